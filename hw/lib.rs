@@ -1,0 +1,9 @@
+//! The card and the switch, in Rust-HDL. Only the body of each `update` becomes Verilog, and it
+//! takes far less than Rust: `docs/contributing.md` lists what to avoid.
+
+// Rust-HDL has no `let`, iterators or `if` as a value, and writes one line per assignment.
+#![allow(clippy::needless_range_loop, clippy::collapsible_if, clippy::collapsible_match)]
+
+pub mod cells;
+pub mod link;
+pub mod records;

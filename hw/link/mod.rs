@@ -1,0 +1,5 @@
+//! The ends of a link: virtual channels and credits.
+
+mod pins;
+
+pub use pins::{LinkIn, LinkOut};

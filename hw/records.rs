@@ -1,0 +1,133 @@
+//! The contract's codes and records as Rust-HDL types.
+//!
+//! `raw.into()` gives a record and `record.to_bits()` gives [`Raw`]. Both are free in Verilog: a record
+//! is a flat vector, and assignment cuts it or pads it with zeros.
+
+use rust_hdl_core::prelude::*;
+
+/// A command, event or header whose layout is not yet known, or no longer matters.
+pub type Raw = Bits<256>;
+pub type Address = Bits<48>;
+pub type Length = Bits<32>;
+pub type Cookie = Bits<24>;
+/// Payload bytes in one packet.
+pub type PacketBytes = Bits<12>;
+
+/// A field's value from its bits. Rust-HDL has only the other direction.
+trait FromBits<const N: usize> {
+    fn from_bits(bits: Bits<N>) -> Self;
+}
+
+impl<const N: usize> FromBits<N> for Bits<N> {
+    fn from_bits(bits: Bits<N>) -> Self {
+        bits
+    }
+}
+
+impl FromBits<1> for bool {
+    fn from_bits(bits: Bits<1>) -> Self {
+        bits.any()
+    }
+}
+
+macro_rules! hdl_codes {
+    ($($(#[doc = $doc:literal])* $name:ident: $bits:literal {
+        $($(#[doc = $value_doc:literal])* $value:ident,)*
+    })*) => {$(
+        $(#[doc = $doc])*
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        pub enum $name {
+            $($(#[doc = $value_doc])* $value,)*
+        }
+
+        // Not derived, since `LogicState` would take the fewest bits rather than the contract's.
+        impl Synth for $name {
+            const BITS: usize = $bits;
+            fn descriptor() -> TypeDescriptor {
+                let values = [$(concat!(stringify!($name), "::", stringify!($value))),*];
+                TypeDescriptor {
+                    name: stringify!($name).into(),
+                    kind: TypeKind::Enum(values.map(String::from).into()),
+                }
+            }
+            fn vcd(self) -> VCDValue {
+                VCDValue::String(format!("{self:?}"))
+            }
+            fn verilog(self) -> VerilogLiteral {
+                Bits::<$bits>::from(self).into()
+            }
+        }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self::from_bits(0.into())
+            }
+        }
+
+        impl FromBits<$bits> for $name {
+            fn from_bits(bits: Bits<$bits>) -> Self {
+                let values = [$(Self::$value),*];
+                *values.get(bits.index()).unwrap_or(&values[0])
+            }
+        }
+
+        impl From<Bits<$bits>> for $name {
+            fn from(bits: Bits<$bits>) -> Self {
+                Self::from_bits(bits)
+            }
+        }
+
+        impl From<$name> for Bits<$bits> {
+            fn from(code: $name) -> Self {
+                bits(code as u64)
+            }
+        }
+    )*};
+}
+
+macro_rules! hdl_type {
+    (u8, $bits:literal) => { Bits<$bits> };
+    (u16, $bits:literal) => { Bits<$bits> };
+    (u32, $bits:literal) => { Bits<$bits> };
+    (u64, $bits:literal) => { Bits<$bits> };
+    ($other:ident, $bits:literal) => { $other };
+}
+
+macro_rules! hdl_records {
+    ($($(#[doc = $doc:literal])* $name:ident {
+        $($(#[doc = $field_doc:literal])* $field:ident: $type:ident[$bits:literal],)*
+    })*) => {$(
+        $(#[doc = $doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, LogicStruct)]
+        pub struct $name {
+            $($(#[doc = $field_doc])* pub $field: hdl_type!($type, $bits),)*
+        }
+
+        impl From<Raw> for $name {
+            fn from(raw: Raw) -> Self {
+                let mut end = 0;
+                Self {
+                    $($field: {
+                        end += $bits;
+                        FromBits::from_bits(raw.get_bits::<$bits>(end - $bits))
+                    },)*
+                }
+            }
+        }
+
+        impl $name {
+            /// The record as [`Raw`]. Rust-HDL drops a call of this name from the Verilog.
+            pub fn to_bits(self) -> Raw {
+                bit_cast::<256, { Self::BITS }>(self.into())
+            }
+        }
+    )*};
+}
+
+matchwire_spec::command_codes!(hdl_codes);
+matchwire_spec::event_codes!(hdl_codes);
+matchwire_spec::packet_codes!(hdl_codes);
+matchwire_spec::register_codes!(hdl_codes);
+matchwire_spec::command_records!(hdl_records);
+matchwire_spec::event_records!(hdl_records);
+matchwire_spec::packet_records!(hdl_records);

@@ -1,0 +1,186 @@
+//! What the host asks of the card.
+
+use crate::describe::{plain_codes, plain_records};
+use crate::{MAX_PAYLOAD_BYTES, RECORD_BYTES};
+
+/// Size of the command window, a ring of lines.
+pub const WINDOW_BYTES: usize = 4096;
+/// Every command starts on a line.
+pub const LINE_BYTES: usize = 64;
+/// The longest command: a record and one packet's payload.
+pub const MAX_COMMAND_WORDS: usize = (RECORD_BYTES + MAX_PAYLOAD_BYTES) / 8;
+
+/// Hands the description of the codes in commands to `$expand`.
+#[macro_export]
+macro_rules! command_codes {
+    ($expand:ident) => {
+        $expand! {
+            /// What a command asks for.
+            Opcode: 4 {
+                /// `SendCommand`: one packet of an eager message, with its payload after the
+                /// record. A longer message takes one command per 2,048 bytes, in order, with no
+                /// other send between them. Gives no event.
+                SendInline,
+                /// `SendCommand`: a whole eager message, read by DMA. Gives `Sent`.
+                Send,
+                /// `SendCommand`: offers a message by rendezvous. Gives `Sent` once the receiving
+                /// card has matched and fetched it, so it also serves a synchronous send.
+                Offer,
+                /// `PostCommand`: a receive. Gives `Received`, or `Claimed`, or both `Matched` and
+                /// `Fetched`.
+                Post,
+                /// `ReduceCommand` with its vector, of at most 2,048 bytes, after the record.
+                ReduceInline,
+                /// `ReduceCommand` with its vector read by DMA.
+                Reduce,
+            }
+            /// How two vectors combine.
+            Operation: 3 {
+                /// Integers wrap. Floats round to nearest even, and a NaN result is the canonical
+                /// quiet NaN.
+                Sum,
+                /// For floats, `minimum` of IEEE 754-2019: -0 is below +0, and any NaN gives the
+                /// canonical quiet NaN.
+                Min,
+                /// For floats, `maximum` of IEEE 754-2019.
+                Max,
+                /// `Min` of pairs: a value, then a signed 32-bit index, and after a 64-bit value
+                /// four bytes of padding that come out as zeros. The index is that of the winning
+                /// value, or the smaller one in a tie. A NaN beats any number and ties with a NaN.
+                MinLoc,
+                /// `Max` of pairs, as for `MinLoc`.
+                MaxLoc,
+                /// Bitwise, whatever the type.
+                And,
+                /// Bitwise, whatever the type.
+                Or,
+                /// Bitwise, whatever the type.
+                Xor,
+            }
+            /// The type of a vector's elements.
+            Element: 3 {
+                /// Signed, 32 bits.
+                I32,
+                /// Unsigned, 32 bits.
+                U32,
+                /// IEEE 754 binary32.
+                F32,
+                /// Signed, 64 bits.
+                I64,
+                /// Unsigned, 64 bits.
+                U64,
+                /// IEEE 754 binary64.
+                F64,
+            }
+        }
+    };
+}
+
+/// Hands the description of the commands to `$expand`.
+#[macro_export]
+macro_rules! command_records {
+    ($expand:ident) => {
+        $expand! {
+            /// How every command starts.
+            ///
+            /// The host stores a command into the window as aligned 8-byte words, starting at the
+            /// first line after the last command and wrapping at the window's end. It stores each
+            /// word once, in any order, and fences before it starts the next command. The card
+            /// counts the words, and runs whole commands in order. The host may be at most 64
+            /// lines ahead of the newest `Event.window_head`.
+            CommandHead {
+                /// What to do.
+                opcode: Opcode[4],
+                /// Size in 8-byte words: 4, plus any inline payload rounded up.
+                words: u16[12],
+            }
+            /// Sends a message. Messages from one card to another are matched in command order.
+            SendCommand {
+                /// `SendInline`, `Send` or `Offer`.
+                opcode: Opcode[4],
+                /// As in `CommandHead`.
+                words: u16[12],
+                /// The receiving card, which may be this one.
+                node: u16[16],
+                /// Keeps communicators apart; never a wildcard.
+                context: u16[16],
+                /// The sender's rank in that context.
+                source: u16[16],
+                /// The message's tag.
+                tag: u32[28],
+                /// Zero.
+                reserved: u8[4],
+                /// Bytes in the whole message.
+                length: u32[32],
+                /// Address of the payload. For `SendInline`, the offset of this packet in the
+                /// message instead: a multiple of 2,048.
+                address: u64[48],
+                /// Comes back in `Sent`.
+                cookie: u32[24],
+            }
+            /// Takes the oldest unexpected message that matches, or else joins the posted queue.
+            PostCommand {
+                /// `Post`.
+                opcode: Opcode[4],
+                /// As in `CommandHead`.
+                words: u16[12],
+                /// Ignore `source`.
+                any_source: bool[1],
+                /// Ignore `tag`.
+                any_tag: bool[1],
+                /// Zero.
+                reserved: u16[14],
+                /// The context to match.
+                context: u16[16],
+                /// The source to match.
+                source: u16[16],
+                /// The tag to match.
+                tag: u32[28],
+                /// Zero.
+                spare: u8[4],
+                /// Size of the buffer. The card drops what a message has beyond it.
+                length: u32[32],
+                /// Address of the buffer.
+                address: u64[48],
+                /// Comes back in this receive's events.
+                cookie: u32[24],
+            }
+            /// Gives a vector to a reduction in the switch; an empty one for everyone is a barrier.
+            ///
+            /// A card that gets the result gives `Reduced`, and any other gives `Sent`. Every
+            /// member must give the same fields up to `length`, or the reduction never ends. Later
+            /// commands may wait until all members have joined.
+            ReduceCommand {
+                /// `ReduceInline` or `Reduce`.
+                opcode: Opcode[4],
+                /// As in `CommandHead`.
+                words: u16[12],
+                /// The member that gets the result, unless `everyone` does.
+                root: u16[16],
+                /// Bit n is set if node n takes part.
+                members: u16[16],
+                /// Tells apart reductions that have the same members.
+                group: u8[8],
+                /// How to combine.
+                operation: Operation[3],
+                /// What the vector holds.
+                element: Element[3],
+                /// Every member gets the result.
+                everyone: bool[1],
+                /// Zero.
+                reserved: u64[33],
+                /// Bytes in the vector: whole elements or pairs.
+                length: u32[32],
+                /// Address of the vector; unused when it is inline.
+                address: u64[48],
+                /// Comes back in `Reduced` or `Sent`.
+                cookie: u32[24],
+                /// Address for the result. It may equal `address`.
+                result: u64[48],
+            }
+        }
+    };
+}
+
+command_codes!(plain_codes);
+command_records!(plain_records);

@@ -1,0 +1,39 @@
+//! The contract between card, switch and driver.
+//!
+//! Each code, record and register is described once, in a macro that hands the description to
+//! another macro. This crate expands it into plain Rust and into tables, from which [`manual`] and
+//! [`c_header`] print the register manual and the C header. The hardware expands the same
+//! description into Rust-HDL types.
+
+pub mod arithmetic;
+mod commands;
+pub mod describe;
+mod events;
+mod packets;
+mod preset;
+mod print;
+mod registers;
+
+pub use commands::*;
+pub use events::*;
+pub use packets::*;
+pub use preset::Preset;
+pub use print::{c_header, manual};
+pub use registers::*;
+
+/// Size of every command, event and packet header.
+pub const RECORD_BYTES: usize = 32;
+/// Width of a host address.
+pub const ADDRESS_BITS: usize = 48;
+/// The largest tag.
+pub const MAX_TAG: u32 = (1 << 28) - 1;
+/// The largest cookie. A cookie is the driver's name for a request; the card only echoes it.
+pub const MAX_COOKIE: u32 = (1 << 24) - 1;
+/// The longest message or vector, in bytes.
+pub const MAX_MESSAGE_BYTES: usize = u32::MAX as usize;
+/// No DMA burst crosses a multiple of this.
+pub const PAGE_BYTES: usize = 4096;
+/// A DMA read stays inside one aligned block of this size.
+pub const READ_BURST_BYTES: usize = 512;
+/// A DMA write stays inside one aligned block of this size.
+pub const WRITE_BURST_BYTES: usize = 256;

@@ -1,0 +1,190 @@
+//! What crosses a link.
+
+use crate::describe::{plain_codes, plain_records};
+use crate::{Element, Operation};
+
+/// The most payload in one packet. Every packet of a transfer but the last has just this much.
+pub const MAX_PAYLOAD_BYTES: usize = 2048;
+/// Beats that the receiving end of a link buffers per channel: the sender's credits after reset.
+pub const LINK_CREDITS: usize = 128;
+/// Ports of the largest switch. Node n is on port n.
+pub const SWITCH_PORTS: usize = 16;
+
+/// Hands the description of the codes in packets to `$expand`.
+#[macro_export]
+macro_rules! packet_codes {
+    ($expand:ident) => {
+        $expand! {
+            /// The virtual channels of a link. Each has its own buffer and credits and keeps its
+            /// order, and their beats may interleave. Taking a `Match` packet may need room on
+            /// `Fetch`, and taking a `Fetch` may need room on `Data`, but never the other way, so
+            /// no cycle of waiting can form.
+            Channel: 2 {
+                /// `Eager` and `Offer`.
+                Match,
+                /// `Fetch`.
+                Fetch,
+                /// `Data`.
+                Data,
+                /// `Collective`, which may wait in the switch for as long as a member is late.
+                Collective,
+            }
+            /// What a packet is.
+            PacketKind: 4 {
+                /// `MessageHeader` and payload. The packet at position 0 is matched, and the rest
+                /// from that card follow it into the same buffer.
+                Eager,
+                /// `MessageHeader` alone: a rendezvous message, to be matched.
+                Offer,
+                /// `FetchHeader` alone: the answer to an offer that has met its receive.
+                Fetch,
+                /// `DataHeader` and payload: the answer to a fetch.
+                Data,
+                /// `CollectiveHeader` and payload: a contribution on the way to the switch, a
+                /// result on the way back.
+                Collective,
+            }
+        }
+    };
+}
+
+/// Hands the description of the packet headers to `$expand`.
+#[macro_export]
+macro_rules! packet_records {
+    ($expand:ident) => {
+        $expand! {
+            /// How every packet starts. The header is padded with zeros to whole beats. The payload
+            /// starts on the next beat, and the rest of its last beat may hold anything. An empty
+            /// transfer is one packet with no payload.
+            PacketHead {
+                /// Says which header this is.
+                kind: PacketKind[4],
+                /// The last packet of its transfer.
+                last: bool[1],
+                /// Payload in this packet.
+                bytes: u16[12],
+                /// Depends on `kind`.
+                detail: u16[15],
+                /// The node that it goes to.
+                destination: u16[16],
+                /// The node that sent it.
+                origin: u16[16],
+                /// An offset or address, which grows by `bytes` from packet to packet.
+                position: u64[48],
+            }
+            /// Header of `Eager` and `Offer`.
+            MessageHeader {
+                /// As in `PacketHead`.
+                kind: PacketKind[4],
+                /// As in `PacketHead`.
+                last: bool[1],
+                /// As in `PacketHead`.
+                bytes: u16[12],
+                /// Zero.
+                reserved: u16[15],
+                /// As in `PacketHead`.
+                destination: u16[16],
+                /// As in `PacketHead`.
+                origin: u16[16],
+                /// `Eager`: offset in the message. `Offer`: address of the send buffer.
+                position: u64[48],
+                /// The sender's cookie.
+                cookie: u32[24],
+                /// Bytes in the whole message.
+                length: u32[32],
+                /// From the command.
+                context: u16[16],
+                /// From the command.
+                source: u16[16],
+                /// From the command.
+                tag: u32[28],
+            }
+            /// Asks a card to send part of its host's memory, then to give `Sent`.
+            FetchHeader {
+                /// As in `PacketHead`.
+                kind: PacketKind[4],
+                /// Always set.
+                last: bool[1],
+                /// Zero.
+                bytes: u16[12],
+                /// Zero.
+                reserved: u16[15],
+                /// As in `PacketHead`.
+                destination: u16[16],
+                /// As in `PacketHead`.
+                origin: u16[16],
+                /// Address of the send buffer, from the offer.
+                position: u64[48],
+                /// From the offer.
+                cookie: u32[24],
+                /// Bytes to send: the message's length or the receive's, whichever is less.
+                length: u32[32],
+                /// Address of the posted buffer.
+                reply_address: u64[48],
+                /// The receive's cookie.
+                reply_cookie: u32[24],
+            }
+            /// Payload for a known address. The last packet gives `Fetched`.
+            DataHeader {
+                /// As in `PacketHead`.
+                kind: PacketKind[4],
+                /// As in `PacketHead`.
+                last: bool[1],
+                /// As in `PacketHead`.
+                bytes: u16[12],
+                /// Zero.
+                reserved: u16[15],
+                /// As in `PacketHead`.
+                destination: u16[16],
+                /// As in `PacketHead`.
+                origin: u16[16],
+                /// Address for this packet's payload.
+                position: u64[48],
+                /// The receive's cookie.
+                cookie: u32[24],
+            }
+            /// Part of a vector. The switch combines a packet from each member once all of them are
+            /// at the heads of their ports with the same first 64 bits. It combines them as a
+            /// balanced binary tree over the port numbers, (0, 1), (2, 3) and so on, in which a
+            /// side with no member passes the other side on. The result has the lowest member's
+            /// header.
+            CollectiveHeader {
+                /// As in `PacketHead`.
+                kind: PacketKind[4],
+                /// As in `PacketHead`.
+                last: bool[1],
+                /// As in `PacketHead`.
+                bytes: u16[12],
+                /// From the command.
+                group: u8[8],
+                /// From the command.
+                operation: Operation[3],
+                /// From the command.
+                element: Element[3],
+                /// From the command.
+                everyone: bool[1],
+                /// From the command.
+                root: u16[16],
+                /// From the command.
+                members: u16[16],
+                /// Offset in the vector.
+                position: u64[48],
+            }
+        }
+    };
+}
+
+packet_codes!(plain_codes);
+packet_records!(plain_records);
+
+impl PacketKind {
+    /// The channel that carries this kind.
+    pub fn channel(self) -> Channel {
+        match self {
+            Self::Eager | Self::Offer => Channel::Match,
+            Self::Fetch => Channel::Fetch,
+            Self::Data => Channel::Data,
+            Self::Collective => Channel::Collective,
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! The sizes in which the hardware is built.
+
+/// One size of card and switch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Preset {
+    /// A 100 Gb/s card.
+    #[default]
+    Datacenter,
+    /// Small enough for a Lattice ECP5.
+    Ecp5,
+}
+
+impl Preset {
+    pub const ALL: [Self; 2] = [Self::Datacenter, Self::Ecp5];
+
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Datacenter => "datacenter",
+            Self::Ecp5 => "ecp5",
+        }
+    }
+
+    /// Width of the data path.
+    pub const fn beat_bytes(self) -> usize {
+        match self {
+            Self::Datacenter => 64,
+            Self::Ecp5 => 8,
+        }
+    }
+
+    /// Entries built for each of the two queues.
+    pub const fn match_entries(self) -> usize {
+        match self {
+            Self::Datacenter => 4096,
+            Self::Ecp5 => 256,
+        }
+    }
+
+    /// DMA reads that each of the card's two senders keeps in flight.
+    pub const fn reads_in_flight(self) -> usize {
+        match self {
+            Self::Datacenter => 32,
+            Self::Ecp5 => 4,
+        }
+    }
+
+    /// The clock that simulation assumes.
+    pub const fn clock_mhz(self) -> u64 {
+        match self {
+            Self::Datacenter => 250,
+            Self::Ecp5 => 60,
+        }
+    }
+
+    /// The rate of a link, each way.
+    pub const fn link_mbit_s(self) -> u64 {
+        match self {
+            Self::Datacenter => 100_000,
+            Self::Ecp5 => self.clock_mhz() * 8 * self.beat_bytes() as u64,
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! The description as a manual page and as a C header.
+
+use crate::describe::{CodeTable, Field, RecordTable};
+use crate::*;
+
+const CONSTANTS: &[(&str, u64, &str)] = &[
+    ("REGISTER_PAGE", REGISTER_PAGE as u64, "Offset of the registers."),
+    ("DOORBELL_PAGE", DOORBELL_PAGE as u64, "Offset of the doorbells."),
+    ("WINDOW_PAGE", WINDOW_PAGE as u64, "Offset of the command window."),
+    ("WINDOW_BYTES", WINDOW_BYTES as u64, "Size of the window."),
+    ("LINE_BYTES", LINE_BYTES as u64, "Every command starts on a line."),
+    ("WINDOW_REPORT_LINES", WINDOW_REPORT_LINES as u64, "Freed lines that give `WindowFreed`."),
+    ("RECORD_BYTES", RECORD_BYTES as u64, "Size of a command, event or packet header."),
+    ("MAX_PAYLOAD_BYTES", MAX_PAYLOAD_BYTES as u64, "The most payload in a packet."),
+    (
+        "SLAB_GRAIN_BYTES",
+        SLAB_GRAIN_BYTES as u64,
+        "A payload takes one or more of these in a slab.",
+    ),
+    ("LINK_CREDITS", LINK_CREDITS as u64, "Beats that a link's receiver buffers per channel."),
+    ("IDENTITY", IDENTITY, "What `Identity` reads."),
+];
+
+const PAGES: &[(CodeTable, u32)] =
+    &[(Register::TABLE, REGISTER_PAGE), (Doorbell::TABLE, DOORBELL_PAGE)];
+
+const CHAPTERS: &[(&str, &[CodeTable], &[RecordTable])] = &[
+    (
+        "Commands",
+        &[Opcode::TABLE, Operation::TABLE, Element::TABLE],
+        &[CommandHead::TABLE, SendCommand::TABLE, PostCommand::TABLE, ReduceCommand::TABLE],
+    ),
+    ("Events", &[EventKind::TABLE, Fault::TABLE], &[Event::TABLE, MatchTrace::TABLE]),
+    (
+        "Packets",
+        &[Channel::TABLE, PacketKind::TABLE],
+        &[
+            PacketHead::TABLE,
+            MessageHeader::TABLE,
+            FetchHeader::TABLE,
+            DataHeader::TABLE,
+            CollectiveHeader::TABLE,
+        ],
+    ),
+];
+
+/// The register manual, in Markdown.
+pub fn manual() -> String {
+    let mut page = String::from(
+        "# Register manual\n\n\
+         Generated from `hw/spec` by `make docs`; change it there.\n\n\
+         Records are little-endian, with the first field in the lowest bits.\n\n\
+         ## Constants\n\n| name | value | meaning |\n|---|---|---|\n",
+    );
+    for (name, value, doc) in CONSTANTS {
+        page += &format!("| `{name}` | {value:#x} | {doc} |\n");
+    }
+    page += "\n## Address space\n";
+    for (table, base) in PAGES {
+        page += &section(table.name, table.doc, "offset");
+        for ((name, doc), offset) in table.values.iter().zip((*base..).step_by(8)) {
+            page += &format!("| {offset:#06x} | `{name}` |{doc} |\n");
+        }
+    }
+    for (title, codes, records) in CHAPTERS {
+        page += &format!("\n## {title}\n");
+        for table in *codes {
+            page += &section(table.name, table.doc, "value");
+            for (value, (name, doc)) in table.values.iter().enumerate() {
+                page += &format!("| {value} | `{name}` |{doc} |\n");
+            }
+        }
+        for table in *records {
+            page += &section(table.name, table.doc, "bits");
+            for (low, Field { name, doc, bits }) in placed(table) {
+                page += &format!("| {}:{low} | `{name}` |{doc} |\n", low + bits - 1);
+            }
+        }
+    }
+    page
+}
+
+/// The same numbers as C macros.
+pub fn c_header() -> String {
+    let mut header = String::from(
+        "/* The matchwire card's registers, commands, events and packets. Generated from hw/spec.\n \
+         * Records are little-endian; _LSB counts bits from the start of the record. */\n\
+         #ifndef MATCHWIRE_REGISTERS_H\n#define MATCHWIRE_REGISTERS_H\n\n",
+    );
+    let mut define = |parts: &[&str], value: u64| {
+        let name: Vec<_> = parts.iter().map(|part| shout(part)).collect();
+        header += &format!("#define MATCHWIRE_{} {value:#x}\n", name.join("_"));
+    };
+    for (name, value, _) in CONSTANTS {
+        define(&[name], *value);
+    }
+    for (table, base) in PAGES {
+        for ((name, _), offset) in table.values.iter().zip((u64::from(*base)..).step_by(8)) {
+            define(&[table.name, name], offset);
+        }
+    }
+    for (_, codes, records) in CHAPTERS {
+        for table in *codes {
+            for ((name, _), value) in table.values.iter().zip(0..) {
+                define(&[table.name, name], value);
+            }
+        }
+        for table in *records {
+            for (low, field) in placed(table) {
+                define(&[table.name, field.name, "lsb"], low as u64);
+                define(&[table.name, field.name, "width"], field.bits as u64);
+            }
+        }
+    }
+    header + "\n#endif\n"
+}
+
+fn section(name: &str, doc: &str, first_column: &str) -> String {
+    let text: Vec<_> = doc.lines().map(str::trim).collect();
+    format!(
+        "\n### {name}\n\n{}\n\n| {first_column} | name | meaning |\n|---|---|---|\n",
+        text.join("\n")
+    )
+}
+
+/// Each field with the position of its lowest bit.
+fn placed(table: &RecordTable) -> impl Iterator<Item = (usize, &Field)> {
+    table.fields.iter().scan(0, |next, field| {
+        let low = *next;
+        *next += field.bits;
+        Some((low, field))
+    })
+}
+
+/// `EventKind` as `EVENT_KIND`.
+fn shout(name: &str) -> String {
+    let mut out = String::new();
+    let mut after_lowercase = false;
+    for letter in name.chars() {
+        if after_lowercase && letter.is_ascii_uppercase() {
+            out.push('_');
+        }
+        after_lowercase = letter.is_ascii_lowercase();
+        out.push(letter.to_ascii_uppercase());
+    }
+    out
+}

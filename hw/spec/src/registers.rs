@@ -1,0 +1,96 @@
+//! The card's address space. Every register is 64 bits wide, and is accessed whole.
+
+use crate::describe::plain_codes;
+
+/// The page of registers, for the operating system.
+pub const REGISTER_PAGE: u32 = 0x0000;
+/// The endpoint's page of doorbells.
+pub const DOORBELL_PAGE: u32 = 0x1000;
+/// The endpoint's command window.
+pub const WINDOW_PAGE: u32 = 0x2000;
+/// What `Identity` reads: "mwire", then the version of this contract.
+pub const IDENTITY: u64 = 0x6d77_6972_6500_0001;
+
+/// Hands the description of the registers and doorbells to `$expand`.
+#[macro_export]
+macro_rules! register_codes {
+    ($expand:ident) => {
+        $expand! {
+            /// The registers, 8 bytes apart. Each is zero after reset unless it says otherwise.
+            /// Other offsets read as zero and ignore stores.
+            Register: 9 {
+                /// Read only. Names the card and the version of this contract.
+                Identity,
+                /// Read only. Width of the data path in bytes.
+                BeatBytes,
+                /// Read only. Entries built for each queue.
+                BuiltEntries,
+                /// This card's node number; 16 bits.
+                Node,
+                /// Usable entries per queue: `BuiltEntries` after reset, and never more.
+                MatchEntries,
+                /// A message of more bytes than this counts as long; 32 bits.
+                ShortLimit,
+                /// The lowest address that the endpoint's buffers may use; 48 bits.
+                RegionFirst,
+                /// The highest address that they may use; 48 bits. An empty buffer is not checked.
+                RegionLast,
+                /// Address of the event ring, a multiple of 32. A store starts the ring afresh.
+                EventRing,
+                /// Slots in the ring: a power of two up to 32,768. While it is 0, events wait.
+                EventSlots,
+                /// Size of every slab, a multiple of 64; 32 bits. A store drops the slabs that the
+                /// card holds.
+                SlabBytes,
+                /// Read only. As `Event.window_head`.
+                WindowHead,
+                /// The first `Fault`. A store clears it.
+                FirstFault,
+                /// Read only. Entries in the posted queue.
+                PostedLength,
+                /// Read only. The most that it has held.
+                PostedPeak,
+                /// Read only. Entries in the unexpected queue.
+                UnexpectedLength,
+                /// Read only. The most that it has held.
+                UnexpectedPeak,
+                /// Read only. Receives that have searched the unexpected queue; 48 bits.
+                Receives,
+                /// Read only. Short messages that found a receive; 48 bits.
+                ExpectedShort,
+                /// Read only. Long messages that found a receive; 48 bits.
+                ExpectedLong,
+                /// Read only. Short messages that joined the unexpected queue; 48 bits.
+                UnexpectedShort,
+                /// Read only. Long messages that joined the unexpected queue; 48 bits.
+                UnexpectedLong,
+            }
+            /// The doorbells, 8 bytes apart. They act at once, even while commands wait.
+            Doorbell: 9 {
+                /// Events that the host has taken from the ring in all, modulo 2^16.
+                EventsTaken,
+                /// Gives the card the slab at this address, for unexpected eager payloads. The
+                /// card fills slabs in the order given, from the front. Before it matches an eager
+                /// message it makes sure of room for it: it closes a slab that has too little left,
+                /// and waits if it has no other. It holds at most 8 besides the one in use.
+                FreeSlab,
+            }
+        }
+    };
+}
+
+register_codes!(plain_codes);
+
+impl Register {
+    /// Where it lies in the card's address space.
+    pub const fn offset(self) -> u32 {
+        REGISTER_PAGE + 8 * self as u32
+    }
+}
+
+impl Doorbell {
+    /// Where it lies in the card's address space.
+    pub const fn offset(self) -> u32 {
+        DOORBELL_PAGE + 8 * self as u32
+    }
+}

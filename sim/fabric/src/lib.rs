@@ -1,0 +1,48 @@
+//! What the two backends have in common: a set of cards and a switch, as their hosts see it.
+
+mod pcie;
+mod time;
+
+pub use pcie::{PcieLane, ToCard, ToHost};
+pub use time::Time;
+
+use matchwire_spec::{MatchTrace, Preset};
+
+/// The cluster to build.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    pub preset: Preset,
+    pub nodes: usize,
+    /// One link, with its serialisers.
+    pub wire: Time,
+    /// One way between card and host.
+    pub pcie: Time,
+    /// Evaluate a device only while it has work. Changes no result.
+    pub skip_idle: bool,
+    /// Changes no result.
+    pub threads: usize,
+}
+
+/// Something that left a card.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Output {
+    /// `at` is when it reaches the host, so at least `Shape::pcie` after it left.
+    Pcie { node: usize, at: Time, transaction: ToHost },
+    /// `at` is when the matcher answered.
+    Match { node: usize, at: Time, trace: MatchTrace },
+}
+
+/// Cards, links and switch. At time zero all are out of reset and idle.
+pub trait Fabric {
+    /// Has a transaction reach a card at `at`, which is not before the last limit given to
+    /// `run_until`, nor before the last delivery to that card.
+    fn deliver(&mut self, node: usize, at: Time, transaction: ToCard);
+
+    /// No output will leave before this time. `None` if nothing can move until the next delivery,
+    /// whether the hardware is empty or stuck.
+    fn next_activity(&self) -> Option<Time>;
+
+    /// Does all that happens before `limit`. Each card's outputs of each kind are in order of time.
+    /// How a stretch of time is cut into calls changes no result.
+    fn run_until(&mut self, limit: Time, outputs: &mut Vec<Output>);
+}

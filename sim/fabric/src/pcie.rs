@@ -1,0 +1,80 @@
+//! The link between a card and its host. Overheads are those of Neugebauer et al.,
+//! "Understanding PCIe performance for end host networking".
+
+use crate::Time;
+use matchwire_spec::LINE_BYTES;
+
+/// PCIe 3.0 with 16 lanes, after its line code.
+const MBIT_S: u64 = 126_000;
+const REQUEST_OVERHEAD_BYTES: usize = 24;
+const COMPLETION_OVERHEAD_BYTES: usize = 20;
+
+/// A transaction on its way down.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ToCard {
+    /// Bytes of the line at `offset`, a multiple of 64. Bit n of `strobes` marks byte n.
+    Store { offset: u32, data: [u8; LINE_BYTES], strobes: u64 },
+    /// Asks for the 8 bytes at `offset`.
+    Load { offset: u32 },
+    /// The next part of the answer to a `Read`. Parts end at multiples of 64 in the address, or at
+    /// the end. Those of one tag keep their order; those of different tags need not.
+    Completion { tag: u8, data: Vec<u8>, last: bool, failed: bool },
+}
+
+/// A transaction on its way up.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ToHost {
+    /// The answer to the oldest `Load`.
+    Loaded(u64),
+    /// Stays within one aligned block of `WRITE_BURST_BYTES`. Writes take effect in order.
+    Write { address: u64, data: Vec<u8> },
+    /// Whole beats within one aligned block of `READ_BURST_BYTES`. Never passes an earlier write.
+    /// The tag is not used again until its last completion.
+    Read { tag: u8, address: u64, bytes: usize },
+}
+
+impl ToCard {
+    /// Size on the link, with overheads.
+    pub fn wire_bytes(&self) -> usize {
+        match self {
+            Self::Store { strobes, .. } => REQUEST_OVERHEAD_BYTES + strobes.count_ones() as usize,
+            Self::Load { .. } => REQUEST_OVERHEAD_BYTES,
+            Self::Completion { data, .. } => COMPLETION_OVERHEAD_BYTES + data.len(),
+        }
+    }
+}
+
+impl ToHost {
+    /// Size on the link, with overheads.
+    pub fn wire_bytes(&self) -> usize {
+        match self {
+            Self::Loaded(_) => COMPLETION_OVERHEAD_BYTES + 8,
+            Self::Write { data, .. } => REQUEST_OVERHEAD_BYTES + data.len().next_multiple_of(4),
+            Self::Read { .. } => REQUEST_OVERHEAD_BYTES,
+        }
+    }
+}
+
+/// One direction of the link: packets go one after another, then take a fixed time to cross.
+#[derive(Clone, Copy, Debug)]
+pub struct PcieLane {
+    latency: Time,
+    free_at: Time,
+}
+
+impl PcieLane {
+    pub fn new(latency: Time) -> Self {
+        Self { latency, free_at: Time::ZERO }
+    }
+
+    /// Queues a packet at `now`, and says when it arrives.
+    pub fn send(&mut self, now: Time, wire_bytes: usize) -> Time {
+        self.free_at = self.free_at.max(now) + Time::to_send(wire_bytes, MBIT_S);
+        self.free_at + self.latency
+    }
+
+    /// When the last queued packet will have left.
+    pub fn free_at(&self) -> Time {
+        self.free_at
+    }
+}

@@ -1,0 +1,43 @@
+//! All that the driver knows of the machine.
+
+/// A host address, as the card's DMA uses it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Address(pub u64);
+
+/// Loads, stores and fences: to the card's address space, and to memory that the card can reach.
+pub trait Bus {
+    /// An uncached load from the card.
+    fn load(&mut self, offset: u32) -> u64;
+
+    /// An uncached store to the card. These keep their order.
+    fn store(&mut self, offset: u32, value: u64);
+
+    /// Write-combining stores of consecutive words. Until the next fence they may reach the card
+    /// at any time, in pieces and in any order.
+    fn store_combining(&mut self, offset: u32, words: &[u64]);
+
+    /// Puts every earlier store before every later one.
+    fn fence(&mut self);
+
+    /// Zeroed memory that the card can reach, aligned to 64 bytes, for the life of the bus.
+    /// `None` when there is no more.
+    fn allocate(&mut self, bytes: usize) -> Option<Address>;
+
+    /// Reads allocated memory. What the card wrote there is sure to show only once `poll` or
+    /// `await_change` has returned a word that the card wrote after it.
+    fn read(&mut self, from: Address, into: &mut [u8]);
+
+    /// Loads a word of allocated memory that the card may have written by now.
+    fn poll(&mut self, at: Address) -> u64;
+
+    /// Polls until the word differs from `seen`, and returns it.
+    fn await_change(&mut self, at: Address, seen: u64) -> u64 {
+        loop {
+            let word = self.poll(at);
+            if word != seen {
+                return word;
+            }
+            std::hint::spin_loop();
+        }
+    }
+}

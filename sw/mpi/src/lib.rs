@@ -1,0 +1,3 @@
+//! MPI with MPICH's ABI, on the driver.
+
+pub mod platform;

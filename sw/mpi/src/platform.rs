@@ -1,0 +1,80 @@
+//! What the library needs from whatever started the job, besides the card.
+
+use matchwire_driver::Bus;
+use std::sync::OnceLock;
+
+/// This rank's place in the job, and the settings that the library and driver act on.
+#[derive(Clone, Copy, Debug)]
+pub struct Job {
+    /// Rank in `MPI_COMM_WORLD`, which is also the card's node number.
+    pub rank: u16,
+    pub size: u16,
+    pub match_entries: u32,
+    pub eager_limit: u32,
+    /// Collectives use point-to-point messages only.
+    pub host_collectives: bool,
+    /// All-to-all posts every receive at once.
+    pub alltoall_posts_all: bool,
+    /// `None` takes the quickest for each size.
+    pub send_path: Option<SendPath>,
+    pub costs: BusCosts,
+}
+
+/// How an eager payload reaches the card.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SendPath {
+    Pio,
+    WriteCombining,
+    Dma,
+}
+
+/// What the host's bus costs, in nanoseconds.
+#[derive(Clone, Copy, Debug)]
+pub struct BusCosts {
+    /// An uncached store.
+    pub store_ns: f64,
+    /// A write-combined line, fence included.
+    pub line_ns: f64,
+    /// From the card's read request to the first data: PCIe both ways, and memory.
+    pub dma_read_ns: f64,
+}
+
+/// What only the host's software can count.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Totals {
+    pub pio_sends: u64,
+    pub wc_sends: u64,
+    /// Eager messages read by DMA, and every rendezvous.
+    pub dma_sends: u64,
+    pub reductions_in_network: u64,
+    pub reductions_on_host: u64,
+}
+
+/// The launcher's side of a rank.
+pub trait Platform: Sync {
+    /// Joins the job, in `MPI_Init`.
+    fn join(&self) -> Result<(Job, Box<dyn Bus + Send>), String>;
+
+    /// An MPI call that communicates has begun.
+    fn enter_call(&self);
+
+    /// Says what the rank is about to block on, such as
+    /// `MPI_Recv(source=1, tag=7, comm=MPI_COMM_WORLD)`, for the account of a deadlock.
+    fn waiting_for(&self, what: std::fmt::Arguments);
+
+    /// Seconds on the job's clock.
+    fn now(&self) -> f64;
+
+    /// Leaves the job, at the end of `MPI_Finalize`.
+    fn leave(&self, totals: Totals);
+
+    /// Ends the whole job with this exit status, naming this rank and the reason.
+    fn abort(&self, status: i32, reason: &str) -> !;
+}
+
+pub(crate) static PLATFORM: OnceLock<&'static dyn Platform> = OnceLock::new();
+
+/// Names the platform, before the first MPI call. Later calls change nothing.
+pub fn install(platform: &'static dyn Platform) {
+    PLATFORM.get_or_init(|| platform);
+}
