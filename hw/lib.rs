@@ -5,5 +5,6 @@
 #![allow(clippy::needless_range_loop, clippy::collapsible_if, clippy::collapsible_match)]
 
 pub mod cells;
+pub mod export;
 pub mod link;
 pub mod records;

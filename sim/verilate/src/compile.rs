@@ -1,0 +1,91 @@
+//! Runs Verilator and the C++ compiler.
+
+use crate::Design;
+use crate::glue::Glue;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
+use std::process::Command;
+use std::{env, fs, io};
+
+pub const WRAPPER: &str = "wrapper.rs";
+
+const OPTIONS: &str = "--cc -O3 --x-assign fast --x-initial fast --no-timing --output-split 0 \
+                       --inline-mult 2000 -Wno-fatal -Wno-lint -Wno-style";
+
+/// Below this much C++, reading Verilator's headers a second time costs more than optimising all.
+const SMALL_BYTES: usize = 100_000;
+
+/// Leaves the design's library and wrapper in `folder`, unless they are there already.
+pub fn refresh(design: &Design, folder: &Path) -> io::Result<()> {
+    let mut hasher = DefaultHasher::new();
+    let recipe = [include_str!("compile.rs"), include_str!("glue.rs")];
+    let compiler = ["TARGET", "CXX", "CXXFLAGS"].map(env::var_os);
+    (design, recipe, compiler, verilator::version()).hash(&mut hasher);
+    let stamp = folder.join(format!("{:016x}.done", hasher.finish()));
+    if stamp.exists() {
+        return Ok(());
+    }
+    if folder.exists() {
+        fs::remove_dir_all(folder)?;
+    }
+    fs::create_dir_all(folder)?;
+    verilate(design, folder)?;
+    let glue = Glue::read(design, folder)?;
+    fs::write(folder.join(WRAPPER), glue.rust())?;
+    compile(design, folder, &glue.cpp())?;
+    fs::write(stamp, "")
+}
+
+fn verilate(design: &Design, folder: &Path) -> io::Result<()> {
+    let source = folder.join(format!("{}.v", design.name));
+    fs::write(&source, &design.verilog)?;
+    let mut command = Command::new("verilator");
+    command.args(OPTIONS.split(' ')).args(["--prefix", &format!("V{}", design.name)]);
+    if let Some(depth) = design.trace_depth {
+        command.args(["--trace", "--trace-depth", &depth.to_string()]);
+    }
+    let output = command.arg("--Mdir").arg(folder).arg(&source).output()?;
+    let messages = String::from_utf8_lossy(&output.stderr);
+    if !output.status.success() {
+        return Err(io::Error::other(format!("Verilator refused {}:\n{messages}", design.name)));
+    }
+    for warning in messages.lines().filter(|line| line.starts_with("%Warning")) {
+        println!("cargo:warning={warning}");
+    }
+    Ok(())
+}
+
+/// Compiles what runs in every cycle as one optimised unit, and the rest as one plain unit.
+fn compile(design: &Design, folder: &Path, glue: &str) -> io::Result<()> {
+    let mut sources =
+        fs::read_dir(folder)?.map(|e| Ok(e?.path())).collect::<io::Result<Vec<_>>>()?;
+    sources.retain(|path| path.extension().is_some_and(|extension| extension == "cpp"));
+    sources.sort();
+    let (mut hot, mut cold, mut bytes) = (String::new(), String::new(), 0);
+    for path in &sources {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let is_cold = ["__Slow", "__Syms", "__Trace"].iter().any(|mark| name.contains(mark));
+        *(if is_cold { &mut cold } else { &mut hot }) += &format!("#include \"{name}\"\n");
+        bytes += fs::metadata(path)?.len() as usize;
+    }
+    hot += glue;
+
+    let include = verilator::include_dir();
+    let unit = |name: &str, text: &str, opt_level| {
+        fs::write(folder.join(name), text)?;
+        let mut build = cc::Build::new();
+        build.cpp(true).std("gnu++17").opt_level(opt_level).debug(false).warnings(false);
+        build.includes([&include, &include.join("vltstd")]).file(folder.join(name));
+        build.out_dir(folder).cargo_metadata(false);
+        io::Result::Ok(build)
+    };
+    let library = if bytes < SMALL_BYTES {
+        unit("all.cc", &(hot + &cold), 1)?
+    } else {
+        let objects = unit("cold.cc", &cold, 0)?.try_compile_intermediates();
+        let mut library = unit("hot.cc", &hot, 2)?;
+        library.objects(objects.map_err(io::Error::other)?);
+        library
+    };
+    library.try_compile(&design.name).map_err(io::Error::other)
+}

@@ -1,0 +1,17 @@
+//! Verilates each block under test. The name `fifo` gives `FIFO` and `Fifo` in `designs`.
+
+use matchwire_hw::{cells, export};
+use matchwire_verilate::Design;
+use rust_hdl_core::prelude::*;
+
+fn design<B: Block + Default>(name: &str) -> Design {
+    Design::new(name, export::verilog(name, B::default))
+}
+
+fn main() {
+    matchwire_verilate::build([
+        design::<cells::Arbiter<5>>("arbiter"),
+        design::<cells::Fifo<cells::Beat<64>, 2>>("fifo"),
+        design::<cells::Slice<cells::Beat<64>>>("slice"),
+    ]);
+}
