@@ -1,0 +1,68 @@
+//! The one way out to the host: payloads and events, in order.
+
+use matchwire_fabric::ToHost;
+use matchwire_spec::describe::to_bytes;
+use matchwire_spec::{Event, EventKind, RECORD_BYTES, WINDOW_REPORT_LINES, WRITE_BURST_BYTES};
+use std::collections::VecDeque;
+
+enum Entry {
+    Burst(ToHost),
+    Event(Event),
+}
+
+#[derive(Default)]
+pub struct HostWrites {
+    pub ring: u64,
+    pub slots: u16,
+    pub taken: u16,
+    written: u16,
+    reported_head: u16,
+    waiting: VecDeque<Entry>,
+}
+
+impl HostWrites {
+    pub fn restart(&mut self, ring: u64) {
+        (self.ring, self.taken, self.written) = (ring, 0, 0);
+    }
+
+    pub fn payload(&mut self, mut address: u64, mut bytes: &[u8]) {
+        while !bytes.is_empty() {
+            let room = WRITE_BURST_BYTES - address as usize % WRITE_BURST_BYTES;
+            let (burst, rest) = bytes.split_at(room.min(bytes.len()));
+            self.waiting.push_back(Entry::Burst(ToHost::Write { address, data: burst.to_vec() }));
+            (address, bytes) = (address + burst.len() as u64, rest);
+        }
+    }
+
+    pub fn event(&mut self, event: Event) {
+        self.waiting.push_back(Entry::Event(event));
+    }
+
+    /// An event waits for room in the ring, and so does all work behind it.
+    pub fn is_blocked(&self) -> bool {
+        self.ring_is_full() && matches!(self.waiting.front(), Some(Entry::Event(_)))
+    }
+
+    pub fn next(&mut self, window_head: u16) -> Option<ToHost> {
+        if self.is_blocked() {
+            return None;
+        }
+        let unreported = usize::from(window_head.wrapping_sub(self.reported_head));
+        let event = match self.waiting.pop_front() {
+            Some(Entry::Burst(write)) => return Some(write),
+            Some(Entry::Event(event)) => event,
+            None if unreported < WINDOW_REPORT_LINES || self.ring_is_full() => return None,
+            None => Event { kind: EventKind::WindowFreed, ..Event::default() },
+        };
+        let address = self.ring + u64::from(self.written % self.slots) * RECORD_BYTES as u64;
+        let phase = self.written & self.slots == 0;
+        self.written = self.written.wrapping_add(1);
+        self.reported_head = window_head;
+        let data = to_bytes(Event { window_head, phase, ..event }.encode()).into();
+        Some(ToHost::Write { address, data })
+    }
+
+    fn ring_is_full(&self) -> bool {
+        self.written.wrapping_sub(self.taken) >= self.slots
+    }
+}

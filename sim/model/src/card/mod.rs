@@ -1,0 +1,141 @@
+//! The card, as a set of steps that its owner takes in any order.
+
+mod commands;
+mod host_writes;
+mod queues;
+mod receive;
+mod registers;
+mod sender;
+mod slabs;
+
+use crate::{Packet, Window};
+use host_writes::HostWrites;
+use matchwire_fabric::{ToCard, ToHost};
+use matchwire_spec::{
+    Channel, Event, EventKind, Fault, MatchTrace, Preset, WINDOW_BYTES, WINDOW_PAGE,
+};
+use queues::{Queues, Receive};
+use receive::Inflow;
+use sender::Sender;
+use slabs::Slabs;
+use std::collections::{HashMap, VecDeque};
+use std::ops::RangeInclusive;
+
+/// One card. Give it input with [`accept`](Self::accept) and [`receive`](Self::receive), let it
+/// work with [`run_command`](Self::run_command), and take its output with the `next_` methods.
+pub struct Card {
+    preset: Preset,
+    node: u16,
+    region: RangeInclusive<u64>,
+    first_fault: Fault,
+    window: Window,
+    queues: Queues,
+    slabs: Slabs,
+    writes: HostWrites,
+    /// Sends what commands ask for.
+    commanded: Sender,
+    /// Sends what other cards fetch.
+    fetched: Sender,
+    /// Fetches that wait for the link.
+    fetches: VecDeque<Packet>,
+    /// By origin, where the rest of its current eager message goes.
+    inflows: HashMap<u16, Inflow>,
+    /// Where the results of reductions go, oldest first.
+    results: VecDeque<Receive>,
+}
+
+impl Card {
+    pub fn new(preset: Preset) -> Self {
+        Self {
+            preset,
+            node: 0,
+            region: 0..=0,
+            first_fault: Fault::None,
+            window: Window::default(),
+            queues: Queues::new(preset.match_entries()),
+            slabs: Slabs::default(),
+            writes: HostWrites::default(),
+            commanded: Sender::new(preset, 0),
+            fetched: Sender::new(preset, 1),
+            fetches: VecDeque::new(),
+            inflows: HashMap::new(),
+            results: VecDeque::new(),
+        }
+    }
+
+    /// Takes a transaction from the host. A load is answered at once.
+    pub fn accept(&mut self, transaction: ToCard) -> Option<ToHost> {
+        match transaction {
+            ToCard::Load { offset } => return Some(ToHost::Loaded(self.load(offset))),
+            ToCard::Store { offset, data, strobes } => {
+                if !(WINDOW_PAGE..WINDOW_PAGE + WINDOW_BYTES as u32).contains(&offset) {
+                    self.store_registers(offset, &data, strobes);
+                } else if let Err(fault) = self.window.store(offset, &data, strobes) {
+                    self.fault(fault);
+                }
+            }
+            ToCard::Completion { tag, data, last, failed } => {
+                if failed {
+                    self.fault(Fault::BusError);
+                }
+                self.commanded.complete(tag, &data, last, failed);
+                self.fetched.complete(tag, &data, last, failed);
+            }
+        }
+        None
+    }
+
+    /// The next DMA read, if a sender has room for one.
+    pub fn next_read(&mut self) -> Option<ToHost> {
+        self.commanded.next_read().or_else(|| self.fetched.next_read())
+    }
+
+    /// The next DMA write: payload, or an event if the ring has room.
+    pub fn next_write(&mut self) -> Option<ToHost> {
+        self.writes.next(self.window.head())
+    }
+
+    /// The next answer of the matcher. Its `cycles` is zero.
+    pub fn next_trace(&mut self) -> Option<MatchTrace> {
+        self.queues.traces.pop_front()
+    }
+
+    /// Whether [`next_packet`](Self::next_packet) has something for this channel.
+    pub fn has_packet(&self, channel: Channel) -> bool {
+        match channel {
+            Channel::Fetch => !self.fetches.is_empty(),
+            Channel::Data => self.fetched.ready() == Some(channel),
+            Channel::Match | Channel::Collective => self.commanded.ready() == Some(channel),
+        }
+    }
+
+    /// The next packet for a channel of the link.
+    pub fn next_packet(&mut self, channel: Channel) -> Option<Packet> {
+        let (packet, sent) = match channel {
+            _ if !self.has_packet(channel) => return None,
+            Channel::Fetch => return self.fetches.pop_front(),
+            Channel::Data => self.fetched.take_packet()?,
+            Channel::Match | Channel::Collective => self.commanded.take_packet()?,
+        };
+        if let Some(cookie) = sent {
+            self.writes.event(Event { kind: EventKind::Sent, cookie, ..Event::default() });
+        }
+        Some(packet)
+    }
+
+    fn check_region(&self, address: u64, length: u32) -> Result<(), Fault> {
+        let inside = |offset: u32| self.region.contains(&(address + u64::from(offset)));
+        if length == 0 || inside(0) && inside(length - 1) {
+            Ok(())
+        } else {
+            Err(Fault::OutsideRegion)
+        }
+    }
+
+    fn fault(&mut self, fault: Fault) {
+        if self.first_fault == Fault::None {
+            self.first_fault = fault;
+            self.writes.event(Event { kind: EventKind::Faulted, fault, ..Event::default() });
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Registers and doorbells.
+
+use super::Card;
+use matchwire_spec::{
+    ADDRESS_BITS, DOORBELL_PAGE, Doorbell, Fault, IDENTITY, LINE_BYTES, REGISTER_PAGE, Register,
+};
+
+/// The entry of a page's table that lies at `offset`.
+fn lookup<T: Copy>(table: &[T], page: u32, offset: u32) -> Option<T> {
+    table.get(offset.checked_sub(page)? as usize / 8).copied()
+}
+
+impl Card {
+    pub(super) fn load(&self, offset: u32) -> u64 {
+        lookup(Register::ALL, REGISTER_PAGE, offset).map_or(0, |register| self.register(register))
+    }
+
+    /// What a register reads.
+    pub fn register(&self, register: Register) -> u64 {
+        let queues = &self.queues;
+        match register {
+            Register::Identity => IDENTITY,
+            Register::BeatBytes => self.preset.beat_bytes() as u64,
+            Register::BuiltEntries => self.preset.match_entries() as u64,
+            Register::Node => self.node.into(),
+            Register::MatchEntries => queues.matcher.capacity as u64,
+            Register::ShortLimit => queues.short_limit.into(),
+            Register::RegionFirst => *self.region.start(),
+            Register::RegionLast => *self.region.end(),
+            Register::EventRing => self.writes.ring,
+            Register::EventSlots => self.writes.slots.into(),
+            Register::SlabBytes => self.slabs.size.into(),
+            Register::WindowHead => self.window.head().into(),
+            Register::FirstFault => self.first_fault as u64,
+            Register::PostedLength => queues.posted.length(),
+            Register::PostedPeak => queues.posted.peak(),
+            Register::UnexpectedLength => queues.unexpected.length(),
+            Register::UnexpectedPeak => queues.unexpected.peak(),
+            Register::Receives => queues.receives,
+            Register::ExpectedShort => queues.expected_messages.short,
+            Register::ExpectedLong => queues.expected_messages.long,
+            Register::UnexpectedShort => queues.unexpected_messages.short,
+            Register::UnexpectedLong => queues.unexpected_messages.long,
+        }
+    }
+
+    pub(super) fn store_registers(&mut self, line: u32, data: &[u8; LINE_BYTES], strobes: u64) {
+        let words = data.as_chunks().0.iter().zip(strobes.to_le_bytes());
+        for (offset, (&bytes, strobes)) in (line..).step_by(8).zip(words) {
+            let value = u64::from_le_bytes(bytes) & ((1 << ADDRESS_BITS) - 1);
+            if strobes != 0xff {
+                continue;
+            } else if let Some(register) = lookup(Register::ALL, REGISTER_PAGE, offset) {
+                self.set(register, value);
+            } else if let Some(doorbell) = lookup(Doorbell::ALL, DOORBELL_PAGE, offset) {
+                match doorbell {
+                    Doorbell::EventsTaken => self.writes.taken = value as u16,
+                    Doorbell::FreeSlab => self.slabs.give(value),
+                }
+            }
+        }
+    }
+
+    fn set(&mut self, register: Register, value: u64) {
+        match register {
+            Register::Node => self.node = value as u16,
+            Register::MatchEntries => {
+                self.queues.matcher.capacity = self.preset.match_entries().min(value as usize);
+            }
+            Register::ShortLimit => self.queues.short_limit = value as u32,
+            Register::RegionFirst => self.region = value..=*self.region.end(),
+            Register::RegionLast => self.region = *self.region.start()..=value,
+            Register::EventRing => self.writes.restart(value),
+            Register::EventSlots => self.writes.slots = value as u16,
+            Register::SlabBytes => self.slabs.restart(value as u32),
+            Register::FirstFault => self.first_fault = Fault::None,
+            _read_only => {}
+        }
+    }
+}

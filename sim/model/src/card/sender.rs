@@ -1,0 +1,148 @@
+//! Turns transfers into packets, reading their payloads by DMA.
+
+use crate::Packet;
+use matchwire_fabric::ToHost;
+use matchwire_spec::describe::Words;
+use matchwire_spec::{Channel, MAX_PAYLOAD_BYTES, PacketHead, Preset, READ_BURST_BYTES};
+use std::collections::VecDeque;
+use std::ops::Range;
+
+pub enum Payload {
+    Inline(Vec<u8>),
+    Memory { address: u64, length: u32 },
+}
+
+struct Transfer {
+    header: Words,
+    channel: Channel,
+    payload: Payload,
+    /// Bytes that have left in packets.
+    offset: usize,
+    /// The cookie for `Sent`, if the transfer gives one.
+    sent: Option<u32>,
+}
+
+impl Transfer {
+    /// Bytes that must come from memory for the next packet.
+    fn needs(&self) -> usize {
+        match self.payload {
+            Payload::Inline(_) => 0,
+            Payload::Memory { length, .. } => MAX_PAYLOAD_BYTES.min(length as usize - self.offset),
+        }
+    }
+}
+
+struct Read {
+    tag: u8,
+    /// The part of the answer that is payload, and not padding to whole beats.
+    wanted: Range<usize>,
+    data: Vec<u8>,
+    done: bool,
+}
+
+pub struct Sender {
+    preset: Preset,
+    tags: Range<usize>,
+    issued: usize,
+    transfers: VecDeque<Transfer>,
+    /// The addresses of the newest transfer that no read has asked for yet.
+    unread: Range<u64>,
+    reads: VecDeque<Read>,
+    /// Payload that has come back, in order.
+    staged: Vec<u8>,
+}
+
+impl Sender {
+    /// Each `index` has tags of its own.
+    pub fn new(preset: Preset, index: usize) -> Self {
+        Self {
+            preset,
+            tags: index * preset.reads_in_flight()..(index + 1) * preset.reads_in_flight(),
+            issued: 0,
+            transfers: VecDeque::new(),
+            unread: 0..0,
+            reads: VecDeque::new(),
+            staged: Vec::new(),
+        }
+    }
+
+    /// The reads of one transfer overlap those of the next, but an inline payload must leave first.
+    pub fn has_room(&self) -> bool {
+        let inline = |last: &Transfer| matches!(&last.payload, Payload::Inline(_));
+        self.unread.is_empty()
+            && self.transfers.len() < self.tags.len()
+            && !self.transfers.back().is_some_and(inline)
+    }
+
+    /// The `last` of `header` says whether the payload's final packet ends its message.
+    pub fn start(&mut self, header: Words, payload: Payload, sent: Option<u32>) {
+        if let Payload::Memory { address, length } = payload {
+            self.unread = address..address + u64::from(length);
+        }
+        let channel = PacketHead::decode(header).unwrap_or_default().kind.channel();
+        self.transfers.push_back(Transfer { header, channel, payload, offset: 0, sent });
+    }
+
+    pub fn next_read(&mut self) -> Option<ToHost> {
+        if self.unread.is_empty() || self.reads.len() == self.tags.len() {
+            return None;
+        }
+        let beat = self.preset.beat_bytes() as u64;
+        let start = self.unread.start;
+        let end = self.unread.end.min((start + 1).next_multiple_of(READ_BURST_BYTES as u64));
+        let address = start - start % beat;
+        let tag = (self.tags.start + self.issued % self.tags.len()) as u8;
+        let wanted = (start - address) as usize..(end - address) as usize;
+        self.reads.push_back(Read { tag, wanted, data: Vec::new(), done: false });
+        self.issued += 1;
+        self.unread.start = end;
+        Some(ToHost::Read { tag, address, bytes: (end.next_multiple_of(beat) - address) as usize })
+    }
+
+    /// Takes part of an answer, if the tag is this sender's. What the host refused reads as zeros.
+    pub fn complete(&mut self, tag: u8, data: &[u8], last: bool, failed: bool) {
+        let Some(read) = self.reads.iter_mut().find(|read| read.tag == tag) else { return };
+        if !failed {
+            read.data.extend_from_slice(data);
+        }
+        if last {
+            read.data.resize(read.wanted.end, 0);
+            read.done = true;
+            self.stage();
+        }
+    }
+
+    /// The channel of the next packet, once all of its payload is here.
+    pub fn ready(&self) -> Option<Channel> {
+        let transfer = self.transfers.front()?;
+        (self.staged.len() >= transfer.needs()).then_some(transfer.channel)
+    }
+
+    /// The packet that is `ready`, and the cookie for `Sent` if that is now due.
+    pub fn take_packet(&mut self) -> Option<(Packet, Option<u32>)> {
+        let transfer = self.transfers.front_mut()?;
+        let (offset, needs) = (transfer.offset, transfer.needs());
+        let (payload, finished) = match &mut transfer.payload {
+            Payload::Inline(bytes) => (std::mem::take(bytes), true),
+            Payload::Memory { length, .. } => {
+                let rest = self.staged.split_off(needs);
+                (std::mem::replace(&mut self.staged, rest), offset + needs == *length as usize)
+            }
+        };
+        transfer.offset += needs;
+        let last = finished && PacketHead::decode(transfer.header)?.last;
+        let packet = Packet::of_transfer(transfer.header, offset, payload, last);
+        let sent = if finished { self.transfers.pop_front()?.sent } else { None };
+        self.stage();
+        Some((packet, sent))
+    }
+
+    /// Moves answers into the next packet, which frees their tags.
+    fn stage(&mut self) {
+        while self.ready().is_none()
+            && let Some(read) = self.reads.pop_front_if(|read| read.done)
+        {
+            self.staged.extend_from_slice(&read.data[read.wanted]);
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! A whole packet.
+
+use matchwire_spec::describe::Words;
+use matchwire_spec::{ADDRESS_BITS, Channel, PacketHead, RECORD_BYTES};
+
+/// A header and its payload, without padding.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Packet {
+    pub header: Words,
+    pub payload: Vec<u8>,
+}
+
+impl Packet {
+    /// The fields that every header has.
+    ///
+    /// # Panics
+    /// If the header's kind has no name. No card makes such a packet.
+    pub fn head(&self) -> PacketHead {
+        PacketHead::decode(self.header).expect("a packet of a known kind")
+    }
+
+    pub fn channel(&self) -> Channel {
+        self.head().kind.channel()
+    }
+
+    /// How many beats it takes on a link.
+    pub fn beats(&self, beat_bytes: usize) -> usize {
+        RECORD_BYTES.div_ceil(beat_bytes) + self.payload.len().div_ceil(beat_bytes)
+    }
+
+    /// The packet that lies `offset` bytes into the transfer whose first header is `header`.
+    pub(crate) fn of_transfer(header: Words, offset: usize, payload: Vec<u8>, last: bool) -> Self {
+        const POSITION: u64 = (1 << ADDRESS_BITS) - 1;
+        let mut packet = Self { header, payload };
+        let first = packet.head();
+        let position = (first.position + offset as u64) & POSITION;
+        let head = PacketHead { last, bytes: packet.payload.len() as u16, position, ..first };
+        let [word_0, word_1, ..] = head.encode();
+        packet.header[0] = word_0;
+        packet.header[1] = header[1] & !POSITION | word_1;
+        packet
+    }
+}

@@ -1,0 +1,197 @@
+//! When a card does what it does.
+
+use super::agenda::{Agenda, Happening, Place};
+use super::delays;
+use super::link::{CHANNELS, Flight, Link};
+use crate::{Card, Packet};
+use matchwire_fabric::{Output, PcieLane, Shape, Time, ToCard, ToHost};
+use matchwire_spec::{Channel, MatchTrace, RECORD_BYTES};
+use std::collections::VecDeque;
+
+/// What a card's step may touch outside the card.
+pub struct Surroundings<'a> {
+    pub now: Time,
+    pub agenda: &'a mut Agenda,
+    pub outputs: &'a mut Vec<Output>,
+}
+
+pub struct TimedCard {
+    node: usize,
+    shape: Shape,
+    card: Card,
+    link: Link,
+    upstream: PcieLane,
+    arrived: [VecDeque<(Packet, Flight)>; CHANNELS],
+    /// DMA writes in order, each with the time at which it leaves.
+    writes: VecDeque<(Time, ToHost)>,
+    stores_free_at: Time,
+    commands_free_at: Time,
+    receiver_free_at: Time,
+    matcher_free_at: Time,
+    writer_free_at: Time,
+    /// Wakes that are on the agenda.
+    alarms: Vec<Time>,
+}
+
+impl TimedCard {
+    pub fn new(node: usize, shape: Shape) -> Self {
+        Self {
+            node,
+            shape,
+            card: Card::new(shape.preset),
+            link: Link::new(shape.preset),
+            upstream: PcieLane::new(shape.pcie),
+            arrived: Default::default(),
+            writes: VecDeque::new(),
+            stores_free_at: Time::ZERO,
+            commands_free_at: Time::ZERO,
+            receiver_free_at: Time::ZERO,
+            matcher_free_at: Time::ZERO,
+            writer_free_at: Time::ZERO,
+            alarms: Vec::new(),
+        }
+    }
+
+    /// When a transaction that reaches the card at `at` takes effect.
+    pub fn admit(&mut self, at: Time, transaction: &ToCard) -> Time {
+        let beat = self.shape.preset.beat_bytes();
+        let beats = match transaction {
+            ToCard::Completion { .. } => return at + self.cycles(delays::COMPLETION),
+            ToCard::Load { .. } => 1,
+            ToCard::Store { strobes, .. } => (strobes.count_ones() as usize).div_ceil(beat),
+        };
+        self.stores_free_at = self.stores_free_at.max(at) + self.cycles(beats as u64);
+        self.stores_free_at + self.cycles(delays::STORE)
+    }
+
+    pub fn handle(&mut self, happening: Happening, world: &mut Surroundings) {
+        match happening {
+            Happening::FromHost(transaction) => {
+                if let Some(answer) = self.card.accept(transaction) {
+                    self.send_up(world.now + self.cycles(delays::LOAD), answer, world);
+                }
+            }
+            Happening::Arrival(packet, flight) => {
+                let flight = flight.delayed(self.cycles(delays::RECEIVE));
+                self.arrived[packet.channel() as usize].push_back((packet, flight));
+            }
+            Happening::Credits(channel, beats) => self.link.refund(channel, beats),
+            Happening::Wake => self.alarms.retain(|&at| at > world.now),
+        }
+        while self.run_command(world) | self.receive(world) | self.transmit(world) {}
+        while let Some(read) = self.card.next_read() {
+            self.send_up(world.now + self.cycles(delays::READ), read, world);
+        }
+        self.collect_writes(|_| world.now);
+        while let Some((_, write)) = self.writes.pop_front_if(|(at, _)| *at <= world.now) {
+            self.send_up(world.now, write, world);
+        }
+        if let Some(&(at, _)) = self.writes.front() {
+            self.wait_until(at, world);
+        }
+    }
+
+    fn run_command(&mut self, world: &mut Surroundings) -> bool {
+        if self.wait_until(self.commands_free_at, world) || !self.card.run_command() {
+            return false;
+        }
+        let done = self.search(world);
+        self.commands_free_at = done.max(world.now + self.cycles(delays::COMMAND_INTERVAL));
+        self.collect_writes(|_| done);
+        true
+    }
+
+    /// Takes the packet that came first, of those that the card has room for.
+    fn receive(&mut self, world: &mut Surroundings) -> bool {
+        let beat = self.shape.preset.beat_bytes();
+        let header_beats = RECORD_BYTES.div_ceil(beat);
+        let takeable = self.arrived.iter().enumerate().filter_map(|(channel, queue)| {
+            let (packet, flight) = queue.front()?;
+            let header_at = flight.after(header_beats, packet.beats(beat));
+            self.card.make_room(packet).then_some((header_at, channel))
+        });
+        let Some((header_at, channel)) = takeable.min() else { return false };
+        if self.wait_until(header_at.max(self.receiver_free_at), world) {
+            return false;
+        }
+        let Some((packet, flight)) = self.arrived[channel].pop_front() else { return false };
+        self.card.receive(&packet);
+
+        let (start, beats) = (self.search(world), packet.beats(beat));
+        let cycle = self.cycles(1);
+        self.collect_writes(|written| {
+            let payload_beats = written.min(packet.payload.len()).div_ceil(beat);
+            let arrived = flight.after(header_beats + payload_beats, beats);
+            arrived.max(start + cycle * payload_beats as u64)
+        });
+        let drained = start + self.cycles((beats - header_beats) as u64 + delays::PACKET_INTERVAL);
+        self.receiver_free_at = drained;
+        let credits = Happening::Credits(packet.channel(), beats);
+        world.agenda.add(start + self.shape.wire, Place::SwitchPort(self.node), credits);
+        true
+    }
+
+    fn transmit(&mut self, world: &mut Surroundings) -> bool {
+        let pipeline = self.cycles(delays::TRANSMIT);
+        let mut sent = false;
+        for &channel in Channel::ALL {
+            if !self.card.has_packet(channel) || !self.link.has_credit(channel) {
+                continue;
+            }
+            let mut free_at = self.link.free_at(channel).max(pipeline) - pipeline;
+            if channel == Channel::Fetch {
+                free_at = free_at.max(self.matcher_free_at);
+            }
+            if !self.wait_until(free_at, world)
+                && let Some(packet) = self.card.next_packet(channel)
+            {
+                let supplied = Flight { head: world.now, tail: world.now }.delayed(pipeline);
+                let flight = self.link.send(&packet, supplied).delayed(self.shape.wire);
+                let arrival = Happening::Arrival(packet, flight);
+                world.agenda.add(flight.head, Place::SwitchPort(self.node), arrival);
+                sent = true;
+            }
+        }
+        sent
+    }
+
+    /// Charges the search that the card has just made, if any. Says when the card can go on.
+    fn search(&mut self, world: &mut Surroundings) -> Time {
+        let Some(trace) = self.card.next_trace() else { return world.now };
+        let at = self.matcher_free_at.max(world.now) + self.cycles(delays::MATCH);
+        self.matcher_free_at = at;
+        let trace = MatchTrace { cycles: delays::MATCH as u16, ..trace };
+        world.outputs.push(Output::Match { node: self.node, at, trace });
+        at
+    }
+
+    /// Queues the card's DMA writes. `ready` says when the first so many bytes of them are at hand.
+    fn collect_writes(&mut self, ready: impl Fn(usize) -> Time) {
+        let mut written = 0;
+        while let Some(write) = self.card.next_write() {
+            let bytes = if let ToHost::Write { data, .. } = &write { data.len() } else { 0 };
+            written += bytes;
+            let beats = bytes.div_ceil(self.shape.preset.beat_bytes()) as u64;
+            self.writer_free_at = ready(written).max(self.writer_free_at + self.cycles(beats));
+            self.writes.push_back((self.writer_free_at + self.cycles(delays::WRITE), write));
+        }
+    }
+
+    fn send_up(&mut self, leaves: Time, transaction: ToHost, world: &mut Surroundings) {
+        let at = self.upstream.send(leaves, transaction.wire_bytes());
+        world.outputs.push(Output::Pcie { node: self.node, at, transaction });
+    }
+
+    /// Says whether `at` is still to come, and if so makes sure that the card is woken then.
+    fn wait_until(&mut self, at: Time, world: &mut Surroundings) -> bool {
+        if at > world.now && !self.alarms.contains(&at) {
+            self.alarms.push(at);
+            world.agenda.add(at, Place::Card(self.node), Happening::Wake);
+        }
+        at > world.now
+    }
+
+    fn cycles(&self, count: u64) -> Time {
+        Time::cycle(self.shape.preset) * count
+    }
+}
