@@ -41,3 +41,30 @@ pub trait Bus {
         }
     }
 }
+
+impl<B: Bus + ?Sized> Bus for Box<B> {
+    fn load(&mut self, offset: u32) -> u64 {
+        (**self).load(offset)
+    }
+    fn store(&mut self, offset: u32, value: u64) {
+        (**self).store(offset, value);
+    }
+    fn store_combining(&mut self, offset: u32, words: &[u64]) {
+        (**self).store_combining(offset, words);
+    }
+    fn fence(&mut self) {
+        (**self).fence();
+    }
+    fn allocate(&mut self, bytes: usize) -> Option<Address> {
+        (**self).allocate(bytes)
+    }
+    fn read(&mut self, from: Address, into: &mut [u8]) {
+        (**self).read(from, into);
+    }
+    fn poll(&mut self, at: Address) -> u64 {
+        (**self).poll(at)
+    }
+    fn await_change(&mut self, at: Address, seen: u64) -> u64 {
+        (**self).await_change(at, seen)
+    }
+}

@@ -3,6 +3,8 @@
 use matchwire_driver::Bus;
 use std::sync::OnceLock;
 
+pub use matchwire_driver::{BusCosts, SendPath};
+
 /// This rank's place in the job, and the settings that the library and driver act on.
 #[derive(Clone, Copy, Debug)]
 pub struct Job {
@@ -18,25 +20,6 @@ pub struct Job {
     /// `None` takes the quickest for each size.
     pub send_path: Option<SendPath>,
     pub costs: BusCosts,
-}
-
-/// How an eager payload reaches the card.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SendPath {
-    Pio,
-    WriteCombining,
-    Dma,
-}
-
-/// What the host's bus costs, in nanoseconds.
-#[derive(Clone, Copy, Debug)]
-pub struct BusCosts {
-    /// An uncached store.
-    pub store_ns: f64,
-    /// A write-combined line, fence included.
-    pub line_ns: f64,
-    /// From the card's read request to the first data: PCIe both ways, and memory.
-    pub dma_read_ns: f64,
 }
 
 /// What only the host's software can count.

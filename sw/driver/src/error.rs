@@ -1,0 +1,109 @@
+//! What can go wrong.
+
+use crate::{Address, Span};
+use matchwire_spec::{Fault, IDENTITY, MAX_MESSAGE_BYTES};
+use std::fmt;
+
+/// After any of these the card has lost work or never had it, so the job cannot go on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Error {
+    /// What `Identity` read.
+    WrongCard(u64),
+    /// An earlier job left this many entries in the card's queues.
+    CardInUse(u64),
+    /// The rule that a [`Setup`](crate::Setup) breaks.
+    BadSetup(&'static str),
+    /// The bus could not allocate this many bytes.
+    OutOfMemory(usize),
+    /// The length of a message or vector that the card cannot carry.
+    TooLong(usize),
+    /// A buffer that the driver would not even show to the card.
+    OutsideRegion(Span),
+    /// The card gave a `Faulted` event.
+    Faulted { fault: Fault, match_entries: u32, built_entries: u32 },
+    /// The card gave an event that the contract does not allow.
+    BadEvent,
+}
+
+impl Error {
+    /// The program named memory that it does not have.
+    pub fn is_bad_pointer(&self) -> bool {
+        matches!(
+            self,
+            Self::OutsideRegion(_)
+                | Self::Faulted { fault: Fault::OutsideRegion | Fault::BusError, .. }
+        )
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match *self {
+            Self::WrongCard(found) => write!(
+                f,
+                "the card's identity is {found:#x}, not {IDENTITY:#x}; use the driver that was \
+                 built with it"
+            ),
+            Self::CardInUse(entries) => write!(
+                f,
+                "an earlier job left {entries} unmatched entries in the card's queues; reset the card"
+            ),
+            Self::BadSetup(rule) => write!(f, "cannot set up the card: {rule}"),
+            Self::OutOfMemory(bytes) => write!(
+                f,
+                "no memory that the card can reach is left for {bytes} more bytes; post receives \
+                 sooner, or lower mpi.eager_limit"
+            ),
+            Self::TooLong(bytes) => write!(
+                f,
+                "{bytes} bytes are more than the {MAX_MESSAGE_BYTES} of one message; send them in parts"
+            ),
+            Self::OutsideRegion(Span { address: Address(address), bytes }) => write!(
+                f,
+                "bad pointer: {bytes} bytes at {address:#x} lie outside the memory that the card \
+                 may use; check the buffer and its count"
+            ),
+            Self::Faulted { fault, match_entries, built_entries } => {
+                explain(f, fault, match_entries, built_entries)
+            }
+            Self::BadEvent => write!(f, "the card wrote an event that its contract does not allow"),
+        }
+    }
+}
+
+fn explain(f: &mut fmt::Formatter, fault: Fault, entries: u32, built: u32) -> fmt::Result {
+    let mut full = |queue, cure| {
+        write!(f, "the card's {queue} queue is full (nic.match_entries = {entries}); {cure}")?;
+        if entries < built {
+            write!(f, ", or raise nic.match_entries, up to {built}")
+        } else {
+            write!(f, ", since this preset has no more entries")
+        }
+    };
+    let text = match fault {
+        Fault::PostedFull => return full("posted", "keep fewer receives pending"),
+        Fault::UnexpectedFull => return full("unexpected", "post receives sooner"),
+        Fault::SequenceExhausted => {
+            "a receive has stayed posted for too long for the card to order newer ones after it; \
+             let it complete sooner"
+        }
+        Fault::OutsideRegion => {
+            "bad pointer: a buffer lies outside the memory that the card may use; check the buffer \
+             and its count"
+        }
+        Fault::BusError => {
+            "bad pointer: the host refused the card's access to a buffer; check the buffer and its \
+             count, and keep it until its request completes"
+        }
+        Fault::SlabTooSmall => {
+            "an eager message is longer than a slab; give every rank the same mpi.eager_limit"
+        }
+        Fault::BadCommand => {
+            "the card refused a malformed command; only the driver may use its window"
+        }
+        Fault::None => "the card reported a fault without a cause",
+    };
+    f.write_str(text)
+}

@@ -1,0 +1,63 @@
+//! The host's side of the event ring.
+
+use crate::{Address, Bus, Error};
+use matchwire_spec::describe::from_bytes;
+use matchwire_spec::{Doorbell, Event, RECORD_BYTES};
+
+const LAST_WORD: u64 = RECORD_BYTES as u64 - 8;
+
+pub(crate) struct Ring {
+    base: Address,
+    /// What the last word of each slot held when it was taken. Its phase makes the next differ.
+    stale: Vec<u64>,
+    taken: u16,
+    reported: u16,
+}
+
+impl Ring {
+    pub fn new(base: Address, slots: u16) -> Self {
+        Self { base, stale: vec![0; slots.into()], taken: 0, reported: 0 }
+    }
+
+    pub fn poll(&mut self, bus: &mut dyn Bus) -> Result<Option<Event>, Error> {
+        let (slot, at) = self.next_slot();
+        if bus.poll(Address(at + LAST_WORD)) == self.stale[slot] {
+            return Ok(None);
+        }
+        self.take(bus).map(Some)
+    }
+
+    pub fn wait(&mut self, bus: &mut dyn Bus) -> Result<Event, Error> {
+        let (slot, at) = self.next_slot();
+        bus.await_change(Address(at + LAST_WORD), self.stale[slot]);
+        self.take(bus)
+    }
+
+    /// Rings early, at a moment when the host has nothing better to do.
+    pub fn report_while_idle(&mut self, bus: &mut dyn Bus) {
+        self.report(bus, self.stale.len() / 4);
+    }
+
+    fn take(&mut self, bus: &mut dyn Bus) -> Result<Event, Error> {
+        let (slot, at) = self.next_slot();
+        let mut bytes = [0; RECORD_BYTES];
+        bus.read(Address(at), &mut bytes);
+        let words @ [.., last] = from_bytes(&bytes);
+        self.stale[slot] = last;
+        self.taken = self.taken.wrapping_add(1);
+        self.report(bus, self.stale.len() / 2);
+        Event::decode(words).ok_or(Error::BadEvent)
+    }
+
+    fn report(&mut self, bus: &mut dyn Bus, threshold: usize) {
+        if usize::from(self.taken.wrapping_sub(self.reported)) >= threshold.max(1) {
+            bus.store(Doorbell::EventsTaken.offset(), self.taken.into());
+            self.reported = self.taken;
+        }
+    }
+
+    fn next_slot(&self) -> (usize, u64) {
+        let slot = usize::from(self.taken) % self.stale.len();
+        (slot, self.base.0 + (slot * RECORD_BYTES) as u64)
+    }
+}

@@ -1,0 +1,104 @@
+//! Which of the three ways into the card is quickest.
+
+use matchwire_spec::{LINE_BYTES, MAX_PAYLOAD_BYTES, Preset, RECORD_BYTES, WINDOW_BYTES};
+
+/// How an eager payload reaches the card.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SendPath {
+    Pio,
+    WriteCombining,
+    Dma,
+}
+
+/// What the host's bus costs, in nanoseconds.
+#[derive(Clone, Copy, Debug)]
+pub struct BusCosts {
+    /// An uncached store.
+    pub store_ns: f64,
+    /// A write-combined line, fence included.
+    pub line_ns: f64,
+    /// From the card's read request to the first data: PCIe both ways, and memory.
+    pub dma_read_ns: f64,
+}
+
+/// Estimates, for each path, the time until a payload's last byte is on the link.
+pub(crate) struct PathChooser {
+    pub preset: Preset,
+    pub costs: BusCosts,
+    pub forced: Option<SendPath>,
+}
+
+impl PathChooser {
+    pub fn for_payload(&self, bytes: usize) -> SendPath {
+        self.forced.unwrap_or_else(|| {
+            let inline = self.cheaper_stores(bytes.min(MAX_PAYLOAD_BYTES));
+            if self.inline_ns(inline, bytes) <= self.dma_ns(bytes) { inline } else { SendPath::Dma }
+        })
+    }
+
+    /// For a command that has no inline payload.
+    pub fn for_record(&self) -> SendPath {
+        match self.forced {
+            Some(SendPath::Pio) => SendPath::Pio,
+            _ => self.cheaper_stores(0),
+        }
+    }
+
+    fn cheaper_stores(&self, bytes: usize) -> SendPath {
+        let pio = self.command_ns(SendPath::Pio, bytes);
+        let combining = self.command_ns(SendPath::WriteCombining, bytes);
+        if pio < combining { SendPath::Pio } else { SendPath::WriteCombining }
+    }
+
+    /// Storing a command, which the card takes in at a beat per cycle at best.
+    fn command_ns(&self, path: SendPath, bytes: usize) -> f64 {
+        let (unit, unit_ns) = match path {
+            SendPath::Pio => (8, self.costs.store_ns),
+            _ => (LINE_BYTES, self.costs.line_ns),
+        };
+        let bytes = RECORD_BYTES + bytes;
+        let cycle_ns = 1e3 / self.preset.clock_mhz() as f64;
+        let intake_ns = bytes.div_ceil(self.preset.beat_bytes().min(unit)) as f64 * cycle_ns;
+        (bytes.div_ceil(unit) as f64 * unit_ns).max(unit_ns + intake_ns)
+    }
+
+    fn link_ns(&self, bytes: usize) -> f64 {
+        bytes as f64 * 8e3 / self.preset.link_mbit_s() as f64
+    }
+
+    /// A command leaves only when it is whole, and the next is stored meanwhile.
+    fn inline_ns(&self, path: SendPath, bytes: usize) -> f64 {
+        let (full, rest) = (bytes / MAX_PAYLOAD_BYTES, bytes % MAX_PAYLOAD_BYTES);
+        let rest_ns = if rest > 0 || full == 0 { self.command_ns(path, rest) } else { 0.0 };
+        let first_ns = self.command_ns(path, bytes.min(MAX_PAYLOAD_BYTES));
+        let last_bytes = if rest > 0 { rest } else { bytes.min(MAX_PAYLOAD_BYTES) };
+        let store_bound = full as f64 * first_ns + rest_ns + self.link_ns(last_bytes);
+        let link_bound = first_ns + self.link_ns(bytes);
+        // However quick the stores, refilling the window takes a round trip.
+        let window_bound = (bytes / WINDOW_BYTES * 2) as f64 * self.costs.dma_read_ns + first_ns;
+        store_bound.max(link_bound).max(window_bound)
+    }
+
+    fn dma_ns(&self, bytes: usize) -> f64 {
+        self.command_ns(self.for_record(), 0) + self.costs.dma_read_ns + self.link_ns(bytes)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn paths(store_ns: f64, line_ns: f64) -> [SendPath; 4] {
+        let costs = BusCosts { store_ns, line_ns, dma_read_ns: 580.0 };
+        let chooser = PathChooser { preset: Preset::Datacenter, costs, forced: None };
+        [8, 512, 2048, 1 << 20].map(|bytes| chooser.for_payload(bytes))
+    }
+
+    #[test]
+    fn the_choice_follows_the_costs() {
+        use SendPath::*;
+        assert_eq!(paths(140.0, 40.0), [WriteCombining, WriteCombining, Dma, Dma]);
+        assert_eq!(paths(20.0, 400.0), [Pio, Dma, Dma, Dma]);
+        assert_eq!(paths(140.0, 1.0), [WriteCombining, WriteCombining, WriteCombining, Dma]);
+    }
+}

@@ -1,0 +1,46 @@
+//! The host's side of the command window.
+
+use crate::{Bus, SendPath};
+use matchwire_spec::{LINE_BYTES, WINDOW_BYTES, WINDOW_PAGE};
+
+const LINES: usize = WINDOW_BYTES / LINE_BYTES;
+const LINE_WORDS: usize = LINE_BYTES / 8;
+
+/// Both ends count lines modulo 2^16.
+pub(crate) struct Window {
+    /// The newest that the card has reported.
+    head: u16,
+    tail: u16,
+}
+
+impl Window {
+    pub fn starting_at(head: u16) -> Self {
+        Self { head, tail: head }
+    }
+
+    pub fn free_lines(&self) -> usize {
+        LINES - usize::from(self.tail.wrapping_sub(self.head))
+    }
+
+    /// Ignores a head older than the one it has, which an event held over from another job brings.
+    pub fn advance(&mut self, head: u16) {
+        if head.wrapping_sub(self.head) <= self.tail.wrapping_sub(self.head) {
+            self.head = head;
+        }
+    }
+
+    /// Stores as many lines as fit before the head or the window's end, and returns the rest.
+    pub fn store<'a>(&mut self, bus: &mut dyn Bus, path: SendPath, words: &'a [u64]) -> &'a [u64] {
+        let line = usize::from(self.tail) % LINES;
+        let room = self.free_lines().min(LINES - line) * LINE_WORDS;
+        let (words, rest) = words.split_at(room.min(words.len()));
+        let start = WINDOW_PAGE + (line * LINE_BYTES) as u32;
+        if path == SendPath::Pio {
+            (start..).step_by(8).zip(words).for_each(|(offset, &word)| bus.store(offset, word));
+        } else {
+            bus.store_combining(start, words);
+        }
+        self.tail = self.tail.wrapping_add(words.len().div_ceil(LINE_WORDS) as u16);
+        rest
+    }
+}

@@ -1,0 +1,56 @@
+//! What a user of an endpoint can ask for.
+
+use crate::Address;
+use matchwire_spec::{Element, Operation};
+
+/// Memory that the card reads or writes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Span {
+    pub address: Address,
+    pub bytes: usize,
+}
+
+/// Bytes to send, and where the card finds the same bytes should it be the one to read them.
+#[derive(Clone, Copy, Debug)]
+pub struct Payload<'a> {
+    pub address: Address,
+    pub bytes: &'a [u8],
+}
+
+impl Payload<'_> {
+    pub fn span(&self) -> Span {
+        Span { address: self.address, bytes: self.bytes.len() }
+    }
+}
+
+/// Where a message goes, and what it is matched by there.
+#[derive(Clone, Copy, Debug)]
+pub struct Destination {
+    pub node: u16,
+    pub context: u16,
+    /// The sender's rank in that context.
+    pub source: u16,
+    /// At most `MAX_TAG`.
+    pub tag: u32,
+}
+
+/// The messages that a receive accepts. `None` is a wildcard.
+#[derive(Clone, Copy, Debug)]
+pub struct Wanted {
+    pub context: u16,
+    pub source: Option<u16>,
+    pub tag: Option<u32>,
+}
+
+/// A reduction in the switch. Every member gives the same one.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Reduction {
+    /// Bit n is set if node n takes part.
+    pub members: u16,
+    /// Tells apart reductions that have the same members.
+    pub group: u8,
+    /// The node that gets the result, or `None` for all.
+    pub root: Option<u16>,
+    pub operation: Operation,
+    pub element: Element,
+}
