@@ -1,8 +1,20 @@
 //! Rust-HDL's Verilog, made fit for people and tools. The same text is simulated, linted,
 //! synthesised and shipped.
+//!
+//! Left to itself, Rust-HDL writes a module for every instance, down to each flip-flop, with one
+//! `always @(*)` in each. Here its statements are kept as they are, but put in the usual places:
+//!
+//! - `instance` reads the tree of blocks;
+//! - `unroll` turns each `update` into plain assignments and branches;
+//! - `processes` sorts those into one clocked process and many small combinational ones;
+//! - `module` writes the text, and `library` keeps one module of each kind.
 
-mod modules;
-mod names;
+mod instance;
+mod library;
+mod module;
+mod processes;
+mod syntax;
+mod unroll;
 
 use rust_hdl_core::check_connected::check_connected;
 use rust_hdl_core::check_error::CheckError;
@@ -16,6 +28,7 @@ const STACK_BYTES: usize = 1 << 30;
 /// start with that. The same block always gives the same bytes.
 ///
 /// Panics if the block leaves a signal undriven, or if two of its signals would share a name.
+/// Loops and latches are left to Verilator's lint, which sees through modules.
 pub fn verilog<B: Block>(top: &str, build: impl FnOnce() -> B + Send) -> String {
     let generate = || {
         let mut block = build();
@@ -26,12 +39,11 @@ pub fn verilog<B: Block>(top: &str, build: impl FnOnce() -> B + Send) -> String 
             open.sort();
             panic!("{top} does not drive {open:#?}");
         }
-        // The check for loops is left to Verilator's lint, which sees through modules.
-        generate_verilog_unchecked(&block)
+        library::write(&instance::Instance::read(top, &block))
     };
     let generated = thread::scope(|scope| {
         let builder = thread::Builder::new().stack_size(STACK_BYTES);
         builder.spawn_scoped(scope, generate).expect("no memory for a stack").join()
     });
-    modules::merge(top, &generated.unwrap_or_else(|cause| panic::resume_unwind(cause)))
+    generated.unwrap_or_else(|cause| panic::resume_unwind(cause))
 }

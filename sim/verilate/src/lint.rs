@@ -5,7 +5,7 @@ use std::process::Command;
 const WAIVERS: [(&str, &str); 4] = [
     ("WIDTH", "Rust has checked the widths, and Rust-HDL writes every literal with 32 or 64 bits"),
     ("DECLFILENAME", "a top and its modules share one file"),
-    ("UNUSEDPARAM", "Rust-HDL declares every value of a code wherever the code is used"),
+    ("BLKSEQ", "a clocked process assigns each of its temporaries before reading it"),
     ("UNUSEDSIGNAL", "records travel whole, and a block reads only the fields that it needs"),
 ];
 
