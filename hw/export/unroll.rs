@@ -66,8 +66,11 @@ impl Loops {
 
     fn link(&self, link: &VerilogLink) -> Statement {
         let ends = |link: &VerilogLinkDetails| {
-            [&link.owner_name, &link.other_name]
-                .map(|end| self.name(format!("{end}${}", link.my_name).trim_end_matches('$')))
+            [&link.owner_name, &link.other_name].map(|end| {
+                self.name(
+                    format!("{end}${}", link.my_name.trim_start_matches('.')).trim_end_matches('$'),
+                )
+            })
         };
         let [value, target] = match link {
             VerilogLink::Forward(link) => ends(link),
