@@ -1,0 +1,818 @@
+/* MPI for matchwire. Handles, constants and layouts are those of MPICH's ABI, so a program built
+ * against either header runs on either library. */
+
+#ifndef MATCHWIRE_MPI_H
+#define MATCHWIRE_MPI_H
+
+/* Libraries such as HDF5 look for this. */
+#define MPI_INCLUDED
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define MPI_VERSION 3
+#define MPI_SUBVERSION 1
+
+typedef long MPI_Aint;
+typedef long MPI_Count;
+typedef long MPI_Offset;
+typedef int MPI_Fint;
+
+typedef int MPI_Comm;
+typedef int MPI_Datatype;
+typedef int MPI_Errhandler;
+typedef int MPI_Group;
+typedef int MPI_Info;
+typedef int MPI_Message;
+typedef int MPI_Op;
+typedef int MPI_Request;
+typedef int MPI_Win;
+typedef struct ADIOI_FileD *MPI_File;
+
+typedef struct MPI_Status {
+    int count_lo;
+    int count_hi_and_cancelled;
+    int MPI_SOURCE;
+    int MPI_TAG;
+    int MPI_ERROR;
+} MPI_Status;
+
+/* Special addresses */
+#define MPI_BOTTOM ((void *)0)
+#define MPI_IN_PLACE ((void *)-1)
+#define MPI_STATUS_IGNORE ((MPI_Status *)1)
+#define MPI_STATUSES_IGNORE ((MPI_Status *)1)
+#define MPI_ERRCODES_IGNORE ((int *)0)
+#define MPI_ARGV_NULL ((char **)0)
+#define MPI_ARGVS_NULL ((char ***)0)
+#define MPI_FILE_NULL ((MPI_File)0)
+extern int *const MPI_UNWEIGHTED;
+extern int *const MPI_WEIGHTS_EMPTY;
+extern MPI_Fint *MPI_F_STATUS_IGNORE;
+extern MPI_Fint *MPI_F_STATUSES_IGNORE;
+
+/* Ranks, tags and results */
+#define MPI_SUCCESS 0
+#define MPI_PROC_NULL (-1)
+#define MPI_ANY_SOURCE (-2)
+#define MPI_ROOT (-3)
+#define MPI_ANY_TAG (-1)
+#define MPI_UNDEFINED (-32766)
+#define MPI_IDENT 0
+#define MPI_CONGRUENT 1
+#define MPI_SIMILAR 2
+#define MPI_UNEQUAL 3
+
+/* Communicators */
+#define MPI_COMM_NULL ((MPI_Comm)0x04000000)
+#define MPI_COMM_WORLD ((MPI_Comm)0x44000000)
+#define MPI_COMM_SELF ((MPI_Comm)0x44000001)
+
+/* Datatypes */
+#define MPI_DATATYPE_NULL ((MPI_Datatype)0x0c000000)
+#define MPI_CHAR ((MPI_Datatype)0x4c000101)
+#define MPI_SIGNED_CHAR ((MPI_Datatype)0x4c000118)
+#define MPI_UNSIGNED_CHAR ((MPI_Datatype)0x4c000102)
+#define MPI_SHORT ((MPI_Datatype)0x4c000203)
+#define MPI_UNSIGNED_SHORT ((MPI_Datatype)0x4c000204)
+#define MPI_INT ((MPI_Datatype)0x4c000405)
+#define MPI_UNSIGNED ((MPI_Datatype)0x4c000406)
+#define MPI_LONG ((MPI_Datatype)0x4c000807)
+#define MPI_UNSIGNED_LONG ((MPI_Datatype)0x4c000808)
+#define MPI_LONG_LONG_INT ((MPI_Datatype)0x4c000809)
+#define MPI_UNSIGNED_LONG_LONG ((MPI_Datatype)0x4c000819)
+#define MPI_INT8_T ((MPI_Datatype)0x4c000137)
+#define MPI_INT16_T ((MPI_Datatype)0x4c000238)
+#define MPI_INT32_T ((MPI_Datatype)0x4c000439)
+#define MPI_INT64_T ((MPI_Datatype)0x4c00083a)
+#define MPI_UINT8_T ((MPI_Datatype)0x4c00013b)
+#define MPI_UINT16_T ((MPI_Datatype)0x4c00023c)
+#define MPI_UINT32_T ((MPI_Datatype)0x4c00043d)
+#define MPI_UINT64_T ((MPI_Datatype)0x4c00083e)
+#define MPI_AINT ((MPI_Datatype)0x4c000843)
+#define MPI_OFFSET ((MPI_Datatype)0x4c000844)
+#define MPI_COUNT ((MPI_Datatype)0x4c000845)
+#define MPI_FLOAT ((MPI_Datatype)0x4c00040a)
+#define MPI_DOUBLE ((MPI_Datatype)0x4c00080b)
+#define MPI_LONG_DOUBLE ((MPI_Datatype)0x4c00100c)
+#define MPI_C_BOOL ((MPI_Datatype)0x4c00013f)
+#define MPI_C_FLOAT_COMPLEX ((MPI_Datatype)0x4c000840)
+#define MPI_C_DOUBLE_COMPLEX ((MPI_Datatype)0x4c001041)
+#define MPI_C_LONG_DOUBLE_COMPLEX ((MPI_Datatype)0x4c002042)
+#define MPI_BYTE ((MPI_Datatype)0x4c00010d)
+#define MPI_PACKED ((MPI_Datatype)0x4c00010f)
+#define MPI_WCHAR ((MPI_Datatype)0x4c00040e)
+#define MPI_FLOAT_INT ((MPI_Datatype)0x8c000000)
+#define MPI_DOUBLE_INT ((MPI_Datatype)0x8c000001)
+#define MPI_LONG_INT ((MPI_Datatype)0x8c000002)
+#define MPI_SHORT_INT ((MPI_Datatype)0x8c000003)
+#define MPI_2INT ((MPI_Datatype)0x4c000816)
+#define MPI_LONG_DOUBLE_INT ((MPI_Datatype)0x8c000004)
+#define MPI_CXX_BOOL ((MPI_Datatype)0x4c000133)
+#define MPI_CXX_FLOAT_COMPLEX ((MPI_Datatype)0x4c000834)
+#define MPI_CXX_DOUBLE_COMPLEX ((MPI_Datatype)0x4c001035)
+#define MPI_CXX_LONG_DOUBLE_COMPLEX ((MPI_Datatype)0x4c002036)
+#define MPI_CHARACTER ((MPI_Datatype)0x4c00011a)
+#define MPI_LOGICAL ((MPI_Datatype)0x4c00041d)
+#define MPI_INTEGER ((MPI_Datatype)0x4c00041b)
+#define MPI_INTEGER1 ((MPI_Datatype)0x4c00012d)
+#define MPI_INTEGER2 ((MPI_Datatype)0x4c00022f)
+#define MPI_INTEGER4 ((MPI_Datatype)0x4c000430)
+#define MPI_INTEGER8 ((MPI_Datatype)0x4c000831)
+#define MPI_REAL ((MPI_Datatype)0x4c00041c)
+#define MPI_DOUBLE_PRECISION ((MPI_Datatype)0x4c00081f)
+#define MPI_REAL4 ((MPI_Datatype)0x4c000427)
+#define MPI_REAL8 ((MPI_Datatype)0x4c000829)
+#define MPI_REAL16 ((MPI_Datatype)0x4c00102b)
+#define MPI_COMPLEX ((MPI_Datatype)0x4c00081e)
+#define MPI_DOUBLE_COMPLEX ((MPI_Datatype)0x4c001022)
+#define MPI_COMPLEX8 ((MPI_Datatype)0x4c000828)
+#define MPI_COMPLEX16 ((MPI_Datatype)0x4c00102a)
+#define MPI_COMPLEX32 ((MPI_Datatype)0x4c00202c)
+#define MPI_2INTEGER ((MPI_Datatype)0x4c000820)
+#define MPI_2REAL ((MPI_Datatype)0x4c000821)
+#define MPI_2DOUBLE_PRECISION ((MPI_Datatype)0x4c001023)
+#define MPI_LONG_LONG MPI_LONG_LONG_INT
+#define MPI_C_COMPLEX MPI_C_FLOAT_COMPLEX
+
+/* Operations */
+#define MPI_OP_NULL ((MPI_Op)0x18000000)
+#define MPI_MAX ((MPI_Op)0x58000001)
+#define MPI_MIN ((MPI_Op)0x58000002)
+#define MPI_SUM ((MPI_Op)0x58000003)
+#define MPI_PROD ((MPI_Op)0x58000004)
+#define MPI_LAND ((MPI_Op)0x58000005)
+#define MPI_BAND ((MPI_Op)0x58000006)
+#define MPI_LOR ((MPI_Op)0x58000007)
+#define MPI_BOR ((MPI_Op)0x58000008)
+#define MPI_LXOR ((MPI_Op)0x58000009)
+#define MPI_BXOR ((MPI_Op)0x5800000a)
+#define MPI_MINLOC ((MPI_Op)0x5800000b)
+#define MPI_MAXLOC ((MPI_Op)0x5800000c)
+#define MPI_REPLACE ((MPI_Op)0x5800000d)
+#define MPI_NO_OP ((MPI_Op)0x5800000e)
+
+/* Error handlers */
+#define MPI_ERRHANDLER_NULL ((MPI_Errhandler)0x14000000)
+#define MPI_ERRORS_ARE_FATAL ((MPI_Errhandler)0x54000000)
+#define MPI_ERRORS_RETURN ((MPI_Errhandler)0x54000001)
+#define MPI_ERRORS_ABORT ((MPI_Errhandler)0x54000003)
+
+/* Other handles */
+#define MPI_REQUEST_NULL ((MPI_Request)0x2c000000)
+#define MPI_GROUP_NULL ((MPI_Group)0x08000000)
+#define MPI_GROUP_EMPTY ((MPI_Group)0x48000000)
+#define MPI_INFO_NULL ((MPI_Info)0x1c000000)
+#define MPI_INFO_ENV ((MPI_Info)0x5c000001)
+#define MPI_MESSAGE_NULL ((MPI_Message)0x2c000000)
+#define MPI_MESSAGE_NO_PROC ((MPI_Message)0x6c000000)
+#define MPI_WIN_NULL ((MPI_Win)0x20000000)
+
+/* Attribute keys */
+#define MPI_KEYVAL_INVALID 0x24000000
+#define MPI_TAG_UB 0x64400001
+#define MPI_HOST 0x64400003
+#define MPI_IO 0x64400005
+#define MPI_WTIME_IS_GLOBAL 0x64400007
+#define MPI_UNIVERSE_SIZE 0x64400009
+#define MPI_LASTUSEDCODE 0x6440000b
+#define MPI_APPNUM 0x6440000d
+#define MPI_WIN_BASE 0x66000001
+#define MPI_WIN_SIZE 0x66000003
+#define MPI_WIN_DISP_UNIT 0x66000005
+#define MPI_WIN_CREATE_FLAVOR 0x66000007
+#define MPI_WIN_MODEL 0x66000009
+
+/* Sizes */
+#define MPI_MAX_PROCESSOR_NAME 128
+#define MPI_MAX_LIBRARY_VERSION_STRING 8192
+#define MPI_MAX_ERROR_STRING 512
+#define MPI_MAX_OBJECT_NAME 128
+#define MPI_MAX_PORT_NAME 256
+#define MPI_MAX_INFO_KEY 255
+#define MPI_MAX_INFO_VAL 1024
+#define MPI_MAX_DATAREP_STRING 128
+#define MPI_BSEND_OVERHEAD 96
+
+/* Levels of thread support */
+#define MPI_THREAD_SINGLE 0
+#define MPI_THREAD_FUNNELED 1
+#define MPI_THREAD_SERIALIZED 2
+#define MPI_THREAD_MULTIPLE 3
+
+/* Error classes */
+#define MPI_ERR_BUFFER 1
+#define MPI_ERR_COUNT 2
+#define MPI_ERR_TYPE 3
+#define MPI_ERR_TAG 4
+#define MPI_ERR_COMM 5
+#define MPI_ERR_RANK 6
+#define MPI_ERR_ROOT 7
+#define MPI_ERR_GROUP 8
+#define MPI_ERR_OP 9
+#define MPI_ERR_TOPOLOGY 10
+#define MPI_ERR_DIMS 11
+#define MPI_ERR_ARG 12
+#define MPI_ERR_UNKNOWN 13
+#define MPI_ERR_TRUNCATE 14
+#define MPI_ERR_OTHER 15
+#define MPI_ERR_INTERN 16
+#define MPI_ERR_IN_STATUS 17
+#define MPI_ERR_PENDING 18
+#define MPI_ERR_REQUEST 19
+#define MPI_ERR_ACCESS 20
+#define MPI_ERR_AMODE 21
+#define MPI_ERR_BAD_FILE 22
+#define MPI_ERR_CONVERSION 23
+#define MPI_ERR_DUP_DATAREP 24
+#define MPI_ERR_FILE_EXISTS 25
+#define MPI_ERR_FILE_IN_USE 26
+#define MPI_ERR_FILE 27
+#define MPI_ERR_INFO 28
+#define MPI_ERR_INFO_KEY 29
+#define MPI_ERR_INFO_VALUE 30
+#define MPI_ERR_INFO_NOKEY 31
+#define MPI_ERR_IO 32
+#define MPI_ERR_NAME 33
+#define MPI_ERR_NO_MEM 34
+#define MPI_ERR_NOT_SAME 35
+#define MPI_ERR_NO_SPACE 36
+#define MPI_ERR_NO_SUCH_FILE 37
+#define MPI_ERR_PORT 38
+#define MPI_ERR_QUOTA 39
+#define MPI_ERR_READ_ONLY 40
+#define MPI_ERR_SERVICE 41
+#define MPI_ERR_SPAWN 42
+#define MPI_ERR_UNSUPPORTED_DATAREP 43
+#define MPI_ERR_UNSUPPORTED_OPERATION 44
+#define MPI_ERR_WIN 45
+#define MPI_ERR_BASE 46
+#define MPI_ERR_LOCKTYPE 47
+#define MPI_ERR_KEYVAL 48
+#define MPI_ERR_RMA_CONFLICT 49
+#define MPI_ERR_RMA_SYNC 50
+#define MPI_ERR_SIZE 51
+#define MPI_ERR_DISP 52
+#define MPI_ERR_ASSERT 53
+#define MPI_ERR_RMA_RANGE 55
+#define MPI_ERR_RMA_ATTACH 56
+#define MPI_ERR_RMA_SHARED 57
+#define MPI_ERR_RMA_FLAVOR 58
+#define MPI_ERR_LASTCODE 0x3fffffff
+
+/* Arguments of calls that are declared but not supported */
+#define MPI_GRAPH 1
+#define MPI_CART 2
+#define MPI_DIST_GRAPH 3
+#define MPI_COMM_TYPE_SHARED 1
+#define MPI_ORDER_C 56
+#define MPI_ORDER_FORTRAN 57
+#define MPI_DISTRIBUTE_BLOCK 121
+#define MPI_DISTRIBUTE_CYCLIC 122
+#define MPI_DISTRIBUTE_NONE 123
+#define MPI_DISTRIBUTE_DFLT_DARG (-49767)
+#define MPI_TYPECLASS_REAL 1
+#define MPI_TYPECLASS_INTEGER 2
+#define MPI_TYPECLASS_COMPLEX 3
+#define MPI_COMBINER_NAMED 1
+#define MPI_COMBINER_DUP 2
+#define MPI_COMBINER_CONTIGUOUS 3
+#define MPI_COMBINER_VECTOR 4
+#define MPI_COMBINER_HVECTOR 6
+#define MPI_COMBINER_INDEXED 7
+#define MPI_COMBINER_HINDEXED 9
+#define MPI_COMBINER_INDEXED_BLOCK 10
+#define MPI_COMBINER_STRUCT 12
+#define MPI_COMBINER_SUBARRAY 13
+#define MPI_COMBINER_DARRAY 14
+#define MPI_COMBINER_F90_REAL 15
+#define MPI_COMBINER_F90_COMPLEX 16
+#define MPI_COMBINER_F90_INTEGER 17
+#define MPI_COMBINER_RESIZED 18
+#define MPI_COMBINER_HINDEXED_BLOCK 19
+#define MPI_LOCK_EXCLUSIVE 234
+#define MPI_LOCK_SHARED 235
+#define MPI_WIN_SEPARATE 1
+#define MPI_WIN_UNIFIED 2
+#define MPI_WIN_FLAVOR_CREATE 1
+#define MPI_WIN_FLAVOR_ALLOCATE 2
+#define MPI_WIN_FLAVOR_DYNAMIC 3
+#define MPI_WIN_FLAVOR_SHARED 4
+#define MPI_MODE_NOCHECK 1024
+#define MPI_MODE_NOSTORE 2048
+#define MPI_MODE_NOPUT 4096
+#define MPI_MODE_NOPRECEDE 8192
+#define MPI_MODE_NOSUCCEED 16384
+#define MPI_MODE_CREATE 1
+#define MPI_MODE_RDONLY 2
+#define MPI_MODE_WRONLY 4
+#define MPI_MODE_RDWR 8
+#define MPI_MODE_DELETE_ON_CLOSE 16
+#define MPI_MODE_UNIQUE_OPEN 32
+#define MPI_MODE_EXCL 64
+#define MPI_MODE_APPEND 128
+#define MPI_MODE_SEQUENTIAL 256
+#define MPI_SEEK_SET 600
+#define MPI_SEEK_CUR 602
+#define MPI_SEEK_END 604
+#define MPI_DISPLACEMENT_CURRENT (-54278278)
+
+/* A handle is the same number in Fortran. */
+#define MPI_Comm_c2f(handle) ((MPI_Fint)(handle))
+#define MPI_Comm_f2c(handle) ((MPI_Comm)(handle))
+#define MPI_Type_c2f(handle) ((MPI_Fint)(handle))
+#define MPI_Type_f2c(handle) ((MPI_Datatype)(handle))
+#define MPI_Errhandler_c2f(handle) ((MPI_Fint)(handle))
+#define MPI_Errhandler_f2c(handle) ((MPI_Errhandler)(handle))
+#define MPI_Group_c2f(handle) ((MPI_Fint)(handle))
+#define MPI_Group_f2c(handle) ((MPI_Group)(handle))
+#define MPI_Info_c2f(handle) ((MPI_Fint)(handle))
+#define MPI_Info_f2c(handle) ((MPI_Info)(handle))
+#define MPI_Message_c2f(handle) ((MPI_Fint)(handle))
+#define MPI_Message_f2c(handle) ((MPI_Message)(handle))
+#define MPI_Op_c2f(handle) ((MPI_Fint)(handle))
+#define MPI_Op_f2c(handle) ((MPI_Op)(handle))
+#define MPI_Request_c2f(handle) ((MPI_Fint)(handle))
+#define MPI_Request_f2c(handle) ((MPI_Request)(handle))
+#define MPI_Win_c2f(handle) ((MPI_Fint)(handle))
+#define MPI_Win_f2c(handle) ((MPI_Win)(handle))
+
+/* The supported calls, each also under its profiling name. */
+#define MATCHWIRE_CALL(result, name, parameters) result name parameters; result P##name parameters;
+
+/* The environment */
+MATCHWIRE_CALL(int, MPI_Init, (int *argc, char ***argv))
+MATCHWIRE_CALL(int, MPI_Init_thread, (int *argc, char ***argv, int required, int *provided))
+MATCHWIRE_CALL(int, MPI_Query_thread, (int *provided))
+MATCHWIRE_CALL(int, MPI_Is_thread_main, (int *flag))
+MATCHWIRE_CALL(int, MPI_Finalize, (void))
+MATCHWIRE_CALL(int, MPI_Initialized, (int *flag))
+MATCHWIRE_CALL(int, MPI_Finalized, (int *flag))
+MATCHWIRE_CALL(int, MPI_Abort, (MPI_Comm comm, int errorcode))
+MATCHWIRE_CALL(int, MPI_Get_version, (int *version, int *subversion))
+MATCHWIRE_CALL(int, MPI_Get_library_version, (char *version, int *resultlen))
+MATCHWIRE_CALL(int, MPI_Get_processor_name, (char *name, int *resultlen))
+MATCHWIRE_CALL(int, MPI_Alloc_mem, (MPI_Aint size, MPI_Info info, void *baseptr))
+MATCHWIRE_CALL(int, MPI_Free_mem, (void *base))
+MATCHWIRE_CALL(int, MPI_Comm_set_errhandler, (MPI_Comm comm, MPI_Errhandler errhandler))
+MATCHWIRE_CALL(int, MPI_Comm_get_errhandler, (MPI_Comm comm, MPI_Errhandler *errhandler))
+MATCHWIRE_CALL(int, MPI_Errhandler_free, (MPI_Errhandler *errhandler))
+MATCHWIRE_CALL(int, MPI_Error_class, (int errorcode, int *errorclass))
+MATCHWIRE_CALL(int, MPI_Error_string, (int errorcode, char *string, int *resultlen))
+MATCHWIRE_CALL(int, MPI_Pcontrol, (const int  level, ...))
+MATCHWIRE_CALL(double, MPI_Wtime, (void))
+MATCHWIRE_CALL(double, MPI_Wtick, (void))
+
+/* Sends and receives */
+MATCHWIRE_CALL(int, MPI_Send, (const void *buf, int count, MPI_Datatype datatype, int dest, int tag,
+    MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Isend, (const void *buf, int count, MPI_Datatype datatype, int dest,
+    int tag, MPI_Comm comm, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Rsend, (const void *buf, int count, MPI_Datatype datatype, int dest,
+    int tag, MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Irsend, (const void *buf, int count, MPI_Datatype datatype, int dest,
+    int tag, MPI_Comm comm, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Ssend, (const void *buf, int count, MPI_Datatype datatype, int dest,
+    int tag, MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Issend, (const void *buf, int count, MPI_Datatype datatype, int dest,
+    int tag, MPI_Comm comm, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Recv, (void *buf, int count, MPI_Datatype datatype, int source, int tag,
+    MPI_Comm comm, MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_Irecv, (void *buf, int count, MPI_Datatype datatype, int source, int tag,
+    MPI_Comm comm, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Sendrecv, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+    int dest, int sendtag, void *recvbuf, int recvcount, MPI_Datatype recvtype, int source,
+    int recvtag, MPI_Comm comm, MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_Sendrecv_replace, (void *buf, int count, MPI_Datatype datatype, int dest,
+    int sendtag, int source, int recvtag, MPI_Comm comm, MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_Get_count, (const MPI_Status *status, MPI_Datatype datatype, int *count))
+
+/* Completion */
+MATCHWIRE_CALL(int, MPI_Wait, (MPI_Request *request, MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_Test, (MPI_Request *request, int *flag, MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_Waitall, (int count, MPI_Request *array_of_requests,
+    MPI_Status *array_of_statuses))
+MATCHWIRE_CALL(int, MPI_Testall, (int count, MPI_Request *array_of_requests, int *flag,
+    MPI_Status *array_of_statuses))
+MATCHWIRE_CALL(int, MPI_Waitany, (int count, MPI_Request *array_of_requests, int *index,
+    MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_Testany, (int count, MPI_Request *array_of_requests, int *index, int *flag,
+    MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_Waitsome, (int incount, MPI_Request *array_of_requests, int *outcount,
+    int *array_of_indices, MPI_Status *array_of_statuses))
+MATCHWIRE_CALL(int, MPI_Testsome, (int incount, MPI_Request *array_of_requests, int *outcount,
+    int *array_of_indices, MPI_Status *array_of_statuses))
+MATCHWIRE_CALL(int, MPI_Request_free, (MPI_Request *request))
+
+/* Collectives */
+MATCHWIRE_CALL(int, MPI_Barrier, (MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Bcast, (void *buffer, int count, MPI_Datatype datatype, int root,
+    MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Reduce, (const void *sendbuf, void *recvbuf, int count,
+    MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Allreduce, (const void *sendbuf, void *recvbuf, int count,
+    MPI_Datatype datatype, MPI_Op op, MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Gather, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+    void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Gatherv, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+    void *recvbuf, const int *recvcounts, const int *displs, MPI_Datatype recvtype, int root,
+    MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Scatter, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+    void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Scatterv, (const void *sendbuf, const int *sendcounts, const int *displs,
+    MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root,
+    MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Allgather, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+    void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Allgatherv, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+    void *recvbuf, const int *recvcounts, const int *displs, MPI_Datatype recvtype, MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Alltoall, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+    void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Alltoallv, (const void *sendbuf, const int *sendcounts, const int *sdispls,
+    MPI_Datatype sendtype, void *recvbuf, const int *recvcounts, const int *rdispls,
+    MPI_Datatype recvtype, MPI_Comm comm))
+
+/* Communicators */
+MATCHWIRE_CALL(int, MPI_Comm_rank, (MPI_Comm comm, int *rank))
+MATCHWIRE_CALL(int, MPI_Comm_size, (MPI_Comm comm, int *size))
+MATCHWIRE_CALL(int, MPI_Comm_compare, (MPI_Comm comm1, MPI_Comm comm2, int *result))
+MATCHWIRE_CALL(int, MPI_Comm_dup, (MPI_Comm comm, MPI_Comm *newcomm))
+MATCHWIRE_CALL(int, MPI_Comm_split, (MPI_Comm comm, int color, int key, MPI_Comm *newcomm))
+MATCHWIRE_CALL(int, MPI_Comm_free, (MPI_Comm *comm))
+MATCHWIRE_CALL(int, MPI_Comm_get_attr, (MPI_Comm comm, int comm_keyval, void *attribute_val,
+    int *flag))
+
+/* Datatypes */
+MATCHWIRE_CALL(int, MPI_Type_size, (MPI_Datatype datatype, int *size))
+MATCHWIRE_CALL(int, MPI_Type_get_extent, (MPI_Datatype datatype, MPI_Aint *lb, MPI_Aint *extent))
+MATCHWIRE_CALL(int, MPI_Type_get_name, (MPI_Datatype datatype, char *type_name, int *resultlen))
+MATCHWIRE_CALL(int, MPI_Get_address, (const void *location, MPI_Aint *address))
+MATCHWIRE_CALL(MPI_Aint, MPI_Aint_add, (MPI_Aint base, MPI_Aint disp))
+MATCHWIRE_CALL(MPI_Aint, MPI_Aint_diff, (MPI_Aint addr1, MPI_Aint addr2))
+
+#undef MATCHWIRE_CALL
+
+/* The rest of MPI 3.1, but for its tool interface, is declared so that a program which mentions it
+ * still builds. Calling any of it fails with MPI_ERR_UNSUPPORTED_OPERATION. */
+
+typedef void MPI_User_function(void *, void *, int *, MPI_Datatype *);
+typedef void MPI_Comm_errhandler_function(MPI_Comm *, int *, ...);
+typedef void MPI_File_errhandler_function(MPI_File *, int *, ...);
+typedef void MPI_Win_errhandler_function(MPI_Win *, int *, ...);
+typedef int MPI_Comm_copy_attr_function(MPI_Comm, int, void *, void *, void *, int *);
+typedef int MPI_Type_copy_attr_function(MPI_Datatype, int, void *, void *, void *, int *);
+typedef int MPI_Win_copy_attr_function(MPI_Win, int, void *, void *, void *, int *);
+typedef int MPI_Comm_delete_attr_function(MPI_Comm, int, void *, void *);
+typedef int MPI_Type_delete_attr_function(MPI_Datatype, int, void *, void *);
+typedef int MPI_Win_delete_attr_function(MPI_Win, int, void *, void *);
+typedef MPI_Comm_copy_attr_function MPI_Copy_function;
+typedef MPI_Comm_delete_attr_function MPI_Delete_function;
+typedef int MPI_Grequest_query_function(void *, MPI_Status *);
+typedef int MPI_Grequest_free_function(void *);
+typedef int MPI_Grequest_cancel_function(void *, int);
+typedef int MPI_Datarep_conversion_function(void *, MPI_Datatype, int, void *, MPI_Offset, void *);
+typedef int MPI_Datarep_extent_function(MPI_Datatype, MPI_Aint *, void *);
+
+#define MPI_COMM_NULL_COPY_FN ((MPI_Comm_copy_attr_function *)0)
+#define MPI_COMM_NULL_DELETE_FN ((MPI_Comm_delete_attr_function *)0)
+#define MPI_TYPE_NULL_COPY_FN ((MPI_Type_copy_attr_function *)0)
+#define MPI_TYPE_NULL_DELETE_FN ((MPI_Type_delete_attr_function *)0)
+#define MPI_WIN_NULL_COPY_FN ((MPI_Win_copy_attr_function *)0)
+#define MPI_WIN_NULL_DELETE_FN ((MPI_Win_delete_attr_function *)0)
+
+int MPI_Accumulate(const void *, int, MPI_Datatype, int, MPI_Aint, int, MPI_Datatype, MPI_Op,
+    MPI_Win);
+int MPI_Add_error_class(int *);
+int MPI_Add_error_code(int, int *);
+int MPI_Add_error_string(int, const char *);
+int MPI_Alltoallw(const void *, const int *, const int *, const MPI_Datatype *, void *, const int *,
+    const int *, const MPI_Datatype *, MPI_Comm);
+int MPI_Attr_delete(MPI_Comm, int);
+int MPI_Attr_get(MPI_Comm, int, void *, int *);
+int MPI_Attr_put(MPI_Comm, int, void *);
+int MPI_Bsend(const void *, int, MPI_Datatype, int, int, MPI_Comm);
+int MPI_Bsend_init(const void *, int, MPI_Datatype, int, int, MPI_Comm, MPI_Request *);
+int MPI_Buffer_attach(void *, int);
+int MPI_Buffer_detach(void *, int *);
+int MPI_Cancel(MPI_Request *);
+int MPI_Cart_coords(MPI_Comm, int, int, int *);
+int MPI_Cart_create(MPI_Comm, int, const int *, const int *, int, MPI_Comm *);
+int MPI_Cart_get(MPI_Comm, int, int *, int *, int *);
+int MPI_Cart_map(MPI_Comm, int, const int *, const int *, int *);
+int MPI_Cart_rank(MPI_Comm, const int *, int *);
+int MPI_Cart_shift(MPI_Comm, int, int, int *, int *);
+int MPI_Cart_sub(MPI_Comm, const int *, MPI_Comm *);
+int MPI_Cartdim_get(MPI_Comm, int *);
+int MPI_Close_port(const char *);
+int MPI_Comm_accept(const char *, MPI_Info, int, MPI_Comm, MPI_Comm *);
+int MPI_Comm_call_errhandler(MPI_Comm, int);
+int MPI_Comm_connect(const char *, MPI_Info, int, MPI_Comm, MPI_Comm *);
+int MPI_Comm_create(MPI_Comm, MPI_Group, MPI_Comm *);
+int MPI_Comm_create_errhandler(MPI_Comm_errhandler_function (*), MPI_Errhandler *);
+int MPI_Comm_create_group(MPI_Comm, MPI_Group, int, MPI_Comm *);
+int MPI_Comm_create_keyval(MPI_Comm_copy_attr_function (*), MPI_Comm_delete_attr_function (*),
+    int *, void *);
+int MPI_Comm_delete_attr(MPI_Comm, int);
+int MPI_Comm_disconnect(MPI_Comm *);
+int MPI_Comm_dup_with_info(MPI_Comm, MPI_Info, MPI_Comm *);
+int MPI_Comm_free_keyval(int *);
+int MPI_Comm_get_info(MPI_Comm, MPI_Info *);
+int MPI_Comm_get_name(MPI_Comm, char *, int *);
+int MPI_Comm_get_parent(MPI_Comm *);
+int MPI_Comm_group(MPI_Comm, MPI_Group *);
+int MPI_Comm_idup(MPI_Comm, MPI_Comm *, MPI_Request *);
+int MPI_Comm_join(int, MPI_Comm *);
+int MPI_Comm_remote_group(MPI_Comm, MPI_Group *);
+int MPI_Comm_remote_size(MPI_Comm, int *);
+int MPI_Comm_set_attr(MPI_Comm, int, void *);
+int MPI_Comm_set_info(MPI_Comm, MPI_Info);
+int MPI_Comm_set_name(MPI_Comm, const char *);
+int MPI_Comm_spawn(const char *, char **, int, MPI_Info, int, MPI_Comm, MPI_Comm *, int *);
+int MPI_Comm_spawn_multiple(int, char **, char ***, const int *, const MPI_Info *, int, MPI_Comm,
+    MPI_Comm *, int *);
+int MPI_Comm_split_type(MPI_Comm, int, int, MPI_Info, MPI_Comm *);
+int MPI_Comm_test_inter(MPI_Comm, int *);
+int MPI_Compare_and_swap(const void *, const void *, void *, MPI_Datatype, int, MPI_Aint, MPI_Win);
+int MPI_Dims_create(int, int, int *);
+int MPI_Dist_graph_create(MPI_Comm, int, const int *, const int *, const int *, const int *,
+    MPI_Info, int, MPI_Comm *);
+int MPI_Dist_graph_create_adjacent(MPI_Comm, int, const int *, const int *, int, const int *,
+    const int *, MPI_Info, int, MPI_Comm *);
+int MPI_Dist_graph_neighbors(MPI_Comm, int, int *, int *, int, int *, int *);
+int MPI_Dist_graph_neighbors_count(MPI_Comm, int *, int *, int *);
+int MPI_Exscan(const void *, void *, int, MPI_Datatype, MPI_Op, MPI_Comm);
+int MPI_Fetch_and_op(const void *, void *, MPI_Datatype, int, MPI_Aint, MPI_Op, MPI_Win);
+MPI_Fint MPI_File_c2f(MPI_File);
+int MPI_File_call_errhandler(MPI_File, int);
+int MPI_File_close(MPI_File *);
+int MPI_File_create_errhandler(MPI_File_errhandler_function (*), MPI_Errhandler *);
+int MPI_File_delete(const char *, MPI_Info);
+MPI_File MPI_File_f2c(MPI_Fint);
+int MPI_File_get_amode(MPI_File, int *);
+int MPI_File_get_atomicity(MPI_File, int *);
+int MPI_File_get_byte_offset(MPI_File, MPI_Offset, MPI_Offset *);
+int MPI_File_get_errhandler(MPI_File, MPI_Errhandler *);
+int MPI_File_get_group(MPI_File, MPI_Group *);
+int MPI_File_get_info(MPI_File, MPI_Info *);
+int MPI_File_get_position(MPI_File, MPI_Offset *);
+int MPI_File_get_position_shared(MPI_File, MPI_Offset *);
+int MPI_File_get_size(MPI_File, MPI_Offset *);
+int MPI_File_get_type_extent(MPI_File, MPI_Datatype, MPI_Aint *);
+int MPI_File_get_view(MPI_File, MPI_Offset *, MPI_Datatype *, MPI_Datatype *, char *);
+int MPI_File_iread(MPI_File, void *, int, MPI_Datatype, MPI_Request *);
+int MPI_File_iread_all(MPI_File, void *, int, MPI_Datatype, MPI_Request *);
+int MPI_File_iread_at(MPI_File, MPI_Offset, void *, int, MPI_Datatype, MPI_Request *);
+int MPI_File_iread_at_all(MPI_File, MPI_Offset, void *, int, MPI_Datatype, MPI_Request *);
+int MPI_File_iread_shared(MPI_File, void *, int, MPI_Datatype, MPI_Request *);
+int MPI_File_iwrite(MPI_File, const void *, int, MPI_Datatype, MPI_Request *);
+int MPI_File_iwrite_all(MPI_File, const void *, int, MPI_Datatype, MPI_Request *);
+int MPI_File_iwrite_at(MPI_File, MPI_Offset, const void *, int, MPI_Datatype, MPI_Request *);
+int MPI_File_iwrite_at_all(MPI_File, MPI_Offset, const void *, int, MPI_Datatype, MPI_Request *);
+int MPI_File_iwrite_shared(MPI_File, const void *, int, MPI_Datatype, MPI_Request *);
+int MPI_File_open(MPI_Comm, const char *, int, MPI_Info, MPI_File *);
+int MPI_File_preallocate(MPI_File, MPI_Offset);
+int MPI_File_read(MPI_File, void *, int, MPI_Datatype, MPI_Status *);
+int MPI_File_read_all(MPI_File, void *, int, MPI_Datatype, MPI_Status *);
+int MPI_File_read_all_begin(MPI_File, void *, int, MPI_Datatype);
+int MPI_File_read_all_end(MPI_File, void *, MPI_Status *);
+int MPI_File_read_at(MPI_File, MPI_Offset, void *, int, MPI_Datatype, MPI_Status *);
+int MPI_File_read_at_all(MPI_File, MPI_Offset, void *, int, MPI_Datatype, MPI_Status *);
+int MPI_File_read_at_all_begin(MPI_File, MPI_Offset, void *, int, MPI_Datatype);
+int MPI_File_read_at_all_end(MPI_File, void *, MPI_Status *);
+int MPI_File_read_ordered(MPI_File, void *, int, MPI_Datatype, MPI_Status *);
+int MPI_File_read_ordered_begin(MPI_File, void *, int, MPI_Datatype);
+int MPI_File_read_ordered_end(MPI_File, void *, MPI_Status *);
+int MPI_File_read_shared(MPI_File, void *, int, MPI_Datatype, MPI_Status *);
+int MPI_File_seek(MPI_File, MPI_Offset, int);
+int MPI_File_seek_shared(MPI_File, MPI_Offset, int);
+int MPI_File_set_atomicity(MPI_File, int);
+int MPI_File_set_errhandler(MPI_File, MPI_Errhandler);
+int MPI_File_set_info(MPI_File, MPI_Info);
+int MPI_File_set_size(MPI_File, MPI_Offset);
+int MPI_File_set_view(MPI_File, MPI_Offset, MPI_Datatype, MPI_Datatype, const char *, MPI_Info);
+int MPI_File_sync(MPI_File);
+int MPI_File_write(MPI_File, const void *, int, MPI_Datatype, MPI_Status *);
+int MPI_File_write_all(MPI_File, const void *, int, MPI_Datatype, MPI_Status *);
+int MPI_File_write_all_begin(MPI_File, const void *, int, MPI_Datatype);
+int MPI_File_write_all_end(MPI_File, const void *, MPI_Status *);
+int MPI_File_write_at(MPI_File, MPI_Offset, const void *, int, MPI_Datatype, MPI_Status *);
+int MPI_File_write_at_all(MPI_File, MPI_Offset, const void *, int, MPI_Datatype, MPI_Status *);
+int MPI_File_write_at_all_begin(MPI_File, MPI_Offset, const void *, int, MPI_Datatype);
+int MPI_File_write_at_all_end(MPI_File, const void *, MPI_Status *);
+int MPI_File_write_ordered(MPI_File, const void *, int, MPI_Datatype, MPI_Status *);
+int MPI_File_write_ordered_begin(MPI_File, const void *, int, MPI_Datatype);
+int MPI_File_write_ordered_end(MPI_File, const void *, MPI_Status *);
+int MPI_File_write_shared(MPI_File, const void *, int, MPI_Datatype, MPI_Status *);
+int MPI_Get(void *, int, MPI_Datatype, int, MPI_Aint, int, MPI_Datatype, MPI_Win);
+int MPI_Get_accumulate(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, int, MPI_Aint,
+    int, MPI_Datatype, MPI_Op, MPI_Win);
+int MPI_Get_elements(const MPI_Status *, MPI_Datatype, int *);
+int MPI_Get_elements_x(const MPI_Status *, MPI_Datatype, MPI_Count *);
+int MPI_Graph_create(MPI_Comm, int, const int *, const int *, int, MPI_Comm *);
+int MPI_Graph_get(MPI_Comm, int, int, int *, int *);
+int MPI_Graph_map(MPI_Comm, int, const int *, const int *, int *);
+int MPI_Graph_neighbors(MPI_Comm, int, int, int *);
+int MPI_Graph_neighbors_count(MPI_Comm, int, int *);
+int MPI_Graphdims_get(MPI_Comm, int *, int *);
+int MPI_Grequest_complete(MPI_Request);
+int MPI_Grequest_start(MPI_Grequest_query_function (*), MPI_Grequest_free_function (*),
+    MPI_Grequest_cancel_function (*), void *, MPI_Request *);
+int MPI_Group_compare(MPI_Group, MPI_Group, int *);
+int MPI_Group_difference(MPI_Group, MPI_Group, MPI_Group *);
+int MPI_Group_excl(MPI_Group, int, const int *, MPI_Group *);
+int MPI_Group_free(MPI_Group *);
+int MPI_Group_incl(MPI_Group, int, const int *, MPI_Group *);
+int MPI_Group_intersection(MPI_Group, MPI_Group, MPI_Group *);
+int MPI_Group_range_excl(MPI_Group, int, int (*)[3], MPI_Group *);
+int MPI_Group_range_incl(MPI_Group, int, int (*)[3], MPI_Group *);
+int MPI_Group_rank(MPI_Group, int *);
+int MPI_Group_size(MPI_Group, int *);
+int MPI_Group_translate_ranks(MPI_Group, int, const int *, MPI_Group, int *);
+int MPI_Group_union(MPI_Group, MPI_Group, MPI_Group *);
+int MPI_Iallgather(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, MPI_Comm,
+    MPI_Request *);
+int MPI_Iallgatherv(const void *, int, MPI_Datatype, void *, const int *, const int *, MPI_Datatype,
+    MPI_Comm, MPI_Request *);
+int MPI_Iallreduce(const void *, void *, int, MPI_Datatype, MPI_Op, MPI_Comm, MPI_Request *);
+int MPI_Ialltoall(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, MPI_Comm,
+    MPI_Request *);
+int MPI_Ialltoallv(const void *, const int *, const int *, MPI_Datatype, void *, const int *,
+    const int *, MPI_Datatype, MPI_Comm, MPI_Request *);
+int MPI_Ialltoallw(const void *, const int *, const int *, const MPI_Datatype *, void *,
+    const int *, const int *, const MPI_Datatype *, MPI_Comm, MPI_Request *);
+int MPI_Ibarrier(MPI_Comm, MPI_Request *);
+int MPI_Ibcast(void *, int, MPI_Datatype, int, MPI_Comm, MPI_Request *);
+int MPI_Ibsend(const void *, int, MPI_Datatype, int, int, MPI_Comm, MPI_Request *);
+int MPI_Iexscan(const void *, void *, int, MPI_Datatype, MPI_Op, MPI_Comm, MPI_Request *);
+int MPI_Igather(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, int, MPI_Comm,
+    MPI_Request *);
+int MPI_Igatherv(const void *, int, MPI_Datatype, void *, const int *, const int *, MPI_Datatype,
+    int, MPI_Comm, MPI_Request *);
+int MPI_Improbe(int, int, MPI_Comm, int *, MPI_Message *, MPI_Status *);
+int MPI_Imrecv(void *, int, MPI_Datatype, MPI_Message *, MPI_Request *);
+int MPI_Ineighbor_allgather(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, MPI_Comm,
+    MPI_Request *);
+int MPI_Ineighbor_allgatherv(const void *, int, MPI_Datatype, void *, const int *, const int *,
+    MPI_Datatype, MPI_Comm, MPI_Request *);
+int MPI_Ineighbor_alltoall(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, MPI_Comm,
+    MPI_Request *);
+int MPI_Ineighbor_alltoallv(const void *, const int *, const int *, MPI_Datatype, void *,
+    const int *, const int *, MPI_Datatype, MPI_Comm, MPI_Request *);
+int MPI_Ineighbor_alltoallw(const void *, const int *, const MPI_Aint *, const MPI_Datatype *,
+    void *, const int *, const MPI_Aint *, const MPI_Datatype *, MPI_Comm, MPI_Request *);
+int MPI_Info_create(MPI_Info *);
+int MPI_Info_delete(MPI_Info, const char *);
+int MPI_Info_dup(MPI_Info, MPI_Info *);
+int MPI_Info_free(MPI_Info *);
+int MPI_Info_get(MPI_Info, const char *, int, char *, int *);
+int MPI_Info_get_nkeys(MPI_Info, int *);
+int MPI_Info_get_nthkey(MPI_Info, int, char *);
+int MPI_Info_get_valuelen(MPI_Info, const char *, int *, int *);
+int MPI_Info_set(MPI_Info, const char *, const char *);
+int MPI_Intercomm_create(MPI_Comm, int, MPI_Comm, int, int, MPI_Comm *);
+int MPI_Intercomm_merge(MPI_Comm, int, MPI_Comm *);
+int MPI_Iprobe(int, int, MPI_Comm, int *, MPI_Status *);
+int MPI_Ireduce(const void *, void *, int, MPI_Datatype, MPI_Op, int, MPI_Comm, MPI_Request *);
+int MPI_Ireduce_scatter(const void *, void *, const int *, MPI_Datatype, MPI_Op, MPI_Comm,
+    MPI_Request *);
+int MPI_Ireduce_scatter_block(const void *, void *, int, MPI_Datatype, MPI_Op, MPI_Comm,
+    MPI_Request *);
+int MPI_Iscan(const void *, void *, int, MPI_Datatype, MPI_Op, MPI_Comm, MPI_Request *);
+int MPI_Iscatter(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, int, MPI_Comm,
+    MPI_Request *);
+int MPI_Iscatterv(const void *, const int *, const int *, MPI_Datatype, void *, int, MPI_Datatype,
+    int, MPI_Comm, MPI_Request *);
+int MPI_Keyval_create(MPI_Copy_function (*), MPI_Delete_function (*), int *, void *);
+int MPI_Keyval_free(int *);
+int MPI_Lookup_name(const char *, MPI_Info, char *);
+int MPI_Mprobe(int, int, MPI_Comm, MPI_Message *, MPI_Status *);
+int MPI_Mrecv(void *, int, MPI_Datatype, MPI_Message *, MPI_Status *);
+int MPI_Neighbor_allgather(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, MPI_Comm);
+int MPI_Neighbor_allgatherv(const void *, int, MPI_Datatype, void *, const int *, const int *,
+    MPI_Datatype, MPI_Comm);
+int MPI_Neighbor_alltoall(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, MPI_Comm);
+int MPI_Neighbor_alltoallv(const void *, const int *, const int *, MPI_Datatype, void *,
+    const int *, const int *, MPI_Datatype, MPI_Comm);
+int MPI_Neighbor_alltoallw(const void *, const int *, const MPI_Aint *, const MPI_Datatype *,
+    void *, const int *, const MPI_Aint *, const MPI_Datatype *, MPI_Comm);
+int MPI_Op_commutative(MPI_Op, int *);
+int MPI_Op_create(MPI_User_function (*), int, MPI_Op *);
+int MPI_Op_free(MPI_Op *);
+int MPI_Open_port(MPI_Info, char *);
+int MPI_Pack(const void *, int, MPI_Datatype, void *, int, int *, MPI_Comm);
+int MPI_Pack_external(const char *, const void *, int, MPI_Datatype, void *, MPI_Aint, MPI_Aint *);
+int MPI_Pack_external_size(const char *, int, MPI_Datatype, MPI_Aint *);
+int MPI_Pack_size(int, MPI_Datatype, MPI_Comm, int *);
+int MPI_Probe(int, int, MPI_Comm, MPI_Status *);
+int MPI_Publish_name(const char *, MPI_Info, const char *);
+int MPI_Put(const void *, int, MPI_Datatype, int, MPI_Aint, int, MPI_Datatype, MPI_Win);
+int MPI_Raccumulate(const void *, int, MPI_Datatype, int, MPI_Aint, int, MPI_Datatype, MPI_Op,
+    MPI_Win, MPI_Request *);
+int MPI_Recv_init(void *, int, MPI_Datatype, int, int, MPI_Comm, MPI_Request *);
+int MPI_Reduce_local(const void *, void *, int, MPI_Datatype, MPI_Op);
+int MPI_Reduce_scatter(const void *, void *, const int *, MPI_Datatype, MPI_Op, MPI_Comm);
+int MPI_Reduce_scatter_block(const void *, void *, int, MPI_Datatype, MPI_Op, MPI_Comm);
+int MPI_Register_datarep(const char *, MPI_Datarep_conversion_function (*),
+    MPI_Datarep_conversion_function (*), MPI_Datarep_extent_function (*), void *);
+int MPI_Request_get_status(MPI_Request, int *, MPI_Status *);
+int MPI_Rget(void *, int, MPI_Datatype, int, MPI_Aint, int, MPI_Datatype, MPI_Win, MPI_Request *);
+int MPI_Rget_accumulate(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, int, MPI_Aint,
+    int, MPI_Datatype, MPI_Op, MPI_Win, MPI_Request *);
+int MPI_Rput(const void *, int, MPI_Datatype, int, MPI_Aint, int, MPI_Datatype, MPI_Win,
+    MPI_Request *);
+int MPI_Rsend_init(const void *, int, MPI_Datatype, int, int, MPI_Comm, MPI_Request *);
+int MPI_Scan(const void *, void *, int, MPI_Datatype, MPI_Op, MPI_Comm);
+int MPI_Send_init(const void *, int, MPI_Datatype, int, int, MPI_Comm, MPI_Request *);
+int MPI_Ssend_init(const void *, int, MPI_Datatype, int, int, MPI_Comm, MPI_Request *);
+int MPI_Start(MPI_Request *);
+int MPI_Startall(int, MPI_Request *);
+int MPI_Status_c2f(const MPI_Status *, MPI_Fint *);
+int MPI_Status_f2c(const MPI_Fint *, MPI_Status *);
+int MPI_Status_set_cancelled(MPI_Status *, int);
+int MPI_Status_set_elements(MPI_Status *, MPI_Datatype, int);
+int MPI_Status_set_elements_x(MPI_Status *, MPI_Datatype, MPI_Count);
+int MPI_Test_cancelled(const MPI_Status *, int *);
+int MPI_Topo_test(MPI_Comm, int *);
+int MPI_Type_commit(MPI_Datatype *);
+int MPI_Type_contiguous(int, MPI_Datatype, MPI_Datatype *);
+int MPI_Type_create_darray(int, int, int, const int *, const int *, const int *, const int *, int,
+    MPI_Datatype, MPI_Datatype *);
+int MPI_Type_create_f90_complex(int, int, MPI_Datatype *);
+int MPI_Type_create_f90_integer(int, MPI_Datatype *);
+int MPI_Type_create_f90_real(int, int, MPI_Datatype *);
+int MPI_Type_create_hindexed(int, const int *, const MPI_Aint *, MPI_Datatype, MPI_Datatype *);
+int MPI_Type_create_hindexed_block(int, int, const MPI_Aint *, MPI_Datatype, MPI_Datatype *);
+int MPI_Type_create_hvector(int, int, MPI_Aint, MPI_Datatype, MPI_Datatype *);
+int MPI_Type_create_indexed_block(int, int, const int *, MPI_Datatype, MPI_Datatype *);
+int MPI_Type_create_keyval(MPI_Type_copy_attr_function (*), MPI_Type_delete_attr_function (*),
+    int *, void *);
+int MPI_Type_create_resized(MPI_Datatype, MPI_Aint, MPI_Aint, MPI_Datatype *);
+int MPI_Type_create_struct(int, const int *, const MPI_Aint *, const MPI_Datatype *,
+    MPI_Datatype *);
+int MPI_Type_create_subarray(int, const int *, const int *, const int *, int, MPI_Datatype,
+    MPI_Datatype *);
+int MPI_Type_delete_attr(MPI_Datatype, int);
+int MPI_Type_dup(MPI_Datatype, MPI_Datatype *);
+int MPI_Type_free(MPI_Datatype *);
+int MPI_Type_free_keyval(int *);
+int MPI_Type_get_attr(MPI_Datatype, int, void *, int *);
+int MPI_Type_get_contents(MPI_Datatype, int, int, int, int *, MPI_Aint *, MPI_Datatype *);
+int MPI_Type_get_envelope(MPI_Datatype, int *, int *, int *, int *);
+int MPI_Type_get_extent_x(MPI_Datatype, MPI_Count *, MPI_Count *);
+int MPI_Type_get_true_extent(MPI_Datatype, MPI_Aint *, MPI_Aint *);
+int MPI_Type_get_true_extent_x(MPI_Datatype, MPI_Count *, MPI_Count *);
+int MPI_Type_indexed(int, const int *, const int *, MPI_Datatype, MPI_Datatype *);
+int MPI_Type_match_size(int, int, MPI_Datatype *);
+int MPI_Type_set_attr(MPI_Datatype, int, void *);
+int MPI_Type_set_name(MPI_Datatype, const char *);
+int MPI_Type_size_x(MPI_Datatype, MPI_Count *);
+int MPI_Type_vector(int, int, int, MPI_Datatype, MPI_Datatype *);
+int MPI_Unpack(const void *, int, int *, void *, int, MPI_Datatype, MPI_Comm);
+int MPI_Unpack_external(const char *, const void *, MPI_Aint, MPI_Aint *, void *, int,
+    MPI_Datatype);
+int MPI_Unpublish_name(const char *, MPI_Info, const char *);
+int MPI_Win_allocate(MPI_Aint, int, MPI_Info, MPI_Comm, void *, MPI_Win *);
+int MPI_Win_allocate_shared(MPI_Aint, int, MPI_Info, MPI_Comm, void *, MPI_Win *);
+int MPI_Win_attach(MPI_Win, void *, MPI_Aint);
+int MPI_Win_call_errhandler(MPI_Win, int);
+int MPI_Win_complete(MPI_Win);
+int MPI_Win_create(void *, MPI_Aint, int, MPI_Info, MPI_Comm, MPI_Win *);
+int MPI_Win_create_dynamic(MPI_Info, MPI_Comm, MPI_Win *);
+int MPI_Win_create_errhandler(MPI_Win_errhandler_function (*), MPI_Errhandler *);
+int MPI_Win_create_keyval(MPI_Win_copy_attr_function (*), MPI_Win_delete_attr_function (*), int *,
+    void *);
+int MPI_Win_delete_attr(MPI_Win, int);
+int MPI_Win_detach(MPI_Win, const void *);
+int MPI_Win_fence(int, MPI_Win);
+int MPI_Win_flush(int, MPI_Win);
+int MPI_Win_flush_all(MPI_Win);
+int MPI_Win_flush_local(int, MPI_Win);
+int MPI_Win_flush_local_all(MPI_Win);
+int MPI_Win_free(MPI_Win *);
+int MPI_Win_free_keyval(int *);
+int MPI_Win_get_attr(MPI_Win, int, void *, int *);
+int MPI_Win_get_errhandler(MPI_Win, MPI_Errhandler *);
+int MPI_Win_get_group(MPI_Win, MPI_Group *);
+int MPI_Win_get_info(MPI_Win, MPI_Info *);
+int MPI_Win_get_name(MPI_Win, char *, int *);
+int MPI_Win_lock(int, int, int, MPI_Win);
+int MPI_Win_lock_all(int, MPI_Win);
+int MPI_Win_post(MPI_Group, int, MPI_Win);
+int MPI_Win_set_attr(MPI_Win, int, void *);
+int MPI_Win_set_errhandler(MPI_Win, MPI_Errhandler);
+int MPI_Win_set_info(MPI_Win, MPI_Info);
+int MPI_Win_set_name(MPI_Win, const char *);
+int MPI_Win_shared_query(MPI_Win, int, MPI_Aint *, int *, void *);
+int MPI_Win_start(MPI_Group, int, MPI_Win);
+int MPI_Win_sync(MPI_Win);
+int MPI_Win_test(MPI_Win, int *);
+int MPI_Win_unlock(int, MPI_Win);
+int MPI_Win_unlock_all(MPI_Win);
+int MPI_Win_wait(MPI_Win);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

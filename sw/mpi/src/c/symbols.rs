@@ -1,0 +1,50 @@
+//! The variables of MPICH's ABI. Programs and its Fortran library bind to them when they load.
+
+use std::ffi::c_int;
+use std::sync::atomic::{AtomicI32, AtomicPtr};
+
+/// A variable whose address is all that matters, with room for a status.
+type Marker = [AtomicI32; 5];
+
+macro_rules! markers {
+    ($($name:ident),*) => {$(
+        #[unsafe(no_mangle)]
+        static $name: Marker = [const { AtomicI32::new(0) }; _];
+    )*};
+}
+
+markers!(
+    MPIR_F08_MPI_STATUS_IGNORE_OBJ,
+    MPIR_F08_MPI_STATUSES_IGNORE_OBJ,
+    MPIR_F08_MPI_IN_PLACE,
+    MPIR_F08_MPI_BOTTOM
+);
+
+static UNWEIGHTED: AtomicI32 = AtomicI32::new(0);
+static WEIGHTS_EMPTY: AtomicI32 = AtomicI32::new(0);
+static ALL_HANDLES: AtomicI32 = AtomicI32::new(0);
+
+// Atomic, so that they lie in writable memory: the Fortran library sets some of them.
+macro_rules! pointers {
+    ($($name:ident = $target:expr;)*) => {$(
+        #[unsafe(no_mangle)]
+        static $name: AtomicPtr<c_int> = AtomicPtr::new($target);
+    )*};
+}
+
+pointers! {
+    MPI_UNWEIGHTED = UNWEIGHTED.as_ptr();
+    MPI_WEIGHTS_EMPTY = WEIGHTS_EMPTY.as_ptr();
+    MPI_T_PVAR_ALL_HANDLES = ALL_HANDLES.as_ptr();
+    MPI_F08_STATUS_IGNORE = MPIR_F08_MPI_STATUS_IGNORE_OBJ[0].as_ptr();
+    MPI_F08_STATUSES_IGNORE = MPIR_F08_MPI_STATUSES_IGNORE_OBJ[0].as_ptr();
+    MPI_F_STATUS_IGNORE = std::ptr::null_mut();
+    MPI_F_STATUSES_IGNORE = std::ptr::null_mut();
+    MPIR_C_MPI_UNWEIGHTED = std::ptr::null_mut();
+    MPIR_C_MPI_WEIGHTS_EMPTY = std::ptr::null_mut();
+}
+
+#[unsafe(export_name = "MPIR_fortran_true")]
+static FORTRAN_TRUE: AtomicI32 = AtomicI32::new(1);
+#[unsafe(export_name = "MPIR_fortran_false")]
+static FORTRAN_FALSE: AtomicI32 = AtomicI32::new(0);

@@ -1,0 +1,164 @@
+//! The predefined datatypes.
+
+use std::ffi::c_int;
+use std::ops::Range;
+
+/// A number as the processor stores it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scalar {
+    I8,
+    I16,
+    I32,
+    I64,
+    U8,
+    U16,
+    U32,
+    U64,
+    F32,
+    F64,
+    /// The x87's extended precision, padded to 16 bytes.
+    F80,
+    F128,
+}
+
+const LONG_DOUBLE: Scalar = if cfg!(target_arch = "x86_64") { Scalar::F80 } else { Scalar::F128 };
+
+impl Scalar {
+    pub fn bytes(self) -> usize {
+        match self {
+            Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 => 2,
+            Self::I32 | Self::U32 | Self::F32 => 4,
+            Self::I64 | Self::U64 | Self::F64 => 8,
+            Self::F80 | Self::F128 => 16,
+        }
+    }
+}
+
+/// The standard's groups of types, which decide the operations that apply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Integer(Scalar),
+    Float(Scalar),
+    Complex(Scalar),
+    Logical(Scalar),
+    Byte,
+    /// A value and an index, laid out as a C struct.
+    Pair(Scalar, Scalar),
+    /// No operation applies.
+    Opaque(Scalar),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Datatype {
+    pub name: &'static str,
+    handle: u32,
+    pub kind: Kind,
+}
+
+impl Datatype {
+    pub const BYTES: &Self = &named("MPI_BYTE", 0x4c00_010d, Kind::Byte);
+
+    pub fn from_handle(handle: c_int) -> Option<&'static Self> {
+        PREDEFINED.iter().find(|datatype| datatype.handle == handle as u32)
+    }
+
+    /// Where an element's data lies: a value, then a second part that may be empty.
+    pub fn fields(&self) -> [Range<usize>; 2] {
+        use Kind::*;
+        let (first, second) = match self.kind {
+            Integer(scalar) | Float(scalar) | Logical(scalar) | Opaque(scalar) => {
+                (scalar.bytes(), 0)
+            }
+            Byte => (1, 0),
+            Complex(part) => (part.bytes(), part.bytes()),
+            Pair(value, index) => (value.bytes(), index.bytes()),
+        };
+        let start = first.max(second);
+        [0..first, start..start + second]
+    }
+
+    /// Bytes of an element in a message.
+    pub fn size(&self) -> usize {
+        self.fields().iter().map(Range::len).sum()
+    }
+
+    /// Bytes of an element in memory, padding included.
+    pub fn extent(&self) -> usize {
+        let [first, second] = self.fields();
+        second.end.next_multiple_of(first.len())
+    }
+}
+
+const fn named(name: &'static str, handle: u32, kind: Kind) -> Datatype {
+    Datatype { name, handle, kind }
+}
+
+pub static PREDEFINED: &[Datatype] = {
+    use Kind::*;
+    use Scalar::*;
+    &[
+        named("MPI_CHAR", 0x4c00_0101, Integer(I8)),
+        named("MPI_SIGNED_CHAR", 0x4c00_0118, Integer(I8)),
+        named("MPI_UNSIGNED_CHAR", 0x4c00_0102, Integer(U8)),
+        named("MPI_SHORT", 0x4c00_0203, Integer(I16)),
+        named("MPI_UNSIGNED_SHORT", 0x4c00_0204, Integer(U16)),
+        named("MPI_INT", 0x4c00_0405, Integer(I32)),
+        named("MPI_UNSIGNED", 0x4c00_0406, Integer(U32)),
+        named("MPI_LONG", 0x4c00_0807, Integer(I64)),
+        named("MPI_UNSIGNED_LONG", 0x4c00_0808, Integer(U64)),
+        named("MPI_LONG_LONG_INT", 0x4c00_0809, Integer(I64)),
+        named("MPI_UNSIGNED_LONG_LONG", 0x4c00_0819, Integer(U64)),
+        named("MPI_INT8_T", 0x4c00_0137, Integer(I8)),
+        named("MPI_INT16_T", 0x4c00_0238, Integer(I16)),
+        named("MPI_INT32_T", 0x4c00_0439, Integer(I32)),
+        named("MPI_INT64_T", 0x4c00_083a, Integer(I64)),
+        named("MPI_UINT8_T", 0x4c00_013b, Integer(U8)),
+        named("MPI_UINT16_T", 0x4c00_023c, Integer(U16)),
+        named("MPI_UINT32_T", 0x4c00_043d, Integer(U32)),
+        named("MPI_UINT64_T", 0x4c00_083e, Integer(U64)),
+        named("MPI_AINT", 0x4c00_0843, Integer(I64)),
+        named("MPI_OFFSET", 0x4c00_0844, Integer(I64)),
+        named("MPI_COUNT", 0x4c00_0845, Integer(I64)),
+        named("MPI_FLOAT", 0x4c00_040a, Float(F32)),
+        named("MPI_DOUBLE", 0x4c00_080b, Float(F64)),
+        named("MPI_LONG_DOUBLE", 0x4c00_100c, Float(LONG_DOUBLE)),
+        named("MPI_C_BOOL", 0x4c00_013f, Logical(U8)),
+        named("MPI_C_FLOAT_COMPLEX", 0x4c00_0840, Complex(F32)),
+        named("MPI_C_DOUBLE_COMPLEX", 0x4c00_1041, Complex(F64)),
+        named("MPI_C_LONG_DOUBLE_COMPLEX", 0x4c00_2042, Complex(LONG_DOUBLE)),
+        *Datatype::BYTES,
+        named("MPI_PACKED", 0x4c00_010f, Opaque(U8)),
+        named("MPI_WCHAR", 0x4c00_040e, Opaque(U32)),
+        named("MPI_FLOAT_INT", 0x8c00_0000, Pair(F32, I32)),
+        named("MPI_DOUBLE_INT", 0x8c00_0001, Pair(F64, I32)),
+        named("MPI_LONG_INT", 0x8c00_0002, Pair(I64, I32)),
+        named("MPI_SHORT_INT", 0x8c00_0003, Pair(I16, I32)),
+        named("MPI_2INT", 0x4c00_0816, Pair(I32, I32)),
+        named("MPI_LONG_DOUBLE_INT", 0x8c00_0004, Pair(LONG_DOUBLE, I32)),
+        named("MPI_CXX_BOOL", 0x4c00_0133, Logical(U8)),
+        named("MPI_CXX_FLOAT_COMPLEX", 0x4c00_0834, Complex(F32)),
+        named("MPI_CXX_DOUBLE_COMPLEX", 0x4c00_1035, Complex(F64)),
+        named("MPI_CXX_LONG_DOUBLE_COMPLEX", 0x4c00_2036, Complex(LONG_DOUBLE)),
+        named("MPI_CHARACTER", 0x4c00_011a, Opaque(U8)),
+        named("MPI_LOGICAL", 0x4c00_041d, Logical(I32)),
+        named("MPI_INTEGER", 0x4c00_041b, Integer(I32)),
+        named("MPI_INTEGER1", 0x4c00_012d, Integer(I8)),
+        named("MPI_INTEGER2", 0x4c00_022f, Integer(I16)),
+        named("MPI_INTEGER4", 0x4c00_0430, Integer(I32)),
+        named("MPI_INTEGER8", 0x4c00_0831, Integer(I64)),
+        named("MPI_REAL", 0x4c00_041c, Float(F32)),
+        named("MPI_DOUBLE_PRECISION", 0x4c00_081f, Float(F64)),
+        named("MPI_REAL4", 0x4c00_0427, Float(F32)),
+        named("MPI_REAL8", 0x4c00_0829, Float(F64)),
+        named("MPI_REAL16", 0x4c00_102b, Float(F128)),
+        named("MPI_COMPLEX", 0x4c00_081e, Complex(F32)),
+        named("MPI_DOUBLE_COMPLEX", 0x4c00_1022, Complex(F64)),
+        named("MPI_COMPLEX8", 0x4c00_0828, Complex(F32)),
+        named("MPI_COMPLEX16", 0x4c00_102a, Complex(F64)),
+        named("MPI_COMPLEX32", 0x4c00_202c, Complex(F128)),
+        named("MPI_2INTEGER", 0x4c00_0820, Pair(I32, I32)),
+        named("MPI_2REAL", 0x4c00_0821, Pair(F32, F32)),
+        named("MPI_2DOUBLE_PRECISION", 0x4c00_1023, Pair(F64, F64)),
+    ]
+};

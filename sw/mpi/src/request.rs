@@ -1,0 +1,165 @@
+//! Work that has been started, and what came of it.
+
+use crate::buffer::Buffer;
+use crate::communicator::Comm;
+use crate::error::{Class, Result, STATUS_OWN_FAILURE, abort};
+use matchwire_driver::{Cookie, Receipt};
+use matchwire_spec::MAX_COOKIE;
+use std::fmt;
+use std::ops::{Index, IndexMut};
+
+/// The other end of a message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Peer {
+    Rank(usize),
+    /// `MPI_ANY_SOURCE`.
+    Any,
+    /// `MPI_PROC_NULL`.
+    Nobody,
+}
+
+/// What a send or receive is matched by.
+#[derive(Clone)]
+pub struct Envelope {
+    pub comm: Comm,
+    pub peer: Peer,
+    /// `None` is `MPI_ANY_TAG`.
+    pub tag: Option<u32>,
+    /// The message is a step of a collective.
+    pub collective: bool,
+}
+
+impl Envelope {
+    pub fn in_collective(comm: &Comm, peer: Peer) -> Self {
+        // Every member runs collectives in the same order, so one tag serves them all.
+        Self { comm: comm.clone(), peer, tag: Some(0), collective: true }
+    }
+}
+
+/// How a request ended.
+#[derive(Clone, Copy)]
+pub struct Status {
+    pub source: Peer,
+    pub tag: Option<u32>,
+    /// Bytes stored in the buffer.
+    pub bytes: usize,
+    /// Bytes for which the buffer had no room.
+    pub dropped: usize,
+}
+
+impl Status {
+    pub const EMPTY: Self = Self { source: Peer::Any, tag: None, bytes: 0, dropped: 0 };
+
+    pub fn of_message(receipt: Receipt, room: usize) -> Self {
+        let length = receipt.length as usize;
+        let (source, tag) = (Peer::Rank(receipt.source.into()), Some(receipt.tag));
+        Self { source, tag, bytes: length.min(room), dropped: length.saturating_sub(room) }
+    }
+
+    pub fn outcome(&self) -> Result {
+        match self.source {
+            Peer::Rank(source) if self.dropped > 0 => Err(Class::Truncate.error(format!(
+                "a message of {} bytes from rank {source} was truncated to the receive buffer's {}; \
+                 give the receive a larger count",
+                self.bytes + self.dropped,
+                self.bytes
+            ))),
+            _ => Ok(()),
+        }
+    }
+}
+
+pub struct Request {
+    /// The MPI function that started it.
+    pub call: &'static str,
+    pub envelope: Envelope,
+    /// The buffer, for a receive.
+    pub into: Option<Buffer<'static>>,
+    /// What the card uses in place of a buffer that has gaps.
+    pub packed: Option<Vec<u8>>,
+    /// `None` while it is pending.
+    pub status: Option<Status>,
+    /// The program has freed it, so it goes as soon as it completes.
+    pub abandoned: bool,
+}
+
+impl Request {
+    pub fn new(call: &'static str, envelope: Envelope) -> Self {
+        Self { call, envelope, into: None, packed: None, status: None, abandoned: false }
+    }
+}
+
+impl fmt::Display for Request {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Envelope { comm, peer, tag, collective } = &self.envelope;
+        write!(f, "{}(", self.call)?;
+        if !collective {
+            f.write_str(if self.into.is_some() { "source=" } else { "dest=" })?;
+            match peer {
+                Peer::Rank(rank) => write!(f, "{rank}, ")?,
+                Peer::Any => f.write_str("MPI_ANY_SOURCE, ")?,
+                Peer::Nobody => f.write_str("MPI_PROC_NULL, ")?,
+            }
+            match tag {
+                Some(tag) => write!(f, "tag={tag}, ")?,
+                None => f.write_str("tag=MPI_ANY_TAG, ")?,
+            }
+        }
+        write!(f, "comm={comm})")
+    }
+}
+
+/// The live requests. A request's place here is its cookie on the card.
+#[derive(Default)]
+pub struct Requests {
+    places: Vec<Option<Request>>,
+    vacant: Vec<Cookie>,
+}
+
+impl Requests {
+    pub fn insert(&mut self, request: Request) -> Cookie {
+        let cookie = self.vacant.pop().unwrap_or_else(|| {
+            self.places.push(None);
+            Cookie(self.places.len() as u32 - 1)
+        });
+        if cookie.0 > MAX_COOKIE {
+            let reason = format!("more than {MAX_COOKIE} requests are live; wait for or free them");
+            abort(STATUS_OWN_FAILURE, &reason);
+        }
+        self.places[cookie.0 as usize] = Some(request);
+        cookie
+    }
+
+    pub fn get(&self, cookie: Cookie) -> Option<&Request> {
+        self.places.get(cookie.0 as usize)?.as_ref()
+    }
+
+    pub fn remove(&mut self, cookie: Cookie) -> Request {
+        self.vacant.push(cookie);
+        self.places[cookie.0 as usize].take().expect("a live request")
+    }
+
+    pub fn is_pending(&self, cookie: Cookie) -> bool {
+        self.get(cookie).is_some_and(|request| request.status.is_none())
+    }
+
+    /// Sends that the program has freed and the card has not finished.
+    pub fn abandoned_sends(&self) -> Vec<Cookie> {
+        let abandoned = |request: &Request| request.abandoned && request.into.is_none();
+        let cookies = (0..self.places.len() as u32).map(Cookie);
+        cookies.filter(|&cookie| self.get(cookie).is_some_and(abandoned)).collect()
+    }
+}
+
+impl Index<Cookie> for Requests {
+    type Output = Request;
+    fn index(&self, cookie: Cookie) -> &Request {
+        self.get(cookie).expect("a live request")
+    }
+}
+
+impl IndexMut<Cookie> for Requests {
+    fn index_mut(&mut self, cookie: Cookie) -> &mut Request {
+        self.places[cookie.0 as usize].as_mut().expect("a live request")
+    }
+}
