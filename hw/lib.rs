@@ -3,8 +3,15 @@
 
 // Rust-HDL has no `let`, iterators or `if` as a value, and writes one line per assignment.
 #![allow(clippy::needless_range_loop, clippy::collapsible_if, clippy::collapsible_match)]
+// A register can hold codes that its Rust type has not, so a `match` may need a `_` arm.
+#![allow(unreachable_patterns)]
 
 pub mod cells;
+pub mod dma;
 pub mod export;
+pub mod host_port;
 pub mod link;
+pub mod matching;
+pub mod nic;
+pub mod presets;
 pub mod records;

@@ -115,6 +115,13 @@ macro_rules! hdl_records {
             }
         }
 
+        /// So that `0.into()` clears it.
+        impl From<u64> for $name {
+            fn from(literal: u64) -> Self {
+                Raw::from(literal).into()
+            }
+        }
+
         impl $name {
             /// The record as [`Raw`]. Rust-HDL drops a call of this name from the Verilog.
             pub fn to_bits(self) -> Raw {

@@ -1,5 +1,11 @@
-//! The ends of a link: virtual channels and credits.
+//! The ends of a link: virtual channels and credits. `README.md` in this folder explains them.
 
+mod framing;
 mod pins;
+mod receiver;
+mod transmitter;
 
+pub use framing::{Deframer, Serialiser};
 pub use pins::{LinkIn, LinkOut};
+pub use receiver::ChannelReceiver;
+pub use transmitter::{Flit, Transmitter};

@@ -1,0 +1,73 @@
+use super::{AxiManager, Burst, ReadData, WriteData};
+use crate::cells::{ByteBits, Fixed, Sink, Slice};
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+
+/// Puts the streams of the readers and the writer on the pins of an AXI4 manager.
+#[derive(LogicBlock, Default)]
+pub struct MemoryPort<const W: usize, const B: usize> {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    pub axi: AxiManager<W, B>,
+    pub read_bursts: Sink<Burst>,
+    pub reply_valid: Signal<Out, Bit>,
+    pub reply: Signal<Out, ReadData<W>>,
+    /// These two must hold still while they wait.
+    pub write_bursts: Sink<Burst>,
+    pub written: Sink<WriteData<W, B>>,
+    /// The host has refused a read or a write.
+    pub refused: Signal<Out, Bit>,
+    /// Some channel has a valid beat.
+    pub working: Signal<Out, Bit>,
+    asking: Slice<Burst>,
+    error: DFF<Bit>,
+    byte_bits: Fixed<ByteBits<W>, 3>,
+}
+
+impl<const W: usize, const B: usize> Logic for MemoryPort<W, B> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, error);
+        clock!(self, clock, asking);
+        self.asking.reset.next = self.reset.val();
+        Sink::<Burst>::link(&mut self.read_bursts, &mut self.asking.push);
+        self.axi.arvalid.next = self.asking.pop.valid.val();
+        self.axi.arid.next = self.asking.pop.data.val().id;
+        self.axi.araddr.next = self.asking.pop.data.val().address;
+        self.axi.arlen.next = self.asking.pop.data.val().more_beats;
+        self.axi.arsize.next = self.byte_bits.val();
+        self.axi.arburst.next = 1.into();
+        self.asking.pop.ready.next = self.axi.arready.val();
+
+        self.axi.rready.next = true;
+        self.reply_valid.next = self.axi.rvalid.val();
+        self.reply.next.data = self.axi.rdata.val();
+        self.reply.next.id = self.axi.rid.val();
+        self.reply.next.last = self.axi.rlast.val();
+
+        self.axi.awvalid.next = self.write_bursts.valid.val();
+        self.axi.awid.next = self.write_bursts.data.val().id;
+        self.axi.awaddr.next = self.write_bursts.data.val().address;
+        self.axi.awlen.next = self.write_bursts.data.val().more_beats;
+        self.axi.awsize.next = self.byte_bits.val();
+        self.axi.awburst.next = 1.into();
+        self.write_bursts.ready.next = self.axi.awready.val();
+
+        self.axi.wvalid.next = self.written.valid.val();
+        self.axi.wdata.next = self.written.data.val().data;
+        self.axi.wstrb.next = self.written.data.val().strobes;
+        self.axi.wlast.next = self.written.data.val().last;
+        self.written.ready.next = self.axi.wready.val();
+        self.axi.bready.next = true;
+
+        self.error.d.next = !self.reset.val()
+            && ((self.axi.rvalid.val() && self.axi.rresp.val().get_bit(1))
+                || (self.axi.bvalid.val() && self.axi.bresp.val().get_bit(1)));
+        self.refused.next = self.error.q.val();
+        self.working.next = self.asking.pop.valid.val()
+            || self.axi.rvalid.val()
+            || self.write_bursts.valid.val()
+            || self.written.valid.val()
+            || self.axi.bvalid.val();
+    }
+}

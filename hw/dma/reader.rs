@@ -1,0 +1,172 @@
+use super::bursts::Bursts;
+use super::{Burst, ReadData, Span};
+use crate::cells::{BeatSource, Fifo, Fixed, Sink, Source, bundle, numbers};
+use matchwire_spec::READ_BURST_BYTES;
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+
+/// A row of the reorder buffer. Its 256 rows, the least that block RAM offers, are shared out
+/// among the tags.
+type Row = Bits<8>;
+
+bundle! {
+    /// A burst that has been asked for.
+    struct Promise {
+        final_row: Row,
+        ends_span: bool,
+    }
+}
+
+numbers! {
+    /// Each tag owns 2^this rows.
+    RowBits<W> = clog2(READ_BURST_BYTES * 8 / W);
+    WithinTag<W> = READ_BURST_BYTES * 8 / W - 1;
+}
+
+/// Reads spans of host memory with 2^`T` bursts in flight, and gives their beats in order. The
+/// bursts must add up to 256 beats, so 2^`T` is `W / 16`.
+///
+/// The beats are aligned as in memory. A burst is asked for only when its rows of the reorder
+/// buffer are free, so read data is always taken.
+#[derive(LogicBlock, Default)]
+pub struct Reader<const W: usize, const T: usize> {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    pub span: Sink<Span>,
+    pub beats: BeatSource<W>,
+    /// The `id` is a tag of `T` bits.
+    pub burst: Source<Burst>,
+    pub reply_valid: Signal<In, Bit>,
+    pub reply: Signal<In, ReadData<W>>,
+
+    cutter: Bursts<W, READ_BURST_BYTES>,
+    promises: Fifo<Promise, T>,
+    next_tag: DFF<Bits<T>>,
+
+    buffer: RAM<Bits<W>, 8>,
+    /// For each tag that has `begun`, the row for its next beat.
+    progress: RAM<Row, T>,
+    begun: DFF<Bits<32>>,
+    whole: DFF<Bits<32>>,
+    landing: DFF<Bit>,
+    landed: DFF<ReadData<W>>,
+    /// This beat follows one of its own burst, too closely for `progress` to know.
+    follows: DFF<Bit>,
+    following_row: DFF<Row>,
+
+    shown_row: DFF<Row>,
+    showing: DFF<Bit>,
+
+    reply_id: Signal<Local, Bits<8>>,
+    landed_id: Signal<Local, Bits<8>>,
+    landed_tag: Signal<Local, Bits<T>>,
+    landing_row: Signal<Local, Row>,
+    next_row: Signal<Local, Row>,
+    shown_tag: Signal<Local, Row>,
+    next_shown_tag: Signal<Local, Row>,
+    remaining_whole: Signal<Local, Bits<32>>,
+    continues: Signal<Local, Bit>,
+    ends_burst: Signal<Local, Bit>,
+    row_bits: Fixed<RowBits<W>, 3>,
+    within_tag: Fixed<WithinTag<W>, 8>,
+}
+
+impl<const W: usize, const T: usize> Logic for Reader<W, T> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, next_tag, begun, whole, landing, landed, follows, following_row);
+        dff_setup!(self, clock, shown_row, showing);
+        clock!(self, clock, cutter, promises);
+        self.cutter.reset.next = self.reset.val();
+        self.promises.reset.next = self.reset.val();
+
+        // Asking. A promise is kept until its last beat has left, so it also holds the tag.
+        Sink::<Span>::link(&mut self.span, &mut self.cutter.span);
+        self.burst.valid.next = self.cutter.piece.valid.val() && self.promises.push.ready.val();
+        self.burst.data.next.address = self.cutter.piece.data.val().address;
+        self.burst.data.next.more_beats = self.cutter.piece.data.val().more_beats;
+        self.burst.data.next.id = bit_cast::<8, T>(self.next_tag.q.val());
+        self.cutter.piece.ready.next = self.burst.ready.val() && self.promises.push.ready.val();
+        self.promises.push.valid.next = self.cutter.piece.valid.val() && self.burst.ready.val();
+        self.promises.push.data.next.ends_span = self.cutter.piece.data.val().last;
+        self.promises.push.data.next.final_row = (bit_cast::<8, T>(self.next_tag.q.val())
+            << self.row_bits.val())
+            | self.cutter.piece.data.val().more_beats;
+        if self.cutter.piece.valid.val() && self.burst.ready.val() && self.promises.push.ready.val()
+        {
+            self.next_tag.d.next = self.next_tag.q.val() + 1;
+        }
+
+        // Landing, a cycle after the reply, once its tag's progress has been read.
+        self.reply_id.next = self.reply.val().id;
+        self.landed_id.next = self.landed.q.val().id;
+        self.landed_tag.next = self.landed_id.val().get_bits::<T>(0);
+        self.landing.d.next = self.reply_valid.val();
+        if self.reply_valid.val() {
+            self.landed.d.next = self.reply.val();
+        }
+        self.follows.d.next = self.landing.q.val() && (self.reply_id.val() == self.landed_id.val());
+        self.landing_row.next = bit_cast::<8, T>(self.landed_tag.val()) << self.row_bits.val();
+        if self.follows.q.val() {
+            self.landing_row.next = self.following_row.q.val();
+        } else if self.begun.q.val().get_bit(self.landed_tag.val().index()) {
+            self.landing_row.next = self.progress.read_data.val();
+        }
+        self.following_row.d.next = self.landing_row.val() + 1;
+        self.progress.read_clock.next = self.clock.val();
+        self.progress.read_address.next = self.reply_id.val().get_bits::<T>(0);
+        self.progress.write_clock.next = self.clock.val();
+        self.progress.write_enable.next = self.landing.q.val();
+        self.progress.write_address.next = self.landed_tag.val();
+        self.progress.write_data.next = self.landing_row.val() + 1;
+        self.buffer.write_clock.next = self.clock.val();
+        self.buffer.write_enable.next = self.landing.q.val();
+        self.buffer.write_address.next = self.landing_row.val();
+        self.buffer.write_data.next = self.landed.q.val().data;
+
+        // Leaving, a whole burst at a time.
+        self.ends_burst.next = self.shown_row.q.val() == self.promises.pop.data.val().final_row;
+        self.beats.valid.next = self.showing.q.val();
+        self.beats.data.next.data = self.buffer.read_data.val();
+        self.beats.data.next.last = self.ends_burst.val() && self.promises.pop.data.val().ends_span;
+        self.promises.pop.ready.next =
+            self.showing.q.val() && self.beats.ready.val() && self.ends_burst.val();
+        self.shown_tag.next = self.shown_row.q.val() >> self.row_bits.val();
+        self.next_row.next = (self.shown_row.q.val() | self.within_tag.val()) + 1;
+        self.next_shown_tag.next = self.next_row.val() >> self.row_bits.val();
+        self.showing.d.next = self.whole.q.val().get_bit(self.shown_tag.val().index());
+        self.remaining_whole.next = self.whole.q.val();
+        if !self.showing.q.val() || !self.beats.ready.val() {
+            self.next_row.next = self.shown_row.q.val();
+        } else if self.ends_burst.val() {
+            self.showing.d.next = self.whole.q.val().get_bit(self.next_shown_tag.val().index());
+            self.remaining_whole.next =
+                self.whole.q.val().replace_bit(self.shown_tag.val().index(), false);
+        } else {
+            self.next_row.next = self.shown_row.q.val() + 1;
+        }
+        self.shown_row.d.next = self.next_row.val();
+        self.buffer.read_clock.next = self.clock.val();
+        self.buffer.read_address.next = self.next_row.val();
+
+        self.whole.d.next = self.remaining_whole.val();
+        self.continues.next = !self.landed.q.val().last;
+        if self.landing.q.val() {
+            self.begun.d.next =
+                self.begun.q.val().replace_bit(self.landed_tag.val().index(), self.continues.val());
+            self.whole.d.next = self
+                .remaining_whole
+                .val()
+                .replace_bit(self.landed_tag.val().index(), self.landed.q.val().last);
+        }
+
+        if self.reset.val() {
+            self.next_tag.d.next = 0.into();
+            self.begun.d.next = 0.into();
+            self.whole.d.next = 0.into();
+            self.landing.d.next = false;
+            self.shown_row.d.next = 0.into();
+            self.showing.d.next = false;
+        }
+    }
+}

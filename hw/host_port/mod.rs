@@ -1,0 +1,59 @@
+//! What the host's processor sees of the card. `README.md` in this folder explains it.
+
+mod assembler;
+mod axi;
+mod event_ring;
+mod port;
+mod registers;
+mod subordinate;
+mod window;
+
+pub use axi::AxiSubordinate;
+pub use event_ring::EventRing;
+pub use port::HostPort;
+
+use crate::cells::bundle;
+use crate::records::{Address, Length};
+use rust_hdl_core::prelude::*;
+
+bundle! {
+    /// What the registers and doorbells hold.
+    pub struct Settings {
+        node: Bits<16>,
+        match_entries: Bits<16>,
+        short_limit: Length,
+        region_first: Address,
+        region_last: Address,
+        event_ring: Address,
+        event_slots: Bits<16>,
+        events_taken: Bits<16>,
+        slab_bytes: Length,
+        /// The last `FreeSlab`.
+        free_slab: Address,
+        // These are high for one cycle, once the value above has changed.
+        ring_restarted: bool,
+        slabs_dropped: bool,
+        slab_freed: bool,
+    }
+
+    /// What the read-only registers show.
+    pub struct Counts {
+        posted_length: Bits<16>,
+        posted_peak: Bits<16>,
+        unexpected_length: Bits<16>,
+        unexpected_peak: Bits<16>,
+        receives: Bits<48>,
+        expected_short: Bits<48>,
+        expected_long: Bits<48>,
+        unexpected_short: Bits<48>,
+        unexpected_long: Bits<48>,
+    }
+
+    /// One beat of a write to the card.
+    struct Store<const W: usize, const B: usize> {
+        data: Bits<W>,
+        strobes: Bits<B>,
+        /// Of the beat's first byte.
+        offset: Bits<16>,
+    }
+}

@@ -1,0 +1,90 @@
+use super::registers::Registers;
+use super::subordinate::Subordinate;
+use super::window::Window;
+use super::{AxiSubordinate, Counts, Settings};
+use crate::cells::{Beat, BeatSource, Fixed, Source, numbers};
+use crate::link::Deframer;
+use crate::records::{Fault, Raw};
+use matchwire_spec::WINDOW_PAGE;
+use rust_hdl_core::prelude::*;
+
+numbers! {
+    WindowPage = WINDOW_PAGE as usize >> 12;
+}
+
+/// The card's address space. The parameters are those of its window and registers.
+#[derive(LogicBlock, Default)]
+pub struct HostPort<
+    const W: usize,
+    const B: usize,
+    const L: usize,
+    const R: usize,
+    const ENTRIES: usize,
+> {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    pub axi: AxiSubordinate<W, B>,
+    pub commands: Source<Raw>,
+    /// Of each command longer than its record. It starts at byte 32, modulo the size of a beat.
+    pub payloads: BeatSource<W>,
+    pub window_head: Signal<Out, Bits<16>>,
+    pub settings: Signal<Out, Settings>,
+    pub counts: Signal<In, Counts>,
+    pub fault: Signal<In, Fault>,
+    pub first_fault: Signal<Out, Fault>,
+    /// Something is moving.
+    pub working: Signal<Out, Bit>,
+    subordinate: Subordinate<W, B>,
+    window: Window<W, B, L, R>,
+    deframer: Deframer<W>,
+    registers: Registers<W, B, ENTRIES>,
+    offset: Signal<Local, Bits<16>>,
+    to_window: Signal<Local, Bit>,
+    window_page: Fixed<WindowPage, 4>,
+}
+
+impl<const W: usize, const B: usize, const L: usize, const R: usize, const ENTRIES: usize> Logic
+    for HostPort<W, B, L, R, ENTRIES>
+{
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(self, clock, subordinate, window, deframer, registers);
+        self.subordinate.reset.next = self.reset.val();
+        self.window.reset.next = self.reset.val();
+        self.deframer.reset.next = self.reset.val();
+        self.registers.reset.next = self.reset.val();
+        AxiSubordinate::<W, B>::link(&mut self.axi, &mut self.subordinate.axi);
+
+        self.offset.next = self.subordinate.stores.data.val().offset;
+        self.to_window.next = self.offset.val().get_bits::<4>(12) == self.window_page.val();
+        self.window.stores.valid.next = self.subordinate.stores.valid.val() && self.to_window.val();
+        self.window.stores.data.next = self.subordinate.stores.data.val();
+        self.registers.stores.valid.next =
+            self.subordinate.stores.valid.val() && !self.to_window.val();
+        self.registers.stores.data.next = self.subordinate.stores.data.val();
+        self.subordinate.stores.ready.next = self.registers.stores.ready.val();
+        if self.to_window.val() {
+            self.subordinate.stores.ready.next = self.window.stores.ready.val();
+        }
+
+        Source::<Beat<W>>::join(&mut self.window.commands, &mut self.deframer.packets);
+        Source::<Raw>::link(&mut self.commands, &mut self.deframer.header);
+        Source::<Beat<W>>::link(&mut self.payloads, &mut self.deframer.payload);
+        self.window_head.next = self.window.head.val();
+
+        self.registers.load_offset.next = self.subordinate.load_offset.val();
+        self.subordinate.loaded.next = self.registers.loaded.val();
+        self.settings.next = self.registers.settings.val();
+        self.registers.counts.next = self.counts.val();
+        self.registers.window_head.next = self.window.head.val();
+        self.registers.fault.next = self.fault.val();
+        if self.window.malformed.val() {
+            self.registers.fault.next = Fault::BadCommand;
+        }
+        self.first_fault.next = self.registers.first_fault.val();
+
+        self.working.next = self.subordinate.working.val()
+            || (self.subordinate.stores.valid.val() && !self.to_window.val())
+            || (self.window.commands.valid.val() && self.deframer.packets.ready.val());
+    }
+}

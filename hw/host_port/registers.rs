@@ -1,0 +1,207 @@
+use super::{Counts, Settings, Store};
+use crate::cells::{BeatBytes, ByteMask, Fixed, Just, Sink, numbers};
+use crate::records::{Doorbell, Fault, Register};
+use matchwire_spec::{DOORBELL_PAGE, IDENTITY, REGISTER_PAGE};
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+
+numbers! {
+    Identity = IDENTITY as usize;
+    RegisterPage = REGISTER_PAGE as usize >> 12;
+    DoorbellPage = DOORBELL_PAGE as usize >> 12;
+}
+
+/// The registers and doorbells, for a card with `ENTRIES` per queue. A store takes a cycle for
+/// each word of its beat.
+#[derive(LogicBlock, Default)]
+pub struct Registers<const W: usize, const B: usize, const ENTRIES: usize> {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    pub(super) stores: Sink<Store<W, B>>,
+    pub load_offset: Signal<In, Bits<16>>,
+    pub loaded: Signal<Out, Bits<64>>,
+    pub settings: Signal<Out, Settings>,
+    pub counts: Signal<In, Counts>,
+    pub window_head: Signal<In, Bits<16>>,
+    /// `None` in most cycles.
+    pub fault: Signal<In, Fault>,
+    pub first_fault: Signal<Out, Fault>,
+
+    held: DFF<Settings>,
+    kept_fault: DFF<Fault>,
+    /// Offset within the beat of the word being looked at.
+    word: DFF<Bits<16>>,
+    storing: DFF<Bit>,
+    offset: DFF<Bits<16>>,
+    value: DFF<Bits<64>>,
+    answer: DFF<Bits<64>>,
+
+    data: Signal<Local, Bits<W>>,
+    strobes: Signal<Local, Bits<B>>,
+    next_word: Signal<Local, Bits<16>>,
+    stored: Signal<Local, Register>,
+    rung: Signal<Local, Doorbell>,
+    asked: Signal<Local, Register>,
+    identity: Fixed<Identity, 64>,
+    register_page: Fixed<RegisterPage, 4>,
+    doorbell_page: Fixed<DoorbellPage, 4>,
+    beat_bytes: Fixed<BeatBytes<W>, 64>,
+    byte_mask: Fixed<ByteMask<W>, 16>,
+    built_entries: Fixed<Just<ENTRIES>, 64>,
+}
+
+impl<const W: usize, const B: usize, const ENTRIES: usize> Logic for Registers<W, B, ENTRIES> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, held, kept_fault, word, storing, offset, value, answer);
+        self.settings.next = self.held.q.val();
+        self.first_fault.next = self.kept_fault.q.val();
+        self.loaded.next = self.answer.q.val();
+        if self.kept_fault.q.val() == Fault::None {
+            self.kept_fault.d.next = self.fault.val();
+        }
+
+        self.data.next = 0.into();
+        self.strobes.next = 0.into();
+        self.next_word.next = (self.word.q.val() + 8) & self.byte_mask.val();
+        self.stores.ready.next = self.next_word.val() == 0;
+        if self.stores.valid.val() {
+            self.data.next =
+                self.stores.data.val().data >> (self.word.q.val().get_bits::<9>(0) << 3);
+            self.strobes.next = self.stores.data.val().strobes >> self.word.q.val();
+            self.offset.d.next = self.stores.data.val().offset | self.word.q.val();
+            self.value.d.next = self.data.val().get_bits::<64>(0);
+            self.word.d.next = self.next_word.val();
+        }
+        self.storing.d.next = self.strobes.val().get_bits::<8>(0).all();
+
+        self.held.d.next.ring_restarted = false;
+        self.held.d.next.slabs_dropped = false;
+        self.held.d.next.slab_freed = false;
+        self.stored.next = self.offset.q.val().get_bits::<9>(3).into();
+        self.rung.next = self.offset.q.val().get_bits::<9>(3).into();
+        if self.storing.q.val()
+            && (self.offset.q.val().get_bits::<4>(12) == self.register_page.val())
+        {
+            match self.stored.val() {
+                Register::Node => self.held.d.next.node = self.value.q.val().get_bits::<16>(0),
+                Register::MatchEntries => {
+                    self.held.d.next.match_entries = self.value.q.val().get_bits::<16>(0);
+                    if self.value.q.val() > self.built_entries.val() {
+                        self.held.d.next.match_entries =
+                            bit_cast::<16, 64>(self.built_entries.val());
+                    }
+                }
+                Register::ShortLimit => {
+                    self.held.d.next.short_limit = self.value.q.val().get_bits::<32>(0)
+                }
+                Register::RegionFirst => {
+                    self.held.d.next.region_first = self.value.q.val().get_bits::<48>(0)
+                }
+                Register::RegionLast => {
+                    self.held.d.next.region_last = self.value.q.val().get_bits::<48>(0)
+                }
+                Register::EventRing => {
+                    self.held.d.next.event_ring = self.value.q.val().get_bits::<48>(0);
+                    self.held.d.next.events_taken = 0.into();
+                    self.held.d.next.ring_restarted = true;
+                }
+                Register::EventSlots => {
+                    self.held.d.next.event_slots = self.value.q.val().get_bits::<16>(0)
+                }
+                Register::SlabBytes => {
+                    self.held.d.next.slab_bytes = self.value.q.val().get_bits::<32>(0);
+                    self.held.d.next.slabs_dropped = true;
+                }
+                Register::FirstFault => self.kept_fault.d.next = Fault::None,
+                _ => self.held.d.next.node = self.held.q.val().node,
+            }
+        }
+        if self.storing.q.val()
+            && (self.offset.q.val().get_bits::<4>(12) == self.doorbell_page.val())
+        {
+            match self.rung.val() {
+                Doorbell::EventsTaken => {
+                    self.held.d.next.events_taken = self.value.q.val().get_bits::<16>(0)
+                }
+                Doorbell::FreeSlab => {
+                    self.held.d.next.free_slab = self.value.q.val().get_bits::<48>(0);
+                    self.held.d.next.slab_freed = true;
+                }
+                _ => self.held.d.next.node = self.held.q.val().node,
+            }
+        }
+
+        self.asked.next = self.load_offset.val().get_bits::<9>(3).into();
+        match self.asked.val() {
+            Register::Identity => self.answer.d.next = self.identity.val(),
+            Register::BeatBytes => self.answer.d.next = self.beat_bytes.val(),
+            Register::BuiltEntries => self.answer.d.next = self.built_entries.val(),
+            Register::Node => self.answer.d.next = bit_cast::<64, 16>(self.held.q.val().node),
+            Register::MatchEntries => {
+                self.answer.d.next = bit_cast::<64, 16>(self.held.q.val().match_entries)
+            }
+            Register::ShortLimit => {
+                self.answer.d.next = bit_cast::<64, 32>(self.held.q.val().short_limit)
+            }
+            Register::RegionFirst => {
+                self.answer.d.next = bit_cast::<64, 48>(self.held.q.val().region_first)
+            }
+            Register::RegionLast => {
+                self.answer.d.next = bit_cast::<64, 48>(self.held.q.val().region_last)
+            }
+            Register::EventRing => {
+                self.answer.d.next = bit_cast::<64, 48>(self.held.q.val().event_ring)
+            }
+            Register::EventSlots => {
+                self.answer.d.next = bit_cast::<64, 16>(self.held.q.val().event_slots)
+            }
+            Register::SlabBytes => {
+                self.answer.d.next = bit_cast::<64, 32>(self.held.q.val().slab_bytes)
+            }
+            Register::WindowHead => self.answer.d.next = bit_cast::<64, 16>(self.window_head.val()),
+            Register::FirstFault => {
+                self.answer.d.next = bit_cast::<64, 4>(self.kept_fault.q.val().into())
+            }
+            Register::PostedLength => {
+                self.answer.d.next = bit_cast::<64, 16>(self.counts.val().posted_length)
+            }
+            Register::PostedPeak => {
+                self.answer.d.next = bit_cast::<64, 16>(self.counts.val().posted_peak)
+            }
+            Register::UnexpectedLength => {
+                self.answer.d.next = bit_cast::<64, 16>(self.counts.val().unexpected_length)
+            }
+            Register::UnexpectedPeak => {
+                self.answer.d.next = bit_cast::<64, 16>(self.counts.val().unexpected_peak)
+            }
+            Register::Receives => {
+                self.answer.d.next = bit_cast::<64, 48>(self.counts.val().receives)
+            }
+            Register::ExpectedShort => {
+                self.answer.d.next = bit_cast::<64, 48>(self.counts.val().expected_short)
+            }
+            Register::ExpectedLong => {
+                self.answer.d.next = bit_cast::<64, 48>(self.counts.val().expected_long)
+            }
+            Register::UnexpectedShort => {
+                self.answer.d.next = bit_cast::<64, 48>(self.counts.val().unexpected_short)
+            }
+            Register::UnexpectedLong => {
+                self.answer.d.next = bit_cast::<64, 48>(self.counts.val().unexpected_long)
+            }
+            _ => self.answer.d.next = 0.into(),
+        }
+        if self.load_offset.val().get_bits::<4>(12) != self.register_page.val() {
+            self.answer.d.next = 0.into();
+        }
+
+        if self.reset.val() {
+            self.held.d.next = 0.into();
+            self.held.d.next.match_entries = bit_cast::<16, 64>(self.built_entries.val());
+            self.kept_fault.d.next = Fault::None;
+            self.word.d.next = 0.into();
+            self.storing.d.next = false;
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! Between a record and the beats that carry it.
+
+use crate::cells::{BeatSink, BeatSource, Fixed, Just, Sink, Source, numbers};
+use crate::records::Raw;
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+
+numbers! {
+    /// The bits of a record that one beat holds, modulo 256.
+    Stride<W> = W % 256;
+    /// Where the bits of a record's last beat start.
+    FinalPart<W> = 256_usize.saturating_sub(W);
+}
+
+/// Gives a record as beats, within the cycle. The record must hold still until it is taken.
+#[derive(LogicBlock, Default)]
+pub struct Serialiser<const W: usize> {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    pub record: Sink<Raw>,
+    pub beats: BeatSource<W>,
+    sent_bits: DFF<Bits<8>>,
+    unsent: Signal<Local, Raw>,
+    last: Signal<Local, Bit>,
+    stride: Fixed<Stride<W>, 8>,
+    final_part: Fixed<FinalPart<W>, 8>,
+}
+
+impl<const W: usize> Logic for Serialiser<W> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, sent_bits);
+        // The mask shows synthesis that the shift is by whole beats.
+        self.unsent.next =
+            self.record.data.val() >> (self.sent_bits.q.val() & self.final_part.val());
+        self.last.next = (self.sent_bits.q.val() & self.final_part.val()) == self.final_part.val();
+        self.beats.valid.next = self.record.valid.val();
+        self.beats.data.next.data = bit_cast::<W, 256>(self.unsent.val());
+        self.beats.data.next.last = self.last.val();
+        self.record.ready.next = self.beats.ready.val() && self.last.val();
+        if self.record.valid.val() && self.beats.ready.val() {
+            self.sent_bits.d.next = self.sent_bits.q.val() + self.stride.val();
+        }
+        if self.reset.val() {
+            self.sent_bits.d.next = 0.into();
+        }
+    }
+}
+
+/// Parts each packet into its header, which it holds, and its payload, which it passes through.
+///
+/// The next packet starts once both have been taken. A packet that ends with its header has no
+/// payload beat.
+#[derive(LogicBlock, Default)]
+pub struct Deframer<const W: usize> {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    pub packets: BeatSink<W>,
+    pub header: Source<Raw>,
+    pub payload: BeatSource<W>,
+    record: DFF<Raw>,
+    received_bits: DFF<Bits<8>>,
+    holding: DFF<Bit>,
+    passing: DFF<Bit>,
+    stride: Fixed<Stride<W>, 8>,
+    final_part: Fixed<FinalPart<W>, 8>,
+    width: Fixed<Just<W>, 10>,
+}
+
+impl<const W: usize> Logic for Deframer<W> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, record, received_bits, holding, passing);
+        self.header.valid.next = self.holding.q.val();
+        self.header.data.next = self.record.q.val();
+        self.payload.valid.next = self.passing.q.val() && self.packets.valid.val();
+        self.payload.data.next = self.packets.data.val();
+        if self.header.ready.val() {
+            self.holding.d.next = false;
+        }
+
+        if self.passing.q.val() {
+            self.packets.ready.next = self.payload.ready.val();
+            if self.packets.valid.val() && self.payload.ready.val() && self.packets.data.val().last
+            {
+                self.passing.d.next = false;
+            }
+        } else {
+            self.packets.ready.next = !self.holding.q.val();
+            if self.packets.valid.val() && !self.holding.q.val() {
+                self.record.d.next = (self.record.q.val() >> self.width.val())
+                    | (bit_cast::<256, W>(self.packets.data.val().data) << self.final_part.val());
+                self.received_bits.d.next = self.received_bits.q.val() + self.stride.val();
+                if self.received_bits.q.val() == self.final_part.val() {
+                    self.holding.d.next = true;
+                    self.passing.d.next = !self.packets.data.val().last;
+                }
+            }
+        }
+
+        if self.reset.val() {
+            self.received_bits.d.next = 0.into();
+            self.holding.d.next = false;
+            self.passing.d.next = false;
+        }
+    }
+}

@@ -1,0 +1,170 @@
+use super::Landing;
+use super::counters::Counters;
+use super::receive::Receive;
+use super::transmit::Transmit;
+use crate::cells::{Beat, Merge, Source};
+use crate::dma::{AxiManager, Burst, MemoryPort, Region, WriteData};
+use crate::host_port::{AxiSubordinate, HostPort};
+use crate::link::{LinkIn, LinkOut};
+use crate::matching::{Answer, Matcher, Request};
+use crate::records::{Cookie, Fault, FetchHeader, MatchTrace, Raw};
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+
+/// The whole card. Rust cannot yet compute one width from another, so `presets` spells them out.
+///
+/// | parameter | is |
+/// |---|---|
+/// | `W`, `B`, `L` | a beat in bits, bytes and 64-bit words |
+/// | `R` | log2 of the beats in the window's 4 KiB |
+/// | `T` | log2 of each sender's reads in flight, `W / 16` |
+/// | `ENTRIES`, `E`, `I` | entries per queue, their log2, and one more |
+/// | `S` | bits of a sequence number |
+/// | `N` | log2 of the most nodes |
+#[derive(LogicBlock, Default)]
+pub struct Nic<
+    const W: usize,
+    const B: usize,
+    const L: usize,
+    const R: usize,
+    const T: usize,
+    const ENTRIES: usize,
+    const E: usize,
+    const I: usize,
+    const S: usize,
+    const N: usize,
+> {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    pub s_axi: AxiSubordinate<W, B>,
+    pub m_axi: AxiManager<W, B>,
+    pub tx: LinkOut<W>,
+    pub rx: LinkIn<W>,
+    pub trace_valid: Signal<Out, Bit>,
+    pub trace: Signal<Out, MatchTrace>,
+    /// Nothing will change until an input does, so the clock may stop.
+    pub idle: Signal<Out, Bit>,
+
+    host: HostPort<W, B, L, R, ENTRIES>,
+    memory: MemoryPort<W, B>,
+    transmit: Transmit<W, T>,
+    receive: Receive<W, B, N>,
+    requests: Merge<Request, 2>,
+    matcher: Matcher<E, I, S>,
+    counters: Counters,
+    fault: DFF<Fault>,
+    /// Cycles to wait before saying `idle`.
+    settling: DFF<Bits<4>>,
+    region: Signal<Local, Region>,
+}
+
+impl<
+    const W: usize,
+    const B: usize,
+    const L: usize,
+    const R: usize,
+    const T: usize,
+    const ENTRIES: usize,
+    const E: usize,
+    const I: usize,
+    const S: usize,
+    const N: usize,
+> Logic for Nic<W, B, L, R, T, ENTRIES, E, I, S, N>
+{
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, fault, settling);
+        clock!(self, clock, host, memory, transmit, receive, requests, matcher, counters);
+        self.host.reset.next = self.reset.val();
+        self.memory.reset.next = self.reset.val();
+        self.transmit.reset.next = self.reset.val();
+        self.receive.reset.next = self.reset.val();
+        self.requests.reset.next = self.reset.val();
+        self.matcher.reset.next = self.reset.val();
+        self.counters.reset.next = self.reset.val();
+        AxiSubordinate::<W, B>::link(&mut self.s_axi, &mut self.host.axi);
+        AxiManager::<W, B>::link(&mut self.m_axi, &mut self.memory.axi);
+        self.region.next.first = self.host.settings.val().region_first;
+        self.region.next.last = self.host.settings.val().region_last;
+
+        // Out.
+        self.transmit.node.next = self.host.settings.val().node;
+        self.transmit.region.next = self.region.val();
+        Source::<Raw>::join(&mut self.host.commands, &mut self.transmit.records);
+        Source::<Beat<W>>::join(&mut self.host.payloads, &mut self.transmit.payloads);
+        Source::<Burst>::join(&mut self.transmit.burst, &mut self.memory.read_bursts);
+        self.transmit.reply_valid.next = self.memory.reply_valid.val();
+        self.transmit.reply.next = self.memory.reply.val();
+        self.tx.tvalid.next = self.transmit.link.valid.val();
+        self.tx.tdata.next = self.transmit.link.data.val().data;
+        self.tx.tlast.next = self.transmit.link.data.val().last;
+        self.tx.tid.next = self.transmit.link.data.val().channel;
+        self.transmit.link.ready.next = self.tx.tready.val();
+        self.transmit.credits.next = self.rx.credit.val();
+
+        // In.
+        self.receive.settings.next = self.host.settings.val();
+        self.receive.region.next = self.region.val();
+        self.receive.window_head.next = self.host.window_head.val();
+        self.receive.first_fault.next = self.host.first_fault.val();
+        LinkIn::<W>::link(&mut self.rx, &mut self.receive.link);
+        self.tx.credit.next = self.receive.credits.val();
+        Source::<Burst>::join(&mut self.receive.burst, &mut self.memory.write_bursts);
+        Source::<WriteData<W, B>>::join(&mut self.receive.written, &mut self.memory.written);
+
+        // Between the two.
+        Source::<FetchHeader>::join(&mut self.receive.own_fetches, &mut self.transmit.own_fetches);
+        Source::<Raw>::join(&mut self.receive.remote_fetches, &mut self.transmit.remote_fetches);
+        Source::<Landing>::join(&mut self.transmit.results, &mut self.receive.results);
+        Source::<Cookie>::join(&mut self.transmit.sent, &mut self.receive.sent);
+
+        // Matching.
+        Source::<Request>::join(&mut self.transmit.posts, &mut self.requests.push[0]);
+        Source::<Request>::join(&mut self.receive.requests, &mut self.requests.push[1]);
+        Source::<Request>::join(&mut self.requests.pop, &mut self.matcher.request);
+        Source::<Answer>::join(&mut self.matcher.answer, &mut self.receive.answers);
+        self.matcher.limit.next = self.host.settings.val().match_entries;
+        self.trace_valid.next = self.matcher.trace_valid.val();
+        self.trace.next = self.matcher.trace.val();
+
+        self.counters.short_limit.next = self.host.settings.val().short_limit;
+        self.counters.trace_valid.next = self.matcher.trace_valid.val();
+        self.counters.trace.next = self.matcher.trace.val();
+        self.host.counts.next.posted_length = self.matcher.posted_length.val();
+        self.host.counts.next.posted_peak = self.matcher.posted_peak.val();
+        self.host.counts.next.unexpected_length = self.matcher.unexpected_length.val();
+        self.host.counts.next.unexpected_peak = self.matcher.unexpected_peak.val();
+        self.host.counts.next.receives = self.counters.totals[0].val();
+        self.host.counts.next.expected_short = self.counters.totals[1].val();
+        self.host.counts.next.expected_long = self.counters.totals[2].val();
+        self.host.counts.next.unexpected_short = self.counters.totals[3].val();
+        self.host.counts.next.unexpected_long = self.counters.totals[4].val();
+
+        self.host.fault.next = self.fault.q.val();
+        self.fault.d.next = self.receive.fault.val();
+        if self.reset.val() {
+            self.fault.d.next = Fault::None;
+        } else if self.memory.refused.val() {
+            self.fault.d.next = Fault::BusError;
+        } else if self.transmit.fault.val() != Fault::None {
+            self.fault.d.next = self.transmit.fault.val();
+        }
+
+        // Whatever moves in the card passes one of these points within 15 cycles, or gets stuck.
+        self.idle.next = self.settling.q.val() == 0;
+        if self.reset.val()
+            || self.host.working.val()
+            || self.memory.working.val()
+            || self.transmit.working.val()
+            || self.matcher.working.val()
+            || self.transmit.link.valid.val()
+            || self.receive.credits.val().any()
+            || self.rx.tvalid.val()
+            || self.rx.credit.val().any()
+        {
+            self.settling.d.next = 15.into();
+        } else if self.settling.q.val() != 0 {
+            self.settling.d.next = self.settling.q.val() - 1;
+        }
+    }
+}

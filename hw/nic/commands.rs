@@ -1,0 +1,200 @@
+use super::{Landing, Transfer};
+use crate::cells::{BeatSink, BeatSource, Fixed, Just, Sink, Source};
+use crate::matching::Request;
+use crate::records::*;
+use matchwire_spec::{MAX_COMMAND_WORDS, MAX_PAYLOAD_BYTES};
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+
+#[derive(Clone, Copy, Debug, PartialEq, LogicState)]
+enum Stage {
+    Decode,
+    Issue,
+    Reject,
+    /// Drops the payload of a rejected command.
+    Drain,
+}
+
+/// Checks each command and hands it on: receives to the matcher, the rest to the sender.
+#[derive(LogicBlock, Default)]
+pub struct Commands<const W: usize> {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    pub node: Signal<In, Bits<16>>,
+    pub records: Sink<Raw>,
+    pub payloads: BeatSink<W>,
+    pub posts: Source<Request>,
+    pub transfers: Source<Transfer>,
+    pub inline_payloads: BeatSource<W>,
+    /// For each reduction whose result comes here.
+    pub results: Source<Landing>,
+    pub rejected: Signal<Out, Bit>,
+
+    stage: DFF<Stage>,
+    /// Bytes from this command's first to the end of its message or vector.
+    remaining: DFF<Length>,
+    reducing: DFF<Bit>,
+    inline: DFF<Bit>,
+    gets_result: DFF<Bit>,
+
+    send: Signal<Local, SendCommand>,
+    post: Signal<Local, PostCommand>,
+    reduce: Signal<Local, ReduceCommand>,
+    message: Signal<Local, MessageHeader>,
+    collective: Signal<Local, CollectiveHeader>,
+    inline_words: Signal<Local, Bits<12>>,
+    well_formed: Signal<Local, Bit>,
+    issuing: Signal<Local, Bit>,
+    most_payload: Fixed<Just<MAX_PAYLOAD_BYTES>, 32>,
+    most_words: Fixed<Just<MAX_COMMAND_WORDS>, 12>,
+}
+
+impl<const W: usize> Logic for Commands<W> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, stage, remaining, reducing, inline, gets_result);
+        self.send.next = self.records.data.val().into();
+        self.post.next = self.records.data.val().into();
+        self.reduce.next = self.records.data.val().into();
+
+        self.posts.data.next = 0.into();
+        self.posts.data.next.posting = true;
+        self.posts.data.next.any_source = self.post.val().any_source;
+        self.posts.data.next.any_tag = self.post.val().any_tag;
+        self.posts.data.next.context = self.post.val().context;
+        self.posts.data.next.source = self.post.val().source;
+        self.posts.data.next.tag = self.post.val().tag;
+        self.posts.data.next.address = self.post.val().address;
+        self.posts.data.next.length = self.post.val().length;
+        self.posts.data.next.cookie = self.post.val().cookie;
+
+        self.message.next = 0.into();
+        self.collective.next = 0.into();
+        self.transfers.data.next.inline = self.inline.q.val();
+        self.transfers.data.next.length = self.remaining.q.val();
+        if self.reducing.q.val() {
+            self.collective.next.kind = PacketKind::Collective;
+            self.collective.next.group = self.reduce.val().group;
+            self.collective.next.operation = self.reduce.val().operation;
+            self.collective.next.element = self.reduce.val().element;
+            self.collective.next.everyone = self.reduce.val().everyone;
+            self.collective.next.root = self.reduce.val().root;
+            self.collective.next.members = self.reduce.val().members;
+            self.message.next = self.collective.val().to_bits().into();
+            self.transfers.data.next.channel = Channel::Collective;
+            self.transfers.data.next.address = self.reduce.val().address;
+            self.transfers.data.next.announce = !self.gets_result.q.val();
+            self.transfers.data.next.cookie = self.reduce.val().cookie;
+        } else {
+            self.message.next.kind = PacketKind::Eager;
+            self.message.next.destination = self.send.val().node;
+            self.message.next.origin = self.node.val();
+            self.message.next.cookie = self.send.val().cookie;
+            self.message.next.length = self.send.val().length;
+            self.message.next.context = self.send.val().context;
+            self.message.next.source = self.send.val().source;
+            self.message.next.tag = self.send.val().tag;
+            if self.send.val().opcode != Opcode::Send {
+                self.message.next.position = self.send.val().address;
+            }
+            if self.send.val().opcode == Opcode::Offer {
+                self.message.next.kind = PacketKind::Offer;
+            }
+            self.transfers.data.next.channel = Channel::Match;
+            self.transfers.data.next.address = self.send.val().address;
+            self.transfers.data.next.announce = self.send.val().opcode == Opcode::Send;
+            self.transfers.data.next.cookie = self.send.val().cookie;
+        }
+        self.transfers.data.next.header = self.message.val();
+        self.results.data.next = 0.into();
+        self.results.data.next.buffer = self.reduce.val().result;
+        self.results.data.next.capacity = self.reduce.val().length;
+        self.results.data.next.cookie = self.reduce.val().cookie;
+
+        // The record and the payload, rounded up to words.
+        self.inline_words.next = self.remaining.q.val().get_bits::<12>(0) + 32 + 7;
+        self.inline_words.next = self.inline_words.val() >> 3;
+        if !self.inline.q.val() {
+            self.well_formed.next = self.send.val().words == 4;
+        } else if self.remaining.q.val() <= self.most_payload.val() {
+            self.well_formed.next = self.send.val().words == self.inline_words.val();
+        } else {
+            self.well_formed.next =
+                (self.send.val().words == self.most_words.val()) && !self.reducing.q.val();
+        }
+        self.issuing.next = (self.stage.q.val() == Stage::Issue) && self.well_formed.val();
+        self.transfers.valid.next =
+            self.issuing.val() && (self.results.ready.val() || !self.gets_result.q.val());
+        self.results.valid.next =
+            self.issuing.val() && self.transfers.ready.val() && self.gets_result.q.val();
+        self.inline_payloads.valid.next =
+            self.payloads.valid.val() && (self.stage.q.val() != Stage::Drain);
+        self.inline_payloads.data.next = self.payloads.data.val();
+        self.payloads.ready.next =
+            self.inline_payloads.ready.val() || (self.stage.q.val() == Stage::Drain);
+        self.rejected.next = self.stage.q.val() == Stage::Reject;
+
+        self.posts.valid.next = false;
+        self.records.ready.next = false;
+        match self.stage.q.val() {
+            Stage::Decode => {
+                if self.records.valid.val() {
+                    self.stage.d.next = Stage::Issue;
+                    self.inline.d.next = (self.send.val().opcode == Opcode::SendInline)
+                        || (self.send.val().opcode == Opcode::ReduceInline);
+                    self.reducing.d.next = false;
+                    self.gets_result.d.next = false;
+                    if (self.reduce.val().opcode == Opcode::Reduce)
+                        || (self.reduce.val().opcode == Opcode::ReduceInline)
+                    {
+                        self.reducing.d.next = true;
+                        self.gets_result.d.next = self.reduce.val().everyone
+                            || (self.reduce.val().root == self.node.val());
+                        self.remaining.d.next = self.reduce.val().length;
+                    } else if self.send.val().opcode == Opcode::SendInline {
+                        self.remaining.d.next =
+                            self.send.val().length - bit_cast::<32, 48>(self.send.val().address);
+                    } else if self.send.val().opcode == Opcode::Send {
+                        self.remaining.d.next = self.send.val().length;
+                    } else if self.send.val().opcode == Opcode::Offer {
+                        self.remaining.d.next = 0.into();
+                    } else if (self.post.val().opcode == Opcode::Post)
+                        && (self.post.val().words == 4)
+                    {
+                        self.posts.valid.next = true;
+                        self.records.ready.next = self.posts.ready.val();
+                        self.stage.d.next = Stage::Decode;
+                    } else {
+                        self.stage.d.next = Stage::Reject;
+                    }
+                }
+            }
+            Stage::Issue => {
+                if !self.well_formed.val() {
+                    self.stage.d.next = Stage::Reject;
+                } else if self.transfers.ready.val()
+                    && (self.results.ready.val() || !self.gets_result.q.val())
+                {
+                    self.records.ready.next = true;
+                    self.stage.d.next = Stage::Decode;
+                }
+            }
+            Stage::Reject => {
+                self.records.ready.next = true;
+                self.stage.d.next = Stage::Decode;
+                if self.send.val().words != 4 {
+                    self.stage.d.next = Stage::Drain;
+                }
+            }
+            Stage::Drain => {
+                if self.payloads.valid.val() && self.payloads.data.val().last {
+                    self.stage.d.next = Stage::Decode;
+                }
+            }
+        }
+
+        if self.reset.val() {
+            self.stage.d.next = Stage::Decode;
+        }
+    }
+}

@@ -1,0 +1,183 @@
+use super::Delivery;
+use crate::cells::{BeatSink, Merge, Sink, Source, bundle};
+use crate::dma::{Burst, Region, RegionCheck, Span, WriteData, Writer};
+use crate::host_port::{EventRing, Settings};
+use crate::records::{Address, Channel, Event, Fault, PacketBytes};
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+
+#[derive(Clone, Copy, Debug, PartialEq, LogicState)]
+enum Stage {
+    Idle,
+    /// Cuts the payload at the end of the buffer.
+    Clip,
+    Check,
+    Write,
+    Announce,
+}
+
+bundle! {
+    /// A job for the DMA writer, and whose beats it takes: the event ring's, or a channel's.
+    struct Job {
+        span: Span,
+        is_event: bool,
+        channel: Channel,
+    }
+}
+
+/// The one way into host memory. It keeps order, so an event never passes its payload.
+#[derive(LogicBlock, Default)]
+pub struct Deliveries<const W: usize, const B: usize> {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    pub settings: Signal<In, Settings>,
+    pub region: Signal<In, Region>,
+    pub window_head: Signal<In, Bits<16>>,
+    pub first_fault: Signal<In, Fault>,
+    pub deliveries: Sink<Delivery>,
+    /// By channel.
+    pub payloads: [BeatSink<W>; 4],
+    pub burst: Source<Burst>,
+    pub written: Source<WriteData<W, B>>,
+    pub outside_region: Signal<Out, Bit>,
+
+    check: RegionCheck,
+    ring: EventRing<W>,
+    jobs: Merge<Job, 2>,
+    writer: Writer<W, B>,
+    stage: DFF<Stage>,
+    delivery: DFF<Delivery>,
+    address: DFF<Address>,
+    /// From the payload's start to the end of the buffer; the top bit is the sign.
+    room: DFF<Bits<33>>,
+    bytes: DFF<PacketBytes>,
+    strayed: DFF<Bit>,
+    /// A bit for each channel and then the ring: who feeds the writer.
+    feeder: DFF<Bits<5>>,
+
+    payload_job: Signal<Local, Job>,
+    payload_span: Signal<Local, Span>,
+    event_job: Signal<Local, Job>,
+    event: Signal<Local, Event>,
+    channel_number: Signal<Local, Bits<2>>,
+    first_feeder: Signal<Local, Bits<5>>,
+}
+
+impl<const W: usize, const B: usize> Logic for Deliveries<W, B> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, stage, delivery, address, room, bytes, strayed, feeder);
+        clock!(self, clock, check, ring, jobs, writer);
+        self.ring.reset.next = self.reset.val();
+        self.jobs.reset.next = self.reset.val();
+        self.writer.reset.next = self.reset.val();
+
+        self.check.region.next = self.region.val();
+        self.check.address.next = self.address.q.val();
+        self.check.length.next = bit_cast::<32, 12>(self.bytes.q.val());
+        self.strayed.d.next = (self.stage.q.val() == Stage::Check) && self.check.outside.val();
+        self.outside_region.next = self.strayed.q.val();
+
+        self.deliveries.ready.next = self.stage.q.val() == Stage::Idle;
+        match self.stage.q.val() {
+            Stage::Idle => {
+                if self.deliveries.valid.val() {
+                    self.delivery.d.next = self.deliveries.data.val();
+                    self.address.d.next = self.deliveries.data.val().buffer
+                        + bit_cast::<48, 32>(self.deliveries.data.val().offset);
+                    self.room.d.next = bit_cast::<33, 32>(self.deliveries.data.val().capacity)
+                        - bit_cast::<33, 32>(self.deliveries.data.val().offset);
+                    self.stage.d.next = Stage::Announce;
+                    if self.deliveries.data.val().bytes != 0 {
+                        self.stage.d.next = Stage::Clip;
+                    }
+                }
+            }
+            Stage::Clip => {
+                self.bytes.d.next = self.delivery.q.val().bytes;
+                if self.room.q.val().get_bit(32) {
+                    self.bytes.d.next = 0.into();
+                } else if self.room.q.val() < bit_cast::<33, 12>(self.delivery.q.val().bytes) {
+                    self.bytes.d.next = self.room.q.val().get_bits::<12>(0);
+                }
+                self.stage.d.next = Stage::Check;
+            }
+            Stage::Check => {
+                if self.check.outside.val() {
+                    self.bytes.d.next = 0.into();
+                    self.delivery.d.next.announce = false;
+                }
+                self.stage.d.next = Stage::Write;
+            }
+            Stage::Write => {
+                if self.jobs.push[0].ready.val() {
+                    self.stage.d.next = Stage::Announce;
+                }
+            }
+            Stage::Announce => {
+                if self.ring.events.ready.val() || !self.delivery.q.val().announce {
+                    self.stage.d.next = Stage::Idle;
+                }
+            }
+            _ => self.stage.d.next = Stage::Idle,
+        }
+
+        self.event.next = 0.into();
+        self.event.next.kind = self.delivery.q.val().kind;
+        self.event.next.cookie = self.delivery.q.val().cookie;
+        self.event.next.length = self.delivery.q.val().length;
+        self.event.next.source = self.delivery.q.val().source;
+        self.event.next.address = self.delivery.q.val().buffer;
+        self.event.next.tag = self.delivery.q.val().tag;
+        self.ring.events.valid.next =
+            (self.stage.q.val() == Stage::Announce) && self.delivery.q.val().announce;
+        self.ring.events.data.next = self.event.val();
+        self.ring.settings.next = self.settings.val();
+        self.ring.window_head.next = self.window_head.val();
+        self.ring.first_fault.next = self.first_fault.val();
+
+        self.payload_span.next.address = self.address.q.val();
+        self.payload_span.next.bytes = self.bytes.q.val();
+        self.payload_job.next.span = self.payload_span.val();
+        self.payload_job.next.is_event = false;
+        self.payload_job.next.channel = self.delivery.q.val().channel;
+        self.jobs.push[0].valid.next = self.stage.q.val() == Stage::Write;
+        self.jobs.push[0].data.next = self.payload_job.val();
+        self.event_job.next = 0.into();
+        self.event_job.next.span = self.ring.span.data.val();
+        self.event_job.next.is_event = true;
+        self.jobs.push[1].valid.next = self.ring.span.valid.val();
+        self.jobs.push[1].data.next = self.event_job.val();
+        self.ring.span.ready.next = self.jobs.push[1].ready.val();
+
+        self.writer.span.valid.next = self.jobs.pop.valid.val();
+        self.writer.span.data.next = self.jobs.pop.data.val().span;
+        self.jobs.pop.ready.next = self.writer.span.ready.val();
+        self.channel_number.next = self.jobs.pop.data.val().channel.into();
+        self.first_feeder.next = 1.into();
+        if self.writer.span.ready.val() {
+            self.feeder.d.next = self.first_feeder.val() << self.channel_number.val();
+            if self.jobs.pop.data.val().is_event {
+                self.feeder.d.next = self.first_feeder.val() << 4;
+            }
+        }
+        self.writer.beats.valid.next = self.ring.beats.valid.val();
+        self.writer.beats.data.next = self.ring.beats.data.val();
+        self.ring.beats.ready.next =
+            self.feeder.q.val().get_bit(4) && self.writer.beats.ready.val();
+        for i in 0..4 {
+            self.payloads[i].ready.next =
+                self.feeder.q.val().get_bit(i) && self.writer.beats.ready.val();
+            if self.feeder.q.val().get_bit(i) {
+                self.writer.beats.valid.next = self.payloads[i].valid.val();
+                self.writer.beats.data.next = self.payloads[i].data.val();
+            }
+        }
+        Source::<Burst>::link(&mut self.burst, &mut self.writer.burst);
+        Source::<WriteData<W, B>>::link(&mut self.written, &mut self.writer.written);
+
+        if self.reset.val() {
+            self.stage.d.next = Stage::Idle;
+        }
+    }
+}

@@ -1,0 +1,117 @@
+use super::segmenter::Plan;
+use crate::cells::{BeatSink, Sink, Slice, Source};
+use crate::dma::Aligner;
+use crate::link::{Flit, Serialiser};
+use crate::records::{Cookie, MessageHeader};
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+
+#[derive(Clone, Copy, Debug, PartialEq, LogicState)]
+enum Part {
+    Header,
+    Payload,
+    Announcement,
+}
+
+/// Joins each planned header to its payload.
+///
+/// A header waits for the start of its payload, so that a slow read does not hold the switch.
+#[derive(LogicBlock, Default)]
+pub struct Packetiser<const W: usize> {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    pub plans: Sink<Plan>,
+    pub inline_payloads: BeatSink<W>,
+    pub read_payloads: BeatSink<W>,
+    pub flits: Source<Flit<W>>,
+    pub sent: Source<Cookie>,
+    serialiser: Serialiser<W>,
+    aligner: Aligner<W>,
+    outgoing: Slice<Flit<W>>,
+    part: DFF<Part>,
+    /// The aligner has this packet's job.
+    aligning: DFF<Bit>,
+    aligning_inline: DFF<Bit>,
+    header: Signal<Local, MessageHeader>,
+    ending: Signal<Local, Bit>,
+}
+
+impl<const W: usize> Logic for Packetiser<W> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, part, aligning, aligning_inline);
+        clock!(self, clock, serialiser, aligner, outgoing);
+        self.serialiser.reset.next = self.reset.val();
+        self.aligner.reset.next = self.reset.val();
+        self.outgoing.reset.next = self.reset.val();
+        Source::<Flit<W>>::link(&mut self.flits, &mut self.outgoing.pop);
+        self.header.next = self.plans.data.val().header;
+
+        self.aligner.job.valid.next =
+            self.plans.valid.val() && self.plans.data.val().has_payload && !self.aligning.q.val();
+        self.aligner.job.data.next.from = self.plans.data.val().from;
+        self.aligner.job.data.next.to = 0.into();
+        self.aligner.job.data.next.bytes = self.header.val().bytes;
+        if self.plans.valid.val() && !self.aligning.q.val() && self.aligner.job.ready.val() {
+            self.aligning.d.next = true;
+            self.aligning_inline.d.next = self.plans.data.val().inline;
+        }
+        self.inline_payloads.ready.next =
+            self.aligner.push.ready.val() && self.aligning_inline.q.val();
+        self.read_payloads.ready.next =
+            self.aligner.push.ready.val() && !self.aligning_inline.q.val();
+        if self.aligning_inline.q.val() {
+            self.aligner.push.valid.next = self.inline_payloads.valid.val();
+            self.aligner.push.data.next = self.inline_payloads.data.val();
+        } else {
+            self.aligner.push.valid.next = self.read_payloads.valid.val();
+            self.aligner.push.data.next = self.read_payloads.data.val();
+        }
+
+        self.serialiser.record.valid.next = self.plans.valid.val()
+            && (self.part.q.val() == Part::Header)
+            && (!self.plans.data.val().has_payload
+                || self.plans.data.val().inline
+                || self.aligner.pop.valid.val());
+        self.serialiser.record.data.next = self.header.val().to_bits();
+        self.serialiser.beats.ready.next = self.outgoing.push.ready.val();
+        self.aligner.pop.ready.next =
+            self.outgoing.push.ready.val() && (self.part.q.val() == Part::Payload);
+
+        self.outgoing.push.data.next.channel = self.plans.data.val().channel.into();
+        if self.part.q.val() == Part::Payload {
+            self.outgoing.push.valid.next = self.aligner.pop.valid.val();
+            self.outgoing.push.data.next.data = self.aligner.pop.data.val().data;
+            self.outgoing.push.data.next.last = self.aligner.pop.data.val().last;
+            self.ending.next = self.aligner.pop.valid.val() && self.aligner.pop.data.val().last;
+        } else {
+            self.outgoing.push.valid.next = self.serialiser.beats.valid.val();
+            self.outgoing.push.data.next.data = self.serialiser.beats.data.val().data;
+            self.ending.next = self.serialiser.beats.valid.val()
+                && self.serialiser.beats.data.val().last
+                && !self.plans.data.val().has_payload;
+            self.outgoing.push.data.next.last = self.ending.val();
+        }
+        self.sent.valid.next = self.part.q.val() == Part::Announcement;
+        self.sent.data.next = self.plans.data.val().cookie;
+
+        if self.serialiser.beats.valid.val() && self.serialiser.record.ready.val() {
+            self.part.d.next = Part::Payload;
+        }
+        self.plans.ready.next = false;
+        if self.ending.val() && self.outgoing.push.ready.val() && self.plans.data.val().announce {
+            self.part.d.next = Part::Announcement;
+        } else if (self.ending.val() && self.outgoing.push.ready.val())
+            || ((self.part.q.val() == Part::Announcement) && self.sent.ready.val())
+        {
+            self.plans.ready.next = true;
+            self.part.d.next = Part::Header;
+            self.aligning.d.next = false;
+        }
+
+        if self.reset.val() {
+            self.part.d.next = Part::Header;
+            self.aligning.d.next = false;
+        }
+    }
+}

@@ -1,0 +1,136 @@
+use super::Transfer;
+use crate::cells::{Fixed, Just, Sink, Source, bundle};
+use crate::dma::{Region, RegionCheck, Span};
+use crate::records::{Address, Channel, Cookie, Length, MessageHeader, PacketBytes};
+use matchwire_spec::{MAX_PAYLOAD_BYTES, RECORD_BYTES};
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+
+bundle! {
+    /// A packet whose payload may still be on its way from host memory.
+    pub struct Plan {
+        header: MessageHeader,
+        channel: Channel,
+        has_payload: bool,
+        inline: bool,
+        /// Where the payload starts in its first beat.
+        from: Bits<6>,
+        announce: bool,
+        cookie: Cookie,
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, LogicState)]
+enum Stage {
+    Idle,
+    /// These two check the buffer against the region.
+    Measure,
+    Check,
+    Cut,
+}
+
+/// Cuts a transfer into packets, and asks for each one's payload well before it is sent.
+#[derive(LogicBlock, Default)]
+pub struct Segmenter {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    pub region: Signal<In, Region>,
+    pub transfers: Sink<Transfer>,
+    pub plans: Source<Plan>,
+    pub reads: Source<Span>,
+    /// A transfer has been dropped.
+    pub outside_region: Signal<Out, Bit>,
+    check: RegionCheck,
+    stage: DFF<Stage>,
+    /// What is left of it.
+    transfer: DFF<Transfer>,
+    strayed: DFF<Bit>,
+    header: Signal<Local, MessageHeader>,
+    next_header: Signal<Local, MessageHeader>,
+    address: Signal<Local, Address>,
+    length: Signal<Local, Length>,
+    bytes: Signal<Local, PacketBytes>,
+    last: Signal<Local, Bit>,
+    needs_read: Signal<Local, Bit>,
+    most_payload: Fixed<Just<MAX_PAYLOAD_BYTES>, 32>,
+    record_bytes: Fixed<Just<RECORD_BYTES>, 6>,
+}
+
+impl Logic for Segmenter {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, stage, transfer, strayed);
+        clock!(self, clock, check);
+        self.address.next = self.transfer.q.val().address;
+        self.length.next = self.transfer.q.val().length;
+        self.check.region.next = self.region.val();
+        self.check.address.next = self.address.val();
+        self.check.length.next = self.length.val();
+        self.strayed.d.next = (self.stage.q.val() == Stage::Check) && self.check.outside.val();
+        self.outside_region.next = self.strayed.q.val();
+
+        self.last.next = self.length.val() <= self.most_payload.val();
+        self.bytes.next = bit_cast::<12, 32>(self.most_payload.val());
+        if self.last.val() {
+            self.bytes.next = self.length.val().get_bits::<12>(0);
+        }
+        self.needs_read.next = !self.transfer.q.val().inline && self.length.val().any();
+        self.header.next = self.transfer.q.val().header;
+        self.header.next.bytes = self.bytes.val();
+        self.header.next.last = self.last.val();
+        self.next_header.next = self.transfer.q.val().header;
+        self.next_header.next.position =
+            self.header.val().position + bit_cast::<48, 32>(self.most_payload.val());
+
+        self.plans.valid.next = (self.stage.q.val() == Stage::Cut) && self.reads.ready.val();
+        self.plans.data.next.header = self.header.val();
+        self.plans.data.next.channel = self.transfer.q.val().channel;
+        self.plans.data.next.has_payload = self.length.val().any();
+        self.plans.data.next.inline = self.transfer.q.val().inline;
+        self.plans.data.next.from = self.address.val().get_bits::<6>(0);
+        if self.transfer.q.val().inline {
+            self.plans.data.next.from = self.record_bytes.val();
+        }
+        self.plans.data.next.announce = self.transfer.q.val().announce && self.last.val();
+        self.plans.data.next.cookie = self.transfer.q.val().cookie;
+        self.reads.valid.next =
+            (self.stage.q.val() == Stage::Cut) && self.plans.ready.val() && self.needs_read.val();
+        self.reads.data.next.address = self.address.val();
+        self.reads.data.next.bytes = self.bytes.val();
+        self.transfers.ready.next = self.stage.q.val() == Stage::Idle;
+
+        match self.stage.q.val() {
+            Stage::Idle => {
+                if self.transfers.valid.val() {
+                    self.transfer.d.next = self.transfers.data.val();
+                    self.stage.d.next = Stage::Measure;
+                    if self.transfers.data.val().inline {
+                        self.stage.d.next = Stage::Cut;
+                    }
+                }
+            }
+            Stage::Measure => self.stage.d.next = Stage::Check,
+            Stage::Check => {
+                self.stage.d.next = Stage::Cut;
+                if self.check.outside.val() {
+                    self.stage.d.next = Stage::Idle;
+                }
+            }
+            Stage::Cut => {
+                if self.plans.ready.val() && self.reads.ready.val() {
+                    self.transfer.d.next.header = self.next_header.val();
+                    self.transfer.d.next.address =
+                        self.address.val() + bit_cast::<48, 32>(self.most_payload.val());
+                    self.transfer.d.next.length = self.length.val() - self.most_payload.val();
+                    if self.last.val() || self.transfer.q.val().inline {
+                        self.stage.d.next = Stage::Idle;
+                    }
+                }
+            }
+        }
+
+        if self.reset.val() {
+            self.stage.d.next = Stage::Idle;
+        }
+    }
+}
