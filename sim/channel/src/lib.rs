@@ -1,0 +1,65 @@
+//! How a rank's process and the simulator talk.
+//!
+//! They share an anonymous file and take turns. In its turn the rank runs ahead, logging each
+//! [`Step`] with its virtual time, until it comes to one that needs an answer. It then rings the
+//! simulator and sleeps. The simulator plays the log, writes a [`Reply`] and rings back.
+
+mod mailbox;
+mod step;
+
+pub use mailbox::{ARENA_BYTES, Channel, FILE_BYTES, Reply};
+pub use step::Step;
+
+use matchwire_fabric::Time;
+use std::os::fd::RawFd;
+
+/// Where a rank finds the shared file, the bell that it rings and the bell that wakes it. They are
+/// the same in every run, and clear of the numbers that programs and shells choose.
+pub const DESCRIPTORS: [RawFd; 3] = [200, 201, 202];
+
+/// Set for every process of a job, to the number of its rank.
+pub const RANK_VARIABLE: &str = "MATCHWIRE_RANK";
+
+/// No clock passes this: 100 days.
+pub const END_OF_TIME: Time = Time::from_ns(100 * 86_400 * 1_000_000_000);
+
+/// What a rank is told when it joins. It holds only integers, so any bytes are a valid value.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct Setup {
+    pub rank: u16,
+    pub size: u16,
+    pub match_entries: u32,
+    pub eager_limit: u32,
+    /// A set of the constants below.
+    pub flags: u32,
+    pub call: Time,
+    pub store: Time,
+    pub line: Time,
+    /// From the card's read request to the first data.
+    pub dma_read: Time,
+}
+
+impl Setup {
+    pub const HOST_COLLECTIVES: u32 = 1 << 0;
+    pub const ALLTOALL_POSTS_ALL: u32 = 1 << 1;
+    pub const MEASURE_COMPUTE: u32 = 1 << 2;
+    pub const FORCE_PIO: u32 = 1 << 3;
+    pub const FORCE_WRITE_COMBINING: u32 = 1 << 4;
+    pub const FORCE_DMA: u32 = 1 << 5;
+
+    pub fn has(&self, flag: u32) -> bool {
+        self.flags & flag != 0
+    }
+}
+
+/// What a rank's software counted, handed over when it leaves.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct Tally {
+    pub pio_sends: u64,
+    pub wc_sends: u64,
+    pub dma_sends: u64,
+    pub reductions_in_network: u64,
+    pub reductions_on_host: u64,
+}

@@ -1,0 +1,196 @@
+//! The shared file: a mailbox, then an arena for memory that the card writes often.
+
+use crate::{END_OF_TIME, Setup, Step, Tally};
+use matchwire_fabric::Time;
+use memmap2::MmapRaw;
+use std::cell::UnsafeCell;
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
+
+const LOG_STEPS: usize = 8192;
+const TEXT_BYTES: usize = 2048;
+const ARENA_OFFSET: usize = size_of::<Mailbox>().next_multiple_of(1 << 16);
+/// Size of the arena. Pages that nobody touches take no memory.
+pub const ARENA_BYTES: usize = 64 << 20;
+/// Size of the shared file.
+pub const FILE_BYTES: usize = ARENA_OFFSET + ARENA_BYTES;
+
+/// A program may scribble on this, so every field is valid whatever bytes it holds.
+#[repr(C)]
+struct Mailbox {
+    setup: UnsafeCell<Setup>,
+    tally: UnsafeCell<Tally>,
+    joined: AtomicU8,
+    clock: AtomicU64,
+    /// Whether to go on, then the fields of `Reply`.
+    reply: [AtomicU64; 4],
+    text_bytes: AtomicUsize,
+    text: [AtomicU8; TEXT_BYTES],
+    logged: AtomicUsize,
+    /// The time of each step, then its encoding.
+    log: [[AtomicU64; 4]; LOG_STEPS],
+}
+
+/// The simulator's answer to the step that ended a turn.
+#[derive(Clone, Copy, Debug)]
+pub struct Reply {
+    pub now: Time,
+    /// The card writes nothing before this, so earlier polls need not end the turn.
+    pub quiet_until: Time,
+    /// What a `Load` read.
+    pub value: u64,
+}
+
+/// Either end of the channel.
+pub struct Channel {
+    mapping: MmapRaw,
+    simulator_bell: File,
+    rank_bell: File,
+}
+
+impl Channel {
+    /// Maps `file`, of `FILE_BYTES`. The bells are event descriptors.
+    pub fn new(file: &File, simulator_bell: File, rank_bell: File) -> io::Result<Self> {
+        let mapping = MmapRaw::map_raw(file)?;
+        if mapping.len() != FILE_BYTES {
+            return Err(io::Error::other("the shared file has the wrong size"));
+        }
+        Ok(Self { mapping, simulator_bell, rank_bell })
+    }
+
+    fn mailbox(&self) -> &Mailbox {
+        // SAFETY: the mapping is large enough and page-aligned, and all of `Mailbox` is
+        // interior-mutable and valid for any bytes.
+        unsafe { &*self.mapping.as_ptr().cast() }
+    }
+
+    /// The first of `ARENA_BYTES` bytes, which belong to the side whose turn it is.
+    pub fn arena(&self) -> *mut u8 {
+        self.mapping.as_mut_ptr().wrapping_add(ARENA_OFFSET)
+    }
+
+    /// The rank's virtual time. It lives here so that it outlasts a crash.
+    pub fn clock(&self) -> Time {
+        Time(self.mailbox().clock.load(Relaxed)).min(END_OF_TIME)
+    }
+}
+
+/// The rank's end.
+impl Channel {
+    /// `None` if some process has joined as this rank before.
+    pub fn join(&self) -> Option<Setup> {
+        let first = self.mailbox().joined.swap(1, Relaxed) == 0;
+        // SAFETY: written once, before the rank was started.
+        first.then(|| unsafe { *self.mailbox().setup.get() })
+    }
+
+    pub fn set_clock(&self, now: Time) {
+        self.mailbox().clock.store(now.0, Relaxed);
+    }
+
+    /// Says what the rank waits for or why it aborts. Long text is cut short.
+    pub fn set_text(&self, text: &str) {
+        let mailbox = self.mailbox();
+        for (cell, byte) in mailbox.text.iter().zip(text.bytes()) {
+            cell.store(byte, Relaxed);
+        }
+        mailbox.text_bytes.store(text.len(), Relaxed);
+    }
+
+    pub fn set_tally(&self, tally: Tally) {
+        // SAFETY: the simulator reads it only after the turn has ended.
+        unsafe { *self.mailbox().tally.get() = tally }
+    }
+
+    /// Whether the log has room only for a step that ends the turn.
+    pub fn is_nearly_full(&self) -> bool {
+        self.mailbox().logged.load(Relaxed) >= LOG_STEPS - 1
+    }
+
+    /// Logs a step at the rank's present time.
+    pub fn log(&self, step: Step) {
+        let mailbox = self.mailbox();
+        let index = mailbox.logged.load(Relaxed);
+        let [kind, first, second] = step.encode();
+        store_all(&mailbox.log[index], [self.clock().0, kind, first, second]);
+        mailbox.logged.store(index + 1, Release);
+    }
+
+    /// Ends the turn and sleeps until the next. `None` if the job has been called off.
+    pub fn end_turn(&self) -> io::Result<Option<Reply>> {
+        ring(&self.simulator_bell)?;
+        hear(&self.rank_bell)?;
+        let [go_on, now, quiet_until, value] = load_all(&self.mailbox().reply);
+        Ok((go_on != 0).then_some(Reply { now: Time(now), quiet_until: Time(quiet_until), value }))
+    }
+}
+
+/// The simulator's end.
+impl Channel {
+    /// Must come before the rank is started.
+    pub fn set_setup(&self, setup: Setup) {
+        // SAFETY: nobody else has the file yet.
+        unsafe { *self.mailbox().setup.get() = setup }
+    }
+
+    /// Readable once the rank has ended its turn.
+    pub fn simulator_bell(&self) -> BorrowedFd<'_> {
+        self.simulator_bell.as_fd()
+    }
+
+    pub fn rank_bell(&self) -> BorrowedFd<'_> {
+        self.rank_bell.as_fd()
+    }
+
+    /// Sleeps until the rank has ended its turn.
+    pub fn await_turn(&self) -> io::Result<()> {
+        hear(&self.simulator_bell)
+    }
+
+    /// Empties the log. An entry that the program overwrote gives `None`.
+    pub fn take_log(&self) -> impl Iterator<Item = Option<(Time, Step)>> {
+        let mailbox = self.mailbox();
+        mailbox.log.iter().take(mailbox.logged.swap(0, Acquire)).map(|entry| {
+            let [at, step @ ..] = load_all(entry);
+            Some((Time(at).min(END_OF_TIME), Step::decode(step)?))
+        })
+    }
+
+    pub fn text(&self) -> String {
+        let mailbox = self.mailbox();
+        let cells = mailbox.text.iter().take(mailbox.text_bytes.load(Relaxed));
+        let bytes: Vec<u8> = cells.map(|cell| cell.load(Relaxed)).collect();
+        String::from_utf8_lossy(&bytes).into_owned()
+    }
+
+    pub fn tally(&self) -> Tally {
+        // SAFETY: the rank wrote it before it ended its last turn.
+        unsafe { *self.mailbox().tally.get() }
+    }
+
+    /// Gives the rank its next turn, or with `None` tells it to flush its files and quit.
+    pub fn reply(&self, reply: Option<Reply>) -> io::Result<()> {
+        let words = reply.map(|reply| [1, reply.now.0, reply.quiet_until.0, reply.value]);
+        store_all(&self.mailbox().reply, words.unwrap_or_default());
+        ring(&self.rank_bell)
+    }
+}
+
+fn store_all(cells: &[AtomicU64; 4], words: [u64; 4]) {
+    cells.iter().zip(words).for_each(|(cell, word)| cell.store(word, Release));
+}
+
+fn load_all(cells: &[AtomicU64; 4]) -> [u64; 4] {
+    cells.each_ref().map(|cell| cell.load(Acquire))
+}
+
+fn ring(mut bell: &File) -> io::Result<()> {
+    bell.write_all(&1_u64.to_ne_bytes())
+}
+
+fn hear(mut bell: &File) -> io::Result<()> {
+    bell.read_exact(&mut [0; 8])
+}

@@ -1,0 +1,55 @@
+//! The entries of a rank's log.
+
+/// Something that a rank did.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    /// Process `pid` is the rank, and has mapped the arena at address `arena`.
+    Join { pid: u32, arena: u64 },
+    /// An uncached store to the card.
+    Store { offset: u32, value: u64 },
+    /// A write-combining store to the card.
+    Combine { offset: u32, value: u64 },
+    /// Empties the write-combining buffers.
+    Fence,
+    /// Ends the turn, until the card has answered.
+    Load { offset: u32 },
+    /// Ends the turn, until the rest of the world has reached the rank's time.
+    CatchUp,
+    /// Ends the turn, until the word at `address` differs from `seen`.
+    Watch { address: u64, seen: u64 },
+    /// Ends the turn, until the whole job is over.
+    Leave,
+    /// Ends the job. The channel's text says why.
+    Abort { status: i32 },
+}
+
+impl Step {
+    pub(crate) fn encode(self) -> [u64; 3] {
+        match self {
+            Self::Join { pid, arena } => [1, pid.into(), arena],
+            Self::Store { offset, value } => [2, offset.into(), value],
+            Self::Combine { offset, value } => [3, offset.into(), value],
+            Self::Fence => [4, 0, 0],
+            Self::Load { offset } => [5, offset.into(), 0],
+            Self::CatchUp => [6, 0, 0],
+            Self::Watch { address, seen } => [7, address, seen],
+            Self::Leave => [8, 0, 0],
+            Self::Abort { status } => [9, status as u64, 0],
+        }
+    }
+
+    pub(crate) fn decode([kind, first, second]: [u64; 3]) -> Option<Self> {
+        Some(match kind {
+            1 => Self::Join { pid: first as u32, arena: second },
+            2 => Self::Store { offset: first as u32, value: second },
+            3 => Self::Combine { offset: first as u32, value: second },
+            4 => Self::Fence,
+            5 => Self::Load { offset: first as u32 },
+            6 => Self::CatchUp,
+            7 => Self::Watch { address: first, seen: second },
+            8 => Self::Leave,
+            9 => Self::Abort { status: first as i32 },
+            _ => return None,
+        })
+    }
+}

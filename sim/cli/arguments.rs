@@ -1,0 +1,146 @@
+//! The command line.
+
+use crate::bench::Benchmark;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use matchwire_spec::{Preset, SWITCH_PORTS};
+use serde::Serialize;
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+/// Runs MPI programs on a simulated open NIC and switch.
+#[derive(Parser)]
+#[command(name = "matchwire", version, after_help = "New here? Try `matchwire demo`.")]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run an MPI program on simulated nodes
+    Run(RunArguments),
+    /// Run a built-in MPI program and explain the result
+    Demo(DemoArguments),
+    /// Compile and link an MPI program, like mpicc; -show prints the command
+    #[command(disable_help_flag = true)]
+    Cc {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Run a built-in benchmark, or list them
+    Bench(BenchArguments),
+    /// Print every setting with its value, unit and meaning, as TOML
+    Config(SettingChoices),
+}
+
+#[derive(Args)]
+pub struct RunArguments {
+    /// The number of ranks, one per node; -np works too
+    #[arg(short = 'n', long, alias = "np", value_name = "N", value_parser = rank_count)]
+    pub ranks: usize,
+    #[command(flatten)]
+    pub options: RunOptions,
+    /// A program built for MPICH or by `matchwire cc`, and its arguments
+    #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
+    pub command: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct DemoArguments {
+    /// The number of ranks, one per node
+    #[arg(short = 'n', long, alias = "np", value_name = "N", value_parser = rank_count)]
+    #[arg(default_value_t = 4)]
+    pub ranks: usize,
+    #[command(flatten)]
+    pub options: RunOptions,
+}
+
+#[derive(Args)]
+pub struct BenchArguments {
+    /// Which one; without it, list them
+    pub name: Option<Benchmark>,
+    /// Print JSON instead of a table
+    #[arg(long, requires = "name")]
+    pub json: bool,
+    #[command(flatten)]
+    pub cluster: ClusterOptions,
+}
+
+#[derive(Args)]
+pub struct RunOptions {
+    #[command(flatten)]
+    pub cluster: ClusterOptions,
+    /// Write the run's statistics here
+    #[arg(long, value_name = "FILE.json")]
+    pub report: Option<PathBuf>,
+    /// Write the hardware's signals here, for GTKWave or Surfer
+    #[arg(long, value_name = "FILE.vcd")]
+    pub wave: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct ClusterOptions {
+    /// What simulates the cards and the switch
+    #[arg(long, value_enum, ignore_case = true, default_value_t = Backend::Rtl)]
+    pub backend: Backend,
+    #[command(flatten)]
+    pub settings: SettingChoices,
+    /// Print no summary and no progress
+    #[arg(long, short)]
+    pub quiet: bool,
+}
+
+#[derive(Args, Default)]
+pub struct SettingChoices {
+    /// The size of the hardware
+    #[arg(long, value_name = "P", value_parser = preset(), ignore_case = true)]
+    #[arg(default_value = Preset::default().name())]
+    pub preset: Preset,
+    /// Read settings from this file; `matchwire config` prints one
+    #[arg(long, value_name = "FILE.toml")]
+    pub config: Option<PathBuf>,
+    /// Change a setting; repeatable, and wins over the file
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Backend {
+    /// The Verilated design, cycle by cycle
+    Rtl,
+    /// The reference model, packet by packet: quicker, with approximate timing
+    Model,
+}
+
+/// Exits with status 2 if the command line is wrong.
+pub fn parse() -> Command {
+    let mut words: Vec<OsString> = std::env::args_os().collect();
+    // clap has no long options with one dash. Only the first rank count is ours: any later `-np`
+    // belongs to the program.
+    if words.get(1).is_some_and(|command| command == "run" || command == "demo") {
+        let counts_ranks = |word: &&mut OsString| {
+            let word = word.to_string_lossy();
+            ["-n", "--np", "--ranks"].iter().any(|option| word.starts_with(option))
+        };
+        if let Some(word) = words[2..].iter_mut().find(counts_ranks).filter(|word| *word == "-np") {
+            *word = "--np".into();
+        }
+    }
+    CommandLine::parse_from(words).command
+}
+
+fn rank_count(text: &str) -> Result<usize, String> {
+    match text.parse() {
+        Ok(ranks @ 1..=SWITCH_PORTS) => Ok(ranks),
+        _ => Err(format!("the cluster is one switch, so it takes 1 to {SWITCH_PORTS} ranks")),
+    }
+}
+
+fn preset() -> impl TypedValueParser<Value = Preset> {
+    PossibleValuesParser::new(Preset::ALL.map(Preset::name)).try_map(|name| {
+        let named = |preset: &Preset| preset.name().eq_ignore_ascii_case(&name);
+        Preset::ALL.into_iter().find(named).ok_or("no such preset")
+    })
+}

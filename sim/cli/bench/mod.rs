@@ -1,0 +1,96 @@
+//! `matchwire bench`: MPI programs of ours, run at many points and laid out as a table.
+
+mod matching;
+mod pingpong;
+mod table;
+
+use crate::arguments::BenchArguments;
+use crate::cluster::{Cluster, Task};
+use crate::output;
+use clap::ValueEnum;
+use matchwire_engine::{Failure, Outcome};
+use serde_json::json;
+use std::io::{Read, Seek};
+
+const FORMAT: u32 = 1;
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Benchmark {
+    /// Ping-pong time by size, for the automatic send path and each forced one
+    Latency,
+    /// Ping-pong bandwidth by size, up to 4 MiB
+    Bandwidth,
+    /// 8-byte ping-pong behind up to 4,000 posted or unexpected entries
+    Matching,
+}
+
+pub fn bench(BenchArguments { name, json, cluster }: BenchArguments) -> Result<(), Failure> {
+    let Some(benchmark) = name else { return output::print(&list()) };
+    let mut cluster = Cluster::new(&cluster)?;
+    let rows = match benchmark {
+        Benchmark::Latency => pingpong::latency(&mut cluster)?,
+        Benchmark::Bandwidth => pingpong::bandwidth(&mut cluster)?,
+        Benchmark::Matching => matching::matching(&mut cluster)?,
+    };
+    let (name, about) = describe(&benchmark);
+    let (backend, preset) = (describe(&cluster.backend).0, cluster.settings.preset.name());
+    output::print(&if json {
+        let document = json!({
+            "format": FORMAT,
+            "benchmark": name,
+            "backend": backend,
+            "preset": preset,
+            "config": cluster.settings.values,
+            "rows": rows,
+        });
+        format!("{document:#}\n")
+    } else {
+        let table = table::lay_out(&rows);
+        format!(
+            "{about}.\nAll figures are simulated: {backend} backend, {preset} preset.\n\n{table}"
+        )
+    })
+}
+
+fn list() -> String {
+    let lines = Benchmark::value_variants().iter().map(describe);
+    let lines: String = lines.map(|(name, about)| format!("  {name:<11}{about}\n")).collect();
+    format!("Run one with `matchwire bench NAME [--json]`:\n{lines}")
+}
+
+/// The name and the help of a value on the command line.
+fn describe(value: &impl ValueEnum) -> (String, String) {
+    let value = value.to_possible_value().unwrap_or_default();
+    (value.get_name().into(), value.get_help().map(ToString::to_string).unwrap_or_default())
+}
+
+/// Runs a carried program on two ranks. It prints a line of `N` numbers for each point.
+fn measure<const N: usize>(
+    cluster: &mut Cluster,
+    program: &str,
+    arguments: impl IntoIterator<Item = String>,
+) -> Result<(Vec<[f64; N]>, Outcome), Failure> {
+    let lost = |error| Failure::internal(format!("cannot capture a benchmark's output: {error}"));
+    let mut capture = tempfile::tempfile_in(cluster.carried.folder()).map_err(lost)?;
+    let outcome = cluster.run(Task {
+        ranks: 2,
+        program: cluster.carried.program(program),
+        arguments: arguments.into_iter().map(Into::into).collect(),
+        stdout: Some(capture.try_clone().map_err(lost)?),
+        wave: None,
+        log_matches: true,
+    })?;
+    let mut text = String::new();
+    capture.rewind().and_then(|()| capture.read_to_string(&mut text)).map_err(lost)?;
+    let parse = |line: &str| {
+        let numbers: Option<Vec<f64>> = line.split(' ').map(|word| word.parse().ok()).collect();
+        let point = numbers.and_then(|numbers| numbers.try_into().ok());
+        point.ok_or_else(|| Failure::internal(format!("{program} printed `{line}`")))
+    };
+    Ok((text.lines().map(parse).collect::<Result<_, _>>()?, outcome))
+}
+
+fn rounded(figure: f64, decimals: i32) -> f64 {
+    let scale = 10_f64.powi(decimals);
+    (figure * scale).round() / scale
+}

@@ -1,0 +1,70 @@
+//! Builds what the command carries within it: the MPI library, its header and our MPI programs.
+
+use std::env;
+use std::fs;
+use std::hash::{DefaultHasher, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+const HEADER: &str = "sw/mpi/include/mpi.h";
+const LIBRARY_SOURCES: [&str; 7] =
+    ["Cargo.toml", "Cargo.lock", "hw/spec", "sw", "sim/channel", "sim/fabric", "sim/rank"];
+const PROGRAMS: [(&str, &str); 3] = [
+    ("demo", "examples/demo.c"),
+    ("pingpong", "sim/cli/bench/pingpong.c"),
+    ("deep_queues", "sim/cli/bench/deep_queues.c"),
+];
+
+fn main() {
+    for source in LIBRARY_SOURCES.into_iter().chain(PROGRAMS.map(|(_, source)| source)) {
+        println!("cargo::rerun-if-changed={source}");
+    }
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    let library = build_library(&out);
+    let mut files = vec![("libmpi.so.12", library.clone()), ("mpi.h", in_package(HEADER))];
+    for (name, source) in PROGRAMS {
+        files.push((name, build_program(source, &library, out.join(name))));
+    }
+    fs::write(out.join("carried.rs"), table(&files)).expect("OUT_DIR is writable");
+}
+
+fn in_package(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// Stable cargo cannot depend on a shared library as a file, so a second cargo builds it.
+fn build_library(out: &Path) -> PathBuf {
+    let target = env::var("TARGET").expect("cargo sets TARGET");
+    run(Command::new(env::var_os("CARGO").expect("cargo sets CARGO"))
+        .args(["build", "--release", "--package", "matchwire-rank", "--target", &target])
+        .arg("--target-dir")
+        .arg(out.join("rank"))
+        .env("CARGO_BUILD_BUILD_DIR", out.join("rank"))
+        .env_remove("RUSTC_WORKSPACE_WRAPPER"));
+    out.join("rank").join(target).join("release/libmatchwire_rank.so")
+}
+
+fn build_program(source: &str, library: &Path, program: PathBuf) -> PathBuf {
+    let mut compiler = cc::Build::new().opt_level(2).debug(false).get_compiler().to_command();
+    run(compiler
+        .args(["-Wall", "-Wextra", "-Werror", "-Isw/mpi/include", source, "-o"])
+        .args([&program, library]));
+    program
+}
+
+fn run(command: &mut Command) {
+    let tool = command.get_program().display().to_string();
+    let status = command.status().unwrap_or_else(|error| panic!("cannot run {tool}: {error}"));
+    assert!(status.success(), "{tool} failed, for the reason above");
+}
+
+/// Rust source that embeds the files, with a hash of them all.
+fn table(files: &[(&str, PathBuf)]) -> String {
+    let mut hasher = DefaultHasher::new();
+    let mut source = String::from("static FILES: &[(&str, &[u8])] = &[\n");
+    for (name, path) in files {
+        hasher.write(&fs::read(path).unwrap_or_else(|error| panic!("{path:?}: {error}")));
+        source += &format!("    ({name:?}, include_bytes!({path:?})),\n");
+    }
+    source + &format!("];\nconst CONTENT_HASH: &str = \"{:016x}\";\n", hasher.finish())
+}

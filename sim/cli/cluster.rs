@@ -1,0 +1,128 @@
+//! Turns settings into a simulated cluster, and runs programs on it.
+
+use crate::arguments::{Backend, ClusterOptions};
+use crate::carried::Carried;
+use crate::output;
+use crate::progress::ProgressPrinter;
+use crate::settings::Settings;
+use matchwire_engine::{Failure, HostModel, Job, Launch, Outcome, Setup, Supervisor, simulate};
+use matchwire_fabric::{Fabric, Shape};
+use matchwire_model::ModelFabric;
+use std::ffi::OsString;
+use std::fs::File;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+/// One run of one program.
+#[derive(Default)]
+pub struct Task<'a> {
+    pub ranks: usize,
+    pub program: PathBuf,
+    pub arguments: Vec<OsString>,
+    pub stdout: Option<File>,
+    pub wave: Option<&'a Path>,
+    pub log_matches: bool,
+}
+
+pub struct Cluster {
+    pub backend: Backend,
+    pub settings: Settings,
+    pub carried: Carried,
+    supervisor: Supervisor,
+    progress: Option<ProgressPrinter>,
+}
+
+impl Cluster {
+    /// Call it once, before any thread is started.
+    pub fn new(options: &ClusterOptions) -> Result<Self, Failure> {
+        let settings = Settings::load(&options.settings)?;
+        let carried = Carried::unpack()?;
+        if let Err(error) = Launch::fix_addresses() {
+            output::note(&format!(
+                "warning: cannot turn off address randomisation ({error}), so cycle counts may \
+                 differ a little from run to run. A container must allow personality(2)."
+            ));
+        }
+        Ok(Self {
+            backend: options.backend,
+            settings,
+            carried,
+            supervisor: Supervisor::start()?,
+            progress: (!options.quiet).then(ProgressPrinter::new),
+        })
+    }
+
+    pub fn run(&mut self, task: Task) -> Result<Outcome, Failure> {
+        let Task { ranks, program, arguments, stdout, wave, log_matches } = task;
+        let job = Job {
+            launch: Launch { program, arguments, library: self.carried.library(), stdout },
+            shape: shape(&self.settings, ranks),
+            host: host(&self.settings),
+            setup: setup(&self.settings, ranks),
+            seed: self.settings.integer("seed"),
+            log_matches,
+        };
+        let mut fabric = fabric(self.backend, job.shape, wave)?;
+        simulate(&job, fabric.as_mut(), &self.supervisor, &mut |progress| {
+            if let Some(printer) = &mut self.progress {
+                printer.show(progress);
+            }
+        })
+    }
+}
+
+fn fabric(
+    backend: Backend,
+    shape: Shape,
+    _wave: Option<&Path>,
+) -> Result<Box<dyn Fabric>, Failure> {
+    match backend {
+        Backend::Model => Ok(Box::new(ModelFabric::new(shape))),
+        Backend::Rtl => {
+            Err(Failure::internal("this build has no rtl backend; use --backend model"))
+        }
+    }
+}
+
+fn shape(settings: &Settings, nodes: usize) -> Shape {
+    Shape {
+        preset: settings.preset,
+        nodes,
+        wire: settings.time("network.wire_ns"),
+        pcie: settings.time("host.pcie_ns"),
+        skip_idle: settings.is("sim.skip_idle", true),
+        threads: settings.integer("sim.threads") as usize,
+    }
+}
+
+fn host(settings: &Settings) -> HostModel {
+    let entries = settings.integer("host.translation_entries") as usize;
+    HostModel {
+        memory: settings.time("host.memory_ns"),
+        translation_entries: NonZeroUsize::new(entries).expect("its range starts at 1"),
+        translation_miss: settings.time("host.translation_miss_ns"),
+    }
+}
+
+fn setup(settings: &Settings, ranks: usize) -> Setup {
+    let flags = [
+        ("mpi.collectives", "host", Setup::HOST_COLLECTIVES),
+        ("mpi.alltoall", "post-all", Setup::ALLTOALL_POSTS_ALL),
+        ("host.compute", "measured", Setup::MEASURE_COMPUTE),
+        ("host.send_path", "pio", Setup::FORCE_PIO),
+        ("host.send_path", "wc", Setup::FORCE_WRITE_COMBINING),
+        ("host.send_path", "dma", Setup::FORCE_DMA),
+    ];
+    let chosen = flags.into_iter().filter(|&(key, value, _)| settings.is(key, value));
+    Setup {
+        rank: 0,
+        size: ranks as u16,
+        match_entries: settings.integer("nic.match_entries") as u32,
+        eager_limit: settings.integer("mpi.eager_limit") as u32,
+        flags: chosen.map(|(.., flag)| flag).sum(),
+        call: settings.time("host.call_ns"),
+        store: settings.time("host.store_ns"),
+        line: settings.time("host.line_ns"),
+        dma_read: settings.time("host.pcie_ns") * 2 + settings.time("host.memory_ns"),
+    }
+}

@@ -1,0 +1,36 @@
+//! `matchwire demo`: runs examples/demo.c and explains what happened.
+
+use crate::arguments::DemoArguments;
+use crate::cluster::{Cluster, Task};
+use crate::output;
+use crate::run::run_and_report;
+use matchwire_engine::Failure;
+
+pub fn demo(DemoArguments { ranks, options }: DemoArguments) -> Result<(), Failure> {
+    if ranks < 2 {
+        return Err(Failure::usage("the demo needs at least 2 ranks"));
+    }
+    let mut cluster = Cluster::new(&options.cluster)?;
+    let task = Task { ranks, program: cluster.carried.program("demo"), ..Task::default() };
+    let report = run_and_report(&mut cluster, task, &options)?;
+    if options.cluster.quiet {
+        return Ok(());
+    }
+    let first = &report.ranks[0];
+    output::print(&format!(
+        "
+That was an ordinary MPI program, examples/demo.c. Each rank was a process with a simulated
+network card, and the cards were joined by a simulated switch.
+
+Every message must be matched with its receive. Walking a list, rank 0 would have inspected up to
+{} receives for one message. Its card hashes instead, and no match took more than {} cycles.
+
+Next:
+  matchwire cc -o app app.c     build your own program (one built for MPICH runs as it is)
+  matchwire run -n 4 ./app      run it
+  matchwire bench               list the benchmarks
+  matchwire config              list what you can change
+",
+        first.posted.max_search, first.matcher.max_cycles
+    ))
+}

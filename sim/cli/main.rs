@@ -1,0 +1,43 @@
+//! The `matchwire` command.
+
+mod arguments;
+mod bench;
+mod carried;
+mod cluster;
+mod compiler;
+mod demo;
+mod output;
+mod program;
+mod progress;
+mod report;
+mod run;
+mod settings;
+mod summary;
+
+use arguments::Command;
+use matchwire_engine::{Failure, status};
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    match std::panic::catch_unwind(|| carry_out(arguments::parse())) {
+        Ok(Ok(())) => ExitCode::SUCCESS,
+        Ok(Err(failure)) => {
+            output::note(&failure.message);
+            failure.status.into()
+        }
+        Err(_) => {
+            output::note("the panic above is a bug in matchwire, not in your program");
+            status::INTERNAL.into()
+        }
+    }
+}
+
+fn carry_out(command: Command) -> Result<(), Failure> {
+    match command {
+        Command::Run(arguments) => run::run(arguments),
+        Command::Demo(arguments) => demo::demo(arguments),
+        Command::Cc { arguments } => compiler::cc(arguments),
+        Command::Bench(arguments) => bench::bench(arguments),
+        Command::Config(choices) => output::print(&settings::Settings::load(&choices)?.to_toml()),
+    }
+}

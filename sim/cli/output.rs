@@ -1,0 +1,76 @@
+//! Where the command's own words and files go.
+
+use matchwire_engine::Failure;
+use nix::unistd::{AccessFlags, access};
+use std::fs::{self, Permissions};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+/// Writes to stdout. A reader that has seen enough, such as `head`, is no failure.
+pub fn print(text: &str) -> Result<(), Failure> {
+    match io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Failure::internal(format!("cannot write to stdout: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Writes a line to stderr, in one piece because the ranks write there too.
+pub fn note(text: &str) {
+    // If stderr is gone, there is nobody to tell.
+    let _ = io::stderr().write_all(format!("matchwire: {text}\n").as_bytes());
+}
+
+/// A file that the user asked for, checked before the run so that no long run is wasted.
+pub struct Destination(PathBuf);
+
+impl Destination {
+    pub fn check(option: &str, path: &Path) -> Result<Self, Failure> {
+        // Going through a symbolic link keeps it one.
+        let destination = Self(path.canonicalize().unwrap_or_else(|_| path.into()));
+        let names_folder = path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/");
+        let checked = if names_folder {
+            Err(io::Error::other("it is a folder; name a file"))
+        } else if destination.is_stream() {
+            access(path, AccessFlags::W_OK).map_err(io::Error::from)
+        } else if !destination.folder().is_dir() {
+            Err(io::Error::other(format!("there is no folder {}", destination.folder().display())))
+        } else {
+            tempfile::tempfile_in(destination.folder()).map(drop)
+        };
+        checked.map_err(|error| {
+            Failure::usage(format!("cannot write {option} {}: {error}", path.display()))
+        })?;
+        Ok(destination)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// Replaces the file all at once, so that no reader sees half of it.
+    pub fn write(&self, text: &str) -> Result<(), Failure> {
+        let replace = || {
+            let mut draft = tempfile::Builder::new()
+                .permissions(Permissions::from_mode(0o666))
+                .tempfile_in(self.folder())?;
+            draft.write_all(text.as_bytes())?;
+            draft.as_file().sync_all()?;
+            draft.persist(&self.0)?;
+            Ok(())
+        };
+        let written = if self.is_stream() { fs::write(&self.0, text) } else { replace() };
+        written.map_err(|e| Failure::internal(format!("cannot write {}: {e}", self.0.display())))
+    }
+
+    /// A pipe or a device, which must be written to and not replaced.
+    fn is_stream(&self) -> bool {
+        self.0.metadata().is_ok_and(|metadata| !metadata.is_file())
+    }
+
+    fn folder(&self) -> &Path {
+        self.0.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    }
+}

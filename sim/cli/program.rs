@@ -1,0 +1,76 @@
+//! Finds the user's program, and tells at once if it cannot use our MPI library.
+
+use matchwire_engine::{Failure, status};
+use nix::unistd::{AccessFlags, access};
+use object::elf::{DT_NEEDED, FileHeader64, PT_INTERP};
+use object::read::elf::{Dyn, FileHeader, ProgramHeader};
+use object::{Endianness, FileKind, Object, ObjectSymbol, ReadCache};
+use std::ffi::OsStr;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+const OURS: [&str; 2] = ["libmpi.so.12", "libmpich.so.12"];
+const REBUILD: &str = "Build it again with `matchwire cc`, or with MPICH's mpicc.";
+
+/// Searches `PATH` as a shell does, and then the current folder as `mpiexec` does.
+pub fn find(name: &OsStr) -> Result<PathBuf, Failure> {
+    let mut places = vec![PathBuf::from(name)];
+    if !name.as_encoded_bytes().contains(&b'/') {
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        let folders = std::env::split_paths(&path).chain([".".into()]);
+        places = folders.map(|folder| Path::new(".").join(folder).join(name)).collect();
+    }
+    let executable =
+        |place: &&PathBuf| place.is_file() && access(*place, AccessFlags::X_OK).is_ok();
+    let refuse =
+        |status, why: &str| Failure::new(status, format!("cannot run {}: {why}", name.display()));
+    match (places.iter().find(executable), places.iter().find(|place| place.exists())) {
+        (Some(program), _) => match obstacle(program) {
+            Some(why) => Err(refuse(status::CANNOT_RUN, &why)),
+            None => Ok(program.clone()),
+        },
+        (None, Some(place)) if place.is_dir() => Err(refuse(status::CANNOT_RUN, "it is a folder")),
+        (None, Some(_)) => Err(refuse(
+            status::CANNOT_RUN,
+            "it is not executable. Compile a source file with `matchwire cc`; `chmod +x` a script.",
+        )),
+        (None, None) => Err(refuse(status::NOT_FOUND, "there is no such program")),
+    }
+}
+
+/// What is wrong with an ELF file. Anything else, such as a script, is for the system to judge.
+fn obstacle(program: &Path) -> Option<String> {
+    let file = &ReadCache::new(File::open(program).ok()?);
+    if FileKind::parse(file).ok()? == FileKind::Elf32 {
+        return Some(format!("it is a 32-bit program. {REBUILD}"));
+    }
+    let header = FileHeader64::<Endianness>::parse(file).ok()?;
+    let endian = header.endian().ok()?;
+    let segments = header.program_headers(endian, file).ok()?;
+    if !segments.iter().any(|segment| segment.p_type(endian) == PT_INTERP) {
+        return Some(format!(
+            "it is linked statically, so it cannot load matchwire's MPI library. {REBUILD}"
+        ));
+    }
+
+    let sections = header.sections(endian, file).ok()?;
+    let (entries, names) = sections.dynamic(endian, file).ok()??;
+    let names = sections.strings(endian, file, names).ok()?;
+    let needed = entries.iter().filter(|entry| entry.tag32(endian) == Some(DT_NEEDED));
+    let mut needed =
+        needed.filter_map(|entry| str::from_utf8(names.get(entry.val32(endian)?).ok()?).ok());
+    let is_mpi = |name: &&str| name.starts_with("libmpi.so") || name.starts_with("libmpich.so");
+    match needed.find(is_mpi) {
+        Some(library) if OURS.contains(&library) => None,
+        Some(library) => {
+            let open_mpi = ["libmpi.so.20", "libmpi.so.40", "libmpi.so.80"].contains(&library);
+            let maker = if open_mpi { "Open MPI" } else { "another MPI" };
+            Some(format!("it was built for {maker} ({library}), not for MPICH's ABI. {REBUILD}"))
+        }
+        None => {
+            let elf = object::File::parse(file).ok()?;
+            let has_own_mpi = elf.symbol_by_name("PMPI_Init").is_some_and(|s| s.is_definition());
+            has_own_mpi.then(|| format!("it has an MPI library linked statically. {REBUILD}"))
+        }
+    }
+}

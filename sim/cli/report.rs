@@ -1,0 +1,131 @@
+//! The report of a run. Fields may be added, but within a format none is removed or changed.
+
+use crate::arguments::Backend;
+use crate::cluster::Cluster;
+use matchwire_engine::{Outcome, RankOutcome, Searches};
+use matchwire_fabric::Time;
+use serde::Serialize;
+use serde_json::{Map, Value};
+use std::time::Duration;
+
+const FORMAT: u32 = 1;
+
+#[derive(Serialize)]
+pub struct Report {
+    format: u32,
+    pub backend: Backend,
+    pub preset: &'static str,
+    pub config: Map<String, Value>,
+    pub cycles: u64,
+    pub simulated_seconds: f64,
+    pub wall_seconds: f64,
+    pub ranks: Vec<Rank>,
+}
+
+#[derive(Serialize)]
+pub struct Rank {
+    pub posted: Queue,
+    pub unexpected: Queue,
+    pub messages: Messages,
+    pub sends: Sends,
+    pub reductions: Reductions,
+    pub matcher: Matcher,
+}
+
+#[derive(Serialize)]
+pub struct Queue {
+    pub max_length: u64,
+    pub searches: u64,
+    pub max_search: u64,
+    pub mean_search: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_bytes: Option<u64>,
+}
+
+#[derive(Serialize)]
+pub struct Messages {
+    pub expected_short: u64,
+    pub expected_long: u64,
+    pub unexpected_short: u64,
+    pub unexpected_long: u64,
+}
+
+#[derive(Serialize)]
+pub struct Sends {
+    pub pio: u64,
+    pub wc: u64,
+    pub dma: u64,
+}
+
+#[derive(Serialize)]
+pub struct Reductions {
+    pub in_network: u64,
+    pub on_host: u64,
+}
+
+#[derive(Serialize)]
+pub struct Matcher {
+    pub mean_cycles: f64,
+    pub max_cycles: u64,
+}
+
+impl Report {
+    pub fn new(cluster: &Cluster, outcome: &Outcome, wall: Duration) -> Self {
+        let preset = cluster.settings.preset;
+        Self {
+            format: FORMAT,
+            backend: cluster.backend,
+            preset: preset.name(),
+            config: cluster.settings.values.clone(),
+            cycles: outcome.end.0.div_ceil(Time::cycle(preset).0),
+            simulated_seconds: outcome.end.seconds(),
+            wall_seconds: wall.as_secs_f64(),
+            ranks: outcome.ranks.iter().map(Rank::new).collect(),
+        }
+    }
+
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("every key is a string") + "\n"
+    }
+}
+
+impl Rank {
+    fn new(outcome: &RankOutcome) -> Self {
+        let RankOutcome { counters, posted, unexpected, unexpected_peak_bytes, tally } = outcome;
+        let queue = |searches: &Searches, max_length, count, max_bytes| Queue {
+            max_length,
+            searches: count,
+            max_search: searches.longest,
+            mean_search: mean(searches.inspected, searches.count),
+            max_bytes,
+        };
+        let held = Some(*unexpected_peak_bytes);
+        Self {
+            posted: queue(posted, counters.posted_peak, counters.messages(), None),
+            unexpected: queue(unexpected, counters.unexpected_peak, counters.receives, held),
+            messages: Messages {
+                expected_short: counters.expected_short,
+                expected_long: counters.expected_long,
+                unexpected_short: counters.unexpected_short,
+                unexpected_long: counters.unexpected_long,
+            },
+            sends: Sends { pio: tally.pio_sends, wc: tally.wc_sends, dma: tally.dma_sends },
+            reductions: Reductions {
+                in_network: tally.reductions_in_network,
+                on_host: tally.reductions_on_host,
+            },
+            matcher: Matcher {
+                mean_cycles: mean(
+                    posted.cycles + unexpected.cycles,
+                    posted.count + unexpected.count,
+                ),
+                max_cycles: posted.slowest.max(unexpected.slowest),
+            },
+        }
+    }
+}
+
+/// Zero for no samples.
+pub fn mean(sum: u64, count: u64) -> f64 {
+    sum as f64 / count.max(1) as f64
+}

@@ -1,0 +1,85 @@
+//! Reads a settings file, however an editor saved it.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+const MOST_BYTES: u64 = 1 << 20;
+
+/// Each dotted key with its value as text.
+pub fn read(path: &Path) -> Result<Vec<(String, String)>, String> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|error| error.to_string())?;
+    if bytes.len() as u64 > MOST_BYTES {
+        return Err("a settings file may have at most 1 MiB".into());
+    }
+    parse(&bytes)
+}
+
+fn parse(bytes: &[u8]) -> Result<Vec<(String, String)>, String> {
+    // Letter case means nothing in any key or value.
+    let text = decode(bytes).to_lowercase().replace("\r\n", "\n").replace('\r', "\n");
+    let table: toml::Table = text.trim_start_matches('\u{feff}').parse().map_err(|error| {
+        format!("{error}Lines look like: host.call_ns = 40, or host.send_path = \"dma\"")
+    })?;
+    let mut pairs = Vec::new();
+    flatten("", table, &mut pairs)?;
+    Ok(pairs)
+}
+
+/// Keys and values are ASCII, so an unknown 8-bit encoding can only garble comments.
+fn decode(bytes: &[u8]) -> String {
+    let utf16 = |unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
+    };
+    match bytes {
+        [0xff, 0xfe, ..] | [_, 0, ..] => utf16(u16::from_le_bytes),
+        [0xfe, 0xff, ..] | [0, ..] => utf16(u16::from_be_bytes),
+        _ => String::from_utf8_lossy(bytes).into_owned(),
+    }
+}
+
+fn flatten(
+    prefix: &str,
+    table: toml::Table,
+    pairs: &mut Vec<(String, String)>,
+) -> Result<(), String> {
+    for (name, value) in table {
+        let key = format!("{prefix}{name}");
+        match value {
+            toml::Value::Table(inner) => flatten(&format!("{key}."), inner, pairs)?,
+            toml::Value::String(text) => pairs.push((key, text)),
+            toml::Value::Integer(number) => pairs.push((key, number.to_string())),
+            toml::Value::Float(number) => pairs.push((key, number.to_string())),
+            toml::Value::Boolean(flag) => pairs.push((key, flag.to_string())),
+            other => return Err(format!("{key} takes one value, not this {}", other.type_str())),
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn encodings_line_ends_and_letter_case_change_nothing() {
+        let plain = "# café\n[host]\nsend_path = \"dma\"\n[sim]\nskip_idle = false\n";
+        let marked = format!("\u{feff}{}", plain.replace('\n', "\r\n"));
+        let expected = [("host.send_path", "dma"), ("sim.skip_idle", "false")]
+            .map(|(key, value)| (key.to_string(), value.to_string()));
+        for bytes in [
+            plain.into(),
+            plain.to_uppercase().into_bytes(),
+            plain.replace('\n', "\r").into_bytes(),
+            plain.chars().map(|letter| letter as u8).collect(),
+            marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            marked.into_bytes(),
+        ] {
+            assert_eq!(parse(&bytes).unwrap(), expected);
+        }
+    }
+}

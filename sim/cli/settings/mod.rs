@@ -1,0 +1,106 @@
+//! The settings in force: the defaults, then a file, then `--set`.
+
+mod file;
+mod table;
+mod value;
+
+use crate::arguments::SettingChoices;
+use matchwire_engine::Failure;
+use matchwire_fabric::Time;
+use matchwire_spec::Preset;
+use serde_json::{Map, Value};
+use table::{FIXED, table};
+
+#[derive(Clone)]
+pub struct Settings {
+    pub preset: Preset,
+    /// By dotted key, in the table's order.
+    pub values: Map<String, Value>,
+}
+
+impl Settings {
+    pub fn load(choices: &SettingChoices) -> Result<Self, Failure> {
+        let mut settings = Self { preset: choices.preset, values: Map::new() };
+        for setting in table(choices.preset) {
+            settings.set(setting.key, &setting.default).map_err(Failure::internal)?;
+        }
+        if let Some(path) = &choices.config {
+            file::read(path)
+                .and_then(|pairs| pairs.iter().try_for_each(|(key, text)| settings.set(key, text)))
+                .map_err(|why| Failure::usage(format!("{}: {why}", path.display())))?;
+        }
+        for assignment in &choices.set {
+            let (key, text) = assignment.split_once('=').ok_or_else(|| {
+                Failure::usage(format!("--set {assignment}: write KEY=VALUE, as in seed=2"))
+            })?;
+            settings.set(key, text).map_err(Failure::usage)?;
+        }
+        Ok(settings)
+    }
+
+    pub fn set(&mut self, key: &str, text: &str) -> Result<(), String> {
+        let key = key.trim().to_lowercase();
+        let text = text.trim().trim_matches(['"', '\'']).to_lowercase();
+        if let Some((_, only, lacking)) = FIXED.iter().find(|(fixed, ..)| *fixed == key) {
+            let refusal =
+                format!("{key} can only be {only}: matchwire does not simulate {lacking}");
+            return if text.parse() == Ok(*only) { Ok(()) } else { Err(refusal) };
+        }
+        let table = table(self.preset);
+        let Some(setting) = table.iter().find(|setting| setting.key == key) else {
+            let keys = table.iter().map(|setting| setting.key).chain(FIXED.map(|(key, ..)| key));
+            return Err(format!(
+                "there is no setting `{key}`; did you mean `{}`? `matchwire config` lists them all",
+                nearest(&key, keys)
+            ));
+        };
+        let refusal = || format!("{key} cannot be `{text}`: it takes {}", setting.range);
+        let value = setting.range.parse(&text).ok_or_else(refusal)?;
+        self.values.insert(key, value);
+        Ok(())
+    }
+
+    pub fn integer(&self, key: &str) -> u64 {
+        self.values[key].as_u64().expect("the table makes it an integer")
+    }
+
+    pub fn time(&self, key: &str) -> Time {
+        let nanoseconds = self.values[key].as_f64().expect("the table makes it a number");
+        Time((nanoseconds * 1e3).round() as u64)
+    }
+
+    pub fn is(&self, key: &str, value: impl Into<Value>) -> bool {
+        self.values[key] == value.into()
+    }
+
+    /// A file that `--config` reads back.
+    pub fn to_toml(&self) -> String {
+        let mut text = format!(
+            "# Settings of matchwire for the {} preset. Use with --config, or as --set KEY=VALUE.\n",
+            self.preset.name()
+        );
+        for setting in table(self.preset) {
+            let unit = if setting.unit.is_empty() { "" } else { ", in " };
+            text += &format!(
+                "\n# {}\n# Takes {}{unit}{}. Default: {}.\n{} = {}\n",
+                setting.meaning,
+                setting.range,
+                setting.unit,
+                setting.default,
+                setting.key,
+                self.values[setting.key]
+            );
+        }
+        text
+    }
+}
+
+/// Also compares the last parts alone, for a name in the wrong section or in none.
+fn nearest(wrong: &str, keys: impl Iterator<Item = &'static str>) -> &'static str {
+    let last_part = |key: &str| key.rsplit('.').next().unwrap_or(key).to_string();
+    let likeness = |key: &str| {
+        strsim::normalized_damerau_levenshtein(wrong, key)
+            + strsim::jaro_winkler(&last_part(wrong), &last_part(key))
+    };
+    keys.max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default()
+}

@@ -1,0 +1,104 @@
+//! A report in words, for someone who sees one for the first time.
+
+use crate::arguments::Backend;
+use crate::report::{Queue, Rank, Report};
+
+pub fn summary(report: &Report) -> String {
+    let ranks = &report.ranks;
+    let hardware = match report.backend {
+        Backend::Rtl => "the Verilated hardware",
+        Backend::Model => "the reference model, whose timing is approximate",
+    };
+    let computing = if report.config["host.compute"] == "none" { "free" } else { "as measured" };
+    let sum = |count: fn(&Rank) -> u64| grouped(ranks.iter().map(count).sum());
+    let held = ranks.iter().filter_map(|rank| rank.unexpected.max_bytes).max().unwrap_or(0);
+    let rows = [
+        (
+            "simulated time",
+            format!(
+                "{} ({} card cycles), with computation {computing}",
+                duration(report.simulated_seconds),
+                grouped(report.cycles)
+            ),
+        ),
+        ("wall-clock time", duration(report.wall_seconds)),
+        (
+            "messages",
+            format!(
+                "{}, of which {} were long and {} came before their receive (unexpected)",
+                sum(|rank| rank.posted.searches),
+                sum(|rank| rank.messages.expected_long + rank.messages.unexpected_long),
+                sum(|rank| rank.messages.unexpected_short + rank.messages.unexpected_long),
+            ),
+        ),
+        (
+            "sent by",
+            format!(
+                "{} uncached stores (PIO), {} write-combining, {} DMA",
+                sum(|rank| rank.sends.pio),
+                sum(|rank| rank.sends.wc),
+                sum(|rank| rank.sends.dma)
+            ),
+        ),
+        ("posted queue", queue(ranks, |rank| &rank.posted)),
+        ("unexpected queue", queue(ranks, |rank| &rank.unexpected)),
+        ("unexpected data", format!("at most {} bytes on one node", grouped(held))),
+        (
+            "one match",
+            format!(
+                "{:.1} simulated cycles on average, {} at worst",
+                weighted_mean(ranks, |rank| {
+                    (rank.matcher.mean_cycles, rank.posted.searches + rank.unexpected.searches)
+                }),
+                ranks.iter().map(|rank| rank.matcher.max_cycles).max().unwrap_or(0)
+            ),
+        ),
+        (
+            "reductions",
+            format!(
+                "{} calls in the switch, {} on the hosts",
+                sum(|rank| rank.reductions.in_network),
+                sum(|rank| rank.reductions.on_host)
+            ),
+        ),
+    ];
+    let plural = if ranks.len() == 1 { "" } else { "s" };
+    let title =
+        format!("{} rank{plural} finished on {hardware} ({} preset)", ranks.len(), report.preset);
+    rows.iter().fold(title, |text, (name, row)| format!("{text}\n  {name:<18}{row}"))
+}
+
+fn queue(ranks: &[Rank], queue: fn(&Rank) -> &Queue) -> String {
+    let most = |figure: fn(&Queue) -> u64| ranks.iter().map(queue).map(figure).max().unwrap_or(0);
+    format!(
+        "at most {} long; a list search would inspect {:.1} on average, {} at worst",
+        grouped(most(|queue| queue.max_length)),
+        weighted_mean(ranks, |rank| (queue(rank).mean_search, queue(rank).searches)),
+        grouped(most(|queue| queue.max_search))
+    )
+}
+
+fn weighted_mean(ranks: &[Rank], mean_and_weight: impl Fn(&Rank) -> (f64, u64)) -> f64 {
+    let parts = ranks.iter().map(mean_and_weight);
+    let (sum, weights) = parts.fold((0.0, 0), |(sum, weights), (mean, weight)| {
+        (sum + mean * weight as f64, weights + weight)
+    });
+    sum / weights.max(1) as f64
+}
+
+/// In the unit that suits it.
+pub fn duration(seconds: f64) -> String {
+    let units = [(1.0, "s"), (1e-3, "ms"), (1e-6, "µs")];
+    match units.into_iter().find(|(size, _)| seconds >= *size) {
+        Some((size, unit)) => format!("{:.2} {unit}", seconds / size),
+        None => format!("{:.0} ns", seconds * 1e9),
+    }
+}
+
+/// With commas between the thousands.
+pub fn grouped(number: u64) -> String {
+    match number / 1000 {
+        0 => number.to_string(),
+        thousands => format!("{},{:03}", grouped(thousands), number % 1000),
+    }
+}

@@ -1,0 +1,117 @@
+//! The engine's work in real time: starting ranks, waiting for them, and seeing them off.
+
+use super::Engine;
+use crate::failure::{Failure, cannot};
+use crate::host::Host;
+use crate::node::{Node, State};
+use crate::process::kill_descendants;
+use crate::{Progress, Setup};
+use matchwire_fabric::Time;
+use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags, poll};
+use rand::SeedableRng;
+use rand::rngs::SmallRng;
+use std::time::{Duration, Instant};
+
+/// After a rank has failed, the others have this long to reach the same virtual time, and then as
+/// long again to flush their output.
+const GRACE: Duration = Duration::from_secs(1);
+const TICK_MS: u8 = 200;
+
+impl Engine<'_> {
+    pub(super) fn start_ranks(&mut self) -> Result<(), Failure> {
+        let job = self.job;
+        let mut seeds = SmallRng::seed_from_u64(job.seed);
+        for rank in 0..job.shape.nodes {
+            let (process, channel) = job.launch.start(Setup { rank: rank as u16, ..job.setup })?;
+            let host = Host::new(&job.shape, &job.host, &mut seeds);
+            self.nodes.push(Node::new(rank, process, channel, host));
+        }
+        Ok(())
+    }
+
+    /// Sleeps until a rank ends its turn, a signal comes or a tick has passed.
+    pub(super) fn sleep(&mut self) -> Result<(), Failure> {
+        let running = |node: &&Node| node.state == State::Running;
+        let bells = self.nodes.iter().filter(running).map(|node| node.channel.simulator_bell());
+        let sources = std::iter::once(self.supervisor.alarm()).chain(bells);
+        let mut sources: Vec<_> = sources.map(|fd| PollFd::new(fd, PollFlags::POLLIN)).collect();
+        match poll(&mut sources, TICK_MS) {
+            Ok(_) | Err(Errno::EINTR) => {}
+            Err(error) => return Err(cannot("wait for the ranks")(error)),
+        }
+        let rung: Vec<bool> = sources.iter().map(|source| source.any() == Some(true)).collect();
+        if rung[0] {
+            self.supervisor.silence();
+        }
+        let running = self.nodes.iter_mut().filter(|node| node.state == State::Running);
+        running
+            .zip(&rung[1..])
+            .filter(|(_, rung)| **rung)
+            .try_for_each(|(node, _)| node.take_turn())
+    }
+
+    /// Deals with signals, deaths and progress. Fails if the run must end now.
+    pub(super) fn attend(&mut self) -> Result<(), Failure> {
+        self.supervisor.check()?;
+        self.check_exits()?;
+        self.tick();
+        if self.first_failure().is_some() {
+            let now = Instant::now();
+            if now > *self.give_up_at.get_or_insert(now + GRACE) {
+                return self.check_ranks();
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_exits(&mut self) -> Result<(), Failure> {
+        if self.supervisor.child_ended() {
+            self.nodes.iter_mut().try_for_each(Node::check_exit)?;
+        }
+        if self.nodes.iter().any(Node::has_joined) {
+            for node in &mut self.nodes {
+                if let Some(exit) = node.exit.filter(|_| !node.has_joined()) {
+                    let when = "without calling MPI_Init, which other ranks called";
+                    node.fail(Time::ZERO, Failure::exited(node.rank, exit, when));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn tick(&mut self) {
+        if self.last_tick.elapsed() < Duration::from_millis(TICK_MS.into()) {
+            return;
+        }
+        self.last_tick = Instant::now();
+        let activities: Vec<_> = self.nodes.iter().map(|n| (n.rank, n.activity())).collect();
+        let alike = activities.chunk_by(|a, b| a.1 == b.1).map(|alike| match alike {
+            [(first, activity), .., (last, _)] => {
+                format!("each of ranks {first}-{last} {activity}")
+            }
+            _ => format!("rank {} {}", alike[0].0, alike[0].1),
+        });
+        let progress = Progress {
+            now: self.fabric_time,
+            transactions: self.transactions,
+            messages: self.nodes.iter().map(|node| node.observer.posted.searches.count).sum(),
+            ranks: alike.collect::<Vec<_>>().join("; "),
+        };
+        (self.on_progress)(&progress);
+    }
+
+    /// Ranks that sleep in MPI get to flush their output. Then all that remains is killed.
+    pub(super) fn dismiss_ranks(&mut self) {
+        self.nodes.retain(|node| {
+            let asleep =
+                node.exit.is_none() && !matches!(node.state, State::Running | State::Released);
+            asleep && node.channel.reply(None).is_ok()
+        });
+        let deadline = Instant::now() + GRACE;
+        while !self.nodes.is_empty() && Instant::now() < deadline && self.sleep().is_ok() {
+            self.nodes.retain_mut(|node| node.check_exit().is_ok() && node.exit.is_none());
+        }
+        kill_descendants();
+    }
+}

@@ -1,0 +1,69 @@
+//! Why a run did not end well.
+
+use nix::sys::signal::Signal;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+
+/// The exit statuses that are matchwire's own.
+pub mod status {
+    /// A rank broke MPI's rules, but gave no status to say so.
+    pub const RANK_FAILED: u8 = 1;
+    pub const USAGE: u8 = 2;
+    pub const STUCK: u8 = 124;
+    pub const INTERNAL: u8 = 125;
+    pub const CANNOT_RUN: u8 = 126;
+    pub const NOT_FOUND: u8 = 127;
+
+    pub const fn of_signal(signal: i32) -> u8 {
+        128 + signal as u8
+    }
+}
+
+/// An exit status, with its cause for the user.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Failure {
+    pub status: u8,
+    pub message: String,
+}
+
+impl Failure {
+    pub fn new(status: u8, message: impl Into<String>) -> Self {
+        Self { status, message: message.into() }
+    }
+
+    /// Bad arguments or settings.
+    pub fn usage(message: impl Into<String>) -> Self {
+        Self::new(status::USAGE, message)
+    }
+
+    /// Matchwire itself failed.
+    pub fn internal(message: impl Into<String>) -> Self {
+        Self::new(status::INTERNAL, message)
+    }
+
+    /// A rank's process ended badly. `when` finishes the sentence.
+    pub(crate) fn exited(rank: usize, exit: ExitStatus, when: &str) -> Self {
+        match (exit.signal(), exit.code().unwrap_or(0) as u8) {
+            (Some(signal), _) => Self::new(
+                status::of_signal(signal),
+                format!("rank {rank} was killed by {}", signal_name(signal)),
+            ),
+            (None, code) => Self::new(
+                code.max(status::RANK_FAILED),
+                format!("rank {rank} exited with status {code} {when}"),
+            ),
+        }
+    }
+}
+
+pub(crate) fn signal_name(signal: i32) -> String {
+    match Signal::try_from(signal) {
+        Ok(known) => format!("signal {signal} ({known})"),
+        Err(_) => format!("signal {signal}"),
+    }
+}
+
+/// For `map_err`: a system call that matchwire needs has failed.
+pub(crate) fn cannot<E: Into<std::io::Error>>(action: &str) -> impl Fn(E) -> Failure {
+    move |error| Failure::internal(format!("cannot {action}: {}", error.into()))
+}

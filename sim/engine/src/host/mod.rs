@@ -1,0 +1,224 @@
+//! What lies between a rank's processor and its card: write-combining buffers, the link down to
+//! the card, address translation and memory.
+
+mod combining;
+mod memory;
+mod reads;
+mod translation;
+
+pub use memory::{Memory, Refusal};
+
+use combining::{CombiningBuffers, Line};
+use matchwire_fabric::{PcieLane, Shape, Time, ToCard, ToHost};
+use matchwire_spec::{ADDRESS_BITS, READ_BURST_BYTES, WRITE_BURST_BYTES};
+use rand::Rng;
+use reads::PendingReads;
+use std::collections::VecDeque;
+use std::num::NonZeroUsize;
+use translation::TranslationCache;
+
+/// What a host's memory costs.
+#[derive(Clone, Copy, Debug)]
+pub struct HostModel {
+    /// Added to a DMA read.
+    pub memory: Time,
+    pub translation_entries: NonZeroUsize,
+    pub translation_miss: Time,
+}
+
+/// What the processor may notice of an event.
+pub enum Effect {
+    None,
+    MemoryChanged,
+    Loaded(u64),
+}
+
+/// Transactions from the card that take effect in their order of arrival.
+enum Ordered {
+    Write { address: u64, data: Vec<u8> },
+    Loaded(u64),
+}
+
+/// The link down to the card.
+struct Downlink {
+    lane: PcieLane,
+    sent: Vec<(Time, ToCard)>,
+}
+
+impl Downlink {
+    fn send(&mut self, now: Time, transaction: ToCard) {
+        self.sent.push((self.lane.send(now, transaction.wire_bytes()), transaction));
+    }
+}
+
+pub struct Host {
+    beat_bytes: usize,
+    memory_latency: Time,
+    buffers: CombiningBuffers,
+    downlink: Downlink,
+    translations: TranslationCache,
+    ordered: VecDeque<(Time, Ordered)>,
+    /// When the newest of `ordered` takes effect. Nothing passes it.
+    ordered_until: Time,
+    reads: PendingReads,
+}
+
+impl Host {
+    /// Each part draws from its own generator, so that the order of calls between parts is free.
+    pub fn new(shape: &Shape, model: &HostModel, seeds: &mut impl Rng) -> Self {
+        Self {
+            beat_bytes: shape.preset.beat_bytes(),
+            memory_latency: model.memory,
+            buffers: CombiningBuffers::new(seeds.random()),
+            downlink: Downlink { lane: PcieLane::new(shape.pcie), sent: Vec::new() },
+            translations: TranslationCache::new(model.translation_entries, model.translation_miss),
+            ordered: VecDeque::new(),
+            ordered_until: Time::ZERO,
+            reads: PendingReads::new(seeds.random()),
+        }
+    }
+
+    pub fn store(&mut self, now: Time, offset: u32, value: u64) {
+        self.downlink.send(now, Line::with_word(offset, value).into_store());
+    }
+
+    pub fn store_combining(&mut self, now: Time, offset: u32, value: u64) {
+        self.buffers.store(offset, value, |line| self.downlink.send(now, line.into_store()));
+    }
+
+    pub fn fence(&mut self, now: Time) {
+        self.buffers.fence(|line| self.downlink.send(now, line.into_store()));
+    }
+
+    pub fn load(&mut self, now: Time, offset: u32) {
+        self.downlink.send(now, ToCard::Load { offset });
+    }
+
+    /// What has been sent to the card since the last call, with the times of arrival.
+    pub fn take_sent(&mut self) -> impl Iterator<Item = (Time, ToCard)> {
+        self.downlink.sent.drain(..)
+    }
+
+    /// Schedules a transaction that will arrive `at`, or says which rule it breaks.
+    pub fn accept(&mut self, at: Time, transaction: ToHost) -> Result<(), String> {
+        match transaction {
+            ToHost::Loaded(value) => self.queue(at, Ordered::Loaded(value)),
+            ToHost::Write { address, data } => {
+                check_burst("write", address, data.len(), 1, WRITE_BURST_BYTES)?;
+                let translated = self.translations.translate(at, address);
+                self.queue(translated, Ordered::Write { address, data });
+            }
+            ToHost::Read { tag, address, bytes } => {
+                check_burst("read", address, bytes, self.beat_bytes, READ_BURST_BYTES)?;
+                if self.reads.is_in_use(tag) {
+                    return Err(format!("a DMA read with tag {tag}, which is still in use"));
+                }
+                let start = self.translations.translate(at, address).max(self.ordered_until);
+                self.reads.begin(start + self.memory_latency, tag, address, bytes);
+            }
+        }
+        Ok(())
+    }
+
+    fn queue(&mut self, at: Time, transaction: Ordered) {
+        self.ordered_until = self.ordered_until.max(at);
+        self.ordered.push_back((self.ordered_until, transaction));
+    }
+
+    /// When the processor may next notice something.
+    pub fn next_effect(&self) -> Option<Time> {
+        self.ordered.front().map(|(at, _)| *at)
+    }
+
+    pub fn next_event(&self) -> Option<Time> {
+        self.next_effect().into_iter().chain(self.reads.next_ready()).min()
+    }
+
+    /// Carries out the event of `next_event`.
+    pub fn step(&mut self, memory: &mut Memory) -> Result<Effect, Refusal> {
+        let due = self.next_event();
+        match self.ordered.pop_front_if(|(at, _)| Some(*at) == due) {
+            Some((_, Ordered::Loaded(value))) => return Ok(Effect::Loaded(value)),
+            Some((_, Ordered::Write { address, data })) => {
+                return memory.write(address, &data).map(|()| Effect::MemoryChanged);
+            }
+            None => {}
+        }
+        if let Some(piece) = self.reads.pop() {
+            let mut data = vec![0; piece.bytes];
+            memory.read(piece.address, &mut data)?;
+            let (tag, last) = (piece.tag, piece.last);
+            self.downlink.send(piece.ready, ToCard::Completion { tag, data, last, failed: false });
+        }
+        Ok(Effect::None)
+    }
+}
+
+/// A burst is whole `grain`s, at least one, inside one aligned `block`.
+fn check_burst(
+    kind: &str,
+    address: u64,
+    bytes: usize,
+    grain: usize,
+    block: usize,
+) -> Result<(), String> {
+    let start = address as usize % block;
+    let flaw = if bytes == 0 {
+        "is empty".into()
+    } else if address >> ADDRESS_BITS != 0 {
+        format!("has an address wider than {ADDRESS_BITS} bits")
+    } else if !start.is_multiple_of(grain) || !bytes.is_multiple_of(grain) {
+        format!("is not whole beats of {grain} bytes")
+    } else if start + bytes > block {
+        format!("crosses a multiple of {block}")
+    } else {
+        return Ok(());
+    };
+    Err(format!("a DMA {kind} of {bytes} bytes at {address:#x}, which {flaw}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use matchwire_spec::Preset;
+    use rand::SeedableRng;
+
+    fn host() -> Host {
+        let (preset, wire, pcie) = (Preset::Datacenter, Time::from_ns(50), Time::from_ns(250));
+        let shape = Shape { preset, nodes: 1, wire, pcie, skip_idle: true, threads: 1 };
+        let model = HostModel {
+            memory: Time::from_ns(80),
+            translation_entries: NonZeroUsize::MIN,
+            translation_miss: Time::from_ns(200),
+        };
+        Host::new(&shape, &model, &mut rand::rngs::SmallRng::seed_from_u64(1))
+    }
+
+    #[test]
+    fn bursts_that_break_the_rules_are_refused() {
+        let mut host = host();
+        let read = |tag, address, bytes| ToHost::Read { tag, address, bytes };
+        host.accept(Time::ZERO, read(0, 0, 512)).unwrap();
+        for (burst, flaw) in [
+            (read(0, 512, 64), "still in use"),
+            (read(1, 448, 128), "crosses a multiple of 512"),
+            (read(1, 8, 64), "not whole beats"),
+            (read(1, 0, 0), "is empty"),
+            (read(1, 1 << 48, 64), "wider than 48 bits"),
+            (ToHost::Write { address: 255, data: vec![0; 2] }, "crosses a multiple of 256"),
+        ] {
+            assert!(host.accept(Time::ZERO, burst).unwrap_err().contains(flaw), "{flaw}");
+        }
+    }
+
+    #[test]
+    fn a_read_does_not_pass_a_write_that_waits_for_its_translation() {
+        let mut host = host();
+        host.translations = TranslationCache::new(2.try_into().unwrap(), Time::from_ns(200));
+        host.translations.translate(Time::ZERO, 0);
+        host.accept(Time::from_ns(1000), ToHost::Write { address: 4096, data: vec![0] }).unwrap();
+        host.accept(Time::from_ns(1010), ToHost::Read { tag: 0, address: 0, bytes: 64 }).unwrap();
+        assert_eq!(host.next_effect(), Some(Time::from_ns(1200)));
+        assert_eq!(host.reads.next_ready(), Some(Time::from_ns(1280)));
+    }
+}

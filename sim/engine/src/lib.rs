@@ -1,0 +1,60 @@
+//! Runs rank processes and their hosts against a fabric, in virtual time.
+
+mod engine;
+mod failure;
+mod host;
+mod node;
+mod observer;
+mod process;
+
+pub use engine::simulate;
+pub use failure::{Failure, status};
+pub use host::HostModel;
+pub use matchwire_channel::{Setup, Tally};
+pub use observer::{Counters, Searches};
+pub use process::{Launch, Supervisor};
+
+use matchwire_fabric::{Shape, Time};
+
+/// All that decides a run.
+pub struct Job {
+    pub launch: Launch,
+    pub shape: Shape,
+    pub host: HostModel,
+    /// What every rank is told, but for its number.
+    pub setup: Setup,
+    pub seed: u64,
+    /// Fill `Outcome::matches`.
+    pub log_matches: bool,
+}
+
+/// What a run that ended well cost.
+pub struct Outcome {
+    /// When the last rank finished `MPI_Finalize`.
+    pub end: Time,
+    /// False if no rank called `MPI_Init`.
+    pub used_mpi: bool,
+    pub ranks: Vec<RankOutcome>,
+    /// When each match was answered, and how many cycles it took.
+    pub matches: Vec<(Time, u16)>,
+}
+
+/// What one rank and its card counted.
+pub struct RankOutcome {
+    pub counters: Counters,
+    pub posted: Searches,
+    pub unexpected: Searches,
+    /// The most eager payload that waited in the unexpected queue at once.
+    pub unexpected_peak_bytes: u64,
+    pub tally: Tally,
+}
+
+/// How far a run has come.
+pub struct Progress {
+    pub now: Time,
+    /// Transactions that the cards have sent to their hosts.
+    pub transactions: u64,
+    pub messages: u64,
+    /// What the ranks are doing, in words.
+    pub ranks: String,
+}

@@ -1,0 +1,270 @@
+//! One node: a rank's process and its host, played forward in order of time.
+
+use crate::failure::{Failure, cannot, status};
+use crate::host::{Effect, Host, Memory, Refusal};
+use crate::observer::Observer;
+use matchwire_channel::{Channel, END_OF_TIME, Reply, Step};
+use matchwire_fabric::Time;
+use nix::errno::Errno;
+use nix::sys::signal::Signal;
+use nix::unistd::Pid;
+use std::collections::VecDeque;
+use std::process::{Child, ExitStatus};
+use std::rc::Rc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    /// It is the process's turn. The node stands still, so that no DMA races with the program.
+    Running,
+    /// The process sleeps while its log is played.
+    Playing,
+    /// Waits for the card to answer a load.
+    Loading,
+    /// Waits for the card to change a word.
+    Watching { address: u64, seen: u64 },
+    /// Waits in `MPI_Finalize` for the job to end.
+    Left,
+    /// The job has ended, and the process runs to its exit.
+    Released,
+    /// The rank has failed, or its process has ended.
+    Stopped,
+}
+
+pub struct Node {
+    pub rank: usize,
+    pub state: State,
+    pub channel: Rc<Channel>,
+    pub host: Host,
+    pub observer: Observer,
+    pub exit: Option<ExitStatus>,
+    /// The rank's first failure, and its virtual time.
+    pub failure: Option<(Time, Failure)>,
+    process: Child,
+    /// Known once the rank has joined.
+    memory: Option<Memory>,
+    log: VecDeque<(Time, Step)>,
+    now: Time,
+}
+
+impl Node {
+    pub fn new(rank: usize, process: Child, channel: Channel, host: Host) -> Self {
+        Self {
+            rank,
+            state: State::Running,
+            channel: Rc::new(channel),
+            host,
+            observer: Observer::default(),
+            exit: None,
+            failure: None,
+            process,
+            memory: None,
+            log: VecDeque::new(),
+            now: Time::ZERO,
+        }
+    }
+
+    pub fn has_joined(&self) -> bool {
+        self.memory.is_some()
+    }
+
+    /// A stopped rank's stores still reach its card, but the card no longer reaches its memory.
+    fn next_host_event(&self) -> Option<Time> {
+        self.host.next_event().filter(|_| self.state != State::Stopped)
+    }
+
+    pub fn next_event(&self) -> Option<Time> {
+        self.next_host_event().into_iter().chain(self.log.front().map(|(at, _)| *at)).min()
+    }
+
+    /// Plays what happens before `horizon`, or until it is the process's turn.
+    pub fn advance(&mut self, horizon: Time) {
+        while self.state != State::Running
+            && let Some(now) = self.next_event().filter(|&at| at < horizon)
+        {
+            self.now = now;
+            // The host goes first in a tie, so that a poll sees a write of the same instant.
+            let played = if self.next_host_event() == Some(now) {
+                self.play_host(horizon)
+            } else {
+                self.log.pop_front().map_or(Ok(()), |(_, step)| self.play_rank(step, horizon))
+            };
+            if let Err(failure) = played {
+                self.fail(now, failure);
+            }
+        }
+    }
+
+    fn play_host(&mut self, horizon: Time) -> Result<(), Failure> {
+        let Some(memory) = &mut self.memory else {
+            return Err(Failure::internal(format!("card {} acted unasked", self.rank)));
+        };
+        match (self.host.step(memory).map_err(|refusal| self.refused(refusal))?, self.state) {
+            (Effect::Loaded(value), State::Loading) => self.resume(value, horizon),
+            (Effect::MemoryChanged, State::Watching { address, seen }) => self.watch(address, seen),
+            _ => Ok(()),
+        }
+    }
+
+    fn play_rank(&mut self, step: Step, horizon: Time) -> Result<(), Failure> {
+        match step {
+            Step::Store { offset, value } => self.host.store(self.now, offset, value),
+            Step::Combine { offset, value } => self.host.store_combining(self.now, offset, value),
+            Step::Fence => self.host.fence(self.now),
+            _ if self.state == State::Stopped => {}
+            _ if self.now >= END_OF_TIME => {
+                let message = format!("rank {} reached the limit of 100 simulated days", self.rank);
+                return Err(Failure::new(status::STUCK, message));
+            }
+            Step::Join { .. } => {}
+            Step::Load { offset } => {
+                self.host.load(self.now, offset);
+                self.state = State::Loading;
+            }
+            Step::CatchUp => self.resume(0, horizon)?,
+            Step::Watch { address, seen } => self.watch(address, seen)?,
+            Step::Leave => self.state = State::Left,
+            Step::Abort { status } => return Err(self.aborted(status)),
+        }
+        Ok(())
+    }
+
+    fn watch(&mut self, address: u64, seen: u64) -> Result<(), Failure> {
+        let mut word = [0; 8];
+        self.with_memory(|memory| memory.read(address & !7, &mut word))?;
+        if u64::from_le_bytes(word) == seen {
+            self.state = State::Watching { address, seen };
+        } else {
+            self.state = State::Playing;
+            self.log.push_front((self.now, Step::CatchUp));
+        }
+        Ok(())
+    }
+
+    fn resume(&mut self, value: u64, horizon: Time) -> Result<(), Failure> {
+        self.with_memory(Memory::hand_back)?;
+        let quiet_until = self.host.next_effect().map_or(horizon, |effect| effect.min(horizon));
+        self.state = State::Running;
+        let reply = Reply { now: self.now, quiet_until, value };
+        self.channel.reply(Some(reply)).map_err(cannot("wake a rank"))
+    }
+
+    /// Finishes the writes that were gathered, in case one is to a bad address.
+    pub fn settle(&mut self) {
+        if let Err(failure) = self.with_memory(Memory::hand_back) {
+            self.fail(self.now, failure);
+        }
+    }
+
+    /// Lets the rank return from `MPI_Finalize`.
+    pub fn release(&mut self) -> Result<(), Failure> {
+        self.state = State::Released;
+        let reply = Reply { now: Time::ZERO, quiet_until: Time::ZERO, value: 0 };
+        self.channel.reply(Some(reply)).map_err(cannot("wake a rank"))
+    }
+
+    /// Takes the turn that the process has ended.
+    pub fn take_turn(&mut self) -> Result<(), Failure> {
+        self.channel.await_turn().map_err(cannot("hear a rank"))?;
+        self.state = State::Playing;
+        self.take_log();
+        if let Some(&(at, Step::Abort { status })) = self.log.back() {
+            self.failure.get_or_insert((at, self.aborted(status)));
+        }
+        Ok(())
+    }
+
+    fn take_log(&mut self) {
+        let channel = Rc::clone(&self.channel);
+        let mut latest = self.now;
+        for entry in channel.take_log() {
+            let Some((at, step)) = entry.filter(|&(at, _)| at >= latest) else {
+                let message = format!("rank {} overwrote its MPI library's memory", self.rank);
+                return self.fail(latest, Failure::new(segfault(), message));
+            };
+            if let Step::Join { pid, arena } = step {
+                self.memory = Some(Memory::new(Pid::from_raw(pid as i32), channel.clone(), arena));
+            }
+            self.log.push_back((at, step));
+            latest = at;
+        }
+    }
+
+    /// Notes whether the process has ended, and whether that is a failure.
+    pub fn check_exit(&mut self) -> Result<(), Failure> {
+        if self.exit.is_some() {
+            return Ok(());
+        }
+        self.exit = self.process.try_wait().map_err(cannot("wait for a rank"))?;
+        let Some(exit) = self.exit else { return Ok(()) };
+        let state = std::mem::replace(&mut self.state, State::Stopped);
+        if state == State::Running {
+            self.take_log();
+        }
+        let when = match (self.has_joined(), state) {
+            (false, _) | (_, State::Released) if exit.success() => return Ok(()),
+            (false, _) => "without calling MPI_Init",
+            (true, State::Released) => "after MPI_Finalize",
+            (true, _) => "without calling MPI_Finalize",
+        };
+        self.fail(self.channel.clock(), Failure::exited(self.rank, exit, when));
+        Ok(())
+    }
+
+    pub fn fail(&mut self, at: Time, failure: Failure) {
+        self.state = State::Stopped;
+        self.failure.get_or_insert((at, failure));
+    }
+
+    /// What the rank is doing, to follow its name.
+    pub fn activity(&self) -> String {
+        match self.state {
+            State::Running if !self.has_joined() => "has not called MPI_Init".into(),
+            State::Running | State::Playing | State::Loading => "computes, sleeps or polls".into(),
+            State::Watching { .. } => format!("waits in {}", self.channel.text()),
+            State::Left => "waits in MPI_Finalize".into(),
+            State::Released => "runs on after MPI_Finalize".into(),
+            State::Stopped => "has ended".into(),
+        }
+    }
+
+    fn with_memory(
+        &mut self,
+        access: impl FnOnce(&mut Memory) -> Result<(), Refusal>,
+    ) -> Result<(), Failure> {
+        self.memory.as_mut().map_or(Ok(()), access).map_err(|refusal| self.refused(refusal))
+    }
+
+    fn aborted(&self, code: i32) -> Failure {
+        // Only the low byte can be an exit status, and a code such as 256 must not read as success.
+        let status = if code != 0 && code as u8 == 0 { status::RANK_FAILED } else { code as u8 };
+        Failure::new(status, format!("rank {} aborted: {}", self.rank, self.channel.text()))
+    }
+
+    fn refused(&self, Refusal { writing, address, cause }: Refusal) -> Failure {
+        let rank = self.rank;
+        let (verb, flaw) =
+            if writing { ("write", "unmapped or read-only") } else { ("read", "unmapped") };
+        match cause {
+            Errno::EFAULT => Failure::new(
+                segfault(),
+                format!(
+                    "rank {rank} gave its card a bad pointer: a DMA {verb} at {address:#x}, which \
+                     is {flaw}. Check the buffers and counts of its MPI calls."
+                ),
+            ),
+            Errno::ESRCH => Failure::new(
+                status::of_signal(Signal::SIGKILL as i32),
+                format!("rank {rank} was killed while it waited in MPI"),
+            ),
+            _ => Failure::internal(format!(
+                "cannot {verb} the memory of rank {rank}: {cause}. Simulated DMA needs \
+                 process_vm_{verb}v, which a container's seccomp profile or \
+                 kernel.yama.ptrace_scope above 1 may forbid."
+            )),
+        }
+    }
+}
+
+fn segfault() -> u8 {
+    status::of_signal(Signal::SIGSEGV as i32)
+}

@@ -1,0 +1,118 @@
+//! Starts a rank, with its memory laid out the same way in every run.
+
+use crate::failure::{Failure, cannot, status};
+use matchwire_channel::{Channel, DESCRIPTORS, FILE_BYTES, RANK_VARIABLE, Setup};
+use matchwire_spec::PAGE_BYTES;
+use nix::libc;
+use nix::sys::eventfd::{EfdFlags, EventFd};
+use nix::sys::memfd::{MFdFlags, memfd_create};
+use nix::sys::personality::{self, Persona};
+use nix::sys::prctl;
+use nix::sys::signal::Signal;
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs::File;
+use std::io;
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+
+const PADDING_VARIABLE: &str = "MATCHWIRE_PADDING";
+
+type Environment = BTreeMap<OsString, OsString>;
+
+/// What every rank runs.
+pub struct Launch {
+    /// The file itself, with a folder in its name.
+    pub program: PathBuf,
+    pub arguments: Vec<OsString>,
+    /// The MPI library. Its other names lie in the same folder.
+    pub library: PathBuf,
+    /// Where the ranks' output goes, if not to ours.
+    pub stdout: Option<File>,
+}
+
+impl Launch {
+    /// Turns off address randomisation for the processes started from now on. With it on, buffers
+    /// would be aligned differently in each run, and DMA would take a different time.
+    pub fn fix_addresses() -> io::Result<()> {
+        personality::set(personality::get()? | Persona::ADDR_NO_RANDOMIZE)?;
+        Ok(())
+    }
+
+    pub(crate) fn start(&self, setup: Setup) -> Result<(Child, Channel), Failure> {
+        let (file, channel) = open_channel().map_err(cannot("make memory to share with a rank"))?;
+        channel.set_setup(setup);
+
+        let mut command = Command::new(&self.program);
+        command.args(&self.arguments).env_clear().envs(self.environment(setup.rank));
+        if setup.rank != 0 {
+            command.stdin(Stdio::null());
+        }
+        if let Some(stdout) = &self.stdout {
+            command.stdout(stdout.try_clone().map_err(cannot("capture a rank's output"))?);
+        }
+        let bells = [channel.simulator_bell(), channel.rank_bell()].map(|bell| bell.as_raw_fd());
+        let ours = [file.as_raw_fd(), bells[0], bells[1]];
+        // SAFETY: between fork and exec the closure only makes system calls, on open descriptors.
+        unsafe {
+            command.pre_exec(move || {
+                for (from, to) in ours.into_iter().zip(DESCRIPTORS) {
+                    nix::errno::Errno::result(libc::dup2(from, to))?;
+                }
+                Ok(prctl::set_pdeathsig(Signal::SIGKILL)?)
+            })
+        };
+        let child = command.spawn().map_err(|error| self.cannot_start(&error))?;
+        Ok((child, channel))
+    }
+
+    fn cannot_start(&self, error: &io::Error) -> Failure {
+        let program = self.program.display();
+        match error.raw_os_error() {
+            Some(libc::ENOENT) => Failure::new(
+                status::NOT_FOUND,
+                format!("cannot run {program}: the interpreter that it names does not exist"),
+            ),
+            Some(libc::EAGAIN | libc::ENOMEM | libc::EMFILE | libc::EBADF) => Failure::internal(
+                format!("cannot start a rank: {error}; check the limits in `ulimit -a`"),
+            ),
+            _ => Failure::new(status::CANNOT_RUN, format!("cannot run {program}: {error}")),
+        }
+    }
+
+    fn environment(&self, rank: u16) -> Environment {
+        let mut environment: Environment = std::env::vars_os().collect();
+        // Preloading beats a program's RPATH; the search path supplies the library's other names.
+        let folder = self.library.parent().unwrap_or(&self.library);
+        for (name, ours) in [("LD_PRELOAD", self.library.as_path()), ("LD_LIBRARY_PATH", folder)] {
+            let list = environment.entry(name.into()).or_default();
+            let separator = if list.is_empty() { "" } else { ":" };
+            *list = [ours.as_os_str(), list].join(separator.as_ref());
+        }
+        environment.insert(RANK_VARIABLE.into(), rank.to_string().into());
+        environment.insert(PADDING_VARIABLE.into(), OsString::new());
+        let padding = PAGE_BYTES - self.stack_taken(&environment) % PAGE_BYTES;
+        environment.insert(PADDING_VARIABLE.into(), ".".repeat(padding).into());
+        environment
+    }
+
+    /// What names, arguments and environment take from the top of the stack, give or take a
+    /// constant. Padded to whole pages, they do not move a local buffer within its page.
+    fn stack_taken(&self, environment: &Environment) -> usize {
+        let names = 2 * (self.program.as_os_str().len() + 1);
+        let arguments: usize = self.arguments.iter().map(|argument| argument.len() + 1).sum();
+        let variables: usize = environment.iter().map(|(k, v)| k.len() + v.len() + 2).sum();
+        let pointers = self.arguments.len() + environment.len();
+        names + arguments + variables + pointers / 2 * 16
+    }
+}
+
+fn open_channel() -> io::Result<(File, Channel)> {
+    let file = File::from(memfd_create(c"matchwire", MFdFlags::MFD_CLOEXEC)?);
+    file.set_len(FILE_BYTES as u64)?;
+    let bell = || EventFd::from_flags(EfdFlags::EFD_CLOEXEC).map(OwnedFd::from).map(File::from);
+    let channel = Channel::new(&file, bell()?, bell()?)?;
+    Ok((file, channel))
+}

@@ -1,0 +1,8 @@
+//! The operating system's side of a job: starting ranks, and making sure that they end.
+
+mod launch;
+mod supervisor;
+
+pub use launch::Launch;
+pub use supervisor::Supervisor;
+pub(crate) use supervisor::kill_descendants;

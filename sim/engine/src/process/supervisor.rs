@@ -1,0 +1,134 @@
+//! Sees to it that no process outlives a job, however it ends.
+//!
+//! A killed process cannot clean up after itself, so there are two: the one that the user started
+//! stays behind as a guard, and its child simulates. Each adopts orphans, and if either dies the
+//! other kills whatever is left.
+
+use crate::failure::{Failure, cannot, signal_name, status};
+use nix::errno::Errno;
+use nix::sys::prctl;
+use nix::sys::signal::{SigSet, Signal, kill};
+use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
+use nix::unistd::{ForkResult, Pid, fork, getpid, getppid};
+use std::io::{self, Read};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::net::UnixStream;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+
+const STOP_SIGNALS: [Signal; 2] = [Signal::SIGINT, Signal::SIGTERM];
+
+/// The simulating process's view of signals.
+pub struct Supervisor {
+    stop_signal: Arc<AtomicUsize>,
+    child_ended: Arc<AtomicBool>,
+    alarm: UnixStream,
+}
+
+impl Supervisor {
+    /// Forks, and returns only in the child. Call it once, before any thread is started.
+    pub fn start() -> Result<Self, Failure> {
+        Self::fork().map_err(cannot("start the simulator's process"))
+    }
+
+    fn fork() -> io::Result<Self> {
+        let signals: SigSet = STOP_SIGNALS.into_iter().chain([Signal::SIGCHLD]).collect();
+        signals.thread_block()?;
+        let supervisor = Self::listen()?;
+        let guard = getpid();
+        prctl::set_child_subreaper(true)?;
+        // SAFETY: there is no other thread.
+        if let ForkResult::Parent { child } = unsafe { fork() }? {
+            let status = stand_guard(child, &signals);
+            kill_descendants();
+            std::process::exit(status?.into());
+        }
+        prctl::set_child_subreaper(true)?;
+        prctl::set_pdeathsig(Signal::SIGTERM)?;
+        if getppid() != guard {
+            kill(getpid(), Signal::SIGTERM)?;
+        }
+        signals.thread_unblock()?;
+        Ok(supervisor)
+    }
+
+    fn listen() -> io::Result<Self> {
+        let (alarm, trigger) = UnixStream::pair()?;
+        alarm.set_nonblocking(true)?;
+        let this = Self { stop_signal: Arc::default(), child_ended: Arc::default(), alarm };
+        for signal in STOP_SIGNALS.map(|signal| signal as i32) {
+            signal_hook::flag::register_usize(signal, this.stop_signal.clone(), signal as usize)?;
+            signal_hook::low_level::pipe::register(signal, trigger.try_clone()?)?;
+        }
+        signal_hook::flag::register(Signal::SIGCHLD as i32, this.child_ended.clone())?;
+        signal_hook::low_level::pipe::register(Signal::SIGCHLD as i32, trigger)?;
+        Ok(this)
+    }
+
+    /// Readable after a signal, until `silence`.
+    pub(crate) fn alarm(&self) -> BorrowedFd<'_> {
+        self.alarm.as_fd()
+    }
+
+    pub(crate) fn silence(&self) {
+        while matches!((&self.alarm).read(&mut [0; 64]), Ok(1..)) {}
+    }
+
+    /// Fails once the user has asked us to stop.
+    pub(crate) fn check(&self) -> Result<(), Failure> {
+        match self.stop_signal.load(Relaxed) as i32 {
+            0 => Ok(()),
+            signal => Err(Failure::new(
+                status::of_signal(signal),
+                format!("stopped by {}", signal_name(signal)),
+            )),
+        }
+    }
+
+    /// Whether a child may have ended since the last call.
+    pub(crate) fn child_ended(&self) -> bool {
+        self.child_ended.swap(false, Relaxed)
+    }
+}
+
+/// Passes signals on to the simulator until it ends, and gives the status to exit with.
+fn stand_guard(simulator: Pid, signals: &SigSet) -> io::Result<u8> {
+    loop {
+        match signals.wait()? {
+            Signal::SIGCHLD => {}
+            stop => kill(simulator, stop)?,
+        }
+        match waitpid(simulator, Some(WaitPidFlag::WNOHANG))? {
+            WaitStatus::Exited(_, code) => return Ok(code as u8),
+            WaitStatus::Signaled(_, signal, _) => {
+                eprintln!("matchwire: the simulator was killed by {}", signal_name(signal as i32));
+                return Ok(status::INTERNAL);
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Kills our children, whereupon theirs become ours, until none is left.
+pub fn kill_descendants() {
+    while waitpid(None, Some(WaitPidFlag::WNOHANG)) != Err(Errno::ECHILD) {
+        let killed: Vec<Pid> =
+            children().filter(|&child| kill(child, Signal::SIGKILL).is_ok()).collect();
+        if killed.is_empty() {
+            return;
+        }
+        for child in killed {
+            while waitpid(child, None) == Err(Errno::EINTR) {}
+        }
+    }
+}
+
+fn children() -> impl Iterator<Item = Pid> {
+    let parent_line = format!("\nPPid:\t{}\n", getpid());
+    std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(move |entry| {
+        let pid = entry.file_name().to_str()?.parse().ok()?;
+        let status = std::fs::read(entry.path().join("status")).ok()?;
+        String::from_utf8_lossy(&status).contains(&parent_line).then(|| Pid::from_raw(pid))
+    })
+}

@@ -1,0 +1,202 @@
+//! The rank's processor: its virtual clock, and its turns with the simulator.
+
+use crate::clocks;
+use matchwire_channel::{Channel, DESCRIPTORS, END_OF_TIME, RANK_VARIABLE, Setup, Step};
+use matchwire_fabric::Time;
+use std::cell::Cell;
+use std::fs::File;
+use std::os::fd::{FromRawFd, RawFd};
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+
+const CLOCK_READ: Time = Time::from_ns(10);
+const LONGEST_IDLE_STEP: Time = Time::from_ns(1_000_000);
+
+static PROCESSOR: OnceLock<Processor> = OnceLock::new();
+
+thread_local! {
+    /// This thread's CPU time, in nanoseconds, when the program last got control back.
+    static COMPUTING_SINCE: Cell<Option<u64>> = const { Cell::new(None) };
+}
+
+/// It takes no lock, because a signal handler may read a clock in the middle of an MPI call.
+pub struct Processor {
+    pub channel: Channel,
+    pub setup: Setup,
+    in_job: AtomicBool,
+    asleep: AtomicBool,
+    quiet_until: AtomicU64,
+    /// Clock reads and empty polls since the rank last did anything else.
+    idle_streak: AtomicU64,
+    /// What reading the CPU time adds to it, in nanoseconds.
+    stopwatch_cost: u64,
+}
+
+impl Processor {
+    /// Joins the job.
+    pub fn start() -> Result<&'static Self, String> {
+        let channel = inherited_channel()?;
+        let setup = channel.join().ok_or(
+            "this rank has already run an MPI program; give each one its own `matchwire run`",
+        )?;
+        let stopwatch_cost = (0..16).map(|_| clocks::cpu_ns().abs_diff(clocks::cpu_ns())).min();
+        let processor = PROCESSOR.get_or_init(|| Self {
+            channel,
+            setup,
+            in_job: true.into(),
+            asleep: false.into(),
+            quiet_until: 0.into(),
+            idle_streak: 0.into(),
+            stopwatch_cost: stopwatch_cost.unwrap_or(0),
+        });
+        extern "C" fn child_is_no_rank() {
+            if let Some(processor) = Processor::in_job() {
+                clocks::resume_real_pace(processor.stop());
+            }
+        }
+        // SAFETY: the handler touches only atomics and the system's clocks.
+        unsafe { libc::pthread_atfork(None, None, Some(child_is_no_rank)) };
+        let arena = processor.channel.arena() as u64;
+        processor.post(Step::Join { pid: std::process::id(), arena });
+        Ok(processor)
+    }
+
+    /// The processor, between `MPI_Init` and `MPI_Finalize`.
+    pub fn in_job() -> Option<&'static Self> {
+        PROCESSOR.get().filter(|processor| processor.in_job.load(Relaxed))
+    }
+
+    /// Stops using the channel, and returns the last virtual time.
+    pub fn stop(&self) -> Time {
+        self.in_job.store(false, Relaxed);
+        self.channel.clock()
+    }
+
+    pub fn spend(&self, span: Time) {
+        let later = self.channel.clock().0.saturating_add(span.0);
+        self.channel.set_clock(Time(later).min(END_OF_TIME));
+    }
+
+    /// Under `host.compute = "measured"`, spends the CPU time that the program has just used.
+    pub fn charge_compute(&self) {
+        if self.setup.has(Setup::MEASURE_COMPUTE) {
+            let now = clocks::cpu_ns();
+            let since = COMPUTING_SINCE.replace(Some(now)).unwrap_or(now);
+            self.spend(Time::from_ns((now - since).saturating_sub(self.stopwatch_cost)));
+        }
+    }
+
+    /// Leaves the CPU time used so far uncharged, because it went into simulating.
+    pub fn restart_stopwatch(&self) {
+        if self.setup.has(Setup::MEASURE_COMPUTE) {
+            COMPUTING_SINCE.set(Some(clocks::cpu_ns()));
+        }
+    }
+
+    /// The n-th fruitless look in a row costs n² ps. A loop of them overshoots what it waits for
+    /// by about 3/n, and still gets through a second in 15,000 rounds.
+    pub fn idle(&self) {
+        let streak = self.idle_streak.fetch_add(1, Relaxed) + 1;
+        self.spend(Time(streak.saturating_mul(streak)).min(LONGEST_IDLE_STEP));
+    }
+
+    pub fn end_idling(&self) {
+        self.idle_streak.store(0, Relaxed);
+    }
+
+    pub fn read_clock(&self) -> Time {
+        self.charge_compute();
+        self.spend(CLOCK_READ);
+        self.idle();
+        if self.channel.clock() == END_OF_TIME {
+            self.catch_up();
+        }
+        self.channel.clock()
+    }
+
+    pub fn sleep(&self, span: Time) {
+        self.charge_compute();
+        self.spend(span);
+        // The other ranks get their turns, in case this one is waiting for a file of theirs.
+        self.catch_up();
+    }
+
+    /// Whether memory holds all that the card has written up to the rank's time.
+    pub fn is_caught_up(&self) -> bool {
+        self.channel.clock() < Time(self.quiet_until.load(Relaxed))
+    }
+
+    pub fn catch_up(&self) {
+        if !self.is_caught_up() && !self.asleep.load(Relaxed) {
+            self.ask(Step::CatchUp);
+        }
+    }
+
+    /// Logs a step that needs no answer.
+    pub fn post(&self, step: Step) {
+        self.end_idling();
+        if self.channel.is_nearly_full() {
+            self.ask(Step::CatchUp);
+        }
+        self.channel.log(step);
+    }
+
+    /// Logs a step that ends the turn, and sleeps until its answer.
+    pub fn ask(&self, step: Step) -> u64 {
+        self.asleep.store(true, Relaxed);
+        self.channel.log(step);
+        let reply = match self.channel.end_turn() {
+            Ok(Some(reply)) => reply,
+            Ok(None) => quit(1),
+            Err(error) => {
+                eprintln!("matchwire: rank {} lost the simulator: {error}", self.setup.rank);
+                quit(125)
+            }
+        };
+        self.channel.set_clock(reply.now.max(self.channel.clock()));
+        self.quiet_until.store(reply.quiet_until.0, Relaxed);
+        self.asleep.store(false, Relaxed);
+        self.restart_stopwatch();
+        reply.value
+    }
+}
+
+fn inherited_channel() -> Result<Channel, String> {
+    if std::env::var_os(RANK_VARIABLE).is_none() {
+        let program = std::env::args_os().next().unwrap_or_else(|| "PROGRAM".into());
+        return Err(format!(
+            "this program runs on simulated hardware; start it with `matchwire run -n 2 {}`",
+            program.display()
+        ));
+    }
+    let [Some(file), Some(simulator_bell), Some(rank_bell)] = DESCRIPTORS.map(inherited) else {
+        return Err(format!(
+            "descriptors {DESCRIPTORS:?} lead to the simulator, but whatever started this rank \
+             has closed them; have it leave them open"
+        ));
+    };
+    Channel::new(&file, simulator_bell, rank_bell)
+        .map_err(|error| format!("cannot reach the simulator: {error}"))
+}
+
+/// Takes over a descriptor, and keeps it from the programs that this one starts.
+fn inherited(descriptor: RawFd) -> Option<File> {
+    // SAFETY: `fcntl` succeeds only on an open descriptor, which the simulator left for us alone.
+    unsafe {
+        let open = libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC) == 0;
+        open.then(|| File::from_raw_fd(descriptor))
+    }
+}
+
+pub fn flush_streams() {
+    // SAFETY: a null stream means all of them.
+    unsafe { libc::fflush(std::ptr::null_mut()) };
+}
+
+/// Ends the process with its output flushed, but without exit handlers, which might call MPI.
+pub fn quit(status: i32) -> ! {
+    flush_streams();
+    // SAFETY: has no preconditions.
+    unsafe { libc::_exit(status) }
+}

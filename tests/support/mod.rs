@@ -1,0 +1,138 @@
+//! Compiles C programs, runs `matchwire` on them and reads what it says.
+
+#![allow(dead_code, reason = "each test file uses its own part")]
+
+use serde_json::Value;
+use std::collections::HashMap;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::{LazyLock, Mutex, PoisonError};
+use tempfile::{NamedTempFile, TempDir};
+
+pub const BACKENDS: &[&str] = &["model"];
+
+/// The command under test, with a cache of its own.
+pub fn matchwire() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_matchwire"));
+    command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR")).stdin(Stdio::null());
+    command
+}
+
+/// A folder that goes away with the value.
+pub fn scratch() -> TempDir {
+    TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap()
+}
+
+pub fn in_repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// Builds `NAME.c` of tests/programs or examples with `matchwire cc`, once per test binary.
+pub fn compile(name: &str) -> PathBuf {
+    static BUILT: LazyLock<Mutex<HashMap<String, PathBuf>>> = LazyLock::new(Mutex::default);
+    let mut built = BUILT.lock().unwrap_or_else(PoisonError::into_inner);
+    let build = || {
+        let sources =
+            ["tests/programs", "examples"].map(|dir| in_repository(&format!("{dir}/{name}.c")));
+        let source = sources.iter().find(|source| source.exists()).expect("the source exists");
+        let folder = scratch();
+        let draft = folder.path().join(name);
+        let flags = ["cc", "-O1", "-Wall", "-Wextra", "-Werror", "-pthread", "-o"];
+        finish(matchwire().args(flags).args([&draft, source]).arg("-lm")).succeeded();
+        let program = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}.mpi"));
+        std::fs::rename(draft, &program).unwrap();
+        program
+    };
+    built.entry(name.into()).or_insert_with(build).clone()
+}
+
+/// A `matchwire run` in the making.
+pub struct Run {
+    command: Command,
+    program: Vec<std::ffi::OsString>,
+}
+
+impl Run {
+    pub fn new(backend: &str, ranks: usize, program: impl AsRef<OsStr>) -> Self {
+        let mut command = matchwire();
+        command.args(["run", "--backend", backend, "-n", &ranks.to_string()]);
+        Self { command, program: vec![program.as_ref().into()] }
+    }
+
+    /// Adds options of `run`, such as `["--preset", "ecp5"]`.
+    pub fn options(mut self, options: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
+        self.command.args(options);
+        self
+    }
+
+    /// Adds `--set KEY=VALUE`.
+    pub fn set(self, assignment: &str) -> Self {
+        self.options(["--set", assignment])
+    }
+
+    /// Adds arguments of the program.
+    pub fn args(mut self, arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
+        self.program.extend(arguments.into_iter().map(|argument| argument.as_ref().into()));
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    pub fn into_command(mut self) -> Command {
+        self.command.args(self.program);
+        self.command
+    }
+
+    pub fn finish(self) -> Finished {
+        finish(&mut self.into_command())
+    }
+
+    /// Runs it, requires success and returns the report.
+    #[track_caller]
+    pub fn report(self) -> Value {
+        let file = NamedTempFile::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        self.options(["--report".as_ref(), file.path().as_os_str()]).finish().succeeded();
+        serde_json::from_slice(&std::fs::read(file.path()).unwrap()).unwrap()
+    }
+}
+
+/// What a command left behind.
+#[derive(Debug)]
+pub struct Finished {
+    pub command: String,
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+pub fn finish(command: &mut Command) -> Finished {
+    let output = command.output().unwrap();
+    Finished {
+        command: format!("{command:?}"),
+        status: output.status.code(),
+        stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
+        stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+    }
+}
+
+impl Finished {
+    #[track_caller]
+    pub fn succeeded(self) -> Self {
+        self.ended(0, &[])
+    }
+
+    /// Requires this exit status, and each of these phrases on stderr.
+    #[track_caller]
+    pub fn ended(self, status: i32, phrases: &[&str]) -> Self {
+        let Self { command, stdout, stderr, .. } = &self;
+        assert_eq!(self.status, Some(status), "{command}\n{stdout}{stderr}");
+        for phrase in phrases {
+            assert!(stderr.contains(phrase), "no `{phrase}` from {command}\n{stderr}");
+        }
+        self
+    }
+}
