@@ -29,9 +29,9 @@ pub struct EventRing<const W: usize> {
     pub beats: BeatSource<W>,
     serialiser: Serialiser<W>,
     stage: DFF<Stage>,
-    event: DFF<Event>,
+    newest: DFF<Event>,
     written: DFF<Bits<16>>,
-    // These three lag `written` and `event` by a cycle, which is less than an event takes.
+    // These three lag `written` and `newest` by a cycle, which is less than an event takes.
     has_room: DFF<Bit>,
     slot_address: DFF<Address>,
     head_is_stale: DFF<Bit>,
@@ -50,7 +50,7 @@ impl<const W: usize> Logic for EventRing<W> {
             self,
             clock,
             stage,
-            event,
+            newest,
             written,
             has_room,
             slot_address,
@@ -66,7 +66,7 @@ impl<const W: usize> Logic for EventRing<W> {
         self.slot.next = self.written.q.val() & (self.settings.val().event_slots - 1);
         self.slot_address.d.next =
             self.settings.val().event_ring + (bit_cast::<48, 16>(self.slot.val()) << 5);
-        self.unreported.next = self.window_head.val() - self.event.q.val().window_head;
+        self.unreported.next = self.window_head.val() - self.newest.q.val().window_head;
         self.head_is_stale.d.next = self.unreported.val() >= self.report_lines.val();
 
         self.events.ready.next = self.stage.q.val() == Stage::Empty;
@@ -74,29 +74,29 @@ impl<const W: usize> Logic for EventRing<W> {
         self.span.data.next.address = self.slot_address.q.val();
         self.span.data.next.bytes = self.event_bytes.val();
         self.serialiser.record.valid.next = self.stage.q.val() == Stage::Give;
-        self.serialiser.record.data.next = self.event.q.val().to_bits();
+        self.serialiser.record.data.next = self.newest.q.val().to_bits();
 
         match self.stage.q.val() {
             Stage::Empty => {
                 if self.events.valid.val() {
-                    self.event.d.next = self.events.data.val();
-                    self.event.d.next.window_head = self.window_head.val();
+                    self.newest.d.next = self.events.data.val();
+                    self.newest.d.next.window_head = self.window_head.val();
                     self.stage.d.next = Stage::Place;
                 } else if (self.first_fault.val() != Fault::None) && !self.fault_told.q.val() {
-                    self.event.d.next.kind = EventKind::Faulted;
-                    self.event.d.next.fault = self.first_fault.val();
-                    self.event.d.next.window_head = self.window_head.val();
+                    self.newest.d.next.kind = EventKind::Faulted;
+                    self.newest.d.next.fault = self.first_fault.val();
+                    self.newest.d.next.window_head = self.window_head.val();
                     self.fault_told.d.next = true;
                     self.stage.d.next = Stage::Place;
                 } else if self.head_is_stale.q.val() {
-                    self.event.d.next.kind = EventKind::WindowFreed;
-                    self.event.d.next.window_head = self.window_head.val();
+                    self.newest.d.next.kind = EventKind::WindowFreed;
+                    self.newest.d.next.window_head = self.window_head.val();
                     self.stage.d.next = Stage::Place;
                 }
             }
             Stage::Place => {
                 if self.has_room.q.val() && self.span.ready.val() {
-                    self.event.d.next.phase =
+                    self.newest.d.next.phase =
                         (self.written.q.val() & self.settings.val().event_slots) == 0;
                     self.written.d.next = self.written.q.val() + 1;
                     self.stage.d.next = Stage::Give;
@@ -119,7 +119,7 @@ impl<const W: usize> Logic for EventRing<W> {
         }
         if self.reset.val() {
             self.stage.d.next = Stage::Empty;
-            self.event.d.next.window_head = 0.into();
+            self.newest.d.next.window_head = 0.into();
             self.head_is_stale.d.next = false;
         }
     }

@@ -70,13 +70,13 @@ impl<const W: usize, const B: usize, const L: usize, const R: usize, const ENTRI
         Source::<Beat<W>>::join(&mut self.window.commands, &mut self.deframer.packets);
         Source::<Raw>::link(&mut self.commands, &mut self.deframer.header);
         Source::<Beat<W>>::link(&mut self.payloads, &mut self.deframer.payload);
-        self.window_head.next = self.window.head.val();
+        self.window_head.next = self.window.freed.val();
 
         self.registers.load_offset.next = self.subordinate.load_offset.val();
         self.subordinate.loaded.next = self.registers.loaded.val();
         self.settings.next = self.registers.settings.val();
         self.registers.counts.next = self.counts.val();
-        self.registers.window_head.next = self.window.head.val();
+        self.registers.window_head.next = self.window.freed.val();
         self.registers.fault.next = self.fault.val();
         if self.window.malformed.val() {
             self.registers.fault.next = Fault::BadCommand;

@@ -22,7 +22,7 @@ pub struct Window<const W: usize, const B: usize, const L: usize, const R: usize
     pub(super) stores: Sink<Store<W, B>>,
     pub commands: BeatSource<W>,
     /// Lines finished with.
-    pub head: Signal<Out, Bits<16>>,
+    pub freed: Signal<Out, Bits<16>>,
     pub malformed: Signal<Out, Bit>,
     lanes: Several<RAM<Bits<64>, R>, L>,
     assembler: Assembler<L>,
@@ -61,7 +61,7 @@ impl<const W: usize, const B: usize, const L: usize, const R: usize> Logic for W
         self.sizes.reset.next = self.reset.val();
         Source::<Words>::join(&mut self.assembler.sizes, &mut self.sizes.push);
         self.malformed.next = self.assembler.malformed.val();
-        self.head.next = self.lines.q.val();
+        self.freed.next = self.lines.q.val();
 
         self.data.next = self.stores.data.val().data;
         self.strobes.next = self.stores.data.val().strobes;

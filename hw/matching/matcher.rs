@@ -80,7 +80,7 @@ pub struct Matcher<const E: usize, const I: usize, const S: usize> {
 
     stage: DFF<Stage>,
     pair: DFF<Answer>,
-    context: DFF<Bits<16>>,
+    key_context: DFF<Bits<16>>,
     any_source: DFF<Bit>,
     any_tag: DFF<Bit>,
     /// The indexes that the next command goes to.
@@ -109,7 +109,7 @@ pub struct Matcher<const E: usize, const I: usize, const S: usize> {
 impl<const E: usize, const I: usize, const S: usize> Logic for Matcher<E, I, S> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, stage, pair, context, any_source, any_tag, classes, contenders);
+        dff_setup!(self, clock, stage, pair, key_context, any_source, any_tag, classes, contenders);
         dff_setup!(self, clock, candidate, chosen, chosen_number, cycles);
         clock!(self, clock, posted_pool, unexpected_pool, numbers);
         self.posted_pool.reset.next = self.reset.val();
@@ -134,7 +134,7 @@ impl<const E: usize, const I: usize, const S: usize> Logic for Matcher<E, I, S> 
 
         self.tag_part.next = bit_cast::<60, 28>(self.pair.q.val().tag);
         self.source_part.next = bit_cast::<60, 16>(self.pair.q.val().source) << 28;
-        self.context_part.next = bit_cast::<60, 16>(self.context.q.val()) << 44;
+        self.context_part.next = bit_cast::<60, 16>(self.key_context.q.val()) << 44;
         self.indexes[0].key.next =
             self.context_part.val() | self.source_part.val() | self.tag_part.val();
         self.indexes[1].key.next = self.context_part.val() | self.tag_part.val();
@@ -212,7 +212,7 @@ impl<const E: usize, const I: usize, const S: usize> Logic for Matcher<E, I, S> 
                 if self.request.valid.val() && self.all_settled.val() {
                     self.stage.d.next = Stage::Find;
                     self.cycles.d.next = 2.into();
-                    self.context.d.next = self.request.data.val().context;
+                    self.key_context.d.next = self.request.data.val().context;
                     self.any_source.d.next = self.request.data.val().any_source;
                     self.any_tag.d.next = self.request.data.val().any_tag;
                     self.pair.d.next = 0.into();

@@ -58,7 +58,7 @@ pub struct Deliveries<const W: usize, const B: usize> {
     payload_job: Signal<Local, Job>,
     payload_span: Signal<Local, Span>,
     event_job: Signal<Local, Job>,
-    event: Signal<Local, Event>,
+    announcement: Signal<Local, Event>,
     channel_number: Signal<Local, Bits<2>>,
     first_feeder: Signal<Local, Bits<5>>,
 }
@@ -122,16 +122,16 @@ impl<const W: usize, const B: usize> Logic for Deliveries<W, B> {
             _ => self.stage.d.next = Stage::Idle,
         }
 
-        self.event.next = 0.into();
-        self.event.next.kind = self.delivery.q.val().kind;
-        self.event.next.cookie = self.delivery.q.val().cookie;
-        self.event.next.length = self.delivery.q.val().length;
-        self.event.next.source = self.delivery.q.val().source;
-        self.event.next.address = self.delivery.q.val().buffer;
-        self.event.next.tag = self.delivery.q.val().tag;
+        self.announcement.next = 0.into();
+        self.announcement.next.kind = self.delivery.q.val().kind;
+        self.announcement.next.cookie = self.delivery.q.val().cookie;
+        self.announcement.next.length = self.delivery.q.val().length;
+        self.announcement.next.source = self.delivery.q.val().source;
+        self.announcement.next.address = self.delivery.q.val().buffer;
+        self.announcement.next.tag = self.delivery.q.val().tag;
         self.ring.events.valid.next =
             (self.stage.q.val() == Stage::Announce) && self.delivery.q.val().announce;
-        self.ring.events.data.next = self.event.val();
+        self.ring.events.data.next = self.announcement.val();
         self.ring.settings.next = self.settings.val();
         self.ring.window_head.next = self.window_head.val();
         self.ring.first_fault.next = self.first_fault.val();
