@@ -67,7 +67,8 @@ impl Probe for Reader {
             name: self.interfaces.concat() + name,
             kind: signal.kind(),
             shape: match signal.bits() {
-                1 => sign.to_owned(),
+                // A `Bits<1>` stays a vector, since it may be indexed.
+                1 if !signal.descriptor().name.starts_with("Bits") => sign.to_owned(),
                 bits => format!("{sign}[{}:0] ", bits - 1),
             },
             value: (signal.kind() == AtomKind::Constant).then(|| signal.verilog().to_string()),

@@ -45,17 +45,16 @@ impl<const W: usize> Logic for Transmitter<W> {
         for i in 0..4 {
             self.solvent.next = self.solvent.val().replace_bit(i, self.credits[i].q.val().any());
         }
-        self.spent.next = 0.into();
         for i in 0..3 {
             self.flit.next = self.sources[i].data.val();
             self.merge.push[i].data.next = self.sources[i].data.val();
             self.merge.push[i].valid.next = self.sources[i].valid.val()
                 && self.solvent.val().get_bit(self.flit.val().channel.index());
             self.sources[i].ready.next = self.merge.push[i].ready.val();
-            if self.merge.push[i].ready.val() {
-                self.spent.next =
-                    self.spent.val().replace_bit(self.flit.val().channel.index(), true);
-            }
+        }
+        self.spent.next = 0.into();
+        if self.merge.pop.valid.val() && self.outgoing.push.ready.val() {
+            self.spent.next = self.spent.val().replace_bit(self.merge.pop.data.val().channel.index(), true);
         }
         for i in 0..4 {
             self.credits[i].clock.next = self.clock.val();
