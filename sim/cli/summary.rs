@@ -71,7 +71,7 @@ pub fn summary(report: &Report) -> String {
 fn queue(ranks: &[Rank], queue: fn(&Rank) -> &Queue) -> String {
     let most = |figure: fn(&Queue) -> u64| ranks.iter().map(queue).map(figure).max().unwrap_or(0);
     format!(
-        "at most {} long; a list search would inspect {:.1} on average, {} at worst",
+        "at most {} entries; a list search would inspect {:.1} on average, {} at worst",
         grouped(most(|queue| queue.max_length)),
         weighted_mean(ranks, |rank| (queue(rank).mean_search, queue(rank).searches)),
         grouped(most(|queue| queue.max_search))

@@ -25,6 +25,11 @@ struct Simulated;
 
 impl Platform for Simulated {
     fn join(&self) -> Result<(Job, Box<dyn Bus + Send>), String> {
+        // The command checks the file that it is given, but cannot see what a script starts.
+        // SAFETY: the name ends in a null byte.
+        if !unsafe { libc::dlsym(libc::RTLD_DEFAULT, c"ompi_mpi_comm_world".as_ptr()) }.is_null() {
+            return Err("this program was built for Open MPI; build it with `matchwire cc`".into());
+        }
         let processor = Processor::start()?;
         clocks::become_virtual();
         Ok((job(&processor.setup), Box::new(SimulatedBus::new(processor))))

@@ -4,7 +4,7 @@ use super::Engine;
 use crate::failure::{Failure, cannot};
 use crate::host::Host;
 use crate::node::{Node, State};
-use crate::process::kill_descendants;
+use crate::process::{has_children, kill_descendants};
 use crate::{Progress, Setup};
 use matchwire_fabric::Time;
 use nix::errno::Errno;
@@ -13,9 +13,9 @@ use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use std::time::{Duration, Instant};
 
-/// After a rank has failed, the others have this long to reach the same virtual time, and then as
-/// long again to flush their output.
+/// After a rank has failed, the others have this long to reach the same virtual time.
 const GRACE: Duration = Duration::from_secs(1);
+const TIME_TO_FLUSH: Duration = Duration::from_millis(500);
 const TICK_MS: u8 = 200;
 
 impl Engine<'_> {
@@ -101,17 +101,14 @@ impl Engine<'_> {
         (self.on_progress)(&progress);
     }
 
-    /// Ranks that sleep in MPI get to flush their output. Then all that remains is killed.
+    /// Gives the job's processes a moment to flush their output, then kills all that remain.
     pub(super) fn dismiss_ranks(&mut self) {
-        self.nodes.retain(|node| {
-            let asleep =
-                node.exit.is_none() && !matches!(node.state, State::Running | State::Released);
-            asleep && node.channel.reply(None).is_ok()
-        });
-        let deadline = Instant::now() + GRACE;
-        while !self.nodes.is_empty() && Instant::now() < deadline && self.sleep().is_ok() {
-            self.nodes.retain_mut(|node| node.check_exit().is_ok() && node.exit.is_none());
+        for node in self.nodes.drain(..) {
+            // A rank that does not hear this is killed below.
+            node.channel.reply(None).ok();
         }
-        kill_descendants();
+        let deadline = Instant::now() + TIME_TO_FLUSH;
+        while has_children() && Instant::now() < deadline && self.sleep().is_ok() {}
+        kill_descendants(&[]);
     }
 }

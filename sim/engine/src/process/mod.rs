@@ -5,4 +5,4 @@ mod supervisor;
 
 pub use launch::Launch;
 pub use supervisor::Supervisor;
-pub(crate) use supervisor::kill_descendants;
+pub(crate) use supervisor::{has_children, kill_descendants};

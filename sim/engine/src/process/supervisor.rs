@@ -37,12 +37,16 @@ impl Supervisor {
         signals.thread_block()?;
         let supervisor = Self::listen()?;
         let guard = getpid();
+        // A shell may have left us children of its own, such as the `tee` in `2> >(tee log)`.
+        let inherited: Vec<Pid> = children().collect();
         prctl::set_child_subreaper(true)?;
         // SAFETY: there is no other thread.
         if let ForkResult::Parent { child } = unsafe { fork() }? {
-            let status = stand_guard(child, &signals);
-            kill_descendants();
-            std::process::exit(status?.into());
+            let status = stand_guard(child, &signals)?;
+            if status == status::INTERNAL {
+                kill_descendants(&inherited);
+            }
+            std::process::exit(status.into());
         }
         prctl::set_child_subreaper(true)?;
         prctl::set_pdeathsig(Signal::SIGTERM)?;
@@ -110,11 +114,22 @@ fn stand_guard(simulator: Pid, signals: &SigSet) -> io::Result<u8> {
     }
 }
 
-/// Kills our children, whereupon theirs become ours, until none is left.
-pub fn kill_descendants() {
-    while waitpid(None, Some(WaitPidFlag::WNOHANG)) != Err(Errno::ECHILD) {
-        let killed: Vec<Pid> =
-            children().filter(|&child| kill(child, Signal::SIGKILL).is_ok()).collect();
+/// Collects the children that have ended, and says whether any is left.
+pub fn has_children() -> bool {
+    loop {
+        match waitpid(None, Some(WaitPidFlag::WNOHANG)) {
+            Ok(WaitStatus::StillAlive) => return true,
+            Err(Errno::ECHILD) => return false,
+            _ => {}
+        }
+    }
+}
+
+/// Kills our children, whereupon theirs become ours, until only the `spared` are left.
+pub fn kill_descendants(spared: &[Pid]) {
+    while has_children() {
+        let doomed = children().filter(|child| !spared.contains(child));
+        let killed: Vec<Pid> = doomed.filter(|&pid| kill(pid, Signal::SIGKILL).is_ok()).collect();
         if killed.is_empty() {
             return;
         }

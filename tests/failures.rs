@@ -1,0 +1,158 @@
+//! Every way for a run to go wrong ends it at once, with the cause and the right status.
+
+mod support;
+
+use nix::sys::signal::{Signal, kill, killpg};
+use nix::unistd::Pid;
+use std::io::{BufRead, BufReader, Read};
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use support::{BACKENDS, Finished, Run, compile, finish, matchwire, scratch};
+
+fn misbehave(backend: &str, how: &str) -> Finished {
+    Run::new(backend, 3, compile("misbehave")).args([how]).finish()
+}
+
+#[test]
+fn a_deadlock_says_what_each_rank_waits_for() {
+    for backend in BACKENDS {
+        let account = [
+            "deadlock",
+            "rank 0 waits in MPI_Recv(source=1, tag=7, comm=MPI_COMM_WORLD)",
+            "rank 1 waits in MPI_Recv(source=0, tag=9, comm=MPI_COMM_WORLD)",
+            "rank 2 waits in MPI_Finalize",
+        ];
+        let run = misbehave(backend, "deadlock").ended(124, &account);
+        assert_eq!(run.stdout, "rank 0 waits\n", "buffered output is not lost");
+    }
+}
+
+#[test]
+fn a_failing_rank_is_named_and_gives_the_status() {
+    for (how, status, message) in [
+        ("abort", 42, "rank 1 aborted"),
+        ("crash", 139, "rank 1 was killed by signal 11 (SIGSEGV)"),
+        ("exit-0", 1, "rank 1 exited with status 0 without calling MPI_Finalize"),
+        ("exit-3", 3, "rank 1 exited with status 3 without calling MPI_Finalize"),
+        ("no-init", 1, "rank 1 exited with status 0 without calling MPI_Init"),
+        ("exit-early", 4, "rank 1 exited with status 4 without calling MPI_Init"),
+        ("fail-late", 5, "rank 1 exited with status 5 after MPI_Finalize"),
+        ("sleep-forever", 124, "rank 1 reached the limit of 100 simulated days"),
+    ] {
+        for backend in BACKENDS {
+            misbehave(backend, how).ended(status, &[message]);
+        }
+    }
+}
+
+#[test]
+fn a_bad_pointer_is_traced_to_its_rank_and_page() {
+    for backend in BACKENDS {
+        for (how, access) in [("bad-send", "DMA read"), ("bad-receive", "DMA write")] {
+            let run = misbehave(backend, how);
+            let page = run.stdout.lines().find_map(|line| line.strip_prefix("bad page ")).unwrap();
+            let place = format!("{access} at {}", page.strip_suffix("000").unwrap());
+            run.ended(139, &["rank 1 gave its card a bad pointer", &place]);
+        }
+    }
+}
+
+#[test]
+fn a_failed_run_leaves_the_old_report() {
+    let folder = scratch();
+    let report = folder.path().join("report.json");
+    std::fs::write(&report, "old").unwrap();
+    let run = Run::new("model", 2, compile("misbehave")).args(["abort"]);
+    run.options([Path::new("--report"), &report]).finish().ended(42, &[]);
+    assert_eq!(std::fs::read_to_string(report).unwrap(), "old");
+    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn a_program_that_cannot_run_is_told_why() {
+    let folder = scratch();
+    let file = |name: &str| folder.path().join(name);
+    std::fs::write(file("main.c"), "int main(void) { return 0; }").unwrap();
+    let cc = |arguments: &str| {
+        finish(Command::new("cc").current_dir(&folder).args(arguments.split(' '))).succeeded()
+    };
+    cc("-static -o static main.c");
+    cc("-shared -Wl,-soname,libmpi.so.40 -o libmpi.so main.c");
+    cc("-o foreign main.c -L. -Wl,--no-as-needed -lmpi");
+    for (name, status, why) in [
+        ("missing", 127, "no such program"),
+        ("main.c", 126, "not executable"),
+        (".", 126, "it is a folder"),
+        ("static", 126, "linked statically"),
+        ("foreign", 126, "built for Open MPI (libmpi.so.40)"),
+    ] {
+        Run::new("model", 2, file(name)).finish().ended(status, &[why]);
+    }
+}
+
+#[test]
+fn a_program_started_without_matchwire_says_how_to_run_it() {
+    let run = finish(&mut Command::new(compile("busy")));
+    assert_ne!(run.status, Some(0));
+    assert!(run.stderr.contains("matchwire run -n"), "{run:?}");
+}
+
+#[test]
+fn bad_arguments_are_refused_before_the_run() {
+    for (arguments, why) in [
+        ("-n 17", "1 to 16 ranks"),
+        ("-n 0", "1 to 16 ranks"),
+        ("-n 2 --backend fpga", "rtl, model"),
+        ("-n 2 --report /no/such/folder/report.json", "there is no folder /no/such/folder"),
+        ("-n 2 --report .", "it is a folder"),
+        ("-n 2 --backend model --wave wave.vcd", "--wave needs --backend rtl"),
+        ("-n 2 --config no-such-file.toml", "no-such-file.toml"),
+    ] {
+        let run = finish(matchwire().arg("run").args(arguments.split(' ')).args(["echo", "ran"]));
+        assert_eq!(run.ended(2, &[why]).stdout, "");
+    }
+}
+
+/// Starts a job that never ends, below a shell that also leaves a process in the background.
+fn endless_job(how: &str) -> Child {
+    let script = format!("sleep 1000 & \"$0\" {how}; sleep 1000");
+    let run = Run::new("model", 2, "sh").args(["-c", &script]).args([compile("misbehave")]);
+    let mut command = run.into_command();
+    command.process_group(0).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut job = command.spawn().unwrap();
+    let mut lines = BufReader::new(job.stdout.as_mut().unwrap()).lines();
+    assert!(lines.any(|line| line.unwrap() == "ready"));
+    job
+}
+
+#[test]
+fn no_process_outlives_a_signal() {
+    type Send = fn(Pid, Signal) -> nix::Result<()>;
+    let (to_matchwire, from_terminal): (Send, Send) = (kill, killpg);
+    for (how, send, signal, status) in [
+        ("hang", from_terminal, Signal::SIGINT, Some(130)),
+        ("poll-forever", to_matchwire, Signal::SIGINT, Some(130)),
+        ("hang", to_matchwire, Signal::SIGTERM, Some(143)),
+        ("hang", to_matchwire, Signal::SIGKILL, None),
+    ] {
+        let mut job = endless_job(how);
+        send(Pid::from_raw(job.id() as i32), signal).unwrap();
+        // Every process of the job holds this pipe, so it ends only when they all have.
+        let mut stderr = String::new();
+        job.stderr.take().unwrap().read_to_string(&mut stderr).unwrap();
+        assert_eq!(job.wait().unwrap().code(), status, "{stderr}");
+        assert!(stderr.contains("stopped by signal"), "{stderr}");
+    }
+}
+
+#[test]
+fn progress_shows_a_rank_that_polls_in_vain() {
+    let mut job = endless_job("poll-forever");
+    let mut lines = BufReader::new(job.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let progress = lines.find(|line| line.contains("the cards have been idle")).unwrap();
+    kill(Pid::from_raw(job.id() as i32), Signal::SIGTERM).unwrap();
+    job.wait().unwrap();
+    assert!(progress.contains("rank 0 waits in MPI_Recv(source=1"), "{progress}");
+    assert!(progress.contains("rank 1 computes, sleeps or polls"), "{progress}");
+}

@@ -1,0 +1,133 @@
+//! Virtual time, and the figures in a report.
+
+mod support;
+
+use serde_json::{Value, json};
+use support::{BACKENDS, Run, compile, finish, scratch};
+
+#[test]
+fn statistics_equal_those_worked_out_by_hand() {
+    for backend in BACKENDS {
+        // The working is at the top of the program.
+        let report = Run::new(backend, 2, compile("counted_by_hand")).report();
+        let [receiver, sender] = [&report["ranks"][0], &report["ranks"][1]];
+        assert_eq!(
+            receiver["posted"],
+            json!({ "max_length": 4, "searches": 7, "max_search": 4, "mean_search": 14.0 / 7.0 })
+        );
+        assert_eq!(
+            receiver["unexpected"],
+            json!({
+                "max_length": 3, "searches": 7, "max_search": 3, "mean_search": 6.0 / 7.0,
+                "max_bytes": 130,
+            })
+        );
+        assert_eq!(
+            receiver["messages"],
+            json!({
+                "expected_short": 3, "expected_long": 1,
+                "unexpected_short": 2, "unexpected_long": 1,
+            })
+        );
+        assert_eq!(receiver["sends"], json!({ "pio": 0, "wc": 0, "dma": 0 }));
+        assert_eq!(sender["sends"], json!({ "pio": 0, "wc": 5, "dma": 2 }));
+        assert_eq!(sender["posted"]["searches"], 0);
+        assert_eq!(sender["unexpected"]["searches"], 0);
+        assert_eq!(sender["reductions"], json!({ "in_network": 1, "on_host": 0 }));
+    }
+}
+
+#[test]
+fn a_report_keeps_every_field_of_format_1() {
+    fn assert_covers(found: &Value, sample: &Value, path: &str) {
+        match sample {
+            Value::Object(fields) => fields.iter().for_each(|(name, sample)| {
+                assert_covers(&found[name], sample, &format!("{path}/{name}"));
+            }),
+            Value::Array(items) => assert_covers(&found[0], &items[0], path),
+            _ => assert_eq!(
+                (std::mem::discriminant(found), found.is_u64()),
+                (std::mem::discriminant(sample), sample.is_u64()),
+                "{path}"
+            ),
+        }
+    }
+    let sample = serde_json::from_str(include_str!("samples/report-1.json")).unwrap();
+    let report = Run::new("model", 2, compile("counted_by_hand")).report();
+    assert_eq!(report["format"], 1);
+    assert_covers(&report, &sample, "");
+}
+
+#[test]
+fn a_run_depends_on_program_settings_and_seed_alone() {
+    for backend in BACKENDS {
+        let run = || Run::new(backend, 4, compile("timing_sensitive"));
+        let figures = |run: Run| {
+            let report = run.report();
+            json!([report["cycles"], report["simulated_seconds"], report["ranks"]])
+        };
+        let first = figures(run());
+        assert_eq!(figures(run()), first);
+        assert_eq!(figures(run().set("sim.skip_idle=false")), first);
+        assert_eq!(figures(run().set("sim.threads=1")), first);
+        assert_eq!(figures(run().set("sim.threads=3").options(["--quiet"])), first);
+        assert_eq!(figures(run().env("ONE_MORE", "variable")), first);
+        assert_ne!(figures(run().set("seed=2")), first);
+    }
+}
+
+#[test]
+fn the_environment_does_not_move_a_buffer_within_its_page() {
+    let layout = |variables: usize| {
+        let run = Run::new("model", 2, compile("timing_sensitive"));
+        let run = (0..variables).fold(run, |run, i| run.env(&format!("V{i}"), "x".repeat(37 * i)));
+        run.finish().succeeded().stdout
+    };
+    let first = layout(0);
+    for variables in [1, 2, 3, 4, 5, 20] {
+        assert_eq!(layout(variables), first);
+    }
+}
+
+#[test]
+fn clocks_and_sleeps_are_virtual() {
+    for backend in BACKENDS {
+        let run = Run::new(backend, 2, compile("virtual_clocks")).finish().succeeded();
+        assert_eq!(run.stdout, "the date is 1577836800\n");
+    }
+}
+
+#[test]
+fn computation_is_free_unless_it_is_measured() {
+    let seconds = |compute| {
+        let report = Run::new("model", 1, compile("busy")).set(compute).report();
+        report["simulated_seconds"].as_f64().unwrap()
+    };
+    assert!(seconds("host.compute=none") < 100e-6);
+    assert!(seconds("host.compute=measured") > 0.049);
+}
+
+#[test]
+fn a_world_without_delays_still_moves_forward() {
+    let costs = ["call", "store", "line", "pcie", "memory", "translation_miss"];
+    for backend in BACKENDS {
+        let run = || Run::new(backend, 3, compile("timing_sensitive"));
+        let free = costs.iter().fold(run(), |run, cost| run.set(&format!("host.{cost}_ns=0")));
+        let cycles = |run: Run| run.report()["cycles"].as_u64().unwrap();
+        assert!(cycles(free.set("network.wire_ns=0")) < cycles(run()));
+    }
+}
+
+/// NetPIPE repeats each size for a tenth of a second, which is millions of messages in all. So one
+/// run is told the number of rounds, and the other is given a host too slow to fit in many.
+#[test]
+fn debians_netpipe_passes_its_integrity_check() {
+    for backend in BACKENDS {
+        let folder = scratch();
+        let netpipe = || Run::new(backend, 2, "NPmpich2").args(["-i", "-u", "65536"]);
+        for run in [netpipe().args(["-n", "10"]), netpipe().set("host.call_ns=1000000")] {
+            let run = finish(run.into_command().current_dir(&folder)).succeeded();
+            assert_eq!(run.stderr.matches("Integrity check passed").count(), 28, "{run:?}");
+        }
+    }
+}
