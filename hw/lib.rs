@@ -15,3 +15,5 @@ pub mod matching;
 pub mod nic;
 pub mod presets;
 pub mod records;
+pub mod reduce;
+pub mod switch;

@@ -54,7 +54,8 @@ impl<const W: usize> Logic for Transmitter<W> {
         }
         self.spent.next = 0.into();
         if self.merge.pop.valid.val() && self.outgoing.push.ready.val() {
-            self.spent.next = self.spent.val().replace_bit(self.merge.pop.data.val().channel.index(), true);
+            self.spent.next =
+                self.spent.val().replace_bit(self.merge.pop.data.val().channel.index(), true);
         }
         for i in 0..4 {
             self.credits[i].clock.next = self.clock.val();

@@ -1,6 +1,6 @@
 //! Verilates each block under test. The name `fifo` gives `FIFO` and `Fifo` in `designs`.
 
-use matchwire_hw::{cells, export};
+use matchwire_hw::{cells, export, reduce};
 use matchwire_verilate::Design;
 use rust_hdl_core::prelude::*;
 
@@ -13,5 +13,7 @@ fn main() {
         design::<cells::Arbiter<5>>("arbiter"),
         design::<cells::Fifo<cells::Beat<64>, 2>>("fifo"),
         design::<cells::Slice<cells::Beat<64>>>("slice"),
+        design::<reduce::Alu<512>>("alu_datacenter"),
+        design::<reduce::Alu<64>>("alu_ecp5"),
     ]);
 }

@@ -10,7 +10,7 @@ use std::{env, fs, io};
 pub const WRAPPER: &str = "wrapper.rs";
 
 const OPTIONS: &str = "--cc -O3 --x-assign fast --x-initial fast --no-timing --output-split 0 \
-                       --inline-mult 2000 -Wno-fatal -Wno-lint -Wno-style";
+                       --output-split-cfuncs 2000 --expand-limit 4 --inline-mult 0 -Wno-fatal -Wno-lint -Wno-style";
 
 /// Below this much C++, reading Verilator's headers a second time costs more than optimising all.
 const SMALL_BYTES: usize = 100_000;
@@ -39,12 +39,14 @@ pub fn refresh(design: &Design, folder: &Path) -> io::Result<()> {
 fn verilate(design: &Design, folder: &Path) -> io::Result<()> {
     let source = folder.join(format!("{}.v", design.name));
     fs::write(&source, &design.verilog)?;
+    let configuration = source.with_extension("vlt");
+    fs::write(&configuration, sharing(design)?)?;
     let mut command = Command::new("verilator");
     command.args(OPTIONS.split(' ')).args(["--prefix", &format!("V{}", design.name)]);
     if let Some(depth) = design.trace_depth {
         command.args(["--trace", "--trace-depth", &depth.to_string()]);
     }
-    let output = command.arg("--Mdir").arg(folder).arg(&source).output()?;
+    let output = command.arg("--Mdir").arg(folder).args([&configuration, &source]).output()?;
     let messages = String::from_utf8_lossy(&output.stderr);
     if !output.status.success() {
         return Err(io::Error::other(format!("Verilator refused {}:\n{messages}", design.name)));
@@ -53,6 +55,26 @@ fn verilate(design: &Design, folder: &Path) -> io::Result<()> {
         println!("cargo:warning={warning}");
     }
     Ok(())
+}
+
+/// Verilator merges the code of two instances only if neither reaches outside itself, which it
+/// would do for its inputs unless they are public.
+fn sharing(design: &Design) -> io::Result<String> {
+    let mut text = String::from("`verilator_config\n");
+    for module in &design.shared_modules {
+        let Some((_, rest)) = design.verilog.split_once(&format!("module {module} (\n")) else {
+            return Err(io::Error::other(format!("{} has no module {module}", design.name)));
+        };
+        text += &format!("no_inline -module \"{module}\"\n");
+        let ports = rest.lines().take_while(|line| *line != ");");
+        let inputs = ports.filter(|line| line.trim_start().starts_with("input "));
+        for input in inputs.filter_map(|line| line.trim_end_matches(',').rsplit(' ').next()) {
+            if input != "clock" {
+                text += &format!("public_flat_rd -module \"{module}\" -var \"{input}\"\n");
+            }
+        }
+    }
+    Ok(text)
 }
 
 /// Compiles what runs in every cycle as one optimised unit, and the rest as one plain unit.
@@ -64,7 +86,8 @@ fn compile(design: &Design, folder: &Path, glue: &str) -> io::Result<()> {
     let (mut hot, mut cold, mut bytes) = (String::new(), String::new(), 0);
     for path in &sources {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let is_cold = ["__Slow", "__Syms", "__Trace"].iter().any(|mark| name.contains(mark));
+        let is_cold =
+            ["__Slow", "__Syms", "__Trace", "__Dpi"].iter().any(|mark| name.contains(mark));
         *(if is_cold { &mut cold } else { &mut hot }) += &format!("#include \"{name}\"\n");
         bytes += fs::metadata(path)?.len() as usize;
     }

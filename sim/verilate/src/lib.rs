@@ -22,17 +22,25 @@ pub struct Design {
     name: String,
     verilog: String,
     trace_depth: Option<usize>,
+    shared_modules: Vec<String>,
 }
 
 impl Design {
     /// `name`, in snake case, must differ from that of every other design in the program.
     pub fn new(name: &str, verilog: String) -> Self {
-        Self { name: name.to_owned(), verilog, trace_depth: None }
+        Self { name: name.to_owned(), verilog, trace_depth: None, shared_modules: Vec::new() }
     }
 
     /// Lets a `Wave` show this many levels of modules. Each adds to the time to compile.
     pub fn traced(self, depth: usize) -> Self {
         Self { trace_depth: Some(depth), ..self }
+    }
+
+    /// Has the instances of a large module share its code, at the price of copying their inputs in
+    /// every cycle.
+    pub fn sharing(mut self, module: &str) -> Self {
+        self.shared_modules.push(module.to_owned());
+        self
     }
 }
 

@@ -3,6 +3,7 @@
 //! A cycle of a test goes: every driver's `drive`, [`Model::eval`], every driver's `observe`,
 //! [`Model::tick`].
 
+pub mod operands;
 mod seeds;
 mod stalls;
 mod streams;

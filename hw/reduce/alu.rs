@@ -1,0 +1,155 @@
+use super::comparator::Verdict;
+use super::delay::Delay;
+use super::float_adder::{ADDER_LATENCY, FloatAdder};
+use super::lane::Lane;
+use super::plan::{Planner, Task};
+use crate::cells::constant;
+use crate::records::Operation;
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+use smart_default::SmartDefault;
+use std::iter;
+
+/// Cycles from a beat's operands to its result.
+pub const ALU_LATENCY: usize = ADDER_LATENCY + 1;
+
+/// Combines two beats of `W` bits in every cycle, and never stalls.
+///
+/// If both tasks are valid they must be the same. If only one is, its beat passes unchanged.
+#[derive(LogicBlock, SmartDefault)]
+pub struct Alu<const W: usize> {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    pub left_task: Signal<In, Task>,
+    pub left: Signal<In, Bits<W>>,
+    pub right_task: Signal<In, Task>,
+    pub right: Signal<In, Bits<W>>,
+    pub result_task: Signal<Out, Task>,
+    pub result: Signal<Out, Bits<W>>,
+    /// A beat is coming in, inside or going out. Otherwise no register changes.
+    pub busy: Signal<Out, Bit>,
+
+    planner: Planner,
+    #[default(several(W / 64))]
+    lanes: Vec<Lane>,
+    #[default(several(W / 32))]
+    singles: Vec<FloatAdder<32, 8>>,
+    #[default(several(W / 64))]
+    doubles: Vec<FloatAdder<64, 11>>,
+    tasks: Delay<Task, ALU_LATENCY>,
+    /// Bit n is set if stage n + 1 holds a beat.
+    in_flight: DFF<Bits<ALU_LATENCY>>,
+    /// The same for sums of floats. Adders with nothing to do stand still.
+    in_singles: DFF<Bits<ADDER_LATENCY>>,
+    in_doubles: DFF<Bits<ADDER_LATENCY>>,
+    /// What the last lane leaves for the first, since at 64 bits a pair spans two beats.
+    starts_odd: DFF<Bit>,
+    last_verdict: DFF<Verdict>,
+    gathered: DFF<Bits<W>>,
+
+    adds_singles: Signal<Local, Bit>,
+    adds_doubles: Signal<Local, Bit>,
+    word: Signal<Local, Bits<64>>,
+    low_single: Signal<Local, Bits<32>>,
+    high_single: Signal<Local, Bits<32>>,
+    words: Signal<Local, Bits<W>>,
+    #[default(constant(ADDER_LATENCY - 1))]
+    last_stage: Constant<Bits<32>>,
+}
+
+fn several<T: Default>(count: usize) -> Vec<T> {
+    iter::repeat_with(T::default).take(count).collect()
+}
+
+impl<const W: usize> Alu<W> {
+    const LANES: usize = W / 64;
+}
+
+impl<const W: usize> Logic for Alu<W> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, in_flight, in_singles, in_doubles);
+        dff_setup!(self, clock, starts_odd, last_verdict, gathered);
+        clock!(self, clock, tasks);
+        self.planner.left.next = self.left_task.val();
+        self.planner.right.next = self.right_task.val();
+        self.busy.next = self.planner.either.val().valid || self.in_flight.q.val().any();
+        self.adds_singles.next = (self.planner.plan.val().operation == Operation::Sum)
+            && self.planner.plan.val().float
+            && !self.planner.plan.val().wide;
+        self.adds_doubles.next = (self.planner.plan.val().operation == Operation::Sum)
+            && self.planner.plan.val().float
+            && self.planner.plan.val().wide;
+
+        for n in 0..Self::LANES {
+            self.lanes[n].clock.next = self.clock.val();
+            self.lanes[n].enable.next = self.busy.val();
+            self.lanes[n].plan.next = self.planner.plan.val();
+            self.lanes[n].left.next = self.left.val().get_bits::<64>(64 * n);
+            self.lanes[n].right.next = self.right.val().get_bits::<64>(64 * n);
+            self.doubles[n].clock.next = self.clock.val();
+            self.doubles[n].enable.next = self.adds_doubles.val() || self.in_doubles.q.val().any();
+            self.doubles[n].left.next = self.left.val().get_bits::<64>(64 * n);
+            self.doubles[n].right.next = self.right.val().get_bits::<64>(64 * n);
+        }
+        for n in 0..(2 * Self::LANES) {
+            self.singles[n].clock.next = self.clock.val();
+            self.singles[n].enable.next = self.adds_singles.val() || self.in_singles.q.val().any();
+            self.singles[n].left.next = self.left.val().get_bits::<32>(32 * n);
+            self.singles[n].right.next = self.right.val().get_bits::<32>(32 * n);
+        }
+
+        // Each lane follows on from the one before, and the first from the last of the beat before.
+        self.lanes[0].odd.next = self.starts_odd.q.val();
+        self.lanes[0].verdict_before.next = self.last_verdict.q.val();
+        for n in 1..Self::LANES {
+            self.lanes[n].odd.next = !self.lanes[n - 1].odd.val();
+            self.lanes[n].verdict_before.next = self.lanes[n - 1].verdict.val();
+        }
+        for last in (Self::LANES - 1)..Self::LANES {
+            if self.planner.either.val().valid {
+                self.starts_odd.d.next =
+                    !self.lanes[last].odd.val() && !self.planner.either.val().last;
+            }
+            if self.in_flight.q.val().get_bit(0) {
+                self.last_verdict.d.next = self.lanes[last].verdict.val();
+            }
+        }
+
+        self.in_flight.d.next = (self.in_flight.q.val() << 1) + self.planner.either.val().valid;
+        self.in_singles.d.next = (self.in_singles.q.val() << 1) + self.adds_singles.val();
+        self.in_doubles.d.next = (self.in_doubles.q.val() << 1) + self.adds_doubles.val();
+        self.tasks.enable.next = self.busy.val();
+        self.tasks.d.next = self.planner.either.val();
+
+        if self.in_flight.q.val().get_bit(self.last_stage.val().index()) {
+            self.words.next = 0.into();
+            for n in 0..Self::LANES {
+                self.word.next = self.lanes[n].result.val();
+                if self.in_doubles.q.val().get_bit(self.last_stage.val().index()) {
+                    self.word.next = self.doubles[n].sum.val();
+                }
+                if self.in_singles.q.val().get_bit(self.last_stage.val().index()) {
+                    self.low_single.next = self.singles[2 * n].sum.val();
+                    self.high_single.next = self.singles[2 * n + 1].sum.val();
+                    self.word.next = (bit_cast::<64, 32>(self.high_single.val()) << 32)
+                        | bit_cast::<64, 32>(self.low_single.val());
+                }
+                self.words.next = self.words.val()
+                    | (bit_cast::<W, 64>(self.word.val()) << (64 * n).to_bits::<32>());
+            }
+            self.gathered.d.next = self.words.val();
+        }
+        self.result.next = self.gathered.q.val();
+        self.result_task.next = self.tasks.q.val();
+        self.result_task.next.valid =
+            self.in_flight.q.val().get_bit(self.last_stage.val().index() + 1);
+
+        if self.reset.val() {
+            self.in_flight.d.next = 0.into();
+            self.in_singles.d.next = 0.into();
+            self.in_doubles.d.next = 0.into();
+            self.starts_odd.d.next = false;
+        }
+    }
+}

@@ -1,0 +1,32 @@
+use crate::cells::Several;
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+
+/// Carries a value past `N` stages of a pipeline.
+#[derive(LogicBlock, Default)]
+pub struct Delay<T: Synth, const N: usize> {
+    pub clock: Signal<In, Clock>,
+    pub enable: Signal<In, Bit>,
+    pub d: Signal<In, T>,
+    pub q: Signal<Out, T>,
+    stages: Several<DFF<T>, N>,
+}
+
+impl<T: Synth, const N: usize> Logic for Delay<T, N> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        for n in 0..N {
+            self.stages[n].clock.next = self.clock.val();
+            self.stages[n].d.next = self.stages[n].q.val();
+        }
+        self.q.next = self.stages[0].q.val();
+        if self.enable.val() {
+            for n in 1..N {
+                self.stages[n - 1].d.next = self.stages[n].q.val();
+            }
+            for last in (N - 1)..N {
+                self.stages[last].d.next = self.d.val();
+            }
+        }
+    }
+}

@@ -1,0 +1,203 @@
+use super::delay::Delay;
+use super::format;
+use crate::cells::constant;
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+use smart_default::SmartDefault;
+
+pub const ADDER_LATENCY: usize = 6;
+
+/// What is known of a sum from the start, and needed only at the end.
+#[derive(Clone, Copy, Debug, Default, PartialEq, LogicStruct)]
+struct Outlook {
+    negative: bool,
+    infinite: bool,
+    nan: bool,
+}
+
+/// Adds IEEE 754 numbers of `N` bits, `E` of them exponent, rounding to nearest even.
+///
+/// A significand also takes `N` bits. From the top they are: room for a carry, the hidden bit, the
+/// fraction, and guard bits, of which the lowest stands for everything that was shifted out.
+#[derive(LogicBlock, SmartDefault)]
+pub struct FloatAdder<const N: usize, const E: usize> {
+    pub clock: Signal<In, Clock>,
+    pub enable: Signal<In, Bit>,
+    pub left: Signal<In, Bits<N>>,
+    pub right: Signal<In, Bits<N>>,
+    pub sum: Signal<Out, Bits<N>>,
+
+    // 1: order
+    magnitudes: [Signal<Local, Bits<N>>; 2],
+    exponents: [Signal<Local, Bits<E>>; 2],
+    significands: [Signal<Local, Bits<N>>; 2],
+    larger: DFF<Bits<N>>,
+    smaller: DFF<Bits<N>>,
+    distance: DFF<Bits<E>>,
+    exponent: DFF<Bits<E>>,
+    signs_differ: DFF<Bit>,
+    outlook: DFF<Outlook>,
+    late_outlook: Delay<Outlook, 4>,
+    // 2: align
+    aligned: Signal<Local, Bits<N>>,
+    augend: DFF<Bits<N>>,
+    addend: DFF<Bits<N>>,
+    subtract: DFF<Bit>,
+    aligned_exponent: DFF<Bits<E>>,
+    late_exponent: Delay<Bits<E>, 2>,
+    // 3: add
+    operand: Signal<Local, Bits<N>>,
+    total: DFF<Bits<N>>,
+    /// One bit, which ends the count of zeros where the exponent would run out.
+    stopper: DFF<Bits<N>>,
+    // 4: count
+    probe: Signal<Local, Bits<N>>,
+    count: Signal<Local, Bits<E>>,
+    counted: DFF<Bits<N>>,
+    zeros: DFF<Bits<E>>,
+    // 5: normalise
+    normal: DFF<Bits<N>>,
+    normal_exponent: DFF<Bits<E>>,
+    // 6: round
+    round_up: Signal<Local, Bit>,
+    magnitude: Signal<Local, Bits<N>>,
+    rounded: DFF<Bits<N>>,
+
+    #[default(constant(format::sign::<N>()))]
+    top: Constant<Bits<N>>,
+    #[default(constant(format::fraction::<N, E>()))]
+    fraction: Constant<Bits<N>>,
+    #[default(constant(format::infinity::<N, E>()))]
+    infinity: Constant<Bits<N>>,
+    #[default(constant(format::nan::<N, E>()))]
+    nan: Constant<Bits<N>>,
+    #[default(Constant::new(Bits::mask()))]
+    ones: Constant<Bits<N>>,
+    #[default(constant(format::fraction_bits::<N, E>()))]
+    fraction_bits: Constant<Bits<32>>,
+    #[default(constant(E - 1))]
+    guard_bits: Constant<Bits<32>>,
+    #[default(constant(N / 2))]
+    half_width: Constant<Bits<E>>,
+}
+
+impl<const N: usize, const E: usize> FloatAdder<N, E> {
+    const HALVINGS: u64 = N.ilog2() as u64;
+}
+
+impl<const N: usize, const E: usize> Logic for FloatAdder<N, E> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, larger, smaller, distance, exponent, signs_differ, outlook);
+        dff_setup!(self, clock, augend, addend, subtract, aligned_exponent, total, stopper);
+        dff_setup!(self, clock, counted, zeros, normal, normal_exponent, rounded);
+        clock!(self, clock, late_outlook, late_exponent);
+        self.late_outlook.enable.next = self.enable.val();
+        self.late_outlook.d.next = self.outlook.q.val();
+        self.late_exponent.enable.next = self.enable.val();
+        self.late_exponent.d.next = self.aligned_exponent.q.val();
+        self.sum.next = self.rounded.q.val();
+
+        if self.enable.val() {
+            // 1: unpack, and order by magnitude. A subnormal has exponent 1 and no hidden bit.
+            self.magnitudes[0].next = self.left.val() & !self.top.val();
+            self.magnitudes[1].next = self.right.val() & !self.top.val();
+            self.outlook.d.next.infinite = false;
+            self.outlook.d.next.nan = false;
+            for n in 0..2 {
+                self.exponents[n].next =
+                    self.magnitudes[n].val().get_bits::<E>(self.fraction_bits.val().index());
+                self.significands[n].next =
+                    (self.magnitudes[n].val() & self.fraction.val()) << self.guard_bits.val();
+                if self.exponents[n].val().all() {
+                    self.outlook.d.next.infinite = true;
+                    if self.significands[n].val().any() {
+                        self.outlook.d.next.nan = true;
+                    }
+                }
+                if self.exponents[n].val().any() {
+                    self.significands[n].next = self.significands[n].val() | (self.top.val() >> 1);
+                } else {
+                    self.exponents[n].next = self.exponents[n].val() | 1;
+                }
+            }
+            if self.magnitudes[0].val() < self.magnitudes[1].val() {
+                self.larger.d.next = self.significands[1].val();
+                self.smaller.d.next = self.significands[0].val();
+                self.distance.d.next = self.exponents[1].val() - self.exponents[0].val();
+                self.exponent.d.next = self.exponents[1].val();
+                self.outlook.d.next.negative = (self.right.val() & self.top.val()).any();
+            } else {
+                self.larger.d.next = self.significands[0].val();
+                self.smaller.d.next = self.significands[1].val();
+                self.distance.d.next = self.exponents[0].val() - self.exponents[1].val();
+                self.exponent.d.next = self.exponents[0].val();
+                self.outlook.d.next.negative = (self.left.val() & self.top.val()).any();
+            }
+            self.signs_differ.d.next =
+                ((self.left.val() ^ self.right.val()) & self.top.val()).any();
+            if (self.left.val() ^ self.right.val()) == self.top.val() {
+                // Opposites give +0, or a NaN if they are infinite.
+                self.outlook.d.next.negative = false;
+                self.outlook.d.next.nan = self.exponents[0].val().all();
+            }
+
+            // 2: align the smaller with the larger.
+            self.aligned.next = self.smaller.q.val() >> self.distance.q.val();
+            if (self.smaller.q.val() & !(self.ones.val() << self.distance.q.val())).any() {
+                self.aligned.next = self.aligned.val() | 1;
+            }
+            self.augend.d.next = self.larger.q.val();
+            self.addend.d.next = self.aligned.val();
+            self.subtract.d.next = self.signs_differ.q.val();
+            self.aligned_exponent.d.next = self.exponent.q.val();
+
+            // 3: add or subtract.
+            self.operand.next = self.addend.q.val();
+            if self.subtract.q.val() {
+                self.operand.next = !self.addend.q.val();
+            }
+            self.total.d.next = self.augend.q.val() + self.operand.val() + self.subtract.q.val();
+            self.stopper.d.next = self.top.val() >> self.aligned_exponent.q.val();
+
+            // 4: count leading zeros, by halving.
+            self.probe.next = self.total.q.val() | self.stopper.q.val();
+            self.count.next = 0.into();
+            for step in 0..Self::HALVINGS {
+                if !(self.probe.val() & !(self.ones.val() >> (self.half_width.val() >> step))).any()
+                {
+                    self.probe.next = self.probe.val() << (self.half_width.val() >> step);
+                    self.count.next = self.count.val() | (self.half_width.val() >> step);
+                }
+            }
+            self.counted.d.next = self.total.q.val();
+            self.zeros.d.next = self.count.val();
+
+            // 5: bring the leading one to the top. If it stops short, the sum is subnormal.
+            self.normal.d.next = self.counted.q.val() << self.zeros.q.val();
+            self.normal_exponent.d.next = self.late_exponent.q.val() + 1 - self.zeros.q.val();
+
+            // 6: pack, then round, so that a carry out of the fraction raises the exponent.
+            self.magnitude.next =
+                (self.normal.q.val() >> (self.guard_bits.val() + 1)) & self.fraction.val();
+            self.round_up.next = self.normal.q.val().get_bit(self.guard_bits.val().index())
+                && (self.magnitude.val().get_bit(0)
+                    || (self.normal.q.val() & !(self.ones.val() << self.guard_bits.val())).any());
+            if (self.normal.q.val() & self.top.val()).any() {
+                self.magnitude.next = self.magnitude.val()
+                    | (bit_cast::<N, E>(self.normal_exponent.q.val()) << self.fraction_bits.val());
+            }
+            self.magnitude.next = self.magnitude.val() + self.round_up.val();
+            if self.late_outlook.q.val().infinite || self.normal_exponent.q.val().all() {
+                self.magnitude.next = self.infinity.val();
+            }
+            if self.late_outlook.q.val().nan {
+                self.rounded.d.next = self.nan.val();
+            } else if self.late_outlook.q.val().negative {
+                self.rounded.d.next = self.magnitude.val() | self.top.val();
+            } else {
+                self.rounded.d.next = self.magnitude.val() & !self.top.val();
+            }
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! The reduction ALU. `README.md` has the theory.
+
+mod alu;
+mod comparator;
+mod delay;
+mod float_adder;
+mod format;
+mod lane;
+mod plan;
+
+pub use alu::{ALU_LATENCY, Alu};
+pub use plan::Task;

@@ -1,0 +1,142 @@
+use super::route::Route;
+use crate::cells::{Arbiter, Beat, BeatSink, BeatSource, Several};
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+
+/// Connects the inputs of one channel to its outputs, a packet at a time. Beats cross it within
+/// the cycle, and each packet waits one cycle for its connection.
+#[derive(LogicBlock, Default)]
+pub struct Crossbar<const W: usize, const P: usize> {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    pub inputs: Several<BeatSink<W>, P>,
+    pub outputs: Several<BeatSource<W>, P>,
+    inlets: Several<Inlet<W, P>, P>,
+    outlets: Several<Outlet<W, P>, P>,
+    // Sets of inputs.
+    offering: Signal<Local, Bits<P>>,
+    connected: Signal<Local, Bits<P>>,
+    moving: Signal<Local, Bits<P>>,
+}
+
+impl<const W: usize, const P: usize> Logic for Crossbar<W, P> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        self.offering.next = 0.into();
+        self.connected.next = 0.into();
+        self.moving.next = 0.into();
+        for n in 0..P {
+            if self.inputs[n].valid.val() {
+                self.offering.next = self.offering.val().replace_bit(n, true);
+            }
+            self.connected.next = self.connected.val() | self.outlets[n].owner.val();
+            if self.outputs[n].ready.val() {
+                self.moving.next = self.moving.val() | self.outlets[n].owner.val();
+            }
+        }
+        for i in 0..P {
+            self.inlets[i].clock.next = self.clock.val();
+            self.inlets[i].reset.next = self.reset.val();
+            self.inlets[i].beat.next = self.inputs[i].data.val();
+            self.inlets[i].waiting.next =
+                self.inputs[i].valid.val() && !self.connected.val().get_bit(i);
+            self.inputs[i].ready.next =
+                self.moving.val().get_bit(i) || self.inlets[i].discards.val();
+        }
+
+        for o in 0..P {
+            self.outlets[o].clock.next = self.clock.val();
+            self.outlets[o].reset.next = self.reset.val();
+            self.outlets[o].requests.next = 0.into();
+            if (self.offering.val() & !self.connected.val()).any() {
+                for i in 0..P {
+                    if self.inlets[i].wanted.val().get_bit(o) {
+                        self.outlets[o].requests.next =
+                            self.outlets[o].requests.val().replace_bit(i, true);
+                    }
+                }
+            }
+
+            self.outputs[o].valid.next = (self.outlets[o].owner.val() & self.offering.val()).any();
+            self.outputs[o].data.next = self.inputs[0].data.val();
+            if self.outlets[o].owner.val().any() {
+                for i in 1..P {
+                    if self.outlets[o].owner.val().get_bit(i) {
+                        self.outputs[o].data.next = self.inputs[i].data.val();
+                    }
+                }
+            }
+            self.outlets[o].beat.next = self.outputs[o].data.val();
+            self.outlets[o].leaves.next =
+                self.outputs[o].valid.val() && self.outputs[o].ready.val();
+        }
+    }
+}
+
+/// Asks for the output of each packet at one input, or discards the packet if it has none.
+#[derive(LogicBlock, Default)]
+struct Inlet<const W: usize, const P: usize> {
+    clock: Signal<In, Clock>,
+    reset: Signal<In, Bit>,
+    /// There is a beat, and no output is lent to this input.
+    waiting: Signal<In, Bit>,
+    beat: Signal<In, Beat<W>>,
+    /// One output, or none.
+    wanted: Signal<Out, Bits<P>>,
+    discards: Signal<Out, Bit>,
+    route: Route<W, P>,
+    discarding: DFF<Bit>,
+}
+
+impl<const W: usize, const P: usize> Logic for Inlet<W, P> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, discarding);
+        self.route.first.next = self.beat.val();
+        self.discards.next = self.discarding.q.val();
+        self.wanted.next = 0.into();
+        if self.waiting.val() {
+            if self.discarding.q.val() {
+                self.discarding.d.next = !self.beat.val().last;
+            } else {
+                self.wanted.next = self.route.port.val();
+                self.discarding.d.next = !self.route.port.val().any();
+            }
+        }
+        if self.reset.val() {
+            self.discarding.d.next = false;
+        }
+    }
+}
+
+/// Lends one output to each input in turn, from a packet's first beat to its last.
+#[derive(LogicBlock, Default)]
+struct Outlet<const W: usize, const P: usize> {
+    clock: Signal<In, Clock>,
+    reset: Signal<In, Bit>,
+    requests: Signal<In, Bits<P>>,
+    /// One input, or none.
+    owner: Signal<Out, Bits<P>>,
+    beat: Signal<In, Beat<W>>,
+    leaves: Signal<In, Bit>,
+    turns: Arbiter<P>,
+    lent_to: DFF<Bits<P>>,
+}
+
+impl<const W: usize, const P: usize> Logic for Outlet<W, P> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, lent_to);
+        clock!(self, clock, turns);
+        self.turns.reset.next = self.reset.val();
+        self.turns.requests.next = self.requests.val();
+        self.turns.taken.next = !self.lent_to.q.val().any();
+        self.owner.next = self.lent_to.q.val();
+        if !self.lent_to.q.val().any() {
+            self.lent_to.d.next = self.turns.grant.val();
+        }
+        if self.reset.val() || (self.leaves.val() && self.beat.val().last) {
+            self.lent_to.d.next = 0.into();
+        }
+    }
+}

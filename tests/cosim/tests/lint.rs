@@ -1,0 +1,19 @@
+//! What other tools make of the exported Verilog. `make lint` runs this file.
+
+use matchwire_hw::export::verilog;
+use matchwire_hw::switch::Switch;
+use std::fs;
+use std::path::Path;
+
+fn lint(name: &str, verilog: &str) {
+    let file = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name).with_extension("v");
+    fs::write(&file, verilog).unwrap();
+    matchwire_verilate::lint(&file).unwrap_or_else(|warnings| panic!("{warnings}"));
+}
+
+#[test]
+fn the_switch_passes_lint_in_every_size() {
+    lint("switch_64_2", &verilog("matchwire_switch", Switch::<64, 2>::default));
+    lint("switch_512_4", &verilog("matchwire_switch", Switch::<512, 4>::default));
+    lint("switch_64_16", &verilog("matchwire_switch", Switch::<64, 16>::default));
+}

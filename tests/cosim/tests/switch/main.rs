@@ -1,0 +1,53 @@
+//! The switch against the packet-level model, in both presets.
+
+mod aggregation;
+mod bench;
+mod routing;
+mod traffic;
+
+use bench::Bench;
+use matchwire_cosim::{Random, for_seeds};
+use matchwire_spec::Preset;
+use rand::Rng;
+
+fn for_presets(seeds: u64, mut test: impl FnMut(Preset, &mut Random)) {
+    for_seeds(seeds, |random| Preset::ALL.into_iter().for_each(|preset| test(preset, random)));
+}
+
+fn send_mixture(bench: &mut Bench, random: &mut Random, packets: usize) {
+    for _ in 0..packets {
+        if random.random_ratio(1, 8) {
+            let header = traffic::any_collective(random);
+            traffic::contribute(bench, random, header, header.members);
+        } else {
+            traffic::send_any(bench, random);
+        }
+    }
+}
+
+#[test]
+fn mixed_traffic_under_stalls_agrees_with_the_model() {
+    for_presets(3, |preset, random| {
+        let mut bench = Bench::stalling(preset, random);
+        send_mixture(&mut bench, random, 600);
+        bench.finish();
+    });
+}
+
+#[test]
+fn stopping_the_clock_while_idle_changes_nothing() {
+    for_presets(2, |preset, random| {
+        let [clocked, skipped] = [false, true].map(|skip_idle| {
+            let random = &mut random.clone();
+            let mut bench = Bench::stalling(preset, random);
+            bench.skip_idle = skip_idle;
+            for _ in 0..100 {
+                send_mixture(&mut bench, random, 2);
+                (0..random.random_range(0..150)).for_each(|_| bench.cycle());
+            }
+            bench.finish();
+            bench.arrivals
+        });
+        assert!(clocked == skipped);
+    });
+}
