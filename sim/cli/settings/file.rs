@@ -21,6 +21,8 @@ pub fn read(path: &Path) -> Result<Vec<(String, String)>, String> {
 fn parse(bytes: &[u8]) -> Result<Vec<(String, String)>, String> {
     // Letter case means nothing in any key or value.
     let text = decode(bytes).to_lowercase().replace("\r\n", "\n").replace('\r', "\n");
+    // Text pasted from a web page brings no-break spaces and curly quotes.
+    let text = text.replace('\u{a0}', " ").replace(['“', '”'], "\"");
     let table: toml::Table = text.trim_start_matches('\u{feff}').parse().map_err(|error| {
         format!("{error}Lines look like: host.call_ns = 40, or host.send_path = \"dma\"")
     })?;
@@ -74,6 +76,7 @@ mod tests {
             plain.into(),
             plain.to_uppercase().into_bytes(),
             plain.replace('\n', "\r").into_bytes(),
+            plain.replace(' ', "\u{a0}").replace("\"dma\"", "“dma”").into_bytes(),
             plain.chars().map(|letter| letter as u8).collect(),
             marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
             marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),

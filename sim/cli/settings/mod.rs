@@ -80,7 +80,7 @@ impl Settings {
             self.preset.name()
         );
         for setting in table(self.preset) {
-            let unit = if setting.unit.is_empty() { "" } else { ", in " };
+            let unit = if setting.unit.is_empty() { "" } else { ". Unit: " };
             text += &format!(
                 "\n# {}\n# Takes {}{unit}{}. Default: {}.\n{} = {}\n",
                 setting.meaning,
