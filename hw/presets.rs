@@ -35,11 +35,3 @@ pub fn nic_verilog(preset: Preset) -> String {
 const fn log2(count: usize) -> usize {
     count.ilog2() as usize
 }
-
-/// The Verilog of `matchwire_switch`.
-pub fn switch_verilog(preset: Preset) -> String {
-    match preset {
-        Preset::Datacenter => export::verilog("matchwire_switch", datacenter::Switch::default),
-        Preset::Ecp5 => export::verilog("matchwire_switch", ecp5::Switch::default),
-    }
-}

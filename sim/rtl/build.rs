@@ -1,6 +1,6 @@
 //! Verilates the tops in each preset.
 
-use matchwire_hw::presets::switch_verilog;
+use matchwire_hw::switch::switch_verilog;
 use matchwire_spec::Preset;
 use matchwire_verilate::Design;
 
