@@ -1,37 +1,41 @@
-//! The tops, at the sizes of each [`Preset`].
+//! The blocks and tops, at the sizes of each [`Preset`].
 
 use crate::export;
-use crate::nic::Nic;
 use matchwire_spec::Preset;
 
-macro_rules! nic {
-    ($preset:expr, sequence_bits: $sequence_bits:literal, nodes: $nodes:literal) => {
-        Nic<
-            { 8 * $preset.beat_bytes() },
-            { $preset.beat_bytes() },
-            { $preset.beat_bytes() / 8 },
-            { log2(matchwire_spec::WINDOW_BYTES / $preset.beat_bytes()) },
-            { log2($preset.reads_in_flight()) },
-            { $preset.match_entries() },
-            { log2($preset.match_entries()) },
-            { log2($preset.match_entries()) + 1 },
-            $sequence_bits,
-            { log2($nodes) },
-        >
+macro_rules! sized {
+    ($name:ident: $preset:ident, sequence_bits: $sequence_bits:literal, nodes: $nodes:literal) => {
+        pub mod $name {
+            use matchwire_spec::{Preset, WINDOW_BYTES};
+
+            // The parameters, as `crate::nic::Nic` explains them.
+            const B: usize = Preset::$preset.beat_bytes();
+            const W: usize = 8 * B;
+            const L: usize = B / 8;
+            const R: usize = (WINDOW_BYTES / B).ilog2() as usize;
+            const T: usize = Preset::$preset.reads_in_flight().ilog2() as usize;
+            const ENTRIES: usize = Preset::$preset.match_entries();
+            const E: usize = ENTRIES.ilog2() as usize;
+            const I: usize = E + 1;
+            const S: usize = $sequence_bits;
+            const N: usize = usize::ilog2($nodes) as usize;
+
+            pub type Nic = crate::nic::Nic<W, B, L, R, T, ENTRIES, E, I, S, N>;
+            pub type HostPort = crate::host_port::HostPort<W, B, L, R, ENTRIES>;
+            pub type Matcher = crate::matching::Matcher<E, I, S>;
+            pub type Reader = crate::dma::Reader<W, T>;
+            pub type Writer = crate::dma::Writer<W, B>;
+        }
     };
 }
 
-pub type DatacenterNic = nic!(Preset::Datacenter, sequence_bits: 48, nodes: 1024);
-pub type Ecp5Nic = nic!(Preset::Ecp5, sequence_bits: 36, nodes: 256);
+sized!(datacenter: Datacenter, sequence_bits: 48, nodes: 1024);
+sized!(ecp5: Ecp5, sequence_bits: 36, nodes: 256);
 
 /// The Verilog of `matchwire_nic`.
 pub fn nic_verilog(preset: Preset) -> String {
     match preset {
-        Preset::Datacenter => export::verilog("matchwire_nic", DatacenterNic::default),
-        Preset::Ecp5 => export::verilog("matchwire_nic", Ecp5Nic::default),
+        Preset::Datacenter => export::verilog("matchwire_nic", datacenter::Nic::default),
+        Preset::Ecp5 => export::verilog("matchwire_nic", ecp5::Nic::default),
     }
-}
-
-const fn log2(count: usize) -> usize {
-    count.ilog2() as usize
 }

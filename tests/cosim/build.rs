@@ -1,6 +1,8 @@
 //! Verilates each block under test. The name `fifo` gives `FIFO` and `Fifo` in `designs`.
 
 use matchwire_hw::{cells, export, reduce};
+use matchwire_hw::matching::Matcher;
+use matchwire_hw::presets::{datacenter, ecp5};
 use matchwire_verilate::Design;
 use rust_hdl_core::prelude::*;
 
@@ -10,6 +12,15 @@ fn design<B: Block + Default>(name: &str) -> Design {
 
 fn main() {
     matchwire_verilate::build([
+        design::<datacenter::HostPort>("datacenter_host_port"),
+        design::<ecp5::HostPort>("ecp5_host_port"),
+        design::<datacenter::Matcher>("datacenter_matcher"),
+        design::<ecp5::Matcher>("ecp5_matcher"),
+        design::<datacenter::Reader>("datacenter_reader"),
+        design::<ecp5::Reader>("ecp5_reader"),
+        design::<datacenter::Writer>("datacenter_writer"),
+        design::<ecp5::Writer>("ecp5_writer"),
+        design::<Matcher<2, 3, 5>>("tiny_matcher"),
         design::<cells::Arbiter<5>>("arbiter"),
         design::<cells::Fifo<cells::Beat<64>, 2>>("fifo"),
         design::<cells::Slice<cells::Beat<64>>>("slice"),

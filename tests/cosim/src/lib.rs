@@ -4,6 +4,7 @@
 //! [`Model::tick`].
 
 pub mod operands;
+mod fields;
 mod seeds;
 mod stalls;
 mod streams;
@@ -13,6 +14,7 @@ pub mod designs {
     include!(concat!(env!("OUT_DIR"), "/designs.rs"));
 }
 
+pub use fields::Fields;
 pub use matchwire_verilated::{Design, Model, Pin};
 pub use seeds::{Random, for_seeds};
 pub use stalls::Stalls;
