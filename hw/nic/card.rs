@@ -41,7 +41,7 @@ pub struct Nic<
     pub tx: LinkOut<W>,
     pub rx: LinkIn<W>,
     pub trace_valid: Signal<Out, Bit>,
-    pub trace: Signal<Out, MatchTrace>,
+    pub trace_data: Signal<Out, MatchTrace>,
     /// Nothing will change until an input does, so the clock may stop.
     pub idle: Signal<Out, Bit>,
 
@@ -125,7 +125,7 @@ impl<
         Source::<Answer>::join(&mut self.matcher.answer, &mut self.receive.answers);
         self.matcher.limit.next = self.host.settings.val().match_entries;
         self.trace_valid.next = self.matcher.trace_valid.val();
-        self.trace.next = self.matcher.trace.val();
+        self.trace_data.next = self.matcher.trace.val();
 
         self.counters.short_limit.next = self.host.settings.val().short_limit;
         self.counters.trace_valid.next = self.matcher.trace_valid.val();

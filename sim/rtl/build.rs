@@ -1,11 +1,16 @@
 //! Verilates the tops in each preset.
 
+use matchwire_hw::presets::nic_verilog;
 use matchwire_hw::switch::switch_verilog;
 use matchwire_spec::Preset;
 use matchwire_verilate::Design;
 
 /// Levels of modules that a waveform shows.
 const TRACE_DEPTH: usize = 2;
+
+fn nic(preset: Preset) -> Design {
+    Design::new(&format!("nic_{}", preset.name()), nic_verilog(preset)).traced(TRACE_DEPTH)
+}
 
 fn switch(preset: Preset) -> Design {
     Design::new(&format!("switch_{}", preset.name()), switch_verilog(preset))
@@ -14,5 +19,5 @@ fn switch(preset: Preset) -> Design {
 }
 
 fn main() {
-    matchwire_verilate::build(Preset::ALL.map(switch));
+    matchwire_verilate::build(Preset::ALL.into_iter().flat_map(|preset| [nic(preset), switch(preset)]));
 }

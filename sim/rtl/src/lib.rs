@@ -1,11 +1,35 @@
-//! The `rtl` backend: the generated Verilog, compiled by Verilator.
+//! The `rtl` backend: the Verilated cards and switch, joined by wires and clocked cycle by cycle.
 
+mod card;
+mod device;
+mod fabric;
 mod link;
+mod manager;
+mod subordinate;
 mod switch;
+mod wire;
 
+/// The tops that `build.rs` lists.
 mod designs {
     include!(concat!(env!("OUT_DIR"), "/designs.rs"));
 }
 
+pub use fabric::RtlFabric;
 pub use link::{Beat, LinkPins};
 pub use switch::Switch;
+
+/// Declares a struct with a `Pin` for each named port of an interface.
+macro_rules! pins {
+    ($name:ident { $($port:ident),+ $(,)? }) => {
+        struct $name {
+            $($port: matchwire_verilated::Pin,)+
+        }
+
+        impl $name {
+            fn find(model: &matchwire_verilated::Model, interface: &str) -> Self {
+                Self { $($port: model.pin(&format!("{interface}_{}", stringify!($port))),)+ }
+            }
+        }
+    };
+}
+use pins;

@@ -1,7 +1,9 @@
 //! What other tools make of the exported Verilog. `make lint` runs this file.
 
 use matchwire_hw::export::verilog;
+use matchwire_hw::presets::nic_verilog;
 use matchwire_hw::switch::Switch;
+use matchwire_spec::Preset;
 use std::fs;
 use std::path::Path;
 
@@ -9,6 +11,13 @@ fn lint(name: &str, verilog: &str) {
     let file = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name).with_extension("v");
     fs::write(&file, verilog).unwrap();
     matchwire_verilate::lint(&file).unwrap_or_else(|warnings| panic!("{warnings}"));
+}
+
+#[test]
+fn the_card_passes_lint_in_both_presets() {
+    for preset in Preset::ALL {
+        lint(&format!("nic_{}", preset.name()), &nic_verilog(preset));
+    }
 }
 
 #[test]

@@ -1,0 +1,71 @@
+//! The host's side of a card: what a PCIe core would do, and the tap on the trace port.
+
+use crate::device::{Cycle, Jitter};
+use crate::manager::MemoryRequests;
+use crate::subordinate::ProcessorAccesses;
+use matchwire_fabric::{Output, PcieLane, Shape, Time, ToCard, ToHost};
+use matchwire_spec::describe::from_bytes;
+use matchwire_spec::{MatchTrace, RECORD_BYTES};
+use matchwire_verilated::{Model, Pin};
+
+/// The core takes write data while its queue for the link is shorter than this: about three packets.
+const UPSTREAM_QUEUE: Time = Time::from_ns(54);
+
+pub struct HostSide {
+    node: usize,
+    cycle_time: Time,
+    accesses: ProcessorAccesses,
+    requests: MemoryRequests,
+    upstream: PcieLane,
+    trace_valid: Pin,
+    trace: Pin,
+    pub outputs: Vec<Output>,
+}
+
+impl HostSide {
+    pub fn new(model: &Model, node: usize, shape: &Shape) -> Self {
+        let beat_bytes = shape.preset.beat_bytes();
+        Self {
+            node,
+            cycle_time: Time::cycle(shape.preset),
+            accesses: ProcessorAccesses::new(model, beat_bytes),
+            requests: MemoryRequests::new(model, beat_bytes),
+            upstream: PcieLane::new(shape.pcie),
+            trace_valid: model.pin("trace_valid"),
+            trace: model.pin("trace_data"),
+            outputs: Vec::new(),
+        }
+    }
+
+    pub fn deliver(&mut self, at: Time, transaction: ToCard) {
+        let cycle = at.0.div_ceil(self.cycle_time.0);
+        match transaction {
+            ToCard::Store { offset, data, strobes } => self.accesses.store(cycle, offset, data, strobes),
+            ToCard::Load { offset } => self.accesses.load(cycle, offset),
+            ToCard::Completion { tag, data, last, failed } => self.requests.complete(cycle, tag, data, last, failed),
+        }
+    }
+
+    pub fn next_work(&self) -> Option<Cycle> {
+        self.accesses.next_work().into_iter().chain(self.requests.next_work()).min()
+    }
+
+    pub fn drive(&mut self, model: &mut Model, cycle: Cycle, jitter: Jitter) {
+        let (node, now) = (self.node, self.cycle_time * cycle);
+        let has_room = self.upstream.free_at() <= now + UPSTREAM_QUEUE;
+        let mut send = |transaction: ToHost| {
+            let at = self.upstream.send(now, transaction.wire_bytes());
+            self.outputs.push(Output::Pcie { node, at, transaction });
+        };
+        self.accesses.drive(model, cycle, jitter, &mut send);
+        self.requests.drive(model, cycle, jitter, has_room, &mut send);
+
+        if model.is_high(self.trace_valid) {
+            let mut record = [0; RECORD_BYTES];
+            let bytes = model.bytes(self.trace);
+            record[..bytes.len()].copy_from_slice(bytes);
+            let trace = MatchTrace::decode(from_bytes(&record)).expect("a trace has no codes");
+            self.outputs.push(Output::Match { node, at: now, trace });
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! The processor's loads and stores, as bursts on the card's AXI subordinate port.
+
+use crate::device::{Cycle, Jitter};
+use crate::pins;
+use matchwire_fabric::ToHost;
+use matchwire_spec::LINE_BYTES;
+use matchwire_verilated::Model;
+use std::collections::VecDeque;
+
+const INCREMENTING: u8 = 1;
+
+pins!(Pins {
+    awvalid, awready, awaddr, awlen, awsize, awburst, wvalid, wready, wdata, wstrb, wlast, bvalid,
+    bready, arvalid, arready, araddr, arsize, arburst, rvalid, rready, rdata,
+});
+
+enum Access {
+    /// `beats` are those of the line that are left to write.
+    Store { offset: u32, data: [u8; LINE_BYTES], strobes: u64, beats: std::ops::Range<usize> },
+    Load { offset: u32 },
+}
+
+/// One access at a time, so that they keep their order.
+pub struct ProcessorAccesses {
+    pins: Pins,
+    beat_bytes: usize,
+    queue: VecDeque<(Cycle, Access)>,
+    address_taken: bool,
+    /// A beat is on offer, and so may not be withdrawn.
+    offering: bool,
+}
+
+impl ProcessorAccesses {
+    pub fn new(model: &Model, beat_bytes: usize) -> Self {
+        let pins = Pins::find(model, "s_axi");
+        Self { pins, beat_bytes, queue: VecDeque::new(), address_taken: false, offering: false }
+    }
+
+    pub fn store(&mut self, due: Cycle, offset: u32, data: [u8; LINE_BYTES], strobes: u64) {
+        if let Some(last_byte) = strobes.checked_ilog2() {
+            let first_byte = strobes.trailing_zeros() as usize;
+            let beats = first_byte / self.beat_bytes..last_byte as usize / self.beat_bytes + 1;
+            self.queue.push_back((due, Access::Store { offset, data, strobes, beats }));
+        }
+    }
+
+    pub fn load(&mut self, due: Cycle, offset: u32) {
+        self.queue.push_back((due, Access::Load { offset }));
+    }
+
+    pub fn next_work(&self) -> Option<Cycle> {
+        self.queue.front().map(|access| access.0)
+    }
+
+    pub fn drive(&mut self, model: &mut Model, cycle: Cycle, jitter: Jitter, send: &mut impl FnMut(ToHost)) {
+        let (pins, beat_bytes) = (&self.pins, self.beat_bytes);
+        for valid in [pins.awvalid, pins.wvalid, pins.arvalid] {
+            model.set(valid, false);
+        }
+        let Some((_, access)) = self.queue.front_mut().filter(|access| access.0 <= cycle) else {
+            return;
+        };
+        let takes_answer = !jitter.stalls(cycle, 1);
+        model.set(pins.bready, takes_answer);
+        model.set(pins.rready, takes_answer);
+
+        let answered = match access {
+            Access::Store { offset, data, strobes, beats } => {
+                let first_byte = beats.start * beat_bytes;
+                if !self.address_taken {
+                    model.set(pins.awvalid, true);
+                    model.set(pins.awaddr, *offset + first_byte as u32);
+                    model.set(pins.awlen, beats.len() as u8 - 1);
+                    model.set(pins.awsize, beat_bytes.ilog2());
+                    model.set(pins.awburst, INCREMENTING);
+                    self.address_taken = model.is_high(pins.awready);
+                } else if beats.start < beats.end && (self.offering || !jitter.stalls(cycle, 2)) {
+                    model.set(pins.wvalid, true);
+                    model.set_bytes(pins.wdata, &data[first_byte..][..beat_bytes]);
+                    model.set(pins.wstrb, *strobes >> first_byte);
+                    model.set(pins.wlast, beats.len() == 1);
+                    self.offering = !model.is_high(pins.wready);
+                    beats.start += usize::from(!self.offering);
+                }
+                takes_answer && model.is_high(pins.bvalid)
+            }
+            Access::Load { offset } => {
+                if !self.address_taken {
+                    model.set(pins.arvalid, true);
+                    model.set(pins.araddr, *offset);
+                    model.set(pins.arsize, 3_u8);
+                    model.set(pins.arburst, INCREMENTING);
+                    self.address_taken = model.is_high(pins.arready);
+                }
+                let answered = takes_answer && model.is_high(pins.rvalid);
+                if answered {
+                    let words = model.bytes(pins.rdata).as_chunks().0;
+                    send(ToHost::Loaded(u64::from_le_bytes(words[*offset as usize % beat_bytes / 8])));
+                }
+                answered
+            }
+        };
+        if answered {
+            self.queue.pop_front();
+            self.address_taken = false;
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! The same commands on the Verilated cluster and on the model.
+
+use crate::cluster::{BUFFERS, Cluster, Host};
+use matchwire_cosim::Random;
+use matchwire_fabric::{Shape, Time};
+use matchwire_model::ModelFabric;
+use matchwire_rtl::RtlFabric;
+use matchwire_spec::describe::Words;
+use matchwire_spec::*;
+use rand::Rng;
+
+pub fn shape(preset: Preset, nodes: usize) -> Shape {
+    let (wire, pcie) = (Time::from_ns(50), Time::from_ns(20));
+    Shape { preset, nodes, wire, pcie, skip_idle: true, threads: 1 }
+}
+
+pub struct Twins {
+    pub rtl: Cluster,
+    model: Cluster,
+    next_buffer: Vec<u64>,
+    next_cookie: u32,
+}
+
+impl Twins {
+    /// The Verilated one has every port stalled at random.
+    pub fn new(shape: Shape, random: &mut Random) -> Self {
+        let mut rtl = RtlFabric::new(shape, None).unwrap();
+        rtl.stall_at_random(random.random());
+        let seed = random.random();
+        Self {
+            rtl: Cluster::new(Box::new(rtl), &shape, seed),
+            model: Cluster::new(Box::new(ModelFabric::new(shape)), &shape, seed),
+            next_buffer: vec![BUFFERS; shape.nodes],
+            next_cookie: 0,
+        }
+    }
+
+    /// Fresh memory, right after the last, so that neighbours share a beat.
+    pub fn buffer(&mut self, node: usize, bytes: u32) -> u64 {
+        self.next_buffer[node] += u64::from(bytes);
+        self.next_buffer[node] - u64::from(bytes)
+    }
+
+    /// Steps through all of a cookie's bits.
+    pub fn cookie(&mut self) -> u32 {
+        self.next_cookie = (self.next_cookie + 0x9e_3779) & MAX_COOKIE;
+        self.next_cookie
+    }
+
+    pub fn memory(&self, node: usize, address: u64, bytes: usize) -> Vec<u8> {
+        self.model.hosts[node].memory[address as usize..][..bytes].to_vec()
+    }
+
+    pub fn on_both(&mut self, node: usize, act: impl Fn(&mut Host)) {
+        act(&mut self.rtl.hosts[node]);
+        act(&mut self.model.hosts[node]);
+    }
+
+    pub fn command(&mut self, node: usize, record: Words, inline: &[u8]) {
+        self.on_both(node, |host| host.command(record, inline));
+    }
+
+    /// Runs both until they rest, and checks that their memory, events, traces and registers agree.
+    /// So the commands given must not race. Gives each node's new events.
+    pub fn compare(&mut self) -> Vec<Vec<Event>> {
+        self.rtl.settle();
+        self.model.settle();
+        let compare_node = |node: usize| {
+            let [rtl, model] = [&mut self.rtl, &mut self.model].map(|cluster| {
+                let registers = cluster.registers(node);
+                let host = &mut cluster.hosts[node];
+                host.events.sort_by_key(Event::encode);
+                let mut traces: Vec<_> = host.traces.drain(..).map(essence).collect();
+                traces.sort();
+                (std::mem::take(&mut host.events), traces, registers)
+            });
+            assert_eq!(rtl, model, "node {node}");
+            let [written, expected] = [&self.rtl, &self.model].map(|c| &c.hosts[node].memory[BUFFERS as usize..]);
+            assert!(written == expected, "node {node}'s memory differs");
+            rtl.0
+        };
+        (0..self.next_buffer.len()).map(compare_node).collect()
+    }
+}
+
+/// What the contract promises of a trace. Which slot an entry takes is the card's own affair.
+fn essence(trace: MatchTrace) -> [u32; 6] {
+    let MatchTrace { posting, hit, any_source, any_tag, offer, length, .. } = trace;
+    let (offer, length) = if posting && !hit { (false, 0) } else { (offer, length) };
+    [posting.into(), hit.into(), any_source.into(), any_tag.into(), offer.into(), length]
+}
