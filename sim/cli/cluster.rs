@@ -8,6 +8,7 @@ use crate::settings::Settings;
 use matchwire_engine::{Failure, HostModel, Job, Launch, Outcome, Setup, Supervisor, simulate};
 use matchwire_fabric::{Fabric, Shape};
 use matchwire_model::ModelFabric;
+use matchwire_rtl::RtlFabric;
 use std::ffi::OsString;
 use std::fs::File;
 use std::num::NonZeroUsize;
@@ -71,16 +72,13 @@ impl Cluster {
     }
 }
 
-fn fabric(
-    backend: Backend,
-    shape: Shape,
-    _wave: Option<&Path>,
-) -> Result<Box<dyn Fabric>, Failure> {
+fn fabric(backend: Backend, shape: Shape, wave: Option<&Path>) -> Result<Box<dyn Fabric>, Failure> {
     match backend {
         Backend::Model => Ok(Box::new(ModelFabric::new(shape))),
-        Backend::Rtl => {
-            Err(Failure::internal("this build has no rtl backend; use --backend model"))
-        }
+        Backend::Rtl => match RtlFabric::new(shape, wave) {
+            Ok(fabric) => Ok(Box::new(fabric)),
+            Err(error) => Err(Failure::internal(format!("cannot start the rtl backend: {error}"))),
+        },
     }
 }
 

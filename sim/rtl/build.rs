@@ -19,5 +19,7 @@ fn switch(preset: Preset) -> Design {
 }
 
 fn main() {
-    matchwire_verilate::build(Preset::ALL.into_iter().flat_map(|preset| [nic(preset), switch(preset)]));
+    matchwire_verilate::build(
+        Preset::ALL.into_iter().flat_map(|preset| [nic(preset), switch(preset)]),
+    );
 }

@@ -1,8 +1,8 @@
 //! Verilates each block under test. The name `fifo` gives `FIFO` and `Fifo` in `designs`.
 
-use matchwire_hw::{cells, export, reduce};
 use matchwire_hw::matching::Matcher;
 use matchwire_hw::presets::{datacenter, ecp5};
+use matchwire_hw::{cells, export, reduce};
 use matchwire_verilate::Design;
 use rust_hdl_core::prelude::*;
 

@@ -40,9 +40,13 @@ impl HostSide {
     pub fn deliver(&mut self, at: Time, transaction: ToCard) {
         let cycle = at.0.div_ceil(self.cycle_time.0);
         match transaction {
-            ToCard::Store { offset, data, strobes } => self.accesses.store(cycle, offset, data, strobes),
+            ToCard::Store { offset, data, strobes } => {
+                self.accesses.store(cycle, offset, data, strobes)
+            }
             ToCard::Load { offset } => self.accesses.load(cycle, offset),
-            ToCard::Completion { tag, data, last, failed } => self.requests.complete(cycle, tag, data, last, failed),
+            ToCard::Completion { tag, data, last, failed } => {
+                self.requests.complete(cycle, tag, data, last, failed)
+            }
         }
     }
 

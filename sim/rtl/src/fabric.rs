@@ -44,9 +44,11 @@ impl RtlFabric {
             Device::new(model, vec![link], Some(host))
         };
         let switch = Switch::new(shape.preset);
-        let ports = switch.ports[..shape.nodes].iter().map(|&pins| LinkEnd::new(pins, &shape)).collect();
+        let ports =
+            switch.ports[..shape.nodes].iter().map(|&pins| LinkEnd::new(pins, &shape)).collect();
 
-        let threads = rayon::ThreadPoolBuilder::new().num_threads(shape.threads.clamp(1, shape.nodes + 1));
+        let threads =
+            rayon::ThreadPoolBuilder::new().num_threads(shape.threads.clamp(1, shape.nodes + 1));
         let threads = Arc::new(threads.build().map_err(io::Error::other)?);
         let mut devices = vec![Device::new(switch.model, ports, None)];
         threads.install(|| devices.par_extend((0..shape.nodes).into_par_iter().map(make_card)));
@@ -76,7 +78,10 @@ impl RtlFabric {
             if self.wave.is_some() {
                 self.record(stretch.clone());
             } else if threaded {
-                self.devices.par_iter_mut().with_max_len(1).for_each(|device| device.run(stretch.clone(), skip_idle));
+                self.devices
+                    .par_iter_mut()
+                    .with_max_len(1)
+                    .for_each(|device| device.run(stretch.clone(), skip_idle));
             } else {
                 self.devices.iter_mut().for_each(|device| device.run(stretch.clone(), skip_idle));
             }
@@ -93,8 +98,10 @@ impl RtlFabric {
         let Some(wave) = &mut self.wave else { return };
         let period = Time::cycle(self.shape.preset).0;
         for cycle in cycles {
-            let is_clocked = |device: &Device| !self.shape.skip_idle || device.next_work(cycle) == Some(cycle);
-            let clocked: Vec<_> = (0..self.devices.len()).filter(|&n| is_clocked(&self.devices[n])).collect();
+            let is_clocked =
+                |device: &Device| !self.shape.skip_idle || device.next_work(cycle) == Some(cycle);
+            let clocked: Vec<_> =
+                (0..self.devices.len()).filter(|&n| is_clocked(&self.devices[n])).collect();
             for &n in &clocked {
                 self.devices[n].drive(cycle);
                 self.devices[n].model.eval();
@@ -120,8 +127,12 @@ impl Fabric for RtlFabric {
 
     fn run_until(&mut self, limit: Time, outputs: &mut Vec<Output>) {
         let end = limit.0.div_ceil(Time::cycle(self.shape.preset).0);
-        let has_work = |device: &&Device| !self.shape.skip_idle || device.next_work(self.now).is_some_and(|cycle| cycle < end);
-        if self.threads.current_num_threads() > 1 && self.devices.iter().filter(has_work).count() >= DEVICES_WORTH_THREADS {
+        let has_work = |device: &&Device| {
+            !self.shape.skip_idle || device.next_work(self.now).is_some_and(|cycle| cycle < end)
+        };
+        if self.threads.current_num_threads() > 1
+            && self.devices.iter().filter(has_work).count() >= DEVICES_WORTH_THREADS
+        {
             let threads = self.threads.clone();
             threads.install(|| self.run_stretches(end, true));
         } else {

@@ -9,8 +9,26 @@ use std::collections::VecDeque;
 const SLVERR: u8 = 2;
 
 pins!(Pins {
-    awvalid, awready, awaddr, awlen, wvalid, wready, wdata, wstrb, wlast, bvalid, arvalid, arready,
-    arid, araddr, arlen, rvalid, rid, rdata, rresp, rlast,
+    awvalid,
+    awready,
+    awaddr,
+    awlen,
+    wvalid,
+    wready,
+    wdata,
+    wstrb,
+    wlast,
+    bvalid,
+    arvalid,
+    arready,
+    arid,
+    araddr,
+    arlen,
+    rvalid,
+    rid,
+    rdata,
+    rresp,
+    rlast,
 });
 
 struct Completion {
@@ -59,7 +77,14 @@ impl MemoryRequests {
     }
 
     /// Write data waits unless the link `has_room`.
-    pub fn drive(&mut self, model: &mut Model, cycle: Cycle, jitter: Jitter, has_room: bool, send: &mut impl FnMut(ToHost)) {
+    pub fn drive(
+        &mut self,
+        model: &mut Model,
+        cycle: Cycle,
+        jitter: Jitter,
+        has_room: bool,
+        send: &mut impl FnMut(ToHost),
+    ) {
         self.write(model, cycle, jitter, has_room, send);
 
         let pins = &self.pins;
@@ -72,7 +97,10 @@ impl MemoryRequests {
         }
 
         // The card is always ready for read data and for write responses.
-        let due = self.completions.front_mut().filter(|next| next.due <= cycle && !jitter.stalls(cycle, 4));
+        let due = self
+            .completions
+            .front_mut()
+            .filter(|next| next.due <= cycle && !jitter.stalls(cycle, 4));
         model.set(pins.rvalid, due.is_some());
         if let Some(completion) = due {
             model.set_bytes(pins.rdata, &completion.data[completion.given..]);
@@ -87,13 +115,23 @@ impl MemoryRequests {
         }
     }
 
-    fn write(&mut self, model: &mut Model, cycle: Cycle, jitter: Jitter, has_room: bool, send: &mut impl FnMut(ToHost)) {
+    fn write(
+        &mut self,
+        model: &mut Model,
+        cycle: Cycle,
+        jitter: Jitter,
+        has_room: bool,
+        send: &mut impl FnMut(ToHost),
+    ) {
         let pins = &self.pins;
         model.set(pins.bvalid, std::mem::take(&mut self.owes_response));
         let takes_address = !jitter.stalls(cycle, 5);
         model.set(pins.awready, takes_address);
         if takes_address && model.is_high(pins.awvalid) {
-            self.bursts.push_back(Burst { address: model.get(pins.awaddr), beats: model.get(pins.awlen) + 1 });
+            self.bursts.push_back(Burst {
+                address: model.get(pins.awaddr),
+                beats: model.get(pins.awlen) + 1,
+            });
         }
 
         let burst = self.bursts.front_mut().filter(|_| has_room && !jitter.stalls(cycle, 6));

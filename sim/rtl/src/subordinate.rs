@@ -10,14 +10,40 @@ use std::collections::VecDeque;
 const INCREMENTING: u8 = 1;
 
 pins!(Pins {
-    awvalid, awready, awaddr, awlen, awsize, awburst, wvalid, wready, wdata, wstrb, wlast, bvalid,
-    bready, arvalid, arready, araddr, arsize, arburst, rvalid, rready, rdata,
+    awvalid,
+    awready,
+    awaddr,
+    awlen,
+    awsize,
+    awburst,
+    wvalid,
+    wready,
+    wdata,
+    wstrb,
+    wlast,
+    bvalid,
+    bready,
+    arvalid,
+    arready,
+    araddr,
+    arsize,
+    arburst,
+    rvalid,
+    rready,
+    rdata,
 });
 
 enum Access {
     /// `beats` are those of the line that are left to write.
-    Store { offset: u32, data: [u8; LINE_BYTES], strobes: u64, beats: std::ops::Range<usize> },
-    Load { offset: u32 },
+    Store {
+        offset: u32,
+        data: [u8; LINE_BYTES],
+        strobes: u64,
+        beats: std::ops::Range<usize>,
+    },
+    Load {
+        offset: u32,
+    },
 }
 
 /// One access at a time, so that they keep their order.
@@ -52,7 +78,13 @@ impl ProcessorAccesses {
         self.queue.front().map(|access| access.0)
     }
 
-    pub fn drive(&mut self, model: &mut Model, cycle: Cycle, jitter: Jitter, send: &mut impl FnMut(ToHost)) {
+    pub fn drive(
+        &mut self,
+        model: &mut Model,
+        cycle: Cycle,
+        jitter: Jitter,
+        send: &mut impl FnMut(ToHost),
+    ) {
         let (pins, beat_bytes) = (&self.pins, self.beat_bytes);
         for valid in [pins.awvalid, pins.wvalid, pins.arvalid] {
             model.set(valid, false);
@@ -95,7 +127,9 @@ impl ProcessorAccesses {
                 let answered = takes_answer && model.is_high(pins.rvalid);
                 if answered {
                     let words = model.bytes(pins.rdata).as_chunks().0;
-                    send(ToHost::Loaded(u64::from_le_bytes(words[*offset as usize % beat_bytes / 8])));
+                    send(ToHost::Loaded(u64::from_le_bytes(
+                        words[*offset as usize % beat_bytes / 8],
+                    )));
                 }
                 answered
             }

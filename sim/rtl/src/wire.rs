@@ -87,7 +87,8 @@ impl LinkEnd {
         }
 
         let due = self.incoming.beats.pop_front_if(|beat| beat.0 <= cycle);
-        let beat = due.as_ref().map(|(_, b)| Beat { channel: b.channel, last: b.last, data: &b.data });
+        let beat =
+            due.as_ref().map(|(_, b)| Beat { channel: b.channel, last: b.last, data: &b.data });
         self.pins.set_beat(model, beat);
         let credits = self.incoming.credits.pop_front_if(|credit| credit.0 <= cycle);
         self.pins.set_credits(model, credits.map_or(0, |credit| credit.1));

@@ -3,8 +3,8 @@
 //! A cycle of a test goes: every driver's `drive`, [`Model::eval`], every driver's `observe`,
 //! [`Model::tick`].
 
-pub mod operands;
 mod fields;
+pub mod operands;
 mod seeds;
 mod stalls;
 mod streams;

@@ -44,7 +44,11 @@ impl Host {
         let within = offset as usize % LINE_BYTES;
         let mut data = [0; LINE_BYTES];
         data[within..][..8].copy_from_slice(&value.to_le_bytes());
-        self.stores.push_back(ToCard::Store { offset: offset - within as u32, data, strobes: 0xff << within });
+        self.stores.push_back(ToCard::Store {
+            offset: offset - within as u32,
+            data,
+            strobes: 0xff << within,
+        });
     }
 
     pub fn command(&mut self, record: Words, inline: &[u8]) {
@@ -64,10 +68,15 @@ impl Host {
             ahead * LINE_BYTES + command.len() <= WINDOW_BYTES
         }) {
             for line in command.chunks(LINE_BYTES) {
-                let offset = WINDOW_PAGE + (usize::from(self.lines_stored) * LINE_BYTES % WINDOW_BYTES) as u32;
+                let offset = WINDOW_PAGE
+                    + (usize::from(self.lines_stored) * LINE_BYTES % WINDOW_BYTES) as u32;
                 let mut data = [0; LINE_BYTES];
                 data[..line.len()].copy_from_slice(line);
-                self.stores.push_back(ToCard::Store { offset, data, strobes: u64::MAX >> (64 - line.len()) });
+                self.stores.push_back(ToCard::Store {
+                    offset,
+                    data,
+                    strobes: u64::MAX >> (64 - line.len()),
+                });
                 self.lines_stored = self.lines_stored.wrapping_add(1);
             }
         }
@@ -76,7 +85,9 @@ impl Host {
     fn serve(&mut self, transaction: ToHost, random: &mut Random) {
         match transaction {
             ToHost::Loaded(value) => self.loaded.push(value),
-            ToHost::Write { address, data } => self.memory[address as usize..][..data.len()].copy_from_slice(&data),
+            ToHost::Write { address, data } => {
+                self.memory[address as usize..][..data.len()].copy_from_slice(&data)
+            }
             ToHost::Read { tag, address, bytes } => {
                 let (mut at, end) = (address as usize, address as usize + bytes);
                 let failed = (REFUSED..SLABS).contains(&address);
@@ -95,7 +106,8 @@ impl Host {
     fn take_events(&mut self) {
         loop {
             let slot = usize::from(self.events_taken % RING_SLOTS);
-            let event = Event::decode(from_bytes(&self.memory.as_chunks().0[slot])).expect("an event");
+            let event =
+                Event::decode(from_bytes(&self.memory.as_chunks().0[slot])).expect("an event");
             if event.phase != (self.events_taken & RING_SLOTS == 0) {
                 return;
             }
@@ -111,7 +123,9 @@ impl Host {
 }
 
 /// What the contract promises of an event.
-fn essence(Event { kind, fault, cookie, length, source, address, tag, .. }: Event) -> Option<Event> {
+fn essence(
+    Event { kind, fault, cookie, length, source, address, tag, .. }: Event,
+) -> Option<Event> {
     let bare = Event { kind, ..Event::default() };
     Some(match kind {
         EventKind::Sent | EventKind::Fetched | EventKind::Reduced => Event { cookie, ..bare },

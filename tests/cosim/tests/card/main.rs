@@ -19,7 +19,11 @@ fn words(inline_bytes: usize) -> u16 {
 
 fn random_length(random: &mut Random) -> u32 {
     let most = *[0, 8, 100, 100, 3000, SLAB_BYTES as u32].choose(random).unwrap();
-    let lengths = [random.random_range(0..=most), random.random_range(0..=most), random.random_range(2047..=2049)];
+    let lengths = [
+        random.random_range(0..=most),
+        random.random_range(0..=most),
+        random.random_range(2047..=2049),
+    ];
     lengths[random.random_range(0..3)]
 }
 
@@ -45,7 +49,8 @@ fn post(twins: &mut Twins, node: usize, mut command: PostCommand) {
     if command.address == 0 {
         command.address = twins.buffer(node, command.length);
     }
-    let command = PostCommand { opcode: Opcode::Post, words: words(0), cookie: twins.cookie(), ..command };
+    let command =
+        PostCommand { opcode: Opcode::Post, words: words(0), cookie: twins.cookie(), ..command };
     twins.command(node, command.encode(), &[]);
 }
 
@@ -74,9 +79,14 @@ fn permutation(twins: &mut Twins, random: &mut Random) {
 fn receives(twins: &mut Twins, random: &mut Random) {
     for node in 0..NODES {
         for _ in 0..random.random_range(0..12) {
-            let SendCommand { source, tag, length, .. } = random_send(random.random_range(0..NODES), 0, random);
+            let SendCommand { source, tag, length, .. } =
+                random_send(random.random_range(0..NODES), 0, random);
             let (any_source, any_tag) = (random.random(), random.random());
-            post(twins, node, PostCommand { any_source, any_tag, source, tag, length, ..PostCommand::default() });
+            post(
+                twins,
+                node,
+                PostCommand { any_source, any_tag, source, tag, length, ..PostCommand::default() },
+            );
         }
     }
 }
@@ -84,9 +94,15 @@ fn receives(twins: &mut Twins, random: &mut Random) {
 /// Every node sends to every node at once, so that packets of eager messages interleave.
 fn all_to_all(twins: &mut Twins, random: &mut Random) {
     let pairs = (0..NODES).flat_map(|from| (0..3 * NODES).map(move |n| (from, n % NODES)));
-    let sends: Vec<_> = pairs.map(|(from, to)| SendCommand { context: 0xffff, ..random_send(from, to, random) }).collect();
+    let sends: Vec<_> = pairs
+        .map(|(from, to)| SendCommand { context: 0xffff, ..random_send(from, to, random) })
+        .collect();
     for &SendCommand { node, context, source, tag, length, .. } in &sends {
-        post(twins, node.into(), PostCommand { context, source, tag, length, ..PostCommand::default() });
+        post(
+            twins,
+            node.into(),
+            PostCommand { context, source, tag, length, ..PostCommand::default() },
+        );
     }
     twins.compare();
     for command in sends {
@@ -98,9 +114,11 @@ fn reductions(twins: &mut Twins, random: &mut Random) {
     for _ in 0..3 {
         let members: u16 = random.random_range(1..1 << NODES);
         let nodes: Vec<_> = (0..NODES).filter(|node| members >> node & 1 == 1).collect();
-        let (operation, element) = (*Operation::ALL.choose(random).unwrap(), *Element::ALL.choose(random).unwrap());
+        let (operation, element) =
+            (*Operation::ALL.choose(random).unwrap(), *Element::ALL.choose(random).unwrap());
         let length = random_length(random).next_multiple_of(operation.item_bytes(element) as u32);
-        let (root, everyone, group) = (*nodes.choose(random).unwrap() as u16, random.random(), random.random());
+        let (root, everyone, group) =
+            (*nodes.choose(random).unwrap() as u16, random.random(), random.random());
         for node in nodes {
             let address = twins.buffer(node, length);
             let result = if random.random() { address } else { twins.buffer(node, length) };
@@ -110,7 +128,21 @@ fn reductions(twins: &mut Twins, random: &mut Random) {
                 (Opcode::Reduce, Vec::new())
             };
             let (words, cookie) = (words(inline.len()), twins.cookie());
-            let command = ReduceCommand { opcode, words, root, members, group, operation, element, everyone, reserved: 0, length, address, cookie, result };
+            let command = ReduceCommand {
+                opcode,
+                words,
+                root,
+                members,
+                group,
+                operation,
+                element,
+                everyone,
+                reserved: 0,
+                length,
+                address,
+                cookie,
+                result,
+            };
             twins.command(node, command.encode(), &inline);
         }
     }
@@ -119,7 +151,8 @@ fn reductions(twins: &mut Twins, random: &mut Random) {
 /// Gives the kinds of event that came.
 fn random_traffic(twins: &mut Twins, random: &mut Random) -> Vec<EventKind> {
     let mut kinds = Vec::new();
-    let mut rounds = [permutation, permutation, receives, receives, all_to_all, reductions].repeat(3);
+    let mut rounds =
+        [permutation, permutation, receives, receives, all_to_all, reductions].repeat(3);
     rounds.shuffle(random);
     for round in rounds {
         round(twins, random);
@@ -136,7 +169,8 @@ fn random_traffic_ends_as_on_the_model() {
     for_seeds(3, |random| {
         for preset in Preset::ALL {
             let kinds = random_traffic(&mut Twins::new(shape(preset, NODES), random), random);
-            let unseen: Vec<_> = EventKind::ALL.iter().filter(|kind| !kinds.contains(kind)).collect();
+            let unseen: Vec<_> =
+                EventKind::ALL.iter().filter(|kind| !kinds.contains(kind)).collect();
             assert_eq!(unseen, [&EventKind::WindowFreed, &EventKind::Faulted]);
         }
     });
@@ -148,7 +182,8 @@ fn stopping_the_clock_while_idle_changes_no_cycle() {
         for preset in Preset::ALL {
             let [skipping, clocked] = [true, false].map(|skip_idle| {
                 let mut random = random.clone();
-                let mut twins = Twins::new(Shape { skip_idle, ..shape(preset, NODES) }, &mut random);
+                let mut twins =
+                    Twins::new(Shape { skip_idle, ..shape(preset, NODES) }, &mut random);
                 random_traffic(&mut twins, &mut random);
                 twins.rtl.history
             });
@@ -223,7 +258,11 @@ fn a_buffer_outside_the_region_is_neither_read_nor_written() {
 fn a_buffer_may_touch_both_ends_of_the_region() {
     for_seeds(1, |random| {
         let mut twins = Twins::new(shape(Preset::Datacenter, 2), random);
-        post(&mut twins, 1, PostCommand { address: MEMORY_BYTES - 100, length: 100, ..PostCommand::default() });
+        post(
+            &mut twins,
+            1,
+            PostCommand { address: MEMORY_BYTES - 100, length: 100, ..PostCommand::default() },
+        );
         twins.compare();
         send(&mut twins, 0, SendCommand { address: BUFFERS, ..message(Opcode::Send, 100) });
         assert_eq!(twins.compare()[1][0].kind, EventKind::Received);
@@ -247,7 +286,8 @@ fn a_message_longer_than_a_slab_is_dropped() {
 
 #[test]
 fn a_command_that_contradicts_itself_is_dropped() {
-    let sized = |opcode, length, inline| SendCommand { words: words(inline), ..message(opcode, length) };
+    let sized =
+        |opcode, length, inline| SendCommand { words: words(inline), ..message(opcode, length) };
     let unknown_opcode = [15 | u64::from(words(0)) << 4, 0, 0, 0];
     for (record, inline) in [
         (sized(Opcode::SendInline, 100, 96).encode(), 96),

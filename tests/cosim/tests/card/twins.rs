@@ -75,7 +75,8 @@ impl Twins {
                 (std::mem::take(&mut host.events), traces, registers)
             });
             assert_eq!(rtl, model, "node {node}");
-            let [written, expected] = [&self.rtl, &self.model].map(|c| &c.hosts[node].memory[BUFFERS as usize..]);
+            let [written, expected] =
+                [&self.rtl, &self.model].map(|c| &c.hosts[node].memory[BUFFERS as usize..]);
             assert!(written == expected, "node {node}'s memory differs");
             rtl.0
         };
