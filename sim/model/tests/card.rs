@@ -1,0 +1,150 @@
+//! The parts of the contract that a well-behaved driver never reaches.
+
+use matchwire_fabric::{Fabric, Output, Shape, Time, ToCard, ToHost};
+use matchwire_model::ModelFabric;
+use matchwire_spec::describe::{Words, from_bytes, to_bytes};
+use matchwire_spec::{
+    Doorbell, Event, EventKind, Fault, LINE_BYTES, Opcode, PostCommand, Preset, RECORD_BYTES,
+    Register, SendCommand, WINDOW_PAGE,
+};
+
+const RING: u64 = 0x10_0000;
+const REGION_LAST: u64 = 0xffff;
+
+/// One card, which sends to itself.
+struct Bench {
+    fabric: ModelFabric,
+    now: Time,
+    lines: u32,
+}
+
+impl Bench {
+    fn new(event_slots: u64) -> Self {
+        let (preset, delay) = (Preset::Ecp5, Time::from_ns(50));
+        let shape =
+            Shape { preset, nodes: 1, wire: delay, pcie: delay, skip_idle: true, threads: 1 };
+        let mut bench = Self { fabric: ModelFabric::new(shape), now: Time::ZERO, lines: 0 };
+        bench.store(Register::RegionLast.offset(), &REGION_LAST.to_le_bytes());
+        bench.store(Register::EventRing.offset(), &RING.to_le_bytes());
+        bench.store(Register::EventSlots.offset(), &event_slots.to_le_bytes());
+        bench.store(Register::SlabBytes.offset(), &1024_u64.to_le_bytes());
+        bench.store(Doorbell::FreeSlab.offset(), &0_u64.to_le_bytes());
+        bench
+    }
+
+    fn store(&mut self, offset: u32, bytes: &[u8]) {
+        let (mut data, within) = ([0; LINE_BYTES], offset as usize % LINE_BYTES);
+        data[within..][..bytes.len()].copy_from_slice(bytes);
+        let strobes = ((1 << bytes.len()) - 1) << within;
+        self.fabric.deliver(
+            0,
+            self.now,
+            ToCard::Store { offset: offset - within as u32, data, strobes },
+        );
+    }
+
+    fn command(&mut self, record: Words) {
+        self.store(WINDOW_PAGE + self.lines * LINE_BYTES as u32, &to_bytes(record));
+        self.lines += 1;
+    }
+
+    /// Runs for 100 microseconds, cut into so many calls.
+    fn run(&mut self, calls: u64) -> Vec<Output> {
+        let mut outputs = Vec::new();
+        for _ in 0..calls {
+            self.now += Time(100_000_000 / calls);
+            self.fabric.run_until(self.now, &mut outputs);
+        }
+        outputs
+    }
+
+    fn events(&mut self) -> Vec<Event> {
+        let event = |output| match output {
+            Output::Pcie { transaction: ToHost::Write { address: RING.., data }, .. } => {
+                Event::decode(from_bytes(&<[u8; RECORD_BYTES]>::try_from(data).unwrap()))
+            }
+            _ => None,
+        };
+        self.run(1).into_iter().filter_map(event).collect()
+    }
+}
+
+fn send(opcode: Opcode, address: u64, length: u32) -> Words {
+    SendCommand { opcode, words: 4, address, length, ..SendCommand::default() }.encode()
+}
+
+fn post(address: u64, length: u32) -> Words {
+    PostCommand { opcode: Opcode::Post, words: 4, address, length, ..PostCommand::default() }
+        .encode()
+}
+
+#[test]
+fn only_the_first_fault_gives_an_event() {
+    for (command, fault) in [
+        ([0x4f, 0, 0, 0], Fault::BadCommand),
+        (send(Opcode::SendInline, 0, 8), Fault::BadCommand),
+        (send(Opcode::Send, REGION_LAST, 2), Fault::OutsideRegion),
+        (send(Opcode::Offer, REGION_LAST, 2), Fault::OutsideRegion),
+        (post(REGION_LAST, 2), Fault::OutsideRegion),
+    ] {
+        let mut bench = Bench::new(8);
+        bench.command(command);
+        bench.command(command);
+        let faults: Vec<_> = bench.events().iter().map(|event| event.fault).collect();
+        assert_eq!(faults, [fault]);
+    }
+}
+
+#[test]
+fn an_eager_message_must_fit_a_slab() {
+    let mut bench = Bench::new(8);
+    bench.command(send(Opcode::Send, 0, 1025));
+    bench.run(1);
+    for (tag, bytes) in [(0, 512), (1, 512), (2, 8)] {
+        let answer = ToCard::Completion { tag, data: vec![0; bytes], last: true, failed: false };
+        bench.fabric.deliver(0, bench.now, answer);
+    }
+    assert_eq!(bench.events().last().map(|event| event.fault), Some(Fault::SlabTooSmall));
+}
+
+#[test]
+fn events_wait_for_room_in_the_ring() {
+    let mut bench = Bench::new(2);
+    (0..3).for_each(|_| bench.command(send(Opcode::SendInline, 0, 0)));
+    let summary = |event: &Event| (event.kind, event.address, event.phase);
+    let first: Vec<_> = bench.events().iter().map(summary).collect();
+    assert_eq!(first, [(EventKind::Buffered, 0, true), (EventKind::Buffered, 64, true)]);
+    assert_eq!(bench.fabric.next_activity(), None);
+    bench.store(Doorbell::EventsTaken.offset(), &1_u64.to_le_bytes());
+    let rest: Vec<_> = bench.events().iter().map(summary).collect();
+    assert_eq!(rest, [(EventKind::Buffered, 128, false)]);
+}
+
+#[test]
+fn a_sender_keeps_only_so_many_reads_in_flight() {
+    let mut bench = Bench::new(8);
+    bench.command(send(Opcode::Send, 509, 20_000));
+    let read = |output| match output {
+        Output::Pcie { transaction: ToHost::Read { address, bytes, .. }, .. } => {
+            Some((address, bytes))
+        }
+        _ => None,
+    };
+    let reads: Vec<_> = bench.run(1).into_iter().filter_map(read).collect();
+    assert_eq!(reads, [(504, 8), (512, 512), (1024, 512), (1536, 512)]);
+}
+
+#[test]
+fn how_time_is_cut_changes_nothing() {
+    let outputs = |calls| {
+        let mut bench = Bench::new(64);
+        for _ in 0..5 {
+            [send(Opcode::Offer, 0, 0), post(0, 0)]
+                .into_iter()
+                .for_each(|record| bench.command(record));
+        }
+        bench.run(calls)
+    };
+    assert_eq!(outputs(1).len(), 25);
+    assert_eq!(outputs(1), outputs(100_000));
+}
