@@ -131,3 +131,21 @@ fn debians_netpipe_passes_its_integrity_check() {
         }
     }
 }
+
+#[test]
+fn a_wave_shows_every_device_changing() {
+    let folder = scratch();
+    let file = folder.path().join("run.vcd");
+    let run = || Run::new("rtl", 2, compile("counted_by_hand"));
+    let traced = run().options(["--wave".as_ref(), file.as_os_str()]).report();
+    assert_eq!(traced["cycles"], run().report()["cycles"]);
+
+    let wave = std::fs::read_to_string(file).unwrap();
+    let (header, changes) = wave.split_once("$enddefinitions").unwrap();
+    for device in ["card0", "card1", "switch"] {
+        assert!(header.contains(&format!("$scope module {device} ")), "no {device}");
+    }
+    let times = changes.lines().filter_map(|line| line.strip_prefix('#')?.parse().ok());
+    let times: Vec<u64> = times.collect();
+    assert!(times.len() > 100 && times.is_sorted());
+}

@@ -10,7 +10,7 @@ use std::process::{Command, Stdio};
 use std::sync::{LazyLock, Mutex, PoisonError};
 use tempfile::{NamedTempFile, TempDir};
 
-pub const BACKENDS: &[&str] = &["model"];
+pub const BACKENDS: &[&str] = &["model", "rtl"];
 
 /// The command under test, with a cache of its own.
 pub fn matchwire() -> Command {
