@@ -4,6 +4,7 @@ use rust_hdl_core::atom::{Atom, AtomKind, is_atom_signed};
 use rust_hdl_core::prelude::*;
 use rust_hdl_core::probe::Probe;
 
+#[derive(Debug)]
 pub struct Instance {
     pub name: String,
     pub signals: Vec<Declaration>,
@@ -11,6 +12,7 @@ pub struct Instance {
     pub code: Verilog,
 }
 
+#[derive(Debug)]
 pub struct Declaration {
     pub name: String,
     pub kind: AtomKind,

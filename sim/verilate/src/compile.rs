@@ -15,6 +15,12 @@ const OPTIONS: &str = "--cc -O3 --x-assign fast --x-initial fast --no-timing --o
 /// Below this much C++, reading Verilator's headers a second time costs more than optimising all.
 const SMALL_BYTES: usize = 100_000;
 
+/// Verilator 5.006 copies a wide value word by word, in a loop that the compiler leaves as it is.
+const FAST_COPY: &str = "#include \"verilated.h\"
+#define VL_ASSIGN_W(bits, to, from) \
+    (void)(&(to)[0] == &(from)[0] || std::memcpy(&(to)[0], &(from)[0], 4 * VL_WORDS_I(bits)))
+";
+
 /// Leaves the design's library and wrapper in `folder`, unless they are there already.
 pub fn refresh(design: &Design, folder: &Path) -> io::Result<()> {
     let mut hasher = DefaultHasher::new();
@@ -83,7 +89,7 @@ fn compile(design: &Design, folder: &Path, glue: &str) -> io::Result<()> {
         fs::read_dir(folder)?.map(|e| Ok(e?.path())).collect::<io::Result<Vec<_>>>()?;
     sources.retain(|path| path.extension().is_some_and(|extension| extension == "cpp"));
     sources.sort();
-    let (mut hot, mut cold, mut bytes) = (String::new(), String::new(), 0);
+    let (mut hot, mut cold, mut bytes) = (FAST_COPY.to_owned(), String::new(), 0);
     for path in &sources {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let is_cold =

@@ -47,9 +47,7 @@ impl Design {
 /// Compiles and links the designs, and writes their wrappers to `designs.rs` in `OUT_DIR`.
 pub fn build(designs: impl IntoIterator<Item = Design>) {
     println!("cargo:rerun-if-changed=build.rs");
-    println!("cargo:rerun-if-env-changed=VERILATOR_ROOT");
-    let config = verilator::include_dir().join("verilated_config.h");
-    println!("cargo:rerun-if-changed={}", config.display());
+    verilator::rerun_if_replaced();
     if let Err(error) = try_build(designs) {
         eprintln!("error: {error}");
         process::exit(1);

@@ -24,6 +24,13 @@ pub fn include_dir() -> PathBuf {
     PathBuf::from(ask(&["--getenv", "VERILATOR_ROOT"])).join("include")
 }
 
+/// Has Cargo run the build script again when another Verilator may have taken this one's place.
+pub fn rerun_if_replaced() {
+    println!("cargo:rerun-if-changed={}", include_dir().join("verilated_config.h").display());
+    println!("cargo:rerun-if-env-changed=VERILATOR_ROOT");
+    println!("cargo:rerun-if-env-changed=PATH");
+}
+
 fn ask(arguments: &[&str]) -> String {
     match Command::new("verilator").args(arguments).output() {
         Ok(output) if output.status.success() => {
@@ -45,8 +52,7 @@ pub fn verilator_version() -> Option<(u32, u32)> {
 /// For `verilated`: a root with the files that it expects, each leading to the installed ones.
 pub fn find_verilator_root() -> Option<PathBuf> {
     let installed = include_dir();
-    println!("cargo:rerun-if-changed={}", installed.join("verilated_config.h").display());
-    println!("cargo:rerun-if-env-changed=VERILATOR_ROOT");
+    rerun_if_replaced();
     let include = |file: &str| format!("#include \"{}\"\n", installed.join(file).display());
     let files = [
         ("verilated.h", include("verilated.h")),
