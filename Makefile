@@ -15,7 +15,7 @@ build:
 	cargo build --release --locked
 
 test:
-	@$(NEED) $(TO_BUILD) NPmpich2 mpicc.mpich
+	@$(NEED) $(TO_BUILD) iverilog NPmpich2 mpicc.mpich
 	cargo test --release --locked --workspace
 
 lint:

@@ -1,8 +1,8 @@
-//! What other tools make of the exported Verilog. `make lint` runs this file.
+//! Verilator's lint of the tops. `sim/verilate/src/lint.rs` gives the reason for each waiver.
 
 use matchwire_hw::export::verilog;
 use matchwire_hw::presets::nic_verilog;
-use matchwire_hw::switch::Switch;
+use matchwire_hw::switch::{Switch, switch_verilog};
 use matchwire_spec::Preset;
 use std::fs;
 use std::path::Path;
@@ -24,5 +24,7 @@ fn the_card_passes_lint_in_both_presets() {
 fn the_switch_passes_lint_in_every_size() {
     lint("switch_64_2", &verilog("matchwire_switch", Switch::<64, 2>::default));
     lint("switch_512_4", &verilog("matchwire_switch", Switch::<512, 4>::default));
-    lint("switch_64_16", &verilog("matchwire_switch", Switch::<64, 16>::default));
+    for preset in Preset::ALL {
+        lint(&format!("switch_{}", preset.name()), &switch_verilog(preset));
+    }
 }

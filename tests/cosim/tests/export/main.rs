@@ -1,0 +1,137 @@
+//! The form of the exported Verilog, and that a second simulator runs it.
+
+use matchwire_hw::cells::{Beat, Fifo};
+use matchwire_hw::export::verilog;
+use matchwire_hw::switch::Switch;
+use matchwire_spec::{CollectiveHeader, Element, PacketKind};
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+fn small_switch() -> String {
+    verilog("matchwire_switch", Switch::<64, 2>::default)
+}
+
+#[test]
+fn the_text_is_repeatable_and_has_each_module_once_under_a_plain_name() {
+    let text = small_switch();
+    assert!(text == small_switch());
+    assert!(!text.contains('$'));
+    let modules = text.split("\nmodule ").skip(1).map(|module| module.split_once(' ').unwrap());
+    let (names, bodies): (Vec<_>, Vec<_>) = modules.unzip();
+    assert!(names.iter().all(|name| name.starts_with("matchwire_switch")));
+    assert!((1..bodies.len()).all(|n| !bodies[..n].contains(&bodies[n])));
+}
+
+#[test]
+fn a_ram_of_32_rows_is_a_block_ram_and_a_smaller_one_is_not() {
+    let (large, small) = (Fifo::<Beat<64>, 5>::default, Fifo::<Beat<64>, 4>::default);
+    assert!(verilog("q", large).contains("(* ram_style = \"block\", no_rw_check *) reg[64:0] mem"));
+    assert!(verilog("q", small).contains("(* no_rw_check *) reg[64:0] mem"));
+}
+
+#[derive(LogicBlock, Default)]
+struct Sample {
+    clock: Signal<In, Clock>,
+    step: Signal<In, Bits<4>>,
+    early: Signal<Out, Bits<4>>,
+    late: Signal<Out, Bits<4>>,
+    alone: Signal<Out, Bits<4>>,
+    reused: Signal<Local, Bits<4>>,
+    sum: Signal<Local, Bits<4>>,
+    total: DFF<Bits<4>>,
+}
+
+impl Logic for Sample {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, total);
+        self.reused.next = self.step.val();
+        self.early.next = self.reused.val();
+        self.reused.next = !self.step.val();
+        self.late.next = self.reused.val();
+        self.alone.next = self.total.q.val();
+        if self.step.val().any() {
+            self.sum.next = self.total.q.val() + self.step.val();
+            self.total.d.next = self.sum.val();
+        }
+    }
+}
+
+#[test]
+fn statements_go_to_the_process_that_keeps_their_meaning() {
+    let expected = "
+    always @(*) begin
+        reused = step;
+        early = reused;
+        reused = ~step;
+    end
+    assign late = reused;
+    assign alone = total;
+
+    always @(posedge clock) begin
+        if (|step) begin
+            sum = total + step;
+            total <= sum;
+        end
+    end
+endmodule
+";
+    let text = verilog("sample", Sample::default);
+    assert!(text.ends_with(expected), "{text}");
+}
+
+#[derive(LogicBlock, Default)]
+struct Clash {
+    flags: [Signal<In, Bit>; 1],
+    flags_0: Signal<Out, Bit>,
+}
+
+impl Logic for Clash {
+    #[hdl_gen]
+    fn update(&mut self) {
+        self.flags_0.next = self.flags[0].val();
+    }
+}
+
+#[test]
+#[should_panic(expected = "flags$0 and flags_0 would share a name")]
+fn two_signals_with_one_plain_name_are_refused() {
+    verilog("clash", Clash::default);
+}
+
+fn output_of(command: &mut Command) -> String {
+    let output = command.output().expect("Icarus Verilog must be installed");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[test]
+fn a_switch_with_two_ports_adds_in_icarus() {
+    let [first_word, ..] = CollectiveHeader {
+        kind: PacketKind::Collective,
+        bytes: 8,
+        element: Element::F64,
+        everyone: true,
+        members: 0b11,
+        ..Default::default()
+    }
+    .encode();
+    let program = Path::new(env!("CARGO_TARGET_TMPDIR")).join("icarus_switch");
+    let design = program.with_extension("v");
+    fs::write(&design, small_switch()).unwrap();
+    output_of(
+        Command::new("iverilog")
+            .arg(format!("-DFIRST_WORD=64'h{first_word:x}"))
+            .arg("-o")
+            .args([&program, &design])
+            .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/export/sum_bench.v")),
+    );
+    let header = [first_word, 0, 0, 0].map(|word| format!("{word:016x} 0\n")).concat();
+    assert_eq!(
+        output_of(Command::new("vvp").arg(program)),
+        format!("{header}{:016x} 1\nidle 1\n", 3.75_f64.to_bits())
+    );
+}
