@@ -1,14 +1,16 @@
-use super::{Arbiter, Several, Sink, Source};
+use super::{Arbiter, Sink, Source, each};
 use rust_hdl_core::prelude::*;
+use smart_default::SmartDefault;
 
 /// Joins `N` streams into one, in turn, within the cycle.
 ///
 /// A stalled output may change its mind, so put a `Slice` between this and any pin.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 pub struct Merge<T: Synth + From<u64>, const N: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
-    pub push: Several<Sink<T>, N>,
+    #[default(each())]
+    pub push: [Sink<T>; N],
     pub pop: Source<T>,
     turns: Arbiter<N>,
     offered: Signal<Local, Bits<N>>,

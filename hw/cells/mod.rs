@@ -3,19 +3,14 @@
 mod arbiter;
 mod bundle;
 mod fifo;
-mod fixed;
 mod merge;
-mod several;
 mod slice;
 mod stream;
 
 pub use arbiter::Arbiter;
 pub(crate) use bundle::bundle;
 pub use fifo::Fifo;
-pub(crate) use fixed::numbers;
-pub use fixed::{BeatBytes, BeatWords, ByteBits, ByteMask, Fixed, Just, Number, TopWord};
 pub use merge::Merge;
-pub use several::Several;
 pub use slice::Slice;
 pub use stream::{Beat, BeatSink, BeatSource, Sink, Source};
 
@@ -24,4 +19,9 @@ use rust_hdl_core::prelude::*;
 /// A number that `update` can use; a Rust `const` does not survive translation.
 pub fn constant<const N: usize>(value: usize) -> Constant<Bits<N>> {
     Constant::new(value.to_bits())
+}
+
+/// An array of blocks or ports. Rust's arrays have no `Default` for a generic length.
+pub fn each<T: Default, const N: usize>() -> [T; N] {
+    std::array::from_fn(|_| T::default())
 }

@@ -1,9 +1,8 @@
-use crate::cells::{
-    BeatBytes, BeatSink, BeatSource, ByteBits, ByteMask, Fixed, Sink, bundle, numbers,
-};
+use crate::cells::{BeatSink, BeatSource, Sink, bundle, constant};
 use crate::records::PacketBytes;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
+use smart_default::SmartDefault;
 
 bundle! {
     /// Offsets are taken modulo the size of a beat.
@@ -17,16 +16,12 @@ bundle! {
     }
 }
 
-numbers! {
-    UpToBeat<W> = W / 4 - 1;
-}
-
 /// Shifts a packet's bytes from one offset within a beat to another, a beat per cycle.
 ///
 /// For each job it takes beats up to one marked `last` and gives just enough to hold `bytes`. So
 /// a packet that is too long or too short never upsets the next. The output is not registered,
 /// and its bytes outside the job may hold anything.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 pub struct Aligner<const W: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -48,10 +43,14 @@ pub struct Aligner<const W: usize> {
     final_byte: Signal<Local, Bits<13>>,
     offering: Signal<Local, Bit>,
     accepting: Signal<Local, Bit>,
-    beat_bytes: Fixed<BeatBytes<W>, 13>,
-    byte_mask: Fixed<ByteMask<W>, 13>,
-    byte_bits: Fixed<ByteBits<W>, 3>,
-    up_to_beat: Fixed<UpToBeat<W>, 13>,
+    #[default(constant(W / 8))]
+    beat_bytes: Constant<Bits<13>>,
+    #[default(constant(W / 8 - 1))]
+    byte_mask: Constant<Bits<13>>,
+    #[default(constant(clog2(W / 8)))]
+    byte_bits: Constant<Bits<3>>,
+    #[default(constant(W / 4 - 1))]
+    up_to_beat: Constant<Bits<13>>,
 }
 
 impl<const W: usize> Logic for Aligner<W> {

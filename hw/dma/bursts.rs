@@ -1,8 +1,9 @@
 use super::Span;
-use crate::cells::{ByteBits, ByteMask, Fixed, Just, Sink, Source, bundle, numbers};
+use crate::cells::{Sink, Source, bundle, constant};
 use crate::records::Address;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
+use smart_default::SmartDefault;
 
 bundle! {
     /// Whole beats of host memory.
@@ -15,12 +16,8 @@ bundle! {
     }
 }
 
-numbers! {
-    Within<BLOCK> = BLOCK - 1;
-}
-
 /// Cuts a span that is not empty at every multiple of `BLOCK` bytes, a piece per cycle.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 pub struct Bursts<const W: usize, const BLOCK: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -34,10 +31,14 @@ pub struct Bursts<const W: usize, const BLOCK: usize> {
     stop: Signal<Local, Bits<13>>,
     beats: Signal<Local, Bits<13>>,
     start: Signal<Local, Address>,
-    block: Fixed<Just<BLOCK>, 13>,
-    within_block: Fixed<Within<BLOCK>, 13>,
-    byte_mask: Fixed<ByteMask<W>, 48>,
-    byte_bits: Fixed<ByteBits<W>, 3>,
+    #[default(constant(BLOCK))]
+    block: Constant<Bits<13>>,
+    #[default(constant(BLOCK - 1))]
+    within_block: Constant<Bits<13>>,
+    #[default(constant(W / 8 - 1))]
+    byte_mask: Constant<Bits<48>>,
+    #[default(constant(clog2(W / 8)))]
+    byte_bits: Constant<Bits<3>>,
 }
 
 impl<const W: usize, const BLOCK: usize> Logic for Bursts<W, BLOCK> {

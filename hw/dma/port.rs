@@ -1,10 +1,11 @@
 use super::{AxiManager, Burst, ReadData, WriteData};
-use crate::cells::{ByteBits, Fixed, Sink, Slice};
+use crate::cells::{Sink, Slice, constant};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
+use smart_default::SmartDefault;
 
 /// Puts the streams of the readers and the writer on the pins of an AXI4 manager.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 pub struct MemoryPort<const W: usize, const B: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -21,7 +22,8 @@ pub struct MemoryPort<const W: usize, const B: usize> {
     pub working: Signal<Out, Bit>,
     asking: Slice<Burst>,
     error: DFF<Bit>,
-    byte_bits: Fixed<ByteBits<W>, 3>,
+    #[default(constant(clog2(W / 8)))]
+    byte_bits: Constant<Bits<3>>,
 }
 
 impl<const W: usize, const B: usize> Logic for MemoryPort<W, B> {

@@ -1,9 +1,10 @@
 use super::bursts::Bursts;
 use super::{Burst, ReadData, Span};
-use crate::cells::{BeatSource, Fifo, Fixed, Sink, Source, bundle, numbers};
+use crate::cells::{BeatSource, Fifo, Sink, Source, bundle, constant};
 use matchwire_spec::READ_BURST_BYTES;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
+use smart_default::SmartDefault;
 
 /// A row of the reorder buffer. Its 256 rows, the least that block RAM offers, are shared out
 /// among the tags.
@@ -17,18 +18,12 @@ bundle! {
     }
 }
 
-numbers! {
-    /// Each tag owns 2^this rows.
-    RowBits<W> = clog2(READ_BURST_BYTES * 8 / W);
-    WithinTag<W> = READ_BURST_BYTES * 8 / W - 1;
-}
-
 /// Reads spans of host memory with 2^`T` bursts in flight, and gives their beats in order. The
 /// bursts must add up to 256 beats, so 2^`T` is `W / 16`.
 ///
 /// The beats are aligned as in memory. A burst is asked for only when its rows of the reorder
 /// buffer are free, so read data is always taken.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 pub struct Reader<const W: usize, const T: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -67,8 +62,11 @@ pub struct Reader<const W: usize, const T: usize> {
     remaining_whole: Signal<Local, Bits<32>>,
     continues: Signal<Local, Bit>,
     ends_burst: Signal<Local, Bit>,
-    row_bits: Fixed<RowBits<W>, 3>,
-    within_tag: Fixed<WithinTag<W>, 8>,
+    /// Each tag owns 2^this rows.
+    #[default(constant(clog2(READ_BURST_BYTES * 8 / W)))]
+    row_bits: Constant<Bits<3>>,
+    #[default(constant(READ_BURST_BYTES * 8 / W - 1))]
+    within_tag: Constant<Bits<8>>,
 }
 
 impl<const W: usize, const T: usize> Logic for Reader<W, T> {

@@ -1,10 +1,11 @@
 use super::bursts::Bursts;
 use super::{Aligner, Burst, Span, WriteData};
-use crate::cells::{Beat, BeatBytes, BeatSink, ByteMask, Fixed, Sink, Slice, Source};
+use crate::cells::{Beat, BeatSink, Sink, Slice, Source, constant};
 use crate::records::Address;
 use matchwire_spec::WRITE_BURST_BYTES;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
+use smart_default::SmartDefault;
 
 /// An address within a write burst's block.
 type Offset = Bits<8>;
@@ -13,7 +14,7 @@ const _: () = assert!(WRITE_BURST_BYTES == 1 << 8);
 /// Writes the front of each packet to a span of host memory, and drops the rest of it.
 ///
 /// `B` is `W / 8`. Every burst has the same ID, so writes take effect in order.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 pub struct Writer<const W: usize, const B: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -34,8 +35,10 @@ pub struct Writer<const W: usize, const B: usize> {
     start: Signal<Local, Offset>,
     final_byte: Signal<Local, Offset>,
     all_strobes: Signal<Local, Bits<B>>,
-    beat_bytes: Fixed<BeatBytes<W>, 8>,
-    byte_mask: Fixed<ByteMask<W>, 8>,
+    #[default(constant(W / 8))]
+    beat_bytes: Constant<Bits<8>>,
+    #[default(constant(W / 8 - 1))]
+    byte_mask: Constant<Bits<8>>,
 }
 
 impl<const W: usize, const B: usize> Logic for Writer<W, B> {

@@ -1,8 +1,9 @@
-use crate::cells::{Fixed, Just, Sink, Source, bundle};
+use crate::cells::{Sink, Source, bundle, constant};
 use crate::records::{CommandHead, Raw};
 use matchwire_spec::{MAX_COMMAND_WORDS, WINDOW_BYTES};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
+use smart_default::SmartDefault;
 
 /// A place in the window, or a size, in 64-bit words.
 pub type Words = Bits<9>;
@@ -23,7 +24,7 @@ bundle! {
 ///
 /// The host fences between commands and stores each word once, so counting is enough, and takes
 /// no bit per word. A malformed command is forgotten, and the next starts in its place.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 pub struct Assembler<const L: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -41,7 +42,8 @@ pub struct Assembler<const L: usize> {
     head: Signal<Local, CommandHead>,
     ended: Signal<Local, Bit>,
     whole: Signal<Local, Bit>,
-    longest: Fixed<Just<MAX_COMMAND_WORDS>, 12>,
+    #[default(constant(MAX_COMMAND_WORDS))]
+    longest: Constant<Bits<12>>,
 }
 
 impl<const L: usize> Logic for Assembler<L> {

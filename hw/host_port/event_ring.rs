@@ -1,11 +1,12 @@
 use super::Settings;
-use crate::cells::{Beat, BeatSource, Fixed, Just, Sink, Source};
+use crate::cells::{Beat, BeatSource, Sink, Source, constant};
 use crate::dma::Span;
 use crate::link::Serialiser;
 use crate::records::{Address, Event, EventKind, Fault};
 use matchwire_spec::{RECORD_BYTES, WINDOW_REPORT_LINES};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
+use smart_default::SmartDefault;
 
 #[derive(Clone, Copy, Debug, PartialEq, LogicState)]
 enum Stage {
@@ -16,7 +17,7 @@ enum Stage {
 }
 
 /// Has events written to the ring in host memory, and adds those for faults and freed lines.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 pub struct EventRing<const W: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -39,8 +40,10 @@ pub struct EventRing<const W: usize> {
     untaken: Signal<Local, Bits<16>>,
     slot: Signal<Local, Bits<16>>,
     unreported: Signal<Local, Bits<16>>,
-    event_bytes: Fixed<Just<RECORD_BYTES>, 12>,
-    report_lines: Fixed<Just<WINDOW_REPORT_LINES>, 16>,
+    #[default(constant(RECORD_BYTES))]
+    event_bytes: Constant<Bits<12>>,
+    #[default(constant(WINDOW_REPORT_LINES))]
+    report_lines: Constant<Bits<16>>,
 }
 
 impl<const W: usize> Logic for EventRing<W> {

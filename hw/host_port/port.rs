@@ -2,18 +2,15 @@ use super::registers::Registers;
 use super::subordinate::Subordinate;
 use super::window::Window;
 use super::{AxiSubordinate, Counts, Settings};
-use crate::cells::{Beat, BeatSource, Fixed, Source, numbers};
+use crate::cells::{Beat, BeatSource, Source, constant};
 use crate::link::Deframer;
 use crate::records::{Fault, Raw};
 use matchwire_spec::WINDOW_PAGE;
 use rust_hdl_core::prelude::*;
-
-numbers! {
-    WindowPage = WINDOW_PAGE as usize >> 12;
-}
+use smart_default::SmartDefault;
 
 /// The card's address space. The parameters are those of its window and registers.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 pub struct HostPort<
     const W: usize,
     const B: usize,
@@ -40,7 +37,8 @@ pub struct HostPort<
     registers: Registers<W, B, ENTRIES>,
     offset: Signal<Local, Bits<16>>,
     to_window: Signal<Local, Bit>,
-    window_page: Fixed<WindowPage, 4>,
+    #[default(constant(WINDOW_PAGE as usize >> 12))]
+    window_page: Constant<Bits<4>>,
 }
 
 impl<const W: usize, const B: usize, const L: usize, const R: usize, const ENTRIES: usize> Logic

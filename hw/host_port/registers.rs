@@ -1,19 +1,14 @@
 use super::{Counts, Settings, Store};
-use crate::cells::{BeatBytes, ByteMask, Fixed, Just, Sink, numbers};
+use crate::cells::{Sink, constant};
 use crate::records::{Doorbell, Fault, Register};
 use matchwire_spec::{DOORBELL_PAGE, IDENTITY, REGISTER_PAGE};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
-
-numbers! {
-    Identity = IDENTITY as usize;
-    RegisterPage = REGISTER_PAGE as usize >> 12;
-    DoorbellPage = DOORBELL_PAGE as usize >> 12;
-}
+use smart_default::SmartDefault;
 
 /// The registers and doorbells, for a card with `ENTRIES` per queue. A store takes a cycle for
 /// each word of its beat.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 pub struct Registers<const W: usize, const B: usize, const ENTRIES: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -42,12 +37,18 @@ pub struct Registers<const W: usize, const B: usize, const ENTRIES: usize> {
     stored: Signal<Local, Register>,
     rung: Signal<Local, Doorbell>,
     asked: Signal<Local, Register>,
-    identity: Fixed<Identity, 64>,
-    register_page: Fixed<RegisterPage, 4>,
-    doorbell_page: Fixed<DoorbellPage, 4>,
-    beat_bytes: Fixed<BeatBytes<W>, 64>,
-    byte_mask: Fixed<ByteMask<W>, 16>,
-    built_entries: Fixed<Just<ENTRIES>, 64>,
+    #[default(constant(IDENTITY as usize))]
+    identity: Constant<Bits<64>>,
+    #[default(constant(REGISTER_PAGE as usize >> 12))]
+    register_page: Constant<Bits<4>>,
+    #[default(constant(DOORBELL_PAGE as usize >> 12))]
+    doorbell_page: Constant<Bits<4>>,
+    #[default(constant(W / 8))]
+    beat_bytes: Constant<Bits<64>>,
+    #[default(constant(W / 8 - 1))]
+    byte_mask: Constant<Bits<16>>,
+    #[default(constant(ENTRIES))]
+    built_entries: Constant<Bits<64>>,
 }
 
 impl<const W: usize, const B: usize, const ENTRIES: usize> Logic for Registers<W, B, ENTRIES> {

@@ -1,7 +1,8 @@
 use super::{AxiSubordinate, Store};
-use crate::cells::{ByteMask, Fixed, Slice, Source, TopWord, bundle};
+use crate::cells::{Slice, Source, bundle, constant};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
+use smart_default::SmartDefault;
 
 bundle! {
     /// A burst in progress.
@@ -32,7 +33,7 @@ enum Reading {
 }
 
 /// Turns AXI bursts into stores of a beat and loads of a word, one burst of each kind at a time.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 pub struct Subordinate<const W: usize, const B: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -53,8 +54,10 @@ pub struct Subordinate<const W: usize, const B: usize> {
     word: DFF<Bits<16>>,
     gathered: DFF<Bits<W>>,
     next_word: Signal<Local, Bits<16>>,
-    byte_mask: Fixed<ByteMask<W>, 16>,
-    top_word: Fixed<TopWord<W>, 9>,
+    #[default(constant(W / 8 - 1))]
+    byte_mask: Constant<Bits<16>>,
+    #[default(constant(W - 64))]
+    top_word: Constant<Bits<9>>,
 }
 
 impl<const W: usize, const B: usize> Logic for Subordinate<W, B> {

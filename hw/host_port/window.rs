@@ -1,21 +1,15 @@
 use super::Store;
 use super::assembler::{Assembler, Words};
-use crate::cells::{BeatSource, BeatWords, Fifo, Fixed, Several, Sink, Source, TopWord, numbers};
+use crate::cells::{BeatSource, Fifo, Sink, Source, constant, each};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
-
-numbers! {
-    /// The bits of a word's place that pick its lane.
-    LaneBits<W> = clog2(W / 64);
-    /// A beat is longer than a record, so a payload starts in the record's own beat.
-    SharesBeat<W> = (W > 256) as usize;
-}
+use smart_default::SmartDefault;
 
 /// Holds the host's stores, and gives each whole command as a packet: the record, then from a new
 /// beat any payload. Where the payload starts in the record's beat, that beat comes twice.
 ///
 /// The window is 2^`R` beats, of `L` = `W / 64` lanes.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 pub struct Window<const W: usize, const B: usize, const L: usize, const R: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -24,7 +18,8 @@ pub struct Window<const W: usize, const B: usize, const L: usize, const R: usize
     /// Lines finished with.
     pub freed: Signal<Out, Bits<16>>,
     pub malformed: Signal<Out, Bit>,
-    lanes: Several<RAM<Bits<64>, R>, L>,
+    #[default(each())]
+    lanes: [RAM<Bits<64>, R>; L],
     assembler: Assembler<L>,
     /// Of whole commands. A size is through this queue later than its command is through `lanes`.
     sizes: Fifo<Words, 6>,
@@ -46,10 +41,16 @@ pub struct Window<const W: usize, const B: usize, const L: usize, const R: usize
     last: Signal<Local, Bit>,
     given_next: Signal<Local, Words>,
     lines_next: Signal<Local, Bits<16>>,
-    beat_words: Fixed<BeatWords<W>, 9>,
-    lane_bits: Fixed<LaneBits<W>, 2>,
-    top_word: Fixed<TopWord<W>, 9>,
-    shares_beat: Fixed<SharesBeat<W>, 1>,
+    #[default(constant(W / 64))]
+    beat_words: Constant<Bits<9>>,
+    /// The bits of a word's place that pick its lane.
+    #[default(constant(clog2(W / 64)))]
+    lane_bits: Constant<Bits<2>>,
+    #[default(constant(W - 64))]
+    top_word: Constant<Bits<9>>,
+    /// A beat is longer than a record, so a payload starts in the record's own beat.
+    #[default(constant((W > 256) as usize))]
+    shares_beat: Constant<Bits<1>>,
 }
 
 impl<const W: usize, const B: usize, const L: usize, const R: usize> Logic for Window<W, B, L, R> {

@@ -1,19 +1,13 @@
 //! Between a record and the beats that carry it.
 
-use crate::cells::{BeatSink, BeatSource, Fixed, Just, Sink, Source, numbers};
+use crate::cells::{BeatSink, BeatSource, Sink, Source, constant};
 use crate::records::Raw;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
-
-numbers! {
-    /// The bits of a record that one beat holds, modulo 256.
-    Stride<W> = W % 256;
-    /// Where the bits of a record's last beat start.
-    FinalPart<W> = 256_usize.saturating_sub(W);
-}
+use smart_default::SmartDefault;
 
 /// Gives a record as beats, within the cycle. The record must hold still until it is taken.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 pub struct Serialiser<const W: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -22,8 +16,12 @@ pub struct Serialiser<const W: usize> {
     sent_bits: DFF<Bits<8>>,
     unsent: Signal<Local, Raw>,
     last: Signal<Local, Bit>,
-    stride: Fixed<Stride<W>, 8>,
-    final_part: Fixed<FinalPart<W>, 8>,
+    /// The bits of a record that one beat holds, modulo 256.
+    #[default(constant(W % 256))]
+    stride: Constant<Bits<8>>,
+    /// Where the bits of a record's last beat start.
+    #[default(constant(256_usize.saturating_sub(W)))]
+    final_part: Constant<Bits<8>>,
 }
 
 impl<const W: usize> Logic for Serialiser<W> {
@@ -51,7 +49,7 @@ impl<const W: usize> Logic for Serialiser<W> {
 ///
 /// The next packet starts once both have been taken. A packet that ends with its header has no
 /// payload beat.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 pub struct Deframer<const W: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -62,9 +60,14 @@ pub struct Deframer<const W: usize> {
     received_bits: DFF<Bits<8>>,
     holding: DFF<Bit>,
     passing: DFF<Bit>,
-    stride: Fixed<Stride<W>, 8>,
-    final_part: Fixed<FinalPart<W>, 8>,
-    width: Fixed<Just<W>, 10>,
+    /// The bits of a record that one beat holds, modulo 256.
+    #[default(constant(W % 256))]
+    stride: Constant<Bits<8>>,
+    /// Where the bits of a record's last beat start.
+    #[default(constant(256_usize.saturating_sub(W)))]
+    final_part: Constant<Bits<8>>,
+    #[default(constant(W))]
+    width: Constant<Bits<10>>,
 }
 
 impl<const W: usize> Logic for Deframer<W> {

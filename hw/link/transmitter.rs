@@ -1,7 +1,7 @@
-use crate::cells::{Fixed, Just, Merge, Sink, Slice, Source, bundle};
+use super::Credits;
+use crate::cells::{Merge, Sink, Slice, Source, bundle};
 use matchwire_spec::LINK_CREDITS;
 use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
 
 bundle! {
     /// A beat and its channel.
@@ -25,11 +25,10 @@ pub struct Transmitter<const W: usize> {
     pub returned: Signal<In, Bits<4>>,
     merge: Merge<Flit<W>, 3>,
     outgoing: Slice<Flit<W>>,
-    credits: [DFF<Bits<8>>; 4],
+    credits: [Credits<LINK_CREDITS>; 4],
     solvent: Signal<Local, Bits<4>>,
     spent: Signal<Local, Bits<4>>,
     flit: Signal<Local, Flit<W>>,
-    full_credit: Fixed<Just<LINK_CREDITS>, 8>,
 }
 
 impl<const W: usize> Logic for Transmitter<W> {
@@ -43,7 +42,7 @@ impl<const W: usize> Logic for Transmitter<W> {
 
         self.solvent.next = 0.into();
         for i in 0..4 {
-            self.solvent.next = self.solvent.val().replace_bit(i, self.credits[i].q.val().any());
+            self.solvent.next = self.solvent.val().replace_bit(i, self.credits[i].available.val());
         }
         for i in 0..3 {
             self.flit.next = self.sources[i].data.val();
@@ -59,14 +58,9 @@ impl<const W: usize> Logic for Transmitter<W> {
         }
         for i in 0..4 {
             self.credits[i].clock.next = self.clock.val();
-            self.credits[i].d.next = self.credits[i].q.val();
-            if self.reset.val() {
-                self.credits[i].d.next = self.full_credit.val();
-            } else if self.returned.val().get_bit(i) && !self.spent.val().get_bit(i) {
-                self.credits[i].d.next = self.credits[i].q.val() + 1;
-            } else if self.spent.val().get_bit(i) && !self.returned.val().get_bit(i) {
-                self.credits[i].d.next = self.credits[i].q.val() - 1;
-            }
+            self.credits[i].reset.next = self.reset.val();
+            self.credits[i].spend.next = self.spent.val().get_bit(i);
+            self.credits[i].refund.next = self.returned.val().get_bit(i);
         }
     }
 }

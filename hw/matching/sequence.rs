@@ -1,18 +1,14 @@
-use crate::cells::{Fixed, numbers};
+use crate::cells::constant;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
-
-numbers! {
-    Sign<S> = 1 << (S - 1);
-    WithinQuarter<S> = (1 << (S - 2)) - 1;
-}
+use smart_default::SmartDefault;
 
 /// Numbers posted receives, in `S` bits that wrap.
 ///
 /// The sign of a difference orders two numbers only if they are under half the range apart. So the
 /// counter may leave a quarter of its range only when no receive of the quarter before is still
 /// posted. The outputs are right from the second cycle after a `take` or `retire`.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 pub struct Sequence<const S: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -35,8 +31,10 @@ pub struct Sequence<const S: usize> {
     ends_quarter: DFF<Bit>,
     negative: DFF<Bit>,
     difference: Signal<Local, Bits<S>>,
-    sign: Fixed<Sign<S>, S>,
-    within_quarter: Fixed<WithinQuarter<S>, S>,
+    #[default(constant(1 << (S - 1)))]
+    sign: Constant<Bits<S>>,
+    #[default(constant((1 << (S - 2)) - 1))]
+    within_quarter: Constant<Bits<S>>,
 }
 
 impl<const S: usize> Logic for Sequence<S> {

@@ -1,10 +1,11 @@
 use super::{Landing, Transfer};
-use crate::cells::{BeatSink, BeatSource, Fixed, Just, Sink, Source};
+use crate::cells::{BeatSink, BeatSource, Sink, Source, constant};
 use crate::matching::Request;
 use crate::records::*;
 use matchwire_spec::{MAX_COMMAND_WORDS, MAX_PAYLOAD_BYTES};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
+use smart_default::SmartDefault;
 
 #[derive(Clone, Copy, Debug, PartialEq, LogicState)]
 enum Stage {
@@ -16,7 +17,7 @@ enum Stage {
 }
 
 /// Checks each command and hands it on: receives to the matcher, the rest to the sender.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 pub struct Commands<const W: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -45,8 +46,10 @@ pub struct Commands<const W: usize> {
     inline_words: Signal<Local, Bits<12>>,
     well_formed: Signal<Local, Bit>,
     issuing: Signal<Local, Bit>,
-    most_payload: Fixed<Just<MAX_PAYLOAD_BYTES>, 32>,
-    most_words: Fixed<Just<MAX_COMMAND_WORDS>, 12>,
+    #[default(constant(MAX_PAYLOAD_BYTES))]
+    most_payload: Constant<Bits<32>>,
+    #[default(constant(MAX_COMMAND_WORDS))]
+    most_words: Constant<Bits<12>>,
 }
 
 impl<const W: usize> Logic for Commands<W> {
@@ -70,6 +73,7 @@ impl<const W: usize> Logic for Commands<W> {
 
         self.message.next = 0.into();
         self.collective.next = 0.into();
+        self.transfers.data.next.offered = self.send.val().opcode == Opcode::Offer;
         self.transfers.data.next.inline = self.inline.q.val();
         self.transfers.data.next.length = self.remaining.q.val();
         if self.reducing.q.val() {
@@ -154,10 +158,10 @@ impl<const W: usize> Logic for Commands<W> {
                     } else if self.send.val().opcode == Opcode::SendInline {
                         self.remaining.d.next =
                             self.send.val().length - bit_cast::<32, 48>(self.send.val().address);
-                    } else if self.send.val().opcode == Opcode::Send {
+                    } else if self.send.val().opcode == Opcode::Send
+                        || self.send.val().opcode == Opcode::Offer
+                    {
                         self.remaining.d.next = self.send.val().length;
-                    } else if self.send.val().opcode == Opcode::Offer {
-                        self.remaining.d.next = 0.into();
                     } else if (self.post.val().opcode == Opcode::Post)
                         && (self.post.val().words == 4)
                     {

@@ -29,6 +29,8 @@ bundle! {
         inline: bool,
         address: Address,
         length: Length,
+        /// The buffer is only checked and named, for the receiver to fetch.
+        offered: bool,
         /// Give `Sent` at the end.
         announce: bool,
         cookie: Cookie,

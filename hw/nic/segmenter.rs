@@ -1,10 +1,11 @@
 use super::Transfer;
-use crate::cells::{Fixed, Just, Sink, Source, bundle};
+use crate::cells::{Sink, Source, bundle, constant};
 use crate::dma::{Region, RegionCheck, Span};
 use crate::records::{Address, Channel, Cookie, Length, MessageHeader, PacketBytes};
 use matchwire_spec::{MAX_PAYLOAD_BYTES, RECORD_BYTES};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
+use smart_default::SmartDefault;
 
 bundle! {
     /// A packet whose payload may still be on its way from host memory.
@@ -30,7 +31,7 @@ enum Stage {
 }
 
 /// Cuts a transfer into packets, and asks for each one's payload well before it is sent.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 pub struct Segmenter {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -52,8 +53,10 @@ pub struct Segmenter {
     bytes: Signal<Local, PacketBytes>,
     last: Signal<Local, Bit>,
     needs_read: Signal<Local, Bit>,
-    most_payload: Fixed<Just<MAX_PAYLOAD_BYTES>, 32>,
-    record_bytes: Fixed<Just<RECORD_BYTES>, 6>,
+    #[default(constant(MAX_PAYLOAD_BYTES))]
+    most_payload: Constant<Bits<32>>,
+    #[default(constant(RECORD_BYTES))]
+    record_bytes: Constant<Bits<6>>,
 }
 
 impl Logic for Segmenter {
@@ -111,6 +114,9 @@ impl Logic for Segmenter {
             }
             Stage::Measure => self.stage.d.next = Stage::Check,
             Stage::Check => {
+                if self.transfer.q.val().offered {
+                    self.transfer.d.next.length = 0.into();
+                }
                 self.stage.d.next = Stage::Cut;
                 if self.check.outside.val() {
                     self.stage.d.next = Stage::Idle;

@@ -1,19 +1,16 @@
 use super::Delivery;
-use crate::cells::{Fifo, Fixed, Source, numbers};
+use crate::cells::{Fifo, Source, constant};
 use crate::host_port::Settings;
 use crate::records::{Address, EventKind, Length};
 use matchwire_spec::{SLAB_GRAIN_BYTES, SPARE_SLABS};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
+use smart_default::SmartDefault;
 
 const SPARE_BITS: usize = clog2(SPARE_SLABS);
 
-numbers! {
-    WithinGrain = SLAB_GRAIN_BYTES - 1;
-}
-
 /// Finds room in host memory for an eager message, in case it turns out to be unexpected.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 pub struct Slabs {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -39,7 +36,8 @@ pub struct Slabs {
     fits: DFF<Bit>,
     oversize: DFF<Bit>,
     closing: Signal<Local, Bit>,
-    within_grain: Fixed<WithinGrain, 32>,
+    #[default(constant(SLAB_GRAIN_BYTES - 1))]
+    within_grain: Constant<Bits<32>>,
 }
 
 impl Logic for Slabs {

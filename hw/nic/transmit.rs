@@ -100,6 +100,7 @@ impl<const W: usize, const T: usize> Logic for Transmit<W, T> {
         self.fetch_sender.transfers.data.next.header = self.data_header.val().to_bits().into();
         self.fetch_sender.transfers.data.next.channel = Channel::Data;
         self.fetch_sender.transfers.data.next.inline = false;
+        self.fetch_sender.transfers.data.next.offered = false;
         self.fetch_sender.transfers.data.next.address = self.fetch.val().position;
         self.fetch_sender.transfers.data.next.length = self.fetch.val().length;
         self.fetch_sender.transfers.data.next.announce = true;

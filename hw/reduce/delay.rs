@@ -1,15 +1,17 @@
-use crate::cells::Several;
+use crate::cells::each;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
+use smart_default::SmartDefault;
 
 /// Carries a value past `N` stages of a pipeline.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 pub struct Delay<T: Synth, const N: usize> {
     pub clock: Signal<In, Clock>,
     pub enable: Signal<In, Bit>,
     pub d: Signal<In, T>,
     pub q: Signal<Out, T>,
-    stages: Several<DFF<T>, N>,
+    #[default(each())]
+    stages: [DFF<T>; N],
 }
 
 impl<T: Synth, const N: usize> Logic for Delay<T, N> {

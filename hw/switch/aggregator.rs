@@ -1,21 +1,24 @@
 use super::gather::Gather;
 use super::multicast::Multicast;
 use super::tree::Tree;
-use crate::cells::{Beat, BeatSink, BeatSource, Fifo, Several};
+use crate::cells::{Beat, BeatSink, BeatSource, Fifo, each};
 use crate::link::Credits;
 use rust_hdl_core::prelude::*;
+use smart_default::SmartDefault;
 
 /// The tree cannot stall, so a beat enters it only with a place among the results. Full rate needs
 /// a place for each cycle of the way round, which is 32 with 16 ports.
 const RESULT_BEATS: usize = 64;
 
 /// What the `Collective` channel has in place of a crossbar.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 pub struct Aggregator<const W: usize, const P: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
-    pub inputs: Several<BeatSink<W>, P>,
-    pub outputs: Several<BeatSource<W>, P>,
+    #[default(each())]
+    pub inputs: [BeatSink<W>; P],
+    #[default(each())]
+    pub outputs: [BeatSource<W>; P],
     /// It is at work that does not show at the ports.
     pub busy: Signal<Out, Bit>,
     gather: Gather<W, P>,

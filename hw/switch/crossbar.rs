@@ -1,18 +1,23 @@
 use super::route::Route;
-use crate::cells::{Arbiter, Beat, BeatSink, BeatSource, Several};
+use crate::cells::{Arbiter, Beat, BeatSink, BeatSource, each};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
+use smart_default::SmartDefault;
 
 /// Connects the inputs of one channel to its outputs, a packet at a time. Beats cross it within
 /// the cycle, and each packet waits one cycle for its connection.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 pub struct Crossbar<const W: usize, const P: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
-    pub inputs: Several<BeatSink<W>, P>,
-    pub outputs: Several<BeatSource<W>, P>,
-    inlets: Several<Inlet<W, P>, P>,
-    outlets: Several<Outlet<W, P>, P>,
+    #[default(each())]
+    pub inputs: [BeatSink<W>; P],
+    #[default(each())]
+    pub outputs: [BeatSource<W>; P],
+    #[default(each())]
+    inlets: [Inlet<W, P>; P],
+    #[default(each())]
+    outlets: [Outlet<W, P>; P],
     // Sets of inputs.
     offering: Signal<Local, Bits<P>>,
     connected: Signal<Local, Bits<P>>,
@@ -74,7 +79,7 @@ impl<const W: usize, const P: usize> Logic for Crossbar<W, P> {
 }
 
 /// Asks for the output of each packet at one input, or discards the packet if it has none.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 struct Inlet<const W: usize, const P: usize> {
     clock: Signal<In, Clock>,
     reset: Signal<In, Bit>,
@@ -110,7 +115,7 @@ impl<const W: usize, const P: usize> Logic for Inlet<W, P> {
 }
 
 /// Lends one output to each input in turn, from a packet's first beat to its last.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 struct Outlet<const W: usize, const P: usize> {
     clock: Signal<In, Clock>,
     reset: Signal<In, Bit>,

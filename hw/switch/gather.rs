@@ -1,4 +1,4 @@
-use crate::cells::{Arbiter, Beat, BeatSink, Several, constant};
+use crate::cells::{Arbiter, Beat, BeatSink, constant, each};
 use crate::records::CollectiveHeader;
 use crate::reduce::Task;
 use matchwire_spec::RECORD_BYTES;
@@ -23,16 +23,20 @@ enum Phase {
 pub struct Gather<const W: usize, const P: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
-    pub inputs: Several<BeatSink<W>, P>,
+    #[default(each())]
+    pub inputs: [BeatSink<W>; P],
     /// There is room after the tree for another beat.
     pub room: Signal<In, Bit>,
     /// A beat is taken, and will be at the outputs in the next cycle.
     pub issues: Signal<Out, Bit>,
-    pub tasks: Several<Signal<Out, Task>, P>,
-    pub operands: Several<Signal<Out, Bits<W>>, P>,
+    #[default(each())]
+    pub tasks: [Signal<Out, Task>; P],
+    #[default(each())]
+    pub operands: [Signal<Out, Bits<W>>; P],
     pub checking: Signal<Out, Bit>,
 
-    heads: Several<Head<W>, P>,
+    #[default(each())]
+    heads: [Head<W>; P],
     turns: Arbiter<P>,
     phase: DFF<Phase>,
     leader: DFF<Bits<P>>,
@@ -42,7 +46,8 @@ pub struct Gather<const W: usize, const P: usize> {
     refused: DFF<Bits<P>>,
     issued: DFF<Task>,
     contributing: DFF<Bits<P>>,
-    beats: Several<DFF<Bits<W>>, P>,
+    #[default(each())]
+    beats: [DFF<Bits<W>>; P],
 
     header: Signal<Local, CollectiveHeader>,
     members: Signal<Local, Bits<P>>,
@@ -170,7 +175,7 @@ impl<const W: usize, const P: usize> Logic for Gather<W, P> {
 }
 
 /// The parts of the beat that a port shows, on the chance that it starts a packet.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 struct Head<const W: usize> {
     beat: Signal<In, Beat<W>>,
     data: Signal<Out, Bits<W>>,

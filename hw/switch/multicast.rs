@@ -1,17 +1,19 @@
 use super::route::Route;
-use crate::cells::{BeatSink, BeatSource, Several};
+use crate::cells::{BeatSink, BeatSource, each};
 use crate::records::CollectiveHeader;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
+use smart_default::SmartDefault;
 
 /// Sends each result to its members, or to its root alone. Each port takes a beat in its own time,
 /// and the next is shown when all have.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 pub struct Multicast<const W: usize, const P: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub results: BeatSink<W>,
-    pub outputs: Several<BeatSource<W>, P>,
+    #[default(each())]
+    pub outputs: [BeatSource<W>; P],
     root: Route<W, P>,
     targets: DFF<Bits<P>>,
     /// `targets` are those of the present packet.

@@ -3,7 +3,7 @@ use super::crossbar::Crossbar;
 use super::egress::Egress;
 use super::ingress::Ingress;
 use super::{CHANNELS, COLLECTIVE};
-use crate::cells::{BeatSource, Several, constant};
+use crate::cells::{BeatSource, constant, each};
 use crate::link::{LinkIn, LinkOut};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
@@ -17,14 +17,18 @@ const HIDDEN_CYCLES: usize = 4;
 pub struct Switch<const W: usize, const P: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
-    pub link_in: Several<LinkIn<W>, P>,
-    pub link_out: Several<LinkOut<W>, P>,
+    #[default(each())]
+    pub link_in: [LinkIn<W>; P],
+    #[default(each())]
+    pub link_out: [LinkOut<W>; P],
     /// Nothing will change until a beat or a credit comes in, so the clock may stop till then.
     pub idle: Signal<Out, Bit>,
-    ingress: Several<Ingress<W>, P>,
+    #[default(each())]
+    ingress: [Ingress<W>; P],
     crossbars: [Crossbar<W, P>; COLLECTIVE],
     aggregator: Aggregator<W, P>,
-    egress: Several<Egress<W>, P>,
+    #[default(each())]
+    egress: [Egress<W>; P],
     until_idle: DFF<Bits<3>>,
     stirring: Signal<Local, Bit>,
     #[default(constant(HIDDEN_CYCLES))]

@@ -1,4 +1,4 @@
-use crate::cells::Several;
+use crate::cells::each;
 use crate::reduce::{Alu, Task};
 use rust_hdl_core::prelude::*;
 use smart_default::SmartDefault;
@@ -9,8 +9,10 @@ use smart_default::SmartDefault;
 pub struct Tree<const W: usize, const P: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
-    pub tasks: Several<Signal<In, Task>, P>,
-    pub operands: Several<Signal<In, Bits<W>>, P>,
+    #[default(each())]
+    pub tasks: [Signal<In, Task>; P],
+    #[default(each())]
+    pub operands: [Signal<In, Bits<W>>; P],
     pub result_task: Signal<Out, Task>,
     pub result: Signal<Out, Bits<W>>,
     pub busy: Signal<Out, Bit>,

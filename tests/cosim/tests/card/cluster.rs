@@ -94,7 +94,8 @@ impl Host {
                 let mut parts = VecDeque::new();
                 while at < end {
                     let stop = end.min(at / 64 * 64 + 64 * random.random_range(1..=4));
-                    let data = self.memory[at..stop].to_vec();
+                    let data =
+                        if failed { vec![0; stop - at] } else { self.memory[at..stop].to_vec() };
                     parts.push_back(ToCard::Completion { tag, data, last: stop == end, failed });
                     at = stop;
                 }

@@ -236,15 +236,10 @@ fn a_full_queue_is_a_fault_and_matches_nothing() {
 #[test]
 fn a_buffer_outside_the_region_is_neither_read_nor_written() {
     for address in [BUFFERS - 1, MEMORY_BYTES - 99, (1 << ADDRESS_BITS) - 50] {
-        expect_fault(0, Fault::OutsideRegion, |twins| {
-            send(twins, 0, SendCommand { address, ..message(Opcode::Send, 100) });
-        });
-        expect_fault(0, Fault::OutsideRegion, |twins| {
-            post(twins, 1, PostCommand { length: 100, ..PostCommand::default() });
-            twins.compare();
-            send(twins, 0, SendCommand { address, ..message(Opcode::Offer, 100) });
-        });
         for opcode in [Opcode::Send, Opcode::Offer] {
+            expect_fault(0, Fault::OutsideRegion, |twins| {
+                send(twins, 0, SendCommand { address, ..message(opcode, 100) });
+            });
             expect_fault(1, Fault::OutsideRegion, |twins| {
                 post(twins, 1, PostCommand { address, length: 100, ..PostCommand::default() });
                 twins.compare();
@@ -252,6 +247,16 @@ fn a_buffer_outside_the_region_is_neither_read_nor_written() {
             });
         }
     }
+}
+
+#[test]
+fn a_fetch_is_checked_against_the_region_of_the_moment() {
+    expect_fault(0, Fault::OutsideRegion, |twins| {
+        send(twins, 0, SendCommand { address: MEMORY_BYTES - 100, ..message(Opcode::Offer, 100) });
+        twins.compare();
+        twins.on_both(0, |host| host.store(Register::RegionLast.offset(), MEMORY_BYTES - 2));
+        post(twins, 1, PostCommand { length: 100, ..PostCommand::default() });
+    });
 }
 
 #[test]
