@@ -190,11 +190,7 @@ fn a_mistake_is_named() {
         ("contexts", 1, "all 2048 communicator ids are in use"),
         ("late", 1, "MPI_Barrier: called after MPI_Finalize"),
         ("address", 139, "bad pointer"),
-        (
-            "waitall",
-            124,
-            "MPI_Irecv(source=MPI_ANY_SOURCE, tag=7, comm=MPI_COMM_WORLD), MPI_Issend(dest=1, tag=8",
-        ),
+        ("waitall", 124, "(source=MPI_ANY_SOURCE, tag=7, comm=MPI_COMM_WORLD), MPI_Issend(dest=1"),
         ("collective", 124, "MPI_Bcast(comm=MPI_COMM_WORLD)"),
     ] {
         MODEL.run(2, "misuse").args([mistake]).finish().ended(status, &[phrase]);

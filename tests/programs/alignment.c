@@ -57,7 +57,8 @@ static void neighbours_share_a_word(void) {
 /* Pages between two that no one may touch. */
 static void page_ends(void) {
     int page = sysconf(_SC_PAGESIZE), usable = 4 * page, lengths[] = {2, 4096, 8193};
-    unsigned char *pages = mmap(NULL, usable + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS;
+    unsigned char *pages = mmap(NULL, usable + 2 * page, PROT_NONE, flags, -1, 0);
     CHECK(pages != MAP_FAILED && mprotect(pages += page, usable, PROT_READ | PROT_WRITE) == 0);
     for (int i = 0; i < LENGTH(lengths); i++) {
         int length = lengths[i], offsets[] = {0, BURST_PAGE - 1, usable - length};

@@ -78,7 +78,8 @@ static void sum(Call call, int everyone) {
     if (everyone)
         MPI_Allreduce(from, result, call.count, MPI_INT, MPI_SUM, WORLD);
     else
-        MPI_Reduce(from, gets_result ? result : NULL, call.count, MPI_INT, MPI_SUM, call.root, WORLD);
+        MPI_Reduce(from, gets_result ? result : NULL, call.count, MPI_INT, MPI_SUM, call.root,
+                   WORLD);
     for (int i = 0; gets_result && i < call.count; i++) {
         for (int peer = 0; peer < size; peer++) result[i] -= datum(call, peer, 0, i);
         CHECK(result[i] == 0);
@@ -143,7 +144,8 @@ static void alltoall(Call call) {
                       MPI_INT, WORLD);
     else
         MPI_Alltoall(from, call.count, MPI_INT, in.memory, call.count, MPI_INT, WORLD);
-    for (int peer = 0; peer < size; peer++) take(call, block(&in, peer), in.counts[peer], peer, rank);
+    for (int peer = 0; peer < size; peer++)
+        take(call, block(&in, peer), in.counts[peer], peer, rank);
     release(out.memory, out.total * sizeof(int));
     release_blocks(&in);
 }

@@ -18,7 +18,8 @@ int main(int argc, char **argv) {
             if (rank == 0)
                 MPI_Irecv(&numbers[i], 1, MPI_INT, MPI_ANY_SOURCE, 0, WORLD, &requests[i]);
             else
-                (i % 2 ? MPI_Issend : MPI_Isend)(&numbers[i], 1, MPI_INT, 0, 0, WORLD, &requests[i]);
+                (i % 2 ? MPI_Issend : MPI_Isend)(&numbers[i], 1, MPI_INT, 0, 0, WORLD,
+                                                 &requests[i]);
         }
         MPI_Waitall(BATCH, requests, statuses);
         for (int i = 0; rank == 0 && i < BATCH; i++)

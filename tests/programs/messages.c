@@ -147,7 +147,8 @@ static void no_two_tags_alias(void) {
             CHECK(value == tags[i] && status.MPI_TAG == tags[i]);
         }
     }
-    if (OUR_POLICY) CHECK(class_of(MPI_Send(NULL, 0, MPI_INT, 0, *bound + 1, WORLD)) == MPI_ERR_TAG);
+    if (OUR_POLICY)
+        CHECK(class_of(MPI_Send(NULL, 0, MPI_INT, 0, *bound + 1, WORLD)) == MPI_ERR_TAG);
 }
 
 static void exchanges(void) {
@@ -180,7 +181,8 @@ static void padding_is_not_part_of_a_message(void) {
     for (int tag = 0; rank == 1 && tag < 2; tag++) {
         memset(pairs, GUARD, PAIRS * sizeof *pairs);
         MPI_Recv(pairs, PAIRS, MPI_SHORT_INT, 0, tag, WORLD, &status);
-        CHECK(count_of(&status, MPI_SHORT_INT) == PAIRS && count_of(&status, MPI_BYTE) == 6 * PAIRS);
+        CHECK(count_of(&status, MPI_SHORT_INT) == PAIRS);
+        CHECK(count_of(&status, MPI_BYTE) == 6 * PAIRS);
         for (int i = 0; i < PAIRS; i++)
             CHECK(pairs[i].value == i && pairs[i].index == -i && untouched(&pairs[i].value + 1, 2));
         be_late();

@@ -50,7 +50,8 @@ static void a_sum_ignores_the_order_of_arrival(MPI_Comm four) {
         MPI_Barrier(four);
         usleep(10 * turns[rank]);
         allreduce(&sum, 1, MPI_DOUBLE, MPI_SUM, four);
-        CHECK(OUR_POLICY ? sum == (1e16 + 1) + (-1e16 + 1) : same_everywhere(&sum, sizeof sum, four));
+        CHECK(same_everywhere(&sum, sizeof sum, four));
+        if (OUR_POLICY) CHECK(sum == (1e16 + 1) + (-1e16 + 1));
     }
 }
 
@@ -84,7 +85,10 @@ static void sums_wrap(void) {
     for (int i = 0; i < LENGTH(counts); i++) {
         short shorts[33];
         int ints[33];
-        for (int j = 0; j < counts[i]; j++) shorts[j] = (rank < 2) << 14, ints[j] = (rank < 2) << 30;
+        for (int j = 0; j < counts[i]; j++) {
+            shorts[j] = (rank < 2) << 14;
+            ints[j] = (rank < 2) << 30;
+        }
         allreduce(shorts, counts[i], MPI_SHORT, MPI_SUM, WORLD);
         allreduce(ints, counts[i], MPI_INT, MPI_SUM, WORLD);
         for (int j = 0; j < counts[i]; j++) CHECK(shorts[j] == INT16_MIN && ints[j] == INT32_MIN);

@@ -1,7 +1,7 @@
 //! The reference model of card and switch, written from the contract alone.
 //!
-//! [`ListMatcher`], [`Window`], [`Card`] and [`Switch`] say what the hardware does, and know nothing
-//! of time; co-simulation uses them as oracles. [`ModelFabric`] says when it happens.
+//! [`ListMatcher`], [`Window`], [`Card`] and [`Switch`] say what the hardware does, and know
+//! nothing of time; co-simulation uses them as oracles. [`ModelFabric`] says when it happens.
 
 mod card;
 mod matching;

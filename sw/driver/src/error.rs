@@ -48,7 +48,8 @@ impl fmt::Display for Error {
             ),
             Self::CardInUse(entries) => write!(
                 f,
-                "an earlier job left {entries} unmatched entries in the card's queues; reset the card"
+                "an earlier job left {entries} unmatched entries in the card's queues; reset \
+                 the card"
             ),
             Self::BadSetup(rule) => write!(f, "cannot set up the card: {rule}"),
             Self::OutOfMemory(bytes) => write!(
@@ -58,7 +59,8 @@ impl fmt::Display for Error {
             ),
             Self::TooLong(bytes) => write!(
                 f,
-                "{bytes} bytes are more than the {MAX_MESSAGE_BYTES} of one message; send them in parts"
+                "{bytes} bytes are more than the {MAX_MESSAGE_BYTES} of one message; send them \
+                 in parts"
             ),
             Self::OutsideRegion(Span { address: Address(address), bytes }) => write!(
                 f,

@@ -59,7 +59,7 @@ impl Status {
     pub fn outcome(&self) -> Result {
         match self.source {
             Peer::Rank(source) if self.dropped > 0 => Err(Class::Truncate.error(format!(
-                "a message of {} bytes from rank {source} was truncated to the receive buffer's {}; \
+                "a message of {} bytes from rank {source} was truncated to the buffer's {}; \
                  give the receive a larger count",
                 self.bytes + self.dropped,
                 self.bytes

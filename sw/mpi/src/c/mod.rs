@@ -2,11 +2,13 @@
 
 /// Exports functions under their `MPI_` and `PMPI_` names.
 ///
-/// The word before `fn` names the function of [`entry`] through which the call goes, and the name
-/// of the first parameter is for what that function hands the body. In the body each parameter is an
+/// The word before `fn` names the function of [`entry`] through which the call goes, and the first
+/// parameter is what that function hands the body. In the body each other parameter is an
 /// [`Arg`](argument::Arg), which knows its name for error messages.
 macro_rules! functions {
-    ($($entry:ident fn $name:ident($mpi:pat_param $(, $arg:ident: $type:ty)* $(,)?) $body:block)*) => {$(
+    ($(
+        $entry:ident fn $name:ident($mpi:pat_param $(, $arg:ident: $type:ty)* $(,)?) $body:block
+    )*) => {$(
         const _: () = {
             #[allow(clippy::too_many_arguments, reason = "the standard sets the signatures")]
             fn shared($($arg: $type),*) -> std::ffi::c_int {

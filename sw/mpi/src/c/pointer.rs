@@ -132,10 +132,11 @@ impl Arg<Choice> {
         let (name, elements) = (self.name, count.count()?);
         let bytes = elements * datatype.extent();
         if bytes > MAX_MESSAGE_BYTES {
-            return Err(count.refuse(
-                Class::Count,
-                format_args!("makes {bytes} bytes, but a message holds at most {MAX_MESSAGE_BYTES}; send it in parts"),
-            ));
+            let why = format!(
+                "makes {bytes} bytes, but a message holds at most {MAX_MESSAGE_BYTES}; send it in \
+                 parts"
+            );
+            return Err(count.refuse(Class::Count, why));
         }
         match self.address() {
             0 if elements > 0 => Err(Class::Buffer.error(format!("{name} is a null pointer"))),
