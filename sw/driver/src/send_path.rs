@@ -1,6 +1,8 @@
 //! Which of the three ways into the card is quickest.
 
-use matchwire_spec::{LINE_BYTES, MAX_PAYLOAD_BYTES, Preset, RECORD_BYTES, WINDOW_BYTES};
+use matchwire_spec::{
+    LINE_BYTES, MAX_PAYLOAD_BYTES, Preset, READ_BURST_BYTES, RECORD_BYTES, WINDOW_BYTES,
+};
 
 /// How an eager payload reaches the card.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,16 +52,20 @@ impl PathChooser {
         if pio < combining { SendPath::Pio } else { SendPath::WriteCombining }
     }
 
-    /// Storing a command, which the card takes in at a beat per cycle at best.
+    /// Storing a command, which the card takes in at a cycle per beat and one per store at best.
     fn command_ns(&self, path: SendPath, bytes: usize) -> f64 {
         let (unit, unit_ns) = match path {
             SendPath::Pio => (8, self.costs.store_ns),
             _ => (LINE_BYTES, self.costs.line_ns),
         };
         let bytes = RECORD_BYTES + bytes;
-        let cycle_ns = 1e3 / self.preset.clock_mhz() as f64;
-        let intake_ns = bytes.div_ceil(self.preset.beat_bytes().min(unit)) as f64 * cycle_ns;
-        (bytes.div_ceil(unit) as f64 * unit_ns).max(unit_ns + intake_ns)
+        let stores = bytes.div_ceil(unit);
+        let intake_ns = self.cycles_ns(stores + bytes.div_ceil(self.preset.beat_bytes().min(unit)));
+        (stores as f64 * unit_ns).max(unit_ns + intake_ns)
+    }
+
+    fn cycles_ns(&self, cycles: usize) -> f64 {
+        cycles as f64 * 1e3 / self.preset.clock_mhz() as f64
     }
 
     fn link_ns(&self, bytes: usize) -> f64 {
@@ -79,8 +85,11 @@ impl PathChooser {
         store_bound.max(link_bound).max(window_bound)
     }
 
+    /// The link starts once the first read is whole.
     fn dma_ns(&self, bytes: usize) -> f64 {
-        self.command_ns(self.for_record(), 0) + self.costs.dma_read_ns + self.link_ns(bytes)
+        let first_read = bytes.min(READ_BURST_BYTES).div_ceil(self.preset.beat_bytes());
+        let read_ns = self.costs.dma_read_ns + self.cycles_ns(first_read);
+        self.command_ns(self.for_record(), 0) + read_ns + self.link_ns(bytes)
     }
 }
 

@@ -109,6 +109,15 @@ impl Card {
         }
     }
 
+    /// Whether the payload of a channel's next packet came by DMA.
+    pub(crate) fn sends_from_memory(&self, channel: Channel) -> bool {
+        match channel {
+            Channel::Fetch => false,
+            Channel::Data => true,
+            Channel::Match | Channel::Collective => self.commanded.sends_from_memory(),
+        }
+    }
+
     /// The next packet for a channel of the link.
     pub fn next_packet(&mut self, channel: Channel) -> Option<Packet> {
         let (packet, sent) = match channel {

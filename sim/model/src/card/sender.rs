@@ -118,6 +118,10 @@ impl Sender {
         (self.staged.len() >= transfer.needs()).then_some(transfer.channel)
     }
 
+    pub fn sends_from_memory(&self) -> bool {
+        self.transfers.front().is_some_and(|transfer| transfer.needs() > 0)
+    }
+
     /// The packet that is `ready`, and the cookie for `Sent` if that is now due.
     pub fn take_packet(&mut self) -> Option<(Packet, Option<u32>)> {
         let transfer = self.transfers.front_mut()?;

@@ -5,7 +5,7 @@ use super::delays;
 use super::link::{CHANNELS, Flight, Link};
 use crate::{Card, Packet};
 use matchwire_fabric::{Output, PcieLane, Shape, Time, ToCard, ToHost};
-use matchwire_spec::{Channel, MatchTrace, RECORD_BYTES};
+use matchwire_spec::{Channel, MatchTrace, READ_BURST_BYTES, RECORD_BYTES};
 use std::collections::VecDeque;
 
 /// What a card's step may touch outside the card.
@@ -22,10 +22,13 @@ pub struct TimedCard {
     link: Link,
     upstream: PcieLane,
     arrived: [VecDeque<(Packet, Flight)>; CHANNELS],
+    /// By channel, since when the card has had a packet to send.
+    ready_since: [Option<Time>; CHANNELS],
     /// DMA writes in order, each with the time at which it leaves.
     writes: VecDeque<(Time, ToHost)>,
     stores_free_at: Time,
     commands_free_at: Time,
+    reads_free_at: Time,
     receiver_free_at: Time,
     matcher_free_at: Time,
     writer_free_at: Time,
@@ -42,9 +45,11 @@ impl TimedCard {
             link: Link::new(shape.preset),
             upstream: PcieLane::new(shape.pcie),
             arrived: Default::default(),
+            ready_since: Default::default(),
             writes: VecDeque::new(),
             stores_free_at: Time::ZERO,
             commands_free_at: Time::ZERO,
+            reads_free_at: Time::ZERO,
             receiver_free_at: Time::ZERO,
             matcher_free_at: Time::ZERO,
             writer_free_at: Time::ZERO,
@@ -58,9 +63,14 @@ impl TimedCard {
         let beats = match transaction {
             ToCard::Completion { .. } => return at + self.cycles(delays::COMPLETION),
             ToCard::Load { .. } => 1,
-            ToCard::Store { strobes, .. } => (strobes.count_ones() as usize).div_ceil(beat),
+            ToCard::Store { strobes, .. } => {
+                let (first, last) =
+                    (strobes.trailing_zeros(), strobes.checked_ilog2().unwrap_or(0));
+                (last as usize / beat + 1).saturating_sub(first as usize / beat)
+            }
         };
-        self.stores_free_at = self.stores_free_at.max(at) + self.cycles(beats as u64);
+        let busy = self.cycles(beats as u64 + delays::STORE_INTERVAL);
+        self.stores_free_at = self.stores_free_at.max(at) + busy;
         self.stores_free_at + self.cycles(delays::STORE)
     }
 
@@ -79,7 +89,10 @@ impl TimedCard {
             Happening::Wake => self.alarms.retain(|&at| at > world.now),
         }
         while self.run_command(world) | self.receive(world) | self.transmit(world) {}
-        while let Some(read) = self.card.next_read() {
+        while !self.wait_until(self.reads_free_at, world)
+            && let Some(read) = self.card.next_read()
+        {
+            self.reads_free_at = world.now + self.cycles(delays::READ_INTERVAL);
             self.send_up(world.now + self.cycles(delays::READ), read, world);
         }
         self.collect_writes(|_| world.now);
@@ -135,17 +148,26 @@ impl TimedCard {
         let pipeline = self.cycles(delays::TRANSMIT);
         let mut sent = false;
         for &channel in Channel::ALL {
-            if !self.card.has_packet(channel) || !self.link.has_credit(channel) {
+            if !self.card.has_packet(channel) {
+                continue;
+            }
+            let ready = *self.ready_since[channel as usize].get_or_insert(world.now);
+            if !self.link.has_credit(channel) {
                 continue;
             }
             let mut free_at = self.link.free_at(channel).max(pipeline) - pipeline;
             if channel == Channel::Fetch {
                 free_at = free_at.max(self.matcher_free_at);
             }
+            let from_memory = self.card.sends_from_memory(channel);
             if !self.wait_until(free_at, world)
                 && let Some(packet) = self.card.next_packet(channel)
             {
-                let supplied = Flight { head: world.now, tail: world.now }.delayed(pipeline);
+                self.ready_since[channel as usize] = None;
+                let start = if from_memory { self.cut_through(ready, &packet) } else { ready };
+                // No packet can reach the switch in the past.
+                let head = (start + pipeline).max(world.now.max(self.shape.wire) - self.shape.wire);
+                let supplied = Flight { head, tail: world.now + pipeline };
                 let flight = self.link.send(&packet, supplied).delayed(self.shape.wire);
                 let arrival = Happening::Arrival(packet, flight);
                 world.agenda.add(flight.head, Place::SwitchPort(self.node), arrival);
@@ -153,6 +175,15 @@ impl TimedCard {
             }
         }
         sent
+    }
+
+    /// When a packet read by DMA could start, given that the last of its payload came at `whole`.
+    /// The card sends as soon as it has taken in the first read, a beat per cycle.
+    fn cut_through(&self, whole: Time, packet: &Packet) -> Time {
+        let first_read = packet.payload.len().min(READ_BURST_BYTES);
+        let intake = self.cycles(first_read.div_ceil(self.shape.preset.beat_bytes()) as u64);
+        let on_pcie = |bytes| PcieLane::new(Time::ZERO).send(Time::ZERO, bytes);
+        whole + intake.max(on_pcie(first_read)) - on_pcie(packet.payload.len())
     }
 
     /// Charges the search that the card has just made, if any. Says when the card can go on.

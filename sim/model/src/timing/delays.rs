@@ -1,7 +1,9 @@
 //! The depths of the hardware's pipelines, in clock cycles.
 
 /// From a store's last beat to its effect on the window or a register.
-pub const STORE: u64 = 3;
+pub const STORE: u64 = 1;
+/// Between one store and the next.
+pub const STORE_INTERVAL: u64 = 2;
 /// From a load to its answer.
 pub const LOAD: u64 = 3;
 /// From a completion to its data being ready to send.
@@ -10,6 +12,8 @@ pub const COMPLETION: u64 = 2;
 pub const COMMAND_INTERVAL: u64 = 3;
 /// From a command or a fetch to its first DMA read.
 pub const READ: u64 = 4;
+/// From one DMA read to the next.
+pub const READ_INTERVAL: u64 = 2;
 /// From a packet being ready to its first beat on the link.
 pub const TRANSMIT: u64 = 8;
 /// Through the switch.
@@ -17,10 +21,10 @@ pub const SWITCH: u64 = 6;
 /// More through the switch, for a reduction.
 pub const AGGREGATE: u64 = 24;
 /// From a header's last beat on the link to the receiver looking at it.
-pub const RECEIVE: u64 = 4;
+pub const RECEIVE: u64 = 5;
 /// From one packet's end to the next packet's start, in the receiver.
 pub const PACKET_INTERVAL: u64 = 1;
 /// One search of a queue. The matcher does one at a time.
-pub const MATCH: u64 = 8;
+pub const MATCH: u64 = 6;
 /// From a payload or an event being ready to its DMA write.
 pub const WRITE: u64 = 6;
