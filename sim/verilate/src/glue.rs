@@ -13,8 +13,8 @@ struct Port {
 pub struct Glue<'a> {
     design: &'a Design,
     ports: Vec<Port>,
-    /// Verilator's variable for the clock's last level, if there is just one.
-    last_clock: Option<String>,
+    /// Verilator's variables for the last level of a clock.
+    last_clocks: Vec<String>,
 }
 
 impl<'a> Glue<'a> {
@@ -29,11 +29,10 @@ impl<'a> Glue<'a> {
             }
         }
         let root = header("___024root")?;
-        let mut last_clocks = root.split([' ', ';']).filter(|word| {
+        let last_clocks = root.split([' ', ';']).filter(|word| {
             word.starts_with("__Vtrig") && word.contains("prev") && word.contains("clock")
         });
-        let last_clock = last_clocks.next().filter(|_| last_clocks.next().is_none());
-        Ok(Self { design, ports, last_clock: last_clock.map(str::to_owned) })
+        Ok(Self { design, ports, last_clocks: last_clocks.map(str::to_owned).collect() })
     }
 
     pub fn cpp(&self) -> String {
@@ -41,9 +40,11 @@ impl<'a> Glue<'a> {
         let pins: String =
             self.ports.iter().map(|port| format!("    *pins++ = &top->{};\n", port.name)).collect();
         // Nothing happens on a falling edge, so it is enough that Verilator believes in one.
-        let fall = match &self.last_clock {
-            Some(variable) => format!("top->rootp->{variable} = 0;"),
-            None => format!("{name}_eval(top);"),
+        let of_top = |variable: &String| variable.contains("_TOP__clock");
+        let fall = if !self.last_clocks.is_empty() && self.last_clocks.iter().all(of_top) {
+            self.last_clocks.iter().map(|variable| format!("top->rootp->{variable} = 0;")).collect()
+        } else {
+            format!("{name}_eval(top);")
         };
         let mut text = format!(
             r#"#include "V{name}.h"
