@@ -179,6 +179,19 @@ fn both_clocks_follow_the_link_rate() {
 }
 
 #[test]
+fn the_model_keeps_time_with_the_hardware() {
+    for preset in ["datacenter", "ecp5"] {
+        for (program, ranks) in [("timed_transfer", 2), ("datatypes", 2), ("collectives", 4)] {
+            let [model, rtl] = ["model", "rtl"].map(|backend| {
+                let report = Hardware { backend, preset, ..MODEL }.run(ranks, program).report();
+                report["cycles"].as_f64().unwrap()
+            });
+            assert!((model / rtl - 1.0).abs() < 0.05, "{program} on {preset}: {model} and {rtl}");
+        }
+    }
+}
+
+#[test]
 fn a_mistake_is_named() {
     for (mistake, status, phrase) in [
         ("rank", 1, "MPI_Send: dest=2 is not a rank of MPI_COMM_WORLD"),

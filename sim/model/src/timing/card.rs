@@ -109,7 +109,8 @@ impl TimedCard {
             return false;
         }
         let done = self.search(world);
-        self.commands_free_at = done.max(world.now + self.cycles(delays::COMMAND_INTERVAL));
+        let record_beats = RECORD_BYTES.div_ceil(self.shape.preset.beat_bytes()) as u64;
+        self.commands_free_at = done + self.cycles(record_beats + delays::COMMAND_INTERVAL);
         self.collect_writes(|_| done);
         true
     }
@@ -137,8 +138,7 @@ impl TimedCard {
             let arrived = flight.after(header_beats + payload_beats, beats);
             arrived.max(start + cycle * payload_beats as u64)
         });
-        let drained = start + self.cycles((beats - header_beats) as u64 + delays::PACKET_INTERVAL);
-        self.receiver_free_at = drained;
+        self.receiver_free_at = start + self.cycles(beats as u64 + delays::PACKET_INTERVAL);
         let credits = Happening::Credits(packet.channel(), beats);
         world.agenda.add(start + self.shape.wire, Place::SwitchPort(self.node), credits);
         true

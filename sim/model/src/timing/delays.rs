@@ -1,4 +1,5 @@
-//! The depths of the hardware's pipelines, in clock cycles.
+//! The depths of the hardware's pipelines, in clock cycles, fitted so that the benchmarks agree
+//! with the `rtl` backend.
 
 /// From a store's last beat to its effect on the window or a register.
 pub const STORE: u64 = 1;
@@ -8,18 +9,18 @@ pub const STORE_INTERVAL: u64 = 2;
 pub const LOAD: u64 = 3;
 /// From a completion to its data being ready to send.
 pub const COMPLETION: u64 = 2;
-/// From one command to the next.
-pub const COMMAND_INTERVAL: u64 = 3;
+/// From one command to the next, besides its search and the beats of its record.
+pub const COMMAND_INTERVAL: u64 = 2;
 /// From a command or a fetch to its first DMA read.
 pub const READ: u64 = 4;
 /// From one DMA read to the next.
 pub const READ_INTERVAL: u64 = 2;
 /// From a packet being ready to its first beat on the link.
 pub const TRANSMIT: u64 = 8;
-/// Through the switch.
-pub const SWITCH: u64 = 6;
+/// Through the switch, once it has the header.
+pub const SWITCH: u64 = 5;
 /// More through the switch, for a reduction.
-pub const AGGREGATE: u64 = 24;
+pub const AGGREGATE: u64 = 29;
 /// From a header's last beat on the link to the receiver looking at it.
 pub const RECEIVE: u64 = 5;
 /// From one packet's end to the next packet's start, in the receiver.

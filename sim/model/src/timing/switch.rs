@@ -6,7 +6,7 @@ use super::link::{CHANNELS, Flight, Link};
 use crate::switch::ports;
 use crate::{Departure, Switch};
 use matchwire_fabric::{Shape, Time};
-use matchwire_spec::Channel;
+use matchwire_spec::{Channel, RECORD_BYTES};
 use std::collections::VecDeque;
 
 #[derive(Default)]
@@ -60,7 +60,8 @@ impl TimedSwitch {
         let Departure { from, to, packet } = departure;
         let Shape { preset, wire, .. } = self.shape;
         let aggregate = if channel == Channel::Collective { delays::AGGREGATE } else { 0 };
-        let pipeline = Time::cycle(preset) * (delays::SWITCH + aggregate);
+        let header_beats = RECORD_BYTES.div_ceil(preset.beat_bytes()) as u64;
+        let pipeline = Time::cycle(preset) * (header_beats + delays::SWITCH + aggregate);
 
         let mut supplied = Flight { head: now, tail: now };
         for port in ports(from) {
