@@ -78,7 +78,7 @@ impl Communicators {
         let mut all = Self {
             world: world.clone(),
             named: vec![None; IDS],
-            alive: vec![Weak::default(); IDS],
+            alive: (0..IDS).map(|_| Weak::new()).collect(),
         };
         all.insert(world);
         all.create(SELF_ID, vec![node], 0);
