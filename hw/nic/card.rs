@@ -38,8 +38,8 @@ pub struct Nic<
     pub reset: Signal<In, Bit>,
     pub s_axi: AxiSubordinate<W, B>,
     pub m_axi: AxiManager<W, B>,
-    pub tx: LinkOut<W>,
-    pub rx: LinkIn<W>,
+    pub m_axis: LinkOut<W>,
+    pub s_axis: LinkIn<W>,
     pub trace_valid: Signal<Out, Bit>,
     pub trace_data: Signal<Out, MatchTrace>,
     /// Nothing will change until an input does, so the clock may stop.
@@ -95,20 +95,20 @@ impl<
         Source::<Burst>::join(&mut self.transmit.burst, &mut self.memory.read_bursts);
         self.transmit.reply_valid.next = self.memory.reply_valid.val();
         self.transmit.reply.next = self.memory.reply.val();
-        self.tx.tvalid.next = self.transmit.link.valid.val();
-        self.tx.tdata.next = self.transmit.link.data.val().data;
-        self.tx.tlast.next = self.transmit.link.data.val().last;
-        self.tx.tid.next = self.transmit.link.data.val().channel;
-        self.transmit.link.ready.next = self.tx.tready.val();
-        self.transmit.credits.next = self.rx.credit.val();
+        self.m_axis.tvalid.next = self.transmit.link.valid.val();
+        self.m_axis.tdata.next = self.transmit.link.data.val().data;
+        self.m_axis.tlast.next = self.transmit.link.data.val().last;
+        self.m_axis.tid.next = self.transmit.link.data.val().channel;
+        self.transmit.link.ready.next = self.m_axis.tready.val();
+        self.transmit.credits.next = self.s_axis.credit.val();
 
         // In.
         self.receive.settings.next = self.host.settings.val();
         self.receive.region.next = self.region.val();
         self.receive.window_head.next = self.host.window_head.val();
         self.receive.first_fault.next = self.host.first_fault.val();
-        LinkIn::<W>::link(&mut self.rx, &mut self.receive.link);
-        self.tx.credit.next = self.receive.credits.val();
+        LinkIn::<W>::link(&mut self.s_axis, &mut self.receive.link);
+        self.m_axis.credit.next = self.receive.credits.val();
         Source::<Burst>::join(&mut self.receive.burst, &mut self.memory.write_bursts);
         Source::<WriteData<W, B>>::join(&mut self.receive.written, &mut self.memory.written);
 
@@ -159,8 +159,8 @@ impl<
             || self.matcher.working.val()
             || self.transmit.link.valid.val()
             || self.receive.credits.val().any()
-            || self.rx.tvalid.val()
-            || self.rx.credit.val().any()
+            || self.s_axis.tvalid.val()
+            || self.s_axis.credit.val().any()
         {
             self.settling.d.next = 15.into();
         } else if self.settling.q.val() != 0 {

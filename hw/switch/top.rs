@@ -18,9 +18,9 @@ pub struct Switch<const W: usize, const P: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     #[default(each())]
-    pub link_in: [LinkIn<W>; P],
+    pub s_axis: [LinkIn<W>; P],
     #[default(each())]
-    pub link_out: [LinkOut<W>; P],
+    pub m_axis: [LinkOut<W>; P],
     /// Nothing will change until a beat or a credit comes in, so the clock may stop till then.
     pub idle: Signal<Out, Bit>,
     #[default(each())]
@@ -51,9 +51,9 @@ impl<const W: usize, const P: usize> Logic for Switch<W, P> {
             self.ingress[p].reset.next = self.reset.val();
             self.egress[p].clock.next = self.clock.val();
             self.egress[p].reset.next = self.reset.val();
-            LinkIn::<W>::link(&mut self.link_in[p], &mut self.ingress[p].link);
-            LinkOut::<W>::link(&mut self.link_out[p], &mut self.egress[p].link);
-            self.egress[p].refunded.next = self.link_in[p].credit.val();
+            LinkIn::<W>::link(&mut self.s_axis[p], &mut self.ingress[p].link);
+            LinkOut::<W>::link(&mut self.m_axis[p], &mut self.egress[p].link);
+            self.egress[p].refunded.next = self.s_axis[p].credit.val();
             self.egress[p].freed.next = self.ingress[p].freed.val();
             for c in 0..COLLECTIVE {
                 BeatSource::<W>::join(
@@ -80,10 +80,10 @@ impl<const W: usize, const P: usize> Logic for Switch<W, P> {
         self.stirring.next = self.aggregator.busy.val();
         for p in 0..P {
             self.stirring.next = self.stirring.val()
-                || self.link_in[p].tvalid.val()
-                || self.link_in[p].credit.val().any()
-                || self.link_out[p].tvalid.val()
-                || self.link_out[p].credit.val().any();
+                || self.s_axis[p].tvalid.val()
+                || self.s_axis[p].credit.val().any()
+                || self.m_axis[p].tvalid.val()
+                || self.m_axis[p].credit.val().any();
         }
         self.idle.next = !self.until_idle.q.val().any();
         if self.reset.val() {

@@ -39,7 +39,7 @@ impl RtlFabric {
         };
         let make_card = |node| {
             let model = Model::new(card, &format!("card{node}"));
-            let link = LinkEnd::new(LinkPins::find(&model, "rx", "tx"), &shape);
+            let link = LinkEnd::new(LinkPins::find(&model, "s_axis", "m_axis"), &shape);
             let host = HostSide::new(&model, node, &shape);
             Device::new(model, vec![link], Some(host))
         };

@@ -19,7 +19,7 @@ impl Switch {
         };
         let model = Model::new(design, "switch");
         let ports = std::array::from_fn(|n| {
-            LinkPins::find(&model, &format!("link_in_{n}"), &format!("link_out_{n}"))
+            LinkPins::find(&model, &format!("s_axis_{n}"), &format!("m_axis_{n}"))
         });
         Self { ports, idle: model.pin("idle"), model }
     }

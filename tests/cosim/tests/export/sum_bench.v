@@ -7,11 +7,11 @@ module bench;
 
     matchwire_switch under_test (
         .clock(clock), .reset(reset), .idle(idle),
-        .link_in_0_tvalid(valid), .link_in_0_tlast(last), .link_in_0_tdata(data_0),
-        .link_in_1_tvalid(valid), .link_in_1_tlast(last), .link_in_1_tdata(data_1),
-        .link_in_0_tid(2'd3), .link_in_0_credit(4'd0), .link_out_0_tready(1'b1),
-        .link_in_1_tid(2'd3), .link_in_1_credit(4'd0), .link_out_1_tready(1'b1),
-        .link_out_1_tvalid(out_valid), .link_out_1_tlast(out_last), .link_out_1_tdata(out_data)
+        .s_axis_0_tvalid(valid), .s_axis_0_tlast(last), .s_axis_0_tdata(data_0),
+        .s_axis_1_tvalid(valid), .s_axis_1_tlast(last), .s_axis_1_tdata(data_1),
+        .s_axis_0_tid(2'd3), .s_axis_0_credit(4'd0), .m_axis_0_tready(1'b1),
+        .s_axis_1_tid(2'd3), .s_axis_1_credit(4'd0), .m_axis_1_tready(1'b1),
+        .m_axis_1_tvalid(out_valid), .m_axis_1_tlast(out_last), .m_axis_1_tdata(out_data)
     );
 
     always #1 clock = !clock;
