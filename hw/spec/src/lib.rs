@@ -6,6 +6,7 @@
 //! description into Rust-HDL types.
 
 pub mod arithmetic;
+pub mod bridge;
 mod commands;
 pub mod describe;
 mod events;

@@ -1,5 +1,6 @@
 //! Verilator's lint of the tops. `sim/verilate/src/lint.rs` gives the reason for each waiver.
 
+use matchwire_hw::board::board_verilog;
 use matchwire_hw::export::verilog;
 use matchwire_hw::presets::nic_verilog;
 use matchwire_hw::switch::{Switch, switch_verilog};
@@ -27,4 +28,9 @@ fn the_switch_passes_lint_in_every_size() {
     for preset in Preset::ALL {
         lint(&format!("switch_{}", preset.name()), &switch_verilog(preset));
     }
+}
+
+#[test]
+fn the_board_passes_lint() {
+    lint("board", &board_verilog());
 }

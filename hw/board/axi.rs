@@ -1,0 +1,38 @@
+use crate::dma::AxiManager;
+use crate::records::Address;
+use rust_hdl_core::prelude::*;
+
+/// The other side of an [`AxiManager`].
+#[derive(Clone, Debug, Default, LogicInterface)]
+#[join = "AxiManager"]
+pub struct AxiMemory<const W: usize, const B: usize> {
+    pub awvalid: Signal<In, Bit>,
+    pub awready: Signal<Out, Bit>,
+    pub awid: Signal<In, Bits<8>>,
+    pub awaddr: Signal<In, Address>,
+    pub awlen: Signal<In, Bits<8>>,
+    pub awsize: Signal<In, Bits<3>>,
+    pub awburst: Signal<In, Bits<2>>,
+    pub wvalid: Signal<In, Bit>,
+    pub wready: Signal<Out, Bit>,
+    pub wdata: Signal<In, Bits<W>>,
+    pub wstrb: Signal<In, Bits<B>>,
+    pub wlast: Signal<In, Bit>,
+    pub bvalid: Signal<Out, Bit>,
+    pub bready: Signal<In, Bit>,
+    pub bid: Signal<Out, Bits<8>>,
+    pub bresp: Signal<Out, Bits<2>>,
+    pub arvalid: Signal<In, Bit>,
+    pub arready: Signal<Out, Bit>,
+    pub arid: Signal<In, Bits<8>>,
+    pub araddr: Signal<In, Address>,
+    pub arlen: Signal<In, Bits<8>>,
+    pub arsize: Signal<In, Bits<3>>,
+    pub arburst: Signal<In, Bits<2>>,
+    pub rvalid: Signal<Out, Bit>,
+    pub rready: Signal<In, Bit>,
+    pub rid: Signal<Out, Bits<8>>,
+    pub rdata: Signal<Out, Bits<W>>,
+    pub rresp: Signal<Out, Bits<2>>,
+    pub rlast: Signal<Out, Bit>,
+}

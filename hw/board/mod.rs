@@ -1,0 +1,52 @@
+//! Two cards, a switch and a serial bridge, for an FPGA board. `README.md` has the theory.
+
+mod axi;
+mod bridge;
+mod crc;
+mod executor;
+mod memory;
+mod node;
+mod reply;
+mod request;
+mod reset;
+mod top;
+mod uart;
+
+pub use bridge::Bridge;
+pub use memory::Memory;
+
+use crate::cells::bundle;
+use crate::export;
+use matchwire_spec::Preset;
+use rust_hdl_core::prelude::*;
+
+type Byte = Bits<8>;
+type Word = Bits<64>;
+const _: () = assert!(Preset::Ecp5.beat_bytes() == 8, "a beat is one word");
+
+/// Bits in the number of a word, in a memory or a card.
+const ROW_BITS: usize = (matchwire_spec::bridge::MEMORY_BYTES / 8).ilog2() as usize;
+type Row = Bits<ROW_BITS>;
+
+bundle! {
+    /// A load or store by the bridge. It holds still until it is answered.
+    pub struct Access {
+        data: Word,
+        row: Row,
+        store: bool,
+        /// To the node's memory, rather than its card.
+        memory: bool,
+    }
+
+    /// The end of an [`Access`].
+    pub struct Answer {
+        data: Word,
+        /// High for one cycle.
+        done: bool,
+    }
+}
+
+/// The Verilog of `matchwire_board`.
+pub fn board_verilog() -> String {
+    export::verilog("matchwire_board", top::Board::default)
+}

@@ -1,0 +1,61 @@
+use super::bridge::Bridge;
+use super::node::Node;
+use super::reset::ResetSynchroniser;
+use crate::cells::each;
+use crate::switch::Switch;
+use matchwire_spec::bridge::NODES;
+use rust_hdl_core::prelude::*;
+use smart_default::SmartDefault;
+
+/// All of the board design but its PLL and pins. Every input but the clock may change at any time.
+#[derive(LogicBlock, SmartDefault)]
+pub struct Board {
+    /// At the `ecp5` preset's rate.
+    pub clock: Signal<In, Clock>,
+    /// The button, high while it is pressed.
+    pub reset: Signal<In, Bit>,
+    /// The PLL's lock.
+    pub locked: Signal<In, Bit>,
+    pub uart_rx: Signal<In, Bit>,
+    pub uart_tx: Signal<Out, Bit>,
+    synchroniser: ResetSynchroniser,
+    bridge: Bridge,
+    #[default(each())]
+    nodes: [Node; NODES],
+    switch: Switch<64, NODES>,
+}
+
+impl Logic for Board {
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(self, clock, synchroniser, bridge, switch);
+        self.synchroniser.button.next = self.reset.val();
+        self.synchroniser.locked.next = self.locked.val();
+        self.bridge.reset.next = self.synchroniser.reset.val();
+        self.bridge.uart_rx.next = self.uart_rx.val();
+        self.uart_tx.next = self.bridge.uart_tx.val();
+        self.switch.reset.next = self.bridge.reset_cards.val();
+
+        for n in 0..NODES {
+            self.nodes[n].clock.next = self.clock.val();
+            self.nodes[n].reset.next = self.bridge.reset_cards.val();
+            self.nodes[n].access.next = self.bridge.access.val();
+            self.nodes[n].start.next = self.bridge.start.val().get_bit(n);
+            self.bridge.answers[n].next = self.nodes[n].answer.val();
+
+            // The links are wires, which take a beat in every cycle.
+            self.nodes[n].tx.tready.next = true;
+            self.switch.s_axis[n].tvalid.next = self.nodes[n].tx.tvalid.val();
+            self.switch.s_axis[n].tdata.next = self.nodes[n].tx.tdata.val();
+            self.switch.s_axis[n].tlast.next = self.nodes[n].tx.tlast.val();
+            self.switch.s_axis[n].tid.next = self.nodes[n].tx.tid.val();
+            self.switch.s_axis[n].credit.next = self.nodes[n].tx.credit.val();
+            self.switch.m_axis[n].tready.next = true;
+            self.nodes[n].rx.tvalid.next = self.switch.m_axis[n].tvalid.val();
+            self.nodes[n].rx.tdata.next = self.switch.m_axis[n].tdata.val();
+            self.nodes[n].rx.tlast.next = self.switch.m_axis[n].tlast.val();
+            self.nodes[n].rx.tid.next = self.switch.m_axis[n].tid.val();
+            self.nodes[n].rx.credit.next = self.switch.m_axis[n].credit.val();
+        }
+    }
+}
