@@ -70,6 +70,14 @@ fn a_failed_run_leaves_the_old_report() {
 }
 
 #[test]
+fn a_full_disk_is_reported() {
+    for option in ["--report", "--wave"] {
+        let run = Run::new("rtl", 2, compile("counted_by_hand")).options([option, "/dev/full"]);
+        run.finish().ended(125, &["cannot write", "No space left"]);
+    }
+}
+
+#[test]
 fn a_program_that_cannot_run_is_told_why() {
     let folder = scratch();
     let file = |name: &str| folder.path().join(name);

@@ -5,6 +5,7 @@ use crate::carried::Carried;
 use crate::output;
 use crate::progress::ProgressPrinter;
 use crate::settings::Settings;
+use crate::wave::WaveRelay;
 use matchwire_engine::{Failure, HostModel, Job, Launch, Outcome, Setup, Supervisor, simulate};
 use matchwire_fabric::{Fabric, Shape};
 use matchwire_model::ModelFabric;
@@ -63,12 +64,17 @@ impl Cluster {
             seed: self.settings.integer("seed"),
             log_matches,
         };
-        let mut fabric = fabric(self.backend, job.shape, wave)?;
-        simulate(&job, fabric.as_mut(), &self.supervisor, &mut |progress| {
+        let relay = wave.map(WaveRelay::open).transpose()?;
+        let inlet = relay.as_ref().map(WaveRelay::inlet);
+        let mut fabric = fabric(self.backend, job.shape, inlet.as_deref())?;
+        let outcome = simulate(&job, fabric.as_mut(), &self.supervisor, &mut |progress| {
             if let Some(printer) = &mut self.progress {
                 printer.show(progress);
             }
-        })
+        });
+        drop(fabric);
+        let written = relay.map_or(Ok(()), WaveRelay::finish);
+        outcome.and_then(|outcome| written.map(|()| outcome))
     }
 }
 

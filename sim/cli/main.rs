@@ -13,6 +13,7 @@ mod report;
 mod run;
 mod settings;
 mod summary;
+mod wave;
 
 use arguments::Command;
 use matchwire_engine::{Failure, status};

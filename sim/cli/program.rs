@@ -17,7 +17,7 @@ pub fn find(name: &OsStr) -> Result<PathBuf, Failure> {
     let mut places = vec![PathBuf::from(name)];
     if !name.as_encoded_bytes().contains(&b'/') {
         let path = std::env::var_os("PATH").unwrap_or_default();
-        let folders = std::env::split_paths(&path).chain([".".into()]);
+        let folders = std::env::split_paths(&path).chain([PathBuf::new()]);
         places = folders.map(|folder| Path::new(".").join(folder).join(name)).collect();
     }
     let executable =

@@ -73,7 +73,10 @@ impl Launch {
         match error.raw_os_error() {
             Some(libc::ENOENT) => Failure::new(
                 status::NOT_FOUND,
-                format!("cannot run {program}: the interpreter that it names does not exist"),
+                format!(
+                    "cannot run {program}: the interpreter that it names does not exist. If it is \
+                     a script, check its first line, which must not end in CRLF."
+                ),
             ),
             Some(libc::EAGAIN | libc::ENOMEM | libc::EMFILE | libc::EBADF) => Failure::internal(
                 format!("cannot start a rank: {error}; check the limits in `ulimit -a`"),
