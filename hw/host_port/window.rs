@@ -1,6 +1,6 @@
 use super::Store;
 use super::assembler::{Assembler, Words};
-use crate::cells::{BeatSource, Fifo, Sink, Source, constant, each};
+use crate::cells::{BeatSource, Fifo, Sink, Slice, Source, constant, each};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use smart_default::SmartDefault;
@@ -23,6 +23,7 @@ pub struct Window<const W: usize, const B: usize, const L: usize, const R: usize
     assembler: Assembler<L>,
     /// Of whole commands. A size is through this queue later than its command is through `lanes`.
     sizes: Fifo<Words, 6>,
+    size: Slice<Words>,
     lines: DFF<Bits<16>>,
     /// Words of the current command that have been given.
     given: DFF<Words>,
@@ -57,10 +58,12 @@ impl<const W: usize, const B: usize, const L: usize, const R: usize> Logic for W
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, lines, given, repeated);
-        clock!(self, clock, assembler, sizes);
+        clock!(self, clock, assembler, sizes, size);
+        self.size.reset.next = self.reset.val();
         self.assembler.reset.next = self.reset.val();
         self.sizes.reset.next = self.reset.val();
         Source::<Words>::join(&mut self.assembler.sizes, &mut self.sizes.push);
+        Source::<Words>::join(&mut self.sizes.pop, &mut self.size.push);
         self.malformed.next = self.assembler.malformed.val();
         self.freed.next = self.lines.q.val();
 
@@ -91,11 +94,11 @@ impl<const W: usize, const B: usize, const L: usize, const R: usize> Logic for W
 
         self.again.next = self.shares_beat.val().any()
             && !self.repeated.q.val()
-            && (self.sizes.pop.data.val() > 4);
+            && (self.size.pop.data.val() > 4);
         self.given_next.next = self.given.q.val() + self.beat_words.val();
-        self.last.next = !self.again.val() && (self.given_next.val() >= self.sizes.pop.data.val());
+        self.last.next = !self.again.val() && (self.given_next.val() >= self.size.pop.data.val());
         self.lines_next.next = self.lines.q.val();
-        if !self.sizes.pop.valid.val() || !self.commands.ready.val() {
+        if !self.size.pop.valid.val() || !self.commands.ready.val() {
             self.given_next.next = self.given.q.val();
         } else if self.again.val() {
             self.given_next.next = self.given.q.val();
@@ -121,17 +124,17 @@ impl<const W: usize, const B: usize, const L: usize, const R: usize> Logic for W
         }
         self.beat.next = 0.into();
         self.lane.next = 0.into();
-        if self.sizes.pop.valid.val() {
+        if self.size.pop.valid.val() {
             for i in 0..L {
                 self.lane.next = self.lanes[i].read_data.val();
                 self.beat.next = (self.beat.val() >> 64)
                     | (bit_cast::<W, 64>(self.lane.val()) << self.top_word.val());
             }
         }
-        self.commands.valid.next = self.sizes.pop.valid.val();
+        self.commands.valid.next = self.size.pop.valid.val();
         self.commands.data.next.data = self.beat.val();
         self.commands.data.next.last = self.last.val();
-        self.sizes.pop.ready.next = self.commands.ready.val() && self.last.val();
+        self.size.pop.ready.next = self.commands.ready.val() && self.last.val();
 
         if self.reset.val() {
             self.lines.d.next = 0.into();

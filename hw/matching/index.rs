@@ -67,10 +67,14 @@ pub struct Index<const I: usize> {
     previous: DFF<Pointer<I>>,
     current: DFF<Pointer<I>>,
     following: DFF<Pointer<I>>,
-    equal: DFF<Bit>,
+    /// Which quarters of its key are not those wanted. Block RAM leaves no time to compare more.
+    differences: DFF<Bits<4>>,
     tail: DFF<Bits<I>>,
     leaving_head: DFF<Bit>,
     leaving_tail: DFF<Bit>,
+    mismatch: Signal<Local, Key>,
+    new_differences: Signal<Local, Bits<4>>,
+    equal: Signal<Local, Bit>,
     resting: Signal<Local, Bit>,
 }
 
@@ -78,7 +82,7 @@ impl<const I: usize> Logic for Index<I> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, step, wanted, bucket, first, previous, current, following);
-        dff_setup!(self, clock, equal, tail, leaving_head, leaving_tail);
+        dff_setup!(self, clock, differences, tail, leaving_head, leaving_tail);
         self.buckets.read_clock.next = self.clock.val();
         self.buckets.write_clock.next = self.clock.val();
         self.lists.read_clock.next = self.clock.val();
@@ -90,9 +94,10 @@ impl<const I: usize> Logic for Index<I> {
         self.older.read_clock.next = self.clock.val();
         self.older.write_clock.next = self.clock.val();
 
-        self.resting.next = self.equal.q.val() || !self.following.q.val().valid;
+        self.equal.next = self.differences.q.val() == 0;
+        self.resting.next = self.equal.val() || !self.following.q.val().valid;
         self.settled.next = (self.step.q.val() == Step::Walk) && self.resting.val();
-        self.found.next = self.equal.q.val();
+        self.found.next = self.equal.val();
         self.head.next = self.current.q.val().entry;
 
         // Each link is followed straight from one RAM's output to the next address, before the
@@ -138,7 +143,7 @@ impl<const I: usize> Logic for Index<I> {
                 self.first.d.next = self.buckets.read_data.val();
                 self.following.d.next = self.buckets.read_data.val();
                 self.current.d.next.valid = false;
-                self.equal.d.next = false;
+                self.differences.d.next = 0b1111.into();
                 self.step.d.next = Step::Walk;
             }
             Step::Walk => {
@@ -147,7 +152,15 @@ impl<const I: usize> Logic for Index<I> {
                     self.current.d.next = self.following.q.val();
                     self.following.d.next = self.chains.read_data.val();
                     self.tail.d.next = self.lists.read_data.val().tail;
-                    self.equal.d.next = self.lists.read_data.val().key == self.wanted.q.val();
+                    self.mismatch.next = self.lists.read_data.val().key ^ self.wanted.q.val();
+                    self.new_differences.next = 0.into();
+                    for i in 0..4 {
+                        self.new_differences.next = self
+                            .new_differences
+                            .val()
+                            .replace_bit(i, self.mismatch.val().get_bits::<15>(15 * i).any());
+                    }
+                    self.differences.d.next = self.new_differences.val();
                 }
                 if self.find.val() {
                     self.wanted.d.next = self.key.val();
@@ -156,7 +169,7 @@ impl<const I: usize> Logic for Index<I> {
                 }
                 if self.append.val() {
                     self.lists.write_enable.next = true;
-                    if self.equal.q.val() {
+                    if self.equal.val() {
                         self.younger.write_enable.next = true;
                         self.older.write_enable.next = true;
                     } else {

@@ -1,7 +1,7 @@
 use super::Transfer;
 use super::packetiser::Packetiser;
 use super::segmenter::{Plan, Segmenter};
-use crate::cells::{Beat, BeatSink, Fifo, Sink, Source};
+use crate::cells::{Beat, BeatSink, Fifo, Sink, Slice, Source};
 use crate::dma::{Burst, ReadData, Reader, Region, Span};
 use crate::link::Flit;
 use crate::records::Cookie;
@@ -26,13 +26,15 @@ pub struct Sender<const W: usize, const T: usize> {
     segmenter: Segmenter,
     plans: Fifo<Plan, T>,
     reader: Reader<W, T>,
+    read_beats: Slice<Beat<W>>,
     packetiser: Packetiser<W>,
 }
 
 impl<const W: usize, const T: usize> Logic for Sender<W, T> {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, segmenter, plans, reader, packetiser);
+        clock!(self, clock, segmenter, plans, reader, read_beats, packetiser);
+        self.read_beats.reset.next = self.reset.val();
         self.segmenter.reset.next = self.reset.val();
         self.plans.reset.next = self.reset.val();
         self.reader.reset.next = self.reset.val();
@@ -49,7 +51,8 @@ impl<const W: usize, const T: usize> Logic for Sender<W, T> {
         self.reader.reply.next = self.reply.val();
 
         Source::<Plan>::join(&mut self.plans.pop, &mut self.packetiser.plans);
-        Source::<Beat<W>>::join(&mut self.reader.beats, &mut self.packetiser.read_payloads);
+        Source::<Beat<W>>::join(&mut self.reader.beats, &mut self.read_beats.push);
+        Source::<Beat<W>>::join(&mut self.read_beats.pop, &mut self.packetiser.read_payloads);
         Sink::<Beat<W>>::link(&mut self.inline_payloads, &mut self.packetiser.inline_payloads);
         Source::<Flit<W>>::link(&mut self.flits, &mut self.packetiser.flits);
         Source::<Cookie>::link(&mut self.sent, &mut self.packetiser.sent);

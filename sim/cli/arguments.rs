@@ -32,6 +32,8 @@ pub enum Command {
     Bench(BenchArguments),
     /// Print every setting with its value, unit and meaning, as TOML
     Config(SettingChoices),
+    /// Make a bitstream of two cards and a switch for an ECP5 board
+    Synth(SynthArguments),
 }
 
 #[derive(Args)]
@@ -65,6 +67,22 @@ pub struct BenchArguments {
     pub json: bool,
     #[command(flatten)]
     pub cluster: ClusterOptions,
+}
+
+#[derive(Args)]
+pub struct SynthArguments {
+    /// A board's name or its .toml file; `list` lists the built-in ones
+    #[arg(long, value_name = "B")]
+    pub board: String,
+    /// The folder for matchwire.bit and synthesis.json
+    #[arg(short, long, value_name = "DIR")]
+    pub output: Option<PathBuf>,
+    /// Starts the placer differently
+    #[arg(long, default_value_t = 1)]
+    pub seed: u32,
+    /// Stop after Yosys, leaving DIR/netlist.v
+    #[arg(long)]
+    pub netlist_only: bool,
 }
 
 #[derive(Args)]

@@ -1,4 +1,5 @@
-//! Builds what the command carries within it: the MPI library, its header and our MPI programs.
+//! Builds what the command carries within it: the MPI library, its header, our MPI programs and
+//! the boards' files.
 
 use std::env;
 use std::fs;
@@ -26,6 +27,24 @@ fn main() {
         files.push((name, build_program(source, &library, out.join(name))));
     }
     fs::write(out.join("carried.rs"), table(&files)).expect("OUT_DIR is writable");
+    fs::write(out.join("boards.rs"), boards()).expect("OUT_DIR is writable");
+}
+
+/// Rust source that embeds each file in `constraints/` under its name.
+fn boards() -> String {
+    println!("cargo::rerun-if-changed=constraints");
+    let entries = fs::read_dir(in_package("constraints")).expect("constraints/ is readable");
+    let mut files: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
+    files.retain(|file| file.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml")));
+    files.sort();
+    let row = |file: &PathBuf| {
+        let name = file.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
+        format!("    ({name:?}, include_bytes!({file:?})),\n")
+    };
+    format!(
+        "static BOARDS: &[(&str, &[u8])] = &[\n{}];\n",
+        files.iter().map(row).collect::<String>()
+    )
 }
 
 fn in_package(path: &str) -> PathBuf {

@@ -2,7 +2,7 @@
 
 use matchwire_engine::Failure;
 use nix::sys::statvfs::{FsFlags, statvfs};
-use nix::unistd::geteuid;
+use nix::unistd::{AccessFlags, access, geteuid};
 use std::env;
 use std::fs::{self, DirBuilder, Permissions};
 use std::io::{self, Write};
@@ -15,20 +15,17 @@ const LIBRARY: &str = "libmpi.so.12";
 /// The names by which the linker and Debian's programs ask for the library.
 const OTHER_NAMES: [&str; 2] = ["libmpi.so", "libmpich.so.12"];
 
+const CURE: &str = "Set XDG_CACHE_HOME to a folder that you can write to.";
+
 /// A folder that holds all of them.
 pub struct Carried(PathBuf);
 
 impl Carried {
-    /// Uses the first cache that works. The folder is named for its content, so versions coexist.
+    /// The folder is named for its content, so versions coexist.
     pub fn unpack() -> Result<Self, Failure> {
-        let mut message = String::from("cannot unpack the MPI library");
-        for cache in caches() {
-            match unpack_into(&cache) {
-                Ok(folder) => return Ok(Self(folder)),
-                Err(error) => message += &format!("\n  into {}: {error}", cache.display()),
-            }
-        }
-        Err(Failure::internal(message + "\nSet XDG_CACHE_HOME to a folder that you can write to."))
+        unpack_into(&cache()?).map(Self).map_err(|error| {
+            Failure::internal(format!("cannot unpack the MPI library: {error}\n{CURE}"))
+        })
     }
 
     pub fn folder(&self) -> &Path {
@@ -44,6 +41,18 @@ impl Carried {
     }
 }
 
+/// The first folder that is fit to hold programs of ours.
+pub fn cache() -> Result<PathBuf, Failure> {
+    let mut message = String::from("cannot find a cache folder");
+    for cache in caches() {
+        match prepare(&cache) {
+            Ok(()) => return Ok(cache),
+            Err(error) => message += &format!("\n  {}: {error}", cache.display()),
+        }
+    }
+    Err(Failure::internal(format!("{message}\n{CURE}")))
+}
+
 fn caches() -> impl Iterator<Item = PathBuf> {
     let preferred = env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
     let at_home = env::var_os("HOME").map(|home| Path::new(&home).join(".cache"));
@@ -53,7 +62,7 @@ fn caches() -> impl Iterator<Item = PathBuf> {
     own.chain(fallbacks).filter(|cache| cache.is_absolute())
 }
 
-fn unpack_into(cache: &Path) -> io::Result<PathBuf> {
+fn prepare(cache: &Path) -> io::Result<()> {
     if cache.to_string_lossy().contains([' ', ':', ';', '$']) {
         return Err(io::Error::other("the dynamic loader cannot take a name with ' :;$' in it"));
     }
@@ -66,7 +75,10 @@ fn unpack_into(cache: &Path) -> io::Result<PathBuf> {
     if statvfs(cache)?.flags().contains(FsFlags::ST_NOEXEC) {
         return Err(io::Error::other("it is mounted noexec"));
     }
+    Ok(access(cache, AccessFlags::W_OK)?)
+}
 
+fn unpack_into(cache: &Path) -> io::Result<PathBuf> {
     let folder = cache.join(CONTENT_HASH);
     fs::create_dir_all(&folder)?;
     // Each file appears whole or not at all, so runs may race, and a damaged file is replaced.

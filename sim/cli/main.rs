@@ -13,6 +13,8 @@ mod report;
 mod run;
 mod settings;
 mod summary;
+mod synth;
+mod toml_file;
 mod wave;
 
 use arguments::Command;
@@ -39,6 +41,7 @@ fn carry_out(command: Command) -> Result<(), Failure> {
         Command::Demo(arguments) => demo::demo(arguments),
         Command::Cc { arguments } => compiler::cc(arguments),
         Command::Bench(arguments) => bench::bench(arguments),
+        Command::Synth(arguments) => synth::synth(arguments),
         Command::Config(choices) => output::print(&settings::Settings::load(&choices)?.to_toml()),
     }
 }

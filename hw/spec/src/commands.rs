@@ -87,7 +87,8 @@ macro_rules! command_records {
             /// first line after the last command and wrapping at the window's end. It stores each
             /// word once, in any order, and fences before it starts the next command. The card
             /// counts the words, and runs whole commands in order. The host may be at most 64
-            /// lines ahead of the newest `Event.window_head`.
+            /// lines ahead of the newest `Event.window_head`, and may wait for room half way
+            /// through a command.
             CommandHead {
                 /// What to do.
                 opcode: Opcode[4],
@@ -169,7 +170,7 @@ macro_rules! command_records {
                 everyone: bool[1],
                 /// Zero.
                 reserved: u64[33],
-                /// Bytes in the vector: whole elements or pairs.
+                /// Bytes in the vector: whole elements or pairs, or the last is undefined.
                 length: u32[32],
                 /// Address of the vector; unused when it is inline.
                 address: u64[48],

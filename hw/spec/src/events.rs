@@ -55,11 +55,12 @@ macro_rules! event_codes {
                 SequenceExhausted,
                 /// An unknown opcode, a wrong size, or a store of part of a word.
                 BadCommand,
-                /// A buffer lies outside the endpoint's region.
+                /// A buffer lies outside the endpoint's region. One to be read is checked when it is
+                /// sent, offered or fetched, and one to be written as each packet comes.
                 OutsideRegion,
-                /// The host refused a DMA read or write.
+                /// The host refused a DMA read or write. A packet goes on with whatever was read.
                 BusError,
-                /// An eager message is longer than a slab.
+                /// An eager message is longer than a slab, whether or not a receive waits for it.
                 SlabTooSmall,
             }
         }

@@ -35,7 +35,8 @@ macro_rules! register_codes {
                 RegionFirst,
                 /// The highest address that they may use; 48 bits. An empty buffer is not checked.
                 RegionLast,
-                /// Address of the event ring, a multiple of 32. A store starts the ring afresh.
+                /// Address of the event ring, a multiple of 32. A store starts the ring afresh, and
+                /// sets `EventsTaken` to zero.
                 EventRing,
                 /// Slots in the ring: a power of two up to 32,768. While it is 0, events wait.
                 EventSlots,

@@ -1,10 +1,10 @@
 //! The settings in force: the defaults, then a file, then `--set`.
 
-mod file;
 mod table;
 mod value;
 
 use crate::arguments::SettingChoices;
+use crate::toml_file;
 use matchwire_engine::Failure;
 use matchwire_fabric::Time;
 use matchwire_spec::Preset;
@@ -25,7 +25,7 @@ impl Settings {
             settings.set(setting.key, &setting.default).map_err(Failure::internal)?;
         }
         if let Some(path) = &choices.config {
-            file::read(path)
+            toml_file::read(path)
                 .and_then(|pairs| pairs.iter().try_for_each(|(key, text)| settings.set(key, text)))
                 .map_err(|why| Failure::usage(format!("{}: {why}", path.display())))?;
         }
@@ -96,7 +96,7 @@ impl Settings {
 }
 
 /// Also compares the last parts alone, for a name in the wrong section or in none.
-fn nearest(wrong: &str, keys: impl Iterator<Item = &'static str>) -> &'static str {
+pub fn nearest(wrong: &str, keys: impl Iterator<Item = &'static str>) -> &'static str {
     let last_part = |key: &str| key.rsplit('.').next().unwrap_or(key).to_string();
     let likeness = |key: &str| {
         strsim::normalized_damerau_levenshtein(wrong, key)

@@ -8,24 +8,24 @@ pub const STORE_INTERVAL: u64 = 2;
 /// From a load to its answer.
 pub const LOAD: u64 = 3;
 /// From a completion to its data being ready to send.
-pub const COMPLETION: u64 = 2;
+pub const COMPLETION: u64 = 3;
 /// From one command to the next, besides its search and the beats of its record.
 pub const COMMAND_INTERVAL: u64 = 2;
 /// From a command or a fetch to its first DMA read.
-pub const READ: u64 = 4;
+pub const READ: u64 = 5;
 /// From one DMA read to the next.
 pub const READ_INTERVAL: u64 = 2;
 /// From a packet being ready to its first beat on the link.
-pub const TRANSMIT: u64 = 8;
+pub const TRANSMIT: u64 = 10;
 /// Through the switch, once it has the header.
 pub const SWITCH: u64 = 5;
 /// More through the switch, for a reduction.
 pub const AGGREGATE: u64 = 29;
 /// From a header's last beat on the link to the receiver looking at it.
-pub const RECEIVE: u64 = 5;
+pub const RECEIVE: u64 = 7;
 /// From one packet's end to the next packet's start, in the receiver.
 pub const PACKET_INTERVAL: u64 = 1;
 /// One search of a queue. The matcher does one at a time.
 pub const MATCH: u64 = 6;
 /// From a payload or an event being ready to its DMA write.
-pub const WRITE: u64 = 6;
+pub const WRITE: u64 = 8;

@@ -1,4 +1,4 @@
-//! Reads a settings file, however an editor saved it.
+//! Reads a file of settings or of a board, however an editor saved it.
 
 use std::fs::File;
 use std::io::Read;
@@ -13,18 +13,18 @@ pub fn read(path: &Path) -> Result<Vec<(String, String)>, String> {
         .and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes))
         .map_err(|error| error.to_string())?;
     if bytes.len() as u64 > MOST_BYTES {
-        return Err("a settings file may have at most 1 MiB".into());
+        return Err("the file may have at most 1 MiB".into());
     }
     parse(&bytes)
 }
 
-fn parse(bytes: &[u8]) -> Result<Vec<(String, String)>, String> {
+pub fn parse(bytes: &[u8]) -> Result<Vec<(String, String)>, String> {
     // Letter case means nothing in any key or value.
     let text = decode(bytes).to_lowercase().replace("\r\n", "\n").replace('\r', "\n");
     // Text pasted from a web page brings no-break spaces and curly quotes.
     let text = text.replace('\u{a0}', " ").replace(['“', '”'], "\"");
     let table: toml::Table = text.trim_start_matches('\u{feff}').parse().map_err(|error| {
-        format!("{error}Lines look like: host.call_ns = 40, or host.send_path = \"dma\"")
+        format!("{error}Lines look like: some.number = 40, or some.word = \"text\"")
     })?;
     let mut pairs = Vec::new();
     flatten("", table, &mut pairs)?;

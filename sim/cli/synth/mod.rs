@@ -1,0 +1,168 @@
+//! `matchwire synth`: from the board design to a bitstream.
+
+mod board;
+mod figures;
+mod part;
+mod tools;
+mod wrapper;
+
+use crate::arguments::SynthArguments;
+use crate::output::{self, Destination};
+use board::Board;
+use figures::Figures;
+use matchwire_engine::Failure;
+use matchwire_spec::Preset;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use tools::Tools;
+use wrapper::Pll;
+
+/// The exit status when the design does not fit or misses its clock.
+const DOES_NOT_CLOSE: u8 = 1;
+
+/// The design stays a module of its own until its netlist has been written for simulation.
+const YOSYS_SCRIPT: &str = "\
+read_verilog board.v top.v
+setattr -mod -set keep_hierarchy 1 matchwire_board
+synth_ecp5 -top matchwire_fpga
+select matchwire_board
+write_verilog -noattr -selected netlist.v
+select -clear
+setattr -mod -unset keep_hierarchy matchwire_board
+flatten
+hierarchy -top matchwire_fpga
+write_json netlist.json
+";
+
+pub fn synth(arguments: SynthArguments) -> Result<(), Failure> {
+    if arguments.board.eq_ignore_ascii_case("list") {
+        let line = |board: Board| {
+            format!("{:<10} {}, {} MHz oscillator\n", board.name, board.part.name, board.clock_mhz)
+        };
+        return output::print(
+            &Board::built_in().map(|board| board.map(line)).collect::<Result<String, _>>()?,
+        );
+    }
+    let board = Board::find(&arguments.board)?;
+    let clock_mhz = Preset::Ecp5.clock_mhz() as f64;
+    let pll = Pll::new(board.clock_mhz, clock_mhz).ok_or_else(|| {
+        Failure::usage(format!(
+            "the PLL cannot make {clock_mhz} MHz from {} MHz; use another oscillator",
+            board.clock_mhz
+        ))
+    })?;
+    let folder = arguments
+        .output
+        .ok_or_else(|| Failure::usage("name a folder for the bitstream with -o DIR"))?;
+    let build = Build::start(&folder)?;
+    let figures_file = Destination::check("-o", &folder.join("synthesis.json"))?;
+    let tools = Tools::find_or_install(&build.file("install.log"))?;
+
+    build.write("board.v", matchwire_board::VERILOG)?;
+    build.write("top.v", &wrapper::verilog(&board, &pll))?;
+    build.write("pins.lpf", &wrapper::preferences(&board))?;
+    build.write("synthesis.ys", YOSYS_SCRIPT)?;
+    build.run("synthesising", Command::new(&tools.yosys).arg("synthesis.ys"), "yosys.log")?;
+    if arguments.netlist_only {
+        return build.publish("netlist.v");
+    }
+
+    let figures = place_and_route(&build, &tools, &board, clock_mhz, arguments.seed)?;
+    output::note(&figures.summary());
+    if figures.fmax_mhz < clock_mhz {
+        return Err(Failure::new(
+            DOES_NOT_CLOSE,
+            format!(
+                "the design misses its clock, so there is no new bitstream. The critical path is in {}; \
+                 pipeline it, or try another --seed.",
+                build.file("nextpnr.log").display()
+            ),
+        ));
+    }
+    let pack = ["--compress", "routed.config", "matchwire.bit"];
+    build.run("packing", Command::new(&tools.ecppack).args(pack), "ecppack.log")?;
+    build.publish("netlist.v")?;
+    build.publish("matchwire.bit")?;
+    let json = serde_json::to_string_pretty(&figures).expect("figures are plain numbers and text");
+    figures_file.write(&(json + "\n"))?;
+    output::note(&format!("wrote {}", folder.join("matchwire.bit").display()));
+    Ok(())
+}
+
+fn place_and_route(
+    build: &Build,
+    tools: &Tools,
+    board: &Board,
+    clock_mhz: f64,
+    seed: u32,
+) -> Result<Figures, Failure> {
+    let mut nextpnr = Command::new(&tools.nextpnr);
+    nextpnr.args(&board.part.nextpnr_options).args(["--seed", &seed.to_string()]);
+    nextpnr.args(["--json", "netlist.json", "--lpf", "pins.lpf", "--timing-allow-fail"]);
+    nextpnr.args(["--textcfg", "routed.config", "--report", "report.json"]);
+    build.run("placing and routing", &mut nextpnr, "nextpnr.log").map_err(|failure| {
+        let shortages = figures::shortages(&tools::text_of(&build.file("nextpnr.log")));
+        if shortages.is_empty() {
+            return failure;
+        }
+        let needs = shortages.join(", and ");
+        Failure::new(
+            DOES_NOT_CLOSE,
+            format!(
+                "the design does not fit {}: it needs {needs}. Use a larger part.",
+                board.part.name
+            ),
+        )
+    })?;
+    let report = build.file("report.json");
+    Figures::new(&tools::text_of(&report), &board.name, &board.part.name, clock_mhz, seed)
+        .ok_or_else(|| {
+            Failure::internal(format!(
+                "{} lacks the figures; use a newer nextpnr",
+                report.display()
+            ))
+        })
+}
+
+/// The folder in which the tools work, within the user's. Results leave it only when whole.
+struct Build {
+    folder: PathBuf,
+    _lock: fs::File,
+}
+
+impl Build {
+    fn start(output: &Path) -> Result<Self, Failure> {
+        let folder = output.join("work");
+        let lock = fs::create_dir_all(&folder).and_then(|()| fs::File::create(folder.join("lock")));
+        let lock = lock.map_err(|error| {
+            Failure::usage(format!("cannot write -o {}: {error}", output.display()))
+        })?;
+        lock.try_lock().map_err(|_| {
+            Failure::usage(format!(
+                "another synth is at work in {}; use another folder",
+                output.display()
+            ))
+        })?;
+        Ok(Self { folder, _lock: lock })
+    }
+
+    fn file(&self, name: &str) -> PathBuf {
+        self.folder.join(name)
+    }
+
+    fn write(&self, name: &str, text: &str) -> Result<(), Failure> {
+        Destination::check("-o", &self.file(name))?.write(text)
+    }
+
+    fn run(&self, step: &str, command: &mut Command, log: &str) -> Result<(), Failure> {
+        tools::run(step, command.current_dir(&self.folder), &self.file(log))
+    }
+
+    fn publish(&self, name: &str) -> Result<(), Failure> {
+        let published = self.folder.with_file_name(name);
+        fs::rename(self.file(name), &published).map_err(|error| {
+            Failure::internal(format!("cannot write {}: {error}", published.display()))
+        })
+    }
+}

@@ -1,0 +1,101 @@
+//! What ties the board design to one board: a PLL, and the places of the pins.
+
+use super::board::Board;
+
+/// The dividers of an ECP5's PLL, which feeds back from one output and gives the clock on another.
+#[derive(Debug, PartialEq)]
+pub struct Pll {
+    input: u32,
+    feedback: u32,
+    feedback_output: u32,
+    output: u32,
+}
+
+impl Pll {
+    /// The setting with the fastest phase detector and then the oscillator nearest its middle.
+    /// The ranges are those of Lattice's data sheet for the family.
+    pub fn new(from_mhz: f64, to_mhz: f64) -> Option<Self> {
+        let dividers = || 1..=128_u32;
+        let compared = |input: u32| from_mhz / f64::from(input);
+        dividers().filter(|&input| (10.0..=400.0).contains(&compared(input))).find_map(|input| {
+            let pairs =
+                (1..=80).flat_map(|feedback| dividers().map(move |other| (feedback, other)));
+            let settings = pairs.filter_map(|(feedback, feedback_output)| {
+                let oscillator = compared(input) * f64::from(feedback * feedback_output);
+                let output = (oscillator / to_mhz).round();
+                // A UART tolerates far more than this, but the cycle counts should hold too.
+                let near_enough = (oscillator / output / to_mhz - 1.0).abs() < 0.002;
+                let pll = Self { input, feedback, feedback_output, output: output as u32 };
+                (near_enough && (400.0..=800.0).contains(&oscillator))
+                    .then_some(((oscillator - 600.0).abs(), pll))
+            });
+            settings.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, pll)| pll)
+        })
+    }
+}
+
+/// The top, `matchwire_fpga`. It only joins the vendor's PLL to `matchwire_board`.
+pub fn verilog(board: &Board, pll: &Pll) -> String {
+    let Pll { input, feedback, feedback_output, output } = pll;
+    let (button_port, reset) = match &board.button {
+        Some(button) if button.active_low => ("input wire button, ", "~button"),
+        Some(_) => ("input wire button, ", "button"),
+        None => ("", "1'b0"),
+    };
+    format!(
+        r#"module matchwire_fpga (input wire oscillator, {button_port}input wire uart_rx, output wire uart_tx);
+    wire clock, feedback, locked;
+
+    (* ICP_CURRENT = "12", LPF_RESISTOR = "8", MFG_ENABLE_FILTEROPAMP = "1", MFG_GMCREF_SEL = "2" *)
+    EHXPLLL #(
+        .CLKI_DIV({input}), .CLKFB_DIV({feedback}), .FEEDBK_PATH("CLKOP"),
+        .CLKOP_ENABLE("ENABLED"), .CLKOP_DIV({feedback_output}), .CLKOP_CPHASE({}),
+        .CLKOS_ENABLE("ENABLED"), .CLKOS_DIV({output}), .CLKOS_CPHASE({})
+    ) pll (
+        .CLKI(oscillator), .CLKFB(feedback), .CLKOP(feedback), .CLKOS(clock), .LOCK(locked),
+        .RST(1'b0), .STDBY(1'b0)
+    );
+
+    matchwire_board board (
+        .clock(clock), .reset({reset}), .locked(locked), .uart_rx(uart_rx), .uart_tx(uart_tx)
+    );
+endmodule
+"#,
+        feedback_output - 1,
+        output - 1,
+    )
+}
+
+/// The pins and the oscillator's frequency, in Lattice's LPF format.
+pub fn preferences(board: &Board) -> String {
+    let mut text = format!("FREQUENCY PORT \"oscillator\" {} MHZ;\n", board.clock_mhz);
+    for (port, pin) in board.pins() {
+        // An input with nothing on it must read as a released button, or an idle line.
+        let pull = match (port, &board.button) {
+            ("button", Some(button)) if !button.active_low => " PULLMODE=DOWN",
+            ("button" | "uart_rx", _) => " PULLMODE=UP",
+            _ => "",
+        };
+        text += &format!("LOCATE COMP \"{port}\" SITE \"{}\";\n", pin.site);
+        text += &format!("IOBUF PORT \"{port}\" IO_TYPE={}{pull};\n", pin.standard);
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_pll_makes_the_clock_from_the_usual_oscillators() {
+        for (from, to) in
+            [12.0, 25.0, 48.0, 50.0, 100.0].into_iter().flat_map(|f| [(f, 60.0), (f, 75.0)])
+        {
+            let Pll { input, feedback, feedback_output, output } = Pll::new(from, to).unwrap();
+            let oscillator = from / f64::from(input) * f64::from(feedback * feedback_output);
+            assert!((400.0..=800.0).contains(&oscillator));
+            assert_eq!(oscillator / f64::from(output), to, "from {from} MHz");
+        }
+        assert_eq!(Pll::new(9.0, 60.0), None);
+    }
+}
