@@ -34,6 +34,8 @@ pub enum Command {
     Config(SettingChoices),
     /// Make a bitstream of two cards and a switch for an ECP5 board
     Synth(SynthArguments),
+    /// Check a board that has the bitstream, or a simulation of one
+    Selftest(SelftestArguments),
 }
 
 #[derive(Args)]
@@ -83,6 +85,17 @@ pub struct SynthArguments {
     /// Stop after Yosys, leaving DIR/netlist.v
     #[arg(long)]
     pub netlist_only: bool,
+}
+
+#[derive(Args)]
+#[group(required = true, multiple = false)]
+pub struct SelftestArguments {
+    /// The board's serial port, such as /dev/ttyUSB0
+    #[arg(long, value_name = "DEVICE")]
+    pub port: Option<PathBuf>,
+    /// Use the Verilated board design, through its UART's pins
+    #[arg(long)]
+    pub simulate: bool,
 }
 
 #[derive(Args)]

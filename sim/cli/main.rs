@@ -11,6 +11,7 @@ mod program;
 mod progress;
 mod report;
 mod run;
+mod selftest;
 mod settings;
 mod summary;
 mod synth;
@@ -42,6 +43,7 @@ fn carry_out(command: Command) -> Result<(), Failure> {
         Command::Cc { arguments } => compiler::cc(arguments),
         Command::Bench(arguments) => bench::bench(arguments),
         Command::Synth(arguments) => synth::synth(arguments),
+        Command::Selftest(arguments) => selftest::selftest(arguments),
         Command::Config(choices) => output::print(&settings::Settings::load(&choices)?.to_toml()),
     }
 }
