@@ -16,6 +16,7 @@ pub struct Instance {
 pub struct Declaration {
     pub name: String,
     pub kind: AtomKind,
+    pub bits: usize,
     /// Such as `signed [7:0] `, or empty for one bit.
     pub shape: String,
     /// For a constant, its value.
@@ -68,6 +69,7 @@ impl Probe for Reader {
         let declaration = Declaration {
             name: self.interfaces.concat() + name,
             kind: signal.kind(),
+            bits: signal.bits(),
             shape: match signal.bits() {
                 // A `Bits<1>` stays a vector, since it may be indexed.
                 1 if !signal.descriptor().name.starts_with("Bits") => sign.to_owned(),

@@ -1,58 +1,69 @@
-//! Keeps one module of each kind, named after its first instance.
+//! Keeps one module of each kind.
 
 use super::instance::Instance;
-use super::module;
+use super::names::{self, Label};
+use super::{module, waivers};
 use std::collections::HashMap;
 
+/// Stands on both sides of a module's number, until all modules are known and can be named.
+const MARK: char = '\0';
+
 #[derive(Default)]
-struct Library<'a> {
-    top: &'a str,
-    /// The name given to each distinct text.
-    names: HashMap<String, String>,
-    /// The name given to each distinct element of an array, by its description.
-    elements: HashMap<String, String>,
-    modules: String,
+struct Library {
+    texts: Vec<String>,
+    labels: Vec<Label>,
+    /// The number given to each distinct element of an array, by its description.
+    elements: HashMap<String, usize>,
 }
 
-/// The top's module, after all that it needs.
+/// The top's module, after all that it needs. A module's first line is a comment that starts with
+/// its file's name, and no other line starts with `//`.
 pub fn write(instance: &Instance) -> String {
-    let top = &instance.name;
-    let mut library = Library { top, ..Library::default() };
-    let text = module::text(instance, |child| library.module_of(child));
-    format!(
-        "// {top}, generated from Rust-HDL. Edit the Rust, not this file.\n\
-         {}\nmodule {top}{text}endmodule\n",
-        library.modules
-    )
+    let mut library = Library::default();
+    let top_text = library.text(instance);
+    let names = names::choose(&instance.name, &library.labels);
+    let modules = names.iter().zip(&library.texts).chain([(&instance.name, &top_text)]);
+    let file = |(name, text): (&String, &String)| {
+        let module = format!("module {name}{}endmodule\n", with_names(text, &names));
+        format!("// {name}.v, generated from Rust-HDL. Edit the Rust, not this file.\n")
+            + &waivers::around(&module, *name == instance.name)
+    };
+    modules.map(file).collect()
 }
 
-impl Library<'_> {
-    fn module_of(&mut self, instance: &Instance) -> String {
+fn with_names<'a>(text: &'a str, names: &'a [String]) -> String {
+    let piece = |(place, piece): (usize, &'a str)| match place % 2 {
+        0 => piece,
+        _ => &names[piece.parse::<usize>().expect("marks enclose a number")],
+    };
+    text.split(MARK).enumerate().map(piece).collect()
+}
+
+impl Library {
+    fn text(&mut self, instance: &Instance) -> String {
+        module::text(instance, |child| format!("{MARK}{}{MARK}", self.number_of(child)))
+    }
+
+    fn number_of(&mut self, instance: &Instance) -> usize {
         if !instance.name.contains('$') {
             return self.add(instance);
         }
         // An array's elements are mostly alike, and describing one is quicker than writing it.
         let description = format!("{:?}", (&instance.signals, &instance.children, &instance.code));
-        if let Some(name) = self.elements.get(&description) {
-            return name.clone();
+        if let Some(&number) = self.elements.get(&description) {
+            return number;
         }
-        let name = self.add(instance);
-        self.elements.insert(description, name.clone());
-        name
+        let number = self.add(instance);
+        self.elements.insert(description, number);
+        number
     }
 
-    fn add(&mut self, instance: &Instance) -> String {
-        let text = module::text(instance, |child| self.module_of(child));
-        if let Some(name) = self.names.get(&text) {
-            return name.clone();
-        }
-        let without_index = instance.name.split('$').next().unwrap_or_default();
-        let base = format!("{}_{without_index}", self.top);
-        let mut candidates = [base.clone()].into_iter().chain((2..).map(|n| format!("{base}_{n}")));
-        let name = candidates.find(|name| !self.names.values().any(|taken| taken == name));
-        let name = name.expect("the candidates never end");
-        self.modules += &format!("\nmodule {name}{text}endmodule\n");
-        self.names.insert(text, name.clone());
-        name
+    fn add(&mut self, instance: &Instance) -> usize {
+        let text = self.text(instance);
+        self.texts.iter().position(|known| *known == text).unwrap_or_else(|| {
+            self.texts.push(text);
+            self.labels.push(Label::of(instance));
+            self.texts.len() - 1
+        })
     }
 }

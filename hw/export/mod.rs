@@ -7,14 +7,19 @@
 //! - `instance` reads the tree of blocks;
 //! - `unroll` turns each `update` into plain assignments and branches;
 //! - `processes` sorts those into one clocked process and many small combinational ones;
-//! - `module` writes the text, and `library` keeps one module of each kind.
+//! - `module` writes the text, and `library` keeps one module of each kind;
+//! - `names` calls each after its type, and `waivers` adds the comments for lint.
 
 mod instance;
 mod library;
 mod module;
+mod names;
 mod processes;
 mod syntax;
 mod unroll;
+mod waivers;
+
+pub use waivers::waiver_file;
 
 use rust_hdl_core::check_connected::check_connected;
 use rust_hdl_core::check_error::CheckError;

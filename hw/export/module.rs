@@ -150,7 +150,11 @@ impl Module<'_> {
             for port in child.ports() {
                 let name = format!("{}${}", child.name, port.name);
                 lines.push(match (self.registers.get(&*child.name), &*port.name) {
-                    (Some(value), "q") => format!("reg {}{name} = {value}", port.shape),
+                    // Newer Verilators object to a value in the declaration, and older ones
+                    // to a waiver of that.
+                    (Some(value), "q") => {
+                        format!("reg {}{name}; initial {name} = {value}", port.shape)
+                    }
                     (Some(_), "clock") => continue,
                     (Some(_), _) if self.temporaries.contains(&name) => continue,
                     _ if port.kind == AtomKind::InputParameter => self.variable(&name, port),

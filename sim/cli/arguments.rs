@@ -30,6 +30,8 @@ pub enum Command {
     },
     /// Run a built-in benchmark, or list them
     Bench(BenchArguments),
+    /// Write the Verilog of the card and the switch, with a file list and a C header
+    Verilog(VerilogArguments),
     /// Print every setting with its value, unit and meaning, as TOML
     Config(SettingChoices),
     /// Make a bitstream of two cards and a switch for an ECP5 board
@@ -96,6 +98,17 @@ pub struct SelftestArguments {
     /// Use the Verilated board design, through its UART's pins
     #[arg(long)]
     pub simulate: bool,
+}
+
+#[derive(Args)]
+pub struct VerilogArguments {
+    /// The size of the hardware
+    #[arg(long, value_name = "P", value_parser = preset(), ignore_case = true)]
+    #[arg(default_value = Preset::default().name())]
+    pub preset: Preset,
+    /// The folder to write into; it is made if need be
+    #[arg(long, short, value_name = "DIR")]
+    pub output: PathBuf,
 }
 
 #[derive(Args)]

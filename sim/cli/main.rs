@@ -6,6 +6,7 @@ mod carried;
 mod cluster;
 mod compiler;
 mod demo;
+mod folder;
 mod output;
 mod program;
 mod progress;
@@ -16,6 +17,7 @@ mod settings;
 mod summary;
 mod synth;
 mod toml_file;
+mod verilog;
 mod wave;
 
 use arguments::Command;
@@ -44,6 +46,7 @@ fn carry_out(command: Command) -> Result<(), Failure> {
         Command::Bench(arguments) => bench::bench(arguments),
         Command::Synth(arguments) => synth::synth(arguments),
         Command::Selftest(arguments) => selftest::selftest(arguments),
+        Command::Verilog(arguments) => verilog::verilog(arguments),
         Command::Config(choices) => output::print(&settings::Settings::load(&choices)?.to_toml()),
     }
 }

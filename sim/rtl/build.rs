@@ -1,5 +1,6 @@
 //! Verilates the tops in each preset.
 
+use matchwire_hw::export::waiver_file;
 use matchwire_hw::presets::nic_verilog;
 use matchwire_hw::switch::switch_verilog;
 use matchwire_spec::Preset;
@@ -14,11 +15,12 @@ fn nic(preset: Preset) -> Design {
 
 fn switch(preset: Preset) -> Design {
     Design::new(&format!("switch_{}", preset.name()), switch_verilog(preset))
-        .sharing("matchwire_switch_alus")
+        .sharing("matchwire_switch_alu")
         .traced(TRACE_DEPTH)
 }
 
 fn main() {
+    matchwire_verilate::keep("waivers.vlt", &waiver_file());
     matchwire_verilate::build(
         Preset::ALL.into_iter().flat_map(|preset| [nic(preset), switch(preset)]),
     );

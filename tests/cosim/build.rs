@@ -1,9 +1,11 @@
 //! Verilates each block under test. The name `fifo` gives `FIFO` and `Fifo` in `designs`.
 
 use matchwire_hw::matching::Matcher;
-use matchwire_hw::presets::{datacenter, ecp5};
-use matchwire_hw::{cells, export, reduce};
-use matchwire_verilate::Design;
+use matchwire_hw::presets::{datacenter, ecp5, nic_verilog};
+use matchwire_hw::switch::Switch;
+use matchwire_hw::{board, cells, export, reduce};
+use matchwire_spec::Preset;
+use matchwire_verilate::{Design, keep};
 use rust_hdl_core::prelude::*;
 
 fn design<B: Block + Default>(name: &str) -> Design {
@@ -11,6 +13,12 @@ fn design<B: Block + Default>(name: &str) -> Design {
 }
 
 fn main() {
+    // These are only read, linted or given to Icarus.
+    keep("switch_64_2.v", &export::verilog("matchwire_switch", Switch::<64, 2>::default));
+    keep("switch_512_4.v", &export::verilog("matchwire_switch", Switch::<512, 4>::default));
+    keep("board.v", &board::board_verilog());
+    keep("nic_again.v", &nic_verilog(Preset::Ecp5));
+
     matchwire_verilate::build([
         design::<datacenter::HostPort>("datacenter_host_port"),
         design::<ecp5::HostPort>("ecp5_host_port"),

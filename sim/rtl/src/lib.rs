@@ -5,6 +5,7 @@ mod device;
 mod fabric;
 mod link;
 mod manager;
+mod source;
 mod subordinate;
 mod switch;
 mod wire;
@@ -16,6 +17,7 @@ mod designs {
 
 pub use fabric::RtlFabric;
 pub use link::{Beat, LinkPins};
+pub use source::{LINT_WAIVERS, nic_verilog, switch_verilog};
 pub use switch::Switch;
 
 /// Declares a struct with a `Pin` for each named port of an interface.

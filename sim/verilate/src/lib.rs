@@ -44,7 +44,8 @@ impl Design {
     }
 }
 
-/// Compiles and links the designs, and writes their wrappers to `designs.rs` in `OUT_DIR`.
+/// Compiles and links the designs, and writes their wrappers to `designs.rs` in `OUT_DIR`. The
+/// Verilog of each is kept there as `NAME.v`.
 pub fn build(designs: impl IntoIterator<Item = Design>) {
     println!("cargo:rerun-if-changed=build.rs");
     verilator::rerun_if_replaced();
@@ -52,6 +53,12 @@ pub fn build(designs: impl IntoIterator<Item = Design>) {
         eprintln!("error: {error}");
         process::exit(1);
     }
+}
+
+/// Writes a file to `OUT_DIR`, for `include_str!`.
+pub fn keep(file_name: &str, text: &str) {
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    fs::write(out.join(file_name), text).expect("OUT_DIR is writable");
 }
 
 fn try_build(designs: impl IntoIterator<Item = Design>) -> io::Result<()> {
@@ -68,6 +75,7 @@ fn try_build(designs: impl IntoIterator<Item = Design>) -> io::Result<()> {
         let lock = fs::File::create(folder.with_extension("lock"))?;
         lock.lock()?;
         compile::refresh(&design, &folder)?;
+        keep(&format!("{}.v", design.name), &design.verilog);
         let library = format!("lib{}.a", design.name);
         fs::copy(folder.join(&library), out.join(&library))?;
         println!("cargo:rustc-link-lib=static={}", design.name);

@@ -2,24 +2,35 @@
 
 use matchwire_hw::cells::{Beat, Fifo};
 use matchwire_hw::export::verilog;
-use matchwire_hw::switch::Switch;
-use matchwire_spec::{CollectiveHeader, Element, PacketKind};
+use matchwire_spec::{CollectiveHeader, Element, PacketKind, Preset};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-fn small_switch() -> String {
-    verilog("matchwire_switch", Switch::<64, 2>::default)
+const SMALL_SWITCH: &str = include_str!(concat!(env!("OUT_DIR"), "/switch_64_2.v"));
+const CARD: &str = include_str!(concat!(env!("OUT_DIR"), "/nic_again.v"));
+
+#[test]
+fn another_process_generates_the_same_text() {
+    assert!(CARD == matchwire_rtl::nic_verilog(Preset::Ecp5));
 }
 
 #[test]
-fn the_text_is_repeatable_and_has_each_module_once_under_a_plain_name() {
-    let text = small_switch();
-    assert!(text == small_switch());
+fn a_module_is_named_after_its_type_and_where_need_be_its_size() {
+    for name in ["matcher", "index", "pool", "sender", "fifo_128x65", "ram_128x65", "slice_65"] {
+        assert!(CARD.contains(&format!("\nmodule matchwire_nic_{name} (")), "{name}");
+    }
+}
+
+#[test]
+fn the_text_has_each_module_once_under_a_plain_name() {
+    let text = SMALL_SWITCH;
     assert!(!text.contains('$'));
-    let modules = text.split("\nmodule ").skip(1).map(|module| module.split_once(' ').unwrap());
+    let modules =
+        text.split("\nmodule ").skip(1).map(|rest| rest.split_once("endmodule").unwrap().0);
+    let modules = modules.map(|module| module.split_once(' ').unwrap());
     let (names, bodies): (Vec<_>, Vec<_>) = modules.unzip();
     assert!(names.iter().all(|name| name.starts_with("matchwire_switch")));
     assert!((1..bodies.len()).all(|n| !bodies[..n].contains(&bodies[n])));
@@ -80,7 +91,7 @@ fn statements_go_to_the_process_that_keeps_their_meaning() {
 endmodule
 ";
     let text = verilog("sample", Sample::default);
-    assert!(text.ends_with(expected), "{text}");
+    assert!(text.contains(expected), "{text}");
 }
 
 #[derive(LogicBlock, Default)]
@@ -121,7 +132,7 @@ fn a_switch_with_two_ports_adds_in_icarus() {
     .encode();
     let program = Path::new(env!("CARGO_TARGET_TMPDIR")).join("icarus_switch");
     let design = program.with_extension("v");
-    fs::write(&design, small_switch()).unwrap();
+    fs::write(&design, SMALL_SWITCH).unwrap();
     output_of(
         Command::new("iverilog")
             .arg(format!("-DFIRST_WORD=64'h{first_word:x}"))

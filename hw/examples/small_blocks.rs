@@ -1,0 +1,39 @@
+//! Writes blocks at the small sizes that the proofs use, as `NAME.v` in the folder given, and
+//! the records on their ports as `records.sv`.
+
+use matchwire_hw::cells::{Fifo, Slice};
+use matchwire_hw::dma::Burst;
+use matchwire_hw::export::verilog;
+use matchwire_hw::link::Credits;
+use matchwire_hw::matching::{Answer, Matcher, Request};
+use rust_hdl_core::prelude::*;
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+fn write<B: Block + Default>(folder: &Path, name: &str) -> io::Result<()> {
+    fs::write(folder.join(name).with_extension("v"), verilog(name, B::default))
+}
+
+/// SystemVerilog lists a struct's fields from the highest bits down.
+fn record(name: &str, fields: &[(&str, usize)]) -> String {
+    // `context` is a keyword there, hence the backslash.
+    let declare =
+        |(field, bits): &(&str, usize)| format!("    logic [{}:0] \\{field} ;\n", bits - 1);
+    let fields: String = fields.iter().rev().map(declare).collect();
+    format!("typedef struct packed {{\n{fields}}} {name}_t;\n")
+}
+
+fn main() -> io::Result<()> {
+    let folder = PathBuf::from(env::args_os().nth(1).expect("usage: small_blocks FOLDER"));
+    fs::create_dir_all(&folder)?;
+    write::<Fifo<Bits<4>, 2>>(&folder, "small_fifo")?;
+    write::<Slice<Bits<4>>>(&folder, "small_slice")?;
+    write::<Matcher<1, 2, 4>>(&folder, "small_matcher")?;
+    write::<Credits<4>>(&folder, "small_credits")?;
+    let records = [
+        record("request", Request::FIELDS),
+        record("answer", Answer::FIELDS),
+        record("burst", Burst::FIELDS),
+    ];
+    fs::write(folder.join("records.sv"), records.concat())
+}

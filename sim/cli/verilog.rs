@@ -1,0 +1,86 @@
+//! `matchwire verilog`: the card and the switch, as files for a design of the user's own.
+
+use crate::arguments::VerilogArguments;
+use crate::folder::{self, File};
+use crate::output;
+use matchwire_engine::Failure;
+use matchwire_rtl::{LINT_WAIVERS, nic_verilog, switch_verilog};
+use matchwire_spec::{Preset, c_header};
+
+const FILE_LIST: &str = "matchwire.f";
+const CORE: &str = "matchwire.core";
+const WAIVERS: &str = "matchwire.vlt";
+const HEADER: &str = "matchwire_registers.h";
+
+pub fn verilog(
+    VerilogArguments { preset, output: destination }: VerilogArguments,
+) -> Result<(), Failure> {
+    let (nic, switch) = (modules(nic_verilog(preset)), modules(switch_verilog(preset)));
+    let core = core_file(preset, &nic, &switch);
+    let mut files: Vec<_> = nic.into_iter().chain(switch).collect();
+    let module_count = files.len();
+    let file_list = files.iter().map(|file| format!("{}\n", file.name)).collect::<String>();
+    files.extend([
+        File::new(HEADER, c_header()),
+        File::new(WAIVERS, LINT_WAIVERS),
+        File::new(CORE, core),
+        File::new(FILE_LIST, file_list),
+    ]);
+    folder::write(&destination, &files)?;
+    output::note(&format!(
+        "wrote matchwire_nic and matchwire_switch ({}), {module_count} modules listed in {}",
+        preset.name(),
+        destination.join(FILE_LIST).display()
+    ));
+    Ok(())
+}
+
+/// Cuts a design before each line that starts with `//`, which names the next module's file.
+fn modules(design: &str) -> Vec<File> {
+    let mut files: Vec<File> = Vec::new();
+    for line in design.split_inclusive('\n') {
+        if let Some((name, _)) = line.strip_prefix("// ").and_then(|rest| rest.split_once(',')) {
+            files.push(File::new(name, ""));
+        }
+        files.last_mut().expect("a design starts with a file's name").text += line;
+    }
+    files
+}
+
+/// For FuseSoC. The default target is what a core that depends on this one gets.
+fn core_file(preset: Preset, nic: &[File], switch: &[File]) -> String {
+    let (preset, version) = (preset.name(), env!("CARGO_PKG_VERSION"));
+    let fileset = |name: &str, files: &[File]| {
+        let items: String = files.iter().map(|file| format!("      - {}\n", file.name)).collect();
+        format!("  {name}:\n    file_type: verilogSource-2005\n    files:\n{items}")
+    };
+    let lint = |top: &str| {
+        format!(
+            "  lint_{top}:
+    filesets: [waivers, {top}]
+    toplevel: matchwire_{top}
+    flow: lint
+    flow_options: {{tool: verilator, verilator_options: [-Wall]}}
+"
+        )
+    };
+    format!(
+        "CAPI=2:
+name: matchwire:ip:{preset}:{version}
+description: A NIC and a switch that take MPI's work off the host
+
+filesets:
+{}{}  waivers:
+    file_type: vlt
+    files: [{WAIVERS}]
+
+targets:
+  default:
+    filesets: [\"tool_verilator? (waivers)\", nic, switch]
+{}{}",
+        fileset("nic", nic),
+        fileset("switch", switch),
+        lint("nic"),
+        lint("switch")
+    )
+}

@@ -1,0 +1,28 @@
+//! The text from which this backend was built.
+
+use matchwire_spec::Preset;
+
+macro_rules! kept {
+    ($file_name:literal) => {
+        include_str!(concat!(env!("OUT_DIR"), "/", $file_name))
+    };
+}
+
+/// A configuration file for Verilator, with the reason for each waiver.
+pub const LINT_WAIVERS: &str = kept!("waivers.vlt");
+
+/// The Verilog of `matchwire_nic`, as it is simulated.
+pub fn nic_verilog(preset: Preset) -> &'static str {
+    match preset {
+        Preset::Datacenter => kept!("nic_datacenter.v"),
+        Preset::Ecp5 => kept!("nic_ecp5.v"),
+    }
+}
+
+/// The Verilog of `matchwire_switch`, as it is simulated.
+pub fn switch_verilog(preset: Preset) -> &'static str {
+    match preset {
+        Preset::Datacenter => kept!("switch_datacenter.v"),
+        Preset::Ecp5 => kept!("switch_ecp5.v"),
+    }
+}
