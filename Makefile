@@ -5,6 +5,11 @@ TO_BUILD := cargo verilator cc c++
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 DIST := matchwire-$(VERSION)-$(shell uname -m)-linux
 
+VENV := target/venv
+PYTHON_TOOLS := $(VENV)/installed
+PYTEST := cd tests && PYTHONDONTWRITEBYTECODE=1 ../$(VENV)/bin/pytest
+
+.PHONY: design cocotb proofs all-proofs mutations
 .PHONY: demo build test lint dist docs
 
 demo: build
@@ -15,14 +20,47 @@ build:
 	cargo build --release --locked
 
 test:
-	@$(NEED) $(TO_BUILD) iverilog NPmpich2 mpicc.mpich
+	@$(NEED) $(TO_BUILD) iverilog yosys NPmpich2 mpicc.mpich
 	cargo test --release --locked --workspace
+	$(MAKE) cocotb proofs
 
-lint:
+# What the tests in Python work on.
+design: build
+	rm -rf target/design
+	for preset in ecp5 datacenter; do cargo run --release --locked --quiet -- \
+		verilog --preset $$preset -o target/design/$$preset || exit; done
+	cargo run --release --locked --quiet -p matchwire-hw --example small_blocks target/design/small
+
+cocotb: design $(PYTHON_TOOLS)
+	@$(NEED) iverilog
+	$(PYTEST) cocotb
+
+proofs: design $(PYTHON_TOOLS)
+	@$(NEED) yosys
+	$(PYTEST) formal -m 'not slow'
+
+all-proofs: design $(PYTHON_TOOLS)
+	@$(NEED) yosys
+	$(PYTEST) formal -v
+
+mutations: design $(PYTHON_TOOLS)
+	@$(NEED) iverilog yosys
+	$(PYTEST) mutations -v
+
+$(PYTHON_TOOLS): tests/requirements.txt
+	@$(NEED) python3-venv libpython3
+	@echo "Installing with pip, into $(VENV): $$(xargs <$<)" >&2
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	touch $@
+
+lint: $(PYTHON_TOOLS)
 	@$(NEED) $(TO_BUILD) cargo-fmt cargo-clippy shellcheck cppcheck
 	cargo fmt --all --check
 	cargo clippy --release --locked --workspace --all-targets -- -D warnings
-	shellcheck .ci/run $(NEED)
+	cd tests && ../$(VENV)/bin/ruff format --check . && ../$(VENV)/bin/ruff check .
+	cd tests && ../$(VENV)/bin/mypy support/*.py cocotb/*.py formal/*.py mutations/*.py
+	shellcheck .ci/run tests/formal/abc.sh $(NEED)
 	cppcheck --quiet --error-exitcode=1 --enable=warning,portability --inline-suppr \
 		-Isw/mpi/include examples sim/cli/bench tests/programs
 

@@ -18,6 +18,14 @@ for tool; do
             rustup component add rustfmt clippy
         fi
         continue ;;
+    python3-venv) # Debian ships Python without it.
+        python3 -c 'import ensurepip' 2>/dev/null || packages="$packages $tool"
+        continue ;;
+    libpython3) # cocotb loads Python into the simulator.
+        python3 -c 'import ctypes, sysconfig as s
+ctypes.CDLL(s.get_config_var("LIBDIR") + "/" + s.get_config_var("INSTSONAME"))' 2>/dev/null ||
+            packages="$packages libpython3-dev"
+        continue ;;
     cc | c++) package=build-essential ;;
     NPmpich2) package=netpipe-mpich2 ;;
     mpicc.mpich) package="mpich libmpich-dev" ;;

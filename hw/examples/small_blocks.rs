@@ -2,7 +2,7 @@
 //! the records on their ports as `records.sv`.
 
 use matchwire_hw::cells::{Fifo, Slice};
-use matchwire_hw::dma::Burst;
+use matchwire_hw::dma::{Burst, Span};
 use matchwire_hw::export::verilog;
 use matchwire_hw::link::Credits;
 use matchwire_hw::matching::{Answer, Matcher, Request};
@@ -33,6 +33,7 @@ fn main() -> io::Result<()> {
     let records = [
         record("request", Request::FIELDS),
         record("answer", Answer::FIELDS),
+        record("span", Span::FIELDS),
         record("burst", Burst::FIELDS),
     ];
     fs::write(folder.join("records.sv"), records.concat())

@@ -1,0 +1,179 @@
+"""A card between bus models that others wrote: a processor, its memory, and a link's far end."""
+
+import logging
+import random
+from collections.abc import Iterator
+from typing import Any
+
+import cocotb
+from cocotb.clock import Clock
+from cocotb.queue import Queue
+from cocotb.triggers import ClockCycles, RisingEdge
+from cocotbext.axi import (
+    AxiBus,
+    AxiMaster,
+    AxiRam,
+    AxiStreamBus,
+    AxiStreamFrame,
+    AxiStreamSink,
+    AxiStreamSource,
+)
+
+from contract import C, encode, expect, field
+from unknowns import forbid_unknowns
+
+NODE = 3
+MEMORY_BYTES = 0x10000
+# The ring is small, so that it wraps. Buffers lie above the slab.
+RING, RING_SLOTS = 0x0, 4
+SLAB, SLAB_BYTES = 0x1000, 0x2000
+CHANNELS = range(C["CHANNEL_COLLECTIVE"] + 1)
+
+
+def stalls() -> Iterator[bool]:
+    """Runs of full speed, of stutter and of silence."""
+    while True:
+        share = random.choice([0, 0, 0.3, 0.7, 1])
+        for _ in range(random.randint(1, 24)):
+            yield random.random() < share
+
+
+class Bench:
+    def __init__(self, card: Any) -> None:
+        logging.getLogger(f"cocotb.{card._name}").setLevel(logging.WARNING)
+        self.card = card
+        self.beat_bytes = len(card.m_axis_tdata) // 8
+        timing = card.clock, card.reset
+        self.processor = AxiMaster(AxiBus.from_prefix(card, "s_axi"), *timing)
+        self.memory = AxiRam(AxiBus.from_prefix(card, "m_axi"), *timing, size=MEMORY_BYTES)
+        self.source = AxiStreamSource(AxiStreamBus.from_prefix(card, "s_axis"), *timing)
+        self.sink = AxiStreamSink(AxiStreamBus.from_prefix(card, "m_axis"), *timing)
+        self.packets: list[Queue[bytes]] = [Queue() for _ in CHANNELS]
+        self.credits = [C["LINK_CREDITS"] for _ in CHANNELS]
+        self.window_offset = 0
+        self.events_taken = 0
+
+    async def start(self) -> None:
+        """Resets the card, waits while it empties its tables, and sets it up."""
+        self.card.s_axis_credit.value = 0
+        self.card.reset.value = 1
+        Clock(self.card.clock, 4, "ns").start(start_high=False)
+        await ClockCycles(self.card.clock, 2)
+        self.card.reset.value = 0
+        forbid_unknowns(self.card)
+        await RisingEdge(self.card.idle)
+
+        for port in self.processor, self.memory:
+            writes, reads = port.write_if, port.read_if
+            for channel in writes.aw_channel, writes.w_channel, writes.b_channel:
+                channel.set_pause_generator(stalls())
+            for channel in reads.ar_channel, reads.r_channel:
+                channel.set_pause_generator(stalls())
+        self.sink.set_pause_generator(stalls())
+        # The source may have two beats under way that are not yet counted.
+        self.source.set_pause_generator(stall or min(self.credits) <= 2 for stall in stalls())
+        cocotb.start_soon(self._exchange_credits())
+        cocotb.start_soon(self._sort_packets())
+
+        assert await self.load("REGISTER_IDENTITY") == C["IDENTITY"]
+        assert await self.load("REGISTER_BEAT_BYTES") == self.beat_bytes
+        self.memory.write(SLAB, random.randbytes(MEMORY_BYTES - SLAB))
+        await self.store("REGISTER_NODE", NODE)
+        await self.store("REGISTER_REGION_LAST", MEMORY_BYTES - 1)
+        await self.store("REGISTER_SLAB_BYTES", SLAB_BYTES)
+        await self.store("REGISTER_EVENT_RING", RING)
+        await self.store("REGISTER_EVENT_SLOTS", RING_SLOTS)
+        await self.store("DOORBELL_FREE_SLAB", SLAB)
+
+    async def finish(self) -> None:
+        """The card must come to rest with no fault, no stray packet and no credit kept."""
+        assert await self.load("REGISTER_FIRST_FAULT") == C["FAULT_NONE"]
+        await RisingEdge(self.card.idle)
+        assert all(queue.empty() for queue in self.packets)
+        assert self.credits == [C["LINK_CREDITS"] for _ in CHANNELS]
+
+    async def load(self, register: str) -> int:
+        return int(await self.processor.read_qword(C[register]))
+
+    async def store(self, register: str, value: int) -> None:
+        await self.processor.write_qword(C[register], value)
+
+    async def command(self, record: str, opcode: str, payload: bytes = b"", **fields: int) -> None:
+        payload += bytes(-len(payload) % 8)
+        words = (C["RECORD_BYTES"] + len(payload)) // 8
+        data = encode(record, opcode=C[f"OPCODE_{opcode}"], words=words, **fields) + payload
+        assert self.window_offset + len(data) <= C["WINDOW_BYTES"], "this bench does not wrap"
+        await self.processor.write(C["WINDOW_PAGE"] + self.window_offset, data)
+        self.window_offset += len(data) + -len(data) % C["LINE_BYTES"]
+
+    async def event(self) -> bytes:
+        """The next event, but for those that only report on the window."""
+        while True:
+            lap, slot = divmod(self.events_taken, RING_SLOTS)
+            event = bytes(self.memory.read(RING + slot * C["RECORD_BYTES"], C["RECORD_BYTES"]))
+            if field("EVENT", "phase", event) == lap % 2:
+                await ClockCycles(self.card.clock, 4)
+                continue
+            self.events_taken += 1
+            await self.store("DOORBELL_EVENTS_TAKEN", self.events_taken)
+            if field("EVENT", "kind", event) != C["EVENT_KIND_WINDOW_FREED"]:
+                return event
+
+    async def expect_event(self, kind: str, **fields: int) -> None:
+        expect("EVENT", await self.event(), kind=C[f"EVENT_KIND_{kind}"], **fields)
+
+    async def send(
+        self, channel: str, record: str, data: bytes = b"", position: int = 0, **fields: int
+    ) -> None:
+        """Sends the card one transfer, in as many packets as it takes."""
+        most = C["MAX_PAYLOAD_BYTES"]
+        for start in range(0, max(len(data), 1), most):
+            payload, last = data[start : start + most], start + most >= len(data)
+            head = {"last": last, "bytes": len(payload), "position": position + start}
+            header = encode(record, destination=NODE, **head, **fields)
+            beats = header + bytes(-len(header) % self.beat_bytes) + payload
+            beats += random.randbytes(-len(beats) % self.beat_bytes)
+            await self.source.send(AxiStreamFrame(beats, tid=C[f"CHANNEL_{channel}"]))
+
+    async def receive(self, channel: str, record: str, position: int = 0, **fields: int) -> bytes:
+        """The payload of the card's next transfer, whose headers must have these fields."""
+        data = b""
+        while True:
+            packet = await self.packets[C[f"CHANNEL_{channel}"]].get()
+            expect(record, packet, origin=NODE, position=position + len(data), **fields)
+            payload, size = (
+                packet[max(C["RECORD_BYTES"], self.beat_bytes) :],
+                field(record, "bytes", packet),
+            )
+            assert len(payload) == size + -size % self.beat_bytes
+            data += payload[:size]
+            if field(record, "last", packet):
+                return data
+
+    async def _sort_packets(self) -> None:
+        """The sink ends a frame at any `tlast`, though the beats of channels may interleave."""
+        unfinished = [bytearray() for _ in CHANNELS]
+        while True:
+            frame = await self.sink.recv(compact=False)
+            for byte, channel in zip(frame.tdata, frame.tid, strict=True):
+                unfinished[channel].append(byte)
+            self.packets[channel].put_nowait(bytes(unfinished[channel]))
+            unfinished[channel].clear()
+
+    async def _exchange_credits(self) -> None:
+        card, owed = self.card, [0 for _ in CHANNELS]
+        for stall in stalls():
+            await RisingEdge(card.clock)
+            if card.s_axis_tvalid.value:
+                self.credits[int(card.s_axis_tid.value)] -= 1
+            if card.m_axis_tvalid.value and card.m_axis_tready.value:
+                owed[int(card.m_axis_tid.value)] += 1
+            returned, refunds = int(card.m_axis_credit.value), 0
+            for channel in CHANNELS:
+                self.credits[channel] += returned >> channel & 1
+                assert self.credits[channel] <= C["LINK_CREDITS"], "a credit was invented"
+                assert owed[channel] <= C["LINK_CREDITS"], "a beat was sent with no credit"
+                if owed[channel] and not stall:
+                    owed[channel] -= 1
+                    refunds |= 1 << channel
+            card.s_axis_credit.value = refunds

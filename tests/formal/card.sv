@@ -1,0 +1,57 @@
+// At the whole card's pins, whatever its inputs do: stalled outputs hold still, and no DMA burst
+// crosses 4 KiB.
+module card (
+    input clock, wanted,
+    input s_axi_awvalid, s_axi_wvalid, s_axi_wlast, s_axi_bready, s_axi_arvalid, s_axi_rready,
+    input [7:0] s_axi_awid, s_axi_awlen, s_axi_arid, s_axi_arlen,
+    input [15:0] s_axi_awaddr, s_axi_araddr,
+    input [2:0] s_axi_awsize, s_axi_arsize,
+    input [1:0] s_axi_awburst, s_axi_arburst,
+    input [`W-1:0] s_axi_wdata, m_axi_rdata, s_axis_tdata,
+    input [`W/8-1:0] s_axi_wstrb,
+    input m_axi_awready, m_axi_wready, m_axi_bvalid, m_axi_arready, m_axi_rvalid, m_axi_rlast,
+    input [7:0] m_axi_bid, m_axi_rid,
+    input [1:0] m_axi_bresp, m_axi_rresp, s_axis_tid,
+    input m_axis_tready, s_axis_tvalid, s_axis_tlast,
+    input [3:0] s_axis_credit
+);
+    wire reset, s_axi_awready, s_axi_wready, s_axi_bvalid, s_axi_arready, s_axi_rvalid, s_axi_rlast;
+    wire m_axi_awvalid, m_axi_wvalid, m_axi_wlast, m_axi_bready, m_axi_arvalid, m_axi_rready;
+    wire m_axis_tvalid, m_axis_tlast;
+    wire [7:0] s_axi_bid, s_axi_rid, m_axi_awid, m_axi_awlen, m_axi_arid, m_axi_arlen;
+    wire [1:0] s_axi_bresp, s_axi_rresp, m_axi_awburst, m_axi_arburst, m_axis_tid;
+    wire [2:0] m_axi_awsize, m_axi_arsize;
+    wire [47:0] m_axi_awaddr, m_axi_araddr;
+    wire [`W-1:0] s_axi_rdata, m_axi_wdata, m_axis_tdata;
+    wire [`W/8-1:0] m_axi_wstrb;
+    first_reset start (.*);
+    matchwire_nic nic (.m_axis_credit(), .trace_valid(), .trace_data(), .idle(), .*);
+
+    holds_still #(10) b (
+        clock, reset, s_axi_bvalid, s_axi_bready, {s_axi_bid, s_axi_bresp}
+    );
+    holds_still #(`W + 11) r (
+        clock, reset, s_axi_rvalid, s_axi_rready, {s_axi_rid, s_axi_rdata, s_axi_rresp, s_axi_rlast}
+    );
+    holds_still #(69) aw (
+        clock, reset, m_axi_awvalid, m_axi_awready,
+        {m_axi_awid, m_axi_awaddr, m_axi_awlen, m_axi_awsize, m_axi_awburst}
+    );
+    holds_still #(`W + `W / 8 + 1) w (
+        clock, reset, m_axi_wvalid, m_axi_wready, {m_axi_wdata, m_axi_wstrb, m_axi_wlast}
+    );
+    holds_still #(69) ar (
+        clock, reset, m_axi_arvalid, m_axi_arready,
+        {m_axi_arid, m_axi_araddr, m_axi_arlen, m_axi_arsize, m_axi_arburst}
+    );
+    holds_still #(`W + 3) stream (
+        clock, reset, m_axis_tvalid, m_axis_tready, {m_axis_tid, m_axis_tdata, m_axis_tlast}
+    );
+    within_page writes (reset, m_axi_awvalid, m_axi_awaddr[11:0], m_axi_awlen, m_axi_awsize, );
+    within_page reads (reset, m_axi_arvalid, m_axi_araddr[11:0], m_axi_arlen, m_axi_arsize, );
+
+    always @* cover (
+        !reset && s_axi_bvalid && s_axi_rvalid && m_axi_awvalid && m_axi_wvalid && m_axi_arvalid
+            && m_axis_tvalid
+    );
+endmodule

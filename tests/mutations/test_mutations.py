@@ -1,0 +1,100 @@
+"""Each check must notice a bug that is put into the generated Verilog on purpose."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from design import DESIGN, Export
+from judge import card_passes
+from prover import PROOFS, holds
+
+# The files to change, some text in them, and what it becomes.
+BUGS = {
+    "fifo overwrites": (
+        "small/small_fifo.v",
+        "write_enable = push_valid && ~full",
+        "write_enable = push_valid",
+    ),
+    "slice drops its skid": ("small/small_slice.v", "front <= skid;", "front <= push_data;"),
+    "refund is lost": ("small/small_credits.v", "(spend != refund)", "(spend || refund)"),
+    "card loses credits": (
+        "ecp5/matchwire_nic_transmitter.v",
+        "refund = returned[1]",
+        "refund = 0",
+    ),
+    "switch invents credits": ("ecp5/matchwire_switch_egress.v", "refunded[2]", "refunded[3]"),
+    "bursts are too long": ("*/matchwire_nic_bursts*.v", "assign beats = ", "assign beats = 1 + "),
+    "read ignores a stall": (
+        "ecp5/matchwire_nic_memory_port.v",
+        "ready = axi_arready",
+        "ready = 1",
+    ),
+    "write ignores a stall": (
+        "ecp5/matchwire_nic_memory_port.v",
+        "ready = axi_wready",
+        "ready = 1",
+    ),
+    "response ignores a stall": ("ecp5/matchwire_nic_subordinate.v", "if (axi_bready)", "if (1)"),
+    "link ignores a stall": ("ecp5/matchwire_nic.v", "ready = m_axis_tready", "ready = 1"),
+    "entry stays listed": ("small/small_matcher.v", "_1_remove = classes[1]", "_1_remove = 0"),
+    "newest receive wins": (
+        "ecp5/matchwire_nic_sequence.v",
+        "older = negative",
+        "older = ~negative",
+    ),
+    "strobes are too wide": ("ecp5/matchwire_nic_writer.v", "opening & closing", "opening"),
+    "an output is unknown": (
+        "ecp5/matchwire_nic_subordinate.v",
+        "axi_rresp = 32'h0",
+        "axi_rresp = 2'b0x",
+    ),
+}
+
+FOR_PROOFS = [
+    ("fifo", "fifo overwrites"),
+    ("slice", "slice drops its skid"),
+    ("credit_loop", "refund is lost"),
+    ("card_link-ecp5", "card loses credits"),
+    ("switch_link-ecp5", "switch invents credits"),
+    ("bursts-ecp5", "bursts are too long"),
+    ("bursts-datacenter", "bursts are too long"),
+    ("card-ecp5", "read ignores a stall"),
+    ("card-ecp5", "response ignores a stall"),
+    ("matcher-26", "entry stays listed"),
+]
+
+FOR_COCOTB = [
+    "write ignores a stall",
+    "link ignores a stall",
+    "bursts are too long",
+    "newest receive wins",
+    "strobes are too wide",
+    "an output is unknown",
+]
+
+
+def design_with(bug: str, work: Path) -> Path:
+    pattern, right, wrong = BUGS[bug]
+    design = Path(shutil.copytree(DESIGN, work / "design"))
+    files = [file for file in design.glob(pattern) if right in file.read_text()]
+    assert files, f"the mutation no longer applies: {pattern} has no `{right}`"
+    for file in files:
+        file.write_text(file.read_text().replace(right, wrong))
+    return design
+
+
+def test_every_quick_proof_has_a_bug_to_find() -> None:
+    assert {name for name, _ in FOR_PROOFS} == {str(proof) for proof in PROOFS if not proof.slow}
+
+
+@pytest.mark.parametrize(("name", "bug"), FOR_PROOFS)
+def test_proof_fails(name: str, bug: str, tmp_path: Path) -> None:
+    (proof,) = (proof for proof in PROOFS if str(proof) == name)
+    assert not holds(proof, design_with(bug, tmp_path), tmp_path / "run"), "the bug survived"
+
+
+@pytest.mark.parametrize("bug", FOR_COCOTB)
+def test_cocotb_fails(bug: str, tmp_path: Path) -> None:
+    export = Export(design_with(bug, tmp_path) / "ecp5")
+    assert not card_passes(export, tmp_path / "run"), "the bug survived"
