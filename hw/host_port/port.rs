@@ -34,7 +34,7 @@ pub struct HostPort<
     subordinate: Subordinate<W, B>,
     window: Window<W, B, L, R>,
     /// Block RAM is slow to give its data, so nothing else may follow it within the cycle.
-    front: Slice<Beat<W>>,
+    slice: Slice<Beat<W>>,
     deframer: Deframer<W>,
     registers: Registers<W, B, ENTRIES>,
     offset: Signal<Local, Bits<16>>,
@@ -48,8 +48,8 @@ impl<const W: usize, const B: usize, const L: usize, const R: usize, const ENTRI
 {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, subordinate, window, front, deframer, registers);
-        self.front.reset.next = self.reset.val();
+        clock!(self, clock, subordinate, window, slice, deframer, registers);
+        self.slice.reset.next = self.reset.val();
         self.subordinate.reset.next = self.reset.val();
         self.window.reset.next = self.reset.val();
         self.deframer.reset.next = self.reset.val();
@@ -68,8 +68,8 @@ impl<const W: usize, const B: usize, const L: usize, const R: usize, const ENTRI
             self.subordinate.stores.ready.next = self.window.stores.ready.val();
         }
 
-        Source::<Beat<W>>::join(&mut self.window.commands, &mut self.front.push);
-        Source::<Beat<W>>::join(&mut self.front.pop, &mut self.deframer.packets);
+        Source::<Beat<W>>::join(&mut self.window.commands, &mut self.slice.push);
+        Source::<Beat<W>>::join(&mut self.slice.pop, &mut self.deframer.packets);
         Source::<Raw>::link(&mut self.commands, &mut self.deframer.header);
         Source::<Beat<W>>::link(&mut self.payloads, &mut self.deframer.payload);
         self.window_head.next = self.window.freed.val();
@@ -87,6 +87,6 @@ impl<const W: usize, const B: usize, const L: usize, const R: usize, const ENTRI
 
         self.working.next = self.subordinate.working.val()
             || (self.subordinate.stores.valid.val() && !self.to_window.val())
-            || (self.front.pop.valid.val() && self.deframer.packets.ready.val());
+            || (self.slice.pop.valid.val() && self.deframer.packets.ready.val());
     }
 }

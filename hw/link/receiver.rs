@@ -20,7 +20,7 @@ pub struct ChannelReceiver<const W: usize> {
     pub payload: BeatSource<W>,
     buffer: Fifo<Beat<W>, BUFFER_BITS>,
     /// Block RAM is slow to give its data, so nothing else may follow it within the cycle.
-    front: Slice<Beat<W>>,
+    slice: Slice<Beat<W>>,
     deframer: Deframer<W>,
     freed: DFF<Bit>,
 }
@@ -29,18 +29,18 @@ impl<const W: usize> Logic for ChannelReceiver<W> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, freed);
-        clock!(self, clock, buffer, front, deframer);
-        self.front.reset.next = self.reset.val();
+        clock!(self, clock, buffer, slice, deframer);
+        self.slice.reset.next = self.reset.val();
         self.buffer.reset.next = self.reset.val();
         self.deframer.reset.next = self.reset.val();
         self.buffer.push.valid.next = self.arriving.val();
         self.buffer.push.data.next = self.beat.val();
-        Source::<Beat<W>>::join(&mut self.buffer.pop, &mut self.front.push);
-        Source::<Beat<W>>::join(&mut self.front.pop, &mut self.deframer.packets);
+        Source::<Beat<W>>::join(&mut self.buffer.pop, &mut self.slice.push);
+        Source::<Beat<W>>::join(&mut self.slice.pop, &mut self.deframer.packets);
         Source::<Raw>::link(&mut self.header, &mut self.deframer.header);
         Source::<Beat<W>>::link(&mut self.payload, &mut self.deframer.payload);
         self.freed.d.next =
-            self.front.pop.valid.val() && self.deframer.packets.ready.val() && !self.reset.val();
+            self.slice.pop.valid.val() && self.deframer.packets.ready.val() && !self.reset.val();
         self.credit.next = self.freed.q.val();
     }
 }

@@ -11,6 +11,9 @@ use smart_default::SmartDefault;
 enum Stage {
     Decode,
     Issue,
+    /// Waits to hear whether the sender keeps a reduction whose result would come here.
+    Verdict,
+    Expect,
     Reject,
     /// Drops the payload of a rejected command.
     Drain,
@@ -26,6 +29,9 @@ pub struct Commands<const W: usize> {
     pub payloads: BeatSink<W>,
     pub posts: Source<Request>,
     pub transfers: Source<Transfer>,
+    /// The sender has found the last transfer within the region, or has dropped it.
+    pub accepted: Signal<In, Bit>,
+    pub dropped: Signal<In, Bit>,
     pub inline_payloads: BeatSource<W>,
     /// For each reduction whose result comes here.
     pub results: Source<Landing>,
@@ -45,7 +51,6 @@ pub struct Commands<const W: usize> {
     collective: Signal<Local, CollectiveHeader>,
     inline_words: Signal<Local, Bits<12>>,
     well_formed: Signal<Local, Bit>,
-    issuing: Signal<Local, Bit>,
     #[default(constant(MAX_PAYLOAD_BYTES))]
     most_payload: Constant<Bits<32>>,
     #[default(constant(MAX_COMMAND_WORDS))]
@@ -126,11 +131,8 @@ impl<const W: usize> Logic for Commands<W> {
             self.well_formed.next =
                 (self.send.val().words == self.most_words.val()) && !self.reducing.q.val();
         }
-        self.issuing.next = (self.stage.q.val() == Stage::Issue) && self.well_formed.val();
-        self.transfers.valid.next =
-            self.issuing.val() && (self.results.ready.val() || !self.gets_result.q.val());
-        self.results.valid.next =
-            self.issuing.val() && self.transfers.ready.val() && self.gets_result.q.val();
+        self.transfers.valid.next = (self.stage.q.val() == Stage::Issue) && self.well_formed.val();
+        self.results.valid.next = self.stage.q.val() == Stage::Expect;
         self.inline_payloads.valid.next =
             self.payloads.valid.val() && (self.stage.q.val() != Stage::Drain);
         self.inline_payloads.data.next = self.payloads.data.val();
@@ -176,9 +178,23 @@ impl<const W: usize> Logic for Commands<W> {
             Stage::Issue => {
                 if !self.well_formed.val() {
                     self.stage.d.next = Stage::Reject;
-                } else if self.transfers.ready.val()
-                    && (self.results.ready.val() || !self.gets_result.q.val())
-                {
+                } else if self.transfers.ready.val() && self.gets_result.q.val() {
+                    self.stage.d.next = Stage::Verdict;
+                } else if self.transfers.ready.val() {
+                    self.records.ready.next = true;
+                    self.stage.d.next = Stage::Decode;
+                }
+            }
+            Stage::Verdict => {
+                if self.accepted.val() {
+                    self.stage.d.next = Stage::Expect;
+                } else if self.dropped.val() {
+                    self.records.ready.next = true;
+                    self.stage.d.next = Stage::Decode;
+                }
+            }
+            Stage::Expect => {
+                if self.results.ready.val() {
                     self.records.ready.next = true;
                     self.stage.d.next = Stage::Decode;
                 }

@@ -39,7 +39,8 @@ pub struct Segmenter {
     pub transfers: Sink<Transfer>,
     pub plans: Source<Plan>,
     pub reads: Source<Span>,
-    /// A transfer has been dropped.
+    /// The last transfer taken is being cut, or has been dropped.
+    pub cutting: Signal<Out, Bit>,
     pub outside_region: Signal<Out, Bit>,
     check: RegionCheck,
     stage: DFF<Stage>,
@@ -70,6 +71,7 @@ impl Logic for Segmenter {
         self.check.address.next = self.address.val();
         self.check.length.next = self.length.val();
         self.strayed.d.next = (self.stage.q.val() == Stage::Check) && self.check.outside.val();
+        self.cutting.next = self.stage.q.val() == Stage::Cut;
         self.outside_region.next = self.strayed.q.val();
 
         self.last.next = self.length.val() <= self.most_payload.val();

@@ -64,6 +64,8 @@ impl<const W: usize, const T: usize> Logic for Transmit<W, T> {
 
         // The host's commands.
         self.commands.node.next = self.node.val();
+        self.commands.accepted.next = self.command_sender.accepted.val();
+        self.commands.dropped.next = self.command_sender.outside_region.val();
         Sink::<Raw>::link(&mut self.records, &mut self.commands.records);
         Sink::<Beat<W>>::link(&mut self.payloads, &mut self.commands.payloads);
         Source::<Request>::link(&mut self.posts, &mut self.commands.posts);

@@ -85,7 +85,6 @@ fn only_the_first_fault_gives_an_event() {
         (send(Opcode::SendInline, 0, 8), Fault::BadCommand),
         (send(Opcode::Send, REGION_LAST, 2), Fault::OutsideRegion),
         (send(Opcode::Offer, REGION_LAST, 2), Fault::OutsideRegion),
-        (post(REGION_LAST, 2), Fault::OutsideRegion),
     ] {
         let mut bench = Bench::new(8);
         bench.command(command);

@@ -65,7 +65,6 @@ impl Card {
     fn post(&mut self, Command { record, inline, .. }: Command) -> Result<(), Fault> {
         let post = PostCommand::decode(record).filter(|_| inline.is_empty());
         let post = post.ok_or(Fault::BadCommand)?;
-        self.check_region(post.address, post.length)?;
         let pattern = Pattern {
             context: post.context,
             source: (!post.any_source).then_some(post.source),
@@ -92,7 +91,6 @@ impl Card {
         };
         let gets_result = everyone || root == self.node;
         if gets_result {
-            self.check_region(command.result, length)?;
             self.results.push_back(Receive { address: command.result, length, cookie });
         }
         let header = CollectiveHeader {

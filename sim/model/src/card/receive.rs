@@ -61,11 +61,20 @@ impl Card {
         // The rest of a dropped message is dropped too.
         let Some(inflow) = inflow else { return Ok(()) };
         let room = u64::from(inflow.room).saturating_sub(header.position) as usize;
-        self.writes.payload(inflow.address + header.position, &payload[..room.min(payload.len())]);
-        if header.last {
-            self.writes.event(inflow.done);
-        } else {
+        let (address, done) =
+            (inflow.address + header.position, header.last.then_some(inflow.done));
+        if !header.last {
             self.inflows.insert(header.origin, inflow);
+        }
+        self.land(address, &payload[..room.min(payload.len())], done)
+    }
+
+    /// Writes one packet's payload and then any event, or neither.
+    fn land(&mut self, address: u64, payload: &[u8], done: Option<Event>) -> Result<(), Fault> {
+        self.check_region(address, payload.len() as u32)?;
+        self.writes.payload(address, payload);
+        if let Some(event) = done {
+            self.writes.event(event);
         }
         Ok(())
     }
@@ -140,23 +149,17 @@ impl Card {
     }
 
     fn take_data(&mut self, header: DataHeader, payload: &[u8]) -> Result<(), Fault> {
-        self.check_region(header.position, header.bytes.into())?;
-        self.writes.payload(header.position, payload);
-        if header.last {
-            let cookie = header.cookie;
-            self.writes.event(Event { kind: EventKind::Fetched, cookie, ..Event::default() });
-        }
-        Ok(())
+        let done = Event { kind: EventKind::Fetched, cookie: header.cookie, ..Event::default() };
+        self.land(header.position, payload, header.last.then_some(done))
     }
 
     fn take_result(&mut self, head: PacketHead, payload: &[u8]) -> Result<(), Fault> {
         let &Receive { address, cookie, .. } = self.results.front().ok_or(Fault::OutsideRegion)?;
-        self.writes.payload(address + head.position, payload);
         if head.last {
             self.results.pop_front();
-            self.writes.event(Event { kind: EventKind::Reduced, cookie, ..Event::default() });
         }
-        Ok(())
+        let done = Event { kind: EventKind::Reduced, cookie, ..Event::default() };
+        self.land(address + head.position, payload, head.last.then_some(done))
     }
 }
 

@@ -260,6 +260,19 @@ fn a_fetch_is_checked_against_the_region_of_the_moment() {
 }
 
 #[test]
+fn a_dropped_reduction_does_not_take_the_result_of_the_next() {
+    expect_fault(0, Fault::OutsideRegion, |twins| {
+        for address in [BUFFERS - 1, BUFFERS] {
+            let (result, cookie) = (twins.buffer(0, 64) + 4096, twins.cookie());
+            let (opcode, words) = (Opcode::Reduce, words(0));
+            let alone = ReduceCommand { opcode, words, members: 1, ..ReduceCommand::default() };
+            let command = ReduceCommand { length: 64, address, result, cookie, ..alone };
+            twins.command(0, command.encode(), &[]);
+        }
+    });
+}
+
+#[test]
 fn a_buffer_may_touch_both_ends_of_the_region() {
     for_seeds(1, |random| {
         let mut twins = Twins::new(shape(Preset::Datacenter, 2), random);
