@@ -98,7 +98,9 @@ class Bench:
     async def store(self, register: str, value: int) -> None:
         await self.processor.write_qword(C[register], value)
 
-    async def command(self, record: str, opcode: str, payload: bytes = b"", **fields: int) -> None:
+    async def command(
+        self, record: str, opcode: str, payload: bytes = b"", /, **fields: int
+    ) -> None:
         payload += bytes(-len(payload) % 8)
         words = (C["RECORD_BYTES"] + len(payload)) // 8
         data = encode(record, opcode=C[f"OPCODE_{opcode}"], words=words, **fields) + payload

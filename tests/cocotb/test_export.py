@@ -18,6 +18,9 @@ def test_card_works_with_the_bus_models(preset: str, tmp_path: Path) -> None:
 
 @pytest.mark.parametrize("target", ["lint_nic", "lint_switch"])
 def test_fusesoc_runs_the_core_file(target: str, tmp_path: Path) -> None:
-    fusesoc = [Path(sys.executable).with_name("fusesoc"), "--cores-root", DESIGN / "ecp5"]
-    command = [*fusesoc, "run", "--target", target, "matchwire:ip:ecp5"]
-    subprocess.run(command, cwd=tmp_path, check=True)
+    fusesoc, cores = Path(sys.executable).with_name("fusesoc"), DESIGN / "ecp5"
+    subprocess.run(
+        [fusesoc, "--cores-root", cores, "run", "--target", target, "matchwire:ip:ecp5"],
+        cwd=tmp_path,
+        check=True,
+    )

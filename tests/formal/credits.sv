@@ -32,7 +32,7 @@ endmodule
 // One channel of a link, seen from the sender's pins. `wanting` says that it has a beat to send.
 module keeps_credits (input clock, reset, wanting, tvalid, tready, on_channel, refund);
     wire sent = tvalid && tready && on_channel;
-    reg [7:0] owed;
+    reg [$clog2(`LINK_CREDITS):0] owed;
     reg was_refunded;
     always @(posedge clock) begin
         owed <= reset ? 0 : owed + sent - refund;
@@ -41,9 +41,11 @@ module keeps_credits (input clock, reset, wanting, tvalid, tready, on_channel, r
     always @* if (!reset) begin
         if (refund) assume (owed != 0);
         if (tvalid && on_channel) assert (owed < `LINK_CREDITS);
-        cover (was_refunded && sent && owed == 3);
+        cover (was_refunded && sent && owed == `LINK_CREDITS - 1);
     end
-    is_brief silence (.clock, .reset, .waiting(wanting && owed < `LINK_CREDITS && !tvalid));
+    is_brief #(.CYCLES(3)) silence (
+        .clock, .reset, .waiting(wanting && owed < `LINK_CREDITS && !tvalid)
+    );
 endmodule
 
 // The card's end of a link. A flit is a channel, a `last` and the data, from the top bit down.
@@ -57,14 +59,26 @@ module card_link (
     first_reset start (.*);
     matchwire_nic_transmitter transmitter (.*);
 
-    (* anyconst *) reg [1:0] channel;
-    wire wanting = sources_0_valid && sources_0_data[`W+1+:2] == channel
-        || sources_1_valid && sources_1_data[`W+1+:2] == channel
-        || sources_2_valid && sources_2_data[`W+1+:2] == channel;
-    keeps_credits credits (
-        .clock, .reset, .wanting, .tvalid(link_valid), .tready(link_ready),
-        .on_channel(link_data[`W+1+:2] == channel), .refund(returned[channel])
+    // A source does not withdraw its offer, or change its channel.
+    holds_still #(.BITS(2), .ASSUMED(1)) source_0 (
+        clock, reset, sources_0_valid, sources_0_ready, sources_0_data[`W+1+:2]
     );
+    holds_still #(.BITS(2), .ASSUMED(1)) source_1 (
+        clock, reset, sources_1_valid, sources_1_ready, sources_1_data[`W+1+:2]
+    );
+    holds_still #(.BITS(2), .ASSUMED(1)) source_2 (
+        clock, reset, sources_2_valid, sources_2_ready, sources_2_data[`W+1+:2]
+    );
+
+    for (genvar channel = 0; channel < 4; channel++) begin : channels
+        wire wanting = sources_0_valid && sources_0_data[`W+1+:2] == channel
+            || sources_1_valid && sources_1_data[`W+1+:2] == channel
+            || sources_2_valid && sources_2_data[`W+1+:2] == channel;
+        keeps_credits credits (
+            .clock, .reset, .wanting, .tvalid(link_valid), .tready(link_ready),
+            .on_channel(link_data[`W+1+:2] == channel), .refund(returned[channel])
+        );
+    end
 endmodule
 
 // The sending half of a switch's port, whose stream must also hold still.
