@@ -13,7 +13,6 @@ mod top;
 mod uart;
 
 pub use bridge::Bridge;
-pub use memory::Memory;
 
 use crate::cells::bundle;
 use crate::export;

@@ -1,12 +1,16 @@
 //! Writes the board design's Verilog, and Verilates it.
 
+use matchwire_hw::board::{Bridge, board_verilog};
+use matchwire_hw::export;
 use matchwire_verilate::Design;
 use std::path::PathBuf;
 use std::{env, fs};
 
 fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    let verilog = matchwire_hw::board::board_verilog();
+    let verilog = board_verilog();
     fs::write(out.join("matchwire_board.v"), &verilog).expect("OUT_DIR is writable");
-    matchwire_verilate::build([Design::new("board", verilog)]);
+    // A bridge without nodes is how a test gets a card that never answers.
+    let bridge = export::verilog("lone_bridge", Bridge::default);
+    matchwire_verilate::build([Design::new("board", verilog), Design::new("lone_bridge", bridge)]);
 }

@@ -3,7 +3,7 @@
 mod simulated;
 mod uart;
 
-/// The top that `build.rs` lists.
+/// The tops that `build.rs` lists.
 mod designs {
     include!(concat!(env!("OUT_DIR"), "/designs.rs"));
 }

@@ -4,7 +4,7 @@ use matchwire_spec::bridge::BAUD;
 use matchwire_verilated::{Design, Model, Pin};
 use std::io::{self, ErrorKind, Read, Write};
 
-/// A read times out after this many cycles of silence: twice what the longest request takes.
+/// A read times out after this many cycles of silence: twice what the longest `Fill` takes.
 const PATIENCE_CYCLES: u64 = 16_000;
 /// Longer than the board takes to leave reset.
 const START_CYCLES: u64 = 32;
@@ -27,11 +27,16 @@ impl Default for SimulatedBoard {
 impl SimulatedBoard {
     /// Powers on any design that has the ports of `matchwire_board`, such as its netlist.
     pub fn of(design: &'static Design) -> Self {
+        let mut board = Self::wired_to(design);
+        board.hold("locked", true);
+        board
+    }
+
+    fn wired_to(design: &'static Design) -> Self {
         let model = Model::new(design, "board");
         let (rx, tx) = (model.pin("uart_rx"), model.pin("uart_tx"));
         let mut board = Self { model, uart: Uart::default(), rx, tx, cycles: 0 };
         board.set_baud(BAUD);
-        board.hold("locked", true);
         board
     }
 
@@ -82,5 +87,22 @@ impl Write for SimulatedBoard {
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use matchwire_serial::{Bridge, Error, Place};
+
+    #[test]
+    fn the_bridge_outlives_a_card_that_ignores_it() {
+        let mut line = SimulatedBoard::wired_to(&designs::LONE_BRIDGE);
+        line.hold("reset", false);
+        let mut bridge = Bridge::connect(&mut line).unwrap();
+        let card = |node| Place { node, memory: false, offset: 0 };
+        assert_eq!(bridge.read(card(0), 2), Err(Error::Unanswered(0)));
+        assert_eq!(bridge.write(card(1), &[1, 2]), Err(Error::Unanswered(1)));
+        assert!(Bridge::connect(line).is_ok());
     }
 }
