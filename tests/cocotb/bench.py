@@ -8,7 +8,7 @@ from typing import Any
 import cocotb
 from cocotb.clock import Clock
 from cocotb.queue import Queue
-from cocotb.triggers import ClockCycles, RisingEdge
+from cocotb.triggers import ClockCycles, FallingEdge, RisingEdge, with_timeout
 from cocotbext.axi import (
     AxiBus,
     AxiMaster,
@@ -74,6 +74,7 @@ class Bench:
         self.source.set_pause_generator(stall or min(self.credits) <= 2 for stall in stalls())
         cocotb.start_soon(self._exchange_credits())
         cocotb.start_soon(self._sort_packets())
+        cocotb.start_soon(self._forbid_silence())
 
         assert await self.load("REGISTER_IDENTITY") == C["IDENTITY"]
         assert await self.load("REGISTER_BEAT_BYTES") == self.beat_bytes
@@ -151,6 +152,12 @@ class Bench:
             data += payload[:size]
             if field(record, "last", packet):
                 return data
+
+    async def _forbid_silence(self) -> None:
+        """A card that stays idle has lost whatever the test is waiting for."""
+        while True:
+            await RisingEdge(self.card.idle)
+            await with_timeout(FallingEdge(self.card.idle), 1, "us")
 
     async def _sort_packets(self) -> None:
         """The sink ends a frame at any `tlast`, though the beats of channels may interleave."""

@@ -15,7 +15,7 @@ ENVELOPE = {"context": 0x1234, "source": 7, "tag": 0xABCDEF1}
 EAGER, OFFER, FETCH, DATA = (C[f"PACKET_KIND_{k}"] for k in ("EAGER", "OFFER", "FETCH", "DATA"))
 BUFFERS = SLAB + SLAB_BYTES
 
-scenario = cocotb.test(timeout_time=200, timeout_unit="us")
+scenario = cocotb.test(timeout_time=60, timeout_unit="us")
 
 
 @asynccontextmanager

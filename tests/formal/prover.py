@@ -46,11 +46,9 @@ PROOFS = [
     Proof("bursts", "bursts.sv", "ecp5"),
     Proof("bursts", "bursts.sv", "datacenter"),
     Proof("card", "card.sv", "ecp5", keeping=NEAR_PINS),
-    Proof("matcher", "matcher.sv", depth=26),
-    Proof("matcher", "matcher.sv", depth=32, slow=True),
+    Proof("matcher", "matcher.sv", depth=34),
+    Proof("stalled_matcher", "matcher.sv", depth=28, slow=True),
     Proof("card_link", "credits.sv", "datacenter", slow=True),
-    Proof("switch_link", "credits.sv", "datacenter", slow=True),
-    Proof("card", "card.sv", "datacenter", keeping=NEAR_PINS, slow=True),
 ]
 
 

@@ -61,7 +61,7 @@ FOR_PROOFS = [
     ("bursts-datacenter", "bursts are too long"),
     ("card-ecp5", "read ignores a stall"),
     ("card-ecp5", "response ignores a stall"),
-    ("matcher-26", "entry stays listed"),
+    ("matcher-34", "entry stays listed"),
 ]
 
 FOR_COCOTB = [
