@@ -1,5 +1,5 @@
-//! The card and the switch, in Rust-HDL. Only the body of each `update` becomes Verilog, and it
-//! takes far less than Rust: `docs/contributing.md` lists what to avoid.
+//! The card and the switch, in Rust-HDL. An `update` may use only a small part of Rust:
+//! `docs/contributing.md` lists what to avoid.
 
 // Rust-HDL has no `let`, iterators or `if` as a value, and writes one line per assignment.
 #![allow(clippy::needless_range_loop, clippy::collapsible_if, clippy::collapsible_match)]

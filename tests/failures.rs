@@ -29,6 +29,26 @@ fn a_deadlock_says_what_each_rank_waits_for() {
 }
 
 #[test]
+fn collectives_that_do_not_match_are_a_deadlock_that_shows_how() {
+    for backend in BACKENDS {
+        let mismatched = |how| Run::new(backend, 2, compile("mismatched")).args([how]).finish();
+        mismatched("barrier").ended(124, &["0 waits in MPI_Barrier", "1 waits in MPI_Finalize"]);
+        let vectors = ["(Sum of 4 bytes as I32, root=0,", "(Sum of 8 bytes as I32, root=1,"];
+        mismatched("reduce").ended(124, &vectors);
+    }
+}
+
+#[test]
+fn a_wave_that_would_mislead_or_be_overwritten_is_refused() {
+    let folder = scratch();
+    let [fst, both] = ["run.fst", "run"].map(|name| folder.path().join(name));
+    let run = || Run::new("rtl", 2, compile("counted_by_hand"));
+    run().options([Path::new("--wave"), &fst]).finish().ended(2, &["not FST"]);
+    let options = [Path::new("--wave"), &both, Path::new("--report"), &both];
+    run().options(options).finish().ended(2, &["the same file"]);
+}
+
+#[test]
 fn a_failing_rank_is_named_and_gives_the_status() {
     for (how, status, message) in [
         ("abort", 42, "rank 1 aborted"),

@@ -98,6 +98,28 @@ fn clocks_and_sleeps_are_virtual() {
 }
 
 #[test]
+fn a_loop_of_polls_costs_its_calls_until_it_is_very_long() {
+    let polls = |count| {
+        let report = Run::new("model", 1, compile("bounded_polls")).args([count]).report();
+        [&report["simulated_seconds"], &report["ranks"][0]["hurried_seconds"]]
+            .map(|s| s.as_f64().unwrap())
+    };
+    let ([without, _], [bounded, hurried]) = (polls("0"), polls("100000"));
+    assert!((bounded - without - 100_000.0 * 40e-9).abs() < 1e-6 && hurried == 0.0, "{bounded}");
+    // 1² + 2² + … + 1000² ps.
+    assert_eq!(polls("201000")[1], 333_833_500e-12);
+}
+
+#[test]
+fn ranks_that_only_send_in_collectives_take_at_most_half_of_a_queue() {
+    for backend in BACKENDS {
+        let run = Run::new(backend, 5, compile("running_ahead")).set("nic.match_entries=100");
+        let report = run.report();
+        assert_eq!(report["ranks"][0]["unexpected"]["max_length"], 40);
+    }
+}
+
+#[test]
 fn computation_is_free_unless_it_is_measured() {
     let seconds = |compute| {
         let report = Run::new("model", 1, compile("busy")).set(compute).report();

@@ -37,6 +37,7 @@ pub struct EventRing<const W: usize> {
     slot_address: DFF<Address>,
     head_is_stale: DFF<Bit>,
     fault_told: DFF<Bit>,
+    fault_untold: Signal<Local, Bit>,
     untaken: Signal<Local, Bits<16>>,
     slot: Signal<Local, Bits<16>>,
     unreported: Signal<Local, Bits<16>>,
@@ -72,7 +73,10 @@ impl<const W: usize> Logic for EventRing<W> {
         self.unreported.next = self.window_head.val() - self.newest.q.val().window_head;
         self.head_is_stale.d.next = self.unreported.val() >= self.report_lines.val();
 
-        self.events.ready.next = self.stage.q.val() == Stage::Empty;
+        // A fault goes first, so that the host never acts on what came after the dropped work.
+        self.fault_untold.next =
+            (self.first_fault.val() != Fault::None) && !self.fault_told.q.val();
+        self.events.ready.next = (self.stage.q.val() == Stage::Empty) && !self.fault_untold.val();
         self.span.valid.next = (self.stage.q.val() == Stage::Place) && self.has_room.q.val();
         self.span.data.next.address = self.slot_address.q.val();
         self.span.data.next.bytes = self.event_bytes.val();
@@ -81,15 +85,15 @@ impl<const W: usize> Logic for EventRing<W> {
 
         match self.stage.q.val() {
             Stage::Empty => {
-                if self.events.valid.val() {
-                    self.newest.d.next = self.events.data.val();
-                    self.newest.d.next.window_head = self.window_head.val();
-                    self.stage.d.next = Stage::Place;
-                } else if (self.first_fault.val() != Fault::None) && !self.fault_told.q.val() {
+                if self.fault_untold.val() {
                     self.newest.d.next.kind = EventKind::Faulted;
                     self.newest.d.next.fault = self.first_fault.val();
                     self.newest.d.next.window_head = self.window_head.val();
                     self.fault_told.d.next = true;
+                    self.stage.d.next = Stage::Place;
+                } else if self.events.valid.val() {
+                    self.newest.d.next = self.events.data.val();
+                    self.newest.d.next.window_head = self.window_head.val();
                     self.stage.d.next = Stage::Place;
                 } else if self.head_is_stale.q.val() {
                     self.newest.d.next.kind = EventKind::WindowFreed;

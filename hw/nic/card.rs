@@ -151,6 +151,8 @@ impl<
         }
 
         // Whatever moves in the card passes one of these points within 15 cycles, or gets stuck.
+        // The longest silent paths take about 10: from the window or the link, through a header
+        // and a region check, to the first burst or plan.
         self.idle.next = self.settling.q.val() == 0;
         if self.reset.val()
             || self.host.working.val()

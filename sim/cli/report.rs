@@ -30,6 +30,7 @@ pub struct Rank {
     pub sends: Sends,
     pub reductions: Reductions,
     pub matcher: Matcher,
+    pub hurried_seconds: f64,
 }
 
 #[derive(Serialize)]
@@ -121,6 +122,7 @@ impl Rank {
                 ),
                 max_cycles: posted.slowest.max(unexpected.slowest),
             },
+            hurried_seconds: matchwire_fabric::Time(tally.hurried_ps).seconds(),
         }
     }
 }

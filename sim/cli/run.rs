@@ -31,6 +31,17 @@ pub fn run_and_report(
     let (report_file, wave) =
         (check("--report", &options.report)?, check("--wave", &options.wave)?);
 
+    if let Some(wave) = &wave {
+        if report_file.as_ref().is_some_and(|report| report.path() == wave.path()) {
+            return Err(Failure::usage(
+                "--report and --wave name the same file; give each its own",
+            ));
+        }
+        if wave.path().extension().is_some_and(|end| end.eq_ignore_ascii_case("fst")) {
+            return Err(Failure::usage("--wave writes VCD, not FST; name a .vcd file"));
+        }
+    }
+
     let started = Instant::now();
     let outcome = cluster.run(Task { wave: wave.as_ref().map(Destination::path), ..task })?;
     let report = Report::new(cluster, &outcome, started.elapsed());

@@ -12,7 +12,7 @@ pub fn summary(report: &Report) -> String {
     let computing = if report.config["host.compute"] == "none" { "free" } else { "as measured" };
     let sum = |count: fn(&Rank) -> u64| grouped(ranks.iter().map(count).sum());
     let held = ranks.iter().filter_map(|rank| rank.unexpected.max_bytes).max().unwrap_or(0);
-    let rows = [
+    let mut rows = vec![
         (
             "simulated time",
             format!(
@@ -62,6 +62,14 @@ pub fn summary(report: &Report) -> String {
             ),
         ),
     ];
+    let hurried = ranks.iter().map(|rank| rank.hurried_seconds).fold(0.0, f64::max);
+    if hurried > 0.0 {
+        let added = duration(hurried);
+        rows.push((
+            "polling",
+            format!("up to {added} was added to a rank's clock to hurry a long loop of polls"),
+        ));
+    }
     let plural = if ranks.len() == 1 { "" } else { "s" };
     let title =
         format!("{} rank{plural} finished on {hardware} ({} preset)", ranks.len(), report.preset);

@@ -62,4 +62,6 @@ pub struct Tally {
     pub dma_sends: u64,
     pub reductions_in_network: u64,
     pub reductions_on_host: u64,
+    /// Added to the clock to get through long loops of polls.
+    pub hurried_ps: u64,
 }

@@ -248,8 +248,8 @@ impl Node {
             Errno::EFAULT => Failure::new(
                 segfault(),
                 format!(
-                    "rank {rank} gave its card a bad pointer: a DMA {verb} at {address:#x}, which \
-                     is {flaw}. Check the buffers and counts of its MPI calls."
+                    "rank {rank} gave its card a bad pointer: a DMA {verb} at {address:#x}, in a \
+                     page that is {flaw}. Check the buffers and counts of its MPI calls."
                 ),
             ),
             Errno::ESRCH => Failure::new(

@@ -61,6 +61,7 @@ impl Platform for Simulated {
             dma_sends: totals.dma_sends,
             reductions_in_network: totals.reductions_in_network,
             reductions_on_host: totals.reductions_on_host,
+            hurried_ps: processor.hurried().0,
         });
         processor.ask(Step::Leave);
         clocks::resume_real_pace(processor.stop());

@@ -11,6 +11,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 const CLOCK_READ: Time = Time::from_ns(10);
+/// So many clock reads or empty polls in a row may be a bounded loop, and cost only their price.
+const PATIENT_LOOKS: u64 = 200_000;
 const LONGEST_IDLE_STEP: Time = Time::from_ns(1_000_000);
 
 static PROCESSOR: OnceLock<Processor> = OnceLock::new();
@@ -29,6 +31,7 @@ pub struct Processor {
     quiet_until: AtomicU64,
     /// Clock reads and empty polls since the rank last did anything else.
     idle_streak: AtomicU64,
+    hurried: AtomicU64,
     /// What reading the CPU time adds to it, in nanoseconds.
     stopwatch_cost: u64,
 }
@@ -48,6 +51,7 @@ impl Processor {
             asleep: false.into(),
             quiet_until: 0.into(),
             idle_streak: 0.into(),
+            hurried: 0.into(),
             stopwatch_cost: stopwatch_cost.unwrap_or(0),
         });
         extern "C" fn child_is_no_rank() {
@@ -94,11 +98,18 @@ impl Processor {
         }
     }
 
-    /// The n-th fruitless look in a row costs n² ps. A loop of them overshoots what it waits for
-    /// by about 3/n, and still gets through a second in 15,000 rounds.
+    /// Hurries a loop that does nothing but look. Past `PATIENT_LOOKS`, the n-th look in a row
+    /// costs a further n² ps, which gets through a second in 15,000 rounds.
     pub fn idle(&self) {
-        let streak = self.idle_streak.fetch_add(1, Relaxed) + 1;
-        self.spend(Time(streak.saturating_mul(streak)).min(LONGEST_IDLE_STEP));
+        let past = (self.idle_streak.fetch_add(1, Relaxed) + 1).saturating_sub(PATIENT_LOOKS);
+        let step = Time(past.saturating_mul(past)).min(LONGEST_IDLE_STEP);
+        self.hurried.fetch_add(step.0, Relaxed);
+        self.spend(step);
+    }
+
+    /// All that `idle` has added to the clock.
+    pub fn hurried(&self) -> Time {
+        Time(self.hurried.load(Relaxed))
     }
 
     pub fn end_idling(&self) {

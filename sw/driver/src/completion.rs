@@ -70,14 +70,14 @@ impl Halves {
 }
 
 #[derive(Default)]
-pub(crate) struct Pairing {
+pub(crate) struct Completer {
     /// By address in a slab.
     eager: Halves,
     /// By cookie.
     rendezvous: Halves,
 }
 
-impl Pairing {
+impl Completer {
     /// The completion that this event brings about, if any.
     pub fn complete(&mut self, event: Event) -> Option<Completion> {
         let event = match event.kind {
@@ -119,16 +119,16 @@ mod tests {
             ..Event::default()
         };
         let parked = || Outcome::Parked(receipt, Parked { address: Address(64), length: 3 });
-        let mut pairing = Pairing::default();
+        let mut completer = Completer::default();
         for (first, second, outcome) in [
             (Claimed, Buffered, parked()),
             (Buffered, Claimed, parked()),
             (Matched, Fetched, Outcome::Received(receipt)),
             (Fetched, Matched, Outcome::Received(receipt)),
         ] {
-            assert_eq!(pairing.complete(event(first)), None);
+            assert_eq!(completer.complete(event(first)), None);
             assert_eq!(
-                pairing.complete(event(second)),
+                completer.complete(event(second)),
                 Some(Completion { cookie: Cookie(9), outcome })
             );
         }

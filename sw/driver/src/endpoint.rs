@@ -1,6 +1,6 @@
 //! A process's way to the card: commands in, completions out.
 
-use crate::completion::Pairing;
+use crate::completion::Completer;
 use crate::ring::Ring;
 use crate::send_path::PathChooser;
 use crate::slabs::Slabs;
@@ -27,7 +27,7 @@ pub struct Endpoint<B> {
     window: Window,
     ring: Ring,
     slabs: Slabs,
-    pairing: Pairing,
+    completer: Completer,
     completions: VecDeque<Completion>,
     /// The command being stored, kept for its capacity.
     command: Vec<u64>,
@@ -49,7 +49,7 @@ impl<B: Bus> Endpoint<B> {
             window: Window::starting_at(grant.window_head),
             ring: Ring::new(grant.ring, grant.setup.event_slots),
             slabs,
-            pairing: Pairing::default(),
+            completer: Completer::default(),
             completions: VecDeque::new(),
             command: Vec::new(),
             grant,
@@ -260,7 +260,7 @@ impl<B: Bus> Endpoint<B> {
                 self.rescue_dry_card()
             }
             _ => {
-                self.completions.extend(self.pairing.complete(event));
+                self.completions.extend(self.completer.complete(event));
                 Ok(())
             }
         }

@@ -22,6 +22,8 @@ pub struct Library {
     pub requests: Requests,
     pub comms: Communicators,
     pub totals: Totals,
+    /// By node: messages of collectives sent since the last one that waited for its receive.
+    pub unpaced: [u32; SWITCH_PORTS],
     /// The MPI function that is running.
     pub call: &'static str,
     /// Whether that call's errors return, by the handler of the communicator that it concerns.
@@ -50,17 +52,18 @@ impl Library {
             requests: Requests::default(),
             comms: Communicators::new(job.rank, job.size),
             totals: Totals::default(),
+            unpaced: [0; SWITCH_PORTS],
             call,
             errors_return: false,
         };
         // No packet may reach a card before it is set up.
-        library.meet_in_switch(&library.comms.world.clone());
+        library.meet_all();
         library
     }
 
     pub fn finish(&mut self) {
         self.wait_all(&self.requests.abandoned_sends());
-        self.meet_in_switch(&self.comms.world.clone());
+        self.meet_all();
         self.platform.leave(self.totals);
     }
 

@@ -3,7 +3,7 @@
 use crate::buffer::Buffer;
 use crate::communicator::Comm;
 use crate::error::{Class, Result, STATUS_OWN_FAILURE, abort};
-use matchwire_driver::{Cookie, Receipt};
+use matchwire_driver::{Cookie, Receipt, Reduction};
 use matchwire_spec::MAX_COOKIE;
 use std::fmt;
 use std::ops::{Index, IndexMut};
@@ -77,6 +77,8 @@ pub struct Request {
     pub into: Option<Buffer<'static>>,
     /// What the card uses in place of a buffer that has gaps.
     pub packed: Option<Vec<u8>>,
+    /// What it gave to the switch, and how many bytes.
+    pub reduces: Option<(Reduction, usize)>,
     /// `None` while it is pending.
     pub status: Option<Status>,
     /// The program has freed it, so it goes as soon as it completes.
@@ -85,7 +87,15 @@ pub struct Request {
 
 impl Request {
     pub fn new(call: &'static str, envelope: Envelope) -> Self {
-        Self { call, envelope, into: None, packed: None, status: None, abandoned: false }
+        Self {
+            call,
+            envelope,
+            into: None,
+            packed: None,
+            reduces: None,
+            status: None,
+            abandoned: false,
+        }
     }
 }
 
@@ -103,6 +113,13 @@ impl fmt::Display for Request {
             match tag {
                 Some(tag) => write!(f, "tag={tag}, ")?,
                 None => f.write_str("tag=MPI_ANY_TAG, ")?,
+            }
+        }
+        // Reductions that differ in any of these never meet.
+        if let Some((Reduction { operation, element, root, .. }, bytes @ 1..)) = self.reduces {
+            write!(f, "{operation:?} of {bytes} bytes as {element:?}, ")?;
+            if let Some(root) = comm.nodes.iter().position(|&node| Some(node) == root) {
+                write!(f, "root={root}, ")?;
             }
         }
         write!(f, "comm={comm})")

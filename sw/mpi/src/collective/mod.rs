@@ -44,7 +44,8 @@ impl Collective<'_> {
             cookies.push(if index < receives.len() {
                 self.library.start_receive(buffer, envelope)
             } else {
-                self.library.start_send(buffer, envelope, Mode::Standard)
+                let mode = if receives.is_empty() { self.pace(peer) } else { Mode::Standard };
+                self.library.start_send(buffer, envelope, mode)
             });
         }
         self.library.wait_all(&cookies);
@@ -52,6 +53,19 @@ impl Collective<'_> {
             let status = self.library.retire(cookie);
             self.note(status);
         }
+    }
+
+    /// Ranks that only send could run ahead for ever, and fill the receiver's unexpected queue with
+    /// messages that its program cannot ask for sooner. So together they take at most half of it.
+    fn pace(&mut self, peer: usize) -> Mode {
+        let job = self.library.job;
+        let unpaced = &mut self.library.unpaced[usize::from(self.comm.nodes[peer])];
+        *unpaced += 1;
+        if *unpaced < job.match_entries / (2 * u32::from(job.size)) {
+            return Mode::Standard;
+        }
+        *unpaced = 0;
+        Mode::Synchronous
     }
 
     fn send(&mut self, to: usize, buffer: Buffer) {

@@ -9,17 +9,22 @@ use crate::library::Library;
 use crate::op::Op;
 use crate::request::{Envelope, Peer, Request};
 use matchwire_driver::Reduction;
+use matchwire_spec::{Element, Operation};
 
 impl Library {
-    /// A barrier that sends no message, so no card counts it.
-    pub fn meet_in_switch(&mut self, comm: &Comm) {
-        self.reduce_in_switch(comm, Reduction::default(), Buffer::empty(), Buffer::empty());
+    /// The library's own barrier. It sends no message, so no card counts it, and no call of the
+    /// program gives its operation for its element, so none can be mistaken for it.
+    pub fn meet_all(&mut self) {
+        let how =
+            Reduction { operation: Operation::Xor, element: Element::F64, ..Reduction::default() };
+        self.reduce_in_switch(&self.comms.world.clone(), how, Buffer::empty(), Buffer::empty());
     }
 
     fn reduce_in_switch(&mut self, comm: &Comm, how: Reduction, vector: Buffer, result: Buffer) {
         let reduction = Reduction { members: comm.members(), group: comm.id as u8, ..how };
+        let bytes = vector.span().bytes;
         let request = Request::new(self.call, Envelope::in_collective(comm, Peer::Any));
-        let cookie = self.begin(request, vector.span().bytes);
+        let cookie = self.begin(Request { reduces: Some((reduction, bytes)), ..request }, bytes);
         or_abort(self.endpoint.reduce(reduction, vector.payload(), result.span().address, cookie));
         self.wait(cookie);
     }
@@ -28,7 +33,8 @@ impl Library {
 impl Collective<'_> {
     pub fn barrier(&mut self) {
         if !self.library.job.host_collectives {
-            return self.library.meet_in_switch(self.comm);
+            let (how, empty) = (Reduction::default(), Buffer::empty());
+            return self.library.reduce_in_switch(self.comm, how, empty, empty);
         }
         // Dissemination: after each round a rank has heard from twice as many.
         for distance in powers_of_two(self.size) {

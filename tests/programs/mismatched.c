@@ -1,0 +1,15 @@
+/* Usage: mismatched barrier|reduce
+ * Rank 0 calls a collective that the others do not call in the same way. */
+
+#include "check.h"
+
+int main(int argc, char **argv) {
+    start();
+    CHECK(argc == 2);
+    int values[2] = {0}, sums[2];
+    if (strcmp(argv[1], "reduce") == 0)
+        MPI_Reduce(values, sums, 1 + rank, MPI_INT, MPI_SUM, rank, WORLD);
+    else if (rank == 0)
+        MPI_Barrier(WORLD);
+    return finish();
+}
