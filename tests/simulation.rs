@@ -106,8 +106,8 @@ fn a_loop_of_polls_costs_its_calls_until_it_is_very_long() {
     };
     let ([without, _], [bounded, hurried]) = (polls("0"), polls("100000"));
     assert!((bounded - without - 100_000.0 * 40e-9).abs() < 1e-6 && hurried == 0.0, "{bounded}");
-    // 1² + 2² + … + 1000² ps.
-    assert_eq!(polls("201000")[1], 333_833_500e-12);
+    // The first poll starts the streak, 200,000 are patient, and the rest add 1² + … + 1000² ps.
+    assert_eq!(polls("201001")[1], 333_833_500e-12);
 }
 
 #[test]

@@ -20,6 +20,9 @@ pub struct Board {
     pub uart_tx: Signal<Out, Bit>,
     synchroniser: ResetSynchroniser,
     bridge: Bridge,
+    /// One for each node and then the switch, so that no reset net has to cross the chip.
+    #[default(each())]
+    local_resets: [ResetSynchroniser; NODES + 1],
     #[default(each())]
     nodes: [Node; NODES],
     switch: Switch<64, NODES>,
@@ -34,11 +37,18 @@ impl Logic for Board {
         self.bridge.reset.next = self.synchroniser.reset.val();
         self.bridge.uart_rx.next = self.uart_rx.val();
         self.uart_tx.next = self.bridge.uart_tx.val();
-        self.switch.reset.next = self.bridge.reset_cards.val();
+        for n in 0..(NODES + 1) {
+            self.local_resets[n].clock.next = self.clock.val();
+            self.local_resets[n].button.next = self.bridge.reset_cards.val();
+            self.local_resets[n].locked.next = true;
+        }
+        for n in NODES..(NODES + 1) {
+            self.switch.reset.next = self.local_resets[n].reset.val();
+        }
 
         for n in 0..NODES {
             self.nodes[n].clock.next = self.clock.val();
-            self.nodes[n].reset.next = self.bridge.reset_cards.val();
+            self.nodes[n].reset.next = self.local_resets[n].reset.val();
             self.nodes[n].access.next = self.bridge.access.val();
             self.nodes[n].start.next = self.bridge.start.val().get_bit(n);
             self.bridge.answers[n].next = self.nodes[n].answer.val();

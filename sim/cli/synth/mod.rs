@@ -100,6 +100,8 @@ fn place_and_route(
     let mut nextpnr = Command::new(&tools.nextpnr);
     nextpnr.args(&board.part.nextpnr_options).args(["--seed", &seed.to_string()]);
     nextpnr.args(["--json", "netlist.json", "--lpf", "pins.lpf", "--timing-allow-fail"]);
+    // The default placer leaves a third more wire in this design, and misses the clock.
+    nextpnr.args(["--placer", "static"]);
     nextpnr.args(["--textcfg", "routed.config", "--report", "report.json"]);
     build.run("placing and routing", &mut nextpnr, "nextpnr.log").map_err(|failure| {
         let shortages = figures::shortages(&tools::text_of(&build.file("nextpnr.log")));
