@@ -6,6 +6,7 @@ mod fifo;
 mod merge;
 mod slice;
 mod stream;
+mod turns;
 
 pub use arbiter::Arbiter;
 pub(crate) use bundle::bundle;
@@ -13,6 +14,7 @@ pub use fifo::Fifo;
 pub use merge::Merge;
 pub use slice::Slice;
 pub use stream::{Beat, BeatSink, BeatSource, Sink, Source};
+pub use turns::Turns;
 
 use rust_hdl_core::prelude::*;
 

@@ -211,6 +211,9 @@ impl<const E: usize, const I: usize, const S: usize> Logic for Matcher<E, I, S> 
             Stage::Idle => {
                 if self.request.valid.val() && self.all_settled.val() {
                     self.stage.d.next = Stage::Find;
+                }
+                // Loaded even if it cannot start yet, to keep `all_settled` off these enables.
+                if self.request.valid.val() {
                     self.cycles.d.next = 2.into();
                     self.key_context.d.next = self.request.data.val().context;
                     self.any_source.d.next = self.request.data.val().any_source;

@@ -2,7 +2,7 @@ use super::comparator::Verdict;
 use super::delay::Delay;
 use super::float_adder::{ADDER_LATENCY, FloatAdder};
 use super::lane::Lane;
-use super::plan::{Planner, Task};
+use super::plan::{Plan, Planner, Task};
 use crate::cells::constant;
 use crate::records::Operation;
 use rust_hdl_core::prelude::*;
@@ -10,8 +10,10 @@ use rust_hdl_widgets::prelude::*;
 use smart_default::SmartDefault;
 use std::iter;
 
+/// Those after the first, which only decodes.
+const STAGES: usize = ADDER_LATENCY + 1;
 /// Cycles from a beat's operands to its result.
-pub const ALU_LATENCY: usize = ADDER_LATENCY + 1;
+pub const ALU_LATENCY: usize = 1 + STAGES;
 
 /// Combines two beats of `W` bits in every cycle, and never stalls.
 ///
@@ -30,15 +32,19 @@ pub struct Alu<const W: usize> {
     pub busy: Signal<Out, Bit>,
 
     planner: Planner,
+    plan: DFF<Plan>,
+    either: DFF<Task>,
+    left_beat: DFF<Bits<W>>,
+    right_beat: DFF<Bits<W>>,
     #[default(several(W / 64))]
     lanes: Vec<Lane>,
     #[default(several(W / 32))]
     singles: Vec<FloatAdder<32, 8>>,
     #[default(several(W / 64))]
     doubles: Vec<FloatAdder<64, 11>>,
-    tasks: Delay<Task, ALU_LATENCY>,
-    /// Bit n is set if stage n + 1 holds a beat.
-    in_flight: DFF<Bits<ALU_LATENCY>>,
+    tasks: Delay<Task, STAGES>,
+    /// Bit n is set if stage n + 2 holds a beat.
+    in_flight: DFF<Bits<STAGES>>,
     /// The same for sums of floats. Adders with nothing to do stand still.
     in_singles: DFF<Bits<ADDER_LATENCY>>,
     in_doubles: DFF<Bits<ADDER_LATENCY>>,
@@ -47,6 +53,7 @@ pub struct Alu<const W: usize> {
     last_verdict: DFF<Verdict>,
     gathered: DFF<Bits<W>>,
 
+    occupied: Signal<Local, Bit>,
     adds_singles: Signal<Local, Bit>,
     adds_doubles: Signal<Local, Bit>,
     word: Signal<Local, Bits<64>>,
@@ -70,33 +77,44 @@ impl<const W: usize> Logic for Alu<W> {
     fn update(&mut self) {
         dff_setup!(self, clock, in_flight, in_singles, in_doubles);
         dff_setup!(self, clock, starts_odd, last_verdict, gathered);
+        dff_setup!(self, clock, plan, either, left_beat, right_beat);
         clock!(self, clock, tasks);
         self.planner.left.next = self.left_task.val();
         self.planner.right.next = self.right_task.val();
-        self.busy.next = self.planner.either.val().valid || self.in_flight.q.val().any();
-        self.adds_singles.next = (self.planner.plan.val().operation == Operation::Sum)
-            && self.planner.plan.val().float
-            && !self.planner.plan.val().wide;
-        self.adds_doubles.next = (self.planner.plan.val().operation == Operation::Sum)
-            && self.planner.plan.val().float
-            && self.planner.plan.val().wide;
+        self.plan.d.next = self.planner.plan.val();
+        self.either.d.next = self.planner.either.val();
+        if self.left_task.val().valid {
+            self.left_beat.d.next = self.left.val();
+        }
+        if self.right_task.val().valid {
+            self.right_beat.d.next = self.right.val();
+        }
+
+        self.occupied.next = self.either.q.val().valid || self.in_flight.q.val().any();
+        self.busy.next = self.planner.either.val().valid || self.occupied.val();
+        self.adds_singles.next = (self.plan.q.val().operation == Operation::Sum)
+            && self.plan.q.val().float
+            && !self.plan.q.val().wide;
+        self.adds_doubles.next = (self.plan.q.val().operation == Operation::Sum)
+            && self.plan.q.val().float
+            && self.plan.q.val().wide;
 
         for n in 0..Self::LANES {
             self.lanes[n].clock.next = self.clock.val();
-            self.lanes[n].enable.next = self.busy.val();
-            self.lanes[n].plan.next = self.planner.plan.val();
-            self.lanes[n].left.next = self.left.val().get_bits::<64>(64 * n);
-            self.lanes[n].right.next = self.right.val().get_bits::<64>(64 * n);
+            self.lanes[n].enable.next = self.occupied.val();
+            self.lanes[n].plan.next = self.plan.q.val();
+            self.lanes[n].left.next = self.left_beat.q.val().get_bits::<64>(64 * n);
+            self.lanes[n].right.next = self.right_beat.q.val().get_bits::<64>(64 * n);
             self.doubles[n].clock.next = self.clock.val();
             self.doubles[n].enable.next = self.adds_doubles.val() || self.in_doubles.q.val().any();
-            self.doubles[n].left.next = self.left.val().get_bits::<64>(64 * n);
-            self.doubles[n].right.next = self.right.val().get_bits::<64>(64 * n);
+            self.doubles[n].left.next = self.left_beat.q.val().get_bits::<64>(64 * n);
+            self.doubles[n].right.next = self.right_beat.q.val().get_bits::<64>(64 * n);
         }
         for n in 0..(2 * Self::LANES) {
             self.singles[n].clock.next = self.clock.val();
             self.singles[n].enable.next = self.adds_singles.val() || self.in_singles.q.val().any();
-            self.singles[n].left.next = self.left.val().get_bits::<32>(32 * n);
-            self.singles[n].right.next = self.right.val().get_bits::<32>(32 * n);
+            self.singles[n].left.next = self.left_beat.q.val().get_bits::<32>(32 * n);
+            self.singles[n].right.next = self.right_beat.q.val().get_bits::<32>(32 * n);
         }
 
         // Each lane follows on from the one before, and the first from the last of the beat before.
@@ -107,20 +125,19 @@ impl<const W: usize> Logic for Alu<W> {
             self.lanes[n].verdict_before.next = self.lanes[n - 1].verdict.val();
         }
         for last in (Self::LANES - 1)..Self::LANES {
-            if self.planner.either.val().valid {
-                self.starts_odd.d.next =
-                    !self.lanes[last].odd.val() && !self.planner.either.val().last;
+            if self.either.q.val().valid {
+                self.starts_odd.d.next = !self.lanes[last].odd.val() && !self.either.q.val().last;
             }
             if self.in_flight.q.val().get_bit(0) {
                 self.last_verdict.d.next = self.lanes[last].verdict.val();
             }
         }
 
-        self.in_flight.d.next = (self.in_flight.q.val() << 1) + self.planner.either.val().valid;
+        self.in_flight.d.next = (self.in_flight.q.val() << 1) + self.either.q.val().valid;
         self.in_singles.d.next = (self.in_singles.q.val() << 1) + self.adds_singles.val();
         self.in_doubles.d.next = (self.in_doubles.q.val() << 1) + self.adds_doubles.val();
-        self.tasks.enable.next = self.busy.val();
-        self.tasks.d.next = self.planner.either.val();
+        self.tasks.enable.next = self.occupied.val();
+        self.tasks.d.next = self.either.q.val();
 
         if self.in_flight.q.val().get_bit(self.last_stage.val().index()) {
             self.words.next = 0.into();
@@ -146,6 +163,8 @@ impl<const W: usize> Logic for Alu<W> {
             self.in_flight.q.val().get_bit(self.last_stage.val().index() + 1);
 
         if self.reset.val() {
+            self.either.d.next.valid = false;
+            self.plan.d.next.float = false;
             self.in_flight.d.next = 0.into();
             self.in_singles.d.next = 0.into();
             self.in_doubles.d.next = 0.into();

@@ -1,13 +1,13 @@
 use super::gather::Gather;
 use super::multicast::Multicast;
 use super::tree::Tree;
-use crate::cells::{Beat, BeatSink, BeatSource, Fifo, each};
+use crate::cells::{Beat, BeatSink, BeatSource, Fifo, Slice, each};
 use crate::link::Credits;
 use rust_hdl_core::prelude::*;
 use smart_default::SmartDefault;
 
 /// The tree cannot stall, so a beat enters it only with a place among the results. Full rate needs
-/// a place for each cycle of the way round, which is 32 with 16 ports.
+/// a place for each cycle of the way round, which is 36 with 16 ports.
 const RESULT_BEATS: usize = 64;
 
 /// What the `Collective` channel has in place of a crossbar.
@@ -25,13 +25,15 @@ pub struct Aggregator<const W: usize, const P: usize> {
     tree: Tree<W, P>,
     room: Credits<RESULT_BEATS>,
     results: Fifo<Beat<W>, { clog2(RESULT_BEATS) }>,
+    next_result: Slice<Beat<W>>,
     multicast: Multicast<W, P>,
 }
 
 impl<const W: usize, const P: usize> Logic for Aggregator<W, P> {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, gather, tree, room, results, multicast);
+        clock!(self, clock, gather, tree, room, results, next_result, multicast);
+        self.next_result.reset.next = self.reset.val();
         self.gather.reset.next = self.reset.val();
         self.tree.reset.next = self.reset.val();
         self.room.reset.next = self.reset.val();
@@ -47,12 +49,15 @@ impl<const W: usize, const P: usize> Logic for Aggregator<W, P> {
         self.results.push.valid.next = self.tree.result_task.val().valid;
         self.results.push.data.next.data = self.tree.result.val();
         self.results.push.data.next.last = self.tree.result_task.val().last;
-        BeatSource::<W>::join(&mut self.results.pop, &mut self.multicast.results);
+        BeatSource::<W>::join(&mut self.results.pop, &mut self.next_result.push);
+        BeatSource::<W>::join(&mut self.next_result.pop, &mut self.multicast.results);
 
         self.gather.room.next = self.room.available.val();
         self.room.spend.next = self.gather.issues.val();
-        self.room.refund.next = self.results.pop.valid.val() && self.multicast.results.ready.val();
-        self.busy.next =
-            self.gather.checking.val() || self.tree.busy.val() || self.room.refund.val();
+        self.room.refund.next = self.results.pop.valid.val() && self.next_result.push.ready.val();
+        self.busy.next = self.gather.checking.val()
+            || self.tree.busy.val()
+            || self.room.refund.val()
+            || (self.next_result.pop.valid.val() && self.multicast.results.ready.val());
     }
 }

@@ -1,5 +1,5 @@
 use super::CHANNELS;
-use crate::cells::{Arbiter, Beat, BeatSink, Slice};
+use crate::cells::{Beat, BeatSink, Slice, Turns};
 use crate::link::{Credits, LinkOut};
 use matchwire_spec::LINK_CREDITS;
 use rust_hdl_core::prelude::*;
@@ -16,7 +16,7 @@ pub struct Egress<const W: usize> {
     pub freed: Signal<In, Bits<CHANNELS>>,
     pub link: LinkOut<W>,
     credits: [Credits<LINK_CREDITS>; CHANNELS],
-    turns: Arbiter<CHANNELS>,
+    turns: Turns<CHANNELS>,
     beats: Slice<Beat<W>>,
     /// Moves in step with `beats`.
     ids: Slice<Bits<2>>,
@@ -36,18 +36,19 @@ impl<const W: usize> Logic for Egress<W> {
                 self.turns.requests.next = self.turns.requests.val().replace_bit(c, true);
             }
         }
-        self.turns.taken.next = self.beats.push.ready.val();
-        self.beats.push.valid.next = self.turns.requests.val().any();
+        self.turns.serving.next = self.beats.push.ready.val();
+        self.beats.push.valid.next = (self.turns.requests.val() & self.turns.chosen.val()).any();
         self.beats.push.data.next = self.channels[0].data.val();
-        self.ids.push.valid.next = self.turns.requests.val().any();
+        self.ids.push.valid.next = (self.turns.requests.val() & self.turns.chosen.val()).any();
         self.ids.push.data.next = 0.into();
         for c in 0..CHANNELS {
-            if self.turns.grant.val().get_bit(c) {
+            if self.turns.chosen.val().get_bit(c) {
                 self.beats.push.data.next = self.channels[c].data.val();
                 self.ids.push.data.next = c.to_bits();
             }
-            self.channels[c].ready.next =
-                self.turns.grant.val().get_bit(c) && self.beats.push.ready.val();
+            self.channels[c].ready.next = self.turns.chosen.val().get_bit(c)
+                && self.turns.requests.val().get_bit(c)
+                && self.beats.push.ready.val();
             self.credits[c].clock.next = self.clock.val();
             self.credits[c].reset.next = self.reset.val();
             self.credits[c].spend.next = self.channels[c].ready.val();

@@ -10,7 +10,7 @@ use rust_hdl_widgets::prelude::*;
 use smart_default::SmartDefault;
 
 /// The longest that anything moves unseen: a beat on its way from port to port.
-const HIDDEN_CYCLES: usize = 4;
+const HIDDEN_CYCLES: usize = 5;
 
 /// A switch with `P` ports of `W` bits. `P` is 2, 4, 8 or 16.
 #[derive(LogicBlock, SmartDefault)]

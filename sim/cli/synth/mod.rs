@@ -21,11 +21,15 @@ use wrapper::Pll;
 /// The exit status when the design does not fit or misses its clock.
 const DOES_NOT_CLOSE: u8 = 1;
 
-/// The design stays a module of its own until its netlist has been written for simulation.
+/// The mapper lets every path grow as long as the longest, so cards and switch are mapped apart.
+/// The design then stays a module of its own until its netlist has been written for simulation.
 const YOSYS_SCRIPT: &str = "\
 read_verilog board.v top.v
 setattr -mod -set keep_hierarchy 1 matchwire_board
+setattr -set keep_hierarchy 1 */card */switch
 synth_ecp5 -top matchwire_fpga
+setattr -unset keep_hierarchy
+flatten
 select matchwire_board
 write_verilog -noattr -selected netlist.v
 select -clear

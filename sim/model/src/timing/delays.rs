@@ -20,7 +20,7 @@ pub const TRANSMIT: u64 = 10;
 /// Through the switch, once it has the header.
 pub const SWITCH: u64 = 5;
 /// More through the switch, for a reduction.
-pub const AGGREGATE: u64 = 29;
+pub const AGGREGATE: u64 = 34;
 /// From a header's last beat on the link to the receiver looking at it.
 pub const RECEIVE: u64 = 7;
 /// From one packet's end to the next packet's start, in the receiver.

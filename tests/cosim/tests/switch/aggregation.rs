@@ -16,7 +16,7 @@ fn every_group_and_operation_agrees_with_the_model() {
 }
 
 #[test]
-fn a_barrier_opens_37_cycles_after_its_last_member() {
+fn a_barrier_opens_43_cycles_after_its_last_member() {
     for_presets(1, |preset, random| {
         let mut bench = Bench::prompt(preset, random);
         bench.skip_idle = true;
@@ -26,7 +26,7 @@ fn a_barrier_opens_37_cycles_after_its_last_member() {
         let start = bench.now;
         contribute(&mut bench, random, allreduce(!0, 0), 0x80);
         bench.finish();
-        assert_eq!(bench.arrivals.each_ref().map(|arrivals| arrivals[0].first - start), [37; 16]);
+        assert_eq!(bench.arrivals.each_ref().map(|arrivals| arrivals[0].first - start), [43; 16]);
     });
 }
 
@@ -36,7 +36,8 @@ fn sixteen_members_stream_with_two_cycles_between_packets() {
         let mut bench = Bench::prompt(preset, random);
         (0..8).for_each(|_| contribute(&mut bench, random, allreduce(!0, MAX_PAYLOAD_BYTES), !0));
         bench.finish();
-        for pair in bench.arrivals.iter().flat_map(|arrivals| arrivals.windows(2)) {
+        // The first packet is a cycle late, as the ports change channel.
+        for pair in bench.arrivals.iter().flat_map(|arrivals| arrivals[1..].windows(2)) {
             let beats = pair[0].packet.beats(preset.beat_bytes()) as u64;
             assert_eq!(pair[1].last - pair[0].last, beats + 2);
         }

@@ -13,9 +13,10 @@ fn a_beat_crosses_in_four_cycles_and_idle_follows() {
             send(&mut bench, random, kind, (3, to), 8);
             bench.finish();
             let arrival = &bench.arrivals[to][0];
-            assert_eq!(arrival.first, 4);
+            // A port starts on the `Match` channel, and takes a cycle to change.
+            assert_eq!(arrival.first, if kind.channel() == Channel::Match { 4 } else { 5 });
             // The last credit comes back a cycle after the last beat.
-            assert_eq!(bench.now, arrival.last + 6);
+            assert_eq!(bench.now, arrival.last + 7);
         }
     });
 }
@@ -34,7 +35,7 @@ fn a_permutation_runs_at_full_rate_with_one_cycle_between_packets() {
         for arrivals in &bench.arrivals {
             let beats = arrivals[0].packet.beats(preset.beat_bytes()) as u64;
             for (n, arrival) in (0..).zip(arrivals) {
-                let first = 4 + n * (beats + 1);
+                let first = 5 + n * (beats + 1);
                 assert_eq!((arrival.first, arrival.last), (first, first + beats - 1));
             }
         }
@@ -59,12 +60,16 @@ fn inputs_take_turns_at_a_crowded_output() {
 fn channels_share_a_link_beat_by_beat() {
     for_presets(1, |preset, random| {
         let mut bench = Bench::prompt(preset, random);
+        // Just after reset the first channel would have two turns.
+        send(&mut bench, random, ROUTED[0], (0, 9), 8);
+        bench.settle();
+        let start = bench.now;
         for (from, kind) in ROUTED.into_iter().enumerate() {
             send(&mut bench, random, kind, (from, 9), MAX_PAYLOAD_BYTES);
         }
         bench.finish();
-        let beats = bench.arrivals[9][0].packet.beats(preset.beat_bytes()) as u64;
-        for (first, arrival) in (4..).zip(&bench.arrivals[9]) {
+        let beats = bench.arrivals[9][1].packet.beats(preset.beat_bytes()) as u64;
+        for (first, arrival) in (start + 4..).zip(&bench.arrivals[9][1..]) {
             assert_eq!((arrival.first, arrival.last), (first, first + 3 * (beats - 1)));
         }
     });
