@@ -1,0 +1,88 @@
+//! `matchwire synth` around its tools, which scripts stand in for: the real ones take many minutes.
+
+mod support;
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use support::{Finished, finish, in_repository, matchwire, scratch};
+
+/// A nextpnr that routes the design at this speed.
+fn closing_at(mhz: f64) -> String {
+    let uses = r#""TRELLIS_COMB": {"used": 300, "available": 1000},
+        "TRELLIS_FF": {"used": 20, "available": 1000}, "DP16KD": {"used": 1, "available": 4}"#;
+    let clocks = format!(r#""clock": {{"achieved": {mhz}}}"#);
+    format!(r#"echo '{{"fmax": {{{clocks}}}, "utilization": {{{uses}}}}}' >report.json"#)
+}
+
+fn synth(folder: &Path, board: &str, nextpnr: &str) -> Finished {
+    for (name, script) in [
+        ("yosys", "echo gates >netlist.v"),
+        ("nextpnr-ecp5", &format!("echo \"$@\" >options\n{nextpnr}")),
+        ("ecppack", "read options <options; echo \"$options\" >matchwire.bit"),
+    ] {
+        fs::write(folder.join(name), format!("#!/bin/sh\n{script}\n")).unwrap();
+        fs::set_permissions(folder.join(name), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    let arguments = ["synth", "--board", board, "-o", "out"];
+    finish(matchwire().args(arguments).env("PATH", folder).current_dir(folder))
+}
+
+fn read(path: impl AsRef<Path>) -> String {
+    fs::read_to_string(path).unwrap()
+}
+
+#[test]
+fn the_built_in_boards_are_listed_and_others_are_not_guessed() {
+    let list = finish(matchwire().args(["synth", "--board", "list"])).succeeded().stdout;
+    assert!(list.contains("ecpix5     LFE5UM5G-85F-8BG554I") && list.contains("ulx3s"), "{list}");
+    synth(scratch().path(), "ulx4", "").ended(2, &["no board or file", "ecpix5, ulx3s"]);
+    finish(matchwire().args(["synth", "--board", "ulx3s"])).ended(2, &["-o DIR"]);
+}
+
+#[test]
+fn a_design_that_closes_gives_its_bitstream_and_figures() {
+    let folder = scratch();
+    synth(folder.path(), "ULX3S", &closing_at(61.239)).succeeded();
+    let out = folder.path().join("out");
+    assert_eq!(
+        read(out.join("synthesis.json")),
+        read(in_repository("tests/samples/synthesis-1.json"))
+    );
+    assert!(read(out.join("matchwire.bit")).starts_with("--85k --package CABGA381 --speed 6"));
+    assert!(read(out.join("work/pins.lpf")).contains(r#"LOCATE COMP "uart_tx" SITE "L4";"#));
+}
+
+#[test]
+fn a_new_board_is_one_file() {
+    let folder = scratch();
+    fs::create_dir(folder.path().join("constraints")).unwrap();
+    fs::copy(
+        in_repository("tests/samples/board-1.toml"),
+        folder.path().join("constraints/versa.toml"),
+    )
+    .unwrap();
+    synth(folder.path(), "versa", &closing_at(99.0)).succeeded();
+    let work = folder.path().join("out/work");
+    assert!(read(work.join("pins.lpf")).contains(r#"IOBUF PORT "oscillator" IO_TYPE=LVDS;"#));
+    assert!(read(work.join("top.v")).contains(".reset(~button)"));
+}
+
+#[test]
+fn a_design_that_does_not_close_says_why_and_leaves_the_last_bitstream() {
+    let too_large = "printf 'Info: \\t  DP16KD:  141/  108  130%%\\nERROR: no BELs\\n'; exit 1";
+    for (nextpnr, status, cause) in [
+        (closing_at(59.999).as_str(), 1, "misses its clock"),
+        (too_large, 1, "needs 141 block RAMs and the part has 108"),
+        ("echo 'ERROR: no such pin'; exit 1", 125, "ERROR: no such pin"),
+        ("echo {} >report.json", 125, "lacks the figures"),
+    ] {
+        let folder = scratch();
+        let out = folder.path().join("out");
+        fs::create_dir(&out).unwrap();
+        fs::write(out.join("matchwire.bit"), "earlier").unwrap();
+        synth(folder.path(), "ulx3s", nextpnr).ended(status, &[cause]);
+        assert_eq!(read(out.join("matchwire.bit")), "earlier");
+        assert!(!out.join("synthesis.json").exists());
+    }
+}
