@@ -50,7 +50,9 @@ fn a_design_that_closes_gives_its_bitstream_and_figures() {
         read(in_repository("tests/samples/synthesis-1.json"))
     );
     assert!(read(out.join("matchwire.bit")).starts_with("--85k --package CABGA381 --speed 6"));
-    assert!(read(out.join("work/pins.lpf")).contains(r#"LOCATE COMP "uart_tx" SITE "L4";"#));
+    assert!(
+        read(out.join("matchwire-work/pins.lpf")).contains(r#"LOCATE COMP "uart_tx" SITE "L4";"#)
+    );
 }
 
 #[test]
@@ -59,11 +61,11 @@ fn a_new_board_is_one_file() {
     fs::create_dir(folder.path().join("constraints")).unwrap();
     fs::copy(
         in_repository("tests/samples/board-1.toml"),
-        folder.path().join("constraints/versa.toml"),
+        folder.path().join("constraints/Versa.toml"),
     )
     .unwrap();
-    synth(folder.path(), "versa", &closing_at(99.0)).succeeded();
-    let work = folder.path().join("out/work");
+    synth(folder.path(), "Versa", &closing_at(99.0)).succeeded();
+    let work = folder.path().join("out/matchwire-work");
     assert!(read(work.join("pins.lpf")).contains(r#"IOBUF PORT "oscillator" IO_TYPE=LVDS;"#));
     assert!(read(work.join("top.v")).contains(".reset(~button)"));
 }

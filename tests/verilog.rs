@@ -165,3 +165,14 @@ fn an_obstacle_is_named_and_nothing_is_written() {
         assert_eq!(contents(folder.path()), before);
     }
 }
+
+#[test]
+fn an_export_removes_the_modules_of_the_one_before() {
+    let [reused, fresh] = [scratch(), scratch()];
+    for (preset, folder) in
+        [(Preset::Datacenter, &reused), (Preset::Ecp5, &reused), (Preset::Ecp5, &fresh)]
+    {
+        assert!(export(preset, folder.path()).output().unwrap().status.success());
+    }
+    assert!(contents(reused.path()) == contents(fresh.path()));
+}

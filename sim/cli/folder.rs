@@ -1,6 +1,7 @@
 //! Writes a set of files into a folder: all of them or none.
 
 use matchwire_engine::Failure;
+use nix::sys::signal::{SigSet, Signal};
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::Path;
@@ -19,6 +20,15 @@ impl File {
 
 /// Makes the folder if need be, replaces the files of these names, and leaves any others alone.
 pub fn write(folder: &Path, files: &[File]) -> Result<(), Failure> {
+    // A signal now would leave some files old and some new, so it waits the moment that this takes.
+    let stops: SigSet = [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP].into_iter().collect();
+    let _ = stops.thread_block();
+    let written = write_or_undo(folder, files);
+    let _ = stops.thread_unblock();
+    written
+}
+
+fn write_or_undo(folder: &Path, files: &[File]) -> Result<(), Failure> {
     let missing: Vec<_> = folder.ancestors().take_while(|path| !path.exists()).collect();
     try_write(folder, files).map_err(|error| {
         // Only an empty folder can be removed this way.

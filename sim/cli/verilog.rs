@@ -6,6 +6,7 @@ use crate::output;
 use matchwire_engine::Failure;
 use matchwire_rtl::{LINT_WAIVERS, nic_verilog, switch_verilog};
 use matchwire_spec::{Preset, c_header};
+use std::fs;
 
 const FILE_LIST: &str = "matchwire.f";
 const CORE: &str = "matchwire.core";
@@ -26,7 +27,16 @@ pub fn verilog(
         File::new(CORE, core),
         File::new(FILE_LIST, file_list),
     ]);
+    let earlier_list = fs::read_to_string(destination.join(FILE_LIST)).unwrap_or_default();
     folder::write(&destination, &files)?;
+    // The other preset has modules of other names, which a `*.v` would pick up.
+    let is_stale = |name: &&str| {
+        let is_ours = name.starts_with("matchwire_") && name.ends_with(".v") && !name.contains('/');
+        is_ours && files.iter().all(|file| file.name != *name)
+    };
+    for name in earlier_list.lines().filter(is_stale) {
+        let _ = fs::remove_file(destination.join(name));
+    }
     output::note(&format!(
         "wrote matchwire_nic and matchwire_switch ({}), {module_count} modules listed in {}",
         preset.name(),

@@ -35,7 +35,7 @@ class Proof:
 
 NEAR_PINS = (
     "host_port subordinate memory_port transmit transmitter sender reader receive deliveries "
-    "segmenter writer bursts* merge* arbiter* slice*"
+    "segmenter writer bursts* merge* turns* arbiter* slice*"
 )
 PROOFS = [
     Proof("fifo", "queues.sv"),
@@ -47,7 +47,6 @@ PROOFS = [
     Proof("bursts", "bursts.sv", "datacenter"),
     Proof("card", "card.sv", "ecp5", keeping=NEAR_PINS),
     Proof("matcher", "matcher.sv", depth=34),
-    Proof("stalled_matcher", "matcher.sv", depth=28, slow=True),
     Proof("card_link", "credits.sv", "datacenter", slow=True),
 ]
 

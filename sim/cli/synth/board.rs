@@ -1,6 +1,7 @@
 //! A board's file in `constraints/`: its part, clock and pins.
 
 use super::part::Part;
+use crate::output;
 use crate::settings::nearest;
 use crate::toml_file;
 use matchwire_engine::Failure;
@@ -57,8 +58,10 @@ impl Board {
     /// `wanted` is a file, or the name of one in `constraints/` here, or of a built-in board.
     pub fn find(wanted: &str) -> Result<Self, Failure> {
         let name = wanted.to_lowercase();
-        let files = [PathBuf::from(wanted), Path::new("constraints").join(format!("{name}.toml"))];
+        let local = |name: &str| Path::new("constraints").join(format!("{name}.toml"));
+        let files = [PathBuf::from(wanted), local(wanted), local(&name)];
         if let Some(file) = files.iter().find(|file| file.is_file()) {
+            output::note(&format!("reading {}", file.display()));
             let name = file.file_stem().unwrap_or_default().to_string_lossy();
             return Self::new(&name, &file.display().to_string(), toml_file::read(file));
         }

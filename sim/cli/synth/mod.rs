@@ -18,7 +18,7 @@ use std::process::Command;
 use tools::Tools;
 use wrapper::Pll;
 
-/// The exit status when the design does not fit or misses its clock.
+/// The exit status for a design that is too large or too slow.
 const DOES_NOT_CLOSE: u8 = 1;
 
 /// The mapper lets every path grow as long as the longest, so cards and switch are mapped apart.
@@ -61,6 +61,9 @@ pub fn synth(arguments: SynthArguments) -> Result<(), Failure> {
         .ok_or_else(|| Failure::usage("name a folder for the bitstream with -o DIR"))?;
     let build = Build::start(&folder)?;
     let figures_file = Destination::check("-o", &folder.join("synthesis.json"))?;
+    for name in ["matchwire.bit", "netlist.v"] {
+        Destination::check("-o", &folder.join(name))?;
+    }
     let tools = Tools::find_or_install(&build.file("install.log"))?;
 
     build.write("board.v", matchwire_board::VERILOG)?;
@@ -72,9 +75,9 @@ pub fn synth(arguments: SynthArguments) -> Result<(), Failure> {
         return build.publish("netlist.v");
     }
 
-    let figures = place_and_route(&build, &tools, &board, clock_mhz, arguments.seed)?;
+    let figures = place_and_route(&build, &tools, &board, pll.mhz, arguments.seed)?;
     output::note(&figures.summary());
-    if figures.fmax_mhz < clock_mhz {
+    if figures.fmax_mhz < figures.clock_mhz {
         return Err(Failure::new(
             DOES_NOT_CLOSE,
             format!(
@@ -89,9 +92,7 @@ pub fn synth(arguments: SynthArguments) -> Result<(), Failure> {
     build.publish("netlist.v")?;
     build.publish("matchwire.bit")?;
     let json = serde_json::to_string_pretty(&figures).expect("figures are plain numbers and text");
-    figures_file.write(&(json + "\n"))?;
-    output::note(&format!("wrote {}", folder.join("matchwire.bit").display()));
-    Ok(())
+    figures_file.write(&(json + "\n"))
 }
 
 fn place_and_route(
@@ -139,7 +140,7 @@ struct Build {
 
 impl Build {
     fn start(output: &Path) -> Result<Self, Failure> {
-        let folder = output.join("work");
+        let folder = output.join("matchwire-work");
         let lock = fs::create_dir_all(&folder).and_then(|()| fs::File::create(folder.join("lock")));
         let lock = lock.map_err(|error| {
             Failure::usage(format!("cannot write -o {}: {error}", output.display()))
@@ -169,6 +170,8 @@ impl Build {
         let published = self.folder.with_file_name(name);
         fs::rename(self.file(name), &published).map_err(|error| {
             Failure::internal(format!("cannot write {}: {error}", published.display()))
-        })
+        })?;
+        output::note(&format!("wrote {}", published.display()));
+        Ok(())
     }
 }

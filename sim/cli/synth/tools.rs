@@ -4,6 +4,7 @@ use crate::{carried, output};
 use matchwire_engine::Failure;
 use nix::sys::prctl::set_pdeathsig;
 use nix::sys::signal::Signal;
+use nix::unistd::{AccessFlags, access};
 use std::fs::{self, File};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -40,7 +41,10 @@ impl Tools {
     fn find(folders: &[PathBuf], prefix: &str) -> Option<Self> {
         let [yosys, nextpnr, ecppack] = NAMES.map(|name| {
             let mut files = folders.iter().map(|folder| folder.join(format!("{prefix}{name}")));
-            std::path::absolute(files.find(|file| file.is_file())?).ok()
+            std::path::absolute(
+                files.find(|file| file.is_file() && access(file, AccessFlags::X_OK).is_ok())?,
+            )
+            .ok()
         });
         Some(Self { yosys: yosys?, nextpnr: nextpnr?, ecppack: ecppack? })
     }
@@ -61,7 +65,7 @@ fn install(home: &Path, log: &Path) -> Result<(), Failure> {
         home.display()
     ));
     let cure = |failure: Failure| {
-        let cure = "Install Python 3 with its venv module (Debian: python3-venv), or the tools themselves.";
+        let cure = "This takes Python 3 with venv (Debian: python3-venv) and a way to PyPI. Or put the tools on the PATH.";
         Failure::internal(format!("{}\n{cure}", failure.message))
     };
     run(

@@ -2,6 +2,9 @@
 
 use super::board::Board;
 
+/// The baud rate follows the clock, and a UART tolerates about twice this.
+const MOST_ERROR_PPM: u32 = 10_000;
+
 /// The dividers of an ECP5's PLL, which feeds back from one output and gives the clock on another.
 #[derive(Debug, PartialEq)]
 pub struct Pll {
@@ -9,34 +12,37 @@ pub struct Pll {
     feedback: u32,
     feedback_output: u32,
     output: u32,
+    /// What it makes.
+    pub mhz: f64,
 }
 
 impl Pll {
-    /// The setting with the fastest phase detector and then the oscillator nearest its middle.
-    /// The ranges are those of Lattice's data sheet for the family.
+    /// The most exact setting; of those, the one with the fastest phase detector, and then the
+    /// oscillator nearest its middle. The ranges are those of Lattice's data sheet for the family.
     pub fn new(from_mhz: f64, to_mhz: f64) -> Option<Self> {
-        let dividers = || 1..=128_u32;
-        let compared = |input: u32| from_mhz / f64::from(input);
-        dividers().filter(|&input| (10.0..=400.0).contains(&compared(input))).find_map(|input| {
-            let pairs =
-                (1..=80).flat_map(|feedback| dividers().map(move |other| (feedback, other)));
-            let settings = pairs.filter_map(|(feedback, feedback_output)| {
-                let oscillator = compared(input) * f64::from(feedback * feedback_output);
+        let inputs =
+            (1..=128).filter(|&input| (10.0..=400.0).contains(&(from_mhz / f64::from(input))));
+        let loops = inputs.flat_map(|input| (1..=80).map(move |feedback| (input, feedback)));
+        let settings = loops.flat_map(|(input, feedback)| {
+            (1..=128).filter_map(move |feedback_output| {
+                let oscillator =
+                    from_mhz / f64::from(input) * f64::from(feedback * feedback_output);
                 let output = (oscillator / to_mhz).round();
-                // A UART tolerates far more than this, but the cycle counts should hold too.
-                let near_enough = (oscillator / output / to_mhz - 1.0).abs() < 0.002;
-                let pll = Self { input, feedback, feedback_output, output: output as u32 };
-                (near_enough && (400.0..=800.0).contains(&oscillator))
-                    .then_some(((oscillator - 600.0).abs(), pll))
-            });
-            settings.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, pll)| pll)
-        })
+                let mhz = oscillator / output;
+                let error_ppm = ((mhz / to_mhz - 1.0).abs() * 1e6) as u32;
+                let pll = Self { input, feedback, feedback_output, output: output as u32, mhz };
+                let rank = (error_ppm, input, (oscillator - 600.0).abs() as u32);
+                (error_ppm <= MOST_ERROR_PPM && (400.0..=800.0).contains(&oscillator))
+                    .then_some((rank, pll))
+            })
+        });
+        settings.min_by_key(|(rank, _)| *rank).map(|(_, pll)| pll)
     }
 }
 
 /// The top, `matchwire_fpga`. It only joins the vendor's PLL to `matchwire_board`.
 pub fn verilog(board: &Board, pll: &Pll) -> String {
-    let Pll { input, feedback, feedback_output, output } = pll;
+    let Pll { input, feedback, feedback_output, output, .. } = pll;
     let (button_port, reset) = match &board.button {
         Some(button) if button.active_low => ("input wire button, ", "~button"),
         Some(_) => ("input wire button, ", "button"),
@@ -89,13 +95,14 @@ mod tests {
     #[test]
     fn the_pll_makes_the_clock_from_the_usual_oscillators() {
         for (from, to) in
-            [12.0, 25.0, 48.0, 50.0, 100.0].into_iter().flat_map(|f| [(f, 60.0), (f, 75.0)])
+            [12.0, 25.0, 48.0, 50.0, 100.0, 125.0].into_iter().flat_map(|f| [(f, 60.0), (f, 75.0)])
         {
-            let Pll { input, feedback, feedback_output, output } = Pll::new(from, to).unwrap();
+            let Pll { input, feedback, feedback_output, output, .. } = Pll::new(from, to).unwrap();
             let oscillator = from / f64::from(input) * f64::from(feedback * feedback_output);
             assert!((400.0..=800.0).contains(&oscillator));
             assert_eq!(oscillator / f64::from(output), to, "from {from} MHz");
         }
+        assert!((Pll::new(14.31818, 60.0).unwrap().mhz - 60.0).abs() < 0.6);
         assert_eq!(Pll::new(9.0, 60.0), None);
     }
 }

@@ -53,6 +53,9 @@ impl fmt::Display for Error {
                 "the line only echoes what is sent; check that this is the board's port, and that \
                  matchwire.bit is loaded"
             ),
+            Self::Lost(std::io::ErrorKind::Other) => {
+                write!(f, "the line was lost; plug the board in again")
+            }
             Self::Lost(cause) => write!(f, "the line was lost ({cause}); plug the board in again"),
             Self::WrongVersion(found) => {
                 write!(f, "the board speaks protocol version {found}, not {VERSION}; {RELOAD}")
