@@ -126,11 +126,11 @@ fn the_header_compiles_and_has_the_numbers_of_the_contract() {
 }
 
 #[test]
-fn a_second_export_leaves_other_files_alone_and_lists_only_its_own() {
+fn a_second_export_replaces_the_first_and_leaves_other_files_alone() {
     let folder = exported(Preset::Datacenter);
     fs::write(folder.path().join("mine.v"), "mine").unwrap();
-    let mut expected = contents(folder.path());
-    expected.extend(contents(exported(Preset::Ecp5).path()));
+    let mut expected = contents(exported(Preset::Ecp5).path());
+    expected.insert("mine.v".into(), Some("mine".into()));
     finish(&mut export(Preset::Ecp5, folder.path())).succeeded();
     assert!(contents(folder.path()) == expected);
 }
@@ -164,15 +164,4 @@ fn an_obstacle_is_named_and_nothing_is_written() {
         assert!(output.status.code() == Some(2) && message.contains(cause), "{message}");
         assert_eq!(contents(folder.path()), before);
     }
-}
-
-#[test]
-fn an_export_removes_the_modules_of_the_one_before() {
-    let [reused, fresh] = [scratch(), scratch()];
-    for (preset, folder) in
-        [(Preset::Datacenter, &reused), (Preset::Ecp5, &reused), (Preset::Ecp5, &fresh)]
-    {
-        assert!(export(preset, folder.path()).output().unwrap().status.success());
-    }
-    assert!(contents(reused.path()) == contents(fresh.path()));
 }
