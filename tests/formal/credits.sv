@@ -98,6 +98,11 @@ module switch_link (
 
     (* anyconst *) reg [1:0] channel;
     wire [3:0] wanting = {channels_3_valid, channels_2_valid, channels_1_valid, channels_0_valid};
+    wire [3:0] taken = {channels_3_ready, channels_2_ready, channels_1_ready, channels_0_ready};
+    // A source does not withdraw its offer.
+    for (genvar n = 0; n < 4; n++) begin : sources
+        holds_still #(.ASSUMED(1)) source (clock, reset, wanting[n], taken[n], 1'b0);
+    end
     keeps_credits credits (
         .clock, .reset, .wanting(wanting[channel]), .tvalid(link_tvalid), .tready(link_tready),
         .on_channel(link_tid == channel), .refund(refunded[channel])
