@@ -96,17 +96,16 @@ module switch_link (
     first_reset start (.*);
     matchwire_switch_egress egress (.*);
 
-    (* anyconst *) reg [1:0] channel;
     wire [3:0] wanting = {channels_3_valid, channels_2_valid, channels_1_valid, channels_0_valid};
     wire [3:0] taken = {channels_3_ready, channels_2_ready, channels_1_ready, channels_0_ready};
-    // A source does not withdraw its offer.
-    for (genvar n = 0; n < 4; n++) begin : sources
-        holds_still #(.ASSUMED(1)) source (clock, reset, wanting[n], taken[n], 1'b0);
+    for (genvar channel = 0; channel < 4; channel++) begin : channels
+        // A source does not withdraw its offer.
+        holds_still #(.ASSUMED(1)) source (clock, reset, wanting[channel], taken[channel], 1'b0);
+        keeps_credits credits (
+            .clock, .reset, .wanting(wanting[channel]), .tvalid(link_tvalid), .tready(link_tready),
+            .on_channel(link_tid == channel), .refund(refunded[channel])
+        );
     end
-    keeps_credits credits (
-        .clock, .reset, .wanting(wanting[channel]), .tvalid(link_tvalid), .tready(link_tready),
-        .on_channel(link_tid == channel), .refund(refunded[channel])
-    );
     holds_still #(`W + 3) stream (
         .clock, .reset, .valid(link_tvalid), .ready(link_tready),
         .data({link_tid, link_tlast, link_tdata})
