@@ -31,7 +31,7 @@ impl Drop for Replay {
             let program = program.file_name().unwrap_or_default().to_string_lossy();
             let file = program.split('-').next().unwrap_or_default();
             eprintln!(
-                "replay: MATCHWIRE_SEED={} cargo test -p matchwire-cosim --test {file} -- --exact {}",
+                "replay: MATCHWIRE_SEED={} cargo test --release -p matchwire-cosim --test {file} -- --exact {}",
                 self.0,
                 thread::current().name().unwrap_or_default(),
             );
