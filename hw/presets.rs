@@ -4,7 +4,7 @@ use crate::export;
 use matchwire_spec::Preset;
 
 macro_rules! sized {
-    ($name:ident: $preset:ident, sequence_bits: $sequence_bits:literal, nodes: $nodes:literal) => {
+    ($name:ident: $preset:ident, nodes: $nodes:literal) => {
         pub mod $name {
             use matchwire_spec::{Preset, WINDOW_BYTES};
 
@@ -17,20 +17,20 @@ macro_rules! sized {
             const ENTRIES: usize = Preset::$preset.match_entries();
             const E: usize = ENTRIES.ilog2() as usize;
             const I: usize = E + 1;
-            const S: usize = $sequence_bits;
+            const J: usize = I + 1;
             const N: usize = usize::ilog2($nodes) as usize;
 
-            pub type Nic = crate::nic::Nic<W, B, L, R, T, ENTRIES, E, I, S, N>;
+            pub type Nic = crate::nic::Nic<W, B, L, R, T, ENTRIES, E, I, J, N>;
             pub type HostPort = crate::host_port::HostPort<W, B, L, R, ENTRIES>;
-            pub type Matcher = crate::matching::Matcher<E, I, S>;
+            pub type Matcher = crate::matching::Matcher<E, I, J>;
             pub type Reader = crate::dma::Reader<W, T>;
             pub type Writer = crate::dma::Writer<W, B>;
         }
     };
 }
 
-sized!(datacenter: Datacenter, sequence_bits: 48, nodes: 1024);
-sized!(ecp5: Ecp5, sequence_bits: 36, nodes: 256);
+sized!(datacenter: Datacenter, nodes: 1024);
+sized!(ecp5: Ecp5, nodes: 256);
 
 /// The Verilog of `matchwire_nic`.
 pub fn nic_verilog(preset: Preset) -> String {

@@ -134,9 +134,11 @@ macro_rules! hdl_records {
 matchwire_spec::bridge_codes!(hdl_codes);
 matchwire_spec::command_codes!(hdl_codes);
 matchwire_spec::event_codes!(hdl_codes);
+matchwire_spec::matching_codes!(hdl_codes);
 matchwire_spec::packet_codes!(hdl_codes);
 matchwire_spec::register_codes!(hdl_codes);
 matchwire_spec::bridge_records!(hdl_records);
 matchwire_spec::command_records!(hdl_records);
 matchwire_spec::event_records!(hdl_records);
+matchwire_spec::matching_records!(hdl_records);
 matchwire_spec::packet_records!(hdl_records);

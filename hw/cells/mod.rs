@@ -3,6 +3,7 @@
 mod arbiter;
 mod bundle;
 mod fifo;
+mod forwarding;
 mod merge;
 mod slice;
 mod stream;
@@ -11,6 +12,7 @@ mod turns;
 pub use arbiter::Arbiter;
 pub(crate) use bundle::bundle;
 pub use fifo::Fifo;
+pub use forwarding::ForwardingRam;
 pub use merge::Merge;
 pub use slice::Slice;
 pub use stream::{Beat, BeatSink, BeatSource, Sink, Source};

@@ -5,7 +5,8 @@ use matchwire_hw::cells::{Fifo, Slice};
 use matchwire_hw::dma::{Burst, Span};
 use matchwire_hw::export::verilog;
 use matchwire_hw::link::Credits;
-use matchwire_hw::matching::{Answer, Matcher, Request};
+use matchwire_hw::matching::{Answer, Queues};
+use matchwire_spec::Entry;
 use rust_hdl_core::prelude::*;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -28,10 +29,11 @@ fn main() -> io::Result<()> {
     fs::create_dir_all(&folder)?;
     write::<Fifo<Bits<4>, 2>>(&folder, "small_fifo")?;
     write::<Slice<Bits<4>>>(&folder, "small_slice")?;
-    write::<Matcher<1, 2, 4>>(&folder, "small_matcher")?;
+    write::<Queues<1, 2, 3>>(&folder, "small_matcher")?;
     write::<Credits<4>>(&folder, "small_credits")?;
+    let entry: Vec<_> = Entry::TABLE.fields.iter().map(|field| (field.name, field.bits)).collect();
     let records = [
-        record("request", Request::FIELDS),
+        record("entry", &entry),
         record("answer", Answer::FIELDS),
         record("span", Span::FIELDS),
         record("burst", Burst::FIELDS),

@@ -1,4 +1,4 @@
-use super::Settings;
+use super::{Settings, Standing};
 use crate::cells::{Beat, BeatSource, Sink, Source, constant};
 use crate::dma::Span;
 use crate::link::Serialiser;
@@ -22,9 +22,9 @@ pub struct EventRing<const W: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub settings: Signal<In, Settings>,
-    pub window_head: Signal<In, Bits<16>>,
+    pub standing: Signal<In, Standing>,
     pub first_fault: Signal<In, Fault>,
-    /// `window_head` and `phase` are filled in here.
+    /// The fields of `Standing`, and `phase`, are filled in here.
     pub events: Sink<Event>,
     pub span: Source<Span>,
     pub beats: BeatSource<W>,
@@ -70,7 +70,7 @@ impl<const W: usize> Logic for EventRing<W> {
         self.slot.next = self.written.q.val() & (self.settings.val().event_slots - 1);
         self.slot_address.d.next =
             self.settings.val().event_ring + (bit_cast::<48, 16>(self.slot.val()) << 5);
-        self.unreported.next = self.window_head.val() - self.newest.q.val().window_head;
+        self.unreported.next = self.standing.val().window_head - self.newest.q.val().window_head;
         self.head_is_stale.d.next = self.unreported.val() >= self.report_lines.val();
 
         // A fault goes first, so that the host never acts on what came after the dropped work.
@@ -88,17 +88,20 @@ impl<const W: usize> Logic for EventRing<W> {
                 if self.fault_untold.val() {
                     self.newest.d.next.kind = EventKind::Faulted;
                     self.newest.d.next.fault = self.first_fault.val();
-                    self.newest.d.next.window_head = self.window_head.val();
                     self.fault_told.d.next = true;
                     self.stage.d.next = Stage::Place;
                 } else if self.events.valid.val() {
                     self.newest.d.next = self.events.data.val();
-                    self.newest.d.next.window_head = self.window_head.val();
                     self.stage.d.next = Stage::Place;
                 } else if self.head_is_stale.q.val() {
                     self.newest.d.next.kind = EventKind::WindowFreed;
-                    self.newest.d.next.window_head = self.window_head.val();
                     self.stage.d.next = Stage::Place;
+                }
+                if self.fault_untold.val() || self.events.valid.val() || self.head_is_stale.q.val() {
+                    self.newest.d.next.window_head = self.standing.val().window_head;
+                    self.newest.d.next.posted_held = self.standing.val().posted_held;
+                    self.newest.d.next.unexpected_held = self.standing.val().unexpected_held;
+                    self.newest.d.next.numbers_out = self.standing.val().numbers_out;
                 }
             }
             Stage::Place => {

@@ -3,6 +3,7 @@
 mod assembler;
 mod axi;
 mod event_ring;
+mod mailbox;
 mod port;
 mod registers;
 mod subordinate;
@@ -13,6 +14,7 @@ pub use event_ring::EventRing;
 pub use port::HostPort;
 
 use crate::cells::bundle;
+use crate::matching::Number;
 use crate::records::{Address, Length};
 use rust_hdl_core::prelude::*;
 
@@ -21,6 +23,7 @@ bundle! {
     pub struct Settings {
         node: Bits<16>,
         match_entries: Bits<16>,
+        sequence_numbers: Number,
         short_limit: Length,
         region_first: Address,
         region_last: Address,
@@ -38,15 +41,25 @@ bundle! {
 
     /// What the read-only registers show.
     pub struct Counts {
-        posted_length: Bits<16>,
-        posted_peak: Bits<16>,
-        unexpected_length: Bits<16>,
-        unexpected_peak: Bits<16>,
+        posted_length: Bits<32>,
+        posted_peak: Bits<32>,
+        unexpected_length: Bits<32>,
+        unexpected_peak: Bits<32>,
+        posted_held_peak: Bits<16>,
+        unexpected_held_peak: Bits<16>,
         receives: Bits<48>,
         expected_short: Bits<48>,
         expected_long: Bits<48>,
         unexpected_short: Bits<48>,
         unexpected_long: Bits<48>,
+    }
+
+    /// What every event says of the card.
+    pub struct Standing {
+        window_head: Bits<16>,
+        posted_held: Bits<16>,
+        unexpected_held: Bits<16>,
+        numbers_out: bool,
     }
 
     /// One beat of a write to the card.

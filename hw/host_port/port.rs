@@ -24,6 +24,8 @@ pub struct HostPort<
     pub commands: Source<Raw>,
     /// Of each command longer than its record. It starts at byte 32, modulo the size of a beat.
     pub payloads: BeatSource<W>,
+    /// What the driver stores in the mailbox.
+    pub handovers: Source<Raw>,
     pub window_head: Signal<Out, Bits<16>>,
     pub settings: Signal<Out, Settings>,
     pub counts: Signal<In, Counts>,
@@ -77,6 +79,7 @@ impl<const W: usize, const B: usize, const L: usize, const R: usize, const ENTRI
         self.registers.load_offset.next = self.subordinate.load_offset.val();
         self.subordinate.loaded.next = self.registers.loaded.val();
         self.settings.next = self.registers.settings.val();
+        Source::<Raw>::link(&mut self.handovers, &mut self.registers.handovers);
         self.registers.counts.next = self.counts.val();
         self.registers.window_head.next = self.window.freed.val();
         self.registers.fault.next = self.fault.val();

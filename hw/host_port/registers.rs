@@ -1,12 +1,13 @@
+use super::mailbox::Mailbox;
 use super::{Counts, Settings, Store};
-use crate::cells::{Sink, constant};
-use crate::records::{Doorbell, Fault, Register};
-use matchwire_spec::{DOORBELL_PAGE, IDENTITY, REGISTER_PAGE};
+use crate::cells::{Sink, Source, constant};
+use crate::records::{Doorbell, Fault, Raw, Register};
+use matchwire_spec::{DOORBELL_PAGE, IDENTITY, MAILBOX_PAGE, MAX_SEQUENCE_NUMBERS, REGISTER_PAGE};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use smart_default::SmartDefault;
 
-/// The registers and doorbells, for a card with `ENTRIES` per queue. A store takes a cycle for
+/// The registers, doorbells and mailbox, for a card with `ENTRIES` per queue. A store takes a cycle for
 /// each word of its beat.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Registers<const W: usize, const B: usize, const ENTRIES: usize> {
@@ -16,12 +17,14 @@ pub struct Registers<const W: usize, const B: usize, const ENTRIES: usize> {
     pub load_offset: Signal<In, Bits<16>>,
     pub loaded: Signal<Out, Bits<64>>,
     pub settings: Signal<Out, Settings>,
+    pub handovers: Source<Raw>,
     pub counts: Signal<In, Counts>,
     pub window_head: Signal<In, Bits<16>>,
     /// `None` in most cycles.
     pub fault: Signal<In, Fault>,
     pub first_fault: Signal<Out, Fault>,
 
+    mail: Mailbox,
     held: DFF<Settings>,
     kept_fault: DFF<Fault>,
     /// Offset within the beat of the word being looked at.
@@ -34,6 +37,8 @@ pub struct Registers<const W: usize, const B: usize, const ENTRIES: usize> {
     data: Signal<Local, Bits<W>>,
     strobes: Signal<Local, Bits<B>>,
     next_word: Signal<Local, Bits<16>>,
+    to_mailbox: Signal<Local, Bit>,
+    waiting: Signal<Local, Bit>,
     stored: Signal<Local, Register>,
     rung: Signal<Local, Doorbell>,
     asked: Signal<Local, Register>,
@@ -43,6 +48,10 @@ pub struct Registers<const W: usize, const B: usize, const ENTRIES: usize> {
     register_page: Constant<Bits<4>>,
     #[default(constant(DOORBELL_PAGE as usize >> 12))]
     doorbell_page: Constant<Bits<4>>,
+    #[default(constant(MAILBOX_PAGE as usize >> 5))]
+    mailbox_record: Constant<Bits<11>>,
+    #[default(constant(MAX_SEQUENCE_NUMBERS as usize))]
+    most_numbers: Constant<Bits<24>>,
     #[default(constant(W / 8))]
     beat_bytes: Constant<Bits<64>>,
     #[default(constant(W / 8 - 1))]
@@ -62,11 +71,21 @@ impl<const W: usize, const B: usize, const ENTRIES: usize> Logic for Registers<W
             self.kept_fault.d.next = self.fault.val();
         }
 
+        clock!(self, clock, mail);
+        self.to_mailbox.next = self.storing.q.val()
+            && (self.offset.q.val().get_bits::<11>(5) == self.mailbox_record.val());
+        self.mail.reset.next = self.reset.val();
+        self.mail.storing.next = self.to_mailbox.val();
+        self.mail.place.next = self.offset.q.val().get_bits::<2>(3);
+        self.mail.word.next = self.value.q.val();
+        Source::<Raw>::link(&mut self.handovers, &mut self.mail.records);
+        self.waiting.next = self.to_mailbox.val() && self.mail.records.valid.val();
+
         self.data.next = 0.into();
         self.strobes.next = 0.into();
         self.next_word.next = (self.word.q.val() + 8) & self.byte_mask.val();
-        self.stores.ready.next = self.next_word.val() == 0;
-        if self.stores.valid.val() {
+        self.stores.ready.next = (self.next_word.val() == 0) && !self.waiting.val();
+        if self.stores.valid.val() && !self.waiting.val() {
             self.data.next =
                 self.stores.data.val().data >> (self.word.q.val().get_bits::<9>(0) << 3);
             self.strobes.next = self.stores.data.val().strobes >> self.word.q.val();
@@ -74,7 +93,7 @@ impl<const W: usize, const B: usize, const ENTRIES: usize> Logic for Registers<W
             self.value.d.next = self.data.val().get_bits::<64>(0);
             self.word.d.next = self.next_word.val();
         }
-        self.storing.d.next = self.strobes.val().get_bits::<8>(0).all();
+        self.storing.d.next = self.waiting.val() || self.strobes.val().get_bits::<8>(0).all();
 
         self.held.d.next.ring_restarted = false;
         self.held.d.next.slabs_dropped = false;
@@ -113,6 +132,12 @@ impl<const W: usize, const B: usize, const ENTRIES: usize> Logic for Registers<W
                 Register::SlabBytes => {
                     self.held.d.next.slab_bytes = self.value.q.val().get_bits::<32>(0);
                     self.held.d.next.slabs_dropped = true;
+                }
+                Register::SequenceNumbers => {
+                    self.held.d.next.sequence_numbers = self.value.q.val().get_bits::<24>(0);
+                    if self.value.q.val().get_bits::<41>(23).any() {
+                        self.held.d.next.sequence_numbers = self.most_numbers.val();
+                    }
                 }
                 Register::FirstFault => self.kept_fault.d.next = Fault::None,
                 _ => self.held.d.next.node = self.held.q.val().node,
@@ -165,16 +190,16 @@ impl<const W: usize, const B: usize, const ENTRIES: usize> Logic for Registers<W
                 self.answer.d.next = bit_cast::<64, 4>(self.kept_fault.q.val().into())
             }
             Register::PostedLength => {
-                self.answer.d.next = bit_cast::<64, 16>(self.counts.val().posted_length)
+                self.answer.d.next = bit_cast::<64, 32>(self.counts.val().posted_length)
             }
             Register::PostedPeak => {
-                self.answer.d.next = bit_cast::<64, 16>(self.counts.val().posted_peak)
+                self.answer.d.next = bit_cast::<64, 32>(self.counts.val().posted_peak)
             }
             Register::UnexpectedLength => {
-                self.answer.d.next = bit_cast::<64, 16>(self.counts.val().unexpected_length)
+                self.answer.d.next = bit_cast::<64, 32>(self.counts.val().unexpected_length)
             }
             Register::UnexpectedPeak => {
-                self.answer.d.next = bit_cast::<64, 16>(self.counts.val().unexpected_peak)
+                self.answer.d.next = bit_cast::<64, 32>(self.counts.val().unexpected_peak)
             }
             Register::Receives => {
                 self.answer.d.next = bit_cast::<64, 48>(self.counts.val().receives)
@@ -191,6 +216,15 @@ impl<const W: usize, const B: usize, const ENTRIES: usize> Logic for Registers<W
             Register::UnexpectedLong => {
                 self.answer.d.next = bit_cast::<64, 48>(self.counts.val().unexpected_long)
             }
+            Register::PostedHeldPeak => {
+                self.answer.d.next = bit_cast::<64, 16>(self.counts.val().posted_held_peak)
+            }
+            Register::UnexpectedHeldPeak => {
+                self.answer.d.next = bit_cast::<64, 16>(self.counts.val().unexpected_held_peak)
+            }
+            Register::SequenceNumbers => {
+                self.answer.d.next = bit_cast::<64, 24>(self.held.q.val().sequence_numbers)
+            }
             _ => self.answer.d.next = 0.into(),
         }
         if self.load_offset.val().get_bits::<4>(12) != self.register_page.val() {
@@ -200,6 +234,7 @@ impl<const W: usize, const B: usize, const ENTRIES: usize> Logic for Registers<W
         if self.reset.val() {
             self.held.d.next = 0.into();
             self.held.d.next.match_entries = bit_cast::<16, 64>(self.built_entries.val());
+            self.held.d.next.sequence_numbers = self.most_numbers.val();
             self.kept_fault.d.next = Fault::None;
             self.word.d.next = 0.into();
             self.storing.d.next = false;

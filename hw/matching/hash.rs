@@ -4,8 +4,15 @@ use rust_hdl_core::prelude::*;
 
 const KEY_BITS: usize = 60;
 
-/// Tag, source and context, from the lowest bit up, with any wildcard's field zeroed.
+/// Tag, source and context, as an `Entry` starts.
 pub type Key = Bits<KEY_BITS>;
+
+/// The bits of a key that each class goes by.
+pub fn class_masks() -> [Constant<Key>; 4] {
+    let (tag, source, context) = ((1_u64 << 28) - 1, 0xffff << 28, 0xffff << 44);
+    [context | source | tag, context | tag, context | source, context]
+        .map(|mask| Constant::new(mask.to_bits()))
+}
 
 /// The remainder of a key divided by a primitive polynomial of degree `I`, as in a CRC.
 ///

@@ -1,55 +1,103 @@
 //! MPI's tag matching in block RAM. `README.md` in this folder explains it.
 
+mod ages;
+mod directory;
 mod hash;
 mod index;
+mod lists;
 mod matcher;
+mod oldest;
 mod pool;
-mod sequence;
+mod queues;
+mod verdict;
+mod vouchers;
 
 pub use matcher::Matcher;
+pub use queues::Queues;
 
 use crate::cells::bundle;
-use crate::records::{Address, Cookie, Length};
+use crate::records::Entry;
+use matchwire_spec::SEQUENCE_BITS;
 use rust_hdl_core::prelude::*;
 
+/// Orders the receives on the card: the lower, the older.
+pub type Number = Bits<SEQUENCE_BITS>;
+
+/// The cycles of a round, in which each stage of the pipeline does its work.
+#[derive(Clone, Copy, Debug, PartialEq, LogicState)]
+pub enum Phase {
+    /// Lasts until every stage can pass its job on.
+    First,
+    Second,
+    Third,
+    /// A cancel steps along its list, and goes back to `Third`.
+    Onward,
+}
+
+/// What a stage of the pipeline is doing with its entry.
+#[derive(Clone, Copy, Debug, PartialEq, LogicState)]
+pub enum Job {
+    None,
+    Search,
+    /// A search that has asked the driver, and was lent nothing.
+    Retry,
+    /// A search that has asked the driver, and was lent its partner.
+    Borrow,
+    Restore,
+    Evict,
+    Pause,
+}
+
+/// How a job ended.
+#[derive(Clone, Copy, Debug, PartialEq, LogicState)]
+pub enum Outcome {
+    /// There is nothing to tell.
+    Silent,
+    Hit,
+    /// A miss that joins no queue.
+    Missed,
+    Queued,
+    Spilled,
+    Asked,
+    Evicted,
+    Paused,
+}
+
 bundle! {
-    /// A receive or a message that is looking for its partner.
-    pub struct Request {
-        /// A receive; otherwise a message.
-        posting: bool,
-        /// Only a receive has wildcards.
-        any_source: bool,
-        any_tag: bool,
-        context: Bits<16>,
-        source: Bits<16>,
-        tag: Bits<28>,
-        // The matcher keeps the rest for the answer, and does not look at it.
-        address: Address,
-        length: Length,
-        cookie: Cookie,
-        /// Only a message has these two.
-        offer: bool,
-        origin: Bits<16>,
+    pub struct Answer {
+        outcome: Outcome,
+        /// The card has an entry that fits.
+        found: bool,
+        /// The search. It stays here while the matcher is paused.
+        own: Entry,
+        /// What it hit, or what was evicted.
+        partner: Entry,
+        /// `partner` is a receive that a message has hit.
+        receive_waited: bool,
+        /// `partner` is anything else.
+        about_partner: bool,
+        cycles: Bits<16>,
     }
 
-    /// The request's own half of a pair, and on a hit the half that was waiting. On a miss both
-    /// halves are the request's.
-    pub struct Answer {
-        posting: bool,
-        hit: bool,
-        /// A miss that could not be queued, for want of an entry.
-        full: bool,
-        /// A receive that could not be queued, for want of a sequence number.
-        exhausted: bool,
-        source: Bits<16>,
-        tag: Bits<28>,
-        message_address: Address,
-        message_length: Length,
-        message_cookie: Cookie,
-        offer: bool,
-        origin: Bits<16>,
-        receive_address: Address,
-        receive_length: Length,
-        receive_cookie: Cookie,
+    /// What the registers allow.
+    pub struct Limits {
+        /// Per queue, at most those built.
+        entries: Bits<16>,
+        numbers: Number,
+    }
+
+    /// What the card itself holds.
+    pub struct Holdings {
+        posted: Bits<16>,
+        posted_peak: Bits<16>,
+        unexpected: Bits<16>,
+        unexpected_peak: Bits<16>,
+        numbers_out: bool,
+    }
+
+    /// What the driver holds. Bit 0 is the posted queue, and bit 1 the unexpected.
+    pub struct Spilled {
+        older: Bits<2>,
+        younger: Bits<2>,
     }
 }

@@ -2,9 +2,9 @@ use crate::cells::Fifo;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
-/// Hands out the 2^`E` slots of one queue, and counts those in use.
+/// Hands out 2^`E` slots, and counts those in use.
 ///
-/// The outputs are right from the third cycle after a `take` or `release`.
+/// The outputs are right from the second cycle after a `take` or `release`.
 #[derive(LogicBlock, Default)]
 pub struct Pool<const E: usize> {
     pub clock: Signal<In, Clock>,

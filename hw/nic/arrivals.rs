@@ -2,7 +2,6 @@ use super::slabs::Slabs;
 use super::{Delivery, Landing};
 use crate::cells::{Sink, Source};
 use crate::host_port::Settings;
-use crate::matching::Request;
 use crate::records::*;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
@@ -27,7 +26,7 @@ pub struct Arrivals<const N: usize> {
     pub reset: Signal<In, Bit>,
     pub settings: Signal<In, Settings>,
     pub headers: Sink<Raw>,
-    pub requests: Source<Request>,
+    pub requests: Source<Entry>,
     /// One for each eager message requested; always awaited.
     pub landing_valid: Signal<In, Bit>,
     pub landing: Signal<In, Landing>,
@@ -42,6 +41,7 @@ pub struct Arrivals<const N: usize> {
     origin: Signal<Local, Bits<16>>,
     waiting: Signal<Local, Bit>,
     is_offer: Signal<Local, Bit>,
+    is_credit: Signal<Local, Bit>,
     is_first: Signal<Local, Bit>,
 }
 
@@ -54,7 +54,8 @@ impl<const N: usize> Logic for Arrivals<N> {
         self.origin.next = self.header.val().origin;
         self.waiting.next = self.headers.valid.val() && (self.stage.q.val() == Stage::Idle);
         self.is_offer.next = self.header.val().kind == PacketKind::Offer;
-        self.is_first.next = !self.is_offer.val() && (self.header.val().position == 0);
+        self.is_credit.next = self.header.val().kind == PacketKind::Credit;
+        self.is_first.next = (self.header.val().kind == PacketKind::Eager) && (self.header.val().position == 0);
 
         self.slabs.reset.next = self.reset.val();
         self.slabs.settings.next = self.settings.val();
@@ -82,11 +83,12 @@ impl<const N: usize> Logic for Arrivals<N> {
         self.in_progress.read_clock.next = self.clock.val();
         self.in_progress.read_address.next = self.origin.val().get_bits::<N>(0);
         self.in_progress.write_clock.next = self.clock.val();
-        self.in_progress.write_enable.next = self.stage.q.val() == Stage::Deliver;
+        self.in_progress.write_enable.next = (self.stage.q.val() == Stage::Deliver) && !self.is_credit.val();
         self.in_progress.write_address.next = self.origin.val().get_bits::<N>(0);
         self.in_progress.write_data.next = self.current.q.val();
 
         self.deliveries.valid.next = self.stage.q.val() == Stage::Deliver;
+        self.deliveries.data.next = 0.into();
         self.deliveries.data.next.channel = Channel::Match;
         self.deliveries.data.next.bytes = self.header.val().bytes;
         self.deliveries.data.next.offset = bit_cast::<32, 48>(self.header.val().position);
@@ -98,13 +100,17 @@ impl<const N: usize> Logic for Arrivals<N> {
         self.deliveries.data.next.announce =
             self.header.val().last && !self.current.q.val().dropped;
         self.deliveries.data.next.kind = EventKind::Received;
-        if self.current.q.val().unexpected {
+        if self.is_credit.val() {
+            self.deliveries.data.next.kind = EventKind::Credited;
+        } else if self.current.q.val().unexpected {
             self.deliveries.data.next.kind = EventKind::Buffered;
         }
         self.deliveries.data.next.cookie = self.current.q.val().cookie;
         self.deliveries.data.next.length = self.header.val().length;
         self.deliveries.data.next.source = self.header.val().source;
         self.deliveries.data.next.tag = self.header.val().tag;
+        self.deliveries.data.next.context = self.header.val().context;
+        self.deliveries.data.next.origin = self.origin.val();
 
         self.headers.ready.next = false;
         match self.stage.q.val() {
@@ -112,6 +118,9 @@ impl<const N: usize> Logic for Arrivals<N> {
                 if self.headers.valid.val() {
                     if self.is_offer.val() {
                         self.headers.ready.next = self.requests.ready.val();
+                    } else if self.is_credit.val() {
+                        self.current.d.next = 0.into();
+                        self.stage.d.next = Stage::Deliver;
                     } else if !self.is_first.val() {
                         self.stage.d.next = Stage::Recall;
                     } else if self.slabs.too_long.val() {

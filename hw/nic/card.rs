@@ -6,8 +6,8 @@ use crate::cells::{Beat, Merge, Source};
 use crate::dma::{AxiManager, Burst, MemoryPort, Region, WriteData};
 use crate::host_port::{AxiSubordinate, HostPort};
 use crate::link::{LinkIn, LinkOut};
-use crate::matching::{Answer, Matcher, Request};
-use crate::records::{Cookie, Fault, FetchHeader, MatchTrace, Raw};
+use crate::matching::{Answer, Matcher};
+use crate::records::{Cookie, Entry, Fault, FetchHeader, MatchTrace, Raw};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
@@ -18,8 +18,7 @@ use rust_hdl_widgets::prelude::*;
 /// | `W`, `B`, `L` | a beat in bits, bytes and 64-bit words |
 /// | `R` | log2 of the beats in the window's 4 KiB |
 /// | `T` | log2 of each sender's reads in flight, `W / 16` |
-/// | `ENTRIES`, `E`, `I` | entries per queue, their log2, and one more |
-/// | `S` | bits of a sequence number |
+/// | `ENTRIES`, `E`, `I`, `J` | entries per queue, their log2, one more and two more |
 /// | `N` | log2 of the most nodes |
 #[derive(LogicBlock, Default)]
 pub struct Nic<
@@ -31,7 +30,7 @@ pub struct Nic<
     const ENTRIES: usize,
     const E: usize,
     const I: usize,
-    const S: usize,
+    const J: usize,
     const N: usize,
 > {
     pub clock: Signal<In, Clock>,
@@ -49,8 +48,8 @@ pub struct Nic<
     memory: MemoryPort<W, B>,
     transmit: Transmit<W, T>,
     receive: Receive<W, B, N>,
-    requests: Merge<Request, 2>,
-    matcher: Matcher<E, I, S>,
+    requests: Merge<Entry, 2>,
+    matcher: Matcher<E, I, J>,
     counters: Counters,
     fault: DFF<Fault>,
     /// Cycles to wait before saying `idle`.
@@ -67,9 +66,9 @@ impl<
     const ENTRIES: usize,
     const E: usize,
     const I: usize,
-    const S: usize,
+    const J: usize,
     const N: usize,
-> Logic for Nic<W, B, L, R, T, ENTRIES, E, I, S, N>
+> Logic for Nic<W, B, L, R, T, ENTRIES, E, I, J, N>
 {
     #[hdl_gen]
     fn update(&mut self) {
@@ -105,7 +104,10 @@ impl<
         // In.
         self.receive.settings.next = self.host.settings.val();
         self.receive.region.next = self.region.val();
-        self.receive.window_head.next = self.host.window_head.val();
+        self.receive.standing.next.window_head = self.host.window_head.val();
+        self.receive.standing.next.posted_held = self.matcher.holdings.val().posted;
+        self.receive.standing.next.unexpected_held = self.matcher.holdings.val().unexpected;
+        self.receive.standing.next.numbers_out = self.matcher.holdings.val().numbers_out;
         self.receive.first_fault.next = self.host.first_fault.val();
         LinkIn::<W>::link(&mut self.s_axis, &mut self.receive.link);
         self.m_axis.credit.next = self.receive.credits.val();
@@ -119,26 +121,21 @@ impl<
         Source::<Cookie>::join(&mut self.transmit.sent, &mut self.receive.sent);
 
         // Matching.
-        Source::<Request>::join(&mut self.transmit.posts, &mut self.requests.push[0]);
-        Source::<Request>::join(&mut self.receive.requests, &mut self.requests.push[1]);
-        Source::<Request>::join(&mut self.requests.pop, &mut self.matcher.request);
+        Source::<Entry>::join(&mut self.transmit.posts, &mut self.requests.push[0]);
+        Source::<Entry>::join(&mut self.receive.requests, &mut self.requests.push[1]);
+        Source::<Entry>::join(&mut self.requests.pop, &mut self.matcher.request);
         Source::<Answer>::join(&mut self.matcher.answer, &mut self.receive.answers);
-        self.matcher.limit.next = self.host.settings.val().match_entries;
-        self.trace_valid.next = self.matcher.trace_valid.val();
-        self.trace_data.next = self.matcher.trace.val();
+        Source::<Raw>::join(&mut self.host.handovers, &mut self.matcher.handovers);
+        self.matcher.limits.next.entries = self.host.settings.val().match_entries;
+        self.matcher.limits.next.numbers = self.host.settings.val().sequence_numbers;
+        self.trace_valid.next = self.receive.trace_valid.val();
+        self.trace_data.next = self.receive.trace.val();
 
         self.counters.short_limit.next = self.host.settings.val().short_limit;
-        self.counters.trace_valid.next = self.matcher.trace_valid.val();
-        self.counters.trace.next = self.matcher.trace.val();
-        self.host.counts.next.posted_length = self.matcher.posted_length.val();
-        self.host.counts.next.posted_peak = self.matcher.posted_peak.val();
-        self.host.counts.next.unexpected_length = self.matcher.unexpected_length.val();
-        self.host.counts.next.unexpected_peak = self.matcher.unexpected_peak.val();
-        self.host.counts.next.receives = self.counters.totals[0].val();
-        self.host.counts.next.expected_short = self.counters.totals[1].val();
-        self.host.counts.next.expected_long = self.counters.totals[2].val();
-        self.host.counts.next.unexpected_short = self.counters.totals[3].val();
-        self.host.counts.next.unexpected_long = self.counters.totals[4].val();
+        self.counters.trace_valid.next = self.receive.trace_valid.val();
+        self.counters.trace.next = self.receive.trace.val();
+        self.counters.holdings.next = self.matcher.holdings.val();
+        self.host.counts.next = self.counters.counts.val();
 
         self.host.fault.next = self.fault.q.val();
         self.fault.d.next = self.receive.fault.val();
@@ -146,6 +143,8 @@ impl<
             self.fault.d.next = Fault::None;
         } else if self.memory.refused.val() {
             self.fault.d.next = Fault::BusError;
+        } else if self.matcher.refused.val() {
+            self.fault.d.next = Fault::BadCommand;
         } else if self.transmit.fault.val() != Fault::None {
             self.fault.d.next = self.transmit.fault.val();
         }

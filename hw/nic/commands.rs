@@ -1,6 +1,5 @@
 use super::{Landing, Transfer};
 use crate::cells::{BeatSink, BeatSource, Sink, Source, constant};
-use crate::matching::Request;
 use crate::records::*;
 use matchwire_spec::{MAX_COMMAND_WORDS, MAX_PAYLOAD_BYTES};
 use rust_hdl_core::prelude::*;
@@ -19,7 +18,8 @@ enum Stage {
     Drain,
 }
 
-/// Checks each command and hands it on: receives to the matcher, the rest to the sender.
+/// Checks each command and hands it on: searches to the matcher, fetches to their queue, and the
+/// rest to the sender.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Commands<const W: usize> {
     pub clock: Signal<In, Clock>,
@@ -27,7 +27,8 @@ pub struct Commands<const W: usize> {
     pub node: Signal<In, Bits<16>>,
     pub records: Sink<Raw>,
     pub payloads: BeatSink<W>,
-    pub posts: Source<Request>,
+    pub posts: Source<Entry>,
+    pub fetches: Source<FetchHeader>,
     pub transfers: Source<Transfer>,
     /// The sender has found the last transfer within the region, or has dropped it.
     pub accepted: Signal<In, Bit>,
@@ -46,6 +47,8 @@ pub struct Commands<const W: usize> {
 
     send: Signal<Local, SendCommand>,
     post: Signal<Local, PostCommand>,
+    fetch: Signal<Local, FetchCommand>,
+    searching: Signal<Local, Bit>,
     reduce: Signal<Local, ReduceCommand>,
     message: Signal<Local, MessageHeader>,
     collective: Signal<Local, CollectiveHeader>,
@@ -63,10 +66,18 @@ impl<const W: usize> Logic for Commands<W> {
         dff_setup!(self, clock, stage, remaining, reducing, inline, gets_result);
         self.send.next = self.records.data.val().into();
         self.post.next = self.records.data.val().into();
+        self.fetch.next = self.records.data.val().into();
         self.reduce.next = self.records.data.val().into();
 
         self.posts.data.next = 0.into();
-        self.posts.data.next.posting = true;
+        self.searching.next = true;
+        match self.post.val().opcode {
+            Opcode::Post => self.posts.data.next.role = Role::Receive,
+            Opcode::Probe => self.posts.data.next.role = Role::Probe,
+            Opcode::Claim => self.posts.data.next.role = Role::Claim,
+            Opcode::Cancel => self.posts.data.next.role = Role::Cancel,
+            _ => self.searching.next = false,
+        }
         self.posts.data.next.any_source = self.post.val().any_source;
         self.posts.data.next.any_tag = self.post.val().any_tag;
         self.posts.data.next.context = self.post.val().context;
@@ -75,6 +86,17 @@ impl<const W: usize> Logic for Commands<W> {
         self.posts.data.next.address = self.post.val().address;
         self.posts.data.next.length = self.post.val().length;
         self.posts.data.next.cookie = self.post.val().cookie;
+
+        self.fetches.data.next = 0.into();
+        self.fetches.data.next.kind = PacketKind::Fetch;
+        self.fetches.data.next.last = true;
+        self.fetches.data.next.destination = self.fetch.val().node;
+        self.fetches.data.next.origin = self.node.val();
+        self.fetches.data.next.position = self.fetch.val().remote_address;
+        self.fetches.data.next.cookie = self.fetch.val().remote_cookie;
+        self.fetches.data.next.length = self.fetch.val().length;
+        self.fetches.data.next.reply_address = self.fetch.val().address;
+        self.fetches.data.next.reply_cookie = self.fetch.val().cookie;
 
         self.message.next = 0.into();
         self.collective.next = 0.into();
@@ -108,6 +130,8 @@ impl<const W: usize> Logic for Commands<W> {
             }
             if self.send.val().opcode == Opcode::Offer {
                 self.message.next.kind = PacketKind::Offer;
+            } else if self.send.val().opcode == Opcode::Credit {
+                self.message.next.kind = PacketKind::Credit;
             }
             self.transfers.data.next.channel = Channel::Match;
             self.transfers.data.next.address = self.send.val().address;
@@ -141,6 +165,7 @@ impl<const W: usize> Logic for Commands<W> {
         self.rejected.next = self.stage.q.val() == Stage::Reject;
 
         self.posts.valid.next = false;
+        self.fetches.valid.next = false;
         self.records.ready.next = false;
         match self.stage.q.val() {
             Stage::Decode => {
@@ -164,9 +189,13 @@ impl<const W: usize> Logic for Commands<W> {
                         || self.send.val().opcode == Opcode::Offer
                     {
                         self.remaining.d.next = self.send.val().length;
-                    } else if (self.post.val().opcode == Opcode::Post)
-                        && (self.post.val().words == 4)
-                    {
+                    } else if self.send.val().opcode == Opcode::Credit {
+                        self.remaining.d.next = 0.into();
+                    } else if (self.fetch.val().opcode == Opcode::Fetch) && (self.fetch.val().words == 4) {
+                        self.fetches.valid.next = true;
+                        self.records.ready.next = self.fetches.ready.val();
+                        self.stage.d.next = Stage::Decode;
+                    } else if self.searching.val() && (self.post.val().words == 4) {
                         self.posts.valid.next = true;
                         self.records.ready.next = self.posts.ready.val();
                         self.stage.d.next = Stage::Decode;

@@ -1,9 +1,12 @@
-use crate::records::{Length, MatchTrace};
+use super::gauge::Gauge;
+use crate::host_port::Counts;
+use crate::matching::Holdings;
+use crate::records::{Length, MatchTrace, Role};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
-/// Counts receives, and the four kinds of message that Brightwell and Underwood tell apart in
-/// "An Analysis of NIC Resource Usage for Offloading MPI".
+/// Counts the entries of both queues, receives, and the four kinds of message that Brightwell and
+/// Underwood tell apart in "An Analysis of NIC Resource Usage for Offloading MPI".
 #[derive(LogicBlock, Default)]
 pub struct Counters {
     pub clock: Signal<In, Clock>,
@@ -11,41 +14,81 @@ pub struct Counters {
     pub short_limit: Signal<In, Length>,
     pub trace_valid: Signal<In, Bit>,
     pub trace: Signal<In, MatchTrace>,
+    pub holdings: Signal<In, Holdings>,
+    pub counts: Signal<Out, Counts>,
+    posted: Gauge,
+    unexpected: Gauge,
     /// Receives, then expected short and long messages, then unexpected ones.
-    pub totals: [Signal<Out, Bits<48>>; 5],
-    counts: [DFF<Bits<48>>; 5],
-    /// The count that goes up next.
+    totals: [DFF<Bits<48>>; 5],
+    /// The total that goes up next.
     due: DFF<Bits<5>>,
-    long: Signal<Local, Bit>,
+    /// The search of the cycle before.
+    searched: DFF<Bit>,
+    role: DFF<Role>,
+    hit: DFF<Bit>,
+    long: DFF<Bit>,
+    took: Signal<Local, Bit>,
+    missed: Signal<Local, Bit>,
 }
 
 impl Logic for Counters {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, due);
-        self.long.next = self.trace.val().length > self.short_limit.val();
-        if !self.trace_valid.val() || self.reset.val() {
+        dff_setup!(self, clock, due, searched, role, hit, long);
+        clock!(self, clock, posted, unexpected);
+        self.searched.d.next = self.trace_valid.val() && !self.reset.val();
+        self.role.d.next = self.trace.val().role;
+        self.hit.d.next = self.trace.val().hit;
+        self.long.d.next = self.trace.val().length > self.short_limit.val();
+        self.took.next = self.searched.q.val() && self.hit.q.val();
+        self.missed.next = self.searched.q.val() && !self.hit.q.val();
+
+        self.posted.reset.next = self.reset.val();
+        self.posted.up.next = self.missed.val() && (self.role.q.val() == Role::Receive);
+        self.posted.down.next = self.took.val()
+            && ((self.role.q.val() == Role::Message) || (self.role.q.val() == Role::Cancel));
+        self.unexpected.reset.next = self.reset.val();
+        self.unexpected.up.next = self.missed.val() && (self.role.q.val() == Role::Message);
+        self.unexpected.down.next = self.took.val()
+            && ((self.role.q.val() == Role::Receive) || (self.role.q.val() == Role::Claim));
+
+        if !self.searched.q.val() || self.reset.val() {
             self.due.d.next = 0.into();
-        } else if self.trace.val().posting {
+        } else if (self.role.q.val() == Role::Receive)
+            || ((self.role.q.val() == Role::Claim) && self.hit.q.val())
+        {
             self.due.d.next = 0b00001.into();
-        } else if self.trace.val().hit && !self.long.val() {
+        } else if self.role.q.val() != Role::Message {
+            self.due.d.next = 0.into();
+        } else if self.hit.q.val() && !self.long.q.val() {
             self.due.d.next = 0b00010.into();
-        } else if self.trace.val().hit {
+        } else if self.hit.q.val() {
             self.due.d.next = 0b00100.into();
-        } else if !self.long.val() {
+        } else if !self.long.q.val() {
             self.due.d.next = 0b01000.into();
         } else {
             self.due.d.next = 0b10000.into();
         }
         for i in 0..5 {
-            self.totals[i].next = self.counts[i].q.val();
-            self.counts[i].clock.next = self.clock.val();
-            self.counts[i].d.next = self.counts[i].q.val();
+            self.totals[i].clock.next = self.clock.val();
+            self.totals[i].d.next = self.totals[i].q.val();
             if self.reset.val() {
-                self.counts[i].d.next = 0.into();
+                self.totals[i].d.next = 0.into();
             } else if self.due.q.val().get_bit(i) {
-                self.counts[i].d.next = self.counts[i].q.val() + 1;
+                self.totals[i].d.next = self.totals[i].q.val() + 1;
             }
         }
+
+        self.counts.next.posted_length = self.posted.length.val();
+        self.counts.next.posted_peak = self.posted.peak.val();
+        self.counts.next.unexpected_length = self.unexpected.length.val();
+        self.counts.next.unexpected_peak = self.unexpected.peak.val();
+        self.counts.next.posted_held_peak = self.holdings.val().posted_peak;
+        self.counts.next.unexpected_held_peak = self.holdings.val().unexpected_peak;
+        self.counts.next.receives = self.totals[0].q.val();
+        self.counts.next.expected_short = self.totals[1].q.val();
+        self.counts.next.expected_long = self.totals[2].q.val();
+        self.counts.next.unexpected_short = self.totals[3].q.val();
+        self.counts.next.unexpected_long = self.totals[4].q.val();
     }
 }

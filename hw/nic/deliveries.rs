@@ -1,7 +1,7 @@
 use super::Delivery;
 use crate::cells::{BeatSink, Merge, Sink, Source, bundle};
 use crate::dma::{Burst, Region, RegionCheck, Span, WriteData, Writer};
-use crate::host_port::{EventRing, Settings};
+use crate::host_port::{EventRing, Settings, Standing};
 use crate::records::{Address, Channel, Event, Fault, PacketBytes};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
@@ -32,7 +32,7 @@ pub struct Deliveries<const W: usize, const B: usize> {
     pub reset: Signal<In, Bit>,
     pub settings: Signal<In, Settings>,
     pub region: Signal<In, Region>,
-    pub window_head: Signal<In, Bits<16>>,
+    pub standing: Signal<In, Standing>,
     pub first_fault: Signal<In, Fault>,
     pub deliveries: Sink<Delivery>,
     /// By channel.
@@ -129,11 +129,18 @@ impl<const W: usize, const B: usize> Logic for Deliveries<W, B> {
         self.announcement.next.source = self.delivery.q.val().source;
         self.announcement.next.address = self.delivery.q.val().buffer;
         self.announcement.next.tag = self.delivery.q.val().tag;
+        self.announcement.next.context = self.delivery.q.val().context;
+        self.announcement.next.origin = self.delivery.q.val().origin;
+        self.announcement.next.role = self.delivery.q.val().role;
+        self.announcement.next.offer = self.delivery.q.val().offer;
+        self.announcement.next.any_source = self.delivery.q.val().any_source;
+        self.announcement.next.any_tag = self.delivery.q.val().any_tag;
+        self.announcement.next.found = self.delivery.q.val().found;
         self.ring.events.valid.next =
             (self.stage.q.val() == Stage::Announce) && self.delivery.q.val().announce;
         self.ring.events.data.next = self.announcement.val();
         self.ring.settings.next = self.settings.val();
-        self.ring.window_head.next = self.window_head.val();
+        self.ring.standing.next = self.standing.val();
         self.ring.first_fault.next = self.first_fault.val();
 
         self.payload_span.next.address = self.address.q.val();

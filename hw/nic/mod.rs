@@ -5,6 +5,7 @@ mod card;
 mod commands;
 mod counters;
 mod deliveries;
+mod gauge;
 mod packetiser;
 mod pairing;
 mod receive;
@@ -16,7 +17,7 @@ mod transmit;
 pub use card::Nic;
 
 use crate::cells::bundle;
-use crate::records::{Address, Channel, Cookie, EventKind, Length, MessageHeader, PacketBytes};
+use crate::records::{Address, Channel, Cookie, EventKind, Length, MessageHeader, PacketBytes, Role};
 use rust_hdl_core::prelude::*;
 
 bundle! {
@@ -51,6 +52,13 @@ bundle! {
         length: Length,
         source: Bits<16>,
         tag: Bits<28>,
+        context: Bits<16>,
+        origin: Bits<16>,
+        role: Role,
+        offer: bool,
+        any_source: bool,
+        any_tag: bool,
+        found: bool,
     }
 
     /// The buffer for an eager message or a reduction's result.

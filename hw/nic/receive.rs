@@ -4,9 +4,9 @@ use super::pairing::Pairing;
 use super::{Delivery, Landing};
 use crate::cells::{Beat, Merge, Sink, Slice, Source};
 use crate::dma::{Burst, Region, WriteData};
-use crate::host_port::Settings;
+use crate::host_port::{Settings, Standing};
 use crate::link::{ChannelReceiver, LinkIn};
-use crate::matching::{Answer, Request};
+use crate::matching::Answer;
 use crate::records::*;
 use rust_hdl_core::prelude::*;
 
@@ -17,12 +17,14 @@ pub struct Receive<const W: usize, const B: usize, const N: usize> {
     pub reset: Signal<In, Bit>,
     pub settings: Signal<In, Settings>,
     pub region: Signal<In, Region>,
-    pub window_head: Signal<In, Bits<16>>,
+    pub standing: Signal<In, Standing>,
     pub first_fault: Signal<In, Fault>,
     pub link: LinkIn<W>,
     pub credits: Signal<Out, Bits<4>>,
-    pub requests: Source<Request>,
+    pub requests: Source<Entry>,
     pub answers: Sink<Answer>,
+    pub trace_valid: Signal<Out, Bit>,
+    pub trace: Signal<Out, MatchTrace>,
     pub results: Sink<Landing>,
     pub own_fetches: Source<FetchHeader>,
     pub remote_fetches: Source<Raw>,
@@ -78,9 +80,11 @@ impl<const W: usize, const B: usize, const N: usize> Logic for Receive<W, B, N> 
         // Match.
         self.arrivals.settings.next = self.settings.val();
         Source::<Raw>::join(&mut self.channels[0].header, &mut self.arrivals.headers);
-        Source::<Request>::link(&mut self.requests, &mut self.arrivals.requests);
+        Source::<Entry>::link(&mut self.requests, &mut self.arrivals.requests);
         self.pairing.node.next = self.settings.val().node;
         Sink::<Answer>::link(&mut self.answers, &mut self.pairing.answers);
+        self.trace_valid.next = self.pairing.trace_valid.val();
+        self.trace.next = self.pairing.trace.val();
         self.arrivals.landing_valid.next = self.pairing.landing_valid.val();
         self.arrivals.landing.next = self.pairing.landing.val();
         Source::<FetchHeader>::link(&mut self.own_fetches, &mut self.pairing.fetches);
@@ -137,12 +141,12 @@ impl<const W: usize, const B: usize, const N: usize> Logic for Receive<W, B, N> 
         Source::<Delivery>::join(&mut self.merge.pop, &mut self.deliveries.deliveries);
         self.deliveries.settings.next = self.settings.val();
         self.deliveries.region.next = self.region.val();
-        self.deliveries.window_head.next = self.window_head.val();
+        self.deliveries.standing.next = self.standing.val();
         self.deliveries.first_fault.next = self.first_fault.val();
         Source::<Burst>::link(&mut self.burst, &mut self.deliveries.burst);
         Source::<WriteData<W, B>>::link(&mut self.written, &mut self.deliveries.written);
 
-        self.fault.next = self.pairing.fault.val();
+        self.fault.next = Fault::None;
         if self.arrivals.slab_too_small.val() {
             self.fault.next = Fault::SlabTooSmall;
         } else if self.deliveries.outside_region.val() {

@@ -4,7 +4,6 @@ use super::{Landing, Transfer};
 use crate::cells::{Beat, BeatSink, Fifo, Merge, Sink, Source};
 use crate::dma::{Burst, ReadData, Region};
 use crate::link::{Flit, Serialiser, Transmitter};
-use crate::matching::Request;
 use crate::records::*;
 use rust_hdl_core::prelude::*;
 
@@ -18,7 +17,7 @@ pub struct Transmit<const W: usize, const T: usize> {
     pub region: Signal<In, Region>,
     pub records: Sink<Raw>,
     pub payloads: BeatSink<W>,
-    pub posts: Source<Request>,
+    pub posts: Source<Entry>,
     pub results: Source<Landing>,
     pub own_fetches: Sink<FetchHeader>,
     pub remote_fetches: Sink<Raw>,
@@ -35,6 +34,7 @@ pub struct Transmit<const W: usize, const T: usize> {
     commands: Commands<W>,
     command_sender: Sender<W, T>,
     fetch_sender: Sender<W, T>,
+    new_fetches: Merge<FetchHeader, 2>,
     fetches: Fifo<FetchHeader, T>,
     fetch_serialiser: Serialiser<W>,
     transmitter: Transmitter<W>,
@@ -52,10 +52,11 @@ impl<const W: usize, const T: usize> Logic for Transmit<W, T> {
     #[hdl_gen]
     fn update(&mut self) {
         clock!(self, clock, commands, command_sender, fetch_sender, fetches, fetch_serialiser);
-        clock!(self, clock, transmitter, bursts, cookies);
+        clock!(self, clock, new_fetches, transmitter, bursts, cookies);
         self.commands.reset.next = self.reset.val();
         self.command_sender.reset.next = self.reset.val();
         self.fetch_sender.reset.next = self.reset.val();
+        self.new_fetches.reset.next = self.reset.val();
         self.fetches.reset.next = self.reset.val();
         self.fetch_serialiser.reset.next = self.reset.val();
         self.transmitter.reset.next = self.reset.val();
@@ -68,7 +69,7 @@ impl<const W: usize, const T: usize> Logic for Transmit<W, T> {
         self.commands.dropped.next = self.command_sender.outside_region.val();
         Sink::<Raw>::link(&mut self.records, &mut self.commands.records);
         Sink::<Beat<W>>::link(&mut self.payloads, &mut self.commands.payloads);
-        Source::<Request>::link(&mut self.posts, &mut self.commands.posts);
+        Source::<Entry>::link(&mut self.posts, &mut self.commands.posts);
         Source::<Landing>::link(&mut self.results, &mut self.commands.results);
         Source::<Transfer>::join(&mut self.commands.transfers, &mut self.command_sender.transfers);
         Source::<Beat<W>>::join(
@@ -78,7 +79,9 @@ impl<const W: usize, const T: usize> Logic for Transmit<W, T> {
         Source::<Flit<W>>::join(&mut self.command_sender.flits, &mut self.transmitter.sources[0]);
 
         // This card's fetches.
-        Sink::<FetchHeader>::link(&mut self.own_fetches, &mut self.fetches.push);
+        Sink::<FetchHeader>::link(&mut self.own_fetches, &mut self.new_fetches.push[0]);
+        Source::<FetchHeader>::join(&mut self.commands.fetches, &mut self.new_fetches.push[1]);
+        Source::<FetchHeader>::join(&mut self.new_fetches.pop, &mut self.fetches.push);
         self.fetch_serialiser.record.valid.next = self.fetches.pop.valid.val();
         self.fetch_serialiser.record.data.next = self.fetches.pop.data.val().to_bits();
         self.fetches.pop.ready.next = self.fetch_serialiser.record.ready.val();

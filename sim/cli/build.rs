@@ -8,12 +8,15 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const HEADER: &str = "sw/mpi/include/mpi.h";
-const LIBRARY_SOURCES: [&str; 7] =
-    ["Cargo.toml", "Cargo.lock", "hw/spec", "sw", "sim/channel", "sim/fabric", "sim/rank"];
-const PROGRAMS: [(&str, &str); 3] = [
+const LIBRARY_SOURCES: [&str; 8] =
+    ["Cargo.toml", "Cargo.lock", "hw/spec", "sw", "sim/baselines", "sim/channel", "sim/fabric", "sim/rank"];
+const PROGRAMS: [(&str, &str); 6] = [
     ("demo", "examples/demo.c"),
     ("pingpong", "sim/cli/bench/pingpong.c"),
     ("deep_queues", "sim/cli/bench/deep_queues.c"),
+    ("queue_depth", "sim/cli/bench/queue_depth.c"),
+    ("bursts", "sim/cli/bench/bursts.c"),
+    ("overlap", "sim/cli/bench/overlap.c"),
 ];
 
 fn main() {

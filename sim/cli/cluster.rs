@@ -6,6 +6,7 @@ use crate::output;
 use crate::progress::ProgressPrinter;
 use crate::settings::Settings;
 use crate::wave::WaveRelay;
+use matchwire_baselines::{Costs, Kind};
 use matchwire_engine::{Failure, HostModel, Job, Launch, Outcome, Setup, Supervisor, simulate};
 use matchwire_fabric::{Fabric, Shape};
 use matchwire_model::ModelFabric;
@@ -45,8 +46,14 @@ impl Cluster {
                  differ a little from run to run. A container must allow personality(2)."
             ));
         }
+        // No Verilog exists for a card that walks lists.
+        let on_card = settings.baseline().is_some_and(|kind| !kind.is_on_host());
+        if on_card && options.backend == Backend::Rtl && !options.quiet {
+            let matching = settings.matching_label();
+            output::note(&format!("{matching} has no RTL, so this run uses the model backend"));
+        }
         Ok(Self {
-            backend: options.backend,
+            backend: if on_card { Backend::Model } else { options.backend },
             settings,
             carried,
             supervisor: Supervisor::start()?,
@@ -66,7 +73,7 @@ impl Cluster {
         };
         let relay = wave.map(WaveRelay::open).transpose()?;
         let inlet = relay.as_ref().map(WaveRelay::inlet);
-        let mut fabric = fabric(self.backend, job.shape, inlet.as_deref())?;
+        let mut fabric = fabric(self.backend, &job, inlet.as_deref())?;
         let outcome = simulate(&job, fabric.as_mut(), &self.supervisor, &mut |progress| {
             if let Some(printer) = &mut self.progress {
                 printer.show(progress);
@@ -78,10 +85,16 @@ impl Cluster {
     }
 }
 
-fn fabric(backend: Backend, shape: Shape, wave: Option<&Path>) -> Result<Box<dyn Fabric>, Failure> {
+fn fabric(backend: Backend, job: &Job, wave: Option<&Path>) -> Result<Box<dyn Fabric>, Failure> {
     match backend {
-        Backend::Model => Ok(Box::new(ModelFabric::new(shape))),
-        Backend::Rtl => match RtlFabric::new(shape, wave) {
+        Backend::Model => {
+            let mut fabric = ModelFabric::new(job.shape);
+            if let Some(baseline) = job.setup.baseline().filter(|b| !b.kind.is_on_host()) {
+                fabric.match_as(baseline);
+            }
+            Ok(Box::new(fabric))
+        }
+        Backend::Rtl => match RtlFabric::new(job.shape, wave) {
             Ok(fabric) => Ok(Box::new(fabric)),
             Err(error) => Err(Failure::internal(format!("cannot start the rtl backend: {error}"))),
         },
@@ -122,11 +135,23 @@ fn setup(settings: &Settings, ranks: usize) -> Setup {
         rank: 0,
         size: ranks as u16,
         match_entries: settings.integer("nic.match_entries") as u32,
+        sequence_numbers: settings.integer("nic.sequence_numbers") as u32,
+        unexpected_bytes: settings.integer("mpi.unexpected_bytes"),
         eager_limit: settings.integer("mpi.eager_limit") as u32,
         flags: chosen.map(|(.., flag)| flag).sum(),
         call: settings.time("host.call_ns"),
         store: settings.time("host.store_ns"),
         line: settings.time("host.line_ns"),
         dma_read: settings.time("host.pcie_ns") * 2 + settings.time("host.memory_ns"),
+        copy_ps: 1e3 / settings.real("host.copy_gbyte_s"),
+        baseline: settings.baseline().map_or(Kind::ALL.len(), |kind| kind as usize),
+        costs: Costs {
+            lookup: settings.time("host.lookup_ns"),
+            entry: settings.time("baseline.entry_ns"),
+            buckets: settings.integer("baseline.buckets") as u32,
+            alpu_entries: settings.integer("baseline.alpu_entries") as u32,
+            alpu: settings.time("baseline.alpu_ns"),
+            nic_slowdown: settings.real("baseline.nic_slowdown"),
+        },
     }
 }

@@ -2,8 +2,10 @@
 
 use crate::arguments::Backend;
 use crate::cluster::Cluster;
+use crate::settings::Settings;
 use matchwire_engine::{Outcome, RankOutcome, Searches};
 use matchwire_fabric::Time;
+use matchwire_spec::RECORD_BYTES;
 use serde::Serialize;
 use serde_json::{Map, Value};
 use std::time::Duration;
@@ -15,6 +17,7 @@ pub struct Report {
     format: u32,
     pub backend: Backend,
     pub preset: &'static str,
+    pub matching: String,
     pub config: Map<String, Value>,
     pub cycles: u64,
     pub simulated_seconds: f64,
@@ -30,6 +33,7 @@ pub struct Rank {
     pub sends: Sends,
     pub reductions: Reductions,
     pub matcher: Matcher,
+    pub memory: Memory,
     pub hurried_seconds: f64,
 }
 
@@ -39,6 +43,8 @@ pub struct Queue {
     pub searches: u64,
     pub max_search: u64,
     pub mean_search: f64,
+    pub spilled: u64,
+    pub max_spilled: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_bytes: Option<u64>,
 }
@@ -56,6 +62,7 @@ pub struct Sends {
     pub pio: u64,
     pub wc: u64,
     pub dma: u64,
+    pub without_credit: u64,
 }
 
 #[derive(Serialize)]
@@ -68,6 +75,13 @@ pub struct Reductions {
 pub struct Matcher {
     pub mean_cycles: f64,
     pub max_cycles: u64,
+    pub questions: u64,
+}
+
+#[derive(Serialize)]
+pub struct Memory {
+    pub card_bytes: u64,
+    pub host_buffer_bytes: u64,
 }
 
 impl Report {
@@ -77,11 +91,12 @@ impl Report {
             format: FORMAT,
             backend: cluster.backend,
             preset: preset.name(),
+            matching: cluster.settings.matching_label(),
             config: cluster.settings.values.clone(),
             cycles: outcome.end.0.div_ceil(Time::cycle(preset).0),
             simulated_seconds: outcome.end.seconds(),
             wall_seconds: wall.as_secs_f64(),
-            ranks: outcome.ranks.iter().map(Rank::new).collect(),
+            ranks: outcome.ranks.iter().map(|rank| Rank::new(rank, &cluster.settings)).collect(),
         }
     }
 
@@ -91,26 +106,34 @@ impl Report {
 }
 
 impl Rank {
-    fn new(outcome: &RankOutcome) -> Self {
+    fn new(outcome: &RankOutcome, settings: &Settings) -> Self {
         let RankOutcome { counters, posted, unexpected, unexpected_peak_bytes, tally } = outcome;
-        let queue = |searches: &Searches, max_length, count, max_bytes| Queue {
+        let usage = tally.usage;
+        let card_bytes = match settings.baseline() {
+            None => (counters.posted_held_peak + counters.unexpected_held_peak) * settings.preset.entry_bytes() as u64,
+            Some(kind) if kind.is_on_host() => 0,
+            Some(_) => (counters.posted_peak + counters.unexpected_peak) * RECORD_BYTES as u64,
+        };
+        let queue = |index: usize, searches: &Searches, max_length, count, max_bytes| Queue {
             max_length,
             searches: count,
             max_search: searches.longest,
             mean_search: mean(searches.inspected, searches.count),
+            spilled: usage.spilled[index],
+            max_spilled: usage.most_spilled[index],
             max_bytes,
         };
         let held = Some(*unexpected_peak_bytes);
         Self {
-            posted: queue(posted, counters.posted_peak, counters.messages(), None),
-            unexpected: queue(unexpected, counters.unexpected_peak, counters.receives, held),
+            posted: queue(0, posted, counters.posted_peak, counters.messages(), None),
+            unexpected: queue(1, unexpected, counters.unexpected_peak, counters.receives, held),
             messages: Messages {
                 expected_short: counters.expected_short,
                 expected_long: counters.expected_long,
                 unexpected_short: counters.unexpected_short,
                 unexpected_long: counters.unexpected_long,
             },
-            sends: Sends { pio: tally.pio_sends, wc: tally.wc_sends, dma: tally.dma_sends },
+            sends: Sends { pio: tally.pio_sends, wc: tally.wc_sends, dma: tally.dma_sends, without_credit: usage.sends_without_credit },
             reductions: Reductions {
                 in_network: tally.reductions_in_network,
                 on_host: tally.reductions_on_host,
@@ -121,7 +144,9 @@ impl Rank {
                     posted.count + unexpected.count,
                 ),
                 max_cycles: posted.slowest.max(unexpected.slowest),
+                questions: usage.questions,
             },
+            memory: Memory { card_bytes, host_buffer_bytes: usage.buffer_bytes },
             hurried_seconds: matchwire_fabric::Time(tally.hurried_ps).seconds(),
         }
     }

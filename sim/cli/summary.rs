@@ -11,6 +11,8 @@ pub fn summary(report: &Report) -> String {
     };
     let computing = if report.config["host.compute"] == "none" { "free" } else { "as measured" };
     let sum = |count: fn(&Rank) -> u64| grouped(ranks.iter().map(count).sum());
+    let most = |figure: fn(&Rank) -> u64| grouped(ranks.iter().map(figure).max().unwrap_or(0));
+    let is_modelled = report.config["nic.matching"] != "hash";
     let held = ranks.iter().filter_map(|rank| rank.unexpected.max_bytes).max().unwrap_or(0);
     let mut rows = vec![
         (
@@ -44,13 +46,22 @@ pub fn summary(report: &Report) -> String {
         ("unexpected queue", queue(ranks, |rank| &rank.unexpected)),
         ("unexpected data", format!("at most {} bytes on one node", grouped(held))),
         (
+            "memory",
+            format!(
+                "at most {} bytes of entries on one card, {} of buffer in one host",
+                most(|rank| rank.memory.card_bytes),
+                most(|rank| rank.memory.host_buffer_bytes)
+            ),
+        ),
+        (
             "one match",
             format!(
-                "{:.1} simulated cycles on average, {} at worst",
+                "{:.1} simulated cycles on average, {} at worst{}",
                 weighted_mean(ranks, |rank| {
                     (rank.matcher.mean_cycles, rank.posted.searches + rank.unexpected.searches)
                 }),
-                ranks.iter().map(|rank| rank.matcher.max_cycles).max().unwrap_or(0)
+                most(|rank| rank.matcher.max_cycles),
+                if is_modelled { format!(", by {}", report.matching) } else { String::new() }
             ),
         ),
         (
@@ -62,6 +73,19 @@ pub fn summary(report: &Report) -> String {
             ),
         ),
     ];
+    if ranks.iter().any(|rank| rank.posted.spilled + rank.unexpected.spilled > 0) {
+        let spilled = format!(
+            "{} entries went to host memory, and {} searches waited for the driver",
+            sum(|rank| rank.posted.spilled + rank.unexpected.spilled),
+            sum(|rank| rank.matcher.questions)
+        );
+        rows.push(("spill", spilled));
+    }
+    if ranks.iter().any(|rank| rank.sends.without_credit > 0) {
+        let count = sum(|rank| rank.sends.without_credit);
+        let text = format!("{count} short messages went by rendezvous; see mpi.unexpected_bytes");
+        rows.push(("flow control", text));
+    }
     let hurried = ranks.iter().map(|rank| rank.hurried_seconds).fold(0.0, f64::max);
     if hurried > 0.0 {
         let added = duration(hurried);

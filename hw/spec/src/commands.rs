@@ -33,6 +33,18 @@ macro_rules! command_codes {
                 ReduceInline,
                 /// `ReduceCommand` with its vector read by DMA.
                 Reduce,
+                /// `PostCommand` with no buffer: looks for an unexpected message. Gives `Probed`.
+                Probe,
+                /// As `Probe`, but the message leaves its queue. The host then copies it from its
+                /// slab, or has it fetched.
+                Claim,
+                /// The `PostCommand` of a receive: withdraws it. Gives `Cancelled`, unless it has
+                /// met a message.
+                Cancel,
+                /// `FetchCommand`. Gives `Fetched`.
+                Fetch,
+                /// `SendCommand` with no payload: gives `Credited` at that card.
+                Credit,
             }
             /// How two vectors combine.
             Operation: 3 {
@@ -97,7 +109,7 @@ macro_rules! command_records {
             }
             /// Sends a message. Messages from one card to another are matched in command order.
             SendCommand {
-                /// `SendInline`, `Send` or `Offer`.
+                /// `SendInline`, `Send`, `Offer` or `Credit`.
                 opcode: Opcode[4],
                 /// As in `CommandHead`.
                 words: u16[12],
@@ -121,7 +133,7 @@ macro_rules! command_records {
             }
             /// Takes the oldest unexpected message that matches, or else joins the posted queue.
             PostCommand {
-                /// `Post`.
+                /// `Post`, `Probe`, `Claim` or `Cancel`.
                 opcode: Opcode[4],
                 /// As in `CommandHead`.
                 words: u16[12],
@@ -145,6 +157,27 @@ macro_rules! command_records {
                 address: u64[48],
                 /// Comes back in this receive's events.
                 cookie: u32[24],
+            }
+            /// Fetches the payload of an offer that the host has claimed.
+            FetchCommand {
+                /// `Fetch`.
+                opcode: Opcode[4],
+                /// As in `CommandHead`.
+                words: u16[12],
+                /// The offer's `origin`.
+                node: u16[16],
+                /// The offer's `address`.
+                remote_address: u64[48],
+                /// Zero.
+                reserved: u16[16],
+                /// Bytes to fetch, at most the offer's.
+                length: u32[32],
+                /// Address of the buffer.
+                address: u64[48],
+                /// Comes back in `Fetched`.
+                cookie: u32[24],
+                /// The offer's `cookie`.
+                remote_cookie: u32[24],
             }
             /// Gives a vector to a reduction in the switch; an empty one for everyone is a barrier.
             ///

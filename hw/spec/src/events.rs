@@ -1,5 +1,6 @@
-//! What the card tells the host, and what it shows an observer.
+//! What the card tells the host.
 
+use crate::Role;
 use crate::describe::{plain_codes, plain_records};
 
 /// Slabs that the card can hold in reserve, besides the one it is filling.
@@ -16,16 +17,18 @@ macro_rules! event_codes {
         $expand! {
             /// What happened. Each kind names the fields that it fills; the others may hold
             /// anything.
-            EventKind: 4 {
+            EventKind: 5 {
                 /// `cookie`: the card has no more use for the send buffer.
                 Sent,
-                /// `cookie`, `source`, `tag`, `length`: an eager message is in a posted buffer.
+                /// `cookie`, `source`, `tag`, `length`, `origin`: an eager message is in a posted
+                /// buffer.
                 Received,
-                /// `address`, `length`: all of an unexpected eager message is in a slab.
+                /// `context`, `source`, `tag`, `length`, `origin`, `address`: all of an unexpected
+                /// eager message is in a slab.
                 Buffered,
-                /// `cookie`, `source`, `tag`, `length`, `address`: a receive took an unexpected
-                /// eager message. The host copies it out once it also has the `Buffered` of that
-                /// address, which may come before or after.
+                /// `cookie`, and the fields of `Buffered`: a receive took an unexpected eager
+                /// message. The host copies it out once it also has that message's `Buffered`,
+                /// which may come before or after.
                 Claimed,
                 /// `cookie`, `source`, `tag`, `length`: a receive met an offer, and the card is
                 /// fetching the payload.
@@ -41,19 +44,30 @@ macro_rules! event_codes {
                 WindowFreed,
                 /// `fault`: the card has dropped some work. Only the first fault gives an event.
                 Faulted,
+                /// An offer has joined the unexpected queue on the card.
+                Offered,
+                /// `found`, and if so the message's entry: the answer to a `Probe` or `Claim`.
+                Probed,
+                /// `cookie`: the receive has left the posted queue, and gives no other event.
+                Cancelled,
+                /// `origin`, `source`, `tag`, `length`: that node has sent a `Credit`.
+                Credited,
+                /// A new entry, which the driver must keep as the youngest of its queue.
+                Spilled,
+                /// The oldest entry of a queue on the card, which the driver must keep.
+                Evicted,
+                /// The entry of a search that needs the driver, and `found` if the card has an
+                /// entry that fits. The matcher is paused.
+                Asked,
+                /// The matcher is paused.
+                Paused,
             }
             /// Why the card dropped some work.
             Fault: 4 {
                 /// All is well.
                 None,
-                /// A receive found the posted queue full.
-                PostedFull,
-                /// A message found the unexpected queue full.
-                UnexpectedFull,
-                /// A receive has stayed posted for so long that the sequence numbers of new ones
-                /// would no longer order them.
-                SequenceExhausted,
-                /// An unknown opcode, a wrong size, or a store of part of a word.
+                /// An unknown opcode, a wrong size, a store of part of a word, or a `Handover`
+                /// that breaks its rules.
                 BadCommand,
                 /// A buffer lies outside the endpoint's region. One to be read is checked when it is
                 /// sent, offered or fetched, and one to be written as each packet comes.
@@ -67,7 +81,7 @@ macro_rules! event_codes {
     };
 }
 
-/// Hands the description of events and match traces to `$expand`.
+/// Hands the description of events to `$expand`.
 #[macro_export]
 macro_rules! event_records {
     ($expand:ident) => {
@@ -77,50 +91,48 @@ macro_rules! event_records {
             /// The card waits while the ring is full, so the host must ring `EventsTaken` before
             /// it has taken a whole ring of events.
             Event {
-                /// What happened.
-                kind: EventKind[4],
-                /// For `Faulted`.
-                fault: Fault[4],
+                /// As in `Entry`.
+                tag: u32[28],
+                /// As in `Entry`.
+                source: u16[16],
+                /// As in `Entry`.
+                context: u16[16],
+                /// As in `Entry`.
+                role: Role[3],
+                /// As in `Entry`.
+                offer: bool[1],
+                /// As in `Entry`.
+                address: u64[48],
+                /// As in `Entry`.
+                origin: u16[16],
+                /// For a message, the bytes that its sender gave, even if the buffer was shorter.
+                length: u32[32],
                 /// From the command.
                 cookie: u32[24],
-                /// Bytes that the sender gave, even if the buffer was shorter.
-                length: u32[32],
-                /// The message's source.
-                source: u16[16],
-                /// An address in a slab.
-                address: u64[48],
-                /// The message's tag.
-                tag: u32[28],
-                /// Zero.
-                reserved: u64[36],
+                /// As in `Entry`.
+                any_source: bool[1],
+                /// As in `Entry`.
+                any_tag: bool[1],
+                /// What happened.
+                kind: EventKind[5],
+                /// For `Probed` and `Asked`.
+                found: bool[1],
                 /// Lines of the window that the card has finished with since reset, modulo 2^16.
+                /// Every event has this and the next three.
                 window_head: u16[16],
+                /// Receives on the card.
+                posted_held: u16[16],
+                /// Unexpected messages on the card.
+                unexpected_held: u16[16],
+                /// The card takes no more receives until it holds none: see `SequenceNumbers`.
+                numbers_out: bool[1],
+                /// For `Faulted`.
+                fault: Fault[4],
                 /// Zero.
-                spare: u64[47],
+                spare: u16[10],
                 /// 1 on the first pass through the ring, then 0, and so on. It is the last bit to
                 /// be written, so the host polls the last word.
                 phase: bool[1],
-            }
-            /// One answer of the matcher, shown on the card's trace port. Refusals are not shown.
-            MatchTrace {
-                /// A receive searched the unexpected queue; otherwise a message searched the
-                /// posted queue.
-                posting: bool[1],
-                /// The search found an entry.
-                hit: bool[1],
-                /// The receive has a wildcard source; only with `posting`.
-                any_source: bool[1],
-                /// The receive has a wildcard tag; only with `posting`.
-                any_tag: bool[1],
-                /// The message is an offer. Not filled for a receive that missed.
-                offer: bool[1],
-                /// On a hit, the slot freed in the searched queue. On a miss, the slot taken in the
-                /// other queue.
-                slot: u16[16],
-                /// The message's length. Not filled for a receive that missed.
-                length: u32[32],
-                /// Clock cycles from the request to the answer.
-                cycles: u16[16],
             }
         }
     };

@@ -10,6 +10,7 @@ pub mod bridge;
 mod commands;
 pub mod describe;
 mod events;
+mod matching;
 mod packets;
 mod preset;
 mod print;
@@ -17,6 +18,7 @@ mod registers;
 
 pub use commands::*;
 pub use events::*;
+pub use matching::*;
 pub use packets::*;
 pub use preset::Preset;
 pub use print::{c_header, manual};

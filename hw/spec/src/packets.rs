@@ -20,7 +20,7 @@ macro_rules! packet_codes {
             /// `Fetch`, and taking a `Fetch` may need room on `Data`, but never the other way, so
             /// no cycle of waiting can form.
             Channel: 2 {
-                /// `Eager` and `Offer`.
+                /// `Eager`, `Offer` and `Credit`.
                 Match,
                 /// `Fetch`.
                 Fetch,
@@ -43,6 +43,8 @@ macro_rules! packet_codes {
                 /// `CollectiveHeader` and payload: a contribution on the way to the switch, a
                 /// result on the way back.
                 Collective,
+                /// `MessageHeader` alone, and not matched: brings `length` to the other driver.
+                Credit,
             }
         }
     };
@@ -72,7 +74,7 @@ macro_rules! packet_records {
                 /// An offset or address, which grows by `bytes` from packet to packet.
                 position: u64[48],
             }
-            /// Header of `Eager` and `Offer`.
+            /// Header of `Eager`, `Offer` and `Credit`.
             MessageHeader {
                 /// As in `PacketHead`.
                 kind: PacketKind[4],
@@ -181,7 +183,7 @@ impl PacketKind {
     /// The channel that carries this kind.
     pub fn channel(self) -> Channel {
         match self {
-            Self::Eager | Self::Offer => Channel::Match,
+            Self::Eager | Self::Offer | Self::Credit => Channel::Match,
             Self::Fetch => Channel::Fetch,
             Self::Data => Channel::Data,
             Self::Collective => Channel::Collective,

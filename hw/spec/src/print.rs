@@ -7,6 +7,7 @@ const CONSTANTS: &[(&str, u64, &str)] = &[
     ("REGISTER_PAGE", REGISTER_PAGE as u64, "Offset of the registers."),
     ("DOORBELL_PAGE", DOORBELL_PAGE as u64, "Offset of the doorbells."),
     ("WINDOW_PAGE", WINDOW_PAGE as u64, "Offset of the command window."),
+    ("MAILBOX_PAGE", MAILBOX_PAGE as u64, "Offset of the mailbox for a `Handover`."),
     ("WINDOW_BYTES", WINDOW_BYTES as u64, "Size of the window."),
     ("LINE_BYTES", LINE_BYTES as u64, "Every command starts on a line."),
     ("WINDOW_REPORT_LINES", WINDOW_REPORT_LINES as u64, "Freed lines that give `WindowFreed`."),
@@ -28,9 +29,10 @@ const CHAPTERS: &[(&str, &[CodeTable], &[RecordTable])] = &[
     (
         "Commands",
         &[Opcode::TABLE, Operation::TABLE, Element::TABLE],
-        &[CommandHead::TABLE, SendCommand::TABLE, PostCommand::TABLE, ReduceCommand::TABLE],
+        &[CommandHead::TABLE, SendCommand::TABLE, PostCommand::TABLE, FetchCommand::TABLE, ReduceCommand::TABLE],
     ),
-    ("Events", &[EventKind::TABLE, Fault::TABLE], &[Event::TABLE, MatchTrace::TABLE]),
+    ("Events", &[EventKind::TABLE, Fault::TABLE], &[Event::TABLE]),
+    ("Matching", &[Role::TABLE, HandoverKind::TABLE], &[Entry::TABLE, Handover::TABLE, MatchTrace::TABLE]),
     (
         "Packets",
         &[Channel::TABLE, PacketKind::TABLE],

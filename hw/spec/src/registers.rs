@@ -8,6 +8,8 @@ pub const REGISTER_PAGE: u32 = 0x0000;
 pub const DOORBELL_PAGE: u32 = 0x1000;
 /// The endpoint's command window.
 pub const WINDOW_PAGE: u32 = 0x2000;
+/// The endpoint's mailbox, which takes one `Handover` at a time, even while commands wait.
+pub const MAILBOX_PAGE: u32 = 0x3000;
 /// What `Identity` reads: "mwire", then the version of this contract.
 pub const IDENTITY: u64 = 0x6d77_6972_6500_0001;
 
@@ -27,7 +29,8 @@ macro_rules! register_codes {
                 BuiltEntries,
                 /// This card's node number; 16 bits.
                 Node,
-                /// Usable entries per queue: `BuiltEntries` after reset, and never more.
+                /// Entries that each queue may have on the card: `BuiltEntries` after reset, and
+                /// never more. With 0, every entry is spilled.
                 MatchEntries,
                 /// A message of more bytes than this counts as long; 32 bits.
                 ShortLimit,
@@ -47,15 +50,15 @@ macro_rules! register_codes {
                 WindowHead,
                 /// The first `Fault`. A store clears it.
                 FirstFault,
-                /// Read only. Entries in the posted queue.
+                /// Read only. Entries in the posted queue, spilled ones too; 32 bits.
                 PostedLength,
                 /// Read only. The most that it has held.
                 PostedPeak,
-                /// Read only. Entries in the unexpected queue.
+                /// Read only. Entries in the unexpected queue, spilled ones too; 32 bits.
                 UnexpectedLength,
                 /// Read only. The most that it has held.
                 UnexpectedPeak,
-                /// Read only. Receives that have searched the unexpected queue; 48 bits.
+                /// Read only. Receives, and claims that found a message; 48 bits.
                 Receives,
                 /// Read only. Short messages that found a receive; 48 bits.
                 ExpectedShort,
@@ -65,6 +68,14 @@ macro_rules! register_codes {
                 UnexpectedShort,
                 /// Read only. Long messages that joined the unexpected queue; 48 bits.
                 UnexpectedLong,
+                /// Read only. The most receives that the card itself has held.
+                PostedHeldPeak,
+                /// Read only. The most unexpected messages that it has held.
+                UnexpectedHeldPeak,
+                /// The card numbers its receives, from 0 again whenever it holds none. Once it has
+                /// given out this many numbers, new receives are spilled. 2^23 after reset, and
+                /// never more.
+                SequenceNumbers,
             }
             /// The doorbells, 8 bytes apart. They act at once, even while commands wait.
             Doorbell: 9 {

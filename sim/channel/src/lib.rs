@@ -10,6 +10,8 @@ mod step;
 pub use mailbox::{ARENA_BYTES, Channel, FILE_BYTES, Reply};
 pub use step::Step;
 
+use matchwire_baselines::{Baseline, Costs, Kind};
+use matchwire_driver::Usage;
 use matchwire_fabric::Time;
 use std::os::fd::RawFd;
 
@@ -23,14 +25,16 @@ pub const RANK_VARIABLE: &str = "MATCHWIRE_RANK";
 /// No clock passes this: 100 days.
 pub const END_OF_TIME: Time = Time::from_ns(100 * 86_400 * 1_000_000_000);
 
-/// What a rank is told when it joins. It holds only integers, so any bytes are a valid value.
+/// What a rank is told when it joins. It holds only numbers, so any bytes are a valid value.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct Setup {
     pub rank: u16,
     pub size: u16,
     pub match_entries: u32,
+    pub sequence_numbers: u32,
     pub eager_limit: u32,
+    pub unexpected_bytes: u64,
     /// A set of the constants below.
     pub flags: u32,
     pub call: Time,
@@ -38,6 +42,11 @@ pub struct Setup {
     pub line: Time,
     /// From the card's read request to the first data.
     pub dma_read: Time,
+    /// To copy one byte, in picoseconds.
+    pub copy_ps: f64,
+    /// A baseline's place in `Kind::ALL`; anything beyond them is our own matcher.
+    pub baseline: usize,
+    pub costs: Costs,
 }
 
 impl Setup {
@@ -50,6 +59,15 @@ impl Setup {
 
     pub fn has(&self, flag: u32) -> bool {
         self.flags & flag != 0
+    }
+
+    pub fn baseline(&self) -> Option<Baseline> {
+        Kind::ALL.get(self.baseline).map(|&kind| Baseline { kind, costs: self.costs })
+    }
+
+    /// The baseline, if it is one under which the driver does the matching.
+    pub fn host_baseline(&self) -> Option<Baseline> {
+        self.baseline().filter(|baseline| baseline.kind.is_on_host())
     }
 }
 
@@ -64,4 +82,5 @@ pub struct Tally {
     pub reductions_on_host: u64,
     /// Added to the clock to get through long loops of polls.
     pub hurried_ps: u64,
+    pub usage: Usage,
 }

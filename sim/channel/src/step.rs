@@ -1,5 +1,7 @@
 //! The entries of a rank's log.
 
+use matchwire_spec::MatchTrace;
+
 /// Something that a rank did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
@@ -11,6 +13,8 @@ pub enum Step {
     Combine { offset: u32, value: u64 },
     /// Empties the write-combining buffers.
     Fence,
+    /// The driver has searched a queue in the card's stead. The trace has no `cycles`.
+    Search(MatchTrace),
     /// Ends the turn, until the card has answered.
     Load { offset: u32 },
     /// Ends the turn, until the rest of the world has reached the rank's time.
@@ -35,6 +39,7 @@ impl Step {
             Self::Watch { address, seen } => [7, address, seen],
             Self::Leave => [8, 0, 0],
             Self::Abort { status } => [9, status as u64, 0],
+            Self::Search(trace) => [10, trace.encode()[0], trace.encode()[1]],
         }
     }
 
@@ -49,6 +54,7 @@ impl Step {
             7 => Self::Watch { address: first, seen: second },
             8 => Self::Leave,
             9 => Self::Abort { status: first as i32 },
+            10 => Self::Search(MatchTrace::decode([first, second, 0, 0])?),
             _ => return None,
         })
     }

@@ -1,6 +1,7 @@
 //! `matchwire bench`: MPI programs of ours, run at many points and laid out as a table.
 
 mod matching;
+mod offload;
 mod pingpong;
 mod table;
 
@@ -22,6 +23,14 @@ pub enum Benchmark {
     Bandwidth,
     /// 8-byte ping-pong behind up to 4,000 posted or unexpected entries
     Matching,
+    /// 8-byte latency by the depth of either queue and the place of the match, beside the baselines
+    QueueDepth,
+    /// Bandwidth of messages that come before their receives, beside the baselines
+    UnexpectedBandwidth,
+    /// 8-byte messages per second from one rank, beside the baselines
+    MessageRate,
+    /// How much of a transfer computation hides, beside the baselines
+    Overlap,
 }
 
 pub fn bench(BenchArguments { name, json, cluster }: BenchArguments) -> Result<(), Failure> {
@@ -31,6 +40,10 @@ pub fn bench(BenchArguments { name, json, cluster }: BenchArguments) -> Result<(
         Benchmark::Latency => pingpong::latency(&mut cluster)?,
         Benchmark::Bandwidth => pingpong::bandwidth(&mut cluster)?,
         Benchmark::Matching => matching::matching(&mut cluster)?,
+        Benchmark::QueueDepth => offload::queue_depth(&mut cluster)?,
+        Benchmark::UnexpectedBandwidth => offload::unexpected_bandwidth(&mut cluster)?,
+        Benchmark::MessageRate => offload::message_rate(&mut cluster)?,
+        Benchmark::Overlap => offload::overlap(&mut cluster)?,
     };
     let (name, about) = describe(&benchmark);
     let (backend, preset) = (describe(&cluster.backend).0, cluster.settings.preset.name());
@@ -40,21 +53,24 @@ pub fn bench(BenchArguments { name, json, cluster }: BenchArguments) -> Result<(
             "benchmark": name,
             "backend": backend,
             "preset": preset,
+            "matching": cluster.settings.matching_label(),
             "config": cluster.settings.values,
             "rows": rows,
         });
         format!("{document:#}\n")
     } else {
         let table = table::lay_out(&rows);
+        let matching = cluster.settings.matching_label();
         format!(
-            "{about}.\nAll figures are simulated: {backend} backend, {preset} preset.\n\n{table}"
+            "{about}.\nAll figures are simulated: {backend} backend, {preset} preset, matching by \
+             {matching}.\n\n{table}"
         )
     })
 }
 
 fn list() -> String {
     let lines = Benchmark::value_variants().iter().map(describe);
-    let lines: String = lines.map(|(name, about)| format!("  {name:<11}{about}\n")).collect();
+    let lines: String = lines.map(|(name, about)| format!("  {name:<22}{about}\n")).collect();
     format!("Run one with `matchwire bench NAME [--json]`:\n{lines}")
 }
 

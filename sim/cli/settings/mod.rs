@@ -5,6 +5,7 @@ mod value;
 
 use crate::arguments::SettingChoices;
 use crate::toml_file;
+use matchwire_baselines::Kind;
 use matchwire_engine::Failure;
 use matchwire_fabric::Time;
 use matchwire_spec::Preset;
@@ -64,9 +65,22 @@ impl Settings {
         self.values[key].as_u64().expect("the table makes it an integer")
     }
 
+    pub fn real(&self, key: &str) -> f64 {
+        self.values[key].as_f64().expect("the table makes it a number")
+    }
+
     pub fn time(&self, key: &str) -> Time {
-        let nanoseconds = self.values[key].as_f64().expect("the table makes it a number");
-        Time((nanoseconds * 1e3).round() as u64)
+        Time((self.real(key) * 1e3).round() as u64)
+    }
+
+    /// `None` for our own matcher.
+    pub fn baseline(&self) -> Option<Kind> {
+        Kind::ALL.into_iter().find(|kind| self.is("nic.matching", kind.name()))
+    }
+
+    /// A baseline is never named without saying what it is.
+    pub fn matching_label(&self) -> String {
+        self.baseline().map_or("hash".into(), |kind| format!("{} (cost model)", kind.name()))
     }
 
     pub fn is(&self, key: &str, value: impl Into<Value>) -> bool {

@@ -1,7 +1,7 @@
 //! Every setting, declared once.
 
 use super::value::Range::{self, Choice, Flag, Integer, Real};
-use matchwire_spec::Preset;
+use matchwire_spec::{MAX_SEQUENCE_NUMBERS, Preset};
 
 pub struct Setting {
     pub key: &'static str,
@@ -43,15 +43,33 @@ pub fn table(preset: Preset) -> Vec<Setting> {
             &entries,
             Integer(1, entries),
             "entries",
-            "Usable size of each queue, up to what the preset builds.",
+            "Entries of each queue on the card, up to what the preset builds. The rest are spilled.",
         ),
-        choice("nic.matching", &["hash"], "How messages meet receives."),
+        setting(
+            "nic.sequence_numbers",
+            &MAX_SEQUENCE_NUMBERS,
+            Integer(1, MAX_SEQUENCE_NUMBERS.into()),
+            "numbers",
+            "Range of the counter that orders receives on the card. Narrow it to test wrapping.",
+        ),
+        choice(
+            "nic.matching",
+            &["hash", "host-list", "host-hash", "nic-cpu-list", "alpu"],
+            "How messages meet receives. Only hash is hardware; the others are cost models.",
+        ),
         setting(
             "mpi.eager_limit",
             &16384,
             Integer(0, 1 << 20),
             "bytes",
             "A message above it is long, and goes by rendezvous.",
+        ),
+        setting(
+            "mpi.unexpected_bytes",
+            &(64 << 20),
+            Integer(0, 1 << 36),
+            "bytes",
+            "The most memory that a rank uses for unexpected payloads, whatever the ranks.",
         ),
         choice(
             "mpi.collectives",
@@ -86,6 +104,37 @@ pub fn table(preset: Preset) -> Vec<Setting> {
             "Size of the cache of DMA address translations (assumed).",
         ),
         cost("host.translation_miss_ns", 200, "Added to a DMA that misses that cache (assumed)."),
+        cost("host.lookup_ns", 25, "Processor time for one access to a hash table (assumed)."),
+        setting(
+            "host.copy_gbyte_s",
+            &10,
+            Real(0.001, 1e6),
+            "GB/s",
+            "Rate at which the processor copies an unexpected payload (assumed).",
+        ),
+        cost("baseline.entry_ns", 5, "Cost models: the host's time per entry of a list (assumed)."),
+        setting(
+            "baseline.buckets",
+            &1021,
+            Integer(1, 1 << 30),
+            "buckets",
+            "Cost models: the size of host-hash's tables (as in UCX).",
+        ),
+        setting(
+            "baseline.nic_slowdown",
+            &10,
+            Real(0.001, 1000.0),
+            "times",
+            "Cost models: how much slower a card's processor is (Brightwell and Underwood).",
+        ),
+        setting(
+            "baseline.alpu_entries",
+            &256,
+            Integer(1, 1 << 30),
+            "entries",
+            "Cost models: the oldest entries, which alpu compares at once (assumed).",
+        ),
+        cost("baseline.alpu_ns", 30, "Cost models: the time of that comparison (assumed)."),
         cost("network.wire_ns", 50, "Latency of a cable and its serialisers."),
         setting(
             "sim.skip_idle",

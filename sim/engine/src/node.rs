@@ -47,13 +47,13 @@ pub struct Node {
 }
 
 impl Node {
-    pub fn new(rank: usize, process: Child, channel: Channel, host: Host) -> Self {
+    pub fn new(rank: usize, process: Child, channel: Channel, host: Host, observer: Observer) -> Self {
         Self {
             rank,
             state: State::Running,
             channel: Rc::new(channel),
             host,
-            observer: Observer::default(),
+            observer,
             exit: None,
             failure: None,
             process,
@@ -116,6 +116,10 @@ impl Node {
                 return Err(Failure::new(status::STUCK, message));
             }
             Step::Join { .. } => {}
+            Step::Search(trace) => {
+                let impossible = || format!("rank {} gave an impossible {trace:?}", self.rank);
+                self.observer.record(&trace).ok_or_else(|| Failure::internal(impossible()))?;
+            }
             Step::Load { offset } => {
                 self.host.load(self.now, offset);
                 self.state = State::Loading;

@@ -1,17 +1,19 @@
 //! The reference model of card and switch, written from the contract alone.
 //!
-//! [`ListMatcher`], [`Window`], [`Card`] and [`Switch`] say what the hardware does, and know
+//! [`ListMatcher`], [`Matcher`], [`Window`], [`Card`] and [`Switch`] say what the hardware does, and know
 //! nothing of time; co-simulation uses them as oracles. [`ModelFabric`] says when it happens.
 
 mod card;
-mod matching;
+mod lists;
+mod matcher;
 mod packet;
 mod switch;
 mod timing;
 mod window;
 
 pub use card::Card;
-pub use matching::{Envelope, Full, ListMatcher, Pattern};
+pub use lists::ListMatcher;
+pub use matcher::{Answer, Matcher};
 pub use packet::Packet;
 pub use switch::{Departure, Switch};
 pub use timing::ModelFabric;

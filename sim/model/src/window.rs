@@ -57,6 +57,11 @@ impl Window {
         self.head
     }
 
+    /// That of the oldest command, if its first word is here.
+    pub(crate) fn opcode(&self) -> Option<Opcode> {
+        Some(CommandHead::decode([self.word(0)?, 0, 0, 0])?.opcode)
+    }
+
     /// Removes the oldest command, if it is whole. A line that starts no valid command is dropped.
     pub fn take(&mut self) -> Option<Result<Command, Fault>> {
         let head = CommandHead::decode([self.word(0)?, 0, 0, 0])

@@ -1,8 +1,10 @@
 //! The driver's bus, as steps in the rank's log.
 
 use crate::processor::Processor;
+use matchwire_baselines::Lists;
 use matchwire_channel::{ARENA_BYTES, Step};
-use matchwire_driver::{Address, Bus};
+use matchwire_driver::{Address, Bus, Work};
+use matchwire_fabric::Time;
 use matchwire_spec::LINE_BYTES;
 use std::alloc::{Layout, alloc_zeroed};
 
@@ -13,11 +15,13 @@ pub struct SimulatedBus {
     open_line: Option<u32>,
     /// Where the last poll looked, and what it saw.
     last_poll: Option<(Address, u64)>,
+    /// Prices the searches that the driver makes under a baseline.
+    lists: Lists,
 }
 
 impl SimulatedBus {
     pub fn new(processor: &'static Processor) -> Self {
-        Self { processor, arena_used: 0, open_line: None, last_poll: None }
+        Self { processor, arena_used: 0, open_line: None, last_poll: None, lists: Lists::default() }
     }
 }
 
@@ -86,6 +90,20 @@ impl Bus for SimulatedBus {
             self.processor.ask(Step::Watch { address: at.0, seen });
         }
         word_at(at)
+    }
+
+    fn note(&mut self, work: Work) {
+        let setup = &self.processor.setup;
+        self.processor.spend(match work {
+            Work::Lookup => setup.costs.lookup,
+            Work::Copy(bytes) => Time((bytes as f64 * setup.copy_ps) as u64),
+            Work::Search(trace) => {
+                self.processor.post(Step::Search(trace));
+                let priced = setup.baseline().zip(self.lists.record(&trace));
+                priced.map_or(Time::ZERO, |(baseline, walk)| baseline.price(walk))
+            }
+        });
+        self.processor.restart_stopwatch();
     }
 }
 

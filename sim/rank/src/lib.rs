@@ -9,7 +9,7 @@ use bus::SimulatedBus;
 use matchwire_channel::{Setup, Step, Tally};
 use matchwire_driver::Bus;
 use matchwire_fabric::Time;
-use matchwire_mpi::platform::{self, BusCosts, Job, Platform, SendPath, Totals};
+use matchwire_mpi::platform::{self, BusCosts, Job, Platform, SendPath, Totals, Usage};
 use processor::Processor;
 
 #[used]
@@ -52,7 +52,7 @@ impl Platform for Simulated {
         clocks::job_seconds()
     }
 
-    fn leave(&self, totals: Totals) {
+    fn leave(&self, totals: Totals, usage: Usage) {
         let Some(processor) = Processor::in_job() else { return };
         processor.charge_compute();
         processor.channel.set_tally(Tally {
@@ -62,6 +62,7 @@ impl Platform for Simulated {
             reductions_in_network: totals.reductions_in_network,
             reductions_on_host: totals.reductions_on_host,
             hurried_ps: processor.hurried().0,
+            usage,
         });
         processor.ask(Step::Leave);
         clocks::resume_real_pace(processor.stop());
@@ -90,7 +91,9 @@ fn job(setup: &Setup) -> Job {
     Job {
         rank: setup.rank,
         size: setup.size,
-        match_entries: setup.match_entries,
+        match_entries: if setup.host_baseline().is_some() { 0 } else { setup.match_entries },
+        sequence_numbers: setup.sequence_numbers,
+        unexpected_bytes: setup.unexpected_bytes,
         eager_limit: setup.eager_limit,
         host_collectives: setup.has(Setup::HOST_COLLECTIVES),
         alltoall_posts_all: setup.has(Setup::ALLTOALL_POSTS_ALL),

@@ -1,8 +1,21 @@
 //! All that the driver knows of the machine.
 
+use matchwire_spec::MatchTrace;
+
 /// A host address, as the card's DMA uses it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Address(pub u64);
+
+/// Something that the driver has done in host memory.
+#[derive(Clone, Copy, Debug)]
+pub enum Work {
+    /// One access to the table of spilled entries.
+    Lookup,
+    /// So many bytes of an unexpected payload.
+    Copy(usize),
+    /// A search that it made in the card's stead.
+    Search(MatchTrace),
+}
 
 /// Loads, stores and fences: to the card's address space, and to memory that the card can reach.
 pub trait Bus {
@@ -40,6 +53,9 @@ pub trait Bus {
             std::hint::spin_loop();
         }
     }
+
+    /// Lets a simulated processor charge for work that a real one has just paid for.
+    fn note(&mut self, _: Work) {}
 }
 
 impl<B: Bus + ?Sized> Bus for Box<B> {
@@ -66,5 +82,8 @@ impl<B: Bus + ?Sized> Bus for Box<B> {
     }
     fn await_change(&mut self, at: Address, seen: u64) -> u64 {
         (**self).await_change(at, seen)
+    }
+    fn note(&mut self, work: Work) {
+        (**self).note(work);
     }
 }

@@ -1,8 +1,10 @@
-//! Turns the card's events, some of which come in pairs and in either order, into completions.
+//! Completions, and the pairing of the events that come in twos and in either order.
 
-use crate::Address;
-use matchwire_spec::{Event, EventKind};
-use std::collections::{BTreeMap, BTreeSet};
+use crate::Wanted;
+use crate::slabs::Ticket;
+use matchwire_spec::Entry;
+use matchwire_table::Map;
+use std::collections::VecDeque;
 
 /// The user's name for a request, at most `MAX_COOKIE`. No two pending requests may share one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,6 +25,8 @@ pub enum Outcome {
     Received(Receipt),
     /// The message came before its receive. Pass it to [`collect`](crate::Endpoint::collect).
     Parked(Receipt, Parked),
+    /// The receive was withdrawn before it met a message.
+    Cancelled,
 }
 
 /// The message that a receive met.
@@ -34,103 +38,110 @@ pub struct Receipt {
     pub length: u32,
 }
 
-/// A payload in a slab, which keeps its room there until it is collected.
+/// A payload that keeps its room in the buffer until it is collected.
 #[derive(Debug, PartialEq, Eq)]
 #[must_use]
 pub struct Parked {
-    pub(crate) address: Address,
+    pub(crate) ticket: Ticket,
+    pub(crate) origin: u16,
     pub(crate) length: u32,
 }
 
-/// Pairs of events of which one has come.
-#[derive(Default)]
-struct Halves {
-    with_receipt: BTreeMap<u64, Event>,
-    landed: BTreeSet<u64>,
+/// A message that has left the unexpected queue. Pass it to [`receive`](crate::Endpoint::receive).
+#[derive(Debug)]
+#[must_use]
+pub struct Message {
+    pub(crate) entry: Entry,
+    /// `None` for an offer.
+    pub(crate) ticket: Option<Ticket>,
 }
 
-impl Halves {
-    /// Takes the half that names the message, and returns it if the payload has landed.
-    fn matched(&mut self, key: u64, event: Event) -> Option<Event> {
-        if self.landed.remove(&key) {
-            return Some(event);
-        }
-        self.with_receipt.insert(key, event);
-        None
-    }
-
-    /// Takes the half that announces the payload, and returns the other if it has come.
-    fn landed(&mut self, key: u64) -> Option<Event> {
-        let other = self.with_receipt.remove(&key);
-        if other.is_none() {
-            self.landed.insert(key);
-        }
-        other
+impl Message {
+    pub fn receipt(&self) -> Receipt {
+        Receipt::of(&self.entry)
     }
 }
 
-#[derive(Default)]
-pub(crate) struct Completer {
-    /// By address in a slab.
-    eager: Halves,
-    /// By cookie.
-    rendezvous: Halves,
+impl Receipt {
+    pub(crate) fn of(&Entry { source, tag, length, .. }: &Entry) -> Self {
+        Self { source, tag, length }
+    }
 }
 
-impl Completer {
-    /// The completion that this event brings about, if any.
-    pub fn complete(&mut self, event: Event) -> Option<Completion> {
-        let event = match event.kind {
-            EventKind::Sent | EventKind::Reduced | EventKind::Received => event,
-            EventKind::Claimed => self.eager.matched(event.address, event)?,
-            EventKind::Buffered => self.eager.landed(event.address)?,
-            EventKind::Matched => self.rendezvous.matched(event.cookie.into(), event)?,
-            EventKind::Fetched => self.rendezvous.landed(event.cookie.into())?,
-            EventKind::SlabClosed | EventKind::WindowFreed | EventKind::Faulted => return None,
+/// The two events of an unexpected eager message.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Half {
+    Claimed,
+    Landed,
+}
+
+/// Gives both events of an unexpected eager message the same ticket.
+///
+/// An address would not do, since its slab may be used again while the message waits. But messages
+/// with one envelope land in order, and are claimed in order.
+#[derive(Default)]
+pub(crate) struct Tickets {
+    /// By origin and envelope, those of which one half has come.
+    unpaired: Map<(u16, Wanted), VecDeque<(Half, Ticket)>>,
+    issued: Ticket,
+}
+
+impl Tickets {
+    pub fn ticket(&mut self, half: Half, message: &Entry) -> Ticket {
+        let key = (message.origin, Wanted::by(message));
+        let unpaired = self.unpaired.entry(key).or_default();
+        let Some((_, ticket)) = unpaired.pop_front_if(|(first, _)| *first != half) else {
+            self.issued += 1;
+            unpaired.push_back((half, self.issued));
+            return self.issued;
         };
-        let Event { source, tag, length, .. } = event;
-        let receipt = Receipt { source, tag, length };
-        let outcome = match event.kind {
-            EventKind::Received | EventKind::Matched => Outcome::Received(receipt),
-            EventKind::Claimed => {
-                Outcome::Parked(receipt, Parked { address: Address(event.address), length })
-            }
-            _ => Outcome::Done,
+        if unpaired.is_empty() {
+            self.unpaired.remove(&key);
+        }
+        ticket
+    }
+}
+
+/// Rendezvous of which one event has come, by cookie.
+#[derive(Default)]
+pub(crate) struct Rendezvous {
+    /// With no receipt, the payload came first.
+    halves: Map<u32, Option<Receipt>>,
+}
+
+impl Rendezvous {
+    /// Takes the receipt of `Matched`, or with `None` a `Fetched`. The second gives the completion.
+    pub fn half(&mut self, cookie: u32, receipt: Option<Receipt>) -> Option<Completion> {
+        let Some(first) = self.halves.remove(&cookie) else {
+            self.halves.insert(cookie, receipt);
+            return None;
         };
-        Some(Completion { cookie: Cookie(event.cookie), outcome })
+        Some(Completion { cookie: Cookie(cookie), outcome: Outcome::Received(first.or(receipt)?) })
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use EventKind::*;
 
     #[test]
-    fn a_pair_completes_on_its_second_half_in_either_order() {
+    fn a_rendezvous_completes_on_its_second_half_in_either_order() {
         let receipt = Receipt { source: 1, tag: 2, length: 3 };
-        let event = |kind| Event {
-            kind,
-            cookie: 9,
-            source: 1,
-            tag: 2,
-            length: 3,
-            address: 64,
-            ..Event::default()
-        };
-        let parked = || Outcome::Parked(receipt, Parked { address: Address(64), length: 3 });
-        let mut completer = Completer::default();
-        for (first, second, outcome) in [
-            (Claimed, Buffered, parked()),
-            (Buffered, Claimed, parked()),
-            (Matched, Fetched, Outcome::Received(receipt)),
-            (Fetched, Matched, Outcome::Received(receipt)),
-        ] {
-            assert_eq!(completer.complete(event(first)), None);
-            assert_eq!(
-                completer.complete(event(second)),
-                Some(Completion { cookie: Cookie(9), outcome })
-            );
+        let mut rendezvous = Rendezvous::default();
+        for [first, second] in [[Some(receipt), None], [None, Some(receipt)]] {
+            assert_eq!(rendezvous.half(9, first), None);
+            let whole = Completion { cookie: Cookie(9), outcome: Outcome::Received(receipt) };
+            assert_eq!(rendezvous.half(9, second), Some(whole));
         }
+    }
+
+    #[test]
+    fn the_halves_of_one_envelope_pair_up_in_order() {
+        use Half::*;
+        let mut tickets = Tickets::default();
+        let halves = [(Landed, 7), (Landed, 7), (Claimed, 8), (Claimed, 7), (Landed, 8), (Claimed, 7)];
+        let given = halves.map(|(half, tag)| tickets.ticket(half, &Entry { tag, ..Entry::default() }));
+        assert_eq!(given, [1, 2, 3, 1, 3, 2]);
+        assert!(tickets.unpaired.is_empty());
     }
 }

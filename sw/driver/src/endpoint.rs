@@ -1,20 +1,42 @@
 //! A process's way to the card: commands in, completions out.
 
-use crate::completion::Completer;
+mod events;
+mod handover;
+mod receives;
+
+use crate::completion::{Rendezvous, Tickets};
+use crate::credits::Credits;
 use crate::ring::Ring;
 use crate::send_path::PathChooser;
-use crate::slabs::Slabs;
+use crate::slabs::{Slabs, Ticket};
+use crate::spill::SpilledQueue;
 use crate::window::Window;
 use crate::{
-    Address, Bus, BusCosts, Completion, Cookie, Destination, Error, Grant, Parked, Payload,
-    Reduction, SendPath, Span, Wanted,
+    Address, Bus, BusCosts, Completion, Cookie, Destination, Error, Grant, Payload, Reduction,
+    SendPath, Span, Wanted,
 };
 use matchwire_spec::describe::Words;
 use matchwire_spec::{
-    Event, EventKind, LINE_BYTES, MAX_PAYLOAD_BYTES, Opcode, PostCommand, RECORD_BYTES,
-    ReduceCommand, SendCommand,
+    LINE_BYTES, MAX_PAYLOAD_BYTES, Opcode, Queue, RECORD_BYTES, ReduceCommand, SendCommand,
 };
+use matchwire_table::{Map, Set, Table};
+use receives::Probing;
 use std::collections::VecDeque;
+
+/// What an endpoint has needed of its host. Pairs are for the posted and the unexpected queue.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
+pub struct Usage {
+    /// Entries that went from the card to host memory, and the most that were there at once.
+    pub spilled: [u64; 2],
+    pub most_spilled: [u64; 2],
+    /// Searches for which the card asked the driver.
+    pub questions: u64,
+    /// The most memory that was set aside for unexpected payloads.
+    pub buffer_bytes: u64,
+    /// Short messages that went by rendezvous, since their share of that memory was used up.
+    pub sends_without_credit: u64,
+}
 
 /// The window, event ring, slabs and doorbells of one card.
 ///
@@ -27,8 +49,25 @@ pub struct Endpoint<B> {
     window: Window,
     ring: Ring,
     slabs: Slabs,
-    completer: Completer,
+    credits: Credits,
+    tickets: Tickets,
+    rendezvous: Rendezvous,
+    /// Completions that wait for their payloads to land in a slab.
+    landing: Map<Ticket, Completion>,
     completions: VecDeque<Completion>,
+    /// Commands of the driver's own that have yet to be issued.
+    errands: VecDeque<Words>,
+    /// By `Queue`.
+    spilled: [SpilledQueue; 2],
+    /// Searches for which the card has had a voucher.
+    vouched: Set<(Queue, Wanted)>,
+    /// Both queues, if the card holds no entries.
+    on_host: Option<[Table; 2]>,
+    probing: Option<Probing>,
+    /// What probes have not found, and no message has brought since.
+    absent: VecDeque<Wanted>,
+    questions: u64,
+    sends_without_credit: u64,
     /// The command being stored, kept for its capacity.
     command: Vec<u64>,
 }
@@ -43,21 +82,35 @@ impl<B: Bus> Endpoint<B> {
     ) -> Result<Self, Error> {
         let mut slabs = Slabs::new(grant.setup.slab_bytes, grant.setup.max_slabs);
         slabs.replenish(&mut bus)?;
+        let entries = grant.setup.match_entries as usize;
+        // Receives that are restored must leave sequence numbers for new ones.
+        let receives = entries.min(grant.setup.sequence_numbers.div_ceil(2) as usize);
         Ok(Self {
             bus,
             paths: PathChooser { preset: grant.preset, costs, forced },
             window: Window::starting_at(grant.window_head),
             ring: Ring::new(grant.ring, grant.setup.event_slots),
             slabs,
-            completer: Completer::default(),
+            credits: Credits::new(grant.setup.share_bytes),
+            tickets: Tickets::default(),
+            rendezvous: Rendezvous::default(),
+            landing: Map::default(),
             completions: VecDeque::new(),
+            errands: VecDeque::new(),
+            spilled: [receives, entries].map(SpilledQueue::new),
+            vouched: Set::default(),
+            on_host: (entries == 0).then(Default::default),
+            probing: None,
+            absent: VecDeque::new(),
+            questions: 0,
+            sends_without_credit: 0,
             command: Vec::new(),
             grant,
         })
     }
 
-    /// Sends a message, eagerly or by rendezvous as its size says. Only one that went by
-    /// [`SendPath::Dma`] gives a completion; any other is complete already.
+    /// Sends a message, eagerly if it is short and has credit, or else by rendezvous. Only one
+    /// that went by [`SendPath::Dma`] gives a completion; any other is complete already.
     pub fn send(
         &mut self,
         to: Destination,
@@ -65,7 +118,7 @@ impl<B: Bus> Endpoint<B> {
         cookie: Cookie,
     ) -> Result<SendPath, Error> {
         let bytes = payload.bytes.len();
-        if bytes > self.grant.setup.eager_limit as usize {
+        if bytes > self.grant.setup.eager_limit as usize || !self.pay(to.node, bytes as u32)? {
             return self.offer(to, payload.span(), cookie).map(|()| SendPath::Dma);
         }
         let path = self.paths.for_payload(bytes);
@@ -88,25 +141,6 @@ impl<B: Bus> Endpoint<B> {
     /// Sends a message by rendezvous, so that it completes only once it has met its receive.
     pub fn offer(&mut self, to: Destination, payload: Span, cookie: Cookie) -> Result<(), Error> {
         self.describe(Opcode::Offer, to, payload, cookie)
-    }
-
-    /// Receives a message.
-    pub fn post(&mut self, wanted: Wanted, buffer: Span, cookie: Cookie) -> Result<(), Error> {
-        let (address, length) = self.checked(buffer)?;
-        let command = PostCommand {
-            opcode: Opcode::Post,
-            words: words(&[]),
-            any_source: wanted.source.is_none(),
-            any_tag: wanted.tag.is_none(),
-            context: wanted.context,
-            source: wanted.source.unwrap_or(0),
-            tag: wanted.tag.unwrap_or(0),
-            length,
-            address,
-            cookie: cookie.0,
-            ..PostCommand::default()
-        };
-        self.issue(self.paths.for_record(), command.encode(), &[])
     }
 
     /// Joins a reduction; with an empty vector and no root it is a barrier. A node that gets no
@@ -153,34 +187,26 @@ impl<B: Bus> Endpoint<B> {
         (2 * RECORD_BYTES + payload_bytes).div_ceil(LINE_BYTES) > self.window.free_lines()
     }
 
-    /// The next completion, if there is one by now.
-    pub fn poll(&mut self) -> Result<Option<Completion>, Error> {
-        while self.completions.is_empty() {
-            let Some(event) = self.ring.poll(&mut self.bus)? else {
-                self.ring_doorbells()?;
-                break;
-            };
-            self.handle(event)?;
+    pub fn usage(&self) -> Usage {
+        Usage {
+            spilled: self.spilled.each_ref().map(|queue| queue.spilled),
+            most_spilled: self.spilled.each_ref().map(|queue| queue.peak),
+            questions: self.questions,
+            buffer_bytes: self.slabs.peak_bytes as u64,
+            sends_without_credit: self.sends_without_credit,
         }
-        Ok(self.completions.pop_front())
     }
 
-    /// The next completion, however long it takes.
-    pub fn wait(&mut self) -> Result<Completion, Error> {
-        loop {
-            match self.completions.pop_front() {
-                Some(completion) => return Ok(completion),
-                None => self.await_event()?,
+    /// Spends credit for an eager payload, and says whether there was enough.
+    fn pay(&mut self, node: u16, length: u32) -> Result<bool, Error> {
+        while !self.credits.spend(node, length) {
+            // A refund may be among the events that have come.
+            if !self.poll_event()? {
+                self.sends_without_credit += 1;
+                return Ok(false);
             }
         }
-    }
-
-    /// Copies as much of a parked payload as fits, and frees its room.
-    pub fn collect(&mut self, parked: Parked, buffer: &mut [u8]) -> Result<(), Error> {
-        let bytes = buffer.len().min(parked.length as usize);
-        self.bus.read(parked.address, &mut buffer[..bytes]);
-        self.slabs.release(parked.address, parked.length)?;
-        self.rescue_dry_card()
+        Ok(true)
     }
 
     /// Issues a send whose payload the card reads for itself.
@@ -229,41 +255,6 @@ impl<B: Bus> Endpoint<B> {
         self.bus.fence();
         self.command = command;
         Ok(())
-    }
-
-    fn await_event(&mut self) -> Result<(), Error> {
-        self.ring_doorbells()?;
-        let event = self.ring.wait(&mut self.bus)?;
-        self.handle(event)
-    }
-
-    /// A doorbell is an uncached store, so it is best rung when the host would only be waiting.
-    fn ring_doorbells(&mut self) -> Result<(), Error> {
-        self.ring.report_while_idle(&mut self.bus);
-        self.slabs.replenish(&mut self.bus)
-    }
-
-    fn rescue_dry_card(&mut self) -> Result<(), Error> {
-        if self.slabs.card_is_dry() { self.slabs.replenish(&mut self.bus) } else { Ok(()) }
-    }
-
-    fn handle(&mut self, event: Event) -> Result<(), Error> {
-        self.window.advance(event.window_head);
-        match event.kind {
-            EventKind::Faulted => Err(Error::Faulted {
-                fault: event.fault,
-                match_entries: self.grant.setup.match_entries,
-                built_entries: self.grant.built_entries,
-            }),
-            EventKind::SlabClosed => {
-                self.slabs.closed(Address(event.address), event.length)?;
-                self.rescue_dry_card()
-            }
-            _ => {
-                self.completions.extend(self.completer.complete(event));
-                Ok(())
-            }
-        }
     }
 }
 

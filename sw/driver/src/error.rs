@@ -20,7 +20,7 @@ pub enum Error {
     /// A buffer that the driver would not even show to the card.
     OutsideRegion(Span),
     /// The card gave a `Faulted` event.
-    Faulted { fault: Fault, match_entries: u32, built_entries: u32 },
+    Faulted(Fault),
     /// The card gave an event that the contract does not allow.
     BadEvent,
 }
@@ -31,7 +31,7 @@ impl Error {
         matches!(
             self,
             Self::OutsideRegion(_)
-                | Self::Faulted { fault: Fault::OutsideRegion | Fault::BusError, .. }
+                | Self::Faulted(Fault::OutsideRegion | Fault::BusError)
         )
     }
 }
@@ -54,8 +54,8 @@ impl fmt::Display for Error {
             Self::BadSetup(rule) => write!(f, "cannot set up the card: {rule}"),
             Self::OutOfMemory(bytes) => write!(
                 f,
-                "no memory that the card can reach is left for {bytes} more bytes; post receives \
-                 sooner, or lower mpi.eager_limit"
+                "no memory that the card can reach is left for {bytes} more bytes; lower \
+                 mpi.unexpected_bytes"
             ),
             Self::TooLong(bytes) => write!(
                 f,
@@ -67,30 +67,14 @@ impl fmt::Display for Error {
                 "bad pointer: {bytes} bytes at {address:#x} lie outside the memory that the card \
                  may use; check the buffer and its count"
             ),
-            Self::Faulted { fault, match_entries, built_entries } => {
-                explain(f, fault, match_entries, built_entries)
-            }
+            Self::Faulted(fault) => f.write_str(explanation(fault)),
             Self::BadEvent => write!(f, "the card wrote an event that its contract does not allow"),
         }
     }
 }
 
-fn explain(f: &mut fmt::Formatter, fault: Fault, entries: u32, built: u32) -> fmt::Result {
-    let mut full = |queue, cure| {
-        write!(f, "the card's {queue} queue is full (nic.match_entries = {entries}); {cure}")?;
-        if entries < built {
-            write!(f, ", or raise nic.match_entries, up to {built}")
-        } else {
-            write!(f, ", since this preset has no more entries")
-        }
-    };
-    let text = match fault {
-        Fault::PostedFull => return full("posted", "keep fewer receives pending"),
-        Fault::UnexpectedFull => return full("unexpected", "post receives sooner"),
-        Fault::SequenceExhausted => {
-            "a receive has stayed posted for too long for the card to order newer ones after it; \
-             let it complete sooner"
-        }
+fn explanation(fault: Fault) -> &'static str {
+    match fault {
         Fault::OutsideRegion => {
             "bad pointer: a buffer lies outside the memory that the card may use; check the buffer \
              and its count"
@@ -106,6 +90,5 @@ fn explain(f: &mut fmt::Formatter, fault: Fault, entries: u32, built: u32) -> fm
             "the card refused a malformed command; only the driver may use its window"
         }
         Fault::None => "the card reported a fault without a cause",
-    };
-    f.write_str(text)
+    }
 }

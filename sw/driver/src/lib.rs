@@ -7,19 +7,22 @@
 
 mod bus;
 mod completion;
+mod credits;
 mod endpoint;
 mod error;
 mod ring;
 mod send_path;
 mod setup;
 mod slabs;
+mod spill;
 mod window;
 mod work;
 
-pub use bus::{Address, Bus};
-pub use completion::{Completion, Cookie, Outcome, Parked, Receipt};
-pub use endpoint::Endpoint;
+pub use bus::{Address, Bus, Work};
+pub use completion::{Completion, Cookie, Message, Outcome, Parked, Receipt};
+pub use endpoint::{Endpoint, Usage};
 pub use error::Error;
+pub use matchwire_table::Wanted;
 pub use send_path::{BusCosts, SendPath};
 pub use setup::{Grant, Setup, set_up};
-pub use work::{Destination, Payload, Reduction, Span, Wanted};
+pub use work::{Destination, Payload, Reduction, Span};

@@ -1,5 +1,6 @@
 //! Which of the three ways into the card is quickest.
 
+use crate::Bus;
 use matchwire_spec::{
     LINE_BYTES, MAX_PAYLOAD_BYTES, Preset, READ_BURST_BYTES, RECORD_BYTES, WINDOW_BYTES,
 };
@@ -10,6 +11,17 @@ pub enum SendPath {
     Pio,
     WriteCombining,
     Dma,
+}
+
+impl SendPath {
+    /// Stores consecutive words to the card.
+    pub(crate) fn store(self, bus: &mut dyn Bus, start: u32, words: &[u64]) {
+        if self == Self::Pio {
+            (start..).step_by(8).zip(words).for_each(|(offset, &word)| bus.store(offset, word));
+        } else {
+            bus.store_combining(start, words);
+        }
+    }
 }
 
 /// What the host's bus costs, in nanoseconds.

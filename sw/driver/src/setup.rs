@@ -1,55 +1,68 @@
 //! The privileged step, which an operating system would take for a process.
 
 use crate::{Address, Bus, Error};
-use matchwire_spec::{ADDRESS_BITS, IDENTITY, Preset, RECORD_BYTES, Register, SLAB_GRAIN_BYTES};
+use matchwire_spec::{ADDRESS_BITS, IDENTITY, MAX_SEQUENCE_NUMBERS, Preset, RECORD_BYTES, Register, SLAB_GRAIN_BYTES};
 use std::ops::RangeInclusive;
 
-/// How to set up a card. The ring and the slabs are all the memory that an endpoint allocates.
+/// How to set up a card. The ring and the slabs are all the memory that the card must reach.
 #[derive(Clone, Debug)]
 pub struct Setup {
     pub node: u16,
-    /// Usable entries per queue. More than the card has means all that it has.
+    /// Entries of each queue that the card holds; the rest are spilled. More than it has means all
+    /// that it has, and with 0 the driver does the matching.
     pub match_entries: u32,
+    /// As the register `SequenceNumbers`.
+    pub sequence_numbers: u32,
     /// A longer message goes by rendezvous.
     pub eager_limit: u32,
     /// The addresses that buffers may use.
     pub region: RangeInclusive<Address>,
     /// A power of two from 2 to 32,768.
     pub event_slots: u16,
-    /// A multiple of 64, and at least the eager limit of every node.
+    /// A multiple of 64, with room for the longest eager message of any node.
     pub slab_bytes: u32,
-    /// With this many slabs full, eager messages wait in the network until one is emptied.
+    /// More than there are nodes, since each may pin one with a message that is half way in.
     pub max_slabs: usize,
+    /// The eager payload that one node may have waiting at another; the same on all.
+    pub share_bytes: u32,
 }
 
 impl Setup {
-    /// For a host with memory to spare, whose buffers may lie anywhere.
-    pub fn roomy(node: u16, match_entries: u32, eager_limit: u32) -> Self {
-        const LEAST_SLAB_BYTES: u32 = 256 << 10;
-        let slab_bytes = eager_limit.saturating_mul(2).clamp(LEAST_SLAB_BYTES, 1 << 31);
+    /// For one of `nodes` hosts whose buffers may lie anywhere, and whose unexpected payloads must
+    /// never take more than `buffer_bytes`.
+    ///
+    /// Half of that is slabs. The other half is shared out among the senders, and so is room for
+    /// all their payloads, should those have to be copied out of the slabs.
+    pub fn sharing(node: u16, nodes: u16, buffer_bytes: u64, eager_limit: u32) -> Self {
+        const USUAL_SLAB_BYTES: u64 = 256 << 10;
+        let grains = |bytes: u64| bytes.min(1 << 31) as u32 & !(SLAB_GRAIN_BYTES as u32 - 1);
+        let share_bytes = grains(buffer_bytes / 2 / (u64::from(nodes) + 1));
+        let slab_bytes = grains(USUAL_SLAB_BYTES.max(2 * u64::from(eager_limit))).min(share_bytes);
         Self {
             node,
-            match_entries,
+            match_entries: u32::MAX,
+            sequence_numbers: MAX_SEQUENCE_NUMBERS,
             eager_limit,
             region: Address(0)..=Address((1 << ADDRESS_BITS) - 1),
             event_slots: 4096,
-            slab_bytes: slab_bytes.next_multiple_of(SLAB_GRAIN_BYTES as u32),
-            max_slabs: usize::MAX,
+            slab_bytes,
+            max_slabs: (buffer_bytes / 2).checked_div(slab_bytes.into()).unwrap_or(0) as usize,
+            share_bytes,
         }
     }
 
     fn check(&self) -> Result<(), Error> {
-        let slab_fits = self.slab_bytes >= self.eager_limit.max(1)
+        let slab_fits = self.slab_bytes >= self.eager_limit.max(1).min(self.share_bytes)
             && self.slab_bytes.is_multiple_of(SLAB_GRAIN_BYTES as u32);
         let rules = [
-            (self.match_entries > 0, "a queue needs at least one entry"),
+            (self.sequence_numbers > 0, "a receive needs a sequence number"),
             (self.region.end().0 >> ADDRESS_BITS == 0, "an address has at most 48 bits"),
             (
                 self.event_slots > 1 && self.event_slots.is_power_of_two(),
                 "the event ring's slots must be a power of two, at least 2",
             ),
-            (slab_fits, "a slab must be a multiple of 64 bytes, and no less than the eager limit"),
-            (self.max_slabs > 0, "an endpoint needs at least one slab"),
+            (slab_fits, "a slab must be a multiple of 64 bytes, and hold any eager message"),
+            (self.max_slabs > 0 || self.share_bytes == 0, "eager messages need at least one slab"),
         ];
         rules.iter().try_for_each(|&(holds, rule)| holds.then_some(()).ok_or(Error::BadSetup(rule)))
     }
@@ -60,7 +73,6 @@ impl Setup {
 pub struct Grant {
     pub(crate) setup: Setup,
     pub(crate) preset: Preset,
-    pub(crate) built_entries: u32,
     pub(crate) ring: Address,
     pub(crate) window_head: u16,
 }
@@ -90,6 +102,7 @@ pub fn set_up(bus: &mut dyn Bus, mut setup: Setup) -> Result<Grant, Error> {
         (Register::FirstFault, 0),
         (Register::Node, setup.node.into()),
         (Register::MatchEntries, setup.match_entries.into()),
+        (Register::SequenceNumbers, setup.sequence_numbers.into()),
         (Register::ShortLimit, setup.eager_limit.into()),
         (Register::RegionFirst, setup.region.start().0),
         (Register::RegionLast, setup.region.end().0),
@@ -100,5 +113,5 @@ pub fn set_up(bus: &mut dyn Bus, mut setup: Setup) -> Result<Grant, Error> {
         bus.store(register.offset(), value);
     }
     bus.fence();
-    Ok(Grant { setup, preset: preset.unwrap_or_default(), built_entries, ring, window_head })
+    Ok(Grant { setup, preset: preset.unwrap_or_default(), ring, window_head })
 }

@@ -1,36 +1,58 @@
 //! Memory in which the card parks unexpected eager payloads.
+//!
+//! A slab goes back to the card only when all its payloads have left. So that a few stragglers
+//! cannot pin many slabs, they are copied out.
 
-use crate::{Address, Bus, Error};
-use matchwire_spec::{Doorbell, SLAB_GRAIN_BYTES};
+use crate::credits::footprint;
+use crate::{Address, Bus, Error, Work};
+use matchwire_spec::Doorbell;
+use matchwire_table::Map;
 use std::collections::BTreeMap;
 
 /// Slabs to keep with the card, so that it can go on while the host computes.
 const RESERVE: usize = 4;
 
-#[derive(Default)]
-struct Usage {
-    /// Bytes that the card gave out; known once it has closed the slab.
-    filled: Option<u64>,
-    released: u64,
+/// Names a payload wherever it lies.
+pub(crate) type Ticket = u64;
+
+enum Place {
+    Slab(Address, u32),
+    Copied(Box<[u8]>),
 }
 
+#[derive(Default)]
+struct Slab {
+    /// Bytes that the card gave out; known once it has closed the slab.
+    filled: Option<u64>,
+    landed: u64,
+    live_bytes: u64,
+    /// Of all that landed here, gone or not.
+    tickets: Vec<Ticket>,
+}
+
+impl Slab {
+    /// The card has finished with it.
+    fn is_settled(&self) -> bool {
+        self.filled == Some(self.landed)
+    }
+}
+
+#[derive(Default)]
 pub(crate) struct Slabs {
     slab_bytes: usize,
     limit: usize,
-    all: BTreeMap<Address, Usage>,
+    all: BTreeMap<Address, Slab>,
     empty: Vec<Address>,
     with_card: usize,
+    places: Map<Ticket, Place>,
+    copied_bytes: usize,
+    /// The most that slabs and copies have taken together.
+    pub peak_bytes: usize,
 }
 
 impl Slabs {
     pub fn new(slab_bytes: u32, limit: usize) -> Self {
-        Self {
-            slab_bytes: slab_bytes as usize,
-            limit,
-            all: BTreeMap::new(),
-            empty: Vec::new(),
-            with_card: 0,
-        }
+        Self { slab_bytes: slab_bytes as usize, limit, ..Self::default() }
     }
 
     /// The card has none, so eager messages are waiting or soon will be.
@@ -39,13 +61,11 @@ impl Slabs {
     }
 
     pub fn replenish(&mut self, bus: &mut dyn Bus) -> Result<(), Error> {
-        while self.with_card < RESERVE {
-            let slab = match self.empty.pop() {
-                Some(slab) => slab,
-                None if self.all.len() == self.limit => break,
-                None => bus.allocate(self.slab_bytes).ok_or(Error::OutOfMemory(self.slab_bytes))?,
-            };
-            self.all.insert(slab, Usage::default());
+        while self.with_card < RESERVE
+            && let Some(slab) = self.spare(bus)?
+        {
+            self.all.insert(slab, Slab::default());
+            self.note_peak();
             bus.store(Doorbell::FreeSlab.offset(), slab.0);
             self.with_card += 1;
         }
@@ -54,20 +74,79 @@ impl Slabs {
 
     pub fn closed(&mut self, slab: Address, filled: u32) -> Result<(), Error> {
         self.with_card = self.with_card.checked_sub(1).ok_or(Error::BadEvent)?;
-        self.update(slab, |usage| usage.filled = Some(filled.into()))
+        self.update(slab, |slab| slab.filled = Some(filled.into()))
     }
 
-    /// The host has no more use for the payload at this address.
-    pub fn release(&mut self, payload: Address, length: u32) -> Result<(), Error> {
-        let footprint = u64::from(length.max(1)).next_multiple_of(SLAB_GRAIN_BYTES as u64);
-        self.update(payload, |usage| usage.released += footprint)
+    pub fn landed(&mut self, ticket: Ticket, at: Address, length: u32) -> Result<(), Error> {
+        self.places.insert(ticket, Place::Slab(at, length));
+        self.update(at, |slab| {
+            slab.landed += footprint(length);
+            slab.live_bytes += footprint(length);
+            slab.tickets.push(ticket);
+        })
     }
 
-    fn update(&mut self, inside: Address, change: impl FnOnce(&mut Usage)) -> Result<(), Error> {
-        let (&slab, usage) = self.all.range_mut(..=inside).next_back().ok_or(Error::BadEvent)?;
-        change(usage);
-        if usage.filled == Some(usage.released) {
-            self.empty.push(slab);
+    pub fn has_landed(&self, ticket: Ticket) -> bool {
+        self.places.contains_key(&ticket)
+    }
+
+    /// Fills `into` from the start of a payload, and frees its room.
+    pub fn take(&mut self, bus: &mut dyn Bus, ticket: Ticket, into: &mut [u8]) -> Result<(), Error> {
+        bus.note(Work::Copy(into.len()));
+        match self.places.remove(&ticket).ok_or(Error::BadEvent)? {
+            Place::Slab(at, length) => {
+                bus.read(at, into);
+                self.update(at, |slab| slab.live_bytes -= footprint(length))
+            }
+            Place::Copied(bytes) => {
+                into.copy_from_slice(&bytes[..into.len()]);
+                self.copied_bytes -= bytes.len();
+                Ok(())
+            }
+        }
+    }
+
+    /// An empty slab; or one that is cheap to empty; or a new one; or, if need be, any.
+    fn spare(&mut self, bus: &mut dyn Bus) -> Result<Option<Address>, Error> {
+        if let Some(slab) = self.empty.pop() {
+            return Ok(Some(slab));
+        }
+        let may_grow = self.all.len() < self.limit;
+        let settled = self.all.iter().filter(|(_, slab)| slab.is_settled());
+        let sparsest = settled.map(|(&at, slab)| (slab.live_bytes as usize, at)).min();
+        match sparsest {
+            Some((live, at)) if live <= self.slab_bytes / 4 || !may_grow && self.card_is_dry() => {
+                self.vacate(bus, at);
+                Ok(Some(at))
+            }
+            _ if may_grow => {
+                bus.allocate(self.slab_bytes).map(Some).ok_or(Error::OutOfMemory(self.slab_bytes))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn vacate(&mut self, bus: &mut dyn Bus, slab: Address) {
+        for ticket in &self.all[&slab].tickets {
+            if let Some(&Place::Slab(at, length)) = self.places.get(ticket) {
+                let mut bytes = vec![0; length as usize].into_boxed_slice();
+                bus.note(Work::Copy(bytes.len()));
+                bus.read(at, &mut bytes);
+                self.copied_bytes += bytes.len();
+                self.places.insert(*ticket, Place::Copied(bytes));
+            }
+        }
+    }
+
+    fn note_peak(&mut self) {
+        self.peak_bytes = self.peak_bytes.max(self.all.len() * self.slab_bytes + self.copied_bytes);
+    }
+
+    fn update(&mut self, inside: Address, change: impl FnOnce(&mut Slab)) -> Result<(), Error> {
+        let (&at, slab) = self.all.range_mut(..=inside).next_back().ok_or(Error::BadEvent)?;
+        change(slab);
+        if slab.is_settled() && slab.live_bytes == 0 {
+            self.empty.push(at);
         }
         Ok(())
     }

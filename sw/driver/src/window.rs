@@ -34,12 +34,7 @@ impl Window {
         let line = usize::from(self.tail) % LINES;
         let room = self.free_lines().min(LINES - line) * LINE_WORDS;
         let (words, rest) = words.split_at(room.min(words.len()));
-        let start = WINDOW_PAGE + (line * LINE_BYTES) as u32;
-        if path == SendPath::Pio {
-            (start..).step_by(8).zip(words).for_each(|(offset, &word)| bus.store(offset, word));
-        } else {
-            bus.store_combining(start, words);
-        }
+        path.store(bus, WINDOW_PAGE + (line * LINE_BYTES) as u32, words);
         self.tail = self.tail.wrapping_add(words.len().div_ceil(LINE_WORDS) as u16);
         rest
     }

@@ -34,14 +34,6 @@ pub struct Destination {
     pub tag: u32,
 }
 
-/// The messages that a receive accepts. `None` is a wildcard.
-#[derive(Clone, Copy, Debug)]
-pub struct Wanted {
-    pub context: u16,
-    pub source: Option<u16>,
-    pub tag: Option<u32>,
-}
-
 /// A reduction in the switch. Every member gives the same one.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Reduction {

@@ -495,7 +495,6 @@ int MPI_Bsend(const void *, int, MPI_Datatype, int, int, MPI_Comm);
 int MPI_Bsend_init(const void *, int, MPI_Datatype, int, int, MPI_Comm, MPI_Request *);
 int MPI_Buffer_attach(void *, int);
 int MPI_Buffer_detach(void *, int *);
-int MPI_Cancel(MPI_Request *);
 int MPI_Cart_coords(MPI_Comm, int, int, int *);
 int MPI_Cart_create(MPI_Comm, int, const int *, const int *, int, MPI_Comm *);
 int MPI_Cart_get(MPI_Comm, int, int *, int *, int *);
@@ -649,8 +648,6 @@ int MPI_Igather(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, int,
     MPI_Request *);
 int MPI_Igatherv(const void *, int, MPI_Datatype, void *, const int *, const int *, MPI_Datatype,
     int, MPI_Comm, MPI_Request *);
-int MPI_Improbe(int, int, MPI_Comm, int *, MPI_Message *, MPI_Status *);
-int MPI_Imrecv(void *, int, MPI_Datatype, MPI_Message *, MPI_Request *);
 int MPI_Ineighbor_allgather(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, MPI_Comm,
     MPI_Request *);
 int MPI_Ineighbor_allgatherv(const void *, int, MPI_Datatype, void *, const int *, const int *,
@@ -672,7 +669,6 @@ int MPI_Info_get_valuelen(MPI_Info, const char *, int *, int *);
 int MPI_Info_set(MPI_Info, const char *, const char *);
 int MPI_Intercomm_create(MPI_Comm, int, MPI_Comm, int, int, MPI_Comm *);
 int MPI_Intercomm_merge(MPI_Comm, int, MPI_Comm *);
-int MPI_Iprobe(int, int, MPI_Comm, int *, MPI_Status *);
 int MPI_Ireduce(const void *, void *, int, MPI_Datatype, MPI_Op, int, MPI_Comm, MPI_Request *);
 int MPI_Ireduce_scatter(const void *, void *, const int *, MPI_Datatype, MPI_Op, MPI_Comm,
     MPI_Request *);
@@ -686,8 +682,6 @@ int MPI_Iscatterv(const void *, const int *, const int *, MPI_Datatype, void *, 
 int MPI_Keyval_create(MPI_Copy_function (*), MPI_Delete_function (*), int *, void *);
 int MPI_Keyval_free(int *);
 int MPI_Lookup_name(const char *, MPI_Info, char *);
-int MPI_Mprobe(int, int, MPI_Comm, MPI_Message *, MPI_Status *);
-int MPI_Mrecv(void *, int, MPI_Datatype, MPI_Message *, MPI_Status *);
 int MPI_Neighbor_allgather(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, MPI_Comm);
 int MPI_Neighbor_allgatherv(const void *, int, MPI_Datatype, void *, const int *, const int *,
     MPI_Datatype, MPI_Comm);
@@ -704,7 +698,6 @@ int MPI_Pack(const void *, int, MPI_Datatype, void *, int, int *, MPI_Comm);
 int MPI_Pack_external(const char *, const void *, int, MPI_Datatype, void *, MPI_Aint, MPI_Aint *);
 int MPI_Pack_external_size(const char *, int, MPI_Datatype, MPI_Aint *);
 int MPI_Pack_size(int, MPI_Datatype, MPI_Comm, int *);
-int MPI_Probe(int, int, MPI_Comm, MPI_Status *);
 int MPI_Publish_name(const char *, MPI_Info, const char *);
 int MPI_Put(const void *, int, MPI_Datatype, int, MPI_Aint, int, MPI_Datatype, MPI_Win);
 int MPI_Raccumulate(const void *, int, MPI_Datatype, int, MPI_Aint, int, MPI_Datatype, MPI_Op,
@@ -732,7 +725,6 @@ int MPI_Status_f2c(const MPI_Fint *, MPI_Status *);
 int MPI_Status_set_cancelled(MPI_Status *, int);
 int MPI_Status_set_elements(MPI_Status *, MPI_Datatype, int);
 int MPI_Status_set_elements_x(MPI_Status *, MPI_Datatype, MPI_Count);
-int MPI_Test_cancelled(const MPI_Status *, int *);
 int MPI_Topo_test(MPI_Comm, int *);
 int MPI_Type_commit(MPI_Datatype *);
 int MPI_Type_contiguous(int, MPI_Datatype, MPI_Datatype *);

@@ -12,5 +12,6 @@ mod error;
 mod library;
 mod op;
 pub mod platform;
+mod probe;
 mod progress;
 mod request;

@@ -5,7 +5,7 @@ use crate::communicator::Communicators;
 use crate::error::{STATUS_OWN_FAILURE, abort, or_abort};
 use crate::platform::{Job, PLATFORM, Platform, Totals};
 use crate::request::{Envelope, Peer, Request, Requests, Status};
-use matchwire_driver::{Bus, Cookie, Destination, Endpoint, SendPath, Setup, Wanted, set_up};
+use matchwire_driver::{Bus, Cookie, Destination, Endpoint, SendPath, Setup, set_up};
 use matchwire_spec::SWITCH_PORTS;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,7 +43,11 @@ impl Library {
         if usize::from(job.size) > SWITCH_PORTS {
             fail(&format!("{} ranks are more than the switch's {SWITCH_PORTS} ports", job.size));
         }
-        let setup = Setup::roomy(job.rank, job.match_entries, job.eager_limit);
+        let setup = Setup {
+            match_entries: job.match_entries,
+            sequence_numbers: job.sequence_numbers,
+            ..Setup::sharing(job.rank, job.size, job.unexpected_bytes, job.eager_limit)
+        };
         let grant = or_abort(set_up(&mut bus, setup));
         let mut library = Self {
             platform,
@@ -64,7 +68,7 @@ impl Library {
     pub fn finish(&mut self) {
         self.wait_all(&self.requests.abandoned_sends());
         self.meet_all();
-        self.platform.leave(self.totals);
+        self.platform.leave(self.totals, self.endpoint.usage());
     }
 
     pub fn start_send(
@@ -85,6 +89,7 @@ impl Library {
 
         let request = &mut self.requests[cookie];
         let source = request.packed.as_deref_mut().map_or(buffer, Buffer::of_bytes);
+        let refused_before = self.endpoint.usage().sends_without_credit;
         let path = or_abort(match mode {
             Mode::Standard => self.endpoint.send(to, source.payload(), cookie),
             Mode::Synchronous => {
@@ -96,24 +101,19 @@ impl Library {
             SendPath::WriteCombining => self.totals.wc_sends += 1,
             SendPath::Dma => self.totals.dma_sends += 1,
         }
+        if self.endpoint.usage().sends_without_credit > refused_before {
+            request.remark = "the receiver's share of mpi.unexpected_bytes is used up";
+        }
         request.status = (path != SendPath::Dma).then_some(Status::EMPTY);
         cookie
     }
 
     pub fn start_receive(&mut self, buffer: Buffer<'static>, envelope: Envelope) -> Cookie {
-        let source = match envelope.peer {
-            Peer::Rank(rank) => Some(rank as u16),
-            Peer::Any => None,
-            Peer::Nobody => {
-                return self
-                    .complete_at_once(envelope, Status { source: Peer::Nobody, ..Status::EMPTY });
-            }
+        let Some(wanted) = envelope.wanted() else {
+            return self.complete_at_once(envelope, Status::FROM_NOBODY);
         };
-        let context = envelope.comm.context(envelope.collective);
-        let wanted = Wanted { context, source, tag: envelope.tag };
-        let mut packed = buffer.has_gaps().then(|| vec![0; buffer.message_bytes()]);
-        let span = packed.as_deref_mut().map_or(buffer, Buffer::of_bytes).span();
-        let request = Request { into: Some(buffer), packed, ..Request::new(self.call, envelope) };
+        let mut request = Request::new(self.call, envelope);
+        let span = request.receive_into(buffer);
         let cookie = self.begin(request, 0);
         or_abort(self.endpoint.post(wanted, span, cookie));
         cookie
@@ -142,7 +142,7 @@ impl Library {
         self.requests.insert(request)
     }
 
-    fn complete_at_once(&mut self, envelope: Envelope, status: Status) -> Cookie {
+    pub fn complete_at_once(&mut self, envelope: Envelope, status: Status) -> Cookie {
         self.requests.insert(Request { status: Some(status), ..Request::new(self.call, envelope) })
     }
 }

@@ -3,7 +3,7 @@
 use matchwire_driver::Bus;
 use std::sync::OnceLock;
 
-pub use matchwire_driver::{BusCosts, SendPath};
+pub use matchwire_driver::{BusCosts, SendPath, Usage};
 
 /// This rank's place in the job, and the settings that the library and driver act on.
 #[derive(Clone, Copy, Debug)]
@@ -11,7 +11,11 @@ pub struct Job {
     /// Rank in `MPI_COMM_WORLD`, which is also the card's node number.
     pub rank: u16,
     pub size: u16,
+    /// With 0 the driver does the matching, and the card must be given no receive.
     pub match_entries: u32,
+    pub sequence_numbers: u32,
+    /// The most memory for unexpected payloads.
+    pub unexpected_bytes: u64,
     pub eager_limit: u32,
     /// Collectives use point-to-point messages only.
     pub host_collectives: bool,
@@ -49,7 +53,7 @@ pub trait Platform: Sync {
     fn now(&self) -> f64;
 
     /// Leaves the job, at the end of `MPI_Finalize`.
-    fn leave(&self, totals: Totals);
+    fn leave(&self, totals: Totals, usage: Usage);
 
     /// Ends the whole job with this exit status, naming this rank and the reason.
     fn abort(&self, status: i32, reason: &str) -> !;

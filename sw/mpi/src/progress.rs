@@ -53,9 +53,13 @@ impl Library {
     pub fn catch_up(&mut self, cookies: &[Cookie]) {
         if cookies.iter().any(|&cookie| self.requests.is_pending(cookie)) {
             self.announce(cookies);
-            while let Some(completion) = or_abort(self.endpoint.poll()) {
-                self.complete(completion);
-            }
+            self.take_completions();
+        }
+    }
+
+    pub fn take_completions(&mut self) {
+        while let Some(completion) = or_abort(self.endpoint.poll()) {
+            self.complete(completion);
         }
     }
 
@@ -88,6 +92,7 @@ impl Library {
         let mut buffer = request.into.unwrap_or(Buffer::empty());
         let status = match outcome {
             Outcome::Done => Status::EMPTY,
+            Outcome::Cancelled => Status { cancelled: true, ..Status::EMPTY },
             Outcome::Received(receipt) => Status::of_message(receipt, buffer.message_bytes()),
             Outcome::Parked(receipt, parked) => {
                 let mut target = request.packed.as_deref_mut().map_or(buffer, Buffer::of_bytes);

@@ -3,7 +3,7 @@
 use crate::buffer::Buffer;
 use crate::communicator::Comm;
 use crate::error::{Class, Result, STATUS_OWN_FAILURE, abort};
-use matchwire_driver::{Cookie, Receipt, Reduction};
+use matchwire_driver::{Cookie, Message, Receipt, Reduction, Span, Wanted};
 use matchwire_spec::MAX_COOKIE;
 use std::fmt;
 use std::ops::{Index, IndexMut};
@@ -34,6 +34,16 @@ impl Envelope {
         // Every member runs collectives in the same order, so one tag serves them all.
         Self { comm: comm.clone(), peer, tag: Some(0), collective: true }
     }
+
+    /// What a receive with this envelope accepts. `None` for `MPI_PROC_NULL`.
+    pub fn wanted(&self) -> Option<Wanted> {
+        let source = match self.peer {
+            Peer::Rank(rank) => Some(rank as u16),
+            Peer::Any => None,
+            Peer::Nobody => return None,
+        };
+        Some(Wanted { context: self.comm.context(self.collective), source, tag: self.tag })
+    }
 }
 
 /// How a request ended.
@@ -45,15 +55,17 @@ pub struct Status {
     pub bytes: usize,
     /// Bytes for which the buffer had no room.
     pub dropped: usize,
+    pub cancelled: bool,
 }
 
 impl Status {
-    pub const EMPTY: Self = Self { source: Peer::Any, tag: None, bytes: 0, dropped: 0 };
+    pub const EMPTY: Self = Self { source: Peer::Any, tag: None, bytes: 0, dropped: 0, cancelled: false };
+    pub const FROM_NOBODY: Self = Self { source: Peer::Nobody, ..Self::EMPTY };
 
     pub fn of_message(receipt: Receipt, room: usize) -> Self {
         let length = receipt.length as usize;
         let (source, tag) = (Peer::Rank(receipt.source.into()), Some(receipt.tag));
-        Self { source, tag, bytes: length.min(room), dropped: length.saturating_sub(room) }
+        Self { source, tag, bytes: length.min(room), dropped: length.saturating_sub(room), cancelled: false }
     }
 
     pub fn outcome(&self) -> Result {
@@ -83,6 +95,10 @@ pub struct Request {
     pub status: Option<Status>,
     /// The program has freed it, so it goes as soon as it completes.
     pub abandoned: bool,
+    /// What a matched probe found, until it is received. The request is then a message handle.
+    pub message: Option<Message>,
+    /// Why it may be stuck, for the account of a deadlock.
+    pub remark: &'static str,
 }
 
 impl Request {
@@ -95,7 +111,16 @@ impl Request {
             reduces: None,
             status: None,
             abandoned: false,
+            message: None,
+            remark: "",
         }
+    }
+
+    /// Makes it a receive, and returns the memory for the card to write.
+    pub fn receive_into(&mut self, buffer: Buffer<'static>) -> Span {
+        self.into = Some(buffer);
+        self.packed = buffer.has_gaps().then(|| vec![0; buffer.message_bytes()]);
+        self.packed.as_deref_mut().map_or(buffer, Buffer::of_bytes).span()
     }
 }
 
@@ -122,7 +147,8 @@ impl fmt::Display for Request {
                 write!(f, "root={root}, ")?;
             }
         }
-        write!(f, "comm={comm})")
+        write!(f, "comm={comm})")?;
+        if self.remark.is_empty() { Ok(()) } else { write!(f, " [{}]", self.remark) }
     }
 }
 

@@ -28,6 +28,15 @@ impl Fields {
             .fold(0, |value, bit| value << 1 | u64::from(bytes[bit / 8] >> (bit % 8) & 1))
     }
 
+    /// A field of any width, lowest byte first.
+    pub fn bytes(self, bytes: &[u8], name: &str) -> Vec<u8> {
+        let mut value = vec![0; self.place(name).len().div_ceil(8)];
+        for (to, from) in self.place(name).enumerate() {
+            value[to / 8] |= (bytes[from / 8] >> (from % 8) & 1) << (to % 8);
+        }
+        value
+    }
+
     fn zeroed(self) -> Vec<u8> {
         vec![0; self.0.iter().map(|field| field.1).sum::<usize>().div_ceil(8)]
     }

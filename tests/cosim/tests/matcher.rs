@@ -1,134 +1,231 @@
-//! The matcher against two plain lists.
+//! The matcher against two plain lists, with a driver that hands entries over at random.
 
 use matchwire_cosim::designs::{DATACENTER_MATCHER, ECP5_MATCHER, TINY_MATCHER};
 use matchwire_cosim::{Design, Drain, Feed, Fields, Model, Random, Stalls, for_seeds, run_cycles};
-use matchwire_hw::matching::{Answer, Request};
-use matchwire_model::{Envelope, Full, ListMatcher, Pattern};
-use matchwire_spec::MAX_TAG;
+use matchwire_hw::matching::{Answer, Holdings, Limits, Outcome};
+use matchwire_model::ListMatcher;
+use matchwire_spec::describe::{from_bytes, to_bytes};
+use matchwire_spec::*;
 use rand::Rng;
 use rand::seq::{IndexedRandom, SliceRandom};
+use std::collections::VecDeque;
 
-const REQUEST: Fields = Fields(Request::FIELDS);
 const ANSWER: Fields = Fields(Answer::FIELDS);
+const HOLDINGS: Fields = Fields(Holdings::FIELDS);
+const ENTRY_BYTES: usize = 24;
 
-#[derive(Clone, Copy, Debug)]
-enum Operation {
-    Post(Pattern),
-    Arrive(Envelope),
-}
-
-/// What the matcher keeps without looking at it.
-#[derive(Clone, Copy, Debug, PartialEq)]
-struct Baggage {
-    address: u64,
-    length: u64,
-    cookie: u64,
+/// The driver's part of a queue, oldest first.
+#[derive(Default)]
+struct Spilled {
+    older: Vec<Entry>,
+    younger: VecDeque<Entry>,
 }
 
 struct Bench {
     model: Model,
     requests: Feed,
+    handovers: Feed,
     answers: Drain,
-    oracle: ListMatcher<Baggage, (Baggage, u64, u64)>,
-    /// Receives refused for want of a sequence number.
-    exhausted: usize,
+    limit: usize,
+    /// Holds both whole queues, and has already made the searches in `due`.
+    oracle: ListMatcher,
+    due: VecDeque<(Entry, Option<Entry>)>,
+    spilled: [Spilled; 2],
+    /// How often each outcome has come, and the cycles of each search.
+    outcomes: [usize; 8],
+    latencies: Vec<u64>,
+    cycles: u64,
 }
 
 impl Bench {
-    fn new(design: &'static Design, limit: usize, stalls: [Stalls; 2]) -> Self {
+    fn new(design: &'static Design, limit: usize, numbers: u32, stalls: [Stalls; 3]) -> Self {
         let mut model = Model::new(design, "matcher");
-        model.set(model.pin("limit"), limit as u64);
-        let [request_stalls, answer_stalls] = stalls;
-        let requests = Feed::new(&model, "request", request_stalls);
-        let answers = Drain::new(&model, "answer", answer_stalls);
-        Self { model, requests, answers, oracle: ListMatcher::new(limit), exhausted: 0 }
-    }
-
-    /// Checks one answer against the lists, and gives its cycles from request to answer.
-    fn check(&mut self, operation: Operation, random: &mut Random) -> u64 {
-        let mut bits = |width: u32| random.random::<u64>() >> (64 - width);
-        let own = Baggage { address: bits(48), length: bits(32), cookie: bits(24) };
-        let (offer, origin) = (bits(1), bits(16));
-        let (posting, Pattern { context, source, tag }) = match operation {
-            Operation::Post(pattern) => (true, pattern),
-            Operation::Arrive(envelope) => (false, exactly(envelope)),
-        };
-        self.requests.push(REQUEST.pack(&[
-            ("posting", posting.into()),
-            ("any_source", source.is_none().into()),
-            ("any_tag", tag.is_none().into()),
-            ("context", context.into()),
-            ("source", source.map_or(bits(16), u64::from)),
-            ("tag", tag.map_or(bits(28), u64::from)),
-            ("address", own.address),
-            ("length", own.length),
-            ("cookie", own.cookie),
-            ("offer", offer),
-            ("origin", origin),
-        ]));
-        let (answer, cycles) = self.exchange();
-        let field = |name: &str| ANSWER.get(&answer, name);
-        let half = |side| Baggage {
-            address: field(&format!("{side}_address")),
-            length: field(&format!("{side}_length")),
-            cookie: field(&format!("{side}_cookie")),
-        };
-        let envelope =
-            Envelope { context, source: field("source") as u16, tag: field("tag") as u32 };
-        let message = (envelope, (half("message"), field("offer"), field("origin")));
-        let pair = (field("hit") == 1).then_some((message, half("receive")));
-        let answered = if field("full") == 1 { Err(Full) } else { Ok(pair) };
-
-        let expected = match operation {
-            Operation::Post(pattern) => {
-                self.oracle.post(pattern, own).map(|hit| hit.map(|message| (message, own)))
-            }
-            Operation::Arrive(envelope) => {
-                let message = (own, offer, origin);
-                let outcome = self.oracle.arrive(envelope, message);
-                outcome.map(|hit| hit.map(|receive| ((envelope, message), receive)))
-            }
-        };
-        assert_eq!(answered, expected, "{operation:?}");
-        assert_eq!(field("posting") == 1, posting);
-        if field("exhausted") == 1 && expected == Ok(None) {
-            assert!(posting && self.oracle.posted.len() > 1, "nothing old is posted");
-            self.oracle.posted.pop();
-            self.exhausted += 1;
+        let limits = [("entries", limit as u64), ("numbers", numbers.into())];
+        model.set_bytes(model.pin("limits"), &Fields(Limits::FIELDS).pack(&limits));
+        while model.is_high(model.pin("working")) {
+            model.tick();
         }
-        cycles
+        let [request_stalls, handover_stalls, answer_stalls] = stalls;
+        Self {
+            requests: Feed::new(&model, "request", request_stalls),
+            handovers: Feed::new(&model, "handovers", handover_stalls),
+            answers: Drain::new(&model, "answer", answer_stalls),
+            model,
+            limit,
+            oracle: ListMatcher::default(),
+            due: VecDeque::new(),
+            spilled: Default::default(),
+            outcomes: [0; 8],
+            latencies: Vec::new(),
+            cycles: 0,
+        }
     }
 
-    /// The answer to the waiting request, and how long after the request it was first offered.
-    fn exchange(&mut self) -> (Vec<u8>, u64) {
-        let (mut asked, mut offered, mut answer) = (0, None, None);
-        let valid = self.model.pin("answer_valid");
-        run_cycles(100_000, |now| {
-            self.requests.drive(&mut self.model);
-            self.answers.drive(&mut self.model);
-            self.model.eval();
-            if self.requests.observe(&self.model).is_some() {
-                asked = now;
-                let length = |queue| self.model.get(self.model.pin(queue)) as usize;
-                assert_eq!(length("posted_length"), self.oracle.posted.len());
-                assert_eq!(length("unexpected_length"), self.oracle.unexpected.len());
-            }
-            offered = offered.or(self.model.is_high(valid).then_some(now));
-            answer = self.answers.observe(&self.model);
-            self.model.tick();
+    fn stalled(design: &'static Design, limit: usize, numbers: u32, random: &mut Random) -> Self {
+        let mut stalls = || if random.random() { Stalls::random(random) } else { Stalls::never() };
+        Self::new(design, limit, numbers, [stalls(), stalls(), stalls()])
+    }
+
+    fn request(&mut self, search: Entry) {
+        self.requests.push(&to_bytes(search.encode())[..ENTRY_BYTES]);
+        self.due.push_back((search, self.oracle.search(search)));
+    }
+
+    fn mail(&mut self, kind: HandoverKind, entry: Entry) {
+        self.handovers.push(to_bytes(Handover::new(kind, entry).encode()));
+    }
+
+    fn cycle(&mut self) -> Option<Vec<u8>> {
+        self.requests.drive(&mut self.model);
+        self.handovers.drive(&mut self.model);
+        self.answers.drive(&mut self.model);
+        self.model.eval();
+        self.requests.observe(&self.model);
+        self.handovers.observe(&self.model);
+        assert!(!self.model.is_high(self.model.pin("refused")));
+        let answer = self.answers.observe(&self.model);
+        self.model.tick();
+        self.cycles += 1;
+        answer
+    }
+
+    /// The next answer: its outcome, `found`, and its two entries.
+    fn answer(&mut self) -> (u64, bool, [Entry; 2]) {
+        let mut answer = None;
+        run_cycles(100_000, |_| {
+            answer = self.cycle();
             answer.is_some()
         });
-        (answer.expect("it ended"), offered.expect("it ended") - asked)
+        let answer = answer.expect("it came");
+        let entry = |name| {
+            let bytes = ANSWER.bytes(&answer, name);
+            Entry::decode(from_bytes(&std::array::from_fn(|i| *bytes.get(i).unwrap_or(&0))))
+        };
+        let outcome = ANSWER.get(&answer, "outcome");
+        self.outcomes[outcome as usize] += 1;
+        self.latencies.push(ANSWER.get(&answer, "cycles"));
+        let entries = ["own", "partner"].map(|name| entry(name).unwrap_or_default());
+        (outcome, ANSWER.get(&answer, "found") == 1, entries)
+    }
+
+    /// Checks one answer against the lists. Says whether it was a pause, which has then been ended.
+    fn step(&mut self, random: &mut Random) -> bool {
+        let (outcome, found, [own, partner]) = self.answer();
+        let is = |other: Outcome| outcome == other as u64;
+        if is(Outcome::Asked) || is(Outcome::Paused) {
+            self.hand_over(is(Outcome::Asked).then_some((own, found)), random);
+            return true;
+        }
+        assert_eq!((own, is(Outcome::Hit).then_some(partner)), self.due.pop_front().unwrap());
+        if is(Outcome::Spilled) {
+            self.spilled[own.role.joins().unwrap() as usize].younger.push_back(own);
+        }
+        false
+    }
+
+    fn finish(&mut self, random: &mut Random) {
+        while !self.due.is_empty() {
+            self.step(random);
+        }
+    }
+
+    fn holding(&self, field: &str) -> usize {
+        HOLDINGS.get(self.model.bytes(self.model.pin("holdings")), field) as usize
+    }
+
+    fn held(&self, queue: Queue) -> usize {
+        self.holding(["posted", "unexpected"][queue as usize])
+    }
+
+    /// Any evictions and restorations that the contract allows.
+    fn hand_over(&mut self, question: Option<(Entry, bool)>, random: &mut Random) {
+        let mut last = Handover::default();
+        for queue in Queue::BOTH {
+            let (held, index) = (self.held(queue), queue as usize);
+            let numbers_out = queue == Queue::Posted && self.holding("numbers_out") == 1;
+            let some = random.random_range(0..=held.min(8));
+            let evicting = *[None, None, None, Some(some), Some(held)].choose(random).unwrap();
+            let evicting = evicting.filter(|&count| count < 300 || random.random_ratio(1, 50));
+            if let Some(count) = evicting {
+                let order = Entry { role: queue.role(), length: count as u32, ..Entry::default() };
+                self.mail(HandoverKind::Evict, order);
+                for _ in 0..count {
+                    let (outcome, _, [_, evicted]) = self.answer();
+                    assert_eq!(outcome, Outcome::Evicted as u64);
+                    self.spilled[index].older.push(evicted);
+                }
+            }
+            let Spilled { older, younger } = &mut self.spilled[index];
+            let emptied = evicting == Some(held);
+            if emptied {
+                older.extend(younger.drain(..));
+                younger.extend(older.drain(random.random_range(0..=older.len())..));
+            }
+            let room = self.limit + evicting.unwrap_or(0) - held;
+            let most = if numbers_out && !emptied { 0 } else { room.min(younger.len()) };
+            let restoring = *[0, random.random_range(0..=most), most].choose(random).unwrap();
+            let restored: Vec<_> = younger.drain(..restoring).collect();
+
+            if let Some((search, found)) = question.filter(|(s, _)| s.role.searches() == queue) {
+                assert_eq!(search, self.due[0].0);
+                last = self.reply(search, found && !emptied).unwrap_or(last);
+            }
+            restored.into_iter().for_each(|entry| self.mail(HandoverKind::Restore, entry));
+            // The driver may store nothing else while it waits for the next queue's evictions.
+            run_cycles(1_000_000, |_| self.cycle().is_none() && self.handovers.is_empty());
+        }
+        let [receives, messages] = &self.spilled;
+        self.handovers.push(to_bytes(
+            Handover {
+                resume: true,
+                older_receives: !receives.older.is_empty(),
+                younger_receives: !receives.younger.is_empty(),
+                older_messages: !messages.older.is_empty(),
+                younger_messages: !messages.younger.is_empty(),
+                ..last
+            }
+            .encode(),
+        ));
+    }
+
+    /// Lends the entry that the lists gave, if it is spilled; or else vouches for the search.
+    fn reply(&mut self, search: Entry, card_has_one: bool) -> Option<Handover> {
+        let Spilled { older, younger } = &mut self.spilled[search.role.searches() as usize];
+        let winner = self.due[0].1;
+        let [in_older, in_younger] = [&older[..], younger.make_contiguous()]
+            .map(|part| part.iter().position(|entry| Some(*entry) == winner));
+        assert!(in_younger.is_none() || !card_has_one || search.role == Role::Cancel);
+        match (in_older, in_younger) {
+            (None, None) if search.role == Role::Cancel => return None,
+            (None, None) => return Some(Handover::new(HandoverKind::Vouch, search)),
+            _ if !search.role.takes() => {}
+            (Some(at), _) => drop(older.remove(at)),
+            (_, Some(at)) => drop(younger.remove(at)),
+        }
+        Some(Handover::new(HandoverKind::Lend, winner?))
     }
 }
 
-fn exactly(Envelope { context, source, tag }: Envelope) -> Pattern {
-    Pattern { context, source: Some(source), tag: Some(tag) }
+/// An entry with random baggage, which the matcher must keep without looking at it.
+fn entry(role: Role, (context, source, tag): (u16, u16, u32), random: &mut Random) -> Entry {
+    let is_message = role == Role::Message;
+    Entry {
+        tag,
+        source,
+        context,
+        role,
+        offer: is_message && random.random(),
+        address: random.random::<u64>() >> 16,
+        origin: random.random(),
+        length: random.random(),
+        cookie: random.random_range(0..=MAX_COOKIE),
+        ..Entry::default()
+    }
 }
 
 /// Runs of mostly receives and of mostly messages, so that both queues fill and drain. The keys
 /// come from sets of a random size, so that some runs have long lists and others long chains.
-fn churn(bench: &mut Bench, random: &mut Random, operations: usize) {
+fn churn(bench: &mut Bench, random: &mut Random, searches: usize, longest: usize) {
     let mut pool = |most: u32, largest: u32| -> Vec<u32> {
         let mut values = vec![0, largest];
         values.extend((0..random.random_range(0..most)).map(|_| random.random_range(0..=largest)));
@@ -136,128 +233,157 @@ fn churn(bench: &mut Bench, random: &mut Random, operations: usize) {
     };
     let (contexts, sources, tags) = (pool(2, 0xffff), pool(12, 0xffff), pool(200, MAX_TAG));
     let wild = *[0.02, 0.2, 0.5].choose(random).unwrap();
-    let mut posting_share = 0.5;
-    for _ in 0..operations {
-        if random.random_ratio(1, 2 * bench.oracle.capacity as u32 + 8) {
+    let (mut posting_share, mut aiming) = (0.5, 0.5);
+    let mut key = (0, 0, 0);
+    for _ in 0..searches {
+        if random.random_ratio(1, longest as u32 + 8) {
             posting_share = *[0.03, 0.5, 0.97].choose(random).unwrap();
+            aiming = *[0.1, 0.5, 0.9].choose(random).unwrap();
         }
-        let mut pick = |values: &[u32]| *values.choose(random).unwrap();
-        let mut envelope = Envelope {
-            context: pick(&contexts) as u16,
-            source: pick(&sources) as u16,
-            tag: pick(&tags),
+        let role = match random.random_range(0..20) {
+            0 => Role::Probe,
+            1 => Role::Claim,
+            2 => Role::Cancel,
+            _ if random.random_bool(posting_share) => Role::Receive,
+            _ => Role::Message,
         };
-        let operation = if random.random_bool(posting_share) {
-            if let Some(waiting) =
-                bench.oracle.unexpected.choose(random).filter(|_| random.random())
-            {
-                envelope = waiting.0;
-            }
-            let source = (!random.random_bool(wild)).then_some(envelope.source);
-            let tag = (!random.random_bool(wild)).then_some(envelope.tag);
-            Operation::Post(Pattern { context: envelope.context, source, tag })
-        } else {
-            if let Some((waiting, _)) =
-                bench.oracle.posted.choose(random).filter(|_| random.random())
-            {
-                envelope.context = waiting.context;
-                envelope.source = waiting.source.unwrap_or(envelope.source);
-                envelope.tag = waiting.tag.unwrap_or(envelope.tag);
-            }
-            Operation::Arrive(envelope)
-        };
-        bench.check(operation, random);
-    }
-}
+        let full = role.joins().is_some_and(|own| bench.oracle.queues[own as usize].len() >= longest);
+        let role = if full { role.searches().role() } else { role };
+        // A key often comes twice running, so that the pipeline must forward.
+        if random.random_ratio(2, 3) {
+            let mut pick = |values: &[u32]| *values.choose(random).unwrap();
+            key = (pick(&contexts) as u16, pick(&sources) as u16, pick(&tags));
+        }
+        let waiting = &bench.oracle.queues[role.searches() as usize];
+        let recent = if random.random() { waiting.last() } else { waiting.choose(random) };
+        let target = recent.copied().filter(|_| random.random_bool(aiming));
+        key = target.map_or(key, |target| (target.context, target.source, target.tag));
+        let mut search = entry(role, key, random);
+        if role != Role::Message {
+            (search.any_source, search.any_tag) = (random.random_bool(wild), random.random_bool(wild));
+        }
+        bench.request(target.filter(|_| role == Role::Cancel).map_or(search, |t| Entry { role, ..t }));
 
-fn stalled(design: &'static Design, limit: usize, random: &mut Random) -> Bench {
-    Bench::new(design, limit, [Stalls::random(random), Stalls::random(random)])
+        if random.random_ratio(1, 200) {
+            bench.mail(HandoverKind::Pause, Entry::default());
+            while !bench.step(random) {}
+        }
+        while bench.due.len() > 8 {
+            bench.step(random);
+        }
+    }
+    bench.finish(random);
 }
 
 #[test]
 fn it_agrees_with_plain_lists() {
     for_seeds(4, |random| {
-        for (design, limit, operations) in [
-            (&DATACENTER_MATCHER, 4096, 20_000),
-            (&DATACENTER_MATCHER, 7, 1000),
-            (&ECP5_MATCHER, 256, 5000),
-            (&ECP5_MATCHER, 1, 500),
-        ] {
-            let mut bench = stalled(design, limit, random);
-            churn(&mut bench, random, operations);
-            assert_eq!(bench.exhausted, 0);
-        }
-    });
-}
-
-/// Four entries, eight buckets and 5-bit sequence numbers: chains, refusals and wraps are routine.
-#[test]
-fn order_holds_while_sequence_numbers_wrap() {
-    for_seeds(20, |random| churn(&mut stalled(&TINY_MATCHER, 4, random), random, 3000));
-}
-
-#[test]
-fn a_receive_that_outstays_the_numbers_stops_new_ones_until_it_leaves() {
-    for_seeds(1, |random| {
-        let mut bench = stalled(&TINY_MATCHER, 4, random);
-        let [old, new] = [1, 2].map(|tag| Envelope { context: 0, source: 0, tag });
-        bench.check(Operation::Post(exactly(old)), random);
-        let mut passed = 0;
-        loop {
-            bench.check(Operation::Post(exactly(new)), random);
-            if bench.exhausted > 0 || passed == 32 {
-                break;
-            }
-            bench.check(Operation::Arrive(new), random);
-            passed += 1;
-        }
-        // The old receive has number 0, and 15 would end the second quarter of 32.
-        assert_eq!(passed, 14);
-        bench.check(Operation::Arrive(old), random);
-        bench.check(Operation::Post(exactly(new)), random);
-        assert_eq!((bench.exhausted, bench.oracle.posted.len()), (1, 1));
-    });
-}
-
-/// Fills either queue to the brim and empties it in random order. `--nocapture` shows the figures.
-#[test]
-fn a_match_takes_as_long_at_any_depth() {
-    type Keys = fn(u32, &mut Random) -> (u16, u32);
-    let kinds: [(&str, Keys, u64); 6] = [
-        ("equal", |_, _| (1, 7), 7),
-        ("consecutive tags", |n, _| (1, n), 10),
-        ("tags 1,024 apart", |n, _| (1, n << 10), 10),
-        ("tags 1,000 apart", |n, _| (1, n * 1000), 16),
-        ("64 sources by 64 tags", |n, _| (n as u16 / 64, n % 64), 16),
-        ("random", |_, random| (random.random(), random.random_range(0..=MAX_TAG)), 16),
-    ];
-    for_seeds(1, |random| {
-        for ((name, keys, worst_allowed), posted_first) in
-            kinds.iter().flat_map(|k| [(k, true), (k, false)])
+        for (design, limit, searches) in
+            [(&DATACENTER_MATCHER, 4096, 20_000), (&ECP5_MATCHER, 256, 10_000), (&TINY_MATCHER, 4, 20_000)]
         {
-            let mut bench =
-                Bench::new(&DATACENTER_MATCHER, 4096, [Stalls::never(), Stalls::never()]);
-            let envelope = |(source, tag)| Envelope { context: 4, source, tag };
-            let mut envelopes: Vec<_> = (0..4096).map(|n| envelope(keys(n, random))).collect();
-            let mut cycles = Vec::new();
-            for posting in [posted_first, !posted_first] {
-                for &envelope in &envelopes {
-                    let operation = if posting {
-                        Operation::Post(exactly(envelope))
-                    } else {
-                        Operation::Arrive(envelope)
-                    };
-                    cycles.push(bench.check(operation, random));
-                }
-                envelopes.shuffle(random);
+            let mut bench = Bench::stalled(design, limit, MAX_SEQUENCE_NUMBERS, random);
+            churn(&mut bench, random, searches, limit - 1);
+        }
+    });
+}
+
+#[test]
+fn order_holds_across_any_hand_over() {
+    for_seeds(4, |random| {
+        for (design, limit) in
+            [(&DATACENTER_MATCHER, 1), (&ECP5_MATCHER, 7), (&ECP5_MATCHER, 64), (&TINY_MATCHER, 4)]
+        {
+            let mut bench = Bench::stalled(design, limit, MAX_SEQUENCE_NUMBERS, random);
+            churn(&mut bench, random, 5000, 4 * limit + 4);
+            assert!(bench.outcomes[1..].iter().all(|&count| count > 0), "{:?}", bench.outcomes);
+        }
+    });
+}
+
+#[test]
+fn order_holds_while_sequence_numbers_run_out() {
+    for_seeds(4, |random| {
+        for numbers in [1, 3, 16] {
+            churn(&mut Bench::stalled(&ECP5_MATCHER, 256, numbers, random), random, 3000, 40);
+        }
+    });
+}
+
+#[test]
+fn a_voucher_spares_the_question_until_the_next_eviction() {
+    for_seeds(1, |random| {
+        let never = [Stalls::never(), Stalls::never(), Stalls::never()];
+        let mut bench = Bench::new(&ECP5_MATCHER, 8, MAX_SEQUENCE_NUMBERS, never);
+        let evict = |bench: &mut Bench, random: &mut Random| {
+            bench.request(entry(Role::Receive, (0, 0, 1), random));
+            bench.finish(random);
+            bench.mail(HandoverKind::Pause, Entry::default());
+            bench.answer();
+            bench.mail(HandoverKind::Evict, Entry { role: Role::Receive, length: 1, ..Entry::default() });
+            bench.answer();
+            let resume = Handover { resume: true, older_receives: true, ..Handover::default() };
+            bench.handovers.push(to_bytes(resume.encode()));
+            run_cycles(1000, |now| bench.cycle().is_none() && now > VOUCHERS as u64 + 20);
+        };
+        let asks = |bench: &mut Bench, tag, random: &mut Random| {
+            let message = entry(Role::Message, (0, 0, tag), random);
+            bench.requests.push(&to_bytes(message.encode())[..ENTRY_BYTES]);
+            let asked = bench.answer().0 == Outcome::Asked as u64;
+            if asked {
+                let vouch = Handover::new(HandoverKind::Vouch, message);
+                let resume = Handover { resume: true, older_receives: true, ..vouch };
+                bench.handovers.push(to_bytes(resume.encode()));
+                bench.answer();
             }
-            let mean = |cycles: &[u64]| cycles.iter().sum::<u64>() as f64 / cycles.len() as f64;
-            let worst_mean = cycles.chunks(256).map(mean).fold(0.0, f64::max);
-            let worst = *cycles.iter().max().unwrap();
-            println!(
-                "{name}, posted first {posted_first}: mean at most {worst_mean:.1}, worst {worst}"
-            );
-            assert!(worst_mean <= 9.0 && worst <= *worst_allowed, "{name}");
+            asked
+        };
+        for _ in 0..2 {
+            evict(&mut bench, random);
+            let asked = [2, 2, 3, 2, 3].map(|tag| asks(&mut bench, tag, random));
+            assert_eq!(asked, [true, false, true, false, false]);
+        }
+    });
+}
+
+type Keys = fn(u32, &mut Random) -> (u16, u32);
+const PATTERNS: [(&str, Keys); 7] = [
+    ("equal", |_, _| (1, 7)),
+    ("consecutive tags", |n, _| (1, n)),
+    ("tags 1,024 apart", |n, _| (1, n << 10)),
+    ("tags 1,000 apart", |n, _| (1, n * 1000)),
+    ("64 sources by 64 tags", |n, _| (n as u16 / 64, n % 64)),
+    ("random", |_, random| (random.random(), random.random_range(0..=MAX_TAG))),
+    ("mixed", |n, random| PATTERNS[random.random_range(0..6)].1(n, random)),
+];
+
+/// Fills either queue to the brim, turns it over once while full, and empties it in random order,
+/// with searches back to back. `--nocapture` shows the figures.
+#[test]
+fn a_match_takes_under_four_cycles_at_any_depth() {
+    const STRETCH: usize = 256;
+    for_seeds(1, |random| {
+        for ((name, keys), queue) in PATTERNS.iter().flat_map(|p| Queue::BOTH.map(|q| (p, q))) {
+            let never = [Stalls::never(), Stalls::never(), Stalls::never()];
+            let mut bench = Bench::new(&DATACENTER_MATCHER, 4096, MAX_SEQUENCE_NUMBERS, never);
+            let mut keys: Vec<_> = (0..4096).map(|n| keys(n, random)).collect();
+            let (fills, takes) = (queue.role(), queue.role().searches().role());
+            for roles in [&[fills][..], &[takes, fills], &[takes]] {
+                for (&(source, tag), &role) in keys.iter().flat_map(|key| roles.iter().map(move |role| (key, role))) {
+                    bench.request(entry(role, (4, source, tag), random));
+                }
+                keys.shuffle(random);
+            }
+            let mut stretches = Vec::new();
+            while !bench.due.is_empty() {
+                let start = bench.cycles;
+                (0..STRETCH).for_each(|_| assert!(!bench.step(random)));
+                stretches.push((bench.cycles - start) as f64 / STRETCH as f64);
+            }
+            let mean = stretches.iter().sum::<f64>() / stretches.len() as f64;
+            let slowest = stretches.into_iter().fold(0.0, f64::max);
+            let longest = bench.latencies.iter().max().unwrap();
+            println!("{name}, {queue:?}: {mean:.2} cycles, {slowest:.2} at worst; latency {longest}");
+            assert!(slowest <= 4.0 && *longest <= 20, "{name}");
         }
     });
 }

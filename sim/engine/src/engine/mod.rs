@@ -11,6 +11,7 @@ use crate::failure::{Failure, status};
 use crate::node::{Node, State};
 use crate::{Counters, Job, Outcome, Progress, RankOutcome, Supervisor};
 use matchwire_fabric::{Fabric, Output, Time};
+use matchwire_spec::Queue;
 use std::time::Instant;
 
 /// No packet takes less to put on the link, so time moves even if PCIe has no latency.
@@ -102,6 +103,8 @@ impl Engine<'_> {
                     self.transactions += 1;
                     self.nodes[node].host.accept(at, transaction).map_err(|w| broken(node, w))?;
                 }
+                // The card then only hands each message to the driver, which does the search.
+                Output::Match { .. } if self.job.setup.host_baseline().is_some() => {}
                 Output::Match { node, at, trace } => {
                     let recorded = self.nodes[node].observer.record(&trace);
                     recorded.ok_or_else(|| broken(node, format!("an impossible {trace:?}")))?;
@@ -152,10 +155,11 @@ impl Engine<'_> {
         }
         self.check_ranks()?;
 
+        let on_host = self.job.setup.host_baseline().is_some();
         let ranks = self.nodes.iter().zip(counters).map(|(node, counters)| RankOutcome {
-            counters,
-            posted: node.observer.posted.searches,
-            unexpected: node.observer.unexpected.searches,
+            counters: if on_host { node.observer.counters } else { counters },
+            posted: node.observer.searches[Queue::Posted as usize],
+            unexpected: node.observer.searches[Queue::Unexpected as usize],
             unexpected_peak_bytes: node.observer.peak_bytes,
             tally: node.channel.tally(),
         });

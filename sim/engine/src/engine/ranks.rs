@@ -4,6 +4,7 @@ use super::Engine;
 use crate::failure::{Failure, cannot};
 use crate::host::Host;
 use crate::node::{Node, State};
+use crate::observer::Observer;
 use crate::process::{has_children, kill_descendants};
 use crate::{Progress, Setup};
 use matchwire_fabric::Time;
@@ -25,7 +26,8 @@ impl Engine<'_> {
         for rank in 0..job.shape.nodes {
             let (process, channel) = job.launch.start(Setup { rank: rank as u16, ..job.setup })?;
             let host = Host::new(&job.shape, &job.host, &mut seeds);
-            self.nodes.push(Node::new(rank, process, channel, host));
+            let observer = Observer::new(job.setup, Time::cycle(job.shape.preset));
+            self.nodes.push(Node::new(rank, process, channel, host, observer));
         }
         Ok(())
     }
@@ -95,7 +97,7 @@ impl Engine<'_> {
         let progress = Progress {
             now: self.fabric_time,
             transactions: self.transactions,
-            messages: self.nodes.iter().map(|node| node.observer.posted.searches.count).sum(),
+            messages: self.nodes.iter().map(|node| node.observer.counters.messages()).sum(),
             ranks: alike.collect::<Vec<_>>().join("; "),
         };
         (self.on_progress)(&progress);

@@ -2,9 +2,9 @@
 
 use crate::Failure;
 use matchwire_fabric::{Fabric, Output, Shape, Time, ToCard, ToHost};
-use matchwire_spec::Register;
+use matchwire_spec::{MatchTrace, Register, Role};
 
-const REGISTERS: [Register; 7] = [
+const REGISTERS: [Register; 9] = [
     Register::PostedPeak,
     Register::UnexpectedPeak,
     Register::Receives,
@@ -12,10 +12,12 @@ const REGISTERS: [Register; 7] = [
     Register::ExpectedLong,
     Register::UnexpectedShort,
     Register::UnexpectedLong,
+    Register::PostedHeldPeak,
+    Register::UnexpectedHeldPeak,
 ];
 
 /// The registers of the same names.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Counters {
     pub posted_peak: u64,
     pub unexpected_peak: u64,
@@ -24,12 +26,27 @@ pub struct Counters {
     pub expected_long: u64,
     pub unexpected_short: u64,
     pub unexpected_long: u64,
+    pub posted_held_peak: u64,
+    pub unexpected_held_peak: u64,
 }
 
 impl Counters {
     /// Messages that have arrived.
     pub fn messages(&self) -> u64 {
         self.expected_short + self.expected_long + self.unexpected_short + self.unexpected_long
+    }
+
+    /// Counts a message or a receive, after which the queues have these lengths.
+    pub(super) fn count(&mut self, trace: &MatchTrace, short_limit: u32, lengths: [u64; 2]) {
+        *match (trace.role, trace.hit, trace.length > short_limit) {
+            (Role::Message, true, false) => &mut self.expected_short,
+            (Role::Message, true, true) => &mut self.expected_long,
+            (Role::Message, false, false) => &mut self.unexpected_short,
+            (Role::Message, false, true) => &mut self.unexpected_long,
+            _ => &mut self.receives,
+        } += 1;
+        self.posted_peak = self.posted_peak.max(lengths[0]);
+        self.unexpected_peak = self.unexpected_peak.max(lengths[1]);
     }
 
     /// Reads every card of a fabric that has been at rest since `now`.
@@ -68,6 +85,8 @@ impl Counters {
             expected_long: next()?,
             unexpected_short: next()?,
             unexpected_long: next()?,
+            posted_held_peak: next()?,
+            unexpected_held_peak: next()?,
         })
     }
 }

@@ -1,15 +1,13 @@
 //! Follows a card's trace port, off the data path, to find what a linear list would have cost.
-//!
-//! Search lengths are those of Brightwell and Underwood, "An Analysis of NIC Resource Usage for
-//! Offloading MPI".
 
 mod counters;
-mod list;
 
 pub use counters::Counters;
 
-use list::OrderedList;
-use matchwire_spec::MatchTrace;
+use crate::Setup;
+use matchwire_baselines::Lists;
+use matchwire_fabric::Time;
+use matchwire_spec::{MatchTrace, Queue, Role};
 
 /// The searches of one queue.
 #[derive(Clone, Copy, Debug, Default)]
@@ -18,54 +16,56 @@ pub struct Searches {
     /// Entries that a list would have inspected, in all and at most.
     pub inspected: u64,
     pub longest: u64,
-    /// Cycles that the matcher took, in all and at most.
+    /// Cycles that the matcher took, or a baseline would, in all and at most.
     pub cycles: u64,
     pub slowest: u64,
 }
 
-#[derive(Default)]
-pub struct Queue {
-    list: OrderedList,
-    pub searches: Searches,
-}
-
-#[derive(Default)]
 pub struct Observer {
-    pub posted: Queue,
-    pub unexpected: Queue,
+    setup: Setup,
+    cycle: Time,
+    lists: Lists,
+    /// By `Queue`.
+    pub searches: [Searches; 2],
+    /// What the card's counters would say, had it seen these searches.
+    pub counters: Counters,
     held_bytes: u64,
     pub peak_bytes: u64,
 }
 
 impl Observer {
+    pub fn new(setup: Setup, cycle: Time) -> Self {
+        let (lists, searches, counters) = Default::default();
+        Self { setup, cycle, lists, searches, counters, held_bytes: 0, peak_bytes: 0 }
+    }
+
     /// `None` if the trace contradicts the earlier ones.
     pub fn record(&mut self, trace: &MatchTrace) -> Option<()> {
-        let (searched, other) = if trace.posting {
-            (&mut self.unexpected, &mut self.posted)
-        } else {
-            (&mut self.posted, &mut self.unexpected)
-        };
-        let inspected = if trace.hit {
-            searched.list.remove(trace.slot)?
-        } else {
-            other.list.push(trace.slot)?;
-            searched.list.len()
-        };
-        let searches = &mut searched.searches;
-        searches.count += 1;
-        searches.inspected += inspected as u64;
-        searches.longest = searches.longest.max(inspected as u64);
-        searches.cycles += u64::from(trace.cycles);
-        searches.slowest = searches.slowest.max(trace.cycles.into());
-
+        let walk = self.lists.record(trace)?;
         // An offer's payload stays with its sender.
         let payload = if trace.offer { 0 } else { u64::from(trace.length) };
-        match (trace.posting, trace.hit) {
-            (false, false) => self.held_bytes += payload,
-            (true, true) => self.held_bytes = self.held_bytes.checked_sub(payload)?,
-            _ => {}
+        match (trace.role, trace.hit) {
+            (Role::Message, false) => self.held_bytes += payload,
+            (Role::Receive | Role::Claim, true) => {
+                self.held_bytes = self.held_bytes.checked_sub(payload)?;
+            }
+            (Role::Message | Role::Receive, _) => {}
+            // These are neither a message nor a receive, and so count as no search.
+            (Role::Probe | Role::Cancel | Role::Claim, _) => return Some(()),
         }
         self.peak_bytes = self.peak_bytes.max(self.held_bytes);
+
+        let modelled = self.setup.baseline().map(|baseline| baseline.price(walk));
+        let cycles = modelled.map_or(trace.cycles.into(), |price| price.0.div_ceil(self.cycle.0));
+        let searches = &mut self.searches[trace.role.searches() as usize];
+        searches.count += 1;
+        searches.inspected += walk.inspected as u64;
+        searches.longest = searches.longest.max(walk.inspected as u64);
+        searches.cycles += cycles;
+        searches.slowest = searches.slowest.max(cycles);
+
+        let lengths = Queue::BOTH.map(|queue| self.lists.len(queue) as u64);
+        self.counters.count(trace, self.setup.eager_limit, lengths);
         Some(())
     }
 }

@@ -1,13 +1,11 @@
 //! What each command does.
 
 use super::Card;
-use super::queues::Receive;
-use super::receive::match_event;
 use super::sender::Payload;
-use crate::{Command, Pattern};
+use crate::Command;
 use matchwire_spec::{
-    CollectiveHeader, Event, EventKind, Fault, MAX_PAYLOAD_BYTES, MessageHeader, Opcode,
-    PacketKind, PostCommand, ReduceCommand, SendCommand,
+    CollectiveHeader, Entry, Fault, FetchCommand, MAX_PAYLOAD_BYTES, MessageHeader, Opcode,
+    PacketKind, PostCommand, ReduceCommand, Role, SendCommand,
 };
 
 impl Card {
@@ -16,10 +14,18 @@ impl Card {
         if self.writes.is_blocked() || !self.commanded.has_room() {
             return false;
         }
+        let searches = [Opcode::Post, Opcode::Probe, Opcode::Claim, Opcode::Cancel];
+        if self.matcher.is_paused() && self.window.opcode().is_some_and(|next| searches.contains(&next)) {
+            return false;
+        }
         let Some(command) = self.window.take() else { return false };
         let outcome = command.and_then(|command| match command.opcode {
-            Opcode::SendInline | Opcode::Send | Opcode::Offer => self.send(command),
-            Opcode::Post => self.post(command),
+            Opcode::SendInline | Opcode::Send | Opcode::Offer | Opcode::Credit => self.send(command),
+            Opcode::Post => self.post(command, Role::Receive),
+            Opcode::Probe => self.post(command, Role::Probe),
+            Opcode::Claim => self.post(command, Role::Claim),
+            Opcode::Cancel => self.post(command, Role::Cancel),
+            Opcode::Fetch => self.fetch_claimed(command),
             Opcode::ReduceInline | Opcode::Reduce => self.reduce(command),
         });
         if let Err(fault) = outcome {
@@ -56,29 +62,30 @@ impl Card {
                 let offer = MessageHeader { kind: PacketKind::Offer, position: address, ..header };
                 (offer, exactly(inline, 0)?, None)
             }
+            Opcode::Credit => {
+                (MessageHeader { kind: PacketKind::Credit, ..header }, exactly(inline, 0)?, None)
+            }
             _ => (header, self.in_memory(inline, address, length)?, Some(cookie)),
         };
         self.commanded.start(header.encode(), payload, sent);
         Ok(())
     }
 
-    fn post(&mut self, Command { record, inline, .. }: Command) -> Result<(), Fault> {
+    fn post(&mut self, Command { record, inline, .. }: Command, role: Role) -> Result<(), Fault> {
         let post = PostCommand::decode(record).filter(|_| inline.is_empty());
-        let post = post.ok_or(Fault::BadCommand)?;
-        let pattern = Pattern {
-            context: post.context,
-            source: (!post.any_source).then_some(post.source),
-            tag: (!post.any_tag).then_some(post.tag),
-        };
-        let receive = Receive { address: post.address, length: post.length, cookie: post.cookie };
-        let Some((envelope, message)) = self.queues.post(pattern, receive)? else { return Ok(()) };
-        match message.offer {
-            Some(offer) => self.fetch(receive, envelope, message, offer),
-            None => self.writes.event(Event {
-                address: message.address,
-                ..match_event(EventKind::Claimed, receive, envelope, message)
-            }),
-        }
+        let PostCommand { any_source, any_tag, context, source, tag, length, address, cookie, .. } =
+            post.ok_or(Fault::BadCommand)?;
+        let key = Entry { any_source, any_tag, context, source, tag, ..Entry::default() };
+        self.search(Entry { role, length, address, cookie, ..key });
+        Ok(())
+    }
+
+    fn fetch_claimed(&mut self, Command { record, inline, .. }: Command) -> Result<(), Fault> {
+        let fetch = FetchCommand::decode(record).filter(|_| inline.is_empty());
+        let FetchCommand { node, remote_address, remote_cookie, length, address, cookie, .. } =
+            fetch.ok_or(Fault::BadCommand)?;
+        let offer = Entry { origin: node, address: remote_address, cookie: remote_cookie, ..Entry::default() };
+        self.fetch(offer, Entry { length, address, cookie, ..Entry::default() });
         Ok(())
     }
 
@@ -91,7 +98,7 @@ impl Card {
         };
         let gets_result = everyone || root == self.node;
         if gets_result {
-            self.results.push_back(Receive { address: command.result, length, cookie });
+            self.results.push_back(Entry { address: command.result, length, cookie, ..Entry::default() });
         }
         let header = CollectiveHeader {
             kind: PacketKind::Collective,

@@ -43,7 +43,9 @@ impl HostWrites {
         self.ring_is_full() && matches!(self.waiting.front(), Some(Entry::Event(_)))
     }
 
-    pub fn next(&mut self, window_head: u16) -> Option<ToHost> {
+    /// `standing` has the fields that every event has.
+    pub fn next(&mut self, standing: Event) -> Option<ToHost> {
+        let Event { window_head, posted_held, unexpected_held, numbers_out, .. } = standing;
         if self.is_blocked() {
             return None;
         }
@@ -58,7 +60,8 @@ impl HostWrites {
         let phase = self.written & self.slots == 0;
         self.written = self.written.wrapping_add(1);
         self.reported_head = window_head;
-        let data = to_bytes(Event { window_head, phase, ..event }.encode()).into();
+        let event = Event { window_head, posted_held, unexpected_held, numbers_out, phase, ..event };
+        let data = to_bytes(event.encode()).into();
         Some(ToHost::Write { address, data })
     }
 

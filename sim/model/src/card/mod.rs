@@ -2,19 +2,19 @@
 
 mod commands;
 mod host_writes;
-mod queues;
+mod matching;
 mod receive;
 mod registers;
 mod sender;
 mod slabs;
 
-use crate::{Packet, Window};
+use crate::{Matcher, Packet, Window};
 use host_writes::HostWrites;
+use matching::Counts;
 use matchwire_fabric::{ToCard, ToHost};
 use matchwire_spec::{
-    Channel, Event, EventKind, Fault, MatchTrace, Preset, WINDOW_BYTES, WINDOW_PAGE,
+    Channel, Entry, Event, EventKind, Fault, MAILBOX_PAGE, MatchTrace, MessageHeader, Preset, WINDOW_BYTES, WINDOW_PAGE,
 };
-use queues::{Queues, Receive};
 use receive::Inflow;
 use sender::Sender;
 use slabs::Slabs;
@@ -29,7 +29,14 @@ pub struct Card {
     region: RangeInclusive<u64>,
     first_fault: Fault,
     window: Window,
-    queues: Queues,
+    matcher: Matcher,
+    /// The matcher's limits are not the registers'.
+    unlimited: bool,
+    mailbox: [Option<u64>; 4],
+    counts: Counts,
+    traces: VecDeque<MatchTrace>,
+    /// Of an eager message whose search has not ended.
+    first_packet: Option<(MessageHeader, Vec<u8>)>,
     slabs: Slabs,
     writes: HostWrites,
     /// Sends what commands ask for.
@@ -41,7 +48,7 @@ pub struct Card {
     /// By origin, where the rest of its current eager message goes.
     inflows: HashMap<u16, Inflow>,
     /// Where the results of reductions go, oldest first.
-    results: VecDeque<Receive>,
+    results: VecDeque<Entry>,
 }
 
 impl Card {
@@ -52,7 +59,12 @@ impl Card {
             region: 0..=0,
             first_fault: Fault::None,
             window: Window::default(),
-            queues: Queues::new(preset.match_entries()),
+            matcher: Matcher::new(preset.match_entries()),
+            unlimited: false,
+            mailbox: [None; 4],
+            counts: Counts::default(),
+            traces: VecDeque::new(),
+            first_packet: None,
             slabs: Slabs::default(),
             writes: HostWrites::default(),
             commanded: Sender::new(preset, 0),
@@ -68,7 +80,9 @@ impl Card {
         match transaction {
             ToCard::Load { offset } => return Some(ToHost::Loaded(self.load(offset))),
             ToCard::Store { offset, data, strobes } => {
-                if !(WINDOW_PAGE..WINDOW_PAGE + WINDOW_BYTES as u32).contains(&offset) {
+                if offset == MAILBOX_PAGE {
+                    self.store_mail(&data, strobes);
+                } else if !(WINDOW_PAGE..WINDOW_PAGE + WINDOW_BYTES as u32).contains(&offset) {
                     self.store_registers(offset, &data, strobes);
                 } else if let Err(fault) = self.window.store(offset, &data, strobes) {
                     self.fault(fault);
@@ -92,12 +106,12 @@ impl Card {
 
     /// The next DMA write: payload, or an event if the ring has room.
     pub fn next_write(&mut self) -> Option<ToHost> {
-        self.writes.next(self.window.head())
+        self.writes.next(self.standing())
     }
 
     /// The next answer of the matcher. Its `cycles` is zero.
     pub fn next_trace(&mut self) -> Option<MatchTrace> {
-        self.queues.traces.pop_front()
+        self.traces.pop_front()
     }
 
     /// Whether [`next_packet`](Self::next_packet) has something for this channel.

@@ -1,18 +1,25 @@
 //! What each packet does.
 
 use super::Card;
-use super::queues::{Message, Offer, Receive};
 use super::sender::Payload;
-use crate::{Envelope, Packet};
+use crate::Packet;
 use matchwire_spec::{
-    DataHeader, Event, EventKind, Fault, FetchHeader, MessageHeader, PacketHead, PacketKind,
+    Channel, DataHeader, Entry, Event, EventKind, Fault, FetchHeader, MessageHeader, PacketHead,
+    PacketKind,
 };
 
 /// Where an eager message is going, and the event for its end.
+#[derive(Clone, Copy)]
 pub struct Inflow {
     address: u64,
     room: u32,
     done: Event,
+}
+
+impl Inflow {
+    pub fn new(buffer: Entry, done: Event) -> Self {
+        Self { address: buffer.address, room: buffer.length, done }
+    }
 }
 
 impl Card {
@@ -20,6 +27,7 @@ impl Card {
     pub fn make_room(&mut self, packet: &Packet) -> bool {
         match packet.head() {
             _ if self.writes.is_blocked() => false,
+            _ if packet.channel() == Channel::Match && self.matcher.is_paused() => false,
             PacketHead { kind: PacketKind::Eager, position: 0, .. } => {
                 let length = MessageHeader::decode(packet.header).unwrap_or_default().length;
                 if !self.slabs.could_hold(length) {
@@ -41,7 +49,14 @@ impl Card {
         let message = || MessageHeader::decode(header).unwrap_or_default();
         let outcome = match head.kind {
             PacketKind::Eager => self.take_eager(message(), &packet.payload),
-            PacketKind::Offer => self.take_offer(message()),
+            PacketKind::Offer => {
+                self.search(Entry { offer: true, address: head.position, ..entry(message()) });
+                Ok(())
+            }
+            PacketKind::Credit => {
+                self.writes.event(Event::about(EventKind::Credited, entry(message())));
+                Ok(())
+            }
             PacketKind::Fetch => self.answer(FetchHeader::decode(header).unwrap_or_default()),
             PacketKind::Data => {
                 self.take_data(DataHeader::decode(header).unwrap_or_default(), &packet.payload)
@@ -54,12 +69,28 @@ impl Card {
     }
 
     fn take_eager(&mut self, header: MessageHeader, payload: &[u8]) -> Result<(), Fault> {
-        let inflow = match header.position {
-            0 => Some(self.match_eager(header)?),
-            _ => self.inflows.remove(&header.origin),
-        };
-        // The rest of a dropped message is dropped too.
-        let Some(inflow) = inflow else { return Ok(()) };
+        if header.position > 0 {
+            // The rest of a dropped message is dropped too.
+            let inflow = self.inflows.remove(&header.origin);
+            return inflow.map_or(Ok(()), |inflow| self.pour(inflow, header, payload));
+        }
+        let address = self.slabs.next_address().filter(|_| self.slabs.could_hold(header.length));
+        let address = address.ok_or(Fault::SlabTooSmall)?;
+        self.first_packet = Some((header, payload.to_vec()));
+        self.search(Entry { address, ..entry(header) });
+        Ok(())
+    }
+
+    /// The matcher has said where the message goes whose first packet waits.
+    pub(super) fn start_inflow(&mut self, inflow: Inflow) {
+        if let Some((header, payload)) = self.first_packet.take()
+            && let Err(fault) = self.pour(inflow, header, &payload)
+        {
+            self.fault(fault);
+        }
+    }
+
+    fn pour(&mut self, inflow: Inflow, header: MessageHeader, payload: &[u8]) -> Result<(), Fault> {
         let room = u64::from(inflow.room).saturating_sub(header.position) as usize;
         let (address, done) =
             (inflow.address + header.position, header.last.then_some(inflow.done));
@@ -79,52 +110,16 @@ impl Card {
         Ok(())
     }
 
-    fn match_eager(&mut self, header: MessageHeader) -> Result<Inflow, Fault> {
-        let length = header.length;
-        let address = self.slabs.next_address().filter(|_| self.slabs.could_hold(length));
-        let address = address.ok_or(Fault::SlabTooSmall)?;
-        let message = Message { length, address, offer: None };
-        Ok(match self.queues.arrive(envelope(header), message)? {
-            Some(receive) => Inflow {
-                address: receive.address,
-                room: receive.length,
-                done: match_event(EventKind::Received, receive, envelope(header), message),
-            },
-            None => {
-                self.slabs.consume(length);
-                let done = Event { kind: EventKind::Buffered, address, length, ..Event::default() };
-                Inflow { address, room: length, done }
-            }
-        })
-    }
-
-    fn take_offer(&mut self, header: MessageHeader) -> Result<(), Fault> {
-        let offer = Offer { origin: header.origin, cookie: header.cookie };
-        let message =
-            Message { length: header.length, address: header.position, offer: Some(offer) };
-        if let Some(receive) = self.queues.arrive(envelope(header), message)? {
-            self.fetch(receive, envelope(header), message, offer);
-        }
-        Ok(())
-    }
-
-    /// Asks for the payload of an offer that has met its receive.
-    pub(super) fn fetch(
-        &mut self,
-        receive: Receive,
-        envelope: Envelope,
-        message: Message,
-        offer: Offer,
-    ) {
-        self.writes.event(match_event(EventKind::Matched, receive, envelope, message));
+    /// Asks for as much of an offer's payload as a receive has room for.
+    pub(super) fn fetch(&mut self, offer: Entry, receive: Entry) {
         let header = FetchHeader {
             kind: PacketKind::Fetch,
             last: true,
             destination: offer.origin,
             origin: self.node,
-            position: message.address,
+            position: offer.address,
             cookie: offer.cookie,
-            length: message.length.min(receive.length),
+            length: receive.length,
             reply_address: receive.address,
             reply_cookie: receive.cookie,
             ..FetchHeader::default()
@@ -154,7 +149,7 @@ impl Card {
     }
 
     fn take_result(&mut self, head: PacketHead, payload: &[u8]) -> Result<(), Fault> {
-        let &Receive { address, cookie, .. } = self.results.front().ok_or(Fault::OutsideRegion)?;
+        let &Entry { address, cookie, .. } = self.results.front().ok_or(Fault::OutsideRegion)?;
         if head.last {
             self.results.pop_front();
         }
@@ -163,17 +158,6 @@ impl Card {
     }
 }
 
-fn envelope(MessageHeader { context, source, tag, .. }: MessageHeader) -> Envelope {
-    Envelope { context, source, tag }
-}
-
-/// An event that tells a receive which message it met.
-pub fn match_event(
-    kind: EventKind,
-    receive: Receive,
-    envelope: Envelope,
-    message: Message,
-) -> Event {
-    let Envelope { source, tag, .. } = envelope;
-    Event { kind, cookie: receive.cookie, source, tag, length: message.length, ..Event::default() }
+fn entry(MessageHeader { context, source, tag, origin, length, cookie, .. }: MessageHeader) -> Entry {
+    Entry { context, source, tag, origin, length, cookie, ..Entry::default() }
 }

@@ -2,7 +2,7 @@
 
 use super::Card;
 use matchwire_spec::{
-    ADDRESS_BITS, DOORBELL_PAGE, Doorbell, Fault, IDENTITY, LINE_BYTES, REGISTER_PAGE, Register,
+    ADDRESS_BITS, DOORBELL_PAGE, Doorbell, Fault, IDENTITY, LINE_BYTES, MAX_SEQUENCE_NUMBERS, REGISTER_PAGE, Register,
 };
 
 /// The entry of a page's table that lies at `offset`.
@@ -17,14 +17,14 @@ impl Card {
 
     /// What a register reads.
     pub fn register(&self, register: Register) -> u64 {
-        let queues = &self.queues;
+        let counts = &self.counts;
         match register {
             Register::Identity => IDENTITY,
             Register::BeatBytes => self.preset.beat_bytes() as u64,
             Register::BuiltEntries => self.preset.match_entries() as u64,
             Register::Node => self.node.into(),
-            Register::MatchEntries => queues.matcher.capacity as u64,
-            Register::ShortLimit => queues.short_limit.into(),
+            Register::MatchEntries => self.matcher.limit as u64,
+            Register::ShortLimit => counts.short_limit.into(),
             Register::RegionFirst => *self.region.start(),
             Register::RegionLast => *self.region.end(),
             Register::EventRing => self.writes.ring,
@@ -32,15 +32,18 @@ impl Card {
             Register::SlabBytes => self.slabs.size.into(),
             Register::WindowHead => self.window.head().into(),
             Register::FirstFault => self.first_fault as u64,
-            Register::PostedLength => queues.posted.length(),
-            Register::PostedPeak => queues.posted.peak(),
-            Register::UnexpectedLength => queues.unexpected.length(),
-            Register::UnexpectedPeak => queues.unexpected.peak(),
-            Register::Receives => queues.receives,
-            Register::ExpectedShort => queues.expected_messages.short,
-            Register::ExpectedLong => queues.expected_messages.long,
-            Register::UnexpectedShort => queues.unexpected_messages.short,
-            Register::UnexpectedLong => queues.unexpected_messages.long,
+            Register::PostedLength => counts.lengths[0],
+            Register::PostedPeak => counts.peaks[0],
+            Register::UnexpectedLength => counts.lengths[1],
+            Register::UnexpectedPeak => counts.peaks[1],
+            Register::Receives => counts.receives,
+            Register::ExpectedShort => counts.expected.short,
+            Register::ExpectedLong => counts.expected.long,
+            Register::UnexpectedShort => counts.unexpected.short,
+            Register::UnexpectedLong => counts.unexpected.long,
+            Register::PostedHeldPeak => self.matcher.peaks[0] as u64,
+            Register::UnexpectedHeldPeak => self.matcher.peaks[1] as u64,
+            Register::SequenceNumbers => self.matcher.numbers as u64,
         }
     }
 
@@ -64,10 +67,10 @@ impl Card {
     fn set(&mut self, register: Register, value: u64) {
         match register {
             Register::Node => self.node = value as u16,
-            Register::MatchEntries => {
-                self.queues.matcher.capacity = self.preset.match_entries().min(value as usize);
-            }
-            Register::ShortLimit => self.queues.short_limit = value as u32,
+            Register::MatchEntries | Register::SequenceNumbers if self.unlimited => {}
+            Register::MatchEntries => self.matcher.limit = self.preset.match_entries().min(value as usize),
+            Register::SequenceNumbers => self.matcher.numbers = value.min(MAX_SEQUENCE_NUMBERS.into()) as usize,
+            Register::ShortLimit => self.counts.short_limit = value as u32,
             Register::RegionFirst => self.region = value..=*self.region.end(),
             Register::RegionLast => self.region = *self.region.start()..=value,
             Register::EventRing => self.writes.restart(value),

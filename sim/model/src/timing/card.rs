@@ -4,6 +4,7 @@ use super::agenda::{Agenda, Happening, Place};
 use super::delays;
 use super::link::{CHANNELS, Flight, Link};
 use crate::{Card, Packet};
+use matchwire_baselines::{Baseline, Lists};
 use matchwire_fabric::{Output, PcieLane, Shape, Time, ToCard, ToHost};
 use matchwire_spec::{Channel, MatchTrace, READ_BURST_BYTES, RECORD_BYTES};
 use std::collections::VecDeque;
@@ -19,6 +20,8 @@ pub struct TimedCard {
     node: usize,
     shape: Shape,
     card: Card,
+    /// Prices each search in place of the matcher.
+    baseline: Option<(Baseline, Lists)>,
     link: Link,
     upstream: PcieLane,
     arrived: [VecDeque<(Packet, Flight)>; CHANNELS],
@@ -31,6 +34,7 @@ pub struct TimedCard {
     reads_free_at: Time,
     receiver_free_at: Time,
     matcher_free_at: Time,
+    answered_at: Time,
     writer_free_at: Time,
     /// Wakes that are on the agenda.
     alarms: Vec<Time>,
@@ -42,6 +46,7 @@ impl TimedCard {
             node,
             shape,
             card: Card::new(shape.preset),
+            baseline: None,
             link: Link::new(shape.preset),
             upstream: PcieLane::new(shape.pcie),
             arrived: Default::default(),
@@ -52,9 +57,15 @@ impl TimedCard {
             reads_free_at: Time::ZERO,
             receiver_free_at: Time::ZERO,
             matcher_free_at: Time::ZERO,
+            answered_at: Time::ZERO,
             writer_free_at: Time::ZERO,
             alarms: Vec::new(),
         }
+    }
+
+    pub fn match_as(&mut self, baseline: Baseline) {
+        self.card.never_spill();
+        self.baseline = Some((baseline, Lists::default()));
     }
 
     /// When a transaction that reaches the card at `at` takes effect.
@@ -80,6 +91,9 @@ impl TimedCard {
                 if let Some(answer) = self.card.accept(transaction) {
                     self.send_up(world.now + self.cycles(delays::LOAD), answer, world);
                 }
+                // A hand-over may have ended the search that asked.
+                let done = self.search(world);
+                self.collect_writes(|_| done);
             }
             Happening::Arrival(packet, flight) => {
                 let flight = flight.delayed(self.cycles(delays::RECEIVE));
@@ -110,7 +124,9 @@ impl TimedCard {
         }
         let done = self.search(world);
         let record_beats = RECORD_BYTES.div_ceil(self.shape.preset.beat_bytes()) as u64;
-        self.commands_free_at = done + self.cycles(record_beats + delays::COMMAND_INTERVAL);
+        // Our matcher takes the next command while it works on this one; a baseline's does not.
+        let taken = if self.baseline.is_some() { done } else { world.now };
+        self.commands_free_at = taken + self.cycles(record_beats + delays::COMMAND_INTERVAL);
         self.collect_writes(|_| done);
         true
     }
@@ -157,7 +173,7 @@ impl TimedCard {
             }
             let mut free_at = self.link.free_at(channel).max(pipeline) - pipeline;
             if channel == Channel::Fetch {
-                free_at = free_at.max(self.matcher_free_at);
+                free_at = free_at.max(self.answered_at);
             }
             let from_memory = self.card.sends_from_memory(channel);
             if !self.wait_until(free_at, world)
@@ -189,8 +205,11 @@ impl TimedCard {
     /// Charges the search that the card has just made, if any. Says when the card can go on.
     fn search(&mut self, world: &mut Surroundings) -> Time {
         let Some(trace) = self.card.next_trace() else { return world.now };
-        let at = self.matcher_free_at.max(world.now) + self.cycles(delays::MATCH);
-        self.matcher_free_at = at;
+        let priced = self.baseline.as_mut().and_then(|(baseline, lists)| Some(baseline.price(lists.record(&trace)?)));
+        let start = self.matcher_free_at.max(world.now);
+        self.matcher_free_at = start + priced.unwrap_or(self.cycles(delays::MATCH_INTERVAL));
+        let at = start + priced.unwrap_or(self.cycles(delays::MATCH));
+        self.answered_at = at;
         let trace = MatchTrace { cycles: delays::MATCH as u16, ..trace };
         world.outputs.push(Output::Match { node: self.node, at, trace });
         at

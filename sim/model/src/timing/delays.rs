@@ -25,7 +25,9 @@ pub const AGGREGATE: u64 = 34;
 pub const RECEIVE: u64 = 7;
 /// From one packet's end to the next packet's start, in the receiver.
 pub const PACKET_INTERVAL: u64 = 1;
-/// One search of a queue. The matcher does one at a time.
-pub const MATCH: u64 = 6;
+/// One search of a queue.
+pub const MATCH: u64 = 9;
+/// From one search to the next.
+pub const MATCH_INTERVAL: u64 = 3;
 /// From a payload or an event being ready to its DMA write.
 pub const WRITE: u64 = 8;

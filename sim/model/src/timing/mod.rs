@@ -8,6 +8,7 @@ mod switch;
 
 use agenda::{Agenda, Happening, Place};
 use card::{Surroundings, TimedCard};
+use matchwire_baselines::Baseline;
 use matchwire_fabric::{Fabric, Output, Shape, Time, ToCard};
 use switch::TimedSwitch;
 
@@ -27,6 +28,11 @@ impl ModelFabric {
             switch: TimedSwitch::new(shape),
             agenda: Agenda::default(),
         }
+    }
+
+    /// Gives every card queues without limit, whose searches take as long as this baseline's.
+    pub fn match_as(&mut self, baseline: Baseline) {
+        self.cards.iter_mut().for_each(|card| card.match_as(baseline));
     }
 }
 

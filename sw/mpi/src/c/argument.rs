@@ -121,7 +121,7 @@ impl Library {
         let cookie = Cookie(handle.value.wrapping_sub(REQUEST_BASE) as u32);
         match self.requests.get(cookie) {
             _ if handle.value == REQUEST_NULL => Ok(None),
-            Some(request) if !request.abandoned => Ok(Some(cookie)),
+            Some(request) if !request.abandoned && request.message.is_none() => Ok(Some(cookie)),
             _ => Err(handle
                 .refuse_handle(Class::Request, "is not a request, or has been completed or freed")),
         }

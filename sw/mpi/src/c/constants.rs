@@ -21,6 +21,9 @@ pub const REQUEST_NULL: c_int = 0x2c00_0000;
 /// Plus its cookie, the handle of a request.
 pub const REQUEST_BASE: c_int = 0xac00_0000_u32 as c_int;
 
+pub const MESSAGE_NULL: c_int = 0x2c00_0000;
+pub const MESSAGE_NO_PROC: c_int = 0x6c00_0000;
+
 /// The first predefined operation.
 pub const OP_BASE: c_int = 0x5800_0001;
 

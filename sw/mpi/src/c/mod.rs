@@ -43,6 +43,7 @@ mod entry;
 mod environment;
 mod point_to_point;
 mod pointer;
+mod probe;
 mod status;
 mod symbols;
 mod unsupported;

@@ -1,11 +1,10 @@
 //! Point-to-point communication: sends and receives.
 
-use super::argument::{Arg, incoming, outgoing, request_handle};
+use super::argument::{incoming, outgoing, request_handle};
 use super::constants::UNDEFINED;
 use super::pointer::{Choice, Pointer};
 use super::status::CStatus;
 use crate::buffer::Buffer;
-use crate::error::{Class, Result};
 use crate::library::Mode;
 use std::ffi::c_int;
 
@@ -88,15 +87,8 @@ functions! {
     }
 
     anytime fn MPI_Get_count(_, status: Pointer<CStatus>, datatype: c_int, count: Pointer<c_int>) {
-        let (bytes, size) = (received_bytes(status)?, datatype.datatype()?.size());
+        let (bytes, size) = (status.given()?.bytes(), datatype.datatype()?.size());
         let whole = c_int::try_from(bytes / size).ok().filter(|_| bytes.is_multiple_of(size));
         count.set(whole.unwrap_or(UNDEFINED))
     }
-}
-
-fn received_bytes(status: Arg<Pointer<CStatus>>) -> Result<usize> {
-    if status.is_ignored() {
-        return Err(Class::Arg.error("status is MPI_STATUS_IGNORE, which holds no count"));
-    }
-    Ok(status.get()?.bytes())
 }

@@ -54,15 +54,14 @@ unsupported! { refuse:
 
     // Point-to-point communication
     MPI_Bsend MPI_Bsend_init MPI_Buffer_attach MPI_Buffer_detach MPI_Buffer_flush MPI_Buffer_iflush
-    MPI_Cancel MPI_Grequest_complete MPI_Grequest_start MPI_Ibsend MPI_Improbe MPI_Imrecv MPI_Iprobe
-    MPI_Isendrecv MPI_Isendrecv_replace MPI_Mprobe MPI_Mrecv MPI_Parrived MPI_Pready MPI_Pready_list
-    MPI_Pready_range MPI_Precv_init MPI_Probe MPI_Psend_init MPI_Recv_init MPI_Request_get_status
-    MPI_Request_get_status_all MPI_Request_get_status_any MPI_Request_get_status_some MPI_Rsend_init
-    MPI_Send_init MPI_Ssend_init MPI_Start MPI_Startall MPI_Status_c2f MPI_Status_c2f08
-    MPI_Status_f082c MPI_Status_f082f MPI_Status_f2c MPI_Status_f2f08 MPI_Status_get_error
-    MPI_Status_get_source MPI_Status_get_tag MPI_Status_set_cancelled MPI_Status_set_elements
-    MPI_Status_set_elements_x MPI_Status_set_error MPI_Status_set_source MPI_Status_set_tag
-    MPI_Test_cancelled
+    MPI_Grequest_complete MPI_Grequest_start MPI_Ibsend MPI_Isendrecv MPI_Isendrecv_replace
+    MPI_Parrived MPI_Pready MPI_Pready_list MPI_Pready_range MPI_Precv_init MPI_Psend_init
+    MPI_Recv_init MPI_Request_get_status MPI_Request_get_status_all MPI_Request_get_status_any
+    MPI_Request_get_status_some MPI_Rsend_init MPI_Send_init MPI_Ssend_init MPI_Start MPI_Startall
+    MPI_Status_c2f MPI_Status_c2f08 MPI_Status_f082c MPI_Status_f082f MPI_Status_f2c
+    MPI_Status_f2f08 MPI_Status_get_error MPI_Status_get_source MPI_Status_get_tag
+    MPI_Status_set_cancelled MPI_Status_set_elements MPI_Status_set_elements_x MPI_Status_set_error
+    MPI_Status_set_source MPI_Status_set_tag
 
     // Groups, communicators and caching
     MPI_Attr_delete MPI_Attr_get MPI_Attr_put MPI_Comm_accept MPI_Comm_attach_buffer

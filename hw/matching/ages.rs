@@ -1,0 +1,158 @@
+use super::pool::Pool;
+use super::{Holdings, Limits, Number};
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+
+/// Gives out the 2^`E` slots of each queue, and knows the order in which they were filled.
+///
+/// An entry's number has `I` = `E + 1` bits: its slot, above a bit that is set if it is unexpected.
+/// The outputs are right from the second cycle after an entry comes or goes.
+#[derive(LogicBlock, Default)]
+pub struct Ages<const E: usize, const I: usize> {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    pub limits: Signal<In, Limits>,
+    pub holdings: Signal<Out, Holdings>,
+    /// The queue that the next five are about.
+    pub unexpected: Signal<In, Bit>,
+    pub full: Signal<Out, Bit>,
+    pub empty: Signal<Out, Bit>,
+    pub oldest: Signal<Out, Bits<I>>,
+    pub vacant: Signal<Out, Bits<I>>,
+    /// `vacant` is filled.
+    pub enter: Signal<In, Bit>,
+    /// What a receive that enters is numbered.
+    pub number: Signal<Out, Number>,
+    pub leave: Signal<In, Bit>,
+    pub leaving: Signal<In, Bits<I>>,
+
+    pools: [Pool<E>; 2],
+    /// Each queue is one list. Its ends are known from `heads` and `tails`, not from these.
+    younger: RAM<Bits<I>, I>,
+    older: RAM<Bits<I>, I>,
+    heads: [DFF<Bits<I>>; 2],
+    tails: [DFF<Bits<I>>; 2],
+    counter: DFF<Number>,
+    numbers_out: DFF<Bit>,
+    /// What happened to the entry `moved` in the cycle before.
+    entered: DFF<Bit>,
+    was_empty: DFF<Bit>,
+    left: DFF<Bit>,
+    moved: DFF<Bits<I>>,
+
+    slot: Signal<Local, Bits<E>>,
+    new_entry: Signal<Local, Bits<I>>,
+    has_none: Signal<Local, Bit>,
+    head: Signal<Local, Bits<I>>,
+    tail: Signal<Local, Bits<I>>,
+}
+
+impl<const E: usize, const I: usize> Logic for Ages<E, I> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, counter, numbers_out, entered, was_empty, left, moved);
+        self.holdings.next.posted = self.pools[0].length.val();
+        self.holdings.next.posted_peak = self.pools[0].peak.val();
+        self.holdings.next.unexpected = self.pools[1].length.val();
+        self.holdings.next.unexpected_peak = self.pools[1].peak.val();
+        self.holdings.next.numbers_out = self.numbers_out.q.val();
+        self.number.next = self.counter.q.val();
+
+        self.full.next = self.pools[0].full.val();
+        self.has_none.next = self.pools[0].length.val() == 0;
+        self.oldest.next = self.heads[0].q.val();
+        self.slot.next = self.pools[0].vacant.val();
+        if self.unexpected.val() {
+            self.full.next = self.pools[1].full.val();
+            self.has_none.next = self.pools[1].length.val() == 0;
+            self.oldest.next = self.heads[1].q.val();
+            self.slot.next = self.pools[1].vacant.val();
+        }
+        self.new_entry.next = bit_cast::<I, E>(self.slot.val()) << 1;
+        self.new_entry.next = self.new_entry.val().replace_bit(0, self.unexpected.val());
+        self.vacant.next = self.new_entry.val();
+        self.empty.next = self.has_none.val();
+
+        self.entered.d.next = self.enter.val();
+        self.was_empty.d.next = self.has_none.val();
+        self.left.d.next = self.leave.val();
+        if self.enter.val() {
+            self.moved.d.next = self.new_entry.val();
+        } else if self.leave.val() {
+            self.moved.d.next = self.leaving.val();
+        }
+
+        self.head.next = self.heads[0].q.val();
+        self.tail.next = self.tails[0].q.val();
+        if self.moved.q.val().get_bit(0) {
+            self.head.next = self.heads[1].q.val();
+            self.tail.next = self.tails[1].q.val();
+        }
+        self.younger.read_clock.next = self.clock.val();
+        self.younger.write_clock.next = self.clock.val();
+        self.older.read_clock.next = self.clock.val();
+        self.older.write_clock.next = self.clock.val();
+        self.younger.read_address.next = self.leaving.val();
+        self.older.read_address.next = self.leaving.val();
+        if self.entered.q.val() {
+            self.younger.write_enable.next = !self.was_empty.q.val();
+            self.younger.write_address.next = self.tail.val();
+            self.younger.write_data.next = self.moved.q.val();
+            self.older.write_enable.next = true;
+            self.older.write_address.next = self.moved.q.val();
+            self.older.write_data.next = self.tail.val();
+        } else {
+            self.younger.write_enable.next =
+                self.left.q.val() && (self.moved.q.val() != self.head.val());
+            self.younger.write_address.next = self.older.read_data.val();
+            self.younger.write_data.next = self.younger.read_data.val();
+            self.older.write_enable.next =
+                self.left.q.val() && (self.moved.q.val() != self.tail.val());
+            self.older.write_address.next = self.younger.read_data.val();
+            self.older.write_data.next = self.older.read_data.val();
+        }
+
+        for i in 0..2 {
+            self.pools[i].clock.next = self.clock.val();
+            self.pools[i].reset.next = self.reset.val();
+            self.pools[i].limit.next = self.limits.val().entries;
+            self.pools[i].take.next = self.enter.val() && (self.unexpected.val() == (i == 1));
+            self.pools[i].release_slot.next =
+                self.leave.val() && (self.leaving.val().get_bit(0) == (i == 1));
+            self.pools[i].released.next = self.leaving.val().get_bits::<E>(1);
+
+            self.heads[i].clock.next = self.clock.val();
+            self.heads[i].d.next = self.heads[i].q.val();
+            self.tails[i].clock.next = self.clock.val();
+            self.tails[i].d.next = self.tails[i].q.val();
+            if self.entered.q.val() && (self.moved.q.val().get_bit(0) == (i == 1)) {
+                self.tails[i].d.next = self.moved.q.val();
+                if self.was_empty.q.val() {
+                    self.heads[i].d.next = self.moved.q.val();
+                }
+            }
+            if self.left.q.val() && (self.moved.q.val().get_bit(0) == (i == 1)) {
+                if self.moved.q.val() == self.head.val() {
+                    self.heads[i].d.next = self.younger.read_data.val();
+                }
+                if self.moved.q.val() == self.tail.val() {
+                    self.tails[i].d.next = self.older.read_data.val();
+                }
+            }
+        }
+
+        // Numbers start again whenever no receive has one, so they never wrap past a live one.
+        self.numbers_out.d.next =
+            (self.counter.q.val() >= self.limits.val().numbers) && self.pools[0].length.val().any();
+        if self.enter.val() && !self.unexpected.val() {
+            self.counter.d.next = self.counter.q.val() + 1;
+        } else if self.pools[0].length.val() == 0 {
+            self.counter.d.next = 0.into();
+        }
+        if self.reset.val() {
+            self.counter.d.next = 0.into();
+            self.entered.d.next = false;
+            self.left.d.next = false;
+        }
+    }
+}

@@ -1,0 +1,152 @@
+use super::{Number, Phase};
+use crate::cells::{ForwardingRam, bundle};
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+
+bundle! {
+    /// A node, with its sequence number, so that a list tells its head's age in one read.
+    struct Link<const J: usize> {
+        node: Bits<J>,
+        number: Number,
+    }
+}
+
+/// First-in, first-out lists of entries. Both are numbered in `I` bits.
+///
+/// A list is a ring, linked both ways, in which the list itself is one node. So its head and tail
+/// are just its neighbours, and any entry leaves by the same two writes. A node has `J` = `I + 1`
+/// bits: its number, above a bit that is set for a list.
+///
+/// | phase | reads | writes for the job before |
+/// |---|---|---|
+/// | `First` | the list's neighbours | the neighbours of an entry that comes or goes |
+/// | `Second` | the neighbours of the entry that may go | a new entry's own links |
+#[derive(LogicBlock, Default)]
+pub struct Lists<const I: usize, const J: usize> {
+    pub clock: Signal<In, Clock>,
+    pub phase: Signal<In, Phase>,
+    pub advance: Signal<In, Bit>,
+    /// With `advance`: the next job's list, if it has one.
+    pub found: Signal<In, Bit>,
+    pub list: Signal<In, Bits<I>>,
+    /// In `Second` the list's head. In `Onward` the entry after the last `victim`, if `more`.
+    pub front: Signal<Out, Bits<I>>,
+    pub more: Signal<Out, Bit>,
+    /// In the same two: the entry that may go.
+    pub victim: Signal<In, Bits<I>>,
+    /// From `Third` on: the list has entries, and its oldest.
+    pub listed: Signal<Out, Bit>,
+    pub head: Signal<Out, Bits<I>>,
+    pub head_number: Signal<Out, Number>,
+    /// Throughout `First`: `entry` enters its queue; it joins this list, or `vacant` if there is
+    /// none; the victim leaves.
+    pub entering: Signal<In, Bit>,
+    pub append: Signal<In, Bit>,
+    pub remove: Signal<In, Bit>,
+    pub entry: Signal<In, Bits<I>>,
+    pub number: Signal<In, Number>,
+    pub vacant: Signal<In, Bits<I>>,
+    /// The victim is all that is left in the list `its_list`.
+    pub alone: Signal<Out, Bit>,
+    pub its_list: Signal<Out, Bits<I>>,
+
+    younger: ForwardingRam<Link<J>, J>,
+    older: ForwardingRam<Bits<J>, J>,
+
+    ring: DFF<Bits<J>>,
+    has_entries: DFF<Bit>,
+    oldest: DFF<Link<J>>,
+    youngest: DFF<Bits<J>>,
+    /// The victim's neighbours. In `Second` they are those of the entry `entered` instead.
+    next_link: DFF<Link<J>>,
+    previous: DFF<Bits<J>>,
+    linking: DFF<Bit>,
+    entered: DFF<Bits<J>>,
+
+    first_node: Signal<Local, Bits<J>>,
+    oldest_node: Signal<Local, Bits<J>>,
+    next_node: Signal<Local, Bits<J>>,
+    new_node: Signal<Local, Bits<J>>,
+    joined_ring: Signal<Local, Bits<J>>,
+    tail: Signal<Local, Bits<J>>,
+    asked: Signal<Local, Bits<J>>,
+}
+
+impl<const I: usize, const J: usize> Logic for Lists<I, J> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, ring, has_entries, oldest, youngest, next_link, previous);
+        dff_setup!(self, clock, linking, entered);
+        clock!(self, clock, younger, older);
+        self.first_node.next = self.younger.read_data.val().node;
+        self.oldest_node.next = self.oldest.q.val().node;
+        self.next_node.next = self.next_link.q.val().node;
+        self.front.next = self.first_node.val().get_bits::<I>(1);
+        if self.phase.val() == Phase::Onward {
+            self.front.next = self.next_node.val().get_bits::<I>(1);
+        }
+        self.more.next = !self.next_node.val().get_bit(0);
+        self.listed.next = self.has_entries.q.val();
+        self.head.next = self.oldest_node.val().get_bits::<I>(1);
+        self.head_number.next = self.oldest.q.val().number;
+        self.alone.next = self.next_node.val().get_bit(0) && self.previous.q.val().get_bit(0);
+        self.its_list.next = self.previous.q.val().get_bits::<I>(1);
+
+        self.asked.next = bit_cast::<J, I>(self.victim.val()) << 1;
+        if self.phase.val() == Phase::First {
+            self.asked.next = (bit_cast::<J, I>(self.list.val()) << 1) | 1;
+        }
+        self.younger.read_address.next = self.asked.val();
+        self.older.read_address.next = self.asked.val();
+        if self.phase.val() == Phase::Second {
+            // The job before may have emptied the list since the directory found it.
+            self.has_entries.d.next = self.has_entries.q.val() && !self.first_node.val().get_bit(0);
+            self.oldest.d.next = self.younger.read_data.val();
+            self.youngest.d.next = self.older.read_data.val();
+        }
+        if self.phase.val() == Phase::Third {
+            self.next_link.d.next = self.younger.read_data.val();
+            self.previous.d.next = self.older.read_data.val();
+        }
+
+        self.new_node.next = bit_cast::<J, I>(self.entry.val()) << 1;
+        self.joined_ring.next = self.ring.q.val();
+        self.tail.next = self.youngest.q.val();
+        if !self.has_entries.q.val() {
+            self.joined_ring.next = (bit_cast::<J, I>(self.vacant.val()) << 1) | 1;
+            self.tail.next = self.joined_ring.val();
+        }
+        self.linking.d.next = self.advance.val() && self.entering.val();
+        if self.advance.val() {
+            self.ring.d.next = (bit_cast::<J, I>(self.list.val()) << 1) | 1;
+            self.has_entries.d.next = self.found.val();
+            self.entered.d.next = self.new_node.val();
+            // An entry of another class is linked to itself, so that removing it does no harm.
+            self.next_link.d.next.node = self.new_node.val();
+            self.previous.d.next = self.new_node.val();
+            if self.append.val() {
+                self.next_link.d.next.node = self.joined_ring.val();
+                self.previous.d.next = self.tail.val();
+            }
+        }
+
+        self.younger.write_enable.next =
+            self.append.val() || self.remove.val() || self.linking.q.val();
+        self.older.write_enable.next =
+            self.append.val() || self.remove.val() || self.linking.q.val();
+        self.younger.write_address.next = self.previous.q.val();
+        self.younger.write_data.next = self.next_link.q.val();
+        self.older.write_address.next = self.next_node.val();
+        self.older.write_data.next = self.previous.q.val();
+        if self.append.val() {
+            self.younger.write_address.next = self.tail.val();
+            self.younger.write_data.next.node = self.new_node.val();
+            self.younger.write_data.next.number = self.number.val();
+            self.older.write_address.next = self.joined_ring.val();
+            self.older.write_data.next = self.new_node.val();
+        } else if self.linking.q.val() {
+            self.younger.write_address.next = self.entered.q.val();
+            self.older.write_address.next = self.entered.q.val();
+        }
+    }
+}

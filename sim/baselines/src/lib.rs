@@ -1,0 +1,13 @@
+//! Other ways of matching, as cost models: none of them is built.
+//!
+//! [`Lists`] follows a run's searches to find what a linear list would have inspected, and a
+//! [`Baseline`] puts a price on that.
+
+#![forbid(unsafe_code)]
+
+mod costs;
+mod lists;
+mod order;
+
+pub use costs::{Baseline, Costs, Kind};
+pub use lists::{Lists, Walk};

@@ -1,0 +1,148 @@
+//! The card's part of both queues, and its side of a hand-over.
+
+use matchwire_spec::{Entry, Fault, Handover, HandoverKind, MAX_SEQUENCE_NUMBERS, Queue, Role};
+use matchwire_table::{Set, Table, Wanted};
+use std::collections::VecDeque;
+
+/// How a search or a hand-over ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Answer {
+    Hit { search: Entry, found: Entry },
+    /// A miss that joins no queue.
+    Missed(Entry),
+    Queued(Entry),
+    Spilled(Entry),
+    Asked { search: Entry, found: bool },
+    Evicted(Entry),
+    Paused,
+}
+
+/// While the matcher is paused: the search that asked, and what it has been lent.
+#[derive(Default)]
+struct Pause {
+    search: Option<Entry>,
+    lent: Option<Entry>,
+}
+
+#[derive(Default)]
+pub struct Matcher {
+    /// These two are `MatchEntries` and `SequenceNumbers`.
+    pub limit: usize,
+    pub numbers: usize,
+    pub answers: VecDeque<Answer>,
+    /// By `Queue`, as are the next three.
+    held: [Table; 2],
+    pub peaks: [usize; 2],
+    older: [bool; 2],
+    younger: [bool; 2],
+    numbers_used: usize,
+    vouchers: Set<(Queue, Wanted)>,
+    pause: Option<Pause>,
+}
+
+impl Matcher {
+    pub fn new(limit: usize) -> Self {
+        Self { limit, numbers: MAX_SEQUENCE_NUMBERS as usize, ..Self::default() }
+    }
+
+    pub fn is_paused(&self) -> bool {
+        self.pause.is_some()
+    }
+
+    pub fn held(&self, queue: Queue) -> usize {
+        self.held[queue as usize].len()
+    }
+
+    pub fn numbers_out(&self) -> bool {
+        self.held(Queue::Posted) > 0 && self.numbers_used >= self.numbers
+    }
+
+    /// Not while it is paused.
+    pub fn search(&mut self, search: Entry) {
+        let queue = search.role.searches();
+        let (older, younger) = (self.older[queue as usize], self.younger[queue as usize]);
+        let found = self.held[queue as usize].find(&search).is_some();
+        let vouched = || self.vouchers.contains(&(queue, Wanted::by(&search)));
+        let in_doubt = match search.role {
+            Role::Cancel => older || younger,
+            _ => older && !vouched() || younger && !found,
+        };
+        if in_doubt {
+            self.pause = Some(Pause { search: Some(search), lent: None });
+            self.answers.push_back(Answer::Asked { search, found });
+        } else {
+            self.settle(search, None);
+        }
+    }
+
+    pub fn hand_over(&mut self, handover: Handover) -> Result<(), Fault> {
+        let outcome = self.act(handover.kind, handover.entry().ok_or(Fault::BadCommand)?);
+        if let Some(Pause { search, lent }) = self.pause.take_if(|_| handover.resume) {
+            self.older = [handover.older_receives, handover.older_messages];
+            self.younger = [handover.younger_receives, handover.younger_messages];
+            search.into_iter().for_each(|search| self.settle(search, lent));
+        } else if handover.kind == HandoverKind::Pause && !self.is_paused() {
+            self.pause = Some(Pause::default());
+            self.answers.push_back(Answer::Paused);
+        }
+        outcome
+    }
+
+    fn act(&mut self, kind: HandoverKind, entry: Entry) -> Result<(), Fault> {
+        let queue = entry.role.joins().ok_or(Fault::BadCommand);
+        match (kind, &mut self.pause) {
+            (HandoverKind::Nothing | HandoverKind::Pause, _) => {}
+            (HandoverKind::Vouch, _) => {
+                self.vouchers.insert((entry.role.searches(), Wanted::by(&entry)));
+            }
+            (HandoverKind::Lend, Some(Pause { search: Some(_), lent })) => *lent = Some(entry),
+            (HandoverKind::Evict, Some(_)) => {
+                self.vouchers.clear();
+                for _ in 0..entry.length {
+                    let table = &mut self.held[queue? as usize];
+                    let oldest = table.ages_from(0).next();
+                    let evicted = oldest.and_then(|age| table.remove(age));
+                    self.answers.push_back(Answer::Evicted(evicted.ok_or(Fault::BadCommand)?));
+                }
+            }
+            (HandoverKind::Restore, Some(_)) if self.held[queue? as usize].len() < self.limit => {
+                self.keep(queue?, entry);
+            }
+            _ => return Err(Fault::BadCommand),
+        }
+        Ok(())
+    }
+
+    /// Ends a search, by what was lent or else by the card's own entries.
+    fn settle(&mut self, search: Entry, lent: Option<Entry>) {
+        let table = &mut self.held[search.role.searches() as usize];
+        let found = lent.or_else(|| table.hit(table.find(&search)?, search.role));
+        let answer = match (found, search.role.joins()) {
+            (Some(found), _) => Answer::Hit { search, found },
+            (None, None) => Answer::Missed(search),
+            (None, Some(queue)) if self.overflows(queue) => {
+                self.younger[queue as usize] = true;
+                Answer::Spilled(search)
+            }
+            (None, Some(queue)) => {
+                self.keep(queue, search);
+                Answer::Queued(search)
+            }
+        };
+        self.answers.push_back(answer);
+    }
+
+    fn overflows(&self, queue: Queue) -> bool {
+        self.held(queue) >= self.limit
+            || self.younger[queue as usize]
+            || queue == Queue::Posted && self.numbers_out()
+    }
+
+    fn keep(&mut self, queue: Queue, entry: Entry) {
+        if queue == Queue::Posted {
+            self.numbers_used = if self.held(queue) == 0 { 1 } else { self.numbers_used + 1 };
+        }
+        self.held[queue as usize].push(entry);
+        self.peaks[queue as usize] = self.peaks[queue as usize].max(self.held(queue));
+    }
+}

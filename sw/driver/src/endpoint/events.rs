@@ -1,0 +1,136 @@
+//! Taking the card's events, and what each of them brings about.
+
+use super::Endpoint;
+use crate::completion::Half;
+use crate::{Address, Bus, Completion, Cookie, Error, Outcome, Receipt, Wanted, Work};
+use matchwire_spec::{Event, EventKind, Opcode, SendCommand};
+
+impl<B: Bus> Endpoint<B> {
+    /// The next completion, if there is one by now.
+    pub fn poll(&mut self) -> Result<Option<Completion>, Error> {
+        while self.completions.is_empty() && self.poll_event()? {}
+        self.send_errands()?;
+        Ok(self.completions.pop_front())
+    }
+
+    /// The next completion, however long it takes.
+    pub fn wait(&mut self) -> Result<Completion, Error> {
+        loop {
+            self.send_errands()?;
+            match self.completions.pop_front() {
+                Some(completion) => return Ok(completion),
+                None => self.await_event()?,
+            }
+        }
+    }
+
+    /// Says whether there was one.
+    pub(super) fn poll_event(&mut self) -> Result<bool, Error> {
+        let Some(event) = self.ring.poll(&mut self.bus)? else {
+            return self.ring_doorbells().map(|()| false);
+        };
+        self.handle(event)?;
+        self.tend_spill(event).map(|()| true)
+    }
+
+    pub(super) fn await_event(&mut self) -> Result<(), Error> {
+        let event = self.next_event()?;
+        self.tend_spill(event)
+    }
+
+    /// Takes events until one of these kinds comes, and starts no hand-over meanwhile.
+    pub(super) fn await_kind(&mut self, kinds: &[EventKind]) -> Result<Event, Error> {
+        loop {
+            let event = self.next_event()?;
+            if kinds.contains(&event.kind) {
+                return Ok(event);
+            }
+        }
+    }
+
+    /// An eager payload needs its sender's share of the buffer no longer.
+    pub(super) fn give_credit(&mut self, node: u16, length: u32) {
+        if let Some(length) = self.credits.finish(node, length) {
+            let (opcode, words) = (Opcode::Credit, super::words(&[]));
+            let credit = SendCommand { opcode, words, node, length, ..SendCommand::default() };
+            self.errands.push_back(credit.encode());
+        }
+    }
+
+    /// Issues the driver's own commands, as far as the window has room. They cannot be issued as
+    /// they arise, since that may be half way through another command.
+    pub(super) fn send_errands(&mut self) -> Result<(), Error> {
+        while self.window.free_lines() > 0
+            && let Some(record) = self.errands.pop_front()
+        {
+            self.issue(self.paths.for_record(), record, &[])?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn rescue_dry_card(&mut self) -> Result<(), Error> {
+        if self.slabs.card_is_dry() { self.slabs.replenish(&mut self.bus) } else { Ok(()) }
+    }
+
+    fn next_event(&mut self) -> Result<Event, Error> {
+        self.ring_doorbells()?;
+        let event = self.ring.wait(&mut self.bus)?;
+        self.handle(event).map(|()| event)
+    }
+
+    /// A doorbell is an uncached store, so it is best rung when the host would only be waiting.
+    fn ring_doorbells(&mut self) -> Result<(), Error> {
+        self.ring.report_while_idle(&mut self.bus);
+        self.slabs.replenish(&mut self.bus)
+    }
+
+    fn handle(&mut self, event: Event) -> Result<(), Error> {
+        self.window.advance(event.window_head);
+        let (entry, cookie) = (event.entry(), Cookie(event.cookie));
+        let mut complete = |outcome| self.completions.push_back(Completion { cookie, outcome });
+        match event.kind {
+            EventKind::Faulted => return Err(Error::Faulted(event.fault)),
+            EventKind::Sent | EventKind::Reduced => complete(Outcome::Done),
+            EventKind::Cancelled => complete(Outcome::Cancelled),
+            EventKind::Received => {
+                complete(Outcome::Received(Receipt::of(&entry)));
+                self.give_credit(event.origin, event.length);
+            }
+            EventKind::Matched | EventKind::Fetched => {
+                let receipt = (event.kind == EventKind::Matched).then(|| Receipt::of(&entry));
+                self.completions.extend(self.rendezvous.half(event.cookie, receipt));
+            }
+            EventKind::Claimed => {
+                let ticket = self.tickets.ticket(Half::Claimed, &entry);
+                self.complete_once_landed(ticket, &entry, cookie);
+            }
+            EventKind::Buffered => {
+                let ticket = self.tickets.ticket(Half::Landed, &entry);
+                self.slabs.landed(ticket, Address(event.address), event.length)?;
+                self.completions.extend(self.landing.remove(&ticket));
+                self.rescue_dry_card()?;
+            }
+            EventKind::SlabClosed => {
+                self.slabs.closed(Address(event.address), event.length)?;
+                self.rescue_dry_card()?;
+            }
+            EventKind::Credited => self.credits.refund(event.origin, event.length),
+            EventKind::Probed => self.probed(event.found.then_some(entry)),
+            EventKind::Spilled if self.on_host.is_some() => self.match_on_host(entry)?,
+            EventKind::Spilled => {
+                let queue = event.role.joins().ok_or(Error::BadEvent)?;
+                self.bus.note(Work::Lookup);
+                self.spilled[queue as usize].keep_spilled(entry);
+            }
+            EventKind::WindowFreed
+            | EventKind::Offered
+            | EventKind::Evicted
+            | EventKind::Asked
+            | EventKind::Paused => {}
+        }
+        if matches!(event.kind, EventKind::Buffered | EventKind::Offered | EventKind::Spilled) {
+            self.absent.retain(|wanted| !Wanted::accepting(&entry).contains(wanted));
+        }
+        Ok(())
+    }
+}

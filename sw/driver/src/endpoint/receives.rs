@@ -1,0 +1,179 @@
+//! Receives, probes and cancels.
+
+use super::{Endpoint, words};
+use crate::completion::Half;
+use crate::slabs::Ticket;
+use crate::{
+    Address, Bus, Completion, Cookie, Error, Message, Outcome, Parked, Receipt, Span, Wanted, Work,
+};
+use matchwire_spec::{Entry, FetchCommand, MatchTrace, Opcode, PostCommand, Role};
+
+/// The most failed probes to remember.
+const MOST_ABSENT: usize = 32;
+
+/// A probe or claim that the card has yet to answer, and then its answer.
+pub(super) enum Probing {
+    Asked(Entry),
+    Answered(Option<Message>),
+}
+
+impl<B: Bus> Endpoint<B> {
+    /// Receives a message.
+    pub fn post(&mut self, wanted: Wanted, buffer: Span, cookie: Cookie) -> Result<(), Error> {
+        let (address, length) = self.checked(buffer)?;
+        self.search(Entry { address, length, cookie: cookie.0, ..wanted.search(Role::Receive) })
+    }
+
+    /// Withdraws a receive. It completes as cancelled, unless it has met its message already.
+    pub fn cancel(&mut self, wanted: Wanted, Cookie(cookie): Cookie) -> Result<(), Error> {
+        self.search(Entry { cookie, ..wanted.search(Role::Cancel) })
+    }
+
+    /// The message that a receive would take now.
+    pub fn probe(&mut self, wanted: Wanted) -> Result<Option<Receipt>, Error> {
+        Ok(self.look(wanted, Role::Probe)?.map(|message| message.receipt()))
+    }
+
+    /// The same, but no other receive can take that message.
+    pub fn claim(&mut self, wanted: Wanted) -> Result<Option<Message>, Error> {
+        self.look(wanted, Role::Claim)
+    }
+
+    /// After a probe or claim has failed, waits until it is worth another, or for a completion.
+    pub fn await_arrival(&mut self, wanted: Wanted) -> Result<(), Error> {
+        while self.absent.contains(&wanted) && self.completions.is_empty() {
+            self.send_errands()?;
+            self.await_event()?;
+        }
+        Ok(())
+    }
+
+    /// Receives a message that has been claimed.
+    pub fn receive(&mut self, message: Message, buffer: Span, cookie: Cookie) -> Result<(), Error> {
+        self.deliver(message, buffer, cookie)?;
+        self.send_errands()
+    }
+
+    /// Copies as much of a parked payload as fits, and frees its room.
+    pub fn collect(&mut self, parked: Parked, buffer: &mut [u8]) -> Result<(), Error> {
+        let bytes = buffer.len().min(parked.length as usize);
+        self.slabs.take(&mut self.bus, parked.ticket, &mut buffer[..bytes])?;
+        self.give_credit(parked.origin, parked.length);
+        self.rescue_dry_card()?;
+        self.send_errands()
+    }
+
+    pub(super) fn complete_once_landed(&mut self, ticket: Ticket, message: &Entry, cookie: Cookie) {
+        let parked = Parked { ticket, origin: message.origin, length: message.length };
+        let completion =
+            Completion { cookie, outcome: Outcome::Parked(Receipt::of(message), parked) };
+        if self.slabs.has_landed(ticket) {
+            self.completions.push_back(completion);
+        } else {
+            self.landing.insert(ticket, completion);
+        }
+    }
+
+    pub(super) fn probed(&mut self, found: Option<Entry>) {
+        let Some(Probing::Asked(search)) = self.probing else { return };
+        let message = found.map(|entry| match search.role {
+            Role::Claim => self.claimed(entry),
+            _ => Message { entry, ticket: None },
+        });
+        if message.is_none() {
+            self.absent.truncate(MOST_ABSENT - 1);
+            self.absent.push_front(Wanted::by(&search));
+        }
+        self.probing = Some(Probing::Answered(message));
+    }
+
+    /// Does the matcher's work in software, for a card that holds no entries.
+    pub(super) fn match_on_host(&mut self, search: Entry) -> Result<(), Error> {
+        let Some(queues) = &mut self.on_host else { return Ok(()) };
+        let searched = &mut queues[search.role.searches() as usize];
+        let found = searched.find(&search).and_then(|age| searched.hit(age, search.role));
+        if let (None, Some(queue)) = (found, search.role.joins()) {
+            queues[queue as usize].push(search);
+        }
+        self.bus.note(Work::Search(MatchTrace::new(&search, found.as_ref())));
+        match (search.role, found) {
+            (Role::Probe | Role::Claim, _) => self.probed(found),
+            (_, None) => {}
+            (Role::Cancel, Some(Entry { cookie, .. })) => {
+                let cookie = Cookie(cookie);
+                self.completions.push_back(Completion { cookie, outcome: Outcome::Cancelled });
+            }
+            (Role::Message, Some(receive)) => return self.pair(search, receive),
+            (Role::Receive, Some(message)) => return self.pair(message, search),
+        }
+        Ok(())
+    }
+
+    /// A loop of probes asks the card again only when a message that could fit has come.
+    fn look(&mut self, wanted: Wanted, role: Role) -> Result<Option<Message>, Error> {
+        // The host's own queues know only of the messages whose events it has taken.
+        while (self.absent.contains(&wanted) || self.on_host.is_some()) && self.poll_event()? {}
+        self.send_errands()?;
+        if self.absent.contains(&wanted) {
+            return Ok(None);
+        }
+        self.probing = Some(Probing::Asked(wanted.search(role)));
+        self.search(wanted.search(role))?;
+        loop {
+            match self.probing.take_if(|probing| matches!(probing, Probing::Answered(_))) {
+                Some(Probing::Answered(message)) => return Ok(message),
+                _ => self.await_event()?,
+            }
+        }
+    }
+
+    fn search(&mut self, search: Entry) -> Result<(), Error> {
+        if self.on_host.is_some() {
+            self.match_on_host(search)?;
+            return self.send_errands();
+        }
+        self.vouch_ahead(search);
+        let Entry { any_source, any_tag, context, source, tag, length, address, cookie, .. } = search;
+        let opcode = match search.role {
+            Role::Probe => Opcode::Probe,
+            Role::Claim => Opcode::Claim,
+            Role::Cancel => Opcode::Cancel,
+            Role::Receive | Role::Message => Opcode::Post,
+        };
+        let key = PostCommand { any_source, any_tag, context, source, tag, ..Default::default() };
+        let command = PostCommand { opcode, words: words(&[]), length, address, cookie, ..key };
+        self.issue(self.paths.for_record(), command.encode(), &[])
+    }
+
+    fn claimed(&mut self, entry: Entry) -> Message {
+        Message { entry, ticket: (!entry.offer).then(|| self.tickets.ticket(Half::Claimed, &entry)) }
+    }
+
+    fn pair(&mut self, message: Entry, receive: Entry) -> Result<(), Error> {
+        let buffer = Span { address: Address(receive.address), bytes: receive.length as usize };
+        let message = self.claimed(message);
+        self.deliver(message, buffer, Cookie(receive.cookie))
+    }
+
+    fn deliver(&mut self, message: Message, buffer: Span, cookie: Cookie) -> Result<(), Error> {
+        let (address, room) = self.checked(buffer)?;
+        if let Some(ticket) = message.ticket {
+            self.complete_once_landed(ticket, &message.entry, cookie);
+            return Ok(());
+        }
+        let fetch = FetchCommand {
+            opcode: Opcode::Fetch,
+            words: words(&[]),
+            node: message.entry.origin,
+            remote_address: message.entry.address,
+            remote_cookie: message.entry.cookie,
+            length: message.entry.length.min(room),
+            address,
+            cookie: cookie.0,
+            reserved: 0,
+        };
+        self.rendezvous.half(cookie.0, Some(message.receipt()));
+        self.errands.push_back(fetch.encode());
+        Ok(())
+    }
+}

@@ -1,0 +1,74 @@
+//! Probes, matched receives and cancels.
+
+use crate::buffer::Buffer;
+use crate::error::or_abort;
+use crate::library::Library;
+use crate::request::{Envelope, Request, Status};
+use matchwire_driver::{Cookie, Error, Wanted};
+
+/// Whether a probe waits for its message.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Patience {
+    Waits,
+    Returns,
+}
+
+impl Library {
+    /// The status that a receive with room enough would get.
+    pub fn probe(&mut self, envelope: Envelope, patience: Patience) -> Option<Status> {
+        let Some(wanted) = envelope.wanted() else { return Some(Status::FROM_NOBODY) };
+        let receipt = self.look(&envelope, wanted, patience, |mpi| mpi.endpoint.probe(wanted))?;
+        Some(Status::of_message(receipt, usize::MAX))
+    }
+
+    /// The same, and a handle to the message, unless it is from `MPI_PROC_NULL`.
+    pub fn claim(&mut self, envelope: Envelope, patience: Patience) -> Option<(Status, Option<Cookie>)> {
+        let Some(wanted) = envelope.wanted() else { return Some((Status::FROM_NOBODY, None)) };
+        let message = self.look(&envelope, wanted, patience, |mpi| mpi.endpoint.claim(wanted))?;
+        let status = Status::of_message(message.receipt(), usize::MAX);
+        let request = Request { message: Some(message), ..Request::new(self.call, envelope) };
+        Some((status, Some(self.requests.insert(request))))
+    }
+
+    /// Turns the handle of a message into the request that receives it.
+    pub fn receive_claimed(&mut self, cookie: Cookie, buffer: Buffer<'static>) {
+        let request = &mut self.requests[cookie];
+        request.call = self.call;
+        let span = request.receive_into(buffer);
+        let message = request.message.take().expect("the handle of a message");
+        or_abort(self.endpoint.receive(message, span, cookie));
+    }
+
+    /// Only a receive can be withdrawn. A send goes on, as the standard allows.
+    pub fn cancel(&mut self, cookie: Cookie) {
+        let request = &mut self.requests[cookie];
+        match request.envelope.wanted().filter(|_| request.status.is_none()) {
+            Some(wanted) if request.into.is_some() => or_abort(self.endpoint.cancel(wanted, cookie)),
+            Some(_) => request.remark = "MPI_Cancel does not withdraw a send",
+            None => {}
+        }
+    }
+
+    fn look<T>(
+        &mut self,
+        envelope: &Envelope,
+        wanted: Wanted,
+        patience: Patience,
+        attempt: impl Fn(&mut Self) -> Result<Option<T>, Error>,
+    ) -> Option<T> {
+        let into = Some(Buffer::empty());
+        let account = Request { into, ..Request::new(self.call, envelope.clone()) };
+        self.platform.waiting_for(format_args!("{account}"));
+        loop {
+            let found = or_abort(attempt(self));
+            if found.is_some() {
+                return found;
+            }
+            self.take_completions();
+            if patience == Patience::Returns {
+                return None;
+            }
+            or_abort(self.endpoint.await_arrival(wanted));
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! One of MPI's queues in host memory. Like the card, it hashes by the four classes of key.
+
+#![forbid(unsafe_code)]
+
+use matchwire_spec::{Entry, Role};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::hash::{BuildHasherDefault, DefaultHasher};
+
+/// These have no random seed, so that a process allocates alike in every run.
+pub type Map<K, V> = HashMap<K, V, BuildHasherDefault<DefaultHasher>>;
+pub type Set<K> = HashSet<K, BuildHasherDefault<DefaultHasher>>;
+
+/// An entry's place in its queue: the lower, the older.
+pub type Age = u64;
+
+/// The messages that a receive accepts. `None` is a wildcard.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Wanted {
+    pub context: u16,
+    pub source: Option<u16>,
+    pub tag: Option<u32>,
+}
+
+impl Wanted {
+    pub fn by(entry: &Entry) -> Self {
+        Self {
+            context: entry.context,
+            source: (!entry.any_source).then_some(entry.source),
+            tag: (!entry.any_tag).then_some(entry.tag),
+        }
+    }
+
+    /// All that accept this message.
+    pub fn accepting(&Entry { context, source, tag, .. }: &Entry) -> [Self; 4] {
+        [(Some(source), Some(tag)), (None, Some(tag)), (Some(source), None), (None, None)]
+            .map(|(source, tag)| Self { context, source, tag })
+    }
+
+    /// A search for these, with no buffer or cookie.
+    pub fn search(self, role: Role) -> Entry {
+        Entry {
+            role,
+            context: self.context,
+            source: self.source.unwrap_or(0),
+            tag: self.tag.unwrap_or(0),
+            any_source: self.source.is_none(),
+            any_tag: self.tag.is_none(),
+            ..Entry::default()
+        }
+    }
+}
+
+/// A receive is also listed under its cookie, for a cancel to find.
+type Key = (Wanted, Option<u32>);
+
+/// Receives, or else messages, each under an age that its owner chooses.
+#[derive(Default)]
+pub struct Table {
+    entries: BTreeMap<Age, Entry>,
+    index: Map<Key, BTreeSet<Age>>,
+}
+
+impl Table {
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    /// The ages in use from this one up, oldest first.
+    pub fn ages_from(&self, age: Age) -> impl DoubleEndedIterator<Item = Age> {
+        self.entries.range(age..).map(|(&age, _)| age)
+    }
+
+    /// No entry may have this age yet.
+    pub fn insert(&mut self, age: Age, entry: Entry) {
+        for key in listed_under(&entry) {
+            self.index.entry(key).or_default().insert(age);
+        }
+        self.entries.insert(age, entry);
+    }
+
+    /// Adds an entry that is younger than all the others.
+    pub fn push(&mut self, entry: Entry) {
+        let age = self.entries.last_key_value().map_or(0, |(youngest, _)| youngest + 1);
+        self.insert(age, entry);
+    }
+
+    pub fn remove(&mut self, age: Age) -> Option<Entry> {
+        let entry = self.entries.remove(&age)?;
+        for key in listed_under(&entry) {
+            let ages = self.index.get_mut(&key)?;
+            ages.remove(&age);
+            if ages.is_empty() {
+                self.index.remove(&key);
+            }
+        }
+        Some(entry)
+    }
+
+    /// The oldest entry that fits a search.
+    pub fn find(&self, search: &Entry) -> Option<Age> {
+        let oldest = |key: Key| self.index.get(&key)?.first().copied();
+        match search.role {
+            Role::Message => {
+                Wanted::accepting(search).into_iter().filter_map(|by| oldest((by, None))).min()
+            }
+            Role::Cancel => oldest((Wanted::by(search), Some(search.cookie))),
+            Role::Receive | Role::Probe | Role::Claim => oldest((Wanted::by(search), None)),
+        }
+    }
+
+    /// The entry that a search has found, which leaves unless that search only looks.
+    pub fn hit(&mut self, age: Age, by: Role) -> Option<Entry> {
+        if by.takes() { self.remove(age) } else { self.entries.get(&age).copied() }
+    }
+}
+
+fn listed_under(entry: &Entry) -> Vec<Key> {
+    match entry.role {
+        Role::Message => Wanted::accepting(entry).map(|by| (by, None)).into(),
+        _ => [None, Some(entry.cookie)].map(|cookie| (Wanted::by(entry), cookie)).into(),
+    }
+}
