@@ -15,14 +15,13 @@ struct Hardware {
     backend: &'static str,
     preset: &'static str,
     beat_bytes: usize,
-    entries: usize,
 }
 
 const MODEL: Hardware =
-    Hardware { backend: "model", preset: "datacenter", beat_bytes: 64, entries: 4096 };
+    Hardware { backend: "model", preset: "datacenter", beat_bytes: 64 };
 
 fn all_hardware() -> impl Iterator<Item = Hardware> {
-    let small = Hardware { preset: "ecp5", beat_bytes: 8, entries: 256, ..MODEL };
+    let small = Hardware { preset: "ecp5", beat_bytes: 8, ..MODEL };
     BACKENDS
         .iter()
         .flat_map(move |&backend| [MODEL, small].map(|sizes| Hardware { backend, ..sizes }))
@@ -42,8 +41,7 @@ impl Hardware {
 
 #[track_caller]
 fn passes(run: Run) {
-    let finished = run.finish().succeeded();
-    assert_eq!(finished.stdout, "ok\n", "{}", finished.command);
+    run.passes();
 }
 
 #[test]
@@ -68,33 +66,10 @@ fn buffers_at_any_address() {
     passes(MODEL.run(2, "alignment").set("host.send_path=dma").args(["64", "1"]));
 }
 
-/// Rank 0 gets at least three events for two messages, so its ring of 4,096 wraps twice.
-#[test]
-fn order_holds_while_ring_and_window_wrap() {
-    all_hardware().for_each(|hardware| passes(hardware.run(3, "long_stream").args(["2800"])));
-}
-
-#[test]
-fn a_queue_holds_its_entries_and_not_one_more() {
-    for hardware in all_hardware() {
-        for queue in ["posted", "unexpected"] {
-            let fill = |limit: usize, entries: usize| {
-                let run = hardware.run(2, "full_queues").set(&format!("nic.match_entries={limit}"));
-                run.args([queue, &entries.to_string(), "8"])
-            };
-            for limit in [1, 7, hardware.entries] {
-                passes(fill(limit, limit));
-            }
-            let complaint = format!("{queue} queue is full (nic.match_entries = 7)");
-            fill(7, 8).finish().ended(125, &[&complaint]);
-        }
-    }
-}
-
 #[test]
 fn unexpected_payloads_take_as_many_slabs_as_they_need() {
-    passes(MODEL.run(2, "full_queues").args(["unexpected", "600", "4500"]));
-    for run in MODEL.on_every_path(2, "full_queues") {
+    passes(MODEL.run(2, "long_queues").args(["unexpected", "600", "4500"]));
+    for run in MODEL.on_every_path(2, "long_queues") {
         passes(run.set("mpi.eager_limit=1048576").args(["unexpected", "3", "1048576"]));
     }
 }
@@ -219,7 +194,7 @@ fn the_programs_pass_on_stock_mpich_and_its_binaries_pass_here() {
         ("requests", 2, &[]),
         ("alignment", 2, &["8", "1"]),
         ("long_stream", 2, &["100"]),
-        ("full_queues", 2, &["unexpected", "10", "10"]),
+        ("long_queues", 2, &["unexpected", "10", "10"]),
         ("collectives", 2, &[]),
         ("datatypes", 2, &[]),
         ("reductions", 4, &[]),

@@ -91,6 +91,13 @@ impl Run {
         finish(&mut self.into_command())
     }
 
+    /// Runs a self-checking program, and requires its "ok".
+    #[track_caller]
+    pub fn passes(self) {
+        let finished = self.finish().succeeded();
+        assert_eq!(finished.stdout, "ok\n", "{}", finished.command);
+    }
+
     /// Runs it, requires success and returns the report.
     #[track_caller]
     pub fn report(self) -> Value {

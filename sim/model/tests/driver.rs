@@ -18,13 +18,13 @@ const ANYTHING: Wanted = Wanted { context: 0, source: None, tag: None };
 
 fn small(node: usize) -> Setup {
     Setup {
-        node: node as u16,
         match_entries: 8,
-        eager_limit: EAGER_LIMIT as u32,
         region: Address(0)..=Address(MEMORY_BYTES as u64 + 4095),
         event_slots: 8,
         slab_bytes: 2560,
         max_slabs: 2,
+        share_bytes: 6 * 2048,
+        ..Setup::sharing(node as u16, 2, 0, EAGER_LIMIT as u32)
     }
 }
 
@@ -69,7 +69,7 @@ impl Process {
                 self.endpoint.collect(parked, &mut bytes).unwrap();
                 receipt
             }
-            Outcome::Done => panic!("a receive ended with no message"),
+            Outcome::Done | Outcome::Cancelled => panic!("a receive ended with no message"),
         };
         bytes.truncate(receipt.length as usize);
         (receipt.tag, bytes)
@@ -129,15 +129,17 @@ fn a_second_job_runs_on_the_cards_that_the_first_left() {
 }
 
 #[test]
-fn messages_wait_in_the_network_while_every_slab_is_full() {
+fn payloads_are_copied_out_when_the_card_needs_their_slabs() {
     let [mut sender, mut receiver] =
         job(&hosts(Preset::Datacenter), Some(SendPath::WriteCombining));
     for tag in 0..6 {
         sender.send(tag, &[tag as u8; 2000]);
     }
     assert_eq!(receiver.endpoint.poll(), Ok(None));
-    assert_eq!(receiver.host.load(Register::UnexpectedLength.offset()), 2);
-    for tag in 0..6 {
+    assert_eq!(receiver.host.load(Register::UnexpectedLength.offset()), 6);
+    assert_eq!(receiver.endpoint.usage().buffer_bytes, 2 * 2560 + 4 * 2000);
+    assert!(sender.send(6, &[6; 2000]), "the seventh has no credit, and goes by rendezvous");
+    for tag in 0..7 {
         receiver.post();
         assert_eq!(receiver.received(), (tag, vec![tag as u8; 2000]));
     }
@@ -166,16 +168,6 @@ fn the_switch_sums_vectors_inline_and_by_dma() {
 }
 
 #[test]
-fn a_full_queue_names_its_setting() {
-    let [mut process, _] = job(&hosts(Preset::Ecp5), None);
-    (0..8).for_each(|_| process.post());
-    assert_eq!(process.endpoint.poll(), Ok(None));
-    process.post();
-    let error = process.endpoint.poll().unwrap_err().to_string();
-    assert!(error.contains("posted queue is full (nic.match_entries = 8)"), "{error}");
-}
-
-#[test]
 fn memory_outside_the_region_or_the_host_is_a_bad_pointer() {
     let [mut process, _] = job(&hosts(Preset::Ecp5), Some(SendPath::Dma));
     let at = |address| Payload { address: Address(address), bytes: &[0; 8] };
@@ -184,7 +176,7 @@ fn memory_outside_the_region_or_the_host_is_a_bad_pointer() {
     process.endpoint.send(process.other(0), at(MEMORY_BYTES as u64), Cookie(0)).unwrap();
     let error = process.endpoint.wait().unwrap_err();
     assert!(
-        matches!(error, Error::Faulted { fault: Fault::BusError, .. }) && error.is_bad_pointer()
+        matches!(error, Error::Faulted(Fault::BusError)) && error.is_bad_pointer()
     );
 }
 

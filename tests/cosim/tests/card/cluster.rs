@@ -57,6 +57,12 @@ impl Host {
         self.commands.push_back(bytes);
     }
 
+    pub fn mail(&mut self, handover: Handover) {
+        for (word, value) in handover.encode().into_iter().enumerate().rev() {
+            self.store(MAILBOX_PAGE + 8 * word as u32, value);
+        }
+    }
+
     fn give_slab(&mut self) {
         self.store(Doorbell::FreeSlab.offset(), SLABS + SLAB_BYTES * self.slabs_given);
         self.slabs_given += 1;
@@ -124,16 +130,26 @@ impl Host {
 }
 
 /// What the contract promises of an event.
-fn essence(
-    Event { kind, fault, cookie, length, source, address, tag, .. }: Event,
-) -> Option<Event> {
+fn essence(event: Event) -> Option<Event> {
+    let Event { kind, fault, cookie, length, source, address, tag, context, origin, found, .. } = event;
     let bare = Event { kind, ..Event::default() };
+    let message = Event { source, tag, length, ..bare };
+    let buffered = Event { context, origin, address, ..message };
     Some(match kind {
-        EventKind::Sent | EventKind::Fetched | EventKind::Reduced => Event { cookie, ..bare },
-        EventKind::Received | EventKind::Matched => Event { cookie, source, tag, length, ..bare },
-        EventKind::Claimed => Event { cookie, source, tag, length, address, ..bare },
-        EventKind::Buffered | EventKind::SlabClosed => Event { address, length, ..bare },
+        EventKind::Sent | EventKind::Fetched | EventKind::Reduced | EventKind::Cancelled => {
+            Event { cookie, ..bare }
+        }
+        EventKind::Received => Event { cookie, origin, ..message },
+        EventKind::Matched => Event { cookie, ..message },
+        EventKind::Credited => Event { origin, ..message },
+        EventKind::Buffered => buffered,
+        EventKind::Claimed => Event { cookie, ..buffered },
+        EventKind::SlabClosed => Event { address, length, ..bare },
         EventKind::Faulted => Event { fault, ..bare },
+        EventKind::Probed if !found => bare,
+        EventKind::Probed | EventKind::Asked => Event { found, ..Event::about(kind, event.entry()) },
+        EventKind::Spilled | EventKind::Evicted => Event::about(kind, event.entry()),
+        EventKind::Offered | EventKind::Paused => bare,
         EventKind::WindowFreed => return None,
     })
 }

@@ -1,6 +1,7 @@
 //! Whole cards and the switch against the model, from stores and DMA alone.
 
 mod cluster;
+mod handovers;
 mod twins;
 
 use cluster::{BUFFERS, MEMORY_BYTES, REFUSED, SLAB_BYTES};
@@ -171,7 +172,8 @@ fn random_traffic_ends_as_on_the_model() {
             let kinds = random_traffic(&mut Twins::new(shape(preset, NODES), random), random);
             let unseen: Vec<_> =
                 EventKind::ALL.iter().filter(|kind| !kinds.contains(kind)).collect();
-            assert_eq!(unseen, [&EventKind::WindowFreed, &EventKind::Faulted]);
+            let rare = |kind: &&EventKind| **kind as u8 >= EventKind::WindowFreed as u8;
+            assert!(unseen.iter().all(rare), "{unseen:?}");
         }
     });
 }
@@ -201,8 +203,6 @@ fn expect_fault(node: usize, fault: Fault, misdeed: impl Fn(&mut Twins)) {
             let faulted = Event { kind: EventKind::Faulted, fault, ..Event::default() };
             assert!(twins.compare()[node].contains(&faulted));
 
-            twins.on_both(1, |host| host.store(Register::MatchEntries.offset(), 16));
-            twins.compare();
             post(&mut twins, 1, PostCommand { tag: 9, length: 5000, ..PostCommand::default() });
             twins.compare();
             send(&mut twins, 0, SendCommand { tag: 9, ..message(Opcode::Send, 5000) });
@@ -213,24 +213,6 @@ fn expect_fault(node: usize, fault: Fault, misdeed: impl Fn(&mut Twins)) {
 
 fn message(opcode: Opcode, length: u32) -> SendCommand {
     SendCommand { opcode, node: 1, length, ..SendCommand::default() }
-}
-
-#[test]
-fn a_full_queue_is_a_fault_and_matches_nothing() {
-    let limit = |twins: &mut Twins| {
-        twins.on_both(1, |host| host.store(Register::MatchEntries.offset(), 2));
-        twins.compare();
-    };
-    expect_fault(1, Fault::PostedFull, |twins| {
-        limit(twins);
-        (0..3).for_each(|_| post(twins, 1, PostCommand::default()));
-    });
-    for opcode in [Opcode::Send, Opcode::Offer] {
-        expect_fault(1, Fault::UnexpectedFull, |twins| {
-            limit(twins);
-            (0..3).for_each(|_| send(twins, 0, message(opcode, 2500)));
-        });
-    }
 }
 
 #[test]

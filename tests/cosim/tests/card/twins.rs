@@ -84,9 +84,7 @@ impl Twins {
     }
 }
 
-/// What the contract promises of a trace. Which slot an entry takes is the card's own affair.
-fn essence(trace: MatchTrace) -> [u32; 6] {
-    let MatchTrace { posting, hit, any_source, any_tag, offer, length, .. } = trace;
-    let (offer, length) = if posting && !hit { (false, 0) } else { (offer, length) };
-    [posting.into(), hit.into(), any_source.into(), any_tag.into(), offer.into(), length]
+/// What the contract promises of a trace.
+fn essence(trace: MatchTrace) -> Words {
+    MatchTrace { cycles: 0, ..trace }.encode()
 }
