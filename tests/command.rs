@@ -112,7 +112,7 @@ fn a_bad_setting_is_named_with_its_cure() {
         ("nic.match_entries=4097", "from 1 to 4096"),
         ("host.pcie_ns=nan", "a number from 0"),
         ("host.send_path=rdma", "one of auto, pio, wc, dma"),
-        ("nic.matching=alpu", "nic.matching cannot be `alpu`: it takes only hash"),
+        ("nic.matching=cam", "nic.matching cannot be `cam`: it takes one of hash, host-list"),
         ("network.drop_rate=0.01", "network.drop_rate can only be 0"),
     ] {
         Run::new("model", 1, "true").set(assignment).finish().ended(2, &[cure]);

@@ -47,7 +47,7 @@ fn random_programs_agree_with_plain_lists() {
                     .set(&format!("nic.sequence_numbers={sequence_numbers}"))
                     .args(numbers([seed, steps, entries * 3 / 2 + 8]))
                     .report();
-                let spilled = ["/posted/spilled", "/unexpected/spilled", "/matcher/questions"];
+                let spilled = ["/spill/posted", "/spill/unexpected", "/spill/questions"];
                 assert!(spilled.iter().all(|path| figure(&report, 0, path) > 0), "{report}");
             }
         }
@@ -70,7 +70,7 @@ fn every_baseline_matches_alike_and_says_that_it_is_a_model() {
         for path in ["/posted/searches", "/unexpected/searches"] {
             assert_eq!(figure(&report, 0, path), figure(&ours, 0, path), "{name}");
         }
-        assert_eq!(figure(&report, 0, "/posted/spilled"), 0);
+        assert_eq!(figure(&report, 0, "/spill/posted"), 0);
         baseline().finish().ended(0, &[&label]);
     }
 }
@@ -86,7 +86,7 @@ fn four_times_the_entries_match_in_reverse() {
                 assert_eq!(figure(&report, 1, &format!("/{queue}/max_search")), count as u64);
                 let held = figure(&report, 1, "/memory/card_bytes");
                 assert_eq!(held, entries as u64 * 128);
-                figure(&report, 1, &format!("/{queue}/spilled"))
+                figure(&report, 1, &format!("/spill/{queue}"))
             };
             assert_eq!(fill(entries), 0);
             assert!(fill(4 * entries) >= 2 * 3 * entries as u64);
@@ -100,10 +100,11 @@ fn stale_entries_do_not_keep_busy_ones_off_the_card() {
         let [short, long] = [200, 400].map(|rounds| {
             let stale = run(backend, 2, "stale_entries", entries);
             let report = stale.args(numbers([1024, 1024, rounds])).report();
-            ["/posted/spilled", "/unexpected/spilled", "/matcher/questions"]
+            ["/spill/posted", "/spill/unexpected", "/spill/questions"]
                 .map(|path| figure(&report, 1, path))
         });
-        assert_eq!(short, long, "{backend} with {entries} entries");
+        // A fresh tag's voucher now and then takes the row of the busy one's.
+        assert!(short[..2] == long[..2] && long[2] <= short[2] + 4, "{short:?}, then {long:?}");
     }
 }
 
@@ -118,13 +119,14 @@ fn fifteen_ranks_flood_a_sleeping_one_with_ten_times_its_buffer() {
         assert_eq!(figure(&report, 0, "/posted/searches"), 1500);
         assert!((BUFFER / 4..=BUFFER).contains(&figure(&report, 0, "/memory/host_buffer_bytes")));
         assert!(figure(&report, 0, "/unexpected/max_bytes") <= BUFFER / 2);
-        assert!((1..16).all(|rank| figure(&report, rank, "/sends/without_credit") > 0));
+        assert!((1..16).all(|rank| figure(&report, rank, "/sends_without_credit") > 0));
     }
 }
 
 #[test]
 fn no_flood_outgrows_the_buffer_or_deadlocks() {
-    for (backend, buffer) in BACKENDS.iter().flat_map(|b| [0, 2000, 60_000].map(|bytes| (b, bytes))) {
+    for (backend, buffer) in BACKENDS.iter().flat_map(|b| [0, 2000, 60_000].map(|bytes| (b, bytes)))
+    {
         for (way, count, bytes) in
             [("send", "300", "8"), ("stragglers", "600", "100"), ("mutual", "60", "4500")]
         {
@@ -138,7 +140,10 @@ fn no_flood_outgrows_the_buffer_or_deadlocks() {
 #[test]
 fn a_deadlock_for_want_of_buffer_names_the_setting() {
     let unsafe_program = run("model", 2, "stale_entries", 64).set("mpi.unexpected_bytes=10000");
-    unsafe_program.args(["0", "100", "0"]).finish().ended(124, &["MPI_Send(", "mpi.unexpected_bytes"]);
+    unsafe_program
+        .args(["0", "100", "0"])
+        .finish()
+        .ended(124, &["MPI_Send(", "mpi.unexpected_bytes"]);
 }
 
 #[test]

@@ -17,8 +17,7 @@ struct Hardware {
     beat_bytes: usize,
 }
 
-const MODEL: Hardware =
-    Hardware { backend: "model", preset: "datacenter", beat_bytes: 64 };
+const MODEL: Hardware = Hardware { backend: "model", preset: "datacenter", beat_bytes: 64 };
 
 fn all_hardware() -> impl Iterator<Item = Hardware> {
     let small = Hardware { preset: "ecp5", beat_bytes: 8, ..MODEL };

@@ -97,7 +97,8 @@ impl<const W: usize> Logic for EventRing<W> {
                     self.newest.d.next.kind = EventKind::WindowFreed;
                     self.stage.d.next = Stage::Place;
                 }
-                if self.fault_untold.val() || self.events.valid.val() || self.head_is_stale.q.val() {
+                if self.fault_untold.val() || self.events.valid.val() || self.head_is_stale.q.val()
+                {
                     self.newest.d.next.window_head = self.standing.val().window_head;
                     self.newest.d.next.posted_held = self.standing.val().posted_held;
                     self.newest.d.next.unexpected_held = self.standing.val().unexpected_held;

@@ -1,8 +1,8 @@
 use super::queues::Queues;
 use super::vouchers::Vouchers;
-use super::{Answer, Holdings, Limits, Outcome, Spilled, Job};
+use super::{Answer, Holdings, Job, Limits, Outcome, Spilled};
 use crate::cells::{Sink, Source};
-use crate::records::{HandoverKind, Entry, Handover, Raw};
+use crate::records::{Entry, Handover, HandoverKind, Raw};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 

@@ -3,7 +3,7 @@ use super::hash::{Key, class_masks};
 use super::index::Index;
 use super::oldest::Oldest;
 use super::verdict::Verdict;
-use super::{Answer, Holdings, Limits, Outcome, Phase, Spilled, Job};
+use super::{Answer, Holdings, Job, Limits, Outcome, Phase, Spilled};
 use crate::cells::Source;
 use crate::records::{Entry, Raw, Role};
 use rust_hdl_core::prelude::*;

@@ -1,4 +1,4 @@
-use super::{Outcome, Spilled, Job};
+use super::{Job, Outcome, Spilled};
 use crate::records::Role;
 use rust_hdl_core::prelude::*;
 

@@ -58,6 +58,10 @@ impl Logic for Vouchers {
         self.key.next = self.bits.val().get_bits::<60>(0);
         self.hash.key.next = self.key.val();
         self.row.d.next = self.hash.bucket.val();
+        // A receive and the message that it awaits have one key, and need a row each.
+        if self.entry.val().role == Role::Message {
+            self.row.d.next = !self.hash.bucket.val();
+        }
         self.writing.d.next = self.learn.val();
         self.voucher.d.next.key = self.key.val();
         self.voucher.d.next.any_source = self.entry.val().any_source;

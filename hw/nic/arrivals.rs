@@ -55,7 +55,8 @@ impl<const N: usize> Logic for Arrivals<N> {
         self.waiting.next = self.headers.valid.val() && (self.stage.q.val() == Stage::Idle);
         self.is_offer.next = self.header.val().kind == PacketKind::Offer;
         self.is_credit.next = self.header.val().kind == PacketKind::Credit;
-        self.is_first.next = (self.header.val().kind == PacketKind::Eager) && (self.header.val().position == 0);
+        self.is_first.next =
+            (self.header.val().kind == PacketKind::Eager) && (self.header.val().position == 0);
 
         self.slabs.reset.next = self.reset.val();
         self.slabs.settings.next = self.settings.val();
@@ -83,7 +84,8 @@ impl<const N: usize> Logic for Arrivals<N> {
         self.in_progress.read_clock.next = self.clock.val();
         self.in_progress.read_address.next = self.origin.val().get_bits::<N>(0);
         self.in_progress.write_clock.next = self.clock.val();
-        self.in_progress.write_enable.next = (self.stage.q.val() == Stage::Deliver) && !self.is_credit.val();
+        self.in_progress.write_enable.next =
+            (self.stage.q.val() == Stage::Deliver) && !self.is_credit.val();
         self.in_progress.write_address.next = self.origin.val().get_bits::<N>(0);
         self.in_progress.write_data.next = self.current.q.val();
 

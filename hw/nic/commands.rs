@@ -191,7 +191,9 @@ impl<const W: usize> Logic for Commands<W> {
                         self.remaining.d.next = self.send.val().length;
                     } else if self.send.val().opcode == Opcode::Credit {
                         self.remaining.d.next = 0.into();
-                    } else if (self.fetch.val().opcode == Opcode::Fetch) && (self.fetch.val().words == 4) {
+                    } else if (self.fetch.val().opcode == Opcode::Fetch)
+                        && (self.fetch.val().words == 4)
+                    {
                         self.fetches.valid.next = true;
                         self.records.ready.next = self.fetches.ready.val();
                         self.stage.d.next = Stage::Decode;

@@ -17,7 +17,9 @@ mod transmit;
 pub use card::Nic;
 
 use crate::cells::bundle;
-use crate::records::{Address, Channel, Cookie, EventKind, Length, MessageHeader, PacketBytes, Role};
+use crate::records::{
+    Address, Channel, Cookie, EventKind, Length, MessageHeader, PacketBytes, Role,
+};
 use rust_hdl_core::prelude::*;
 
 bundle! {

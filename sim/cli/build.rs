@@ -8,8 +8,16 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const HEADER: &str = "sw/mpi/include/mpi.h";
-const LIBRARY_SOURCES: [&str; 8] =
-    ["Cargo.toml", "Cargo.lock", "hw/spec", "sw", "sim/baselines", "sim/channel", "sim/fabric", "sim/rank"];
+const LIBRARY_SOURCES: [&str; 8] = [
+    "Cargo.toml",
+    "Cargo.lock",
+    "hw/spec",
+    "sw",
+    "sim/baselines",
+    "sim/channel",
+    "sim/fabric",
+    "sim/rank",
+];
 const PROGRAMS: [(&str, &str); 6] = [
     ("demo", "examples/demo.c"),
     ("pingpong", "sim/cli/bench/pingpong.c"),

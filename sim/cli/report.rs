@@ -33,7 +33,9 @@ pub struct Rank {
     pub sends: Sends,
     pub reductions: Reductions,
     pub matcher: Matcher,
+    pub spill: Spill,
     pub memory: Memory,
+    pub sends_without_credit: u64,
     pub hurried_seconds: f64,
 }
 
@@ -43,8 +45,6 @@ pub struct Queue {
     pub searches: u64,
     pub max_search: u64,
     pub mean_search: f64,
-    pub spilled: u64,
-    pub max_spilled: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_bytes: Option<u64>,
 }
@@ -62,7 +62,6 @@ pub struct Sends {
     pub pio: u64,
     pub wc: u64,
     pub dma: u64,
-    pub without_credit: u64,
 }
 
 #[derive(Serialize)]
@@ -75,6 +74,14 @@ pub struct Reductions {
 pub struct Matcher {
     pub mean_cycles: f64,
     pub max_cycles: u64,
+}
+
+#[derive(Serialize)]
+pub struct Spill {
+    pub posted: u64,
+    pub unexpected: u64,
+    pub max_posted: u64,
+    pub max_unexpected: u64,
     pub questions: u64,
 }
 
@@ -110,30 +117,31 @@ impl Rank {
         let RankOutcome { counters, posted, unexpected, unexpected_peak_bytes, tally } = outcome;
         let usage = tally.usage;
         let card_bytes = match settings.baseline() {
-            None => (counters.posted_held_peak + counters.unexpected_held_peak) * settings.preset.entry_bytes() as u64,
+            None => {
+                (counters.posted_held_peak + counters.unexpected_held_peak)
+                    * settings.preset.entry_bytes() as u64
+            }
             Some(kind) if kind.is_on_host() => 0,
             Some(_) => (counters.posted_peak + counters.unexpected_peak) * RECORD_BYTES as u64,
         };
-        let queue = |index: usize, searches: &Searches, max_length, count, max_bytes| Queue {
+        let queue = |searches: &Searches, max_length, count, max_bytes| Queue {
             max_length,
             searches: count,
             max_search: searches.longest,
             mean_search: mean(searches.inspected, searches.count),
-            spilled: usage.spilled[index],
-            max_spilled: usage.most_spilled[index],
             max_bytes,
         };
         let held = Some(*unexpected_peak_bytes);
         Self {
-            posted: queue(0, posted, counters.posted_peak, counters.messages(), None),
-            unexpected: queue(1, unexpected, counters.unexpected_peak, counters.receives, held),
+            posted: queue(posted, counters.posted_peak, counters.messages(), None),
+            unexpected: queue(unexpected, counters.unexpected_peak, counters.receives, held),
             messages: Messages {
                 expected_short: counters.expected_short,
                 expected_long: counters.expected_long,
                 unexpected_short: counters.unexpected_short,
                 unexpected_long: counters.unexpected_long,
             },
-            sends: Sends { pio: tally.pio_sends, wc: tally.wc_sends, dma: tally.dma_sends, without_credit: usage.sends_without_credit },
+            sends: Sends { pio: tally.pio_sends, wc: tally.wc_sends, dma: tally.dma_sends },
             reductions: Reductions {
                 in_network: tally.reductions_in_network,
                 on_host: tally.reductions_on_host,
@@ -144,8 +152,15 @@ impl Rank {
                     posted.count + unexpected.count,
                 ),
                 max_cycles: posted.slowest.max(unexpected.slowest),
+            },
+            spill: Spill {
+                posted: usage.spilled[0],
+                unexpected: usage.spilled[1],
+                max_posted: usage.most_spilled[0],
+                max_unexpected: usage.most_spilled[1],
                 questions: usage.questions,
             },
+            sends_without_credit: usage.sends_without_credit,
             memory: Memory { card_bytes, host_buffer_bytes: usage.buffer_bytes },
             hurried_seconds: matchwire_fabric::Time(tally.hurried_ps).seconds(),
         }

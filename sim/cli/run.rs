@@ -23,7 +23,9 @@ pub fn run_and_report(
     options: &RunOptions,
 ) -> Result<Report, Failure> {
     if options.wave.is_some() && cluster.backend != Backend::Rtl {
-        return Err(Failure::usage("--wave needs --backend rtl and a card that has RTL; the model has no signals"));
+        return Err(Failure::usage(
+            "--wave needs --backend rtl and a card that has RTL; the model has no signals",
+        ));
     }
     let check = |option, path: &Option<_>| {
         path.as_ref().map(|path: &std::path::PathBuf| Destination::check(option, path)).transpose()

@@ -73,16 +73,16 @@ pub fn summary(report: &Report) -> String {
             ),
         ),
     ];
-    if ranks.iter().any(|rank| rank.posted.spilled + rank.unexpected.spilled > 0) {
+    if ranks.iter().any(|rank| rank.spill.posted + rank.spill.unexpected > 0) {
         let spilled = format!(
             "{} entries went to host memory, and {} searches waited for the driver",
-            sum(|rank| rank.posted.spilled + rank.unexpected.spilled),
-            sum(|rank| rank.matcher.questions)
+            sum(|rank| rank.spill.posted + rank.spill.unexpected),
+            sum(|rank| rank.spill.questions)
         );
         rows.push(("spill", spilled));
     }
-    if ranks.iter().any(|rank| rank.sends.without_credit > 0) {
-        let count = sum(|rank| rank.sends.without_credit);
+    if ranks.iter().any(|rank| rank.sends_without_credit > 0) {
+        let count = sum(|rank| rank.sends_without_credit);
         let text = format!("{count} short messages went by rendezvous; see mpi.unexpected_bytes");
         rows.push(("flow control", text));
     }

@@ -29,10 +29,20 @@ const CHAPTERS: &[(&str, &[CodeTable], &[RecordTable])] = &[
     (
         "Commands",
         &[Opcode::TABLE, Operation::TABLE, Element::TABLE],
-        &[CommandHead::TABLE, SendCommand::TABLE, PostCommand::TABLE, FetchCommand::TABLE, ReduceCommand::TABLE],
+        &[
+            CommandHead::TABLE,
+            SendCommand::TABLE,
+            PostCommand::TABLE,
+            FetchCommand::TABLE,
+            ReduceCommand::TABLE,
+        ],
     ),
     ("Events", &[EventKind::TABLE, Fault::TABLE], &[Event::TABLE]),
-    ("Matching", &[Role::TABLE, HandoverKind::TABLE], &[Entry::TABLE, Handover::TABLE, MatchTrace::TABLE]),
+    (
+        "Matching",
+        &[Role::TABLE, HandoverKind::TABLE],
+        &[Entry::TABLE, Handover::TABLE, MatchTrace::TABLE],
+    ),
     (
         "Packets",
         &[Channel::TABLE, PacketKind::TABLE],

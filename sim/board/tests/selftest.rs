@@ -12,7 +12,7 @@ type SimulatedBus<'a> = SerialBus<'a, SimulatedBoard>;
 
 /// Its region is all of the address space, so only the memory can refuse an address.
 fn endpoint(mut bus: SimulatedBus) -> Endpoint<SimulatedBus> {
-    let setup = Setup { event_slots: 4, slab_bytes: 64, ..Setup::roomy(0, 4, 64) };
+    let setup = Setup { event_slots: 4, ..Setup::sharing(0, 2, 512, 64) };
     let grant = set_up(&mut bus, setup).unwrap();
     Endpoint::new(bus.clone(), grant, bus.costs(), Some(SendPath::Dma)).unwrap()
 }

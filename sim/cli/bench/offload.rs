@@ -58,7 +58,8 @@ pub fn message_rate(cluster: &mut Cluster) -> Rows {
     with_baselines(cluster, |cluster| {
         let points = bursts(cluster, BURSTS.map(|messages| [8, messages]))?;
         let row = |(messages, times): (u64, [f64; 3])| {
-            let [early, late, blocking] = times.map(|ns| (messages as f64 * 1e9 / ns).round() as u64);
+            let [early, late, blocking] =
+                times.map(|ns| (messages as f64 * 1e9 / ns).round() as u64);
             json!({
                 "bytes": 8,
                 "burst": messages,
@@ -87,7 +88,10 @@ pub fn overlap(cluster: &mut Cluster) -> Rows {
 }
 
 /// Each point is a message's bytes and the messages in a burst.
-fn bursts<const N: usize>(cluster: &mut Cluster, points: [[u64; 2]; N]) -> Result<Vec<[f64; 3]>, Failure> {
+fn bursts<const N: usize>(
+    cluster: &mut Cluster,
+    points: [[u64; 2]; N],
+) -> Result<Vec<[f64; 3]>, Failure> {
     Ok(measure(cluster, "bursts", points.as_flattened().iter().map(u64::to_string))?.0)
 }
 
@@ -108,7 +112,8 @@ fn with_baselines(cluster: &mut Cluster, measure: impl Fn(&mut Cluster) -> Rows)
         }
         let basis = if kind.is_some() { "cost model" } else { "hardware" };
         for mut row in measure(cluster)? {
-            let mut labelled = json!({ "matching": name, "basis": basis, "backend": cluster.backend });
+            let mut labelled =
+                json!({ "matching": name, "basis": basis, "backend": cluster.backend });
             if let (Some(labels), Some(figures)) = (labelled.as_object_mut(), row.as_object_mut()) {
                 labels.append(figures);
             }

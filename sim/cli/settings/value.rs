@@ -37,7 +37,6 @@ impl fmt::Display for Range {
         match self {
             Self::Integer(least, most) => write!(out, "a whole number from {least} to {most}"),
             Self::Real(least, most) => write!(out, "a number from {least} to {most}"),
-            Self::Choice([only]) => write!(out, "only {only}"),
             Self::Choice(names) => write!(out, "one of {}", names.join(", ")),
             Self::Flag => write!(out, "true or false"),
         }

@@ -47,7 +47,13 @@ pub struct Node {
 }
 
 impl Node {
-    pub fn new(rank: usize, process: Child, channel: Channel, host: Host, observer: Observer) -> Self {
+    pub fn new(
+        rank: usize,
+        process: Child,
+        channel: Channel,
+        host: Host,
+        observer: Observer,
+    ) -> Self {
         Self {
             rank,
             state: State::Running,

@@ -32,7 +32,8 @@ fn fits(search: &Entry, entry: &Entry) -> bool {
         Role::Message => accepts(entry, search),
         Role::Receive | Role::Probe | Role::Claim => accepts(search, entry),
         Role::Cancel => {
-            let same_class = (search.any_source, search.any_tag) == (entry.any_source, entry.any_tag);
+            let same_class =
+                (search.any_source, search.any_tag) == (entry.any_source, entry.any_tag);
             search.cookie == entry.cookie && same_class && accepts(search, entry)
         }
     }

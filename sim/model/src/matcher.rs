@@ -7,12 +7,18 @@ use std::collections::VecDeque;
 /// How a search or a hand-over ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Answer {
-    Hit { search: Entry, found: Entry },
+    Hit {
+        search: Entry,
+        found: Entry,
+    },
     /// A miss that joins no queue.
     Missed(Entry),
     Queued(Entry),
     Spilled(Entry),
-    Asked { search: Entry, found: bool },
+    Asked {
+        search: Entry,
+        found: bool,
+    },
     Evicted(Entry),
     Paused,
 }

@@ -175,9 +175,7 @@ fn memory_outside_the_region_or_the_host_is_a_bad_pointer() {
     assert_eq!(refused, Err(Error::OutsideRegion(at(u64::MAX).span())));
     process.endpoint.send(process.other(0), at(MEMORY_BYTES as u64), Cookie(0)).unwrap();
     let error = process.endpoint.wait().unwrap_err();
-    assert!(
-        matches!(error, Error::Faulted(Fault::BusError)) && error.is_bad_pointer()
-    );
+    assert!(matches!(error, Error::Faulted(Fault::BusError)) && error.is_bad_pointer());
 }
 
 #[test]

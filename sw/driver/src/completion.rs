@@ -139,8 +139,10 @@ mod tests {
     fn the_halves_of_one_envelope_pair_up_in_order() {
         use Half::*;
         let mut tickets = Tickets::default();
-        let halves = [(Landed, 7), (Landed, 7), (Claimed, 8), (Claimed, 7), (Landed, 8), (Claimed, 7)];
-        let given = halves.map(|(half, tag)| tickets.ticket(half, &Entry { tag, ..Entry::default() }));
+        let halves =
+            [(Landed, 7), (Landed, 7), (Claimed, 8), (Claimed, 7), (Landed, 8), (Claimed, 7)];
+        let given =
+            halves.map(|(half, tag)| tickets.ticket(half, &Entry { tag, ..Entry::default() }));
         assert_eq!(given, [1, 2, 3, 1, 3, 2]);
         assert!(tickets.unpaired.is_empty());
     }

@@ -30,8 +30,7 @@ impl Error {
     pub fn is_bad_pointer(&self) -> bool {
         matches!(
             self,
-            Self::OutsideRegion(_)
-                | Self::Faulted(Fault::OutsideRegion | Fault::BusError)
+            Self::OutsideRegion(_) | Self::Faulted(Fault::OutsideRegion | Fault::BusError)
         )
     }
 }

@@ -1,7 +1,9 @@
 //! The privileged step, which an operating system would take for a process.
 
 use crate::{Address, Bus, Error};
-use matchwire_spec::{ADDRESS_BITS, IDENTITY, MAX_SEQUENCE_NUMBERS, Preset, RECORD_BYTES, Register, SLAB_GRAIN_BYTES};
+use matchwire_spec::{
+    ADDRESS_BITS, IDENTITY, MAX_SEQUENCE_NUMBERS, Preset, RECORD_BYTES, Register, SLAB_GRAIN_BYTES,
+};
 use std::ops::RangeInclusive;
 
 /// How to set up a card. The ring and the slabs are all the memory that the card must reach.

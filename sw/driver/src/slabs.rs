@@ -91,7 +91,12 @@ impl Slabs {
     }
 
     /// Fills `into` from the start of a payload, and frees its room.
-    pub fn take(&mut self, bus: &mut dyn Bus, ticket: Ticket, into: &mut [u8]) -> Result<(), Error> {
+    pub fn take(
+        &mut self,
+        bus: &mut dyn Bus,
+        ticket: Ticket,
+        into: &mut [u8],
+    ) -> Result<(), Error> {
         bus.note(Work::Copy(into.len()));
         match self.places.remove(&ticket).ok_or(Error::BadEvent)? {
             Place::Slab(at, length) => {

@@ -113,7 +113,8 @@ impl SpilledQueue {
         let overflowed = std::mem::take(&mut self.overflowed);
         let room = if held.numbers_out { 0 } else { self.capacity.saturating_sub(held.entries) };
         let restore = |restore| Plan { restore, ..Plan::default() };
-        let moved = |start, restore| Plan { evict: Some(held.entries), start: Some(start), restore };
+        let moved =
+            |start, restore| Plan { evict: Some(held.entries), start: Some(start), restore };
 
         if self.fits_easily(held) {
             let all = held.entries + self.table.len();
@@ -126,7 +127,9 @@ impl SpilledQueue {
             let recent = held.entries + self.younger().count();
             let kept = recent.min(self.capacity - self.capacity / 4);
             return match recent - kept {
-                evict if evict >= held.entries || held.numbers_out => moved(Start::Last(kept), kept),
+                evict if evict >= held.entries || held.numbers_out => {
+                    moved(Start::Last(kept), kept)
+                }
                 evict => Plan { evict: Some(evict).filter(|&n| n > 0), ..restore(kept) },
             };
         }

@@ -388,6 +388,20 @@ MATCHWIRE_CALL(int, MPI_Sendrecv_replace, (void *buf, int count, MPI_Datatype da
     int sendtag, int source, int recvtag, MPI_Comm comm, MPI_Status *status))
 MATCHWIRE_CALL(int, MPI_Get_count, (const MPI_Status *status, MPI_Datatype datatype, int *count))
 
+/* Probes and cancel */
+MATCHWIRE_CALL(int, MPI_Probe, (int source, int tag, MPI_Comm comm, MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_Iprobe, (int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_Mprobe, (int source, int tag, MPI_Comm comm, MPI_Message *message,
+    MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_Improbe, (int source, int tag, MPI_Comm comm, int *flag,
+    MPI_Message *message, MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_Mrecv, (void *buf, int count, MPI_Datatype datatype, MPI_Message *message,
+    MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_Imrecv, (void *buf, int count, MPI_Datatype datatype, MPI_Message *message,
+    MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Cancel, (MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Test_cancelled, (const MPI_Status *status, int *flag))
+
 /* Completion */
 MATCHWIRE_CALL(int, MPI_Wait, (MPI_Request *request, MPI_Status *status))
 MATCHWIRE_CALL(int, MPI_Test, (MPI_Request *request, int *flag, MPI_Status *status))

@@ -22,7 +22,11 @@ impl Library {
     }
 
     /// The same, and a handle to the message, unless it is from `MPI_PROC_NULL`.
-    pub fn claim(&mut self, envelope: Envelope, patience: Patience) -> Option<(Status, Option<Cookie>)> {
+    pub fn claim(
+        &mut self,
+        envelope: Envelope,
+        patience: Patience,
+    ) -> Option<(Status, Option<Cookie>)> {
         let Some(wanted) = envelope.wanted() else { return Some((Status::FROM_NOBODY, None)) };
         let message = self.look(&envelope, wanted, patience, |mpi| mpi.endpoint.claim(wanted))?;
         let status = Status::of_message(message.receipt(), usize::MAX);
@@ -43,7 +47,9 @@ impl Library {
     pub fn cancel(&mut self, cookie: Cookie) {
         let request = &mut self.requests[cookie];
         match request.envelope.wanted().filter(|_| request.status.is_none()) {
-            Some(wanted) if request.into.is_some() => or_abort(self.endpoint.cancel(wanted, cookie)),
+            Some(wanted) if request.into.is_some() => {
+                or_abort(self.endpoint.cancel(wanted, cookie))
+            }
             Some(_) => request.remark = "MPI_Cancel does not withdraw a send",
             None => {}
         }

@@ -59,13 +59,20 @@ pub struct Status {
 }
 
 impl Status {
-    pub const EMPTY: Self = Self { source: Peer::Any, tag: None, bytes: 0, dropped: 0, cancelled: false };
+    pub const EMPTY: Self =
+        Self { source: Peer::Any, tag: None, bytes: 0, dropped: 0, cancelled: false };
     pub const FROM_NOBODY: Self = Self { source: Peer::Nobody, ..Self::EMPTY };
 
     pub fn of_message(receipt: Receipt, room: usize) -> Self {
         let length = receipt.length as usize;
         let (source, tag) = (Peer::Rank(receipt.source.into()), Some(receipt.tag));
-        Self { source, tag, bytes: length.min(room), dropped: length.saturating_sub(room), cancelled: false }
+        Self {
+            source,
+            tag,
+            bytes: length.min(room),
+            dropped: length.saturating_sub(room),
+            cancelled: false,
+        }
     }
 
     pub fn outcome(&self) -> Result {

@@ -229,10 +229,10 @@ fn registers_read_as_the_models_do() {
                 expected.push(0);
                 assert_eq!(bench.read(REGISTER_PAGE, expected.len()), expected);
                 let page =
-                    *[REGISTER_PAGE, REGISTER_PAGE, REGISTER_PAGE, 0x3000].choose(random).unwrap();
+                    *[REGISTER_PAGE, REGISTER_PAGE, REGISTER_PAGE, 0x4000].choose(random).unwrap();
                 let value = random.random::<u64>() >> random.random_range(0..64);
                 let (offset, data, strobes) =
-                    one_word(page + 8 * random.random_range(0..24), value);
+                    one_word(page + 8 * random.random_range(0..30), value);
                 assert_eq!(bench.write(offset, &data, strobes, bench.beat, INCREMENTING), OKAY);
                 oracle.accept(ToCard::Store { offset, data, strobes });
             }

@@ -247,7 +247,8 @@ fn churn(bench: &mut Bench, random: &mut Random, searches: usize, longest: usize
             _ if random.random_bool(posting_share) => Role::Receive,
             _ => Role::Message,
         };
-        let full = role.joins().is_some_and(|own| bench.oracle.queues[own as usize].len() >= longest);
+        let full =
+            role.joins().is_some_and(|own| bench.oracle.queues[own as usize].len() >= longest);
         let role = if full { role.searches().role() } else { role };
         // A key often comes twice running, so that the pipeline must forward.
         if random.random_ratio(2, 3) {
@@ -260,9 +261,12 @@ fn churn(bench: &mut Bench, random: &mut Random, searches: usize, longest: usize
         key = target.map_or(key, |target| (target.context, target.source, target.tag));
         let mut search = entry(role, key, random);
         if role != Role::Message {
-            (search.any_source, search.any_tag) = (random.random_bool(wild), random.random_bool(wild));
+            (search.any_source, search.any_tag) =
+                (random.random_bool(wild), random.random_bool(wild));
         }
-        bench.request(target.filter(|_| role == Role::Cancel).map_or(search, |t| Entry { role, ..t }));
+        bench.request(
+            target.filter(|_| role == Role::Cancel).map_or(search, |t| Entry { role, ..t }),
+        );
 
         if random.random_ratio(1, 200) {
             bench.mail(HandoverKind::Pause, Entry::default());
@@ -278,9 +282,11 @@ fn churn(bench: &mut Bench, random: &mut Random, searches: usize, longest: usize
 #[test]
 fn it_agrees_with_plain_lists() {
     for_seeds(4, |random| {
-        for (design, limit, searches) in
-            [(&DATACENTER_MATCHER, 4096, 20_000), (&ECP5_MATCHER, 256, 10_000), (&TINY_MATCHER, 4, 20_000)]
-        {
+        for (design, limit, searches) in [
+            (&DATACENTER_MATCHER, 4096, 20_000),
+            (&ECP5_MATCHER, 256, 10_000),
+            (&TINY_MATCHER, 4, 20_000),
+        ] {
             let mut bench = Bench::stalled(design, limit, MAX_SEQUENCE_NUMBERS, random);
             churn(&mut bench, random, searches, limit - 1);
         }
@@ -319,7 +325,10 @@ fn a_voucher_spares_the_question_until_the_next_eviction() {
             bench.finish(random);
             bench.mail(HandoverKind::Pause, Entry::default());
             bench.answer();
-            bench.mail(HandoverKind::Evict, Entry { role: Role::Receive, length: 1, ..Entry::default() });
+            bench.mail(
+                HandoverKind::Evict,
+                Entry { role: Role::Receive, length: 1, ..Entry::default() },
+            );
             bench.answer();
             let resume = Handover { resume: true, older_receives: true, ..Handover::default() };
             bench.handovers.push(to_bytes(resume.encode()));
@@ -368,7 +377,9 @@ fn a_match_takes_under_four_cycles_at_any_depth() {
             let mut keys: Vec<_> = (0..4096).map(|n| keys(n, random)).collect();
             let (fills, takes) = (queue.role(), queue.role().searches().role());
             for roles in [&[fills][..], &[takes, fills], &[takes]] {
-                for (&(source, tag), &role) in keys.iter().flat_map(|key| roles.iter().map(move |role| (key, role))) {
+                for (&(source, tag), &role) in
+                    keys.iter().flat_map(|key| roles.iter().map(move |role| (key, role)))
+                {
                     bench.request(entry(role, (4, source, tag), random));
                 }
                 keys.shuffle(random);
@@ -382,7 +393,9 @@ fn a_match_takes_under_four_cycles_at_any_depth() {
             let mean = stretches.iter().sum::<f64>() / stretches.len() as f64;
             let slowest = stretches.into_iter().fold(0.0, f64::max);
             let longest = bench.latencies.iter().max().unwrap();
-            println!("{name}, {queue:?}: {mean:.2} cycles, {slowest:.2} at worst; latency {longest}");
+            println!(
+                "{name}, {queue:?}: {mean:.2} cycles, {slowest:.2} at worst; latency {longest}"
+            );
             assert!(slowest <= 4.0 && *longest <= 20, "{name}");
         }
     });

@@ -15,12 +15,16 @@ impl Card {
             return false;
         }
         let searches = [Opcode::Post, Opcode::Probe, Opcode::Claim, Opcode::Cancel];
-        if self.matcher.is_paused() && self.window.opcode().is_some_and(|next| searches.contains(&next)) {
+        if self.matcher.is_paused()
+            && self.window.opcode().is_some_and(|next| searches.contains(&next))
+        {
             return false;
         }
         let Some(command) = self.window.take() else { return false };
         let outcome = command.and_then(|command| match command.opcode {
-            Opcode::SendInline | Opcode::Send | Opcode::Offer | Opcode::Credit => self.send(command),
+            Opcode::SendInline | Opcode::Send | Opcode::Offer | Opcode::Credit => {
+                self.send(command)
+            }
             Opcode::Post => self.post(command, Role::Receive),
             Opcode::Probe => self.post(command, Role::Probe),
             Opcode::Claim => self.post(command, Role::Claim),
@@ -73,8 +77,9 @@ impl Card {
 
     fn post(&mut self, Command { record, inline, .. }: Command, role: Role) -> Result<(), Fault> {
         let post = PostCommand::decode(record).filter(|_| inline.is_empty());
-        let PostCommand { any_source, any_tag, context, source, tag, length, address, cookie, .. } =
-            post.ok_or(Fault::BadCommand)?;
+        let PostCommand {
+            any_source, any_tag, context, source, tag, length, address, cookie, ..
+        } = post.ok_or(Fault::BadCommand)?;
         let key = Entry { any_source, any_tag, context, source, tag, ..Entry::default() };
         self.search(Entry { role, length, address, cookie, ..key });
         Ok(())
@@ -84,7 +89,12 @@ impl Card {
         let fetch = FetchCommand::decode(record).filter(|_| inline.is_empty());
         let FetchCommand { node, remote_address, remote_cookie, length, address, cookie, .. } =
             fetch.ok_or(Fault::BadCommand)?;
-        let offer = Entry { origin: node, address: remote_address, cookie: remote_cookie, ..Entry::default() };
+        let offer = Entry {
+            origin: node,
+            address: remote_address,
+            cookie: remote_cookie,
+            ..Entry::default()
+        };
         self.fetch(offer, Entry { length, address, cookie, ..Entry::default() });
         Ok(())
     }
@@ -98,7 +108,12 @@ impl Card {
         };
         let gets_result = everyone || root == self.node;
         if gets_result {
-            self.results.push_back(Entry { address: command.result, length, cookie, ..Entry::default() });
+            self.results.push_back(Entry {
+                address: command.result,
+                length,
+                cookie,
+                ..Entry::default()
+            });
         }
         let header = CollectiveHeader {
             kind: PacketKind::Collective,

@@ -60,7 +60,8 @@ impl HostWrites {
         let phase = self.written & self.slots == 0;
         self.written = self.written.wrapping_add(1);
         self.reported_head = window_head;
-        let event = Event { window_head, posted_held, unexpected_held, numbers_out, phase, ..event };
+        let event =
+            Event { window_head, posted_held, unexpected_held, numbers_out, phase, ..event };
         let data = to_bytes(event.encode()).into();
         Some(ToHost::Write { address, data })
     }

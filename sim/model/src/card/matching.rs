@@ -81,7 +81,9 @@ impl Card {
             let (search, found, kind) = match answer {
                 Answer::Hit { search, found } => (search, Some(found), None),
                 Answer::Missed(search) => (search, None, None),
-                Answer::Queued(search) => (search, None, search.offer.then_some(EventKind::Offered)),
+                Answer::Queued(search) => {
+                    (search, None, search.offer.then_some(EventKind::Offered))
+                }
                 Answer::Spilled(search) => (search, None, Some(EventKind::Spilled)),
                 Answer::Asked { search, found } => {
                     self.writes.event(Event { found, ..Event::about(EventKind::Asked, search) });
@@ -122,7 +124,10 @@ impl Card {
                 self.writes.event(event(EventKind::Claimed, message, search));
             }
             (Role::Message, Some(receive)) => {
-                self.start_inflow(Inflow::new(receive, event(EventKind::Received, search, receive)));
+                self.start_inflow(Inflow::new(
+                    receive,
+                    event(EventKind::Received, search, receive),
+                ));
             }
             (Role::Message, None) if !search.offer => {
                 self.slabs.consume(search.length);

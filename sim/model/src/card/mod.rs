@@ -13,7 +13,8 @@ use host_writes::HostWrites;
 use matching::Counts;
 use matchwire_fabric::{ToCard, ToHost};
 use matchwire_spec::{
-    Channel, Entry, Event, EventKind, Fault, MAILBOX_PAGE, MatchTrace, MessageHeader, Preset, WINDOW_BYTES, WINDOW_PAGE,
+    Channel, Entry, Event, EventKind, Fault, MAILBOX_PAGE, MatchTrace, MessageHeader, Preset,
+    WINDOW_BYTES, WINDOW_PAGE,
 };
 use receive::Inflow;
 use sender::Sender;

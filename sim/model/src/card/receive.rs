@@ -158,6 +158,8 @@ impl Card {
     }
 }
 
-fn entry(MessageHeader { context, source, tag, origin, length, cookie, .. }: MessageHeader) -> Entry {
+fn entry(
+    MessageHeader { context, source, tag, origin, length, cookie, .. }: MessageHeader,
+) -> Entry {
     Entry { context, source, tag, origin, length, cookie, ..Entry::default() }
 }

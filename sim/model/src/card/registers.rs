@@ -2,7 +2,8 @@
 
 use super::Card;
 use matchwire_spec::{
-    ADDRESS_BITS, DOORBELL_PAGE, Doorbell, Fault, IDENTITY, LINE_BYTES, MAX_SEQUENCE_NUMBERS, REGISTER_PAGE, Register,
+    ADDRESS_BITS, DOORBELL_PAGE, Doorbell, Fault, IDENTITY, LINE_BYTES, MAX_SEQUENCE_NUMBERS,
+    REGISTER_PAGE, Register,
 };
 
 /// The entry of a page's table that lies at `offset`.
@@ -68,8 +69,12 @@ impl Card {
         match register {
             Register::Node => self.node = value as u16,
             Register::MatchEntries | Register::SequenceNumbers if self.unlimited => {}
-            Register::MatchEntries => self.matcher.limit = self.preset.match_entries().min(value as usize),
-            Register::SequenceNumbers => self.matcher.numbers = value.min(MAX_SEQUENCE_NUMBERS.into()) as usize,
+            Register::MatchEntries => {
+                self.matcher.limit = self.preset.match_entries().min(value as usize)
+            }
+            Register::SequenceNumbers => {
+                self.matcher.numbers = value.min(MAX_SEQUENCE_NUMBERS.into()) as usize
+            }
             Register::ShortLimit => self.counts.short_limit = value as u32,
             Register::RegionFirst => self.region = value..=*self.region.end(),
             Register::RegionLast => self.region = *self.region.start()..=value,

@@ -205,7 +205,10 @@ impl TimedCard {
     /// Charges the search that the card has just made, if any. Says when the card can go on.
     fn search(&mut self, world: &mut Surroundings) -> Time {
         let Some(trace) = self.card.next_trace() else { return world.now };
-        let priced = self.baseline.as_mut().and_then(|(baseline, lists)| Some(baseline.price(lists.record(&trace)?)));
+        let priced = self
+            .baseline
+            .as_mut()
+            .and_then(|(baseline, lists)| Some(baseline.price(lists.record(&trace)?)));
         let start = self.matcher_free_at.max(world.now);
         self.matcher_free_at = start + priced.unwrap_or(self.cycles(delays::MATCH_INTERVAL));
         let at = start + priced.unwrap_or(self.cycles(delays::MATCH));

@@ -133,7 +133,8 @@ impl<B: Bus> Endpoint<B> {
             return self.send_errands();
         }
         self.vouch_ahead(search);
-        let Entry { any_source, any_tag, context, source, tag, length, address, cookie, .. } = search;
+        let Entry { any_source, any_tag, context, source, tag, length, address, cookie, .. } =
+            search;
         let opcode = match search.role {
             Role::Probe => Opcode::Probe,
             Role::Claim => Opcode::Claim,
@@ -146,7 +147,10 @@ impl<B: Bus> Endpoint<B> {
     }
 
     fn claimed(&mut self, entry: Entry) -> Message {
-        Message { entry, ticket: (!entry.offer).then(|| self.tickets.ticket(Half::Claimed, &entry)) }
+        Message {
+            entry,
+            ticket: (!entry.offer).then(|| self.tickets.ticket(Half::Claimed, &entry)),
+        }
     }
 
     fn pair(&mut self, message: Entry, receive: Entry) -> Result<(), Error> {

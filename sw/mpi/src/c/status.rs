@@ -30,7 +30,8 @@ impl CStatus {
     /// The standard leaves `MPI_ERROR` alone unless the call as a whole has `failed`.
     pub fn fill(&mut self, status: Status, failed: bool) {
         self.count_lo = status.bytes as u32;
-        self.count_hi_and_cancelled = ((status.bytes >> 32) << 1) as u32 | u32::from(status.cancelled);
+        self.count_hi_and_cancelled =
+            ((status.bytes >> 32) << 1) as u32 | u32::from(status.cancelled);
         self.tag = status.tag.map_or(ANY_TAG, |tag| tag as c_int);
         self.source = match status.source {
             Peer::Rank(rank) => rank as c_int,

@@ -131,7 +131,8 @@ impl Host {
 
 /// What the contract promises of an event.
 fn essence(event: Event) -> Option<Event> {
-    let Event { kind, fault, cookie, length, source, address, tag, context, origin, found, .. } = event;
+    let Event { kind, fault, cookie, length, source, address, tag, context, origin, found, .. } =
+        event;
     let bare = Event { kind, ..Event::default() };
     let message = Event { source, tag, length, ..bare };
     let buffered = Event { context, origin, address, ..message };
@@ -147,7 +148,9 @@ fn essence(event: Event) -> Option<Event> {
         EventKind::SlabClosed => Event { address, length, ..bare },
         EventKind::Faulted => Event { fault, ..bare },
         EventKind::Probed if !found => bare,
-        EventKind::Probed | EventKind::Asked => Event { found, ..Event::about(kind, event.entry()) },
+        EventKind::Probed | EventKind::Asked => {
+            Event { found, ..Event::about(kind, event.entry()) }
+        }
         EventKind::Spilled | EventKind::Evicted => Event::about(kind, event.entry()),
         EventKind::Offered | EventKind::Paused => bare,
         EventKind::WindowFreed => return None,

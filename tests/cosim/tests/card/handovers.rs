@@ -40,13 +40,16 @@ fn a_probe_looks_and_a_claim_takes_what_the_host_then_fetches() {
     with_small_queues(|twins| {
         send(twins, 0, SendCommand { tag: 5, ..message(Opcode::Offer, 3000) });
         only(twins, EventKind::Offered);
-        let answers = [(Opcode::Probe, 4), (Opcode::Probe, 5), (Opcode::Claim, 5), (Opcode::Claim, 5)]
-            .map(|(opcode, tag)| {
-                search(twins, opcode, tag, 0);
-                only(twins, EventKind::Probed)
-            });
+        let answers =
+            [(Opcode::Probe, 4), (Opcode::Probe, 5), (Opcode::Claim, 5), (Opcode::Claim, 5)].map(
+                |(opcode, tag)| {
+                    search(twins, opcode, tag, 0);
+                    only(twins, EventKind::Probed)
+                },
+            );
         assert_eq!(answers.map(|answer| answer.found), [false, true, true, false]);
-        let Event { origin, address: remote_address, cookie: remote_cookie, length, .. } = answers[2];
+        let Event { origin, address: remote_address, cookie: remote_cookie, length, .. } =
+            answers[2];
         let address = twins.buffer(1, length);
         let fetch = FetchCommand {
             opcode: Opcode::Fetch,
