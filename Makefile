@@ -10,7 +10,7 @@ PYTHON_TOOLS := $(VENV)/installed
 PYTEST := cd tests && PYTHONDONTWRITEBYTECODE=1 ../$(VENV)/bin/pytest
 
 .PHONY: design cocotb proofs all-proofs mutations
-.PHONY: demo build test lint dist docs area selftest-netlist
+.PHONY: demo build test lint dist docs plots area selftest-netlist
 
 demo: build
 	cargo run --release --locked --quiet -- demo
@@ -58,8 +58,9 @@ lint: $(PYTHON_TOOLS)
 	@$(NEED) $(TO_BUILD) cargo-fmt cargo-clippy shellcheck cppcheck
 	cargo fmt --all --check
 	cargo clippy --release --locked --workspace --all-targets -- -D warnings
-	cd tests && ../$(VENV)/bin/ruff format --check . && ../$(VENV)/bin/ruff check .
-	cd tests && ../$(VENV)/bin/mypy support/*.py cocotb/*.py formal/*.py mutations/*.py
+	cd tests && ../$(VENV)/bin/ruff format --config pyproject.toml --check . ../docs/plots
+	cd tests && ../$(VENV)/bin/ruff check --config pyproject.toml . ../docs/plots
+	cd tests && ../$(VENV)/bin/mypy support/*.py cocotb/*.py formal/*.py mutations/*.py ../docs/plots/*.py
 	shellcheck .ci/run tests/formal/abc.sh sim/cli/synth/area.sh $(NEED)
 	cppcheck --quiet --error-exitcode=1 --enable=warning,portability --inline-suppr \
 		-Isw/mpi/include examples sim/cli/bench tests/programs
@@ -76,6 +77,12 @@ docs:
 	@$(NEED) cargo cc
 	cargo run --release --locked --quiet -p matchwire-spec --example manual >docs/registers.md.new
 	mv docs/registers.md.new docs/registers.md
+
+PLOTS := queue-depth
+
+plots: build $(PYTHON_TOOLS)
+	for name in $(PLOTS); do target/release/matchwire bench $$name --json >target/$$name.json && \
+		$(VENV)/bin/python docs/plots/plot.py docs/plots/$$name.svg <target/$$name.json || exit; done
 
 # Any Yosys will do for the cells' models and for areas. If none was on the PATH, `synth` has installed one.
 NETLIST := target/netlist

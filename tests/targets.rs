@@ -3,7 +3,7 @@
 mod support;
 
 use serde_json::Value;
-use support::{BACKENDS, finish, matchwire};
+use support::{BACKENDS, Run, compile, finish, matchwire};
 
 fn rows(benchmark: &str, backend: &str) -> Vec<Value> {
     let run = finish(matchwire().args(["bench", benchmark, "--json", "--backend", backend]));
@@ -50,6 +50,54 @@ fn deep_queues_do_not_slow_a_match() {
             assert!((1.0..=16.0).contains(&figure(row, "mean_match_cycles")), "{backend}: {row}");
         }
     }
+}
+
+fn with_matching<'a>(rows: &'a [Value], matching: &'a str) -> impl Iterator<Item = &'a Value> {
+    rows.iter().filter(move |row| row["matching"] == matching)
+}
+
+/// The benchmark's own program, since all its depths and baselines would take minutes.
+#[test]
+fn sixteen_times_the_entries_cost_little_and_nothing_once_drained() {
+    for queue in ["posted", "unexpected"] {
+        let run = Run::new("rtl", 2, compile("queue_depth")).args([queue, "0", "65536"]).finish();
+        let printed = run.succeeded().stdout;
+        let times: Vec<f64> = printed.split_whitespace().map(|ns| ns.parse().unwrap()).collect();
+        let &[_, _, _, empty, _, first, middle, last, behind, drained] = &times[..] else {
+            panic!("{printed}")
+        };
+        assert!([first, middle, last].iter().all(|&time| time <= 2.5 * empty), "{printed}");
+        assert!(behind <= 1.05 * empty && drained <= 1.05 * empty, "{printed}");
+    }
+}
+
+#[test]
+fn one_rank_sends_ten_million_messages_a_second() {
+    let rows = rows("message-rate", "rtl");
+    let rate = |matching, name| figure(with_matching(&rows, matching).last().unwrap(), name);
+    assert!(rate("hash", "messages_per_s") >= 10e6, "{rows:?}");
+    assert!(rate("nic-cpu-list", "messages_per_s") < 4e6, "{rows:?}");
+    // A receive whose message has come costs the host's own matching no trip across PCIe.
+    assert!(rate("host-list", "blocking_per_s") > 5.0 * rate("hash", "blocking_per_s"));
+}
+
+#[test]
+fn computation_hides_a_long_message_unless_the_host_must_match_it() {
+    let rows = rows("overlap", "rtl");
+    let hidden = |matching| {
+        let row = with_matching(&rows, matching).find(|row| row["bytes"] == 1 << 20).unwrap();
+        assert_eq!(row["basis"], if matching == "hash" { "hardware" } else { "cost model" });
+        figure(row, "hidden_percent")
+    };
+    assert!(hidden("hash") >= 98.0 && hidden("alpu") >= 98.0, "{rows:?}");
+    assert!(hidden("host-list") < 5.0 && hidden("host-hash") < 5.0, "{rows:?}");
+}
+
+#[test]
+fn an_unexpected_payload_pays_for_its_copy_and_an_unexpected_offer_does_not() {
+    let rows = rows("unexpected-bandwidth", "model");
+    let ratio = |bytes| figure(of_size(&rows, bytes), "ratio_to_expected");
+    assert!(ratio(16_384) < 0.6 && ratio(65_536) > 0.95, "{rows:?}");
 }
 
 #[test]

@@ -1,46 +1,41 @@
 // No entry matches twice. The prover marks any requests that it likes, by a bit of the cookie, and
 // a queue never gives out more marked entries than it took in. With one marked, that is the rule.
-module stalled_matcher (
-    input clock, request_valid, answer_ready,
-    input posting, any_source, any_tag, source, tag, marked
-);
-    wire reset, answer_valid;
-    request_t request;
+// Searches come back to back, so each must see what the two before it are still changing.
+module matcher (input clock, posting, any_source, any_tag, source, tag, marked);
+    localparam MESSAGE = 0, RECEIVE = 1, SEARCH = 1, HIT = 1, QUEUED = 3;
+    wire reset, taken, answer_valid;
+    entry_t drawn, request = 0, own, partner;
     answer_t answer;
     always @* begin
-        request = 0;
-        request.posting = posting;
-        request.any_source = posting && any_source;
-        request.any_tag = posting && any_tag;
-        request.source = source;
-        request.tag = tag;
-        request.cookie = marked;
+        drawn = 0;
+        drawn.role = posting ? RECEIVE : MESSAGE;
+        drawn.any_source = posting && any_source;
+        drawn.any_tag = posting && any_tag;
+        drawn.source = source;
+        drawn.tag = tag;
+        drawn.cookie = marked;
+        own = answer.own;
+        partner = answer.partner;
     end
+    always @(posedge clock) if (reset || taken) request <= drawn;
     first_reset start (.clock, .wanted(1'b0), .reset);
     small_matcher matcher (
-        .clock, .reset, .limit(16'd2), .request_valid, .request_data(request),
-        .answer_valid, .answer_ready, .answer_data(answer)
+        .clock, .reset, .limits({24'h80_0000, 16'd2}), .job(3'(SEARCH)), .request, .taken,
+        .lend(1'b0), .spilled(4'd0), .vouched(1'b0),
+        .answer_valid, .answer_ready(1'b1), .answer_data(answer)
     );
 
-    wire answered = !reset && answer_valid && answer_ready;
-    wire queued = answered && !answer.hit && !answer.full && !answer.exhausted;
-    wire receive_in = queued && answer.posting && answer.receive_cookie[0];
-    wire message_in = queued && !answer.posting && answer.message_cookie[0];
-    wire receive_out = answered && answer.hit && !answer.posting && answer.receive_cookie[0];
-    wire message_out = answered && answer.hit && answer.posting && answer.message_cookie[0];
+    wire answered = !reset && answer_valid;
+    wire comes = answered && answer.outcome == QUEUED && own.cookie[0];
+    wire goes = answered && answer.outcome == HIT && partner.cookie[0];
+    wire by_receive = own.role == RECEIVE;
     reg [1:0] receives = 0, messages = 0;
     always @(posedge clock) begin
-        receives <= receives + receive_in - receive_out;
-        messages <= messages + message_in - message_out;
+        receives <= receives + (comes && by_receive) - (goes && !by_receive);
+        messages <= messages + (comes && !by_receive) - (goes && by_receive);
     end
     always @* begin
-        if (receive_out) assert (receives != 0);
-        if (message_out) assert (messages != 0);
-        cover (receive_out && receives == 2);
+        if (goes) assert ((by_receive ? messages : receives) != 0);
+        cover (goes && !by_receive && receives == 2);
     end
-endmodule
-
-// With no stalls there are fewer runs, and each does more, so the prover gets further.
-module matcher (input clock, posting, any_source, any_tag, source, tag, marked);
-    stalled_matcher busy (.request_valid(1'b1), .answer_ready(1'b1), .*);
 endmodule

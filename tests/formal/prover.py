@@ -46,7 +46,7 @@ PROOFS = [
     Proof("bursts", "bursts.sv", "ecp5"),
     Proof("bursts", "bursts.sv", "datacenter"),
     Proof("card", "card.sv", "ecp5", keeping=NEAR_PINS),
-    Proof("matcher", "matcher.sv", depth=34),
+    Proof("matcher", "matcher.sv", depth=28),
     Proof("card_link", "credits.sv", "datacenter", slow=True),
 ]
 

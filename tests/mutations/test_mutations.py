@@ -37,12 +37,8 @@ BUGS = {
     ),
     "response ignores a stall": ("ecp5/matchwire_nic_subordinate.v", "if (axi_bready)", "if (1)"),
     "link ignores a stall": ("ecp5/matchwire_nic.v", "ready = m_axis_tready", "ready = 1"),
-    "entry stays listed": ("small/small_matcher.v", "_1_remove = classes[1]", "_1_remove = 0"),
-    "newest receive wins": (
-        "ecp5/matchwire_nic_sequence.v",
-        "older = negative",
-        "older = ~negative",
-    ),
+    "entry stays listed": ("small/small_matcher.v", "_1_remove = leaving[1]", "_1_remove = 0"),
+    "newest receive wins": ("ecp5/matchwire_nic_oldest.v", " < numbers_", " > numbers_"),
     "strobes are too wide": ("ecp5/matchwire_nic_writer.v", "opening & closing", "opening"),
     "an output is unknown": (
         "ecp5/matchwire_nic_subordinate.v",
@@ -61,7 +57,7 @@ FOR_PROOFS = [
     ("bursts-datacenter", "bursts are too long"),
     ("card-ecp5", "read ignores a stall"),
     ("card-ecp5", "response ignores a stall"),
-    ("matcher-34", "entry stays listed"),
+    ("matcher-28", "entry stays listed"),
 ]
 
 FOR_COCOTB = [

@@ -28,13 +28,13 @@ pub fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-/// Builds `NAME.c` of tests/programs or examples with `matchwire cc`, once per test binary.
+/// Builds `NAME.c` of the tests, examples or benchmarks with `matchwire cc`, once per test binary.
 pub fn compile(name: &str) -> PathBuf {
     static BUILT: LazyLock<Mutex<HashMap<String, PathBuf>>> = LazyLock::new(Mutex::default);
     let mut built = BUILT.lock().unwrap_or_else(PoisonError::into_inner);
     let build = || {
-        let sources =
-            ["tests/programs", "examples"].map(|dir| in_repository(&format!("{dir}/{name}.c")));
+        let sources = ["tests/programs", "examples", "sim/cli/bench"]
+            .map(|dir| in_repository(&format!("{dir}/{name}.c")));
         let source = sources.iter().find(|source| source.exists()).expect("the source exists");
         let folder = scratch();
         let draft = folder.path().join(name);

@@ -76,7 +76,7 @@ impl Collective<'_> {
 
     /// The distances to all other ranks, a few at a time.
     fn batches(&self) -> impl Iterator<Item = std::ops::Range<usize>> + use<> {
-        let (size, batch) = (self.size, PEERS_AT_ONCE.min(self.library.job.match_entries as usize));
+        let (size, batch) = (self.size, PEERS_AT_ONCE);
         (1..size).step_by(batch).map(move |first| first..size.min(first + batch))
     }
 
