@@ -121,6 +121,8 @@ fn setup(settings: &Settings, ranks: usize) -> Setup {
     Setup {
         rank: 0,
         size: ranks as u16,
+        radix: settings.integer("network.radix") as u16,
+        oversubscription: settings.integer("network.oversubscription") as u16,
         match_entries: settings.integer("nic.match_entries") as u32,
         eager_limit: settings.integer("mpi.eager_limit") as u32,
         flags: chosen.map(|(.., flag)| flag).sum(),

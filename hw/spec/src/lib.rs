@@ -10,17 +10,23 @@ pub mod bridge;
 mod commands;
 pub mod describe;
 mod events;
+mod link;
 mod packets;
 mod preset;
 mod print;
 mod registers;
+mod switch;
+mod topology;
 
 pub use commands::*;
 pub use events::*;
+pub use link::*;
 pub use packets::*;
 pub use preset::Preset;
 pub use print::{c_header, manual};
 pub use registers::*;
+pub use switch::*;
+pub use topology::{Branch, End, Topology, Unbuildable};
 
 /// Size of every command, event and packet header.
 pub const RECORD_BYTES: usize = 32;

@@ -5,10 +5,6 @@ use crate::{Element, Operation};
 
 /// The most payload in one packet. Every packet of a transfer but the last has just this much.
 pub const MAX_PAYLOAD_BYTES: usize = 2048;
-/// Beats that the receiving end of a link buffers per channel: the sender's credits after reset.
-pub const LINK_CREDITS: usize = 128;
-/// Ports of the largest switch. Node n is on port n.
-pub const SWITCH_PORTS: usize = 16;
 
 /// Hands the description of the codes in packets to `$expand`.
 #[macro_export]

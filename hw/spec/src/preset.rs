@@ -36,6 +36,14 @@ impl Preset {
         }
     }
 
+    /// Rows of the card's table of origins, and so the most nodes in a cluster.
+    pub const fn most_nodes(self) -> usize {
+        match self {
+            Self::Datacenter => 1024,
+            Self::Ecp5 => 256,
+        }
+    }
+
     /// DMA reads that each of the card's two senders keeps in flight.
     pub const fn reads_in_flight(self) -> usize {
         match self {

@@ -18,6 +18,12 @@ const CONSTANTS: &[(&str, u64, &str)] = &[
         "A payload takes one or more of these in a slab.",
     ),
     ("LINK_CREDITS", LINK_CREDITS as u64, "Beats that a link's receiver buffers per channel."),
+    ("CREDIT_LOT", CREDIT_LOT as u64, "Credits come back in lots of this many."),
+    ("FRAME_BEATS", FRAME_BEATS as u64, "The most beats in a link's frame."),
+    ("LINK_POLYNOMIAL", LINK_POLYNOMIAL as u64, "Of a frame's CRC, with x^0 in the top bit."),
+    ("ROUTE_ROWS", ROUTE_ROWS as u64, "Rows of a switch's routing table."),
+    ("OWN_PORT", OWN_PORT as u64, "In a route, the switch itself: one more than its last port."),
+    ("NO_PORT", NO_PORT as u64, "In a route, discard the packet."),
     ("IDENTITY", IDENTITY, "What `Identity` reads."),
 ];
 
@@ -42,6 +48,8 @@ const CHAPTERS: &[(&str, &[CodeTable], &[RecordTable])] = &[
             CollectiveHeader::TABLE,
         ],
     ),
+    ("Links", &[], &[Sideband::TABLE]),
+    ("The switch", &[SwitchRegister::TABLE], &[RouteEntry::TABLE]),
 ];
 
 /// The register manual, in Markdown.

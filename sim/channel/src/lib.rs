@@ -29,6 +29,8 @@ pub const END_OF_TIME: Time = Time::from_ns(100 * 86_400 * 1_000_000_000);
 pub struct Setup {
     pub rank: u16,
     pub size: u16,
+    pub radix: u16,
+    pub oversubscription: u16,
     pub match_entries: u32,
     pub eager_limit: u32,
     /// A set of the constants below.

@@ -1,7 +1,7 @@
 //! Every setting, declared once.
 
 use super::value::Range::{self, Choice, Flag, Integer, Real};
-use matchwire_spec::Preset;
+use matchwire_spec::{Preset, SWITCH_PORTS, Topology};
 
 pub struct Setting {
     pub key: &'static str,
@@ -87,6 +87,20 @@ pub fn table(preset: Preset) -> Vec<Setting> {
         ),
         cost("host.translation_miss_ns", 200, "Added to a DMA that misses that cache (assumed)."),
         cost("network.wire_ns", 50, "Latency of a cable and its serialisers."),
+        setting(
+            "network.radix",
+            &SWITCH_PORTS,
+            Integer(*Topology::RADICES.start() as i64, SWITCH_PORTS as i64),
+            "ports",
+            "How many of each switch's ports are used.",
+        ),
+        setting(
+            "network.oversubscription",
+            &1,
+            Integer(1, SWITCH_PORTS as i64 - 1),
+            "",
+            "Nodes on a leaf switch for each of its uplinks; 1 gives a full tree.",
+        ),
         setting(
             "sim.skip_idle",
             &true,

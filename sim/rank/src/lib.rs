@@ -10,6 +10,7 @@ use matchwire_channel::{Setup, Step, Tally};
 use matchwire_driver::Bus;
 use matchwire_fabric::Time;
 use matchwire_mpi::platform::{self, BusCosts, Job, Platform, SendPath, Totals};
+use matchwire_spec::Topology;
 use processor::Processor;
 
 #[used]
@@ -90,6 +91,12 @@ fn job(setup: &Setup) -> Job {
     Job {
         rank: setup.rank,
         size: setup.size,
+        topology: Topology::new(
+            setup.size.into(),
+            setup.radix.into(),
+            setup.oversubscription.into(),
+        )
+        .expect("the simulator has built it"),
         match_entries: setup.match_entries,
         eager_limit: setup.eager_limit,
         host_collectives: setup.has(Setup::HOST_COLLECTIVES),

@@ -1,6 +1,7 @@
 //! What the library needs from whatever started the job, besides the card.
 
 use matchwire_driver::Bus;
+use matchwire_spec::Topology;
 use std::sync::OnceLock;
 
 pub use matchwire_driver::{BusCosts, SendPath};
@@ -11,6 +12,7 @@ pub struct Job {
     /// Rank in `MPI_COMM_WORLD`, which is also the card's node number.
     pub rank: u16,
     pub size: u16,
+    pub topology: Topology,
     pub match_entries: u32,
     pub eager_limit: u32,
     /// Collectives use point-to-point messages only.
