@@ -4,9 +4,9 @@ use crate::export;
 use matchwire_spec::Preset;
 
 macro_rules! sized {
-    ($name:ident: $preset:ident, sequence_bits: $sequence_bits:literal, nodes: $nodes:literal) => {
+    ($name:ident: $preset:ident, sequence_bits: $sequence_bits:literal) => {
         pub mod $name {
-            use matchwire_spec::{Preset, WINDOW_BYTES};
+            use matchwire_spec::{Preset, SWITCH_PORTS, WINDOW_BYTES};
 
             // The parameters, as `crate::nic::Nic` explains them.
             const B: usize = Preset::$preset.beat_bytes();
@@ -18,9 +18,10 @@ macro_rules! sized {
             const E: usize = ENTRIES.ilog2() as usize;
             const I: usize = E + 1;
             const S: usize = $sequence_bits;
-            const N: usize = usize::ilog2($nodes) as usize;
+            const N: usize = Preset::$preset.most_nodes().ilog2() as usize;
 
             pub type Nic = crate::nic::Nic<W, B, L, R, T, ENTRIES, E, I, S, N>;
+            pub type Switch = crate::switch::Switch<W, SWITCH_PORTS, { SWITCH_PORTS + 1 }>;
             pub type HostPort = crate::host_port::HostPort<W, B, L, R, ENTRIES>;
             pub type Matcher = crate::matching::Matcher<E, I, S>;
             pub type Reader = crate::dma::Reader<W, T>;
@@ -29,13 +30,21 @@ macro_rules! sized {
     };
 }
 
-sized!(datacenter: Datacenter, sequence_bits: 48, nodes: 1024);
-sized!(ecp5: Ecp5, sequence_bits: 36, nodes: 256);
+sized!(datacenter: Datacenter, sequence_bits: 48);
+sized!(ecp5: Ecp5, sequence_bits: 36);
 
 /// The Verilog of `matchwire_nic`.
 pub fn nic_verilog(preset: Preset) -> String {
     match preset {
         Preset::Datacenter => export::verilog("matchwire_nic", datacenter::Nic::default),
         Preset::Ecp5 => export::verilog("matchwire_nic", ecp5::Nic::default),
+    }
+}
+
+/// The Verilog of `matchwire_switch`, with all its ports.
+pub fn switch_verilog(preset: Preset) -> String {
+    match preset {
+        Preset::Datacenter => export::verilog("matchwire_switch", datacenter::Switch::default),
+        Preset::Ecp5 => export::verilog("matchwire_switch", ecp5::Switch::default),
     }
 }

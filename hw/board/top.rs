@@ -25,7 +25,7 @@ pub struct Board {
     local_resets: [ResetSynchroniser; NODES + 1],
     #[default(each())]
     nodes: [Node; NODES],
-    switch: Switch<64, NODES>,
+    switch: Switch<64, NODES, { NODES + 1 }>,
 }
 
 impl Logic for Board {
@@ -46,6 +46,11 @@ impl Logic for Board {
             self.switch.reset.next = self.local_resets[n].reset.val();
         }
 
+        // After reset node n is on port n, so the switch needs no routes.
+        self.switch.manage.valid.next = false;
+        self.switch.manage.register.next = 0.into();
+        self.switch.manage.value.next = 0.into();
+
         for n in 0..NODES {
             self.nodes[n].clock.next = self.clock.val();
             self.nodes[n].reset.next = self.local_resets[n].reset.val();
@@ -53,19 +58,19 @@ impl Logic for Board {
             self.nodes[n].start.next = self.bridge.start.val().get_bit(n);
             self.bridge.answers[n].next = self.nodes[n].answer.val();
 
-            // The links are wires, which take a beat in every cycle.
+            // The links are wires, which take a transfer in every cycle.
             self.nodes[n].tx.tready.next = true;
             self.switch.s_axis[n].tvalid.next = self.nodes[n].tx.tvalid.val();
             self.switch.s_axis[n].tdata.next = self.nodes[n].tx.tdata.val();
             self.switch.s_axis[n].tlast.next = self.nodes[n].tx.tlast.val();
             self.switch.s_axis[n].tid.next = self.nodes[n].tx.tid.val();
-            self.switch.s_axis[n].credit.next = self.nodes[n].tx.credit.val();
+            self.switch.s_axis[n].tuser.next = self.nodes[n].tx.tuser.val();
             self.switch.m_axis[n].tready.next = true;
             self.nodes[n].rx.tvalid.next = self.switch.m_axis[n].tvalid.val();
             self.nodes[n].rx.tdata.next = self.switch.m_axis[n].tdata.val();
             self.nodes[n].rx.tlast.next = self.switch.m_axis[n].tlast.val();
             self.nodes[n].rx.tid.next = self.switch.m_axis[n].tid.val();
-            self.nodes[n].rx.credit.next = self.switch.m_axis[n].credit.val();
+            self.nodes[n].rx.tuser.next = self.switch.m_axis[n].tuser.val();
         }
     }
 }

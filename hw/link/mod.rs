@@ -1,13 +1,43 @@
-//! The ends of a link: virtual channels and credits. `README.md` in this folder explains them.
+//! The ends of a link: channels, credits and replay. `README.md` in this folder explains them.
 
+mod buffer;
 mod credits;
+mod frame_check;
 mod framing;
 mod pins;
+mod port;
 mod receiver;
+mod replay;
+mod sender;
 mod transmitter;
+mod unpacker;
 
+pub use buffer::Buffer;
 pub use credits::Credits;
 pub use framing::{Deframer, Serialiser};
 pub use pins::{LinkIn, LinkOut};
-pub use receiver::ChannelReceiver;
-pub use transmitter::{Flit, Transmitter};
+pub use port::Port;
+pub use unpacker::Unpacker;
+
+use crate::cells::bundle;
+use matchwire_spec::{CREDIT_LOT, Channel, LINK_CREDITS};
+use rust_hdl_core::prelude::*;
+
+pub const CHANNELS: usize = Channel::ALL.len();
+/// What a port's owner may keep beside each beat that it receives.
+pub type Label = Bits<5>;
+
+/// A count of beats, which wraps at twice a buffer's size.
+type Count = Bits<8>;
+/// For each channel, the top five bits of a `Count`.
+type Lots = Bits<20>;
+const _: () = assert!(LINK_CREDITS == 128 && CREDIT_LOT == 8, "these set the widths above");
+
+bundle! {
+    /// A beat and its channel.
+    pub struct Flit<const W: usize> {
+        data: Bits<W>,
+        last: bool,
+        channel: Bits<2>,
+    }
+}

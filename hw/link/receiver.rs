@@ -1,46 +1,119 @@
-use super::Deframer;
-use crate::cells::{Beat, BeatSource, Fifo, Slice, Source};
-use crate::records::Raw;
-use matchwire_spec::LINK_CREDITS;
+use super::frame_check::FrameCheck;
+use super::{Count, Flit, LinkIn};
+use crate::cells::bundle;
+use crate::records::Sideband;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
-const BUFFER_BITS: usize = clog2(LINK_CREDITS);
-
-/// The card's buffer for one channel. Gives its packets as headers and payloads.
-#[derive(LogicBlock, Default)]
-pub struct ChannelReceiver<const W: usize> {
-    pub clock: Signal<In, Clock>,
-    pub reset: Signal<In, Bit>,
-    /// A beat of this channel is on the link; its credit vouches for the room.
-    pub arriving: Signal<In, Bit>,
-    pub beat: Signal<In, Beat<W>>,
-    pub credit: Signal<Out, Bit>,
-    pub header: Source<Raw>,
-    pub payload: BeatSource<W>,
-    buffer: Fifo<Beat<W>, BUFFER_BITS>,
-    /// Block RAM is slow to give its data, so nothing else may follow it within the cycle.
-    slice: Slice<Beat<W>>,
-    deframer: Deframer<W>,
-    freed: DFF<Bit>,
+bundle! {
+    /// What the receiving half of a port tells the sending half.
+    pub struct Reception {
+        /// Beats accepted.
+        accepted: Count,
+        retry: bool,
+        /// In this cycle: the far end is owed a trailer.
+        prompted: bool,
+        /// In this cycle: the far end has acknowledged or echoed something new.
+        answered: bool,
+    }
 }
 
-impl<const W: usize> Logic for ChannelReceiver<W> {
+/// Checks each frame that arrives, and decides whether its beats are kept.
+#[derive(LogicBlock, Default)]
+pub struct Receiver<const W: usize> {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    pub link: LinkIn<W>,
+    /// `flit` came in the last cycle. It may be damaged, or out of sequence.
+    pub arriving: Signal<Out, Bit>,
+    pub flit: Signal<Out, Flit<W>>,
+    /// A frame ends.
+    pub decide: Signal<Out, Bit>,
+    pub keep: Signal<Out, Bit>,
+    /// The last trailer that came intact.
+    pub far: Signal<Out, Sideband>,
+    pub reception: Signal<Out, Reception>,
+    pub busy: Signal<Out, Bit>,
+    crc: FrameCheck<W>,
+    valid: DFF<Bit>,
+    beat: DFF<Flit<W>>,
+    sideband: DFF<Sideband>,
+    heard: DFF<Sideband>,
+    accepted: DFF<Count>,
+    /// The number that `beat` should have.
+    expected: DFF<Count>,
+    retry: DFF<Bit>,
+    incoming: Signal<Local, Flit<W>>,
+    intact: Signal<Local, Bit>,
+    current: Signal<Local, Bit>,
+    counted: Signal<Local, Count>,
+}
+
+impl<const W: usize> Logic for Receiver<W> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, freed);
-        clock!(self, clock, buffer, slice, deframer);
-        self.slice.reset.next = self.reset.val();
-        self.buffer.reset.next = self.reset.val();
-        self.deframer.reset.next = self.reset.val();
-        self.buffer.push.valid.next = self.arriving.val();
-        self.buffer.push.data.next = self.beat.val();
-        Source::<Beat<W>>::join(&mut self.buffer.pop, &mut self.slice.push);
-        Source::<Beat<W>>::join(&mut self.slice.pop, &mut self.deframer.packets);
-        Source::<Raw>::link(&mut self.header, &mut self.deframer.header);
-        Source::<Beat<W>>::link(&mut self.payload, &mut self.deframer.payload);
-        self.freed.d.next =
-            self.slice.pop.valid.val() && self.deframer.packets.ready.val() && !self.reset.val();
-        self.credit.next = self.freed.q.val();
+        dff_setup!(self, clock, valid, beat, sideband, heard, accepted, expected, retry);
+        clock!(self, clock, crc);
+        self.incoming.next.data = self.link.tdata.val();
+        self.incoming.next.last = self.link.tlast.val();
+        self.incoming.next.channel = self.link.tid.val();
+        self.crc.valid.next = self.link.tvalid.val();
+        self.crc.first.next = self.sideband.q.val().closing;
+        self.crc.flit.next = self.incoming.val();
+        self.crc.sideband.next = self.link.tuser.val();
+        self.valid.d.next = self.link.tvalid.val();
+        if self.link.tvalid.val() {
+            self.beat.d.next = self.incoming.val();
+            self.sideband.d.next = self.link.tuser.val();
+        }
+
+        self.busy.next = self.valid.q.val();
+        self.flit.next = self.beat.q.val();
+        self.arriving.next = self.valid.q.val() && !self.sideband.q.val().empty;
+        self.decide.next = self.valid.q.val() && self.sideband.q.val().closing;
+        self.intact.next =
+            self.decide.val() && (self.sideband.q.val().check == self.crc.value.val());
+        self.current.next =
+            self.intact.val() && (self.sideband.q.val().epoch == self.retry.q.val());
+        self.keep.next =
+            self.current.val() && (self.sideband.q.val().sequence == self.expected.q.val());
+
+        self.counted.next = self.expected.q.val();
+        if self.arriving.val() {
+            self.counted.next = self.expected.q.val() + 1;
+        }
+        self.expected.d.next = self.counted.val();
+        if self.keep.val() {
+            self.accepted.d.next = self.counted.val();
+        } else if self.decide.val() {
+            self.expected.d.next = self.accepted.q.val();
+        }
+        // Nothing in a damaged frame can be trusted, so it takes the next to show the gap.
+        if self.current.val() && !self.keep.val() {
+            self.retry.d.next = !self.retry.q.val();
+        }
+        if self.intact.val() {
+            self.heard.d.next = self.sideband.q.val();
+        }
+
+        self.far.next = self.heard.q.val();
+        self.reception.next.accepted = self.accepted.q.val();
+        self.reception.next.retry = self.retry.q.val();
+        self.reception.next.prompted = self.intact.val()
+            && (!self.sideband.q.val().empty
+                || self.sideband.q.val().poll
+                || (self.sideband.q.val().ask != self.heard.q.val().ask));
+        self.reception.next.answered = self.intact.val()
+            && ((self.sideband.q.val().acknowledged != self.heard.q.val().acknowledged)
+                || (self.sideband.q.val().echo != self.heard.q.val().echo));
+
+        if self.reset.val() {
+            self.valid.d.next = false;
+            self.sideband.d.next.closing = true;
+            self.heard.d.next = 0.into();
+            self.accepted.d.next = 0.into();
+            self.expected.d.next = 0.into();
+            self.retry.d.next = false;
+        }
     }
 }

@@ -1,66 +1,88 @@
-use super::Credits;
-use crate::cells::{Merge, Sink, Slice, Source, bundle};
-use matchwire_spec::LINK_CREDITS;
+use super::{CHANNELS, Count, Flit, Lots};
+use crate::cells::{Beat, BeatSink, Merge, Source, each};
 use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+use smart_default::SmartDefault;
 
-bundle! {
-    /// A beat and its channel.
-    pub struct Flit<const W: usize> {
-        data: Bits<W>,
-        last: bool,
-        channel: Bits<2>,
-    }
-}
-
-/// Interleaves the beats of the card's three sources on the link, as their credits allow.
+/// Lets the `N` sources that have a beat and a credit take turns, beat by beat.
 ///
-/// No two sources share a channel, so packets stay whole without any lock.
-#[derive(LogicBlock, Default)]
-pub struct Transmitter<const W: usize> {
+/// No two sources share a channel at once, so packets stay whole without any lock.
+#[derive(LogicBlock, SmartDefault)]
+pub struct Transmitter<const W: usize, const N: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
-    pub sources: [Sink<Flit<W>>; 3],
-    pub link: Source<Flit<W>>,
-    /// From the far end, a bit per channel.
-    pub returned: Signal<In, Bits<4>>,
-    merge: Merge<Flit<W>, 3>,
-    outgoing: Slice<Flit<W>>,
-    credits: [Credits<LINK_CREDITS>; 4],
-    solvent: Signal<Local, Bits<4>>,
-    spent: Signal<Local, Bits<4>>,
-    flit: Signal<Local, Flit<W>>,
+    #[default(each())]
+    pub sources: [BeatSink<W>; N],
+    #[default(each())]
+    pub channels: [Signal<In, Bits<2>>; N],
+    pub flits: Source<Flit<W>>,
+    /// What has left the far end's buffers.
+    pub freed: Signal<In, Lots>,
+    /// Some source has a beat and a credit.
+    pub offering: Signal<Out, Bit>,
+    /// Some source has a beat and no credit.
+    pub starved: Signal<Out, Bit>,
+    merge: Merge<Beat<W>, N>,
+    spent: [DFF<Count>; CHANNELS],
+    solvent: Signal<Local, Bits<CHANNELS>>,
+    count: Signal<Local, Count>,
+    channel: Signal<Local, Bits<2>>,
+    chosen: Signal<Local, Bits<2>>,
 }
 
-impl<const W: usize> Logic for Transmitter<W> {
+impl<const W: usize, const N: usize> Logic for Transmitter<W, N> {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, merge, outgoing);
+        clock!(self, clock, merge);
         self.merge.reset.next = self.reset.val();
-        self.outgoing.reset.next = self.reset.val();
-        Source::<Flit<W>>::join(&mut self.merge.pop, &mut self.outgoing.push);
-        Source::<Flit<W>>::link(&mut self.link, &mut self.outgoing.pop);
 
         self.solvent.next = 0.into();
-        for i in 0..4 {
-            self.solvent.next = self.solvent.val().replace_bit(i, self.credits[i].available.val());
+        for c in 0..CHANNELS {
+            // The buffer is full when the count is 16 lots ahead, which is half way round.
+            self.count.next = self.spent[c].q.val();
+            if (self.count.val().get_bits::<5>(3) ^ self.freed.val().get_bits::<5>(5 * c)) != 16 {
+                self.solvent.next = self.solvent.val().replace_bit(c, true);
+            }
         }
-        for i in 0..3 {
-            self.flit.next = self.sources[i].data.val();
-            self.merge.push[i].data.next = self.sources[i].data.val();
-            self.merge.push[i].valid.next = self.sources[i].valid.val()
-                && self.solvent.val().get_bit(self.flit.val().channel.index());
-            self.sources[i].ready.next = self.merge.push[i].ready.val();
+
+        self.offering.next = false;
+        self.starved.next = false;
+        for n in 0..N {
+            self.channel.next = self.channels[n].val();
+            self.merge.push[n].data.next = self.sources[n].data.val();
+            self.merge.push[n].valid.next = self.sources[n].valid.val()
+                && self.solvent.val().get_bit(self.channel.val().index());
+            self.sources[n].ready.next = self.merge.push[n].ready.val();
+            if self.merge.push[n].valid.val() {
+                self.offering.next = true;
+            } else if self.sources[n].valid.val() {
+                self.starved.next = true;
+            }
         }
-        self.spent.next = 0.into();
-        if self.merge.pop.valid.val() && self.outgoing.push.ready.val() {
-            self.spent.next =
-                self.spent.val().replace_bit(self.merge.pop.data.val().channel.index(), true);
+
+        self.chosen.next = self.channels[0].val();
+        for n in 1..N {
+            if self.merge.push[n].ready.val() {
+                self.chosen.next = self.channels[n].val();
+            }
         }
-        for i in 0..4 {
-            self.credits[i].clock.next = self.clock.val();
-            self.credits[i].reset.next = self.reset.val();
-            self.credits[i].spend.next = self.spent.val().get_bit(i);
-            self.credits[i].refund.next = self.returned.val().get_bit(i);
+        self.flits.valid.next = self.merge.pop.valid.val();
+        self.flits.data.next.data = self.merge.pop.data.val().data;
+        self.flits.data.next.last = self.merge.pop.data.val().last;
+        self.flits.data.next.channel = self.chosen.val();
+        self.merge.pop.ready.next = self.flits.ready.val();
+
+        for c in 0..CHANNELS {
+            self.spent[c].clock.next = self.clock.val();
+            self.spent[c].d.next = self.spent[c].q.val();
+            if self.reset.val() {
+                self.spent[c].d.next = 0.into();
+            } else if self.flits.valid.val()
+                && self.flits.ready.val()
+                && (self.chosen.val().index() == c)
+            {
+                self.spent[c].d.next = self.spent[c].q.val() + 1;
+            }
         }
     }
 }

@@ -5,7 +5,7 @@ use super::transmit::Transmit;
 use crate::cells::{Beat, Merge, Source};
 use crate::dma::{AxiManager, Burst, MemoryPort, Region, WriteData};
 use crate::host_port::{AxiSubordinate, HostPort};
-use crate::link::{LinkIn, LinkOut};
+use crate::link::{Flit, LinkIn, LinkOut, Port};
 use crate::matching::{Answer, Matcher, Request};
 use crate::records::{Cookie, Fault, FetchHeader, MatchTrace, Raw};
 use rust_hdl_core::prelude::*;
@@ -47,6 +47,7 @@ pub struct Nic<
 
     host: HostPort<W, B, L, R, ENTRIES>,
     memory: MemoryPort<W, B>,
+    port: Port<W, 3>,
     transmit: Transmit<W, T>,
     receive: Receive<W, B, N>,
     requests: Merge<Request, 2>,
@@ -56,6 +57,8 @@ pub struct Nic<
     /// Cycles to wait before saying `idle`.
     settling: DFF<Bits<4>>,
     region: Signal<Local, Region>,
+    flit: Signal<Local, Flit<W>>,
+    beat: Signal<Local, Beat<W>>,
 }
 
 impl<
@@ -95,20 +98,31 @@ impl<
         Source::<Burst>::join(&mut self.transmit.burst, &mut self.memory.read_bursts);
         self.transmit.reply_valid.next = self.memory.reply_valid.val();
         self.transmit.reply.next = self.memory.reply.val();
-        self.m_axis.tvalid.next = self.transmit.link.valid.val();
-        self.m_axis.tdata.next = self.transmit.link.data.val().data;
-        self.m_axis.tlast.next = self.transmit.link.data.val().last;
-        self.m_axis.tid.next = self.transmit.link.data.val().channel;
-        self.transmit.link.ready.next = self.m_axis.tready.val();
-        self.transmit.credits.next = self.s_axis.credit.val();
+
+        // The link.
+        clock!(self, clock, port);
+        self.port.reset.next = self.reset.val();
+        LinkOut::<W>::link(&mut self.m_axis, &mut self.port.tx);
+        LinkIn::<W>::link(&mut self.s_axis, &mut self.port.rx);
+        self.port.label.next = 0.into();
+        for n in 0..3 {
+            self.flit.next = self.transmit.flits[n].data.val();
+            self.port.sources[n].valid.next = self.transmit.flits[n].valid.val();
+            self.beat.next.data = self.flit.val().data;
+            self.beat.next.last = self.flit.val().last;
+            self.port.sources[n].data.next = self.beat.val();
+            self.port.source_channels[n].next = self.flit.val().channel;
+            self.transmit.flits[n].ready.next = self.port.sources[n].ready.val();
+        }
+        for c in 0..4 {
+            Source::<Beat<W>>::join(&mut self.port.channels[c], &mut self.receive.packets[c]);
+        }
 
         // In.
         self.receive.settings.next = self.host.settings.val();
         self.receive.region.next = self.region.val();
         self.receive.window_head.next = self.host.window_head.val();
         self.receive.first_fault.next = self.host.first_fault.val();
-        LinkIn::<W>::link(&mut self.s_axis, &mut self.receive.link);
-        self.m_axis.credit.next = self.receive.credits.val();
         Source::<Burst>::join(&mut self.receive.burst, &mut self.memory.write_bursts);
         Source::<WriteData<W, B>>::join(&mut self.receive.written, &mut self.memory.written);
 
@@ -153,16 +167,14 @@ impl<
         // Whatever moves in the card passes one of these points within 15 cycles, or gets stuck.
         // The longest silent paths take about 10: from the window or the link, through a header
         // and a region check, to the first burst or plan.
-        self.idle.next = self.settling.q.val() == 0;
+        self.idle.next = (self.settling.q.val() == 0) && !self.port.busy.val();
         if self.reset.val()
             || self.host.working.val()
             || self.memory.working.val()
             || self.transmit.working.val()
             || self.matcher.working.val()
-            || self.transmit.link.valid.val()
-            || self.receive.credits.val().any()
-            || self.s_axis.tvalid.val()
-            || self.s_axis.credit.val().any()
+            || self.receive.working.val()
+            || self.port.moving.val()
         {
             self.settling.d.next = 15.into();
         } else if self.settling.q.val() != 0 {

@@ -2,10 +2,10 @@ use super::arrivals::Arrivals;
 use super::deliveries::Deliveries;
 use super::pairing::Pairing;
 use super::{Delivery, Landing};
-use crate::cells::{Beat, Merge, Sink, Slice, Source};
+use crate::cells::{Beat, BeatSink, Merge, Sink, Slice, Source};
 use crate::dma::{Burst, Region, WriteData};
 use crate::host_port::Settings;
-use crate::link::{ChannelReceiver, LinkIn};
+use crate::link::Unpacker;
 use crate::matching::{Answer, Request};
 use crate::records::*;
 use rust_hdl_core::prelude::*;
@@ -19,8 +19,8 @@ pub struct Receive<const W: usize, const B: usize, const N: usize> {
     pub region: Signal<In, Region>,
     pub window_head: Signal<In, Bits<16>>,
     pub first_fault: Signal<In, Fault>,
-    pub link: LinkIn<W>,
-    pub credits: Signal<Out, Bits<4>>,
+    pub packets: [BeatSink<W>; 4],
+    pub working: Signal<Out, Bit>,
     pub requests: Source<Request>,
     pub answers: Sink<Answer>,
     pub results: Sink<Landing>,
@@ -32,15 +32,13 @@ pub struct Receive<const W: usize, const B: usize, const N: usize> {
     pub fault: Signal<Out, Fault>,
 
     /// In the order of `Channel`.
-    channels: [ChannelReceiver<W>; 4],
+    channels: [Unpacker<W>; 4],
     arrivals: Arrivals<N>,
     pairing: Pairing,
     awaited_results: Slice<Landing>,
     merge: Merge<Delivery, 6>,
     deliveries: Deliveries<W, B>,
 
-    beat: Signal<Local, Beat<W>>,
-    freed: Signal<Local, Bits<4>>,
     data_header: Signal<Local, DataHeader>,
     data: Signal<Local, Delivery>,
     result_header: Signal<Local, CollectiveHeader>,
@@ -58,22 +56,17 @@ impl<const W: usize, const B: usize, const N: usize> Logic for Receive<W, B, N> 
         self.merge.reset.next = self.reset.val();
         self.deliveries.reset.next = self.reset.val();
 
-        self.beat.next.data = self.link.tdata.val();
-        self.beat.next.last = self.link.tlast.val();
-        self.freed.next = 0.into();
+        self.working.next = false;
         for i in 0..4 {
             self.channels[i].clock.next = self.clock.val();
             self.channels[i].reset.next = self.reset.val();
-            self.channels[i].arriving.next =
-                self.link.tvalid.val() && (self.link.tid.val().index() == i);
-            self.channels[i].beat.next = self.beat.val();
-            self.freed.next = self.freed.val().replace_bit(i, self.channels[i].credit.val());
+            BeatSink::<W>::link(&mut self.packets[i], &mut self.channels[i].packets);
+            self.working.next = self.working.val() || self.channels[i].moving.val();
             Source::<Beat<W>>::join(
                 &mut self.channels[i].payload,
                 &mut self.deliveries.payloads[i],
             );
         }
-        self.credits.next = self.freed.val();
 
         // Match.
         self.arrivals.settings.next = self.settings.val();

@@ -3,7 +3,7 @@ use super::sender::Sender;
 use super::{Landing, Transfer};
 use crate::cells::{Beat, BeatSink, Fifo, Merge, Sink, Source};
 use crate::dma::{Burst, ReadData, Region};
-use crate::link::{Flit, Serialiser, Transmitter};
+use crate::link::{Flit, Serialiser};
 use crate::matching::Request;
 use crate::records::*;
 use rust_hdl_core::prelude::*;
@@ -27,8 +27,7 @@ pub struct Transmit<const W: usize, const T: usize> {
     pub burst: Source<Burst>,
     pub reply_valid: Signal<In, Bit>,
     pub reply: Signal<In, ReadData<W>>,
-    pub link: Source<Flit<W>>,
-    pub credits: Signal<In, Bits<4>>,
+    pub flits: [Source<Flit<W>>; 3],
     pub fault: Signal<Out, Fault>,
     pub working: Signal<Out, Bit>,
 
@@ -37,7 +36,6 @@ pub struct Transmit<const W: usize, const T: usize> {
     fetch_sender: Sender<W, T>,
     fetches: Fifo<FetchHeader, T>,
     fetch_serialiser: Serialiser<W>,
-    transmitter: Transmitter<W>,
     bursts: Merge<Burst, 2>,
     cookies: Merge<Cookie, 2>,
     fetch: Signal<Local, FetchHeader>,
@@ -52,13 +50,12 @@ impl<const W: usize, const T: usize> Logic for Transmit<W, T> {
     #[hdl_gen]
     fn update(&mut self) {
         clock!(self, clock, commands, command_sender, fetch_sender, fetches, fetch_serialiser);
-        clock!(self, clock, transmitter, bursts, cookies);
+        clock!(self, clock, bursts, cookies);
         self.commands.reset.next = self.reset.val();
         self.command_sender.reset.next = self.reset.val();
         self.fetch_sender.reset.next = self.reset.val();
         self.fetches.reset.next = self.reset.val();
         self.fetch_serialiser.reset.next = self.reset.val();
-        self.transmitter.reset.next = self.reset.val();
         self.bursts.reset.next = self.reset.val();
         self.cookies.reset.next = self.reset.val();
 
@@ -75,7 +72,7 @@ impl<const W: usize, const T: usize> Logic for Transmit<W, T> {
             &mut self.commands.inline_payloads,
             &mut self.command_sender.inline_payloads,
         );
-        Source::<Flit<W>>::join(&mut self.command_sender.flits, &mut self.transmitter.sources[0]);
+        Source::<Flit<W>>::link(&mut self.flits[0], &mut self.command_sender.flits);
 
         // This card's fetches.
         Sink::<FetchHeader>::link(&mut self.own_fetches, &mut self.fetches.push);
@@ -86,9 +83,9 @@ impl<const W: usize, const T: usize> Logic for Transmit<W, T> {
         self.fetch_flit.next.data = self.fetch_serialiser.beats.data.val().data;
         self.fetch_flit.next.last = self.fetch_serialiser.beats.data.val().last;
         self.fetch_flit.next.channel = self.fetch_channel.val().into();
-        self.transmitter.sources[1].valid.next = self.fetch_serialiser.beats.valid.val();
-        self.transmitter.sources[1].data.next = self.fetch_flit.val();
-        self.fetch_serialiser.beats.ready.next = self.transmitter.sources[1].ready.val();
+        self.flits[1].valid.next = self.fetch_serialiser.beats.valid.val();
+        self.flits[1].data.next = self.fetch_flit.val();
+        self.fetch_serialiser.beats.ready.next = self.flits[1].ready.val();
 
         // Answers to the fetches of others.
         self.fetch.next = self.remote_fetches.data.val().into();
@@ -110,7 +107,7 @@ impl<const W: usize, const T: usize> Logic for Transmit<W, T> {
         self.remote_fetches.ready.next = self.fetch_sender.transfers.ready.val();
         self.fetch_sender.inline_payloads.valid.next = false;
         self.fetch_sender.inline_payloads.data.next = 0.into();
-        Source::<Flit<W>>::join(&mut self.fetch_sender.flits, &mut self.transmitter.sources[2]);
+        Source::<Flit<W>>::link(&mut self.flits[2], &mut self.fetch_sender.flits);
 
         // What the two senders share.
         self.command_sender.region.next = self.region.val();
@@ -132,8 +129,6 @@ impl<const W: usize, const T: usize> Logic for Transmit<W, T> {
         Source::<Cookie>::join(&mut self.fetch_sender.sent, &mut self.cookies.push[1]);
         Source::<Cookie>::link(&mut self.sent, &mut self.cookies.pop);
 
-        Source::<Flit<W>>::link(&mut self.link, &mut self.transmitter.link);
-        self.transmitter.returned.next = self.credits.val();
         self.working.next = self.command_sender.working.val() || self.fetch_sender.working.val();
         self.fault.next = Fault::None;
         if self.commands.rejected.val() {

@@ -1,4 +1,3 @@
-use super::route::Route;
 use crate::cells::{Arbiter, Beat, BeatSink, BeatSource, each};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
@@ -12,8 +11,13 @@ pub struct Crossbar<const W: usize, const P: usize> {
     pub reset: Signal<In, Bit>,
     #[default(each())]
     pub inputs: [BeatSink<W>; P],
+    /// For an input that shows a packet's first beat: its output as one bit, or none.
+    #[default(each())]
+    pub routes: [Signal<In, Bits<P>>; P],
     #[default(each())]
     pub outputs: [BeatSource<W>; P],
+    /// The input that the last output is lent to, as one bit.
+    pub last_owner: Signal<Out, Bits<P>>,
     #[default(each())]
     inlets: [Inlet<W, P>; P],
     #[default(each())]
@@ -43,6 +47,7 @@ impl<const W: usize, const P: usize> Logic for Crossbar<W, P> {
             self.inlets[i].clock.next = self.clock.val();
             self.inlets[i].reset.next = self.reset.val();
             self.inlets[i].beat.next = self.inputs[i].data.val();
+            self.inlets[i].route.next = self.routes[i].val();
             self.inlets[i].waiting.next =
                 self.inputs[i].valid.val() && !self.connected.val().get_bit(i);
             self.inputs[i].ready.next =
@@ -71,6 +76,7 @@ impl<const W: usize, const P: usize> Logic for Crossbar<W, P> {
                     }
                 }
             }
+            self.last_owner.next = self.outlets[o].owner.val();
             self.outlets[o].beat.next = self.outputs[o].data.val();
             self.outlets[o].leaves.next =
                 self.outputs[o].valid.val() && self.outputs[o].ready.val();
@@ -86,10 +92,10 @@ struct Inlet<const W: usize, const P: usize> {
     /// There is a beat, and no output is lent to this input.
     waiting: Signal<In, Bit>,
     beat: Signal<In, Beat<W>>,
+    route: Signal<In, Bits<P>>,
     /// One output, or none.
     wanted: Signal<Out, Bits<P>>,
     discards: Signal<Out, Bit>,
-    route: Route<W, P>,
     discarding: DFF<Bit>,
 }
 
@@ -97,15 +103,14 @@ impl<const W: usize, const P: usize> Logic for Inlet<W, P> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, discarding);
-        self.route.first.next = self.beat.val();
         self.discards.next = self.discarding.q.val();
         self.wanted.next = 0.into();
         if self.waiting.val() {
             if self.discarding.q.val() {
                 self.discarding.d.next = !self.beat.val().last;
             } else {
-                self.wanted.next = self.route.port.val();
-                self.discarding.d.next = !self.route.port.val().any();
+                self.wanted.next = self.route.val();
+                self.discarding.d.next = !self.route.val().any();
             }
         }
         if self.reset.val() {

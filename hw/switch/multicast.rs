@@ -1,5 +1,4 @@
-use super::route::Route;
-use crate::cells::{BeatSink, BeatSource, each};
+use crate::cells::{BeatSink, BeatSource, constant, each};
 use crate::records::CollectiveHeader;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
@@ -14,7 +13,6 @@ pub struct Multicast<const W: usize, const P: usize> {
     pub results: BeatSink<W>,
     #[default(each())]
     pub outputs: [BeatSource<W>; P],
-    root: Route<W, P>,
     targets: DFF<Bits<P>>,
     /// `targets` are those of the present packet.
     routed: DFF<Bit>,
@@ -24,16 +22,17 @@ pub struct Multicast<const W: usize, const P: usize> {
     addressed: Signal<Local, Bits<P>>,
     data: Signal<Local, Bits<W>>,
     header: Signal<Local, CollectiveHeader>,
+    #[default(constant(1))]
+    port_zero: Constant<Bits<P>>,
 }
 
 impl<const W: usize, const P: usize> Logic for Multicast<W, P> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, targets, routed, owed);
-        self.root.first.next = self.results.data.val();
         self.data.next = self.results.data.val().data;
         self.header.next = bit_cast::<256, 64>(self.data.val().get_bits::<64>(0)).into();
-        self.addressed.next = self.root.port.val();
+        self.addressed.next = self.port_zero.val() << self.header.val().root;
         if self.header.val().everyone {
             self.addressed.next = bit_cast::<P, 16>(self.header.val().members);
         }

@@ -1,10 +1,10 @@
+use super::COLLECTIVE;
 use super::aggregator::Aggregator;
 use super::crossbar::Crossbar;
-use super::egress::Egress;
-use super::ingress::Ingress;
-use super::{CHANNELS, COLLECTIVE};
+use super::manager::{Manage, Manager};
+use super::routes::Routes;
 use crate::cells::{BeatSource, constant, each};
-use crate::link::{LinkIn, LinkOut};
+use crate::link::{CHANNELS, LinkIn, LinkOut, Port};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use smart_default::SmartDefault;
@@ -12,34 +12,40 @@ use smart_default::SmartDefault;
 /// The longest that anything moves unseen: a beat on its way from port to port.
 const HIDDEN_CYCLES: usize = 5;
 
-/// A switch with `P` ports of `W` bits. `P` is 2, 4, 8 or 16.
+/// A switch with `P` ports of `W` bits. `P` is 2, 4, 8 or 16, and `Q` is `P + 1`.
 #[derive(LogicBlock, SmartDefault)]
-pub struct Switch<const W: usize, const P: usize> {
+pub struct Switch<const W: usize, const P: usize, const Q: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     #[default(each())]
     pub s_axis: [LinkIn<W>; P],
     #[default(each())]
     pub m_axis: [LinkOut<W>; P],
-    /// Nothing will change until a beat or a credit comes in, so the clock may stop till then.
+    pub manage: Manage,
+    /// Nothing will change until an input is valid, so the clock may stop till then.
     pub idle: Signal<Out, Bit>,
     #[default(each())]
-    ingress: [Ingress<W>; P],
-    crossbars: [Crossbar<W, P>; COLLECTIVE],
-    aggregator: Aggregator<W, P>,
+    ports: [Port<W, CHANNELS>; P],
     #[default(each())]
-    egress: [Egress<W>; P],
+    routes: [Routes<W>; P],
+    /// The last port of the first is the manager's. That of the others leads nowhere.
+    crossbars: [Crossbar<W, Q>; COLLECTIVE],
+    manager: Manager<W, Q>,
+    aggregator: Aggregator<W, P>,
     until_idle: DFF<Bits<3>>,
     stirring: Signal<Local, Bit>,
+    #[default(constant(1))]
+    port_zero: Constant<Bits<Q>>,
     #[default(constant(HIDDEN_CYCLES))]
     hidden_cycles: Constant<Bits<3>>,
 }
 
-impl<const W: usize, const P: usize> Logic for Switch<W, P> {
+impl<const W: usize, const P: usize, const Q: usize> Logic for Switch<W, P, Q> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, until_idle);
-        clock!(self, clock, aggregator);
+        clock!(self, clock, manager, aggregator);
+        self.manager.reset.next = self.reset.val();
         self.aggregator.reset.next = self.reset.val();
         for c in 0..COLLECTIVE {
             self.crossbars[c].clock.next = self.clock.val();
@@ -47,50 +53,69 @@ impl<const W: usize, const P: usize> Logic for Switch<W, P> {
         }
 
         for p in 0..P {
-            self.ingress[p].clock.next = self.clock.val();
-            self.ingress[p].reset.next = self.reset.val();
-            self.egress[p].clock.next = self.clock.val();
-            self.egress[p].reset.next = self.reset.val();
-            LinkIn::<W>::link(&mut self.s_axis[p], &mut self.ingress[p].link);
-            LinkOut::<W>::link(&mut self.m_axis[p], &mut self.egress[p].link);
-            self.egress[p].refunded.next = self.s_axis[p].credit.val();
-            self.egress[p].freed.next = self.ingress[p].freed.val();
+            self.ports[p].clock.next = self.clock.val();
+            self.ports[p].reset.next = self.reset.val();
+            LinkIn::<W>::link(&mut self.s_axis[p], &mut self.ports[p].rx);
+            LinkOut::<W>::link(&mut self.m_axis[p], &mut self.ports[p].tx);
+            self.routes[p].clock.next = self.clock.val();
+            self.routes[p].reset.next = self.reset.val();
+            self.routes[p].store.next = self.manager.store.val();
+            self.routes[p].data.next = self.s_axis[p].tdata.val();
+            self.ports[p].label.next = self.routes[p].port.val();
             for c in 0..COLLECTIVE {
                 BeatSource::<W>::join(
-                    &mut self.ingress[p].channels[c],
+                    &mut self.ports[p].channels[c],
                     &mut self.crossbars[c].inputs[p],
                 );
+                self.crossbars[c].routes[p].next =
+                    self.port_zero.val() << self.ports[p].labels[c].val();
                 BeatSource::<W>::join(
                     &mut self.crossbars[c].outputs[p],
-                    &mut self.egress[p].channels[c],
+                    &mut self.ports[p].sources[c],
                 );
             }
             for c in COLLECTIVE..CHANNELS {
                 BeatSource::<W>::join(
-                    &mut self.ingress[p].channels[c],
+                    &mut self.ports[p].channels[c],
                     &mut self.aggregator.inputs[p],
                 );
                 BeatSource::<W>::join(
                     &mut self.aggregator.outputs[p],
-                    &mut self.egress[p].channels[c],
+                    &mut self.ports[p].sources[c],
                 );
+            }
+            for c in 0..CHANNELS {
+                self.ports[p].source_channels[c].next = c.to_bits();
             }
         }
 
-        self.stirring.next = self.aggregator.busy.val();
-        for p in 0..P {
-            self.stirring.next = self.stirring.val()
-                || self.s_axis[p].tvalid.val()
-                || self.s_axis[p].credit.val().any()
-                || self.m_axis[p].tvalid.val()
-                || self.m_axis[p].credit.val().any();
+        Manage::link(&mut self.manage, &mut self.manager.pins);
+        self.manager.loaded.next = 0.into();
+        // An index can name only loop variables, so a loop of one turn gives the constant a name.
+        for own in P..Q {
+            BeatSource::<W>::join(&mut self.crossbars[0].outputs[own], &mut self.manager.requests);
+            BeatSource::<W>::join(&mut self.manager.answers, &mut self.crossbars[0].inputs[own]);
+            self.manager.requester.next = self.crossbars[0].last_owner.val();
+            self.crossbars[0].routes[own].next = self.manager.answered.val();
+            for c in 1..COLLECTIVE {
+                self.crossbars[c].outputs[own].ready.next = true;
+                self.crossbars[c].inputs[own].valid.next = false;
+                self.crossbars[c].inputs[own].data.next = 0.into();
+                self.crossbars[c].routes[own].next = 0.into();
+            }
         }
-        self.idle.next = !self.until_idle.q.val().any();
+
+        self.stirring.next = self.aggregator.busy.val() || self.manager.busy.val();
+        self.idle.next = !self.until_idle.q.val().any() && !self.manager.busy.val();
+        for p in 0..P {
+            self.stirring.next = self.stirring.val() || self.ports[p].moving.val();
+            self.idle.next = self.idle.val() && !self.ports[p].busy.val();
+        }
         if self.reset.val() {
             self.until_idle.d.next = 0.into();
         } else if self.stirring.val() {
             self.until_idle.d.next = self.hidden_cycles.val();
-        } else if !self.idle.val() {
+        } else if self.until_idle.q.val().any() {
             self.until_idle.d.next = self.until_idle.q.val() - 1;
         }
     }

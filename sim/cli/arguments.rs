@@ -3,7 +3,7 @@
 use crate::bench::Benchmark;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use matchwire_spec::{Preset, SWITCH_PORTS};
+use matchwire_spec::Preset;
 use serde::Serialize;
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -176,10 +176,9 @@ pub fn parse() -> Command {
 }
 
 fn rank_count(text: &str) -> Result<usize, String> {
-    match text.parse() {
-        Ok(ranks @ 1..=SWITCH_PORTS) => Ok(ranks),
-        _ => Err(format!("the cluster is one switch, so it takes 1 to {SWITCH_PORTS} ranks")),
-    }
+    let most = Preset::Datacenter.most_nodes();
+    let ranks = text.parse().ok().filter(|ranks| (1..=most).contains(ranks));
+    ranks.ok_or_else(|| format!("a cluster takes 1 to {most} ranks"))
 }
 
 fn preset() -> impl TypedValueParser<Value = Preset> {

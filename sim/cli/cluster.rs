@@ -7,9 +7,10 @@ use crate::progress::ProgressPrinter;
 use crate::settings::Settings;
 use crate::wave::WaveRelay;
 use matchwire_engine::{Failure, HostModel, Job, Launch, Outcome, Setup, Supervisor, simulate};
-use matchwire_fabric::{Fabric, Shape};
+use matchwire_fabric::{Fabric, Faults, Shape};
 use matchwire_model::ModelFabric;
 use matchwire_rtl::RtlFabric;
+use matchwire_spec::{Topology, Unbuildable};
 use std::ffi::OsString;
 use std::fs::File;
 use std::num::NonZeroUsize;
@@ -58,7 +59,7 @@ impl Cluster {
         let Task { ranks, program, arguments, stdout, wave, log_matches } = task;
         let job = Job {
             launch: Launch { program, arguments, library: self.carried.library(), stdout },
-            shape: shape(&self.settings, ranks),
+            shape: shape(&self.settings, ranks)?,
             host: host(&self.settings),
             setup: setup(&self.settings, ranks),
             seed: self.settings.integer("seed"),
@@ -88,15 +89,42 @@ fn fabric(backend: Backend, shape: Shape, wave: Option<&Path>) -> Result<Box<dyn
     }
 }
 
-fn shape(settings: &Settings, nodes: usize) -> Shape {
-    Shape {
+fn topology(settings: &Settings, ranks: usize) -> Result<Topology, String> {
+    let (preset, most) = (settings.preset.name(), settings.preset.most_nodes());
+    if ranks > most {
+        return Err(format!(
+            "a card of the {preset} preset knows at most {most} nodes, not {ranks}"
+        ));
+    }
+    let radix = settings.integer("network.radix") as usize;
+    let oversubscription = settings.integer("network.oversubscription") as usize;
+    Topology::new(ranks, radix, oversubscription).map_err(|why| match why {
+        Unbuildable::Nodes { most } => format!(
+            "three levels of switches hold at most {most} ranks, not {ranks}, at this radix and \
+             oversubscription. Raise network.radix."
+        ),
+        Unbuildable::Radix | Unbuildable::Oversubscription => format!(
+            "network.oversubscription must be less than network.radix ({radix}), so that a leaf \
+             switch has an uplink"
+        ),
+    })
+}
+
+fn shape(settings: &Settings, ranks: usize) -> Result<Shape, Failure> {
+    Ok(Shape {
         preset: settings.preset,
-        nodes,
+        topology: topology(settings, ranks).map_err(Failure::usage)?,
+        faults: Faults {
+            drop_rate: settings.real("network.drop_rate"),
+            corrupt_rate: settings.real("network.corrupt_rate"),
+            seed: settings.integer("seed"),
+            until: None,
+        },
         wire: settings.time("network.wire_ns"),
         pcie: settings.time("host.pcie_ns"),
         skip_idle: settings.is("sim.skip_idle", true),
         threads: settings.integer("sim.threads") as usize,
-    }
+    })
 }
 
 fn host(settings: &Settings) -> HostModel {

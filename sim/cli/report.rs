@@ -3,7 +3,7 @@
 use crate::arguments::Backend;
 use crate::cluster::Cluster;
 use matchwire_engine::{Outcome, RankOutcome, Searches};
-use matchwire_fabric::Time;
+use matchwire_fabric::{LinkUse, Time};
 use serde::Serialize;
 use serde_json::{Map, Value};
 use std::time::Duration;
@@ -20,6 +20,20 @@ pub struct Report {
     pub simulated_seconds: f64,
     pub wall_seconds: f64,
     pub ranks: Vec<Rank>,
+    pub links: Vec<Link>,
+}
+
+/// One direction of a link.
+#[derive(Serialize)]
+pub struct Link {
+    pub from: String,
+    pub to: String,
+    pub bytes: u64,
+    pub utilisation: f64,
+    pub stall_cycles: u64,
+    pub replays: u64,
+    pub dropped: u64,
+    pub corrupted: u64,
 }
 
 #[derive(Serialize)]
@@ -31,6 +45,7 @@ pub struct Rank {
     pub reductions: Reductions,
     pub matcher: Matcher,
     pub hurried_seconds: f64,
+    pub credit_stall_cycles: u64,
 }
 
 #[derive(Serialize)]
@@ -73,6 +88,8 @@ pub struct Matcher {
 impl Report {
     pub fn new(cluster: &Cluster, outcome: &Outcome, wall: Duration) -> Self {
         let preset = cluster.settings.preset;
+        let link = |link| Link::new(link, outcome.end, Time::cycle(preset));
+        let links: Vec<_> = outcome.links.iter().map(link).collect();
         Self {
             format: FORMAT,
             backend: cluster.backend,
@@ -81,7 +98,8 @@ impl Report {
             cycles: outcome.end.0.div_ceil(Time::cycle(preset).0),
             simulated_seconds: outcome.end.seconds(),
             wall_seconds: wall.as_secs_f64(),
-            ranks: outcome.ranks.iter().map(Rank::new).collect(),
+            ranks: outcome.ranks.iter().zip(&links).map(Rank::new).collect(),
+            links,
         }
     }
 
@@ -91,7 +109,7 @@ impl Report {
 }
 
 impl Rank {
-    fn new(outcome: &RankOutcome) -> Self {
+    fn new((outcome, link): (&RankOutcome, &Link)) -> Self {
         let RankOutcome { counters, posted, unexpected, unexpected_peak_bytes, tally } = outcome;
         let queue = |searches: &Searches, max_length, count, max_bytes| Queue {
             max_length,
@@ -123,6 +141,23 @@ impl Rank {
                 max_cycles: posted.slowest.max(unexpected.slowest),
             },
             hurried_seconds: matchwire_fabric::Time(tally.hurried_ps).seconds(),
+            credit_stall_cycles: link.stall_cycles,
+        }
+    }
+}
+
+impl Link {
+    fn new(link: &matchwire_engine::Link, end: Time, cycle: Time) -> Self {
+        let LinkUse { bytes, busy, stalled, replays, dropped, corrupted } = link.usage;
+        Self {
+            from: link.from.clone(),
+            to: link.to.clone(),
+            bytes,
+            utilisation: mean(busy.0, end.0),
+            stall_cycles: stalled.0 / cycle.0,
+            replays,
+            dropped,
+            corrupted,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! A report in words, for someone who sees one for the first time.
 
 use crate::arguments::Backend;
-use crate::report::{Queue, Rank, Report};
+use crate::report::{Link, Queue, Rank, Report};
 
 pub fn summary(report: &Report) -> String {
     let ranks = &report.ranks;
@@ -61,6 +61,7 @@ pub fn summary(report: &Report) -> String {
                 sum(|rank| rank.reductions.on_host)
             ),
         ),
+        ("links", links(&report.links)),
     ];
     let hurried = ranks.iter().map(|rank| rank.hurried_seconds).fold(0.0, f64::max);
     if hurried > 0.0 {
@@ -74,6 +75,18 @@ pub fn summary(report: &Report) -> String {
     let title =
         format!("{} rank{plural} finished on {hardware} ({} preset)", ranks.len(), report.preset);
     rows.iter().fold(title, |text, (name, row)| format!("{text}\n  {name:<18}{row}"))
+}
+
+fn links(links: &[Link]) -> String {
+    let sum = |count: fn(&Link) -> u64| grouped(links.iter().map(count).sum());
+    let busiest = links.iter().rev().max_by(|a, b| a.utilisation.total_cmp(&b.utilisation));
+    let Link { from, to, utilisation, .. } = busiest.expect("every card has a link");
+    format!(
+        "{from} to {to} was the busiest, at {:.1}%; in all {} cycles without credit, {} replays",
+        100.0 * utilisation,
+        sum(|link| link.stall_cycles),
+        sum(|link| link.replays)
+    )
 }
 
 fn queue(ranks: &[Rank], queue: fn(&Rank) -> &Queue) -> String {

@@ -1,8 +1,7 @@
 //! Verilates the tops in each preset.
 
 use matchwire_hw::export::waiver_file;
-use matchwire_hw::presets::nic_verilog;
-use matchwire_hw::switch::switch_verilog;
+use matchwire_hw::presets::{nic_verilog, switch_verilog};
 use matchwire_spec::Preset;
 use matchwire_verilate::Design;
 

@@ -3,7 +3,7 @@
 use matchwire_hw::matching::Matcher;
 use matchwire_hw::presets::{datacenter, ecp5, nic_verilog};
 use matchwire_hw::switch::Switch;
-use matchwire_hw::{board, cells, export, reduce};
+use matchwire_hw::{board, cells, export, link, reduce};
 use matchwire_spec::Preset;
 use matchwire_verilate::{Design, keep};
 use rust_hdl_core::prelude::*;
@@ -14,8 +14,8 @@ fn design<B: Block + Default>(name: &str) -> Design {
 
 fn main() {
     // These are only read, linted or given to Icarus.
-    keep("switch_64_2.v", &export::verilog("matchwire_switch", Switch::<64, 2>::default));
-    keep("switch_512_4.v", &export::verilog("matchwire_switch", Switch::<512, 4>::default));
+    keep("switch_64_2.v", &export::verilog("matchwire_switch", Switch::<64, 2, 3>::default));
+    keep("switch_512_4.v", &export::verilog("matchwire_switch", Switch::<512, 4, 5>::default));
     keep("board.v", &board::board_verilog());
     keep("nic_again.v", &nic_verilog(Preset::Ecp5));
 
@@ -32,6 +32,8 @@ fn main() {
         design::<cells::Arbiter<5>>("arbiter"),
         design::<cells::Fifo<cells::Beat<64>, 2>>("fifo"),
         design::<cells::Slice<cells::Beat<64>>>("slice"),
+        design::<link::Port<512, 4>>("port_datacenter"),
+        design::<link::Port<64, 4>>("port_ecp5"),
         design::<reduce::Alu<512>>("alu_datacenter"),
         design::<reduce::Alu<64>>("alu_ecp5"),
     ]);

@@ -17,11 +17,12 @@ pub const ROUTE_ROWS: usize = 2048;
 macro_rules! switch_codes {
     ($expand:ident) => {
         $expand! {
-            /// The registers of a switch, which take values of 28 bits and cannot be read. A store
-            /// comes from the `manage` pins, or from a card: as a packet on the `Match` channel
-            /// that is addressed to the switch, with the register in its `source` and the value in
-            /// its `tag`. The switch acknowledges that by sending the header back the way it came,
-            /// with `destination` and `origin` swapped and no payload.
+            /// The registers of a switch, of up to 32 bits. A store comes from the `manage` pins,
+            /// or from a card: as a packet on the `Match` channel that is addressed to the switch,
+            /// with the register in its `source` and the value in its `length`. The switch answers
+            /// by sending that header back the way it came, with `destination` and `origin`
+            /// swapped, no payload, and in `length` what the register then reads. Those of the
+            /// routing table read as zero.
             SwitchRegister: 16 {
                 /// Rows of the routing table in use; 12 bits. A packet for a higher address is
                 /// discarded. While it is 0, as after reset, a packet's destination is its port.

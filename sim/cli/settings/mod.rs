@@ -64,9 +64,12 @@ impl Settings {
         self.values[key].as_u64().expect("the table makes it an integer")
     }
 
+    pub fn real(&self, key: &str) -> f64 {
+        self.values[key].as_f64().expect("the table makes it a number")
+    }
+
     pub fn time(&self, key: &str) -> Time {
-        let nanoseconds = self.values[key].as_f64().expect("the table makes it a number");
-        Time((nanoseconds * 1e3).round() as u64)
+        Time((self.real(key) * 1e3).round() as u64)
     }
 
     pub fn is(&self, key: &str, value: impl Into<Value>) -> bool {

@@ -13,11 +13,8 @@ pub struct Setting {
 }
 
 /// Settings of features that matchwire lacks: key, the only value it takes, and what is lacking.
-pub const FIXED: [(&str, f64, &str); 3] = [
-    ("network.aggregating_share", 1.0, "switches that cannot aggregate"),
-    ("network.drop_rate", 0.0, "links that lose packets"),
-    ("network.corrupt_rate", 0.0, "links that corrupt packets"),
-];
+pub const FIXED: [(&str, f64, &str); 1] =
+    [("network.aggregating_share", 1.0, "switches that cannot aggregate")];
 
 const UP_TO_A_MILLISECOND: Range = Real(0.0, 1e6);
 
@@ -100,6 +97,20 @@ pub fn table(preset: Preset) -> Vec<Setting> {
             Integer(1, SWITCH_PORTS as i64 - 1),
             "",
             "Nodes on a leaf switch for each of its uplinks; 1 gives a full tree.",
+        ),
+        setting(
+            "network.drop_rate",
+            &0,
+            Real(0.0, 1.0),
+            "",
+            "Chance that a link loses a beat of a packet, or an acknowledgement.",
+        ),
+        setting(
+            "network.corrupt_rate",
+            &0,
+            Real(0.0, 1.0),
+            "",
+            "Chance that a link flips a bit of one that it does not lose.",
         ),
         setting(
             "sim.skip_idle",

@@ -14,7 +14,7 @@ pub use matchwire_channel::{Setup, Tally};
 pub use observer::{Counters, Searches};
 pub use process::{Launch, Supervisor};
 
-use matchwire_fabric::{Shape, Time};
+use matchwire_fabric::{LinkUse, Shape, Time};
 
 /// All that decides a run.
 pub struct Job {
@@ -35,8 +35,17 @@ pub struct Outcome {
     /// False if no rank called `MPI_Init`.
     pub used_mpi: bool,
     pub ranks: Vec<RankOutcome>,
+    /// By sending end: the cards' first, in order.
+    pub links: Vec<Link>,
     /// When each match was answered, and how many cycles it took.
     pub matches: Vec<(Time, u16)>,
+}
+
+/// One direction of a link, with the names of its ends.
+pub struct Link {
+    pub from: String,
+    pub to: String,
+    pub usage: LinkUse,
 }
 
 /// What one rank and its card counted.

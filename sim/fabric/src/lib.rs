@@ -1,18 +1,21 @@
-//! What the two backends have in common: a set of cards and a switch, as their hosts see it.
+//! What the two backends have in common: a set of cards and switches, as their hosts see it.
 
+mod link;
 mod pcie;
 mod time;
 
+pub use link::{Faults, Harm, Hazard, LinkUse, Transfer, wire_time};
 pub use pcie::{PcieLane, ToCard, ToHost};
 pub use time::Time;
 
-use matchwire_spec::{MatchTrace, Preset};
+use matchwire_spec::{End, MatchTrace, Preset, Topology};
 
 /// The cluster to build.
 #[derive(Clone, Copy, Debug)]
 pub struct Shape {
     pub preset: Preset,
-    pub nodes: usize,
+    pub topology: Topology,
+    pub faults: Faults,
     /// One link, with its serialisers.
     pub wire: Time,
     /// One way between card and host.
@@ -21,6 +24,14 @@ pub struct Shape {
     pub skip_idle: bool,
     /// Changes no result.
     pub threads: usize,
+}
+
+impl Shape {
+    /// Nodes on one switch, with perfect wires.
+    pub fn flat(preset: Preset, nodes: usize, wire: Time, pcie: Time) -> Self {
+        let (topology, faults) = (Topology::flat(nodes), Faults::default());
+        Self { preset, topology, faults, wire, pcie, skip_idle: true, threads: 1 }
+    }
 }
 
 /// Something that left a card.
@@ -32,7 +43,7 @@ pub enum Output {
     Match { node: usize, at: Time, trace: MatchTrace },
 }
 
-/// Cards, links and switch. At time zero all are out of reset and idle.
+/// Cards, links and switches. At time zero all are out of reset and idle.
 pub trait Fabric {
     /// Has a transaction reach a card at `at`, which is not before the last limit given to
     /// `run_until`, nor before the last delivery to that card.
@@ -45,4 +56,10 @@ pub trait Fabric {
     /// Does all that happens before `limit`. Each card's outputs of each kind are in order of time.
     /// How a stretch of time is cut into calls changes no result.
     fn run_until(&mut self, limit: Time, outputs: &mut Vec<Output>);
+
+    /// The sending end of the first link that has stayed dead. The fabric never rests after that.
+    fn dead_link(&self) -> Option<End>;
+
+    /// By sending end, in the order of `Topology::ends`.
+    fn links(&self) -> Vec<(End, LinkUse)>;
 }

@@ -1,11 +1,12 @@
 //! The reference model of card and switch, written from the contract alone.
 //!
-//! [`ListMatcher`], [`Window`], [`Card`] and [`Switch`] say what the hardware does, and know
+//! [`ListMatcher`], [`Window`], [`Card`], [`Port`] and [`Switch`] say what the hardware does, and know
 //! nothing of time; co-simulation uses them as oracles. [`ModelFabric`] says when it happens.
 
 mod card;
 mod matching;
 mod packet;
+mod port;
 mod switch;
 mod timing;
 mod window;
@@ -13,6 +14,7 @@ mod window;
 pub use card::Card;
 pub use matching::{Envelope, Full, ListMatcher, Pattern};
 pub use packet::Packet;
+pub use port::{Beat, Port};
 pub use switch::{Departure, Switch};
 pub use timing::ModelFabric;
 pub use window::{Command, Window};

@@ -2,7 +2,11 @@
 
 use crate::Packet;
 use matchwire_spec::arithmetic::combine;
-use matchwire_spec::{Channel, CollectiveHeader, SWITCH_PORTS};
+use matchwire_spec::describe::Value;
+use matchwire_spec::{
+    Channel, CollectiveHeader, MessageHeader, NO_PORT, ROUTE_ROWS, RouteEntry, SWITCH_PORTS,
+    SwitchRegister,
+};
 use std::collections::VecDeque;
 
 /// A packet on its way out. Sets of ports are masks: bit n is port n.
@@ -23,6 +27,8 @@ pub struct Switch {
     occupied: [u16; Channel::ALL.len()],
     built_ports: u16,
     arrivals: u64,
+    routes: Vec<u8>,
+    addresses: usize,
 }
 
 impl Switch {
@@ -33,7 +39,56 @@ impl Switch {
             occupied: Default::default(),
             built_ports: ((1_u32 << ports) - 1) as u16,
             arrivals: 0,
+            routes: vec![NO_PORT as u8; ROUTE_ROWS],
+            addresses: 0,
         }
+    }
+
+    /// Stores to a register, and gives what it then reads.
+    pub fn store(&mut self, register: u16, value: u32) -> u32 {
+        match SwitchRegister::from_bits(register.into()) {
+            Some(SwitchRegister::Addresses) => self.addresses = value as usize & 0xfff,
+            Some(SwitchRegister::Route) => {
+                let entry = RouteEntry::decode([value.into(), 0, 0, 0]).expect("it has no codes");
+                self.routes[usize::from(entry.address)] = entry.port;
+            }
+            None => {}
+        }
+        0
+    }
+
+    /// The ports by which the oldest routed packets of a channel would leave.
+    pub fn wanted(&self, channel: Channel) -> u16 {
+        let routed =
+            ports(self.occupied[channel as usize]).filter(|_| channel != Channel::Collective);
+        routed.fold(0, |mask, port| {
+            mask | self.way_out(port, &self.queues[channel as usize][port][0].1)
+        })
+    }
+
+    fn route(&self, packet: &Packet) -> usize {
+        match usize::from(packet.head().destination) {
+            address if self.addresses == 0 => address,
+            address if address < self.addresses => self.routes[address % ROUTE_ROWS].into(),
+            _ => NO_PORT,
+        }
+    }
+
+    fn is_store(&self, packet: &Packet) -> bool {
+        packet.channel() == Channel::Match
+            && self.route(packet) == self.built_ports.count_ones() as usize
+    }
+
+    fn way_out(&self, way_in: usize, packet: &Packet) -> u16 {
+        port_mask(if self.is_store(packet) { way_in } else { self.route(packet) } as u16)
+    }
+
+    fn answer(&mut self, request: &Packet) -> Option<Packet> {
+        let request = MessageHeader::decode(request.header)?;
+        let length = self.store(request.source, request.length);
+        let (destination, origin) = (request.origin, request.destination);
+        let answer = MessageHeader { destination, origin, length, bytes: 0, ..request };
+        Some(Packet { header: answer.encode(), payload: Vec::new() })
     }
 
     pub fn accept(&mut self, port: usize, packet: Packet) {
@@ -51,13 +106,14 @@ impl Switch {
                 let (arrival, packet) = &queues[port][0];
                 let (from, to) = match channel {
                     Channel::Collective => self.gathered(port, packet)?,
-                    _ => (1 << port, port_mask(packet.head().destination)),
+                    _ => (1 << port, self.way_out(port, packet)),
                 };
                 Some((arrival, from, to & self.built_ports))
             })
             .filter(|(_, _, to)| to & !open == 0)
             .min()?;
         let packet = self.aggregate(channel, from, 0, SWITCH_PORTS)?;
+        let packet = if self.is_store(&packet) { self.answer(&packet)? } else { packet };
         Some(Departure { from, to, packet })
     }
 

@@ -21,8 +21,7 @@ struct Bench {
 impl Bench {
     fn new(event_slots: u64) -> Self {
         let (preset, delay) = (Preset::Ecp5, Time::from_ns(50));
-        let shape =
-            Shape { preset, nodes: 1, wire: delay, pcie: delay, skip_idle: true, threads: 1 };
+        let shape = Shape::flat(preset, 1, delay, delay);
         let mut bench = Self { fabric: ModelFabric::new(shape), now: Time::ZERO, lines: 0 };
         bench.store(Register::RegionLast.offset(), &REGION_LAST.to_le_bytes());
         bench.store(Register::EventRing.offset(), &RING.to_le_bytes());

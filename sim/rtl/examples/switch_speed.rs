@@ -1,57 +1,51 @@
 //! Prints the wall-clock time of one cycle of the Verilated switch, under three loads.
 
-use matchwire_rtl::{Beat, Switch};
-use matchwire_spec::{
-    CollectiveHeader, Element, MAX_PAYLOAD_BYTES, PacketHead, PacketKind, Preset, RECORD_BYTES,
-    SWITCH_PORTS,
-};
-use std::time::Instant;
+use matchwire_model::{Beat, Port};
+use matchwire_rtl::Switch;
+use matchwire_spec::{MAX_PAYLOAD_BYTES, PacketHead, PacketKind, Preset, RECORD_BYTES};
+use std::time::{Duration, Instant};
 
 const CYCLES: usize = 1000;
 /// The quickest of many short tries is the one that nothing interrupted.
-const TRIES: usize = 100;
-/// Cycles between packets, so that no buffer fills.
-const GAP: usize = 2;
+const TRIES: usize = 20;
 
 fn main() {
-    println!("preset      one flow  16 flows  16-way sum   (wall clock, us per cycle)");
+    println!("preset       at rest  one flow  16 flows   (wall clock, us per cycle)");
     for preset in Preset::ALL {
-        let loads = [(PacketKind::Data, 1), (PacketKind::Data, 16), (PacketKind::Collective, 16)];
-        let [one, all, sum] = loads.map(|(kind, senders)| {
-            (0..TRIES).map(|_| microseconds(preset, kind, senders)).fold(f64::MAX, f64::min)
+        let [none, one, all] = [0, 1, 16].map(|senders| {
+            (0..TRIES).map(|_| microseconds(preset, senders)).fold(f64::MAX, f64::min)
         });
-        println!("{:10} {one:9.1} {all:9.1} {sum:11.1}", preset.name());
+        println!("{:10} {none:9.1} {one:9.1} {all:9.1}", preset.name());
     }
 }
 
 /// What a port sends in every beat: the header's first word, which also serves as payload.
-fn beat_data(kind: PacketKind, port: usize) -> Vec<u8> {
-    let [word, ..] = match kind {
-        PacketKind::Collective => {
-            let (element, members) = (Element::F64, u16::MAX);
-            CollectiveHeader { kind, element, members, everyone: true, ..Default::default() }
-                .encode()
-        }
-        _ => PacketHead { kind, destination: port as u16 ^ 1, ..Default::default() }.encode(),
-    };
-    word.to_le_bytes().repeat(8)
+fn beat_data(port: usize) -> [u8; 64] {
+    let destination = port as u16 ^ 1;
+    let head = PacketHead { kind: PacketKind::Data, destination, ..Default::default() };
+    std::array::from_fn(|byte| head.encode()[0].to_le_bytes()[byte % 8])
 }
 
-fn microseconds(preset: Preset, kind: PacketKind, senders: usize) -> f64 {
+fn microseconds(preset: Preset, senders: usize) -> f64 {
     let Switch { mut model, ports, .. } = Switch::new(preset);
-    let data: [_; SWITCH_PORTS] = std::array::from_fn(|port| beat_data(kind, port));
+    let mut far_ends = ports.map(|_| (Port::new(preset), 0));
     let beats = (RECORD_BYTES + MAX_PAYLOAD_BYTES).div_ceil(preset.beat_bytes());
-    let channel = kind.channel() as u8;
-    let start = Instant::now();
-    for step in (0..beats + GAP).cycle().take(CYCLES) {
-        for (n, port) in ports.iter().enumerate().take(senders.max(2)) {
-            let beat = Beat { channel, last: step + 1 == beats, data: &data[n] };
-            port.set_beat(&mut model, (n < senders && step < beats).then_some(beat));
-            let refund = u8::from(port.beat(&model).is_some()) << channel;
-            port.set_credits(&mut model, refund);
-            port.set_ready(&mut model, true);
+    let channel = PacketKind::Data.channel() as u8;
+    let mut spent = Duration::ZERO;
+    for _ in 0..CYCLES {
+        for (n, (pins, (far, sent))) in ports.iter().zip(&mut far_ends).enumerate() {
+            while n < senders && far.can_send(channel) {
+                *sent += 1;
+                far.send(Beat { data: beat_data(n), last: *sent % beats == 0, channel });
+            }
+            pins.set_transfer(&mut model, far.next_transfer().as_ref());
+            pins.set_ready(&mut model, true);
+            pins.transfer(&model).into_iter().for_each(|transfer| far.accept(transfer));
+            far.receive(channel);
         }
+        let start = Instant::now();
         model.tick();
+        spent += start.elapsed();
     }
-    start.elapsed().as_secs_f64() * 1e6 / CYCLES as f64
+    spent.as_secs_f64() * 1e6 / CYCLES as f64
 }

@@ -27,7 +27,7 @@ impl Jitter {
     }
 }
 
-/// A card or the switch.
+/// A card or a switch.
 pub struct Device {
     pub model: Model,
     pub links: Vec<LinkEnd>,
@@ -52,7 +52,7 @@ impl Device {
         if !self.model.is_high(self.idle) {
             return Some(now);
         }
-        let links = self.links.iter().filter_map(|link| link.next_work(&self.model, now));
+        let links = self.links.iter().filter_map(LinkEnd::next_arrival);
         let host = self.host.as_ref().and_then(HostSide::next_work);
         links.chain(host).min().map(|cycle| cycle.max(now))
     }

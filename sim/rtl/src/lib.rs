@@ -1,4 +1,4 @@
-//! The `rtl` backend: the Verilated cards and switch, joined by wires and clocked cycle by cycle.
+//! The `rtl` backend: the Verilated cards and switches, joined by wires and clocked cycle by cycle.
 
 mod card;
 mod device;
@@ -16,13 +16,14 @@ mod designs {
 }
 
 pub use fabric::RtlFabric;
-pub use link::{Beat, LinkPins};
+pub use link::LinkPins;
 pub use source::{LINT_WAIVERS, nic_verilog, switch_verilog};
 pub use switch::Switch;
 
 /// Declares a struct with a `Pin` for each named port of an interface.
 macro_rules! pins {
     ($name:ident { $($port:ident),+ $(,)? }) => {
+        #[derive(Clone, Copy)]
         struct $name {
             $($port: matchwire_verilated::Pin,)+
         }

@@ -1,83 +1,88 @@
-use matchwire_verilated::{Model, Pin};
+use matchwire_fabric::Transfer;
+use matchwire_spec::describe::{from_bytes, to_bytes};
+use matchwire_spec::{RECORD_BYTES, Sideband};
+use matchwire_verilated::Model;
 
-/// One beat on a link.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Beat<'a> {
-    pub channel: u8,
-    pub last: bool,
-    pub data: &'a [u8],
-}
-
-/// What both directions of a link have.
-#[derive(Clone, Copy)]
-struct Direction {
-    tvalid: Pin,
-    tdata: Pin,
-    tlast: Pin,
-    tid: Pin,
-    credit: Pin,
-}
-
-impl Direction {
-    fn find(model: &Model, name: &str) -> Self {
-        let [tvalid, tdata, tlast, tid, credit] = ["tvalid", "tdata", "tlast", "tid", "credit"]
-            .map(|pin| model.pin(&format!("{name}_{pin}")));
-        Self { tvalid, tdata, tlast, tid, credit }
-    }
-}
+crate::pins!(Stream { tvalid, tdata, tlast, tid, tuser });
+crate::pins!(Status { tready, starved, replay, down });
 
 /// One end of a link, on a card or a switch. An input keeps its value until it is set again.
-/// Credits are masks: bit n is channel n.
 #[derive(Clone, Copy)]
 pub struct LinkPins {
-    inward: Direction,
-    outward: Direction,
-    tready: Pin,
+    inward: Stream,
+    outward: Stream,
+    status: Status,
 }
 
 impl LinkPins {
     /// `link_in` and `link_out` are the names of a `LinkIn` and a `LinkOut` of the model.
     pub fn find(model: &Model, link_in: &str, link_out: &str) -> Self {
         Self {
-            inward: Direction::find(model, link_in),
-            outward: Direction::find(model, link_out),
-            tready: model.pin(&format!("{link_out}_tready")),
+            inward: Stream::find(model, link_in),
+            outward: Stream::find(model, link_out),
+            status: Status::find(model, link_out),
         }
     }
 
     #[inline]
-    pub fn set_beat(&self, model: &mut Model, beat: Option<Beat>) {
-        model.set(self.inward.tvalid, beat.is_some());
-        if let Some(beat) = beat {
-            model.set(self.inward.tid, beat.channel);
-            model.set(self.inward.tlast, beat.last);
-            model.set_bytes(self.inward.tdata, beat.data);
+    pub fn set_transfer(&self, model: &mut Model, transfer: Option<&Transfer>) {
+        model.set(self.inward.tvalid, transfer.is_some());
+        if let Some(transfer) = transfer {
+            model.set(self.inward.tid, transfer.channel);
+            model.set(self.inward.tlast, transfer.last);
+            model.set_bytes(self.inward.tdata, &transfer.data);
+            model.set_bytes(self.inward.tuser, &to_bytes(transfer.sideband.encode()));
         }
-    }
-
-    #[inline]
-    pub fn set_credits(&self, model: &mut Model, credits: u8) {
-        model.set(self.inward.credit, credits);
     }
 
     #[inline]
     pub fn set_ready(&self, model: &mut Model, ready: bool) {
-        model.set(self.tready, ready);
+        model.set(self.status.tready, ready);
     }
 
-    /// The beat on offer. It leaves at the next edge if the link is ready.
     #[inline]
-    pub fn beat<'a>(&self, model: &'a Model) -> Option<Beat<'a>> {
-        model.is_high(self.outward.tvalid).then(|| Beat {
-            channel: model.get(self.outward.tid) as u8,
+    pub fn is_offering(&self, model: &Model) -> bool {
+        model.is_high(self.outward.tvalid)
+    }
+
+    /// The transfer on offer, with zeros for what a serialiser leaves out. It leaves at the next
+    /// edge if the link is ready.
+    #[inline]
+    pub fn transfer(&self, model: &Model) -> Option<Transfer> {
+        if !self.is_offering(model) {
+            return None;
+        }
+        let record: [u8; RECORD_BYTES] = padded(model.bytes(self.outward.tuser));
+        let mut sideband = Sideband::decode(from_bytes(&record)).expect("it has no codes");
+        if !sideband.closing {
+            sideband = Sideband { empty: sideband.empty, ..Sideband::default() };
+        }
+        Some(Transfer {
+            data: padded(if sideband.empty { &[] } else { model.bytes(self.outward.tdata) }),
             last: model.is_high(self.outward.tlast),
-            data: model.bytes(self.outward.tdata),
+            channel: model.get(self.outward.tid) as u8,
+            sideband,
         })
     }
 
-    /// The credits that leave in this cycle.
     #[inline]
-    pub fn credits(&self, model: &Model) -> u8 {
-        model.get(self.outward.credit) as u8
+    pub fn is_starved(&self, model: &Model) -> bool {
+        model.is_high(self.status.starved)
     }
+
+    #[inline]
+    pub fn starts_replay(&self, model: &Model) -> bool {
+        model.is_high(self.status.replay)
+    }
+
+    #[inline]
+    pub fn is_down(&self, model: &Model) -> bool {
+        model.is_high(self.status.down)
+    }
+}
+
+fn padded<const N: usize>(bytes: &[u8]) -> [u8; N] {
+    let mut array = [0; N];
+    array[..bytes.len()].copy_from_slice(bytes);
+    array
 }

@@ -3,28 +3,45 @@ use crate::designs::{SWITCH_DATACENTER, SWITCH_ECP5};
 use matchwire_spec::{Preset, SWITCH_PORTS};
 use matchwire_verilated::{Model, Pin};
 
+crate::pins!(Manage { valid, register, value });
+
 /// The Verilated switch. Every output comes from a register, so a cycle needs only `Model::tick`.
 pub struct Switch {
     pub model: Model,
     pub ports: [LinkPins; SWITCH_PORTS],
+    manage: Manage,
     idle: Pin,
 }
 
 impl Switch {
-    /// Just out of reset, and called `switch` in a waveform.
+    /// Just out of reset.
     pub fn new(preset: Preset) -> Self {
+        Self::named(preset, "switch")
+    }
+
+    /// `name` is its scope in a waveform.
+    pub(crate) fn named(preset: Preset, name: &str) -> Self {
         let design = match preset {
             Preset::Datacenter => &SWITCH_DATACENTER,
             Preset::Ecp5 => &SWITCH_ECP5,
         };
-        let model = Model::new(design, "switch");
+        let model = Model::new(design, name);
         let ports = std::array::from_fn(|n| {
             LinkPins::find(&model, &format!("s_axis_{n}"), &format!("m_axis_{n}"))
         });
-        Self { ports, idle: model.pin("idle"), model }
+        Self { ports, manage: Manage::find(&model, "manage"), idle: model.pin("idle"), model }
     }
 
-    /// Whether a cycle with no beat or credit coming in would change nothing.
+    /// Takes a cycle to store to a register, through the `manage` pins.
+    pub fn store(&mut self, register: u16, value: u32) {
+        self.model.set(self.manage.valid, true);
+        self.model.set(self.manage.register, register);
+        self.model.set(self.manage.value, value);
+        self.model.tick();
+        self.model.set(self.manage.valid, false);
+    }
+
+    /// Whether a cycle with no transfer coming in would change nothing.
     #[inline]
     pub fn is_idle(&self) -> bool {
         self.model.is_high(self.idle)

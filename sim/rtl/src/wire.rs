@@ -1,40 +1,37 @@
 //! A link's serialiser and wire, on the pins of one end.
 
+use crate::LinkPins;
 use crate::device::{Cycle, Jitter};
-use crate::{Beat, LinkPins};
-use matchwire_fabric::{Shape, Time};
+use matchwire_fabric::{Harm, Hazard, LinkUse, Shape, Time, Transfer};
+use matchwire_spec::{Channel, End, Preset};
 use matchwire_verilated::Model;
+use rand::Rng;
 use std::collections::VecDeque;
 
-struct SentBeat {
-    data: [u8; 64],
-    last: bool,
-    channel: u8,
-}
+/// A port on a long wire says that it is down before any answer could have come. So a link is dead
+/// only when that has lasted for this many crossings.
+const CROSSINGS_TILL_DEAD: u64 = 32;
 
-/// What is on a wire, each with the cycle in which it arrives.
-#[derive(Default)]
-struct Wire {
-    beats: VecDeque<(Cycle, SentBeat)>,
-    credits: VecDeque<(Cycle, u8)>,
-}
-
-impl Wire {
-    fn hand_to(&mut self, other: &mut Self) {
-        other.beats.append(&mut self.beats);
-        other.credits.append(&mut self.credits);
-    }
-}
+/// Transfers, each with the cycle in which it arrives.
+pub type Wire = VecDeque<(Cycle, Transfer)>;
 
 pub struct LinkEnd {
+    pub end: End,
+    pub outgoing: Wire,
+    pub incoming: Wire,
+    pub usage: LinkUse,
+    /// Since when the link counts as dead.
+    pub died: Option<Cycle>,
     pins: LinkPins,
-    cycle_time: Time,
-    beat_time: Time,
+    preset: Preset,
     wire_time: Time,
-    /// When the serialiser will have sent the last beat that it took.
+    /// When the serialiser will have sent the last transfer that it took.
     free_at: Time,
-    outgoing: Wire,
-    incoming: Wire,
+    hazard: Hazard,
+    /// By channel, the harm that awaits the present packet. `None` between packets.
+    fates: [Option<Option<Harm>>; Channel::ALL.len()],
+    last_driven: Cycle,
+    last_up: Cycle,
 }
 
 /// Nothing that leaves one end in a cycle reaches the other in fewer cycles than this.
@@ -42,55 +39,86 @@ pub fn lookahead(shape: &Shape) -> Cycle {
     1 + shape.wire.0.div_ceil(Time::cycle(shape.preset).0)
 }
 
-/// Moves what each end has sent on to the other.
-pub fn exchange(a: &mut LinkEnd, b: &mut LinkEnd) {
-    a.outgoing.hand_to(&mut b.incoming);
-    b.outgoing.hand_to(&mut a.incoming);
-}
-
 impl LinkEnd {
-    pub fn new(pins: LinkPins, shape: &Shape) -> Self {
+    pub fn new(end: End, pins: LinkPins, shape: &Shape) -> Self {
         Self {
+            end,
+            outgoing: Wire::new(),
+            incoming: Wire::new(),
+            usage: LinkUse::default(),
+            died: None,
             pins,
-            cycle_time: Time::cycle(shape.preset),
-            beat_time: Time::to_send(shape.preset.beat_bytes(), shape.preset.link_mbit_s()),
+            preset: shape.preset,
             wire_time: shape.wire,
             free_at: Time::ZERO,
-            outgoing: Wire::default(),
-            incoming: Wire::default(),
+            hazard: Hazard::new(shape.faults, end),
+            fates: Default::default(),
+            last_driven: 0,
+            last_up: 0,
         }
     }
 
-    pub fn next_work(&self, model: &Model, now: Cycle) -> Option<Cycle> {
-        if self.pins.beat(model).is_some() {
-            return Some(now);
-        }
-        let beat = self.incoming.beats.front().map(|beat| beat.0);
-        beat.into_iter().chain(self.incoming.credits.front().map(|credit| credit.0)).min()
+    /// When the next transfer comes in.
+    pub fn next_arrival(&self) -> Option<Cycle> {
+        self.incoming.front().map(|(cycle, _)| *cycle)
     }
 
     pub fn drive(&mut self, model: &mut Model, cycle: Cycle, jitter: Jitter) {
-        let now = self.cycle_time * cycle;
-        let arrival = |sent: Time| (sent + self.wire_time).0.div_ceil(self.cycle_time.0);
+        let period = Time::cycle(self.preset);
+        let now = period * cycle;
+        self.watch(model, cycle);
 
-        let ready = self.free_at < now + self.cycle_time && !jitter.stalls(cycle, 0);
+        let ready = self.free_at < now + period && !jitter.stalls(cycle, 0);
         self.pins.set_ready(model, ready);
-        if let Some(Beat { channel, last, data }) = self.pins.beat(model).filter(|_| ready) {
-            self.free_at = self.free_at.max(now) + self.beat_time;
-            let mut beat = SentBeat { data: [0; 64], last, channel };
-            beat.data[..data.len()].copy_from_slice(data);
-            self.outgoing.beats.push_back((arrival(self.free_at), beat));
-        }
-        let credits = self.pins.credits(model);
-        if credits != 0 {
-            self.outgoing.credits.push_back((arrival(now + self.cycle_time), credits));
+        if ready && let Some(transfer) = self.pins.transfer(model) {
+            let duration = transfer.duration(self.preset);
+            self.free_at = self.free_at.max(now) + duration;
+            self.usage.busy += duration;
+            if !transfer.sideband.empty {
+                self.usage.bytes += self.preset.beat_bytes() as u64;
+            }
+            let arrival = (self.free_at.max(now + period) + self.wire_time).0.div_ceil(period.0);
+            let survivor = self.expose(transfer, now);
+            self.outgoing.extend(survivor.map(|transfer| (arrival, transfer)));
         }
 
-        let due = self.incoming.beats.pop_front_if(|beat| beat.0 <= cycle);
-        let beat =
-            due.as_ref().map(|(_, b)| Beat { channel: b.channel, last: b.last, data: &b.data });
-        self.pins.set_beat(model, beat);
-        let credits = self.incoming.credits.pop_front_if(|credit| credit.0 <= cycle);
-        self.pins.set_credits(model, credits.map_or(0, |credit| credit.1));
+        let due = self.incoming.pop_front_if(|(arrival, _)| *arrival <= cycle);
+        self.pins.set_transfer(model, due.as_ref().map(|(_, transfer)| transfer));
+    }
+
+    /// Reads the status pins, which have held still through any cycles that were skipped.
+    fn watch(&mut self, model: &Model, cycle: Cycle) {
+        let period = Time::cycle(self.preset);
+        if self.pins.is_starved(model) {
+            self.usage.stalled += period * (cycle - self.last_driven);
+        }
+        self.last_driven = cycle;
+        self.usage.replays += u64::from(self.pins.starts_replay(model));
+        if !self.pins.is_down(model) {
+            self.last_up = cycle;
+        } else if period * (cycle - self.last_up) > self.wire_time * CROSSINGS_TILL_DEAD {
+            self.died.get_or_insert(cycle);
+        }
+    }
+
+    /// What the wire leaves of a transfer. A packet's harm strikes one of its beats.
+    fn expose(&mut self, mut transfer: Transfer, now: Time) -> Option<Transfer> {
+        let harm = if transfer.sideband.empty {
+            self.hazard.draw(now)
+        } else {
+            let fate = &mut self.fates[usize::from(transfer.channel)];
+            let awaited = fate.get_or_insert_with(|| self.hazard.draw(now));
+            let harm = awaited.take_if(|_| transfer.last || self.hazard.random.random_ratio(1, 16));
+            fate.take_if(|_| transfer.last);
+            harm
+        };
+        if let Some(harm) = harm {
+            self.usage.count(harm);
+            if harm == Harm::Drop {
+                return None;
+            }
+            transfer.corrupt(self.preset, &mut self.hazard.random);
+        }
+        Some(transfer)
     }
 }

@@ -46,8 +46,7 @@ fn one_wave_shows_several_models_under_their_names() {
     let path = scratch("two_models.vcd");
     let mut wave = Wave::create(&path, [&switch.model, &other]).unwrap();
     wave.dump(0, [&switch.model, &other]);
-    switch.ports[0].set_credits(&mut switch.model, 0b1011);
-    switch.model.tick();
+    switch.store(0, 0b1011);
     wave.dump(4000, [&switch.model, &other]);
     drop(wave);
 
@@ -55,7 +54,7 @@ fn one_wave_shows_several_models_under_their_names() {
     for part in ["$timescale 1ps", "$scope module switch ", "$scope module other "] {
         assert!(text.contains(part), "no {part}");
     }
-    assert!(text.split_once("\n#4000\n").unwrap().1.contains("b1011 "));
+    assert!(text.split_once("\n#4000\n").unwrap().1.contains("1011 "));
 }
 
 #[test]

@@ -9,8 +9,9 @@ mod ranks;
 
 use crate::failure::{Failure, status};
 use crate::node::{Node, State};
-use crate::{Counters, Job, Outcome, Progress, RankOutcome, Supervisor};
-use matchwire_fabric::{Fabric, Output, Time};
+use crate::{Counters, Job, Link, Outcome, Progress, RankOutcome, Supervisor};
+use matchwire_fabric::{Fabric, LinkUse, Output, Time};
+use matchwire_spec::{DOWN_CYCLES, End};
 use std::time::Instant;
 
 /// No packet takes less to put on the link, so time moves even if PCIe has no latency.
@@ -95,6 +96,15 @@ impl Engine<'_> {
         let mut outputs = Vec::new();
         self.fabric.run_until(limit, &mut outputs);
         self.fabric_time = limit;
+        if let Some(end) = self.fabric.dead_link() {
+            let Link { from, to, .. } = self.link(end, LinkUse::default());
+            let message = format!(
+                "the link from {from} to {to} is dead: nothing has got across and been \
+                 acknowledged for {DOWN_CYCLES} cycles. Lower network.drop_rate or \
+                 network.corrupt_rate."
+            );
+            return Err(Failure::new(status::STUCK, message));
+        }
         let broken = |node, what| Failure::internal(format!("card {node} gave {what}"));
         for output in outputs {
             match output {
@@ -163,8 +173,20 @@ impl Engine<'_> {
             end,
             used_mpi: self.nodes.iter().any(Node::has_joined),
             ranks: ranks.collect(),
+            links: self
+                .fabric
+                .links()
+                .into_iter()
+                .map(|(end, usage)| self.link(end, usage))
+                .collect(),
             matches: std::mem::take(&mut self.matches),
         })
+    }
+
+    fn link(&self, from: End, usage: LinkUse) -> Link {
+        let topology = self.job.shape.topology;
+        let to = topology.peer(from).expect("a link has two ends");
+        Link { from: topology.name(from), to: topology.name(to), usage }
     }
 
     fn deadlock(&self) -> Failure {

@@ -5,7 +5,7 @@ use crate::failure::{Failure, cannot};
 use crate::host::Host;
 use crate::node::{Node, State};
 use crate::process::{has_children, kill_descendants};
-use crate::{Progress, Setup};
+use crate::{Launch, Progress, Setup};
 use matchwire_fabric::Time;
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, poll};
@@ -21,8 +21,9 @@ const TICK_MS: u8 = 200;
 impl Engine<'_> {
     pub(super) fn start_ranks(&mut self) -> Result<(), Failure> {
         let job = self.job;
+        Launch::allow_descriptors(job.shape.topology.nodes())?;
         let mut seeds = SmallRng::seed_from_u64(job.seed);
-        for rank in 0..job.shape.nodes {
+        for rank in 0..job.shape.topology.nodes() {
             let (process, channel) = job.launch.start(Setup { rank: rank as u16, ..job.setup })?;
             let host = Host::new(&job.shape, &job.host, &mut seeds);
             self.nodes.push(Node::new(rank, process, channel, host));

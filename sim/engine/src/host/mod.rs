@@ -185,7 +185,7 @@ mod tests {
 
     fn host() -> Host {
         let (preset, wire, pcie) = (Preset::Datacenter, Time::from_ns(50), Time::from_ns(250));
-        let shape = Shape { preset, nodes: 1, wire, pcie, skip_idle: true, threads: 1 };
+        let shape = Shape::flat(preset, 1, wire, pcie);
         let model = HostModel {
             memory: Time::from_ns(80),
             translation_entries: NonZeroUsize::MIN,

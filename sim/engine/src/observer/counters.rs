@@ -38,7 +38,7 @@ impl Counters {
         shape: &Shape,
         mut now: Time,
     ) -> Result<Vec<Self>, Failure> {
-        for node in 0..shape.nodes {
+        for node in 0..shape.topology.nodes() {
             for register in REGISTERS {
                 fabric.deliver(node, now, ToCard::Load { offset: register.offset() });
             }
@@ -48,7 +48,7 @@ impl Counters {
             now = now.max(activity) + Time::from_ns(100);
             fabric.run_until(now, &mut outputs);
         }
-        (0..shape.nodes).map(|card| Self::from_answers(card, &outputs)).collect()
+        (0..shape.topology.nodes()).map(|card| Self::from_answers(card, &outputs)).collect()
     }
 
     fn from_answers(card: usize, outputs: &[Output]) -> Result<Self, Failure> {

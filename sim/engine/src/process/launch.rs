@@ -8,6 +8,7 @@ use nix::sys::eventfd::{EfdFlags, EventFd};
 use nix::sys::memfd::{MFdFlags, memfd_create};
 use nix::sys::personality::{self, Persona};
 use nix::sys::prctl;
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::Signal;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -19,6 +20,8 @@ use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
 const PADDING_VARIABLE: &str = "MATCHWIRE_PADDING";
+/// Besides two for each rank. It reaches past `DESCRIPTORS`.
+const SPARE_DESCRIPTORS: usize = 256;
 
 type Environment = BTreeMap<OsString, OsString>;
 
@@ -41,6 +44,20 @@ impl Launch {
         Ok(())
     }
 
+    /// Raises the limit on open files, if this many ranks need it.
+    pub(crate) fn allow_descriptors(ranks: usize) -> Result<(), Failure> {
+        let needed = (2 * ranks + SPARE_DESCRIPTORS) as u64;
+        let (soft, hard) = getrlimit(Resource::RLIMIT_NOFILE).map_err(cannot("read a limit"))?;
+        if soft < needed {
+            setrlimit(Resource::RLIMIT_NOFILE, needed, hard).map_err(|_| {
+                Failure::internal(format!(
+                    "{ranks} ranks need {needed} open files, but `ulimit -Hn` allows only {hard}"
+                ))
+            })?;
+        }
+        Ok(())
+    }
+
     pub(crate) fn start(&self, setup: Setup) -> Result<(Child, Channel), Failure> {
         let (file, channel) = open_channel().map_err(cannot("make memory to share with a rank"))?;
         channel.set_setup(setup);
@@ -58,7 +75,10 @@ impl Launch {
         // SAFETY: between fork and exec the closure only makes system calls, on open descriptors.
         unsafe {
             command.pre_exec(move || {
-                for (from, to) in ours.into_iter().zip(DESCRIPTORS) {
+                // With many ranks, one of ours may have the number that another is to get.
+                let clear =
+                    ours.map(|fd| libc::fcntl(fd, libc::F_DUPFD_CLOEXEC, DESCRIPTORS[2] + 1));
+                for (from, to) in clear.into_iter().zip(DESCRIPTORS) {
                     nix::errno::Errno::result(libc::dup2(from, to))?;
                 }
                 Ok(prctl::set_pdeathsig(Signal::SIGKILL)?)

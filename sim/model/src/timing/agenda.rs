@@ -3,16 +3,9 @@
 use super::link::Flight;
 use crate::Packet;
 use matchwire_fabric::{Time, ToCard};
-use matchwire_spec::Channel;
+use matchwire_spec::{Channel, End};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-
-/// Which device a happening is for. A node's link ends at the switch port of the same number.
-#[derive(Clone, Copy)]
-pub enum Place {
-    Card(usize),
-    SwitchPort(usize),
-}
 
 pub enum Happening {
     FromHost(ToCard),
@@ -35,22 +28,22 @@ struct Key {
 pub struct Agenda {
     order: BinaryHeap<Reverse<Key>>,
     /// Kept apart from the heap, which then moves only small keys.
-    slots: Vec<Option<(Place, Happening)>>,
+    slots: Vec<Option<(End, Happening)>>,
     free_slots: Vec<usize>,
     sequence: u64,
 }
 
 impl Agenda {
-    pub fn add(&mut self, at: Time, place: Place, happening: Happening) {
-        let host = match (place, &happening) {
-            (Place::Card(node), Happening::FromHost(_)) => node,
+    pub fn add(&mut self, at: Time, end: End, happening: Happening) {
+        let host = match (end, &happening) {
+            (End::Card(node), Happening::FromHost(_)) => node,
             _ => usize::MAX,
         };
         let slot = self.free_slots.pop().unwrap_or_else(|| {
             self.slots.push(None);
             self.slots.len() - 1
         });
-        self.slots[slot] = Some((place, happening));
+        self.slots[slot] = Some((end, happening));
         self.sequence += 1;
         self.order.push(Reverse(Key { at, host, sequence: self.sequence, slot }));
     }
@@ -59,10 +52,10 @@ impl Agenda {
         self.order.peek().map(|Reverse(key)| key.at)
     }
 
-    pub fn take_before(&mut self, limit: Time) -> Option<(Time, Place, Happening)> {
+    pub fn take_before(&mut self, limit: Time) -> Option<(Time, End, Happening)> {
         self.next_time().filter(|&at| at < limit)?;
         let Reverse(Key { at, slot, .. }) = self.order.pop()?;
         self.free_slots.push(slot);
-        self.slots[slot].take().map(|(place, happening)| (at, place, happening))
+        self.slots[slot].take().map(|(end, happening)| (at, end, happening))
     }
 }

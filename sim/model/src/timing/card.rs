@@ -1,11 +1,11 @@
 //! When a card does what it does.
 
-use super::agenda::{Agenda, Happening, Place};
+use super::agenda::{Agenda, Happening};
 use super::delays;
 use super::link::{CHANNELS, Flight, Link};
 use crate::{Card, Packet};
 use matchwire_fabric::{Output, PcieLane, Shape, Time, ToCard, ToHost};
-use matchwire_spec::{Channel, MatchTrace, READ_BURST_BYTES, RECORD_BYTES};
+use matchwire_spec::{Channel, End, MatchTrace, READ_BURST_BYTES, RECORD_BYTES};
 use std::collections::VecDeque;
 
 /// What a card's step may touch outside the card.
@@ -19,7 +19,7 @@ pub struct TimedCard {
     node: usize,
     shape: Shape,
     card: Card,
-    link: Link,
+    pub link: Link,
     upstream: PcieLane,
     arrived: [VecDeque<(Packet, Flight)>; CHANNELS],
     /// By channel, since when the card has had a packet to send.
@@ -42,7 +42,7 @@ impl TimedCard {
             node,
             shape,
             card: Card::new(shape.preset),
-            link: Link::new(shape.preset),
+            link: Link::new(&shape, End::Card(node)).expect("every card has a link"),
             upstream: PcieLane::new(shape.pcie),
             arrived: Default::default(),
             ready_since: Default::default(),
@@ -85,7 +85,7 @@ impl TimedCard {
                 let flight = flight.delayed(self.cycles(delays::RECEIVE));
                 self.arrived[packet.channel() as usize].push_back((packet, flight));
             }
-            Happening::Credits(channel, beats) => self.link.refund(channel, beats),
+            Happening::Credits(channel, beats) => self.link.refund(channel, beats, world.now),
             Happening::Wake => self.alarms.retain(|&at| at > world.now),
         }
         while self.run_command(world) | self.receive(world) | self.transmit(world) {}
@@ -140,7 +140,7 @@ impl TimedCard {
         });
         self.receiver_free_at = start + self.cycles(beats as u64 + delays::PACKET_INTERVAL);
         let credits = Happening::Credits(packet.channel(), beats);
-        world.agenda.add(start + self.shape.wire, Place::SwitchPort(self.node), credits);
+        world.agenda.add(self.link.credits_arrive(start), self.link.far, credits);
         true
     }
 
@@ -153,6 +153,7 @@ impl TimedCard {
             }
             let ready = *self.ready_since[channel as usize].get_or_insert(world.now);
             if !self.link.has_credit(channel) {
+                self.link.starve(channel, world.now);
                 continue;
             }
             let mut free_at = self.link.free_at(channel).max(pipeline) - pipeline;
@@ -168,9 +169,10 @@ impl TimedCard {
                 // No packet can reach the switch in the past.
                 let head = (start + pipeline).max(world.now.max(self.shape.wire) - self.shape.wire);
                 let supplied = Flight { head, tail: world.now + pipeline };
-                let flight = self.link.send(&packet, supplied).delayed(self.shape.wire);
+                let sent_at = self.link.send(&packet, supplied);
+                let flight = self.link.arrival(&packet, sent_at);
                 let arrival = Happening::Arrival(packet, flight);
-                world.agenda.add(flight.head, Place::SwitchPort(self.node), arrival);
+                world.agenda.add(flight.head, self.link.far, arrival);
                 sent = true;
             }
         }
@@ -217,7 +219,7 @@ impl TimedCard {
     fn wait_until(&mut self, at: Time, world: &mut Surroundings) -> bool {
         if at > world.now && !self.alarms.contains(&at) {
             self.alarms.push(at);
-            world.agenda.add(at, Place::Card(self.node), Happening::Wake);
+            world.agenda.add(at, End::Card(self.node), Happening::Wake);
         }
         at > world.now
     }

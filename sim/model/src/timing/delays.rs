@@ -16,13 +16,17 @@ pub const READ: u64 = 5;
 /// From one DMA read to the next.
 pub const READ_INTERVAL: u64 = 2;
 /// From a packet being ready to its first beat on the link.
-pub const TRANSMIT: u64 = 10;
+pub const TRANSMIT: u64 = 12;
+/// From a beat leaving a buffer to the far end's use of its credit, besides the wire.
+pub const CREDIT: u64 = 5;
+/// From a gap in the sequence to the first beat of its replay, besides the wire both ways.
+pub const REPLAY: u64 = 12;
 /// Through the switch, once it has the header.
-pub const SWITCH: u64 = 5;
+pub const SWITCH: u64 = 8;
 /// More through the switch, for a reduction.
 pub const AGGREGATE: u64 = 34;
 /// From a header's last beat on the link to the receiver looking at it.
-pub const RECEIVE: u64 = 7;
+pub const RECEIVE: u64 = 8;
 /// From one packet's end to the next packet's start, in the receiver.
 pub const PACKET_INTERVAL: u64 = 1;
 /// One search of a queue. The matcher does one at a time.

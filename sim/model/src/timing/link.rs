@@ -1,8 +1,9 @@
 //! One direction of a link.
 
+use super::delays;
 use crate::Packet;
-use matchwire_fabric::Time;
-use matchwire_spec::{Channel, LINK_CREDITS, Preset};
+use matchwire_fabric::{Hazard, LinkUse, Shape, Time, wire_time};
+use matchwire_spec::{Channel, DOWN_CYCLES, End, FRAME_BEATS, LINK_CREDITS, POLL_CYCLES, Preset};
 
 pub const CHANNELS: usize = Channel::ALL.len();
 
@@ -25,52 +26,143 @@ impl Flight {
 }
 
 pub struct Link {
+    pub near: End,
+    pub far: End,
+    pub usage: LinkUse,
+    /// When it first gave up on something.
+    pub died: Option<Time>,
     preset: Preset,
+    wire: Time,
+    hazard: Hazard,
     /// A packet needs one credit to start, and may then overdraw: the far end cuts through, so it
     /// frees the first beats while the last are being sent.
     credits: [isize; CHANNELS],
     channel_free_at: [Time; CHANNELS],
     free_at: Time,
+    /// The channels that wait for credit, and since when any has.
+    starved: u8,
+    starved_since: Time,
 }
 
 impl Link {
-    pub fn new(preset: Preset) -> Self {
-        Self {
-            preset,
+    /// `None` if no link starts there.
+    pub fn new(shape: &Shape, near: End) -> Option<Self> {
+        Some(Self {
+            near,
+            far: shape.topology.peer(near)?,
+            usage: LinkUse::default(),
+            died: None,
+            preset: shape.preset,
+            wire: shape.wire,
+            hazard: Hazard::new(shape.faults, near),
             credits: [LINK_CREDITS as isize; CHANNELS],
             channel_free_at: [Time::ZERO; CHANNELS],
             free_at: Time::ZERO,
-        }
+            starved: 0,
+            starved_since: Time::ZERO,
+        })
     }
 
     pub fn has_credit(&self, channel: Channel) -> bool {
         self.credits[channel as usize] > 0
     }
 
-    pub fn refund(&mut self, channel: Channel, beats: usize) {
+    /// Notes that a packet waits for credit.
+    pub fn starve(&mut self, channel: Channel, now: Time) {
+        if self.starved == 0 {
+            self.starved_since = now;
+        }
+        self.starved |= 1 << channel as u8;
+    }
+
+    pub fn refund(&mut self, channel: Channel, beats: usize, now: Time) {
         self.credits[channel as usize] += beats as isize;
+        if self.starved != 0 && self.has_credit(channel) {
+            self.usage.stalled += now - std::mem::replace(&mut self.starved_since, now);
+            self.starved &= !(1 << channel as u8);
+        }
+    }
+
+    /// When the credits that this end frees at `freed` reach the far end.
+    pub fn credits_arrive(&mut self, freed: Time) -> Time {
+        freed + self.wire + self.cycles(delays::CREDIT) + self.until_heard(freed)
     }
 
     pub fn free_at(&self, channel: Channel) -> Time {
         self.channel_free_at[channel as usize]
     }
 
-    /// Sends a packet no sooner than it is `supplied`, and says when it enters the wire.
+    /// Sends a packet no sooner than it is `supplied`, and says when it enters the wire for good.
     pub fn send(&mut self, packet: &Packet, supplied: Flight) -> Flight {
-        let (channel, beat) = (packet.channel() as usize, self.preset.beat_bytes());
-        let beats = packet.beats(beat);
-        let duration = match self.preset.link_mbit_s() {
-            rate if Time::to_send(beat, rate) > Time::cycle(self.preset) => {
-                Time::to_send(beats * beat, rate)
-            }
-            _ => Time::cycle(self.preset) * beats as u64,
-        };
-        let head = supplied.head.max(self.channel_free_at[channel]);
-        self.free_at = self.free_at.max(head) + duration;
+        let channel = packet.channel() as usize;
+        let beats = packet.beats(self.preset.beat_bytes());
+        let mut head = supplied.head.max(self.channel_free_at[channel]);
+        let recovery = self.recover(head, head <= self.free_at);
+        self.free_at = self.free_at.max(head) + recovery;
+        head += recovery;
+        let duration = self.carry(beats);
+        self.free_at += duration;
         // Channels take turns beat by beat, so a short packet does not wait out a long one.
         let tail = self.free_at.min(head + duration * CHANNELS as u64).max(supplied.tail);
         self.channel_free_at[channel] = tail;
         self.credits[channel] -= beats as isize;
         Flight { head, tail }
+    }
+
+    /// When the far end has a packet that was `sent` so. It holds each frame until it has checked it.
+    pub fn arrival(&self, packet: &Packet, sent: Flight) -> Flight {
+        let held = packet.beats(self.preset.beat_bytes()).min(FRAME_BEATS) - 1;
+        sent.delayed(self.wire + wire_time(self.preset, held, held, 0))
+    }
+
+    /// Counts beats, each with its share of a full frame's trailer, and gives their time.
+    fn carry(&mut self, beats: usize) -> Time {
+        let duration = Time(self.frame_time().0 * beats as u64 / FRAME_BEATS as u64);
+        self.usage.bytes += (beats * self.preset.beat_bytes()) as u64;
+        self.usage.busy += duration;
+        duration
+    }
+
+    /// How long faults hold up a packet that starts at `now`, and all behind it. A gap shows in the
+    /// next frame if the link is `streaming`, and otherwise only in a poll.
+    fn recover(&mut self, now: Time, streaming: bool) -> Time {
+        let round_trip = self.wire * 2 + self.cycles(delays::REPLAY);
+        let mut delay = Time::ZERO;
+        for _ in 0..DOWN_CYCLES / POLL_CYCLES {
+            let Some(harm) = self.hazard.draw(now + delay) else { return delay };
+            self.usage.count(harm);
+            self.usage.replays += 1;
+            delay += round_trip + self.until_heard(now + delay);
+            if streaming {
+                let in_vain = 2 * FRAME_BEATS as u64
+                    + FRAME_BEATS as u64 * round_trip.0 / self.frame_time().0;
+                self.carry(in_vain.min(LINK_CREDITS as u64) as usize);
+                delay += self.frame_time() * 2;
+            } else {
+                delay += self.cycles(POLL_CYCLES as u64);
+            }
+        }
+        self.died.get_or_insert(now);
+        delay
+    }
+
+    /// How long faults hold up an empty frame, which is sent again at each poll.
+    fn until_heard(&mut self, now: Time) -> Time {
+        let mut delay = Time::ZERO;
+        for _ in 0..DOWN_CYCLES / POLL_CYCLES {
+            let Some(harm) = self.hazard.draw(now + delay) else { return delay };
+            self.usage.count(harm);
+            delay += self.cycles(POLL_CYCLES as u64);
+        }
+        self.died.get_or_insert(now);
+        delay
+    }
+
+    fn frame_time(&self) -> Time {
+        wire_time(self.preset, FRAME_BEATS, FRAME_BEATS, 1)
+    }
+
+    fn cycles(&self, count: u64) -> Time {
+        Time::cycle(self.preset) * count
     }
 }

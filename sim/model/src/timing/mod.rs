@@ -1,4 +1,4 @@
-//! Cards, links and switch in virtual time, with work per packet and none per cycle.
+//! Cards, links and switches in virtual time, with work per packet and none per cycle.
 
 mod agenda;
 mod card;
@@ -6,34 +6,41 @@ mod delays;
 mod link;
 mod switch;
 
-use agenda::{Agenda, Happening, Place};
+use agenda::{Agenda, Happening};
 use card::{Surroundings, TimedCard};
-use matchwire_fabric::{Fabric, Output, Shape, Time, ToCard};
+use link::Link;
+use matchwire_fabric::{Fabric, LinkUse, Output, Shape, Time, ToCard};
+use matchwire_spec::End;
 use switch::TimedSwitch;
 
 /// The `model` backend.
 pub struct ModelFabric {
     cards: Vec<TimedCard>,
-    switch: TimedSwitch,
+    switches: Vec<TimedSwitch>,
     agenda: Agenda,
+    has_faults: bool,
 }
 
 impl ModelFabric {
-    /// # Panics
-    /// If there are more nodes than the switch has ports.
     pub fn new(shape: Shape) -> Self {
         Self {
-            cards: (0..shape.nodes).map(|node| TimedCard::new(node, shape)).collect(),
-            switch: TimedSwitch::new(shape),
+            cards: (0..shape.topology.nodes()).map(|node| TimedCard::new(node, shape)).collect(),
+            switches: (0..shape.topology.switches()).map(|n| TimedSwitch::new(n, shape)).collect(),
             agenda: Agenda::default(),
+            has_faults: shape.faults.drop_rate + shape.faults.corrupt_rate > 0.0,
         }
+    }
+
+    fn all_links(&self) -> impl Iterator<Item = &Link> {
+        let ports = self.switches.iter().flat_map(|switch| switch.outputs.iter().flatten());
+        self.cards.iter().map(|card| &card.link).chain(ports)
     }
 }
 
 impl Fabric for ModelFabric {
     fn deliver(&mut self, node: usize, at: Time, transaction: ToCard) {
         let at = self.cards[node].admit(at, &transaction);
-        self.agenda.add(at, Place::Card(node), Happening::FromHost(transaction));
+        self.agenda.add(at, End::Card(node), Happening::FromHost(transaction));
     }
 
     fn next_activity(&self) -> Option<Time> {
@@ -41,14 +48,25 @@ impl Fabric for ModelFabric {
     }
 
     fn run_until(&mut self, limit: Time, outputs: &mut Vec<Output>) {
-        while let Some((now, place, happening)) = self.agenda.take_before(limit) {
+        while let Some((now, end, happening)) = self.agenda.take_before(limit) {
             let agenda = &mut self.agenda;
-            match place {
-                Place::Card(node) => {
+            match end {
+                End::Card(node) => {
                     self.cards[node].handle(happening, &mut Surroundings { now, agenda, outputs });
                 }
-                Place::SwitchPort(port) => self.switch.handle(now, port, happening, agenda),
+                End::Port { switch, port } => {
+                    self.switches[switch].handle(now, port, happening, agenda);
+                }
             }
         }
+    }
+
+    fn dead_link(&self) -> Option<End> {
+        let deaths = self.all_links().filter_map(|link| Some((link.died?, link.near)));
+        Some(self.has_faults.then_some(deaths)?.min()?.1)
+    }
+
+    fn links(&self) -> Vec<(End, LinkUse)> {
+        self.all_links().map(|link| (link.near, link.usage)).collect()
     }
 }

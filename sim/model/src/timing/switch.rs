@@ -1,12 +1,12 @@
-//! When the switch does what it does.
+//! When a switch does what it does.
 
-use super::agenda::{Agenda, Happening, Place};
+use super::agenda::{Agenda, Happening};
 use super::delays;
 use super::link::{CHANNELS, Flight, Link};
 use crate::switch::ports;
 use crate::{Departure, Switch};
 use matchwire_fabric::{Shape, Time};
-use matchwire_spec::{Channel, RECORD_BYTES};
+use matchwire_spec::{Channel, End, RECORD_BYTES, SWITCH_PORTS};
 use std::collections::VecDeque;
 
 #[derive(Default)]
@@ -19,18 +19,19 @@ struct Input {
 pub struct TimedSwitch {
     shape: Shape,
     switch: Switch,
-    inputs: Vec<[Input; CHANNELS]>,
-    outputs: Vec<Link>,
+    inputs: [[Input; CHANNELS]; SWITCH_PORTS],
+    /// `None` for a port with no cable.
+    pub outputs: [Option<Link>; SWITCH_PORTS],
 }
 
 impl TimedSwitch {
-    pub fn new(shape: Shape) -> Self {
-        Self {
-            shape,
-            switch: Switch::new(shape.nodes),
-            inputs: (0..shape.nodes).map(|_| Default::default()).collect(),
-            outputs: (0..shape.nodes).map(|_| Link::new(shape.preset)).collect(),
+    pub fn new(number: usize, shape: Shape) -> Self {
+        let mut switch = Switch::new(SWITCH_PORTS);
+        for (register, value) in shape.topology.routing_stores(number) {
+            switch.store(register, value);
         }
+        let link = |port| Link::new(&shape, End::Port { switch: number, port });
+        Self { shape, switch, inputs: Default::default(), outputs: std::array::from_fn(link) }
     }
 
     pub fn handle(&mut self, now: Time, port: usize, happening: Happening, agenda: &mut Agenda) {
@@ -42,7 +43,7 @@ impl TimedSwitch {
                 channel
             }
             Happening::Credits(channel, beats) => {
-                self.outputs[port].refund(channel, beats);
+                self.link(port).refund(channel, beats, now);
                 channel
             }
             Happening::FromHost(_) | Happening::Wake => return,
@@ -50,15 +51,23 @@ impl TimedSwitch {
         while let Some(departure) = self.switch.depart(channel, self.open_ports(channel)) {
             self.forward(now, channel, departure, agenda);
         }
+        for port in ports(self.switch.wanted(channel)) {
+            self.outputs[port].iter_mut().for_each(|link| link.starve(channel, now));
+        }
+    }
+
+    fn link(&mut self, port: usize) -> &mut Link {
+        self.outputs[port].as_mut().expect("only a port with a cable is used")
     }
 
     fn open_ports(&self, channel: Channel) -> u16 {
-        self.outputs.iter().rfold(0, |mask, link| mask << 1 | u16::from(link.has_credit(channel)))
+        let is_open = |link: &Option<Link>| link.as_ref().is_some_and(|l| l.has_credit(channel));
+        self.outputs.iter().rfold(0, |mask, link| mask << 1 | u16::from(is_open(link)))
     }
 
     fn forward(&mut self, now: Time, channel: Channel, departure: Departure, agenda: &mut Agenda) {
         let Departure { from, to, packet } = departure;
-        let Shape { preset, wire, .. } = self.shape;
+        let preset = self.shape.preset;
         let aggregate = if channel == Channel::Collective { delays::AGGREGATE } else { 0 };
         let header_beats = RECORD_BYTES.div_ceil(preset.beat_bytes()) as u64;
         let pipeline = Time::cycle(preset) * (header_beats + delays::SWITCH + aggregate);
@@ -72,14 +81,16 @@ impl TimedSwitch {
         let supplied = supplied.delayed(pipeline);
         let mut left = supplied;
         for port in ports(to) {
-            left = self.outputs[port].send(&packet, supplied);
-            let arrival = Happening::Arrival(packet.clone(), left.delayed(wire));
-            agenda.add(left.head + wire, Place::Card(port), arrival);
+            let link = self.link(port);
+            left = link.send(&packet, supplied);
+            let flight = link.arrival(&packet, left);
+            agenda.add(flight.head, link.far, Happening::Arrival(packet.clone(), flight));
         }
         for port in ports(from) {
             self.inputs[port][channel as usize].free_at = left.tail - pipeline;
             let credits = Happening::Credits(channel, packet.beats(preset.beat_bytes()));
-            agenda.add(left.head + wire, Place::Card(port), credits);
+            let link = self.link(port);
+            agenda.add(link.credits_arrive(left.head), link.far, credits);
         }
     }
 }

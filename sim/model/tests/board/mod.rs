@@ -56,7 +56,7 @@ pub struct Host {
 
 pub fn hosts(preset: Preset) -> [Host; 2] {
     let delay = Time::from_ns(50);
-    let shape = Shape { preset, nodes: 2, wire: delay, pcie: delay, skip_idle: true, threads: 1 };
+    let shape = Shape::flat(preset, 2, delay, delay);
     let board = Rc::new(RefCell::new(Board {
         fabric: ModelFabric::new(shape),
         now: Time::ZERO,

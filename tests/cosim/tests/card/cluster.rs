@@ -168,7 +168,7 @@ impl Cluster {
             host.give_slab();
             host
         };
-        let hosts = (0..shape.nodes as u64).map(host).collect();
+        let hosts = (0..shape.topology.nodes() as u64).map(host).collect();
         let mut cluster = Self { hosts, history: Vec::new(), now: Time::ZERO, fabric, random };
         cluster.settle();
         cluster

@@ -11,7 +11,7 @@ use rand::Rng;
 
 pub fn shape(preset: Preset, nodes: usize) -> Shape {
     let (wire, pcie) = (Time::from_ns(50), Time::from_ns(20));
-    Shape { preset, nodes, wire, pcie, skip_idle: true, threads: 1 }
+    Shape::flat(preset, nodes, wire, pcie)
 }
 
 pub struct Twins {
@@ -30,7 +30,7 @@ impl Twins {
         Self {
             rtl: Cluster::new(Box::new(rtl), &shape, seed),
             model: Cluster::new(Box::new(ModelFabric::new(shape)), &shape, seed),
-            next_buffer: vec![BUFFERS; shape.nodes],
+            next_buffer: vec![BUFFERS; shape.topology.nodes()],
             next_cookie: 0,
         }
     }

@@ -16,7 +16,7 @@ fn every_group_and_operation_agrees_with_the_model() {
 }
 
 #[test]
-fn a_barrier_opens_43_cycles_after_its_last_member() {
+fn a_barrier_opens_46_cycles_after_its_last_member() {
     for_presets(1, |preset, random| {
         let mut bench = Bench::prompt(preset, random);
         bench.skip_idle = true;
@@ -26,7 +26,7 @@ fn a_barrier_opens_43_cycles_after_its_last_member() {
         let start = bench.now;
         contribute(&mut bench, random, allreduce(!0, 0), 0x80);
         bench.finish();
-        assert_eq!(bench.arrivals.each_ref().map(|arrivals| arrivals[0].first - start), [43; 16]);
+        assert_eq!(bench.arrivals.each_ref().map(|arrivals| arrivals[0].first - start), [46; 16]);
     });
 }
 

@@ -1,10 +1,13 @@
 //! The far ends of the switch's links. They check the link's rules and `idle` in every cycle.
 
 use matchwire_cosim::{Random, Stalls, run_cycles};
-use matchwire_model::Packet;
-use matchwire_rtl::{Beat, Switch};
+use matchwire_fabric::Transfer;
+use matchwire_model::{Beat, Packet, Port};
+use matchwire_rtl::Switch;
 use matchwire_spec::describe::{from_bytes, to_bytes};
-use matchwire_spec::{Channel, LINK_CREDITS, Preset, RECORD_BYTES, SWITCH_PORTS};
+use matchwire_spec::{
+    CREDIT_LOT, Channel, FRAME_BEATS, LINK_CREDITS, Preset, RECORD_BYTES, SWITCH_PORTS,
+};
 use rand::{Rng, SeedableRng};
 use std::collections::{BTreeMap, VecDeque};
 use std::{array, mem};
@@ -21,10 +24,7 @@ pub struct Arrival {
 
 /// One channel at the far end of a link.
 struct Lane {
-    to_send: VecDeque<(Vec<u8>, bool)>,
-    credits: usize,
-    /// Beats received whose credits have not gone back.
-    held: usize,
+    to_send: VecDeque<Beat>,
     hoarding: bool,
     refund_stalls: Stalls,
     partial: Vec<u8>,
@@ -32,10 +32,21 @@ struct Lane {
 }
 
 struct End {
+    port: Port,
     lanes: [Lane; 4],
     send_stalls: Stalls,
     ready_stalls: Stalls,
-    stalled: Option<(u8, bool, Vec<u8>)>,
+    stalled: Option<Transfer>,
+}
+
+impl End {
+    fn is_at_rest(&self) -> bool {
+        let can_move = |(lane, channel): (&Lane, u8)| {
+            (self.port.can_send(channel) && !lane.to_send.is_empty())
+                || !(lane.hoarding || self.port.buffer(channel).is_empty())
+        };
+        self.port.is_settled() && !self.lanes.iter().zip(0..).any(can_move)
+    }
 }
 
 pub struct Bench {
@@ -64,10 +75,9 @@ impl Bench {
 
     fn new(preset: Preset, random: &mut Random, stalls: fn(&mut Random) -> Stalls) -> Self {
         let ends = array::from_fn(|_| End {
+            port: Port::new(preset),
             lanes: array::from_fn(|_| Lane {
                 to_send: VecDeque::new(),
-                credits: LINK_CREDITS,
-                held: 0,
                 hoarding: false,
                 refund_stalls: stalls(random),
                 partial: Vec::new(),
@@ -95,10 +105,21 @@ impl Bench {
         bytes.extend(&packet.payload);
         let beats = packet.beats(self.beat_bytes);
         bytes.resize_with(beats * self.beat_bytes, || self.random.random());
-        let lane = &mut self.ends[port].lanes[packet.channel() as usize];
-        let numbered = bytes.chunks(self.beat_bytes).zip(1..);
-        lane.to_send.extend(numbered.map(|(beat, n)| (beat.to_vec(), n == beats)));
+        let channel = packet.channel() as u8;
+        for (part, n) in bytes.chunks(self.beat_bytes).zip(1..) {
+            let mut beat = Beat { data: [0; 64], last: n == beats, channel };
+            beat.data[..part.len()].copy_from_slice(part);
+            self.ends[port].lanes[usize::from(channel)].to_send.push_back(beat);
+        }
         self.oracle.accept(port, packet);
+    }
+
+    /// Stores through the `manage` pins. Nothing may be on its way.
+    pub fn store(&mut self, register: u16, value: u32) {
+        (0..SWITCH_PORTS)
+            .for_each(|n| self.switch.ports[n].set_transfer(&mut self.switch.model, None));
+        self.switch.store(register, value);
+        self.oracle.store(register, value);
     }
 
     /// Has a far end keep the credits of a channel, or give them back again.
@@ -110,15 +131,12 @@ impl Bench {
     pub fn settle(&mut self) {
         run_cycles(CYCLE_LIMIT, |_| {
             self.cycle();
-            let can_move = |lane: &Lane| {
-                (lane.credits > 0 && !lane.to_send.is_empty()) || (lane.held > 0 && !lane.hoarding)
-            };
-            self.switch.is_idle() && !self.ends.iter().flat_map(|end| &end.lanes).any(can_move)
+            self.switch.is_idle() && self.ends.iter().all(End::is_at_rest)
         });
     }
 
     /// Settles, then checks that each port got just what the model gives, each flow in its order,
-    /// and that every credit is back.
+    /// and that every whole lot of credits is back.
     pub fn finish(&mut self) {
         self.settle();
         let mut expected: [Vec<Packet>; SWITCH_PORTS] = Default::default();
@@ -136,9 +154,11 @@ impl Bench {
                 assert_eq!(got, expected, "at port {port}");
             }
         }
-        for lane in self.ends.iter().flat_map(|end| &end.lanes) {
-            assert!(lane.to_send.is_empty() && lane.partial.is_empty());
-            assert_eq!(lane.credits, LINK_CREDITS);
+        for end in &self.ends {
+            for (lane, channel) in end.lanes.iter().zip(0..) {
+                assert!(lane.to_send.is_empty() && lane.partial.is_empty());
+                assert!(end.port.credits(channel) > LINK_CREDITS - CREDIT_LOT);
+            }
         }
     }
 
@@ -158,61 +178,52 @@ impl Bench {
         self.now += 1;
     }
 
-    /// Says whether a beat or a credit goes in.
+    /// Says whether a transfer goes in.
     fn drive(&mut self, port: usize) -> bool {
         let (end, pins) = (&mut self.ends[port], self.switch.ports[port]);
-        let mut credits = 0;
-        for (channel, lane) in end.lanes.iter_mut().enumerate() {
-            if lane.held > 0 && !lane.hoarding && !lane.refund_stalls.now() {
-                lane.held -= 1;
-                credits |= 1 << channel;
+        for (lane, channel) in end.lanes.iter_mut().zip(0..) {
+            if !end.port.buffer(channel).is_empty() && !lane.hoarding && !lane.refund_stalls.now() {
+                end.port.receive(channel);
             }
         }
-        pins.set_credits(&mut self.switch.model, credits);
 
         let first = self.random.random::<u8>() % 4;
-        let channel = (first..first + 4).map(|channel| channel % 4).find(|&channel| {
-            let lane = &end.lanes[usize::from(channel)];
-            lane.credits > 0 && !lane.to_send.is_empty()
+        let beat = (first..first + 4).map(|channel| channel % 4).find_map(|channel| {
+            let has_room = end.port.can_send(channel) && end.port.unsent() <= FRAME_BEATS;
+            end.lanes[usize::from(channel)].to_send.pop_front_if(|_| has_room)
         });
-        let sent = channel.filter(|_| !end.send_stalls.now()).and_then(|channel| {
-            let lane = &mut end.lanes[usize::from(channel)];
-            lane.credits -= 1;
-            Some((channel, lane.to_send.pop_front()?))
-        });
-        let beat = sent.as_ref().map(|&(channel, (ref data, last))| Beat { channel, last, data });
-        pins.set_beat(&mut self.switch.model, beat);
-        credits != 0 || beat.is_some()
+        beat.into_iter().for_each(|beat| end.port.send(beat));
+        let transfer = if end.send_stalls.now() { None } else { end.port.next_transfer() };
+        pins.set_transfer(&mut self.switch.model, transfer.as_ref());
+        transfer.is_some()
     }
 
-    /// Says whether a beat or a credit is coming out.
+    /// Says whether a transfer is coming out. The wires are perfect, so no beat comes twice.
     fn observe(&mut self, port: usize) -> bool {
         let (end, pins) = (&mut self.ends[port], self.switch.ports[port]);
-        let credits = pins.credits(&self.switch.model);
-        for (channel, lane) in end.lanes.iter_mut().enumerate() {
-            lane.credits += usize::from(credits >> channel & 1);
-            assert!(lane.credits <= LINK_CREDITS, "port {port} made a credit up");
-        }
-
         let ready = !end.ready_stalls.now();
         pins.set_ready(&mut self.switch.model, ready);
-        let beat = pins.beat(&self.switch.model);
-        if let Some((channel, last, ref data)) = end.stalled.take() {
-            assert_eq!(beat, Some(Beat { channel, last, data }), "port {port} changed in a stall");
+        let transfer = pins.transfer(&self.switch.model);
+        if let Some(stalled) = end.stalled.take() {
+            assert_eq!(transfer, Some(stalled), "port {port} changed in a stall");
         }
-        let Some(Beat { channel, last, data }) = beat else { return credits != 0 };
+        let Some(transfer @ Transfer { channel, last, data, sideband }) = transfer else {
+            return false;
+        };
         if !ready {
-            end.stalled = Some((channel, last, data.to_vec()));
+            end.stalled = Some(transfer);
+            return true;
+        }
+        end.port.accept(transfer);
+        if sideband.empty {
             return true;
         }
 
         let lane = &mut end.lanes[usize::from(channel)];
-        lane.held += 1;
-        assert!(lane.held <= LINK_CREDITS, "port {port} sent without a credit");
         if lane.partial.is_empty() {
             lane.partial_since = self.now;
         }
-        lane.partial.extend(data);
+        lane.partial.extend(&data[..self.beat_bytes]);
         if last {
             let packet = parse(&mem::take(&mut lane.partial), self.beat_bytes);
             assert_eq!(packet.channel() as u8, channel);

@@ -1,0 +1,191 @@
+use super::frame_check::FrameCheck;
+use super::receiver::Reception;
+use super::replay::Replay;
+use super::{Flit, LinkOut, Lots};
+use crate::cells::{Sink, constant};
+use crate::records::Sideband;
+use matchwire_spec::{DOWN_CYCLES, FRAME_BEATS, POLL_CYCLES};
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+use smart_default::SmartDefault;
+
+const POLL_BITS: usize = clog2(POLL_CYCLES);
+const DOWN_BITS: usize = clog2(DOWN_CYCLES);
+
+/// Puts beats into frames, and keeps on until they and this end's credits are known to have arrived.
+#[derive(LogicBlock, SmartDefault)]
+pub struct FrameSender<const W: usize> {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    pub flits: Sink<Flit<W>>,
+    pub link: LinkOut<W>,
+    pub far: Signal<In, Sideband>,
+    pub reception: Signal<In, Reception>,
+    /// What has left this end's buffers.
+    pub freed: Signal<In, Lots>,
+    pub starving: Signal<In, Bit>,
+    pub busy: Signal<Out, Bit>,
+    replay: Replay<W>,
+    crc: FrameCheck<W>,
+
+    // What is on the pins.
+    valid: DFF<Bit>,
+    beat: DFF<Flit<W>>,
+    sideband: DFF<Sideband>,
+    starved: DFF<Bit>,
+    rewound: DFF<Bit>,
+    down: DFF<Bit>,
+
+    /// Beats that the frame may take after the next.
+    room: DFF<Bits<4>>,
+    epoch: DFF<Bit>,
+    ask: DFF<Bit>,
+    last_freed: DFF<Lots>,
+    /// `freed` has changed since `ask` did.
+    unasked: DFF<Bit>,
+    /// A trailer must go, even if no beat does.
+    due: DFF<Bit>,
+    poll: DFF<Bit>,
+    waited: DFF<Bits<DOWN_BITS>>,
+
+    refunding: Signal<Local, Bit>,
+    waiting: Signal<Local, Bit>,
+    going_back: Signal<Local, Bit>,
+    sending: Signal<Local, Bit>,
+    closing: Signal<Local, Bit>,
+    next_beat: Signal<Local, Flit<W>>,
+    next_sideband: Signal<Local, Sideband>,
+    shown: Signal<Local, Sideband>,
+    #[default(constant(FRAME_BEATS - 1))]
+    most_room: Constant<Bits<4>>,
+}
+
+impl<const W: usize> Logic for FrameSender<W> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, valid, beat, sideband, starved, rewound, down);
+        dff_setup!(self, clock, room, epoch, ask, last_freed, unasked, due, poll, waited);
+        clock!(self, clock, replay, crc);
+        self.replay.reset.next = self.reset.val();
+        Sink::<Flit<W>>::link(&mut self.flits, &mut self.replay.push);
+        self.replay.acknowledged.next = self.far.val().acknowledged;
+
+        // A replay starts between frames, or its first would merge with the one left open.
+        self.going_back.next = self.far.val().retry != self.epoch.q.val();
+        self.replay.rewind.next = self.going_back.val() && self.sideband.q.val().closing;
+        self.sending.next = (self.replay.valid.val() || self.due.q.val())
+            && (self.link.tready.val() || !self.valid.q.val())
+            && !self.replay.rewind.val();
+        self.replay.take.next = self.sending.val() && self.replay.valid.val();
+        // A frame never waits for a beat, so frames are long only when the link is the bottleneck.
+        self.closing.next = !self.replay.valid.val()
+            || !self.replay.more.val()
+            || !self.room.q.val().any()
+            || self.going_back.val();
+
+        self.next_beat.next = self.replay.flit.val();
+        self.next_sideband.next = 0.into();
+        if !self.replay.valid.val() {
+            self.next_beat.next.last = false;
+            self.next_beat.next.channel = 0.into();
+            self.next_sideband.next.empty = true;
+        }
+        if self.closing.val() {
+            self.next_sideband.next.closing = true;
+            self.next_sideband.next.sequence = self.replay.number.val();
+            self.next_sideband.next.acknowledged = self.reception.val().accepted;
+            self.next_sideband.next.credits = self.freed.val();
+            self.next_sideband.next.epoch = self.epoch.q.val();
+            self.next_sideband.next.retry = self.reception.val().retry;
+            self.next_sideband.next.ask = self.ask.q.val();
+            self.next_sideband.next.echo = self.far.val().ask;
+            self.next_sideband.next.poll = self.poll.q.val();
+        }
+        self.crc.valid.next = self.sending.val();
+        self.crc.first.next = self.sideband.q.val().closing;
+        self.crc.flit.next = self.next_beat.val();
+        self.crc.sideband.next = self.next_sideband.val();
+        self.valid.d.next = self.sending.val() || (self.valid.q.val() && !self.link.tready.val());
+        if self.sending.val() {
+            self.beat.d.next = self.next_beat.val();
+            self.sideband.d.next = self.next_sideband.val();
+            if self.closing.val() {
+                self.due.d.next = false;
+                self.poll.d.next = false;
+            }
+        }
+        if self.replay.take.val() && self.closing.val() {
+            self.room.d.next = self.most_room.val();
+        } else if self.replay.take.val() {
+            self.room.d.next = self.room.q.val() - 1;
+        }
+        if self.replay.rewind.val() {
+            self.epoch.d.next = self.far.val().retry;
+            // One beat alone has the best chance on a bad wire.
+            self.room.d.next = 0.into();
+        }
+
+        // Credits go at once. The flip of `ask` that confirms them may have to wait for an echo.
+        self.last_freed.d.next = self.freed.val();
+        self.refunding.next = self.freed.val() != self.last_freed.q.val();
+        if self.refunding.val() || self.reception.val().prompted {
+            self.due.d.next = true;
+        }
+        if self.ask.q.val() != self.far.val().echo {
+            self.unasked.d.next = self.unasked.q.val() || self.refunding.val();
+        } else if self.unasked.q.val() || self.refunding.val() {
+            self.ask.d.next = !self.ask.q.val();
+            self.unasked.d.next = false;
+            self.due.d.next = true;
+        }
+
+        // Silence only makes it poll, and never replay, so a wire may be of any length.
+        self.waiting.next = !self.replay.empty.val() || (self.ask.q.val() != self.far.val().echo);
+        if self.reception.val().answered {
+            self.waited.d.next = 0.into();
+            self.down.d.next = false;
+        } else if self.waiting.val() {
+            self.waited.d.next = self.waited.q.val() + 1;
+            self.down.d.next = self.down.q.val() || self.waited.q.val().all();
+            if self.waited.q.val().get_bits::<POLL_BITS>(0).all() {
+                self.due.d.next = true;
+                self.poll.d.next = true;
+            }
+        }
+
+        self.starved.d.next = self.starving.val();
+        self.rewound.d.next = self.replay.rewind.val();
+        self.shown.next = self.sideband.q.val();
+        self.shown.next.check = self.crc.value.val();
+        self.link.tvalid.next = self.valid.q.val();
+        self.link.tdata.next = self.beat.q.val().data;
+        self.link.tlast.next = self.beat.q.val().last;
+        self.link.tid.next = self.beat.q.val().channel;
+        self.link.tuser.next = self.shown.val();
+        self.link.starved.next = self.starved.q.val();
+        self.link.replay.next = self.rewound.q.val();
+        self.link.down.next = self.down.q.val();
+        self.busy.next = self.waiting.val()
+            || self.valid.q.val()
+            || self.due.q.val()
+            || self.unasked.q.val()
+            || self.refunding.val()
+            || (self.starved.q.val() != self.starving.val());
+
+        if self.reset.val() {
+            self.valid.d.next = false;
+            self.sideband.d.next.closing = true;
+            self.starved.d.next = false;
+            self.rewound.d.next = false;
+            self.down.d.next = false;
+            self.room.d.next = self.most_room.val();
+            self.epoch.d.next = false;
+            self.ask.d.next = false;
+            self.last_freed.d.next = 0.into();
+            self.unasked.d.next = false;
+            self.due.d.next = false;
+            self.poll.d.next = false;
+            self.waited.d.next = 0.into();
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! What a wire carries, how long that takes, and what may happen to it.
+
+use crate::Time;
+use matchwire_spec::{End, MARK_BITS, Preset, Sideband, TRAILER_BITS};
+use rand::rngs::SmallRng;
+use rand::{Rng, SeedableRng};
+
+/// What is on a link's pins in one cycle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Transfer {
+    /// A narrower beat is followed by zeros.
+    pub data: [u8; 64],
+    pub last: bool,
+    pub channel: u8,
+    pub sideband: Sideband,
+}
+
+impl Transfer {
+    /// How long it holds the wire.
+    pub fn duration(&self, preset: Preset) -> Time {
+        wire_time(preset, 1, (!self.sideband.empty).into(), self.sideband.closing.into())
+    }
+
+    /// Flips one of the bits that cross the wire.
+    pub fn corrupt(&mut self, preset: Preset, random: &mut impl Rng) {
+        let data_bits = if self.sideband.empty { 0 } else { 8 * preset.beat_bytes() };
+        let trailer_bits = if self.sideband.closing { TRAILER_BITS } else { 0 };
+        let bit = random.random_range(0..data_bits + MARK_BITS + trailer_bits);
+        match bit.checked_sub(data_bits) {
+            None => self.data[bit / 8] ^= 1 << (bit % 8),
+            Some(0) => self.last ^= true,
+            Some(mark @ (1 | 2)) => self.channel ^= mark as u8,
+            Some(later) => {
+                let mut words = self.sideband.encode();
+                words[(later - 3) / 64] ^= 1 << ((later - 3) % 64);
+                self.sideband = Sideband::decode(words).expect("a sideband has no codes");
+            }
+        }
+    }
+}
+
+/// How long so many transfers hold a wire, if `beats` of them have data and `frames` a trailer.
+pub fn wire_time(preset: Preset, transfers: usize, beats: usize, frames: usize) -> Time {
+    match preset {
+        // The board's links are parallel, with a wire for each bit of a transfer.
+        Preset::Ecp5 => Time::cycle(preset) * transfers as u64,
+        Preset::Datacenter => {
+            let bits =
+                transfers * MARK_BITS + beats * 8 * preset.beat_bytes() + frames * TRAILER_BITS;
+            Time((bits as u64 * 1_000_000).div_ceil(preset.link_mbit_s()))
+        }
+    }
+}
+
+/// How bad the wires are. Each rate is per packet or empty frame, and per link crossed.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Faults {
+    pub drop_rate: f64,
+    pub corrupt_rate: f64,
+    pub seed: u64,
+    /// When the wires become perfect, if ever.
+    pub until: Option<Time>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Harm {
+    Drop,
+    Corrupt,
+}
+
+/// One wire's share of the faults.
+pub struct Hazard {
+    faults: Faults,
+    pub random: SmallRng,
+}
+
+impl Hazard {
+    /// For the wire that starts at `from`.
+    pub fn new(faults: Faults, from: End) -> Self {
+        let wire = match from {
+            End::Card(node) => node,
+            End::Port { switch, port } => (switch + 1) << 16 | port,
+        };
+        Self { faults, random: SmallRng::seed_from_u64(faults.seed.rotate_left(32) ^ wire as u64) }
+    }
+
+    /// The fate of the next packet.
+    pub fn draw(&mut self, now: Time) -> Option<Harm> {
+        let Faults { drop_rate, corrupt_rate, until, .. } = self.faults;
+        if until.is_some_and(|until| now >= until) {
+            None
+        } else if self.random.random_bool(drop_rate) {
+            Some(Harm::Drop)
+        } else {
+            self.random.random_bool(corrupt_rate).then_some(Harm::Corrupt)
+        }
+    }
+}
+
+/// What one direction of a link has done.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct LinkUse {
+    /// Of whole beats, with headers, padding and replays.
+    pub bytes: u64,
+    /// How long the wire has carried anything.
+    pub busy: Time,
+    /// How long some beat has waited for a credit.
+    pub stalled: Time,
+    pub replays: u64,
+    pub dropped: u64,
+    pub corrupted: u64,
+}
+
+impl LinkUse {
+    pub fn count(&mut self, harm: Harm) {
+        match harm {
+            Harm::Drop => self.dropped += 1,
+            Harm::Corrupt => self.corrupted += 1,
+        }
+    }
+}
