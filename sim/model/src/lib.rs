@@ -1,10 +1,12 @@
 //! The reference model of card and switch, written from the contract alone.
 //!
-//! [`ListMatcher`], [`Window`], [`Card`], [`Port`] and [`Switch`] say what the hardware does, and know
-//! nothing of time; co-simulation uses them as oracles. [`ModelFabric`] says when it happens.
+//! [`ListMatcher`], [`Matcher`], [`Window`], [`Card`], [`Port`] and [`Switch`] say what the hardware
+//! does, and know nothing of time; co-simulation uses them as oracles. [`ModelFabric`] says when it
+//! happens.
 
 mod card;
-mod matching;
+mod lists;
+mod matcher;
 mod packet;
 mod port;
 mod switch;
@@ -12,7 +14,8 @@ mod timing;
 mod window;
 
 pub use card::Card;
-pub use matching::{Envelope, Full, ListMatcher, Pattern};
+pub use lists::ListMatcher;
+pub use matcher::{Answer, Matcher};
 pub use packet::Packet;
 pub use port::{Beat, Port};
 pub use switch::{Departure, Switch};

@@ -9,6 +9,7 @@ mod switch;
 use agenda::{Agenda, Happening};
 use card::{Surroundings, TimedCard};
 use link::Link;
+use matchwire_baselines::Baseline;
 use matchwire_fabric::{Fabric, LinkUse, Output, Shape, Time, ToCard};
 use matchwire_spec::End;
 use switch::TimedSwitch;
@@ -29,6 +30,11 @@ impl ModelFabric {
             agenda: Agenda::default(),
             has_faults: shape.faults.drop_rate + shape.faults.corrupt_rate > 0.0,
         }
+    }
+
+    /// Gives every card queues without limit, whose searches take as long as this baseline's.
+    pub fn match_as(&mut self, baseline: Baseline) {
+        self.cards.iter_mut().for_each(|card| card.match_as(baseline));
     }
 
     fn all_links(&self) -> impl Iterator<Item = &Link> {
