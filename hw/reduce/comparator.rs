@@ -23,11 +23,17 @@ pub struct Comparator<const N: usize, const E: usize> {
     pub indices: Signal<In, Bit>,
     pub left: Signal<In, Bits<N>>,
     pub right: Signal<In, Bits<N>>,
+    /// How they compare as unsigned integers. That is dear, so wide and narrow elements share it.
+    pub right_is_below: Signal<In, Bit>,
+    pub equal: Signal<In, Bit>,
     pub verdict: Signal<Out, Verdict>,
     found: DFF<Verdict>,
-    /// The operands, recoded so that they sort as unsigned integers.
-    keys: [Signal<Local, Bits<N>>; 2],
+    operands: [Signal<Local, Bits<N>>; 2],
+    negatives: [Signal<Local, Bit>; 2],
     nans: [Signal<Local, Bit>; 2],
+    is_float: Signal<Local, Bit>,
+    /// Their true order is the opposite of the unsigned one.
+    reversed: Signal<Local, Bit>,
     #[default(constant(format::sign::<N>()))]
     sign: Constant<Bits<N>>,
     #[default(constant(format::fraction::<N, E>()))]
@@ -42,31 +48,28 @@ impl<const N: usize, const E: usize> Logic for Comparator<N, E> {
         dff_setup!(self, clock, found);
         self.verdict.next = self.found.q.val();
         if self.plan.val().picks {
-            self.keys[0].next = self.left.val();
-            self.keys[1].next = self.right.val();
+            self.is_float.next = self.plan.val().float && !self.indices.val();
+            self.operands[0].next = self.left.val();
+            self.operands[1].next = self.right.val();
             for n in 0..2 {
-                self.nans[n].next = false;
-                if self.plan.val().float && !self.indices.val() {
-                    self.nans[n].next = ((self.keys[n].val() & self.infinity.val())
-                        == self.infinity.val())
-                        && (self.keys[n].val() & self.fraction.val()).any();
-                    if (self.keys[n].val() & self.sign.val()).any() {
-                        self.keys[n].next = self.keys[n].val() ^ !self.sign.val();
-                    }
-                }
-                if self.plan.val().has_sign || self.indices.val() {
-                    self.keys[n].next = self.keys[n].val() ^ self.sign.val();
-                }
+                self.nans[n].next = self.is_float.val()
+                    && ((self.operands[n].val() & self.infinity.val()) == self.infinity.val())
+                    && (self.operands[n].val() & self.fraction.val()).any();
+                self.negatives[n].next = (self.plan.val().has_sign || self.indices.val())
+                    && (self.operands[n].val() & self.sign.val()).any();
             }
+            self.reversed.next = (self.negatives[0].val() ^ self.negatives[1].val())
+                || (self.is_float.val() && self.negatives[0].val());
 
             self.found.d.next.nan = self.nans[0].val() || self.nans[1].val();
             if self.nans[0].val() || self.nans[1].val() {
                 self.found.d.next.right_wins = self.nans[1].val();
                 self.found.d.next.tie = self.nans[0].val() && self.nans[1].val();
             } else {
-                self.found.d.next.right_wins = (self.keys[1].val() < self.keys[0].val())
+                self.found.d.next.right_wins = self.right_is_below.val()
+                    ^ self.reversed.val()
                     ^ (self.plan.val().highest && !self.indices.val());
-                self.found.d.next.tie = self.keys[0].val() == self.keys[1].val();
+                self.found.d.next.tie = self.equal.val();
             }
         }
     }

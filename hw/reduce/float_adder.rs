@@ -18,7 +18,8 @@ struct Outlook {
 /// Adds IEEE 754 numbers of `N` bits, `E` of them exponent, rounding to nearest even.
 ///
 /// A significand also takes `N` bits. From the top they are: room for a carry, the hidden bit, the
-/// fraction, and guard bits, of which the lowest stands for everything that was shifted out.
+/// fraction, and guard bits. Only three of those are built, and the lowest stands for everything
+/// that was shifted out.
 #[derive(LogicBlock, SmartDefault)]
 pub struct FloatAdder<const N: usize, const E: usize> {
     pub clock: Signal<In, Clock>,
@@ -40,6 +41,7 @@ pub struct FloatAdder<const N: usize, const E: usize> {
     late_outlook: Delay<Outlook, 4>,
     // 2: align
     aligned: Signal<Local, Bits<N>>,
+    sticky: Signal<Local, Bit>,
     augend: DFF<Bits<N>>,
     addend: DFF<Bits<N>>,
     subtract: DFF<Bit>,
@@ -77,6 +79,8 @@ pub struct FloatAdder<const N: usize, const E: usize> {
     fraction_bits: Constant<Bits<32>>,
     #[default(constant(E - 1))]
     guard_bits: Constant<Bits<32>>,
+    #[default(constant(1 << (E - 4)))]
+    sticky_bit: Constant<Bits<N>>,
     #[default(constant(N / 2))]
     half_width: Constant<Bits<E>>,
 }
@@ -142,13 +146,27 @@ impl<const N: usize, const E: usize> Logic for FloatAdder<N, E> {
                 self.outlook.d.next.nan = self.exponents[0].val().all();
             }
 
-            // 2: align the smaller with the larger.
-            self.aligned.next = self.smaller.q.val() >> self.distance.q.val();
-            if (self.smaller.q.val() & !(self.ones.val() << self.distance.q.val())).any() {
-                self.aligned.next = self.aligned.val() | 1;
+            // 2: align the smaller with the larger, by halving.
+            self.aligned.next = self.smaller.q.val();
+            self.sticky.next = false;
+            for step in 0..Self::HALVINGS {
+                if (self.distance.q.val() & (self.half_width.val() >> step)).any() {
+                    self.sticky.next = self.sticky.val()
+                        || (self.aligned.val()
+                            & !(self.ones.val() << (self.half_width.val() >> step)))
+                            .any();
+                    self.aligned.next = self.aligned.val() >> (self.half_width.val() >> step);
+                }
+            }
+            // From that far away the smaller cannot even change the rounding.
+            if self.distance.q.val() >= (self.half_width.val() << 1) {
+                self.aligned.next = 0.into();
+            }
+            if self.sticky.val() || (self.aligned.val() & (self.sticky_bit.val() - 1)).any() {
+                self.aligned.next = self.aligned.val() | self.sticky_bit.val();
             }
             self.augend.d.next = self.larger.q.val();
-            self.addend.d.next = self.aligned.val();
+            self.addend.d.next = self.aligned.val() & !(self.sticky_bit.val() - 1);
             self.subtract.d.next = self.signs_differ.q.val();
             self.aligned_exponent.d.next = self.exponent.q.val();
 
@@ -157,7 +175,8 @@ impl<const N: usize, const E: usize> Logic for FloatAdder<N, E> {
             if self.subtract.q.val() {
                 self.operand.next = !self.addend.q.val();
             }
-            self.total.d.next = self.augend.q.val() + self.operand.val() + self.subtract.q.val();
+            self.total.d.next = (self.augend.q.val() + self.operand.val() + self.subtract.q.val())
+                & !(self.sticky_bit.val() - 1);
             self.stopper.d.next = self.top.val() >> self.aligned_exponent.q.val();
 
             // 4: count leading zeros, by halving.

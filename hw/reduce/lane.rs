@@ -67,6 +67,13 @@ impl Logic for Lane {
         self.high.indices.next = self.plan.val().pairs;
         self.high.left.next = self.left.val().get_bits::<32>(32);
         self.high.right.next = self.right.val().get_bits::<32>(32);
+        self.low.right_is_below.next = self.low.right.val() < self.low.left.val();
+        self.low.equal.next = self.low.right.val() == self.low.left.val();
+        self.high.right_is_below.next = self.high.right.val() < self.high.left.val();
+        self.high.equal.next = self.high.right.val() == self.high.left.val();
+        self.whole.right_is_below.next = self.high.right_is_below.val()
+            || (self.high.equal.val() && self.low.right_is_below.val());
+        self.whole.equal.next = self.high.equal.val() && self.low.equal.val();
         self.verdict.next = self.whole.verdict.val();
         self.wait_for_adders.enable.next = self.enable.val();
         self.wait_for_adders.d.next = self.picked.q.val();
