@@ -6,6 +6,7 @@
 // A register can hold codes that its Rust type has not, so a `match` may need a `_` arm.
 #![allow(unreachable_patterns)]
 
+pub mod aggregation;
 pub mod board;
 pub mod cells;
 pub mod dma;
@@ -14,6 +15,7 @@ pub mod host_port;
 pub mod link;
 pub mod matching;
 pub mod nic;
+pub mod offload;
 pub mod presets;
 pub mod records;
 pub mod reduce;

@@ -21,7 +21,8 @@ macro_rules! sized {
             const N: usize = Preset::$preset.most_nodes().ilog2() as usize;
 
             pub type Nic = crate::nic::Nic<W, B, L, R, T, ENTRIES, E, I, J, N>;
-            pub type Switch = crate::switch::Switch<W, SWITCH_PORTS, { SWITCH_PORTS + 1 }>;
+            pub type Switch<const P: usize = SWITCH_PORTS, const Q: usize = { SWITCH_PORTS + 1 }> =
+                crate::switch::Switch<W, P, Q, { Preset::$preset.tree_beats().ilog2() as usize }>;
             pub type HostPort = crate::host_port::HostPort<W, B, L, R, ENTRIES>;
             pub type Matcher = crate::matching::Matcher<E, I, J>;
             pub type Reader = crate::dma::Reader<W, T>;
@@ -44,7 +45,7 @@ pub fn nic_verilog(preset: Preset) -> String {
 /// The Verilog of `matchwire_switch`, with all its ports.
 pub fn switch_verilog(preset: Preset) -> String {
     match preset {
-        Preset::Datacenter => export::verilog("matchwire_switch", datacenter::Switch::default),
-        Preset::Ecp5 => export::verilog("matchwire_switch", ecp5::Switch::default),
+        Preset::Datacenter => export::verilog("matchwire_switch", <datacenter::Switch>::default),
+        Preset::Ecp5 => export::verilog("matchwire_switch", <ecp5::Switch>::default),
     }
 }

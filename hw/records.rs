@@ -139,6 +139,7 @@ matchwire_spec::packet_codes!(hdl_codes);
 matchwire_spec::register_codes!(hdl_codes);
 matchwire_spec::switch_codes!(hdl_codes);
 matchwire_spec::bridge_records!(hdl_records);
+matchwire_spec::collective_records!(hdl_records);
 matchwire_spec::command_records!(hdl_records);
 matchwire_spec::event_records!(hdl_records);
 matchwire_spec::link_records!(hdl_records);

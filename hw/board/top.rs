@@ -2,7 +2,7 @@ use super::bridge::Bridge;
 use super::node::Node;
 use super::reset::ResetSynchroniser;
 use crate::cells::each;
-use crate::switch::Switch;
+use crate::presets::ecp5::Switch;
 use matchwire_spec::bridge::NODES;
 use rust_hdl_core::prelude::*;
 use smart_default::SmartDefault;
@@ -25,7 +25,7 @@ pub struct Board {
     local_resets: [ResetSynchroniser; NODES + 1],
     #[default(each())]
     nodes: [Node; NODES],
-    switch: Switch<64, NODES, { NODES + 1 }>,
+    switch: Switch<NODES, { NODES + 1 }>,
 }
 
 impl Logic for Board {

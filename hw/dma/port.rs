@@ -18,10 +18,13 @@ pub struct MemoryPort<const W: usize, const B: usize> {
     pub written: Sink<WriteData<W, B>>,
     /// The host has refused a read or a write.
     pub refused: Signal<Out, Bit>,
+    /// The host has answered every write burst, so any read from now on sees them.
+    pub writes_answered: Signal<Out, Bit>,
     /// Some channel has a valid beat.
     pub working: Signal<Out, Bit>,
     asking: Slice<Burst>,
     error: DFF<Bit>,
+    unanswered: DFF<Bits<8>>,
     #[default(constant(clog2(W / 8)))]
     byte_bits: Constant<Bits<3>>,
 }
@@ -29,7 +32,7 @@ pub struct MemoryPort<const W: usize, const B: usize> {
 impl<const W: usize, const B: usize> Logic for MemoryPort<W, B> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, error);
+        dff_setup!(self, clock, error, unanswered);
         clock!(self, clock, asking);
         self.asking.reset.next = self.reset.val();
         Sink::<Burst>::link(&mut self.read_bursts, &mut self.asking.push);
@@ -47,13 +50,15 @@ impl<const W: usize, const B: usize> Logic for MemoryPort<W, B> {
         self.reply.next.id = self.axi.rid.val();
         self.reply.next.last = self.axi.rlast.val();
 
-        self.axi.awvalid.next = self.write_bursts.valid.val();
+        self.axi.awvalid.next =
+            self.write_bursts.valid.val() && !self.unanswered.q.val().get_bit(7);
         self.axi.awid.next = self.write_bursts.data.val().id;
         self.axi.awaddr.next = self.write_bursts.data.val().address;
         self.axi.awlen.next = self.write_bursts.data.val().more_beats;
         self.axi.awsize.next = self.byte_bits.val();
         self.axi.awburst.next = 1.into();
-        self.write_bursts.ready.next = self.axi.awready.val();
+        self.write_bursts.ready.next =
+            self.axi.awready.val() && !self.unanswered.q.val().get_bit(7);
 
         self.axi.wvalid.next = self.written.valid.val();
         self.axi.wdata.next = self.written.data.val().data;
@@ -61,6 +66,16 @@ impl<const W: usize, const B: usize> Logic for MemoryPort<W, B> {
         self.axi.wlast.next = self.written.data.val().last;
         self.written.ready.next = self.axi.wready.val();
         self.axi.bready.next = true;
+        self.writes_answered.next = !self.unanswered.q.val().any();
+        if self.reset.val() {
+            self.unanswered.d.next = 0.into();
+        } else if self.axi.awvalid.val() && self.axi.awready.val() {
+            if !self.axi.bvalid.val() {
+                self.unanswered.d.next = self.unanswered.q.val() + 1;
+            }
+        } else if self.axi.bvalid.val() {
+            self.unanswered.d.next = self.unanswered.q.val() - 1;
+        }
 
         self.error.d.next = !self.reset.val()
             && ((self.axi.rvalid.val() && self.axi.rresp.val().get_bit(1))

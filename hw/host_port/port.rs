@@ -2,7 +2,7 @@ use super::registers::Registers;
 use super::subordinate::Subordinate;
 use super::window::Window;
 use super::{AxiSubordinate, Counts, Settings};
-use crate::cells::{Beat, BeatSource, Slice, Source, constant};
+use crate::cells::{Beat, BeatSink, BeatSource, PacketMerge, Slice, Source, constant};
 use crate::link::Deframer;
 use crate::records::{Fault, Raw};
 use matchwire_spec::WINDOW_PAGE;
@@ -21,6 +21,8 @@ pub struct HostPort<
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub axi: AxiSubordinate<W, B>,
+    /// Commands of the card's own, which take turns with the host's.
+    pub steps: BeatSink<W>,
     pub commands: Source<Raw>,
     /// Of each command longer than its record. It starts at byte 32, modulo the size of a beat.
     pub payloads: BeatSource<W>,
@@ -35,6 +37,7 @@ pub struct HostPort<
     pub working: Signal<Out, Bit>,
     subordinate: Subordinate<W, B>,
     window: Window<W, B, L, R>,
+    merge: PacketMerge<W, 2>,
     /// Block RAM is slow to give its data, so nothing else may follow it within the cycle.
     slice: Slice<Beat<W>>,
     deframer: Deframer<W>,
@@ -50,7 +53,8 @@ impl<const W: usize, const B: usize, const L: usize, const R: usize, const ENTRI
 {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, subordinate, window, slice, deframer, registers);
+        clock!(self, clock, subordinate, window, merge, slice, deframer, registers);
+        self.merge.reset.next = self.reset.val();
         self.slice.reset.next = self.reset.val();
         self.subordinate.reset.next = self.reset.val();
         self.window.reset.next = self.reset.val();
@@ -70,7 +74,9 @@ impl<const W: usize, const B: usize, const L: usize, const R: usize, const ENTRI
             self.subordinate.stores.ready.next = self.window.stores.ready.val();
         }
 
-        Source::<Beat<W>>::join(&mut self.window.commands, &mut self.slice.push);
+        Source::<Beat<W>>::join(&mut self.window.commands, &mut self.merge.push[0]);
+        BeatSink::<W>::link(&mut self.steps, &mut self.merge.push[1]);
+        Source::<Beat<W>>::join(&mut self.merge.pop, &mut self.slice.push);
         Source::<Beat<W>>::join(&mut self.slice.pop, &mut self.deframer.packets);
         Source::<Raw>::link(&mut self.commands, &mut self.deframer.header);
         Source::<Beat<W>>::link(&mut self.payloads, &mut self.deframer.payload);

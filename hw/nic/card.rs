@@ -1,4 +1,3 @@
-use super::Landing;
 use super::counters::Counters;
 use super::receive::Receive;
 use super::transmit::Transmit;
@@ -7,6 +6,7 @@ use crate::dma::{AxiManager, Burst, MemoryPort, Region, WriteData};
 use crate::host_port::{AxiSubordinate, HostPort};
 use crate::link::{Flit, LinkIn, LinkOut, Port};
 use crate::matching::{Answer, Matcher};
+use crate::offload::Outcome;
 use crate::records::{Cookie, Entry, Fault, FetchHeader, MatchTrace, Raw};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
@@ -92,6 +92,7 @@ impl<
         // Out.
         self.transmit.node.next = self.host.settings.val().node;
         self.transmit.region.next = self.region.val();
+        Source::<Beat<W>>::join(&mut self.transmit.steps, &mut self.host.steps);
         Source::<Raw>::join(&mut self.host.commands, &mut self.transmit.records);
         Source::<Beat<W>>::join(&mut self.host.payloads, &mut self.transmit.payloads);
         Source::<Burst>::join(&mut self.transmit.burst, &mut self.memory.read_bursts);
@@ -125,13 +126,17 @@ impl<
         self.receive.standing.next.unexpected_held = self.matcher.holdings.val().unexpected;
         self.receive.standing.next.numbers_out = self.matcher.holdings.val().numbers_out;
         self.receive.first_fault.next = self.host.first_fault.val();
+        self.receive.writes_answered.next = self.memory.writes_answered.val();
         Source::<Burst>::join(&mut self.receive.burst, &mut self.memory.write_bursts);
         Source::<WriteData<W, B>>::join(&mut self.receive.written, &mut self.memory.written);
 
         // Between the two.
         Source::<FetchHeader>::join(&mut self.receive.own_fetches, &mut self.transmit.own_fetches);
         Source::<Raw>::join(&mut self.receive.remote_fetches, &mut self.transmit.remote_fetches);
-        Source::<Landing>::join(&mut self.transmit.results, &mut self.receive.results);
+        Source::<Raw>::join(&mut self.receive.results, &mut self.transmit.results);
+        Source::<Outcome>::join(&mut self.transmit.outcomes, &mut self.receive.outcomes);
+        Source::<Beat<W>>::join(&mut self.transmit.combined, &mut self.receive.combined);
+        self.transmit.counted.next = self.receive.counted.val();
         Source::<Cookie>::join(&mut self.transmit.sent, &mut self.receive.sent);
 
         // Matching.

@@ -1,7 +1,7 @@
-use super::{Landing, Transfer};
+use super::Transfer;
 use crate::cells::{BeatSink, BeatSource, Sink, Source, constant};
 use crate::records::*;
-use matchwire_spec::{MAX_COMMAND_WORDS, MAX_PAYLOAD_BYTES};
+use matchwire_spec::{MAX_COMMAND_WORDS, MAX_PAYLOAD_BYTES, Preset};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use smart_default::SmartDefault;
@@ -10,9 +10,7 @@ use smart_default::SmartDefault;
 enum Stage {
     Decode,
     Issue,
-    /// Waits to hear whether the sender keeps a reduction whose result would come here.
-    Verdict,
-    Expect,
+    Start,
     Reject,
     /// Drops the payload of a rejected command.
     Drain,
@@ -30,12 +28,10 @@ pub struct Commands<const W: usize> {
     pub posts: Source<Entry>,
     pub fetches: Source<FetchHeader>,
     pub transfers: Source<Transfer>,
-    /// The sender has found the last transfer within the region, or has dropped it.
-    pub accepted: Signal<In, Bit>,
-    pub dropped: Signal<In, Bit>,
     pub inline_payloads: BeatSource<W>,
-    /// For each reduction whose result comes here.
-    pub results: Source<Landing>,
+    /// The sequencer could take the record as a `StartCommand`, and is to do so.
+    pub can_start: Signal<In, Bit>,
+    pub starts: Signal<Out, Bit>,
     pub rejected: Signal<Out, Bit>,
 
     stage: DFF<Stage>,
@@ -43,7 +39,6 @@ pub struct Commands<const W: usize> {
     remaining: DFF<Length>,
     reducing: DFF<Bit>,
     inline: DFF<Bit>,
-    gets_result: DFF<Bit>,
 
     send: Signal<Local, SendCommand>,
     post: Signal<Local, PostCommand>,
@@ -58,12 +53,14 @@ pub struct Commands<const W: usize> {
     most_payload: Constant<Bits<32>>,
     #[default(constant(MAX_COMMAND_WORDS))]
     most_words: Constant<Bits<12>>,
+    #[default(constant(Preset::of_width(W).trees()))]
+    trees: Constant<Bits<7>>,
 }
 
 impl<const W: usize> Logic for Commands<W> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, stage, remaining, reducing, inline, gets_result);
+        dff_setup!(self, clock, stage, remaining, reducing, inline);
         self.send.next = self.records.data.val().into();
         self.post.next = self.records.data.val().into();
         self.fetch.next = self.records.data.val().into();
@@ -103,19 +100,25 @@ impl<const W: usize> Logic for Commands<W> {
         self.transfers.data.next.offered = self.send.val().opcode == Opcode::Offer;
         self.transfers.data.next.inline = self.inline.q.val();
         self.transfers.data.next.length = self.remaining.q.val();
+        self.transfers.data.next.paired = self.reduce.val().opcode == Opcode::Combine;
+        self.transfers.data.next.hollow =
+            (self.reduce.val().opcode == Opcode::Reduce) && self.reduce.val().abstains;
+        self.transfers.data.next.address = self.send.val().address;
+        self.transfers.data.next.announce = self.send.val().opcode == Opcode::Send;
+        self.transfers.data.next.cookie = self.send.val().cookie;
         if self.reducing.q.val() {
-            self.collective.next.kind = PacketKind::Collective;
-            self.collective.next.group = self.reduce.val().group;
+            self.collective.next.kind = PacketKind::Contribution;
+            if self.reduce.val().opcode == Opcode::Combine {
+                self.collective.next.kind = PacketKind::Operand;
+            }
+            self.collective.next.tree = self.reduce.val().tree;
             self.collective.next.operation = self.reduce.val().operation;
             self.collective.next.element = self.reduce.val().element;
-            self.collective.next.everyone = self.reduce.val().everyone;
-            self.collective.next.root = self.reduce.val().root;
-            self.collective.next.members = self.reduce.val().members;
+            self.collective.next.discards = self.reduce.val().discards;
+            self.collective.next.position = self.reduce.val().result;
+            self.collective.next.cookie = self.reduce.val().cookie;
             self.message.next = self.collective.val().to_bits().into();
             self.transfers.data.next.channel = Channel::Collective;
-            self.transfers.data.next.address = self.reduce.val().address;
-            self.transfers.data.next.announce = !self.gets_result.q.val();
-            self.transfers.data.next.cookie = self.reduce.val().cookie;
         } else {
             self.message.next.kind = PacketKind::Eager;
             self.message.next.destination = self.send.val().node;
@@ -134,15 +137,8 @@ impl<const W: usize> Logic for Commands<W> {
                 self.message.next.kind = PacketKind::Credit;
             }
             self.transfers.data.next.channel = Channel::Match;
-            self.transfers.data.next.address = self.send.val().address;
-            self.transfers.data.next.announce = self.send.val().opcode == Opcode::Send;
-            self.transfers.data.next.cookie = self.send.val().cookie;
         }
         self.transfers.data.next.header = self.message.val();
-        self.results.data.next = 0.into();
-        self.results.data.next.buffer = self.reduce.val().result;
-        self.results.data.next.capacity = self.reduce.val().length;
-        self.results.data.next.cookie = self.reduce.val().cookie;
 
         // The record and the payload, rounded up to words.
         self.inline_words.next = self.remaining.q.val().get_bits::<12>(0) + 32 + 7;
@@ -155,8 +151,11 @@ impl<const W: usize> Logic for Commands<W> {
             self.well_formed.next =
                 (self.send.val().words == self.most_words.val()) && !self.reducing.q.val();
         }
+        if self.reducing.q.val() && (self.reduce.val().tree >= self.trees.val()) {
+            self.well_formed.next = false;
+        }
         self.transfers.valid.next = (self.stage.q.val() == Stage::Issue) && self.well_formed.val();
-        self.results.valid.next = self.stage.q.val() == Stage::Expect;
+        self.starts.next = (self.stage.q.val() == Stage::Start) && self.can_start.val();
         self.inline_payloads.valid.next =
             self.payloads.valid.val() && (self.stage.q.val() != Stage::Drain);
         self.inline_payloads.data.next = self.payloads.data.val();
@@ -174,13 +173,11 @@ impl<const W: usize> Logic for Commands<W> {
                     self.inline.d.next = (self.send.val().opcode == Opcode::SendInline)
                         || (self.send.val().opcode == Opcode::ReduceInline);
                     self.reducing.d.next = false;
-                    self.gets_result.d.next = false;
                     if (self.reduce.val().opcode == Opcode::Reduce)
                         || (self.reduce.val().opcode == Opcode::ReduceInline)
+                        || (self.reduce.val().opcode == Opcode::Combine)
                     {
                         self.reducing.d.next = true;
-                        self.gets_result.d.next = self.reduce.val().everyone
-                            || (self.reduce.val().root == self.node.val());
                         self.remaining.d.next = self.reduce.val().length;
                     } else if self.send.val().opcode == Opcode::SendInline {
                         self.remaining.d.next =
@@ -201,6 +198,10 @@ impl<const W: usize> Logic for Commands<W> {
                         self.posts.valid.next = true;
                         self.records.ready.next = self.posts.ready.val();
                         self.stage.d.next = Stage::Decode;
+                    } else if (self.send.val().opcode == Opcode::Start)
+                        && (self.send.val().words == 4)
+                    {
+                        self.stage.d.next = Stage::Start;
                     } else {
                         self.stage.d.next = Stage::Reject;
                     }
@@ -209,23 +210,14 @@ impl<const W: usize> Logic for Commands<W> {
             Stage::Issue => {
                 if !self.well_formed.val() {
                     self.stage.d.next = Stage::Reject;
-                } else if self.transfers.ready.val() && self.gets_result.q.val() {
-                    self.stage.d.next = Stage::Verdict;
                 } else if self.transfers.ready.val() {
                     self.records.ready.next = true;
                     self.stage.d.next = Stage::Decode;
                 }
             }
-            Stage::Verdict => {
-                if self.accepted.val() {
-                    self.stage.d.next = Stage::Expect;
-                } else if self.dropped.val() {
-                    self.records.ready.next = true;
-                    self.stage.d.next = Stage::Decode;
-                }
-            }
-            Stage::Expect => {
-                if self.results.ready.val() {
+            Stage::Start => {
+                self.stage.d.next = Stage::Reject;
+                if self.can_start.val() {
                     self.records.ready.next = true;
                     self.stage.d.next = Stage::Decode;
                 }

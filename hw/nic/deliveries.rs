@@ -2,6 +2,7 @@ use super::Delivery;
 use crate::cells::{BeatSink, Merge, Sink, Source, bundle};
 use crate::dma::{Burst, Region, RegionCheck, Span, WriteData, Writer};
 use crate::host_port::{EventRing, Settings, Standing};
+use crate::offload::{Counters, Tally};
 use crate::records::{Address, Channel, Event, Fault, PacketBytes};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
@@ -40,9 +41,12 @@ pub struct Deliveries<const W: usize, const B: usize> {
     pub burst: Source<Burst>,
     pub written: Source<WriteData<W, B>>,
     pub outside_region: Signal<Out, Bit>,
+    pub writes_answered: Signal<In, Bit>,
+    pub counted: Signal<Out, Counters>,
 
     check: RegionCheck,
     ring: EventRing<W>,
+    tally: Tally,
     jobs: Merge<Job, 2>,
     writer: Writer<W, B>,
     stage: DFF<Stage>,
@@ -67,7 +71,7 @@ impl<const W: usize, const B: usize> Logic for Deliveries<W, B> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, stage, delivery, address, room, bytes, strayed, feeder);
-        clock!(self, clock, check, ring, jobs, writer);
+        clock!(self, clock, check, tally, ring, jobs, writer);
         self.ring.reset.next = self.reset.val();
         self.jobs.reset.next = self.reset.val();
         self.writer.reset.next = self.reset.val();
@@ -115,7 +119,7 @@ impl<const W: usize, const B: usize> Logic for Deliveries<W, B> {
                 }
             }
             Stage::Announce => {
-                if self.ring.events.ready.val() || !self.delivery.q.val().announce {
+                if self.tally.events.ready.val() || !self.delivery.q.val().announce {
                     self.stage.d.next = Stage::Idle;
                 }
             }
@@ -136,9 +140,12 @@ impl<const W: usize, const B: usize> Logic for Deliveries<W, B> {
         self.announcement.next.any_source = self.delivery.q.val().any_source;
         self.announcement.next.any_tag = self.delivery.q.val().any_tag;
         self.announcement.next.found = self.delivery.q.val().found;
-        self.ring.events.valid.next =
+        self.tally.events.valid.next =
             (self.stage.q.val() == Stage::Announce) && self.delivery.q.val().announce;
-        self.ring.events.data.next = self.announcement.val();
+        self.tally.events.data.next = self.announcement.val();
+        self.tally.all_written.next = self.writer.span.ready.val() && self.writes_answered.val();
+        self.counted.next = self.tally.counted.val();
+        Source::<Event>::join(&mut self.tally.for_host, &mut self.ring.events);
         self.ring.settings.next = self.settings.val();
         self.ring.standing.next = self.standing.val();
         self.ring.first_fault.next = self.first_fault.val();

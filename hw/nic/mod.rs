@@ -34,6 +34,10 @@ bundle! {
         length: Length,
         /// The buffer is only checked and named, for the receiver to fetch.
         offered: bool,
+        /// The packets say how long their payloads would be, and have none.
+        hollow: bool,
+        /// Before each packet goes a twin, whose payload is read from the header's `position`.
+        paired: bool,
         /// Give `Sent` at the end.
         announce: bool,
         cookie: Cookie,
@@ -63,7 +67,7 @@ bundle! {
         found: bool,
     }
 
-    /// The buffer for an eager message or a reduction's result.
+    /// The buffer for an eager message.
     pub struct Landing {
         buffer: Address,
         capacity: Length,

@@ -1,12 +1,13 @@
+use super::Delivery;
 use super::arrivals::Arrivals;
 use super::deliveries::Deliveries;
 use super::pairing::Pairing;
-use super::{Delivery, Landing};
-use crate::cells::{Beat, BeatSink, Merge, Sink, Slice, Source};
+use crate::cells::{Beat, BeatSink, Merge, Sink, Source};
 use crate::dma::{Burst, Region, WriteData};
 use crate::host_port::{Settings, Standing};
 use crate::link::Unpacker;
 use crate::matching::Answer;
+use crate::offload::{Counters, Outcome};
 use crate::records::*;
 use rust_hdl_core::prelude::*;
 
@@ -25,7 +26,13 @@ pub struct Receive<const W: usize, const B: usize, const N: usize> {
     pub answers: Sink<Answer>,
     pub trace_valid: Signal<Out, Bit>,
     pub trace: Signal<Out, MatchTrace>,
-    pub results: Sink<Landing>,
+    /// To and from the `Reducer`.
+    pub results: Source<Raw>,
+    pub outcomes: Sink<Outcome>,
+    pub combined: BeatSink<W>,
+    pub counted: Signal<Out, Counters>,
+    /// The host has answered every write.
+    pub writes_answered: Signal<In, Bit>,
     pub own_fetches: Source<FetchHeader>,
     pub remote_fetches: Source<Raw>,
     pub sent: Sink<Cookie>,
@@ -37,13 +44,11 @@ pub struct Receive<const W: usize, const B: usize, const N: usize> {
     channels: [Unpacker<W>; 4],
     arrivals: Arrivals<N>,
     pairing: Pairing,
-    awaited_results: Slice<Landing>,
     merge: Merge<Delivery, 6>,
     deliveries: Deliveries<W, B>,
 
     data_header: Signal<Local, DataHeader>,
     data: Signal<Local, Delivery>,
-    result_header: Signal<Local, CollectiveHeader>,
     result: Signal<Local, Delivery>,
     sent_event: Signal<Local, Delivery>,
 }
@@ -51,10 +56,9 @@ pub struct Receive<const W: usize, const B: usize, const N: usize> {
 impl<const W: usize, const B: usize, const N: usize> Logic for Receive<W, B, N> {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, arrivals, pairing, awaited_results, merge, deliveries);
+        clock!(self, clock, arrivals, pairing, merge, deliveries);
         self.arrivals.reset.next = self.reset.val();
         self.pairing.reset.next = self.reset.val();
-        self.awaited_results.reset.next = self.reset.val();
         self.merge.reset.next = self.reset.val();
         self.deliveries.reset.next = self.reset.val();
 
@@ -64,11 +68,13 @@ impl<const W: usize, const B: usize, const N: usize> Logic for Receive<W, B, N> 
             self.channels[i].reset.next = self.reset.val();
             BeatSink::<W>::link(&mut self.packets[i], &mut self.channels[i].packets);
             self.working.next = self.working.val() || self.channels[i].moving.val();
-            Source::<Beat<W>>::join(
-                &mut self.channels[i].payload,
-                &mut self.deliveries.payloads[i],
-            );
         }
+        // A fetch has no payload, so the card's ALU takes that channel's place.
+        Source::<Beat<W>>::join(&mut self.channels[0].payload, &mut self.deliveries.payloads[0]);
+        self.channels[1].payload.ready.next = true;
+        Sink::<Beat<W>>::link(&mut self.combined, &mut self.deliveries.payloads[1]);
+        Source::<Beat<W>>::join(&mut self.channels[2].payload, &mut self.deliveries.payloads[2]);
+        Source::<Beat<W>>::join(&mut self.channels[3].payload, &mut self.deliveries.payloads[3]);
 
         // Match.
         self.arrivals.settings.next = self.settings.val();
@@ -104,24 +110,24 @@ impl<const W: usize, const B: usize, const N: usize> Logic for Receive<W, B, N> 
         self.merge.push[3].data.next = self.data.val();
         self.channels[2].header.ready.next = self.merge.push[3].ready.val();
 
-        // Collective. Results come in the order in which this card joined the reductions.
-        Sink::<Landing>::link(&mut self.results, &mut self.awaited_results.push);
-        self.result_header.next = self.channels[3].header.data.val().into();
+        // Collective.
+        Source::<Raw>::link(&mut self.results, &mut self.channels[3].header);
         self.result.next = 0.into();
         self.result.next.channel = Channel::Collective;
-        self.result.next.bytes = self.result_header.val().bytes;
-        self.result.next.offset = bit_cast::<32, 48>(self.result_header.val().position);
-        self.result.next.buffer = self.awaited_results.pop.data.val().buffer;
-        self.result.next.capacity = self.awaited_results.pop.data.val().capacity;
-        self.result.next.announce = self.result_header.val().last;
+        if self.outcomes.data.val().on_card {
+            self.result.next.channel = Channel::Fetch;
+        }
+        self.result.next.bytes = self.outcomes.data.val().bytes;
+        self.result.next.buffer = self.outcomes.data.val().address;
+        if !self.outcomes.data.val().discards {
+            self.result.next.capacity = bit_cast::<32, 12>(self.outcomes.data.val().bytes);
+        }
+        self.result.next.announce = self.outcomes.data.val().last;
         self.result.next.kind = EventKind::Reduced;
-        self.result.next.cookie = self.awaited_results.pop.data.val().cookie;
-        self.merge.push[4].valid.next =
-            self.channels[3].header.valid.val() && self.awaited_results.pop.valid.val();
+        self.result.next.cookie = self.outcomes.data.val().cookie;
+        self.merge.push[4].valid.next = self.outcomes.valid.val();
         self.merge.push[4].data.next = self.result.val();
-        self.channels[3].header.ready.next = self.merge.push[4].ready.val();
-        self.awaited_results.pop.ready.next =
-            self.merge.push[4].ready.val() && self.result_header.val().last;
+        self.outcomes.ready.next = self.merge.push[4].ready.val();
 
         self.sent_event.next = 0.into();
         self.sent_event.next.announce = true;
@@ -136,6 +142,8 @@ impl<const W: usize, const B: usize, const N: usize> Logic for Receive<W, B, N> 
         self.deliveries.region.next = self.region.val();
         self.deliveries.standing.next = self.standing.val();
         self.deliveries.first_fault.next = self.first_fault.val();
+        self.deliveries.writes_answered.next = self.writes_answered.val();
+        self.counted.next = self.deliveries.counted.val();
         Source::<Burst>::link(&mut self.burst, &mut self.deliveries.burst);
         Source::<WriteData<W, B>>::link(&mut self.written, &mut self.deliveries.written);
 

@@ -39,20 +39,22 @@ pub struct Segmenter {
     pub transfers: Sink<Transfer>,
     pub plans: Source<Plan>,
     pub reads: Source<Span>,
-    /// The last transfer taken is being cut, or has been dropped.
-    pub cutting: Signal<Out, Bit>,
+    /// The last transfer taken has been dropped.
     pub outside_region: Signal<Out, Bit>,
     check: RegionCheck,
     stage: DFF<Stage>,
     /// What is left of it.
     transfer: DFF<Transfer>,
     strayed: DFF<Bit>,
+    /// It is the turn of a paired transfer's twin, in the check as in the cutting.
+    at_twin: DFF<Bit>,
     header: Signal<Local, MessageHeader>,
     next_header: Signal<Local, MessageHeader>,
     address: Signal<Local, Address>,
     length: Signal<Local, Length>,
     bytes: Signal<Local, PacketBytes>,
     last: Signal<Local, Bit>,
+    has_payload: Signal<Local, Bit>,
     needs_read: Signal<Local, Bit>,
     #[default(constant(MAX_PAYLOAD_BYTES))]
     most_payload: Constant<Bits<32>>,
@@ -63,15 +65,18 @@ pub struct Segmenter {
 impl Logic for Segmenter {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, stage, transfer, strayed);
+        dff_setup!(self, clock, stage, transfer, strayed, at_twin);
         clock!(self, clock, check);
+        self.next_header.next = self.transfer.q.val().header;
         self.address.next = self.transfer.q.val().address;
+        if self.at_twin.q.val() {
+            self.address.next = self.next_header.val().position;
+        }
         self.length.next = self.transfer.q.val().length;
         self.check.region.next = self.region.val();
         self.check.address.next = self.address.val();
         self.check.length.next = self.length.val();
         self.strayed.d.next = (self.stage.q.val() == Stage::Check) && self.check.outside.val();
-        self.cutting.next = self.stage.q.val() == Stage::Cut;
         self.outside_region.next = self.strayed.q.val();
 
         self.last.next = self.length.val() <= self.most_payload.val();
@@ -79,18 +84,18 @@ impl Logic for Segmenter {
         if self.last.val() {
             self.bytes.next = self.length.val().get_bits::<12>(0);
         }
-        self.needs_read.next = !self.transfer.q.val().inline && self.length.val().any();
+        self.has_payload.next = self.length.val().any() && !self.transfer.q.val().hollow;
+        self.needs_read.next = self.has_payload.val() && !self.transfer.q.val().inline;
         self.header.next = self.transfer.q.val().header;
         self.header.next.bytes = self.bytes.val();
         self.header.next.last = self.last.val();
-        self.next_header.next = self.transfer.q.val().header;
         self.next_header.next.position =
             self.header.val().position + bit_cast::<48, 32>(self.most_payload.val());
 
         self.plans.valid.next = (self.stage.q.val() == Stage::Cut) && self.reads.ready.val();
         self.plans.data.next.header = self.header.val();
         self.plans.data.next.channel = self.transfer.q.val().channel;
-        self.plans.data.next.has_payload = self.length.val().any();
+        self.plans.data.next.has_payload = self.has_payload.val();
         self.plans.data.next.inline = self.transfer.q.val().inline;
         self.plans.data.next.from = self.address.val().get_bits::<6>(0);
         if self.transfer.q.val().inline {
@@ -109,7 +114,8 @@ impl Logic for Segmenter {
                 if self.transfers.valid.val() {
                     self.transfer.d.next = self.transfers.data.val();
                     self.stage.d.next = Stage::Measure;
-                    if self.transfers.data.val().inline {
+                    self.at_twin.d.next = self.transfers.data.val().paired;
+                    if self.transfers.data.val().inline || self.transfers.data.val().hollow {
                         self.stage.d.next = Stage::Cut;
                     }
                 }
@@ -119,16 +125,22 @@ impl Logic for Segmenter {
                 if self.transfer.q.val().offered {
                     self.transfer.d.next.length = 0.into();
                 }
+                self.at_twin.d.next = self.transfer.q.val().paired && !self.at_twin.q.val();
                 self.stage.d.next = Stage::Cut;
                 if self.check.outside.val() {
                     self.stage.d.next = Stage::Idle;
+                } else if self.at_twin.q.val() {
+                    self.stage.d.next = Stage::Measure;
                 }
             }
             Stage::Cut => {
-                if self.plans.ready.val() && self.reads.ready.val() {
+                if self.plans.ready.val() && self.reads.ready.val() && self.at_twin.q.val() {
+                    self.at_twin.d.next = false;
+                } else if self.plans.ready.val() && self.reads.ready.val() {
+                    self.at_twin.d.next = self.transfer.q.val().paired;
                     self.transfer.d.next.header = self.next_header.val();
                     self.transfer.d.next.address =
-                        self.address.val() + bit_cast::<48, 32>(self.most_payload.val());
+                        self.transfer.q.val().address + bit_cast::<48, 32>(self.most_payload.val());
                     self.transfer.d.next.length = self.length.val() - self.most_payload.val();
                     if self.last.val() || self.transfer.q.val().inline {
                         self.stage.d.next = Stage::Idle;

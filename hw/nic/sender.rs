@@ -20,8 +20,6 @@ pub struct Sender<const W: usize, const T: usize> {
     pub reply: Signal<In, ReadData<W>>,
     pub flits: Source<Flit<W>>,
     pub sent: Source<Cookie>,
-    /// The last transfer taken is on its way, or has been dropped.
-    pub accepted: Signal<Out, Bit>,
     pub outside_region: Signal<Out, Bit>,
     /// Something is moving.
     pub working: Signal<Out, Bit>,
@@ -43,7 +41,6 @@ impl<const W: usize, const T: usize> Logic for Sender<W, T> {
         self.packetiser.reset.next = self.reset.val();
 
         self.segmenter.region.next = self.region.val();
-        self.accepted.next = self.segmenter.cutting.val();
         self.outside_region.next = self.segmenter.outside_region.val();
         Sink::<Transfer>::link(&mut self.transfers, &mut self.segmenter.transfers);
         Source::<Plan>::join(&mut self.segmenter.plans, &mut self.plans.push);

@@ -1,9 +1,10 @@
+use super::Transfer;
 use super::commands::Commands;
 use super::sender::Sender;
-use super::{Landing, Transfer};
-use crate::cells::{Beat, BeatSink, Fifo, Merge, Sink, Source};
+use crate::cells::{Beat, BeatSink, BeatSource, Fifo, Merge, Sink, Source};
 use crate::dma::{Burst, ReadData, Region};
 use crate::link::{Flit, Serialiser};
+use crate::offload::{Counters, Outcome, Reducer, Sequencer};
 use crate::records::*;
 use rust_hdl_core::prelude::*;
 
@@ -18,11 +19,17 @@ pub struct Transmit<const W: usize, const T: usize> {
     pub records: Sink<Raw>,
     pub payloads: BeatSink<W>,
     pub posts: Source<Entry>,
-    pub results: Source<Landing>,
+    /// The due steps of schedules, which come back among `records`, and their completions.
+    pub steps: BeatSource<W>,
+    pub counted: Signal<In, Counters>,
+    /// As the `Reducer` has them.
+    pub results: Sink<Raw>,
+    pub outcomes: Source<Outcome>,
+    pub combined: BeatSource<W>,
     pub own_fetches: Sink<FetchHeader>,
     pub remote_fetches: Sink<Raw>,
     pub sent: Source<Cookie>,
-    /// The top bit of a read's ID names the sender.
+    /// The top two bits of a read's ID say who asked.
     pub burst: Source<Burst>,
     pub reply_valid: Signal<In, Bit>,
     pub reply: Signal<In, ReadData<W>>,
@@ -32,11 +39,13 @@ pub struct Transmit<const W: usize, const T: usize> {
 
     commands: Commands<W>,
     command_sender: Sender<W, T>,
+    sequencer: Sequencer<W>,
+    reducer: Reducer<W>,
     fetch_sender: Sender<W, T>,
     new_fetches: Merge<FetchHeader, 2>,
     fetches: Fifo<FetchHeader, T>,
     fetch_serialiser: Serialiser<W>,
-    bursts: Merge<Burst, 2>,
+    bursts: Merge<Burst, 3>,
     cookies: Merge<Cookie, 2>,
     fetch: Signal<Local, FetchHeader>,
     data_header: Signal<Local, DataHeader>,
@@ -50,7 +59,7 @@ impl<const W: usize, const T: usize> Logic for Transmit<W, T> {
     #[hdl_gen]
     fn update(&mut self) {
         clock!(self, clock, commands, command_sender, fetch_sender, fetches, fetch_serialiser);
-        clock!(self, clock, new_fetches, bursts, cookies);
+        clock!(self, clock, new_fetches, bursts, cookies, sequencer, reducer);
         self.commands.reset.next = self.reset.val();
         self.command_sender.reset.next = self.reset.val();
         self.fetch_sender.reset.next = self.reset.val();
@@ -59,21 +68,35 @@ impl<const W: usize, const T: usize> Logic for Transmit<W, T> {
         self.fetch_serialiser.reset.next = self.reset.val();
         self.bursts.reset.next = self.reset.val();
         self.cookies.reset.next = self.reset.val();
+        self.sequencer.reset.next = self.reset.val();
+        self.reducer.reset.next = self.reset.val();
 
         // The host's commands.
         self.commands.node.next = self.node.val();
-        self.commands.accepted.next = self.command_sender.accepted.val();
-        self.commands.dropped.next = self.command_sender.outside_region.val();
         Sink::<Raw>::link(&mut self.records, &mut self.commands.records);
         Sink::<Beat<W>>::link(&mut self.payloads, &mut self.commands.payloads);
         Source::<Entry>::link(&mut self.posts, &mut self.commands.posts);
-        Source::<Landing>::link(&mut self.results, &mut self.commands.results);
         Source::<Transfer>::join(&mut self.commands.transfers, &mut self.command_sender.transfers);
         Source::<Beat<W>>::join(
             &mut self.commands.inline_payloads,
             &mut self.command_sender.inline_payloads,
         );
-        Source::<Flit<W>>::link(&mut self.flits[0], &mut self.command_sender.flits);
+        Source::<Flit<W>>::link(&mut self.flits[0], &mut self.reducer.onward);
+
+        // Collectives.
+        Source::<Flit<W>>::join(&mut self.command_sender.flits, &mut self.reducer.flits);
+        Sink::<Raw>::link(&mut self.results, &mut self.reducer.results);
+        Source::<Outcome>::link(&mut self.outcomes, &mut self.reducer.outcomes);
+        Source::<Beat<W>>::link(&mut self.combined, &mut self.reducer.combined);
+        self.sequencer.region.next = self.region.val();
+        self.sequencer.command.next = self.records.data.val().into();
+        self.commands.can_start.next = self.sequencer.can_start.val();
+        self.sequencer.starts.next = self.commands.starts.val();
+        self.sequencer.counted.next = self.counted.val();
+        Source::<Beat<W>>::link(&mut self.steps, &mut self.sequencer.steps);
+        Source::<Burst>::join(&mut self.sequencer.burst, &mut self.bursts.push[2]);
+        self.sequencer.reply_valid.next = self.reply_valid.val();
+        self.sequencer.reply.next = self.reply.val();
 
         // This card's fetches.
         Sink::<FetchHeader>::link(&mut self.own_fetches, &mut self.new_fetches.push[0]);
@@ -103,6 +126,8 @@ impl<const W: usize, const T: usize> Logic for Transmit<W, T> {
         self.fetch_sender.transfers.data.next.channel = Channel::Data;
         self.fetch_sender.transfers.data.next.inline = false;
         self.fetch_sender.transfers.data.next.offered = false;
+        self.fetch_sender.transfers.data.next.hollow = false;
+        self.fetch_sender.transfers.data.next.paired = false;
         self.fetch_sender.transfers.data.next.address = self.fetch.val().position;
         self.fetch_sender.transfers.data.next.length = self.fetch.val().length;
         self.fetch_sender.transfers.data.next.announce = true;
@@ -123,8 +148,9 @@ impl<const W: usize, const T: usize> Logic for Transmit<W, T> {
         self.fetch_sender.burst.ready.next = self.bursts.push[1].ready.val();
         Source::<Burst>::link(&mut self.burst, &mut self.bursts.pop);
         self.for_fetch_sender.next = self.reply.val().id >= 128;
-        self.command_sender.reply_valid.next =
-            self.reply_valid.val() && !self.for_fetch_sender.val();
+        self.command_sender.reply_valid.next = self.reply_valid.val()
+            && !self.for_fetch_sender.val()
+            && !self.sequencer.owns_reply.val();
         self.command_sender.reply.next = self.reply.val();
         self.fetch_sender.reply_valid.next = self.reply_valid.val() && self.for_fetch_sender.val();
         self.fetch_sender.reply.next = self.reply.val();
@@ -132,11 +158,16 @@ impl<const W: usize, const T: usize> Logic for Transmit<W, T> {
         Source::<Cookie>::join(&mut self.fetch_sender.sent, &mut self.cookies.push[1]);
         Source::<Cookie>::link(&mut self.sent, &mut self.cookies.pop);
 
-        self.working.next = self.command_sender.working.val() || self.fetch_sender.working.val();
+        self.working.next = self.command_sender.working.val()
+            || self.fetch_sender.working.val()
+            || self.sequencer.working.val()
+            || self.reducer.working.val();
         self.fault.next = Fault::None;
         if self.commands.rejected.val() {
             self.fault.next = Fault::BadCommand;
-        } else if self.command_sender.outside_region.val() || self.fetch_sender.outside_region.val()
+        } else if self.command_sender.outside_region.val()
+            || self.fetch_sender.outside_region.val()
+            || self.sequencer.outside_region.val()
         {
             self.fault.next = Fault::OutsideRegion;
         }

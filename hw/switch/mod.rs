@@ -1,13 +1,9 @@
 //! The switch. `README.md` has the theory.
 
-mod aggregator;
 mod crossbar;
-mod gather;
 mod manager;
-mod multicast;
 mod routes;
 mod top;
-mod tree;
 
 pub use top::Switch;
 

@@ -1,10 +1,11 @@
 use super::COLLECTIVE;
-use super::aggregator::Aggregator;
 use super::crossbar::Crossbar;
 use super::manager::{Manage, Manager};
 use super::routes::Routes;
+use crate::aggregation::Aggregator;
 use crate::cells::{BeatSource, constant, each};
 use crate::link::{CHANNELS, LinkIn, LinkOut, Port};
+use matchwire_spec::SwitchRegister;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use smart_default::SmartDefault;
@@ -12,9 +13,10 @@ use smart_default::SmartDefault;
 /// The longest that anything moves unseen: a beat on its way from port to port.
 const HIDDEN_CYCLES: usize = 5;
 
-/// A switch with `P` ports of `W` bits. `P` is 2, 4, 8 or 16, and `Q` is `P + 1`.
+/// A switch with `P` ports of `W` bits. `P` is 2, 4, 8 or 16, and `Q` is `P + 1`. Each port
+/// keeps 2^`R` beats for its trees.
 #[derive(LogicBlock, SmartDefault)]
-pub struct Switch<const W: usize, const P: usize, const Q: usize> {
+pub struct Switch<const W: usize, const P: usize, const Q: usize, const R: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     #[default(each())]
@@ -31,16 +33,18 @@ pub struct Switch<const W: usize, const P: usize, const Q: usize> {
     /// The last port of the first is the manager's. That of the others leads nowhere.
     crossbars: [Crossbar<W, Q>; COLLECTIVE],
     manager: Manager<W, Q>,
-    aggregator: Aggregator<W, P>,
+    aggregator: Aggregator<W, P, R>,
     until_idle: DFF<Bits<3>>,
     stirring: Signal<Local, Bit>,
     #[default(constant(1))]
     port_zero: Constant<Bits<Q>>,
+    #[default(constant(SwitchRegister::Tree as usize))]
+    tree_register: Constant<Bits<16>>,
     #[default(constant(HIDDEN_CYCLES))]
     hidden_cycles: Constant<Bits<3>>,
 }
 
-impl<const W: usize, const P: usize, const Q: usize> Logic for Switch<W, P, Q> {
+impl<const W: usize, const P: usize, const Q: usize, const R: usize> Logic for Switch<W, P, Q, R> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, until_idle);
@@ -90,7 +94,15 @@ impl<const W: usize, const P: usize, const Q: usize> Logic for Switch<W, P, Q> {
         }
 
         Manage::link(&mut self.manage, &mut self.manager.pins);
+        self.aggregator.stored.next = self.manager.store.val().value;
+        self.aggregator.storing.next = false;
         self.manager.loaded.next = 0.into();
+        if self.manager.store.val().register == self.tree_register.val() {
+            self.aggregator.storing.next = self.manager.store.val().valid;
+            if self.aggregator.granted.val() {
+                self.manager.loaded.next = 1.into();
+            }
+        }
         // An index can name only loop variables, so a loop of one turn gives the constant a name.
         for own in P..Q {
             BeatSource::<W>::join(&mut self.crossbars[0].outputs[own], &mut self.manager.requests);

@@ -2,7 +2,6 @@
 
 use matchwire_hw::matching::Matcher;
 use matchwire_hw::presets::{datacenter, ecp5, nic_verilog};
-use matchwire_hw::switch::Switch;
 use matchwire_hw::{board, cells, export, link, reduce};
 use matchwire_spec::Preset;
 use matchwire_verilate::{Design, keep};
@@ -14,8 +13,11 @@ fn design<B: Block + Default>(name: &str) -> Design {
 
 fn main() {
     // These are only read, linted or given to Icarus.
-    keep("switch_64_2.v", &export::verilog("matchwire_switch", Switch::<64, 2, 3>::default));
-    keep("switch_512_4.v", &export::verilog("matchwire_switch", Switch::<512, 4, 5>::default));
+    keep("switch_64_2.v", &export::verilog("matchwire_switch", ecp5::Switch::<2, 3>::default));
+    keep(
+        "switch_512_4.v",
+        &export::verilog("matchwire_switch", datacenter::Switch::<4, 5>::default),
+    );
     keep("board.v", &board::board_verilog());
     keep("nic_again.v", &nic_verilog(Preset::Ecp5));
 

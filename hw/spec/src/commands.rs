@@ -45,6 +45,11 @@ macro_rules! command_codes {
                 Fetch,
                 /// `SendCommand` with no payload: gives `Credited` at that card.
                 Credit,
+                /// `ReduceCommand` for the card's own ALU: the vector at `result` becomes its
+                /// combination with the one at `address`.
+                Combine,
+                /// `StartCommand`.
+                Start,
             }
             /// How two vectors combine.
             Operation: 3 {
@@ -178,39 +183,6 @@ macro_rules! command_records {
                 cookie: u32[24],
                 /// The offer's `cookie`.
                 remote_cookie: u32[24],
-            }
-            /// Gives a vector to a reduction in the switch; an empty one for everyone is a barrier.
-            ///
-            /// A card that gets the result gives `Reduced`, and any other gives `Sent`. Every
-            /// member must give the same fields up to `length`, or the reduction never ends. Later
-            /// commands may wait until all members have joined.
-            ReduceCommand {
-                /// `ReduceInline` or `Reduce`.
-                opcode: Opcode[4],
-                /// As in `CommandHead`.
-                words: u16[12],
-                /// The member that gets the result, unless `everyone` does.
-                root: u16[16],
-                /// Bit n is set if node n takes part.
-                members: u16[16],
-                /// Tells apart reductions that have the same members.
-                group: u8[8],
-                /// How to combine.
-                operation: Operation[3],
-                /// What the vector holds.
-                element: Element[3],
-                /// Every member gets the result.
-                everyone: bool[1],
-                /// Zero.
-                reserved: u64[33],
-                /// Bytes in the vector: whole elements or pairs, or the last is undefined.
-                length: u32[32],
-                /// Address of the vector; unused when it is inline.
-                address: u64[48],
-                /// Comes back in `Reduced` or `Sent`.
-                cookie: u32[24],
-                /// Address for the result. It may equal `address`.
-                result: u64[48],
             }
         }
     };

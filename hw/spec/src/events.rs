@@ -35,7 +35,7 @@ macro_rules! event_codes {
                 Matched,
                 /// `cookie`: the payload is in the posted buffer. May come before its `Matched`.
                 Fetched,
-                /// `cookie`: the result of a reduction is in memory.
+                /// `cookie`: a reduction is over, and any result is in memory.
                 Reduced,
                 /// `address`, `length`: the card has left the slab at `address`, having given out
                 /// `length` bytes of it. Payloads may still be on their way there.

@@ -7,6 +7,7 @@
 
 pub mod arithmetic;
 pub mod bridge;
+mod collectives;
 mod commands;
 pub mod describe;
 mod events;
@@ -19,6 +20,7 @@ mod registers;
 mod switch;
 mod topology;
 
+pub use collectives::*;
 pub use commands::*;
 pub use events::*;
 pub use link::*;
@@ -36,8 +38,8 @@ pub const RECORD_BYTES: usize = 32;
 pub const ADDRESS_BITS: usize = 48;
 /// The largest tag.
 pub const MAX_TAG: u32 = (1 << 28) - 1;
-/// The largest cookie. A cookie is the driver's name for a request; the card only echoes it.
-pub const MAX_COOKIE: u32 = (1 << 24) - 1;
+/// The largest cookie that the card only echoes. A cookie is the driver's name for a request.
+pub const MAX_COOKIE: u32 = COUNTER_COOKIES - 1;
 /// The longest message or vector, in bytes.
 pub const MAX_MESSAGE_BYTES: usize = u32::MAX as usize;
 /// No DMA burst crosses a multiple of this.

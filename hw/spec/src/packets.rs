@@ -1,7 +1,6 @@
 //! What crosses a link.
 
 use crate::describe::{plain_codes, plain_records};
-use crate::{Element, Operation};
 
 /// The most payload in one packet. Every packet of a transfer but the last has just this much.
 pub const MAX_PAYLOAD_BYTES: usize = 2048;
@@ -22,7 +21,7 @@ macro_rules! packet_codes {
                 Fetch,
                 /// `Data`.
                 Data,
-                /// `Collective`, which may wait in the switch for as long as a member is late.
+                /// `Contribution` and `Result`.
                 Collective,
             }
             /// What a packet is.
@@ -36,9 +35,12 @@ macro_rules! packet_codes {
                 Fetch,
                 /// `DataHeader` and payload: the answer to a fetch.
                 Data,
-                /// `CollectiveHeader` and payload: a contribution on the way to the switch, a
-                /// result on the way back.
-                Collective,
+                /// `CollectiveHeader` and any payload, on its way to the root of a tree.
+                Contribution,
+                /// The same on its way back.
+                Result,
+                /// The same on its way to the card's own ALU. It never crosses a link.
+                Operand,
                 /// `MessageHeader` alone, and not matched: brings `length` to the other driver.
                 Credit,
             }
@@ -141,33 +143,6 @@ macro_rules! packet_records {
                 /// The receive's cookie.
                 cookie: u32[24],
             }
-            /// Part of a vector. The switch combines a packet from each member once all of them are
-            /// at the heads of their ports with the same first 64 bits. It combines them as a
-            /// balanced binary tree over the port numbers, (0, 1), (2, 3) and so on, in which a
-            /// side with no member passes the other side on. The result has the lowest member's
-            /// header.
-            CollectiveHeader {
-                /// As in `PacketHead`.
-                kind: PacketKind[4],
-                /// As in `PacketHead`.
-                last: bool[1],
-                /// As in `PacketHead`.
-                bytes: u16[12],
-                /// From the command.
-                group: u8[8],
-                /// From the command.
-                operation: Operation[3],
-                /// From the command.
-                element: Element[3],
-                /// From the command.
-                everyone: bool[1],
-                /// From the command.
-                root: u16[16],
-                /// From the command.
-                members: u16[16],
-                /// Offset in the vector.
-                position: u64[48],
-            }
         }
     };
 }
@@ -182,7 +157,7 @@ impl PacketKind {
             Self::Eager | Self::Offer | Self::Credit => Channel::Match,
             Self::Fetch => Channel::Fetch,
             Self::Data => Channel::Data,
-            Self::Collective => Channel::Collective,
+            Self::Contribution | Self::Result | Self::Operand => Channel::Collective,
         }
     }
 }

@@ -62,6 +62,40 @@ impl Preset {
         }
     }
 
+    /// The preset whose data path has this many bits.
+    pub const fn of_width(bits: usize) -> Self {
+        if bits == 8 * Self::Ecp5.beat_bytes() { Self::Ecp5 } else { Self::Datacenter }
+    }
+
+    /// Aggregation trees that can pass through one switch or card.
+    pub const fn trees(self) -> usize {
+        match self {
+            Self::Datacenter => 8,
+            Self::Ecp5 => 2,
+        }
+    }
+
+    /// Packets that a card may have given to one tree without their results.
+    pub const fn tree_window(self) -> usize {
+        match self {
+            Self::Datacenter => 16,
+            Self::Ecp5 => 2,
+        }
+    }
+
+    /// Beats that each port of a switch keeps for its trees: a window for each.
+    pub const fn tree_beats(self) -> usize {
+        self.trees() * self.tree_window() * crate::MAX_PAYLOAD_BYTES / self.beat_bytes()
+    }
+
+    /// Counters of the card, and so the schedules that it can have at once.
+    pub const fn counters(self) -> usize {
+        match self {
+            Self::Datacenter => 8,
+            Self::Ecp5 => 2,
+        }
+    }
+
     /// The clock that simulation assumes.
     pub const fn clock_mhz(self) -> u64 {
         match self {

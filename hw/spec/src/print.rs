@@ -25,6 +25,13 @@ const CONSTANTS: &[(&str, u64, &str)] = &[
     ("ROUTE_ROWS", ROUTE_ROWS as u64, "Rows of a switch's routing table."),
     ("OWN_PORT", OWN_PORT as u64, "In a route, the switch itself: one more than its last port."),
     ("NO_PORT", NO_PORT as u64, "In a route, discard the packet."),
+    (
+        "COUNTER_COOKIES",
+        COUNTER_COOKIES as u64,
+        "Plus n, the cookie of counter n. Its `Sent`, `Fetched` and `Reduced` add one to that \
+         counter once their payload is in memory, and its `Matched` is dropped.",
+    ),
+    ("SCHEDULE_PAGE_BYTES", SCHEDULE_PAGE_BYTES as u64, "A schedule is read in whole pages."),
     ("IDENTITY", IDENTITY, "What `Identity` reads."),
 ];
 
@@ -35,13 +42,7 @@ const CHAPTERS: &[(&str, &[CodeTable], &[RecordTable])] = &[
     (
         "Commands",
         &[Opcode::TABLE, Operation::TABLE, Element::TABLE],
-        &[
-            CommandHead::TABLE,
-            SendCommand::TABLE,
-            PostCommand::TABLE,
-            FetchCommand::TABLE,
-            ReduceCommand::TABLE,
-        ],
+        &[CommandHead::TABLE, SendCommand::TABLE, PostCommand::TABLE, FetchCommand::TABLE],
     ),
     ("Events", &[EventKind::TABLE, Fault::TABLE], &[Event::TABLE]),
     (
@@ -52,12 +53,17 @@ const CHAPTERS: &[(&str, &[CodeTable], &[RecordTable])] = &[
     (
         "Packets",
         &[Channel::TABLE, PacketKind::TABLE],
+        &[PacketHead::TABLE, MessageHeader::TABLE, FetchHeader::TABLE, DataHeader::TABLE],
+    ),
+    (
+        "Collectives",
+        &[],
         &[
-            PacketHead::TABLE,
-            MessageHeader::TABLE,
-            FetchHeader::TABLE,
-            DataHeader::TABLE,
+            ReduceCommand::TABLE,
+            StartCommand::TABLE,
+            Trigger::TABLE,
             CollectiveHeader::TABLE,
+            TreeEntry::TABLE,
         ],
     ),
     ("Links", &[], &[Sideband::TABLE]),

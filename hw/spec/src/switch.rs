@@ -29,6 +29,8 @@ macro_rules! switch_codes {
                 Addresses,
                 /// Takes a `RouteEntry`. No packet for that address may be arriving meanwhile.
                 Route,
+                /// Takes a `TreeEntry`. Reads as 1 if that store took effect, and 0 if not.
+                Tree,
             }
         }
     };

@@ -4,6 +4,7 @@
 //! does, and know nothing of time; co-simulation uses them as oracles. [`ModelFabric`] says when it
 //! happens.
 
+mod aggregation;
 mod card;
 mod lists;
 mod matcher;

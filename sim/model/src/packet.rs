@@ -2,6 +2,7 @@
 
 use matchwire_spec::describe::Words;
 use matchwire_spec::{ADDRESS_BITS, Channel, PacketHead, RECORD_BYTES};
+use std::ops::Range;
 
 /// A header and its payload, without padding.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,13 +29,18 @@ impl Packet {
         RECORD_BYTES.div_ceil(beat_bytes) + self.payload.len().div_ceil(beat_bytes)
     }
 
-    /// The packet that lies `offset` bytes into the transfer whose first header is `header`.
-    pub(crate) fn of_transfer(header: Words, offset: usize, payload: Vec<u8>, last: bool) -> Self {
+    /// The packet that stands for this `part` of the transfer whose first header is `header`.
+    pub(crate) fn of_transfer(
+        header: Words,
+        part: Range<usize>,
+        payload: Vec<u8>,
+        last: bool,
+    ) -> Self {
         const POSITION: u64 = (1 << ADDRESS_BITS) - 1;
         let mut packet = Self { header, payload };
         let first = packet.head();
-        let position = (first.position + offset as u64) & POSITION;
-        let head = PacketHead { last, bytes: packet.payload.len() as u16, position, ..first };
+        let position = (first.position + part.start as u64) & POSITION;
+        let head = PacketHead { last, bytes: part.len() as u16, position, ..first };
         let [word_0, word_1, ..] = head.encode();
         packet.header[0] = word_0;
         packet.header[1] = header[1] & !POSITION | word_1;

@@ -1,18 +1,18 @@
 //! The switch: a queue per port and channel, routing and aggregation.
 
 use crate::Packet;
-use matchwire_spec::arithmetic::combine;
+use crate::aggregation::Aggregator;
 use matchwire_spec::describe::Value;
 use matchwire_spec::{
-    Channel, CollectiveHeader, MessageHeader, NO_PORT, ROUTE_ROWS, RouteEntry, SWITCH_PORTS,
-    SwitchRegister,
+    Channel, MessageHeader, NO_PORT, PacketKind, Preset, ROUTE_ROWS, RouteEntry, SWITCH_PORTS,
+    SwitchRegister, TreeEntry,
 };
 use std::collections::VecDeque;
 
 /// A packet on its way out. Sets of ports are masks: bit n is port n.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Departure {
-    /// The ports whose oldest packets it was made from.
+    /// The port whose oldest packet it was. None, if the switch has combined it.
     pub from: u16,
     /// The ports that it leaves by. None, if the switch has no port for its destination.
     pub to: u16,
@@ -29,10 +29,11 @@ pub struct Switch {
     arrivals: u64,
     routes: Vec<u8>,
     addresses: usize,
+    aggregator: Aggregator,
 }
 
 impl Switch {
-    pub fn new(ports: usize) -> Self {
+    pub fn new(preset: Preset, ports: usize) -> Self {
         assert!(ports <= SWITCH_PORTS, "a switch has at most {SWITCH_PORTS} ports");
         Self {
             queues: Default::default(),
@@ -41,6 +42,7 @@ impl Switch {
             arrivals: 0,
             routes: vec![NO_PORT as u8; ROUTE_ROWS],
             addresses: 0,
+            aggregator: Aggregator::new(preset),
         }
     }
 
@@ -52,15 +54,19 @@ impl Switch {
                 let entry = RouteEntry::decode([value.into(), 0, 0, 0]).expect("it has no codes");
                 self.routes[usize::from(entry.address)] = entry.port;
             }
+            Some(SwitchRegister::Tree) => {
+                let entry = TreeEntry::decode([value.into(), 0, 0, 0]).expect("it has no codes");
+                let children = entry.children & self.built_ports;
+                return self.aggregator.store(TreeEntry { children, ..entry }).into();
+            }
             None => {}
         }
         0
     }
 
-    /// The ports by which the oldest routed packets of a channel would leave.
+    /// The ports by which the oldest packets of a channel would leave.
     pub fn wanted(&self, channel: Channel) -> u16 {
-        let routed =
-            ports(self.occupied[channel as usize]).filter(|_| channel != Channel::Collective);
+        let routed = ports(self.occupied[channel as usize]);
         routed.fold(0, |mask, port| {
             mask | self.way_out(port, &self.queues[channel as usize][port][0].1)
         })
@@ -80,6 +86,9 @@ impl Switch {
     }
 
     fn way_out(&self, way_in: usize, packet: &Packet) -> u16 {
+        if packet.channel() == Channel::Collective {
+            return self.aggregator.children(packet);
+        }
         port_mask(if self.is_store(packet) { way_in } else { self.route(packet) } as u16)
     }
 
@@ -92,6 +101,9 @@ impl Switch {
     }
 
     pub fn accept(&mut self, port: usize, packet: Packet) {
+        if packet.head().kind == PacketKind::Contribution {
+            return self.aggregator.contribute(port, packet);
+        }
         let channel = packet.channel() as usize;
         self.arrivals += 1;
         self.queues[channel][port].push_back((self.arrivals, packet));
@@ -100,60 +112,21 @@ impl Switch {
 
     /// The packet that has waited longest on a channel, of those whose ports are all `open`.
     pub fn depart(&mut self, channel: Channel, open: u16) -> Option<Departure> {
-        let queues = &self.queues[channel as usize];
-        let (_, from, to) = ports(self.occupied[channel as usize])
-            .filter_map(|port| {
-                let (arrival, packet) = &queues[port][0];
-                let (from, to) = match channel {
-                    Channel::Collective => self.gathered(port, packet)?,
-                    _ => (1 << port, self.way_out(port, packet)),
-                };
-                Some((arrival, from, to & self.built_ports))
+        if channel == Channel::Collective
+            && let Some((to, packet)) = self.aggregator.depart(open | !self.built_ports)
+        {
+            return Some(Departure { from: 0, to: to & self.built_ports, packet });
+        }
+        let (_, port, to) = ports(self.occupied[channel as usize])
+            .map(|port| {
+                let (arrival, packet) = &self.queues[channel as usize][port][0];
+                (arrival, port, self.way_out(port, packet) & self.built_ports)
             })
             .filter(|(_, _, to)| to & !open == 0)
             .min()?;
-        let packet = self.aggregate(channel, from, 0, SWITCH_PORTS)?;
+        let packet = self.pop(channel, port)?;
         let packet = if self.is_store(&packet) { self.answer(&packet)? } else { packet };
-        Some(Departure { from, to, packet })
-    }
-
-    /// The inputs and outputs of a reduction, if `port` is its lowest member and all have joined.
-    fn gathered(&self, port: usize, packet: &Packet) -> Option<(u16, u16)> {
-        let header = CollectiveHeader::decode(packet.header)?;
-        let queues = &self.queues[Channel::Collective as usize];
-        let joined = |member: usize| {
-            queues[member].front().is_some_and(|(_, other)| other.header[0] == packet.header[0])
-        };
-        let to = if header.everyone { header.members } else { port_mask(header.root) };
-        (ports(header.members).next() == Some(port) && ports(header.members).all(joined))
-            .then_some((header.members, to))
-    }
-
-    /// Takes the oldest packets of the `members` among `count` ports from `first`, and combines
-    /// them as a balanced tree.
-    fn aggregate(
-        &mut self,
-        channel: Channel,
-        members: u16,
-        first: usize,
-        count: usize,
-    ) -> Option<Packet> {
-        if u32::from(members) >> first & ((1 << count) - 1) == 0 {
-            return None;
-        }
-        if count == 1 {
-            return self.pop(channel, first);
-        }
-        let low = self.aggregate(channel, members, first, count / 2);
-        let high = self.aggregate(channel, members, first + count / 2, count / 2);
-        match (low, high) {
-            (Some(mut low), Some(high)) => {
-                let header = CollectiveHeader::decode(low.header)?;
-                combine(header.operation, header.element, &mut low.payload, &high.payload);
-                Some(low)
-            }
-            (low, high) => low.or(high),
-        }
+        Some(Departure { from: 1 << port, to, packet })
     }
 
     fn pop(&mut self, channel: Channel, port: usize) -> Option<Packet> {
@@ -177,35 +150,4 @@ pub(crate) fn ports(mut mask: u16) -> impl Iterator<Item = usize> {
         mask &= mask - 1;
         Some(lowest)
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use matchwire_spec::{Element, PacketKind};
-
-    #[test]
-    fn a_sum_waits_for_every_member_and_groups_by_port() {
-        let header = CollectiveHeader {
-            kind: PacketKind::Collective,
-            last: true,
-            bytes: 8,
-            element: Element::F64,
-            root: 2,
-            members: 0b1110,
-            ..Default::default()
-        };
-        let mut switch = Switch::new(4);
-        for (port, value) in [(2, 1e16_f64), (1, 1.0), (3, -1e16)] {
-            assert_eq!(switch.depart(Channel::Collective, !0), None);
-            switch.accept(
-                port,
-                Packet { header: header.encode(), payload: value.to_le_bytes().into() },
-            );
-        }
-        assert_eq!(switch.depart(Channel::Collective, !0b100), None);
-        let sum = switch.depart(Channel::Collective, !0).unwrap();
-        assert_eq!((sum.from, sum.to), (0b1110, 0b100));
-        assert_eq!(sum.packet.payload, 1.0_f64.to_le_bytes());
-    }
 }

@@ -7,7 +7,7 @@ use matchwire_driver::{
     Address, Bus, BusCosts, Completion, Cookie, Destination, Endpoint, Error, Outcome, Payload,
     Reduction, SendPath, Setup, Span, Wanted, set_up,
 };
-use matchwire_spec::{Fault, Preset, Register};
+use matchwire_spec::{Fault, Preset, Register, TreeEntry};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
@@ -148,12 +148,19 @@ fn payloads_are_copied_out_when_the_card_needs_their_slabs() {
 #[test]
 fn the_switch_sums_vectors_inline_and_by_dma() {
     let mut processes = job(&hosts(Preset::Ecp5), None);
+    let tree = TreeEntry { children: 0b11, is_root: true, ..TreeEntry::default() };
+    for (Process { endpoint, .. }, outcome) in
+        processes.iter_mut().zip([Outcome::Done, Outcome::Refused])
+    {
+        endpoint.store_tree(2, tree, Cookie(7)).unwrap();
+        assert_eq!(endpoint.wait(), Ok(Completion { cookie: Cookie(7), outcome }));
+    }
     for length in [0, 8, BUFFER_BYTES] {
         for Process { host, endpoint, buffer } in &mut processes {
             let bytes = &vec![1 + host.node as u8; length];
             host.write(*buffer, bytes);
-            let sum = Reduction { members: 0b11, ..Reduction::default() };
-            endpoint.reduce(sum, Payload { address: *buffer, bytes }, *buffer, Cookie(1)).unwrap();
+            let sum = Reduction { bytes: length, result: Some(*buffer), ..Reduction::default() };
+            endpoint.reduce(sum, Some(Payload { address: *buffer, bytes }), Cookie(1)).unwrap();
         }
         for Process { host, endpoint, buffer } in &mut processes {
             assert_eq!(

@@ -11,7 +11,7 @@ pub struct Address(pub u64);
 pub enum Work {
     /// One access to the table of spilled entries.
     Lookup,
-    /// So many bytes of an unexpected payload.
+    /// So many bytes of an unexpected payload, or of a schedule.
     Copy(usize),
     /// A search that it made in the card's stead.
     Search(MatchTrace),

@@ -27,6 +27,8 @@ pub enum Outcome {
     Parked(Receipt, Parked),
     /// The receive was withdrawn before it met a message.
     Cancelled,
+    /// The switch has not granted the tree.
+    Refused,
 }
 
 /// The message that a receive met.

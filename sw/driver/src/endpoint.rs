@@ -1,8 +1,11 @@
 //! A process's way to the card: commands in, completions out.
 
+mod collectives;
 mod events;
 mod handover;
 mod receives;
+
+pub use collectives::{Action, Page, Reduction};
 
 use crate::completion::{Rendezvous, Tickets};
 use crate::credits::Credits;
@@ -12,13 +15,11 @@ use crate::slabs::{Slabs, Ticket};
 use crate::spill::SpilledQueue;
 use crate::window::Window;
 use crate::{
-    Address, Bus, BusCosts, Completion, Cookie, Destination, Error, Grant, Payload, Reduction,
-    SendPath, Span, Wanted,
+    Address, Bus, BusCosts, Completion, Cookie, Destination, Error, Grant, Payload, SendPath, Span,
+    Wanted,
 };
 use matchwire_spec::describe::Words;
-use matchwire_spec::{
-    LINE_BYTES, MAX_PAYLOAD_BYTES, Opcode, Queue, RECORD_BYTES, ReduceCommand, SendCommand,
-};
+use matchwire_spec::{LINE_BYTES, MAX_PAYLOAD_BYTES, Opcode, Queue, RECORD_BYTES, SendCommand};
 use matchwire_table::{Map, Set, Table};
 use receives::Probing;
 use std::collections::VecDeque;
@@ -141,44 +142,6 @@ impl<B: Bus> Endpoint<B> {
     /// Sends a message by rendezvous, so that it completes only once it has met its receive.
     pub fn offer(&mut self, to: Destination, payload: Span, cookie: Cookie) -> Result<(), Error> {
         self.describe(Opcode::Offer, to, payload, cookie)
-    }
-
-    /// Joins a reduction; with an empty vector and no root it is a barrier. A node that gets no
-    /// result has no use for `result`.
-    pub fn reduce(
-        &mut self,
-        reduction: Reduction,
-        vector: Payload,
-        result: Address,
-        cookie: Cookie,
-    ) -> Result<(), Error> {
-        let Reduction { members, group, root, operation, element } = reduction;
-        let bytes = vector.bytes.len();
-        let gets_result = root.is_none_or(|root| root == self.grant.setup.node);
-        let (address, length) = self.checked(vector.span())?;
-        let result = if gets_result { self.checked(Span { address: result, bytes })?.0 } else { 0 };
-        let (opcode, path, inline) = match self.paths.for_payload(bytes) {
-            path if path != SendPath::Dma && bytes <= MAX_PAYLOAD_BYTES => {
-                (Opcode::ReduceInline, path, vector.bytes)
-            }
-            _ => (Opcode::Reduce, self.paths.for_record(), &[][..]),
-        };
-        let command = ReduceCommand {
-            opcode,
-            words: words(inline),
-            root: root.unwrap_or(0),
-            members,
-            group,
-            operation,
-            element,
-            everyone: root.is_none(),
-            reserved: 0,
-            length,
-            address,
-            cookie: cookie.0,
-            result,
-        };
-        self.issue(path, command.encode(), inline)
     }
 
     /// Whether a request with this much payload might have to wait for room in the window.

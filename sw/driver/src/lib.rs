@@ -20,9 +20,9 @@ mod work;
 
 pub use bus::{Address, Bus, Work};
 pub use completion::{Completion, Cookie, Message, Outcome, Parked, Receipt};
-pub use endpoint::{Endpoint, Usage};
+pub use endpoint::{Action, Endpoint, Page, Reduction, Usage};
 pub use error::Error;
 pub use matchwire_table::Wanted;
 pub use send_path::{BusCosts, SendPath};
 pub use setup::{Grant, Setup, set_up};
-pub use work::{Destination, Payload, Reduction, Span};
+pub use work::{Destination, Payload, Span};

@@ -1,7 +1,6 @@
 //! What a user of an endpoint can ask for.
 
 use crate::Address;
-use matchwire_spec::{Element, Operation};
 
 /// Memory that the card reads or writes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -32,17 +31,4 @@ pub struct Destination {
     pub source: u16,
     /// At most `MAX_TAG`.
     pub tag: u32,
-}
-
-/// A reduction in the switch. Every member gives the same one.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Reduction {
-    /// Bit n is set if node n takes part.
-    pub members: u16,
-    /// Tells apart reductions that have the same members.
-    pub group: u8,
-    /// The node that gets the result, or `None` for all.
-    pub root: Option<u16>,
-    pub operation: Operation,
-    pub element: Element,
 }

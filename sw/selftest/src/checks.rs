@@ -3,7 +3,8 @@
 use crate::failure::{Cause, expect};
 use crate::node::{Buffer, EAGER_LIMIT, Envelope, Node};
 use matchwire_driver::{Cookie, Outcome, Receipt, Reduction, SendPath};
-use matchwire_spec::{Element, Operation, READ_BURST_BYTES};
+use matchwire_spec::bridge::NODES;
+use matchwire_spec::{Element, READ_BURST_BYTES, TreeEntry};
 use std::io::{Read, Write};
 
 type Nodes<'a, L> = [Node<'a, L>; 2];
@@ -95,17 +96,19 @@ fn allreduce<L: Read + Write>(nodes: &mut Nodes<L>) -> Result<String, Cause> {
     let vectors = [[1.5, 1e9 + 0.25, 0.1, 3.0, 1e300], [2.75, -1e9, 0.2, -7.5, 1.0_f64]];
     let bytes = |vector: [f64; 5]| vector.map(f64::to_le_bytes).concat();
     let sums = bytes(std::array::from_fn(|i| vectors[0][i] + vectors[1][i]));
-    let reduction = Reduction {
-        members: 0b11,
-        operation: Operation::Sum,
-        element: Element::F64,
-        ..Reduction::default()
-    };
+    let tree = TreeEntry { children: 0b11, is_root: true, ..TreeEntry::default() };
+    // The first store frees what an earlier run has left.
+    for entry in [TreeEntry::default(), tree] {
+        nodes[0].endpoint.store_tree(NODES as u16, entry, Cookie(4))?;
+        expect("the switch's answer", nodes[0].complete(4)?, Outcome::Done)?;
+    }
+    let sum = Reduction { element: Element::F64, bytes: sums.len(), ..Reduction::default() };
     let mut results = Vec::new();
     for (node, vector) in nodes.iter_mut().zip(vectors.map(bytes)) {
         let payload = node.stage(&vector, 0)?;
         let result = node.buffer(sums.len(), 8)?;
-        node.endpoint.reduce(reduction, payload, result.span.address, Cookie(4))?;
+        let reduction = Reduction { result: Some(result.span.address), ..sum };
+        node.endpoint.reduce(reduction, Some(payload), Cookie(4))?;
         results.push(result);
     }
     for (node, result) in nodes.iter_mut().zip(results) {

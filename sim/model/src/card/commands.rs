@@ -4,23 +4,21 @@ use super::Card;
 use super::sender::Payload;
 use crate::Command;
 use matchwire_spec::{
-    CollectiveHeader, Entry, Fault, FetchCommand, MAX_PAYLOAD_BYTES, MessageHeader, Opcode,
-    PacketKind, PostCommand, ReduceCommand, Role, SendCommand,
+    CommandHead, Entry, Fault, FetchCommand, MAX_PAYLOAD_BYTES, MessageHeader, Opcode, PacketKind,
+    PostCommand, Role, SendCommand,
 };
 
 impl Card {
-    /// Runs the oldest command, if it is whole and nothing holds it up. Says whether it did.
+    /// Runs the oldest command or a step that is due, or combines a pair of operands, if nothing
+    /// holds that up. Says whether it did.
     pub fn run_command(&mut self) -> bool {
-        if self.writes.is_blocked() || !self.commanded.has_room() {
+        if self.writes.is_blocked() {
             return false;
         }
-        let searches = [Opcode::Post, Opcode::Probe, Opcode::Claim, Opcode::Cancel];
-        if self.matcher.is_paused()
-            && self.window.opcode().is_some_and(|next| searches.contains(&next))
-        {
-            return false;
+        if self.combine_operands() {
+            return true;
         }
-        let Some(command) = self.window.take() else { return false };
+        let Some(command) = self.next_command() else { return false };
         let outcome = command.and_then(|command| match command.opcode {
             Opcode::SendInline | Opcode::Send | Opcode::Offer | Opcode::Credit => {
                 self.send(command)
@@ -30,12 +28,33 @@ impl Card {
             Opcode::Claim => self.post(command, Role::Claim),
             Opcode::Cancel => self.post(command, Role::Cancel),
             Opcode::Fetch => self.fetch_claimed(command),
-            Opcode::ReduceInline | Opcode::Reduce => self.reduce(command),
+            Opcode::ReduceInline | Opcode::Reduce | Opcode::Combine => self.reduce(command),
+            Opcode::Start => self.start(command),
         });
         if let Err(fault) = outcome {
             self.fault(fault);
         }
         true
+    }
+
+    fn next_command(&mut self) -> Option<Result<Command, Fault>> {
+        let searches = [Opcode::Post, Opcode::Probe, Opcode::Claim, Opcode::Cancel];
+        let must_wait = |opcode: Option<Opcode>| {
+            self.matcher.is_paused() && opcode.is_some_and(|opcode| searches.contains(&opcode))
+        };
+        if !self.commanded.has_room() || must_wait(self.window.opcode()) {
+            return None;
+        }
+        self.window.take().or_else(|| {
+            let (counter, record) = self.schedules.due()?;
+            let opcode = CommandHead::decode(record).map(|head| head.opcode);
+            if must_wait(opcode) {
+                return None;
+            }
+            self.schedules.advance(counter, record);
+            let step = opcode.map(|opcode| Command { opcode, record, inline: Vec::new() });
+            Some(step.ok_or(Fault::BadCommand))
+        })
     }
 
     fn send(&mut self, Command { record, inline, .. }: Command) -> Result<(), Fault> {
@@ -99,38 +118,12 @@ impl Card {
         Ok(())
     }
 
-    fn reduce(&mut self, Command { record, inline, .. }: Command) -> Result<(), Fault> {
-        let command = ReduceCommand::decode(record).ok_or(Fault::BadCommand)?;
-        let ReduceCommand { root, members, group, everyone, length, cookie, .. } = command;
-        let payload = match command.opcode {
-            Opcode::ReduceInline => exactly(inline, length as usize)?,
-            _ => self.in_memory(inline, command.address, length)?,
-        };
-        let gets_result = everyone || root == self.node;
-        if gets_result {
-            self.results.push_back(Entry {
-                address: command.result,
-                length,
-                cookie,
-                ..Entry::default()
-            });
-        }
-        let header = CollectiveHeader {
-            kind: PacketKind::Collective,
-            last: true,
-            group,
-            operation: command.operation,
-            element: command.element,
-            everyone,
-            root,
-            members,
-            ..CollectiveHeader::default()
-        };
-        self.commanded.start(header.encode(), payload, (!gets_result).then_some(cookie));
-        Ok(())
-    }
-
-    fn in_memory(&self, inline: Vec<u8>, address: u64, length: u32) -> Result<Payload, Fault> {
+    pub(super) fn in_memory(
+        &self,
+        inline: Vec<u8>,
+        address: u64,
+        length: u32,
+    ) -> Result<Payload, Fault> {
         exactly(inline, 0)?;
         self.check_region(address, length)?;
         Ok(Payload::Memory { address, length })
@@ -138,7 +131,7 @@ impl Card {
 }
 
 /// The inline payload, which must be `length` bytes padded to whole words.
-fn exactly(mut inline: Vec<u8>, length: usize) -> Result<Payload, Fault> {
+pub fn exactly(mut inline: Vec<u8>, length: usize) -> Result<Payload, Fault> {
     if inline.len() != length.next_multiple_of(8) {
         return Err(Fault::BadCommand);
     }

@@ -2,12 +2,15 @@
 
 use matchwire_fabric::ToHost;
 use matchwire_spec::describe::to_bytes;
-use matchwire_spec::{Event, EventKind, RECORD_BYTES, WINDOW_REPORT_LINES, WRITE_BURST_BYTES};
+use matchwire_spec::{
+    COUNTER_COOKIES, Event, EventKind, RECORD_BYTES, WINDOW_REPORT_LINES, WRITE_BURST_BYTES,
+};
 use std::collections::VecDeque;
 
 enum Entry {
     Burst(ToHost),
     Event(Event),
+    Count(usize),
 }
 
 #[derive(Default)]
@@ -15,6 +18,8 @@ pub struct HostWrites {
     pub ring: u64,
     pub slots: u16,
     pub taken: u16,
+    /// The counters of completions whose payloads have been taken.
+    pub counts: VecDeque<usize>,
     written: u16,
     reported_head: u16,
     waiting: VecDeque<Entry>,
@@ -35,7 +40,12 @@ impl HostWrites {
     }
 
     pub fn event(&mut self, event: Event) {
-        self.waiting.push_back(Entry::Event(event));
+        use EventKind::{Fetched, Matched, Reduced, Sent};
+        match (event.kind, event.cookie.checked_sub(COUNTER_COOKIES)) {
+            (Matched, Some(_)) => {}
+            (Sent | Fetched | Reduced, Some(n)) => self.waiting.push_back(Entry::Count(n as usize)),
+            _ => self.waiting.push_back(Entry::Event(event)),
+        }
     }
 
     /// An event waits for room in the ring, and so does all work behind it.
@@ -53,6 +63,10 @@ impl HostWrites {
         let event = match self.waiting.pop_front() {
             Some(Entry::Burst(write)) => return Some(write),
             Some(Entry::Event(event)) => event,
+            Some(Entry::Count(counter)) => {
+                self.counts.push_back(counter);
+                return self.next(standing);
+            }
             None if unreported < WINDOW_REPORT_LINES || self.ring_is_full() => return None,
             None => Event { kind: EventKind::WindowFreed, ..Event::default() },
         };

@@ -1,10 +1,12 @@
 //! The card, as a set of steps that its owner takes in any order.
 
+mod collectives;
 mod commands;
 mod host_writes;
 mod matching;
 mod receive;
 mod registers;
+mod schedules;
 mod sender;
 mod slabs;
 
@@ -13,10 +15,11 @@ use host_writes::HostWrites;
 use matching::Counts;
 use matchwire_fabric::{ToCard, ToHost};
 use matchwire_spec::{
-    Channel, Entry, Event, EventKind, Fault, MAILBOX_PAGE, MatchTrace, MessageHeader, Preset,
-    WINDOW_BYTES, WINDOW_PAGE,
+    Channel, CollectiveHeader, Event, EventKind, Fault, MAILBOX_PAGE, MatchTrace, MessageHeader,
+    Preset, WINDOW_BYTES, WINDOW_PAGE,
 };
 use receive::Inflow;
+use schedules::{PAGE_TAG, Schedules};
 use sender::Sender;
 use slabs::Slabs;
 use std::collections::{HashMap, VecDeque};
@@ -48,8 +51,9 @@ pub struct Card {
     fetches: VecDeque<Packet>,
     /// By origin, where the rest of its current eager message goes.
     inflows: HashMap<u16, Inflow>,
-    /// Where the results of reductions go, oldest first.
-    results: VecDeque<Entry>,
+    /// By tree, the contributions whose results have not come.
+    awaited: Vec<VecDeque<CollectiveHeader>>,
+    schedules: Schedules,
 }
 
 impl Card {
@@ -72,7 +76,8 @@ impl Card {
             fetched: Sender::new(preset, 1),
             fetches: VecDeque::new(),
             inflows: HashMap::new(),
-            results: VecDeque::new(),
+            awaited: vec![VecDeque::new(); preset.trees()],
+            schedules: Schedules::new(preset),
         }
     }
 
@@ -93,6 +98,9 @@ impl Card {
                 if failed {
                     self.fault(Fault::BusError);
                 }
+                if tag == PAGE_TAG {
+                    self.schedules.take_page(&data, last);
+                }
                 self.commanded.complete(tag, &data, last, failed);
                 self.fetched.complete(tag, &data, last, failed);
             }
@@ -102,7 +110,8 @@ impl Card {
 
     /// The next DMA read, if a sender has room for one.
     pub fn next_read(&mut self) -> Option<ToHost> {
-        self.commanded.next_read().or_else(|| self.fetched.next_read())
+        let page = self.next_page_read();
+        page.or_else(|| self.commanded.next_read()).or_else(|| self.fetched.next_read())
     }
 
     /// The next DMA write: payload, or an event if the ring has room.
@@ -120,7 +129,8 @@ impl Card {
         match channel {
             Channel::Fetch => !self.fetches.is_empty(),
             Channel::Data => self.fetched.ready() == Some(channel),
-            Channel::Match | Channel::Collective => self.commanded.ready() == Some(channel),
+            Channel::Match => self.commanded.ready() == Some(channel),
+            Channel::Collective => self.may_contribute(),
         }
     }
 
@@ -141,6 +151,9 @@ impl Card {
             Channel::Data => self.fetched.take_packet()?,
             Channel::Match | Channel::Collective => self.commanded.take_packet()?,
         };
+        if channel == Channel::Collective {
+            self.await_result(&packet);
+        }
         if let Some(cookie) = sent {
             self.writes.event(Event { kind: EventKind::Sent, cookie, ..Event::default() });
         }

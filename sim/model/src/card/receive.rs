@@ -61,7 +61,9 @@ impl Card {
             PacketKind::Data => {
                 self.take_data(DataHeader::decode(header).unwrap_or_default(), &packet.payload)
             }
-            PacketKind::Collective => self.take_result(head, &packet.payload),
+            PacketKind::Contribution | PacketKind::Result | PacketKind::Operand => {
+                self.take_result(packet)
+            }
         };
         if let Err(fault) = outcome {
             self.fault(fault);
@@ -101,7 +103,12 @@ impl Card {
     }
 
     /// Writes one packet's payload and then any event, or neither.
-    fn land(&mut self, address: u64, payload: &[u8], done: Option<Event>) -> Result<(), Fault> {
+    pub(super) fn land(
+        &mut self,
+        address: u64,
+        payload: &[u8],
+        done: Option<Event>,
+    ) -> Result<(), Fault> {
         self.check_region(address, payload.len() as u32)?;
         self.writes.payload(address, payload);
         if let Some(event) = done {
@@ -146,15 +153,6 @@ impl Card {
     fn take_data(&mut self, header: DataHeader, payload: &[u8]) -> Result<(), Fault> {
         let done = Event { kind: EventKind::Fetched, cookie: header.cookie, ..Event::default() };
         self.land(header.position, payload, header.last.then_some(done))
-    }
-
-    fn take_result(&mut self, head: PacketHead, payload: &[u8]) -> Result<(), Fault> {
-        let &Entry { address, cookie, .. } = self.results.front().ok_or(Fault::OutsideRegion)?;
-        if head.last {
-            self.results.pop_front();
-        }
-        let done = Event { kind: EventKind::Reduced, cookie, ..Event::default() };
-        self.land(address + head.position, payload, head.last.then_some(done))
     }
 }
 

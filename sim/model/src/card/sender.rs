@@ -9,7 +9,19 @@ use std::ops::Range;
 
 pub enum Payload {
     Inline(Vec<u8>),
-    Memory { address: u64, length: u32 },
+    Memory {
+        address: u64,
+        length: u32,
+    },
+    /// Each packet holds a part of one vector, and then the same part of the other.
+    Pairs {
+        addresses: [u64; 2],
+        length: u32,
+    },
+    /// Each packet says how long its part is, and holds nothing.
+    Absent {
+        length: u32,
+    },
 }
 
 struct Transfer {
@@ -23,11 +35,26 @@ struct Transfer {
 }
 
 impl Transfer {
+    fn length(&self) -> usize {
+        match self.payload {
+            Payload::Inline(ref bytes) => bytes.len(),
+            Payload::Memory { length, .. }
+            | Payload::Pairs { length, .. }
+            | Payload::Absent { length } => length as usize,
+        }
+    }
+
+    /// The size of the next packet's part.
+    fn part(&self) -> usize {
+        MAX_PAYLOAD_BYTES.min(self.length() - self.offset)
+    }
+
     /// Bytes that must come from memory for the next packet.
     fn needs(&self) -> usize {
         match self.payload {
-            Payload::Inline(_) => 0,
-            Payload::Memory { length, .. } => MAX_PAYLOAD_BYTES.min(length as usize - self.offset),
+            Payload::Inline(_) | Payload::Absent { .. } => 0,
+            Payload::Memory { .. } => self.part(),
+            Payload::Pairs { .. } => 2 * self.part(),
         }
     }
 }
@@ -46,7 +73,7 @@ pub struct Sender {
     issued: usize,
     transfers: VecDeque<Transfer>,
     /// The addresses of the newest transfer that no read has asked for yet.
-    unread: Range<u64>,
+    unread: VecDeque<Range<u64>>,
     reads: VecDeque<Read>,
     /// Payload that has come back, in order.
     staged: Vec<u8>,
@@ -60,7 +87,7 @@ impl Sender {
             tags: index * preset.reads_in_flight()..(index + 1) * preset.reads_in_flight(),
             issued: 0,
             transfers: VecDeque::new(),
-            unread: 0..0,
+            unread: VecDeque::new(),
             reads: VecDeque::new(),
             staged: Vec::new(),
         }
@@ -76,26 +103,34 @@ impl Sender {
 
     /// The `last` of `header` says whether the payload's final packet ends its message.
     pub fn start(&mut self, header: Words, payload: Payload, sent: Option<u32>) {
-        if let Payload::Memory { address, length } = payload {
-            self.unread = address..address + u64::from(length);
+        match payload {
+            Payload::Memory { address, length: length @ 1.. } => {
+                self.unread.push_back(address..address + u64::from(length));
+            }
+            Payload::Pairs { addresses, length } => {
+                for start in (0..u64::from(length)).step_by(MAX_PAYLOAD_BYTES) {
+                    let end = u64::from(length).min(start + MAX_PAYLOAD_BYTES as u64);
+                    self.unread.extend(addresses.map(|address| address + start..address + end));
+                }
+            }
+            _ => {}
         }
         let channel = PacketHead::decode(header).unwrap_or_default().kind.channel();
         self.transfers.push_back(Transfer { header, channel, payload, offset: 0, sent });
     }
 
     pub fn next_read(&mut self) -> Option<ToHost> {
-        if self.unread.is_empty() || self.reads.len() == self.tags.len() {
-            return None;
-        }
+        let unread = self.unread.front_mut().filter(|_| self.reads.len() < self.tags.len())?;
         let beat = self.preset.beat_bytes() as u64;
-        let start = self.unread.start;
-        let end = self.unread.end.min((start + 1).next_multiple_of(READ_BURST_BYTES as u64));
+        let start = unread.start;
+        let end = unread.end.min((start + 1).next_multiple_of(READ_BURST_BYTES as u64));
         let address = start - start % beat;
         let tag = (self.tags.start + self.issued % self.tags.len()) as u8;
         let wanted = (start - address) as usize..(end - address) as usize;
         self.reads.push_back(Read { tag, wanted, data: Vec::new(), done: false });
         self.issued += 1;
-        self.unread.start = end;
+        unread.start = end;
+        self.unread.pop_front_if(|unread| unread.is_empty());
         Some(ToHost::Read { tag, address, bytes: (end.next_multiple_of(beat) - address) as usize })
     }
 
@@ -118,6 +153,11 @@ impl Sender {
         (self.staged.len() >= transfer.needs()).then_some(transfer.channel)
     }
 
+    /// The first header of that packet's transfer.
+    pub fn ready_header(&self) -> Option<Words> {
+        self.ready().and(self.transfers.front()).map(|transfer| transfer.header)
+    }
+
     pub fn sends_from_memory(&self) -> bool {
         self.transfers.front().is_some_and(|transfer| transfer.needs() > 0)
     }
@@ -125,17 +165,18 @@ impl Sender {
     /// The packet that is `ready`, and the cookie for `Sent` if that is now due.
     pub fn take_packet(&mut self) -> Option<(Packet, Option<u32>)> {
         let transfer = self.transfers.front_mut()?;
-        let (offset, needs) = (transfer.offset, transfer.needs());
-        let (payload, finished) = match &mut transfer.payload {
-            Payload::Inline(bytes) => (std::mem::take(bytes), true),
-            Payload::Memory { length, .. } => {
+        let (offset, part, needs) = (transfer.offset, transfer.part(), transfer.needs());
+        let finished = offset + part == transfer.length();
+        let payload = match &mut transfer.payload {
+            Payload::Inline(bytes) => std::mem::take(bytes),
+            _ => {
                 let rest = self.staged.split_off(needs);
-                (std::mem::replace(&mut self.staged, rest), offset + needs == *length as usize)
+                std::mem::replace(&mut self.staged, rest)
             }
         };
-        transfer.offset += needs;
+        transfer.offset += part;
         let last = finished && PacketHead::decode(transfer.header)?.last;
-        let packet = Packet::of_transfer(transfer.header, offset, payload, last);
+        let packet = Packet::of_transfer(transfer.header, offset..offset + part, payload, last);
         let sent = if finished { self.transfers.pop_front()?.sent } else { None };
         self.stage();
         Some((packet, sent))

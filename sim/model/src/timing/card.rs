@@ -29,6 +29,8 @@ pub struct TimedCard {
     ready_since: [Option<Time>; CHANNELS],
     /// DMA writes in order, each with the time at which it leaves.
     writes: VecDeque<(Time, ToHost)>,
+    /// Completions of steps, each with the time at which its counter shows it.
+    counts: VecDeque<(Time, usize)>,
     stores_free_at: Time,
     commands_free_at: Time,
     reads_free_at: Time,
@@ -52,6 +54,7 @@ impl TimedCard {
             arrived: Default::default(),
             ready_since: Default::default(),
             writes: VecDeque::new(),
+            counts: VecDeque::new(),
             stores_free_at: Time::ZERO,
             commands_free_at: Time::ZERO,
             reads_free_at: Time::ZERO,
@@ -102,6 +105,9 @@ impl TimedCard {
             Happening::Credits(channel, beats) => self.link.refund(channel, beats, world.now),
             Happening::Wake => self.alarms.retain(|&at| at > world.now),
         }
+        while let Some((_, counter)) = self.counts.pop_front_if(|(at, _)| *at <= world.now) {
+            self.card.count(counter);
+        }
         while self.run_command(world) | self.receive(world) | self.transmit(world) {}
         while !self.wait_until(self.reads_free_at, world)
             && let Some(read) = self.card.next_read()
@@ -114,6 +120,9 @@ impl TimedCard {
             self.send_up(world.now, write, world);
         }
         if let Some(&(at, _)) = self.writes.front() {
+            self.wait_until(at, world);
+        }
+        if let Some(&(at, _)) = self.counts.front() {
             self.wait_until(at, world);
         }
     }
@@ -229,6 +238,10 @@ impl TimedCard {
             let beats = bytes.div_ceil(self.shape.preset.beat_bytes()) as u64;
             self.writer_free_at = ready(written).max(self.writer_free_at + self.cycles(beats));
             self.writes.push_back((self.writer_free_at + self.cycles(delays::WRITE), write));
+        }
+        while let Some(counter) = self.card.next_count() {
+            let written = ready(written).max(self.writer_free_at) + self.cycles(delays::WRITE);
+            self.counts.push_back((written + self.cycles(delays::TRIGGER), counter));
         }
     }
 

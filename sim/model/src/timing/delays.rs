@@ -24,7 +24,13 @@ pub const REPLAY: u64 = 12;
 /// Through the switch, once it has the header.
 pub const SWITCH: u64 = 8;
 /// More through the switch, for a reduction.
-pub const AGGREGATE: u64 = 34;
+pub const AGGREGATE: u64 = 39;
+/// More through the switch, for a result from above.
+pub const RELAY: u64 = 3;
+/// From one packet's end to the next packet's start, in the switch's ALUs.
+pub const GATHER_INTERVAL: u64 = 4;
+/// From a completion's write to the step that its count lets go.
+pub const TRIGGER: u64 = 8;
 /// From a header's last beat on the link to the receiver looking at it.
 pub const RECEIVE: u64 = 8;
 /// From one packet's end to the next packet's start, in the receiver.

@@ -6,7 +6,7 @@ use super::link::{CHANNELS, Flight, Link};
 use crate::switch::ports;
 use crate::{Departure, Switch};
 use matchwire_fabric::{Shape, Time};
-use matchwire_spec::{Channel, End, RECORD_BYTES, SWITCH_PORTS};
+use matchwire_spec::{Channel, End, PacketKind, RECORD_BYTES, SWITCH_PORTS};
 use std::collections::VecDeque;
 
 #[derive(Default)]
@@ -17,25 +17,49 @@ struct Input {
 }
 
 pub struct TimedSwitch {
+    number: usize,
     shape: Shape,
     switch: Switch,
     inputs: [[Input; CHANNELS]; SWITCH_PORTS],
+    alus_free_at: Time,
     /// `None` for a port with no cable.
     pub outputs: [Option<Link>; SWITCH_PORTS],
 }
 
 impl TimedSwitch {
     pub fn new(number: usize, shape: Shape) -> Self {
-        let mut switch = Switch::new(SWITCH_PORTS);
+        let mut switch = Switch::new(shape.preset, SWITCH_PORTS);
         for (register, value) in shape.topology.routing_stores(number) {
             switch.store(register, value);
         }
         let link = |port| Link::new(&shape, End::Port { switch: number, port });
-        Self { shape, switch, inputs: Default::default(), outputs: std::array::from_fn(link) }
+        Self {
+            number,
+            shape,
+            switch,
+            inputs: Default::default(),
+            alus_free_at: Time::ZERO,
+            outputs: std::array::from_fn(link),
+        }
     }
 
     pub fn handle(&mut self, now: Time, port: usize, happening: Happening, agenda: &mut Agenda) {
         let channel = match happening {
+            Happening::Arrival(packet, flight)
+                if packet.head().kind == PacketKind::Contribution =>
+            {
+                // It always finds room, and counts once it is whole.
+                if flight.tail > now {
+                    let here = End::Port { switch: self.number, port };
+                    return agenda.add(flight.tail, here, Happening::Arrival(packet, flight));
+                }
+                let beats = packet.beats(self.shape.preset.beat_bytes());
+                let link = self.link(port);
+                let credits = Happening::Credits(Channel::Collective, beats);
+                agenda.add(link.credits_arrive(now), link.far, credits);
+                self.switch.accept(port, packet);
+                Channel::Collective
+            }
             Happening::Arrival(packet, flight) => {
                 let channel = packet.channel();
                 self.inputs[port][channel as usize].flights.push_back(flight);
@@ -48,8 +72,12 @@ impl TimedSwitch {
             }
             Happening::FromHost(_) | Happening::Wake => return,
         };
-        while let Some(departure) = self.switch.depart(channel, self.open_ports(channel)) {
-            self.forward(now, channel, departure, agenda);
+        // A store may have completed a tree whose contributions were waiting.
+        let also = (channel == Channel::Match).then_some(Channel::Collective);
+        for channel in [channel].into_iter().chain(also) {
+            while let Some(departure) = self.switch.depart(channel, self.open_ports(channel)) {
+                self.forward(now, channel, departure, agenda);
+            }
         }
         for port in ports(self.switch.wanted(channel)) {
             self.outputs[port].iter_mut().for_each(|link| link.starve(channel, now));
@@ -68,11 +96,21 @@ impl TimedSwitch {
     fn forward(&mut self, now: Time, channel: Channel, departure: Departure, agenda: &mut Agenda) {
         let Departure { from, to, packet } = departure;
         let preset = self.shape.preset;
-        let aggregate = if channel == Channel::Collective { delays::AGGREGATE } else { 0 };
+        let aggregate = match channel {
+            Channel::Collective if from == 0 => delays::AGGREGATE,
+            Channel::Collective => delays::RELAY,
+            _ => 0,
+        };
         let header_beats = RECORD_BYTES.div_ceil(preset.beat_bytes()) as u64;
         let pipeline = Time::cycle(preset) * (header_beats + delays::SWITCH + aggregate);
 
         let mut supplied = Flight { head: now, tail: now };
+        if from == 0 {
+            let streaming = Time::cycle(preset) * packet.beats(preset.beat_bytes()) as u64;
+            let head = now.max(self.alus_free_at);
+            supplied = Flight { head, tail: head + streaming };
+            self.alus_free_at = supplied.tail + Time::cycle(preset) * delays::GATHER_INTERVAL;
+        }
         for port in ports(from) {
             let input = &mut self.inputs[port][channel as usize];
             supplied.head = supplied.head.max(input.free_at);

@@ -3,7 +3,7 @@
 use super::Endpoint;
 use crate::completion::Half;
 use crate::{Address, Bus, Completion, Cookie, Error, Outcome, Receipt, Wanted, Work};
-use matchwire_spec::{Event, EventKind, Opcode, SendCommand};
+use matchwire_spec::{Event, EventKind, Opcode, SendCommand, SwitchRegister};
 
 impl<B: Bus> Endpoint<B> {
     /// The next completion, if there is one by now.
@@ -113,6 +113,10 @@ impl<B: Bus> Endpoint<B> {
             EventKind::SlabClosed => {
                 self.slabs.closed(Address(event.address), event.length)?;
                 self.rescue_dry_card()?;
+            }
+            EventKind::Credited if event.source == SwitchRegister::Tree as u16 => {
+                let outcome = if event.length == 1 { Outcome::Done } else { Outcome::Refused };
+                self.completions.push_back(Completion { cookie: Cookie(event.tag), outcome });
             }
             EventKind::Credited => self.credits.refund(event.origin, event.length),
             EventKind::Probed => self.probed(event.found.then_some(entry)),

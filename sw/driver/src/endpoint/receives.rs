@@ -133,17 +133,7 @@ impl<B: Bus> Endpoint<B> {
             return self.send_errands();
         }
         self.vouch_ahead(search);
-        let Entry { any_source, any_tag, context, source, tag, length, address, cookie, .. } =
-            search;
-        let opcode = match search.role {
-            Role::Probe => Opcode::Probe,
-            Role::Claim => Opcode::Claim,
-            Role::Cancel => Opcode::Cancel,
-            Role::Receive | Role::Message => Opcode::Post,
-        };
-        let key = PostCommand { any_source, any_tag, context, source, tag, ..Default::default() };
-        let command = PostCommand { opcode, words: words(&[]), length, address, cookie, ..key };
-        self.issue(self.paths.for_record(), command.encode(), &[])
+        self.issue(self.paths.for_record(), post_command(search).encode(), &[])
     }
 
     fn claimed(&mut self, entry: Entry) -> Message {
@@ -180,4 +170,16 @@ impl<B: Bus> Endpoint<B> {
         self.errands.push_back(fetch.encode());
         Ok(())
     }
+}
+
+pub(super) fn post_command(search: Entry) -> PostCommand {
+    let Entry { any_source, any_tag, context, source, tag, length, address, cookie, .. } = search;
+    let opcode = match search.role {
+        Role::Probe => Opcode::Probe,
+        Role::Claim => Opcode::Claim,
+        Role::Cancel => Opcode::Cancel,
+        Role::Receive | Role::Message => Opcode::Post,
+    };
+    let key = PostCommand { any_source, any_tag, context, source, tag, ..Default::default() };
+    PostCommand { opcode, words: words(&[]), length, address, cookie, ..key }
 }

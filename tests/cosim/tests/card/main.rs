@@ -1,10 +1,12 @@
 //! Whole cards and the switch against the model, from stores and DMA alone.
 
 mod cluster;
+mod collectives;
 mod handovers;
 mod twins;
 
 use cluster::{BUFFERS, MEMORY_BYTES, REFUSED, SLAB_BYTES};
+use collectives::{plant_trees, reductions};
 use matchwire_cosim::{Random, for_seeds};
 use matchwire_fabric::Shape;
 use matchwire_spec::*;
@@ -111,46 +113,9 @@ fn all_to_all(twins: &mut Twins, random: &mut Random) {
     }
 }
 
-fn reductions(twins: &mut Twins, random: &mut Random) {
-    for _ in 0..3 {
-        let members: u16 = random.random_range(1..1 << NODES);
-        let nodes: Vec<_> = (0..NODES).filter(|node| members >> node & 1 == 1).collect();
-        let (operation, element) =
-            (*Operation::ALL.choose(random).unwrap(), *Element::ALL.choose(random).unwrap());
-        let length = random_length(random).next_multiple_of(operation.item_bytes(element) as u32);
-        let (root, everyone, group) =
-            (*nodes.choose(random).unwrap() as u16, random.random(), random.random());
-        for node in nodes {
-            let address = twins.buffer(node, length);
-            let result = if random.random() { address } else { twins.buffer(node, length) };
-            let (opcode, inline) = if length as usize <= MAX_PAYLOAD_BYTES && random.random() {
-                (Opcode::ReduceInline, twins.memory(node, address, length as usize))
-            } else {
-                (Opcode::Reduce, Vec::new())
-            };
-            let (words, cookie) = (words(inline.len()), twins.cookie());
-            let command = ReduceCommand {
-                opcode,
-                words,
-                root,
-                members,
-                group,
-                operation,
-                element,
-                everyone,
-                reserved: 0,
-                length,
-                address,
-                cookie,
-                result,
-            };
-            twins.command(node, command.encode(), &inline);
-        }
-    }
-}
-
 /// Gives the kinds of event that came.
 fn random_traffic(twins: &mut Twins, random: &mut Random) -> Vec<EventKind> {
+    plant_trees(twins);
     let mut kinds = Vec::new();
     let mut rounds =
         [permutation, permutation, receives, receives, all_to_all, reductions].repeat(3);
@@ -238,19 +203,6 @@ fn a_fetch_is_checked_against_the_region_of_the_moment() {
         twins.compare();
         twins.on_both(0, |host| host.store(Register::RegionLast.offset(), MEMORY_BYTES - 2));
         post(twins, 1, PostCommand { length: 100, ..PostCommand::default() });
-    });
-}
-
-#[test]
-fn a_dropped_reduction_does_not_take_the_result_of_the_next() {
-    expect_fault(0, Fault::OutsideRegion, |twins| {
-        for address in [BUFFERS - 1, BUFFERS] {
-            let (result, cookie) = (twins.buffer(0, 64) + 4096, twins.cookie());
-            let (opcode, words) = (Opcode::Reduce, words(0));
-            let alone = ReduceCommand { opcode, words, members: 1, ..ReduceCommand::default() };
-            let command = ReduceCommand { length: 64, address, result, cookie, ..alone };
-            twins.command(0, command.encode(), &[]);
-        }
     });
 }
 

@@ -1,45 +1,60 @@
 use crate::bench::Bench;
 use crate::for_presets;
-use crate::traffic::{allreduce, any_collective, contribute, contribution, ports};
-use matchwire_spec::{CollectiveHeader, MAX_PAYLOAD_BYTES};
+use crate::traffic::{
+    contribute, contribution, plant, plant_any, ports, root, send_any_collective, sum,
+};
+use matchwire_model::Packet;
+use matchwire_spec::{
+    CollectiveHeader, Element, MAX_PAYLOAD_BYTES, MessageHeader, OWN_PORT, Operation, PacketKind,
+    SwitchRegister, TreeEntry,
+};
+
+fn arrived(bench: &Bench) -> [usize; 16] {
+    bench.arrivals.each_ref().map(Vec::len)
+}
 
 #[test]
-fn every_group_and_operation_agrees_with_the_model() {
+fn every_tree_and_operation_agrees_with_the_model() {
     for_presets(2, |preset, random| {
         let mut bench = Bench::stalling(preset, random);
-        for _ in 0..150 {
-            let header = any_collective(random);
-            contribute(&mut bench, random, header, header.members);
-        }
+        let trees = plant_any(&mut bench, random, preset);
+        (0..150).for_each(|_| send_any_collective(&mut bench, random, &trees));
         bench.finish();
     });
 }
 
 #[test]
-fn a_barrier_opens_46_cycles_after_its_last_member() {
+fn a_barrier_opens_a_fixed_time_after_its_last_member() {
     for_presets(1, |preset, random| {
         let mut bench = Bench::prompt(preset, random);
         bench.skip_idle = true;
-        contribute(&mut bench, random, allreduce(!0, 0), !0x80);
+        plant(&mut bench, root(0, !0));
+        contribute(&mut bench, random, sum(0, 0), !0x80);
         bench.settle();
-        assert!(bench.arrivals.iter().all(Vec::is_empty));
+        assert_eq!(arrived(&bench), [0; 16]);
         let start = bench.now;
-        contribute(&mut bench, random, allreduce(!0, 0), 0x80);
+        contribute(&mut bench, random, sum(0, 0), 0x80);
         bench.finish();
-        assert_eq!(bench.arrivals.each_ref().map(|arrivals| arrivals[0].first - start), [46; 16]);
+        let cycles = if preset.beat_bytes() == 8 { 60 } else { 54 };
+        assert_eq!(bench.arrivals.each_ref().map(|got| got[0].first - start), [cycles; 16]);
     });
 }
 
 #[test]
-fn sixteen_members_stream_with_two_cycles_between_packets() {
+fn a_switch_below_the_root_streams_up_and_down_at_once() {
     for_presets(1, |preset, random| {
         let mut bench = Bench::prompt(preset, random);
-        (0..8).for_each(|_| contribute(&mut bench, random, allreduce(!0, MAX_PAYLOAD_BYTES), !0));
+        plant(&mut bench, TreeEntry { children: 0x7fff, parent: 15, is_root: false, tree: 1 });
+        let header = sum(1, MAX_PAYLOAD_BYTES);
+        let result = CollectiveHeader { kind: PacketKind::Result, ..header };
+        for _ in 0..9 {
+            contribute(&mut bench, random, header, 0x7fff);
+            contribute(&mut bench, random, result, 0x8000);
+        }
         bench.finish();
-        // The first packet is a cycle late, as the ports change channel.
-        for pair in bench.arrivals.iter().flat_map(|arrivals| arrivals[1..].windows(2)) {
-            let beats = pair[0].packet.beats(preset.beat_bytes()) as u64;
-            assert_eq!(pair[1].last - pair[0].last, beats + 2);
+        for arrivals in &bench.arrivals {
+            let beats = arrivals[0].packet.beats(preset.beat_bytes()) as u64;
+            assert!(arrivals[8].last - arrivals[0].last <= 8 * (beats + 4));
         }
     });
 }
@@ -49,11 +64,12 @@ fn a_sum_has_the_same_bits_in_all_24_orders_of_arrival() {
     const VALUES: [f64; 4] = [1e16, 1.0, -1e16, 1.0];
     for_presets(1, |preset, random| {
         let mut bench = Bench::prompt(preset, random);
+        plant(&mut bench, root(0, 0xf));
         let orders = (0..256).map(|n| [0, 2, 4, 6].map(|shift| n >> shift & 3));
         for order in orders.filter(|order| (0..4).all(|port| order.contains(&port))) {
             for port in order {
                 let payload = VALUES[port].to_le_bytes().into();
-                bench.send(port, contribution(random, allreduce(0xf, 8), payload));
+                bench.send(port, contribution(random, sum(0, 8), payload));
                 bench.settle();
             }
         }
@@ -67,11 +83,30 @@ fn a_sum_has_the_same_bits_in_all_24_orders_of_arrival() {
 }
 
 #[test]
-fn disjoint_groups_take_turns_whatever_their_size() {
+fn a_whole_window_may_wait_without_holding_up_another_tree() {
+    for_presets(1, |preset, random| {
+        let mut bench = Bench::stalling(preset, random);
+        for tree in 0..2 {
+            plant(&mut bench, root(tree, 0b11));
+        }
+        for (tree, port, results) in [(0, 0b01, 0), (1, 0b10, 0), (1, 0b01, 1), (0, 0b10, 2)] {
+            for _ in 0..preset.tree_window() {
+                contribute(&mut bench, random, sum(tree, MAX_PAYLOAD_BYTES), port);
+            }
+            bench.settle();
+            assert_eq!(arrived(&bench)[..2], [results * preset.tree_window(); 2]);
+        }
+        bench.finish();
+    });
+}
+
+#[test]
+fn complete_trees_take_turns_whatever_their_size() {
     for_presets(1, |preset, random| {
         let mut bench = Bench::prompt(preset, random);
-        for members in [0x0003, 0xfffc].repeat(6) {
-            contribute(&mut bench, random, allreduce(members, 256), members);
+        let trees = [root(0, 0x0003), root(1, 0xfffc)].map(|entry| plant(&mut bench, entry));
+        for TreeEntry { tree, children, .. } in trees.repeat(6) {
+            contribute(&mut bench, random, sum(tree, 256), children);
         }
         bench.finish();
         let turns = bench.arrivals[0].iter().zip(&bench.arrivals[15]);
@@ -80,27 +115,54 @@ fn disjoint_groups_take_turns_whatever_their_size() {
 }
 
 #[test]
-fn headers_that_differ_in_any_field_never_combine_and_hold_up_no_other_group() {
-    let usual = allreduce(0b11, 16);
+fn children_that_disagree_never_combine_and_hold_up_no_other_tree() {
+    let usual = sum(0, 16);
     let odd_ones = [
-        CollectiveHeader { last: true, ..usual },
-        CollectiveHeader { bytes: 8, ..usual },
-        CollectiveHeader { group: 0x80, ..usual },
-        CollectiveHeader { operation: matchwire_spec::Operation::Max, ..usual },
-        CollectiveHeader { element: matchwire_spec::Element::I64, ..usual },
-        CollectiveHeader { everyone: false, ..usual },
-        CollectiveHeader { root: 1, ..usual },
-        CollectiveHeader { members: 0x8003, ..usual },
-        CollectiveHeader { members: 0, ..usual },
+        Some(CollectiveHeader { last: true, ..usual }),
+        Some(CollectiveHeader { bytes: 8, ..usual }),
+        Some(CollectiveHeader { operation: Operation::Max, ..usual }),
+        Some(CollectiveHeader { element: Element::I64, ..usual }),
+        None, // Both abstain.
     ];
     for_presets(1, |preset, random| {
         for odd in odd_ones {
             let mut bench = Bench::stalling(preset, random);
-            contribute(&mut bench, random, usual, 0b01);
-            contribute(&mut bench, random, odd, 0b10);
-            (0..3).for_each(|_| contribute(&mut bench, random, allreduce(0b1100, 16), 0b1100));
-            bench.settle();
-            assert_eq!(bench.arrivals.each_ref().map(Vec::len)[..4], [0, 0, 3, 3], "{odd:?}");
+            plant(&mut bench, root(0, 0b011));
+            plant(&mut bench, root(1, 0b110));
+            bench.send(0, contribution(random, usual, Vec::new()));
+            match odd {
+                Some(odd) => contribute(&mut bench, random, odd, 0b10),
+                None => bench.send(1, contribution(random, usual, Vec::new())),
+            }
+            (0..3).for_each(|_| contribute(&mut bench, random, sum(1, 16), 0b110));
+            bench.finish();
+            assert_eq!(arrived(&bench)[..3], [0, 3, 3], "{odd:?}");
         }
+    });
+}
+
+#[test]
+fn an_entry_is_granted_once_until_it_is_freed() {
+    for_presets(1, |preset, random| {
+        let mut bench = Bench::stalling(preset, random);
+        // A contribution may come before its tree.
+        contribute(&mut bench, random, sum(1, 8), 0b10);
+        let unbuilt = preset.trees() as u8;
+        let stores = [(1, 0b110), (1, 0b1), (unbuilt, 0b1), (0, 0b1), (1, 0), (1, 0b10)];
+        for (tree, children) in stores {
+            let header = MessageHeader {
+                kind: PacketKind::Offer,
+                destination: OWN_PORT as u16,
+                source: SwitchRegister::Tree as u16,
+                length: root(tree, children).encode()[0] as u32,
+                ..MessageHeader::default()
+            };
+            bench.send(0, Packet { header: header.encode(), payload: Vec::new() });
+        }
+        bench.finish();
+        let answer = |packet: &Packet| MessageHeader::decode(packet.header).unwrap().length;
+        let answers: Vec<_> = bench.arrivals[0].iter().map(|got| answer(&got.packet)).collect();
+        assert_eq!(answers, [1, 0, 0, 1, 1, 1]);
+        assert_eq!(arrived(&bench)[1], 1);
     });
 }

@@ -6,7 +6,8 @@ use matchwire_model::{Beat, Packet, Port};
 use matchwire_rtl::Switch;
 use matchwire_spec::describe::{from_bytes, to_bytes};
 use matchwire_spec::{
-    CREDIT_LOT, Channel, FRAME_BEATS, LINK_CREDITS, Preset, RECORD_BYTES, SWITCH_PORTS,
+    CREDIT_LOT, Channel, CollectiveHeader, FRAME_BEATS, LINK_CREDITS, PacketKind, Preset,
+    RECORD_BYTES, SWITCH_PORTS,
 };
 use rand::{Rng, SeedableRng};
 use std::collections::{BTreeMap, VecDeque};
@@ -92,7 +93,7 @@ impl Bench {
             arrivals: Default::default(),
             skip_idle: false,
             switch: Switch::new(preset),
-            oracle: matchwire_model::Switch::new(SWITCH_PORTS),
+            oracle: matchwire_model::Switch::new(preset, SWITCH_PORTS),
             ends,
             beat_bytes: preset.beat_bytes(),
             random: Random::from_rng(random),
@@ -237,18 +238,23 @@ fn parse(bytes: &[u8], beat_bytes: usize) -> Packet {
     let (header, payload) = bytes.split_at(RECORD_BYTES.next_multiple_of(beat_bytes));
     assert!(header[RECORD_BYTES..].iter().all(|&byte| byte == 0), "a header's padding is zeros");
     let mut packet = Packet { header: from_bytes(header.first_chunk().unwrap()), payload: vec![] };
-    let length = usize::from(packet.head().bytes);
+    let abstains = packet.head().kind == PacketKind::Contribution && payload.is_empty();
+    let length = if abstains { 0 } else { usize::from(packet.head().bytes) };
     assert_eq!(payload.len(), length.next_multiple_of(beat_bytes), "beats of {:?}", packet.head());
     packet.payload = payload[..length].to_vec();
     packet
 }
 
 /// Sorts packets by channel and origin, and keeps their order otherwise. A collective has its
-/// members in the place of an origin.
+/// tree in the place of an origin.
 fn by_flow<'a>(packets: impl IntoIterator<Item = &'a Packet>) -> impl Iterator<Item = &'a Packet> {
     let mut flows = BTreeMap::<_, Vec<_>>::new();
     for packet in packets {
-        flows.entry((packet.channel() as u8, packet.head().origin)).or_default().push(packet);
+        let origin = match packet.channel() {
+            Channel::Collective => CollectiveHeader::decode(packet.header).unwrap().tree.into(),
+            _ => packet.head().origin,
+        };
+        flows.entry((packet.channel() as u8, origin)).or_default().push(packet);
     }
     flows.into_values().flatten()
 }

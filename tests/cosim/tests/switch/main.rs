@@ -8,18 +8,17 @@ mod traffic;
 
 use bench::Bench;
 use matchwire_cosim::{Random, for_seeds};
-use matchwire_spec::Preset;
+use matchwire_spec::{Preset, TreeEntry};
 use rand::Rng;
 
 fn for_presets(seeds: u64, mut test: impl FnMut(Preset, &mut Random)) {
     for_seeds(seeds, |random| Preset::ALL.into_iter().for_each(|preset| test(preset, random)));
 }
 
-fn send_mixture(bench: &mut Bench, random: &mut Random, packets: usize) {
+fn send_mixture(bench: &mut Bench, random: &mut Random, trees: &[TreeEntry], packets: usize) {
     for _ in 0..packets {
         if random.random_ratio(1, 8) {
-            let header = traffic::any_collective(random);
-            traffic::contribute(bench, random, header, header.members);
+            traffic::send_any_collective(bench, random, trees);
         } else {
             traffic::send_any(bench, random);
         }
@@ -30,7 +29,8 @@ fn send_mixture(bench: &mut Bench, random: &mut Random, packets: usize) {
 fn mixed_traffic_under_stalls_agrees_with_the_model() {
     for_presets(3, |preset, random| {
         let mut bench = Bench::stalling(preset, random);
-        send_mixture(&mut bench, random, 600);
+        let trees = traffic::plant_any(&mut bench, random, preset);
+        send_mixture(&mut bench, random, &trees, 600);
         bench.finish();
     });
 }
@@ -42,8 +42,9 @@ fn stopping_the_clock_while_idle_changes_nothing() {
             let random = &mut random.clone();
             let mut bench = Bench::stalling(preset, random);
             bench.skip_idle = skip_idle;
+            let trees = traffic::plant_any(&mut bench, random, preset);
             for _ in 0..100 {
-                send_mixture(&mut bench, random, 2);
+                send_mixture(&mut bench, random, &trees, 2);
                 (0..random.random_range(0..150)).for_each(|_| bench.cycle());
             }
             bench.finish();

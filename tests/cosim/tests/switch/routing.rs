@@ -1,6 +1,6 @@
 use crate::bench::Bench;
 use crate::for_presets;
-use crate::traffic::{ROUTED, allreduce, contribute, send};
+use crate::traffic::{ROUTED, contribute, plant, root, send, sum};
 use matchwire_spec::{Channel, LINK_CREDITS, MAX_PAYLOAD_BYTES, PacketKind, SWITCH_PORTS};
 use rand::seq::SliceRandom;
 
@@ -80,10 +80,11 @@ fn a_channel_without_credit_waits_idle_and_blocks_no_other() {
     for_presets(1, |preset, random| {
         for &blocked in Channel::ALL {
             let mut bench = Bench::stalling(preset, random);
+            plant(&mut bench, root(0, 0b110));
             bench.hoard(2, blocked, true);
             for _ in 0..PACKETS {
                 ROUTED.into_iter().for_each(|kind| send(&mut bench, random, kind, (1, 2), 0));
-                contribute(&mut bench, random, allreduce(0b110, 0), 0b110);
+                contribute(&mut bench, random, sum(0, 0), 0b110);
             }
             bench.settle();
             let allowed = LINK_CREDITS / bench.arrivals[2][0].packet.beats(preset.beat_bytes());
@@ -105,11 +106,8 @@ fn a_packet_for_no_port_is_discarded_whole() {
             [(SWITCH_PORTS, 0), (1, 8), (0x101, MAX_PAYLOAD_BYTES), (0xffff, 8), (1, 0)]
         {
             send(&mut bench, random, PacketKind::Data, (0, to), bytes);
-            let mut reduce = allreduce(0b11, bytes);
-            (reduce.everyone, reduce.root) = (false, to as u16);
-            contribute(&mut bench, random, reduce, reduce.members);
         }
         bench.finish();
-        assert_eq!(bench.arrivals.each_ref().map(Vec::len).iter().sum::<usize>(), 4);
+        assert_eq!(bench.arrivals.each_ref().map(Vec::len).iter().sum::<usize>(), 2);
     });
 }

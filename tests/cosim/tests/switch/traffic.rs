@@ -5,10 +5,11 @@ use matchwire_cosim::Random;
 use matchwire_cosim::operands::vector_near;
 use matchwire_model::Packet;
 use matchwire_spec::{
-    CollectiveHeader, Element, MAX_PAYLOAD_BYTES, Operation, PacketHead, PacketKind, SWITCH_PORTS,
+    CollectiveHeader, Element, MAX_PAYLOAD_BYTES, Operation, PacketHead, PacketKind, Preset,
+    SWITCH_PORTS, SwitchRegister, TreeEntry,
 };
 use rand::Rng;
-use rand::seq::IndexedRandom;
+use rand::seq::{IndexedRandom, IteratorRandom};
 
 /// A kind for each channel that is routed.
 pub const ROUTED: [PacketKind; 3] = [PacketKind::Eager, PacketKind::Fetch, PacketKind::Data];
@@ -53,29 +54,52 @@ pub fn send_any(bench: &mut Bench, random: &mut Random) {
     send(bench, random, kind, route, bytes);
 }
 
-/// An allreduce that sums doubles.
-pub fn allreduce(members: u16, bytes: usize) -> CollectiveHeader {
-    CollectiveHeader {
-        kind: PacketKind::Collective,
-        bytes: bytes as u16,
-        operation: Operation::Sum,
-        element: Element::F64,
-        everyone: true,
-        members,
-        ..Default::default()
-    }
+pub fn plant(bench: &mut Bench, entry: TreeEntry) -> TreeEntry {
+    bench.store(SwitchRegister::Tree as u16, entry.encode()[0] as u32);
+    entry
 }
 
-/// A barrier, reduce or allreduce of any group.
-pub fn any_collective(random: &mut Random) -> CollectiveHeader {
-    let [a, b, c]: [u16; 3] = random.random();
-    let root = random.random_range(0..SWITCH_PORTS as u16);
-    let members = [!0, a, a & b & c].choose(random).unwrap() | 1 << root;
+pub fn root(tree: u8, children: u16) -> TreeEntry {
+    TreeEntry { children, is_root: true, tree, parent: 0 }
+}
+
+/// Every tree that is built, with any children. The odd ones have a parent among the top ports.
+pub fn plant_any(bench: &mut Bench, random: &mut Random, preset: Preset) -> Vec<TreeEntry> {
+    let any = |tree| {
+        let [a, b, c]: [u16; 3] = random.random();
+        let children = [!0, a, a & b & c].choose(random).unwrap() | 1 << random.random_range(0..8);
+        let below = TreeEntry { children: children & 0x3fff, ..root(tree, 0) };
+        let inner = TreeEntry { is_root: false, parent: random.random_range(14..16), ..below };
+        plant(bench, if tree % 2 == 0 { below } else { inner })
+    };
+    (0..preset.trees() as u8).map(any).collect()
+}
+
+/// A contribution to a sum of doubles.
+pub fn sum(tree: u8, bytes: usize) -> CollectiveHeader {
+    let (kind, element) = (PacketKind::Contribution, Element::F64);
+    CollectiveHeader { kind, tree, bytes: bytes as u16, element, ..Default::default() }
+}
+
+/// One packet of any collective on one of the trees: from each child, and from any parent.
+pub fn send_any_collective(bench: &mut Bench, random: &mut Random, trees: &[TreeEntry]) {
+    let TreeEntry { children, parent, is_root, tree } = *trees.choose(random).unwrap();
     let operation = *Operation::ALL.choose(random).unwrap();
     let element = *Element::ALL.choose(random).unwrap();
     let bytes = any_length(random).next_multiple_of(operation.item_bytes(element));
-    let (group, everyone) = (random.random(), random.random());
-    CollectiveHeader { operation, element, root, group, everyone, ..allreduce(members, bytes) }
+    let header = CollectiveHeader { operation, element, last: random.random(), ..sum(tree, bytes) };
+    let one = 1 << ports(children).choose(random).unwrap();
+    let givers =
+        *[children, children, children & random.random::<u16>() | one, one].choose(random).unwrap();
+    let givers = if is_root || random.random_ratio(4, 5) { givers } else { 0 };
+    contribute(bench, random, header, givers);
+    for port in ports(children & !givers) {
+        bench.send(port, contribution(random, header, Vec::new()));
+    }
+    if !is_root {
+        let result = CollectiveHeader { kind: PacketKind::Result, ..header };
+        contribute(bench, random, result, 1 << parent);
+    }
 }
 
 pub fn contribution(random: &mut Random, header: CollectiveHeader, payload: Vec<u8>) -> Packet {

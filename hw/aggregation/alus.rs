@@ -6,7 +6,7 @@ use smart_default::SmartDefault;
 /// Combines a beat from each of `P` ports in every cycle: (0, 1), (2, 3) and so on, then those
 /// results in the same way. `P` is a power of two.
 #[derive(LogicBlock, SmartDefault)]
-pub struct Tree<const W: usize, const P: usize> {
+pub struct Alus<const W: usize, const P: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     #[default(each())]
@@ -21,7 +21,7 @@ pub struct Tree<const W: usize, const P: usize> {
     alus: Vec<Alu<W>>,
 }
 
-impl<const W: usize, const P: usize> Tree<W, P> {
+impl<const W: usize, const P: usize> Alus<W, P> {
     /// ALUs that take results. The rest take operands.
     const INNER: usize = {
         assert!(P.is_power_of_two() && P >= 2, "the number of ports must be a power of two");
@@ -29,7 +29,7 @@ impl<const W: usize, const P: usize> Tree<W, P> {
     };
 }
 
-impl<const W: usize, const P: usize> Logic for Tree<W, P> {
+impl<const W: usize, const P: usize> Logic for Alus<W, P> {
     #[hdl_gen]
     fn update(&mut self) {
         self.busy.next = false;

@@ -1,0 +1,124 @@
+use super::alus::Alus;
+use super::gather::Gather;
+use super::intake::Intake;
+use super::multicast::Multicast;
+use super::table::Table;
+use crate::cells::{Beat, BeatSink, BeatSource, Fifo, PacketMerge, each};
+use crate::link::Credits;
+use matchwire_spec::MAX_TREES;
+use rust_hdl_core::prelude::*;
+use smart_default::SmartDefault;
+
+/// The ALUs cannot stall, so a beat enters them only with a place among the outcomes. Full rate
+/// needs a place for each cycle of the way round, which is 36 with 16 ports.
+const OUTCOME_BEATS: usize = 64;
+
+/// What the `Collective` channel has in place of a crossbar. Each port keeps 2^`R` beats.
+#[derive(LogicBlock, SmartDefault)]
+pub struct Aggregator<const W: usize, const P: usize, const R: usize> {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    #[default(each())]
+    pub inputs: [BeatSink<W>; P],
+    #[default(each())]
+    pub outputs: [BeatSource<W>; P],
+    /// A store of a `TreeEntry`, and from the next cycle on whether it took effect.
+    pub storing: Signal<In, Bit>,
+    pub stored: Signal<In, Bits<32>>,
+    pub granted: Signal<Out, Bit>,
+    /// It is at work that does not show at the ports.
+    pub busy: Signal<Out, Bit>,
+
+    entries: Table<W, P>,
+    #[default(each())]
+    intakes: [Intake<W, R>; P],
+    gather: Gather<W, P>,
+    alus: Alus<W, P>,
+    room: Credits<OUTCOME_BEATS>,
+    outcomes: Fifo<Beat<W>, { clog2(OUTCOME_BEATS) }>,
+    results: PacketMerge<W, P>,
+    /// For what the ALUs give, and for results from above. With one for both, a switch below the
+    /// root would stream at half the rate.
+    own: Multicast<W, P>,
+    relayed: Multicast<W, P>,
+    ready: Signal<Local, Bits<P>>,
+}
+
+impl<const W: usize, const P: usize, const R: usize> Logic for Aggregator<W, P, R> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(self, clock, entries, gather, alus, room, outcomes, results, own, relayed);
+        self.entries.reset.next = self.reset.val();
+        self.gather.reset.next = self.reset.val();
+        self.alus.reset.next = self.reset.val();
+        self.room.reset.next = self.reset.val();
+        self.outcomes.reset.next = self.reset.val();
+        self.results.reset.next = self.reset.val();
+        self.own.reset.next = self.reset.val();
+        self.relayed.reset.next = self.reset.val();
+
+        self.entries.storing.next = self.storing.val();
+        self.entries.stored.next = self.stored.val();
+        self.granted.next = self.entries.granted.val();
+        for t in 0..MAX_TREES {
+            self.gather.children[t].next = self.entries.children[t].val();
+            self.gather.parents[t].next = self.entries.parents[t].val();
+            self.own.children[t].next = self.entries.children[t].val();
+            self.own.parents[t].next = self.entries.parents[t].val();
+            self.relayed.children[t].next = self.entries.children[t].val();
+            self.relayed.parents[t].next = 0.into();
+        }
+
+        // In, and through the ALUs.
+        for p in 0..P {
+            self.intakes[p].clock.next = self.clock.val();
+            self.intakes[p].reset.next = self.reset.val();
+            BeatSink::<W>::link(&mut self.inputs[p], &mut self.intakes[p].packets);
+            BeatSource::<W>::join(&mut self.intakes[p].results, &mut self.results.push[p]);
+            self.gather.holding[p].next = self.intakes[p].holding.val();
+            self.gather.notes[p].next = self.intakes[p].note.val();
+            self.intakes[p].tree.next = self.gather.tree.val();
+            self.intakes[p].row.next = self.gather.row.val();
+            self.intakes[p].used.next = self.gather.used.val().get_bit(p);
+            self.alus.tasks[p].next = self.gather.tasks[p].val();
+            self.alus.operands[p].next = self.intakes[p].operand.val();
+        }
+        if self.gather.in_header.val() {
+            self.alus.operands[0].next = bit_cast::<W, 32>(self.gather.header.val());
+        }
+        self.outcomes.push.valid.next = self.alus.result_task.val().valid;
+        self.outcomes.push.data.next.data = self.alus.result.val();
+        self.outcomes.push.data.next.last = self.alus.result_task.val().last;
+        self.gather.room.next = self.room.available.val();
+        self.room.spend.next = self.gather.issues.val();
+        self.room.refund.next = self.outcomes.pop.valid.val() && self.own.packets.ready.val();
+
+        // Out. If both want a port in the same cycle, `own` gets it.
+        BeatSource::<W>::join(&mut self.outcomes.pop, &mut self.own.packets);
+        BeatSource::<W>::join(&mut self.results.pop, &mut self.relayed.packets);
+        self.own.barred.next = self.relayed.claimed.val();
+        self.relayed.barred.next = self.own.wanted.val();
+        self.ready.next = 0.into();
+        for p in 0..P {
+            self.ready.next = self.ready.val().replace_bit(p, self.outputs[p].ready.val());
+            self.outputs[p].valid.next =
+                self.own.valid.val().get_bit(p) || self.relayed.valid.val().get_bit(p);
+            self.outputs[p].data.next = self.own.beat.val();
+            if self.relayed.claimed.val().get_bit(p) {
+                self.outputs[p].data.next = self.relayed.beat.val();
+            }
+        }
+        self.own.ready.next = self.ready.val();
+        self.relayed.ready.next = self.ready.val();
+
+        self.busy.next = self.storing.val()
+            || self.gather.working.val()
+            || self.alus.busy.val()
+            || self.room.refund.val()
+            || self.own.working.val()
+            || self.relayed.working.val();
+        for p in 0..P {
+            self.busy.next = self.busy.val() || self.intakes[p].working.val();
+        }
+    }
+}

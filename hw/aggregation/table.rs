@@ -1,0 +1,78 @@
+use crate::cells::{constant, each};
+use crate::records::TreeEntry;
+use matchwire_spec::{MAX_TREES, Preset};
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+use smart_default::SmartDefault;
+
+/// The switch's entry for each tree.
+#[derive(LogicBlock, SmartDefault)]
+pub struct Table<const W: usize, const P: usize> {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    pub storing: Signal<In, Bit>,
+    pub stored: Signal<In, Bits<32>>,
+    /// The last store took effect.
+    pub granted: Signal<Out, Bit>,
+    /// Sets of ports, by tree. A free entry has no children, and a root no parent.
+    #[default(each())]
+    pub children: [Signal<Out, Bits<P>>; MAX_TREES],
+    #[default(each())]
+    pub parents: [Signal<Out, Bits<P>>; MAX_TREES],
+    #[default((0..Self::TREES).map(|_| DFF::default()).collect())]
+    kept_children: Vec<DFF<Bits<P>>>,
+    #[default((0..Self::TREES).map(|_| DFF::default()).collect())]
+    kept_parents: Vec<DFF<Bits<P>>>,
+    took_effect: DFF<Bit>,
+    entry: Signal<Local, TreeEntry>,
+    tree: Signal<Local, Bits<7>>,
+    new_children: Signal<Local, Bits<P>>,
+    new_parent: Signal<Local, Bits<P>>,
+    #[default(constant(1))]
+    port_zero: Constant<Bits<P>>,
+}
+
+impl<const W: usize, const P: usize> Table<W, P> {
+    const TREES: usize = Preset::of_width(W).trees();
+}
+
+impl<const W: usize, const P: usize> Logic for Table<W, P> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, took_effect);
+        self.entry.next = bit_cast::<256, 32>(self.stored.val()).into();
+        self.tree.next = self.entry.val().tree;
+        self.new_children.next = bit_cast::<P, 16>(self.entry.val().children);
+        self.new_parent.next = self.port_zero.val() << self.entry.val().parent;
+        if self.entry.val().is_root {
+            self.new_parent.next = 0.into();
+        }
+        self.granted.next = self.took_effect.q.val();
+        if self.storing.val() {
+            self.took_effect.d.next = false;
+        }
+        for t in 0..MAX_TREES {
+            self.children[t].next = 0.into();
+            self.parents[t].next = 0.into();
+        }
+        for t in 0..Self::TREES {
+            self.kept_children[t].clock.next = self.clock.val();
+            self.kept_children[t].d.next = self.kept_children[t].q.val();
+            self.kept_parents[t].clock.next = self.clock.val();
+            self.kept_parents[t].d.next = self.kept_parents[t].q.val();
+            self.children[t].next = self.kept_children[t].q.val();
+            self.parents[t].next = self.kept_parents[t].q.val();
+            if self.storing.val()
+                && (self.tree.val().index() == t)
+                && !(self.new_children.val().any() && self.kept_children[t].q.val().any())
+            {
+                self.took_effect.d.next = true;
+                self.kept_children[t].d.next = self.new_children.val();
+                self.kept_parents[t].d.next = self.new_parent.val();
+            }
+            if self.reset.val() {
+                self.kept_children[t].d.next = 0.into();
+            }
+        }
+    }
+}

@@ -1,0 +1,65 @@
+use crate::cells::{Beat, BeatSink, BeatSource, Fifo};
+use crate::link::Credits;
+use crate::records::{Element, Operation};
+use crate::reduce::{Alu, Task};
+use rust_hdl_core::prelude::*;
+
+/// The ALU cannot stall, so a beat enters it only with a place among the results. The way round
+/// takes 12 cycles.
+const RESULT_BEATS: usize = 16;
+
+/// The card's ALU. It keeps one packet's payload, and combines the next with it.
+#[derive(LogicBlock, Default)]
+pub struct Combiner<const W: usize> {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    pub payloads: BeatSink<W>,
+    /// These three hold still for a payload.
+    pub is_second: Signal<In, Bit>,
+    pub operation: Signal<In, Operation>,
+    pub element: Signal<In, Element>,
+    pub results: BeatSource<W>,
+    pub working: Signal<Out, Bit>,
+    first: Fifo<Bits<W>, 8>,
+    alu: Alu<W>,
+    room: Credits<RESULT_BEATS>,
+    waiting: Fifo<Beat<W>, { clog2(RESULT_BEATS) }>,
+    work: Signal<Local, Task>,
+}
+
+impl<const W: usize> Logic for Combiner<W> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(self, clock, first, alu, room, waiting);
+        self.first.reset.next = self.reset.val();
+        self.alu.reset.next = self.reset.val();
+        self.room.reset.next = self.reset.val();
+        self.waiting.reset.next = self.reset.val();
+
+        // The queue holds the longest payload, and is empty whenever a first one starts.
+        self.first.push.valid.next = self.payloads.valid.val() && !self.is_second.val();
+        self.first.push.data.next = self.payloads.data.val().data;
+        self.payloads.ready.next =
+            !self.is_second.val() || (self.first.pop.valid.val() && self.room.available.val());
+
+        self.work.next.valid =
+            self.payloads.valid.val() && self.is_second.val() && self.payloads.ready.val();
+        self.work.next.last = self.payloads.data.val().last;
+        self.work.next.operation = self.operation.val();
+        self.work.next.element = self.element.val();
+        self.first.pop.ready.next = self.work.val().valid;
+        self.alu.left_task.next = self.work.val();
+        self.alu.left.next = self.first.pop.data.val();
+        self.alu.right_task.next = self.work.val();
+        self.alu.right.next = self.payloads.data.val().data;
+
+        self.waiting.push.valid.next = self.alu.result_task.val().valid;
+        self.waiting.push.data.next.data = self.alu.result.val();
+        self.waiting.push.data.next.last = self.alu.result_task.val().last;
+        BeatSource::<W>::link(&mut self.results, &mut self.waiting.pop);
+        self.room.spend.next = self.work.val().valid;
+        self.room.refund.next = self.waiting.pop.valid.val() && self.results.ready.val();
+        self.working.next =
+            self.first.push.valid.val() || self.alu.busy.val() || self.room.refund.val();
+    }
+}

@@ -1,0 +1,184 @@
+use super::Outcome;
+use super::combiner::Combiner;
+use crate::cells::{BeatSource, Rings, Sink, Source, bundle, constant};
+use crate::link::{Deframer, Flit};
+use crate::records::{Address, CollectiveHeader, Cookie, PacketKind, Raw};
+use matchwire_spec::{Channel, Preset};
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+use smart_default::SmartDefault;
+
+bundle! {
+    /// What is to become of the result of one contribution.
+    struct Awaited {
+        address: Address,
+        cookie: Cookie,
+        discards: bool,
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, LogicState)]
+enum Stage {
+    Idle,
+    /// Reads what awaits the result that has come.
+    Recall,
+    Offer,
+}
+
+/// Watches the packets that commands send. It notes where the result of each contribution is to
+/// go, and turns operands aside to the card's ALU.
+#[derive(LogicBlock, SmartDefault)]
+pub struct Reducer<const W: usize> {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    pub flits: Sink<Flit<W>>,
+    pub onward: Source<Flit<W>>,
+    /// The headers that come by the `Collective` channel.
+    pub results: Sink<Raw>,
+    pub outcomes: Source<Outcome>,
+    /// The payloads of outcomes that are `on_card`.
+    pub combined: BeatSource<W>,
+    pub working: Signal<Out, Bit>,
+
+    /// Sees every packet of the `Collective` channel.
+    deframer: Deframer<W>,
+    combiner: Combiner<W>,
+    #[default(Rings::new(Preset::of_width(W).trees(), Preset::of_width(W).tree_window()))]
+    windows: Rings,
+    awaited: RAM<Awaited, 7>,
+    mid_packet: DFF<Bit>,
+    /// Of the packet in the deframer. Operands come in pairs.
+    is_operand: DFF<Bit>,
+    is_first_operand: DFF<Bit>,
+    stage: DFF<Stage>,
+    outcome: DFF<Outcome>,
+
+    data: Signal<Local, Bits<W>>,
+    opening: Signal<Local, CollectiveHeader>,
+    sent: Signal<Local, CollectiveHeader>,
+    result: Signal<Local, CollectiveHeader>,
+    watched: Signal<Local, Bit>,
+    stays: Signal<Local, Bit>,
+    held: Signal<Local, Bit>,
+    tree: Signal<Local, Bits<3>>,
+    is_awaited: Signal<Local, Bit>,
+    has_outcome: Signal<Local, Bit>,
+    #[default(constant(Channel::Collective as usize))]
+    collective: Constant<Bits<2>>,
+}
+
+impl<const W: usize> Logic for Reducer<W> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, mid_packet, is_operand, is_first_operand, stage, outcome);
+        clock!(self, clock, deframer, combiner, windows);
+        self.deframer.reset.next = self.reset.val();
+        self.combiner.reset.next = self.reset.val();
+        self.windows.reset.next = self.reset.val();
+
+        // On the way out.
+        self.data.next = self.flits.data.val().data;
+        self.opening.next = bit_cast::<256, 32>(self.data.val().get_bits::<32>(0)).into();
+        self.tree.next = bit_cast::<3, 7>(self.opening.val().tree);
+        self.watched.next = self.flits.data.val().channel == self.collective.val();
+        self.stays.next = self.watched.val() && self.is_operand.q.val();
+        self.held.next = false;
+        if self.watched.val() && !self.mid_packet.q.val() {
+            self.stays.next = self.opening.val().kind == PacketKind::Operand;
+            self.held.next =
+                !self.stays.val() && self.windows.full.val().get_bit(self.tree.val().index());
+        }
+        self.held.next =
+            self.held.val() || (self.watched.val() && !self.deframer.packets.ready.val());
+        self.onward.valid.next = self.flits.valid.val() && !self.stays.val() && !self.held.val();
+        self.onward.data.next = self.flits.data.val();
+        self.flits.ready.next = (self.stays.val() || self.onward.ready.val()) && !self.held.val();
+        self.deframer.packets.valid.next =
+            self.flits.valid.val() && self.flits.ready.val() && self.watched.val();
+        self.deframer.packets.data.next.data = self.data.val();
+        self.deframer.packets.data.next.last = self.flits.data.val().last;
+        if self.deframer.packets.valid.val() {
+            self.mid_packet.d.next = !self.flits.data.val().last;
+            if !self.mid_packet.q.val() {
+                self.is_operand.d.next = self.stays.val();
+                self.is_first_operand.d.next = self.stays.val() && !self.is_first_operand.q.val();
+            }
+        }
+
+        self.sent.next = self.deframer.header.data.val().into();
+        self.windows.pushed.next = bit_cast::<3, 7>(self.sent.val().tree);
+        self.windows.push.next = self.deframer.header.valid.val() && !self.is_operand.q.val();
+        self.awaited.write_clock.next = self.clock.val();
+        self.awaited.write_enable.next = self.windows.push.val();
+        self.awaited.write_address.next = self.windows.tail.val();
+        self.awaited.write_data.next.address = self.sent.val().position;
+        self.awaited.write_data.next.cookie = self.sent.val().cookie;
+        self.awaited.write_data.next.discards = self.sent.val().discards;
+
+        self.combiner.payloads.valid.next =
+            self.deframer.payload.valid.val() && self.is_operand.q.val();
+        self.combiner.payloads.data.next = self.deframer.payload.data.val();
+        self.deframer.payload.ready.next =
+            self.combiner.payloads.ready.val() || !self.is_operand.q.val();
+        self.combiner.is_second.next = !self.is_first_operand.q.val();
+        self.combiner.operation.next = self.sent.val().operation;
+        self.combiner.element.next = self.sent.val().element;
+        BeatSource::<W>::link(&mut self.combined, &mut self.combiner.results);
+
+        // On the way back.
+        self.result.next = self.results.data.val().into();
+        self.windows.popped.next = bit_cast::<3, 7>(self.result.val().tree);
+        self.is_awaited.next =
+            self.windows.occupied.val().get_bit(self.windows.popped.val().index());
+        self.windows.pop.next = (self.stage.q.val() == Stage::Recall) && self.is_awaited.val();
+        self.awaited.read_clock.next = self.clock.val();
+        self.awaited.read_address.next = self.windows.head.val();
+        self.results.ready.next = self.stage.q.val() == Stage::Recall;
+        self.outcomes.valid.next = self.stage.q.val() == Stage::Offer;
+        self.outcomes.data.next = self.outcome.q.val();
+        self.has_outcome.next = self.is_operand.q.val() && !self.is_first_operand.q.val();
+        self.deframer.header.ready.next = !self.has_outcome.val();
+        match self.stage.q.val() {
+            Stage::Idle => {
+                if self.results.valid.val() {
+                    self.stage.d.next = Stage::Recall;
+                } else if self.deframer.header.valid.val() && self.has_outcome.val() {
+                    self.deframer.header.ready.next = true;
+                    self.outcome.d.next.address = self.sent.val().position;
+                    self.outcome.d.next.bytes = self.sent.val().bytes;
+                    self.outcome.d.next.discards = false;
+                    self.outcome.d.next.last = self.sent.val().last;
+                    self.outcome.d.next.cookie = self.sent.val().cookie;
+                    self.outcome.d.next.on_card = true;
+                    self.stage.d.next = Stage::Offer;
+                }
+            }
+            Stage::Recall => {
+                self.outcome.d.next.address = self.awaited.read_data.val().address;
+                self.outcome.d.next.bytes = self.result.val().bytes;
+                self.outcome.d.next.discards =
+                    self.awaited.read_data.val().discards || !self.is_awaited.val();
+                self.outcome.d.next.last = self.result.val().last && self.is_awaited.val();
+                self.outcome.d.next.cookie = self.awaited.read_data.val().cookie;
+                self.outcome.d.next.on_card = false;
+                self.stage.d.next = Stage::Offer;
+            }
+            Stage::Offer => {
+                if self.outcomes.ready.val() {
+                    self.stage.d.next = Stage::Idle;
+                }
+            }
+            _ => self.stage.d.next = Stage::Idle,
+        }
+        self.working.next = self.deframer.packets.valid.val()
+            || self.combiner.working.val()
+            || (self.outcomes.valid.val() && self.outcomes.ready.val());
+
+        if self.reset.val() {
+            self.mid_packet.d.next = false;
+            self.is_operand.d.next = false;
+            self.is_first_operand.d.next = false;
+            self.stage.d.next = Stage::Idle;
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! The schedules that a card runs by itself, and their counters.
+
+use matchwire_spec::describe::{Words, from_bytes};
+use matchwire_spec::{Fault, Preset, RECORD_BYTES, SCHEDULE_PAGE_BYTES, StartCommand, Trigger};
+
+/// The tag of a page's read, which no sender uses.
+pub const PAGE_TAG: u8 = 64;
+
+struct Schedule {
+    /// Of its next step.
+    address: u64,
+    /// The counters of the schedules that must end first.
+    after: u8,
+    count: u16,
+    page: Option<Vec<u8>>,
+}
+
+pub struct Schedules {
+    by_counter: Vec<Option<Schedule>>,
+    /// Whose page is on its way, and what has come of it.
+    loading: Option<(usize, Vec<u8>)>,
+}
+
+impl Schedules {
+    pub fn new(preset: Preset) -> Self {
+        Self { by_counter: (0..preset.counters()).map(|_| None).collect(), loading: None }
+    }
+
+    pub fn start(&mut self, command: StartCommand) -> Result<(), Fault> {
+        let running = self.by_counter.iter().rfold(0, |mask, s| mask << 1 | u8::from(s.is_some()));
+        let place = self.by_counter.get_mut(usize::from(command.counter));
+        let place = place.filter(|place| place.is_none()).ok_or(Fault::BadCommand)?;
+        let address = command.address & !(SCHEDULE_PAGE_BYTES as u64 - 1);
+        *place = Some(Schedule { address, after: command.after & running, count: 0, page: None });
+        Ok(())
+    }
+
+    pub fn count(&mut self, counter: usize) {
+        if let Some(Some(schedule)) = self.by_counter.get_mut(counter) {
+            schedule.count = schedule.count.wrapping_add(1);
+        }
+    }
+
+    /// A schedule that needs its next page, and the address of that.
+    pub fn hungry(&self) -> Option<(usize, u64)> {
+        let mut hungry = self.begun().filter(|(_, schedule)| schedule.page.is_none());
+        hungry.next().filter(|_| self.loading.is_none()).map(|(n, schedule)| (n, schedule.address))
+    }
+
+    pub fn await_page(&mut self, counter: usize) {
+        self.loading = Some((counter, Vec::new()));
+    }
+
+    pub fn take_page(&mut self, part: &[u8], last: bool) {
+        self.loading.iter_mut().for_each(|(_, page)| page.extend(part));
+        if let Some((counter, mut page)) = self.loading.take_if(|_| last) {
+            page.resize(SCHEDULE_PAGE_BYTES, 0);
+            self.by_counter[counter].iter_mut().for_each(|owner| owner.page = Some(page.clone()));
+        }
+    }
+
+    /// A step that is due, and its schedule.
+    pub fn due(&self) -> Option<(usize, Words)> {
+        self.begun().find_map(|(counter, schedule)| {
+            let place = schedule.address as usize % SCHEDULE_PAGE_BYTES / RECORD_BYTES;
+            let step = from_bytes(&schedule.page.as_ref()?.as_chunks().0[place]);
+            (schedule.count.wrapping_sub(trigger(step).threshold) < 1 << 15)
+                .then_some((counter, step))
+        })
+    }
+
+    /// Moves a schedule past this step.
+    pub fn advance(&mut self, counter: usize, step: Words) {
+        if trigger(step).last {
+            return self.end(counter);
+        }
+        if let Some(schedule) = &mut self.by_counter[counter] {
+            schedule.address += RECORD_BYTES as u64;
+            schedule.page.take_if(|_| schedule.address.is_multiple_of(SCHEDULE_PAGE_BYTES as u64));
+        }
+    }
+
+    pub fn end(&mut self, counter: usize) {
+        self.by_counter[counter] = None;
+        self.by_counter.iter_mut().flatten().for_each(|other| other.after &= !(1 << counter));
+    }
+
+    fn begun(&self) -> impl Iterator<Item = (usize, &Schedule)> {
+        let running =
+            self.by_counter.iter().enumerate().filter_map(|(n, s)| Some((n, s.as_ref()?)));
+        running.filter(|(_, schedule)| schedule.after == 0)
+    }
+}
+
+fn trigger([.., last_word]: Words) -> Trigger {
+    Trigger::decode([last_word, 0, 0, 0]).expect("it has no codes")
+}

@@ -1,0 +1,185 @@
+//! Reductions, the switches' trees, and schedules that the card runs by itself.
+
+use super::receives::post_command;
+use super::{Endpoint, send_command, words};
+use crate::{Address, Bus, Cookie, Destination, Error, Payload, SendPath, Span, Wanted, Work};
+use matchwire_spec::describe::Words;
+use matchwire_spec::{
+    COUNTER_COOKIES, Element, Entry, MAX_PAYLOAD_BYTES, Opcode, Operation, Preset, RECORD_BYTES,
+    ReduceCommand, Role, SCHEDULE_PAGE_BYTES, SendCommand, StartCommand, SwitchRegister, TreeEntry,
+    Trigger,
+};
+
+const PAGE_STEPS: usize = SCHEDULE_PAGE_BYTES / RECORD_BYTES;
+
+/// A reduction through one of the switches' trees. All members give the same but for `result`.
+/// With no bytes it is a barrier, and if one member alone has a vector it is a broadcast.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Reduction {
+    pub tree: u8,
+    pub operation: Operation,
+    pub element: Element,
+    pub bytes: usize,
+    /// Where this member wants the result, if it does.
+    pub result: Option<Address>,
+}
+
+/// What a step of a schedule can do.
+#[derive(Clone, Copy, Debug)]
+pub enum Action {
+    Offer(Destination, Span),
+    /// Its message must come by rendezvous.
+    Post(Wanted, Span),
+    /// With this member's vector, if it has one.
+    Reduce(Reduction, Option<Address>),
+    /// The card's ALU combines one vector into another of the same size.
+    Combine {
+        operation: Operation,
+        element: Element,
+        from: Span,
+        into: Address,
+    },
+}
+
+/// Some steps of a schedule, as the card reads them.
+#[derive(Clone, Copy)]
+#[repr(C, align(512))]
+pub struct Page(pub [Words; PAGE_STEPS]);
+const _: () = assert!(align_of::<Page>() == SCHEDULE_PAGE_BYTES);
+
+impl<B: Bus> Endpoint<B> {
+    pub fn preset(&self) -> Preset {
+        self.grant.preset
+    }
+
+    /// Claims or frees an entry in the switch with this address, which must lie above the card.
+    /// Completes as done or refused.
+    pub fn store_tree(
+        &mut self,
+        switch: u16,
+        entry: TreeEntry,
+        cookie: Cookie,
+    ) -> Result<(), Error> {
+        let source = SwitchRegister::Tree as u16;
+        let to = Destination { node: switch, context: 0, source, tag: cookie.0 };
+        let length = entry.encode()[0] as u32;
+        let command = SendCommand { length, ..send_command(Opcode::Credit, to, cookie) };
+        self.issue(self.paths.for_record(), command.encode(), &[])
+    }
+
+    /// Joins a reduction. Later requests wait while more than a window of it lacks its results.
+    pub fn reduce(
+        &mut self,
+        reduction: Reduction,
+        vector: Option<Payload>,
+        cookie: Cookie,
+    ) -> Result<(), Error> {
+        let command =
+            self.reduce_command(reduction, vector.map(|vector| vector.address), cookie)?;
+        let path = self.paths.for_payload(reduction.bytes);
+        match vector.filter(|_| path != SendPath::Dma && reduction.bytes <= MAX_PAYLOAD_BYTES) {
+            Some(Payload { bytes, .. }) => {
+                let (opcode, words) = (Opcode::ReduceInline, words(bytes));
+                self.issue(path, ReduceCommand { opcode, words, ..command }.encode(), bytes)
+            }
+            None => self.issue(self.paths.for_record(), command.encode(), &[]),
+        }
+    }
+
+    /// Has the card's ALU combine one vector into another of the same size.
+    pub fn combine(
+        &mut self,
+        (operation, element): (Operation, Element),
+        from: Span,
+        into: Address,
+        cookie: Cookie,
+    ) -> Result<(), Error> {
+        let record = self.record(Action::Combine { operation, element, from, into }, cookie)?;
+        self.issue(self.paths.for_record(), record, &[])
+    }
+
+    /// Writes out a schedule for one of the card's counters. Each action starts once so many of
+    /// those before it are complete, and `cookie` completes after them all.
+    pub fn lay_out(
+        &self,
+        actions: impl IntoIterator<Item = (usize, Action)>,
+        counter: u8,
+        cookie: Cookie,
+    ) -> Result<Vec<Page>, Error> {
+        let triggered = |mut record: Words, threshold: usize, last| {
+            record[3] |= Trigger { command: 0, threshold: threshold as u16, last }.encode()[0];
+            record
+        };
+        let counted = Cookie(COUNTER_COOKIES + u32::from(counter));
+        let mut steps = Vec::new();
+        for (threshold, action) in actions {
+            steps.push(triggered(self.record(action, counted)?, threshold, false));
+        }
+        // Combining nothing is the least that gives an event.
+        let notice =
+            ReduceCommand { opcode: Opcode::Combine, cookie: cookie.0, ..Default::default() };
+        steps.push(triggered(notice.encode(), steps.len(), true));
+        steps.resize(steps.len().next_multiple_of(PAGE_STEPS), Words::default());
+        Ok(steps.as_chunks().0.iter().copied().map(Page).collect())
+    }
+
+    /// Starts the schedule in these pages, once those with the counters in `after` have ended. The
+    /// pages and the counter belong to the card until the schedule's completion.
+    pub fn start(&mut self, pages: Span, counter: u8, after: u8) -> Result<(), Error> {
+        let (opcode, words, (address, _)) = (Opcode::Start, words(&[]), self.checked(pages)?);
+        let command = StartCommand { opcode, words, counter, after, address, ..Default::default() };
+        self.bus.note(Work::Copy(pages.bytes));
+        // The card must find the pages written.
+        self.bus.fence();
+        self.issue(self.paths.for_record(), command.encode(), &[])
+    }
+
+    fn record(&self, action: Action, cookie: Cookie) -> Result<Words, Error> {
+        Ok(match action {
+            Action::Offer(to, payload) => {
+                let (address, length) = self.checked(payload)?;
+                SendCommand { address, length, ..send_command(Opcode::Offer, to, cookie) }.encode()
+            }
+            Action::Post(wanted, buffer) => {
+                let (address, length) = self.checked(buffer)?;
+                let search =
+                    Entry { address, length, cookie: cookie.0, ..wanted.search(Role::Receive) };
+                post_command(search).encode()
+            }
+            Action::Reduce(reduction, vector) => {
+                self.reduce_command(reduction, vector, cookie)?.encode()
+            }
+            Action::Combine { operation, element, from: Span { address, bytes }, into } => {
+                let reduction =
+                    Reduction { tree: 0, operation, element, bytes, result: Some(into) };
+                let command = self.reduce_command(reduction, Some(address), cookie)?;
+                ReduceCommand { opcode: Opcode::Combine, ..command }.encode()
+            }
+        })
+    }
+
+    fn reduce_command(
+        &self,
+        Reduction { tree, operation, element, bytes, result }: Reduction,
+        vector: Option<Address>,
+        Cookie(cookie): Cookie,
+    ) -> Result<ReduceCommand, Error> {
+        let checked = |address: Option<Address>| {
+            address.map_or(Ok(0), |address| Ok(self.checked(Span { address, bytes })?.0))
+        };
+        Ok(ReduceCommand {
+            opcode: Opcode::Reduce,
+            words: words(&[]),
+            tree,
+            operation,
+            element,
+            discards: result.is_none(),
+            abstains: vector.is_none(),
+            reserved: 0,
+            result: checked(result)?,
+            length: u32::try_from(bytes).map_err(|_| Error::TooLong(bytes))?,
+            address: checked(vector)?,
+            cookie,
+        })
+    }
+}
