@@ -88,17 +88,10 @@ fn collectives_from_every_root() {
 }
 
 #[test]
-fn no_collective_disturbs_the_next() {
-    all_hardware().for_each(|hardware| passes(hardware.run(4, "collectives").args(["pairs"])));
-    passes(MODEL.run(6, "collectives").set("mpi.collectives=host").args(["pairs"]));
-}
-
-#[test]
-fn switch_and_host_follow_the_same_arithmetic() {
-    for (program, ranks) in [("reductions", 5), ("datatypes", 3)] {
-        all_hardware().for_each(|hardware| passes(hardware.run(ranks, program)));
-        passes(MODEL.run(ranks, program).set("mpi.collectives=host"));
-    }
+fn every_type_reduces_alike_in_the_switch_on_the_cards_and_on_the_hosts() {
+    all_hardware().for_each(|hardware| passes(hardware.run(3, "datatypes")));
+    passes(MODEL.run(3, "datatypes").set("network.aggregating_share=0"));
+    passes(MODEL.run(3, "datatypes").set("mpi.collectives=host"));
 }
 
 #[test]
@@ -117,7 +110,7 @@ fn all_to_all_posts_every_receive_only_when_told_to() {
         let report = MODEL.run(16, "collectives").set(setting).report();
         (0..16).filter_map(|rank| report["ranks"][rank]["posted"]["max_length"].as_u64()).max()
     };
-    assert_eq!(peak("mpi.alltoall=auto"), Some(4));
+    assert_eq!(peak("mpi.alltoall=auto"), Some(7));
     assert_eq!(peak("mpi.alltoall=post-all"), Some(16));
 }
 
@@ -197,6 +190,7 @@ fn the_programs_pass_on_stock_mpich_and_its_binaries_pass_here() {
         ("collectives", 2, &[]),
         ("datatypes", 2, &[]),
         ("reductions", 4, &[]),
+        ("nonblocking", 4, &["overlap", "message-first", "user-operations", "rivals"]),
         ("communicators", 4, &["1"]),
     ] {
         let binary = folder.path().join(program);

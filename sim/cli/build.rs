@@ -18,13 +18,14 @@ const LIBRARY_SOURCES: [&str; 8] = [
     "sim/fabric",
     "sim/rank",
 ];
-const PROGRAMS: [(&str, &str); 6] = [
+const PROGRAMS: [(&str, &str); 7] = [
     ("demo", "examples/demo.c"),
     ("pingpong", "sim/cli/bench/pingpong.c"),
     ("deep_queues", "sim/cli/bench/deep_queues.c"),
     ("queue_depth", "sim/cli/bench/queue_depth.c"),
     ("bursts", "sim/cli/bench/bursts.c"),
     ("overlap", "sim/cli/bench/overlap.c"),
+    ("collectives", "sim/cli/bench/collectives.c"),
 ];
 
 fn main() {

@@ -164,6 +164,7 @@ fn setup(settings: &Settings, ranks: usize) -> Setup {
         size: ranks as u16,
         radix: settings.integer("network.radix") as u16,
         oversubscription: settings.integer("network.oversubscription") as u16,
+        aggregating_share: settings.real("network.aggregating_share"),
         match_entries: settings.integer("nic.match_entries") as u32,
         sequence_numbers: settings.integer("nic.sequence_numbers") as u32,
         unexpected_bytes: settings.integer("mpi.unexpected_bytes"),

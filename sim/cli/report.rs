@@ -120,7 +120,12 @@ impl Report {
             cycles: outcome.end.0.div_ceil(Time::cycle(preset).0),
             simulated_seconds: outcome.end.seconds(),
             wall_seconds: wall.as_secs_f64(),
-            ranks: outcome.ranks.iter().zip(&links).map(|(rank, link)| Rank::new(rank, link, &cluster.settings)).collect(),
+            ranks: outcome
+                .ranks
+                .iter()
+                .zip(&links)
+                .map(|(rank, link)| Rank::new(rank, link, &cluster.settings))
+                .collect(),
             links,
         }
     }

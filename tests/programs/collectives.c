@@ -1,9 +1,19 @@
-/* Every collective from every root, in place and not; or, with the argument "pairs", each
+/* Usage: collectives [blocking|nonblocking|pairs]...
+ * Every collective from several roots, in place and not, by either kind of call; or each
  * collective followed at once by each other. */
 
 #include "check.h"
 
-enum { MOST_RANKS = 16, GAP = 3 };
+/* A long vector is more than a tree's window, and is taken in parts by the hosts. */
+enum { MOST_RANKS = 128, MOST_ROOTS = 5, GAP = 3, LONG_COUNT = 9001 };
+enum { OVER_EAGER_COUNT = EAGER_LIMIT / sizeof(int) + 1 };
+
+static int nonblocking;
+static MPI_Request request;
+
+#define EITHER(blocking_call, nonblocking_call, ...)                                               \
+    (nonblocking ? (nonblocking_call(__VA_ARGS__, &request), MPI_Wait(&request, MPI_STATUS_IGNORE)) \
+                 : blocking_call(__VA_ARGS__))
 
 /* One call: integers per rank, and a seed that makes its data unlike any other call's. */
 typedef struct {
@@ -20,7 +30,7 @@ static int count_between(Call call, int a, int b) {
 }
 
 static int datum(Call call, int from, int to, int index) {
-    return call.seed * 7919 + from * 1000003 + to * 10007 + index;
+    return call.seed * 7919 + from * 100003 + to * 10007 + index;
 }
 
 static void put(Call call, int *block, int count, int from, int to) {
@@ -56,14 +66,14 @@ static void barrier(Call call) {
     double before = MPI_Wtime();
     MPI_Bcast(&before, 1, MPI_DOUBLE, call.root, WORLD);
     if (rank == call.root) usleep(20);
-    MPI_Barrier(WORLD);
+    EITHER(MPI_Barrier, MPI_Ibarrier, WORLD);
     if (OUR_POLICY) CHECK(MPI_Wtime() - before >= 20e-6);
 }
 
 static void bcast(Call call) {
     int *data = guarded(call.count * sizeof(int));
     if (rank == call.root) put(call, data, call.count, rank, 0);
-    MPI_Bcast(data, call.count, MPI_INT, call.root, WORLD);
+    EITHER(MPI_Bcast, MPI_Ibcast, data, call.count, MPI_INT, call.root, WORLD);
     take(call, data, call.count, call.root, 0);
     release(data, 0);
 }
@@ -76,10 +86,10 @@ static void sum(Call call, int everyone) {
     put(call, own, call.count, rank, 0);
     if (in_place) put(call, result, call.count, rank, 0);
     if (everyone)
-        MPI_Allreduce(from, result, call.count, MPI_INT, MPI_SUM, WORLD);
+        EITHER(MPI_Allreduce, MPI_Iallreduce, from, result, call.count, MPI_INT, MPI_SUM, WORLD);
     else
-        MPI_Reduce(from, gets_result ? result : NULL, call.count, MPI_INT, MPI_SUM, call.root,
-                   WORLD);
+        EITHER(MPI_Reduce, MPI_Ireduce, from, gets_result ? result : NULL, call.count, MPI_INT,
+               MPI_SUM, call.root, WORLD);
     for (int i = 0; gets_result && i < call.count; i++) {
         for (int peer = 0; peer < size; peer++) result[i] -= datum(call, peer, 0, i);
         CHECK(result[i] == 0);
@@ -102,7 +112,7 @@ static void collect(Call call, int everyone) {
     if (everyone && call.varying)
         MPI_Allgatherv(from, count, MPI_INT, into, all.counts, all.starts, MPI_INT, WORLD);
     else if (everyone)
-        MPI_Allgather(from, count, MPI_INT, into, count, MPI_INT, WORLD);
+        EITHER(MPI_Allgather, MPI_Iallgather, from, count, MPI_INT, into, count, MPI_INT, WORLD);
     else if (call.varying)
         MPI_Gatherv(from, count, MPI_INT, into, all.counts, all.starts, MPI_INT, call.root, WORLD);
     else
@@ -143,7 +153,8 @@ static void alltoall(Call call) {
         MPI_Alltoallv(from, out.counts, out.starts, MPI_INT, in.memory, in.counts, in.starts,
                       MPI_INT, WORLD);
     else
-        MPI_Alltoall(from, call.count, MPI_INT, in.memory, call.count, MPI_INT, WORLD);
+        EITHER(MPI_Alltoall, MPI_Ialltoall, from, call.count, MPI_INT, in.memory, call.count,
+               MPI_INT, WORLD);
     for (int peer = 0; peer < size; peer++)
         take(call, block(&in, peer), in.counts[peer], peer, rank);
     release(out.memory, out.total * sizeof(int));
@@ -156,12 +167,16 @@ static int calls;
 
 static void each_alone(void) {
     for (int i = 0; i < LENGTH(collectives); i++) {
-        for (int variant = 0; variant < 4 || variant < 2 * size; variant++) {
-            int root = variant / 2 % size, in_place = variant % 2, varying = variant / 2 % 2;
+        int is_vector = i < 4, roots = size < MOST_ROOTS ? size : is_vector ? MOST_ROOTS : 2;
+        for (int variant = 0; variant < 4 || variant < 2 * roots; variant++) {
+            int root = variant / 2 * (size < MOST_ROOTS ? 1 : size / 3 + 1) % size;
+            int in_place = variant % 2, varying = variant / 2 % 2;
             collectives[i]((Call){5, root, in_place, varying, calls++});
         }
         collectives[i]((Call){0, 0, 0, 0, calls++});
-        collectives[i]((Call){EAGER_LIMIT / sizeof(int) + 1, size - 1, 1, i % 2, calls++});
+        if (is_vector || size <= 40)
+            collectives[i]((Call){OVER_EAGER_COUNT, size - 1, 1, !nonblocking, calls++});
+        if (is_vector) collectives[i]((Call){LONG_COUNT, size / 2 & ~1, 0, 0, calls++});
     }
 }
 
@@ -177,9 +192,13 @@ static void large_then_small(void) {
 
 int main(int argc, char **argv) {
     start();
-    if (argc == 2 && strcmp(argv[1], "pairs") == 0)
-        large_then_small();
-    else
-        each_alone();
+    if (argc == 1) each_alone();
+    for (int arg = 1; arg < argc; arg++) {
+        nonblocking = strcmp(argv[arg], "nonblocking") == 0;
+        if (strcmp(argv[arg], "pairs") == 0)
+            large_then_small();
+        else
+            each_alone();
+    }
     return finish();
 }

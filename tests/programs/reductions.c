@@ -1,4 +1,5 @@
-/* The corners of arithmetic in reductions, on four ranks or more. */
+/* Usage: reductions [CORNER]
+ * One or all of the corners of reductions, on four ranks or more. */
 
 #include "check.h"
 #include <float.h>
@@ -21,6 +22,23 @@ static int same_everywhere(const void *value, int bytes, MPI_Comm comm) {
     memcpy(copy, value, bytes);
     MPI_Bcast(copy, bytes, MPI_BYTE, 0, comm);
     return memcmp(copy, value, bytes) == 0;
+}
+
+static void in_place_at_any_root(MPI_Comm four) {
+    for (int count = 1; count <= 1500; count *= 1500) {
+        for (int root = 0; root <= 4; root++) {
+            int *values = guarded(count * sizeof(int)), gets_result = root == 4 || root == rank;
+            for (int i = 0; i < count; i++) values[i] = rank + 1;
+            if (root == 4)
+                allreduce(values, count, MPI_INT, MPI_SUM, four);
+            else if (root == rank)
+                MPI_Reduce(MPI_IN_PLACE, values, count, MPI_INT, MPI_SUM, root, four);
+            else
+                MPI_Reduce(values, NULL, count, MPI_INT, MPI_SUM, root, four);
+            for (int i = 0; i < count; i++) CHECK(values[i] == (gets_result ? 10 : rank + 1));
+            release(values, count * sizeof(int));
+        }
+    }
 }
 
 static void fewer_elements_than_ranks(void) {
@@ -111,21 +129,30 @@ static void sums_wrap(void) {
 TIES(ties_of_shorts, short, MPI_SHORT_INT)
 TIES(ties_of_doubles, double, MPI_DOUBLE_INT)
 
-int main(void) {
+static const char *chosen;
+static int ran;
+
+static int wanted(const char *corner) {
+    int is_wanted = !chosen || strcmp(chosen, corner) == 0;
+    ran += is_wanted;
+    return is_wanted;
+}
+
+int main(int argc, char **argv) {
     start();
     CHECK(size >= 4);
-    fewer_elements_than_ranks();
-    special_floats();
-    special_doubles();
-    special_long_doubles();
-    if (!OLD_MPICH) unsigned_types_compare_without_sign();
-    sums_wrap();
-    MPI_Comm four = first(4);
-    if (rank < 4) {
-        a_sum_ignores_the_order_of_arrival(four);
-        ties_of_shorts(four);
-        ties_of_doubles(four);
+    chosen = argc > 1 ? argv[1] : NULL;
+    if (wanted("few-elements")) fewer_elements_than_ranks();
+    if (wanted("special-values")) special_floats(), special_doubles(), special_long_doubles();
+    if (wanted("integers")) {
+        if (!OLD_MPICH) unsigned_types_compare_without_sign();
+        sums_wrap();
     }
+    MPI_Comm four = first(4);
+    if (wanted("in-place") && rank < 4 && !OLD_MPICH) in_place_at_any_root(four);
+    if (wanted("orders") && rank < 4) a_sum_ignores_the_order_of_arrival(four);
+    if (wanted("ties") && rank < 4) ties_of_shorts(four), ties_of_doubles(four);
     MPI_Comm_free(&four);
+    CHECK(ran > 0);
     return finish();
 }

@@ -33,6 +33,7 @@ pub struct Setup {
     pub size: u16,
     pub radix: u16,
     pub oversubscription: u16,
+    pub aggregating_share: f64,
     pub match_entries: u32,
     pub sequence_numbers: u32,
     pub eager_limit: u32,

@@ -1,5 +1,6 @@
 //! `matchwire bench`: MPI programs of ours, run at many points and laid out as a table.
 
+mod collectives;
 mod matching;
 mod offload;
 mod pingpong;
@@ -31,6 +32,8 @@ pub enum Benchmark {
     MessageRate,
     /// How much of a transfer computation hides, beside the baselines
     Overlap,
+    /// Collectives by rank count and size: in the switches, on the cards and on the hosts
+    Collectives,
 }
 
 pub fn bench(BenchArguments { name, json, cluster }: BenchArguments) -> Result<(), Failure> {
@@ -44,6 +47,7 @@ pub fn bench(BenchArguments { name, json, cluster }: BenchArguments) -> Result<(
         Benchmark::UnexpectedBandwidth => offload::unexpected_bandwidth(&mut cluster)?,
         Benchmark::MessageRate => offload::message_rate(&mut cluster)?,
         Benchmark::Overlap => offload::overlap(&mut cluster)?,
+        Benchmark::Collectives => collectives::collectives(&mut cluster)?,
     };
     let (name, about) = describe(&benchmark);
     let (backend, preset) = (describe(&cluster.backend).0, cluster.settings.preset.name());
@@ -86,10 +90,19 @@ fn measure<const N: usize>(
     program: &str,
     arguments: impl IntoIterator<Item = String>,
 ) -> Result<(Vec<[f64; N]>, Outcome), Failure> {
+    measure_on(cluster, 2, program, arguments)
+}
+
+fn measure_on<const N: usize>(
+    cluster: &mut Cluster,
+    ranks: usize,
+    program: &str,
+    arguments: impl IntoIterator<Item = String>,
+) -> Result<(Vec<[f64; N]>, Outcome), Failure> {
     let lost = |error| Failure::internal(format!("cannot capture a benchmark's output: {error}"));
     let mut capture = tempfile::tempfile_in(cluster.carried.folder()).map_err(lost)?;
     let outcome = cluster.run(Task {
-        ranks: 2,
+        ranks,
         program: cluster.carried.program(program),
         arguments: arguments.into_iter().map(Into::into).collect(),
         stdout: Some(capture.try_clone().map_err(lost)?),

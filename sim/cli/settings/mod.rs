@@ -10,7 +10,7 @@ use matchwire_engine::Failure;
 use matchwire_fabric::Time;
 use matchwire_spec::Preset;
 use serde_json::{Map, Value};
-use table::{FIXED, table};
+use table::table;
 
 #[derive(Clone)]
 pub struct Settings {
@@ -42,14 +42,9 @@ impl Settings {
     pub fn set(&mut self, key: &str, text: &str) -> Result<(), String> {
         let key = key.trim().to_lowercase();
         let text = text.trim().trim_matches(['"', '\'']).to_lowercase();
-        if let Some((_, only, lacking)) = FIXED.iter().find(|(fixed, ..)| *fixed == key) {
-            let refusal =
-                format!("{key} can only be {only}: matchwire does not simulate {lacking}");
-            return if text.parse() == Ok(*only) { Ok(()) } else { Err(refusal) };
-        }
         let table = table(self.preset);
         let Some(setting) = table.iter().find(|setting| setting.key == key) else {
-            let keys = table.iter().map(|setting| setting.key).chain(FIXED.map(|(key, ..)| key));
+            let keys = table.iter().map(|setting| setting.key);
             return Err(format!(
                 "there is no setting `{key}`; did you mean `{}`? `matchwire config` lists them all",
                 nearest(&key, keys)

@@ -12,10 +12,6 @@ pub struct Setting {
     pub meaning: &'static str,
 }
 
-/// Settings of features that matchwire lacks: key, the only value it takes, and what is lacking.
-pub const FIXED: [(&str, f64, &str); 1] =
-    [("network.aggregating_share", 1.0, "switches that cannot aggregate")];
-
 const UP_TO_A_MILLISECOND: Range = Real(0.0, 1e6);
 
 pub fn table(preset: Preset) -> Vec<Setting> {
@@ -71,7 +67,7 @@ pub fn table(preset: Preset) -> Vec<Setting> {
         choice(
             "mpi.collectives",
             &["network", "host"],
-            "Whether collectives use the switch, or point-to-point messages only.",
+            "Whether collectives use the switches and cards, or point-to-point messages only.",
         ),
         choice(
             "mpi.alltoall",
@@ -146,6 +142,13 @@ pub fn table(preset: Preset) -> Vec<Setting> {
             Integer(1, SWITCH_PORTS as i64 - 1),
             "",
             "Nodes on a leaf switch for each of its uplinks; 1 gives a full tree.",
+        ),
+        setting(
+            "network.aggregating_share",
+            &1,
+            Real(0.0, 1.0),
+            "",
+            "Share of the switches that can aggregate. A card stands in for each of the others.",
         ),
         setting(
             "network.drop_rate",

@@ -103,6 +103,7 @@ fn job(setup: &Setup) -> Job {
         unexpected_bytes: setup.unexpected_bytes,
         eager_limit: setup.eager_limit,
         host_collectives: setup.has(Setup::HOST_COLLECTIVES),
+        aggregating_share: setup.aggregating_share,
         alltoall_posts_all: setup.has(Setup::ALLTOALL_POSTS_ALL),
         send_path: forced_paths
             .into_iter()

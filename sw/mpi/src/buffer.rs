@@ -4,6 +4,7 @@ use crate::datatype::Datatype;
 use matchwire_driver::{Address, Payload, Span};
 use std::borrow::Cow;
 use std::marker::PhantomData;
+use std::ops::Range;
 
 /// An array of one datatype, valid for `'a`.
 #[derive(Clone, Copy)]
@@ -40,6 +41,18 @@ impl<'a> Buffer<'a> {
             datatype: self.datatype,
             memory: PhantomData,
         }
+    }
+
+    /// Some of the elements.
+    pub fn part(self, elements: Range<usize>) -> Self {
+        assert!(elements.end <= self.count, "a part lies within its buffer");
+        let address = self.address + elements.start * self.datatype.extent();
+        Self { address, count: elements.len(), ..self }
+    }
+
+    /// The memory as bytes, padding included.
+    pub fn image(self) -> Self {
+        Self { count: self.span().bytes, datatype: Datatype::BYTES, ..self }
     }
 
     /// Bytes in a message, which leaves out padding.

@@ -1,8 +1,11 @@
 //! Communicators, and the context ids that keep their messages apart.
 
+use crate::collective::Trees;
+use matchwire_driver::Cookie;
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
 /// Communicators that one rank can have at once.
 pub const IDS: usize = 2048;
@@ -21,10 +24,16 @@ pub struct Communicator {
     /// The node of each rank.
     pub nodes: Vec<u16>,
     pub rank: usize,
+    /// Without them its collectives are the hosts' work.
+    pub trees: OnceLock<Trees>,
     errors_return: AtomicBool,
 }
 
 impl Communicator {
+    fn new(id: usize, nodes: Vec<u16>, rank: usize) -> Comm {
+        Arc::new(Self { id, nodes, rank, trees: OnceLock::new(), errors_return: false.into() })
+    }
+
     pub fn size(&self) -> usize {
         self.nodes.len()
     }
@@ -34,9 +43,9 @@ impl Communicator {
         2 * self.id as u16 + u16::from(collective)
     }
 
-    /// The nodes as a mask of switch ports.
-    pub fn members(&self) -> u16 {
-        self.nodes.iter().fold(0, |mask, node| mask | 1 << node)
+    /// The nodes, whatever their order.
+    pub fn members(&self) -> BTreeSet<u16> {
+        self.nodes.iter().copied().collect()
     }
 
     /// The error handler is `MPI_ERRORS_RETURN`.
@@ -62,6 +71,8 @@ impl fmt::Display for Communicator {
 /// This rank's communicators, by id.
 pub struct Communicators {
     pub world: Comm,
+    /// Freed ones whose trees may not be free yet, each with the request that will say so.
+    pub retiring: Vec<(Comm, Cookie)>,
     /// Those to which the program has a handle.
     named: Vec<Option<Comm>>,
     alive: Vec<Weak<Communicator>>,
@@ -69,14 +80,10 @@ pub struct Communicators {
 
 impl Communicators {
     pub fn new(node: u16, nodes: u16) -> Self {
-        let world = Arc::new(Communicator {
-            id: WORLD_ID,
-            nodes: (0..nodes).collect(),
-            rank: node.into(),
-            errors_return: false.into(),
-        });
+        let world = Communicator::new(WORLD_ID, (0..nodes).collect(), node.into());
         let mut all = Self {
             world: world.clone(),
+            retiring: Vec::new(),
             named: vec![None; IDS],
             alive: (0..IDS).map(|_| Weak::new()).collect(),
         };
@@ -86,11 +93,15 @@ impl Communicators {
     }
 
     pub fn create(&mut self, id: usize, nodes: Vec<u16>, rank: usize) -> Comm {
-        self.insert(Arc::new(Communicator { id, nodes, rank, errors_return: false.into() }))
+        self.insert(Communicator::new(id, nodes, rank))
     }
 
     pub fn get(&self, id: usize) -> Option<Comm> {
         self.named.get(id)?.clone()
+    }
+
+    pub fn named(&self) -> impl Iterator<Item = &Comm> {
+        self.named.iter().flatten()
     }
 
     pub fn free(&mut self, id: usize) {

@@ -59,6 +59,10 @@ pub struct Datatype {
 impl Datatype {
     pub const BYTES: &Self = &named("MPI_BYTE", 0x4c00_010d, Kind::Byte);
 
+    pub fn handle(&self) -> c_int {
+        self.handle as c_int
+    }
+
     pub fn from_handle(handle: c_int) -> Option<&'static Self> {
         PREDEFINED.iter().find(|datatype| datatype.handle == handle as u32)
     }

@@ -1,12 +1,13 @@
 //! A rank's state between `MPI_Init` and `MPI_Finalize`, and how it starts messages.
 
 use crate::buffer::Buffer;
+use crate::collective::Runs;
 use crate::communicator::Communicators;
 use crate::error::{STATUS_OWN_FAILURE, abort, or_abort};
+use crate::op::AnyOp;
 use crate::platform::{Job, PLATFORM, Platform, Totals};
 use crate::request::{Envelope, Peer, Request, Requests, Status};
 use matchwire_driver::{Bus, Cookie, Destination, Endpoint, SendPath, Setup, set_up};
-use matchwire_spec::SWITCH_PORTS;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -22,8 +23,9 @@ pub struct Library {
     pub requests: Requests,
     pub comms: Communicators,
     pub totals: Totals,
-    /// By node: messages of collectives sent since the last one that waited for its receive.
-    pub unpaced: [u32; SWITCH_PORTS],
+    pub runs: Runs,
+    /// By handle.
+    pub user_ops: Vec<Option<AnyOp>>,
     /// The MPI function that is running.
     pub call: &'static str,
     /// Whether that call's errors return, by the handler of the communicator that it concerns.
@@ -40,9 +42,6 @@ impl Library {
             Ok(joined) => joined,
             Err(reason) => fail(&reason),
         };
-        if usize::from(job.size) > SWITCH_PORTS {
-            fail(&format!("{} ranks are more than the switch's {SWITCH_PORTS} ports", job.size));
-        }
         let setup = Setup {
             match_entries: job.match_entries,
             sequence_numbers: job.sequence_numbers,
@@ -56,10 +55,12 @@ impl Library {
             requests: Requests::default(),
             comms: Communicators::new(job.rank, job.size),
             totals: Totals::default(),
-            unpaced: [0; SWITCH_PORTS],
+            runs: Runs::default(),
+            user_ops: Vec::new(),
             call,
             errors_return: false,
         };
+        library.plant_first_trees();
         // No packet may reach a card before it is set up.
         library.meet_all();
         library

@@ -21,6 +21,8 @@ pub struct Job {
     pub eager_limit: u32,
     /// Collectives use point-to-point messages only.
     pub host_collectives: bool,
+    /// The share of the switches whose ALUs may be used.
+    pub aggregating_share: f64,
     /// All-to-all posts every receive at once.
     pub alltoall_posts_all: bool,
     /// `None` takes the quickest for each size.

@@ -31,7 +31,7 @@ impl Library {
     pub fn wait_any(&mut self, cookies: &[Cookie]) {
         if !cookies.is_empty() && cookies.iter().all(|&cookie| self.requests.is_pending(cookie)) {
             self.announce(cookies);
-            while !cookies.contains(&self.await_completion()) {}
+            while !self.await_completion().iter().any(|done| cookies.contains(done)) {}
         }
     }
 
@@ -82,16 +82,21 @@ impl Library {
         }
     }
 
-    fn await_completion(&mut self) -> Cookie {
+    fn await_completion(&mut self) -> Vec<Cookie> {
         let completion = or_abort(self.endpoint.wait());
         self.complete(completion)
     }
 
-    fn complete(&mut self, Completion { cookie, outcome }: Completion) -> Cookie {
+    /// Returns the requests that this completes: its own, or the collectives that it ends.
+    fn complete(&mut self, Completion { cookie, outcome }: Completion) -> Vec<Cookie> {
         let request = &mut self.requests[cookie];
         let mut buffer = request.into.unwrap_or(Buffer::empty());
         let status = match outcome {
             Outcome::Done => Status::EMPTY,
+            Outcome::Refused => {
+                request.refused = true;
+                Status::EMPTY
+            }
             Outcome::Cancelled => Status { cancelled: true, ..Status::EMPTY },
             Outcome::Received(receipt) => Status::of_message(receipt, buffer.message_bytes()),
             Outcome::Parked(receipt, parked) => {
@@ -104,10 +109,13 @@ impl Library {
             buffer.unpack(&packed[..status.bytes]);
         }
         request.status = Some(status);
+        if request.is_step {
+            return self.finish_step(cookie);
+        }
         if request.abandoned {
             self.requests.remove(cookie);
         }
-        cookie
+        vec![cookie]
     }
 
     /// Tells the platform which of these requests the running call is held up by.

@@ -3,8 +3,8 @@
 use crate::buffer::Buffer;
 use crate::communicator::Comm;
 use crate::error::{Class, Result, STATUS_OWN_FAILURE, abort};
-use matchwire_driver::{Cookie, Message, Receipt, Reduction, Span, Wanted};
-use matchwire_spec::MAX_COOKIE;
+use matchwire_driver::{Cookie, Message, Receipt, Span, Wanted};
+use matchwire_spec::{Element, MAX_COOKIE, Operation};
 use std::fmt;
 use std::ops::{Index, IndexMut};
 
@@ -96,8 +96,12 @@ pub struct Request {
     pub into: Option<Buffer<'static>>,
     /// What the card uses in place of a buffer that has gaps.
     pub packed: Option<Vec<u8>>,
-    /// What it gave to the switch, and how many bytes.
-    pub reduces: Option<(Reduction, usize)>,
+    /// How a reduction in the network combines, its bytes and its root.
+    pub reduces: Option<((Operation, Element), usize, Option<usize>)>,
+    /// It is part of its communicator's oldest collective, and the program has no handle to it.
+    pub is_step: bool,
+    /// A switch has not granted the tree that it claimed.
+    pub refused: bool,
     /// `None` while it is pending.
     pub status: Option<Status>,
     /// The program has freed it, so it goes as soon as it completes.
@@ -116,6 +120,8 @@ impl Request {
             into: None,
             packed: None,
             reduces: None,
+            is_step: false,
+            refused: false,
             status: None,
             abandoned: false,
             message: None,
@@ -148,9 +154,9 @@ impl fmt::Display for Request {
             }
         }
         // Reductions that differ in any of these never meet.
-        if let Some((Reduction { operation, element, root, .. }, bytes @ 1..)) = self.reduces {
+        if let Some(((operation, element), bytes @ 1.., root)) = self.reduces {
             write!(f, "{operation:?} of {bytes} bytes as {element:?}, ")?;
-            if let Some(root) = comm.nodes.iter().position(|&node| Some(node) == root) {
+            if let Some(root) = root {
                 write!(f, "root={root}, ")?;
             }
         }

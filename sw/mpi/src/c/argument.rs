@@ -5,7 +5,7 @@ use crate::communicator::{Comm, Communicator, SELF_ID, WORLD_ID};
 use crate::datatype::Datatype;
 use crate::error::{Class, Error, Result};
 use crate::library::Library;
-use crate::op::Op;
+use crate::op::{AnyOp, Op};
 use crate::request::{Envelope, Peer};
 use matchwire_driver::Cookie;
 use matchwire_spec::MAX_TAG;
@@ -39,15 +39,6 @@ impl Arg<c_int> {
     pub fn datatype(self) -> Result<&'static Datatype> {
         Datatype::from_handle(self.value)
             .ok_or_else(|| self.refuse_handle(Class::Type, "is not a predefined datatype"))
-    }
-
-    pub fn op(self, datatype: &Datatype) -> Result<Op> {
-        match Op::ALL.get(self.value.wrapping_sub(OP_BASE) as usize) {
-            Some(&(op, _)) if op.applies_to(datatype) => Ok(op),
-            Some((_, name)) => Err(Class::Op
-                .error(format!("{}={name} does not apply to {}", self.name, datatype.name))),
-            None => Err(self.refuse_handle(Class::Op, "is not a predefined reduction")),
-        }
     }
 
     fn rank(self, comm: &Communicator, class: Class) -> Result<usize> {
@@ -114,6 +105,24 @@ impl Library {
         })?;
         self.errors_return = comm.errors_return();
         Ok(comm)
+    }
+
+    pub fn any_op(&self, handle: Arg<c_int>) -> Result<AnyOp> {
+        let place = |base: c_int| handle.value.wrapping_sub(base) as usize;
+        let predefined = Op::ALL.get(place(OP_BASE)).map(|&(op, _)| AnyOp::Predefined(op));
+        let op = predefined.or_else(|| *self.user_ops.get(place(USER_OP_BASE))?);
+        op.ok_or_else(|| handle.refuse_handle(Class::Op, "is not a reduction, or has been freed"))
+    }
+
+    pub fn op(&self, handle: Arg<c_int>, datatype: &Datatype) -> Result<AnyOp> {
+        match self.any_op(handle)? {
+            AnyOp::Predefined(op) if !op.applies_to(datatype) => {
+                let (parameter, name) = (handle.name, Op::ALL[op as usize].1);
+                Err(Class::Op
+                    .error(format!("{parameter}={name} does not apply to {}", datatype.name)))
+            }
+            op => Ok(op),
+        }
     }
 
     /// `None` for `MPI_REQUEST_NULL`.

@@ -1,46 +1,62 @@
 //! Collective communication.
 
-use super::argument::Arg;
+use super::argument::{Arg, request_handle};
 use super::pointer::{Choice, Pointer};
 use crate::buffer::Buffer;
-use crate::communicator::Communicator;
+use crate::collective::Collective;
+use crate::communicator::{Comm, Communicator};
 use crate::error::Result;
+use crate::library::Library;
 use std::ffi::c_int;
 
 functions! {
     communicating fn MPI_Barrier(mpi, comm: c_int) {
-        let comm = mpi.comm(comm)?;
-        mpi.collective(&comm, |all| all.barrier())
+        barrier(mpi, comm, None)
+    }
+
+    communicating fn MPI_Ibarrier(mpi, comm: c_int, request: Pointer<c_int>) {
+        barrier(mpi, comm, Some(request))
     }
 
     communicating fn MPI_Bcast(
         mpi, buffer: Choice, count: c_int, datatype: c_int, root: c_int, comm: c_int,
     ) {
-        let comm = mpi.comm(comm)?;
-        let (buffer, root) = (buffer.elements(count, datatype)?, root.root(&comm)?);
-        mpi.collective(&comm, |all| all.broadcast(buffer, root))
+        broadcast(mpi, (buffer, count, datatype), root, comm, None)
+    }
+
+    communicating fn MPI_Ibcast(
+        mpi, buffer: Choice, count: c_int, datatype: c_int, root: c_int, comm: c_int,
+        request: Pointer<c_int>,
+    ) {
+        broadcast(mpi, (buffer, count, datatype), root, comm, Some(request))
     }
 
     communicating fn MPI_Reduce(
         mpi, sendbuf: Choice, recvbuf: Choice, count: c_int, datatype: c_int, op: c_int,
         root: c_int, comm: c_int,
     ) {
-        let comm = mpi.comm(comm)?;
-        let (op, root) = (op.op(datatype.datatype()?)?, root.root(&comm)?);
-        let result = only_at(root, &comm, || recvbuf.elements(count, datatype).map(Some))?;
-        let result = result.unwrap_or(Buffer::empty());
-        let vector = own_block(root, &comm, sendbuf, count, datatype)?.unwrap_or(result);
-        mpi.collective(&comm, |all| all.reduce(op, vector, result, Some(root)))
+        reduce(mpi, sendbuf, (recvbuf, count, datatype), op, Some(root), comm, None)
+    }
+
+    communicating fn MPI_Ireduce(
+        mpi, sendbuf: Choice, recvbuf: Choice, count: c_int, datatype: c_int, op: c_int,
+        root: c_int, comm: c_int, request: Pointer<c_int>,
+    ) {
+        reduce(mpi, sendbuf, (recvbuf, count, datatype), op, Some(root), comm, Some(request))
     }
 
     communicating fn MPI_Allreduce(
         mpi, sendbuf: Choice, recvbuf: Choice, count: c_int, datatype: c_int, op: c_int,
         comm: c_int,
     ) {
-        let comm = mpi.comm(comm)?;
-        let (op, result) = (op.op(datatype.datatype()?)?, recvbuf.elements(count, datatype)?);
-        let vector = sendbuf.unless_in_place(|buf| buf.elements(count, datatype))?;
-        mpi.collective(&comm, |all| all.reduce(op, vector.unwrap_or(result), result, None))
+        reduce(mpi, sendbuf, (recvbuf, count, datatype), op, None, comm, None)
+    }
+
+    communicating fn MPI_Iallreduce(
+        mpi, sendbuf: Choice, recvbuf: Choice, count: c_int, datatype: c_int, op: c_int,
+        comm: c_int, request: Pointer<c_int>,
+    ) {
+        reduce(mpi, sendbuf, (recvbuf, count, datatype), op, None, comm, Some(request))
     }
 
     communicating fn MPI_Gather(
@@ -94,10 +110,15 @@ functions! {
         mpi, sendbuf: Choice, sendcount: c_int, sendtype: c_int, recvbuf: Choice, recvcount: c_int,
         recvtype: c_int, comm: c_int,
     ) {
-        let comm = mpi.comm(comm)?;
-        let own = sendbuf.unless_in_place(|buf| buf.elements(sendcount, sendtype))?;
-        let blocks = recvbuf.blocks(comm.size(), recvcount, recvtype)?;
-        mpi.collective(&comm, |all| all.allgather(own, &blocks))
+        allgather(mpi, (sendbuf, sendcount, sendtype), (recvbuf, recvcount, recvtype), comm, None)
+    }
+
+    communicating fn MPI_Iallgather(
+        mpi, sendbuf: Choice, sendcount: c_int, sendtype: c_int, recvbuf: Choice, recvcount: c_int,
+        recvtype: c_int, comm: c_int, request: Pointer<c_int>,
+    ) {
+        let (send, receive) = ((sendbuf, sendcount, sendtype), (recvbuf, recvcount, recvtype));
+        allgather(mpi, send, receive, comm, Some(request))
     }
 
     communicating fn MPI_Allgatherv(
@@ -114,10 +135,15 @@ functions! {
         mpi, sendbuf: Choice, sendcount: c_int, sendtype: c_int, recvbuf: Choice, recvcount: c_int,
         recvtype: c_int, comm: c_int,
     ) {
-        let comm = mpi.comm(comm)?;
-        let outgoing = sendbuf.unless_in_place(|buf| buf.blocks(comm.size(), sendcount, sendtype))?;
-        let incoming = recvbuf.blocks(comm.size(), recvcount, recvtype)?;
-        mpi.collective(&comm, |all| all.alltoall(outgoing.as_deref(), &incoming))
+        alltoall(mpi, (sendbuf, sendcount, sendtype), (recvbuf, recvcount, recvtype), comm, None)
+    }
+
+    communicating fn MPI_Ialltoall(
+        mpi, sendbuf: Choice, sendcount: c_int, sendtype: c_int, recvbuf: Choice, recvcount: c_int,
+        recvtype: c_int, comm: c_int, request: Pointer<c_int>,
+    ) {
+        let (send, receive) = ((sendbuf, sendcount, sendtype), (recvbuf, recvcount, recvtype));
+        alltoall(mpi, send, receive, comm, Some(request))
     }
 
     communicating fn MPI_Alltoallv(
@@ -131,6 +157,88 @@ functions! {
         let incoming = recvbuf.varying_blocks(comm.size(), recvcounts, rdispls, recvtype)?;
         mpi.collective(&comm, |all| all.alltoall(outgoing.as_deref(), &incoming))
     }
+}
+
+/// A buffer, its count and its datatype.
+type Elements = (Arg<Choice>, Arg<c_int>, Arg<c_int>);
+/// Where a nonblocking call leaves its request; `None` in a blocking one.
+type Handle = Option<Arg<Pointer<c_int>>>;
+
+fn barrier(mpi: &mut Library, comm: Arg<c_int>, request: Handle) -> Result {
+    let comm = mpi.comm(comm)?;
+    run(mpi, &comm, request, |all| all.barrier())
+}
+
+fn broadcast(
+    mpi: &mut Library,
+    (buffer, count, datatype): Elements,
+    root: Arg<c_int>,
+    comm: Arg<c_int>,
+    request: Handle,
+) -> Result {
+    let comm = mpi.comm(comm)?;
+    let (buffer, root) = (buffer.elements(count, datatype)?, root.root(&comm)?);
+    run(mpi, &comm, request, |all| all.broadcast(buffer, root))
+}
+
+fn reduce(
+    mpi: &mut Library,
+    sendbuf: Arg<Choice>,
+    (recvbuf, count, datatype): Elements,
+    op: Arg<c_int>,
+    root: Option<Arg<c_int>>,
+    comm: Arg<c_int>,
+    request: Handle,
+) -> Result {
+    let comm = mpi.comm(comm)?;
+    let op = mpi.op(op, datatype.datatype()?)?;
+    let root = root.map(|root| root.root(&comm)).transpose()?;
+    let receiver = root.unwrap_or(comm.rank);
+    let result = only_at(receiver, &comm, || recvbuf.elements(count, datatype).map(Some))?;
+    let result = result.unwrap_or(Buffer::empty());
+    let vector = own_block(receiver, &comm, sendbuf, count, datatype)?.unwrap_or(result);
+    let mut in_network = false;
+    run(mpi, &comm, request, |all| in_network = all.reduce(op, vector, result, root))?;
+    mpi.totals.reductions_in_network += u64::from(in_network);
+    mpi.totals.reductions_on_host += u64::from(!in_network);
+    Ok(())
+}
+
+fn allgather(
+    mpi: &mut Library,
+    (sendbuf, sendcount, sendtype): Elements,
+    (recvbuf, recvcount, recvtype): Elements,
+    comm: Arg<c_int>,
+    request: Handle,
+) -> Result {
+    let comm = mpi.comm(comm)?;
+    let own = sendbuf.unless_in_place(|buf| buf.elements(sendcount, sendtype))?;
+    let blocks = recvbuf.blocks(comm.size(), recvcount, recvtype)?;
+    run(mpi, &comm, request, |all| all.allgather(own, &blocks))
+}
+
+fn alltoall(
+    mpi: &mut Library,
+    (sendbuf, sendcount, sendtype): Elements,
+    (recvbuf, recvcount, recvtype): Elements,
+    comm: Arg<c_int>,
+    request: Handle,
+) -> Result {
+    let comm = mpi.comm(comm)?;
+    let outgoing = sendbuf.unless_in_place(|buf| buf.blocks(comm.size(), sendcount, sendtype))?;
+    let incoming = recvbuf.blocks(comm.size(), recvcount, recvtype)?;
+    run(mpi, &comm, request, |all| all.alltoall(outgoing.as_deref(), &incoming))
+}
+
+fn run(
+    mpi: &mut Library,
+    comm: &Comm,
+    request: Handle,
+    plan: impl FnOnce(&mut Collective),
+) -> Result {
+    let Some(request) = request else { return mpi.collective(comm, plan) };
+    request.require()?;
+    request.set(request_handle(mpi.start_collective(comm, true, plan)))
 }
 
 /// Decodes arguments that mean nothing, and so may be anything, on the other ranks.

@@ -48,12 +48,12 @@ functions! {
         made.map_or(Ok(()), |made| newcomm.set(comm_handle(&made)))
     }
 
-    local fn MPI_Comm_free(mpi, comm: Pointer<c_int>) {
+    communicating fn MPI_Comm_free(mpi, comm: Pointer<c_int>) {
         let freed = mpi.comm(Arg { name: comm.name, value: comm.get()? })?;
         if matches!(freed.id, WORLD_ID | SELF_ID) {
             return Err(Class::Comm.error(format!("comm={freed} cannot be freed")));
         }
-        mpi.comms.free(freed.id);
+        mpi.free_comm(&freed);
         comm.set(COMM_NULL)
     }
 

@@ -26,6 +26,9 @@ pub const MESSAGE_NO_PROC: c_int = 0x6c00_0000;
 
 /// The first predefined operation.
 pub const OP_BASE: c_int = 0x5800_0001;
+pub const OP_NULL: c_int = 0x1800_0000;
+/// Plus its place, the handle of an operation that the program has defined.
+pub const USER_OP_BASE: c_int = 0x9800_0000_u32 as c_int;
 
 pub const ERRHANDLER_NULL: c_int = 0x1400_0000;
 pub const ERRORS_ARE_FATAL: c_int = 0x5400_0000;

@@ -3,6 +3,7 @@
 use super::constants::SUCCESS;
 use crate::error::{Class, Error, Result, STATUS_MPI_ERROR, STATUS_OWN_FAILURE, abort};
 use crate::library::Library;
+use crate::op::in_user_function;
 use std::ffi::c_int;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -65,6 +66,9 @@ fn running() -> Result<MutexGuard<'static, Library>> {
     match LIBRARY.get() {
         None => Err(Class::Other.error("called before MPI_Init")),
         Some(_) if is_finalized() => Err(Class::Other.error("called after MPI_Finalize")),
+        Some(_) if in_user_function() => {
+            Err(Class::Other.error("called inside a user-defined operation; call it beforehand"))
+        }
         Some(library) => Ok(library.lock().unwrap_or_else(PoisonError::into_inner)),
     }
 }

@@ -41,6 +41,7 @@ mod constants;
 mod datatypes;
 mod entry;
 mod environment;
+mod operations;
 mod point_to_point;
 mod pointer;
 mod probe;

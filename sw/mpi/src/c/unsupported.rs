@@ -87,17 +87,15 @@ unsupported! { refuse:
     // Collective communication
     MPI_Allgather_init MPI_Allgatherv_init MPI_Allreduce_init MPI_Alltoall_init MPI_Alltoallv_init
     MPI_Alltoallw MPI_Alltoallw_init MPI_Barrier_init MPI_Bcast_init MPI_Exscan MPI_Exscan_init
-    MPI_Gather_init MPI_Gatherv_init MPI_Iallgather MPI_Iallgatherv MPI_Iallreduce MPI_Ialltoall
-    MPI_Ialltoallv MPI_Ialltoallw MPI_Ibarrier MPI_Ibcast MPI_Iexscan MPI_Igather MPI_Igatherv
-    MPI_Ineighbor_allgather MPI_Ineighbor_allgatherv MPI_Ineighbor_alltoall MPI_Ineighbor_alltoallv
-    MPI_Ineighbor_alltoallw MPI_Ireduce MPI_Ireduce_scatter MPI_Ireduce_scatter_block MPI_Iscan
-    MPI_Iscatter MPI_Iscatterv MPI_Neighbor_allgather MPI_Neighbor_allgather_init
+    MPI_Gather_init MPI_Gatherv_init MPI_Iallgatherv MPI_Ialltoallv MPI_Ialltoallw MPI_Iexscan
+    MPI_Igather MPI_Igatherv MPI_Ineighbor_allgather MPI_Ineighbor_allgatherv MPI_Ineighbor_alltoall
+    MPI_Ineighbor_alltoallv MPI_Ineighbor_alltoallw MPI_Ireduce_scatter MPI_Ireduce_scatter_block
+    MPI_Iscan MPI_Iscatter MPI_Iscatterv MPI_Neighbor_allgather MPI_Neighbor_allgather_init
     MPI_Neighbor_allgatherv MPI_Neighbor_allgatherv_init MPI_Neighbor_alltoall
     MPI_Neighbor_alltoall_init MPI_Neighbor_alltoallv MPI_Neighbor_alltoallv_init
-    MPI_Neighbor_alltoallw MPI_Neighbor_alltoallw_init MPI_Op_commutative MPI_Op_create MPI_Op_free
-    MPI_Reduce_init MPI_Reduce_local MPI_Reduce_scatter MPI_Reduce_scatter_block
-    MPI_Reduce_scatter_block_init MPI_Reduce_scatter_init MPI_Scan MPI_Scan_init MPI_Scatter_init
-    MPI_Scatterv_init
+    MPI_Neighbor_alltoallw MPI_Neighbor_alltoallw_init MPI_Reduce_init MPI_Reduce_scatter
+    MPI_Reduce_scatter_block MPI_Reduce_scatter_block_init MPI_Reduce_scatter_init MPI_Scan
+    MPI_Scan_init MPI_Scatter_init MPI_Scatterv_init
 
     // Datatypes
     MPI_Address MPI_Get_elements MPI_Get_elements_x MPI_Pack MPI_Pack_external

@@ -1,94 +1,74 @@
-//! Collectives: in the switch where it can do them, and otherwise as rounds of messages.
+//! Collectives. Each is described once, as a schedule of steps, which the card or the host runs.
 
 mod creation;
+mod host;
+mod layout;
 mod movement;
-mod reduction;
+mod network;
+mod running;
+mod schedule;
+mod trees;
+
+pub use running::Runs;
+pub use trees::Trees;
 
 use crate::buffer::Buffer;
 use crate::communicator::Comm;
-use crate::error::Result;
-use crate::library::{Library, Mode};
-use crate::request::{Envelope, Peer, Status};
-use matchwire_driver::Receipt;
+use crate::op::AnyOp;
+use crate::platform::Job;
+use matchwire_spec::Preset;
+use schedule::Schedule;
 
-/// A buffer, and the rank that it goes to or comes from.
-type Transfer<'a> = (usize, Buffer<'a>);
-
-/// One rank's part in one collective.
+/// Plans one rank's part in one collective.
 pub struct Collective<'a> {
-    library: &'a mut Library,
     comm: &'a Comm,
+    job: Job,
+    preset: Preset,
     rank: usize,
     size: usize,
-    /// The first error. The rank still does its part, so that the others do not hang.
-    outcome: Result,
-}
-
-impl Library {
-    pub fn collective(&mut self, comm: &Comm, run: impl FnOnce(&mut Collective)) -> Result {
-        let (rank, size) = (comm.rank, comm.size());
-        let mut collective = Collective { library: self, comm, rank, size, outcome: Ok(()) };
-        run(&mut collective);
-        collective.outcome
-    }
+    /// The call returns before the collective is over.
+    nonblocking: bool,
+    schedule: Schedule,
 }
 
 impl Collective<'_> {
-    /// Posts the receives, starts the sends, and returns when all are over.
-    fn round(&mut self, receives: &[Transfer], sends: &[Transfer]) {
-        let mut cookies = Vec::with_capacity(receives.len() + sends.len());
-        for (index, &(peer, buffer)) in receives.iter().chain(sends).enumerate() {
-            let envelope = Envelope::in_collective(self.comm, Peer::Rank(peer));
-            // SAFETY: the request is over before this function returns.
-            let buffer = unsafe { buffer.unbound() };
-            cookies.push(if index < receives.len() {
-                self.library.start_receive(buffer, envelope)
-            } else {
-                let mode = if receives.is_empty() { self.pace(peer) } else { Mode::Standard };
-                self.library.start_send(buffer, envelope, mode)
-            });
-        }
-        self.library.wait_all(&cookies);
-        for cookie in cookies {
-            let status = self.library.retire(cookie);
-            self.note(status);
+    pub fn barrier(&mut self) {
+        match self.comm.trees.get() {
+            Some(trees) => self.barrier_in_network(trees),
+            None => self.dissemination(),
         }
     }
 
-    /// Ranks that only send could run ahead for ever, and fill the receiver's unexpected queue with
-    /// messages that its program cannot ask for sooner. So together they take at most half of it.
-    fn pace(&mut self, peer: usize) -> Mode {
-        let job = self.library.job;
-        let unpaced = &mut self.library.unpaced[usize::from(self.comm.nodes[peer])];
-        *unpaced += 1;
-        if *unpaced < job.match_entries / (2 * u32::from(job.size)) {
-            return Mode::Standard;
-        }
-        *unpaced = 0;
-        Mode::Synchronous
-    }
-
-    fn send(&mut self, to: usize, buffer: Buffer) {
-        self.round(&[], &[(to, buffer)]);
-    }
-
-    fn receive(&mut self, from: usize, buffer: Buffer) {
-        self.round(&[(from, buffer)], &[]);
-    }
-
-    /// What a message from this rank to itself would do.
-    fn copy(&mut self, from: Buffer, mut into: Buffer) {
-        let receipt =
-            Receipt { source: self.rank as u16, tag: 0, length: from.message_bytes() as u32 };
-        self.note(Status::of_message(receipt, into.message_bytes()));
-        if from.span().address != into.span().address {
-            into.unpack(&from.pack());
+    pub fn broadcast(&mut self, buffer: Buffer<'static>, root: usize) {
+        match self.comm.trees.get().filter(|_| !buffer.has_gaps()) {
+            _ if buffer.count == 0 => {}
+            Some(trees) => self.broadcast_in_network(trees, buffer.image(), root),
+            None => self.broadcast_on_hosts(buffer, root),
         }
     }
 
-    fn note(&mut self, status: Status) {
-        if self.outcome.is_ok() {
-            self.outcome = status.outcome();
+    /// With no `root` every rank gets the result; a rank that gets none gives an empty `result`.
+    /// The two buffers may be the same. Says whether the network does it.
+    pub fn reduce(
+        &mut self,
+        op: AnyOp,
+        vector: Buffer<'static>,
+        result: Buffer<'static>,
+        root: Option<usize>,
+    ) -> bool {
+        self.schedule.op = op;
+        let in_alu = op.in_alu(vector.datatype, vector.count);
+        match self.comm.trees.get().zip(in_alu) {
+            Some((trees, how)) => {
+                self.schedule.in_alu = how;
+                self.schedule.summary = Some((vector.span().bytes, root));
+                self.reduce_in_network(trees, vector, result, root);
+                true
+            }
+            None => {
+                self.reduce_on_hosts(vector, result, root);
+                false
+            }
         }
     }
 
@@ -101,17 +81,68 @@ impl Collective<'_> {
         (self.rank + self.size - distance) % self.size
     }
 
-    /// This rank's parent and its children, nearest first, in a binomial tree.
-    fn binomial_tree(&self, root: usize) -> (Option<usize>, Vec<usize>) {
-        let place = self.before(root);
-        let to_parent = place & place.wrapping_neg();
-        let children = powers_of_two(if place == 0 { self.size } else { to_parent })
-            .filter(|distance| place + distance < self.size)
-            .map(|distance| self.after(distance));
-        ((place != 0).then(|| self.before(to_parent)), children.collect())
+    /// Combines the vectors of `members` in their order, up a tree in which the first of every
+    /// `radix` collects from the others. Returns the result, which only the first member has.
+    fn fan_in(
+        &mut self,
+        members: &[usize],
+        radix: usize,
+        mut partial: Buffer<'static>,
+    ) -> Buffer<'static> {
+        let (parent, levels) = relatives(members, self.rank, radix);
+        for children in levels {
+            let mut parts = vec![partial];
+            for child in children {
+                let part = self.schedule.scratch_like(partial);
+                self.schedule.receive(child, part.image());
+                parts.push(part);
+            }
+            self.schedule.then();
+            partial = self.schedule.combine_in_pairs(parts);
+        }
+        if let Some(parent) = parent {
+            self.schedule.send(parent, partial.image());
+            self.schedule.then();
+        }
+        partial
+    }
+
+    /// Copies the first member's buffer down the same tree, to all but `holder`, who has it.
+    fn fan_out(&mut self, members: &[usize], radix: usize, buffer: Buffer<'static>, holder: usize) {
+        let (parent, levels) = relatives(members, self.rank, radix);
+        if let Some(parent) = parent.filter(|_| self.rank != holder) {
+            self.schedule.receive(parent, buffer);
+            self.schedule.then();
+        }
+        for child in levels.into_iter().rev().flatten().filter(|&child| child != holder) {
+            self.schedule.send(child, buffer);
+        }
+    }
+
+    /// Brings what rank `from` has in `held` to the `into` of rank `to`.
+    fn hand_over(&mut self, from: usize, held: Buffer<'static>, to: usize, into: Buffer<'static>) {
+        match (self.rank == from, self.rank == to) {
+            (true, true) => self.schedule.copy(held, into),
+            (true, false) => self.schedule.send(to, held),
+            (false, true) => self.schedule.receive(from, into),
+            (false, false) => {}
+        }
     }
 }
 
-fn powers_of_two(below: usize) -> impl Iterator<Item = usize> {
-    (0..).map(|exponent| 1 << exponent).take_while(move |&power| power < below)
+/// A member's parent, and its children level by level from the nearest, in a k-nomial tree.
+fn relatives(members: &[usize], rank: usize, radix: usize) -> (Option<usize>, Vec<Vec<usize>>) {
+    let place = members.iter().position(|&member| member == rank).expect("a member");
+    let mut levels = Vec::new();
+    let mut stride = 1;
+    while stride < members.len() {
+        let group = stride * radix;
+        if !place.is_multiple_of(group) {
+            return (Some(members[place - place % group]), levels);
+        }
+        let children = (place + stride..members.len().min(place + group)).step_by(stride);
+        levels.push(children.map(|child| members[child]).collect());
+        stride = group;
+    }
+    (None, levels)
 }

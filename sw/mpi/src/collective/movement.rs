@@ -1,100 +1,94 @@
-//! Collectives that only move data. `blocks` has a buffer for each rank, and a buffer that is
-//! `None` is `MPI_IN_PLACE`.
+//! Collectives that move a block for each rank. `blocks` has a buffer for each, and a buffer that
+//! is `None` is `MPI_IN_PLACE`. Empty blocks are not sent, since both ends know them to be empty.
 
-use super::{Collective, Transfer};
+use super::Collective;
 use crate::buffer::Buffer;
 
-/// Peers that a rank deals with at once: enough to hide latency, few enough to keep queues short.
-const PEERS_AT_ONCE: usize = 4;
+/// Messages that a rank has pending at once: enough to hide latency, few enough to keep queues
+/// short.
+const MESSAGES_AT_ONCE: usize = 8;
+
+type Block = Buffer<'static>;
 
 impl Collective<'_> {
-    pub fn broadcast(&mut self, buffer: Buffer, root: usize) {
-        let (parent, children) = self.binomial_tree(root);
-        let sends: Vec<_> = children.into_iter().rev().map(|child| (child, buffer)).collect();
-        self.round_of_data(parent.map(|parent| (parent, buffer)), None);
-        self.round_of_data(None, sends);
-    }
-
     /// Only the root has `blocks`.
-    pub fn gather(&mut self, own: Option<Buffer>, blocks: &[Buffer], root: usize) {
+    pub fn gather(&mut self, own: Option<Block>, blocks: &[Block], root: usize) {
         if self.rank != root {
-            return self.round_of_data(None, own.map(|own| (root, own)));
+            return own.into_iter().for_each(|own| self.send_block(root, own));
         }
         if let Some(own) = own {
-            self.copy(own, blocks[root]);
+            self.schedule.copy(own, blocks[root]);
         }
-        for distances in self.batches() {
-            let peers: Vec<_> = distances.map(|distance| self.after(distance)).collect();
-            self.round_of_data(transfers(peers, blocks), None);
+        for distance in 1..self.size {
+            self.schedule.at_most_pending(MESSAGES_AT_ONCE - 1);
+            self.receive_block(self.after(distance), blocks[self.after(distance)]);
         }
     }
 
     /// Only the root has `blocks`.
-    pub fn scatter(&mut self, blocks: &[Buffer], own: Option<Buffer>, root: usize) {
+    pub fn scatter(&mut self, blocks: &[Block], own: Option<Block>, root: usize) {
         if self.rank != root {
-            return self.round_of_data(own.map(|own| (root, own)), None);
+            return own.into_iter().for_each(|own| self.receive_block(root, own));
         }
-        self.round_of_data(None, transfers((0..self.size).filter(|&peer| peer != root), blocks));
+        for peer in (0..self.size).filter(|&peer| peer != root) {
+            self.send_block(peer, blocks[peer]);
+        }
         if let Some(own) = own {
-            self.copy(blocks[root], own);
+            self.schedule.copy(blocks[root], own);
         }
     }
 
-    pub fn allgather(&mut self, own: Option<Buffer>, blocks: &[Buffer]) {
-        if let Some(own) = own {
-            self.copy(own, blocks[self.rank]);
-        }
-        self.pairwise(&vec![blocks[self.rank]; self.size], blocks);
+    pub fn allgather(&mut self, own: Option<Block>, blocks: &[Block]) {
+        self.shifts(&vec![own.unwrap_or(blocks[self.rank]); self.size], blocks);
     }
 
-    pub fn alltoall(&mut self, outgoing: Option<&[Buffer]>, incoming: &[Buffer]) {
-        let Some(outgoing) = outgoing else {
-            let mut copies: Vec<_> =
-                incoming.iter().map(|block| block.pack().into_owned()).collect();
-            let outgoing: Vec<_> = copies.iter_mut().map(|copy| Buffer::of_bytes(copy)).collect();
-            return self.alltoall(Some(&outgoing), incoming);
+    pub fn alltoall(&mut self, outgoing: Option<&[Block]>, incoming: &[Block]) {
+        let outgoing: Vec<_> = match outgoing {
+            Some(outgoing) => outgoing.into(),
+            None => incoming.iter().map(|&block| self.snapshot(block)).collect(),
         };
-        if self.library.job.alltoall_posts_all {
-            self.round_of_data(
-                transfers(0..self.size, incoming),
-                transfers(0..self.size, outgoing),
-            );
+        if self.job.alltoall_posts_all {
+            self.offload_if_nonblocking(incoming);
+            (0..self.size).for_each(|peer| self.receive_block(peer, incoming[peer]));
+            (0..self.size).for_each(|peer| self.send_block(peer, outgoing[peer]));
         } else {
-            self.copy(outgoing[self.rank], incoming[self.rank]);
-            self.pairwise(outgoing, incoming);
+            self.shifts(&outgoing, incoming);
         }
     }
 
-    /// Exchanges with every other rank, in an order in which no two ranks send to the same one.
-    fn pairwise(&mut self, outgoing: &[Buffer], incoming: &[Buffer]) {
-        for distances in self.batches() {
-            let sources: Vec<_> = distances.clone().map(|distance| self.before(distance)).collect();
-            let targets: Vec<_> = distances.map(|distance| self.after(distance)).collect();
-            self.round_of_data(transfers(sources, incoming), transfers(targets, outgoing));
+    /// Exchanges with every rank, in an order in which no two ranks send to the same one.
+    fn shifts(&mut self, outgoing: &[Block], incoming: &[Block]) {
+        self.offload_if_nonblocking(incoming);
+        self.schedule.copy(outgoing[self.rank], incoming[self.rank]);
+        for distance in 1..self.size {
+            let (from, to) = (self.before(distance), self.after(distance));
+            self.schedule.at_most_pending(MESSAGES_AT_ONCE - 2);
+            self.receive_block(from, incoming[from]);
+            self.send_block(to, outgoing[to]);
         }
     }
 
-    /// The distances to all other ranks, a few at a time.
-    fn batches(&self) -> impl Iterator<Item = std::ops::Range<usize>> + use<> {
-        let (size, batch) = (self.size, PEERS_AT_ONCE.min(self.library.job.match_entries as usize));
-        (1..size).step_by(batch).map(move |first| first..size.min(first + batch))
+    /// A host that only waits does better by itself, since it can send eagerly.
+    fn offload_if_nonblocking(&mut self, blocks: &[Block]) {
+        self.schedule.offloaded =
+            self.nonblocking && self.comm.trees.get().is_some() && !blocks[0].has_gaps();
     }
 
-    /// A round without its empty messages, which both ends know to be empty.
-    fn round_of_data<'a>(
-        &mut self,
-        receives: impl IntoIterator<Item = Transfer<'a>>,
-        sends: impl IntoIterator<Item = Transfer<'a>>,
-    ) {
-        let has_data = |(_, buffer): &Transfer| buffer.count > 0;
-        let receives: Vec<_> = receives.into_iter().filter(has_data).collect();
-        self.round(&receives, &sends.into_iter().filter(has_data).collect::<Vec<_>>());
+    fn snapshot(&mut self, block: Block) -> Block {
+        let mut copy = self.schedule.scratch_like(block);
+        copy.unpack(&block.pack());
+        copy
     }
-}
 
-fn transfers<'a>(
-    peers: impl IntoIterator<Item = usize>,
-    blocks: &[Buffer<'a>],
-) -> impl Iterator<Item = Transfer<'a>> {
-    peers.into_iter().map(|peer| (peer, blocks[peer]))
+    fn send_block(&mut self, to: usize, block: Block) {
+        if block.count > 0 {
+            self.schedule.send(to, block);
+        }
+    }
+
+    fn receive_block(&mut self, from: usize, block: Block) {
+        if block.count > 0 {
+            self.schedule.receive(from, block);
+        }
+    }
 }

@@ -1,7 +1,10 @@
-//! The predefined operations: where each applies, and which the switch can do.
+//! The predefined operations: where each applies, and which the ALU can do.
 
 mod host;
 mod number;
+mod user;
+
+pub use user::{AnyOp, UserFunction, in_user_function};
 
 use crate::datatype::{Datatype, Kind, Scalar};
 use matchwire_spec::{Element, Operation};
@@ -52,8 +55,8 @@ impl Op {
         }
     }
 
-    /// How the switch's ALU would combine `count` elements, if it can.
-    pub fn in_switch(self, datatype: &Datatype, count: usize) -> Option<(Operation, Element)> {
+    /// How the ALU would combine `count` elements, if it can.
+    pub fn in_alu(self, datatype: &Datatype, count: usize) -> Option<(Operation, Element)> {
         let operation = match self {
             Self::Max => Operation::Max,
             Self::Min => Operation::Min,
@@ -115,7 +118,7 @@ mod tests {
         let mut compared = 0;
         for datatype in crate::datatype::PREDEFINED {
             for (op, name) in Op::ALL.into_iter().filter(|(op, _)| op.applies_to(datatype)) {
-                let Some((operation, element)) = op.in_switch(datatype, 1) else { continue };
+                let Some((operation, element)) = op.in_alu(datatype, 1) else { continue };
                 let (mut host, mut switch) = (left.clone(), left.clone());
                 op.combine(datatype, &mut host, &right);
                 combine(operation, element, &mut switch, &right);

@@ -1,0 +1,145 @@
+//! Barrier, broadcast and reductions without the hosts: up the stages of a layout, and down again.
+
+use super::Collective;
+use super::host::SHORT_VECTOR_BYTES;
+use super::layout::Stage;
+use super::schedule::Step;
+use super::trees::Trees;
+use crate::buffer::Buffer;
+use matchwire_spec::{MAX_PAYLOAD_BYTES, SWITCH_PORTS};
+
+/// A window is given to a tree in this many steps, so that most of it stays in use.
+const PIECES_PER_WINDOW: usize = 4;
+
+impl Collective<'_> {
+    pub(super) fn barrier_in_network(&mut self, trees: &Trees) {
+        self.reduce_in_network(trees, Buffer::empty(), Buffer::empty(), None);
+    }
+
+    pub(super) fn broadcast_in_network(
+        &mut self,
+        trees: &Trees,
+        bytes: Buffer<'static>,
+        root: usize,
+    ) {
+        let Some(top) = trees.stages.last() else { return };
+        self.schedule.offloaded = true;
+        let source = if is_tree_with(top, root) { root } else { top.members[0] };
+        self.hand_over(root, bytes, source, bytes);
+        self.schedule.then();
+        self.descend(trees, top, source, bytes, root);
+        self.descend_below_top(trees, bytes, root);
+    }
+
+    pub(super) fn reduce_in_network(
+        &mut self,
+        trees: &Trees,
+        vector: Buffer<'static>,
+        result: Buffer<'static>,
+        root: Option<usize>,
+    ) {
+        self.schedule.offloaded = true;
+        let Some((top, below)) = trees.stages.split_last() else {
+            return self.schedule.copy(vector.image(), result.image());
+        };
+        if trees.ids.is_empty() && vector.message_bytes() > SHORT_VECTOR_BYTES {
+            // No switch helps, so the cards share the work as hosts would.
+            return self.reduce_on_hosts(vector, result, root);
+        }
+        let mut partial = vector;
+        for stage in below {
+            partial = self.ascend(trees, stage, partial);
+        }
+        let leader = top.members[0];
+        if let Some(tree) = top.tree.filter(|_| root.is_none_or(|root| is_tree_with(top, root))) {
+            if top.members.contains(&self.rank) {
+                let result = root.is_none_or(|root| root == self.rank).then_some(result);
+                self.aggregate(trees.ids[tree], vector, Some(partial), result);
+            }
+        } else {
+            partial = self.ascend(trees, top, partial);
+            self.hand_over(leader, partial.image(), root.unwrap_or(leader), result.image());
+            if root.is_none() {
+                let held = if self.rank == leader { partial } else { result };
+                self.descend(trees, top, leader, held.image(), leader);
+                return self.descend_below_top(trees, held.image(), leader);
+            }
+        }
+        if root.is_none() {
+            self.descend_below_top(trees, result.image(), leader);
+        }
+    }
+
+    /// Returns the stage's outcome, which only its first member has.
+    fn ascend(&mut self, trees: &Trees, stage: &Stage, own: Buffer<'static>) -> Buffer<'static> {
+        match stage.tree {
+            _ if !stage.members.contains(&self.rank) => own,
+            Some(tree) => {
+                let leads = self.rank == stage.members[0];
+                let outcome = leads.then(|| self.schedule.scratch_like(own));
+                self.aggregate(trees.ids[tree], own, Some(own), outcome);
+                outcome.unwrap_or(own)
+            }
+            None => self.fan_in(&stage.members, radix_for(own), own),
+        }
+    }
+
+    fn descend_below_top(&mut self, trees: &Trees, bytes: Buffer<'static>, holder: usize) {
+        for stage in trees.stages.iter().rev().skip(1) {
+            self.descend(trees, stage, stage.members[0], bytes, holder);
+        }
+    }
+
+    /// Copies the bytes of `source` to the other members, but for `holder`, who has them.
+    fn descend(
+        &mut self,
+        trees: &Trees,
+        stage: &Stage,
+        source: usize,
+        bytes: Buffer<'static>,
+        holder: usize,
+    ) {
+        match stage.tree {
+            _ if !stage.members.contains(&self.rank) => {}
+            Some(tree) => {
+                let (gives, has) = (self.rank == source, [source, holder].contains(&self.rank));
+                // The tree's window is empty once all earlier steps are over.
+                self.schedule.then();
+                let (vector, result) = (gives.then_some(bytes), (!has).then_some(bytes));
+                self.aggregate(trees.ids[tree], bytes, vector, result);
+            }
+            None => self.fan_out(&stage.members, radix_for(bytes), bytes, holder),
+        }
+    }
+
+    /// Streams a vector of this `shape` through a tree. No piece is given before the window has
+    /// room for it, since it would hold up the card's other commands until every member came.
+    fn aggregate(
+        &mut self,
+        tree: u8,
+        shape: Buffer,
+        vector: Option<Buffer<'static>>,
+        result: Option<Buffer<'static>>,
+    ) {
+        let (window, total) = (self.preset.tree_window(), shape.span().bytes);
+        let piece_packets = window.div_ceil(PIECES_PER_WINDOW);
+        let piece_bytes = piece_packets * MAX_PAYLOAD_BYTES;
+        for start in (0..total.max(1)).step_by(piece_bytes) {
+            let bytes = piece_bytes.min(total - start);
+            let piece = |whole: Buffer<'static>| whole.image().part(start..start + bytes);
+            let (vector, result) = (vector.map(piece), result.map(piece));
+            self.schedule.at_most_pending(window / piece_packets - 1);
+            self.schedule.push(Step::Aggregate { tree, bytes, vector, result });
+        }
+        self.schedule.then();
+    }
+}
+
+fn is_tree_with(stage: &Stage, rank: usize) -> bool {
+    stage.tree.is_some() && stage.members.contains(&rank)
+}
+
+/// A stand-in deals with all its children at once, unless that would crowd its one link.
+fn radix_for(vector: Buffer) -> usize {
+    if vector.span().bytes > SHORT_VECTOR_BYTES { 2 } else { SWITCH_PORTS }
+}

@@ -1,0 +1,256 @@
+//! Running schedules: on the card where it can, and otherwise inside the host's MPI calls.
+
+use super::Collective;
+use super::schedule::{Schedule, Step};
+use crate::buffer::Buffer;
+use crate::communicator::Comm;
+use crate::error::{Result, or_abort};
+use crate::library::{Library, Mode};
+use crate::request::{Envelope, Peer, Request, Status};
+use matchwire_driver::{
+    Action, Address, Cookie, Destination, Page, Receipt, Reduction, Span, Wanted,
+};
+use matchwire_spec::{MAX_TAG, TreeEntry};
+use std::collections::{BTreeMap, VecDeque};
+
+/// The collectives that have been started and are not over.
+#[derive(Default)]
+pub struct Runs {
+    /// Each communicator runs one at a time, in the order of the calls.
+    by_comm: BTreeMap<usize, VecDeque<Run>>,
+    /// Bit n is set while a schedule has the card's counter n.
+    busy_counters: u8,
+}
+
+struct Run {
+    comm: Comm,
+    schedule: Schedule,
+    request: Cookie,
+    prefers_card: bool,
+    /// The counter that it has there, and what the card reads.
+    on_card: Option<(u8, Vec<Page>)>,
+    started: usize,
+    completed: usize,
+    /// That of the first truncated message. The rank still does its part, so that none hangs.
+    status: Status,
+}
+
+impl Library {
+    /// Runs a blocking collective.
+    pub fn collective(&mut self, comm: &Comm, plan: impl FnOnce(&mut Collective)) -> Result {
+        let request = self.start_collective(comm, false, plan);
+        self.wait(request).outcome()
+    }
+
+    pub fn start_collective(
+        &mut self,
+        comm: &Comm,
+        nonblocking: bool,
+        plan: impl FnOnce(&mut Collective),
+    ) -> Cookie {
+        let (job, preset, rank, size) = (self.job, self.endpoint.preset(), comm.rank, comm.size());
+        let schedule = Schedule::new(rank);
+        let mut collective = Collective { comm, job, preset, rank, size, nonblocking, schedule };
+        plan(&mut collective);
+        let schedule = collective.schedule;
+
+        // The card would take longer to read a single round than the host takes to issue it.
+        let has_rounds = schedule.steps.last().is_some_and(|&(threshold, _)| threshold > 0);
+        let prefers_card =
+            schedule.offloaded && job.match_entries > 0 && (nonblocking || has_rounds);
+        let reduces = schedule.summary.map(|(bytes, root)| (schedule.in_alu, bytes, root));
+        let request = Request::new(self.call, Envelope::in_collective(comm, Peer::Any));
+        let request = self.requests.insert(Request { reduces, ..request });
+        self.runs.by_comm.entry(comm.id).or_default().push_back(Run {
+            comm: comm.clone(),
+            schedule,
+            request,
+            prefers_card,
+            on_card: None,
+            started: 0,
+            completed: 0,
+            status: Status::EMPTY,
+        });
+        self.advance(comm.id);
+        request
+    }
+
+    /// Takes a complete request that stands for steps of a communicator's oldest collective.
+    /// Returns the requests of the collectives that are over by that.
+    pub fn finish_step(&mut self, cookie: Cookie) -> Vec<Cookie> {
+        let Request { envelope, status, .. } = self.requests.remove(cookie);
+        let runs = self.runs.by_comm.get_mut(&envelope.comm.id);
+        let run = runs.and_then(VecDeque::front_mut).expect("a step of a live collective");
+        match run.on_card {
+            Some(_) => run.completed = run.schedule.steps.len(),
+            None => run.count(status.unwrap_or(Status::EMPTY)),
+        }
+        self.advance(envelope.comm.id)
+    }
+
+    /// Starts whatever can be started of one communicator's collectives.
+    fn advance(&mut self, comm: usize) -> Vec<Cookie> {
+        let mut runs = self.runs.by_comm.remove(&comm).unwrap_or_default();
+        let mut over = Vec::new();
+        while let Some(run) = runs.front_mut() {
+            if run.on_card.is_none() && !self.start_on_card(run, 0) {
+                self.advance_on_host(run);
+            }
+            let Some(run) = runs.pop_front_if(|run| run.completed == run.schedule.steps.len())
+            else {
+                break;
+            };
+            self.runs.busy_counters &= !run.counter_bit();
+            over.push(run.request);
+            self.requests[run.request].status = Some(run.status);
+            if self.requests[run.request].abandoned {
+                self.requests.remove(run.request);
+            }
+        }
+        // The card can queue a schedule behind another of its own.
+        let mut after = 0;
+        for run in &mut runs {
+            if run.on_card.is_none() && (after == 0 || !self.start_on_card(run, after)) {
+                break;
+            }
+            after = run.counter_bit();
+        }
+        if !runs.is_empty() {
+            self.runs.by_comm.insert(comm, runs);
+        }
+        over
+    }
+
+    /// Says whether it did, which takes a free counter.
+    fn start_on_card(&mut self, run: &mut Run, after: u8) -> bool {
+        let counter = self.runs.busy_counters.trailing_ones() as u8;
+        let is_free = usize::from(counter) < self.endpoint.preset().counters();
+        if !(run.prefers_card && is_free && run.started < 1.min(run.schedule.steps.len())) {
+            return false;
+        }
+        let cookie = self.begin_step(run, 0);
+        let steps = run.schedule.steps.iter().map(|&(due, step)| (due, run.action(step)));
+        let pages = or_abort(self.endpoint.lay_out(steps, counter, cookie));
+        let address = Address(pages.as_ptr().expose_provenance() as u64);
+        let span = Span { address, bytes: size_of_val(&pages[..]) };
+        or_abort(self.endpoint.start(span, counter, after));
+        run.on_card = Some((counter, pages));
+        self.runs.busy_counters |= run.counter_bit();
+        true
+    }
+
+    fn advance_on_host(&mut self, run: &mut Run) {
+        while let Some(&(threshold, step)) = run.schedule.steps.get(run.started)
+            && threshold <= run.completed
+        {
+            run.started += 1;
+            if let Some(status) = self.take_step(run, step) {
+                run.count(status);
+            }
+        }
+    }
+
+    /// Returns the step's status if it is complete already.
+    fn take_step(&mut self, run: &Run, step: Step) -> Option<Status> {
+        let cookie = match step {
+            Step::Send { to, buffer } => {
+                let mode = if run.schedule.offloaded { Mode::Synchronous } else { Mode::Standard };
+                self.start_send(buffer, run.envelope(to, buffer), mode)
+            }
+            Step::Receive { from, buffer } => {
+                self.start_receive(buffer, run.envelope(from, buffer))
+            }
+            Step::Copy { from, mut into } => {
+                into.unpack(&from.pack());
+                let (source, length) = (run.comm.rank as u16, from.message_bytes() as u32);
+                let receipt = Receipt { source, tag: 0, length };
+                return Some(Status::of_message(receipt, into.message_bytes()));
+            }
+            Step::Combine { left, right } if !run.schedule.offloaded => {
+                run.schedule.op.combine(left, right);
+                return Some(Status::EMPTY);
+            }
+            Step::Aggregate { tree, bytes, vector, result } => {
+                let (cookie, vector) = (self.begin_step(run, bytes), vector.as_ref());
+                let reduction = run.reduction(tree, bytes, result);
+                or_abort(self.endpoint.reduce(reduction, vector.map(Buffer::payload), cookie));
+                cookie
+            }
+            Step::Combine { left, right } => {
+                let (cookie, into) = (self.begin_step(run, 0), right.span().address);
+                or_abort(self.endpoint.combine(run.schedule.in_alu, left.span(), into, cookie));
+                cookie
+            }
+            Step::Release { switch, tree } => {
+                self.store_entry(&run.comm, switch, TreeEntry { tree, ..TreeEntry::default() })
+            }
+        };
+        self.requests[cookie].is_step = true;
+        let status = self.requests[cookie].status?;
+        self.requests.remove(cookie);
+        Some(status)
+    }
+
+    fn begin_step(&mut self, run: &Run, payload_bytes: usize) -> Cookie {
+        let request = Request::new(self.call, Envelope::in_collective(&run.comm, Peer::Any));
+        self.begin(Request { is_step: true, ..request }, payload_bytes)
+    }
+}
+
+impl Run {
+    fn count(&mut self, status: Status) {
+        self.completed += 1;
+        if self.status.dropped == 0 && status.dropped > 0 {
+            self.status = status;
+        }
+    }
+
+    fn counter_bit(&self) -> u8 {
+        self.on_card.as_ref().map_or(0, |(counter, _)| 1 << counter)
+    }
+
+    /// A card cannot report a truncation, so there lengths that differ must not match at all.
+    fn tag(&self, buffer: Buffer) -> u32 {
+        if self.schedule.offloaded { buffer.message_bytes() as u32 & MAX_TAG } else { 0 }
+    }
+
+    fn envelope(&self, peer: usize, buffer: Buffer) -> Envelope {
+        let tag = Some(self.tag(buffer));
+        Envelope { tag, ..Envelope::in_collective(&self.comm, Peer::Rank(peer)) }
+    }
+
+    fn reduction(&self, tree: u8, bytes: usize, result: Option<Buffer>) -> Reduction {
+        let (operation, element) = self.schedule.in_alu;
+        let result = result.map(|result| result.span().address);
+        Reduction { tree, operation, element, bytes, result }
+    }
+
+    /// A step of an offloaded schedule, as the card does it.
+    fn action(&self, step: Step) -> Action {
+        let (context, source) = (self.comm.context(true), self.comm.rank as u16);
+        match step {
+            Step::Send { to, buffer } => {
+                let (node, tag) = (self.comm.nodes[to], self.tag(buffer));
+                Action::Offer(Destination { node, context, source, tag }, buffer.span())
+            }
+            Step::Receive { from, buffer } => {
+                let (source, tag) = (Some(from as u16), Some(self.tag(buffer)));
+                Action::Post(Wanted { context, source, tag }, buffer.span())
+            }
+            Step::Combine { left, right } => {
+                let (operation, element) = self.schedule.in_alu;
+                Action::Combine {
+                    operation,
+                    element,
+                    from: left.span(),
+                    into: right.span().address,
+                }
+            }
+            Step::Aggregate { tree, bytes, vector, result } => Action::Reduce(
+                self.reduction(tree, bytes, result),
+                vector.map(|vector| vector.span().address),
+            ),
+            Step::Copy { .. } | Step::Release { .. } => unreachable!("only a host takes this step"),
+        }
+    }
+}

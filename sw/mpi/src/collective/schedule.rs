@@ -1,0 +1,140 @@
+//! One rank's part in a collective, as steps that each wait for a count of those before.
+
+use crate::buffer::Buffer;
+use crate::op::{AnyOp, Op};
+use matchwire_spec::{Element, Operation};
+
+#[derive(Clone, Copy)]
+pub enum Step {
+    Send {
+        to: usize,
+        buffer: Buffer<'static>,
+    },
+    Receive {
+        from: usize,
+        buffer: Buffer<'static>,
+    },
+    /// What a message from this rank to itself would do.
+    Copy {
+        from: Buffer<'static>,
+        into: Buffer<'static>,
+    },
+    /// `right` becomes the schedule's operation of `left` and `right`.
+    Combine {
+        left: Buffer<'static>,
+        right: Buffer<'static>,
+    },
+    /// A piece of a vector, through one of the switches' trees.
+    Aggregate {
+        tree: u8,
+        bytes: usize,
+        vector: Option<Buffer<'static>>,
+        result: Option<Buffer<'static>>,
+    },
+    /// Gives up a switch's entry for a tree.
+    Release {
+        switch: usize,
+        tree: u8,
+    },
+}
+
+pub struct Schedule {
+    /// Steps start in order, each once its threshold of them are complete.
+    pub steps: Vec<(usize, Step)>,
+    /// Any rank's card may run its part, so messages go by rendezvous, which needs no host.
+    pub offloaded: bool,
+    pub op: AnyOp,
+    pub in_alu: (Operation, Element),
+    /// The bytes and root of a reduction in the network, for the account of a deadlock.
+    pub summary: Option<(usize, Option<usize>)>,
+    rank: usize,
+    /// The threshold of the next step.
+    gate: usize,
+    scratch: Vec<Vec<u8>>,
+    /// Scratch that no step after the gate uses.
+    spare: Vec<Buffer<'static>>,
+}
+
+impl Schedule {
+    pub fn new(rank: usize) -> Self {
+        Self {
+            steps: Vec::new(),
+            offloaded: false,
+            op: AnyOp::Predefined(Op::Sum),
+            in_alu: Default::default(),
+            summary: None,
+            rank,
+            gate: 0,
+            scratch: Vec::new(),
+            spare: Vec::new(),
+        }
+    }
+
+    pub fn push(&mut self, step: Step) {
+        self.steps.push((self.gate, step));
+    }
+
+    /// Later steps wait for all so far.
+    pub fn then(&mut self) {
+        self.at_most_pending(0);
+    }
+
+    /// Later steps wait until no more than this many of those so far are pending.
+    pub fn at_most_pending(&mut self, steps: usize) {
+        self.gate = self.gate.max(self.steps.len().saturating_sub(steps));
+    }
+
+    pub fn send(&mut self, to: usize, buffer: Buffer<'static>) {
+        self.push(Step::Send { to, buffer });
+    }
+
+    pub fn receive(&mut self, from: usize, buffer: Buffer<'static>) {
+        self.push(Step::Receive { from, buffer });
+    }
+
+    pub fn copy(&mut self, from: Buffer<'static>, into: Buffer<'static>) {
+        if from.span() == into.span() || from.count == 0 {
+            return;
+        }
+        if self.offloaded {
+            self.receive(self.rank, into);
+            self.send(self.rank, from);
+        } else {
+            self.push(Step::Copy { from, into });
+        }
+    }
+
+    pub fn combine(&mut self, left: Buffer<'static>, right: Buffer<'static>) {
+        if left.count > 0 {
+            self.push(Step::Combine { left, right });
+        }
+    }
+
+    /// Combines (0, 1), (2, 3) and so on, and then those, as a switch does. Every part but the
+    /// first must be scratch. Returns the one that holds the result.
+    pub fn combine_in_pairs(&mut self, mut parts: Vec<Buffer<'static>>) -> Buffer<'static> {
+        while parts.len() > 1 {
+            for &[left, right] in parts.as_chunks().0 {
+                self.combine(left, right);
+                if self.scratch.iter().any(|room| room.as_ptr() as u64 == left.span().address.0) {
+                    self.spare.push(left);
+                }
+            }
+            self.then();
+            parts = parts.chunks(2).map(|pair| pair[pair.len() - 1]).collect();
+        }
+        parts[0]
+    }
+
+    /// Room for such a buffer, for as long as the schedule lives.
+    pub fn scratch_like(&mut self, buffer: Buffer) -> Buffer<'static> {
+        if let Some(spare) = self.spare.pop_if(|spare| spare.count == buffer.count) {
+            return spare;
+        }
+        let mut room = vec![0; buffer.span().bytes];
+        // SAFETY: only this schedule's steps use the memory, and it keeps it until they are over.
+        let scratch = unsafe { Buffer::from_raw(room.as_mut_ptr(), buffer.count, buffer.datatype) };
+        self.scratch.push(room);
+        scratch
+    }
+}

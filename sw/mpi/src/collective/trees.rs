@@ -1,0 +1,178 @@
+//! Claiming the switches' trees for a communicator, and giving them back.
+
+use super::layout::{Entry, Layout, Stage};
+use super::schedule::Step;
+use crate::communicator::Comm;
+use crate::error::{Result, or_abort};
+use crate::library::Library;
+use crate::request::{Envelope, Peer, Request};
+use matchwire_driver::Cookie;
+use matchwire_spec::{Branch, Element, Operation, TreeEntry};
+
+/// The tree of all ranks, in which they meet at the start and the end of the job.
+const FIRST_TREE: u8 = 0;
+
+/// A bit for each tree.
+pub type TreeSet = u8;
+
+/// How a communicator's collectives go through the network, as far as this rank must know.
+pub struct Trees {
+    /// Those that this rank takes part in, and the last.
+    pub(super) stages: Vec<Stage>,
+    /// The number of each of the layout's trees. With none, the cards do it all.
+    pub(super) ids: Vec<u8>,
+    /// The entries that this rank keeps, and their switches.
+    kept: Vec<(usize, TreeEntry)>,
+}
+
+impl Trees {
+    fn new(Layout { mut stages, entries, .. }: Layout, ids: Vec<u8>, rank: usize) -> Self {
+        let top = stages.pop();
+        stages.retain(|stage| stage.members.contains(&rank));
+        stages.extend(top);
+        let kept = entries.into_iter().filter(|entry| entry.keeper == rank).map(
+            |Entry { branch: Branch { switch, children, parent }, tree, .. }| {
+                let (is_root, parent) = (parent.is_none(), parent.unwrap_or(0) as u8);
+                (switch, TreeEntry { children, parent, is_root, tree: ids[tree] })
+            },
+        );
+        Self { stages, kept: kept.collect(), ids }
+    }
+
+    pub fn set(&self) -> TreeSet {
+        set_of(&self.ids)
+    }
+}
+
+impl Library {
+    /// Takes over the switches, whatever an earlier job has left in them.
+    pub fn plant_first_trees(&mut self) {
+        let world = self.comms.world.clone();
+        let whole = Layout::new(self.job.topology, &world.nodes, 0, |_| true);
+        let first = Trees::new(whole.clone(), vec![FIRST_TREE], world.rank);
+        let all_trees = 0..self.endpoint.preset().trees() as u8;
+        let switches = first.kept.iter().map(|&(switch, _)| switch);
+        let mut stores: Vec<_> = switches
+            .flat_map(|switch| all_trees.clone().map(move |tree| (switch, freed(tree))))
+            .collect();
+        stores.extend(&first.kept);
+
+        if !self.job.host_collectives {
+            let layout = self.layout(&world.nodes, 0);
+            let trees = match self.lowest_trees(layout.trees, 0) {
+                _ if layout == whole => first,
+                Some(ids) => {
+                    let trees = Trees::new(layout, ids, world.rank);
+                    stores.extend(&trees.kept);
+                    trees
+                }
+                None => self.cards_alone(&world),
+            };
+            world.trees.get_or_init(|| trees);
+        }
+        self.store_entries(&world, &stores);
+    }
+
+    /// The library's own barrier. It sends no message, so no card counts it, and no call of the
+    /// program gives its operation for its element, so none can be mistaken for it.
+    pub fn meet_all(&mut self) {
+        let request = self.start_collective(&self.comms.world.clone(), false, |all| {
+            all.schedule.in_alu = (Operation::Xor, Element::F64);
+            let step = Step::Aggregate { tree: FIRST_TREE, bytes: 0, vector: None, result: None };
+            all.schedule.steps.extend((all.size > 1).then_some((0, step)));
+        });
+        self.wait(request);
+    }
+
+    /// Gives a new communicator the lowest trees, outside `taken`, that all its switches grant.
+    /// Its members agree on each try, so if the trees run out they fall back together.
+    pub(super) fn claim_trees(&mut self, comm: &Comm, choice: usize, mut taken: TreeSet) -> Result {
+        let layout = self.layout(&comm.nodes, choice);
+        let trees = loop {
+            let Some(ids) = self.lowest_trees(layout.trees, taken) else {
+                break self.cards_alone(comm);
+            };
+            let trees = Trees::new(layout.clone(), ids, comm.rank);
+            let Some(&lowest) = trees.ids.first() else { break trees };
+            let granted = self.store_entries(comm, &trees.kept);
+            let mut all_granted = [u8::from(granted.len() == trees.kept.len())];
+            self.agree(comm, &mut all_granted)?;
+            if all_granted == [1] {
+                break trees;
+            }
+            let returns = granted.iter().map(|&(switch, entry)| (switch, freed(entry.tree)));
+            self.store_entries(comm, &returns.collect::<Vec<_>>());
+            taken |= 1 << lowest;
+        };
+        comm.trees.get_or_init(|| trees);
+        Ok(())
+    }
+
+    /// `MPI_Comm_free`. It does not wait: the trees go once every member has called it, since
+    /// until then a result may still be on its way down.
+    pub fn free_comm(&mut self, comm: &Comm) {
+        self.comms.free(comm.id);
+        let Some(trees) = comm.trees.get().filter(|trees| !trees.ids.is_empty()) else { return };
+        let request = self.start_collective(comm, true, |all| {
+            all.dissemination();
+            for &(switch, TreeEntry { tree, .. }) in &trees.kept {
+                all.schedule.push(Step::Release { switch, tree });
+            }
+        });
+        self.comms.retiring.push((comm.clone(), request));
+    }
+
+    /// The trees that a communicator of these nodes would try first.
+    pub(super) fn likely_trees(&self, nodes: &[u16], choice: usize, taken: TreeSet) -> TreeSet {
+        self.lowest_trees(self.layout(nodes, choice).trees, taken).map_or(0, |ids| set_of(&ids))
+    }
+
+    pub(super) fn store_entry(&mut self, comm: &Comm, switch: usize, entry: TreeEntry) -> Cookie {
+        let cookie =
+            self.begin(Request::new(self.call, Envelope::in_collective(comm, Peer::Any)), 0);
+        or_abort(self.endpoint.store_tree(self.job.topology.address(switch) as u16, entry, cookie));
+        cookie
+    }
+
+    /// Returns those that were not refused.
+    fn store_entries(
+        &mut self,
+        comm: &Comm,
+        stores: &[(usize, TreeEntry)],
+    ) -> Vec<(usize, TreeEntry)> {
+        let cookies: Vec<_> =
+            stores.iter().map(|&(switch, entry)| self.store_entry(comm, switch, entry)).collect();
+        self.wait_all(&cookies);
+        let granted = cookies.into_iter().map(|cookie| !self.requests.remove(cookie).refused);
+        stores
+            .iter()
+            .zip(granted)
+            .filter_map(|(&store, granted)| granted.then_some(store))
+            .collect()
+    }
+
+    fn layout(&self, nodes: &[u16], choice: usize) -> Layout {
+        let share = self.job.aggregating_share;
+        // Those that aggregate are spread evenly over the switches' numbers.
+        let among = |switches: usize| (switches as f64 * share) as usize;
+        Layout::new(self.job.topology, nodes, choice, |switch| among(switch + 1) > among(switch))
+    }
+
+    fn cards_alone(&self, comm: &Comm) -> Trees {
+        Trees::new(Layout::new(self.job.topology, &comm.nodes, 0, |_| false), Vec::new(), comm.rank)
+    }
+
+    fn lowest_trees(&self, count: usize, taken: TreeSet) -> Option<Vec<u8>> {
+        let built = FIRST_TREE + 1..self.endpoint.preset().trees() as u8;
+        let ids: Vec<_> = built.filter(|id| taken >> id & 1 == 0).take(count).collect();
+        (ids.len() == count).then_some(ids)
+    }
+}
+
+fn set_of(ids: &[u8]) -> TreeSet {
+    ids.iter().map(|id| 1 << id).sum()
+}
+
+fn freed(tree: u8) -> TreeEntry {
+    TreeEntry { tree, ..TreeEntry::default() }
+}
