@@ -78,7 +78,7 @@ docs:
 	cargo run --release --locked --quiet -p matchwire-spec --example manual >docs/registers.md.new
 	mv docs/registers.md.new docs/registers.md
 
-PLOTS := queue-depth
+PLOTS := collectives queue-depth
 
 plots: build $(PYTHON_TOOLS)
 	for name in $(PLOTS); do target/release/matchwire bench $$name --json >target/$$name.json && \

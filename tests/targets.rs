@@ -100,6 +100,50 @@ fn an_unexpected_payload_pays_for_its_copy_and_an_unexpected_offer_does_not() {
     assert!(ratio(16_384) < 0.6 && ratio(65_536) > 0.95, "{rows:?}");
 }
 
+/// What `bench collectives` measures at these points: time, and time in MPI despite computing.
+fn collective_times(run: impl Fn(&str) -> Run, points: &[&str]) -> Vec<[f64; 2]> {
+    let arguments = points.iter().flat_map(|point| point.split(' '));
+    let printed = run("collective_times").args(arguments).finish().succeeded().stdout;
+    let figures: Vec<f64> = printed.split_whitespace().map(|word| word.parse().unwrap()).collect();
+    assert_eq!(figures.len(), 2 * points.len());
+    figures.as_chunks().0.into()
+}
+
+#[test]
+fn switches_beat_the_hosts_fourfold_at_128_ranks() {
+    let [switches, hosts] = ["network", "host"].map(|place| {
+        let setting = format!("mpi.collectives={place}");
+        let run = |program: &str| Run::new("rtl", 128, compile(program)).set(&setting);
+        collective_times(run, &["barrier 0", "allreduce 8"])
+    });
+    for ([in_switches, _], [on_hosts, _]) in switches.into_iter().zip(hosts) {
+        assert!(on_hosts >= 4.0 * in_switches, "{in_switches} ns against {on_hosts}");
+    }
+}
+
+#[test]
+fn a_long_allreduce_streams_like_a_transfer_and_hides_behind_computation() {
+    let points = ["transfer 4194304", "allreduce 4194304", "iallreduce 1048576"];
+    let [model, rtl] = ["model", "rtl"].map(|backend| {
+        let times = collective_times(|program| Run::new(backend, 16, compile(program)), &points);
+        let [[transfer, _], [allreduce, _], [alone, exposed]] = times[..] else { unreachable!() };
+        assert!(transfer >= 0.95 * allreduce && exposed <= 0.05 * alone, "{backend}: {times:?}");
+        allreduce
+    });
+    assert!((model / rtl - 1.0).abs() <= 0.05, "{model} ns on the model, {rtl} on the RTL");
+}
+
+#[test]
+fn the_benchmark_of_collectives_covers_switches_cards_and_hosts() {
+    let rows = rows("collectives", "model");
+    for place in ["switches", "cards", "hosts"] {
+        let barriers = rows.iter().filter(|row| row["collective"] == "barrier");
+        let own = barriers.filter(|row| row["done_by"] == place);
+        let ranks: Vec<_> = own.map(|row| figure(row, "ranks") as u32).collect();
+        assert_eq!(ranks, [2, 4, 8, 16, 32, 64, 128]);
+    }
+}
+
 #[test]
 fn without_a_name_the_benchmarks_are_listed() {
     let list = finish(matchwire().arg("bench")).succeeded().stdout;

@@ -41,7 +41,30 @@ def queue_depth(figure: Figure, rows: Rows) -> None:
     all_axes[0].legend()
 
 
-PLOTS: dict[str, Callable[[Figure, Rows], None]] = {"queue-depth": queue_depth}
+def collectives(figure: Figure, rows: Rows) -> None:
+    panels = [("barrier", 0, "MPI_Barrier"), ("allreduce", 8, "MPI_Allreduce of 8 bytes")]
+    all_axes = figure.subplots(1, len(panels), sharey=True)
+    for axes, (collective, size, title) in zip(all_axes, panels, strict=True):
+        points = [row for row in rows if (row["collective"], row["bytes"]) == (collective, size)]
+        places = dict.fromkeys(row["done_by"] for row in points)
+        for place, colour, marker in zip(places, COLOURS, MARKERS, strict=False):
+            own = [row for row in points if row["done_by"] == place]
+            ranks = [row["ranks"] for row in own]
+            times = [row["time_ns"] / 1000 for row in own]
+            axes.plot(ranks, times, color=colour, marker=marker, markersize=4, label=place)
+        axes.set_xscale("log", base=2)
+        axes.set_xticks(ranks, map(str, ranks))
+        axes.set(xlabel="ranks", title=title)
+        axes.grid(alpha=0.3)
+    all_axes[0].set_ylim(bottom=0)
+    all_axes[0].set_ylabel("one call (µs, simulated)")
+    all_axes[0].legend(title="done by")
+
+
+PLOTS: dict[str, Callable[[Figure, Rows], None]] = {
+    "collectives": collectives,
+    "queue-depth": queue_depth,
+}
 
 
 def main() -> None:

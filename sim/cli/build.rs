@@ -25,7 +25,7 @@ const PROGRAMS: [(&str, &str); 7] = [
     ("queue_depth", "sim/cli/bench/queue_depth.c"),
     ("bursts", "sim/cli/bench/bursts.c"),
     ("overlap", "sim/cli/bench/overlap.c"),
-    ("collectives", "sim/cli/bench/collectives.c"),
+    ("collective_times", "sim/cli/bench/collective_times.c"),
 ];
 
 fn main() {

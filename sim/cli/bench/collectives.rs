@@ -32,7 +32,7 @@ pub fn collectives(cluster: &mut Cluster) -> Result<Vec<Value>, Failure> {
             cluster.settings.set("network.aggregating_share", share).map_err(Failure::internal)?;
             let arguments =
                 points.iter().flat_map(|(what, bytes)| [what.to_string(), bytes.to_string()]);
-            times.push(measure_on::<2>(cluster, ranks, "collectives", arguments)?.0);
+            times.push(measure_on::<2>(cluster, ranks, "collective_times", arguments)?.0);
         }
         for (point, (what, bytes)) in points.into_iter().enumerate() {
             let [on_hosts, _] = times[PLACES.len() - 1][point];

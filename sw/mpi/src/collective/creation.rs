@@ -35,15 +35,16 @@ impl Library {
     /// Groups the ranks by `colour`, and orders each group by `key` and then by rank. A rank with
     /// a negative colour joins no group.
     pub fn split(&mut self, parent: &Comm, colour: i32, key: i32) -> Result<Option<Comm>> {
-        let (free, votes) = self.ballot(parent, colour, key)?;
+        let (mut free, mut votes) = self.ballot(parent, colour, key)?;
+        if votes.iter().any(|vote| vote.retiring != 0) {
+            self.await_retirements(parent, &votes);
+            (free, votes) = self.ballot(parent, colour, key)?;
+        }
         let id = (0..IDS).find(|id| free[id / 8] >> (id % 8) & 1 == 1).ok_or_else(|| {
             Class::Other.error(format!(
                 "all {IDS} communicator ids are in use; free some with MPI_Comm_free"
             ))
         })?;
-        if votes.iter().any(|vote| vote.retiring != 0) {
-            self.await_retirements(parent, &votes)?;
-        }
 
         let mut ranks: Vec<_> =
             (0..parent.size()).filter(|&rank| votes[rank].colour >= 0).collect();
@@ -100,7 +101,7 @@ impl Library {
     }
 
     /// Lets the trees go of each communicator that all its members are now known to have freed.
-    fn await_retirements(&mut self, parent: &Comm, votes: &[Vote]) -> Result {
+    fn await_retirements(&mut self, parent: &Comm, votes: &[Vote]) {
         for (comm, request) in std::mem::take(&mut self.comms.retiring) {
             let trees = trees_of([&comm]);
             let has_freed = |node: &u16| {
@@ -113,7 +114,6 @@ impl Library {
                 self.comms.retiring.push((comm, request));
             }
         }
-        self.collective(parent, |all| all.barrier())
     }
 }
 

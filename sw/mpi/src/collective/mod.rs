@@ -1,8 +1,8 @@
 //! Collectives. Each is described once, as a schedule of steps, which the card or the host runs.
 
 mod creation;
-mod host;
 mod layout;
+mod messages;
 mod movement;
 mod network;
 mod running;
@@ -43,7 +43,7 @@ impl Collective<'_> {
         match self.comm.trees.get().filter(|_| !buffer.has_gaps()) {
             _ if buffer.count == 0 => {}
             Some(trees) => self.broadcast_in_network(trees, buffer.image(), root),
-            None => self.broadcast_on_hosts(buffer, root),
+            None => self.broadcast_by_messages(buffer, root),
         }
     }
 
@@ -66,7 +66,7 @@ impl Collective<'_> {
                 true
             }
             None => {
-                self.reduce_on_hosts(vector, result, root);
+                self.reduce_by_messages(vector, result, root);
                 false
             }
         }

@@ -1,8 +1,8 @@
 //! Barrier, broadcast and reductions without the hosts: up the stages of a layout, and down again.
 
 use super::Collective;
-use super::host::SHORT_VECTOR_BYTES;
 use super::layout::Stage;
+use super::messages::SHORT_VECTOR_BYTES;
 use super::schedule::Step;
 use super::trees::Trees;
 use crate::buffer::Buffer;
@@ -24,6 +24,9 @@ impl Collective<'_> {
     ) {
         let Some(top) = trees.stages.last() else { return };
         self.schedule.offloaded = true;
+        if trees.leave_to_cards(bytes) {
+            return self.broadcast_by_messages(bytes, root);
+        }
         let source = if is_tree_with(top, root) { root } else { top.members[0] };
         self.hand_over(root, bytes, source, bytes);
         self.schedule.then();
@@ -42,9 +45,8 @@ impl Collective<'_> {
         let Some((top, below)) = trees.stages.split_last() else {
             return self.schedule.copy(vector.image(), result.image());
         };
-        if trees.ids.is_empty() && vector.message_bytes() > SHORT_VECTOR_BYTES {
-            // No switch helps, so the cards share the work as hosts would.
-            return self.reduce_on_hosts(vector, result, root);
+        if trees.leave_to_cards(vector) {
+            return self.reduce_by_messages(vector, result, root);
         }
         let mut partial = vector;
         for stage in below {
@@ -132,6 +134,14 @@ impl Collective<'_> {
             self.schedule.push(Step::Aggregate { tree, bytes, vector, result });
         }
         self.schedule.then();
+    }
+}
+
+impl Trees {
+    /// Where no switch helps, cards share out a long vector as hosts would. A stand-in would have
+    /// to take all of it over its one link.
+    fn leave_to_cards(&self, vector: Buffer) -> bool {
+        self.ids.is_empty() && vector.span().bytes > SHORT_VECTOR_BYTES
     }
 }
 

@@ -93,7 +93,7 @@ impl Schedule {
     }
 
     pub fn copy(&mut self, from: Buffer<'static>, into: Buffer<'static>) {
-        if from.span() == into.span() || from.count == 0 {
+        if from.span().address == into.span().address || from.count == 0 {
             return;
         }
         if self.offloaded {

@@ -49,7 +49,7 @@ impl Collective<'_> {
         }
     }
 
-    pub(super) fn broadcast_on_hosts(&mut self, buffer: Buffer<'static>, root: usize) {
+    pub(super) fn broadcast_by_messages(&mut self, buffer: Buffer<'static>, root: usize) {
         if buffer.message_bytes() < SCATTERED_BROADCAST_BYTES
             || self.size < SCATTERED_BROADCAST_RANKS
             || buffer.has_gaps()
@@ -60,7 +60,7 @@ impl Collective<'_> {
         }
     }
 
-    pub(super) fn reduce_on_hosts(
+    pub(super) fn reduce_by_messages(
         &mut self,
         vector: Buffer<'static>,
         result: Buffer<'static>,
@@ -96,15 +96,21 @@ impl Collective<'_> {
         } else {
             work = if result.count > 0 { result } else { self.schedule.scratch_like(vector) };
             let other = self.schedule.scratch_like(vector);
-            self.schedule.copy(vector.image(), work.image());
-            if self.rank < 2 * core.pairs {
+            let is_paired = self.rank < 2 * core.pairs;
+            let mut own = vector;
+            // The first halving can read the vector where it is.
+            if is_paired || !in_parts || self.size == 1 {
+                self.schedule.copy(vector.image(), work.image());
+                own = work;
+            }
+            if is_paired {
                 self.schedule.receive(self.rank - 1, other.image());
                 self.schedule.then();
                 self.schedule.combine(other, work);
             }
             self.schedule.then();
             if in_parts {
-                self.halve_and_double(core, work, other, root);
+                self.halve_and_double(core, own, [work, other], root);
             } else {
                 self.recursive_doubling(core, work, other);
             }
@@ -138,8 +144,8 @@ impl Collective<'_> {
     fn halve_and_double(
         &mut self,
         core: Core,
-        work: Buffer<'static>,
-        other: Buffer<'static>,
+        mut vector: Buffer<'static>,
+        [work, other]: [Buffer<'static>; 2],
         root: Option<usize>,
     ) {
         let place = core.place(self.rank);
@@ -150,14 +156,18 @@ impl Collective<'_> {
             let (low, high) = (own.start..middle, middle..own.end);
             let given;
             (own, given) = if place & distance == 0 { (low, high) } else { (high, low) };
-            let (peer, kept, given) =
-                (core.rank(place ^ distance), work.part(own.clone()), work.part(given));
-            self.schedule.receive(peer, other.part(own.clone()).image());
-            self.schedule.send(peer, given.image());
+            let (peer, kept) = (core.rank(place ^ distance), work.part(own.clone()));
+            let (arriving, addend) = match vector.span() == work.span() {
+                true => (other.part(own.clone()), other.part(own.clone())),
+                false => (kept, vector.part(own.clone())),
+            };
+            self.schedule.receive(peer, arriving.image());
+            self.schedule.send(peer, vector.part(given.clone()).image());
             self.schedule.then();
-            self.schedule.combine(other.part(own.clone()), kept);
+            self.schedule.combine(addend, kept);
             self.schedule.then();
-            splits.push((distance, peer, kept, given));
+            splits.push((distance, peer, kept, work.part(given)));
+            vector = work;
         }
         for (distance, peer, kept, given) in splits.into_iter().rev() {
             let on_roots_side = root.map(|root| (core.place(root) ^ place) & distance == 0);
