@@ -69,7 +69,7 @@ impl Process {
                 self.endpoint.collect(parked, &mut bytes).unwrap();
                 receipt
             }
-            Outcome::Done | Outcome::Cancelled => panic!("a receive ended with no message"),
+            other => panic!("a receive ended as {other:?}"),
         };
         bytes.truncate(receipt.length as usize);
         (receipt.tag, bytes)

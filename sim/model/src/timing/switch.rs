@@ -4,7 +4,7 @@ use super::agenda::{Agenda, Happening};
 use super::delays;
 use super::link::{CHANNELS, Flight, Link};
 use crate::switch::ports;
-use crate::{Departure, Switch};
+use crate::{Departure, Packet, Switch};
 use matchwire_fabric::{Shape, Time};
 use matchwire_spec::{Channel, End, PacketKind, RECORD_BYTES, SWITCH_PORTS};
 use std::collections::VecDeque;
@@ -22,6 +22,8 @@ pub struct TimedSwitch {
     switch: Switch,
     inputs: [[Input; CHANNELS]; SWITCH_PORTS],
     alus_free_at: Time,
+    /// By port, the contributions that are coming in, and when each is whole.
+    filling: [VecDeque<(Time, Packet)>; SWITCH_PORTS],
     /// `None` for a port with no cable.
     pub outputs: [Option<Link>; SWITCH_PORTS],
 }
@@ -39,6 +41,7 @@ impl TimedSwitch {
             switch,
             inputs: Default::default(),
             alus_free_at: Time::ZERO,
+            filling: Default::default(),
             outputs: std::array::from_fn(link),
         }
     }
@@ -48,16 +51,12 @@ impl TimedSwitch {
             Happening::Arrival(packet, flight)
                 if packet.head().kind == PacketKind::Contribution =>
             {
-                // It always finds room, and counts once it is whole.
-                if flight.tail > now {
-                    let here = End::Port { switch: self.number, port };
-                    return agenda.add(flight.tail, here, Happening::Arrival(packet, flight));
-                }
-                let beats = packet.beats(self.shape.preset.beat_bytes());
-                let link = self.link(port);
-                let credits = Happening::Credits(Channel::Collective, beats);
-                agenda.add(link.credits_arrive(now), link.far, credits);
-                self.switch.accept(port, packet);
+                let whole = self.filling[port].back().map_or(now, |&(at, _)| at).max(flight.tail);
+                self.filling[port].push_back((whole, packet));
+                return agenda.add(whole, End::Port { switch: self.number, port }, Happening::Wake);
+            }
+            Happening::Wake => {
+                self.keep_contribution(now, port, agenda);
                 Channel::Collective
             }
             Happening::Arrival(packet, flight) => {
@@ -70,7 +69,7 @@ impl TimedSwitch {
                 self.link(port).refund(channel, beats, now);
                 channel
             }
-            Happening::FromHost(_) | Happening::Wake => return,
+            Happening::FromHost(_) => return,
         };
         // A store may have completed a tree whose contributions were waiting.
         let also = (channel == Channel::Match).then_some(Channel::Collective);
@@ -82,6 +81,19 @@ impl TimedSwitch {
         for port in ports(self.switch.wanted(channel)) {
             self.outputs[port].iter_mut().for_each(|link| link.starve(channel, now));
         }
+    }
+
+    /// A contribution always finds room, and counts once it is whole.
+    fn keep_contribution(&mut self, now: Time, port: usize, agenda: &mut Agenda) {
+        let Some((_, packet)) = self.filling[port].pop_front() else { return };
+        let beats = packet.beats(self.shape.preset.beat_bytes());
+        let link = self.link(port);
+        agenda.add(
+            link.credits_arrive(now),
+            link.far,
+            Happening::Credits(Channel::Collective, beats),
+        );
+        self.switch.accept(port, packet);
     }
 
     fn link(&mut self, port: usize) -> &mut Link {
