@@ -4,7 +4,7 @@ use crate::arguments::Backend;
 use crate::cluster::Cluster;
 use crate::settings::Settings;
 use matchwire_engine::{Outcome, RankOutcome, Searches};
-use matchwire_fabric::Time;
+use matchwire_fabric::{LinkUse, Time};
 use matchwire_spec::RECORD_BYTES;
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -23,6 +23,20 @@ pub struct Report {
     pub simulated_seconds: f64,
     pub wall_seconds: f64,
     pub ranks: Vec<Rank>,
+    pub links: Vec<Link>,
+}
+
+/// One direction of a link.
+#[derive(Serialize)]
+pub struct Link {
+    pub from: String,
+    pub to: String,
+    pub bytes: u64,
+    pub utilisation: f64,
+    pub stall_cycles: u64,
+    pub replays: u64,
+    pub dropped: u64,
+    pub corrupted: u64,
 }
 
 #[derive(Serialize)]
@@ -37,6 +51,7 @@ pub struct Rank {
     pub memory: Memory,
     pub sends_without_credit: u64,
     pub hurried_seconds: f64,
+    pub credit_stall_cycles: u64,
 }
 
 #[derive(Serialize)]
@@ -94,6 +109,8 @@ pub struct Memory {
 impl Report {
     pub fn new(cluster: &Cluster, outcome: &Outcome, wall: Duration) -> Self {
         let preset = cluster.settings.preset;
+        let link = |link| Link::new(link, outcome.end, Time::cycle(preset));
+        let links: Vec<_> = outcome.links.iter().map(link).collect();
         Self {
             format: FORMAT,
             backend: cluster.backend,
@@ -103,7 +120,13 @@ impl Report {
             cycles: outcome.end.0.div_ceil(Time::cycle(preset).0),
             simulated_seconds: outcome.end.seconds(),
             wall_seconds: wall.as_secs_f64(),
-            ranks: outcome.ranks.iter().map(|rank| Rank::new(rank, &cluster.settings)).collect(),
+            ranks: outcome
+                .ranks
+                .iter()
+                .zip(&links)
+                .map(|(rank, link)| Rank::new(rank, link, &cluster.settings))
+                .collect(),
+            links,
         }
     }
 
@@ -113,7 +136,7 @@ impl Report {
 }
 
 impl Rank {
-    fn new(outcome: &RankOutcome, settings: &Settings) -> Self {
+    fn new(outcome: &RankOutcome, link: &Link, settings: &Settings) -> Self {
         let RankOutcome { counters, posted, unexpected, unexpected_peak_bytes, tally } = outcome;
         let usage = tally.usage;
         let card_bytes = match settings.baseline() {
@@ -163,6 +186,23 @@ impl Rank {
             sends_without_credit: usage.sends_without_credit,
             memory: Memory { card_bytes, host_buffer_bytes: usage.buffer_bytes },
             hurried_seconds: matchwire_fabric::Time(tally.hurried_ps).seconds(),
+            credit_stall_cycles: link.stall_cycles,
+        }
+    }
+}
+
+impl Link {
+    fn new(link: &matchwire_engine::Link, end: Time, cycle: Time) -> Self {
+        let LinkUse { bytes, busy, stalled, replays, dropped, corrupted } = link.usage;
+        Self {
+            from: link.from.clone(),
+            to: link.to.clone(),
+            bytes,
+            utilisation: mean(busy.0, end.0),
+            stall_cycles: stalled.0 / cycle.0,
+            replays,
+            dropped,
+            corrupted,
         }
     }
 }

@@ -36,6 +36,14 @@ impl Preset {
         }
     }
 
+    /// Rows of the card's table of origins, and so the most nodes in a cluster.
+    pub const fn most_nodes(self) -> usize {
+        match self {
+            Self::Datacenter => 1024,
+            Self::Ecp5 => 256,
+        }
+    }
+
     /// The matcher's RAM for each entry that is built, rounded up.
     pub const fn entry_bytes(self) -> usize {
         const ENTRY_BITS: usize = 186;
@@ -51,6 +59,40 @@ impl Preset {
         match self {
             Self::Datacenter => 32,
             Self::Ecp5 => 4,
+        }
+    }
+
+    /// The preset whose data path has this many bits.
+    pub const fn of_width(bits: usize) -> Self {
+        if bits == 8 * Self::Ecp5.beat_bytes() { Self::Ecp5 } else { Self::Datacenter }
+    }
+
+    /// Aggregation trees that can pass through one switch or card.
+    pub const fn trees(self) -> usize {
+        match self {
+            Self::Datacenter => 8,
+            Self::Ecp5 => 2,
+        }
+    }
+
+    /// Packets that a card may have given to one tree without their results.
+    pub const fn tree_window(self) -> usize {
+        match self {
+            Self::Datacenter => 16,
+            Self::Ecp5 => 2,
+        }
+    }
+
+    /// Beats that each port of a switch keeps for its trees: a window for each.
+    pub const fn tree_beats(self) -> usize {
+        self.trees() * self.tree_window() * crate::MAX_PAYLOAD_BYTES / self.beat_bytes()
+    }
+
+    /// Counters of the card, and so the schedules that it can have at once.
+    pub const fn counters(self) -> usize {
+        match self {
+            Self::Datacenter => 8,
+            Self::Ecp5 => 2,
         }
     }
 

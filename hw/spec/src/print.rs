@@ -19,6 +19,19 @@ const CONSTANTS: &[(&str, u64, &str)] = &[
         "A payload takes one or more of these in a slab.",
     ),
     ("LINK_CREDITS", LINK_CREDITS as u64, "Beats that a link's receiver buffers per channel."),
+    ("CREDIT_LOT", CREDIT_LOT as u64, "Credits come back in lots of this many."),
+    ("FRAME_BEATS", FRAME_BEATS as u64, "The most beats in a link's frame."),
+    ("LINK_POLYNOMIAL", LINK_POLYNOMIAL as u64, "Of a frame's CRC, with x^0 in the top bit."),
+    ("ROUTE_ROWS", ROUTE_ROWS as u64, "Rows of a switch's routing table."),
+    ("OWN_PORT", OWN_PORT as u64, "In a route, the switch itself: one more than its last port."),
+    ("NO_PORT", NO_PORT as u64, "In a route, discard the packet."),
+    (
+        "COUNTER_COOKIES",
+        COUNTER_COOKIES as u64,
+        "Plus n, the cookie of counter n. Its `Sent`, `Fetched` and `Reduced` add one to that \
+         counter once their payload is in memory, and its `Matched` is dropped.",
+    ),
+    ("SCHEDULE_PAGE_BYTES", SCHEDULE_PAGE_BYTES as u64, "A schedule is read in whole pages."),
     ("IDENTITY", IDENTITY, "What `Identity` reads."),
 ];
 
@@ -29,13 +42,7 @@ const CHAPTERS: &[(&str, &[CodeTable], &[RecordTable])] = &[
     (
         "Commands",
         &[Opcode::TABLE, Operation::TABLE, Element::TABLE],
-        &[
-            CommandHead::TABLE,
-            SendCommand::TABLE,
-            PostCommand::TABLE,
-            FetchCommand::TABLE,
-            ReduceCommand::TABLE,
-        ],
+        &[CommandHead::TABLE, SendCommand::TABLE, PostCommand::TABLE, FetchCommand::TABLE],
     ),
     ("Events", &[EventKind::TABLE, Fault::TABLE], &[Event::TABLE]),
     (
@@ -46,14 +53,21 @@ const CHAPTERS: &[(&str, &[CodeTable], &[RecordTable])] = &[
     (
         "Packets",
         &[Channel::TABLE, PacketKind::TABLE],
+        &[PacketHead::TABLE, MessageHeader::TABLE, FetchHeader::TABLE, DataHeader::TABLE],
+    ),
+    (
+        "Collectives",
+        &[],
         &[
-            PacketHead::TABLE,
-            MessageHeader::TABLE,
-            FetchHeader::TABLE,
-            DataHeader::TABLE,
+            ReduceCommand::TABLE,
+            StartCommand::TABLE,
+            Trigger::TABLE,
             CollectiveHeader::TABLE,
+            TreeEntry::TABLE,
         ],
     ),
+    ("Links", &[], &[Sideband::TABLE]),
+    ("The switch", &[SwitchRegister::TABLE], &[RouteEntry::TABLE]),
 ];
 
 /// The register manual, in Markdown.

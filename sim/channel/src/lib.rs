@@ -31,6 +31,9 @@ pub const END_OF_TIME: Time = Time::from_ns(100 * 86_400 * 1_000_000_000);
 pub struct Setup {
     pub rank: u16,
     pub size: u16,
+    pub radix: u16,
+    pub oversubscription: u16,
+    pub aggregating_share: f64,
     pub match_entries: u32,
     pub sequence_numbers: u32,
     pub eager_limit: u32,

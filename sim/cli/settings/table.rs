@@ -1,7 +1,7 @@
 //! Every setting, declared once.
 
 use super::value::Range::{self, Choice, Flag, Integer, Real};
-use matchwire_spec::{MAX_SEQUENCE_NUMBERS, Preset};
+use matchwire_spec::{MAX_SEQUENCE_NUMBERS, Preset, SWITCH_PORTS, Topology};
 
 pub struct Setting {
     pub key: &'static str,
@@ -11,13 +11,6 @@ pub struct Setting {
     pub unit: &'static str,
     pub meaning: &'static str,
 }
-
-/// Settings of features that matchwire lacks: key, the only value it takes, and what is lacking.
-pub const FIXED: [(&str, f64, &str); 3] = [
-    ("network.aggregating_share", 1.0, "switches that cannot aggregate"),
-    ("network.drop_rate", 0.0, "links that lose packets"),
-    ("network.corrupt_rate", 0.0, "links that corrupt packets"),
-];
 
 const UP_TO_A_MILLISECOND: Range = Real(0.0, 1e6);
 
@@ -74,7 +67,7 @@ pub fn table(preset: Preset) -> Vec<Setting> {
         choice(
             "mpi.collectives",
             &["network", "host"],
-            "Whether collectives use the switch, or point-to-point messages only.",
+            "Whether collectives use the switches and cards, or point-to-point messages only.",
         ),
         choice(
             "mpi.alltoall",
@@ -136,6 +129,41 @@ pub fn table(preset: Preset) -> Vec<Setting> {
         ),
         cost("baseline.alpu_ns", 30, "Cost models: the time of that comparison (assumed)."),
         cost("network.wire_ns", 50, "Latency of a cable and its serialisers."),
+        setting(
+            "network.radix",
+            &SWITCH_PORTS,
+            Integer(*Topology::RADICES.start() as i64, SWITCH_PORTS as i64),
+            "ports",
+            "How many of each switch's ports are used.",
+        ),
+        setting(
+            "network.oversubscription",
+            &1,
+            Integer(1, SWITCH_PORTS as i64 - 1),
+            "",
+            "Nodes on a leaf switch for each of its uplinks; 1 gives a full tree.",
+        ),
+        setting(
+            "network.aggregating_share",
+            &1,
+            Real(0.0, 1.0),
+            "",
+            "Share of the switches that can aggregate. A card stands in for each of the others.",
+        ),
+        setting(
+            "network.drop_rate",
+            &0,
+            Real(0.0, 1.0),
+            "",
+            "Chance that a link loses a beat of a packet, or an acknowledgement.",
+        ),
+        setting(
+            "network.corrupt_rate",
+            &0,
+            Real(0.0, 1.0),
+            "",
+            "Chance that a link flips a bit of one that it does not lose.",
+        ),
         setting(
             "sim.skip_idle",
             &true,

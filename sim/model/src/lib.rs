@@ -1,12 +1,15 @@
 //! The reference model of card and switch, written from the contract alone.
 //!
-//! [`ListMatcher`], [`Matcher`], [`Window`], [`Card`] and [`Switch`] say what the hardware does, and know
-//! nothing of time; co-simulation uses them as oracles. [`ModelFabric`] says when it happens.
+//! [`ListMatcher`], [`Matcher`], [`Window`], [`Card`], [`Port`] and [`Switch`] say what the hardware
+//! does, and know nothing of time; co-simulation uses them as oracles. [`ModelFabric`] says when it
+//! happens.
 
+mod aggregation;
 mod card;
 mod lists;
 mod matcher;
 mod packet;
+mod port;
 mod switch;
 mod timing;
 mod window;
@@ -15,6 +18,7 @@ pub use card::Card;
 pub use lists::ListMatcher;
 pub use matcher::{Answer, Matcher};
 pub use packet::Packet;
+pub use port::{Beat, Port};
 pub use switch::{Departure, Switch};
 pub use timing::ModelFabric;
 pub use window::{Command, Window};

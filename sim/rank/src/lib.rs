@@ -10,6 +10,7 @@ use matchwire_channel::{Setup, Step, Tally};
 use matchwire_driver::Bus;
 use matchwire_fabric::Time;
 use matchwire_mpi::platform::{self, BusCosts, Job, Platform, SendPath, Totals, Usage};
+use matchwire_spec::Topology;
 use processor::Processor;
 
 #[used]
@@ -91,11 +92,18 @@ fn job(setup: &Setup) -> Job {
     Job {
         rank: setup.rank,
         size: setup.size,
+        topology: Topology::new(
+            setup.size.into(),
+            setup.radix.into(),
+            setup.oversubscription.into(),
+        )
+        .expect("the simulator has built it"),
         match_entries: if setup.host_baseline().is_some() { 0 } else { setup.match_entries },
         sequence_numbers: setup.sequence_numbers,
         unexpected_bytes: setup.unexpected_bytes,
         eager_limit: setup.eager_limit,
         host_collectives: setup.has(Setup::HOST_COLLECTIVES),
+        aggregating_share: setup.aggregating_share,
         alltoall_posts_all: setup.has(Setup::ALLTOALL_POSTS_ALL),
         send_path: forced_paths
             .into_iter()

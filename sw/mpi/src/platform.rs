@@ -1,6 +1,7 @@
 //! What the library needs from whatever started the job, besides the card.
 
 use matchwire_driver::Bus;
+use matchwire_spec::Topology;
 use std::sync::OnceLock;
 
 pub use matchwire_driver::{BusCosts, SendPath, Usage};
@@ -11,6 +12,7 @@ pub struct Job {
     /// Rank in `MPI_COMM_WORLD`, which is also the card's node number.
     pub rank: u16,
     pub size: u16,
+    pub topology: Topology,
     /// With 0 the driver does the matching, and the card must be given no receive.
     pub match_entries: u32,
     pub sequence_numbers: u32,
@@ -19,6 +21,8 @@ pub struct Job {
     pub eager_limit: u32,
     /// Collectives use point-to-point messages only.
     pub host_collectives: bool,
+    /// The share of the switches whose ALUs may be used.
+    pub aggregating_share: f64,
     /// All-to-all posts every receive at once.
     pub alltoall_posts_all: bool,
     /// `None` takes the quickest for each size.

@@ -1,12 +1,12 @@
 //! When a card does what it does.
 
-use super::agenda::{Agenda, Happening, Place};
+use super::agenda::{Agenda, Happening};
 use super::delays;
 use super::link::{CHANNELS, Flight, Link};
 use crate::{Card, Packet};
 use matchwire_baselines::{Baseline, Lists};
 use matchwire_fabric::{Output, PcieLane, Shape, Time, ToCard, ToHost};
-use matchwire_spec::{Channel, MatchTrace, READ_BURST_BYTES, RECORD_BYTES};
+use matchwire_spec::{Channel, End, MatchTrace, READ_BURST_BYTES, RECORD_BYTES};
 use std::collections::VecDeque;
 
 /// What a card's step may touch outside the card.
@@ -22,13 +22,15 @@ pub struct TimedCard {
     card: Card,
     /// Prices each search in place of the matcher.
     baseline: Option<(Baseline, Lists)>,
-    link: Link,
+    pub link: Link,
     upstream: PcieLane,
     arrived: [VecDeque<(Packet, Flight)>; CHANNELS],
     /// By channel, since when the card has had a packet to send.
     ready_since: [Option<Time>; CHANNELS],
     /// DMA writes in order, each with the time at which it leaves.
     writes: VecDeque<(Time, ToHost)>,
+    /// Completions of steps, each with the time at which its counter shows it.
+    counts: VecDeque<(Time, usize)>,
     stores_free_at: Time,
     commands_free_at: Time,
     reads_free_at: Time,
@@ -47,11 +49,12 @@ impl TimedCard {
             shape,
             card: Card::new(shape.preset),
             baseline: None,
-            link: Link::new(shape.preset),
+            link: Link::new(&shape, End::Card(node)).expect("every card has a link"),
             upstream: PcieLane::new(shape.pcie),
             arrived: Default::default(),
             ready_since: Default::default(),
             writes: VecDeque::new(),
+            counts: VecDeque::new(),
             stores_free_at: Time::ZERO,
             commands_free_at: Time::ZERO,
             reads_free_at: Time::ZERO,
@@ -99,8 +102,11 @@ impl TimedCard {
                 let flight = flight.delayed(self.cycles(delays::RECEIVE));
                 self.arrived[packet.channel() as usize].push_back((packet, flight));
             }
-            Happening::Credits(channel, beats) => self.link.refund(channel, beats),
+            Happening::Credits(channel, beats) => self.link.refund(channel, beats, world.now),
             Happening::Wake => self.alarms.retain(|&at| at > world.now),
+        }
+        while let Some((_, counter)) = self.counts.pop_front_if(|(at, _)| *at <= world.now) {
+            self.card.count(counter);
         }
         while self.run_command(world) | self.receive(world) | self.transmit(world) {}
         while !self.wait_until(self.reads_free_at, world)
@@ -114,6 +120,9 @@ impl TimedCard {
             self.send_up(world.now, write, world);
         }
         if let Some(&(at, _)) = self.writes.front() {
+            self.wait_until(at, world);
+        }
+        if let Some(&(at, _)) = self.counts.front() {
             self.wait_until(at, world);
         }
     }
@@ -156,7 +165,7 @@ impl TimedCard {
         });
         self.receiver_free_at = start + self.cycles(beats as u64 + delays::PACKET_INTERVAL);
         let credits = Happening::Credits(packet.channel(), beats);
-        world.agenda.add(start + self.shape.wire, Place::SwitchPort(self.node), credits);
+        world.agenda.add(self.link.credits_arrive(start), self.link.far, credits);
         true
     }
 
@@ -169,6 +178,7 @@ impl TimedCard {
             }
             let ready = *self.ready_since[channel as usize].get_or_insert(world.now);
             if !self.link.has_credit(channel) {
+                self.link.starve(channel, world.now);
                 continue;
             }
             let mut free_at = self.link.free_at(channel).max(pipeline) - pipeline;
@@ -184,9 +194,10 @@ impl TimedCard {
                 // No packet can reach the switch in the past.
                 let head = (start + pipeline).max(world.now.max(self.shape.wire) - self.shape.wire);
                 let supplied = Flight { head, tail: world.now + pipeline };
-                let flight = self.link.send(&packet, supplied).delayed(self.shape.wire);
+                let sent_at = self.link.send(&packet, supplied);
+                let flight = self.link.arrival(&packet, sent_at);
                 let arrival = Happening::Arrival(packet, flight);
-                world.agenda.add(flight.head, Place::SwitchPort(self.node), arrival);
+                world.agenda.add(flight.head, self.link.far, arrival);
                 sent = true;
             }
         }
@@ -228,6 +239,10 @@ impl TimedCard {
             self.writer_free_at = ready(written).max(self.writer_free_at + self.cycles(beats));
             self.writes.push_back((self.writer_free_at + self.cycles(delays::WRITE), write));
         }
+        while let Some(counter) = self.card.next_count() {
+            let written = ready(written).max(self.writer_free_at) + self.cycles(delays::WRITE);
+            self.counts.push_back((written + self.cycles(delays::TRIGGER), counter));
+        }
     }
 
     fn send_up(&mut self, leaves: Time, transaction: ToHost, world: &mut Surroundings) {
@@ -239,7 +254,7 @@ impl TimedCard {
     fn wait_until(&mut self, at: Time, world: &mut Surroundings) -> bool {
         if at > world.now && !self.alarms.contains(&at) {
             self.alarms.push(at);
-            world.agenda.add(at, Place::Card(self.node), Happening::Wake);
+            world.agenda.add(at, End::Card(self.node), Happening::Wake);
         }
         at > world.now
     }

@@ -1,12 +1,12 @@
-//! When the switch does what it does.
+//! When a switch does what it does.
 
-use super::agenda::{Agenda, Happening, Place};
+use super::agenda::{Agenda, Happening};
 use super::delays;
 use super::link::{CHANNELS, Flight, Link};
 use crate::switch::ports;
-use crate::{Departure, Switch};
+use crate::{Departure, Packet, Switch};
 use matchwire_fabric::{Shape, Time};
-use matchwire_spec::{Channel, RECORD_BYTES};
+use matchwire_spec::{Channel, End, PacketKind, RECORD_BYTES, SWITCH_PORTS};
 use std::collections::VecDeque;
 
 #[derive(Default)]
@@ -17,24 +17,48 @@ struct Input {
 }
 
 pub struct TimedSwitch {
+    number: usize,
     shape: Shape,
     switch: Switch,
-    inputs: Vec<[Input; CHANNELS]>,
-    outputs: Vec<Link>,
+    inputs: [[Input; CHANNELS]; SWITCH_PORTS],
+    alus_free_at: Time,
+    /// By port, the contributions that are coming in, and when each is whole.
+    filling: [VecDeque<(Time, Packet)>; SWITCH_PORTS],
+    /// `None` for a port with no cable.
+    pub outputs: [Option<Link>; SWITCH_PORTS],
 }
 
 impl TimedSwitch {
-    pub fn new(shape: Shape) -> Self {
+    pub fn new(number: usize, shape: Shape) -> Self {
+        let mut switch = Switch::new(shape.preset, SWITCH_PORTS);
+        for (register, value) in shape.topology.routing_stores(number) {
+            switch.store(register, value);
+        }
+        let link = |port| Link::new(&shape, End::Port { switch: number, port });
         Self {
+            number,
             shape,
-            switch: Switch::new(shape.nodes),
-            inputs: (0..shape.nodes).map(|_| Default::default()).collect(),
-            outputs: (0..shape.nodes).map(|_| Link::new(shape.preset)).collect(),
+            switch,
+            inputs: Default::default(),
+            alus_free_at: Time::ZERO,
+            filling: Default::default(),
+            outputs: std::array::from_fn(link),
         }
     }
 
     pub fn handle(&mut self, now: Time, port: usize, happening: Happening, agenda: &mut Agenda) {
         let channel = match happening {
+            Happening::Arrival(packet, flight)
+                if packet.head().kind == PacketKind::Contribution =>
+            {
+                let whole = self.filling[port].back().map_or(now, |&(at, _)| at).max(flight.tail);
+                self.filling[port].push_back((whole, packet));
+                return agenda.add(whole, End::Port { switch: self.number, port }, Happening::Wake);
+            }
+            Happening::Wake => {
+                self.keep_contribution(now, port, agenda);
+                Channel::Collective
+            }
             Happening::Arrival(packet, flight) => {
                 let channel = packet.channel();
                 self.inputs[port][channel as usize].flights.push_back(flight);
@@ -42,28 +66,63 @@ impl TimedSwitch {
                 channel
             }
             Happening::Credits(channel, beats) => {
-                self.outputs[port].refund(channel, beats);
+                self.link(port).refund(channel, beats, now);
                 channel
             }
-            Happening::FromHost(_) | Happening::Wake => return,
+            Happening::FromHost(_) => return,
         };
-        while let Some(departure) = self.switch.depart(channel, self.open_ports(channel)) {
-            self.forward(now, channel, departure, agenda);
+        // A store may have completed a tree whose contributions were waiting.
+        let also = (channel == Channel::Match).then_some(Channel::Collective);
+        for channel in [channel].into_iter().chain(also) {
+            while let Some(departure) = self.switch.depart(channel, self.open_ports(channel)) {
+                self.forward(now, channel, departure, agenda);
+            }
+        }
+        for port in ports(self.switch.wanted(channel)) {
+            self.outputs[port].iter_mut().for_each(|link| link.starve(channel, now));
         }
     }
 
+    /// A contribution always finds room, and counts once it is whole.
+    fn keep_contribution(&mut self, now: Time, port: usize, agenda: &mut Agenda) {
+        let Some((_, packet)) = self.filling[port].pop_front() else { return };
+        let beats = packet.beats(self.shape.preset.beat_bytes());
+        let link = self.link(port);
+        agenda.add(
+            link.credits_arrive(now),
+            link.far,
+            Happening::Credits(Channel::Collective, beats),
+        );
+        self.switch.accept(port, packet);
+    }
+
+    fn link(&mut self, port: usize) -> &mut Link {
+        self.outputs[port].as_mut().expect("only a port with a cable is used")
+    }
+
     fn open_ports(&self, channel: Channel) -> u16 {
-        self.outputs.iter().rfold(0, |mask, link| mask << 1 | u16::from(link.has_credit(channel)))
+        let is_open = |link: &Option<Link>| link.as_ref().is_some_and(|l| l.has_credit(channel));
+        self.outputs.iter().rfold(0, |mask, link| mask << 1 | u16::from(is_open(link)))
     }
 
     fn forward(&mut self, now: Time, channel: Channel, departure: Departure, agenda: &mut Agenda) {
         let Departure { from, to, packet } = departure;
-        let Shape { preset, wire, .. } = self.shape;
-        let aggregate = if channel == Channel::Collective { delays::AGGREGATE } else { 0 };
+        let preset = self.shape.preset;
+        let aggregate = match channel {
+            Channel::Collective if from == 0 => delays::AGGREGATE,
+            Channel::Collective => delays::RELAY,
+            _ => 0,
+        };
         let header_beats = RECORD_BYTES.div_ceil(preset.beat_bytes()) as u64;
         let pipeline = Time::cycle(preset) * (header_beats + delays::SWITCH + aggregate);
 
         let mut supplied = Flight { head: now, tail: now };
+        if from == 0 {
+            let streaming = Time::cycle(preset) * packet.beats(preset.beat_bytes()) as u64;
+            let head = now.max(self.alus_free_at);
+            supplied = Flight { head, tail: head + streaming };
+            self.alus_free_at = supplied.tail + Time::cycle(preset) * delays::GATHER_INTERVAL;
+        }
         for port in ports(from) {
             let input = &mut self.inputs[port][channel as usize];
             supplied.head = supplied.head.max(input.free_at);
@@ -72,14 +131,16 @@ impl TimedSwitch {
         let supplied = supplied.delayed(pipeline);
         let mut left = supplied;
         for port in ports(to) {
-            left = self.outputs[port].send(&packet, supplied);
-            let arrival = Happening::Arrival(packet.clone(), left.delayed(wire));
-            agenda.add(left.head + wire, Place::Card(port), arrival);
+            let link = self.link(port);
+            left = link.send(&packet, supplied);
+            let flight = link.arrival(&packet, left);
+            agenda.add(flight.head, link.far, Happening::Arrival(packet.clone(), flight));
         }
         for port in ports(from) {
             self.inputs[port][channel as usize].free_at = left.tail - pipeline;
             let credits = Happening::Credits(channel, packet.beats(preset.beat_bytes()));
-            agenda.add(left.head + wire, Place::Card(port), credits);
+            let link = self.link(port);
+            agenda.add(link.credits_arrive(left.head), link.far, credits);
         }
     }
 }

@@ -11,7 +11,7 @@ use rand::Rng;
 
 pub fn shape(preset: Preset, nodes: usize) -> Shape {
     let (wire, pcie) = (Time::from_ns(50), Time::from_ns(20));
-    Shape { preset, nodes, wire, pcie, skip_idle: true, threads: 1 }
+    Shape::flat(preset, nodes, wire, pcie)
 }
 
 pub struct Twins {
@@ -30,7 +30,7 @@ impl Twins {
         Self {
             rtl: Cluster::new(Box::new(rtl), &shape, seed),
             model: Cluster::new(Box::new(ModelFabric::new(shape)), &shape, seed),
-            next_buffer: vec![BUFFERS; shape.nodes],
+            next_buffer: vec![BUFFERS; shape.topology.nodes()],
             next_cookie: 0,
         }
     }
@@ -60,14 +60,33 @@ impl Twins {
         self.on_both(node, |host| host.command(record, inline));
     }
 
+    /// As `compare`, for offers that may come before or after their receives.
+    pub fn compare_despite_races(&mut self) -> Vec<Vec<Event>> {
+        for cluster in [&mut self.rtl, &mut self.model] {
+            cluster.settle();
+            for host in &mut cluster.hosts {
+                host.events.retain(|event| event.kind != EventKind::Offered);
+                host.traces.clear();
+            }
+        }
+        self.compare_with(|_, _| Vec::new())
+    }
+
     /// Runs both until they rest, and checks that their memory, events, traces and registers agree.
     /// So the commands given must not race. Gives each node's new events.
     pub fn compare(&mut self) -> Vec<Vec<Event>> {
+        self.compare_with(Cluster::registers)
+    }
+
+    fn compare_with(
+        &mut self,
+        registers: fn(&mut Cluster, usize) -> Vec<(Register, u64)>,
+    ) -> Vec<Vec<Event>> {
         self.rtl.settle();
         self.model.settle();
         let compare_node = |node: usize| {
             let [rtl, model] = [&mut self.rtl, &mut self.model].map(|cluster| {
-                let registers = cluster.registers(node);
+                let registers = registers(cluster, node);
                 let host = &mut cluster.hosts[node];
                 host.events.sort_by_key(Event::encode);
                 let mut traces: Vec<_> = host.traces.drain(..).map(essence).collect();
