@@ -42,7 +42,7 @@ fn random_programs_agree_with_plain_lists() {
         for (entries, steps) in [(1, 600), (7, 1000), (64, 3000), (4096, 16_000)] {
             for seed in 1..=seeds {
                 // Every other run has so few sequence numbers that they run out all the time.
-                let sequence_numbers = if seed % 2 == 0 { 2 * entries } else { 1 << 23 };
+                let sequence_numbers = if seed % 2 == 0 { 2 * entries } else { 1 << 19 };
                 let report = run(backend, 3, "random_matching", entries)
                     .set(&format!("nic.sequence_numbers={sequence_numbers}"))
                     .args(numbers([seed, steps, entries * 3 / 2 + 8]))
@@ -96,16 +96,18 @@ fn four_times_the_entries_match_in_reverse() {
 
 #[test]
 fn stale_entries_do_not_keep_busy_ones_off_the_card() {
-    for (backend, entries) in BACKENDS.iter().flat_map(|backend| [(backend, 1), (backend, 64)]) {
-        let [short, long] = [200, 400].map(|rounds| {
+    for (backend, (entries, burst)) in BACKENDS.iter().flat_map(|b| [(b, (1, 1)), (b, (1024, 700))]) {
+        let [short, long] = [4, 8].map(|rounds| {
             let stale = run(backend, 2, "stale_entries", entries);
-            let report = stale.args(numbers([1024, 1024, rounds])).report();
-            ["/spill/posted", "/spill/unexpected", "/spill/questions"]
-                .map(|path| figure(&report, 1, path))
+            stale.args(numbers([1500, 1500, rounds, burst])).report()["ranks"][1]["spill"].clone()
         });
-        // A fresh tag's voucher now and then takes the row of the busy one's.
-        assert!(short[..2] == long[..2] && long[2] <= short[2] + 4, "{short:?}, then {long:?}");
+        assert_eq!(short, long, "{backend} with {entries} entries");
     }
+}
+
+#[test]
+fn a_send_that_has_returned_does_not_wait_for_the_next_call() {
+    case_holds("send_behind_question", &[7]);
 }
 
 #[test]
@@ -141,7 +143,7 @@ fn no_flood_outgrows_the_buffer_or_deadlocks() {
 fn a_deadlock_for_want_of_buffer_names_the_setting() {
     let unsafe_program = run("model", 2, "stale_entries", 64).set("mpi.unexpected_bytes=10000");
     unsafe_program
-        .args(["0", "100", "0"])
+        .args(["0", "100", "0", "0"])
         .finish()
         .ended(124, &["MPI_Send(", "mpi.unexpected_bytes"]);
 }
@@ -207,6 +209,7 @@ fn a_loop_of_polls_or_probes_ends() {
 #[test]
 fn probes_see_eager_and_rendezvous_messages() {
     case_holds("probes", &[1, 4096]);
+    case_holds("probes_agree", &[4096]);
 }
 
 /// Shows that the oracle and the cases ask only what MPI promises.

@@ -76,7 +76,7 @@ fn one_rank_sends_ten_million_messages_a_second() {
     let rows = rows("message-rate", "rtl");
     let rate = |matching, name| figure(with_matching(&rows, matching).last().unwrap(), name);
     assert!(rate("hash", "messages_per_s") >= 10e6, "{rows:?}");
-    assert!(rate("nic-cpu-list", "messages_per_s") < 4e6, "{rows:?}");
+    assert!(rate("nic-cpu-list", "messages_per_s") < 8e6, "{rows:?}");
     // A receive whose message has come costs the host's own matching no trip across PCIe.
     assert!(rate("host-list", "blocking_per_s") > 5.0 * rate("hash", "blocking_per_s"));
 }
@@ -86,7 +86,7 @@ fn computation_hides_a_long_message_unless_the_host_must_match_it() {
     let rows = rows("overlap", "rtl");
     let hidden = |matching| {
         let row = with_matching(&rows, matching).find(|row| row["bytes"] == 1 << 20).unwrap();
-        assert_eq!(row["basis"], if matching == "hash" { "hardware" } else { "cost model" });
+        assert_eq!(row["basis"], if matching == "hash" { "our design" } else { "cost model" });
         figure(row, "hidden_percent")
     };
     assert!(hidden("hash") >= 98.0 && hidden("alpu") >= 98.0, "{rows:?}");

@@ -32,7 +32,7 @@ def queue_depth(figure: Figure, rows: Rows) -> None:
                 color=colour,
                 marker=marker,
                 markersize=4,
-                linestyle="-" if basis == "hardware" else "--",
+                linestyle="-" if basis == "our design" else "--",
                 label=f"{name} ({basis})",
             )
         axes.set(xscale="log", yscale="log", xlabel="entries", title=title)

@@ -51,7 +51,7 @@ pub struct Registers<const W: usize, const B: usize, const ENTRIES: usize> {
     #[default(constant(MAILBOX_PAGE as usize >> 5))]
     mailbox_record: Constant<Bits<11>>,
     #[default(constant(MAX_SEQUENCE_NUMBERS as usize))]
-    most_numbers: Constant<Bits<24>>,
+    most_numbers: Constant<Bits<20>>,
     #[default(constant(W / 8))]
     beat_bytes: Constant<Bits<64>>,
     #[default(constant(W / 8 - 1))]
@@ -134,8 +134,8 @@ impl<const W: usize, const B: usize, const ENTRIES: usize> Logic for Registers<W
                     self.held.d.next.slabs_dropped = true;
                 }
                 Register::SequenceNumbers => {
-                    self.held.d.next.sequence_numbers = self.value.q.val().get_bits::<24>(0);
-                    if self.value.q.val().get_bits::<41>(23).any() {
+                    self.held.d.next.sequence_numbers = self.value.q.val().get_bits::<20>(0);
+                    if self.value.q.val().get_bits::<45>(19).any() {
                         self.held.d.next.sequence_numbers = self.most_numbers.val();
                     }
                 }
@@ -223,7 +223,7 @@ impl<const W: usize, const B: usize, const ENTRIES: usize> Logic for Registers<W
                 self.answer.d.next = bit_cast::<64, 16>(self.counts.val().unexpected_held_peak)
             }
             Register::SequenceNumbers => {
-                self.answer.d.next = bit_cast::<64, 24>(self.held.q.val().sequence_numbers)
+                self.answer.d.next = bit_cast::<64, 20>(self.held.q.val().sequence_numbers)
             }
             _ => self.answer.d.next = 0.into(),
         }

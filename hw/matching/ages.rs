@@ -23,6 +23,9 @@ pub struct Ages<const E: usize, const I: usize> {
     pub enter: Signal<In, Bit>,
     /// What a receive that enters is numbered.
     pub number: Signal<Out, Number>,
+    /// Makes `trusted` the next number, and so higher than that of every receive now here.
+    pub doubt: Signal<In, Bit>,
+    pub trusted: Signal<Out, Number>,
     pub leave: Signal<In, Bit>,
     pub leaving: Signal<In, Bits<I>>,
 
@@ -33,6 +36,7 @@ pub struct Ages<const E: usize, const I: usize> {
     heads: [DFF<Bits<I>>; 2],
     tails: [DFF<Bits<I>>; 2],
     counter: DFF<Number>,
+    floor: DFF<Number>,
     numbers_out: DFF<Bit>,
     /// What happened to the entry `moved` in the cycle before.
     entered: DFF<Bit>,
@@ -50,7 +54,7 @@ pub struct Ages<const E: usize, const I: usize> {
 impl<const E: usize, const I: usize> Logic for Ages<E, I> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, counter, numbers_out, entered, was_empty, left, moved);
+        dff_setup!(self, clock, counter, floor, numbers_out, entered, was_empty, left, moved);
         self.holdings.next.posted = self.pools[0].length.val();
         self.holdings.next.posted_peak = self.pools[0].peak.val();
         self.holdings.next.unexpected = self.pools[1].length.val();
@@ -148,6 +152,12 @@ impl<const E: usize, const I: usize> Logic for Ages<E, I> {
             self.counter.d.next = self.counter.q.val() + 1;
         } else if self.pools[0].length.val() == 0 {
             self.counter.d.next = 0.into();
+        }
+        self.trusted.next = self.floor.q.val();
+        if self.pools[0].length.val() == 0 {
+            self.floor.d.next = 0.into();
+        } else if self.doubt.val() {
+            self.floor.d.next = self.counter.q.val();
         }
         if self.reset.val() {
             self.counter.d.next = 0.into();

@@ -25,11 +25,13 @@ pub struct Index<const I: usize, const J: usize> {
     pub listed: Signal<Out, Bit>,
     pub head: Signal<Out, Bits<I>>,
     pub head_number: Signal<Out, Number>,
+    pub head_clear: Signal<Out, Bit>,
     pub entering: Signal<In, Bit>,
     pub append: Signal<In, Bit>,
     pub remove: Signal<In, Bit>,
     pub entry: Signal<In, Bits<I>>,
     pub number: Signal<In, Number>,
+    pub clear: Signal<In, Bit>,
     directory: Directory<I>,
     lists: Lists<I, J>,
 }
@@ -64,6 +66,8 @@ impl<const I: usize, const J: usize> Logic for Index<I, J> {
         self.lists.remove.next = self.remove.val();
         self.lists.entry.next = self.entry.val();
         self.lists.number.next = self.number.val();
+        self.lists.clear.next = self.clear.val();
+        self.head_clear.next = self.lists.head_clear.val();
         self.front.next = self.lists.front.val();
         self.more.next = self.lists.more.val();
         self.listed.next = self.lists.listed.val();

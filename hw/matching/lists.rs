@@ -4,10 +4,12 @@ use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
 bundle! {
-    /// A node, with its sequence number, so that a list tells its head's age in one read.
+    /// A node, with a receive's sequence number and `clear_of_receives`, so that a list tells its
+    /// head's in one read.
     struct Link<const J: usize> {
         node: Bits<J>,
         number: Number,
+        clear: bool,
     }
 }
 
@@ -38,6 +40,7 @@ pub struct Lists<const I: usize, const J: usize> {
     pub listed: Signal<Out, Bit>,
     pub head: Signal<Out, Bits<I>>,
     pub head_number: Signal<Out, Number>,
+    pub head_clear: Signal<Out, Bit>,
     /// Throughout `First`: `entry` enters its queue; it joins this list, or `vacant` if there is
     /// none; the victim leaves.
     pub entering: Signal<In, Bit>,
@@ -45,6 +48,7 @@ pub struct Lists<const I: usize, const J: usize> {
     pub remove: Signal<In, Bit>,
     pub entry: Signal<In, Bits<I>>,
     pub number: Signal<In, Number>,
+    pub clear: Signal<In, Bit>,
     pub vacant: Signal<In, Bits<I>>,
     /// The victim is all that is left in the list `its_list`.
     pub alone: Signal<Out, Bit>,
@@ -89,6 +93,7 @@ impl<const I: usize, const J: usize> Logic for Lists<I, J> {
         self.listed.next = self.has_entries.q.val();
         self.head.next = self.oldest_node.val().get_bits::<I>(1);
         self.head_number.next = self.oldest.q.val().number;
+        self.head_clear.next = self.oldest.q.val().clear;
         self.alone.next = self.next_node.val().get_bit(0) && self.previous.q.val().get_bit(0);
         self.its_list.next = self.previous.q.val().get_bits::<I>(1);
 
@@ -142,6 +147,7 @@ impl<const I: usize, const J: usize> Logic for Lists<I, J> {
             self.younger.write_address.next = self.tail.val();
             self.younger.write_data.next.node = self.new_node.val();
             self.younger.write_data.next.number = self.number.val();
+            self.younger.write_data.next.clear = self.clear.val();
             self.older.write_address.next = self.joined_ring.val();
             self.older.write_data.next = self.new_node.val();
         } else if self.linking.q.val() {

@@ -2,7 +2,7 @@ use super::queues::Queues;
 use super::vouchers::Vouchers;
 use super::{Answer, Holdings, Job, Limits, Outcome, Spilled};
 use crate::cells::{Sink, Source};
-use crate::records::{Entry, Handover, HandoverKind, Raw};
+use crate::records::{Entry, Handover, HandoverKind, Raw, Role};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
@@ -33,6 +33,7 @@ pub struct Matcher<const E: usize, const I: usize, const J: usize> {
     pub handovers: Sink<Raw>,
     pub answer: Source<Answer>,
     pub holdings: Signal<Out, Holdings>,
+    pub era: Signal<Out, Bits<8>>,
     /// A hand-over has broken the rules, and was dropped.
     pub refused: Signal<Out, Bit>,
     /// Low only while it waits for an input or for its answer to be taken.
@@ -42,6 +43,7 @@ pub struct Matcher<const E: usize, const I: usize, const J: usize> {
     vouchers: Vouchers,
     mode: DFF<Mode>,
     spilled: DFF<Spilled>,
+    given_era: DFF<Bits<8>>,
     pause_wanted: DFF<Bit>,
     /// What to run on resuming: nothing, `Retry` or `Borrow`.
     parked: DFF<Job>,
@@ -50,13 +52,12 @@ pub struct Matcher<const E: usize, const I: usize, const J: usize> {
     handover: Signal<Local, Handover>,
     given: Signal<Local, Entry>,
     count: Signal<Local, Bits<32>>,
-    flags: Signal<Local, Bits<2>>,
 }
 
 impl<const E: usize, const I: usize, const J: usize> Logic for Matcher<E, I, J> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, mode, spilled, pause_wanted, parked, to_evict, misused);
+        dff_setup!(self, clock, mode, spilled, given_era, pause_wanted, parked, to_evict, misused);
         clock!(self, clock, queues, vouchers);
         self.handover.next = self.handovers.data.val().into();
         self.given.next = self.handovers.data.val().into();
@@ -68,6 +69,9 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Matcher<E, I, J> 
         self.queues.vouched.next = self.vouchers.vouched.val();
         self.queues.lend.next = self.mode.q.val() == Mode::Lending;
         Source::<Answer>::link(&mut self.answer, &mut self.queues.answer);
+        self.queues.doubt.next =
+            (self.mode.q.val() == Mode::Evicting) && (self.given.val().role == Role::Receive);
+        self.era.next = self.given_era.q.val();
         self.holdings.next = self.queues.holdings.val();
         self.refused.next = self.queues.refused.val() || self.misused.q.val();
         self.working.next = self.queues.working.val() || self.vouchers.forgetting.val();
@@ -140,23 +144,19 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Matcher<E, I, J> 
             Mode::Closing => {
                 self.mode.d.next = Mode::Paused;
                 if self.handover.val().resume {
-                    self.flags.next = 0.into();
-                    self.spilled.d.next.older = self
-                        .flags
-                        .val()
-                        .replace_bit(0, self.handover.val().older_receives)
-                        .replace_bit(1, self.handover.val().older_messages);
-                    self.spilled.d.next.younger = self
-                        .flags
-                        .val()
-                        .replace_bit(0, self.handover.val().younger_receives)
-                        .replace_bit(1, self.handover.val().younger_messages);
+                    self.spilled.d.next.older_receives = self.handover.val().older_receives;
+                    self.spilled.d.next.younger_receives = self.handover.val().younger_receives;
+                    self.spilled.d.next.older_messages = self.handover.val().older_messages;
+                    self.spilled.d.next.younger_messages = self.handover.val().younger_messages;
+                    self.given_era.d.next = self.handover.val().era;
                     self.mode.d.next = Mode::Retrying;
                 }
             }
             Mode::Retrying => {
                 self.queues.job.next = self.parked.q.val();
                 self.queues.request.next = self.queues.answer.data.val().own;
+                // The hand-over may have evicted a receive that overlaps it.
+                self.queues.request.next.clear_of_receives = false;
                 if self.queues.taken.val() || (self.parked.q.val() == Job::None) {
                     self.parked.d.next = Job::None;
                     self.mode.d.next = Mode::Matching;
@@ -183,15 +183,17 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Matcher<E, I, J> 
             self.parked.d.next = Job::Retry;
         }
         if self.queues.decided.val() == Outcome::Spilled {
-            self.spilled.d.next.younger = self.spilled.q.val().younger | 1;
             if self.queues.decided_message.val() {
-                self.spilled.d.next.younger = self.spilled.q.val().younger | 2;
+                self.spilled.d.next.younger_messages = true;
+            } else {
+                self.spilled.d.next.younger_receives = true;
             }
         }
 
         if self.reset.val() {
             self.mode.d.next = Mode::Matching;
             self.spilled.d.next = 0.into();
+            self.given_era.d.next = 0.into();
             self.pause_wanted.d.next = false;
             self.parked.d.next = Job::None;
             self.misused.d.next = false;

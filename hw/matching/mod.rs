@@ -95,9 +95,11 @@ bundle! {
         numbers_out: bool,
     }
 
-    /// What the driver holds. Bit 0 is the posted queue, and bit 1 the unexpected.
+    /// What the driver holds.
     pub struct Spilled {
-        older: Bits<2>,
-        younger: Bits<2>,
+        older_receives: bool,
+        younger_receives: bool,
+        older_messages: bool,
+        younger_messages: bool,
     }
 }

@@ -26,6 +26,8 @@ pub struct Queues<const E: usize, const I: usize, const J: usize> {
     /// `request` is the partner for a `Borrow` to come.
     pub lend: Signal<In, Bit>,
     pub spilled: Signal<In, Spilled>,
+    /// No receive now here is known to be clear of the spilled ones any longer.
+    pub doubt: Signal<In, Bit>,
     /// The newest job's entry, and whether there is a voucher for it.
     pub sought: Signal<Out, Entry>,
     pub vouched: Signal<In, Bit>,
@@ -92,10 +94,12 @@ pub struct Queues<const E: usize, const I: usize, const J: usize> {
     busy: Signal<Local, Bit>,
     seeks_message: Signal<Local, Bit>,
     waiting: Signal<Local, Bits<4>>,
+    clear: Signal<Local, Bit>,
     front: Signal<Local, Bits<I>>,
     more: Signal<Local, Bit>,
     chosen: Signal<Local, Bits<I>>,
     cancelling: Signal<Local, Bit>,
+    cancel_asks: Signal<Local, Bit>,
     #[default(class_masks())]
     masks: [Constant<Key>; 4],
 }
@@ -117,8 +121,10 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
         }
         self.in_flight.next =
             (self.finding_job.q.val() != Job::None) || (self.choosing_job.q.val() != Job::None);
-        self.one_at_a_time.next = (self.spilled.val().older != 0)
-            || (self.spilled.val().younger != 0)
+        self.one_at_a_time.next = self.spilled.val().older_receives
+            || self.spilled.val().younger_receives
+            || self.spilled.val().older_messages
+            || self.spilled.val().younger_messages
             || (self.outcome.q.val() == Outcome::Spilled)
             || (self.job.val() == Job::Evict);
         self.admitting.next =
@@ -175,6 +181,8 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
         self.cancelling.next = (self.choosing.q.val().role == Role::Cancel)
             && ((self.choosing_job.q.val() == Job::Search)
                 || (self.choosing_job.q.val() == Job::Retry));
+        self.cancel_asks.next = (self.choosing_job.q.val() == Job::Search)
+            && (self.spilled.val().older_receives || self.spilled.val().younger_receives);
         self.waiting.next = 0.into();
         self.front.next = self.ages.oldest.val();
         self.more.next = false;
@@ -195,6 +203,18 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
         }
         self.oldest.candidates.next = self.waiting.val();
 
+        // No spilled receive fits a message if none overlaps some receive that does.
+        self.clear.next = self.vouched.val() || self.choosing.q.val().clear_of_messages;
+        for i in 0..4 {
+            if self.waiting.val().get_bit(i)
+                && self.arriving.q.val()
+                && self.indexes[i].head_clear.val()
+                && (self.indexes[i].head_number.val() >= self.ages.trusted.val())
+            {
+                self.clear.next = true;
+            }
+        }
+
         for i in 0..4 {
             self.indexes[i].clock.next = self.clock.val();
             self.indexes[i].reset.next = self.reset.val();
@@ -214,12 +234,14 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
             self.indexes[i].append.next = self.entering.q.val() && self.classes.q.val().get_bit(i);
             self.indexes[i].remove.next = self.leaving.q.val().get_bit(i);
             self.indexes[i].entry.next = self.ages.vacant.val();
+            self.indexes[i].clear.next = self.choosing.q.val().clear_of_receives;
             self.indexes[i].number.next = self.ages.number.val();
         }
 
         self.ages.reset.next = self.reset.val();
         self.ages.limits.next = self.limits.val();
         self.ages.unexpected.next = self.arriving.q.val();
+        self.ages.doubt.next = self.doubt.val();
         self.ages.enter.next = self.advance.val() && self.entering.q.val();
         self.ages.leave.next = self.advance.val() && self.leaving.q.val().any();
         self.ages.leaving.next = self.chosen.val();
@@ -240,7 +262,7 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
         self.verdict.found.next = self.waiting.val().any()
             && ((self.phase.q.val() != Phase::Onward) || self.same_cookie.q.val());
         self.verdict.spilled.next = self.spilled.val();
-        self.verdict.vouched.next = self.vouched.val();
+        self.verdict.clear.next = self.clear.val();
         self.verdict.full.next = self.ages.full.val();
         self.verdict.empty.next = self.ages.empty.val();
         self.verdict.numbers_out.next = self.ages.holdings.val().numbers_out;
@@ -312,7 +334,8 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
         } else if (self.phase.q.val() == Phase::Onward)
             && self.waiting.val().any()
             && self.more.val()
-            && (self.verdict.outcome.val() == Outcome::Missed)
+            && !self.same_cookie.q.val()
+            && !self.cancel_asks.val()
         {
             self.phase.d.next = Phase::Third;
             self.cursor.d.next = self.front.val();

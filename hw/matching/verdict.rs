@@ -11,7 +11,7 @@ pub struct Verdict {
     pub found: Signal<In, Bit>,
     pub spilled: Signal<In, Spilled>,
     /// No older spilled entry fits.
-    pub vouched: Signal<In, Bit>,
+    pub clear: Signal<In, Bit>,
     /// These are about the queue of `role`, on the card.
     pub full: Signal<In, Bit>,
     pub empty: Signal<In, Bit>,
@@ -21,8 +21,6 @@ pub struct Verdict {
     pub removes: Signal<Out, Bit>,
     /// The driver has broken the rules of a hand-over.
     pub refused: Signal<Out, Bit>,
-    older: Signal<Local, Bits<2>>,
-    younger: Signal<Local, Bits<2>>,
     in_doubt: Signal<Local, Bit>,
     overflows: Signal<Local, Bit>,
 }
@@ -31,23 +29,22 @@ impl Logic for Verdict {
     #[hdl_gen]
     fn update(&mut self) {
         // An older entry would beat the card's, and a younger one counts only if the card has none.
-        self.older.next = self.spilled.val().older;
-        self.younger.next = self.spilled.val().younger;
         if self.role.val() == Role::Cancel {
-            self.in_doubt.next = self.older.val().get_bit(0) || self.younger.val().get_bit(0);
+            self.in_doubt.next =
+                self.spilled.val().older_receives || self.spilled.val().younger_receives;
         } else if self.role.val() == Role::Message {
-            self.in_doubt.next = (self.older.val().get_bit(0) && !self.vouched.val())
-                || (self.younger.val().get_bit(0) && !self.found.val());
+            self.in_doubt.next = (self.spilled.val().older_receives && !self.clear.val())
+                || (self.spilled.val().younger_receives && !self.found.val());
         } else {
-            self.in_doubt.next = (self.older.val().get_bit(1) && !self.vouched.val())
-                || (self.younger.val().get_bit(1) && !self.found.val());
+            self.in_doubt.next = (self.spilled.val().older_messages && !self.clear.val())
+                || (self.spilled.val().younger_messages && !self.found.val());
         }
 
         // Once one entry has overflowed, those after it must too, or they would pass it.
-        self.overflows.next = self.full.val() || self.younger.val().get_bit(1);
+        self.overflows.next = self.full.val() || self.spilled.val().younger_messages;
         if self.role.val() == Role::Receive {
             self.overflows.next =
-                self.full.val() || self.younger.val().get_bit(0) || self.numbers_out.val();
+                self.full.val() || self.spilled.val().younger_receives || self.numbers_out.val();
         }
 
         self.outcome.next = Outcome::Silent;

@@ -19,7 +19,8 @@ bundle! {
 
 /// A cache of the searches that no older spilled entry fits, by the driver's word.
 ///
-/// It holds whole keys, so it is never wrong, however many entries are spilled.
+/// It serves those that the driver cannot clear ahead: unexpected messages, and the receives of
+/// schedules. It holds whole keys, so it is never wrong, however many entries are spilled.
 #[derive(LogicBlock, Default)]
 pub struct Vouchers {
     pub clock: Signal<In, Clock>,
@@ -58,10 +59,6 @@ impl Logic for Vouchers {
         self.key.next = self.bits.val().get_bits::<60>(0);
         self.hash.key.next = self.key.val();
         self.row.d.next = self.hash.bucket.val();
-        // A receive and the message that it awaits have one key, and need a row each.
-        if self.entry.val().role == Role::Message {
-            self.row.d.next = !self.hash.bucket.val();
-        }
         self.writing.d.next = self.learn.val();
         self.voucher.d.next.key = self.key.val();
         self.voucher.d.next.any_source = self.entry.val().any_source;

@@ -145,6 +145,7 @@ impl<
         Source::<Entry>::join(&mut self.requests.pop, &mut self.matcher.request);
         Source::<Answer>::join(&mut self.matcher.answer, &mut self.receive.answers);
         Source::<Raw>::join(&mut self.host.handovers, &mut self.matcher.handovers);
+        self.transmit.era.next = self.matcher.era.val();
         self.matcher.limits.next.entries = self.host.settings.val().match_entries;
         self.matcher.limits.next.numbers = self.host.settings.val().sequence_numbers;
         self.trace_valid.next = self.receive.trace_valid.val();

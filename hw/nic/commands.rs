@@ -23,6 +23,8 @@ pub struct Commands<const W: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub node: Signal<In, Bits<16>>,
+    /// The last that the driver gave the matcher.
+    pub era: Signal<In, Bits<8>>,
     pub records: Sink<Raw>,
     pub payloads: BeatSink<W>,
     pub posts: Source<Entry>,
@@ -77,6 +79,10 @@ impl<const W: usize> Logic for Commands<W> {
         }
         self.posts.data.next.any_source = self.post.val().any_source;
         self.posts.data.next.any_tag = self.post.val().any_tag;
+        if self.post.val().era == self.era.val() {
+            self.posts.data.next.clear_of_messages = self.post.val().clear_of_messages;
+            self.posts.data.next.clear_of_receives = self.post.val().clear_of_receives;
+        }
         self.posts.data.next.context = self.post.val().context;
         self.posts.data.next.source = self.post.val().source;
         self.posts.data.next.tag = self.post.val().tag;

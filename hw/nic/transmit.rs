@@ -15,6 +15,7 @@ pub struct Transmit<const W: usize, const T: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub node: Signal<In, Bits<16>>,
+    pub era: Signal<In, Bits<8>>,
     pub region: Signal<In, Region>,
     pub records: Sink<Raw>,
     pub payloads: BeatSink<W>,
@@ -72,6 +73,7 @@ impl<const W: usize, const T: usize> Logic for Transmit<W, T> {
         self.reducer.reset.next = self.reset.val();
 
         // The host's commands.
+        self.commands.era.next = self.era.val();
         self.commands.node.next = self.node.val();
         Sink::<Raw>::link(&mut self.records, &mut self.commands.records);
         Sink::<Beat<W>>::link(&mut self.payloads, &mut self.commands.payloads);

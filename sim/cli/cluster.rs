@@ -6,7 +6,7 @@ use crate::output;
 use crate::progress::ProgressPrinter;
 use crate::settings::Settings;
 use crate::wave::WaveRelay;
-use matchwire_baselines::{Costs, Kind};
+use matchwire_baselines::Costs;
 use matchwire_engine::{Failure, HostModel, Job, Launch, Outcome, Setup, Supervisor, simulate};
 use matchwire_fabric::{Fabric, Faults, Shape};
 use matchwire_model::ModelFabric;
@@ -175,9 +175,10 @@ fn setup(settings: &Settings, ranks: usize) -> Setup {
         line: settings.time("host.line_ns"),
         dma_read: settings.time("host.pcie_ns") * 2 + settings.time("host.memory_ns"),
         copy_ps: 1e3 / settings.real("host.copy_gbyte_s"),
-        baseline: settings.baseline().map_or(Kind::ALL.len(), |kind| kind as usize),
+        baseline: settings.baseline().map_or(Setup::NO_BASELINE, |kind| kind as usize),
         costs: Costs {
             lookup: settings.time("host.lookup_ns"),
+            search: settings.time("baseline.search_ns"),
             entry: settings.time("baseline.entry_ns"),
             buckets: settings.integer("baseline.buckets") as u32,
             alpu_entries: settings.integer("baseline.alpu_entries") as u32,

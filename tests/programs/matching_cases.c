@@ -247,6 +247,47 @@ static void probes(void) {
     if (OUR_POLICY) CHECK(class_of(MPI_Mrecv(NULL, 0, MPI_INT, &message, &status)) == MPI_ERR_REQUEST);
 }
 
+/* A probe that has failed must not go on failing once another has seen the message. */
+static void probes_agree(void) {
+    static char bytes[EAGER_LIMIT];
+    for (int delay = 0; delay < 2000; delay += 100) {
+        int flag = 0;
+        if (rank == 1) MPI_Iprobe(0, 5, WORLD, &flag, MPI_STATUS_IGNORE);
+        MPI_Barrier(WORLD);
+        if (rank == 0) {
+            MPI_Send(bytes, EAGER_LIMIT, MPI_BYTE, 1, 5, WORLD);
+        } else {
+            nanosleep(&(struct timespec){0, delay}, NULL);
+            MPI_Probe(MPI_ANY_SOURCE, MPI_ANY_TAG, WORLD, MPI_STATUS_IGNORE);
+            MPI_Iprobe(0, 5, WORLD, &flag, MPI_STATUS_IGNORE);
+            CHECK(flag);
+            MPI_Recv(bytes, EAGER_LIMIT, MPI_BYTE, 0, 5, WORLD, MPI_STATUS_IGNORE);
+        }
+    }
+}
+
+/* Rank 0's receives need spilled messages, and its send is behind them when it goes to compute. */
+static void send_behind_question(void) {
+    int count = 4 * entries, values[3];
+    MPI_Request requests[3];
+    for (int i = 0; i <= count && rank == 1; i++) send_int(i, i);
+    if (rank == 0) MPI_Recv(values, 1, MPI_INT, 1, count, WORLD, MPI_STATUS_IGNORE);
+    MPI_Barrier(WORLD);
+    double start = MPI_Wtime();
+    if (rank == 1) {
+        MPI_Recv(values, 1, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
+        CHECK(MPI_Wtime() - start < 100e-6);
+        return;
+    }
+    for (int i = 0; i < 3; i++) MPI_Irecv(&values[i], 1, MPI_INT, 1, i, WORLD, &requests[i]);
+    send_int(0, 0);
+    be_late();
+    for (int i = 0; i < count; i++) {
+        if (i < 3) MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
+        else MPI_Recv(values, 1, MPI_INT, 1, i, WORLD, MPI_STATUS_IGNORE);
+    }
+}
+
 int main(int argc, char **argv) {
     const struct {
         const char *name;
@@ -257,6 +298,7 @@ int main(int argc, char **argv) {
         {"cancel_send", cancel_send},       {"truncation", truncation},
         {"zero_bytes", zero_bytes},         {"tag_bound", tag_bound},
         {"polling", polling},               {"probes", probes},
+        {"probes_agree", probes_agree},     {"send_behind_question", send_behind_question},
     };
     start();
     CHECK(argc == 3 && size == 2);

@@ -1,28 +1,39 @@
-/* A ping-pong behind entries that never match.
- * Arguments: the stale receives and the stale messages on each rank, and the rounds. Odd rounds use a
- * tag of their own. In one round of four the message comes before its receive. */
+/* Traffic behind entries that never match.
+ * Arguments: the stale receives and the stale messages on each rank, the rounds, and the receives in
+ * each round's burst.
+ *
+ * A round is a burst to posted receives, with tags never used before and every kind of wildcard, and
+ * then one unexpected message. */
 
 #include "check.h"
 
-enum { STALE_RECEIVE = 1 << 20, STALE_MESSAGE = 2 << 20 };
-
 int main(int argc, char **argv) {
     start();
-    CHECK(argc == 4);
-    int receives = atoi(argv[1]), messages = atoi(argv[2]), rounds = atoi(argv[3]), peer = 1 - rank;
-    MPI_Request *requests = malloc((receives + 1) * sizeof *requests);
-    for (int i = 0; i < receives; i++)
-        MPI_Irecv(NULL, 0, MPI_INT, peer, STALE_RECEIVE + i, WORLD, &requests[i]);
-    for (int i = 0; i < messages; i++) MPI_Send(NULL, 0, MPI_INT, peer, STALE_MESSAGE + i, WORLD);
+    CHECK(argc == 5);
+    int receives = atoi(argv[1]), messages = atoi(argv[2]), rounds = atoi(argv[3]);
+    int burst = atoi(argv[4]), peer = 1 - rank, *balls = malloc((burst + 1) * sizeof *balls);
+    MPI_Request *requests = malloc((receives + burst + 1) * sizeof *requests);
+    MPI_Comm stale, signals;
+    MPI_Comm_dup(WORLD, &stale);
+    MPI_Comm_dup(WORLD, &signals);
+    for (int i = 0; i < receives; i++) MPI_Irecv(NULL, 0, MPI_INT, peer, i, stale, &requests[burst + i]);
+    for (int i = 0; i < messages; i++) MPI_Send(NULL, 0, MPI_INT, peer, receives + i, stale);
 
     for (int round = 0; round < rounds; round++) {
-        int tag = round % 2 ? round : 0, ball = round;
-        if (rank == 0) MPI_Send(&ball, 1, MPI_INT, peer, tag, WORLD);
-        if (round % 4 == 0) usleep(5);
-        MPI_Recv(&ball, 1, MPI_INT, peer, tag, WORLD, MPI_STATUS_IGNORE);
-        if (rank == 1) MPI_Send(&ball, 1, MPI_INT, peer, tag, WORLD);
-        CHECK(ball == round);
+        for (int i = 0, tag = round * burst; i < burst && rank == 1; i++, tag++)
+            MPI_Irecv(&balls[i], 1, MPI_INT, tag & 1 ? MPI_ANY_SOURCE : 0, tag & 2 ? MPI_ANY_TAG : tag,
+                      WORLD, &requests[i]);
+        MPI_Barrier(WORLD);
+        for (int i = 0, tag = round * burst; i < burst; i++, tag++) {
+            if (rank == 0) MPI_Send(&tag, 1, MPI_INT, 1, tag, WORLD);
+            else MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
+            CHECK(rank == 0 || balls[i] == tag);
+        }
+        if (rank == 0) MPI_Send(NULL, 0, MPI_INT, 1, 0, signals);
+        usleep(5);
+        if (rank == 1) MPI_Recv(NULL, 0, MPI_INT, 0, 0, signals, MPI_STATUS_IGNORE);
     }
     free(requests);
+    free(balls);
     return finish();
 }

@@ -146,8 +146,14 @@ macro_rules! command_records {
                 any_source: bool[1],
                 /// Ignore `tag`.
                 any_tag: bool[1],
+                /// As in `Entry`, if `era` is that of the last `Handover` that resumed.
+                clear_of_messages: bool[1],
+                /// The same.
+                clear_of_receives: bool[1],
                 /// Zero.
-                reserved: u16[14],
+                reserved: u8[4],
+                /// Shows whether an eviction has passed this command while it was in the window.
+                era: u8[8],
                 /// The context to match.
                 context: u16[16],
                 /// The source to match.

@@ -113,6 +113,8 @@ macro_rules! event_records {
                 any_source: bool[1],
                 /// As in `Entry`.
                 any_tag: bool[1],
+                /// Zero, where an `Entry` says what it is clear of.
+                reserved: u8[2],
                 /// What happened.
                 kind: EventKind[5],
                 /// For `Probed` and `Asked`.
@@ -129,7 +131,7 @@ macro_rules! event_records {
                 /// For `Faulted`.
                 fault: Fault[4],
                 /// Zero.
-                spare: u16[10],
+                spare: u8[8],
                 /// 1 on the first pass through the ring, then 0, and so on. It is the last bit to
                 /// be written, so the host polls the last word.
                 phase: bool[1],

@@ -4,7 +4,7 @@ use crate::Event;
 use crate::describe::{Words, plain_codes, plain_records};
 
 /// Bits of the number that orders the receives on the card.
-pub const SEQUENCE_BITS: usize = 24;
+pub const SEQUENCE_BITS: usize = 20;
 /// The most that `SequenceNumbers` takes. The rest of the range is for restored receives.
 pub const MAX_SEQUENCE_NUMBERS: u32 = 1 << (SEQUENCE_BITS - 1);
 /// The most vouchers that a card remembers.
@@ -80,14 +80,20 @@ macro_rules! matching_records {
                 any_source: bool[1],
                 /// Never set for a message.
                 any_tag: bool[1],
+                /// The driver knows that no older spilled message fits this search.
+                clear_of_messages: bool[1],
+                /// It knows that no older spilled receive accepts any message that this receive
+                /// does. The card goes by that until the next `Evict` of receives.
+                clear_of_receives: bool[1],
             }
             /// What the driver stores in the mailbox: four words in any order, then a fence.
             ///
             /// The card holds a run of each queue, in order of age. The driver holds the entries
             /// that are older than that run, and those that are younger. A new entry goes to the
             /// driver, by `Spilled`, if the card has no room for it or younger ones are there. A
-            /// search gives `Asked` and pauses the matcher if its queue has older entries and no
-            /// voucher says otherwise, or if it has younger ones and the card has none that fits.
+            /// search gives `Asked` and pauses the matcher if its queue has younger entries and the
+            /// card has none that fits. So does one whose queue has older entries, unless it is
+            /// clear of messages, or fits a receive that is clear of receives, or has a voucher.
             /// A `Cancel` asks if any receive is spilled. On `resume` that search runs again, and
             /// takes what was lent, or else goes by the card's entries alone.
             Handover {
@@ -96,12 +102,12 @@ macro_rules! matching_records {
                 /// Its second word.
                 entry_1: u64[64],
                 /// The rest of it.
-                entry_2: u64[58],
+                entry_2: u64[60],
                 /// Zero.
-                reserved: u8[6],
+                reserved: u8[4],
                 /// What to do.
                 kind: HandoverKind[3],
-                /// Then go on matching, with the four flags below.
+                /// Then go on matching, with the fields below.
                 resume: bool[1],
                 /// The driver holds receives that are older than the card's.
                 older_receives: bool[1],
@@ -111,6 +117,8 @@ macro_rules! matching_records {
                 older_messages: bool[1],
                 /// It holds messages that are younger.
                 younger_messages: bool[1],
+                /// From now on the card believes only commands with this `era`.
+                era: u8[8],
             }
             /// One finished search, shown on the card's trace port, in the order of MPI's queues.
             MatchTrace {
@@ -190,7 +198,7 @@ impl Event {
 
     /// An event that starts with this entry.
     pub fn about(kind: crate::EventKind, entry: Entry) -> Self {
-        Self { kind, ..Self::decode(entry.encode()).expect("the rest of it is zero") }
+        Self { kind, reserved: 0, ..Self::decode(entry.encode()).expect("the rest of it is zero") }
     }
 }
 

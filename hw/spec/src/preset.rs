@@ -46,11 +46,11 @@ impl Preset {
 
     /// The matcher's RAM for each entry that is built, rounded up.
     pub const fn entry_bytes(self) -> usize {
-        const ENTRY_BITS: usize = 186;
+        const ENTRY_BITS: usize = 188;
         const KEY_BITS_IN_ALL_CLASSES: usize = 60 + 44 + 32 + 16;
         let pointer = self.match_entries().ilog2() as usize + 2;
         // In each class: two links for the entry and two for a list, and four for its directory.
-        let class = 8 * pointer + 2 * crate::SEQUENCE_BITS;
+        let class = 8 * pointer + 2 * (crate::SEQUENCE_BITS + 1);
         (ENTRY_BITS + KEY_BITS_IN_ALL_CLASSES + 3 * pointer + 4 * class).div_ceil(8)
     }
 

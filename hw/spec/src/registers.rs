@@ -73,7 +73,7 @@ macro_rules! register_codes {
                 /// Read only. The most unexpected messages that it has held.
                 UnexpectedHeldPeak,
                 /// The card numbers its receives, from 0 again whenever it holds none. Once it has
-                /// given out this many numbers, new receives are spilled. 2^23 after reset, and
+                /// given out this many numbers, new receives are spilled. 2^19 after reset, and
                 /// never more.
                 SequenceNumbers,
             }

@@ -39,6 +39,8 @@ impl Kind {
 pub struct Costs {
     /// One access of the host to a hash table.
     pub lookup: Time,
+    /// What the host spends on a search of a list, besides its steps.
+    pub search: Time,
     /// One step of the host along a list.
     pub entry: Time,
     pub buckets: u32,
@@ -56,11 +58,12 @@ pub struct Baseline {
 
 impl Baseline {
     pub fn price(&self, Walk { inspected, wild_share }: Walk) -> Time {
-        let Costs { lookup, entry, buckets, alpu_entries, alpu, nic_slowdown } = self.costs;
-        let [lookup, entry, alpu] = [lookup, entry, alpu].map(|time| time.0 as f64);
-        let on_nic = |entries: usize| nic_slowdown * (lookup + entry * entries as f64);
+        let Costs { lookup, search, entry, buckets, alpu_entries, alpu, nic_slowdown } = self.costs;
+        let [lookup, search, entry, alpu] = [lookup, search, entry, alpu].map(|time| time.0 as f64);
+        let on_host = |entries: usize| search + entry * entries as f64;
+        let on_nic = |entries| nic_slowdown * on_host(entries);
         let picoseconds = match self.kind {
-            Kind::HostList => entry * inspected as f64,
+            Kind::HostList => on_host(inspected),
             Kind::HostHash => {
                 // Keys are taken to spread evenly over the buckets.
                 let in_bucket = (1.0 - wild_share) / f64::from(buckets.max(1));
@@ -82,16 +85,16 @@ mod tests {
 
     #[test]
     fn each_kind_pays_for_the_entries_that_it_would_touch() {
-        let [lookup, entry, alpu] = [25, 5, 30].map(Time::from_ns);
+        let [lookup, search, entry, alpu] = [25, 10, 5, 30].map(Time::from_ns);
         let costs =
-            Costs { lookup, entry, buckets: 100, alpu_entries: 256, alpu, nic_slowdown: 10.0 };
+            Costs { lookup, search, entry, buckets: 100, alpu_entries: 256, alpu, nic_slowdown: 10.0 };
         let prices = |inspected, wild_share| {
             let walk = Walk { inspected, wild_share };
             Kind::ALL.map(|kind| Baseline { kind, costs }.price(walk).0 / 1000)
         };
-        assert_eq!(prices(0, 0.0), [0, 25, 250, 30]);
-        assert_eq!(prices(256, 0.0), [1280, 37, 13_050, 30]);
-        assert_eq!(prices(1000, 0.0), [5000, 75, 50_250, 37_480]);
-        assert_eq!(prices(1000, 1.0), [5000, 5025, 50_250, 37_480]);
+        assert_eq!(prices(0, 0.0), [10, 25, 100, 30]);
+        assert_eq!(prices(256, 0.0), [1290, 37, 12_900, 30]);
+        assert_eq!(prices(1000, 0.0), [5010, 75, 50_100, 37_330]);
+        assert_eq!(prices(1000, 1.0), [5010, 5025, 50_100, 37_330]);
     }
 }

@@ -47,7 +47,7 @@ pub struct Setup {
     pub dma_read: Time,
     /// To copy one byte, in picoseconds.
     pub copy_ps: f64,
-    /// A baseline's place in `Kind::ALL`; anything beyond them is our own matcher.
+    /// A baseline's place in `Kind::ALL`, or `NO_BASELINE`.
     pub baseline: usize,
     pub costs: Costs,
 }
@@ -59,6 +59,7 @@ impl Setup {
     pub const FORCE_PIO: u32 = 1 << 3;
     pub const FORCE_WRITE_COMBINING: u32 = 1 << 4;
     pub const FORCE_DMA: u32 = 1 << 5;
+    pub const NO_BASELINE: usize = usize::MAX;
 
     pub fn has(&self, flag: u32) -> bool {
         self.flags & flag != 0

@@ -64,11 +64,9 @@ pub fn bench(BenchArguments { name, json, cluster }: BenchArguments) -> Result<(
         format!("{document:#}\n")
     } else {
         let table = table::lay_out(&rows);
-        let matching = cluster.settings.matching_label();
-        format!(
-            "{about}.\nAll figures are simulated: {backend} backend, {preset} preset, matching by \
-             {matching}.\n\n{table}"
-        )
+        let label = format!(", matching by {}", cluster.settings.matching_label());
+        let label = if cluster.settings.baseline().is_some() { &label } else { "" };
+        format!("{about}.\nAll figures are simulated: {backend} backend, {preset} preset{label}.\n\n{table}")
     })
 }
 

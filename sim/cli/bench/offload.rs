@@ -110,7 +110,7 @@ fn with_baselines(cluster: &mut Cluster, measure: impl Fn(&mut Cluster) -> Rows)
         if kind != settings.baseline() {
             cluster.backend = Backend::Model;
         }
-        let basis = if kind.is_some() { "cost model" } else { "hardware" };
+        let basis = if kind.is_some() { "cost model" } else { "our design" };
         for mut row in measure(cluster)? {
             let mut labelled =
                 json!({ "matching": name, "basis": basis, "backend": cluster.backend });

@@ -27,7 +27,9 @@ const YOSYS_SCRIPT: &str = "\
 read_verilog board.v top.v
 setattr -mod -set keep_hierarchy 1 matchwire_board
 setattr -set keep_hierarchy 1 */card */switch
-synth_ecp5 -top matchwire_fpga
+synth_ecp5 -top matchwire_fpga -run :map_luts
+abc -lut 4
+synth_ecp5 -top matchwire_fpga -run map_cells:
 setattr -unset keep_hierarchy
 flatten
 select matchwire_board

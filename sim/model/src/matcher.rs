@@ -1,7 +1,7 @@
 //! The card's part of both queues, and its side of a hand-over.
 
-use matchwire_spec::{Entry, Fault, Handover, HandoverKind, MAX_SEQUENCE_NUMBERS, Queue, Role};
-use matchwire_table::{Set, Table, Wanted};
+use matchwire_spec::{Entry, Fault, Handover, HandoverKind, MAX_SEQUENCE_NUMBERS, Queue, Role, VOUCHERS};
+use matchwire_table::{Table, Wanted};
 use std::collections::VecDeque;
 
 /// How a search or a hand-over ended.
@@ -42,7 +42,11 @@ pub struct Matcher {
     older: [bool; 2],
     younger: [bool; 2],
     numbers_used: usize,
-    vouchers: Set<(Queue, Wanted)>,
+    /// The receives on the card that are clear of the spilled ones, under the same ages.
+    clear: Table,
+    /// The newest first.
+    vouchers: VecDeque<(Queue, Wanted)>,
+    pub era: u8,
     pause: Option<Pause>,
 }
 
@@ -68,10 +72,14 @@ impl Matcher {
         let queue = search.role.searches();
         let (older, younger) = (self.older[queue as usize], self.younger[queue as usize]);
         let found = self.held[queue as usize].find(&search).is_some();
-        let vouched = || self.vouchers.contains(&(queue, Wanted::by(&search)));
+        let is_clear = || {
+            search.clear_of_messages
+                || search.role == Role::Message && self.clear.find(&search).is_some()
+                || self.vouchers.contains(&(queue, Wanted::by(&search)))
+        };
         let in_doubt = match search.role {
             Role::Cancel => older || younger,
-            _ => older && !vouched() || younger && !found,
+            _ => older && !is_clear() || younger && !found,
         };
         if in_doubt {
             self.pause = Some(Pause { search: Some(search), lent: None });
@@ -86,7 +94,10 @@ impl Matcher {
         if let Some(Pause { search, lent }) = self.pause.take_if(|_| handover.resume) {
             self.older = [handover.older_receives, handover.older_messages];
             self.younger = [handover.younger_receives, handover.younger_messages];
-            search.into_iter().for_each(|search| self.settle(search, lent));
+            self.era = handover.era;
+            if let Some(search) = search {
+                self.settle(Entry { clear_of_receives: false, ..search }, lent);
+            }
         } else if handover.kind == HandoverKind::Pause && !self.is_paused() {
             self.pause = Some(Pause::default());
             self.answers.push_back(Answer::Paused);
@@ -99,11 +110,15 @@ impl Matcher {
         match (kind, &mut self.pause) {
             (HandoverKind::Nothing | HandoverKind::Pause, _) => {}
             (HandoverKind::Vouch, _) => {
-                self.vouchers.insert((entry.role.searches(), Wanted::by(&entry)));
+                self.vouchers.truncate(VOUCHERS - 1);
+                self.vouchers.push_front((entry.role.searches(), Wanted::by(&entry)));
             }
             (HandoverKind::Lend, Some(Pause { search: Some(_), lent })) => *lent = Some(entry),
             (HandoverKind::Evict, Some(_)) => {
                 self.vouchers.clear();
+                if queue == Ok(Queue::Posted) {
+                    self.clear = Table::default();
+                }
                 for _ in 0..entry.length {
                     let table = &mut self.held[queue? as usize];
                     let oldest = table.ages_from(0).next();
@@ -122,7 +137,11 @@ impl Matcher {
     /// Ends a search, by what was lent or else by the card's own entries.
     fn settle(&mut self, search: Entry, lent: Option<Entry>) {
         let table = &mut self.held[search.role.searches() as usize];
-        let found = lent.or_else(|| table.hit(table.find(&search)?, search.role));
+        let age = table.find(&search).filter(|_| lent.is_none());
+        let found = lent.or_else(|| table.hit(age?, search.role));
+        if let Some(age) = age.filter(|_| search.role.searches() == Queue::Posted) {
+            self.clear.remove(age);
+        }
         let answer = match (found, search.role.joins()) {
             (Some(found), _) => Answer::Hit { search, found },
             (None, None) => Answer::Missed(search),
@@ -148,7 +167,10 @@ impl Matcher {
         if queue == Queue::Posted {
             self.numbers_used = if self.held(queue) == 0 { 1 } else { self.numbers_used + 1 };
         }
-        self.held[queue as usize].push(entry);
+        let age = self.held[queue as usize].push(entry);
+        if entry.clear_of_receives {
+            self.clear.insert(age, entry);
+        }
         self.peaks[queue as usize] = self.peaks[queue as usize].max(self.held(queue));
     }
 }

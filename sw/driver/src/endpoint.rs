@@ -19,8 +19,9 @@ use crate::{
     Wanted,
 };
 use matchwire_spec::describe::Words;
-use matchwire_spec::{LINE_BYTES, MAX_PAYLOAD_BYTES, Opcode, Queue, RECORD_BYTES, SendCommand};
+use matchwire_spec::{LINE_BYTES, MAX_PAYLOAD_BYTES, Opcode, RECORD_BYTES, SendCommand};
 use matchwire_table::{Map, Set, Table};
+use handover::Era;
 use receives::Probing;
 use std::collections::VecDeque;
 
@@ -60,13 +61,12 @@ pub struct Endpoint<B> {
     errands: VecDeque<Words>,
     /// By `Queue`.
     spilled: [SpilledQueue; 2],
-    /// Searches for which the card has had a voucher.
-    vouched: Set<(Queue, Wanted)>,
+    era: Era,
     /// Both queues, if the card holds no entries.
     on_host: Option<[Table; 2]>,
     probing: Option<Probing>,
     /// What probes have not found, and no message has brought since.
-    absent: VecDeque<Wanted>,
+    absent: Set<Wanted>,
     questions: u64,
     sends_without_credit: u64,
     /// The command being stored, kept for its capacity.
@@ -99,10 +99,10 @@ impl<B: Bus> Endpoint<B> {
             completions: VecDeque::new(),
             errands: VecDeque::new(),
             spilled: [receives, entries].map(SpilledQueue::new),
-            vouched: Set::default(),
+            era: Era::default(),
             on_host: (entries == 0).then(Default::default),
             probing: None,
-            absent: VecDeque::new(),
+            absent: Set::default(),
             questions: 0,
             sends_without_credit: 0,
             command: Vec::new(),
@@ -122,7 +122,10 @@ impl<B: Bus> Endpoint<B> {
         if bytes > self.grant.setup.eager_limit as usize || !self.pay(to.node, bytes as u32)? {
             return self.offer(to, payload.span(), cookie).map(|()| SendPath::Dma);
         }
-        let path = self.paths.for_payload(bytes);
+        // Behind a search that may ask, the send must not look complete, or its caller might go
+        // away and leave it stuck there.
+        let may_be_held = self.window.holds_mark() && self.paths.forced.is_none();
+        let path = if may_be_held { SendPath::Dma } else { self.paths.for_payload(bytes) };
         if path == SendPath::Dma {
             return self.describe(Opcode::Send, to, payload.span(), cookie).map(|()| path);
         }

@@ -13,7 +13,7 @@ use matchwire_table::{Age, Table};
 const GAP: Age = 1 << 16;
 /// So many searches may miss the card before its run is moved, and one more for every two entries
 /// that the move would evict. Moving then adds only a fraction to what those searches cost.
-const PATIENCE: usize = 16;
+const FREE_DETOURS: usize = 16;
 const FIRST_BATCH: usize = 16;
 
 /// What the card has of a queue while it is paused.
@@ -31,13 +31,36 @@ enum Start {
     Last(usize),
 }
 
+/// Why the matcher has paused, as far as one queue is concerned.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Cause {
+    /// Not for a search of this queue.
+    Other,
+    /// A search needs this spilled entry.
+    Needs(Age),
+    /// A search has asked in vain, since the card could not rule out the younger entries.
+    Younger,
+    /// Or the older ones.
+    Older,
+}
+
 /// A change to what the card holds.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Plan {
-    /// If given, even as 0, more entries become older than the card's, so vouchers are void.
+    /// If given, even as 0, more entries become older than the card's, so nothing is clear.
     pub evict: Option<usize>,
     start: Option<Start>,
     pub restore: usize,
+}
+
+impl Plan {
+    fn restoring(restore: usize) -> Self {
+        Self { restore, ..Self::default() }
+    }
+
+    fn moving(held: Held, start: Start, restore: usize) -> Self {
+        Self { evict: Some(held.entries), start: Some(start), restore }
+    }
 }
 
 #[derive(Default)]
@@ -49,8 +72,8 @@ pub(crate) struct SpilledQueue {
     capacity: usize,
     /// The card has just begun to spill new entries.
     overflowed: bool,
-    /// Searches that the card's run has not served, since it last moved.
-    strays: usize,
+    /// Searches that have asked, since the card's run last moved.
+    detours: usize,
     batch: usize,
     /// Entries that have come from the card, and the most that were here at once.
     pub spilled: u64,
@@ -73,6 +96,19 @@ impl SpilledQueue {
     /// Whether any older entry fits a search.
     pub fn older_fits(&self, search: &Entry) -> bool {
         self.table.find(search).is_some_and(|age| age < self.boundary)
+    }
+
+    /// Whether any older receive accepts a message that this one does.
+    pub fn older_overlaps(&self, receive: &Entry) -> bool {
+        self.table.overlap(receive).is_some_and(|age| age < self.boundary)
+    }
+
+    pub fn cause(&self, search: &Entry, card_has_one: bool) -> Cause {
+        match self.winner(search, card_has_one) {
+            Some(age) => Cause::Needs(age),
+            None if self.has_younger() && (!card_has_one || search.role == Role::Cancel) => Cause::Younger,
+            None => Cause::Older,
+        }
     }
 
     /// The entry that should answer a search, unless the card's own is older.
@@ -107,51 +143,65 @@ impl SpilledQueue {
         self.overflowed || self.fits_easily(held)
     }
 
-    /// `sought` is the spilled entry that the paused search needs; or the end of the queue, if only
-    /// younger entries made it ask.
-    pub fn plan(&mut self, held: Held, sought: Option<Age>) -> Plan {
+    pub fn plan(&mut self, held: Held, cause: Cause) -> Plan {
         let overflowed = std::mem::take(&mut self.overflowed);
-        let room = if held.numbers_out { 0 } else { self.capacity.saturating_sub(held.entries) };
-        let restore = |restore| Plan { restore, ..Plan::default() };
-        let moved =
-            |start, restore| Plan { evict: Some(held.entries), start: Some(start), restore };
-
         if self.fits_easily(held) {
-            let all = held.entries + self.table.len();
-            let must_empty = self.has_older() || held.numbers_out;
-            return if must_empty { moved(Start::Last(all), all) } else { restore(all) };
+            self.bring_home(held)
+        } else if overflowed {
+            self.make_way(held)
+        } else {
+            self.refill(held, cause).or_else(|| self.follow(held, cause)).unwrap_or_default()
         }
+    }
 
-        // New entries are the likeliest to match, so the oldest make way, with a quarter to spare.
-        if overflowed {
-            let recent = held.entries + self.younger().count();
-            let kept = recent.min(self.capacity - self.capacity / 4);
-            return match recent - kept {
-                evict if evict >= held.entries || held.numbers_out => {
-                    moved(Start::Last(kept), kept)
-                }
-                evict => Plan { evict: Some(evict).filter(|&n| n > 0), ..restore(kept) },
-            };
+    fn bring_home(&self, held: Held) -> Plan {
+        let all = held.entries + self.table.len();
+        if self.has_older() || held.numbers_out {
+            Plan::moving(held, Start::Last(all), all)
+        } else {
+            Plan::restoring(all)
         }
+    }
 
-        let next = self.younger().next();
-        if next.is_some_and(|next| self.end() - next <= room as Age) {
-            return restore(room);
+    /// New entries are the likeliest to match, so the oldest go, leaving a quarter of the card free.
+    fn make_way(&self, held: Held) -> Plan {
+        let recent = held.entries + self.younger().count();
+        let kept = recent.min(self.capacity - self.capacity / 4);
+        match recent - kept {
+            evict if evict >= held.entries || held.numbers_out => Plan::moving(held, Start::Last(kept), kept),
+            evict => Plan { evict: Some(evict).filter(|&n| n > 0), ..Plan::restoring(kept) },
         }
-        if sought.is_some() && sought == next && room > 0 {
-            // The queue is being taken in order, so read ahead, and further each time.
+    }
+
+    /// Uses free room for all the younger entries, or for the next ones if they are taken in order.
+    fn refill(&mut self, held: Held, cause: Cause) -> Option<Plan> {
+        let room = if held.numbers_out { 0 } else { self.capacity.saturating_sub(held.entries) };
+        let next = self.younger().next().filter(|_| room > 0)?;
+        if self.end() - next <= room as Age {
+            return Some(Plan::restoring(room));
+        }
+        (cause == Cause::Needs(next)).then(|| {
             self.batch = (2 * self.batch).min(self.capacity);
-            return restore(self.batch.min(room));
-        }
+            Plan::restoring(self.batch.min(room))
+        })
+    }
 
-        self.strays += usize::from(sought.is_some());
-        match sought {
-            Some(age) if self.strays > PATIENCE + held.entries / 2 => {
-                (self.strays, self.batch) = (0, FIRST_BATCH);
-                moved(Start::At(age), FIRST_BATCH.min(self.capacity))
-            }
-            _ => Plan::default(),
-        }
+    /// Moves the run to where the searches go, once they have cost more than that does.
+    fn follow(&mut self, held: Held, cause: Cause) -> Option<Plan> {
+        let all = held.entries + self.table.len();
+        let batch = FIRST_BATCH.min(self.capacity);
+        let (plan, entries_moved) = match cause {
+            Cause::Other => return None,
+            _ if all <= self.capacity => (self.bring_home(held), all),
+            Cause::Needs(age) => (Plan::moving(held, Start::At(age), batch), held.entries),
+            Cause::Younger => (Plan::moving(held, Start::Last(0), 0), held.entries),
+            Cause::Older => return None,
+        };
+        self.detours += 1;
+        (self.detours > FREE_DETOURS + entries_moved / 2).then(|| {
+            (self.detours, self.batch) = (0, FIRST_BATCH);
+            plan
+        })
     }
 
     /// Call it once the plan's evictions have come. Says whether they have emptied the card.
@@ -167,7 +217,7 @@ impl SpilledQueue {
     }
 
     /// An age beyond every entry's, the card's included.
-    pub fn end(&self) -> Age {
+    fn end(&self) -> Age {
         self.younger().next_back().map_or(self.boundary + GAP, |age| age + 1)
     }
 

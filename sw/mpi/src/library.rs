@@ -103,7 +103,7 @@ impl Library {
             SendPath::Dma => self.totals.dma_sends += 1,
         }
         if self.endpoint.usage().sends_without_credit > refused_before {
-            request.remark = "the receiver's share of mpi.unexpected_bytes is used up";
+            request.remark = "too little is left of this sender's share of mpi.unexpected_bytes";
         }
         request.status = (path != SendPath::Dma).then_some(Status::EMPTY);
         cookie

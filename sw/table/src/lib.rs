@@ -50,8 +50,17 @@ impl Wanted {
     }
 }
 
-/// A receive is also listed under its cookie, for a cancel to find.
-type Key = (Wanted, Option<u32>);
+/// What an entry is listed under.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Key {
+    /// A receive under its own, and a message under all that accept it.
+    Wanted(Wanted),
+    Cookie(Wanted, u32),
+    /// A receive, as seen by another whose source, or tag, or both are wildcards.
+    Tag(u16, Option<u32>),
+    Source(u16, Option<u16>),
+    Context(u16),
+}
 
 /// Receives, or else messages, each under an age that its owner chooses.
 #[derive(Default)]
@@ -83,9 +92,10 @@ impl Table {
     }
 
     /// Adds an entry that is younger than all the others.
-    pub fn push(&mut self, entry: Entry) {
+    pub fn push(&mut self, entry: Entry) -> Age {
         let age = self.entries.last_key_value().map_or(0, |(youngest, _)| youngest + 1);
         self.insert(age, entry);
+        age
     }
 
     pub fn remove(&mut self, age: Age) -> Option<Entry> {
@@ -102,14 +112,27 @@ impl Table {
 
     /// The oldest entry that fits a search.
     pub fn find(&self, search: &Entry) -> Option<Age> {
-        let oldest = |key: Key| self.index.get(&key)?.first().copied();
         match search.role {
-            Role::Message => {
-                Wanted::accepting(search).into_iter().filter_map(|by| oldest((by, None))).min()
-            }
-            Role::Cancel => oldest((Wanted::by(search), Some(search.cookie))),
-            Role::Receive | Role::Probe | Role::Claim => oldest((Wanted::by(search), None)),
+            Role::Message => self.oldest(Wanted::accepting(search).map(Key::Wanted)),
+            Role::Cancel => self.oldest([Key::Cookie(Wanted::by(search), search.cookie)]),
+            Role::Receive | Role::Probe | Role::Claim => self.oldest([Key::Wanted(Wanted::by(search))]),
         }
+    }
+
+    /// The oldest receive that accepts some message which `receive` accepts too.
+    pub fn overlap(&self, receive: &Entry) -> Option<Age> {
+        match Wanted::by(receive) {
+            Wanted { source: Some(_), tag: Some(_), .. } => {
+                self.oldest(Wanted::accepting(receive).map(Key::Wanted))
+            }
+            Wanted { context, source: None, tag: None } => self.oldest([Key::Context(context)]),
+            Wanted { context, source: None, tag } => self.oldest([tag, None].map(|tag| Key::Tag(context, tag))),
+            Wanted { context, source, .. } => self.oldest([source, None].map(|source| Key::Source(context, source))),
+        }
+    }
+
+    fn oldest<const N: usize>(&self, keys: [Key; N]) -> Option<Age> {
+        keys.iter().filter_map(|key| self.index.get(key)?.first().copied()).min()
     }
 
     /// The entry that a search has found, which leaves unless that search only looks.
@@ -119,8 +142,34 @@ impl Table {
 }
 
 fn listed_under(entry: &Entry) -> Vec<Key> {
+    let own @ Wanted { context, source, tag } = Wanted::by(entry);
     match entry.role {
-        Role::Message => Wanted::accepting(entry).map(|by| (by, None)).into(),
-        _ => [None, Some(entry.cookie)].map(|cookie| (Wanted::by(entry), cookie)).into(),
+        Role::Message => Wanted::accepting(entry).map(Key::Wanted).into(),
+        _ => vec![
+            Key::Wanted(own),
+            Key::Cookie(own, entry.cookie),
+            Key::Tag(context, tag),
+            Key::Source(context, source),
+            Key::Context(context),
+        ],
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn two_receives_overlap_if_some_message_fits_both() {
+        let messages: Vec<_> = (0..8)
+            .map(|n| Entry { context: n / 4, source: n / 2 % 2, tag: u32::from(n % 2), ..Entry::default() })
+            .collect();
+        let patterns: Vec<_> = messages.iter().flat_map(Wanted::accepting).collect();
+        for (old, new) in patterns.iter().flat_map(|old| patterns.iter().map(move |new| (old, new))) {
+            let mut table = Table::default();
+            table.push(old.search(Role::Receive));
+            let shared = messages.iter().map(Wanted::accepting).any(|all| all.contains(old) && all.contains(new));
+            assert_eq!(table.overlap(&new.search(Role::Receive)).is_some(), shared, "{old:?}, {new:?}");
+        }
     }
 }

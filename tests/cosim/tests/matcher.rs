@@ -99,7 +99,8 @@ impl Bench {
         let answer = answer.expect("it came");
         let entry = |name| {
             let bytes = ANSWER.bytes(&answer, name);
-            Entry::decode(from_bytes(&std::array::from_fn(|i| *bytes.get(i).unwrap_or(&0))))
+            let words = from_bytes(&std::array::from_fn(|i| *bytes.get(i).unwrap_or(&0)));
+            Entry::decode(words).map(|entry| Entry { clear_of_receives: false, ..entry })
         };
         let outcome = ANSWER.get(&answer, "outcome");
         self.outcomes[outcome as usize] += 1;
@@ -170,7 +171,10 @@ impl Bench {
                 assert_eq!(search, self.due[0].0);
                 last = self.reply(search, found && !emptied).unwrap_or(last);
             }
-            restored.into_iter().for_each(|entry| self.mail(HandoverKind::Restore, entry));
+            for entry in restored {
+                let clear_of_receives = random.random() && self.is_clear_of_receives(&entry);
+                self.mail(HandoverKind::Restore, Entry { clear_of_receives, ..entry });
+            }
             // The driver may store nothing else while it waits for the next queue's evictions.
             run_cycles(1_000_000, |_| self.cycle().is_none() && self.handovers.is_empty());
         }
@@ -186,6 +190,15 @@ impl Bench {
             }
             .encode(),
         ));
+    }
+
+    fn is_clear_of_receives(&self, new: &Entry) -> bool {
+        let overlaps = |old: &Entry| {
+            old.context == new.context
+                && (old.any_source || new.any_source || old.source == new.source)
+                && (old.any_tag || new.any_tag || old.tag == new.tag)
+        };
+        new.role == Role::Receive && !self.spilled[0].older.iter().any(overlaps)
     }
 
     /// Lends the entry that the lists gave, if it is spilled; or else vouches for the search.

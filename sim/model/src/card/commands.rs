@@ -96,11 +96,13 @@ impl Card {
 
     fn post(&mut self, Command { record, inline, .. }: Command, role: Role) -> Result<(), Fault> {
         let post = PostCommand::decode(record).filter(|_| inline.is_empty());
+        let current = post.filter(|post| post.era == self.matcher.era).unwrap_or_default();
+        let PostCommand { clear_of_messages, clear_of_receives, .. } = current;
         let PostCommand {
             any_source, any_tag, context, source, tag, length, address, cookie, ..
         } = post.ok_or(Fault::BadCommand)?;
         let key = Entry { any_source, any_tag, context, source, tag, ..Entry::default() };
-        self.search(Entry { role, length, address, cookie, ..key });
+        self.search(Entry { role, length, address, cookie, clear_of_messages, clear_of_receives, ..key });
         Ok(())
     }
 

@@ -2,7 +2,7 @@
 
 use super::Endpoint;
 use crate::completion::Half;
-use crate::{Address, Bus, Completion, Cookie, Error, Outcome, Receipt, Wanted, Work};
+use crate::{Address, Bus, Completion, Cookie, Error, Outcome, Receipt, Work};
 use matchwire_spec::{Event, EventKind, Opcode, SendCommand, SwitchRegister};
 
 impl<B: Bus> Endpoint<B> {
@@ -133,7 +133,7 @@ impl<B: Bus> Endpoint<B> {
             | EventKind::Paused => {}
         }
         if matches!(event.kind, EventKind::Buffered | EventKind::Offered | EventKind::Spilled) {
-            self.absent.retain(|wanted| !Wanted::accepting(&entry).contains(wanted));
+            self.note_arrival(&entry);
         }
         Ok(())
     }

@@ -1,11 +1,30 @@
 //! The driver's side of a hand-over. The card is paused throughout, so nothing races with it.
 
 use super::Endpoint;
-use crate::spill::{Held, Plan};
-use crate::{Bus, Error, Wanted, Work};
+use crate::spill::{Cause, Held, Plan};
+use crate::{Bus, Error, Work};
 use matchwire_spec::{
-    Entry, Event, EventKind, Handover, HandoverKind, MAILBOX_PAGE, Queue, Role, VOUCHERS,
+    Entry, Event, EventKind, Handover, HandoverKind, MAILBOX_PAGE, Queue, Role,
 };
+
+/// The time between two evictions. What a command says it is clear of holds only within its own.
+#[derive(Default)]
+pub(super) struct Era {
+    number: u8,
+    /// Only an era with a command needs a successor, so the window never spans all the numbers.
+    used: bool,
+}
+
+impl Era {
+    pub fn stamp(&mut self) -> u8 {
+        self.used = true;
+        self.number
+    }
+
+    fn end(&mut self) {
+        self.number = self.number.wrapping_add(std::mem::take(&mut self.used).into());
+    }
+}
 
 fn held(queue: Queue, event: &Event) -> Held {
     match queue {
@@ -29,16 +48,17 @@ impl<B: Bus> Endpoint<B> {
         }
     }
 
-    /// Spares a search, and the message that a receive awaits, from asking about older entries.
-    pub(super) fn vouch_ahead(&mut self, search: Entry) {
-        let is_exact = search.role == Role::Receive && !search.any_source && !search.any_tag;
-        let message = is_exact.then_some(Entry { role: Role::Message, ..search });
-        for search in [search].into_iter().chain(message) {
-            if !self.vouched.contains(&(search.role.searches(), Wanted::by(&search)))
-                && let Some(voucher) = self.voucher(search)
-            {
-                self.mail(voucher);
-            }
+    /// Says what a search is clear of, which spares it, and a receive's message, from asking.
+    pub(super) fn cleared(&mut self, search: Entry) -> Entry {
+        let [receives, messages] = &self.spilled;
+        if receives.has_older() || messages.has_older() {
+            self.bus.note(Work::Lookup);
+        }
+        let is_receive = search.role == Role::Receive;
+        Entry {
+            clear_of_messages: search.role.searches() == Queue::Unexpected && !messages.older_fits(&search),
+            clear_of_receives: is_receive && !receives.older_overlaps(&search),
+            ..search
         }
     }
 
@@ -61,6 +81,7 @@ impl<B: Bus> Endpoint<B> {
             younger_receives: receives.has_younger(),
             older_messages: messages.has_older(),
             younger_messages: messages.has_younger(),
+            era: self.era.number,
             ..answer.unwrap_or_default()
         });
         Ok(())
@@ -74,12 +95,11 @@ impl<B: Bus> Endpoint<B> {
         search: Option<Entry>,
     ) -> Result<Option<Entry>, Error> {
         let spilled = &mut self.spilled[queue as usize];
-        let sought = search.and_then(|search| {
+        let cause = search.map_or(Cause::Other, |search| {
             self.bus.note(Work::Lookup);
-            let in_vain = !paused.found && search.role != Role::Cancel && spilled.has_younger();
-            spilled.winner(&search, paused.found).or(in_vain.then(|| spilled.end()))
+            spilled.cause(&search, paused.found)
         });
-        let plan = spilled.plan(held(queue, paused), sought);
+        let plan = spilled.plan(held(queue, paused), cause);
         self.evict(queue, plan)?;
 
         // Evictions may have brought the card's own candidate here.
@@ -89,7 +109,8 @@ impl<B: Bus> Endpoint<B> {
         for _ in 0..plan.restore {
             let Some(entry) = self.spilled[queue as usize].take_next() else { break };
             self.bus.note(Work::Lookup);
-            self.mail(Handover::new(HandoverKind::Restore, entry));
+            let clear_of_receives = queue == Queue::Posted && !self.spilled[queue as usize].older_overlaps(&entry);
+            self.mail(Handover::new(HandoverKind::Restore, Entry { clear_of_receives, ..entry }));
         }
         let lend = |(age, search): (_, Entry)| self.spilled[queue as usize].lend(age, search.role);
         Ok(winner.zip(search).and_then(lend))
@@ -99,7 +120,7 @@ impl<B: Bus> Endpoint<B> {
         let Some(count) = plan.evict else { return Ok(()) };
         let order = Entry { role: queue.role(), length: count as u32, ..Entry::default() };
         self.mail(Handover::new(HandoverKind::Evict, order));
-        self.vouched.clear();
+        self.era.end();
         for _ in 0..count {
             let evicted = self.await_kind(&[EventKind::Evicted])?;
             self.bus.note(Work::Lookup);
@@ -108,22 +129,11 @@ impl<B: Bus> Endpoint<B> {
         Ok(())
     }
 
-    /// A voucher for this search, if it would be true and of use.
-    fn voucher(&mut self, search: Entry) -> Option<Handover> {
-        let queue = search.role.searches();
-        let spilled = &self.spilled[queue as usize];
-        if !spilled.has_older() || search.role == Role::Cancel {
-            return None;
-        }
-        self.bus.note(Work::Lookup);
-        if spilled.older_fits(&search) {
-            return None;
-        }
-        if self.vouched.len() == VOUCHERS {
-            self.vouched.clear();
-        }
-        self.vouched.insert((queue, Wanted::by(&search)));
-        Some(Handover::new(HandoverKind::Vouch, search))
+    /// For a search that was lent nothing, and so fits no older entry.
+    fn voucher(&self, search: Entry) -> Option<Handover> {
+        let spilled = &self.spilled[search.role.searches() as usize];
+        let is_of_use = spilled.has_older() && search.role != Role::Cancel;
+        is_of_use.then(|| Handover::new(HandoverKind::Vouch, search))
     }
 
     fn mail(&mut self, handover: Handover) {

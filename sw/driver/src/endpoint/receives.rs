@@ -9,7 +9,7 @@ use crate::{
 use matchwire_spec::{Entry, FetchCommand, MatchTrace, Opcode, PostCommand, Role};
 
 /// The most failed probes to remember.
-const MOST_ABSENT: usize = 32;
+const MOST_ABSENT: usize = 4096;
 
 /// A probe or claim that the card has yet to answer, and then its answer.
 pub(super) enum Probing {
@@ -74,15 +74,26 @@ impl<B: Bus> Endpoint<B> {
         }
     }
 
+    pub(super) fn note_arrival(&mut self, message: &Entry) {
+        for wanted in Wanted::accepting(message) {
+            self.absent.remove(&wanted);
+        }
+    }
+
     pub(super) fn probed(&mut self, found: Option<Entry>) {
         let Some(Probing::Asked(search)) = self.probing else { return };
         let message = found.map(|entry| match search.role {
             Role::Claim => self.claimed(entry),
             _ => Message { entry, ticket: None },
         });
-        if message.is_none() {
-            self.absent.truncate(MOST_ABSENT - 1);
-            self.absent.push_front(Wanted::by(&search));
+        if let Some(entry) = found {
+            // The card knows of a long eager message before its `Buffered` comes.
+            self.note_arrival(&entry);
+        } else {
+            if self.absent.len() == MOST_ABSENT {
+                self.absent.clear();
+            }
+            self.absent.insert(Wanted::by(&search));
         }
         self.probing = Some(Probing::Answered(message));
     }
@@ -132,8 +143,15 @@ impl<B: Bus> Endpoint<B> {
             self.match_on_host(search)?;
             return self.send_errands();
         }
-        self.vouch_ahead(search);
-        self.issue(self.paths.for_record(), post_command(search).encode(), &[])
+        let search @ Entry { clear_of_messages, clear_of_receives, .. } = self.cleared(search);
+        let era = self.era.stamp();
+        let command = PostCommand { clear_of_messages, clear_of_receives, era, ..post_command(search) };
+        self.issue(self.paths.for_record(), command.encode(), &[])?;
+        let searched = &self.spilled[search.role.searches() as usize];
+        if searched.has_younger() || searched.has_older() && !clear_of_messages {
+            self.window.mark();
+        }
+        Ok(())
     }
 
     fn claimed(&mut self, entry: Entry) -> Message {
