@@ -113,7 +113,7 @@ fn a_bad_setting_is_named_with_its_cure() {
         ("host.pcie_ns=nan", "a number from 0"),
         ("host.send_path=rdma", "one of auto, pio, wc, dma"),
         ("nic.matching=alpu", "nic.matching cannot be `alpu`: it takes only hash"),
-        ("network.drop_rate=0.01", "network.drop_rate can only be 0"),
+        ("network.drop_rate=1.5", "a number from 0 to 1"),
     ] {
         Run::new("model", 1, "true").set(assignment).finish().ended(2, &[cure]);
     }

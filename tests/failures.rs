@@ -129,8 +129,11 @@ fn a_program_started_without_matchwire_says_how_to_run_it() {
 #[test]
 fn bad_arguments_are_refused_before_the_run() {
     for (arguments, why) in [
-        ("-n 17", "1 to 16 ranks"),
-        ("-n 0", "1 to 16 ranks"),
+        ("-n 1025", "1 to 1024 ranks"),
+        ("-n 257 --preset ecp5", "at most 256 nodes"),
+        ("-n 17 --set network.radix=4", "at most 16 ranks"),
+        ("-n 2 --set network.radix=4 --set network.oversubscription=4", "less than network.radix"),
+        ("-n 0", "1 to 1024 ranks"),
         ("-n 2 --backend fpga", "rtl, model"),
         ("-n 2 --report /no/such/folder/report.json", "there is no folder /no/such/folder"),
         ("-n 2 --report .", "it is a folder"),

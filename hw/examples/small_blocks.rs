@@ -4,7 +4,7 @@
 use matchwire_hw::cells::{Fifo, Slice};
 use matchwire_hw::dma::{Burst, Span};
 use matchwire_hw::export::verilog;
-use matchwire_hw::link::Credits;
+use matchwire_hw::link::{Buffer, Credits};
 use matchwire_hw::matching::{Answer, Matcher, Request};
 use rust_hdl_core::prelude::*;
 use std::path::{Path, PathBuf};
@@ -30,6 +30,7 @@ fn main() -> io::Result<()> {
     write::<Slice<Bits<4>>>(&folder, "small_slice")?;
     write::<Matcher<1, 2, 4>>(&folder, "small_matcher")?;
     write::<Credits<4>>(&folder, "small_credits")?;
+    write::<Buffer<Bits<4>, 2, 3>>(&folder, "small_buffer")?;
     let records = [
         record("request", Request::FIELDS),
         record("answer", Answer::FIELDS),

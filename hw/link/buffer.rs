@@ -42,10 +42,7 @@ impl<T: Synth, const A: usize, const C: usize> Logic for Buffer<T, A, C> {
         self.rows.write_data.next = self.pushed.val();
         self.rows.write_enable.next =
             self.push.val() && ((self.tail.q.val() ^ self.head.q.val()) != self.size.val());
-        self.next_tail.next = self.tail.q.val();
-        if self.rows.write_enable.val() {
-            self.next_tail.next = self.tail.q.val() + 1;
-        }
+        self.next_tail.next = self.tail.q.val() + self.rows.write_enable.val();
         self.tail.d.next = self.next_tail.val();
         if self.decide.val() && self.keep.val() {
             self.kept.d.next = self.next_tail.val();

@@ -78,10 +78,7 @@ impl<const W: usize> Logic for Receiver<W> {
         self.keep.next =
             self.current.val() && (self.sideband.q.val().sequence == self.expected.q.val());
 
-        self.counted.next = self.expected.q.val();
-        if self.arriving.val() {
-            self.counted.next = self.expected.q.val() + 1;
-        }
+        self.counted.next = self.expected.q.val() + self.arriving.val();
         self.expected.d.next = self.counted.val();
         if self.keep.val() {
             self.accepted.d.next = self.counted.val();

@@ -26,6 +26,7 @@ pub struct Replay<const W: usize> {
     /// The row now in the read register is the head's, and was written before it was read.
     showing: DFF<Bit>,
     has_room: DFF<Bit>,
+    several: DFF<Bit>,
     after_head: Signal<Local, Count>,
     unsent: Signal<Local, Count>,
     held: Signal<Local, Count>,
@@ -34,7 +35,7 @@ pub struct Replay<const W: usize> {
 impl<const W: usize> Logic for Replay<W> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, head, tail, showing, has_room);
+        dff_setup!(self, clock, head, tail, showing, has_room, several);
         self.rows.read_clock.next = self.clock.val();
         self.rows.write_clock.next = self.clock.val();
 
@@ -56,7 +57,15 @@ impl<const W: usize> Logic for Replay<W> {
         self.flit.next = self.rows.read_data.val();
         self.number.next = self.head.q.val();
         self.after_head.next = self.head.q.val() + 1;
-        self.more.next = self.after_head.val() != self.tail.q.val();
+        // Worked out a cycle ahead, since the CRC depends on it.
+        self.more.next = self.several.q.val();
+        if self.rows.write_enable.val() == self.take.val() {
+            self.several.d.next = self.unsent.val() >= 2;
+        } else if self.take.val() {
+            self.several.d.next = self.unsent.val() >= 3;
+        } else {
+            self.several.d.next = self.unsent.val() >= 1;
+        }
         if self.take.val() {
             self.rows.read_address.next = bit_cast::<7, 8>(self.after_head.val());
             self.head.d.next = self.after_head.val();

@@ -1,10 +1,11 @@
 use super::segmenter::Plan;
-use crate::cells::{BeatSink, Sink, Slice, Source};
+use crate::cells::{BeatSink, Sink, Slice, Source, constant};
 use crate::dma::Aligner;
 use crate::link::{Flit, Serialiser};
-use crate::records::{Cookie, MessageHeader};
+use crate::records::{Cookie, MessageHeader, PacketBytes};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
+use smart_default::SmartDefault;
 
 #[derive(Clone, Copy, Debug, PartialEq, LogicState)]
 enum Part {
@@ -16,7 +17,7 @@ enum Part {
 /// Joins each planned header to its payload.
 ///
 /// A header waits for the start of its payload, so that a slow read does not hold the switch.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 pub struct Packetiser<const W: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -34,6 +35,12 @@ pub struct Packetiser<const W: usize> {
     aligning_inline: DFF<Bit>,
     header: Signal<Local, MessageHeader>,
     ending: Signal<Local, Bit>,
+    /// Bytes of the last beat that are not payload.
+    padding: Signal<Local, PacketBytes>,
+    #[default(constant(W / 8 - 1))]
+    byte_mask: Constant<PacketBytes>,
+    #[default(Constant::new(Bits::mask()))]
+    all_ones: Constant<Bits<W>>,
 }
 
 impl<const W: usize> Logic for Packetiser<W> {
@@ -46,6 +53,8 @@ impl<const W: usize> Logic for Packetiser<W> {
         self.outgoing.reset.next = self.reset.val();
         Source::<Flit<W>>::link(&mut self.flits, &mut self.outgoing.pop);
         self.header.next = self.plans.data.val().header;
+
+        self.padding.next = (!self.header.val().bytes + 1) & self.byte_mask.val();
 
         self.aligner.job.valid.next =
             self.plans.valid.val() && self.plans.data.val().has_payload && !self.aligning.q.val();
@@ -82,6 +91,11 @@ impl<const W: usize> Logic for Packetiser<W> {
         if self.part.q.val() == Part::Payload {
             self.outgoing.push.valid.next = self.aligner.pop.valid.val();
             self.outgoing.push.data.next.data = self.aligner.pop.data.val().data;
+            // Whatever lay after the payload must not reach the wire, or the link's CRC.
+            if self.aligner.pop.data.val().last {
+                self.outgoing.push.data.next.data = self.aligner.pop.data.val().data
+                    & (self.all_ones.val() >> (self.padding.val() << 3));
+            }
             self.outgoing.push.data.next.last = self.aligner.pop.data.val().last;
             self.ending.next = self.aligner.pop.valid.val() && self.aligner.pop.data.val().last;
         } else {

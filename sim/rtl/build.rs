@@ -15,6 +15,8 @@ fn nic(preset: Preset) -> Design {
 fn switch(preset: Preset) -> Design {
     Design::new(&format!("switch_{}", preset.name()), switch_verilog(preset))
         .sharing("matchwire_switch_alu")
+        .sharing("matchwire_switch_port")
+        .sharing("matchwire_switch_frame_check")
         .traced(TRACE_DEPTH)
 }
 

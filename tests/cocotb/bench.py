@@ -7,19 +7,11 @@ from typing import Any
 
 import cocotb
 from cocotb.clock import Clock
-from cocotb.queue import Queue
 from cocotb.triggers import ClockCycles, FallingEdge, RisingEdge, with_timeout
-from cocotbext.axi import (
-    AxiBus,
-    AxiMaster,
-    AxiRam,
-    AxiStreamBus,
-    AxiStreamFrame,
-    AxiStreamSink,
-    AxiStreamSource,
-)
+from cocotbext.axi import AxiBus, AxiMaster, AxiRam
 
 from contract import C, encode, expect, field
+from far_end import CHANNELS, FarEnd
 from unknowns import forbid_unknowns
 
 NODE = 3
@@ -27,7 +19,6 @@ MEMORY_BYTES = 0x10000
 # The ring is small, so that it wraps. Buffers lie above the slab.
 RING, RING_SLOTS = 0x0, 4
 SLAB, SLAB_BYTES = 0x1000, 0x2000
-CHANNELS = range(C["CHANNEL_COLLECTIVE"] + 1)
 
 
 def stalls() -> Iterator[bool]:
@@ -46,16 +37,12 @@ class Bench:
         timing = card.clock, card.reset
         self.processor = AxiMaster(AxiBus.from_prefix(card, "s_axi"), *timing)
         self.memory = AxiRam(AxiBus.from_prefix(card, "m_axi"), *timing, size=MEMORY_BYTES)
-        self.source = AxiStreamSource(AxiStreamBus.from_prefix(card, "s_axis"), *timing)
-        self.sink = AxiStreamSink(AxiStreamBus.from_prefix(card, "m_axis"), *timing)
-        self.packets: list[Queue[bytes]] = [Queue() for _ in CHANNELS]
-        self.credits = [C["LINK_CREDITS"] for _ in CHANNELS]
+        self.far_end = FarEnd(card, stalls())
         self.window_offset = 0
         self.events_taken = 0
 
     async def start(self) -> None:
         """Resets the card, waits while it empties its tables, and sets it up."""
-        self.card.s_axis_credit.value = 0
         self.card.reset.value = 1
         Clock(self.card.clock, 4, "ns").start(start_high=False)
         await ClockCycles(self.card.clock, 2)
@@ -69,11 +56,7 @@ class Bench:
                 channel.set_pause_generator(stalls())
             for channel in reads.ar_channel, reads.r_channel:
                 channel.set_pause_generator(stalls())
-        self.sink.set_pause_generator(stalls())
-        # The source may have two beats under way that are not yet counted.
-        self.source.set_pause_generator(stall or min(self.credits) <= 2 for stall in stalls())
-        cocotb.start_soon(self._exchange_credits())
-        cocotb.start_soon(self._sort_packets())
+        self.far_end.start()
         cocotb.start_soon(self._forbid_silence())
 
         assert await self.load("REGISTER_IDENTITY") == C["IDENTITY"]
@@ -87,11 +70,11 @@ class Bench:
         await self.store("DOORBELL_FREE_SLAB", SLAB)
 
     async def finish(self) -> None:
-        """The card must come to rest with no fault, no stray packet and no credit kept."""
+        """The card must come to rest with no fault, no stray packet and no lot of credits kept."""
         assert await self.load("REGISTER_FIRST_FAULT") == C["FAULT_NONE"]
         await RisingEdge(self.card.idle)
-        assert all(queue.empty() for queue in self.packets)
-        assert self.credits == [C["LINK_CREDITS"] for _ in CHANNELS]
+        assert all(queue.empty() for queue in self.far_end.packets)
+        assert min(map(self.far_end.credits, CHANNELS)) > C["LINK_CREDITS"] - C["CREDIT_LOT"]
 
     async def load(self, register: str) -> int:
         return int(await self.processor.read_qword(C[register]))
@@ -136,19 +119,19 @@ class Bench:
             header = encode(record, destination=NODE, **head, **fields)
             beats = header + bytes(-len(header) % self.beat_bytes) + payload
             beats += random.randbytes(-len(beats) % self.beat_bytes)
-            await self.source.send(AxiStreamFrame(beats, tid=C[f"CHANNEL_{channel}"]))
+            await self.far_end.send(C[f"CHANNEL_{channel}"], beats)
 
     async def receive(self, channel: str, record: str, position: int = 0, **fields: int) -> bytes:
         """The payload of the card's next transfer, whose headers must have these fields."""
         data = b""
         while True:
-            packet = await self.packets[C[f"CHANNEL_{channel}"]].get()
+            packet = await self.far_end.packets[C[f"CHANNEL_{channel}"]].get()
             expect(record, packet, origin=NODE, position=position + len(data), **fields)
             payload, size = (
                 packet[max(C["RECORD_BYTES"], self.beat_bytes) :],
                 field(record, "bytes", packet),
             )
-            assert len(payload) == size + -size % self.beat_bytes
+            assert payload[size:] == bytes(-size % self.beat_bytes)
             data += payload[:size]
             if field(record, "last", packet):
                 return data
@@ -158,31 +141,3 @@ class Bench:
         while True:
             await RisingEdge(self.card.idle)
             await with_timeout(FallingEdge(self.card.idle), 1, "us")
-
-    async def _sort_packets(self) -> None:
-        """The sink ends a frame at any `tlast`, though the beats of channels may interleave."""
-        unfinished = [bytearray() for _ in CHANNELS]
-        while True:
-            frame = await self.sink.recv(compact=False)
-            for byte, channel in zip(frame.tdata, frame.tid, strict=True):
-                unfinished[channel].append(byte)
-            self.packets[channel].put_nowait(bytes(unfinished[channel]))
-            unfinished[channel].clear()
-
-    async def _exchange_credits(self) -> None:
-        card, owed = self.card, [0 for _ in CHANNELS]
-        for stall in stalls():
-            await RisingEdge(card.clock)
-            if card.s_axis_tvalid.value:
-                self.credits[int(card.s_axis_tid.value)] -= 1
-            if card.m_axis_tvalid.value and card.m_axis_tready.value:
-                owed[int(card.m_axis_tid.value)] += 1
-            returned, refunds = int(card.m_axis_credit.value), 0
-            for channel in CHANNELS:
-                self.credits[channel] += returned >> channel & 1
-                assert self.credits[channel] <= C["LINK_CREDITS"], "a credit was invented"
-                assert owed[channel] <= C["LINK_CREDITS"], "a beat was sent with no credit"
-                if owed[channel] and not stall:
-                    owed[channel] -= 1
-                    refunds |= 1 << channel
-            card.s_axis_credit.value = refunds

@@ -13,11 +13,12 @@ module card (
     input [7:0] m_axi_bid, m_axi_rid,
     input [1:0] m_axi_bresp, m_axi_rresp, s_axis_tid,
     input m_axis_tready, s_axis_tvalid, s_axis_tlast,
-    input [3:0] s_axis_credit
+    input [74:0] s_axis_tuser
 );
     wire reset, s_axi_awready, s_axi_wready, s_axi_bvalid, s_axi_arready, s_axi_rvalid, s_axi_rlast;
     wire m_axi_awvalid, m_axi_wvalid, m_axi_wlast, m_axi_bready, m_axi_arvalid, m_axi_rready;
-    wire m_axis_tvalid, m_axis_tlast;
+    wire m_axis_tvalid, m_axis_tlast, m_axis_starved, m_axis_replay, m_axis_down;
+    wire [74:0] m_axis_tuser;
     wire [7:0] s_axi_bid, s_axi_rid, m_axi_awid, m_axi_awlen, m_axi_arid, m_axi_arlen;
     wire [1:0] s_axi_bresp, s_axi_rresp, m_axi_awburst, m_axi_arburst, m_axis_tid;
     wire [2:0] m_axi_awsize, m_axi_arsize;
@@ -25,7 +26,7 @@ module card (
     wire [`W-1:0] s_axi_rdata, m_axi_wdata, m_axis_tdata;
     wire [`W/8-1:0] m_axi_wstrb;
     first_reset start (.*);
-    matchwire_nic nic (.m_axis_credit(), .trace_valid(), .trace_data(), .idle(), .*);
+    matchwire_nic nic (.trace_valid(), .trace_data(), .idle(), .*);
 
     holds_still #(10) b (
         clock, reset, s_axi_bvalid, s_axi_bready, {s_axi_bid, s_axi_bresp}
@@ -44,8 +45,9 @@ module card (
         clock, reset, m_axi_arvalid, m_axi_arready,
         {m_axi_arid, m_axi_araddr, m_axi_arlen, m_axi_arsize, m_axi_arburst}
     );
-    holds_still #(`W + 3) stream (
-        clock, reset, m_axis_tvalid, m_axis_tready, {m_axis_tid, m_axis_tdata, m_axis_tlast}
+    holds_still #(`W + 78) stream (
+        clock, reset, m_axis_tvalid, m_axis_tready,
+        {m_axis_tid, m_axis_tdata, m_axis_tlast, m_axis_tuser}
     );
     within_page writes (reset, m_axi_awvalid, m_axi_awaddr[11:0], m_axi_awlen, m_axi_awsize, );
     within_page reads (reset, m_axi_arvalid, m_axi_araddr[11:0], m_axi_arlen, m_axi_arsize, );

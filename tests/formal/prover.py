@@ -13,8 +13,6 @@ TOOLS = Path(sys.executable).parent
 
 # A goal must be reached within this many cycles.
 GOAL_DEPTH = 100
-# A link's sender is proved with this many credits. With all of them, ABC would count each one.
-FEW_CREDITS = 4
 
 
 @dataclass(frozen=True)
@@ -34,20 +32,20 @@ class Proof:
 
 
 NEAR_PINS = (
-    "host_port subordinate memory_port transmit transmitter sender reader receive deliveries "
-    "segmenter writer bursts* merge* turns* arbiter* slice*"
+    "host_port subordinate memory_port transmit sender reader receive deliveries "
+    "port frame_sender frame_check segmenter writer bursts* merge* turns* arbiter* slice*"
 )
 PROOFS = [
     Proof("fifo", "queues.sv"),
     Proof("slice", "queues.sv"),
     Proof("credit_loop", "credits.sv"),
-    Proof("card_link", "credits.sv", "ecp5"),
-    Proof("switch_link", "credits.sv", "ecp5"),
+    Proof("buffer", "link.sv"),
+    Proof("link_credits", "link.sv", "ecp5"),
     Proof("bursts", "bursts.sv", "ecp5"),
     Proof("bursts", "bursts.sv", "datacenter"),
     Proof("card", "card.sv", "ecp5", keeping=NEAR_PINS),
     Proof("matcher", "matcher.sv", depth=34),
-    Proof("card_link", "credits.sv", "datacenter", slow=True),
+    Proof("link_credits", "link.sv", "datacenter", slow=True),
 ]
 
 
@@ -77,13 +75,10 @@ def passes(
     export = Export(design / (proof.preset or "ecp5"))
     sources = export.sources() if proof.preset else sorted((design / "small").glob("*.v"))
     # Yosys is slow to read what it will not need.
-    sources = [s for s in sources if ("switch" in s.name) == ("switch" in proof.top)]
+    sources = [s for s in sources if "switch" not in s.name]
     text = "".join(source.read_text() for source in sources)
-    if proof.top.endswith("_link"):
-        places = "localparam places = 8'h{:x};".format
-        text = text.replace(places(export.constants()["LINK_CREDITS"]), places(FEW_CREDITS))
     (work / "design.v").write_text(text)
-    defines = f"-DW={export.beat_bits()} -DLINK_CREDITS={FEW_CREDITS}"
+    defines = f"-DW={export.beat_bits()}"
     (work / "proof.sby").write_text(f"""
 [options]
 {options}
