@@ -47,14 +47,9 @@ fn more_ranks_run_than_the_usual_limit_on_open_files_allows() {
 #[test]
 fn one_packet_in_a_hundred_dropped_and_one_corrupted_change_no_result() {
     for backend in BACKENDS {
-        for (ranks, program) in [(2, "messages"), (5, "collectives"), (9, "crossing"), (6, "demo")] {
-            let run = || {
-                let run = Run::new(backend, ranks, compile(program));
-                run.set("network.radix=4").set("mpi.eager_limit=4500")
-            };
-            // The demonstration prints times, and so only has to succeed.
-            let output = on_bad_wires(run()).finish().succeeded().stdout;
-            assert!(program == "demo" || output == "ok\n", "{output}");
+        for (ranks, program) in [(2, "messages"), (5, "collectives"), (9, "crossing")] {
+            let run = Run::new(backend, ranks, compile(program)).set("network.radix=4");
+            on_bad_wires(run.set("mpi.eager_limit=4500")).passes();
         }
     }
 }

@@ -53,6 +53,16 @@ fn deep_queues_do_not_slow_a_match() {
 }
 
 #[test]
+fn an_all_to_all_on_a_full_tree_uses_most_of_each_link() {
+    let [model, rtl] = ["model", "rtl"].map(|backend| {
+        let rows = rows("alltoall", backend);
+        let row = rows.iter().find(|row| row["ranks"] == 64 && row["block_bytes"] == 16 << 10);
+        figure(row.unwrap(), "ratio_to_link")
+    });
+    assert!((0.70..1.0).contains(&rtl) && (model / rtl - 1.0).abs() < 0.05, "{model}, {rtl}");
+}
+
+#[test]
 fn without_a_name_the_benchmarks_are_listed() {
     let list = finish(matchwire().arg("bench")).succeeded().stdout;
     assert!(["latency", "bandwidth", "matching"].iter().all(|name| list.contains(name)), "{list}");

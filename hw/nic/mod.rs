@@ -5,6 +5,7 @@ mod card;
 mod commands;
 mod counters;
 mod deliveries;
+mod gauge;
 mod packetiser;
 mod pairing;
 mod receive;
@@ -16,7 +17,9 @@ mod transmit;
 pub use card::Nic;
 
 use crate::cells::bundle;
-use crate::records::{Address, Channel, Cookie, EventKind, Length, MessageHeader, PacketBytes};
+use crate::records::{
+    Address, Channel, Cookie, EventKind, Length, MessageHeader, PacketBytes, Role,
+};
 use rust_hdl_core::prelude::*;
 
 bundle! {
@@ -31,6 +34,10 @@ bundle! {
         length: Length,
         /// The buffer is only checked and named, for the receiver to fetch.
         offered: bool,
+        /// The packets say how long their payloads would be, and have none.
+        hollow: bool,
+        /// Before each packet goes a twin, whose payload is read from the header's `position`.
+        paired: bool,
         /// Give `Sent` at the end.
         announce: bool,
         cookie: Cookie,
@@ -51,9 +58,16 @@ bundle! {
         length: Length,
         source: Bits<16>,
         tag: Bits<28>,
+        context: Bits<16>,
+        origin: Bits<16>,
+        role: Role,
+        offer: bool,
+        any_source: bool,
+        any_tag: bool,
+        found: bool,
     }
 
-    /// The buffer for an eager message or a reduction's result.
+    /// The buffer for an eager message.
     pub struct Landing {
         buffer: Address,
         capacity: Length,

@@ -2,8 +2,10 @@
 
 use crate::arguments::Backend;
 use crate::cluster::Cluster;
+use crate::settings::Settings;
 use matchwire_engine::{Outcome, RankOutcome, Searches};
 use matchwire_fabric::{LinkUse, Time};
+use matchwire_spec::RECORD_BYTES;
 use serde::Serialize;
 use serde_json::{Map, Value};
 use std::time::Duration;
@@ -15,6 +17,7 @@ pub struct Report {
     format: u32,
     pub backend: Backend,
     pub preset: &'static str,
+    pub matching: String,
     pub config: Map<String, Value>,
     pub cycles: u64,
     pub simulated_seconds: f64,
@@ -44,6 +47,9 @@ pub struct Rank {
     pub sends: Sends,
     pub reductions: Reductions,
     pub matcher: Matcher,
+    pub spill: Spill,
+    pub memory: Memory,
+    pub sends_without_credit: u64,
     pub hurried_seconds: f64,
     pub credit_stall_cycles: u64,
 }
@@ -85,6 +91,21 @@ pub struct Matcher {
     pub max_cycles: u64,
 }
 
+#[derive(Serialize)]
+pub struct Spill {
+    pub posted: u64,
+    pub unexpected: u64,
+    pub max_posted: u64,
+    pub max_unexpected: u64,
+    pub questions: u64,
+}
+
+#[derive(Serialize)]
+pub struct Memory {
+    pub card_bytes: u64,
+    pub host_buffer_bytes: u64,
+}
+
 impl Report {
     pub fn new(cluster: &Cluster, outcome: &Outcome, wall: Duration) -> Self {
         let preset = cluster.settings.preset;
@@ -94,11 +115,17 @@ impl Report {
             format: FORMAT,
             backend: cluster.backend,
             preset: preset.name(),
+            matching: cluster.settings.matching_label(),
             config: cluster.settings.values.clone(),
             cycles: outcome.end.0.div_ceil(Time::cycle(preset).0),
             simulated_seconds: outcome.end.seconds(),
             wall_seconds: wall.as_secs_f64(),
-            ranks: outcome.ranks.iter().zip(&links).map(Rank::new).collect(),
+            ranks: outcome
+                .ranks
+                .iter()
+                .zip(&links)
+                .map(|(rank, link)| Rank::new(rank, link, &cluster.settings))
+                .collect(),
             links,
         }
     }
@@ -109,8 +136,17 @@ impl Report {
 }
 
 impl Rank {
-    fn new((outcome, link): (&RankOutcome, &Link)) -> Self {
+    fn new(outcome: &RankOutcome, link: &Link, settings: &Settings) -> Self {
         let RankOutcome { counters, posted, unexpected, unexpected_peak_bytes, tally } = outcome;
+        let usage = tally.usage;
+        let card_bytes = match settings.baseline() {
+            None => {
+                (counters.posted_held_peak + counters.unexpected_held_peak)
+                    * settings.preset.entry_bytes() as u64
+            }
+            Some(kind) if kind.is_on_host() => 0,
+            Some(_) => (counters.posted_peak + counters.unexpected_peak) * RECORD_BYTES as u64,
+        };
         let queue = |searches: &Searches, max_length, count, max_bytes| Queue {
             max_length,
             searches: count,
@@ -140,6 +176,15 @@ impl Rank {
                 ),
                 max_cycles: posted.slowest.max(unexpected.slowest),
             },
+            spill: Spill {
+                posted: usage.spilled[0],
+                unexpected: usage.spilled[1],
+                max_posted: usage.most_spilled[0],
+                max_unexpected: usage.most_spilled[1],
+                questions: usage.questions,
+            },
+            sends_without_credit: usage.sends_without_credit,
+            memory: Memory { card_bytes, host_buffer_bytes: usage.buffer_bytes },
             hurried_seconds: matchwire_fabric::Time(tally.hurried_ps).seconds(),
             credit_stall_cycles: link.stall_cycles,
         }

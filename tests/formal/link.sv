@@ -44,12 +44,14 @@ endmodule
 module link_credits (
     input clock, wanted, flits_ready, sources_0_valid, sources_1_valid, sources_2_valid,
     input [`W:0] sources_0_data, sources_1_data, sources_2_data,
-    input [1:0] channels_0, channels_1, channels_2,
+    input collective,
     input [19:0] freeing
 );
     wire reset, flits_valid, sources_0_ready, sources_1_ready, sources_2_ready;
     wire [`W+2:0] flits_data;
     wire [19:0] freed;
+    // As on the card, whose first source has two channels.
+    wire [1:0] channels_0 = collective ? 3 : 0, channels_1 = 1, channels_2 = 2;
     first_reset start (.*);
     matchwire_nic_transmitter transmitter (.offering(), .starved(), .*);
 

@@ -33,6 +33,23 @@ macro_rules! command_codes {
                 ReduceInline,
                 /// `ReduceCommand` with its vector read by DMA.
                 Reduce,
+                /// `PostCommand` with no buffer: looks for an unexpected message. Gives `Probed`.
+                Probe,
+                /// As `Probe`, but the message leaves its queue. The host then copies it from its
+                /// slab, or has it fetched.
+                Claim,
+                /// The `PostCommand` of a receive: withdraws it. Gives `Cancelled`, unless it has
+                /// met a message.
+                Cancel,
+                /// `FetchCommand`. Gives `Fetched`.
+                Fetch,
+                /// `SendCommand` with no payload: gives `Credited` at that card.
+                Credit,
+                /// `ReduceCommand` for the card's own ALU: the vector at `result` becomes its
+                /// combination with the one at `address`.
+                Combine,
+                /// `StartCommand`.
+                Start,
             }
             /// How two vectors combine.
             Operation: 3 {
@@ -97,7 +114,7 @@ macro_rules! command_records {
             }
             /// Sends a message. Messages from one card to another are matched in command order.
             SendCommand {
-                /// `SendInline`, `Send` or `Offer`.
+                /// `SendInline`, `Send`, `Offer` or `Credit`.
                 opcode: Opcode[4],
                 /// As in `CommandHead`.
                 words: u16[12],
@@ -121,7 +138,7 @@ macro_rules! command_records {
             }
             /// Takes the oldest unexpected message that matches, or else joins the posted queue.
             PostCommand {
-                /// `Post`.
+                /// `Post`, `Probe`, `Claim` or `Cancel`.
                 opcode: Opcode[4],
                 /// As in `CommandHead`.
                 words: u16[12],
@@ -146,38 +163,26 @@ macro_rules! command_records {
                 /// Comes back in this receive's events.
                 cookie: u32[24],
             }
-            /// Gives a vector to a reduction in the switch; an empty one for everyone is a barrier.
-            ///
-            /// A card that gets the result gives `Reduced`, and any other gives `Sent`. Every
-            /// member must give the same fields up to `length`, or the reduction never ends. Later
-            /// commands may wait until all members have joined.
-            ReduceCommand {
-                /// `ReduceInline` or `Reduce`.
+            /// Fetches the payload of an offer that the host has claimed.
+            FetchCommand {
+                /// `Fetch`.
                 opcode: Opcode[4],
                 /// As in `CommandHead`.
                 words: u16[12],
-                /// The member that gets the result, unless `everyone` does.
-                root: u16[16],
-                /// Bit n is set if node n takes part.
-                members: u16[16],
-                /// Tells apart reductions that have the same members.
-                group: u8[8],
-                /// How to combine.
-                operation: Operation[3],
-                /// What the vector holds.
-                element: Element[3],
-                /// Every member gets the result.
-                everyone: bool[1],
+                /// The offer's `origin`.
+                node: u16[16],
+                /// The offer's `address`.
+                remote_address: u64[48],
                 /// Zero.
-                reserved: u64[33],
-                /// Bytes in the vector: whole elements or pairs, or the last is undefined.
+                reserved: u16[16],
+                /// Bytes to fetch, at most the offer's.
                 length: u32[32],
-                /// Address of the vector; unused when it is inline.
+                /// Address of the buffer.
                 address: u64[48],
-                /// Comes back in `Reduced` or `Sent`.
+                /// Comes back in `Fetched`.
                 cookie: u32[24],
-                /// Address for the result. It may equal `address`.
-                result: u64[48],
+                /// The offer's `cookie`.
+                remote_cookie: u32[24],
             }
         }
     };

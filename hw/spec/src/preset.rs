@@ -44,11 +44,55 @@ impl Preset {
         }
     }
 
+    /// The matcher's RAM for each entry that is built, rounded up.
+    pub const fn entry_bytes(self) -> usize {
+        const ENTRY_BITS: usize = 186;
+        const KEY_BITS_IN_ALL_CLASSES: usize = 60 + 44 + 32 + 16;
+        let pointer = self.match_entries().ilog2() as usize + 2;
+        // In each class: two links for the entry and two for a list, and four for its directory.
+        let class = 8 * pointer + 2 * crate::SEQUENCE_BITS;
+        (ENTRY_BITS + KEY_BITS_IN_ALL_CLASSES + 3 * pointer + 4 * class).div_ceil(8)
+    }
+
     /// DMA reads that each of the card's two senders keeps in flight.
     pub const fn reads_in_flight(self) -> usize {
         match self {
             Self::Datacenter => 32,
             Self::Ecp5 => 4,
+        }
+    }
+
+    /// The preset whose data path has this many bits.
+    pub const fn of_width(bits: usize) -> Self {
+        if bits == 8 * Self::Ecp5.beat_bytes() { Self::Ecp5 } else { Self::Datacenter }
+    }
+
+    /// Aggregation trees that can pass through one switch or card.
+    pub const fn trees(self) -> usize {
+        match self {
+            Self::Datacenter => 8,
+            Self::Ecp5 => 2,
+        }
+    }
+
+    /// Packets that a card may have given to one tree without their results.
+    pub const fn tree_window(self) -> usize {
+        match self {
+            Self::Datacenter => 16,
+            Self::Ecp5 => 2,
+        }
+    }
+
+    /// Beats that each port of a switch keeps for its trees: a window for each.
+    pub const fn tree_beats(self) -> usize {
+        self.trees() * self.tree_window() * crate::MAX_PAYLOAD_BYTES / self.beat_bytes()
+    }
+
+    /// Counters of the card, and so the schedules that it can have at once.
+    pub const fn counters(self) -> usize {
+        match self {
+            Self::Datacenter => 8,
+            Self::Ecp5 => 2,
         }
     }
 

@@ -1,6 +1,9 @@
 //! `matchwire bench`: MPI programs of ours, run at many points and laid out as a table.
 
+mod alltoall;
+mod collectives;
 mod matching;
+mod offload;
 mod pingpong;
 mod table;
 
@@ -22,6 +25,18 @@ pub enum Benchmark {
     Bandwidth,
     /// 8-byte ping-pong behind up to 4,000 posted or unexpected entries
     Matching,
+    /// 8-byte latency by the depth of either queue and the place of the match, beside the baselines
+    QueueDepth,
+    /// Bandwidth of messages that come before their receives, beside the baselines
+    UnexpectedBandwidth,
+    /// 8-byte messages per second from one rank, beside the baselines
+    MessageRate,
+    /// How much of a transfer computation hides, beside the baselines
+    Overlap,
+    /// Collectives by rank count and size: in the switches, on the cards and on the hosts
+    Collectives,
+    /// Bandwidth of an all-to-all, on one switch and on a tree of 64 ranks
+    Alltoall,
 }
 
 pub fn bench(BenchArguments { name, json, cluster }: BenchArguments) -> Result<(), Failure> {
@@ -31,6 +46,12 @@ pub fn bench(BenchArguments { name, json, cluster }: BenchArguments) -> Result<(
         Benchmark::Latency => pingpong::latency(&mut cluster)?,
         Benchmark::Bandwidth => pingpong::bandwidth(&mut cluster)?,
         Benchmark::Matching => matching::matching(&mut cluster)?,
+        Benchmark::QueueDepth => offload::queue_depth(&mut cluster)?,
+        Benchmark::UnexpectedBandwidth => offload::unexpected_bandwidth(&mut cluster)?,
+        Benchmark::MessageRate => offload::message_rate(&mut cluster)?,
+        Benchmark::Overlap => offload::overlap(&mut cluster)?,
+        Benchmark::Collectives => collectives::collectives(&mut cluster)?,
+        Benchmark::Alltoall => alltoall::alltoall(&mut cluster)?,
     };
     let (name, about) = describe(&benchmark);
     let (backend, preset) = (describe(&cluster.backend).0, cluster.settings.preset.name());
@@ -40,21 +61,24 @@ pub fn bench(BenchArguments { name, json, cluster }: BenchArguments) -> Result<(
             "benchmark": name,
             "backend": backend,
             "preset": preset,
+            "matching": cluster.settings.matching_label(),
             "config": cluster.settings.values,
             "rows": rows,
         });
         format!("{document:#}\n")
     } else {
         let table = table::lay_out(&rows);
+        let matching = cluster.settings.matching_label();
         format!(
-            "{about}.\nAll figures are simulated: {backend} backend, {preset} preset.\n\n{table}"
+            "{about}.\nAll figures are simulated: {backend} backend, {preset} preset, matching by \
+             {matching}.\n\n{table}"
         )
     })
 }
 
 fn list() -> String {
     let lines = Benchmark::value_variants().iter().map(describe);
-    let lines: String = lines.map(|(name, about)| format!("  {name:<11}{about}\n")).collect();
+    let lines: String = lines.map(|(name, about)| format!("  {name:<22}{about}\n")).collect();
     format!("Run one with `matchwire bench NAME [--json]`:\n{lines}")
 }
 
@@ -70,10 +94,19 @@ fn measure<const N: usize>(
     program: &str,
     arguments: impl IntoIterator<Item = String>,
 ) -> Result<(Vec<[f64; N]>, Outcome), Failure> {
+    measure_on(cluster, 2, program, arguments)
+}
+
+fn measure_on<const N: usize>(
+    cluster: &mut Cluster,
+    ranks: usize,
+    program: &str,
+    arguments: impl IntoIterator<Item = String>,
+) -> Result<(Vec<[f64; N]>, Outcome), Failure> {
     let lost = |error| Failure::internal(format!("cannot capture a benchmark's output: {error}"));
     let mut capture = tempfile::tempfile_in(cluster.carried.folder()).map_err(lost)?;
     let outcome = cluster.run(Task {
-        ranks: 2,
+        ranks,
         program: cluster.carried.program(program),
         arguments: arguments.into_iter().map(Into::into).collect(),
         stdout: Some(capture.try_clone().map_err(lost)?),

@@ -5,11 +5,12 @@ mod value;
 
 use crate::arguments::SettingChoices;
 use crate::toml_file;
+use matchwire_baselines::Kind;
 use matchwire_engine::Failure;
 use matchwire_fabric::Time;
 use matchwire_spec::Preset;
 use serde_json::{Map, Value};
-use table::{FIXED, table};
+use table::table;
 
 #[derive(Clone)]
 pub struct Settings {
@@ -41,14 +42,9 @@ impl Settings {
     pub fn set(&mut self, key: &str, text: &str) -> Result<(), String> {
         let key = key.trim().to_lowercase();
         let text = text.trim().trim_matches(['"', '\'']).to_lowercase();
-        if let Some((_, only, lacking)) = FIXED.iter().find(|(fixed, ..)| *fixed == key) {
-            let refusal =
-                format!("{key} can only be {only}: matchwire does not simulate {lacking}");
-            return if text.parse() == Ok(*only) { Ok(()) } else { Err(refusal) };
-        }
         let table = table(self.preset);
         let Some(setting) = table.iter().find(|setting| setting.key == key) else {
-            let keys = table.iter().map(|setting| setting.key).chain(FIXED.map(|(key, ..)| key));
+            let keys = table.iter().map(|setting| setting.key);
             return Err(format!(
                 "there is no setting `{key}`; did you mean `{}`? `matchwire config` lists them all",
                 nearest(&key, keys)
@@ -70,6 +66,16 @@ impl Settings {
 
     pub fn time(&self, key: &str) -> Time {
         Time((self.real(key) * 1e3).round() as u64)
+    }
+
+    /// `None` for our own matcher.
+    pub fn baseline(&self) -> Option<Kind> {
+        Kind::ALL.into_iter().find(|kind| self.is("nic.matching", kind.name()))
+    }
+
+    /// A baseline is never named without saying what it is.
+    pub fn matching_label(&self) -> String {
+        self.baseline().map_or("hash".into(), |kind| format!("{} (cost model)", kind.name()))
     }
 
     pub fn is(&self, key: &str, value: impl Into<Value>) -> bool {

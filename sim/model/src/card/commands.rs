@@ -1,31 +1,60 @@
 //! What each command does.
 
 use super::Card;
-use super::queues::Receive;
-use super::receive::match_event;
 use super::sender::Payload;
-use crate::{Command, Pattern};
+use crate::Command;
 use matchwire_spec::{
-    CollectiveHeader, Event, EventKind, Fault, MAX_PAYLOAD_BYTES, MessageHeader, Opcode,
-    PacketKind, PostCommand, ReduceCommand, SendCommand,
+    CommandHead, Entry, Fault, FetchCommand, MAX_PAYLOAD_BYTES, MessageHeader, Opcode, PacketKind,
+    PostCommand, Role, SendCommand,
 };
 
 impl Card {
-    /// Runs the oldest command, if it is whole and nothing holds it up. Says whether it did.
+    /// Runs the oldest command or a step that is due, or combines a pair of operands, if nothing
+    /// holds that up. Says whether it did.
     pub fn run_command(&mut self) -> bool {
-        if self.writes.is_blocked() || !self.commanded.has_room() {
+        if self.writes.is_blocked() {
             return false;
         }
-        let Some(command) = self.window.take() else { return false };
+        if self.combine_operands() {
+            return true;
+        }
+        let Some(command) = self.next_command() else { return false };
         let outcome = command.and_then(|command| match command.opcode {
-            Opcode::SendInline | Opcode::Send | Opcode::Offer => self.send(command),
-            Opcode::Post => self.post(command),
-            Opcode::ReduceInline | Opcode::Reduce => self.reduce(command),
+            Opcode::SendInline | Opcode::Send | Opcode::Offer | Opcode::Credit => {
+                self.send(command)
+            }
+            Opcode::Post => self.post(command, Role::Receive),
+            Opcode::Probe => self.post(command, Role::Probe),
+            Opcode::Claim => self.post(command, Role::Claim),
+            Opcode::Cancel => self.post(command, Role::Cancel),
+            Opcode::Fetch => self.fetch_claimed(command),
+            Opcode::ReduceInline | Opcode::Reduce | Opcode::Combine => self.reduce(command),
+            Opcode::Start => self.start(command),
         });
         if let Err(fault) = outcome {
             self.fault(fault);
         }
         true
+    }
+
+    fn next_command(&mut self) -> Option<Result<Command, Fault>> {
+        let searches = [Opcode::Post, Opcode::Probe, Opcode::Claim, Opcode::Cancel];
+        let must_wait = |opcode: Option<Opcode>| {
+            self.matcher.is_paused() && opcode.is_some_and(|opcode| searches.contains(&opcode))
+        };
+        if !self.commanded.has_room() || must_wait(self.window.opcode()) {
+            return None;
+        }
+        self.window.take().or_else(|| {
+            let (counter, record) = self.schedules.due()?;
+            let opcode = CommandHead::decode(record).map(|head| head.opcode);
+            if must_wait(opcode) {
+                return None;
+            }
+            self.schedules.advance(counter, record);
+            let step = opcode.map(|opcode| Command { opcode, record, inline: Vec::new() });
+            Some(step.ok_or(Fault::BadCommand))
+        })
     }
 
     fn send(&mut self, Command { record, inline, .. }: Command) -> Result<(), Fault> {
@@ -56,59 +85,45 @@ impl Card {
                 let offer = MessageHeader { kind: PacketKind::Offer, position: address, ..header };
                 (offer, exactly(inline, 0)?, None)
             }
+            Opcode::Credit => {
+                (MessageHeader { kind: PacketKind::Credit, ..header }, exactly(inline, 0)?, None)
+            }
             _ => (header, self.in_memory(inline, address, length)?, Some(cookie)),
         };
         self.commanded.start(header.encode(), payload, sent);
         Ok(())
     }
 
-    fn post(&mut self, Command { record, inline, .. }: Command) -> Result<(), Fault> {
+    fn post(&mut self, Command { record, inline, .. }: Command, role: Role) -> Result<(), Fault> {
         let post = PostCommand::decode(record).filter(|_| inline.is_empty());
-        let post = post.ok_or(Fault::BadCommand)?;
-        let pattern = Pattern {
-            context: post.context,
-            source: (!post.any_source).then_some(post.source),
-            tag: (!post.any_tag).then_some(post.tag),
-        };
-        let receive = Receive { address: post.address, length: post.length, cookie: post.cookie };
-        let Some((envelope, message)) = self.queues.post(pattern, receive)? else { return Ok(()) };
-        match message.offer {
-            Some(offer) => self.fetch(receive, envelope, message, offer),
-            None => self.writes.event(Event {
-                address: message.address,
-                ..match_event(EventKind::Claimed, receive, envelope, message)
-            }),
-        }
+        let PostCommand {
+            any_source, any_tag, context, source, tag, length, address, cookie, ..
+        } = post.ok_or(Fault::BadCommand)?;
+        let key = Entry { any_source, any_tag, context, source, tag, ..Entry::default() };
+        self.search(Entry { role, length, address, cookie, ..key });
         Ok(())
     }
 
-    fn reduce(&mut self, Command { record, inline, .. }: Command) -> Result<(), Fault> {
-        let command = ReduceCommand::decode(record).ok_or(Fault::BadCommand)?;
-        let ReduceCommand { root, members, group, everyone, length, cookie, .. } = command;
-        let payload = match command.opcode {
-            Opcode::ReduceInline => exactly(inline, length as usize)?,
-            _ => self.in_memory(inline, command.address, length)?,
+    fn fetch_claimed(&mut self, Command { record, inline, .. }: Command) -> Result<(), Fault> {
+        let fetch = FetchCommand::decode(record).filter(|_| inline.is_empty());
+        let FetchCommand { node, remote_address, remote_cookie, length, address, cookie, .. } =
+            fetch.ok_or(Fault::BadCommand)?;
+        let offer = Entry {
+            origin: node,
+            address: remote_address,
+            cookie: remote_cookie,
+            ..Entry::default()
         };
-        let gets_result = everyone || root == self.node;
-        if gets_result {
-            self.results.push_back(Receive { address: command.result, length, cookie });
-        }
-        let header = CollectiveHeader {
-            kind: PacketKind::Collective,
-            last: true,
-            group,
-            operation: command.operation,
-            element: command.element,
-            everyone,
-            root,
-            members,
-            ..CollectiveHeader::default()
-        };
-        self.commanded.start(header.encode(), payload, (!gets_result).then_some(cookie));
+        self.fetch(offer, Entry { length, address, cookie, ..Entry::default() });
         Ok(())
     }
 
-    fn in_memory(&self, inline: Vec<u8>, address: u64, length: u32) -> Result<Payload, Fault> {
+    pub(super) fn in_memory(
+        &self,
+        inline: Vec<u8>,
+        address: u64,
+        length: u32,
+    ) -> Result<Payload, Fault> {
         exactly(inline, 0)?;
         self.check_region(address, length)?;
         Ok(Payload::Memory { address, length })
@@ -116,7 +131,7 @@ impl Card {
 }
 
 /// The inline payload, which must be `length` bytes padded to whole words.
-fn exactly(mut inline: Vec<u8>, length: usize) -> Result<Payload, Fault> {
+pub fn exactly(mut inline: Vec<u8>, length: usize) -> Result<Payload, Fault> {
     if inline.len() != length.next_multiple_of(8) {
         return Err(Fault::BadCommand);
     }

@@ -1,21 +1,25 @@
 //! The card, as a set of steps that its owner takes in any order.
 
+mod collectives;
 mod commands;
 mod host_writes;
-mod queues;
+mod matching;
 mod receive;
 mod registers;
+mod schedules;
 mod sender;
 mod slabs;
 
-use crate::{Packet, Window};
+use crate::{Matcher, Packet, Window};
 use host_writes::HostWrites;
+use matching::Counts;
 use matchwire_fabric::{ToCard, ToHost};
 use matchwire_spec::{
-    Channel, Event, EventKind, Fault, MatchTrace, Preset, WINDOW_BYTES, WINDOW_PAGE,
+    Channel, CollectiveHeader, Event, EventKind, Fault, MAILBOX_PAGE, MatchTrace, MessageHeader,
+    Preset, WINDOW_BYTES, WINDOW_PAGE,
 };
-use queues::{Queues, Receive};
 use receive::Inflow;
+use schedules::{PAGE_TAG, Schedules};
 use sender::Sender;
 use slabs::Slabs;
 use std::collections::{HashMap, VecDeque};
@@ -29,7 +33,14 @@ pub struct Card {
     region: RangeInclusive<u64>,
     first_fault: Fault,
     window: Window,
-    queues: Queues,
+    matcher: Matcher,
+    /// The matcher's limits are not the registers'.
+    unlimited: bool,
+    mailbox: [Option<u64>; 4],
+    counts: Counts,
+    traces: VecDeque<MatchTrace>,
+    /// Of an eager message whose search has not ended.
+    first_packet: Option<(MessageHeader, Vec<u8>)>,
     slabs: Slabs,
     writes: HostWrites,
     /// Sends what commands ask for.
@@ -40,8 +51,9 @@ pub struct Card {
     fetches: VecDeque<Packet>,
     /// By origin, where the rest of its current eager message goes.
     inflows: HashMap<u16, Inflow>,
-    /// Where the results of reductions go, oldest first.
-    results: VecDeque<Receive>,
+    /// By tree, the contributions whose results have not come.
+    awaited: Vec<VecDeque<CollectiveHeader>>,
+    schedules: Schedules,
 }
 
 impl Card {
@@ -52,14 +64,20 @@ impl Card {
             region: 0..=0,
             first_fault: Fault::None,
             window: Window::default(),
-            queues: Queues::new(preset.match_entries()),
+            matcher: Matcher::new(preset.match_entries()),
+            unlimited: false,
+            mailbox: [None; 4],
+            counts: Counts::default(),
+            traces: VecDeque::new(),
+            first_packet: None,
             slabs: Slabs::default(),
             writes: HostWrites::default(),
             commanded: Sender::new(preset, 0),
             fetched: Sender::new(preset, 1),
             fetches: VecDeque::new(),
             inflows: HashMap::new(),
-            results: VecDeque::new(),
+            awaited: vec![VecDeque::new(); preset.trees()],
+            schedules: Schedules::new(preset),
         }
     }
 
@@ -68,7 +86,9 @@ impl Card {
         match transaction {
             ToCard::Load { offset } => return Some(ToHost::Loaded(self.load(offset))),
             ToCard::Store { offset, data, strobes } => {
-                if !(WINDOW_PAGE..WINDOW_PAGE + WINDOW_BYTES as u32).contains(&offset) {
+                if offset == MAILBOX_PAGE {
+                    self.store_mail(&data, strobes);
+                } else if !(WINDOW_PAGE..WINDOW_PAGE + WINDOW_BYTES as u32).contains(&offset) {
                     self.store_registers(offset, &data, strobes);
                 } else if let Err(fault) = self.window.store(offset, &data, strobes) {
                     self.fault(fault);
@@ -77,6 +97,9 @@ impl Card {
             ToCard::Completion { tag, data, last, failed } => {
                 if failed {
                     self.fault(Fault::BusError);
+                }
+                if tag == PAGE_TAG {
+                    self.schedules.take_page(&data, last);
                 }
                 self.commanded.complete(tag, &data, last, failed);
                 self.fetched.complete(tag, &data, last, failed);
@@ -87,17 +110,18 @@ impl Card {
 
     /// The next DMA read, if a sender has room for one.
     pub fn next_read(&mut self) -> Option<ToHost> {
-        self.commanded.next_read().or_else(|| self.fetched.next_read())
+        let page = self.next_page_read();
+        page.or_else(|| self.commanded.next_read()).or_else(|| self.fetched.next_read())
     }
 
     /// The next DMA write: payload, or an event if the ring has room.
     pub fn next_write(&mut self) -> Option<ToHost> {
-        self.writes.next(self.window.head())
+        self.writes.next(self.standing())
     }
 
     /// The next answer of the matcher. Its `cycles` is zero.
     pub fn next_trace(&mut self) -> Option<MatchTrace> {
-        self.queues.traces.pop_front()
+        self.traces.pop_front()
     }
 
     /// Whether [`next_packet`](Self::next_packet) has something for this channel.
@@ -105,7 +129,8 @@ impl Card {
         match channel {
             Channel::Fetch => !self.fetches.is_empty(),
             Channel::Data => self.fetched.ready() == Some(channel),
-            Channel::Match | Channel::Collective => self.commanded.ready() == Some(channel),
+            Channel::Match => self.commanded.ready() == Some(channel),
+            Channel::Collective => self.may_contribute(),
         }
     }
 
@@ -126,6 +151,9 @@ impl Card {
             Channel::Data => self.fetched.take_packet()?,
             Channel::Match | Channel::Collective => self.commanded.take_packet()?,
         };
+        if channel == Channel::Collective {
+            self.await_result(&packet);
+        }
         if let Some(cookie) = sent {
             self.writes.event(Event { kind: EventKind::Sent, cookie, ..Event::default() });
         }

@@ -24,12 +24,20 @@ pub const REPLAY: u64 = 12;
 /// Through the switch, once it has the header.
 pub const SWITCH: u64 = 8;
 /// More through the switch, for a reduction.
-pub const AGGREGATE: u64 = 34;
+pub const AGGREGATE: u64 = 39;
+/// More through the switch, for a result from above.
+pub const RELAY: u64 = 3;
+/// From one packet's end to the next packet's start, in the switch's ALUs.
+pub const GATHER_INTERVAL: u64 = 4;
+/// From a completion's write to the step that its count lets go.
+pub const TRIGGER: u64 = 8;
 /// From a header's last beat on the link to the receiver looking at it.
 pub const RECEIVE: u64 = 8;
 /// From one packet's end to the next packet's start, in the receiver.
 pub const PACKET_INTERVAL: u64 = 1;
-/// One search of a queue. The matcher does one at a time.
-pub const MATCH: u64 = 6;
+/// One search of a queue.
+pub const MATCH: u64 = 9;
+/// From one search to the next.
+pub const MATCH_INTERVAL: u64 = 3;
 /// From a payload or an event being ready to its DMA write.
 pub const WRITE: u64 = 8;

@@ -54,15 +54,14 @@ unsupported! { refuse:
 
     // Point-to-point communication
     MPI_Bsend MPI_Bsend_init MPI_Buffer_attach MPI_Buffer_detach MPI_Buffer_flush MPI_Buffer_iflush
-    MPI_Cancel MPI_Grequest_complete MPI_Grequest_start MPI_Ibsend MPI_Improbe MPI_Imrecv MPI_Iprobe
-    MPI_Isendrecv MPI_Isendrecv_replace MPI_Mprobe MPI_Mrecv MPI_Parrived MPI_Pready MPI_Pready_list
-    MPI_Pready_range MPI_Precv_init MPI_Probe MPI_Psend_init MPI_Recv_init MPI_Request_get_status
-    MPI_Request_get_status_all MPI_Request_get_status_any MPI_Request_get_status_some MPI_Rsend_init
-    MPI_Send_init MPI_Ssend_init MPI_Start MPI_Startall MPI_Status_c2f MPI_Status_c2f08
-    MPI_Status_f082c MPI_Status_f082f MPI_Status_f2c MPI_Status_f2f08 MPI_Status_get_error
-    MPI_Status_get_source MPI_Status_get_tag MPI_Status_set_cancelled MPI_Status_set_elements
-    MPI_Status_set_elements_x MPI_Status_set_error MPI_Status_set_source MPI_Status_set_tag
-    MPI_Test_cancelled
+    MPI_Grequest_complete MPI_Grequest_start MPI_Ibsend MPI_Isendrecv MPI_Isendrecv_replace
+    MPI_Parrived MPI_Pready MPI_Pready_list MPI_Pready_range MPI_Precv_init MPI_Psend_init
+    MPI_Recv_init MPI_Request_get_status MPI_Request_get_status_all MPI_Request_get_status_any
+    MPI_Request_get_status_some MPI_Rsend_init MPI_Send_init MPI_Ssend_init MPI_Start MPI_Startall
+    MPI_Status_c2f MPI_Status_c2f08 MPI_Status_f082c MPI_Status_f082f MPI_Status_f2c
+    MPI_Status_f2f08 MPI_Status_get_error MPI_Status_get_source MPI_Status_get_tag
+    MPI_Status_set_cancelled MPI_Status_set_elements MPI_Status_set_elements_x MPI_Status_set_error
+    MPI_Status_set_source MPI_Status_set_tag
 
     // Groups, communicators and caching
     MPI_Attr_delete MPI_Attr_get MPI_Attr_put MPI_Comm_accept MPI_Comm_attach_buffer
@@ -88,17 +87,15 @@ unsupported! { refuse:
     // Collective communication
     MPI_Allgather_init MPI_Allgatherv_init MPI_Allreduce_init MPI_Alltoall_init MPI_Alltoallv_init
     MPI_Alltoallw MPI_Alltoallw_init MPI_Barrier_init MPI_Bcast_init MPI_Exscan MPI_Exscan_init
-    MPI_Gather_init MPI_Gatherv_init MPI_Iallgather MPI_Iallgatherv MPI_Iallreduce MPI_Ialltoall
-    MPI_Ialltoallv MPI_Ialltoallw MPI_Ibarrier MPI_Ibcast MPI_Iexscan MPI_Igather MPI_Igatherv
-    MPI_Ineighbor_allgather MPI_Ineighbor_allgatherv MPI_Ineighbor_alltoall MPI_Ineighbor_alltoallv
-    MPI_Ineighbor_alltoallw MPI_Ireduce MPI_Ireduce_scatter MPI_Ireduce_scatter_block MPI_Iscan
-    MPI_Iscatter MPI_Iscatterv MPI_Neighbor_allgather MPI_Neighbor_allgather_init
+    MPI_Gather_init MPI_Gatherv_init MPI_Iallgatherv MPI_Ialltoallv MPI_Ialltoallw MPI_Iexscan
+    MPI_Igather MPI_Igatherv MPI_Ineighbor_allgather MPI_Ineighbor_allgatherv MPI_Ineighbor_alltoall
+    MPI_Ineighbor_alltoallv MPI_Ineighbor_alltoallw MPI_Ireduce_scatter MPI_Ireduce_scatter_block
+    MPI_Iscan MPI_Iscatter MPI_Iscatterv MPI_Neighbor_allgather MPI_Neighbor_allgather_init
     MPI_Neighbor_allgatherv MPI_Neighbor_allgatherv_init MPI_Neighbor_alltoall
     MPI_Neighbor_alltoall_init MPI_Neighbor_alltoallv MPI_Neighbor_alltoallv_init
-    MPI_Neighbor_alltoallw MPI_Neighbor_alltoallw_init MPI_Op_commutative MPI_Op_create MPI_Op_free
-    MPI_Reduce_init MPI_Reduce_local MPI_Reduce_scatter MPI_Reduce_scatter_block
-    MPI_Reduce_scatter_block_init MPI_Reduce_scatter_init MPI_Scan MPI_Scan_init MPI_Scatter_init
-    MPI_Scatterv_init
+    MPI_Neighbor_alltoallw MPI_Neighbor_alltoallw_init MPI_Reduce_init MPI_Reduce_scatter
+    MPI_Reduce_scatter_block MPI_Reduce_scatter_block_init MPI_Reduce_scatter_init MPI_Scan
+    MPI_Scan_init MPI_Scatter_init MPI_Scatterv_init
 
     // Datatypes
     MPI_Address MPI_Get_elements MPI_Get_elements_x MPI_Pack MPI_Pack_external

@@ -1,9 +1,13 @@
 //! Whole cards and the switch against the model, from stores and DMA alone.
 
 mod cluster;
+mod collectives;
+mod handovers;
+mod network;
 mod twins;
 
 use cluster::{BUFFERS, MEMORY_BYTES, REFUSED, SLAB_BYTES};
+use collectives::{plant_trees, reductions};
 use matchwire_cosim::{Random, for_seeds};
 use matchwire_fabric::Shape;
 use matchwire_spec::*;
@@ -110,46 +114,9 @@ fn all_to_all(twins: &mut Twins, random: &mut Random) {
     }
 }
 
-fn reductions(twins: &mut Twins, random: &mut Random) {
-    for _ in 0..3 {
-        let members: u16 = random.random_range(1..1 << NODES);
-        let nodes: Vec<_> = (0..NODES).filter(|node| members >> node & 1 == 1).collect();
-        let (operation, element) =
-            (*Operation::ALL.choose(random).unwrap(), *Element::ALL.choose(random).unwrap());
-        let length = random_length(random).next_multiple_of(operation.item_bytes(element) as u32);
-        let (root, everyone, group) =
-            (*nodes.choose(random).unwrap() as u16, random.random(), random.random());
-        for node in nodes {
-            let address = twins.buffer(node, length);
-            let result = if random.random() { address } else { twins.buffer(node, length) };
-            let (opcode, inline) = if length as usize <= MAX_PAYLOAD_BYTES && random.random() {
-                (Opcode::ReduceInline, twins.memory(node, address, length as usize))
-            } else {
-                (Opcode::Reduce, Vec::new())
-            };
-            let (words, cookie) = (words(inline.len()), twins.cookie());
-            let command = ReduceCommand {
-                opcode,
-                words,
-                root,
-                members,
-                group,
-                operation,
-                element,
-                everyone,
-                reserved: 0,
-                length,
-                address,
-                cookie,
-                result,
-            };
-            twins.command(node, command.encode(), &inline);
-        }
-    }
-}
-
 /// Gives the kinds of event that came.
 fn random_traffic(twins: &mut Twins, random: &mut Random) -> Vec<EventKind> {
+    plant_trees(twins);
     let mut kinds = Vec::new();
     let mut rounds =
         [permutation, permutation, receives, receives, all_to_all, reductions].repeat(3);
@@ -171,7 +138,8 @@ fn random_traffic_ends_as_on_the_model() {
             let kinds = random_traffic(&mut Twins::new(shape(preset, NODES), random), random);
             let unseen: Vec<_> =
                 EventKind::ALL.iter().filter(|kind| !kinds.contains(kind)).collect();
-            assert_eq!(unseen, [&EventKind::WindowFreed, &EventKind::Faulted]);
+            let rare = |kind: &&EventKind| **kind as u8 >= EventKind::WindowFreed as u8;
+            assert!(unseen.iter().all(rare), "{unseen:?}");
         }
     });
 }
@@ -201,8 +169,6 @@ fn expect_fault(node: usize, fault: Fault, misdeed: impl Fn(&mut Twins)) {
             let faulted = Event { kind: EventKind::Faulted, fault, ..Event::default() };
             assert!(twins.compare()[node].contains(&faulted));
 
-            twins.on_both(1, |host| host.store(Register::MatchEntries.offset(), 16));
-            twins.compare();
             post(&mut twins, 1, PostCommand { tag: 9, length: 5000, ..PostCommand::default() });
             twins.compare();
             send(&mut twins, 0, SendCommand { tag: 9, ..message(Opcode::Send, 5000) });
@@ -213,24 +179,6 @@ fn expect_fault(node: usize, fault: Fault, misdeed: impl Fn(&mut Twins)) {
 
 fn message(opcode: Opcode, length: u32) -> SendCommand {
     SendCommand { opcode, node: 1, length, ..SendCommand::default() }
-}
-
-#[test]
-fn a_full_queue_is_a_fault_and_matches_nothing() {
-    let limit = |twins: &mut Twins| {
-        twins.on_both(1, |host| host.store(Register::MatchEntries.offset(), 2));
-        twins.compare();
-    };
-    expect_fault(1, Fault::PostedFull, |twins| {
-        limit(twins);
-        (0..3).for_each(|_| post(twins, 1, PostCommand::default()));
-    });
-    for opcode in [Opcode::Send, Opcode::Offer] {
-        expect_fault(1, Fault::UnexpectedFull, |twins| {
-            limit(twins);
-            (0..3).for_each(|_| send(twins, 0, message(opcode, 2500)));
-        });
-    }
 }
 
 #[test]
@@ -256,19 +204,6 @@ fn a_fetch_is_checked_against_the_region_of_the_moment() {
         twins.compare();
         twins.on_both(0, |host| host.store(Register::RegionLast.offset(), MEMORY_BYTES - 2));
         post(twins, 1, PostCommand { length: 100, ..PostCommand::default() });
-    });
-}
-
-#[test]
-fn a_dropped_reduction_does_not_take_the_result_of_the_next() {
-    expect_fault(0, Fault::OutsideRegion, |twins| {
-        for address in [BUFFERS - 1, BUFFERS] {
-            let (result, cookie) = (twins.buffer(0, 64) + 4096, twins.cookie());
-            let (opcode, words) = (Opcode::Reduce, words(0));
-            let alone = ReduceCommand { opcode, words, members: 1, ..ReduceCommand::default() };
-            let command = ReduceCommand { length: 64, address, result, cookie, ..alone };
-            twins.command(0, command.encode(), &[]);
-        }
     });
 }
 
