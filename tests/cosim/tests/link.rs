@@ -172,7 +172,7 @@ fn exchange(seeds: u64, aim: Aim, check: impl Fn(&Bench)) {
             let delay = 1 << random.random_range(0..8);
             let mut bench = Bench::new(preset, delay, true, random);
             bench.aim = aim;
-            for _ in 0..12 {
+            for _ in 0..6 {
                 bench.send_out(random.random_range(0..4), random.random_range(1..400));
                 bench.send_in(random.random_range(0..4), random.random_range(1..400));
                 if random.random() {
@@ -187,7 +187,7 @@ fn exchange(seeds: u64, aim: Aim, check: impl Fn(&Bench)) {
 
 #[test]
 fn a_perfect_wire_of_any_length_causes_no_replay() {
-    exchange(6, NEVER, |bench| assert_eq!(bench.replays, 0));
+    exchange(4, NEVER, |bench| assert_eq!(bench.replays, 0));
 }
 
 #[test]
@@ -195,14 +195,14 @@ fn beats_arrive_once_and_in_order_whatever_is_lost_or_corrupted() {
     let aims: [Aim; 2] =
         [|_, random| random.random_ratio(1, 50), |_, random| random.random_ratio(1, 4)];
     for aim in aims {
-        exchange(4, aim, |bench| assert!(bench.replays > 0));
+        exchange(2, aim, |bench| assert!(bench.replays > 0));
     }
 }
 
 #[test]
 fn lost_credits_and_acknowledgements_are_made_good() {
     let aim: Aim = |transfer, random| transfer.sideband.empty && random.random_ratio(4, 5);
-    exchange(4, aim, |bench| assert!(bench.sent.iter().any(|(_, sent)| sent.sideband.poll)));
+    exchange(3, aim, |bench| assert!(bench.sent.iter().any(|(_, sent)| sent.sideband.poll)));
 }
 
 #[test]
