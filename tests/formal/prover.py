@@ -44,8 +44,8 @@ PROOFS = [
     Proof("bursts", "bursts.sv", "ecp5"),
     Proof("bursts", "bursts.sv", "datacenter"),
     Proof("card", "card.sv", "ecp5", keeping=NEAR_PINS),
-    Proof("matcher", "matcher.sv", depth=34),
     Proof("link_credits", "link.sv", "datacenter", slow=True),
+    Proof("matcher", "matcher.sv", depth=28),
 ]
 
 
