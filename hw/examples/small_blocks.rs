@@ -4,7 +4,7 @@
 use matchwire_hw::cells::{Fifo, Slice};
 use matchwire_hw::dma::{Burst, Span};
 use matchwire_hw::export::verilog;
-use matchwire_hw::link::Credits;
+use matchwire_hw::link::{Buffer, Credits};
 use matchwire_hw::matching::{Answer, Queues};
 use matchwire_spec::Entry;
 use rust_hdl_core::prelude::*;
@@ -31,6 +31,7 @@ fn main() -> io::Result<()> {
     write::<Slice<Bits<4>>>(&folder, "small_slice")?;
     write::<Queues<1, 2, 3>>(&folder, "small_matcher")?;
     write::<Credits<4>>(&folder, "small_credits")?;
+    write::<Buffer<Bits<4>, 2, 3>>(&folder, "small_buffer")?;
     let entry: Vec<_> = Entry::TABLE.fields.iter().map(|field| (field.name, field.bits)).collect();
     let records = [
         record("entry", &entry),

@@ -18,7 +18,8 @@ const LIBRARY_SOURCES: [&str; 8] = [
     "sim/fabric",
     "sim/rank",
 ];
-const PROGRAMS: [(&str, &str); 7] = [
+const PROGRAMS: [(&str, &str); 8] = [
+    ("alltoall", "sim/cli/bench/alltoall.c"),
     ("demo", "examples/demo.c"),
     ("pingpong", "sim/cli/bench/pingpong.c"),
     ("deep_queues", "sim/cli/bench/deep_queues.c"),

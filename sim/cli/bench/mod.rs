@@ -1,5 +1,6 @@
 //! `matchwire bench`: MPI programs of ours, run at many points and laid out as a table.
 
+mod alltoall;
 mod collectives;
 mod matching;
 mod offload;
@@ -34,6 +35,8 @@ pub enum Benchmark {
     Overlap,
     /// Collectives by rank count and size: in the switches, on the cards and on the hosts
     Collectives,
+    /// Bandwidth of an all-to-all, on one switch and on a tree of 64 ranks
+    Alltoall,
 }
 
 pub fn bench(BenchArguments { name, json, cluster }: BenchArguments) -> Result<(), Failure> {
@@ -48,6 +51,7 @@ pub fn bench(BenchArguments { name, json, cluster }: BenchArguments) -> Result<(
         Benchmark::MessageRate => offload::message_rate(&mut cluster)?,
         Benchmark::Overlap => offload::overlap(&mut cluster)?,
         Benchmark::Collectives => collectives::collectives(&mut cluster)?,
+        Benchmark::Alltoall => alltoall::alltoall(&mut cluster)?,
     };
     let (name, about) = describe(&benchmark);
     let (backend, preset) = (describe(&cluster.backend).0, cluster.settings.preset.name());

@@ -161,8 +161,8 @@ pub struct Cluster {
     pub hosts: Vec<Host>,
     /// All that has left the cards.
     pub history: Vec<Output>,
-    now: Time,
-    fabric: Box<dyn Fabric>,
+    pub now: Time,
+    pub fabric: Box<dyn Fabric>,
     random: Random,
 }
 

@@ -3,6 +3,7 @@
 mod cluster;
 mod collectives;
 mod handovers;
+mod network;
 mod twins;
 
 use cluster::{BUFFERS, MEMORY_BYTES, REFUSED, SLAB_BYTES};
