@@ -6,7 +6,8 @@ use rust_hdl_widgets::prelude::*;
 /// Gives out the 2^`E` slots of each queue, and knows the order in which they were filled.
 ///
 /// An entry's number has `I` = `E + 1` bits: its slot, above a bit that is set if it is unexpected.
-/// The outputs are right from the second cycle after an entry comes or goes.
+/// The outputs are right from the second cycle after an entry comes or goes, `vacant` from the
+/// third.
 #[derive(LogicBlock, Default)]
 pub struct Ages<const E: usize, const I: usize> {
     pub clock: Signal<In, Clock>,
@@ -35,6 +36,8 @@ pub struct Ages<const E: usize, const I: usize> {
     older: RAM<Bits<I>, I>,
     heads: [DFF<Bits<I>>; 2],
     tails: [DFF<Bits<I>>; 2],
+    /// Block RAM is slow to give it, and it has far to go.
+    next_entry: DFF<Bits<I>>,
     counter: DFF<Number>,
     floor: DFF<Number>,
     numbers_out: DFF<Bit>,
@@ -54,7 +57,7 @@ pub struct Ages<const E: usize, const I: usize> {
 impl<const E: usize, const I: usize> Logic for Ages<E, I> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, counter, floor, numbers_out, entered, was_empty, left, moved);
+        dff_setup!(self, clock, next_entry, counter, floor, numbers_out, entered, was_empty, left, moved);
         self.holdings.next.posted = self.pools[0].length.val();
         self.holdings.next.posted_peak = self.pools[0].peak.val();
         self.holdings.next.unexpected = self.pools[1].length.val();
@@ -74,14 +77,15 @@ impl<const E: usize, const I: usize> Logic for Ages<E, I> {
         }
         self.new_entry.next = bit_cast::<I, E>(self.slot.val()) << 1;
         self.new_entry.next = self.new_entry.val().replace_bit(0, self.unexpected.val());
-        self.vacant.next = self.new_entry.val();
+        self.next_entry.d.next = self.new_entry.val();
+        self.vacant.next = self.next_entry.q.val();
         self.empty.next = self.has_none.val();
 
         self.entered.d.next = self.enter.val();
         self.was_empty.d.next = self.has_none.val();
         self.left.d.next = self.leave.val();
         if self.enter.val() {
-            self.moved.d.next = self.new_entry.val();
+            self.moved.d.next = self.next_entry.q.val();
         } else if self.leave.val() {
             self.moved.d.next = self.leaving.val();
         }

@@ -19,8 +19,8 @@ pub struct Index<const I: usize, const J: usize> {
     pub same_key: Signal<In, Bit>,
     pub find: Signal<In, Bit>,
     pub settled: Signal<Out, Bit>,
-    pub front: Signal<Out, Bits<I>>,
     pub more: Signal<Out, Bit>,
+    pub step: Signal<In, Bit>,
     pub victim: Signal<In, Bits<I>>,
     pub listed: Signal<Out, Bit>,
     pub head: Signal<Out, Bits<I>>,
@@ -68,7 +68,7 @@ impl<const I: usize, const J: usize> Logic for Index<I, J> {
         self.lists.number.next = self.number.val();
         self.lists.clear.next = self.clear.val();
         self.head_clear.next = self.lists.head_clear.val();
-        self.front.next = self.lists.front.val();
+        self.lists.step.next = self.step.val();
         self.more.next = self.lists.more.val();
         self.listed.next = self.lists.listed.val();
         self.head.next = self.lists.head.val();

@@ -22,7 +22,8 @@ bundle! {
 /// | phase | reads | writes for the job before |
 /// |---|---|---|
 /// | `First` | the list's neighbours | the neighbours of an entry that comes or goes |
-/// | `Second` | the neighbours of the entry that may go | a new entry's own links |
+/// | `Second` | | a new entry's own links |
+/// | `Third` | the neighbours of the entry that may go | |
 #[derive(LogicBlock, Default)]
 pub struct Lists<const I: usize, const J: usize> {
     pub clock: Signal<In, Clock>,
@@ -31,16 +32,16 @@ pub struct Lists<const I: usize, const J: usize> {
     /// With `advance`: the next job's list, if it has one.
     pub found: Signal<In, Bit>,
     pub list: Signal<In, Bits<I>>,
-    /// In `Second` the list's head. In `Onward` the entry after the last `victim`, if `more`.
-    pub front: Signal<Out, Bits<I>>,
-    pub more: Signal<Out, Bit>,
-    /// In the same two: the entry that may go.
-    pub victim: Signal<In, Bits<I>>,
     /// From `Third` on: the list has entries, and its oldest.
     pub listed: Signal<Out, Bit>,
     pub head: Signal<Out, Bits<I>>,
     pub head_number: Signal<Out, Number>,
     pub head_clear: Signal<Out, Bit>,
+    /// From `Third` on: the entry that may go.
+    pub victim: Signal<In, Bits<I>>,
+    /// In `Onward`: another entry follows the victim, and is to be `head` from now on.
+    pub more: Signal<Out, Bit>,
+    pub step: Signal<In, Bit>,
     /// Throughout `First`: `entry` enters its queue; it joins this list, or `vacant` if there is
     /// none; the victim leaves.
     pub entering: Signal<In, Bit>,
@@ -61,41 +62,36 @@ pub struct Lists<const I: usize, const J: usize> {
     has_entries: DFF<Bit>,
     oldest: DFF<Link<J>>,
     youngest: DFF<Bits<J>>,
-    /// The victim's neighbours. In `Second` they are those of the entry `entered` instead.
-    next_link: DFF<Link<J>>,
+    /// The RAMs show the victim's neighbours.
+    showing: DFF<Bit>,
+    /// Those neighbours, kept. While `linking` they are those of the entry `entered` instead.
+    following: DFF<Bits<J>>,
     previous: DFF<Bits<J>>,
     linking: DFF<Bit>,
     entered: DFF<Bits<J>>,
 
-    first_node: Signal<Local, Bits<J>>,
+    read_node: Signal<Local, Bits<J>>,
     oldest_node: Signal<Local, Bits<J>>,
-    next_node: Signal<Local, Bits<J>>,
     new_node: Signal<Local, Bits<J>>,
     joined_ring: Signal<Local, Bits<J>>,
     tail: Signal<Local, Bits<J>>,
     asked: Signal<Local, Bits<J>>,
+    writing: Signal<Local, Bit>,
 }
 
 impl<const I: usize, const J: usize> Logic for Lists<I, J> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, ring, has_entries, oldest, youngest, next_link, previous);
+        dff_setup!(self, clock, ring, has_entries, oldest, youngest, showing, following, previous);
         dff_setup!(self, clock, linking, entered);
         clock!(self, clock, younger, older);
-        self.first_node.next = self.younger.read_data.val().node;
+        self.read_node.next = self.younger.read_data.val().node;
         self.oldest_node.next = self.oldest.q.val().node;
-        self.next_node.next = self.next_link.q.val().node;
-        self.front.next = self.first_node.val().get_bits::<I>(1);
-        if self.phase.val() == Phase::Onward {
-            self.front.next = self.next_node.val().get_bits::<I>(1);
-        }
-        self.more.next = !self.next_node.val().get_bit(0);
         self.listed.next = self.has_entries.q.val();
         self.head.next = self.oldest_node.val().get_bits::<I>(1);
         self.head_number.next = self.oldest.q.val().number;
         self.head_clear.next = self.oldest.q.val().clear;
-        self.alone.next = self.next_node.val().get_bit(0) && self.previous.q.val().get_bit(0);
-        self.its_list.next = self.previous.q.val().get_bits::<I>(1);
+        self.more.next = !self.following.q.val().get_bit(0);
 
         self.asked.next = bit_cast::<J, I>(self.victim.val()) << 1;
         if self.phase.val() == Phase::First {
@@ -105,13 +101,21 @@ impl<const I: usize, const J: usize> Logic for Lists<I, J> {
         self.older.read_address.next = self.asked.val();
         if self.phase.val() == Phase::Second {
             // The job before may have emptied the list since the directory found it.
-            self.has_entries.d.next = self.has_entries.q.val() && !self.first_node.val().get_bit(0);
+            self.has_entries.d.next = self.has_entries.q.val() && !self.read_node.val().get_bit(0);
             self.oldest.d.next = self.younger.read_data.val();
             self.youngest.d.next = self.older.read_data.val();
+        } else if self.step.val() {
+            self.oldest.d.next.node = self.following.q.val();
         }
-        if self.phase.val() == Phase::Third {
-            self.next_link.d.next = self.younger.read_data.val();
+
+        self.showing.d.next = (self.phase.val() != Phase::First) && (self.phase.val() != Phase::Second);
+        self.alone.next = self.following.q.val().get_bit(0) && self.previous.q.val().get_bit(0);
+        self.its_list.next = self.previous.q.val().get_bits::<I>(1);
+        if self.showing.q.val() {
+            self.following.d.next = self.read_node.val();
             self.previous.d.next = self.older.read_data.val();
+            self.alone.next = self.read_node.val().get_bit(0) && self.older.read_data.val().get_bit(0);
+            self.its_list.next = self.older.read_data.val().get_bits::<I>(1);
         }
 
         self.new_node.next = bit_cast::<J, I>(self.entry.val()) << 1;
@@ -122,27 +126,28 @@ impl<const I: usize, const J: usize> Logic for Lists<I, J> {
             self.tail.next = self.joined_ring.val();
         }
         self.linking.d.next = self.advance.val() && self.entering.val();
+        self.entered.d.next = self.new_node.val();
         if self.advance.val() {
             self.ring.d.next = (bit_cast::<J, I>(self.list.val()) << 1) | 1;
             self.has_entries.d.next = self.found.val();
-            self.entered.d.next = self.new_node.val();
+        }
+        if self.append.val() {
+            self.following.d.next = self.joined_ring.val();
+            self.previous.d.next = self.tail.val();
+        } else if self.entering.val() {
             // An entry of another class is linked to itself, so that removing it does no harm.
-            self.next_link.d.next.node = self.new_node.val();
+            self.following.d.next = self.new_node.val();
             self.previous.d.next = self.new_node.val();
-            if self.append.val() {
-                self.next_link.d.next.node = self.joined_ring.val();
-                self.previous.d.next = self.tail.val();
-            }
         }
 
-        self.younger.write_enable.next =
-            self.append.val() || self.remove.val() || self.linking.q.val();
-        self.older.write_enable.next =
-            self.append.val() || self.remove.val() || self.linking.q.val();
-        self.younger.write_address.next = self.previous.q.val();
-        self.younger.write_data.next = self.next_link.q.val();
-        self.older.write_address.next = self.next_node.val();
-        self.older.write_data.next = self.previous.q.val();
+        self.writing.next =
+            self.append.val() || (self.remove.val() && self.showing.q.val()) || self.linking.q.val();
+        self.younger.write_enable.next = self.writing.val();
+        self.older.write_enable.next = self.writing.val();
+        self.younger.write_address.next = self.older.read_data.val();
+        self.younger.write_data.next = self.younger.read_data.val();
+        self.older.write_address.next = self.read_node.val();
+        self.older.write_data.next = self.older.read_data.val();
         if self.append.val() {
             self.younger.write_address.next = self.tail.val();
             self.younger.write_data.next.node = self.new_node.val();
@@ -152,7 +157,9 @@ impl<const I: usize, const J: usize> Logic for Lists<I, J> {
             self.older.write_data.next = self.new_node.val();
         } else if self.linking.q.val() {
             self.younger.write_address.next = self.entered.q.val();
+            self.younger.write_data.next.node = self.following.q.val();
             self.older.write_address.next = self.entered.q.val();
+            self.older.write_data.next = self.previous.q.val();
         }
     }
 }

@@ -30,7 +30,8 @@ pub enum Phase {
     First,
     Second,
     Third,
-    /// A cancel steps along its list, and goes back to `Third`.
+    /// Only a cancel has these two: it compares a cookie, and may go back to `Third` for the next.
+    Compare,
     Onward,
 }
 

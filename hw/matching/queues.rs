@@ -67,8 +67,6 @@ pub struct Queues<const E: usize, const I: usize, const J: usize> {
     arriving: DFF<Bit>,
     /// It is an arriving message that searches, and so looks at the head of each class.
     weighing: DFF<Bit>,
-    /// For any other job, the one entry that it may take.
-    cursor: DFF<Bits<I>>,
     same_cookie: DFF<Bit>,
     // What it has chosen. These are set only throughout `First`.
     outcome: DFF<Outcome>,
@@ -95,10 +93,12 @@ pub struct Queues<const E: usize, const I: usize, const J: usize> {
     seeks_message: Signal<Local, Bit>,
     waiting: Signal<Local, Bits<4>>,
     clear: Signal<Local, Bit>,
+    /// For a job of one class, the entry that it may take.
     front: Signal<Local, Bits<I>>,
     more: Signal<Local, Bit>,
     chosen: Signal<Local, Bits<I>>,
     cancelling: Signal<Local, Bit>,
+    stepping: Signal<Local, Bit>,
     cancel_asks: Signal<Local, Bit>,
     #[default(class_masks())]
     masks: [Constant<Key>; 4],
@@ -110,7 +110,7 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
         dff_setup!(self, clock, phase, offered, took, now);
         dff_setup!(self, clock, finding_job, finding, finding_since, same_keys);
         dff_setup!(self, clock, choosing_job, choosing, choosing_since, classes, arriving);
-        dff_setup!(self, clock, weighing, cursor, same_cookie, outcome, entering, leaving);
+        dff_setup!(self, clock, weighing, same_cookie, outcome, entering, leaving);
         dff_setup!(self, clock, refusing, found, winner, reply, reading_partner, replying);
         clock!(self, clock, ages);
 
@@ -186,22 +186,27 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
         self.waiting.next = 0.into();
         self.front.next = self.ages.oldest.val();
         self.more.next = false;
-        self.chosen.next = self.cursor.q.val();
+        self.chosen.next = self.ages.oldest.val();
         for i in 0..4 {
             if self.classes.q.val().get_bit(i) {
-                self.front.next = self.indexes[i].front.val();
+                self.front.next = self.indexes[i].head.val();
                 self.more.next = self.indexes[i].more.val();
                 if self.indexes[i].head.val().get_bit(0) == self.seeks_message.val() {
                     self.waiting.next =
                         self.waiting.val().replace_bit(i, self.indexes[i].listed.val());
                 }
             }
-            if self.weighing.q.val() && self.winner.q.val().get_bit(i) {
+            if self.winner.q.val().get_bit(i) {
                 self.chosen.next = self.indexes[i].head.val();
             }
             self.oldest.numbers[i].next = self.indexes[i].head_number.val();
         }
         self.oldest.candidates.next = self.waiting.val();
+        self.stepping.next = (self.phase.q.val() == Phase::Onward)
+            && self.waiting.val().any()
+            && self.more.val()
+            && !self.same_cookie.q.val()
+            && !self.cancel_asks.val();
 
         // No spilled receive fits a message if none overlaps some receive that does.
         self.clear.next = self.vouched.val() || self.choosing.q.val().clear_of_messages;
@@ -228,8 +233,9 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
             self.indexes[i].find.next = self.finding_classes.val().get_bit(i);
             self.indexes[i].victim.next = self.front.val();
             if self.weighing.q.val() {
-                self.indexes[i].victim.next = self.indexes[i].front.val();
+                self.indexes[i].victim.next = self.indexes[i].head.val();
             }
+            self.indexes[i].step.next = self.stepping.val() && self.classes.q.val().get_bit(i);
             self.indexes[i].entering.next = self.entering.q.val();
             self.indexes[i].append.next = self.entering.q.val() && self.classes.q.val().get_bit(i);
             self.indexes[i].remove.next = self.leaving.q.val().get_bit(i);
@@ -322,23 +328,18 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
             }
         } else if self.phase.q.val() == Phase::Second {
             self.phase.d.next = Phase::Third;
-            self.cursor.d.next = self.front.val();
             self.replying.d.next = self.reply.q.val().outcome != Outcome::Silent;
             if self.reading_partner.q.val() {
                 self.reply.d.next.partner = self.entries.read_data.val();
             }
         } else if (self.phase.q.val() == Phase::Third) && self.cancelling.val() {
+            self.phase.d.next = Phase::Compare;
+        } else if self.phase.q.val() == Phase::Compare {
             self.phase.d.next = Phase::Onward;
             self.same_cookie.d.next =
                 self.entries.read_data.val().cookie == self.choosing.q.val().cookie;
-        } else if (self.phase.q.val() == Phase::Onward)
-            && self.waiting.val().any()
-            && self.more.val()
-            && !self.same_cookie.q.val()
-            && !self.cancel_asks.val()
-        {
+        } else if self.stepping.val() {
             self.phase.d.next = Phase::Third;
-            self.cursor.d.next = self.front.val();
         } else if self.phase.q.val() != Phase::First {
             self.phase.d.next = Phase::First;
             self.outcome.d.next = self.verdict.outcome.val();
