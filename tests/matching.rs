@@ -96,7 +96,8 @@ fn four_times_the_entries_match_in_reverse() {
 
 #[test]
 fn stale_entries_do_not_keep_busy_ones_off_the_card() {
-    for (backend, (entries, burst)) in BACKENDS.iter().flat_map(|b| [(b, (1, 1)), (b, (1024, 700))]) {
+    for (backend, (entries, burst)) in BACKENDS.iter().flat_map(|b| [(b, (1, 1)), (b, (1024, 700))])
+    {
         let [short, long] = [4, 8].map(|rounds| {
             let stale = run(backend, 2, "stale_entries", entries);
             stale.args(numbers([1500, 1500, rounds, burst])).report()["ranks"][1]["spill"].clone()

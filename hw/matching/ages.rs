@@ -57,7 +57,18 @@ pub struct Ages<const E: usize, const I: usize> {
 impl<const E: usize, const I: usize> Logic for Ages<E, I> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, next_entry, counter, floor, numbers_out, entered, was_empty, left, moved);
+        dff_setup!(
+            self,
+            clock,
+            next_entry,
+            counter,
+            floor,
+            numbers_out,
+            entered,
+            was_empty,
+            left,
+            moved
+        );
         self.holdings.next.posted = self.pools[0].length.val();
         self.holdings.next.posted_peak = self.pools[0].peak.val();
         self.holdings.next.unexpected = self.pools[1].length.val();

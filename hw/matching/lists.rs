@@ -108,13 +108,15 @@ impl<const I: usize, const J: usize> Logic for Lists<I, J> {
             self.oldest.d.next.node = self.following.q.val();
         }
 
-        self.showing.d.next = (self.phase.val() != Phase::First) && (self.phase.val() != Phase::Second);
+        self.showing.d.next =
+            (self.phase.val() != Phase::First) && (self.phase.val() != Phase::Second);
         self.alone.next = self.following.q.val().get_bit(0) && self.previous.q.val().get_bit(0);
         self.its_list.next = self.previous.q.val().get_bits::<I>(1);
         if self.showing.q.val() {
             self.following.d.next = self.read_node.val();
             self.previous.d.next = self.older.read_data.val();
-            self.alone.next = self.read_node.val().get_bit(0) && self.older.read_data.val().get_bit(0);
+            self.alone.next =
+                self.read_node.val().get_bit(0) && self.older.read_data.val().get_bit(0);
             self.its_list.next = self.older.read_data.val().get_bits::<I>(1);
         }
 
@@ -140,8 +142,9 @@ impl<const I: usize, const J: usize> Logic for Lists<I, J> {
             self.previous.d.next = self.new_node.val();
         }
 
-        self.writing.next =
-            self.append.val() || (self.remove.val() && self.showing.q.val()) || self.linking.q.val();
+        self.writing.next = self.append.val()
+            || (self.remove.val() && self.showing.q.val())
+            || self.linking.q.val();
         self.younger.write_enable.next = self.writing.val();
         self.older.write_enable.next = self.writing.val();
         self.younger.write_address.next = self.older.read_data.val();

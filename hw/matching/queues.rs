@@ -65,6 +65,8 @@ pub struct Queues<const E: usize, const I: usize, const J: usize> {
     choosing_since: DFF<Bits<16>>,
     classes: DFF<Bits<4>>,
     arriving: DFF<Bit>,
+    seeks_message: DFF<Bit>,
+    cancelling: DFF<Bit>,
     /// It is an arriving message that searches, and so looks at the head of each class.
     weighing: DFF<Bit>,
     same_cookie: DFF<Bit>,
@@ -90,14 +92,12 @@ pub struct Queues<const E: usize, const I: usize, const J: usize> {
     admitting: Signal<Local, Bit>,
     advance: Signal<Local, Bit>,
     busy: Signal<Local, Bit>,
-    seeks_message: Signal<Local, Bit>,
     waiting: Signal<Local, Bits<4>>,
     clear: Signal<Local, Bit>,
     /// For a job of one class, the entry that it may take.
     front: Signal<Local, Bits<I>>,
     more: Signal<Local, Bit>,
     chosen: Signal<Local, Bits<I>>,
-    cancelling: Signal<Local, Bit>,
     stepping: Signal<Local, Bit>,
     cancel_asks: Signal<Local, Bit>,
     #[default(class_masks())]
@@ -112,6 +112,7 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
         dff_setup!(self, clock, choosing_job, choosing, choosing_since, classes, arriving);
         dff_setup!(self, clock, weighing, same_cookie, outcome, entering, leaving);
         dff_setup!(self, clock, refusing, found, winner, reply, reading_partner, replying);
+        dff_setup!(self, clock, seeks_message, cancelling);
         clock!(self, clock, ages);
 
         // The round. A job that may ask the driver must have none behind it.
@@ -176,11 +177,6 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
 
         // Choosing. A key's list is all of one queue, since a receive and a message with the same
         // key would have matched. So a list counts only if its head is from the queue searched.
-        self.seeks_message.next =
-            !self.arriving.q.val() && (self.choosing.q.val().role != Role::Cancel);
-        self.cancelling.next = (self.choosing.q.val().role == Role::Cancel)
-            && ((self.choosing_job.q.val() == Job::Search)
-                || (self.choosing_job.q.val() == Job::Retry));
         self.cancel_asks.next = (self.choosing_job.q.val() == Job::Search)
             && (self.spilled.val().older_receives || self.spilled.val().younger_receives);
         self.waiting.next = 0.into();
@@ -191,7 +187,7 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
             if self.classes.q.val().get_bit(i) {
                 self.front.next = self.indexes[i].head.val();
                 self.more.next = self.indexes[i].more.val();
-                if self.indexes[i].head.val().get_bit(0) == self.seeks_message.val() {
+                if self.indexes[i].head.val().get_bit(0) == self.seeks_message.q.val() {
                     self.waiting.next =
                         self.waiting.val().replace_bit(i, self.indexes[i].listed.val());
                 }
@@ -300,6 +296,11 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
             self.choosing_since.d.next = self.finding_since.q.val();
             self.classes.d.next = self.finding_classes.val();
             self.arriving.d.next = self.finding.q.val().role == Role::Message;
+            self.seeks_message.d.next = (self.finding.q.val().role != Role::Message)
+                && (self.finding.q.val().role != Role::Cancel);
+            self.cancelling.d.next = (self.finding.q.val().role == Role::Cancel)
+                && ((self.finding_job.q.val() == Job::Search)
+                    || (self.finding_job.q.val() == Job::Retry));
             self.weighing.d.next = self.finding.q.val().role == Role::Message;
             if self.finding_job.q.val() == Job::Evict {
                 self.classes.d.next = 0.into();
@@ -332,7 +333,7 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
             if self.reading_partner.q.val() {
                 self.reply.d.next.partner = self.entries.read_data.val();
             }
-        } else if (self.phase.q.val() == Phase::Third) && self.cancelling.val() {
+        } else if (self.phase.q.val() == Phase::Third) && self.cancelling.q.val() {
             self.phase.d.next = Phase::Compare;
         } else if self.phase.q.val() == Phase::Compare {
             self.phase.d.next = Phase::Onward;
@@ -347,10 +348,11 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
             self.refusing.d.next = self.verdict.refused.val();
             self.found.d.next = self.waiting.val().any();
             self.winner.d.next = self.oldest.winner.val();
-            if self.verdict.removes.val() && self.weighing.q.val() {
+            self.leaving.d.next = 0b1111.into();
+            if !self.verdict.removes.val() {
+                self.leaving.d.next = 0.into();
+            } else if self.weighing.q.val() {
                 self.leaving.d.next = self.oldest.winner.val();
-            } else if self.verdict.removes.val() {
-                self.leaving.d.next = 0b1111.into();
             }
         }
 

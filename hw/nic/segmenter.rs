@@ -111,8 +111,9 @@ impl Logic for Segmenter {
 
         match self.stage.q.val() {
             Stage::Idle => {
+                // Loaded in any case, since `valid` comes too late for so many enables.
+                self.transfer.d.next = self.transfers.data.val();
                 if self.transfers.valid.val() {
-                    self.transfer.d.next = self.transfers.data.val();
                     self.stage.d.next = Stage::Measure;
                     self.at_twin.d.next = self.transfers.data.val().paired;
                     if self.transfers.data.val().inline || self.transfers.data.val().hollow {

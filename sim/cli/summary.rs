@@ -98,7 +98,8 @@ pub fn summary(report: &Report) -> String {
     let plural = if ranks.len() == 1 { "" } else { "s" };
     let title =
         format!("{} rank{plural} finished on {hardware} ({} preset)", ranks.len(), report.preset);
-    let title = if is_modelled { format!("{title}, with matching by {}", report.matching) } else { title };
+    let title =
+        if is_modelled { format!("{title}, with matching by {}", report.matching) } else { title };
     rows.iter().fold(title, |text, (name, row)| format!("{text}\n  {name:<18}{row}"))
 }
 

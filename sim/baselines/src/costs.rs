@@ -86,8 +86,15 @@ mod tests {
     #[test]
     fn each_kind_pays_for_the_entries_that_it_would_touch() {
         let [lookup, search, entry, alpu] = [25, 10, 5, 30].map(Time::from_ns);
-        let costs =
-            Costs { lookup, search, entry, buckets: 100, alpu_entries: 256, alpu, nic_slowdown: 10.0 };
+        let costs = Costs {
+            lookup,
+            search,
+            entry,
+            buckets: 100,
+            alpu_entries: 256,
+            alpu,
+            nic_slowdown: 10.0,
+        };
         let prices = |inspected, wild_share| {
             let walk = Walk { inspected, wild_share };
             Kind::ALL.map(|kind| Baseline { kind, costs }.price(walk).0 / 1000)

@@ -70,7 +70,9 @@ pub fn bench(BenchArguments { name, json, cluster }: BenchArguments) -> Result<(
         let table = table::lay_out(&rows);
         let label = format!(", matching by {}", cluster.settings.matching_label());
         let label = if cluster.settings.baseline().is_some() { &label } else { "" };
-        format!("{about}.\nAll figures are simulated: {backend} backend, {preset} preset{label}.\n\n{table}")
+        format!(
+            "{about}.\nAll figures are simulated: {backend} backend, {preset} preset{label}.\n\n{table}"
+        )
     })
 }
 

@@ -105,7 +105,11 @@ pub fn table(preset: Preset) -> Vec<Setting> {
             "GB/s",
             "Rate at which the processor copies an unexpected payload (assumed).",
         ),
-        cost("baseline.search_ns", 10, "Cost models: the host's time to start on a list (assumed)."),
+        cost(
+            "baseline.search_ns",
+            10,
+            "Cost models: the host's time to start on a list (assumed).",
+        ),
         cost("baseline.entry_ns", 5, "Cost models: the host's time per entry of a list (assumed)."),
         setting(
             "baseline.buckets",

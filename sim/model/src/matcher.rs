@@ -1,6 +1,8 @@
 //! The card's part of both queues, and its side of a hand-over.
 
-use matchwire_spec::{Entry, Fault, Handover, HandoverKind, MAX_SEQUENCE_NUMBERS, Queue, Role, VOUCHERS};
+use matchwire_spec::{
+    Entry, Fault, Handover, HandoverKind, MAX_SEQUENCE_NUMBERS, Queue, Role, VOUCHERS,
+};
 use matchwire_table::{Table, Wanted};
 use std::collections::VecDeque;
 

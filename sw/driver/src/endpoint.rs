@@ -18,10 +18,10 @@ use crate::{
     Address, Bus, BusCosts, Completion, Cookie, Destination, Error, Grant, Payload, SendPath, Span,
     Wanted,
 };
+use handover::Era;
 use matchwire_spec::describe::Words;
 use matchwire_spec::{LINE_BYTES, MAX_PAYLOAD_BYTES, Opcode, RECORD_BYTES, SendCommand};
 use matchwire_table::{Map, Set, Table};
-use handover::Era;
 use receives::Probing;
 use std::collections::VecDeque;
 

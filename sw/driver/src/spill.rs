@@ -106,7 +106,9 @@ impl SpilledQueue {
     pub fn cause(&self, search: &Entry, card_has_one: bool) -> Cause {
         match self.winner(search, card_has_one) {
             Some(age) => Cause::Needs(age),
-            None if self.has_younger() && (!card_has_one || search.role == Role::Cancel) => Cause::Younger,
+            None if self.has_younger() && (!card_has_one || search.role == Role::Cancel) => {
+                Cause::Younger
+            }
             None => Cause::Older,
         }
     }
@@ -168,7 +170,9 @@ impl SpilledQueue {
         let recent = held.entries + self.younger().count();
         let kept = recent.min(self.capacity - self.capacity / 4);
         match recent - kept {
-            evict if evict >= held.entries || held.numbers_out => Plan::moving(held, Start::Last(kept), kept),
+            evict if evict >= held.entries || held.numbers_out => {
+                Plan::moving(held, Start::Last(kept), kept)
+            }
             evict => Plan { evict: Some(evict).filter(|&n| n > 0), ..Plan::restoring(kept) },
         }
     }

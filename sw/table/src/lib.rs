@@ -115,7 +115,9 @@ impl Table {
         match search.role {
             Role::Message => self.oldest(Wanted::accepting(search).map(Key::Wanted)),
             Role::Cancel => self.oldest([Key::Cookie(Wanted::by(search), search.cookie)]),
-            Role::Receive | Role::Probe | Role::Claim => self.oldest([Key::Wanted(Wanted::by(search))]),
+            Role::Receive | Role::Probe | Role::Claim => {
+                self.oldest([Key::Wanted(Wanted::by(search))])
+            }
         }
     }
 
@@ -126,8 +128,12 @@ impl Table {
                 self.oldest(Wanted::accepting(receive).map(Key::Wanted))
             }
             Wanted { context, source: None, tag: None } => self.oldest([Key::Context(context)]),
-            Wanted { context, source: None, tag } => self.oldest([tag, None].map(|tag| Key::Tag(context, tag))),
-            Wanted { context, source, .. } => self.oldest([source, None].map(|source| Key::Source(context, source))),
+            Wanted { context, source: None, tag } => {
+                self.oldest([tag, None].map(|tag| Key::Tag(context, tag)))
+            }
+            Wanted { context, source, .. } => {
+                self.oldest([source, None].map(|source| Key::Source(context, source)))
+            }
         }
     }
 
@@ -162,14 +168,27 @@ mod tests {
     #[test]
     fn two_receives_overlap_if_some_message_fits_both() {
         let messages: Vec<_> = (0..8)
-            .map(|n| Entry { context: n / 4, source: n / 2 % 2, tag: u32::from(n % 2), ..Entry::default() })
+            .map(|n| Entry {
+                context: n / 4,
+                source: n / 2 % 2,
+                tag: u32::from(n % 2),
+                ..Entry::default()
+            })
             .collect();
         let patterns: Vec<_> = messages.iter().flat_map(Wanted::accepting).collect();
-        for (old, new) in patterns.iter().flat_map(|old| patterns.iter().map(move |new| (old, new))) {
+        for (old, new) in patterns.iter().flat_map(|old| patterns.iter().map(move |new| (old, new)))
+        {
             let mut table = Table::default();
             table.push(old.search(Role::Receive));
-            let shared = messages.iter().map(Wanted::accepting).any(|all| all.contains(old) && all.contains(new));
-            assert_eq!(table.overlap(&new.search(Role::Receive)).is_some(), shared, "{old:?}, {new:?}");
+            let shared = messages
+                .iter()
+                .map(Wanted::accepting)
+                .any(|all| all.contains(old) && all.contains(new));
+            assert_eq!(
+                table.overlap(&new.search(Role::Receive)).is_some(),
+                shared,
+                "{old:?}, {new:?}"
+            );
         }
     }
 }

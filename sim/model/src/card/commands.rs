@@ -102,7 +102,15 @@ impl Card {
             any_source, any_tag, context, source, tag, length, address, cookie, ..
         } = post.ok_or(Fault::BadCommand)?;
         let key = Entry { any_source, any_tag, context, source, tag, ..Entry::default() };
-        self.search(Entry { role, length, address, cookie, clear_of_messages, clear_of_receives, ..key });
+        self.search(Entry {
+            role,
+            length,
+            address,
+            cookie,
+            clear_of_messages,
+            clear_of_receives,
+            ..key
+        });
         Ok(())
     }
 

@@ -3,9 +3,7 @@
 use super::Endpoint;
 use crate::spill::{Cause, Held, Plan};
 use crate::{Bus, Error, Work};
-use matchwire_spec::{
-    Entry, Event, EventKind, Handover, HandoverKind, MAILBOX_PAGE, Queue, Role,
-};
+use matchwire_spec::{Entry, Event, EventKind, Handover, HandoverKind, MAILBOX_PAGE, Queue, Role};
 
 /// The time between two evictions. What a command says it is clear of holds only within its own.
 #[derive(Default)]
@@ -56,7 +54,8 @@ impl<B: Bus> Endpoint<B> {
         }
         let is_receive = search.role == Role::Receive;
         Entry {
-            clear_of_messages: search.role.searches() == Queue::Unexpected && !messages.older_fits(&search),
+            clear_of_messages: search.role.searches() == Queue::Unexpected
+                && !messages.older_fits(&search),
             clear_of_receives: is_receive && !receives.older_overlaps(&search),
             ..search
         }
@@ -109,7 +108,8 @@ impl<B: Bus> Endpoint<B> {
         for _ in 0..plan.restore {
             let Some(entry) = self.spilled[queue as usize].take_next() else { break };
             self.bus.note(Work::Lookup);
-            let clear_of_receives = queue == Queue::Posted && !self.spilled[queue as usize].older_overlaps(&entry);
+            let clear_of_receives =
+                queue == Queue::Posted && !self.spilled[queue as usize].older_overlaps(&entry);
             self.mail(Handover::new(HandoverKind::Restore, Entry { clear_of_receives, ..entry }));
         }
         let lend = |(age, search): (_, Entry)| self.spilled[queue as usize].lend(age, search.role);

@@ -145,7 +145,8 @@ impl<B: Bus> Endpoint<B> {
         }
         let search @ Entry { clear_of_messages, clear_of_receives, .. } = self.cleared(search);
         let era = self.era.stamp();
-        let command = PostCommand { clear_of_messages, clear_of_receives, era, ..post_command(search) };
+        let command =
+            PostCommand { clear_of_messages, clear_of_receives, era, ..post_command(search) };
         self.issue(self.paths.for_record(), command.encode(), &[])?;
         let searched = &self.spilled[search.role.searches() as usize];
         if searched.has_younger() || searched.has_older() && !clear_of_messages {
