@@ -1,8 +1,9 @@
 use super::comparator::Verdict;
 use super::delay::Delay;
-use super::float_adder::{ADDER_LATENCY, FloatAdder};
+use super::float_adder::ADDER_LATENCY;
 use super::lane::Lane;
 use super::plan::{Plan, Planner, Task};
+use super::word_adder::WordAdder;
 use crate::cells::constant;
 use crate::records::Operation;
 use rust_hdl_core::prelude::*;
@@ -38,16 +39,14 @@ pub struct Alu<const W: usize> {
     right_beat: DFF<Bits<W>>,
     #[default(several(W / 64))]
     lanes: Vec<Lane>,
-    #[default(several(W / 32))]
-    singles: Vec<FloatAdder<32, 8>>,
     #[default(several(W / 64))]
-    doubles: Vec<FloatAdder<64, 11>>,
+    adders: Vec<WordAdder>,
     tasks: Delay<Task, STAGES>,
     /// Bit n is set if stage n + 2 holds a beat.
     in_flight: DFF<Bits<STAGES>>,
-    /// The same for sums of floats. Adders with nothing to do stand still.
+    /// The same for sums of any floats, and of singles. Adders with nothing to do stand still.
     in_singles: DFF<Bits<ADDER_LATENCY>>,
-    in_doubles: DFF<Bits<ADDER_LATENCY>>,
+    in_floats: DFF<Bits<ADDER_LATENCY>>,
     /// What the last lane leaves for the first, since at 64 bits a pair spans two beats.
     starts_odd: DFF<Bit>,
     last_verdict: DFF<Verdict>,
@@ -55,10 +54,8 @@ pub struct Alu<const W: usize> {
 
     occupied: Signal<Local, Bit>,
     adds_singles: Signal<Local, Bit>,
-    adds_doubles: Signal<Local, Bit>,
+    adds_floats: Signal<Local, Bit>,
     word: Signal<Local, Bits<64>>,
-    low_single: Signal<Local, Bits<32>>,
-    high_single: Signal<Local, Bits<32>>,
     words: Signal<Local, Bits<W>>,
     #[default(constant(ADDER_LATENCY - 1))]
     last_stage: Constant<Bits<32>>,
@@ -75,7 +72,7 @@ impl<const W: usize> Alu<W> {
 impl<const W: usize> Logic for Alu<W> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, in_flight, in_singles, in_doubles);
+        dff_setup!(self, clock, in_flight, in_singles, in_floats);
         dff_setup!(self, clock, starts_odd, last_verdict, gathered);
         dff_setup!(self, clock, plan, either, left_beat, right_beat);
         clock!(self, clock, tasks);
@@ -92,12 +89,9 @@ impl<const W: usize> Logic for Alu<W> {
 
         self.occupied.next = self.either.q.val().valid || self.in_flight.q.val().any();
         self.busy.next = self.planner.either.val().valid || self.occupied.val();
-        self.adds_singles.next = (self.plan.q.val().operation == Operation::Sum)
-            && self.plan.q.val().float
-            && !self.plan.q.val().wide;
-        self.adds_doubles.next = (self.plan.q.val().operation == Operation::Sum)
-            && self.plan.q.val().float
-            && self.plan.q.val().wide;
+        self.adds_floats.next =
+            (self.plan.q.val().operation == Operation::Sum) && self.plan.q.val().float;
+        self.adds_singles.next = self.adds_floats.val() && !self.plan.q.val().wide;
 
         for n in 0..Self::LANES {
             self.lanes[n].clock.next = self.clock.val();
@@ -105,16 +99,15 @@ impl<const W: usize> Logic for Alu<W> {
             self.lanes[n].plan.next = self.plan.q.val();
             self.lanes[n].left.next = self.left_beat.q.val().get_bits::<64>(64 * n);
             self.lanes[n].right.next = self.right_beat.q.val().get_bits::<64>(64 * n);
-            self.doubles[n].clock.next = self.clock.val();
-            self.doubles[n].enable.next = self.adds_doubles.val() || self.in_doubles.q.val().any();
-            self.doubles[n].left.next = self.left_beat.q.val().get_bits::<64>(64 * n);
-            self.doubles[n].right.next = self.right_beat.q.val().get_bits::<64>(64 * n);
-        }
-        for n in 0..(2 * Self::LANES) {
-            self.singles[n].clock.next = self.clock.val();
-            self.singles[n].enable.next = self.adds_singles.val() || self.in_singles.q.val().any();
-            self.singles[n].left.next = self.left_beat.q.val().get_bits::<32>(32 * n);
-            self.singles[n].right.next = self.right_beat.q.val().get_bits::<32>(32 * n);
+            self.adders[n].clock.next = self.clock.val();
+            self.adders[n].enable.next = self.adds_floats.val() || self.in_floats.q.val().any();
+            self.adders[n].enable_singles.next =
+                self.adds_singles.val() || self.in_singles.q.val().any();
+            self.adders[n].takes_singles.next = self.adds_singles.val();
+            self.adders[n].gives_singles.next =
+                self.in_singles.q.val().get_bit(self.last_stage.val().index());
+            self.adders[n].left.next = self.left_beat.q.val().get_bits::<64>(64 * n);
+            self.adders[n].right.next = self.right_beat.q.val().get_bits::<64>(64 * n);
         }
 
         // Each lane follows on from the one before, and the first from the last of the beat before.
@@ -135,7 +128,7 @@ impl<const W: usize> Logic for Alu<W> {
 
         self.in_flight.d.next = (self.in_flight.q.val() << 1) + self.either.q.val().valid;
         self.in_singles.d.next = (self.in_singles.q.val() << 1) + self.adds_singles.val();
-        self.in_doubles.d.next = (self.in_doubles.q.val() << 1) + self.adds_doubles.val();
+        self.in_floats.d.next = (self.in_floats.q.val() << 1) + self.adds_floats.val();
         self.tasks.enable.next = self.occupied.val();
         self.tasks.d.next = self.either.q.val();
 
@@ -143,14 +136,8 @@ impl<const W: usize> Logic for Alu<W> {
             self.words.next = 0.into();
             for n in 0..Self::LANES {
                 self.word.next = self.lanes[n].result.val();
-                if self.in_doubles.q.val().get_bit(self.last_stage.val().index()) {
-                    self.word.next = self.doubles[n].sum.val();
-                }
-                if self.in_singles.q.val().get_bit(self.last_stage.val().index()) {
-                    self.low_single.next = self.singles[2 * n].sum.val();
-                    self.high_single.next = self.singles[2 * n + 1].sum.val();
-                    self.word.next = (bit_cast::<64, 32>(self.high_single.val()) << 32)
-                        | bit_cast::<64, 32>(self.low_single.val());
+                if self.in_floats.q.val().get_bit(self.last_stage.val().index()) {
+                    self.word.next = self.adders[n].sum.val();
                 }
                 self.words.next = self.words.val()
                     | (bit_cast::<W, 64>(self.word.val()) << (64 * n).to_bits::<32>());
@@ -167,7 +154,7 @@ impl<const W: usize> Logic for Alu<W> {
             self.plan.d.next.float = false;
             self.in_flight.d.next = 0.into();
             self.in_singles.d.next = 0.into();
-            self.in_doubles.d.next = 0.into();
+            self.in_floats.d.next = 0.into();
             self.starts_odd.d.next = false;
         }
     }

@@ -7,6 +7,7 @@ mod float_adder;
 mod format;
 mod lane;
 mod plan;
+mod word_adder;
 
 pub use alu::{ALU_LATENCY, Alu};
 pub use plan::Task;
