@@ -1,6 +1,6 @@
 use super::Outcome;
 use super::combiner::Combiner;
-use crate::cells::{BeatSource, Rings, Sink, Source, bundle, constant};
+use crate::cells::{Beat, BeatSource, Rings, Sink, Slice, Source, bundle, constant};
 use crate::link::{Deframer, Flit};
 use crate::records::{Address, CollectiveHeader, Cookie, PacketKind, Raw};
 use matchwire_spec::{Channel, Preset};
@@ -40,7 +40,8 @@ pub struct Reducer<const W: usize> {
     pub combined: BeatSource<W>,
     pub working: Signal<Out, Bit>,
 
-    /// Sees every packet of the `Collective` channel.
+    /// These see every packet of the `Collective` channel, one at a time.
+    tap: Slice<Beat<W>>,
     deframer: Deframer<W>,
     combiner: Combiner<W>,
     #[default(Rings::new(Preset::of_width(W).trees(), Preset::of_width(W).tree_window()))]
@@ -71,7 +72,8 @@ impl<const W: usize> Logic for Reducer<W> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, mid_packet, is_operand, is_first_operand, stage, outcome);
-        clock!(self, clock, deframer, combiner, windows);
+        clock!(self, clock, tap, deframer, combiner, windows);
+        self.tap.reset.next = self.reset.val();
         self.deframer.reset.next = self.reset.val();
         self.combiner.reset.next = self.reset.val();
         self.windows.reset.next = self.reset.val();
@@ -85,19 +87,20 @@ impl<const W: usize> Logic for Reducer<W> {
         self.held.next = false;
         if self.watched.val() && !self.mid_packet.q.val() {
             self.stays.next = self.opening.val().kind == PacketKind::Operand;
-            self.held.next =
-                !self.stays.val() && self.windows.full.val().get_bit(self.tree.val().index());
+            self.held.next = self.tap.pop.valid.val()
+                || self.deframer.header.valid.val()
+                || (!self.stays.val() && self.windows.full.val().get_bit(self.tree.val().index()));
         }
-        self.held.next =
-            self.held.val() || (self.watched.val() && !self.deframer.packets.ready.val());
+        self.held.next = self.held.val() || (self.watched.val() && !self.tap.push.ready.val());
         self.onward.valid.next = self.flits.valid.val() && !self.stays.val() && !self.held.val();
         self.onward.data.next = self.flits.data.val();
         self.flits.ready.next = (self.stays.val() || self.onward.ready.val()) && !self.held.val();
-        self.deframer.packets.valid.next =
+        self.tap.push.valid.next =
             self.flits.valid.val() && self.flits.ready.val() && self.watched.val();
-        self.deframer.packets.data.next.data = self.data.val();
-        self.deframer.packets.data.next.last = self.flits.data.val().last;
-        if self.deframer.packets.valid.val() {
+        self.tap.push.data.next.data = self.data.val();
+        self.tap.push.data.next.last = self.flits.data.val().last;
+        Source::<Beat<W>>::join(&mut self.tap.pop, &mut self.deframer.packets);
+        if self.tap.push.valid.val() {
             self.mid_packet.d.next = !self.flits.data.val().last;
             if !self.mid_packet.q.val() {
                 self.is_operand.d.next = self.stays.val();
@@ -170,7 +173,7 @@ impl<const W: usize> Logic for Reducer<W> {
             }
             _ => self.stage.d.next = Stage::Idle,
         }
-        self.working.next = self.deframer.packets.valid.val()
+        self.working.next = (self.tap.pop.valid.val() && self.tap.pop.ready.val())
             || self.combiner.working.val()
             || (self.outcomes.valid.val() && self.outcomes.ready.val());
 

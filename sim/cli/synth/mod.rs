@@ -21,12 +21,13 @@ use wrapper::Pll;
 /// The exit status for a design that is too large or too slow.
 const DOES_NOT_CLOSE: u8 = 1;
 
-/// The mapper lets every path grow as long as the longest, so cards and switch are mapped apart.
+/// The mapper lets every path grow as long as the longest, so cards, switch and ALUs are mapped
+/// apart. It maps to 4-input LUTs alone, since wider ones take a tenth more of the chip.
 /// The design then stays a module of its own until its netlist has been written for simulation.
 const YOSYS_SCRIPT: &str = "\
 read_verilog board.v top.v
 setattr -mod -set keep_hierarchy 1 matchwire_board
-setattr -set keep_hierarchy 1 */card */switch
+setattr -set keep_hierarchy 1 */card */switch */alu */alus_0
 synth_ecp5 -top matchwire_fpga -run :map_luts
 abc -lut 4
 synth_ecp5 -top matchwire_fpga -run map_cells:
