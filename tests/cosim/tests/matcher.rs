@@ -314,7 +314,8 @@ fn order_holds_across_any_hand_over() {
         {
             let mut bench = Bench::stalled(design, limit, MAX_SEQUENCE_NUMBERS, random);
             churn(&mut bench, random, 5000, 4 * limit + 4);
-            assert!(bench.outcomes[1..].iter().all(|&count| count > 0), "{:?}", bench.outcomes);
+            let seen = &bench.outcomes[Outcome::Hit as usize..=Outcome::Evicted as usize];
+            assert!(seen.iter().all(|&count| count > 0), "{seen:?}");
         }
     });
 }
