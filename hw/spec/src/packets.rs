@@ -65,7 +65,7 @@ macro_rules! packet_records {
                 bytes: u16[12],
                 /// Depends on `kind`.
                 detail: u16[15],
-                /// The node that it goes to. The switch drops a packet for a node with no port.
+                /// The node that it goes to. A switch discards a packet for which it has no route.
                 destination: u16[16],
                 /// The node that sent it.
                 origin: u16[16],

@@ -193,7 +193,7 @@ impl TimedCard {
                 let start = if from_memory { self.cut_through(ready, &packet) } else { ready };
                 // No packet can reach the switch in the past.
                 let head = (start + pipeline).max(world.now.max(self.shape.wire) - self.shape.wire);
-                let supplied = Flight { head, tail: world.now + pipeline };
+                let supplied = Flight { head, tail: world.now + pipeline, sparse: !from_memory };
                 let sent_at = self.link.send(&packet, supplied);
                 let flight = self.link.arrival(&packet, sent_at);
                 let arrival = Happening::Arrival(packet, flight);

@@ -12,11 +12,13 @@ pub const CHANNELS: usize = Channel::ALL.len();
 pub struct Flight {
     pub head: Time,
     pub tail: Time,
+    /// Its beats come with gaps, which keep its frames short.
+    pub sparse: bool,
 }
 
 impl Flight {
     pub fn delayed(self, by: Time) -> Self {
-        Self { head: self.head + by, tail: self.tail + by }
+        Self { head: self.head + by, tail: self.tail + by, ..self }
     }
 
     /// When `part` of `whole` has passed.
@@ -106,12 +108,13 @@ impl Link {
         let tail = self.free_at.min(head + duration * CHANNELS as u64).max(supplied.tail);
         self.channel_free_at[channel] = tail;
         self.credits[channel] -= beats as isize;
-        Flight { head, tail }
+        Flight { head, tail, sparse: supplied.sparse && head == supplied.head }
     }
 
     /// When the far end has a packet that was `sent` so. It holds each frame until it has checked it.
     pub fn arrival(&self, packet: &Packet, sent: Flight) -> Flight {
-        let held = packet.beats(self.preset.beat_bytes()).min(FRAME_BEATS) - 1;
+        let most = if sent.sparse { 2 } else { FRAME_BEATS };
+        let held = packet.beats(self.preset.beat_bytes()).min(most) - 1;
         sent.delayed(self.wire + wire_time(self.preset, held, held, 0))
     }
 

@@ -116,17 +116,18 @@ impl TimedSwitch {
         let header_beats = RECORD_BYTES.div_ceil(preset.beat_bytes()) as u64;
         let pipeline = Time::cycle(preset) * (header_beats + delays::SWITCH + aggregate);
 
-        let mut supplied = Flight { head: now, tail: now };
+        let mut supplied = Flight { head: now, tail: now, sparse: false };
         if from == 0 {
             let streaming = Time::cycle(preset) * packet.beats(preset.beat_bytes()) as u64;
             let head = now.max(self.alus_free_at);
-            supplied = Flight { head, tail: head + streaming };
+            supplied = Flight { head, tail: head + streaming, ..supplied };
             self.alus_free_at = supplied.tail + Time::cycle(preset) * delays::GATHER_INTERVAL;
         }
         for port in ports(from) {
             let input = &mut self.inputs[port][channel as usize];
             supplied.head = supplied.head.max(input.free_at);
-            supplied.tail = supplied.tail.max(input.flights.pop_front().unwrap_or_default().tail);
+            let flight = input.flights.pop_front().unwrap_or_default();
+            (supplied.tail, supplied.sparse) = (supplied.tail.max(flight.tail), flight.sparse);
         }
         let supplied = supplied.delayed(pipeline);
         let mut left = supplied;
