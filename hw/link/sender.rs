@@ -28,6 +28,11 @@ pub struct FrameSender<const W: usize> {
     replay: Replay<W>,
     crc: FrameCheck<W>,
 
+    // The next transfer. Block RAM is too slow for the CRC to follow it within the cycle.
+    staged: DFF<Bit>,
+    staged_beat: DFF<Flit<W>>,
+    staged_sideband: DFF<Sideband>,
+
     // What is on the pins.
     valid: DFF<Bit>,
     beat: DFF<Flit<W>>,
@@ -48,6 +53,7 @@ pub struct FrameSender<const W: usize> {
     poll: DFF<Bit>,
     waited: DFF<Bits<DOWN_BITS>>,
 
+    advancing: Signal<Local, Bit>,
     refunding: Signal<Local, Bit>,
     waiting: Signal<Local, Bit>,
     going_back: Signal<Local, Bit>,
@@ -63,6 +69,7 @@ pub struct FrameSender<const W: usize> {
 impl<const W: usize> Logic for FrameSender<W> {
     #[hdl_gen]
     fn update(&mut self) {
+        dff_setup!(self, clock, staged, staged_beat, staged_sideband);
         dff_setup!(self, clock, valid, beat, sideband, starved, rewound, down);
         dff_setup!(self, clock, room, epoch, ask, last_freed, unasked, due, poll, waited);
         clock!(self, clock, replay, crc);
@@ -70,11 +77,24 @@ impl<const W: usize> Logic for FrameSender<W> {
         Sink::<Flit<W>>::link(&mut self.flits, &mut self.replay.push);
         self.replay.acknowledged.next = self.far.val().acknowledged;
 
+        self.advancing.next =
+            self.staged.q.val() && (self.link.tready.val() || !self.valid.q.val());
+        self.crc.valid.next = self.advancing.val();
+        self.crc.first.next = self.sideband.q.val().closing;
+        self.crc.flit.next = self.staged_beat.q.val();
+        self.crc.sideband.next = self.staged_sideband.q.val();
+        self.valid.d.next = self.advancing.val() || (self.valid.q.val() && !self.link.tready.val());
+        if self.advancing.val() {
+            self.beat.d.next = self.staged_beat.q.val();
+            self.sideband.d.next = self.staged_sideband.q.val();
+            self.staged.d.next = false;
+        }
+
         // A replay starts between frames, or its first would merge with the one left open.
         self.going_back.next = self.far.val().retry != self.epoch.q.val();
-        self.replay.rewind.next = self.going_back.val() && self.sideband.q.val().closing;
+        self.replay.rewind.next = self.going_back.val() && self.staged_sideband.q.val().closing;
         self.sending.next = (self.replay.valid.val() || self.due.q.val())
-            && (self.link.tready.val() || !self.valid.q.val())
+            && (self.advancing.val() || !self.staged.q.val())
             && !self.replay.rewind.val();
         self.replay.take.next = self.sending.val() && self.replay.valid.val();
         // A frame never waits for a beat, so frames are long only when the link is the bottleneck.
@@ -101,14 +121,10 @@ impl<const W: usize> Logic for FrameSender<W> {
             self.next_sideband.next.echo = self.far.val().ask;
             self.next_sideband.next.poll = self.poll.q.val();
         }
-        self.crc.valid.next = self.sending.val();
-        self.crc.first.next = self.sideband.q.val().closing;
-        self.crc.flit.next = self.next_beat.val();
-        self.crc.sideband.next = self.next_sideband.val();
-        self.valid.d.next = self.sending.val() || (self.valid.q.val() && !self.link.tready.val());
         if self.sending.val() {
-            self.beat.d.next = self.next_beat.val();
-            self.sideband.d.next = self.next_sideband.val();
+            self.staged.d.next = true;
+            self.staged_beat.d.next = self.next_beat.val();
+            self.staged_sideband.d.next = self.next_sideband.val();
             if self.closing.val() {
                 self.due.d.next = false;
                 self.poll.d.next = false;
@@ -166,6 +182,7 @@ impl<const W: usize> Logic for FrameSender<W> {
         self.link.replay.next = self.rewound.q.val();
         self.link.down.next = self.down.q.val();
         self.busy.next = self.waiting.val()
+            || self.staged.q.val()
             || self.valid.q.val()
             || self.due.q.val()
             || self.unasked.q.val()
@@ -173,6 +190,8 @@ impl<const W: usize> Logic for FrameSender<W> {
             || (self.starved.q.val() != self.starving.val());
 
         if self.reset.val() {
+            self.staged.d.next = false;
+            self.staged_sideband.d.next.closing = true;
             self.valid.d.next = false;
             self.sideband.d.next.closing = true;
             self.starved.d.next = false;

@@ -212,7 +212,7 @@ fn a_stream_has_no_gap_and_its_frames_are_full() {
         bench.send_out(0, 50 * FRAME_BEATS);
         bench.finish();
         for (n, (cycle, transfer)) in bench.beats_sent().into_iter().enumerate() {
-            assert_eq!(cycle, 3 + n as u64);
+            assert_eq!(cycle, 4 + n as u64);
             assert_eq!(transfer.sideband.closing, (n + 1).is_multiple_of(FRAME_BEATS));
         }
     });

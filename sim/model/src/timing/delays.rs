@@ -16,13 +16,13 @@ pub const READ: u64 = 5;
 /// From one DMA read to the next.
 pub const READ_INTERVAL: u64 = 2;
 /// From a packet being ready to its first beat on the link.
-pub const TRANSMIT: u64 = 12;
+pub const TRANSMIT: u64 = 13;
 /// From a beat leaving a buffer to the far end's use of its credit, besides the wire.
-pub const CREDIT: u64 = 5;
+pub const CREDIT: u64 = 6;
 /// From a gap in the sequence to the first beat of its replay, besides the wire both ways.
-pub const REPLAY: u64 = 12;
+pub const REPLAY: u64 = 14;
 /// Through the switch, once it has the header.
-pub const SWITCH: u64 = 8;
+pub const SWITCH: u64 = 9;
 /// More through the switch, for a reduction.
 pub const AGGREGATE: u64 = 39;
 /// More through the switch, for a result from above.

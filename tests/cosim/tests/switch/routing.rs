@@ -5,7 +5,7 @@ use matchwire_spec::{Channel, LINK_CREDITS, MAX_PAYLOAD_BYTES, PacketKind, SWITC
 use rand::seq::SliceRandom;
 
 #[test]
-fn a_beat_crosses_in_seven_cycles_and_idle_follows() {
+fn a_beat_crosses_in_eight_cycles_and_idle_follows() {
     for_presets(1, |preset, random| {
         for (kind, to) in ROUTED.into_iter().zip([0, 3, 15]) {
             let mut bench = Bench::prompt(preset, random);
@@ -14,7 +14,7 @@ fn a_beat_crosses_in_seven_cycles_and_idle_follows() {
             bench.finish();
             let arrival = &bench.arrivals[to][0];
             // A port starts on the `Match` channel, and takes a cycle to change.
-            assert_eq!(arrival.first, if kind.channel() == Channel::Match { 7 } else { 8 });
+            assert_eq!(arrival.first, if kind.channel() == Channel::Match { 8 } else { 9 });
             assert!(bench.now <= arrival.last + 6);
         }
     });
@@ -34,7 +34,7 @@ fn a_permutation_runs_at_full_rate_with_one_cycle_between_packets() {
         for arrivals in &bench.arrivals {
             let beats = arrivals[0].packet.beats(preset.beat_bytes()) as u64;
             for (n, arrival) in (0..).zip(arrivals) {
-                let first = 8 + n * (beats + 1);
+                let first = 9 + n * (beats + 1);
                 assert_eq!((arrival.first, arrival.last), (first, first + beats - 1));
             }
         }
@@ -68,7 +68,7 @@ fn channels_share_a_link_beat_by_beat() {
         }
         bench.finish();
         let beats = bench.arrivals[9][1].packet.beats(preset.beat_bytes()) as u64;
-        for (first, arrival) in (start + 7..).zip(&bench.arrivals[9][1..]) {
+        for (first, arrival) in (start + 8..).zip(&bench.arrivals[9][1..]) {
             assert_eq!((arrival.first, arrival.last), (first, first + 3 * (beats - 1)));
         }
     });
