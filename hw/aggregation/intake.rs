@@ -42,6 +42,8 @@ pub struct Intake<const W: usize, const R: usize> {
     terms: DFF<Terms>,
     header_beats_left: DFF<Bits<3>>,
     arriving_row: DFF<Row>,
+    /// A contribution became whole in the last cycle.
+    completed: DFF<Bit>,
 
     data: Signal<Local, Bits<W>>,
     header: Signal<Local, CollectiveHeader>,
@@ -59,6 +61,7 @@ impl<const W: usize, const R: usize> Logic for Intake<W, R> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, stage, arriving_tree, terms, header_beats_left, arriving_row);
+        dff_setup!(self, clock, completed);
         clock!(self, clock, rings);
         self.rings.reset.next = self.reset.val();
         self.data.next = self.packets.data.val().data;
@@ -104,13 +107,15 @@ impl<const W: usize, const R: usize> Logic for Intake<W, R> {
         if self.packets.valid.val() && self.packets.ready.val() && self.packets.data.val().last {
             self.stage.d.next = Stage::Look;
         }
-        self.working.next = self.packets.valid.val()
-            && (self.packets.ready.val() || (self.stage.q.val() == Stage::Look));
+        self.working.next = self.completed.q.val()
+            || (self.packets.valid.val()
+                && (self.packets.ready.val() || (self.stage.q.val() == Stage::Look)));
 
         self.rings.pushed.next = self.arriving_tree.q.val();
-        self.rings.push.next = self.keeps_beat.val() && self.packets.data.val().last;
+        self.completed.d.next = self.keeps_beat.val() && self.packets.data.val().last;
+        self.rings.push.next = self.completed.q.val();
         self.notes.write_clock.next = self.clock.val();
-        self.notes.write_enable.next = self.keeps_beat.val() && self.packets.data.val().last;
+        self.notes.write_enable.next = self.keeps_beat.val();
         self.notes.write_address.next = self.rings.tail.val();
         self.notes.write_data.next.terms = self.terms.q.val();
         self.notes.write_data.next.has_payload = !self.header_beats_left.q.val().any();
@@ -134,6 +139,7 @@ impl<const W: usize, const R: usize> Logic for Intake<W, R> {
         self.operand.next = self.payloads.read_data.val();
 
         if self.reset.val() {
+            self.completed.d.next = false;
             self.stage.d.next = Stage::Look;
         }
     }

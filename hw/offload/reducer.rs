@@ -1,6 +1,6 @@
 use super::Outcome;
 use super::combiner::Combiner;
-use crate::cells::{BeatSource, Rings, Sink, Source, bundle, constant};
+use crate::cells::{Beat, BeatSource, Rings, Sink, Slice, Source, bundle, constant};
 use crate::link::{Deframer, Flit};
 use crate::records::{Address, CollectiveHeader, Cookie, PacketKind, Raw};
 use matchwire_spec::{Channel, Preset};
@@ -40,14 +40,16 @@ pub struct Reducer<const W: usize> {
     pub combined: BeatSource<W>,
     pub working: Signal<Out, Bit>,
 
-    /// Sees every packet of the `Collective` channel.
+    /// These two see every packet of the `Collective` channel.
+    tap: Slice<Beat<W>>,
     deframer: Deframer<W>,
     combiner: Combiner<W>,
     #[default(Rings::new(Preset::of_width(W).trees(), Preset::of_width(W).tree_window()))]
     windows: Rings,
     awaited: RAM<Awaited, 7>,
-    mid_packet: DFF<Bit>,
-    /// Of the packet in the deframer. Operands come in pairs.
+    /// The packet in `flits` may go on.
+    admitted: DFF<Bit>,
+    /// Of the last one admitted. Operands come in pairs.
     is_operand: DFF<Bit>,
     is_first_operand: DFF<Bit>,
     stage: DFF<Stage>,
@@ -58,8 +60,7 @@ pub struct Reducer<const W: usize> {
     sent: Signal<Local, CollectiveHeader>,
     result: Signal<Local, CollectiveHeader>,
     watched: Signal<Local, Bit>,
-    stays: Signal<Local, Bit>,
-    held: Signal<Local, Bit>,
+    is_clear: Signal<Local, Bit>,
     tree: Signal<Local, Bits<3>>,
     is_awaited: Signal<Local, Bit>,
     has_outcome: Signal<Local, Bit>,
@@ -70,8 +71,9 @@ pub struct Reducer<const W: usize> {
 impl<const W: usize> Logic for Reducer<W> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, mid_packet, is_operand, is_first_operand, stage, outcome);
-        clock!(self, clock, deframer, combiner, windows);
+        dff_setup!(self, clock, admitted, is_operand, is_first_operand, stage, outcome);
+        clock!(self, clock, tap, deframer, combiner, windows);
+        self.tap.reset.next = self.reset.val();
         self.deframer.reset.next = self.reset.val();
         self.combiner.reset.next = self.reset.val();
         self.windows.reset.next = self.reset.val();
@@ -81,29 +83,38 @@ impl<const W: usize> Logic for Reducer<W> {
         self.opening.next = bit_cast::<256, 32>(self.data.val().get_bits::<32>(0)).into();
         self.tree.next = bit_cast::<3, 7>(self.opening.val().tree);
         self.watched.next = self.flits.data.val().channel == self.collective.val();
-        self.stays.next = self.watched.val() && self.is_operand.q.val();
-        self.held.next = false;
-        if self.watched.val() && !self.mid_packet.q.val() {
-            self.stays.next = self.opening.val().kind == PacketKind::Operand;
-            self.held.next =
-                !self.stays.val() && self.windows.full.val().get_bit(self.tree.val().index());
-        }
-        self.held.next =
-            self.held.val() || (self.watched.val() && !self.deframer.packets.ready.val());
-        self.onward.valid.next = self.flits.valid.val() && !self.stays.val() && !self.held.val();
-        self.onward.data.next = self.flits.data.val();
-        self.flits.ready.next = (self.stays.val() || self.onward.ready.val()) && !self.held.val();
-        self.deframer.packets.valid.next =
-            self.flits.valid.val() && self.flits.ready.val() && self.watched.val();
-        self.deframer.packets.data.next.data = self.data.val();
-        self.deframer.packets.data.next.last = self.flits.data.val().last;
-        if self.deframer.packets.valid.val() {
-            self.mid_packet.d.next = !self.flits.data.val().last;
-            if !self.mid_packet.q.val() {
-                self.is_operand.d.next = self.stays.val();
-                self.is_first_operand.d.next = self.stays.val() && !self.is_first_operand.q.val();
+        // A packet is admitted only once the one before has left the tap and the deframer, so that
+        // `windows` is up to date.
+        self.is_clear.next = !self.tap.pop.valid.val() && !self.deframer.header.valid.val();
+        if self.flits.valid.val()
+            && self.watched.val()
+            && !self.admitted.q.val()
+            && self.is_clear.val()
+        {
+            self.is_operand.d.next = self.opening.val().kind == PacketKind::Operand;
+            if self.opening.val().kind == PacketKind::Operand {
+                self.admitted.d.next = true;
+                self.is_first_operand.d.next = !self.is_first_operand.q.val();
+            } else {
+                self.admitted.d.next = !self.windows.full.val().get_bit(self.tree.val().index());
             }
         }
+        self.onward.data.next = self.flits.data.val();
+        self.onward.valid.next = self.flits.valid.val() && !self.watched.val();
+        self.tap.push.valid.next = false;
+        if self.admitted.q.val() && self.tap.push.ready.val() {
+            self.onward.valid.next = self.flits.valid.val() && !self.is_operand.q.val();
+            self.tap.push.valid.next =
+                self.flits.valid.val() && (self.is_operand.q.val() || self.onward.ready.val());
+        }
+        self.flits.ready.next =
+            self.tap.push.valid.val() || (!self.watched.val() && self.onward.ready.val());
+        self.tap.push.data.next.data = self.data.val();
+        self.tap.push.data.next.last = self.flits.data.val().last;
+        if self.tap.push.valid.val() && self.flits.data.val().last {
+            self.admitted.d.next = false;
+        }
+        BeatSource::<W>::join(&mut self.tap.pop, &mut self.deframer.packets);
 
         self.sent.next = self.deframer.header.data.val().into();
         self.windows.pushed.next = bit_cast::<3, 7>(self.sent.val().tree);
@@ -170,12 +181,12 @@ impl<const W: usize> Logic for Reducer<W> {
             }
             _ => self.stage.d.next = Stage::Idle,
         }
-        self.working.next = self.deframer.packets.valid.val()
+        self.working.next = (self.tap.pop.valid.val() && self.deframer.packets.ready.val())
             || self.combiner.working.val()
             || (self.outcomes.valid.val() && self.outcomes.ready.val());
 
         if self.reset.val() {
-            self.mid_packet.d.next = false;
+            self.admitted.d.next = false;
             self.is_operand.d.next = false;
             self.is_first_operand.d.next = false;
             self.stage.d.next = Stage::Idle;

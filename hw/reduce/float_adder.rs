@@ -54,7 +54,9 @@ pub struct FloatAdder<const N: usize, const E: usize> {
     stopper: DFF<Bits<N>>,
     // 4: count
     probe: Signal<Local, Bits<N>>,
-    count: Signal<Local, Bits<E>>,
+    top_byte: Signal<Local, Bits<8>>,
+    byte_place: Signal<Local, Bits<E>>,
+    bit_place: Signal<Local, Bits<E>>,
     counted: DFF<Bits<N>>,
     zeros: DFF<Bits<E>>,
     // 5: normalise
@@ -81,12 +83,15 @@ pub struct FloatAdder<const N: usize, const E: usize> {
     guard_bits: Constant<Bits<32>>,
     #[default(constant(1 << (E - 4)))]
     sticky_bit: Constant<Bits<N>>,
+    #[default(constant(N - 1))]
+    top_place: Constant<Bits<E>>,
     #[default(constant(N / 2))]
     half_width: Constant<Bits<E>>,
 }
 
 impl<const N: usize, const E: usize> FloatAdder<N, E> {
     const HALVINGS: u64 = N.ilog2() as u64;
+    const BYTES: usize = N / 8;
 }
 
 impl<const N: usize, const E: usize> Logic for FloatAdder<N, E> {
@@ -179,18 +184,25 @@ impl<const N: usize, const E: usize> Logic for FloatAdder<N, E> {
                 & !(self.sticky_bit.val() - 1);
             self.stopper.d.next = self.top.val() >> self.aligned_exponent.q.val();
 
-            // 4: count leading zeros, by halving.
+            // 4: count leading zeros: find the highest byte that is not zero, and its highest bit.
             self.probe.next = self.total.q.val() | self.stopper.q.val();
-            self.count.next = 0.into();
-            for step in 0..Self::HALVINGS {
-                if !(self.probe.val() & !(self.ones.val() >> (self.half_width.val() >> step))).any()
-                {
-                    self.probe.next = self.probe.val() << (self.half_width.val() >> step);
-                    self.count.next = self.count.val() | (self.half_width.val() >> step);
+            self.top_byte.next = self.probe.val().get_bits::<8>(0);
+            self.byte_place.next = 0.into();
+            for n in 1..Self::BYTES {
+                if self.probe.val().get_bits::<8>(8 * n).any() {
+                    self.top_byte.next = self.probe.val().get_bits::<8>(8 * n);
+                    self.byte_place.next = n.to_bits();
+                }
+            }
+            self.bit_place.next = 0.into();
+            for n in 1..8 {
+                if self.top_byte.val().get_bit(n) {
+                    self.bit_place.next = n.to_bits();
                 }
             }
             self.counted.d.next = self.total.q.val();
-            self.zeros.d.next = self.count.val();
+            self.zeros.d.next =
+                ((self.byte_place.val() << 3) | self.bit_place.val()) ^ self.top_place.val();
 
             // 5: bring the leading one to the top. If it stops short, the sum is subnormal.
             self.normal.d.next = self.counted.q.val() << self.zeros.q.val();
