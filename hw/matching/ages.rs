@@ -6,7 +6,7 @@ use rust_hdl_widgets::prelude::*;
 /// Gives out the 2^`E` slots of each queue, and knows the order in which they were filled.
 ///
 /// An entry's number has `I` = `E + 1` bits: its slot, above a bit that is set if it is unexpected.
-/// The outputs are right from the second cycle after an entry comes or goes, `vacant` from the
+/// The outputs are right from the second cycle after an entry comes or goes, `oldest` and `vacant` from the
 /// third.
 #[derive(LogicBlock, Default)]
 pub struct Ages<const E: usize, const I: usize> {
@@ -20,6 +20,8 @@ pub struct Ages<const E: usize, const I: usize> {
     pub empty: Signal<Out, Bit>,
     pub oldest: Signal<Out, Bits<I>>,
     pub vacant: Signal<Out, Bits<I>>,
+    /// Keeps those two as they are.
+    pub hold: Signal<In, Bit>,
     /// `vacant` is filled.
     pub enter: Signal<In, Bit>,
     /// What a receive that enters is numbered.
@@ -36,8 +38,8 @@ pub struct Ages<const E: usize, const I: usize> {
     older: RAM<Bits<I>, I>,
     heads: [DFF<Bits<I>>; 2],
     tails: [DFF<Bits<I>>; 2],
-    /// Block RAM is slow to give it, and it has far to go.
     next_entry: DFF<Bits<I>>,
+    first_entry: DFF<Bits<I>>,
     counter: DFF<Number>,
     floor: DFF<Number>,
     numbers_out: DFF<Bit>,
@@ -78,17 +80,22 @@ impl<const E: usize, const I: usize> Logic for Ages<E, I> {
 
         self.full.next = self.pools[0].full.val();
         self.has_none.next = self.pools[0].length.val() == 0;
-        self.oldest.next = self.heads[0].q.val();
         self.slot.next = self.pools[0].vacant.val();
         if self.unexpected.val() {
             self.full.next = self.pools[1].full.val();
             self.has_none.next = self.pools[1].length.val() == 0;
-            self.oldest.next = self.heads[1].q.val();
             self.slot.next = self.pools[1].vacant.val();
         }
         self.new_entry.next = bit_cast::<I, E>(self.slot.val()) << 1;
         self.new_entry.next = self.new_entry.val().replace_bit(0, self.unexpected.val());
-        self.next_entry.d.next = self.new_entry.val();
+        if !self.hold.val() {
+            self.next_entry.d.next = self.new_entry.val();
+            self.first_entry.d.next = self.heads[0].q.val();
+            if self.unexpected.val() {
+                self.first_entry.d.next = self.heads[1].q.val();
+            }
+        }
+        self.oldest.next = self.first_entry.q.val();
         self.vacant.next = self.next_entry.q.val();
         self.empty.next = self.has_none.val();
 

@@ -151,7 +151,7 @@ impl<const I: usize> Logic for Directory<I> {
         self.vacant.next = self.unused.vacant.val();
         self.unused.reset.next = self.reset.val();
         self.unused.limit.next = 0.into();
-        self.unused.take.next = self.create.val() && self.advance.val();
+        self.unused.take.next = (self.phase.val() == Phase::Second) && self.created.q.val();
         self.unused.release_slot.next = self.unlinking.val();
         self.unused.released.next = self.changed.q.val();
 

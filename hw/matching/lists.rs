@@ -62,7 +62,7 @@ pub struct Lists<const I: usize, const J: usize> {
     has_entries: DFF<Bit>,
     oldest: DFF<Link<J>>,
     youngest: DFF<Bits<J>>,
-    /// The RAMs show the victim's neighbours.
+    /// The RAMs show the victim's neighbours. In `First` that is its first cycle.
     showing: DFF<Bit>,
     /// Those neighbours, kept. While `linking` they are those of the entry `entered` instead.
     following: DFF<Bits<J>>,
@@ -142,8 +142,7 @@ impl<const I: usize, const J: usize> Logic for Lists<I, J> {
             self.previous.d.next = self.new_node.val();
         }
 
-        self.writing.next = self.append.val()
-            || (self.remove.val() && self.showing.q.val())
+        self.writing.next = ((self.append.val() || self.remove.val()) && self.showing.q.val())
             || self.linking.q.val();
         self.younger.write_enable.next = self.writing.val();
         self.older.write_enable.next = self.writing.val();

@@ -13,7 +13,8 @@ use smart_default::SmartDefault;
 /// The card's part of both queues, 2^`E` entries each, as a pipeline. `I` is `E + 1`, `J` is `E + 2`.
 ///
 /// A job spends a round in each of three stages: it *finds* its lists, *chooses* an entry or a
-/// slot, and *answers*. What it has chosen takes effect as it leaves the second stage.
+/// slot, and *answers*. `advance` comes late in its cycle, so the entries themselves follow
+/// their jobs a cycle after it.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Queues<const E: usize, const I: usize, const J: usize> {
     pub clock: Signal<In, Clock>,
@@ -51,11 +52,13 @@ pub struct Queues<const E: usize, const I: usize, const J: usize> {
     /// The job on offer has been hashed.
     offered: DFF<Bit>,
     took: DFF<Bit>,
+    busy: DFF<Bit>,
     /// Counts only while working, to time the jobs.
     now: DFF<Bits<16>>,
 
     finding_job: DFF<Job>,
     finding: DFF<Entry>,
+    finding_classes: DFF<Bits<4>>,
     finding_since: DFF<Bits<16>>,
     /// The classes in which the two stages' keys are equal.
     same_keys: DFF<Bits<4>>,
@@ -70,6 +73,8 @@ pub struct Queues<const E: usize, const I: usize, const J: usize> {
     /// It is an arriving message that searches, and so looks at the head of each class.
     weighing: DFF<Bit>,
     same_cookie: DFF<Bit>,
+    /// The first cycle of `First`, in which the choice takes effect.
+    committing: DFF<Bit>,
     // What it has chosen. These are set only throughout `First`.
     outcome: DFF<Outcome>,
     entering: DFF<Bit>,
@@ -85,13 +90,12 @@ pub struct Queues<const E: usize, const I: usize, const J: usize> {
     coming: Signal<Local, Raw>,
     sought_bits: Signal<Local, Raw>,
     kept: Signal<Local, Raw>,
-    finding_classes: Signal<Local, Bits<4>>,
+    coming_classes: Signal<Local, Bits<4>>,
     settled: Signal<Local, Bit>,
     in_flight: Signal<Local, Bit>,
     one_at_a_time: Signal<Local, Bit>,
     admitting: Signal<Local, Bit>,
     advance: Signal<Local, Bit>,
-    busy: Signal<Local, Bit>,
     waiting: Signal<Local, Bits<4>>,
     clear: Signal<Local, Bit>,
     /// For a job of one class, the entry that it may take.
@@ -112,7 +116,7 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
         dff_setup!(self, clock, choosing_job, choosing, choosing_since, classes, arriving);
         dff_setup!(self, clock, weighing, same_cookie, outcome, entering, leaving);
         dff_setup!(self, clock, refusing, found, winner, reply, reading_partner, replying);
-        dff_setup!(self, clock, seeks_message, cancelling);
+        dff_setup!(self, clock, seeks_message, cancelling, committing, finding_classes, busy);
         clock!(self, clock, ages);
 
         // The round. A job that may ask the driver must have none behind it.
@@ -137,10 +141,10 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
         self.offered.d.next = (self.job.val() != Job::None) && !self.took.q.val();
         self.took.d.next = self.advance.val() && self.admitting.val();
         self.taken.next = self.took.q.val();
-        self.busy.next =
+        self.busy.d.next =
             (self.phase.q.val() != Phase::First) || !self.settled.val() || self.advance.val();
-        self.working.next = self.busy.val();
-        if self.busy.val() {
+        self.working.next = self.busy.q.val();
+        if self.busy.q.val() {
             self.now.d.next = self.now.q.val() + 1;
         }
 
@@ -149,18 +153,16 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
         self.sought_bits.next = self.finding.q.val().to_bits();
         self.kept.next = self.choosing.q.val().to_bits();
         self.sought.next = self.finding.q.val();
-        if self.finding_job.q.val() == Job::None {
-            self.finding_classes.next = 0.into();
-        } else if self.finding.q.val().role == Role::Message {
-            self.finding_classes.next = 0b1111.into();
-        } else if self.finding.q.val().any_source && self.finding.q.val().any_tag {
-            self.finding_classes.next = 0b1000.into();
-        } else if self.finding.q.val().any_tag {
-            self.finding_classes.next = 0b0100.into();
-        } else if self.finding.q.val().any_source {
-            self.finding_classes.next = 0b0010.into();
+        if self.request.val().role == Role::Message {
+            self.coming_classes.next = 0b1111.into();
+        } else if self.request.val().any_source && self.request.val().any_tag {
+            self.coming_classes.next = 0b1000.into();
+        } else if self.request.val().any_tag {
+            self.coming_classes.next = 0b0100.into();
+        } else if self.request.val().any_source {
+            self.coming_classes.next = 0b0010.into();
         } else {
-            self.finding_classes.next = 0b0001.into();
+            self.coming_classes.next = 0b0001.into();
         }
         if self.finding.q.val().context != self.choosing.q.val().context {
             self.same_keys.d.next = 0.into();
@@ -226,7 +228,7 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
             self.indexes[i].sought.next = self.sought_bits.val().get_bits::<60>(0);
             self.indexes[i].kept.next = self.kept.val().get_bits::<60>(0);
             self.indexes[i].same_key.next = self.same_keys.q.val().get_bit(i);
-            self.indexes[i].find.next = self.finding_classes.val().get_bit(i);
+            self.indexes[i].find.next = self.finding_classes.q.val().get_bit(i);
             self.indexes[i].victim.next = self.front.val();
             if self.weighing.q.val() {
                 self.indexes[i].victim.next = self.indexes[i].head.val();
@@ -244,8 +246,9 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
         self.ages.limits.next = self.limits.val();
         self.ages.unexpected.next = self.arriving.q.val();
         self.ages.doubt.next = self.doubt.val();
-        self.ages.enter.next = self.advance.val() && self.entering.q.val();
-        self.ages.leave.next = self.advance.val() && self.leaving.q.val().any();
+        self.ages.hold.next = self.phase.q.val() == Phase::First;
+        self.ages.enter.next = self.committing.q.val() && self.entering.q.val();
+        self.ages.leave.next = self.committing.q.val() && self.leaving.q.val().any();
         self.ages.leaving.next = self.chosen.val();
         self.holdings.next = self.ages.holdings.val();
 
@@ -282,19 +285,18 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
             self.reply.d.next.partner = self.request.val();
         }
 
+        self.committing.d.next = false;
         if self.advance.val() {
             self.phase.d.next = Phase::Second;
             self.finding_job.d.next = Job::None;
-            self.finding_since.d.next = self.now.q.val();
+            self.finding_classes.d.next = 0.into();
             if self.admitting.val() {
                 self.finding_job.d.next = self.job.val();
-                self.finding.d.next = self.request.val();
+                self.finding_classes.d.next = self.coming_classes.val();
             }
 
             self.choosing_job.d.next = self.finding_job.q.val();
-            self.choosing.d.next = self.finding.q.val();
-            self.choosing_since.d.next = self.finding_since.q.val();
-            self.classes.d.next = self.finding_classes.val();
+            self.classes.d.next = self.finding_classes.q.val();
             self.arriving.d.next = self.finding.q.val().role == Role::Message;
             self.seeks_message.d.next = (self.finding.q.val().role != Role::Message)
                 && (self.finding.q.val().role != Role::Cancel);
@@ -317,18 +319,24 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
                 (self.outcome.q.val() == Outcome::Hit) && self.arriving.q.val();
             self.reply.d.next.about_partner = (self.outcome.q.val() == Outcome::Evicted)
                 || ((self.outcome.q.val() == Outcome::Hit) && !self.arriving.q.val());
-            // With the cycle before the first round, and the two of the last.
-            self.reply.d.next.cycles = self.now.q.val() - self.choosing_since.q.val() + 3;
             self.reading_partner.d.next = (self.outcome.q.val() == Outcome::Evicted)
                 || ((self.outcome.q.val() == Outcome::Hit)
                     && (self.choosing_job.q.val() != Job::Borrow));
-            if (self.outcome.q.val() != Outcome::Silent)
-                && (self.outcome.q.val() != Outcome::Evicted)
+        } else if self.phase.q.val() == Phase::Second {
+            self.phase.d.next = Phase::Third;
+            if self.took.q.val() {
+                self.finding.d.next = self.request.val();
+            }
+            self.choosing.d.next = self.finding.q.val();
+            if (self.reply.q.val().outcome != Outcome::Silent)
+                && (self.reply.q.val().outcome != Outcome::Evicted)
             {
                 self.reply.d.next.own = self.choosing.q.val();
             }
-        } else if self.phase.q.val() == Phase::Second {
-            self.phase.d.next = Phase::Third;
+            self.finding_since.d.next = self.now.q.val();
+            self.choosing_since.d.next = self.finding_since.q.val();
+            // With the two cycles before its first `Second`, and this one.
+            self.reply.d.next.cycles = self.now.q.val() - self.choosing_since.q.val() + 3;
             self.replying.d.next = self.reply.q.val().outcome != Outcome::Silent;
             if self.reading_partner.q.val() {
                 self.reply.d.next.partner = self.entries.read_data.val();
@@ -343,6 +351,7 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
             self.phase.d.next = Phase::Third;
         } else if self.phase.q.val() != Phase::First {
             self.phase.d.next = Phase::First;
+            self.committing.d.next = true;
             self.outcome.d.next = self.verdict.outcome.val();
             self.entering.d.next = self.verdict.enters.val();
             self.refusing.d.next = self.verdict.refused.val();
@@ -358,6 +367,7 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
 
         if self.reset.val() {
             self.phase.d.next = Phase::First;
+            self.busy.d.next = true;
             self.offered.d.next = false;
             self.took.d.next = false;
             self.now.d.next = 0.into();
