@@ -63,6 +63,7 @@ impl<const E: usize, const I: usize> Logic for Ages<E, I> {
             self,
             clock,
             next_entry,
+            first_entry,
             counter,
             floor,
             numbers_out,
