@@ -21,6 +21,8 @@ STATE = ["acknowledged", "credits", "epoch", "retry", "ask", "echo"]
 TRAILER = ["empty", "closing", "sequence", *STATE, "poll", "check"]
 CHECKED_BITS = C["SIDEBAND_CHECK_LSB"]
 SHARE_HARMED = 0.05
+# So that the card makes a replay, whatever the seed.
+FRAME_ALWAYS_LOST = 3
 
 
 @dataclass
@@ -100,7 +102,7 @@ class FarEnd:
 
     async def _receive(self) -> None:
         frame: list[Beat] = []
-        remainder = 0xFFFFFFFF
+        remainder, frames_with_beats = 0xFFFFFFFF, 0
         while True:
             transfer = await self.sink.recv()
             sideband = int(transfer.tuser)
@@ -111,7 +113,9 @@ class FarEnd:
             remainder = crc(remainder, frame[-1], sideband, self.data_bits)
             if trailer["closing"]:
                 assert trailer["check"] == remainder and len(frame) <= C["FRAME_BEATS"]
-                if random.random() >= SHARE_HARMED:
+                frames_with_beats += not trailer["empty"]
+                doomed = not trailer["empty"] and frames_with_beats == FRAME_ALWAYS_LOST
+                if not doomed and random.random() >= SHARE_HARMED:
                     self._accept(frame, trailer)
                 frame, remainder = [], 0xFFFFFFFF
 

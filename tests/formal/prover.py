@@ -33,7 +33,8 @@ class Proof:
 
 NEAR_PINS = (
     "host_port subordinate memory_port transmit sender reader receive deliveries "
-    "port frame_sender frame_check segmenter writer bursts* merge* turns* arbiter* slice*"
+    "port frame_sender frame_check commands sequencer schedule segmenter writer "
+    "bursts* merge* turns* arbiter* slice*"
 )
 PROOFS = [
     Proof("fifo", "queues.sv"),

@@ -19,7 +19,7 @@ BUGS = {
     "slice drops its skid": ("small/small_slice.v", "front <= skid;", "front <= push_data;"),
     "refund is lost": ("small/small_credits.v", "(spend != refund)", "(spend || refund)"),
     "buffer forgets nothing": ("small/small_buffer.v", "tail <= kept;", "tail <= tail;"),
-    "link invents credits": ("ecp5/matchwire_nic_transmitter.v", "!= 32'h10", "!= 32'h11"),
+    "link loses credits": ("ecp5/matchwire_nic_transmitter.v", "!= 32'h10", "!= 32'h1"),
     "corruption goes unseen": ("ecp5/matchwire_nic_receiver.v", "== crc_value", "!= 0"),
     "replay starts too late": (
         "ecp5/matchwire_nic_replay.v",
@@ -54,7 +54,7 @@ FOR_PROOFS = [
     ("slice", "slice drops its skid"),
     ("credit_loop", "refund is lost"),
     ("buffer", "buffer forgets nothing"),
-    ("link_credits-ecp5", "link invents credits"),
+    ("link_credits-ecp5", "link loses credits"),
     ("bursts-ecp5", "bursts are too long"),
     ("bursts-datacenter", "bursts are too long"),
     ("card-ecp5", "read ignores a stall"),
