@@ -19,17 +19,19 @@ pub struct Index<const I: usize, const J: usize> {
     pub same_key: Signal<In, Bit>,
     pub find: Signal<In, Bit>,
     pub settled: Signal<Out, Bit>,
-    pub front: Signal<Out, Bits<I>>,
     pub more: Signal<Out, Bit>,
+    pub step: Signal<In, Bit>,
     pub victim: Signal<In, Bits<I>>,
     pub listed: Signal<Out, Bit>,
     pub head: Signal<Out, Bits<I>>,
     pub head_number: Signal<Out, Number>,
+    pub head_clear: Signal<Out, Bit>,
     pub entering: Signal<In, Bit>,
     pub append: Signal<In, Bit>,
     pub remove: Signal<In, Bit>,
     pub entry: Signal<In, Bits<I>>,
     pub number: Signal<In, Number>,
+    pub clear: Signal<In, Bit>,
     directory: Directory<I>,
     lists: Lists<I, J>,
 }
@@ -64,7 +66,9 @@ impl<const I: usize, const J: usize> Logic for Index<I, J> {
         self.lists.remove.next = self.remove.val();
         self.lists.entry.next = self.entry.val();
         self.lists.number.next = self.number.val();
-        self.front.next = self.lists.front.val();
+        self.lists.clear.next = self.clear.val();
+        self.head_clear.next = self.lists.head_clear.val();
+        self.lists.step.next = self.step.val();
         self.more.next = self.lists.more.val();
         self.listed.next = self.lists.listed.val();
         self.head.next = self.lists.head.val();

@@ -30,7 +30,8 @@ pub enum Phase {
     First,
     Second,
     Third,
-    /// A cancel steps along its list, and goes back to `Third`.
+    /// Only a cancel has these two: it compares a cookie, and may go back to `Third` for the next.
+    Compare,
     Onward,
 }
 
@@ -95,9 +96,11 @@ bundle! {
         numbers_out: bool,
     }
 
-    /// What the driver holds. Bit 0 is the posted queue, and bit 1 the unexpected.
+    /// What the driver holds.
     pub struct Spilled {
-        older: Bits<2>,
-        younger: Bits<2>,
+        older_receives: bool,
+        younger_receives: bool,
+        older_messages: bool,
+        younger_messages: bool,
     }
 }

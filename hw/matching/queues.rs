@@ -26,6 +26,8 @@ pub struct Queues<const E: usize, const I: usize, const J: usize> {
     /// `request` is the partner for a `Borrow` to come.
     pub lend: Signal<In, Bit>,
     pub spilled: Signal<In, Spilled>,
+    /// No receive now here is known to be clear of the spilled ones any longer.
+    pub doubt: Signal<In, Bit>,
     /// The newest job's entry, and whether there is a voucher for it.
     pub sought: Signal<Out, Entry>,
     pub vouched: Signal<In, Bit>,
@@ -63,10 +65,10 @@ pub struct Queues<const E: usize, const I: usize, const J: usize> {
     choosing_since: DFF<Bits<16>>,
     classes: DFF<Bits<4>>,
     arriving: DFF<Bit>,
+    seeks_message: DFF<Bit>,
+    cancelling: DFF<Bit>,
     /// It is an arriving message that searches, and so looks at the head of each class.
     weighing: DFF<Bit>,
-    /// For any other job, the one entry that it may take.
-    cursor: DFF<Bits<I>>,
     same_cookie: DFF<Bit>,
     // What it has chosen. These are set only throughout `First`.
     outcome: DFF<Outcome>,
@@ -90,12 +92,14 @@ pub struct Queues<const E: usize, const I: usize, const J: usize> {
     admitting: Signal<Local, Bit>,
     advance: Signal<Local, Bit>,
     busy: Signal<Local, Bit>,
-    seeks_message: Signal<Local, Bit>,
     waiting: Signal<Local, Bits<4>>,
+    clear: Signal<Local, Bit>,
+    /// For a job of one class, the entry that it may take.
     front: Signal<Local, Bits<I>>,
     more: Signal<Local, Bit>,
     chosen: Signal<Local, Bits<I>>,
-    cancelling: Signal<Local, Bit>,
+    stepping: Signal<Local, Bit>,
+    cancel_asks: Signal<Local, Bit>,
     #[default(class_masks())]
     masks: [Constant<Key>; 4],
 }
@@ -106,8 +110,9 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
         dff_setup!(self, clock, phase, offered, took, now);
         dff_setup!(self, clock, finding_job, finding, finding_since, same_keys);
         dff_setup!(self, clock, choosing_job, choosing, choosing_since, classes, arriving);
-        dff_setup!(self, clock, weighing, cursor, same_cookie, outcome, entering, leaving);
+        dff_setup!(self, clock, weighing, same_cookie, outcome, entering, leaving);
         dff_setup!(self, clock, refusing, found, winner, reply, reading_partner, replying);
+        dff_setup!(self, clock, seeks_message, cancelling);
         clock!(self, clock, ages);
 
         // The round. A job that may ask the driver must have none behind it.
@@ -117,8 +122,10 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
         }
         self.in_flight.next =
             (self.finding_job.q.val() != Job::None) || (self.choosing_job.q.val() != Job::None);
-        self.one_at_a_time.next = (self.spilled.val().older != 0)
-            || (self.spilled.val().younger != 0)
+        self.one_at_a_time.next = self.spilled.val().older_receives
+            || self.spilled.val().younger_receives
+            || self.spilled.val().older_messages
+            || self.spilled.val().younger_messages
             || (self.outcome.q.val() == Outcome::Spilled)
             || (self.job.val() == Job::Evict);
         self.admitting.next =
@@ -170,30 +177,44 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
 
         // Choosing. A key's list is all of one queue, since a receive and a message with the same
         // key would have matched. So a list counts only if its head is from the queue searched.
-        self.seeks_message.next =
-            !self.arriving.q.val() && (self.choosing.q.val().role != Role::Cancel);
-        self.cancelling.next = (self.choosing.q.val().role == Role::Cancel)
-            && ((self.choosing_job.q.val() == Job::Search)
-                || (self.choosing_job.q.val() == Job::Retry));
+        self.cancel_asks.next = (self.choosing_job.q.val() == Job::Search)
+            && (self.spilled.val().older_receives || self.spilled.val().younger_receives);
         self.waiting.next = 0.into();
         self.front.next = self.ages.oldest.val();
         self.more.next = false;
-        self.chosen.next = self.cursor.q.val();
+        self.chosen.next = self.ages.oldest.val();
         for i in 0..4 {
             if self.classes.q.val().get_bit(i) {
-                self.front.next = self.indexes[i].front.val();
+                self.front.next = self.indexes[i].head.val();
                 self.more.next = self.indexes[i].more.val();
-                if self.indexes[i].head.val().get_bit(0) == self.seeks_message.val() {
+                if self.indexes[i].head.val().get_bit(0) == self.seeks_message.q.val() {
                     self.waiting.next =
                         self.waiting.val().replace_bit(i, self.indexes[i].listed.val());
                 }
             }
-            if self.weighing.q.val() && self.winner.q.val().get_bit(i) {
+            if self.winner.q.val().get_bit(i) {
                 self.chosen.next = self.indexes[i].head.val();
             }
             self.oldest.numbers[i].next = self.indexes[i].head_number.val();
         }
         self.oldest.candidates.next = self.waiting.val();
+        self.stepping.next = (self.phase.q.val() == Phase::Onward)
+            && self.waiting.val().any()
+            && self.more.val()
+            && !self.same_cookie.q.val()
+            && !self.cancel_asks.val();
+
+        // No spilled receive fits a message if none overlaps some receive that does.
+        self.clear.next = self.vouched.val() || self.choosing.q.val().clear_of_messages;
+        for i in 0..4 {
+            if self.waiting.val().get_bit(i)
+                && self.arriving.q.val()
+                && self.indexes[i].head_clear.val()
+                && (self.indexes[i].head_number.val() >= self.ages.trusted.val())
+            {
+                self.clear.next = true;
+            }
+        }
 
         for i in 0..4 {
             self.indexes[i].clock.next = self.clock.val();
@@ -208,18 +229,21 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
             self.indexes[i].find.next = self.finding_classes.val().get_bit(i);
             self.indexes[i].victim.next = self.front.val();
             if self.weighing.q.val() {
-                self.indexes[i].victim.next = self.indexes[i].front.val();
+                self.indexes[i].victim.next = self.indexes[i].head.val();
             }
+            self.indexes[i].step.next = self.stepping.val() && self.classes.q.val().get_bit(i);
             self.indexes[i].entering.next = self.entering.q.val();
             self.indexes[i].append.next = self.entering.q.val() && self.classes.q.val().get_bit(i);
             self.indexes[i].remove.next = self.leaving.q.val().get_bit(i);
             self.indexes[i].entry.next = self.ages.vacant.val();
+            self.indexes[i].clear.next = self.choosing.q.val().clear_of_receives;
             self.indexes[i].number.next = self.ages.number.val();
         }
 
         self.ages.reset.next = self.reset.val();
         self.ages.limits.next = self.limits.val();
         self.ages.unexpected.next = self.arriving.q.val();
+        self.ages.doubt.next = self.doubt.val();
         self.ages.enter.next = self.advance.val() && self.entering.q.val();
         self.ages.leave.next = self.advance.val() && self.leaving.q.val().any();
         self.ages.leaving.next = self.chosen.val();
@@ -240,7 +264,7 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
         self.verdict.found.next = self.waiting.val().any()
             && ((self.phase.q.val() != Phase::Onward) || self.same_cookie.q.val());
         self.verdict.spilled.next = self.spilled.val();
-        self.verdict.vouched.next = self.vouched.val();
+        self.verdict.clear.next = self.clear.val();
         self.verdict.full.next = self.ages.full.val();
         self.verdict.empty.next = self.ages.empty.val();
         self.verdict.numbers_out.next = self.ages.holdings.val().numbers_out;
@@ -272,6 +296,11 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
             self.choosing_since.d.next = self.finding_since.q.val();
             self.classes.d.next = self.finding_classes.val();
             self.arriving.d.next = self.finding.q.val().role == Role::Message;
+            self.seeks_message.d.next = (self.finding.q.val().role != Role::Message)
+                && (self.finding.q.val().role != Role::Cancel);
+            self.cancelling.d.next = (self.finding.q.val().role == Role::Cancel)
+                && ((self.finding_job.q.val() == Job::Search)
+                    || (self.finding_job.q.val() == Job::Retry));
             self.weighing.d.next = self.finding.q.val().role == Role::Message;
             if self.finding_job.q.val() == Job::Evict {
                 self.classes.d.next = 0.into();
@@ -300,22 +329,18 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
             }
         } else if self.phase.q.val() == Phase::Second {
             self.phase.d.next = Phase::Third;
-            self.cursor.d.next = self.front.val();
             self.replying.d.next = self.reply.q.val().outcome != Outcome::Silent;
             if self.reading_partner.q.val() {
                 self.reply.d.next.partner = self.entries.read_data.val();
             }
-        } else if (self.phase.q.val() == Phase::Third) && self.cancelling.val() {
+        } else if (self.phase.q.val() == Phase::Third) && self.cancelling.q.val() {
+            self.phase.d.next = Phase::Compare;
+        } else if self.phase.q.val() == Phase::Compare {
             self.phase.d.next = Phase::Onward;
             self.same_cookie.d.next =
                 self.entries.read_data.val().cookie == self.choosing.q.val().cookie;
-        } else if (self.phase.q.val() == Phase::Onward)
-            && self.waiting.val().any()
-            && self.more.val()
-            && (self.verdict.outcome.val() == Outcome::Missed)
-        {
+        } else if self.stepping.val() {
             self.phase.d.next = Phase::Third;
-            self.cursor.d.next = self.front.val();
         } else if self.phase.q.val() != Phase::First {
             self.phase.d.next = Phase::First;
             self.outcome.d.next = self.verdict.outcome.val();
@@ -323,10 +348,11 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
             self.refusing.d.next = self.verdict.refused.val();
             self.found.d.next = self.waiting.val().any();
             self.winner.d.next = self.oldest.winner.val();
-            if self.verdict.removes.val() && self.weighing.q.val() {
+            self.leaving.d.next = 0b1111.into();
+            if !self.verdict.removes.val() {
+                self.leaving.d.next = 0.into();
+            } else if self.weighing.q.val() {
                 self.leaving.d.next = self.oldest.winner.val();
-            } else if self.verdict.removes.val() {
-                self.leaving.d.next = 0b1111.into();
             }
         }
 
