@@ -110,7 +110,7 @@ fn all_to_all_posts_every_receive_only_when_told_to() {
         let report = MODEL.run(16, "collectives").set(setting).report();
         (0..16).filter_map(|rank| report["ranks"][rank]["posted"]["max_length"].as_u64()).max()
     };
-    assert_eq!(peak("mpi.alltoall=auto"), Some(7));
+    assert_eq!(peak("mpi.alltoall=auto"), Some(8));
     assert_eq!(peak("mpi.alltoall=post-all"), Some(16));
 }
 

@@ -67,7 +67,7 @@ pub fn summary(report: &Report) -> String {
         (
             "reductions",
             format!(
-                "{} calls in the switch, {} on the hosts",
+                "{} calls in the network, {} on the hosts",
                 sum(|rank| rank.reductions.in_network),
                 sum(|rank| rank.reductions.on_host)
             ),
