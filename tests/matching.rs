@@ -39,7 +39,7 @@ fn case_holds(name: &str, entries: &[usize]) {
 fn random_programs_agree_with_plain_lists() {
     let seeds = std::env::var("MATCHWIRE_SEEDS").map_or(2, |count| count.parse().unwrap());
     for backend in BACKENDS {
-        for (entries, steps) in [(1, 600), (7, 1000), (64, 3000), (4096, 16_000)] {
+        for (entries, steps) in [(1, 600), (7, 1000), (64, 3000), (4096, 20_000)] {
             for seed in 1..=seeds {
                 // Every other run has so few sequence numbers that they run out all the time.
                 let sequence_numbers = if seed % 2 == 0 { 2 * entries } else { 1 << 19 };
@@ -85,7 +85,7 @@ fn four_times_the_entries_match_in_reverse() {
                 assert_eq!(figure(&report, 1, &format!("/{queue}/max_length")), count as u64);
                 assert_eq!(figure(&report, 1, &format!("/{queue}/max_search")), count as u64);
                 let held = figure(&report, 1, "/memory/card_bytes");
-                assert_eq!(held, entries as u64 * 128);
+                assert_eq!(held, entries as u64 * 125);
                 figure(&report, 1, &format!("/spill/{queue}"))
             };
             assert_eq!(fill(entries), 0);

@@ -17,7 +17,7 @@ fn closing_at(mhz: f64) -> String {
 
 fn synth(folder: &Path, board: &str, nextpnr: &str) -> Finished {
     for (name, script) in [
-        ("yosys", "echo gates >netlist.v"),
+        ("yosys", "echo gates >netlist.v; echo {} >netlist.json"),
         ("nextpnr-ecp5", &format!("echo \"$@\" >options\n{nextpnr}")),
         ("ecppack", "read options <options; echo \"$options\" >matchwire.bit"),
     ] {

@@ -2,6 +2,7 @@
 
 mod board;
 mod figures;
+mod floorplan;
 mod part;
 mod tools;
 mod wrapper;
@@ -78,6 +79,9 @@ pub fn synth(arguments: SynthArguments) -> Result<(), Failure> {
         return build.publish("netlist.v");
     }
 
+    if board.part.is_largest {
+        apply_floorplan(&build)?;
+    }
     let figures = place_and_route(&build, &tools, &board, pll.mhz, arguments.seed)?;
     output::note(&figures.summary());
     if figures.fmax_mhz < figures.clock_mhz {
@@ -96,6 +100,15 @@ pub fn synth(arguments: SynthArguments) -> Result<(), Failure> {
     build.publish("matchwire.bit")?;
     let json = serde_json::to_string_pretty(&figures).expect("figures are plain numbers and text");
     figures_file.write(&(json + "\n"))
+}
+
+fn apply_floorplan(build: &Build) -> Result<(), Failure> {
+    let file = build.file("netlist.json");
+    let mut netlist = serde_json::from_str(&tools::text_of(&file)).map_err(|error| {
+        Failure::internal(format!("Yosys left no netlist in {}: {error}", file.display()))
+    })?;
+    floorplan::pin_block_rams(&mut netlist);
+    build.write("netlist.json", &netlist.to_string())
 }
 
 fn place_and_route(

@@ -170,7 +170,9 @@ impl TimedCard {
     }
 
     fn transmit(&mut self, world: &mut Surroundings) -> bool {
-        let pipeline = self.cycles(delays::TRANSMIT);
+        // A header is whole before its first beat leaves.
+        let header_beats = RECORD_BYTES.div_ceil(self.shape.preset.beat_bytes()) as u64;
+        let pipeline = self.cycles(header_beats + delays::TRANSMIT);
         let mut sent = false;
         for &channel in Channel::ALL {
             if !self.card.has_packet(channel) {
