@@ -32,11 +32,11 @@ static void receive_all(const char *way) {
         for (int late = 0; late < 2; late++)
             for (int index = 0; index < count; index++)
                 for (int source = 1; source < size && (index % 50 == 0) == late; source++)
-                    expect(source, index, NULL);
+                    expect(source, index, next_from);
         rest = 0;
     } else if (strcmp(way, "send") != 0) {
         for (int source = 0; source < size; source++)
-            if (source != rank) expect(source, count - 1, NULL);
+            if (source != rank) expect(source, count - 1, next_from);
         rest--;
     }
     for (int i = 0; i < rest * (size - 1); i++)

@@ -306,6 +306,6 @@ int main(int argc, char **argv) {
     int found = 0;
     while (found < LENGTH(cases) && strcmp(cases[found].name, argv[1]) != 0) found++;
     CHECK(found < LENGTH(cases));
-    cases[found].run();
+    if (found < LENGTH(cases)) cases[found].run();
     return finish();
 }

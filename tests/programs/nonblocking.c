@@ -86,7 +86,7 @@ static void complete_unattended(MPI_Request *requests, int count) {
 static void unattended(void) {
     for (int count = 1; count <= LONG_COUNT; count += LONG_COUNT - 1) {
         int block = count == 1 ? 1 : 700;
-        int *own = malloc(size * count * sizeof(int)), *all = malloc(size * count * sizeof(int));
+        int *own = malloc(size * count * sizeof(int)), *all = calloc(size * count, sizeof(int));
         int *more = malloc(size * count * sizeof(int)), root = size - 1;
         for (int i = 0; i < size * count; i++) own[i] = rank + 1000 * i;
         MPI_Request requests[2];
@@ -116,7 +116,7 @@ static void unattended(void) {
 /* Terms of such different sizes that every grouping of them gives other bits. */
 static void same_bits(void) {
     for (int count = 7; count <= 700; count *= 100) {
-        double own[700], first[700], again[700];
+        double own[700], first[700] = {0}, again[700] = {0};
         for (int i = 0; i < count; i++)
             own[i] = (pattern(rank, i) - 128.1) * (1L << pattern(i, rank) % 50);
         for (int order = 0; order < 4; order++) {
@@ -206,7 +206,7 @@ int main(int argc, char **argv) {
         int i = 0;
         while (i < LENGTH(scenarios) && strcmp(argv[arg], scenarios[i].name) != 0) i++;
         CHECK(i < LENGTH(scenarios));
-        scenarios[i].run();
+        if (i < LENGTH(scenarios)) scenarios[i].run();
     }
     return finish();
 }
