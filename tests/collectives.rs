@@ -84,6 +84,20 @@ fn a_collective_that_waits_for_a_member_holds_up_no_message() {
 }
 
 #[test]
+fn bitwise_operations_on_bytes_may_be_cut_anywhere() {
+    holds_everywhere(4, "nonblocking", "narrow-bits");
+}
+
+#[test]
+fn some_switches_are_never_much_worse_than_none() {
+    let [some, none] = [PLACES[1], PLACES[2]].map(|place| {
+        let run = Run::new("model", 24, compile("collective_times")).set(place);
+        run.args(["allreduce", "65536"]).report()["cycles"].as_f64().unwrap()
+    });
+    assert!(some < 1.05 * none, "{some} and {none}");
+}
+
+#[test]
 fn schedules_go_on_when_receives_spill_or_the_host_matches() {
     for setting in ["nic.match_entries=1", "nic.matching=host-hash"] {
         every_collective(|program| run("model", 5, program).set(PLACES[2]).set(setting));

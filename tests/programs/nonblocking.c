@@ -194,13 +194,25 @@ static void rivals(void) {
     for (int i = 0; i < MANY; i++) finish_sum(sums[i]);
 }
 
+/* Long enough to be halved, which leaves parts that are no whole words. */
+static void narrow_bits(void) {
+    unsigned char own[2052], all[2052];
+    for (int i = 0; i < LENGTH(own); i++) own[i] = pattern(rank, i);
+    MPI_Allreduce(own, all, LENGTH(own), MPI_BYTE, MPI_BXOR, WORLD);
+    for (int i = 0; i < LENGTH(own); i++) {
+        for (int peer = 0; peer < size; peer++) all[i] ^= pattern(peer, i);
+        CHECK(all[i] == 0);
+    }
+}
+
 int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
     } scenarios[] = {{"overlap", overlap}, {"message-first", message_first},
                      {"unattended", unattended}, {"same-bits", same_bits},
-                     {"user-operations", user_operations}, {"trees", trees}, {"rivals", rivals}};
+                     {"user-operations", user_operations}, {"trees", trees}, {"rivals", rivals},
+                     {"narrow-bits", narrow_bits}};
     start();
     for (int arg = 1; arg < argc; arg++) {
         int i = 0;

@@ -22,10 +22,14 @@ impl Operation {
     }
 }
 
-/// Combines `other` into `into`, item by item. A part of an item at the end is left alone.
+/// Combines `other` into `into`, item by item. Bitwise operations take single bytes; with any
+/// other, a part of an item at the end is left alone.
 pub fn combine(operation: Operation, element: Element, into: &mut [u8], other: &[u8]) {
-    let size = element.bytes();
-    let step = operation.item_bytes(element);
+    let whole = into.len().is_multiple_of(element.bytes());
+    let (size, step) = match operation {
+        Operation::And | Operation::Or | Operation::Xor if !whole => (1, 1),
+        _ => (element.bytes(), operation.item_bytes(element)),
+    };
     for (left, right) in into.chunks_exact_mut(step).zip(other.chunks_exact(step)) {
         let (a, b) = (word(&left[..size]), word(&right[..size]));
         let value = match operation {

@@ -42,7 +42,8 @@ macro_rules! collective_records {
                 reserved: u32[17],
                 /// Address for the result. It may equal `address`.
                 result: u64[48],
-                /// Bytes in the vector: whole elements or pairs, or the last is undefined.
+                /// Bytes in the vector: any number for `And`, `Or` and `Xor`. Otherwise whole elements
+                /// or pairs, or the last is undefined.
                 length: u32[32],
                 /// Address of the vector; unused when it is inline.
                 address: u64[48],

@@ -82,7 +82,7 @@ impl Collective<'_> {
                 self.aggregate(trees.ids[tree], own, Some(own), outcome);
                 outcome.unwrap_or(own)
             }
-            None => self.fan_in(&stage.members, radix_for(own), own),
+            None => self.fan_in(&stage.members, SWITCH_PORTS, own),
         }
     }
 
@@ -110,7 +110,7 @@ impl Collective<'_> {
                 let (vector, result) = (gives.then_some(bytes), (!has).then_some(bytes));
                 self.aggregate(trees.ids[tree], bytes, vector, result);
             }
-            None => self.fan_out(&stage.members, radix_for(bytes), bytes, holder),
+            None => self.fan_out(&stage.members, SWITCH_PORTS, bytes, holder),
         }
     }
 
@@ -138,18 +138,13 @@ impl Collective<'_> {
 }
 
 impl Trees {
-    /// Where no switch helps, cards share out a long vector as hosts would. A stand-in would have
-    /// to take all of it over its one link.
+    /// Unless switches do it all, cards share out a long vector as hosts would. A stand-in would
+    /// have to take all of it from each child, over its one link.
     fn leave_to_cards(&self, vector: Buffer) -> bool {
-        self.ids.is_empty() && vector.span().bytes > SHORT_VECTOR_BYTES
+        self.has_stand_ins && vector.span().bytes > SHORT_VECTOR_BYTES
     }
 }
 
 fn is_tree_with(stage: &Stage, rank: usize) -> bool {
     stage.tree.is_some() && stage.members.contains(&rank)
-}
-
-/// A stand-in deals with all its children at once, unless that would crowd its one link.
-fn radix_for(vector: Buffer) -> usize {
-    if vector.span().bytes > SHORT_VECTOR_BYTES { 2 } else { SWITCH_PORTS }
 }

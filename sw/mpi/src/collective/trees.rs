@@ -7,7 +7,7 @@ use crate::error::{Result, or_abort};
 use crate::library::Library;
 use crate::request::{Envelope, Peer, Request};
 use matchwire_driver::Cookie;
-use matchwire_spec::{Branch, Element, Operation, TreeEntry};
+use matchwire_spec::{Branch, Element, Operation, SWITCH_PORTS, TreeEntry};
 
 /// The tree of all ranks, in which they meet at the start and the end of the job.
 const FIRST_TREE: u8 = 0;
@@ -21,12 +21,15 @@ pub struct Trees {
     pub(super) stages: Vec<Stage>,
     /// The number of each of the layout's trees. With none, the cards do it all.
     pub(super) ids: Vec<u8>,
+    /// Whether a card does a switch's work in any stage, this rank's or not.
+    pub(super) has_stand_ins: bool,
     /// The entries that this rank keeps, and their switches.
     kept: Vec<(usize, TreeEntry)>,
 }
 
 impl Trees {
     fn new(Layout { mut stages, entries, .. }: Layout, ids: Vec<u8>, rank: usize) -> Self {
+        let has_stand_ins = stages.iter().any(|stage| stage.tree.is_none());
         let top = stages.pop();
         stages.retain(|stage| stage.members.contains(&rank));
         stages.extend(top);
@@ -36,7 +39,7 @@ impl Trees {
                 (switch, TreeEntry { children, parent, is_root, tree: ids[tree] })
             },
         );
-        Self { stages, kept: kept.collect(), ids }
+        Self { stages, kept: kept.collect(), ids, has_stand_ins }
     }
 
     pub fn set(&self) -> TreeSet {
@@ -45,7 +48,7 @@ impl Trees {
 }
 
 impl Library {
-    /// Takes over the switches, whatever an earlier job has left in them.
+    /// Takes over the switches of the first tree, whatever an earlier job has left in them.
     pub fn plant_first_trees(&mut self) {
         let world = self.comms.world.clone();
         let whole = Layout::new(self.job.topology, &world.nodes, 0, |_| true);
@@ -151,11 +154,17 @@ impl Library {
             .collect()
     }
 
+    /// Of the roots from `choice` on, takes the first that needs the fewest stand-ins.
     fn layout(&self, nodes: &[u16], choice: usize) -> Layout {
         let share = self.job.aggregating_share;
         // Those that aggregate are spread evenly over the switches' numbers.
         let among = |switches: usize| (switches as f64 * share) as usize;
-        Layout::new(self.job.topology, nodes, choice, |switch| among(switch + 1) > among(switch))
+        let aggregates = |switch| among(switch + 1) > among(switch);
+        let roots = if share < 1.0 { SWITCH_PORTS } else { 1 };
+        (choice..choice + roots)
+            .map(|choice| Layout::new(self.job.topology, nodes, choice, aggregates))
+            .min_by_key(|layout| layout.stages.len())
+            .expect("at least one root")
     }
 
     fn cards_alone(&self, comm: &Comm) -> Trees {

@@ -33,7 +33,9 @@ pub fn plant_trees(twins: &mut Twins) {
 fn any_arithmetic(random: &mut Random, opcode: Opcode) -> ReduceCommand {
     let operation = *Operation::ALL.choose(random).unwrap();
     let element = *Element::ALL.choose(random).unwrap();
-    let length = random_length(random).next_multiple_of(operation.item_bytes(element) as u32);
+    let bitwise = matches!(operation, Operation::And | Operation::Or | Operation::Xor);
+    let unit = if bitwise { 1 } else { operation.item_bytes(element) };
+    let length = random_length(random).next_multiple_of(unit as u32);
     ReduceCommand { opcode, words: words(0), operation, element, length, ..Default::default() }
 }
 
