@@ -95,6 +95,16 @@ fn four_times_the_entries_match_in_reverse() {
 }
 
 #[test]
+fn a_long_queue_that_is_taken_backwards_seldom_asks() {
+    for queue in ["posted", "unexpected"] {
+        let report = run("model", 2, "long_queues", 1024).args([queue, "16384", "8"]).report();
+        let [searches, questions] =
+            ["/posted/searches", "/spill/questions"].map(|path| figure(&report, 1, path));
+        assert!(4 * questions < searches, "{queue}: {questions} of {searches}");
+    }
+}
+
+#[test]
 fn stale_entries_do_not_keep_busy_ones_off_the_card() {
     for (backend, (entries, burst)) in BACKENDS.iter().flat_map(|b| [(b, (1, 1)), (b, (1024, 700))])
     {

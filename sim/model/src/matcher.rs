@@ -123,7 +123,7 @@ impl Matcher {
                 }
                 for _ in 0..entry.length {
                     let table = &mut self.held[queue? as usize];
-                    let oldest = table.ages_from(0).next();
+                    let oldest = table.ages(..).next();
                     let evicted = oldest.and_then(|age| table.remove(age));
                     self.answers.push_back(Answer::Evicted(evicted.ok_or(Fault::BadCommand)?));
                 }

@@ -29,6 +29,8 @@ enum Start {
     At(Age),
     /// So many entries before the end of the queue.
     Last(usize),
+    /// So that this is the last of so many entries.
+    UpTo(Age, usize),
 }
 
 /// Why the matcher has paused, as far as one queue is concerned.
@@ -74,6 +76,9 @@ pub(crate) struct SpilledQueue {
     overflowed: bool,
     /// Searches that have asked, since the card's run last moved.
     detours: usize,
+    /// The entry that the last of them needed, and how many in a row have needed an older one.
+    last_needed: Age,
+    descents: usize,
     batch: usize,
     /// Entries that have come from the card, and the most that were here at once.
     pub spilled: u64,
@@ -86,7 +91,7 @@ impl SpilledQueue {
     }
 
     pub fn has_older(&self) -> bool {
-        self.table.ages_from(0).next().is_some_and(|age| age < self.boundary)
+        self.table.ages(..self.boundary).next().is_some()
     }
 
     pub fn has_younger(&self) -> bool {
@@ -193,17 +198,25 @@ impl SpilledQueue {
     /// Moves the run to where the searches go, once they have cost more than that does.
     fn follow(&mut self, held: Held, cause: Cause) -> Option<Plan> {
         let all = held.entries + self.table.len();
-        let batch = FIRST_BATCH.min(self.capacity);
+        if let Cause::Needs(age) = cause {
+            self.descents = if age < self.last_needed { self.descents + 1 } else { 0 };
+            self.last_needed = age;
+        }
+        let backwards = self.descents >= FREE_DETOURS;
+        let batch = (if backwards { 2 * self.batch } else { FIRST_BATCH }).min(self.capacity);
         let (plan, entries_moved) = match cause {
             Cause::Other => return None,
             _ if all <= self.capacity => (self.bring_home(held), all),
-            Cause::Needs(age) => (Plan::moving(held, Start::At(age), batch), held.entries),
+            Cause::Needs(age) => {
+                let start = if backwards { Start::UpTo(age, batch) } else { Start::At(age) };
+                (Plan::moving(held, start, batch), held.entries)
+            }
             Cause::Younger => (Plan::moving(held, Start::Last(0), 0), held.entries),
             Cause::Older => return None,
         };
         self.detours += 1;
         (self.detours > FREE_DETOURS + entries_moved / 2).then(|| {
-            (self.detours, self.batch) = (0, FIRST_BATCH);
+            (self.detours, self.batch) = (0, batch);
             plan
         })
     }
@@ -213,7 +226,10 @@ impl SpilledQueue {
         self.boundary = match plan.start {
             Some(Start::At(age)) => age,
             Some(Start::Last(count)) => {
-                self.table.ages_from(0).rev().take(count).last().unwrap_or(self.end())
+                self.table.ages(..).rev().take(count).last().unwrap_or(self.end())
+            }
+            Some(Start::UpTo(age, count)) => {
+                self.table.ages(..=age).rev().take(count).last().unwrap_or(age)
             }
             None => return false,
         };
@@ -230,7 +246,7 @@ impl SpilledQueue {
     }
 
     fn younger(&self) -> impl DoubleEndedIterator<Item = Age> {
-        self.table.ages_from(self.boundary)
+        self.table.ages(self.boundary..)
     }
 
     fn keep(&mut self, age: Age, entry: Entry) {

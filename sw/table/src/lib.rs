@@ -5,6 +5,7 @@
 use matchwire_spec::{Entry, Role};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasherDefault, DefaultHasher};
+use std::ops::RangeBounds;
 
 /// These have no random seed, so that a process allocates alike in every run.
 pub type Map<K, V> = HashMap<K, V, BuildHasherDefault<DefaultHasher>>;
@@ -78,9 +79,9 @@ impl Table {
         self.entries.is_empty()
     }
 
-    /// The ages in use from this one up, oldest first.
-    pub fn ages_from(&self, age: Age) -> impl DoubleEndedIterator<Item = Age> {
-        self.entries.range(age..).map(|(&age, _)| age)
+    /// Those in use, oldest first.
+    pub fn ages(&self, among: impl RangeBounds<Age>) -> impl DoubleEndedIterator<Item = Age> {
+        self.entries.range(among).map(|(&age, _)| age)
     }
 
     /// No entry may have this age yet.
