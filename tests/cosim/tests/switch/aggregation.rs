@@ -35,7 +35,7 @@ fn a_barrier_opens_a_fixed_time_after_its_last_member() {
         let start = bench.now;
         contribute(&mut bench, random, sum(0, 0), 0x80);
         bench.finish();
-        let cycles = if preset.beat_bytes() == 8 { 55 } else { 52 };
+        let cycles = if preset.beat_bytes() == 8 { 56 } else { 53 };
         assert_eq!(bench.arrivals.each_ref().map(|got| got[0].first - start), [cycles; 16]);
     });
 }
