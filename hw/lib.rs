@@ -10,6 +10,7 @@ pub mod aggregation;
 pub mod board;
 pub mod cells;
 pub mod dma;
+pub mod endpoints;
 pub mod export;
 pub mod host_port;
 pub mod link;

@@ -6,7 +6,7 @@ use matchwire_spec::Preset;
 macro_rules! sized {
     ($name:ident: $preset:ident) => {
         pub mod $name {
-            use matchwire_spec::{Preset, SWITCH_PORTS, WINDOW_BYTES};
+            use matchwire_spec::{ENDPOINTS, Preset, SWITCH_PORTS, WINDOW_BYTES};
 
             // The parameters, as `crate::nic::Nic` explains them.
             const B: usize = Preset::$preset.beat_bytes();
@@ -19,8 +19,11 @@ macro_rules! sized {
             const I: usize = E + 1;
             const J: usize = I + 1;
             const N: usize = Preset::$preset.most_nodes().ilog2() as usize;
+            const K: usize =
+                (Preset::$preset.trees() * Preset::$preset.tree_window()).ilog2() as usize;
+            const A: usize = (ENDPOINTS * Preset::$preset.slots()).ilog2() as usize;
 
-            pub type Nic = crate::nic::Nic<W, B, L, R, T, ENTRIES, E, I, J, N>;
+            pub type Nic = crate::nic::Nic<W, B, L, R, T, ENTRIES, E, I, J, N, K, A>;
             pub type Switch<const P: usize = SWITCH_PORTS, const Q: usize = { SWITCH_PORTS + 1 }> =
                 crate::switch::Switch<W, P, Q, { Preset::$preset.tree_beats().ilog2() as usize }>;
             pub type HostPort = crate::host_port::HostPort<W, B, L, R, ENTRIES>;

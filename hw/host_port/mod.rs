@@ -3,19 +3,22 @@
 mod assembler;
 mod axi;
 mod event_ring;
+mod lanes;
 mod mailbox;
 mod port;
 mod registers;
 mod subordinate;
 mod window;
 
+pub use assembler::{Assembler, Stored};
 pub use axi::AxiSubordinate;
 pub use event_ring::EventRing;
+pub use lanes::Lanes;
 pub use port::HostPort;
 
 use crate::cells::bundle;
 use crate::matching::Number;
-use crate::records::{Address, Length};
+use crate::records::{Address, Length, Register};
 use rust_hdl_core::prelude::*;
 
 bundle! {
@@ -62,8 +65,16 @@ bundle! {
         numbers_out: bool,
     }
 
+    /// A store to the page of registers, split as an `Indexed`.
+    pub struct Privileged {
+        valid: bool,
+        register: Register,
+        value: Address,
+        index: Bits<16>,
+    }
+
     /// One beat of a write to the card.
-    struct Store<const W: usize, const B: usize> {
+    pub struct Store<const W: usize, const B: usize> {
         data: Bits<W>,
         strobes: Bits<B>,
         /// Of the beat's first byte.

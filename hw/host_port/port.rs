@@ -1,11 +1,11 @@
 use super::registers::Registers;
 use super::subordinate::Subordinate;
 use super::window::Window;
-use super::{AxiSubordinate, Counts, Settings};
+use super::{AxiSubordinate, Counts, Privileged, Settings, Store};
 use crate::cells::{Beat, BeatSink, BeatSource, PacketMerge, Slice, Source, constant};
 use crate::link::Deframer;
 use crate::records::{Fault, Raw};
-use matchwire_spec::WINDOW_PAGE;
+use matchwire_spec::{ENDPOINT_PAGES, WINDOW_PAGE};
 use rust_hdl_core::prelude::*;
 use smart_default::SmartDefault;
 
@@ -30,6 +30,9 @@ pub struct HostPort<
     pub handovers: Source<Raw>,
     pub window_head: Signal<Out, Bits<16>>,
     pub settings: Signal<Out, Settings>,
+    /// For the user endpoints: stores to their windows, and to the registers.
+    pub endpoint_stores: Source<Store<W, B>>,
+    pub privileged: Signal<Out, Privileged>,
     pub counts: Signal<In, Counts>,
     pub fault: Signal<In, Fault>,
     pub first_fault: Signal<Out, Fault>,
@@ -44,8 +47,11 @@ pub struct HostPort<
     registers: Registers<W, B, ENTRIES>,
     offset: Signal<Local, Bits<16>>,
     to_window: Signal<Local, Bit>,
+    to_endpoint: Signal<Local, Bit>,
     #[default(constant(WINDOW_PAGE as usize >> 12))]
     window_page: Constant<Bits<4>>,
+    #[default(constant(ENDPOINT_PAGES as usize >> 14))]
+    endpoint_pages: Constant<Bits<2>>,
 }
 
 impl<const W: usize, const B: usize, const L: usize, const R: usize, const ENTRIES: usize> Logic
@@ -66,12 +72,18 @@ impl<const W: usize, const B: usize, const L: usize, const R: usize, const ENTRI
         self.to_window.next = self.offset.val().get_bits::<4>(12) == self.window_page.val();
         self.window.stores.valid.next = self.subordinate.stores.valid.val() && self.to_window.val();
         self.window.stores.data.next = self.subordinate.stores.data.val();
+        self.to_endpoint.next = self.offset.val().get_bits::<2>(14) == self.endpoint_pages.val();
+        self.endpoint_stores.valid.next =
+            self.subordinate.stores.valid.val() && self.to_endpoint.val();
+        self.endpoint_stores.data.next = self.subordinate.stores.data.val();
         self.registers.stores.valid.next =
-            self.subordinate.stores.valid.val() && !self.to_window.val();
+            self.subordinate.stores.valid.val() && !self.to_window.val() && !self.to_endpoint.val();
         self.registers.stores.data.next = self.subordinate.stores.data.val();
         self.subordinate.stores.ready.next = self.registers.stores.ready.val();
         if self.to_window.val() {
             self.subordinate.stores.ready.next = self.window.stores.ready.val();
+        } else if self.to_endpoint.val() {
+            self.subordinate.stores.ready.next = self.endpoint_stores.ready.val();
         }
 
         Source::<Beat<W>>::join(&mut self.window.commands, &mut self.merge.push[0]);
@@ -85,6 +97,7 @@ impl<const W: usize, const B: usize, const L: usize, const R: usize, const ENTRI
         self.registers.load_offset.next = self.subordinate.load_offset.val();
         self.subordinate.loaded.next = self.registers.loaded.val();
         self.settings.next = self.registers.settings.val();
+        self.privileged.next = self.registers.privileged.val();
         Source::<Raw>::link(&mut self.handovers, &mut self.registers.handovers);
         self.registers.counts.next = self.counts.val();
         self.registers.window_head.next = self.window.freed.val();

@@ -1,5 +1,5 @@
 use super::mailbox::Mailbox;
-use super::{Counts, Settings, Store};
+use super::{Counts, Privileged, Settings, Store};
 use crate::cells::{Sink, Source, constant};
 use crate::records::{Doorbell, Fault, Raw, Register};
 use matchwire_spec::{DOORBELL_PAGE, IDENTITY, MAILBOX_PAGE, MAX_SEQUENCE_NUMBERS, REGISTER_PAGE};
@@ -17,6 +17,7 @@ pub struct Registers<const W: usize, const B: usize, const ENTRIES: usize> {
     pub load_offset: Signal<In, Bits<16>>,
     pub loaded: Signal<Out, Bits<64>>,
     pub settings: Signal<Out, Settings>,
+    pub privileged: Signal<Out, Privileged>,
     pub handovers: Source<Raw>,
     pub counts: Signal<In, Counts>,
     pub window_head: Signal<In, Bits<16>>,
@@ -38,6 +39,7 @@ pub struct Registers<const W: usize, const B: usize, const ENTRIES: usize> {
     strobes: Signal<Local, Bits<B>>,
     next_word: Signal<Local, Bits<16>>,
     to_mailbox: Signal<Local, Bit>,
+    to_register: Signal<Local, Bit>,
     waiting: Signal<Local, Bit>,
     stored: Signal<Local, Register>,
     rung: Signal<Local, Doorbell>,
@@ -100,9 +102,13 @@ impl<const W: usize, const B: usize, const ENTRIES: usize> Logic for Registers<W
         self.held.d.next.slab_freed = false;
         self.stored.next = self.offset.q.val().get_bits::<9>(3).into();
         self.rung.next = self.offset.q.val().get_bits::<9>(3).into();
-        if self.storing.q.val()
-            && (self.offset.q.val().get_bits::<4>(12) == self.register_page.val())
-        {
+        self.to_register.next = self.storing.q.val()
+            && (self.offset.q.val().get_bits::<4>(12) == self.register_page.val());
+        self.privileged.next.valid = self.to_register.val();
+        self.privileged.next.register = self.stored.val();
+        self.privileged.next.value = self.value.q.val().get_bits::<48>(0);
+        self.privileged.next.index = self.value.q.val().get_bits::<16>(48);
+        if self.to_register.val() {
             match self.stored.val() {
                 Register::Node => self.held.d.next.node = self.value.q.val().get_bits::<16>(0),
                 Register::MatchEntries => {

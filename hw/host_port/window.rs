@@ -1,6 +1,6 @@
-use super::Store;
 use super::assembler::{Assembler, Words};
-use crate::cells::{BeatSource, Fifo, Sink, Slice, Source, constant, each};
+use super::{Lanes, Store};
+use crate::cells::{BeatSource, Fifo, Sink, Slice, Source, constant};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use smart_default::SmartDefault;
@@ -18,8 +18,7 @@ pub struct Window<const W: usize, const B: usize, const L: usize, const R: usize
     /// Lines finished with.
     pub freed: Signal<Out, Bits<16>>,
     pub malformed: Signal<Out, Bit>,
-    #[default(each())]
-    lanes: [RAM<Bits<64>, R>; L],
+    lanes: Lanes<W, B, L, R>,
     assembler: Assembler<L>,
     /// Of whole commands. A size is through this queue later than its command is through `lanes`.
     sizes: Fifo<Words, 6>,
@@ -29,15 +28,9 @@ pub struct Window<const W: usize, const B: usize, const L: usize, const R: usize
     given: DFF<Words>,
     repeated: DFF<Bit>,
 
-    data: Signal<Local, Bits<W>>,
-    strobes: Signal<Local, Bits<B>>,
     offset: Signal<Local, Bits<16>>,
     write_word: Signal<Local, Words>,
     read_word: Signal<Local, Words>,
-    whole_words: Signal<Local, Bits<L>>,
-    touched_words: Signal<Local, Bits<L>>,
-    lane: Signal<Local, Bits<64>>,
-    beat: Signal<Local, Bits<W>>,
     again: Signal<Local, Bit>,
     last: Signal<Local, Bit>,
     given_next: Signal<Local, Words>,
@@ -47,8 +40,6 @@ pub struct Window<const W: usize, const B: usize, const L: usize, const R: usize
     /// The bits of a word's place that pick its lane.
     #[default(constant(clog2(W / 64)))]
     lane_bits: Constant<Bits<2>>,
-    #[default(constant(W - 64))]
-    top_word: Constant<Bits<9>>,
     /// A beat is longer than a record, so a payload starts in the record's own beat.
     #[default(constant((W > 256) as usize))]
     shares_beat: Constant<Bits<1>>,
@@ -58,7 +49,7 @@ impl<const W: usize, const B: usize, const L: usize, const R: usize> Logic for W
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, lines, given, repeated);
-        clock!(self, clock, assembler, sizes, size);
+        clock!(self, clock, lanes, assembler, sizes, size);
         self.size.reset.next = self.reset.val();
         self.assembler.reset.next = self.reset.val();
         self.sizes.reset.next = self.reset.val();
@@ -67,28 +58,11 @@ impl<const W: usize, const B: usize, const L: usize, const R: usize> Logic for W
         self.malformed.next = self.assembler.malformed.val();
         self.freed.next = self.lines.q.val();
 
-        self.data.next = self.stores.data.val().data;
-        self.strobes.next = self.stores.data.val().strobes;
         self.offset.next = self.stores.data.val().offset;
-        self.whole_words.next = 0.into();
-        self.touched_words.next = 0.into();
-        if self.stores.valid.val() {
-            for i in 0..L {
-                self.whole_words.next = self
-                    .whole_words
-                    .val()
-                    .replace_bit(i, self.strobes.val().get_bits::<8>(8 * i).all());
-                self.touched_words.next = self
-                    .touched_words
-                    .val()
-                    .replace_bit(i, self.strobes.val().get_bits::<8>(8 * i).any());
-            }
-        }
+        self.lanes.storing.next = self.stores.valid.val();
+        self.lanes.store.next = self.stores.data.val();
         self.assembler.stores.valid.next = self.stores.valid.val();
-        self.assembler.stores.data.next.place = self.offset.val().get_bits::<9>(3);
-        self.assembler.stores.data.next.words = self.whole_words.val();
-        self.assembler.stores.data.next.torn = self.whole_words.val() != self.touched_words.val();
-        self.assembler.stores.data.next.first_word = self.data.val().get_bits::<64>(0);
+        self.assembler.stores.data.next = self.lanes.stored.val();
         self.stores.ready.next = self.assembler.stores.ready.val();
         self.write_word.next = self.offset.val().get_bits::<9>(3) >> self.lane_bits.val();
 
@@ -114,25 +88,11 @@ impl<const W: usize, const B: usize, const L: usize, const R: usize> Logic for W
         self.read_word.next = (self.lines_next.val().get_bits::<9>(0) << 3) + self.given_next.val();
         self.read_word.next = self.read_word.val() >> self.lane_bits.val();
 
-        for i in 0..L {
-            self.lanes[i].write_clock.next = self.clock.val();
-            self.lanes[i].write_enable.next = self.whole_words.val().get_bit(i);
-            self.lanes[i].write_address.next = self.write_word.val().get_bits::<R>(0);
-            self.lanes[i].write_data.next = self.data.val().get_bits::<64>(64 * i);
-            self.lanes[i].read_clock.next = self.clock.val();
-            self.lanes[i].read_address.next = self.read_word.val().get_bits::<R>(0);
-        }
-        self.beat.next = 0.into();
-        self.lane.next = 0.into();
-        if self.size.pop.valid.val() {
-            for i in 0..L {
-                self.lane.next = self.lanes[i].read_data.val();
-                self.beat.next = (self.beat.val() >> 64)
-                    | (bit_cast::<W, 64>(self.lane.val()) << self.top_word.val());
-            }
-        }
+        self.lanes.write_row.next = self.write_word.val().get_bits::<R>(0);
+        self.lanes.read_row.next = self.read_word.val().get_bits::<R>(0);
+        self.lanes.wanted.next = self.size.pop.valid.val();
         self.commands.valid.next = self.size.pop.valid.val();
-        self.commands.data.next.data = self.beat.val();
+        self.commands.data.next.data = self.lanes.beat.val();
         self.commands.data.next.last = self.last.val();
         self.size.pop.ready.next = self.commands.ready.val() && self.last.val();
 

@@ -2,11 +2,12 @@ use super::counters::Counters;
 use super::receive::Receive;
 use super::transmit::Transmit;
 use crate::cells::{Beat, Merge, Source};
-use crate::dma::{AxiManager, Burst, MemoryPort, Region, WriteData};
-use crate::host_port::{AxiSubordinate, HostPort};
+use crate::dma::{AxiManager, Burst, MemoryPort, Region, Span, WriteData};
+use crate::endpoints::{Endpoints, Outgoing};
+use crate::host_port::{AxiSubordinate, HostPort, Store};
 use crate::link::{Flit, LinkIn, LinkOut, Port};
 use crate::matching::{Answer, Matcher};
-use crate::offload::Outcome;
+use crate::offload::{Calculation, Outcome};
 use crate::records::{Cookie, Entry, Fault, FetchHeader, MatchTrace, Raw};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
@@ -20,6 +21,8 @@ use rust_hdl_widgets::prelude::*;
 /// | `T` | log2 of each sender's reads in flight, `W / 16` |
 /// | `ENTRIES`, `E`, `I`, `J` | entries per queue, their log2, one more and two more |
 /// | `N` | log2 of the most nodes |
+/// | `K` | log2 of the places in all trees' windows |
+/// | `A` | log2 of the slots of all user endpoints |
 #[derive(LogicBlock, Default)]
 pub struct Nic<
     const W: usize,
@@ -32,6 +35,8 @@ pub struct Nic<
     const I: usize,
     const J: usize,
     const N: usize,
+    const K: usize,
+    const A: usize,
 > {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -47,14 +52,19 @@ pub struct Nic<
     host: HostPort<W, B, L, R, ENTRIES>,
     memory: MemoryPort<W, B>,
     port: Port<W, 3>,
-    transmit: Transmit<W, T>,
+    transmit: Transmit<W, T, K>,
     receive: Receive<W, B, N>,
     requests: Merge<Entry, 2>,
     matcher: Matcher<E, I, J>,
     counters: Counters,
+    endpoints: Endpoints<W, B, L, A, N>,
     fault: DFF<Fault>,
+    /// Something moved in the last cycle. One register for the whole card would be too far away.
+    stirred_out: DFF<Bit>,
+    stirred_in: DFF<Bit>,
     /// Cycles to wait before saying `idle`.
     settling: DFF<Bits<4>>,
+    stirred: Signal<Local, Bit>,
     region: Signal<Local, Region>,
     flit: Signal<Local, Flit<W>>,
     beat: Signal<Local, Beat<W>>,
@@ -71,11 +81,13 @@ impl<
     const I: usize,
     const J: usize,
     const N: usize,
-> Logic for Nic<W, B, L, R, T, ENTRIES, E, I, J, N>
+    const K: usize,
+    const A: usize,
+> Logic for Nic<W, B, L, R, T, ENTRIES, E, I, J, N, K, A>
 {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, fault, settling);
+        dff_setup!(self, clock, fault, stirred_out, stirred_in, settling);
         clock!(self, clock, host, memory, transmit, receive, requests, matcher, counters);
         self.host.reset.next = self.reset.val();
         self.memory.reset.next = self.reset.val();
@@ -139,6 +151,42 @@ impl<
         self.transmit.counted.next = self.receive.counted.val();
         Source::<Cookie>::join(&mut self.transmit.sent, &mut self.receive.sent);
 
+        // User endpoints.
+        clock!(self, clock, endpoints);
+        self.endpoints.reset.next = self.reset.val();
+        self.endpoints.node.next = self.host.settings.val().node;
+        self.endpoints.privileged.next = self.host.privileged.val();
+        Source::<Store<W, B>>::join(&mut self.host.endpoint_stores, &mut self.endpoints.stores);
+        Source::<Raw>::join(&mut self.receive.endpoint_requests, &mut self.endpoints.requests);
+        Source::<Raw>::join(&mut self.receive.endpoint_replies, &mut self.endpoints.replies);
+        Source::<Beat<W>>::join(
+            &mut self.receive.request_payloads,
+            &mut self.endpoints.request_payloads,
+        );
+        Source::<Beat<W>>::join(
+            &mut self.receive.reply_payloads,
+            &mut self.endpoints.reply_payloads,
+        );
+        Source::<Outgoing>::join(&mut self.endpoints.own_requests, &mut self.transmit.requests);
+        Source::<Outgoing>::join(&mut self.endpoints.own_replies, &mut self.transmit.replies);
+        Source::<Beat<W>>::join(
+            &mut self.endpoints.inline_payloads,
+            &mut self.transmit.request_payloads,
+        );
+        Source::<Span>::join(&mut self.endpoints.span, &mut self.receive.endpoint_span);
+        Source::<Beat<W>>::join(&mut self.endpoints.beats, &mut self.receive.endpoint_beats);
+        self.receive.fencing.next = self.endpoints.fencing.val();
+        self.endpoints.all_written.next = self.receive.all_written.val();
+        Source::<Burst>::join(&mut self.endpoints.burst, &mut self.transmit.atomic_burst);
+        self.endpoints.reply_valid.next = self.memory.reply_valid.val();
+        self.endpoints.reply.next = self.memory.reply.val();
+        Source::<Calculation>::join(
+            &mut self.endpoints.calculations,
+            &mut self.transmit.calculations,
+        );
+        self.endpoints.calculated.next = self.transmit.calculated.val();
+        self.endpoints.result.next = self.transmit.result.val();
+
         // Matching.
         Source::<Entry>::join(&mut self.transmit.posts, &mut self.requests.push[0]);
         Source::<Entry>::join(&mut self.receive.requests, &mut self.requests.push[1]);
@@ -172,15 +220,16 @@ impl<
         // Whatever moves in the card passes one of these points within 15 cycles, or gets stuck.
         // The longest silent paths take about 10: from the window or the link, through a header
         // and a region check, to the first burst or plan.
-        self.idle.next = (self.settling.q.val() == 0) && !self.port.busy.val();
-        if self.reset.val()
-            || self.host.working.val()
-            || self.memory.working.val()
-            || self.transmit.working.val()
+        self.stirred_out.d.next =
+            self.host.working.val() || self.transmit.working.val() || self.endpoints.working.val();
+        self.stirred_in.d.next = self.memory.working.val()
             || self.matcher.working.val()
             || self.receive.working.val()
-            || self.port.moving.val()
-        {
+            || self.port.moving.val();
+        self.stirred.next = self.stirred_out.q.val() || self.stirred_in.q.val();
+        self.idle.next =
+            (self.settling.q.val() == 0) && !self.stirred.val() && !self.port.busy.val();
+        if self.reset.val() || self.stirred.val() {
             self.settling.d.next = 15.into();
         } else if self.settling.q.val() != 0 {
             self.settling.d.next = self.settling.q.val() - 1;

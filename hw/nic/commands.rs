@@ -145,6 +145,7 @@ impl<const W: usize> Logic for Commands<W> {
             self.transfers.data.next.channel = Channel::Match;
         }
         self.transfers.data.next.header = self.message.val();
+        self.transfers.data.next.checked = false;
 
         // The record and the payload, rounded up to words.
         self.inline_words.next = self.remaining.q.val().get_bits::<12>(0) + 32 + 7;

@@ -18,10 +18,12 @@ enum Stage {
 }
 
 bundle! {
-    /// A job for the DMA writer, and whose beats it takes: the event ring's, or a channel's.
+    /// A job for the DMA writer, and whose beats it takes: the event ring's, the user endpoints',
+    /// or a channel's.
     struct Job {
         span: Span,
         is_event: bool,
+        is_endpoints: bool,
         channel: Channel,
     }
 }
@@ -38,6 +40,11 @@ pub struct Deliveries<const W: usize, const B: usize> {
     pub deliveries: Sink<Delivery>,
     /// By channel.
     pub payloads: [BeatSink<W>; 4],
+    /// The user endpoints' writes, which pass even a full event ring, and their fence.
+    pub endpoint_span: Sink<Span>,
+    pub endpoint_beats: BeatSink<W>,
+    pub fencing: Signal<In, Bit>,
+    pub all_written: Signal<Out, Bit>,
     pub burst: Source<Burst>,
     pub written: Source<WriteData<W, B>>,
     pub outside_region: Signal<Out, Bit>,
@@ -47,7 +54,7 @@ pub struct Deliveries<const W: usize, const B: usize> {
     check: RegionCheck,
     ring: EventRing<W>,
     tally: Tally,
-    jobs: Merge<Job, 2>,
+    jobs: Merge<Job, 3>,
     writer: Writer<W, B>,
     stage: DFF<Stage>,
     delivery: DFF<Delivery>,
@@ -56,15 +63,16 @@ pub struct Deliveries<const W: usize, const B: usize> {
     room: DFF<Bits<33>>,
     bytes: DFF<PacketBytes>,
     strayed: DFF<Bit>,
-    /// A bit for each channel and then the ring: who feeds the writer.
-    feeder: DFF<Bits<5>>,
+    /// A bit for each channel, the ring and the endpoints: who feeds the writer.
+    feeder: DFF<Bits<6>>,
 
     payload_job: Signal<Local, Job>,
     payload_span: Signal<Local, Span>,
     event_job: Signal<Local, Job>,
+    endpoint_job: Signal<Local, Job>,
     announcement: Signal<Local, Event>,
     channel_number: Signal<Local, Bits<2>>,
-    first_feeder: Signal<Local, Bits<5>>,
+    first_feeder: Signal<Local, Bits<6>>,
 }
 
 impl<const W: usize, const B: usize> Logic for Deliveries<W, B> {
@@ -143,7 +151,8 @@ impl<const W: usize, const B: usize> Logic for Deliveries<W, B> {
         self.tally.events.valid.next =
             (self.stage.q.val() == Stage::Announce) && self.delivery.q.val().announce;
         self.tally.events.data.next = self.announcement.val();
-        self.tally.all_written.next = self.writer.span.ready.val() && self.writes_answered.val();
+        self.all_written.next = self.writer.span.ready.val() && self.writes_answered.val();
+        self.tally.all_written.next = self.all_written.val();
         self.counted.next = self.tally.counted.val();
         Source::<Event>::join(&mut self.tally.for_host, &mut self.ring.events);
         self.ring.settings.next = self.settings.val();
@@ -152,17 +161,23 @@ impl<const W: usize, const B: usize> Logic for Deliveries<W, B> {
 
         self.payload_span.next.address = self.address.q.val();
         self.payload_span.next.bytes = self.bytes.q.val();
+        self.payload_job.next = 0.into();
         self.payload_job.next.span = self.payload_span.val();
-        self.payload_job.next.is_event = false;
         self.payload_job.next.channel = self.delivery.q.val().channel;
-        self.jobs.push[0].valid.next = self.stage.q.val() == Stage::Write;
+        self.jobs.push[0].valid.next = (self.stage.q.val() == Stage::Write) && !self.fencing.val();
         self.jobs.push[0].data.next = self.payload_job.val();
         self.event_job.next = 0.into();
         self.event_job.next.span = self.ring.span.data.val();
         self.event_job.next.is_event = true;
-        self.jobs.push[1].valid.next = self.ring.span.valid.val();
+        self.jobs.push[1].valid.next = self.ring.span.valid.val() && !self.fencing.val();
         self.jobs.push[1].data.next = self.event_job.val();
         self.ring.span.ready.next = self.jobs.push[1].ready.val();
+        self.endpoint_job.next = 0.into();
+        self.endpoint_job.next.span = self.endpoint_span.data.val();
+        self.endpoint_job.next.is_endpoints = true;
+        self.jobs.push[2].valid.next = self.endpoint_span.valid.val();
+        self.jobs.push[2].data.next = self.endpoint_job.val();
+        self.endpoint_span.ready.next = self.jobs.push[2].ready.val();
 
         self.writer.span.valid.next = self.jobs.pop.valid.val();
         self.writer.span.data.next = self.jobs.pop.data.val().span;
@@ -173,12 +188,20 @@ impl<const W: usize, const B: usize> Logic for Deliveries<W, B> {
             self.feeder.d.next = self.first_feeder.val() << self.channel_number.val();
             if self.jobs.pop.data.val().is_event {
                 self.feeder.d.next = self.first_feeder.val() << 4;
+            } else if self.jobs.pop.data.val().is_endpoints {
+                self.feeder.d.next = self.first_feeder.val() << 5;
             }
         }
         self.writer.beats.valid.next = self.ring.beats.valid.val();
         self.writer.beats.data.next = self.ring.beats.data.val();
         self.ring.beats.ready.next =
             self.feeder.q.val().get_bit(4) && self.writer.beats.ready.val();
+        self.endpoint_beats.ready.next =
+            self.feeder.q.val().get_bit(5) && self.writer.beats.ready.val();
+        if self.feeder.q.val().get_bit(5) {
+            self.writer.beats.valid.next = self.endpoint_beats.valid.val();
+            self.writer.beats.data.next = self.endpoint_beats.data.val();
+        }
         for i in 0..4 {
             self.payloads[i].ready.next =
                 self.feeder.q.val().get_bit(i) && self.writer.beats.ready.val();

@@ -1,6 +1,7 @@
 //! The card: the protocols that join the other blocks. `README.md` in this folder explains it.
 
 mod arrivals;
+mod asker;
 mod card;
 mod commands;
 mod counters;
@@ -32,6 +33,8 @@ bundle! {
         inline: bool,
         address: Address,
         length: Length,
+        /// The buffer is a user endpoint's, and need not lie in the region.
+        checked: bool,
         /// The buffer is only checked and named, for the receiver to fetch.
         offered: bool,
         /// The packets say how long their payloads would be, and have none.

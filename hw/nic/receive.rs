@@ -2,8 +2,8 @@ use super::Delivery;
 use super::arrivals::Arrivals;
 use super::deliveries::Deliveries;
 use super::pairing::Pairing;
-use crate::cells::{Beat, BeatSink, Merge, Sink, Source};
-use crate::dma::{Burst, Region, WriteData};
+use crate::cells::{Beat, BeatSink, BeatSource, Merge, Sink, Source};
+use crate::dma::{Burst, Region, Span, WriteData};
 use crate::host_port::{Settings, Standing};
 use crate::link::Unpacker;
 use crate::matching::Answer;
@@ -35,6 +35,15 @@ pub struct Receive<const W: usize, const B: usize, const N: usize> {
     pub writes_answered: Signal<In, Bit>,
     pub own_fetches: Source<FetchHeader>,
     pub remote_fetches: Source<Raw>,
+    /// What comes for the user endpoints, and their writes as `Deliveries` has them.
+    pub endpoint_requests: Source<Raw>,
+    pub request_payloads: BeatSource<W>,
+    pub endpoint_replies: Source<Raw>,
+    pub reply_payloads: BeatSource<W>,
+    pub endpoint_span: Sink<Span>,
+    pub endpoint_beats: BeatSink<W>,
+    pub fencing: Signal<In, Bit>,
+    pub all_written: Signal<Out, Bit>,
     pub sent: Sink<Cookie>,
     pub burst: Source<Burst>,
     pub written: Source<WriteData<W, B>>,
@@ -47,6 +56,9 @@ pub struct Receive<const W: usize, const B: usize, const N: usize> {
     merge: Merge<Delivery, 6>,
     deliveries: Deliveries<W, B>,
 
+    fetch_header: Signal<Local, FetchHeader>,
+    is_request: Signal<Local, Bit>,
+    is_reply: Signal<Local, Bit>,
     data_header: Signal<Local, DataHeader>,
     data: Signal<Local, Delivery>,
     result: Signal<Local, Delivery>,
@@ -71,9 +83,7 @@ impl<const W: usize, const B: usize, const N: usize> Logic for Receive<W, B, N> 
         }
         // A fetch has no payload, so the card's ALU takes that channel's place.
         Source::<Beat<W>>::join(&mut self.channels[0].payload, &mut self.deliveries.payloads[0]);
-        self.channels[1].payload.ready.next = true;
         Sink::<Beat<W>>::link(&mut self.combined, &mut self.deliveries.payloads[1]);
-        Source::<Beat<W>>::join(&mut self.channels[2].payload, &mut self.deliveries.payloads[2]);
         Source::<Beat<W>>::join(&mut self.channels[3].payload, &mut self.deliveries.payloads[3]);
 
         // Match.
@@ -91,13 +101,34 @@ impl<const W: usize, const B: usize, const N: usize> Logic for Receive<W, B, N> 
         Source::<Delivery>::join(&mut self.arrivals.closed_slabs, &mut self.merge.push[1]);
         Source::<Delivery>::join(&mut self.pairing.events, &mut self.merge.push[2]);
 
-        // Fetch.
-        self.remote_fetches.valid.next = self.channels[1].header.valid.val();
+        // Fetch. A header stays in view while its payload passes.
+        self.fetch_header.next = self.channels[1].header.data.val().into();
+        self.is_request.next = self.fetch_header.val().kind == PacketKind::Request;
+        self.remote_fetches.valid.next =
+            self.channels[1].header.valid.val() && !self.is_request.val();
         self.remote_fetches.data.next = self.channels[1].header.data.val();
-        self.channels[1].header.ready.next = self.remote_fetches.ready.val();
+        self.endpoint_requests.valid.next =
+            self.channels[1].header.valid.val() && self.is_request.val();
+        self.endpoint_requests.data.next = self.channels[1].header.data.val();
+        self.channels[1].header.ready.next = self.endpoint_requests.ready.val()
+            || (self.remote_fetches.ready.val() && !self.is_request.val());
+        self.request_payloads.valid.next = self.channels[1].payload.valid.val();
+        self.request_payloads.data.next = self.channels[1].payload.data.val();
+        self.channels[1].payload.ready.next =
+            self.request_payloads.ready.val() || !self.is_request.val();
 
         // Data.
         self.data_header.next = self.channels[2].header.data.val().into();
+        self.is_reply.next = self.data_header.val().kind == PacketKind::Reply;
+        self.endpoint_replies.valid.next =
+            self.channels[2].header.valid.val() && self.is_reply.val();
+        self.endpoint_replies.data.next = self.channels[2].header.data.val();
+        self.reply_payloads.valid.next = self.channels[2].payload.valid.val();
+        self.reply_payloads.data.next = self.channels[2].payload.data.val();
+        self.deliveries.payloads[2].valid.next = self.channels[2].payload.valid.val();
+        self.deliveries.payloads[2].data.next = self.channels[2].payload.data.val();
+        self.channels[2].payload.ready.next =
+            self.reply_payloads.ready.val() || self.deliveries.payloads[2].ready.val();
         self.data.next = 0.into();
         self.data.next.channel = Channel::Data;
         self.data.next.bytes = self.data_header.val().bytes;
@@ -106,9 +137,10 @@ impl<const W: usize, const B: usize, const N: usize> Logic for Receive<W, B, N> 
         self.data.next.announce = self.data_header.val().last;
         self.data.next.kind = EventKind::Fetched;
         self.data.next.cookie = self.data_header.val().cookie;
-        self.merge.push[3].valid.next = self.channels[2].header.valid.val();
+        self.merge.push[3].valid.next = self.channels[2].header.valid.val() && !self.is_reply.val();
         self.merge.push[3].data.next = self.data.val();
-        self.channels[2].header.ready.next = self.merge.push[3].ready.val();
+        self.channels[2].header.ready.next =
+            self.merge.push[3].ready.val() || self.endpoint_replies.ready.val();
 
         // Collective.
         Source::<Raw>::link(&mut self.results, &mut self.channels[3].header);
@@ -143,6 +175,10 @@ impl<const W: usize, const B: usize, const N: usize> Logic for Receive<W, B, N> 
         self.deliveries.standing.next = self.standing.val();
         self.deliveries.first_fault.next = self.first_fault.val();
         self.deliveries.writes_answered.next = self.writes_answered.val();
+        Sink::<Span>::link(&mut self.endpoint_span, &mut self.deliveries.endpoint_span);
+        Sink::<Beat<W>>::link(&mut self.endpoint_beats, &mut self.deliveries.endpoint_beats);
+        self.deliveries.fencing.next = self.fencing.val();
+        self.all_written.next = self.deliveries.all_written.val();
         self.counted.next = self.deliveries.counted.val();
         Source::<Burst>::link(&mut self.burst, &mut self.deliveries.burst);
         Source::<WriteData<W, B>>::link(&mut self.written, &mut self.deliveries.written);

@@ -116,7 +116,10 @@ impl Logic for Segmenter {
                 if self.transfers.valid.val() {
                     self.stage.d.next = Stage::Measure;
                     self.at_twin.d.next = self.transfers.data.val().paired;
-                    if self.transfers.data.val().inline || self.transfers.data.val().hollow {
+                    if self.transfers.data.val().inline
+                        || self.transfers.data.val().hollow
+                        || self.transfers.data.val().checked
+                    {
                         self.stage.d.next = Stage::Cut;
                     }
                 }

@@ -1,8 +1,10 @@
-use crate::cells::{Beat, BeatSink, BeatSource, Fifo};
+use super::Calculation;
+use crate::cells::{Beat, BeatSink, BeatSource, Fifo, Sink};
 use crate::link::Credits;
 use crate::records::{Element, Operation};
 use crate::reduce::{Alu, Task};
 use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
 
 /// The ALU cannot stall, so a beat enters it only with a place among the results. The way round
 /// takes 12 cycles.
@@ -19,17 +21,27 @@ pub struct Combiner<const W: usize> {
     pub operation: Signal<In, Operation>,
     pub element: Signal<In, Element>,
     pub results: BeatSource<W>,
+    /// Between payloads it does these, one at a time.
+    pub calculations: Sink<Calculation>,
+    pub calculated: Signal<Out, Bit>,
+    pub result: Signal<Out, Bits<64>>,
     pub working: Signal<Out, Bit>,
     first: Fifo<Bits<W>, 8>,
     alu: Alu<W>,
     room: Credits<RESULT_BEATS>,
     waiting: Fifo<Beat<W>, { clog2(RESULT_BEATS) }>,
+    mid_payload: DFF<Bit>,
+    /// A calculation enters the ALU in this cycle, and one is inside.
+    entering: DFF<Bit>,
+    lent: DFF<Bit>,
+    combining: Signal<Local, Bit>,
     work: Signal<Local, Task>,
 }
 
 impl<const W: usize> Logic for Combiner<W> {
     #[hdl_gen]
     fn update(&mut self) {
+        dff_setup!(self, clock, mid_payload, entering, lent);
         clock!(self, clock, first, alu, room, waiting);
         self.first.reset.next = self.reset.val();
         self.alu.reset.next = self.reset.val();
@@ -39,27 +51,58 @@ impl<const W: usize> Logic for Combiner<W> {
         // The queue holds the longest payload, and is empty whenever a first one starts.
         self.first.push.valid.next = self.payloads.valid.val() && !self.is_second.val();
         self.first.push.data.next = self.payloads.data.val().data;
-        self.payloads.ready.next =
-            !self.is_second.val() || (self.first.pop.valid.val() && self.room.available.val());
-
-        self.work.next.valid =
+        self.payloads.ready.next = !self.is_second.val()
+            || (self.first.pop.valid.val()
+                && self.room.available.val()
+                && (self.mid_payload.q.val()
+                    || !(self.calculations.valid.val() || self.lent.q.val())));
+        self.combining.next =
             self.payloads.valid.val() && self.is_second.val() && self.payloads.ready.val();
-        self.work.next.last = self.payloads.data.val().last;
+        self.first.pop.ready.next = self.combining.val();
+        if self.combining.val() {
+            self.mid_payload.d.next = !self.payloads.data.val().last;
+        }
+
+        self.entering.d.next = self.calculations.valid.val()
+            && !self.mid_payload.q.val()
+            && !self.lent.q.val()
+            && !self.alu.busy.val();
+        self.calculations.ready.next = self.entering.q.val();
+        self.calculated.next = self.lent.q.val() && self.alu.result_task.val().valid;
+        self.result.next = self.alu.result.val().get_bits::<64>(0);
+        if self.entering.q.val() {
+            self.lent.d.next = true;
+        } else if self.alu.result_task.val().valid {
+            self.lent.d.next = false;
+        }
+
+        self.work.next.valid = self.combining.val() || self.entering.q.val();
+        self.work.next.last = self.payloads.data.val().last || self.entering.q.val();
         self.work.next.operation = self.operation.val();
         self.work.next.element = self.element.val();
-        self.first.pop.ready.next = self.work.val().valid;
-        self.alu.left_task.next = self.work.val();
         self.alu.left.next = self.first.pop.data.val();
-        self.alu.right_task.next = self.work.val();
         self.alu.right.next = self.payloads.data.val().data;
+        if self.entering.q.val() {
+            self.work.next.operation = self.calculations.data.val().operation;
+            self.work.next.element = self.calculations.data.val().element;
+            self.alu.left.next = bit_cast::<W, 64>(self.calculations.data.val().left);
+            self.alu.right.next = bit_cast::<W, 64>(self.calculations.data.val().right);
+        }
+        self.alu.left_task.next = self.work.val();
+        self.alu.right_task.next = self.work.val();
 
-        self.waiting.push.valid.next = self.alu.result_task.val().valid;
+        self.waiting.push.valid.next = self.alu.result_task.val().valid && !self.lent.q.val();
         self.waiting.push.data.next.data = self.alu.result.val();
         self.waiting.push.data.next.last = self.alu.result_task.val().last;
         BeatSource::<W>::link(&mut self.results, &mut self.waiting.pop);
-        self.room.spend.next = self.work.val().valid;
+        self.room.spend.next = self.combining.val();
         self.room.refund.next = self.waiting.pop.valid.val() && self.results.ready.val();
         self.working.next =
             self.first.push.valid.val() || self.alu.busy.val() || self.room.refund.val();
+        if self.reset.val() {
+            self.mid_payload.d.next = false;
+            self.entering.d.next = false;
+            self.lent.d.next = false;
+        }
     }
 }

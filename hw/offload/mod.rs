@@ -12,13 +12,21 @@ pub use sequencer::Sequencer;
 pub use tally::Tally;
 
 use crate::cells::bundle;
-use crate::records::{Address, Cookie, PacketBytes};
+use crate::records::{Address, Cookie, Element, Operation, PacketBytes};
 use rust_hdl_core::prelude::*;
 
 /// A bit for each of the card's counters.
 pub type Counters = Bits<8>;
 
 bundle! {
+    /// One word of work for the card's ALU.
+    pub struct Calculation {
+        left: Bits<64>,
+        right: Bits<64>,
+        operation: Operation,
+        element: Element,
+    }
+
     /// One packet's worth of a reduction's result.
     pub struct Outcome {
         address: Address,

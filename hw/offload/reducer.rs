@@ -1,5 +1,5 @@
-use super::Outcome;
 use super::combiner::Combiner;
+use super::{Calculation, Outcome};
 use crate::cells::{Beat, BeatSource, Rings, Sink, Slice, Source, bundle, constant};
 use crate::link::{Deframer, Flit};
 use crate::records::{Address, CollectiveHeader, Cookie, PacketKind, Raw};
@@ -26,9 +26,9 @@ enum Stage {
 }
 
 /// Watches the packets that commands send. It notes where the result of each contribution is to
-/// go, and turns operands aside to the card's ALU.
+/// go, and turns operands aside to the card's ALU. The windows of all trees have 2^`K` places.
 #[derive(LogicBlock, SmartDefault)]
-pub struct Reducer<const W: usize> {
+pub struct Reducer<const W: usize, const K: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub flits: Sink<Flit<W>>,
@@ -38,6 +38,10 @@ pub struct Reducer<const W: usize> {
     pub outcomes: Source<Outcome>,
     /// The payloads of outcomes that are `on_card`.
     pub combined: BeatSource<W>,
+    /// As the `Combiner` has them.
+    pub calculations: Sink<Calculation>,
+    pub calculated: Signal<Out, Bit>,
+    pub solution: Signal<Out, Bits<64>>,
     pub working: Signal<Out, Bit>,
 
     /// These two see every packet of the `Collective` channel.
@@ -46,7 +50,7 @@ pub struct Reducer<const W: usize> {
     combiner: Combiner<W>,
     #[default(Rings::new(Preset::of_width(W).trees(), Preset::of_width(W).tree_window()))]
     windows: Rings,
-    awaited: RAM<Awaited, 7>,
+    awaited: RAM<Awaited, K>,
     /// The packet in `flits` may go on.
     admitted: DFF<Bit>,
     /// Of the last one admitted. Operands come in pairs.
@@ -68,7 +72,7 @@ pub struct Reducer<const W: usize> {
     collective: Constant<Bits<2>>,
 }
 
-impl<const W: usize> Logic for Reducer<W> {
+impl<const W: usize, const K: usize> Logic for Reducer<W, K> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, admitted, is_operand, is_first_operand, stage, outcome);
@@ -121,7 +125,7 @@ impl<const W: usize> Logic for Reducer<W> {
         self.windows.push.next = self.deframer.header.valid.val() && !self.is_operand.q.val();
         self.awaited.write_clock.next = self.clock.val();
         self.awaited.write_enable.next = self.windows.push.val();
-        self.awaited.write_address.next = self.windows.tail.val();
+        self.awaited.write_address.next = bit_cast::<K, 7>(self.windows.tail.val());
         self.awaited.write_data.next.address = self.sent.val().position;
         self.awaited.write_data.next.cookie = self.sent.val().cookie;
         self.awaited.write_data.next.discards = self.sent.val().discards;
@@ -135,6 +139,9 @@ impl<const W: usize> Logic for Reducer<W> {
         self.combiner.operation.next = self.sent.val().operation;
         self.combiner.element.next = self.sent.val().element;
         BeatSource::<W>::link(&mut self.combined, &mut self.combiner.results);
+        Sink::<Calculation>::link(&mut self.calculations, &mut self.combiner.calculations);
+        self.calculated.next = self.combiner.calculated.val();
+        self.solution.next = self.combiner.result.val();
 
         // On the way back.
         self.result.next = self.results.data.val().into();
@@ -143,7 +150,7 @@ impl<const W: usize> Logic for Reducer<W> {
             self.windows.occupied.val().get_bit(self.windows.popped.val().index());
         self.windows.pop.next = (self.stage.q.val() == Stage::Recall) && self.is_awaited.val();
         self.awaited.read_clock.next = self.clock.val();
-        self.awaited.read_address.next = self.windows.head.val();
+        self.awaited.read_address.next = bit_cast::<K, 7>(self.windows.head.val());
         self.results.ready.next = self.stage.q.val() == Stage::Recall;
         self.outcomes.valid.next = self.stage.q.val() == Stage::Offer;
         self.outcomes.data.next = self.outcome.q.val();

@@ -42,8 +42,6 @@ pub struct Sequencer<const W: usize> {
     pub burst: Source<Burst>,
     pub reply_valid: Signal<In, Bit>,
     pub reply: Signal<In, ReadData<W>>,
-    /// The reply is to one of its own reads.
-    pub owns_reply: Signal<Out, Bit>,
     pub steps: BeatSource<W>,
     pub outside_region: Signal<Out, Bit>,
     pub working: Signal<Out, Bit>,
@@ -147,8 +145,7 @@ impl<const W: usize> Logic for Sequencer<W> {
         self.burst.data.next.address = self.address.val();
         self.burst.data.next.more_beats = self.more_beats.val();
         self.burst.data.next.id = self.read_id.val();
-        self.owns_reply.next = self.reply.val().id == self.read_id.val();
-        self.arriving.next = self.reply_valid.val() && self.owns_reply.val();
+        self.arriving.next = self.reply_valid.val() && (self.reply.val().id == self.read_id.val());
         self.pages.write_clock.next = self.clock.val();
         self.pages.write_enable.next = self.arriving.val();
         self.pages.write_address.next = self.loading_row.q.val();

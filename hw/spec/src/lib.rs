@@ -10,6 +10,7 @@ pub mod bridge;
 mod collectives;
 mod commands;
 pub mod describe;
+mod endpoints;
 mod events;
 mod link;
 mod matching;
@@ -22,6 +23,7 @@ mod topology;
 
 pub use collectives::*;
 pub use commands::*;
+pub use endpoints::*;
 pub use events::*;
 pub use link::*;
 pub use matching::*;

@@ -17,9 +17,9 @@ macro_rules! packet_codes {
             Channel: 2 {
                 /// `Eager`, `Offer` and `Credit`.
                 Match,
-                /// `Fetch`.
+                /// `Fetch` and `Request`.
                 Fetch,
-                /// `Data`.
+                /// `Data` and `Reply`.
                 Data,
                 /// `Contribution` and `Result`.
                 Collective,
@@ -43,6 +43,10 @@ macro_rules! packet_codes {
                 Operand,
                 /// `MessageHeader` alone, and not matched: brings `length` to the other driver.
                 Credit,
+                /// `Access` and any payload, from one user endpoint to another.
+                Request,
+                /// `Access` and what was read: the answer to a request.
+                Reply,
             }
         }
     };
@@ -155,8 +159,8 @@ impl PacketKind {
     pub fn channel(self) -> Channel {
         match self {
             Self::Eager | Self::Offer | Self::Credit => Channel::Match,
-            Self::Fetch => Channel::Fetch,
-            Self::Data => Channel::Data,
+            Self::Fetch | Self::Request => Channel::Fetch,
+            Self::Data | Self::Reply => Channel::Data,
             Self::Contribution | Self::Result | Self::Operand => Channel::Collective,
         }
     }

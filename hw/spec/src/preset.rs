@@ -96,6 +96,27 @@ impl Preset {
         }
     }
 
+    /// Slots that each user endpoint has. It has as many queues, and holds as many free buffers.
+    pub const fn slots(self) -> usize {
+        match self {
+            Self::Datacenter => 16,
+            Self::Ecp5 => 4,
+        }
+    }
+
+    /// Lines that are built of each user endpoint's window. Its page repeats them.
+    pub const fn endpoint_lines(self) -> usize {
+        match self {
+            Self::Datacenter => 64,
+            Self::Ecp5 => 16,
+        }
+    }
+
+    /// The most payload that can follow a user endpoint's command.
+    pub const fn most_inline_bytes(self) -> usize {
+        self.endpoint_lines() * crate::LINE_BYTES / 2
+    }
+
     /// The clock that simulation assumes.
     pub const fn clock_mhz(self) -> u64 {
         match self {

@@ -32,6 +32,11 @@ const CONSTANTS: &[(&str, u64, &str)] = &[
          counter once their payload is in memory, and its `Matched` is dropped.",
     ),
     ("SCHEDULE_PAGE_BYTES", SCHEDULE_PAGE_BYTES as u64, "A schedule is read in whole pages."),
+    ("ENDPOINTS", ENDPOINTS as u64, "User endpoints."),
+    ("ENDPOINT_PAGES", ENDPOINT_PAGES as u64, "Offset of their windows, a page each."),
+    ("MAX_ACCESS_BYTES", MAX_ACCESS_BYTES as u64, "The most that one `Access` moves."),
+    ("QUEUE_ENTRY_BYTES", QUEUE_ENTRY_BYTES as u64, "Room for a short message, then a `Notice`."),
+    ("SHORT_MESSAGE_BYTES", SHORT_MESSAGE_BYTES as u64, "The most that lands in a queue's entry."),
     ("IDENTITY", IDENTITY, "What `Identity` reads."),
 ];
 
@@ -64,6 +69,18 @@ const CHAPTERS: &[(&str, &[CodeTable], &[RecordTable])] = &[
             Trigger::TABLE,
             CollectiveHeader::TABLE,
             TreeEntry::TABLE,
+        ],
+    ),
+    (
+        "User endpoints",
+        &[Verb::TABLE, Addressing::TABLE, Atomic::TABLE, Refusal::TABLE, NoticeKind::TABLE],
+        &[
+            Access::TABLE,
+            Notice::TABLE,
+            Extent::TABLE,
+            Moderation::TABLE,
+            Status::TABLE,
+            Indexed::TABLE,
         ],
     ),
     ("Links", &[], &[Sideband::TABLE]),

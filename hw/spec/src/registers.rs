@@ -4,11 +4,11 @@ use crate::describe::plain_codes;
 
 /// The page of registers, for the operating system.
 pub const REGISTER_PAGE: u32 = 0x0000;
-/// The endpoint's page of doorbells.
+/// The matching endpoint's page of doorbells.
 pub const DOORBELL_PAGE: u32 = 0x1000;
-/// The endpoint's command window.
+/// Its command window.
 pub const WINDOW_PAGE: u32 = 0x2000;
-/// The endpoint's mailbox, which takes one `Handover` at a time, even while commands wait.
+/// Its mailbox, which takes one `Handover` at a time, even while commands wait.
 pub const MAILBOX_PAGE: u32 = 0x3000;
 /// What `Identity` reads: "mwire", then the version of this contract.
 pub const IDENTITY: u64 = 0x6d77_6972_6500_0001;
@@ -76,6 +76,24 @@ macro_rules! register_codes {
                 /// given out this many numbers, new receives are spilled. 2^19 after reset, and
                 /// never more.
                 SequenceNumbers,
+                /// Write only, and `Indexed`, like all that follow. Nodes from this number on have
+                /// no channel. Store `Channels` for each below it first.
+                ChannelNodes,
+                /// For a node: bit 4a + b opens the channel between this card's user endpoint a and
+                /// that node's endpoint b. Both cards must open it.
+                Channels,
+                /// For a user endpoint that is closed: the address of its segment, which is all the
+                /// memory that it and its peers can reach. Undefined after reset.
+                SegmentStart,
+                /// The same: the segment's size.
+                SegmentBytes,
+                /// For a user endpoint: 16 bits that its commands must bear, or 0 to close it. A
+                /// store empties its window and its tables, and sets its `Status` to zero.
+                Token,
+                /// Address of a `Status` for each user endpoint, a multiple of 32.
+                StatusWords,
+                /// The same for interrupts, which are writes, as in PCIe.
+                InterruptWords,
             }
             /// The doorbells, 8 bytes apart. They act at once, even while commands wait.
             Doorbell: 9 {

@@ -24,9 +24,10 @@ const MATCHER: [&str; 7] = [
     "card.matcher.queues.indexes_3",
     "card.matcher",
 ];
-const REST_OF_NODE: [&str; 9] = [
+const REST_OF_NODE: [&str; 10] = [
     "host_memory",
     "card.host",
+    "card.endpoints",
     "card.transmit.sequencer",
     "card.transmit.command",
     "card.transmit.fetch",

@@ -6,10 +6,12 @@
 
 mod aggregation;
 mod card;
+mod endpoints;
 mod lists;
 mod matcher;
 mod packet;
 mod port;
+mod sender;
 mod switch;
 mod timing;
 mod window;

@@ -66,17 +66,29 @@ impl Window {
     pub fn take(&mut self) -> Option<Result<Command, Fault>> {
         let head = CommandHead::decode([self.word(0)?, 0, 0, 0])
             .filter(|head| (RECORD_WORDS..=MAX_COMMAND_WORDS).contains(&head.words.into()));
-        let Some(CommandHead { opcode, words }) = head else {
+        let whole = self.take_sized(|_| Some(head?.words.into()))?;
+        let command = head.zip(whole).map(|(CommandHead { opcode, .. }, (record, inline))| {
+            Command { opcode, record, inline }
+        });
+        Some(command.ok_or(Fault::BadCommand))
+    }
+
+    /// The same for a record and inline payload of any format, whose first word gives their `size`.
+    pub(crate) fn take_sized(
+        &mut self,
+        size: impl FnOnce(u64) -> Option<usize>,
+    ) -> Option<Option<(Words, Vec<u8>)>> {
+        let Some(words) = size(self.word(0)?) else {
             self.free(1);
-            return Some(Err(Fault::BadCommand));
+            return Some(None);
         };
         // From the back, where a word is most likely to be missing.
-        (0..words.into()).rev().try_for_each(|index| self.word(index).map(drop))?;
+        (0..words).rev().try_for_each(|index| self.word(index).map(drop))?;
         let word = |index| self.word(index).unwrap_or_default();
         let record = std::array::from_fn(word);
-        let inline = (RECORD_WORDS..words.into()).flat_map(|i| word(i).to_le_bytes()).collect();
-        self.free(usize::from(words).div_ceil(LINE_WORDS));
-        Some(Ok(Command { opcode, record, inline }))
+        let inline = (RECORD_WORDS..words).flat_map(|i| word(i).to_le_bytes()).collect();
+        self.free(words.div_ceil(LINE_WORDS));
+        Some(Some((record, inline)))
     }
 
     fn word(&self, index: usize) -> Option<u64> {

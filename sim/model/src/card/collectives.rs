@@ -3,7 +3,7 @@
 use super::Card;
 use super::commands::exactly;
 use super::schedules::PAGE_TAG;
-use super::sender::Payload;
+use crate::sender::Payload;
 use crate::{Command, Packet};
 use matchwire_fabric::ToHost;
 use matchwire_spec::arithmetic::combine;

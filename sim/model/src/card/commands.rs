@@ -1,8 +1,8 @@
 //! What each command does.
 
 use super::Card;
-use super::sender::Payload;
 use crate::Command;
+use crate::sender::Payload;
 use matchwire_spec::{
     CommandHead, Entry, Fault, FetchCommand, MAX_PAYLOAD_BYTES, MessageHeader, Opcode, PacketKind,
     PostCommand, Role, SendCommand,

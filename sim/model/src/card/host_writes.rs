@@ -13,6 +13,16 @@ enum Entry {
     Count(usize),
 }
 
+/// The writes that put these bytes in memory.
+pub fn bursts(mut address: u64, mut bytes: &[u8]) -> impl Iterator<Item = ToHost> {
+    std::iter::from_fn(move || {
+        let room = WRITE_BURST_BYTES - address as usize % WRITE_BURST_BYTES;
+        let burst = bytes.split_off(..room.min(bytes.len())).filter(|burst| !burst.is_empty())?;
+        address += burst.len() as u64;
+        Some(ToHost::Write { address: address - burst.len() as u64, data: burst.to_vec() })
+    })
+}
+
 #[derive(Default)]
 pub struct HostWrites {
     pub ring: u64,
@@ -30,13 +40,8 @@ impl HostWrites {
         (self.ring, self.taken, self.written) = (ring, 0, 0);
     }
 
-    pub fn payload(&mut self, mut address: u64, mut bytes: &[u8]) {
-        while !bytes.is_empty() {
-            let room = WRITE_BURST_BYTES - address as usize % WRITE_BURST_BYTES;
-            let (burst, rest) = bytes.split_at(room.min(bytes.len()));
-            self.waiting.push_back(Entry::Burst(ToHost::Write { address, data: burst.to_vec() }));
-            (address, bytes) = (address + burst.len() as u64, rest);
-        }
+    pub fn payload(&mut self, address: u64, bytes: &[u8]) {
+        self.waiting.extend(bursts(address, bytes).map(Entry::Burst));
     }
 
     pub fn event(&mut self, event: Event) {

@@ -7,20 +7,22 @@ mod matching;
 mod receive;
 mod registers;
 mod schedules;
-mod sender;
 mod slabs;
 
+pub(crate) use host_writes::bursts;
+
+use crate::endpoints::{Endpoints, UPDATE_TAG};
+use crate::sender::Sender;
 use crate::{Matcher, Packet, Window};
 use host_writes::HostWrites;
 use matching::Counts;
 use matchwire_fabric::{ToCard, ToHost};
 use matchwire_spec::{
-    Channel, CollectiveHeader, Event, EventKind, Fault, MAILBOX_PAGE, MatchTrace, MessageHeader,
-    Preset, WINDOW_BYTES, WINDOW_PAGE,
+    Channel, CollectiveHeader, ENDPOINT_PAGES, ENDPOINTS, Event, EventKind, Fault, MAILBOX_PAGE,
+    MatchTrace, MessageHeader, Preset, WINDOW_BYTES, WINDOW_PAGE, endpoint_page,
 };
 use receive::Inflow;
 use schedules::{PAGE_TAG, Schedules};
-use sender::Sender;
 use slabs::Slabs;
 use std::collections::{HashMap, VecDeque};
 use std::ops::RangeInclusive;
@@ -45,8 +47,11 @@ pub struct Card {
     writes: HostWrites,
     /// Sends what commands ask for.
     commanded: Sender,
-    /// Sends what other cards fetch.
+    /// Sends what other cards fetch, and the replies to their requests.
     fetched: Sender,
+    /// Sends the user endpoints' requests.
+    requested: Sender,
+    pub(crate) endpoints: Endpoints,
     /// Fetches that wait for the link.
     fetches: VecDeque<Packet>,
     /// By origin, where the rest of its current eager message goes.
@@ -74,6 +79,8 @@ impl Card {
             writes: HostWrites::default(),
             commanded: Sender::new(preset, 0),
             fetched: Sender::new(preset, 1),
+            requested: Sender::new(preset, 3),
+            endpoints: Endpoints::new(preset),
             fetches: VecDeque::new(),
             inflows: HashMap::new(),
             awaited: vec![VecDeque::new(); preset.trees()],
@@ -88,6 +95,8 @@ impl Card {
             ToCard::Store { offset, data, strobes } => {
                 if offset == MAILBOX_PAGE {
                     self.store_mail(&data, strobes);
+                } else if (ENDPOINT_PAGES..endpoint_page(ENDPOINTS as u8)).contains(&offset) {
+                    self.endpoints.store(offset, &data, strobes);
                 } else if !(WINDOW_PAGE..WINDOW_PAGE + WINDOW_BYTES as u32).contains(&offset) {
                     self.store_registers(offset, &data, strobes);
                 } else if let Err(fault) = self.window.store(offset, &data, strobes) {
@@ -100,7 +109,12 @@ impl Card {
                 }
                 if tag == PAGE_TAG {
                     self.schedules.take_page(&data, last);
+                } else if tag == UPDATE_TAG
+                    && let Some((header, payload)) = self.endpoints.finish_update(&data)
+                {
+                    self.fetched.start(header, payload, None);
                 }
+                self.requested.complete(tag, &data, last, failed);
                 self.commanded.complete(tag, &data, last, failed);
                 self.fetched.complete(tag, &data, last, failed);
             }
@@ -111,12 +125,25 @@ impl Card {
     /// The next DMA read, if a sender has room for one.
     pub fn next_read(&mut self) -> Option<ToHost> {
         let page = self.next_page_read();
-        page.or_else(|| self.commanded.next_read()).or_else(|| self.fetched.next_read())
+        page.or_else(|| self.endpoints.next_read())
+            .or_else(|| self.commanded.next_read())
+            .or_else(|| self.fetched.next_read())
+            .or_else(|| self.requested.next_read())
+    }
+
+    /// Runs a command of a user endpoint, if one can run. Says whether it did.
+    pub fn run_access(&mut self) -> bool {
+        let outgoing = self.requested.has_room().then(|| self.endpoints.run_command()).flatten();
+        let Some(outgoing) = outgoing else { return false };
+        if let Some((header, payload)) = outgoing {
+            self.requested.start(header, payload, None);
+        }
+        true
     }
 
     /// The next DMA write: payload, or an event if the ring has room.
     pub fn next_write(&mut self) -> Option<ToHost> {
-        self.writes.next(self.standing())
+        self.writes.next(self.standing()).or_else(|| self.endpoints.writes.pop_front())
     }
 
     /// The next answer of the matcher. Its `cycles` is zero.
@@ -127,7 +154,7 @@ impl Card {
     /// Whether [`next_packet`](Self::next_packet) has something for this channel.
     pub fn has_packet(&self, channel: Channel) -> bool {
         match channel {
-            Channel::Fetch => !self.fetches.is_empty(),
+            Channel::Fetch => !self.fetches.is_empty() || self.requested.ready().is_some(),
             Channel::Data => self.fetched.ready() == Some(channel),
             Channel::Match => self.commanded.ready() == Some(channel),
             Channel::Collective => self.may_contribute(),
@@ -137,8 +164,8 @@ impl Card {
     /// Whether the payload of a channel's next packet came by DMA.
     pub(crate) fn sends_from_memory(&self, channel: Channel) -> bool {
         match channel {
-            Channel::Fetch => false,
-            Channel::Data => true,
+            Channel::Fetch => self.fetches.is_empty() && self.requested.sends_from_memory(),
+            Channel::Data => self.fetched.sends_from_memory(),
             Channel::Match | Channel::Collective => self.commanded.sends_from_memory(),
         }
     }
@@ -147,6 +174,7 @@ impl Card {
     pub fn next_packet(&mut self, channel: Channel) -> Option<Packet> {
         let (packet, sent) = match channel {
             _ if !self.has_packet(channel) => return None,
+            Channel::Fetch if self.fetches.is_empty() => self.requested.take_packet()?,
             Channel::Fetch => return self.fetches.pop_front(),
             Channel::Data => self.fetched.take_packet()?,
             Channel::Match | Channel::Collective => self.commanded.take_packet()?,

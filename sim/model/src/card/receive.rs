@@ -1,8 +1,8 @@
 //! What each packet does.
 
 use super::Card;
-use super::sender::Payload;
 use crate::Packet;
+use crate::sender::Payload;
 use matchwire_spec::{
     Channel, DataHeader, Entry, Event, EventKind, Fault, FetchHeader, MessageHeader, PacketHead,
     PacketKind,
@@ -26,6 +26,10 @@ impl Card {
     /// Gets ready for a packet, and says whether the card can take it now.
     pub fn make_room(&mut self, packet: &Packet) -> bool {
         match packet.head() {
+            PacketHead { kind: PacketKind::Reply, .. } => !self.endpoints.is_busy(),
+            PacketHead { kind: PacketKind::Request, .. } => {
+                !self.endpoints.is_busy() && self.fetched.has_room()
+            }
             _ if self.writes.is_blocked() => false,
             _ if packet.channel() == Channel::Match && self.matcher.is_paused() => false,
             PacketHead { kind: PacketKind::Eager, position: 0, .. } => {
@@ -38,7 +42,9 @@ impl Card {
                 }
                 self.slabs.next_address().is_some()
             }
-            PacketHead { kind: PacketKind::Fetch, .. } => self.fetched.has_room(),
+            PacketHead { kind: PacketKind::Fetch, .. } => {
+                !self.endpoints.is_busy() && self.fetched.has_room()
+            }
             _ => true,
         }
     }
@@ -63,6 +69,16 @@ impl Card {
             }
             PacketKind::Contribution | PacketKind::Result | PacketKind::Operand => {
                 self.take_result(packet)
+            }
+            PacketKind::Request => {
+                if let Some((header, payload)) = self.endpoints.take_request(packet) {
+                    self.fetched.start(header, payload, None);
+                }
+                Ok(())
+            }
+            PacketKind::Reply => {
+                self.endpoints.take_reply(packet);
+                Ok(())
             }
         };
         if let Err(fault) = outcome {

@@ -45,17 +45,20 @@ impl Card {
             Register::PostedHeldPeak => self.matcher.peaks[0] as u64,
             Register::UnexpectedHeldPeak => self.matcher.peaks[1] as u64,
             Register::SequenceNumbers => self.matcher.numbers as u64,
+            _write_only => 0,
         }
     }
 
     pub(super) fn store_registers(&mut self, line: u32, data: &[u8; LINE_BYTES], strobes: u64) {
         let words = data.as_chunks().0.iter().zip(strobes.to_le_bytes());
         for (offset, (&bytes, strobes)) in (line..).step_by(8).zip(words) {
-            let value = u64::from_le_bytes(bytes) & ((1 << ADDRESS_BITS) - 1);
+            let word = u64::from_le_bytes(bytes);
+            let value = word & ((1 << ADDRESS_BITS) - 1);
             if strobes != 0xff {
                 continue;
             } else if let Some(register) = lookup(Register::ALL, REGISTER_PAGE, offset) {
                 self.set(register, value);
+                self.endpoints.set(register, word);
             } else if let Some(doorbell) = lookup(Doorbell::ALL, DOORBELL_PAGE, offset) {
                 match doorbell {
                     Doorbell::EventsTaken => self.writes.taken = value as u16,
@@ -67,7 +70,7 @@ impl Card {
 
     fn set(&mut self, register: Register, value: u64) {
         match register {
-            Register::Node => self.node = value as u16,
+            Register::Node => (self.node, self.endpoints.node) = (value as u16, value as u16),
             Register::MatchEntries | Register::SequenceNumbers if self.unlimited => {}
             Register::MatchEntries => {
                 self.matcher.limit = self.preset.match_entries().min(value as usize)

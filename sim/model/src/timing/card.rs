@@ -3,10 +3,13 @@
 use super::agenda::{Agenda, Happening};
 use super::delays;
 use super::link::{CHANNELS, Flight, Link};
+use crate::endpoints::UPDATE_TAG;
 use crate::{Card, Packet};
 use matchwire_baselines::{Baseline, Lists};
 use matchwire_fabric::{Output, PcieLane, Shape, Time, ToCard, ToHost};
-use matchwire_spec::{Channel, End, MatchTrace, READ_BURST_BYTES, RECORD_BYTES};
+use matchwire_spec::{
+    Access, Channel, ENDPOINTS, End, MatchTrace, PacketKind, READ_BURST_BYTES, RECORD_BYTES, Verb,
+};
 use std::collections::VecDeque;
 
 /// What a card's step may touch outside the card.
@@ -33,11 +36,16 @@ pub struct TimedCard {
     counts: VecDeque<(Time, usize)>,
     stores_free_at: Time,
     commands_free_at: Time,
+    accesses_free_at: Time,
     reads_free_at: Time,
     receiver_free_at: Time,
     matcher_free_at: Time,
     answered_at: Time,
     writer_free_at: Time,
+    /// When the user endpoints' writes will have left.
+    fenced_at: Time,
+    /// By user endpoint, when its notices will have waited long enough for an interrupt.
+    interrupts_at: [Option<Time>; ENDPOINTS],
     /// Wakes that are on the agenda.
     alarms: Vec<Time>,
 }
@@ -57,11 +65,14 @@ impl TimedCard {
             counts: VecDeque::new(),
             stores_free_at: Time::ZERO,
             commands_free_at: Time::ZERO,
+            accesses_free_at: Time::ZERO,
             reads_free_at: Time::ZERO,
             receiver_free_at: Time::ZERO,
             matcher_free_at: Time::ZERO,
             answered_at: Time::ZERO,
             writer_free_at: Time::ZERO,
+            fenced_at: Time::ZERO,
+            interrupts_at: [None; ENDPOINTS],
             alarms: Vec::new(),
         }
     }
@@ -75,6 +86,9 @@ impl TimedCard {
     pub fn admit(&mut self, at: Time, transaction: &ToCard) -> Time {
         let beat = self.shape.preset.beat_bytes();
         let beats = match transaction {
+            ToCard::Completion { tag: UPDATE_TAG, .. } => {
+                return at + self.cycles(delays::COMPLETION + delays::UPDATE);
+            }
             ToCard::Completion { .. } => return at + self.cycles(delays::COMPLETION),
             ToCard::Load { .. } => 1,
             ToCard::Store { strobes, .. } => {
@@ -108,7 +122,12 @@ impl TimedCard {
         while let Some((_, counter)) = self.counts.pop_front_if(|(at, _)| *at <= world.now) {
             self.card.count(counter);
         }
-        while self.run_command(world) | self.receive(world) | self.transmit(world) {}
+        while self.run_command(world)
+            | self.run_access(world)
+            | self.receive(world)
+            | self.transmit(world)
+        {}
+        self.interrupt(world);
         while !self.wait_until(self.reads_free_at, world)
             && let Some(read) = self.card.next_read()
         {
@@ -140,13 +159,43 @@ impl TimedCard {
         true
     }
 
+    fn run_access(&mut self, world: &mut Surroundings) -> bool {
+        if self.wait_until(self.accesses_free_at, world) || !self.card.run_access() {
+            return false;
+        }
+        let record_beats = RECORD_BYTES.div_ceil(self.shape.preset.beat_bytes()) as u64;
+        self.accesses_free_at = world.now + self.cycles(record_beats + delays::ACCESS_INTERVAL);
+        self.collect_writes(|_| world.now);
+        true
+    }
+
+    /// Raises the interrupts whose notices have waited long enough.
+    fn interrupt(&mut self, world: &mut Surroundings) {
+        for own in 0..ENDPOINTS {
+            let Some(patience) = self.card.endpoints.patience().nth(own) else { return };
+            let Some(cycles) = patience else {
+                self.interrupts_at[own] = None;
+                continue;
+            };
+            let at = world.now + self.cycles(cycles.into());
+            let at = *self.interrupts_at[own].get_or_insert(at);
+            if !self.wait_until(at, world) {
+                self.interrupts_at[own] = None;
+                self.card.endpoints.interrupt(own as u8);
+            }
+        }
+    }
+
     /// Takes the packet that came first, of those that the card has room for.
     fn receive(&mut self, world: &mut Surroundings) -> bool {
         let beat = self.shape.preset.beat_bytes();
         let header_beats = RECORD_BYTES.div_ceil(beat);
         let takeable = self.arrived.iter().enumerate().filter_map(|(channel, queue)| {
             let (packet, flight) = queue.front()?;
-            let header_at = flight.after(header_beats, packet.beats(beat));
+            let mut header_at = flight.after(header_beats, packet.beats(beat));
+            if reads_memory(packet) {
+                header_at = header_at.max(self.fenced_at);
+            }
             self.card.make_room(packet).then_some((header_at, channel))
         });
         let Some((header_at, channel)) = takeable.min() else { return false };
@@ -156,8 +205,11 @@ impl TimedCard {
         let Some((packet, flight)) = self.arrived[channel].pop_front() else { return false };
         self.card.receive(&packet);
 
-        let (start, beats) = (self.search(world), packet.beats(beat));
-        let cycle = self.cycles(1);
+        let (mut start, beats) = (self.search(world), packet.beats(beat));
+        let (cycle, kind) = (self.cycles(1), packet.head().kind);
+        if matches!(kind, PacketKind::Request | PacketKind::Reply) {
+            start = start + self.cycles(delays::JUDGE);
+        }
         self.collect_writes(|written| {
             let payload_beats = written.min(packet.payload.len()).div_ceil(beat);
             let arrived = flight.after(header_beats + payload_beats, beats);
@@ -233,13 +285,16 @@ impl TimedCard {
 
     /// Queues the card's DMA writes. `ready` says when the first so many bytes of them are at hand.
     fn collect_writes(&mut self, ready: impl Fn(usize) -> Time) {
-        let mut written = 0;
+        let (mut written, is_fenced) = (0, !self.card.endpoints.writes.is_empty());
         while let Some(write) = self.card.next_write() {
             let bytes = if let ToHost::Write { data, .. } = &write { data.len() } else { 0 };
             written += bytes;
             let beats = bytes.div_ceil(self.shape.preset.beat_bytes()) as u64;
             self.writer_free_at = ready(written).max(self.writer_free_at + self.cycles(beats));
             self.writes.push_back((self.writer_free_at + self.cycles(delays::WRITE), write));
+        }
+        if is_fenced {
+            self.fenced_at = self.writer_free_at + self.cycles(delays::WRITE + 1);
         }
         while let Some(counter) = self.card.next_count() {
             let written = ready(written).max(self.writer_free_at) + self.cycles(delays::WRITE);
@@ -264,4 +319,11 @@ impl TimedCard {
     fn cycles(&self, count: u64) -> Time {
         Time::cycle(self.shape.preset) * count
     }
+}
+
+/// Whether it is a request that must not pass earlier writes.
+fn reads_memory(packet: &Packet) -> bool {
+    packet.head().kind == PacketKind::Request
+        && Access::decode(packet.header)
+            .is_some_and(|access| matches!(access.verb, Verb::Read | Verb::Atomic))
 }

@@ -41,3 +41,9 @@ pub const MATCH: u64 = 9;
 pub const MATCH_INTERVAL: u64 = 3;
 /// From a payload or an event being ready to its DMA write.
 pub const WRITE: u64 = 8;
+/// From one command of a user endpoint to the next, besides the beats of its record.
+pub const ACCESS_INTERVAL: u64 = 7;
+/// From the receiver looking at a user endpoint's packet to its verdict.
+pub const JUDGE: u64 = 1;
+/// More for the completion of an atomic's read, through the ALU.
+pub const UPDATE: u64 = 14;

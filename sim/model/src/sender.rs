@@ -24,6 +24,10 @@ pub enum Payload {
     },
 }
 
+impl Payload {
+    pub const NONE: Self = Self::Inline(Vec::new());
+}
+
 struct Transfer {
     header: Words,
     channel: Channel,
