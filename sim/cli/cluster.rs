@@ -171,6 +171,8 @@ fn setup(settings: &Settings, ranks: usize) -> Setup {
         eager_limit: settings.integer("mpi.eager_limit") as u32,
         flags: chosen.map(|(.., flag)| flag).sum(),
         call: settings.time("host.call_ns"),
+        endpoint_call: settings.time("host.endpoint_call_ns"),
+        interrupt: settings.time("host.interrupt_ns"),
         store: settings.time("host.store_ns"),
         line: settings.time("host.line_ns"),
         dma_read: settings.time("host.pcie_ns") * 2 + settings.time("host.memory_ns"),

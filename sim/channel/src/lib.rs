@@ -41,6 +41,8 @@ pub struct Setup {
     /// A set of the constants below.
     pub flags: u32,
     pub call: Time,
+    pub endpoint_call: Time,
+    pub interrupt: Time,
     pub store: Time,
     pub line: Time,
     /// From the card's read request to the first data.

@@ -105,9 +105,9 @@ impl Channel {
         unsafe { *self.mailbox().tally.get() = tally }
     }
 
-    /// Whether the log has room only for a step that ends the turn.
-    pub fn is_nearly_full(&self) -> bool {
-        self.mailbox().logged.load(Relaxed) >= LOG_STEPS - 1
+    /// How many more steps the log can take.
+    pub fn room(&self) -> usize {
+        LOG_STEPS.saturating_sub(self.mailbox().logged.load(Relaxed))
     }
 
     /// Logs a step at the rank's present time.

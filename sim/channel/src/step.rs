@@ -21,6 +21,9 @@ pub enum Step {
     CatchUp,
     /// Ends the turn, until the word at `address` differs from `seen`.
     Watch { address: u64, seen: u64 },
+    /// The next `Watch` is over as well when this word changes, or at this time in picoseconds.
+    AlsoWatch { address: u64, seen: u64 },
+    Alarm { at: u64 },
     /// Ends the turn, until the whole job is over.
     Leave,
     /// Ends the job. The channel's text says why.
@@ -37,6 +40,8 @@ impl Step {
             Self::Load { offset } => [5, offset.into(), 0],
             Self::CatchUp => [6, 0, 0],
             Self::Watch { address, seen } => [7, address, seen],
+            Self::AlsoWatch { address, seen } => [20, address, seen],
+            Self::Alarm { at } => [21, at, 0],
             Self::Leave => [8, 0, 0],
             Self::Abort { status } => [9, status as u64, 0],
             Self::Search(trace) => [10, trace.encode()[0], trace.encode()[1]],
@@ -55,6 +60,8 @@ impl Step {
             8 => Self::Leave,
             9 => Self::Abort { status: first as i32 },
             10 => Self::Search(MatchTrace::decode([first, second, 0, 0])?),
+            20 => Self::AlsoWatch { address: first, seen: second },
+            21 => Self::Alarm { at: first },
             _ => return None,
         })
     }

@@ -21,7 +21,7 @@ pub enum State {
     /// Waits for the card to answer a load.
     Loading,
     /// Waits for the card to change a word.
-    Watching { address: u64, seen: u64 },
+    Watching,
     /// Waits in `MPI_Finalize` for the job to end.
     Left,
     /// The job has ended, and the process runs to its exit.
@@ -43,6 +43,9 @@ pub struct Node {
     /// Known once the rank has joined.
     memory: Option<Memory>,
     log: VecDeque<(Time, Step)>,
+    /// The words that it waits on, with what they held, and when it gives up.
+    watched: Vec<(u64, u64)>,
+    alarm: Option<Time>,
     now: Time,
 }
 
@@ -65,6 +68,8 @@ impl Node {
             process,
             memory: None,
             log: VecDeque::new(),
+            watched: Vec::new(),
+            alarm: None,
             now: Time::ZERO,
         }
     }
@@ -106,7 +111,7 @@ impl Node {
         };
         match (self.host.step(memory).map_err(|refusal| self.refused(refusal))?, self.state) {
             (Effect::Loaded(value), State::Loading) => self.resume(value, horizon),
-            (Effect::MemoryChanged, State::Watching { address, seen }) => self.watch(address, seen),
+            (Effect::MemoryChanged, State::Watching) => self.watch(),
             _ => Ok(()),
         }
     }
@@ -131,27 +136,37 @@ impl Node {
                 self.state = State::Loading;
             }
             Step::CatchUp => self.resume(0, horizon)?,
-            Step::Watch { address, seen } => self.watch(address, seen)?,
+            Step::AlsoWatch { address, seen } => self.watched.push((address, seen)),
+            Step::Alarm { at } => self.alarm = Some(Time(at).clamp(self.now, END_OF_TIME)),
+            Step::Watch { address, seen } => {
+                self.watched.push((address, seen));
+                self.state = State::Watching;
+                self.log.extend(self.alarm.take().map(|at| (at, Step::CatchUp)));
+                self.watch()?;
+            }
             Step::Leave => self.state = State::Left,
             Step::Abort { status } => return Err(self.aborted(status)),
         }
         Ok(())
     }
 
-    fn watch(&mut self, address: u64, seen: u64) -> Result<(), Failure> {
-        let mut word = [0; 8];
-        self.with_memory(|memory| memory.read(address & !7, &mut word))?;
-        if u64::from_le_bytes(word) == seen {
-            self.state = State::Watching { address, seen };
-        } else {
-            self.state = State::Playing;
-            self.log.push_front((self.now, Step::CatchUp));
+    fn watch(&mut self) -> Result<(), Failure> {
+        for index in 0..self.watched.len() {
+            let ((address, seen), mut word) = (self.watched[index], [0; 8]);
+            self.with_memory(|memory| memory.read(address & !7, &mut word))?;
+            if u64::from_le_bytes(word) != seen {
+                self.state = State::Playing;
+                self.log.clear(); // Of any alarm.
+                self.log.push_back((self.now, Step::CatchUp));
+                break;
+            }
         }
         Ok(())
     }
 
     fn resume(&mut self, value: u64, horizon: Time) -> Result<(), Failure> {
         self.with_memory(Memory::hand_back)?;
+        self.watched.clear();
         let quiet_until = self.host.next_effect().map_or(horizon, |effect| effect.min(horizon));
         self.state = State::Running;
         let reply = Reply { now: self.now, quiet_until, value };
@@ -230,7 +245,7 @@ impl Node {
         match self.state {
             State::Running if !self.has_joined() => "has not called MPI_Init".into(),
             State::Running | State::Playing | State::Loading => "computes, sleeps or polls".into(),
-            State::Watching { .. } => format!("waits in {}", self.channel.text()),
+            State::Watching => format!("waits in {}", self.channel.text()),
             State::Left => "waits in MPI_Finalize".into(),
             State::Released => "runs on after MPI_Finalize".into(),
             State::Stopped => "has ended".into(),

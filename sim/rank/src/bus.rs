@@ -3,14 +3,22 @@
 use crate::processor::Processor;
 use matchwire_baselines::Lists;
 use matchwire_channel::{ARENA_BYTES, Step};
+use matchwire_driver::user::{Registry, Watch};
 use matchwire_driver::{Address, Bus, Work};
 use matchwire_fabric::Time;
 use matchwire_spec::LINE_BYTES;
 use std::alloc::{Layout, alloc_zeroed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, LazyLock, Mutex};
+use std::time::Duration;
+
+// MPI and the user endpoints each have a bus, and share these.
+static ARENA_USED: AtomicUsize = AtomicUsize::new(0);
+static REGISTRY: LazyLock<Arc<Mutex<Registry>>> = LazyLock::new(Arc::default);
 
 pub struct SimulatedBus {
     processor: &'static Processor,
-    arena_used: usize,
     /// The write-combined line that has been paid for.
     open_line: Option<u32>,
     /// Where the last poll looked, and what it saw.
@@ -21,7 +29,7 @@ pub struct SimulatedBus {
 
 impl SimulatedBus {
     pub fn new(processor: &'static Processor) -> Self {
-        Self { processor, arena_used: 0, open_line: None, last_poll: None, lists: Lists::default() }
+        Self { processor, open_line: None, last_poll: None, lists: Lists::default() }
     }
 }
 
@@ -56,10 +64,8 @@ impl Bus for SimulatedBus {
     /// The simulator reaches the arena without a system call. The heap serves once that is full.
     fn allocate(&mut self, bytes: usize) -> Option<Address> {
         let layout = Layout::from_size_align(bytes.max(1), LINE_BYTES).ok()?.pad_to_align();
-        let start = if layout.size() <= ARENA_BYTES - self.arena_used {
-            let start = self.processor.channel.arena().wrapping_add(self.arena_used);
-            self.arena_used += layout.size();
-            start
+        let start = if layout.size() <= ARENA_BYTES - ARENA_USED.load(Relaxed) {
+            self.processor.channel.arena().wrapping_add(ARENA_USED.fetch_add(layout.size(), Relaxed))
         } else {
             // SAFETY: the size is not zero.
             unsafe { alloc_zeroed(layout) }
@@ -71,6 +77,13 @@ impl Bus for SimulatedBus {
         // SAFETY: the driver reads only what it allocated, which is never freed, and the simulator
         // writes there only while this rank sleeps.
         unsafe { into.as_mut_ptr().copy_from(from.0 as *const u8, into.len()) }
+    }
+
+    fn write(&mut self, to: Address, bytes: &[u8]) {
+        // The card may have yet to read what was there before.
+        self.processor.catch_up();
+        // SAFETY: as for `read`.
+        unsafe { bytes.as_ptr().copy_to(to.0 as *mut u8, bytes.len()) }
     }
 
     fn poll(&mut self, at: Address) -> u64 {
@@ -90,6 +103,26 @@ impl Bus for SimulatedBus {
             self.processor.ask(Step::Watch { address: at.0, seen });
         }
         word_at(at)
+    }
+
+    fn await_any(&mut self, watches: &[Watch], patience: Option<Duration>) -> Option<Duration> {
+        let processor = self.processor;
+        processor.end_idling();
+        let span = |span: Duration| u64::try_from(span.as_nanos() * 1000).unwrap_or(u64::MAX);
+        let alarm = patience.map(|patience| processor.channel.clock().0.saturating_add(span(patience)));
+        if let Some((&(at, seen), others)) = watches.split_last()
+            && (!processor.is_caught_up() || watches.iter().all(|&(at, seen)| word_at(at) == seen))
+        {
+            processor.make_room(watches.len());
+            let others = others.iter().map(|&(at, seen)| Step::AlsoWatch { address: at.0, seen });
+            others.chain(alarm.map(|at| Step::Alarm { at })).for_each(|step| processor.channel.log(step));
+            processor.ask(Step::Watch { address: at.0, seen });
+        }
+        alarm.map(|at| Duration::from_nanos(at.saturating_sub(processor.channel.clock().0) / 1000))
+    }
+
+    fn registry(&mut self) -> Arc<Mutex<Registry>> {
+        REGISTRY.clone()
     }
 
     fn note(&mut self, work: Work) {

@@ -147,10 +147,15 @@ impl Processor {
     /// Logs a step that needs no answer.
     pub fn post(&self, step: Step) {
         self.end_idling();
-        if self.channel.is_nearly_full() {
+        self.make_room(1);
+        self.channel.log(step);
+    }
+
+    /// Makes sure that so many steps, and one that ends the turn, can be logged.
+    pub fn make_room(&self, steps: usize) {
+        if self.channel.room() <= steps {
             self.ask(Step::CatchUp);
         }
-        self.channel.log(step);
     }
 
     /// Logs a step that ends the turn, and sleeps until its answer.

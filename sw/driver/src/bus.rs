@@ -1,6 +1,9 @@
 //! All that the driver knows of the machine.
 
+use crate::user::{Registry, Watch};
 use matchwire_spec::MatchTrace;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 /// A host address, as the card's DMA uses it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -40,6 +43,9 @@ pub trait Bus {
     /// `await_change` has returned a word that the card wrote after it.
     fn read(&mut self, from: Address, into: &mut [u8]);
 
+    /// Writes allocated memory, before any later store to the card.
+    fn write(&mut self, to: Address, bytes: &[u8]);
+
     /// Loads a word of allocated memory that the card may have written by now.
     fn poll(&mut self, at: Address) -> u64;
 
@@ -52,6 +58,22 @@ pub trait Bus {
             }
             std::hint::spin_loop();
         }
+    }
+
+    /// Polls until any of the words has changed, or `patience` has run out. Gives what is left of it.
+    fn await_any(&mut self, watches: &[Watch], patience: Option<Duration>) -> Option<Duration> {
+        let start = Instant::now();
+        loop {
+            let left = patience.map(|patience| patience.saturating_sub(start.elapsed()));
+            if left == Some(Duration::ZERO) || watches.iter().any(|&(at, seen)| self.poll(at) != seen) {
+                return left;
+            }
+        }
+    }
+
+    /// The record of the card's user endpoints. Buses that lead to one card must share it.
+    fn registry(&mut self) -> Arc<Mutex<Registry>> {
+        Arc::default()
     }
 
     /// Lets a simulated processor charge for work that a real one has just paid for.
@@ -82,6 +104,15 @@ impl<B: Bus + ?Sized> Bus for Box<B> {
     }
     fn await_change(&mut self, at: Address, seen: u64) -> u64 {
         (**self).await_change(at, seen)
+    }
+    fn write(&mut self, to: Address, bytes: &[u8]) {
+        (**self).write(to, bytes);
+    }
+    fn await_any(&mut self, watches: &[Watch], patience: Option<Duration>) -> Option<Duration> {
+        (**self).await_any(watches, patience)
+    }
+    fn registry(&mut self) -> Arc<Mutex<Registry>> {
+        (**self).registry()
     }
     fn note(&mut self, work: Work) {
         (**self).note(work);

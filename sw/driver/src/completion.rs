@@ -19,8 +19,10 @@ pub struct Completion {
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Outcome {
-    /// A send or a reduction is over.
+    /// A send, a reduction, a put or a get is over.
     Done,
+    /// What an atomic's element held.
+    Old(u64),
     /// The message is in the receive's buffer, as far as it fits.
     Received(Receipt),
     /// The message came before its receive. Pass it to [`collect`](crate::Endpoint::collect).

@@ -4,8 +4,10 @@ mod collectives;
 mod events;
 mod handover;
 mod receives;
+mod remote;
 
 pub use collectives::{Action, Page, Reduction};
+pub use remote::{Remote, Update};
 
 use crate::completion::{Rendezvous, Tickets};
 use crate::credits::Credits;
@@ -13,7 +15,7 @@ use crate::ring::Ring;
 use crate::send_path::PathChooser;
 use crate::slabs::{Slabs, Ticket};
 use crate::spill::SpilledQueue;
-use crate::window::Window;
+use crate::window::{Window, command_words};
 use crate::{
     Address, Bus, BusCosts, Completion, Cookie, Destination, Error, Grant, Payload, SendPath, Span,
     Wanted,
@@ -23,6 +25,7 @@ use matchwire_spec::describe::Words;
 use matchwire_spec::{LINE_BYTES, MAX_PAYLOAD_BYTES, Opcode, RECORD_BYTES, SendCommand};
 use matchwire_table::{Map, Set, Table};
 use receives::Probing;
+use remote::RemoteMemory;
 use std::collections::VecDeque;
 
 /// What an endpoint has needed of its host. Pairs are for the posted and the unexpected queue.
@@ -69,6 +72,7 @@ pub struct Endpoint<B> {
     absent: Set<Wanted>,
     questions: u64,
     sends_without_credit: u64,
+    remote: Option<RemoteMemory>,
     /// The command being stored, kept for its capacity.
     command: Vec<u64>,
 }
@@ -105,6 +109,7 @@ impl<B: Bus> Endpoint<B> {
             absent: Set::default(),
             questions: 0,
             sends_without_credit: 0,
+            remote: None,
             command: Vec::new(),
             grant,
         })
@@ -203,13 +208,7 @@ impl<B: Bus> Endpoint<B> {
 
     fn issue(&mut self, path: SendPath, record: Words, inline: &[u8]) -> Result<(), Error> {
         let mut command = std::mem::take(&mut self.command);
-        command.clear();
-        command.extend(record);
-        command.extend(inline.chunks(8).map(|bytes| {
-            let mut word = [0; 8];
-            word[..bytes.len()].copy_from_slice(bytes);
-            u64::from_le_bytes(word)
-        }));
+        command_words(&mut command, record, inline);
         // Two full commands do not fit, so store what does while the card frees the rest.
         let mut rest = &command[..];
         while !rest.is_empty() {

@@ -1,7 +1,7 @@
 //! What can go wrong.
 
 use crate::{Address, Span};
-use matchwire_spec::{Fault, IDENTITY, MAX_MESSAGE_BYTES};
+use matchwire_spec::{Fault, IDENTITY, MAX_MESSAGE_BYTES, Refusal};
 use std::fmt;
 
 /// After any of these the card has lost work or never had it, so the job cannot go on.
@@ -21,6 +21,10 @@ pub enum Error {
     OutsideRegion(Span),
     /// The card gave a `Faulted` event.
     Faulted(Fault),
+    /// The number of a user endpoint that is in use, or is not built.
+    EndpointTaken(u8),
+    /// A card has refused a put, a get or an atomic.
+    Refused(Refusal),
     /// The card gave an event that the contract does not allow.
     BadEvent,
 }
@@ -67,6 +71,9 @@ impl fmt::Display for Error {
                  may use; check the buffer and its count"
             ),
             Self::Faulted(fault) => f.write_str(explanation(fault)),
+            Self::EndpointTaken(number) => write!(f, "the card's endpoint {number} is not free; use another"),
+            Self::Refused(Refusal::Misaligned) => write!(f, "an atomic's element is not aligned; put it at a multiple of its size"),
+            Self::Refused(refusal) => write!(f, "a card has refused a remote access ({refusal:?}); let every rank open its remote memory first"),
             Self::BadEvent => write!(f, "the card wrote an event that its contract does not allow"),
         }
     }

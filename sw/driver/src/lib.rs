@@ -15,12 +15,13 @@ mod send_path;
 mod setup;
 mod slabs;
 mod spill;
+pub mod user;
 mod window;
 mod work;
 
 pub use bus::{Address, Bus, Work};
 pub use completion::{Completion, Cookie, Message, Outcome, Parked, Receipt};
-pub use endpoint::{Action, Endpoint, Page, Reduction, Usage};
+pub use endpoint::{Action, Endpoint, Page, Reduction, Remote, Update, Usage};
 pub use error::Error;
 pub use matchwire_table::Wanted;
 pub use send_path::{BusCosts, SendPath};

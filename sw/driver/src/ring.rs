@@ -1,5 +1,6 @@
 //! The host's side of the event ring.
 
+use crate::user::Watch;
 use crate::{Address, Bus, Error};
 use matchwire_spec::describe::from_bytes;
 use matchwire_spec::{Doorbell, Event, RECORD_BYTES};
@@ -20,17 +21,23 @@ impl Ring {
     }
 
     pub fn poll(&mut self, bus: &mut dyn Bus) -> Result<Option<Event>, Error> {
-        let (slot, at) = self.next_slot();
-        if bus.poll(Address(at + LAST_WORD)) == self.stale[slot] {
+        let (at, stale) = self.watch();
+        if bus.poll(at) == stale {
             return Ok(None);
         }
         self.take(bus).map(Some)
     }
 
     pub fn wait(&mut self, bus: &mut dyn Bus) -> Result<Event, Error> {
-        let (slot, at) = self.next_slot();
-        bus.await_change(Address(at + LAST_WORD), self.stale[slot]);
+        let (at, stale) = self.watch();
+        bus.await_change(at, stale);
         self.take(bus)
+    }
+
+    /// What changes with the next event.
+    pub fn watch(&self) -> Watch {
+        let (slot, at) = self.next_slot();
+        (Address(at + LAST_WORD), self.stale[slot])
     }
 
     /// Rings early, at a moment when the host has nothing better to do.

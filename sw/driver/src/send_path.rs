@@ -52,9 +52,15 @@ impl PathChooser {
 
     /// For a command that has no inline payload.
     pub fn for_record(&self) -> SendPath {
+        self.for_stores(0)
+    }
+
+    /// For a command with this much inline payload.
+    pub fn for_stores(&self, bytes: usize) -> SendPath {
         match self.forced {
             Some(SendPath::Pio) => SendPath::Pio,
-            _ => self.cheaper_stores(0),
+            Some(SendPath::WriteCombining) if bytes > 0 => SendPath::WriteCombining,
+            _ => self.cheaper_stores(bytes),
         }
     }
 

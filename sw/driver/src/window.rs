@@ -1,10 +1,22 @@
 //! The host's side of the command window.
 
 use crate::{Bus, SendPath};
+use matchwire_spec::describe::Words;
 use matchwire_spec::{LINE_BYTES, WINDOW_BYTES, WINDOW_PAGE};
 
 const LINES: usize = WINDOW_BYTES / LINE_BYTES;
 const LINE_WORDS: usize = LINE_BYTES / 8;
+
+/// Replaces `command` with a record and its payload, padded to whole words.
+pub(crate) fn command_words(command: &mut Vec<u64>, record: Words, inline: &[u8]) {
+    command.clear();
+    command.extend(record);
+    command.extend(inline.chunks(8).map(|bytes| {
+        let mut word = [0; 8];
+        word[..bytes.len()].copy_from_slice(bytes);
+        u64::from_le_bytes(word)
+    }));
+}
 
 /// Both ends count lines modulo 2^16.
 pub(crate) struct Window {

@@ -70,13 +70,6 @@ impl<L: Read + Write> SerialBus<'_, L> {
         BusCosts { store_ns: store_ns(8), line_ns: store_ns(LINE_BYTES), dma_read_ns: 100.0 }
     }
 
-    /// Writes memory from a multiple of 8, padding the last word with zeros.
-    pub fn write(&mut self, to: Address, bytes: &[u8]) {
-        let word = |bytes: &[u8]| bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
-        let words: Vec<_> = bytes.chunks(8).map(word).collect();
-        self.board.attempt(|bridge| bridge.write(self.in_memory(to), &words));
-    }
-
     /// Sets memory to one byte, from a multiple of 8 to the end of a word.
     pub fn fill(&mut self, to: Address, bytes: usize, value: u8) {
         let word = u64::from_le_bytes([value; 8]);
@@ -126,6 +119,13 @@ impl<L: Read + Write> Bus for SerialBus<'_, L> {
             self.words(self.in_memory(Address(from & !7)), (skipped + into.len()).div_ceil(8));
         let bytes = words.into_iter().flat_map(u64::to_le_bytes).skip(skipped);
         into.iter_mut().zip(bytes).for_each(|(slot, byte)| *slot = byte);
+    }
+
+    /// Only from a multiple of 8, padding the last word with zeros.
+    fn write(&mut self, to: Address, bytes: &[u8]) {
+        let word = |bytes: &[u8]| bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
+        let words: Vec<_> = bytes.chunks(8).map(word).collect();
+        self.board.attempt(|bridge| bridge.write(self.in_memory(to), &words));
     }
 
     fn poll(&mut self, at: Address) -> u64 {

@@ -68,11 +68,6 @@ pub fn hosts(preset: Preset) -> [Host; 2] {
 }
 
 impl Host {
-    pub fn write(&self, at: Address, bytes: &[u8]) {
-        self.board.borrow_mut().memories[self.node][at.0 as usize..][..bytes.len()]
-            .copy_from_slice(bytes);
-    }
-
     /// Lets the hardware do all that it can.
     pub fn settle(&self) {
         while self.board.borrow_mut().step() {}
@@ -121,6 +116,11 @@ impl Bus for Host {
         into.copy_from_slice(
             &self.board.borrow().memories[self.node][from.0 as usize..][..into.len()],
         );
+    }
+
+    fn write(&mut self, at: Address, bytes: &[u8]) {
+        self.board.borrow_mut().memories[self.node][at.0 as usize..][..bytes.len()]
+            .copy_from_slice(bytes);
     }
 
     fn poll(&mut self, at: Address) -> u64 {

@@ -2,13 +2,14 @@
 
 use super::Endpoint;
 use crate::completion::Half;
+use crate::user::Watch;
 use crate::{Address, Bus, Completion, Cookie, Error, Outcome, Receipt, Work};
 use matchwire_spec::{Event, EventKind, Opcode, SendCommand, SwitchRegister};
 
 impl<B: Bus> Endpoint<B> {
     /// The next completion, if there is one by now.
     pub fn poll(&mut self) -> Result<Option<Completion>, Error> {
-        while self.completions.is_empty() && self.poll_event()? {}
+        while self.completions.is_empty() && (self.poll_answer()? || self.poll_event()?) {}
         self.send_errands()?;
         Ok(self.completions.pop_front())
     }
@@ -33,9 +34,24 @@ impl<B: Bus> Endpoint<B> {
         self.tend_spill(event).map(|()| true)
     }
 
+    /// Takes the next event, or the next answer to a remote access.
     pub(super) fn await_event(&mut self) -> Result<(), Error> {
+        if self.remote_watch().is_some() {
+            return self.await_any(None);
+        }
         let event = self.next_event()?;
         self.tend_spill(event)
+    }
+
+    /// The same, but it also returns if `other` changes.
+    pub(super) fn await_any(&mut self, other: Option<Watch>) -> Result<(), Error> {
+        self.ring_doorbells()?;
+        let watches = [Some(self.ring.watch()), self.remote_watch(), other];
+        self.bus.await_any(&watches.into_iter().flatten().collect::<Vec<_>>(), None);
+        if !self.poll_answer()? {
+            self.poll_event()?;
+        }
+        Ok(())
     }
 
     /// Takes events until one of these kinds comes, and starts no hand-over meanwhile.
