@@ -102,6 +102,8 @@ macro_rules! packet_records {
                 source: u16[16],
                 /// From the command.
                 tag: u32[28],
+                /// Zero.
+                spare: u32[28],
             }
             /// Asks a card to send part of its host's memory, then to give `Sent`.
             FetchHeader {

@@ -6,28 +6,49 @@ use matchwire_spec::MatchTrace;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
     /// Process `pid` is the rank, and has mapped the arena at address `arena`.
-    Join { pid: u32, arena: u64 },
+    Join {
+        pid: u32,
+        arena: u64,
+    },
     /// An uncached store to the card.
-    Store { offset: u32, value: u64 },
+    Store {
+        offset: u32,
+        value: u64,
+    },
     /// A write-combining store to the card.
-    Combine { offset: u32, value: u64 },
+    Combine {
+        offset: u32,
+        value: u64,
+    },
     /// Empties the write-combining buffers.
     Fence,
     /// The driver has searched a queue in the card's stead. The trace has no `cycles`.
     Search(MatchTrace),
     /// Ends the turn, until the card has answered.
-    Load { offset: u32 },
+    Load {
+        offset: u32,
+    },
     /// Ends the turn, until the rest of the world has reached the rank's time.
     CatchUp,
     /// Ends the turn, until the word at `address` differs from `seen`.
-    Watch { address: u64, seen: u64 },
+    Watch {
+        address: u64,
+        seen: u64,
+    },
     /// The next `Watch` is over as well when this word changes, or at this time in picoseconds.
-    AlsoWatch { address: u64, seen: u64 },
-    Alarm { at: u64 },
+    AlsoWatch {
+        address: u64,
+        seen: u64,
+    },
+    Alarm {
+        at: u64,
+    },
     /// Ends the turn, until the whole job is over.
     Leave,
     /// Ends the job. The channel's text says why.
-    Abort { status: i32 },
+    Abort {
+        status: i32,
+    },
 }
 
 impl Step {

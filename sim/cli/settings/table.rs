@@ -86,7 +86,11 @@ pub fn table(preset: Preset) -> Vec<Setting> {
         ),
         cost("host.call_ns", 40, "Time that an MPI call spends in the library's own code."),
         cost("host.endpoint_call_ns", 10, "The same for a call on a user endpoint (assumed)."),
-        cost("host.interrupt_ns", 2000, "Processor time to take an interrupt and reach its handler (assumed)."),
+        cost(
+            "host.interrupt_ns",
+            2000,
+            "Processor time to take an interrupt and reach its handler (assumed).",
+        ),
         cost("host.store_ns", 140, "Processor time for one uncached store."),
         cost("host.line_ns", 40, "Processor time to write-combine 64 bytes and fence."),
         cost("host.pcie_ns", 250, "PCIe's latency in each direction."),

@@ -65,7 +65,10 @@ impl Bus for SimulatedBus {
     fn allocate(&mut self, bytes: usize) -> Option<Address> {
         let layout = Layout::from_size_align(bytes.max(1), LINE_BYTES).ok()?.pad_to_align();
         let start = if layout.size() <= ARENA_BYTES - ARENA_USED.load(Relaxed) {
-            self.processor.channel.arena().wrapping_add(ARENA_USED.fetch_add(layout.size(), Relaxed))
+            self.processor
+                .channel
+                .arena()
+                .wrapping_add(ARENA_USED.fetch_add(layout.size(), Relaxed))
         } else {
             // SAFETY: the size is not zero.
             unsafe { alloc_zeroed(layout) }
@@ -109,13 +112,16 @@ impl Bus for SimulatedBus {
         let processor = self.processor;
         processor.end_idling();
         let span = |span: Duration| u64::try_from(span.as_nanos() * 1000).unwrap_or(u64::MAX);
-        let alarm = patience.map(|patience| processor.channel.clock().0.saturating_add(span(patience)));
+        let alarm =
+            patience.map(|patience| processor.channel.clock().0.saturating_add(span(patience)));
         if let Some((&(at, seen), others)) = watches.split_last()
             && (!processor.is_caught_up() || watches.iter().all(|&(at, seen)| word_at(at) == seen))
         {
             processor.make_room(watches.len());
             let others = others.iter().map(|&(at, seen)| Step::AlsoWatch { address: at.0, seen });
-            others.chain(alarm.map(|at| Step::Alarm { at })).for_each(|step| processor.channel.log(step));
+            others
+                .chain(alarm.map(|at| Step::Alarm { at }))
+                .for_each(|step| processor.channel.log(step));
             processor.ask(Step::Watch { address: at.0, seen });
         }
         alarm.map(|at| Duration::from_nanos(at.saturating_sub(processor.channel.clock().0) / 1000))

@@ -65,7 +65,9 @@ pub trait Bus {
         let start = Instant::now();
         loop {
             let left = patience.map(|patience| patience.saturating_sub(start.elapsed()));
-            if left == Some(Duration::ZERO) || watches.iter().any(|&(at, seen)| self.poll(at) != seen) {
+            if left == Some(Duration::ZERO)
+                || watches.iter().any(|&(at, seen)| self.poll(at) != seen)
+            {
                 return left;
             }
         }

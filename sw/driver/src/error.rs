@@ -71,9 +71,16 @@ impl fmt::Display for Error {
                  may use; check the buffer and its count"
             ),
             Self::Faulted(fault) => f.write_str(explanation(fault)),
-            Self::EndpointTaken(number) => write!(f, "the card's endpoint {number} is not free; use another"),
-            Self::Refused(Refusal::Misaligned) => write!(f, "an atomic's element is not aligned; put it at a multiple of its size"),
-            Self::Refused(refusal) => write!(f, "a card has refused a remote access ({refusal:?}); let every rank open its remote memory first"),
+            Self::EndpointTaken(number) => {
+                write!(f, "the card's endpoint {number} is not free; use another")
+            }
+            Self::Refused(Refusal::Misaligned) => {
+                write!(f, "an atomic's element is not aligned; put it at a multiple of its size")
+            }
+            Self::Refused(refusal) => write!(
+                f,
+                "a card has refused a remote access ({refusal:?}); let every rank open its remote memory first"
+            ),
             Self::BadEvent => write!(f, "the card wrote an event that its contract does not allow"),
         }
     }

@@ -92,7 +92,7 @@ impl Library {
         let request = &mut self.requests[cookie];
         let mut buffer = request.into.unwrap_or(Buffer::empty());
         let status = match outcome {
-            Outcome::Done => Status::EMPTY,
+            Outcome::Done | Outcome::Old(_) => Status::EMPTY,
             Outcome::Refused => {
                 request.refused = true;
                 Status::EMPTY

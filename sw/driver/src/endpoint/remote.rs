@@ -135,16 +135,23 @@ impl<B: Bus> Endpoint<B> {
         }
     }
 
-    fn access(&mut self, access: Access, payload: Carried, ends: Option<Cookie>) -> Result<(), Error> {
+    fn access(
+        &mut self,
+        access: Access,
+        payload: Carried,
+        ends: Option<Cookie>,
+    ) -> Result<(), Error> {
         loop {
-            let remote = self.remote.as_mut().ok_or(Error::BadSetup("remote memory is not open"))?;
+            let remote =
+                self.remote.as_mut().ok_or(Error::BadSetup("remote memory is not open"))?;
             let obstacle = remote.endpoint.obstacle(&mut self.bus, payload);
             if obstacle.is_none() && remote.pending.len() < MOST_PENDING {
                 while remote.pending.contains_key(&remote.last_cookie) {
                     remote.last_cookie = remote.last_cookie.wrapping_add(1);
                 }
                 remote.pending.insert(remote.last_cookie, (access.verb, ends));
-                let access = Access { key: KEY, cookie: remote.last_cookie, confirm: true, ..access };
+                let access =
+                    Access { key: KEY, cookie: remote.last_cookie, confirm: true, ..access };
                 remote.endpoint.issue(&mut self.bus, access, payload);
                 return Ok(());
             }

@@ -94,7 +94,8 @@ impl UserEndpoint {
             Carried::Indirect(at) => command_words(&mut self.command, record, &at.to_le_bytes()),
         }
         let start = usize::from(self.tail) * LINE_BYTES % WINDOW_BYTES;
-        let (front, back) = self.command.split_at(self.command.len().min((WINDOW_BYTES - start) / 8));
+        let (front, back) =
+            self.command.split_at(self.command.len().min((WINDOW_BYTES - start) / 8));
         let (page, path) = (endpoint_page(self.lease.number), self.paths.for_stores(bytes.into()));
         path.store(bus, page + start as u32, front);
         path.store(bus, page, back);
@@ -104,7 +105,14 @@ impl UserEndpoint {
 
     /// Starts a queue in zeroed memory at this `offset` in the segment. `queue` must be built, and
     /// `entries` a power of two up to 32,768. The card may lack room once three quarters are unread.
-    pub fn set_queue(&mut self, bus: &mut dyn Bus, queue: u8, offset: u64, entries: u16, interrupts: bool) {
+    pub fn set_queue(
+        &mut self,
+        bus: &mut dyn Bus,
+        queue: u8,
+        offset: u64,
+        entries: u16,
+        interrupts: bool,
+    ) {
         let size = u64::from(entries) * QUEUE_ENTRY_BYTES as u64;
         let value = Extent { size, interrupts, ..Extent::default() }.encode()[0];
         let access = Access { verb: Verb::SetQueue, queue, offset, value, ..Access::default() };
@@ -127,7 +135,8 @@ impl UserEndpoint {
         let Some(Some(ring)) = self.queues.get_mut(usize::from(queue)) else { return Ok(None) };
         let entry = ring.take(bus)?;
         if let Some(taken) = ring.report() {
-            let access = Access { verb: Verb::Taken, queue, value: taken.into(), ..Access::default() };
+            let access =
+                Access { verb: Verb::Taken, queue, value: taken.into(), ..Access::default() };
             self.issue(bus, access, Carried::Inline(&[]));
         }
         Ok(entry)

@@ -1,5 +1,6 @@
 //! The least host that will do, on either backend: it stores commands, serves DMA and takes events.
 
+use crate::endpoints::host::{UserWindow, line_store};
 use matchwire_cosim::Random;
 use matchwire_fabric::{Fabric, Output, Shape, Time, ToCard, ToHost};
 use matchwire_spec::describe::{Words, from_bytes, to_bytes};
@@ -28,8 +29,9 @@ pub struct Host {
     /// With the fields that an event's kind does not fill set to zero.
     pub events: Vec<Event>,
     pub traces: Vec<MatchTrace>,
+    pub user_windows: [UserWindow; ENDPOINTS],
     commands: VecDeque<Vec<u8>>,
-    stores: VecDeque<ToCard>,
+    pub stores: VecDeque<ToCard>,
     /// The completions that each read still lacks.
     reads: Vec<VecDeque<ToCard>>,
     loaded: Vec<u64>,
@@ -68,7 +70,10 @@ impl Host {
         self.slabs_given += 1;
     }
 
-    fn fill_window(&mut self) {
+    fn fill_windows(&mut self, preset: Preset) {
+        for (window, own) in self.user_windows.iter_mut().zip(0..) {
+            self.stores.extend(window.stores(own, preset.endpoint_lines(), &self.memory));
+        }
         while let Some(command) = self.commands.pop_front_if(|command| {
             let ahead = usize::from(self.lines_stored.wrapping_sub(self.window_head));
             ahead * LINE_BYTES + command.len() <= WINDOW_BYTES
@@ -76,13 +81,7 @@ impl Host {
             for line in command.chunks(LINE_BYTES) {
                 let offset = WINDOW_PAGE
                     + (usize::from(self.lines_stored) * LINE_BYTES % WINDOW_BYTES) as u32;
-                let mut data = [0; LINE_BYTES];
-                data[..line.len()].copy_from_slice(line);
-                self.stores.push_back(ToCard::Store {
-                    offset,
-                    data,
-                    strobes: u64::MAX >> (64 - line.len()),
-                });
+                self.stores.push_back(line_store(offset, line));
                 self.lines_stored = self.lines_stored.wrapping_add(1);
             }
         }
@@ -163,6 +162,7 @@ pub struct Cluster {
     pub history: Vec<Output>,
     pub now: Time,
     pub fabric: Box<dyn Fabric>,
+    preset: Preset,
     random: Random,
 }
 
@@ -188,7 +188,14 @@ impl Cluster {
             host
         };
         let hosts = (0..shape.topology.nodes() as u64).map(host).collect();
-        let mut cluster = Self { hosts, history: Vec::new(), now: Time::ZERO, fabric, random };
+        let mut cluster = Self {
+            hosts,
+            history: Vec::new(),
+            now: Time::ZERO,
+            fabric,
+            preset: shape.preset,
+            random,
+        };
         cluster.settle();
         cluster
     }
@@ -199,7 +206,7 @@ impl Cluster {
         for _ in 0..STEP_LIMIT {
             let mut waiting = false;
             for (node, host) in self.hosts.iter_mut().enumerate() {
-                host.fill_window();
+                host.fill_windows(self.preset);
                 for store in host.stores.drain(..) {
                     self.fabric.deliver(node, self.now, store);
                 }

@@ -2,6 +2,7 @@
 
 mod cluster;
 mod collectives;
+mod endpoints;
 mod handovers;
 mod network;
 mod twins;

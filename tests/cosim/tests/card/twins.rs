@@ -51,6 +51,11 @@ impl Twins {
         self.model.hosts[node].memory[address as usize..][..bytes].to_vec()
     }
 
+    /// The Verilated one, and the model.
+    pub fn clusters(&mut self) -> [&mut Cluster; 2] {
+        [&mut self.rtl, &mut self.model]
+    }
+
     pub fn on_both(&mut self, node: usize, act: impl Fn(&mut Host)) {
         act(&mut self.rtl.hosts[node]);
         act(&mut self.model.hosts[node]);
