@@ -30,7 +30,8 @@ struct Bench {
 
 impl Bench {
     fn new(preset: Preset, design: &'static Design, random: &mut Random) -> Self {
-        let model = Model::new(design, "port");
+        let mut model = Model::new(design, "port");
+        model.set(model.pin("endpoint_stores_ready"), true);
         Self {
             beat: preset.beat_bytes(),
             stalls: Stalls::random(random),
