@@ -1,0 +1,155 @@
+//! The three ways to hear of what peers have done: polling, blocking and interrupts.
+
+use super::Endpoint;
+use crate::launcher::Charge;
+use crate::{Error, NoticeKind, Peer, SHORT_MESSAGE_BYTES};
+use matchwire_driver::Bus;
+use matchwire_driver::user::{QueueEntry, Watch};
+use std::ops::Range;
+use std::time::Duration;
+
+/// A message, or the notice of an access.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Arrival {
+    /// Never `Answered`.
+    pub kind: NoticeKind,
+    /// The cards vouch for this.
+    pub from: Peer,
+    /// The slot of an access, and the register that it named.
+    pub slot: u8,
+    #[allow(missing_docs)]
+    pub register: u8,
+    /// What an access reached in its slot, or what a message fills of a free buffer in the segment.
+    /// For a short message, only the length counts.
+    pub range: Range<usize>,
+    /// A message's value, a write's tag, or an atomic's operand.
+    pub value: u64,
+    pub(crate) short_message: [u8; SHORT_MESSAGE_BYTES],
+}
+
+impl Arrival {
+    /// The bytes of a message that needed no buffer.
+    pub fn short_message(&self) -> Option<&[u8]> {
+        self.short_message.get(..self.range.len()).filter(|_| self.kind == NoticeKind::Enqueued)
+    }
+}
+
+impl Endpoint {
+    /// The next arrival in a queue, if there is one by now.
+    pub fn poll(&mut self, queue: u8) -> Result<Option<Arrival>, Error> {
+        self.machine.charge(Charge::Call, 1);
+        self.take(queue)
+    }
+
+    /// Polls until there is one.
+    pub fn receive(&mut self, queue: u8) -> Result<Arrival, Error> {
+        self.machine.charge(Charge::Call, 1);
+        loop {
+            match self.take(queue)? {
+                Some(arrival) => return Ok(arrival),
+                None => self.await_arrival(queue, None)?,
+            }
+        }
+    }
+
+    /// Sleeps until there is one. The queue must be interrupting, since an interrupt wakes it.
+    pub fn block(&mut self, queue: u8) -> Result<Arrival, Error> {
+        self.machine.charge(Charge::Call, 1);
+        if self.watch(queue).map(|_| self.interrupting & 1 << queue == 0)? {
+            return Err(Error::Misuse("nothing would wake a wait on a polled queue; open it as interrupting"));
+        }
+        loop {
+            self.last_interrupt = self.machine.poll(self.card.interrupt_word());
+            if let Some(arrival) = self.take(queue)? {
+                return Ok(arrival);
+            }
+            self.machine.waiting_for(&format!("endpoint {}, blocked on queue {queue}", self.number));
+            self.await_interrupt(None);
+        }
+    }
+
+    /// Stands for computing that takes `span`, with this endpoint's interrupts enabled. Each takes
+    /// its own time besides, and runs `handler`, which should empty the interrupting queues.
+    /// Outside this call and [`block`](Self::block) they are masked, and one stays pending.
+    ///
+    /// ```no_run
+    /// # use matchwire_endpoint::{Delivery, Endpoint, Error};
+    /// # use std::time::Duration;
+    /// # fn work(endpoint: &mut Endpoint) -> Result<(), Error> {
+    /// endpoint.open_queue(1, 100, Delivery::Interrupting)?;
+    /// endpoint.moderate(8, Duration::from_micros(20))?;
+    /// endpoint.compute(Duration::from_millis(1), |endpoint| {
+    ///     while let Some(arrival) = endpoint.poll(1)? {
+    ///         println!("{} from node {}", arrival.value, arrival.from.node);
+    ///     }
+    ///     Ok(())
+    /// })
+    /// # }
+    /// ```
+    pub fn compute(&mut self, mut span: Duration, mut handler: impl FnMut(&mut Self) -> Result<(), Error>) -> Result<(), Error> {
+        loop {
+            let (left, interrupted) = self.await_interrupt(Some(span));
+            span = left.unwrap_or_default();
+            if interrupted {
+                handler(self)?;
+            }
+            if span.is_zero() {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Polls the word at this offset in the segment, a multiple of 8, until it differs from `seen`.
+    /// Panics if there is no such word.
+    pub fn await_change(&mut self, offset: usize, seen: u64) -> u64 {
+        assert!(offset.is_multiple_of(8), "offset {offset} is not that of a word");
+        self.machine.charge(Charge::Call, 1);
+        self.machine.waiting_for(&format!("endpoint {}, for a write to offset {offset}", self.number));
+        self.machine.await_change(self.segment.address(offset, 8), seen)
+    }
+
+    /// Returns once the queue has an arrival, or `patience` has run out.
+    pub(crate) fn await_arrival(&mut self, queue: u8, patience: Option<Duration>) -> Result<(), Error> {
+        self.machine.waiting_for(&format!("endpoint {}, for queue {queue}", self.number));
+        let watch = self.watch(queue)?;
+        self.machine.await_any(&[watch], patience);
+        Ok(())
+    }
+
+    pub(crate) fn watch(&self, queue: u8) -> Result<Watch, Error> {
+        let watch = self.card.watch(queue).filter(|_| queue > 0);
+        watch.ok_or(Error::Misuse("that queue is not open; open one, from 1 on"))
+    }
+
+    /// Gives what is left of `patience`, and whether one has been taken.
+    fn await_interrupt(&mut self, patience: Option<Duration>) -> (Option<Duration>, bool) {
+        let (word, seen) = (self.card.interrupt_word(), self.last_interrupt);
+        let left = self.machine.await_any(&[(word, seen)], patience);
+        self.last_interrupt = self.machine.poll(word);
+        self.machine.charge(Charge::Interrupt, usize::from(self.last_interrupt != seen));
+        (left, self.last_interrupt != seen)
+    }
+
+    fn take(&mut self, queue: u8) -> Result<Option<Arrival>, Error> {
+        self.watch(queue)?;
+        let entry = self.card.poll(&mut self.machine, queue).map_err(|_| Error::BadNotice)?;
+        Ok(entry.map(|QueueEntry { short_message, notice }| {
+            let (start, value) = match notice.kind {
+                NoticeKind::Enqueued => (notice.offset.saturating_sub(self.bias), notice.value),
+                NoticeKind::Written => (notice.offset, notice.value >> 32),
+                NoticeKind::Read => (notice.offset, 0),
+                _ => (notice.offset, notice.value),
+            };
+            Arrival {
+                kind: notice.kind,
+                from: Peer { node: notice.node, endpoint: notice.endpoint },
+                slot: notice.slot,
+                register: notice.register,
+                range: start as usize..start as usize + notice.length as usize,
+                value,
+                short_message,
+            }
+        }))
+    }
+}

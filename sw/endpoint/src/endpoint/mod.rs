@@ -1,0 +1,270 @@
+//! An endpoint: opening it, and setting its tables.
+
+mod accesses;
+mod answers;
+mod arrivals;
+
+pub(crate) use accesses::parts;
+pub use answers::Ticket;
+pub use arrivals::Arrival;
+
+use crate::error::at_most;
+use crate::launcher::{Charge, Machine};
+use crate::place::LAST_OFFSET;
+use crate::{Error, MESSAGE_BYTES, Node, Peer, Place, Segment};
+use answers::{ANSWERS, Answers};
+use matchwire_driver::user::{Carried, Lease, Registry, UserEndpoint};
+use matchwire_driver::{Address, Bus};
+use matchwire_spec::{Access, Extent, Moderation, QUEUE_ENTRY_BYTES, Verb};
+use std::ops::Range;
+use std::time::Duration;
+
+const MOST_ENTRIES: usize = 1 << 15;
+/// The library's own memory: a buffer for a message that cannot go inline, and then the queues.
+const OWN_BYTES: usize = 4 << 20;
+
+/// What peers may do with a slot. An atomic needs both.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Rights {
+    None,
+    Read,
+    Write,
+    ReadWrite,
+}
+
+/// Whether a queue's arrivals raise interrupts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Delivery {
+    Polled,
+    Interrupting,
+}
+
+/// What has befallen an endpoint.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
+pub struct Counts {
+    /// Its own accesses that were refused, modulo 2^20. The card counts these, and the next two.
+    pub faults: u64,
+    /// Accesses of others that it refused, modulo 2^20.
+    pub refused: u64,
+    /// Interrupts that it raised, modulo 2^16.
+    pub interrupts: u64,
+    /// Payload that the processor has stored into the card, by PIO or write-combining.
+    pub inline_bytes: u64,
+    /// Payload that this library has copied from one place in memory to another.
+    pub copied_bytes: u64,
+}
+
+/// A process's own way into the card: a window for commands, a [`Segment`] of memory, slots in it
+/// that peers may reach, and queues for what they send.
+///
+/// Only opening it and its channels is privileged. Accesses between two endpoints take effect in
+/// order, except that a write may pass the reading of an earlier read. Dropping it waits for its
+/// own accesses and closes it; its memory is never reused, so nothing late can do harm.
+pub struct Endpoint {
+    node: Node,
+    number: u8,
+    machine: Machine,
+    card: UserEndpoint,
+    segment: Segment,
+    /// What the card knows as the segment has the library's memory in it too. These are the
+    /// offsets there of the user's part, and of the library's, and how much of that is in use.
+    bias: u64,
+    own: u64,
+    own_used: usize,
+    /// The address of that offset 0.
+    origin: u64,
+    /// The last access that was sent from the library's buffer.
+    staged: Option<Ticket>,
+    answers: Answers,
+    /// Bit n is set if queue n interrupts.
+    interrupting: u16,
+    moderation: Moderation,
+    last_interrupt: u64,
+    counts: Counts,
+}
+
+impl Endpoint {
+    /// With no size, the segment is the whole address space.
+    pub(crate) fn open(node: &Node, number: u8, size: Option<usize>) -> Result<Self, Error> {
+        at_most("an endpoint's number", number.into(), usize::from(Registry::FOR_MPI) - 1)?;
+        let mut machine = node.machine;
+        let bytes = at_most("a segment's size", size.unwrap_or(0), LAST_OFFSET - OWN_BYTES)?;
+        let Address(own) = machine.allocate(OWN_BYTES + bytes).ok_or(Error::OutOfMemory(bytes))?;
+        let (origin, bias) = if size.is_some() { (own, OWN_BYTES) } else { (0, 0) };
+        let (size, mut lease) = (size.unwrap_or(LAST_OFFSET), Lease::default());
+        if !(machine.0.open)(number, origin, bias + size, &mut lease) {
+            return Err(Error::EndpointTaken(number));
+        }
+        let mut endpoint = Self {
+            node: *node,
+            number,
+            machine,
+            card: UserEndpoint::new(lease, node.post.costs(), node.post.forced_path()),
+            segment: Segment { machine, start: origin + bias as u64, size },
+            bias: bias as u64,
+            own: own - origin,
+            own_used: MESSAGE_BYTES,
+            origin,
+            staged: None,
+            answers: Answers::default(),
+            interrupting: 0,
+            moderation: Moderation::default(),
+            last_interrupt: 0,
+            counts: Counts::default(),
+        };
+        endpoint.set_queue(0, ANSWERS, Delivery::Polled).map(|()| endpoint)
+    }
+
+    /// The node that it belongs to.
+    pub fn node(&self) -> &Node {
+        &self.node
+    }
+
+    /// The endpoint of the same number on some node.
+    pub fn peer(&self, node: u16) -> Peer {
+        Peer { node, endpoint: self.number }
+    }
+
+    /// Its memory.
+    pub fn segment(&self) -> Segment {
+        self.segment
+    }
+
+    /// How many slots it has: 16, or 4 in the `ecp5` preset. It has as many queues, counting queue
+    /// 0, which is the library's, and the card holds as many free buffers.
+    pub fn slots(&self) -> usize {
+        self.card.preset().slots()
+    }
+
+    /// As they are by now.
+    pub fn counts(&mut self) -> Counts {
+        let status = self.card.status(&mut self.machine);
+        let (faults, refused) = (status.faults.into(), status.refused.into());
+        Counts { faults, refused, interrupts: status.interrupts.into(), ..self.counts }
+    }
+
+    /// Opens this end of the channel to a peer, which must do the same. This is privileged.
+    pub fn connect(&mut self, peer: Peer) -> Result<(), Error> {
+        self.set_channels(peer, 1, true)
+    }
+
+    /// The same for every [`peer`](Self::peer), this endpoint included.
+    pub fn connect_all(&mut self) -> Result<(), Error> {
+        self.set_channels(self.peer(0), self.node.size(), true)
+    }
+
+    /// Closes the channel to a peer, once this endpoint's accesses are over. This is privileged.
+    pub fn disconnect(&mut self, peer: Peer) -> Result<(), Error> {
+        self.drain()?;
+        self.set_channels(peer, 1, false)
+    }
+
+    fn set_channels(&mut self, first: Peer, nodes: u16, open: bool) -> Result<(), Error> {
+        at_most("a node", first.node.into(), usize::from(self.node.size()) - 1)?;
+        (self.machine.0.connect)(self.number, first.node, nodes, first.access(0)?.endpoint, open);
+        Ok(())
+    }
+
+    /// Lets peers that know the `key`, which has 24 bits, reach this part of the segment as `slot`.
+    /// What the slot was before is closed when this returns; its registers keep their values.
+    pub fn expose(&mut self, slot: u8, part: Range<usize>, key: u32, rights: Rights) -> Result<(), Error> {
+        let offset = self.in_segment(&part)?;
+        let readable = matches!(rights, Rights::Read | Rights::ReadWrite);
+        let writable = matches!(rights, Rights::Write | Rights::ReadWrite);
+        let value = Extent { size: part.len() as u64, readable, writable, interrupts: false }.encode()[0];
+        let access = Place::new(self.peer(0), slot, key, 0).access(0)?;
+        self.set_table(Access { verb: Verb::SetSlot, offset, value, ..access })
+    }
+
+    /// Lets every node reach the whole segment as slot 0, and waits until they all have.
+    pub(crate) fn share(&mut self, key: u32) -> Result<(), Error> {
+        self.connect_all()?;
+        self.expose(0, 0..self.segment.size, key, Rights::ReadWrite)?;
+        self.node.barrier();
+        Ok(())
+    }
+
+    /// Sets one of a slot's eight registers, which start at zero.
+    pub fn set_register(&mut self, slot: u8, register: u8, value: u32) -> Result<(), Error> {
+        let access = Place::new(self.peer(0), slot, 0, 0).relative(register).access(0)?;
+        self.set_table(Access { verb: Verb::SetRegister, value: value.into(), ..access })
+    }
+
+    /// Opens a queue, from 1 on, in which at least `capacity` arrivals can wait. The card refuses
+    /// what finds it full. One queue may hold 24,576, and all together about twice that.
+    pub fn open_queue(&mut self, queue: u8, capacity: usize, delivery: Delivery) -> Result<(), Error> {
+        at_most("a queue", queue.into(), self.slots() - 1)?;
+        at_most("a queue's capacity", capacity, MOST_ENTRIES / 4 * 3)?;
+        if self.card.watch(queue).is_some() {
+            return Err(Error::Misuse("that queue is open already; use another, from 1 on"));
+        }
+        // The card hears of what is taken a quarter at a time.
+        self.set_queue(queue, (capacity * 4).div_ceil(3).next_power_of_two(), delivery)?;
+        self.moderate_as(None)
+    }
+
+    fn set_queue(&mut self, queue: u8, entries: usize, delivery: Delivery) -> Result<(), Error> {
+        let offset = self.own + self.own_used as u64;
+        let used = self.own_used + entries * QUEUE_ENTRY_BYTES;
+        self.own_used = at_most("the memory of an endpoint's queues", used, OWN_BYTES)?;
+        let interrupts = delivery == Delivery::Interrupting;
+        self.interrupting |= u16::from(interrupts) << queue;
+        self.card.set_queue(&mut self.machine, queue, offset, entries as u16, interrupts);
+        Ok(())
+    }
+
+    /// Gives the card [`MESSAGE_BYTES`] of the segment, for the next message that is not short.
+    pub fn give_buffer(&mut self, offset: usize) -> Result<Ticket, Error> {
+        let offset = self.in_segment(&(offset..offset.saturating_add(MESSAGE_BYTES)))?;
+        let free = Access { verb: Verb::Free, offset, value: MESSAGE_BYTES as u64, ..Access::default() };
+        let ticket = self.begin();
+        self.issue(&ticket, free, Carried::Inline(&[])).map(|()| ticket)
+    }
+
+    /// Coalesces interrupts: one is raised after so many `arrivals`, or `delay` after the first,
+    /// which is at most 65,535 cycles of the card. A fault or a refusal raises one at once.
+    pub fn moderate(&mut self, arrivals: u8, delay: Duration) -> Result<(), Error> {
+        let cycles = delay.as_nanos() * u128::from(self.card.preset().clock_mhz()) / 1000;
+        let cycles = at_most("a delay in cycles", cycles.try_into().unwrap_or(usize::MAX), 65535)?;
+        self.moderate_as(Some(Moderation { notices: arrivals, cycles: cycles as u16 }))
+    }
+
+    /// With `None` nothing changes, but the card has then done all commands so far.
+    fn moderate_as(&mut self, moderation: Option<Moderation>) -> Result<(), Error> {
+        self.moderation = moderation.unwrap_or(self.moderation);
+        let value = self.moderation.encode()[0];
+        self.set_table(Access { verb: Verb::Moderate, value, ..Access::default() })
+    }
+
+    fn set_table(&mut self, command: Access) -> Result<(), Error> {
+        let ticket = self.begin();
+        self.issue(&ticket, command, Carried::Inline(&[]))?;
+        self.wait(ticket)
+    }
+
+    /// The card's offset for a part of the segment. Whether it is a part is for the card to judge.
+    fn in_segment(&self, part: &Range<usize>) -> Result<u64, Error> {
+        if part.start > part.end {
+            return Err(Error::Misuse("a range ends before it starts"));
+        }
+        at_most("an offset", part.end, LAST_OFFSET - self.bias as usize)?;
+        Ok(self.bias + part.start as u64)
+    }
+
+    /// Accounts for a copy that an interface makes on its user's behalf.
+    pub(crate) fn note_copy(&mut self, bytes: usize) {
+        self.counts.copied_bytes += bytes as u64;
+        self.machine.charge(Charge::CopiedBytes, bytes);
+    }
+}
+
+impl Drop for Endpoint {
+    fn drop(&mut self) {
+        if !std::thread::panicking() && self.drain().is_ok() {
+            (self.machine.0.close)(self.number);
+        }
+    }
+}

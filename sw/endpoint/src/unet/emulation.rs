@@ -1,0 +1,223 @@
+//! Endpoints beyond the card's, as U-Net's kernel had them: many on one real endpoint.
+
+use super::{Address, CAPACITY, Channel, Content, Descriptor, RECEIVES, SHARED, channel, direct};
+use crate::endpoint::parts;
+use crate::{Counts, Data, Delivery, Endpoint, Error, MESSAGE_BYTES, Node, Peer, Refusal, SHORT_MESSAGE_BYTES, Segment};
+use std::collections::{HashMap, VecDeque};
+
+/// What a message's `value` says, since the card knows nothing of emulated endpoints.
+#[derive(Clone, Copy)]
+pub struct Envelope {
+    pub to: u8,
+    pub from: u8,
+    pub part: Option<Part>,
+}
+
+/// A message that stands for some of a deposit.
+#[derive(Clone, Copy)]
+pub enum Part {
+    /// Its bytes go to this offset.
+    Bytes(u32),
+    /// All have come. It holds the deposit's start and end, as two `u32`.
+    End,
+}
+
+impl Envelope {
+    pub fn value(self) -> u64 {
+        let (kind, offset) = match self.part {
+            None => (0, 0),
+            Some(Part::Bytes(offset)) => (1, offset),
+            Some(Part::End) => (2, 0),
+        };
+        u64::from(offset) << 32 | u64::from(u32::from_le_bytes([self.to, self.from, kind, 0]))
+    }
+
+    pub fn of(value: u64) -> Self {
+        let [to, from, kind, ..] = value.to_le_bytes();
+        let part = match kind {
+            0 => None,
+            1 => Some(Part::Bytes((value >> 32) as u32)),
+            _ => Some(Part::End),
+        };
+        Self { to, from, part }
+    }
+}
+
+struct Emulated {
+    segment: Segment,
+    channels: Vec<Channel>,
+    free: VecDeque<usize>,
+    received: VecDeque<Descriptor>,
+    direct_access: bool,
+    refused: u64,
+}
+
+impl Emulated {
+    /// Does what the card would, or refuses.
+    fn take_in(&mut self, channel: Channel, part: Option<Part>, bytes: &[u8]) -> Option<()> {
+        let is_allowed = self.channels.contains(&channel) && (part.is_none() || self.direct_access);
+        (is_allowed && self.received.len() < CAPACITY).then_some(())?;
+        let content = match part {
+            None if bytes.len() <= SHORT_MESSAGE_BYTES => Content::Small(bytes.into()),
+            None => {
+                let start = self.free.pop_front()?;
+                self.segment.write(start, bytes);
+                Content::Buffer(start..start + bytes.len())
+            }
+            Some(Part::Bytes(start)) => {
+                let place = start as usize..start as usize + bytes.len();
+                return self.segment.holds(&place).then(|| self.segment.write(place.start, bytes));
+            }
+            Some(Part::End) => Content::Deposited(deposited(bytes).filter(|all| self.segment.holds(all))?),
+        };
+        self.received.push_back(Descriptor { channel, content });
+        Some(())
+    }
+}
+
+pub struct Kernel {
+    pub endpoint: Endpoint,
+    emulated: HashMap<u8, Emulated>,
+}
+
+impl Kernel {
+    pub fn new(node: &Node) -> Result<Self, Error> {
+        let mut endpoint = node.open(SHARED, 16 * MESSAGE_BYTES)?;
+        endpoint.open_queue(RECEIVES, 4 * CAPACITY, Delivery::Polled)?;
+        for buffer in 0..endpoint.slots().min(16) {
+            endpoint.give_buffer(buffer * MESSAGE_BYTES)?;
+        }
+        endpoint.flush().map(|()| Self { endpoint, emulated: HashMap::new() })
+    }
+
+    pub fn open(&mut self, number: u8, segment: Segment) -> Result<(), Error> {
+        if self.emulated.contains_key(&number) {
+            return Err(Error::EndpointTaken(number));
+        }
+        let (channels, free, received) = Default::default();
+        self.emulated.insert(number, Emulated { segment, channels, free, received, direct_access: false, refused: 0 });
+        Ok(())
+    }
+
+    pub fn close(&mut self, number: u8) {
+        self.emulated.remove(&number);
+    }
+
+    pub fn counts(&mut self, number: u8) -> Counts {
+        Counts { refused: self.own(number).refused, ..self.endpoint.counts() }
+    }
+
+    pub fn connect(&mut self, number: u8, far: Address) -> Result<(), Error> {
+        self.endpoint.connect(far.on_card()).map(|()| self.own(number).channels.push(Channel(far)))
+    }
+
+    pub fn give_buffer(&mut self, number: u8, offset: usize) -> Result<(), Error> {
+        let own = self.own(number);
+        let fits = own.segment.holds(&(offset..offset.saturating_add(MESSAGE_BYTES)));
+        fits.then(|| own.free.push_back(offset)).ok_or(Error::Refused(Refusal::OutOfBounds))
+    }
+
+    pub fn allow_direct_access(&mut self, number: u8) -> Result<(), Error> {
+        self.own(number).direct_access = true;
+        Ok(())
+    }
+
+    pub fn send(&mut self, number: u8, peer: Peer, envelope: Envelope, data: Data) -> Result<(), Error> {
+        let bytes = self.copy_in(number, data)?;
+        self.endpoint.enqueue(peer, RECEIVES, envelope.value(), &bytes).map(drop)
+    }
+
+    pub fn deposit(&mut self, number: u8, peer: Peer, envelope: Envelope, offset: usize, data: Data) -> Result<(), Error> {
+        let bytes = self.copy_in(number, data)?;
+        if peer.endpoint == SHARED {
+            return in_parts(envelope, offset, Data::Bytes(&bytes), |value, part| {
+                // The far kernel may be waiting for room here.
+                self.sort_arrivals()?;
+                enqueue_now(&mut self.endpoint, peer, value, part)
+            });
+        }
+        // A write's tag has no room for the sender's name, so a message tells of it.
+        let written = self.endpoint.write(direct(peer, offset), &bytes)?;
+        self.endpoint.wait(written)?;
+        let (end, whole) = (Envelope { part: Some(Part::End), ..envelope }, bounds(offset, bytes.len()));
+        self.endpoint.enqueue(peer, RECEIVES, end.value(), &whole).map(drop)
+    }
+
+    pub fn take(&mut self, number: u8) -> Option<Descriptor> {
+        self.own(number).received.pop_front()
+    }
+
+    /// Hands all that has come to the emulated endpoints.
+    pub fn sort_arrivals(&mut self) -> Result<(), Error> {
+        while let Some(arrival) = self.endpoint.poll(RECEIVES)? {
+            let bytes = match arrival.short_message() {
+                Some(bytes) => bytes.into(),
+                None => {
+                    let bytes = self.endpoint.segment().to_vec(arrival.range.clone());
+                    self.endpoint.give_buffer(arrival.range.start).map(|_| bytes)?
+                }
+            };
+            self.endpoint.note_copy(bytes.len());
+            let Envelope { to, from, part } = Envelope::of(arrival.value);
+            if let Some(own) = self.emulated.get_mut(&to) {
+                own.refused += u64::from(own.take_in(channel(arrival.from, from), part, &bytes).is_none());
+            }
+        }
+        Ok(())
+    }
+
+    fn copy_in(&mut self, number: u8, data: Data) -> Result<Vec<u8>, Error> {
+        let segment = self.own(number).segment;
+        self.endpoint.note_copy(data.len().min(segment.size()));
+        match data {
+            Data::Bytes(bytes) => Ok(bytes.into()),
+            Data::Segment(range) if segment.holds(&range) => Ok(segment.to_vec(range)),
+            Data::Segment(_) => Err(Error::Refused(Refusal::OutOfBounds)),
+        }
+    }
+
+    fn own(&mut self, number: u8) -> &mut Emulated {
+        self.emulated.get_mut(&number).expect("it is open until it is dropped")
+    }
+}
+
+/// Sends a deposit to an emulated endpoint as messages. `attempt` says whether one found room.
+pub fn in_parts(
+    envelope: Envelope,
+    offset: usize,
+    data: Data,
+    mut attempt: impl FnMut(u64, Data) -> Result<bool, Error>,
+) -> Result<(), Error> {
+    let whole = bounds(offset, data.len());
+    let messages = parts(data.len(), MESSAGE_BYTES).map(|part| (Part::Bytes((offset + part.start) as u32), data.part(part)));
+    for (part, data) in messages.chain([(Part::End, Data::Bytes(&whole))]) {
+        let value = Envelope { part: Some(part), ..envelope }.value();
+        let mut tries = 0..PATIENCE;
+        while !attempt(value, data.clone())? {
+            tries.next().ok_or(Error::Refused(Refusal::NoBuffer))?;
+        }
+    }
+    Ok(())
+}
+
+/// Tries at a kernel that has no room, before a deposit is given up.
+const PATIENCE: usize = 100;
+
+/// Sends a message and waits for it. Says whether it found room.
+pub fn enqueue_now(endpoint: &mut Endpoint, peer: Peer, value: u64, data: Data) -> Result<bool, Error> {
+    let sent = endpoint.enqueue(peer, RECEIVES, value, data)?;
+    match endpoint.wait(sent) {
+        Err(Error::Refused(Refusal::NoBuffer | Refusal::QueueFull)) => Ok(false),
+        outcome => outcome.map(|()| true),
+    }
+}
+
+fn bounds(offset: usize, bytes: usize) -> [u8; 8] {
+    bytemuck::cast([offset as u32, (offset + bytes) as u32])
+}
+
+/// The deposit that a message of `Part::End` tells of.
+pub fn deposited(bytes: &[u8]) -> Option<std::ops::Range<usize>> {
+    let [start, end]: [u32; 2] = bytemuck::try_pod_read_unaligned(bytes).ok()?;
+    Some(start as usize..end as usize)
+}
