@@ -59,7 +59,9 @@ fn on_bus<T>(act: impl FnOnce(&mut SimulatedBus) -> T) -> T {
     act(bus.get_or_insert_with(|| SimulatedBus::new(processor)))
 }
 
-fn on_registry<T>(act: impl FnOnce(&mut matchwire_driver::user::Registry, &mut SimulatedBus) -> T) -> T {
+fn on_registry<T>(
+    act: impl FnOnce(&mut matchwire_driver::user::Registry, &mut SimulatedBus) -> T,
+) -> T {
     on_bus(|bus| act(&mut bus.registry().lock().unwrap_or_else(PoisonError::into_inner), bus))
 }
 

@@ -2,6 +2,7 @@
 
 mod bus;
 mod clocks;
+mod endpoints;
 mod processor;
 mod sleeps;
 

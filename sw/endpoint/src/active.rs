@@ -98,19 +98,29 @@ impl<State> ActiveMessages<State> {
     }
 
     /// Adds a handler for requests. Add them all before the first other call.
-    pub fn on_request(&mut self, handler: impl FnMut(&mut State, Message) -> Option<Call<Reply>> + 'static) -> Handler<Request> {
+    pub fn on_request(
+        &mut self,
+        handler: impl FnMut(&mut State, Message) -> Option<Call<Reply>> + 'static,
+    ) -> Handler<Request> {
         self.requests.push(Box::new(handler));
         Handler(self.requests.len() as u32 - 1, PhantomData)
     }
 
     /// Adds a handler for replies.
-    pub fn on_reply(&mut self, handler: impl FnMut(&mut State, Message) + 'static) -> Handler<Reply> {
+    pub fn on_reply(
+        &mut self,
+        handler: impl FnMut(&mut State, Message) + 'static,
+    ) -> Handler<Reply> {
         self.replies.push(Box::new(handler));
         Handler(self.replies.len() as u32 - 1, PhantomData)
     }
 
     /// Has a node run a handler.
-    pub fn request(&mut self, node: u16, Call(handler, arguments): Call<Request>) -> Result<(), Error> {
+    pub fn request(
+        &mut self,
+        node: u16,
+        Call(handler, arguments): Call<Request>,
+    ) -> Result<(), Error> {
         let index = at_most("a node", node.into(), self.unanswered.len() - 1)?;
         while self.unanswered[index] == CREDITS {
             self.serve()?;
@@ -121,11 +131,18 @@ impl<State> ActiveMessages<State> {
 
     /// Stores `data` at an offset in a node's segment, and then has it run a handler. It waits for
     /// the card's answer only if the bytes might not fit a segment like this node's.
-    pub fn store<'a>(&mut self, node: u16, offset: usize, data: impl Into<Data<'a>>, then: Call<Request>) -> Result<(), Error> {
+    pub fn store<'a>(
+        &mut self,
+        node: u16,
+        offset: usize,
+        data: impl Into<Data<'a>>,
+        then: Call<Request>,
+    ) -> Result<(), Error> {
         let (data, segment) = (data.into(), self.endpoint.segment());
         let is_sure = segment.holds(&(offset..offset.saturating_add(data.len())))
             && !matches!(&data, Data::Segment(source) if !segment.holds(source));
-        let stored = self.endpoint.write(Place::new(self.endpoint.peer(node), 0, KEY, offset), data)?;
+        let stored =
+            self.endpoint.write(Place::new(self.endpoint.peer(node), 0, KEY, offset), data)?;
         if !is_sure {
             self.endpoint.wait(stored)?;
         }
@@ -171,7 +188,8 @@ impl<State> ActiveMessages<State> {
     }
 
     fn send(&mut self, node: u16, kind: u64, number: u32, arguments: &[u64]) -> Result<(), Error> {
-        let (value, bytes) = (u64::from(number) << 32 | kind, bytemuck::cast_slice::<_, u8>(arguments));
+        let (value, bytes) =
+            (u64::from(number) << 32 | kind, bytemuck::cast_slice::<_, u8>(arguments));
         self.endpoint.enqueue(self.endpoint.peer(node), MESSAGES, value, bytes).map(drop)
     }
 
@@ -181,15 +199,21 @@ impl<State> ActiveMessages<State> {
     }
 
     fn handle(&mut self, arrival: &crate::Arrival) -> Result<(), Error> {
-        const UNKNOWN: Error = Error::Misuse("a message names a handler that this node lacks; add the same ones on all");
+        const UNKNOWN: Error = Error::Misuse(
+            "a message names a handler that this node lacks; add the same ones on all",
+        );
         let (kind, number) = (arrival.value as u32 as u64, (arrival.value >> 32) as usize);
         let (node, arguments) = (arrival.from.node, bytemuck::cast(arrival.short_message));
         let message = Message { node, arguments, segment: self.endpoint.segment() };
         match kind {
-            REQUEST => match self.requests.get_mut(number).ok_or(UNKNOWN)?(&mut self.state, message) {
-                Some(Call(handler, arguments)) => self.send(node, REPLY, handler.0, &arguments)?,
-                None => self.send(node, EMPTY_REPLY, 0, &[])?,
-            },
+            REQUEST => {
+                match self.requests.get_mut(number).ok_or(UNKNOWN)?(&mut self.state, message) {
+                    Some(Call(handler, arguments)) => {
+                        self.send(node, REPLY, handler.0, &arguments)?
+                    }
+                    None => self.send(node, EMPTY_REPLY, 0, &[])?,
+                }
+            }
             ARRIVED => *self.arrived.get_mut(number).ok_or(UNKNOWN)? += 1,
             _ => {
                 let unanswered = &mut self.unanswered[usize::from(node)];

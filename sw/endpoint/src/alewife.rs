@@ -93,7 +93,11 @@ impl Alewife {
     }
 
     /// Launches a message, once that node has fewer than eight of ours to decide on.
-    pub fn launch(&mut self, node: u16, &Descriptor { operands, blocks }: &Descriptor) -> Result<(), Error> {
+    pub fn launch(
+        &mut self,
+        node: u16,
+        &Descriptor { operands, blocks }: &Descriptor,
+    ) -> Result<(), Error> {
         let index = at_most("a node", node.into(), self.undecided.len() - 1)?;
         at_most("a descriptor's words", operands.len() + blocks.len(), WORDS)?;
         let mut words = operands.to_vec();
@@ -154,8 +158,13 @@ impl Alewife {
             let undecided = &mut self.undecided[usize::from(node)];
             *undecided = undecided.saturating_sub(1);
         } else {
-            let words: Vec<_> = bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect();
-            self.heads.push_back(Head { node, operands: words.len().min(arrival.value as usize), words });
+            let words: Vec<_> =
+                bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect();
+            self.heads.push_back(Head {
+                node,
+                operands: words.len().min(arrival.value as usize),
+                words,
+            });
         }
         Ok(())
     }

@@ -60,13 +60,23 @@ impl fmt::Display for Error {
 
 fn cure(refusal: Refusal) -> &'static str {
     match refusal {
-        Refusal::ClosedChannel => "both endpoints must be open and connected; put a barrier after the set-up, and one before closing",
+        Refusal::ClosedChannel => {
+            "both endpoints must be open and connected; put a barrier after the set-up, and one before closing"
+        }
         Refusal::WrongKey => "the slot is not exposed with this key and these rights",
-        Refusal::OutOfBounds => "it reaches past the end of the slot, or of this endpoint's segment",
+        Refusal::OutOfBounds => {
+            "it reaches past the end of the slot, or of this endpoint's segment"
+        }
         Refusal::Misaligned => "put an atomic's element at a multiple of its size",
-        Refusal::QueueFull => "the queue is full or not open, or the card holds all the free buffers that it can",
+        Refusal::QueueFull => {
+            "the queue is full or not open, or the card holds all the free buffers that it can"
+        }
         Refusal::NoBuffer => "the receiver has no free buffer; have it give one, and send again",
-        Refusal::Malformed => "it names a slot or queue that this preset lacks, or its sizes disagree",
-        Refusal::None | Refusal::WrongToken | Refusal::BrokenWindow => "something else has stored into this endpoint's window; open it afresh",
+        Refusal::Malformed => {
+            "it names a slot or queue that this preset lacks, or its sizes disagree"
+        }
+        Refusal::None | Refusal::WrongToken | Refusal::BrokenWindow => {
+            "something else has stored into this endpoint's window; open it afresh"
+        }
     }
 }

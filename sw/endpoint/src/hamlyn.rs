@@ -102,7 +102,12 @@ impl Slot {
     }
 
     /// Cuts a message into its entry, and packets of at most `packet_bytes`.
-    pub fn packets(&self, to: Peer, message: &Message, packet_bytes: usize) -> Result<Vec<Packet>, Error> {
+    pub fn packets(
+        &self,
+        to: Peer,
+        message: &Message,
+        packet_bytes: usize,
+    ) -> Result<Vec<Packet>, Error> {
         let Message { entry, offset, ref source, metadata: [a, b, c, d, e, f] } = *message;
         at_most("an entry", entry.into(), SLOT_REGISTERS - 1)?;
         let place = Place::new(to, self.number, self.key, 0).notify(self.queue);
@@ -110,7 +115,10 @@ impl Slot {
         for start in source.clone().step_by(packet_bytes.max(1)) {
             let place = place.at(offset.saturating_add(METADATA_BYTES + start - source.start));
             let end = source.end.min(start.saturating_add(packet_bytes.max(1)));
-            packets.push(Packet { place: place.tally(entry, 1), content: Content::Payload(start..end) });
+            packets.push(Packet {
+                place: place.tally(entry, 1),
+                content: Content::Payload(start..end),
+            });
         }
         // No other set of the deltas sums to zero.
         let delta = (packets.len() as u32).wrapping_neg();
@@ -122,7 +130,9 @@ impl Slot {
 
     /// Sends a message, in as few packets as may be. Its tickets are left to `flush`.
     pub fn send(&self, endpoint: &mut Endpoint, to: Peer, message: &Message) -> Result<(), Error> {
-        self.packets(to, message, usize::MAX)?.iter().try_for_each(|packet| packet.send(endpoint).map(drop))
+        self.packets(to, message, usize::MAX)?
+            .iter()
+            .try_for_each(|packet| packet.send(endpoint).map(drop))
     }
 
     /// At the receiver, waits for a whole message.
@@ -131,7 +141,8 @@ impl Slot {
         let place = self.start + usize::from(arrival.register) * size_of::<Entry>();
         let [offset, length, metadata @ ..]: Entry = endpoint.segment().get(place);
         // The entry is the sender's word alone.
-        let [start, end] = [offset, offset.saturating_add(length)].map(|at| self.area() + self.area_bytes.min(at as usize));
+        let [start, end] = [offset, offset.saturating_add(length)]
+            .map(|at| self.area() + self.area_bytes.min(at as usize));
         Ok(Received { from: arrival.from, entry: arrival.register, bytes: start..end, metadata })
     }
 

@@ -54,7 +54,8 @@ impl Link {
     }
 
     fn send(&mut self, packet: &[u8]) -> Result<(), Error> {
-        let node = Ipv4Packet::new_unchecked(packet).dst_addr().to_bits().wrapping_sub(FIRST_ADDRESS);
+        let node =
+            Ipv4Packet::new_unchecked(packet).dst_addr().to_bits().wrapping_sub(FIRST_ADDRESS);
         if node >= self.endpoint.node().size().into() {
             return Ok(());
         }
@@ -68,7 +69,9 @@ impl Link {
         self.endpoint.note_copy(packet.len());
         self.endpoint.segment().write(buffer, packet);
         let (peer, bytes) = (self.endpoint.peer(node as u16), buffer..buffer + packet.len());
-        self.endpoint.enqueue(peer, PACKETS, 0, bytes).map(|sent| self.sends.push_back((buffer, sent)))
+        self.endpoint
+            .enqueue(peer, PACKETS, 0, bytes)
+            .map(|sent| self.sends.push_back((buffer, sent)))
     }
 }
 
@@ -140,7 +143,12 @@ impl Stack {
         let own = IpCidr::new(address(node.rank()).into(), 8);
         interface.update_ip_addrs(|addresses| addresses.extend([own]));
         node.barrier();
-        Ok(Self { sockets: SocketSet::new(Vec::new()), interface, link, started: std::time::Instant::now() })
+        Ok(Self {
+            sockets: SocketSet::new(Vec::new()),
+            interface,
+            link,
+            started: std::time::Instant::now(),
+        })
     }
 
     /// For its counts.
@@ -155,7 +163,10 @@ impl Stack {
     }
 
     /// Polls until the sockets are as wanted, and idles between packets and timers.
-    pub fn poll_until(&mut self, mut is_done: impl FnMut(&mut SocketSet<'static>) -> bool) -> Result<(), Error> {
+    pub fn poll_until(
+        &mut self,
+        mut is_done: impl FnMut(&mut SocketSet<'static>) -> bool,
+    ) -> Result<(), Error> {
         loop {
             self.poll()?;
             if is_done(&mut self.sockets) {

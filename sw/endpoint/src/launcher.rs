@@ -130,7 +130,8 @@ impl Bus for Machine {
 
     fn await_any(&mut self, watches: &[Watch], patience: Option<Duration>) -> Option<Duration> {
         let watches: Vec<_> = watches.iter().map(|&(at, seen)| [at.0, seen]).collect();
-        let ns = patience.map_or(u64::MAX, |span| span.as_nanos().min(u128::from(u64::MAX - 1)) as u64);
+        let ns =
+            patience.map_or(u64::MAX, |span| span.as_nanos().min(u128::from(u64::MAX - 1)) as u64);
         // SAFETY: as for `poll`.
         let left = unsafe { (self.0.await_any)(watches.as_ptr(), watches.len(), ns) };
         patience.map(|_| Duration::from_nanos(left))

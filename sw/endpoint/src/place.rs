@@ -2,7 +2,9 @@
 
 use crate::Error;
 use crate::error::at_most;
-use matchwire_spec::{ADDRESS_BITS, Access, Addressing, Atomic, ENDPOINTS, Element, MAX_KEY, SLOT_REGISTERS};
+use matchwire_spec::{
+    ADDRESS_BITS, Access, Addressing, Atomic, ENDPOINTS, Element, MAX_KEY, SLOT_REGISTERS,
+};
 use std::ops::Range;
 
 pub(crate) const LAST_OFFSET: usize = (1 << ADDRESS_BITS) - 1;
@@ -166,7 +168,10 @@ pub enum Update<T> {
     Xor(T),
     Swap(T),
     /// Stores `new` if the element has the bits of `expected`.
-    CompareSwap { expected: T, new: T },
+    CompareSwap {
+        expected: T,
+        new: T,
+    },
 }
 
 impl<T: Operand> Update<T> {

@@ -22,9 +22,15 @@ const EVENTS: u8 = 1;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub enum Event {
-    Short { node: u16, value: u64 },
+    Short {
+        node: u16,
+        value: u64,
+    },
     /// All of a normal message is in the segment.
-    Normal { node: u16, tag: u32 },
+    Normal {
+        node: u16,
+        tag: u32,
+    },
 }
 
 /// An endpoint whose whole segment every node may write. 3,072 events can wait.
@@ -49,17 +55,28 @@ impl RemoteWrite {
 
     /// Gathers parts of this segment, and scatters them over parts of that node's. The card moves
     /// each stretch that is unbroken on both sides, and the host copies nothing.
-    pub fn normal(&mut self, node: u16, gather: &[Range<usize>], scatter: &[Range<usize>], tag: u32) -> Result<Ticket, Error> {
+    pub fn normal(
+        &mut self,
+        node: u16,
+        gather: &[Range<usize>],
+        scatter: &[Range<usize>],
+        tag: u32,
+    ) -> Result<Ticket, Error> {
         // The card judges each stretch alone, and the event must not come if any is refused.
         if !gather.iter().chain(scatter).all(|part| self.0.segment().holds(part)) {
             return Err(Error::Refused(Refusal::OutOfBounds));
         }
-        let [mut left, room] = [gather, scatter].map(|list| list.iter().map(Range::len).sum::<usize>());
+        let [mut left, room] =
+            [gather, scatter].map(|list| list.iter().map(Range::len).sum::<usize>());
         if left != room {
-            return Err(Error::Misuse("the gather and scatter lists must have the same bytes in all"));
+            return Err(Error::Misuse(
+                "the gather and scatter lists must have the same bytes in all",
+            ));
         }
-        let (ticket, place) = (self.0.begin(), Place::new(self.0.peer(node), 0, KEY, 0).tagged(tag));
-        let [mut sources, mut targets] = [gather, scatter].map(|list| list.iter().filter(|part| !part.is_empty()).cloned());
+        let (ticket, place) =
+            (self.0.begin(), Place::new(self.0.peer(node), 0, KEY, 0).tagged(tag));
+        let [mut sources, mut targets] =
+            [gather, scatter].map(|list| list.iter().filter(|part| !part.is_empty()).cloned());
         let (mut from, mut to) = (0..0, 0..0);
         loop {
             for (part, rest) in [(&mut from, &mut sources), (&mut to, &mut targets)] {
@@ -70,7 +87,11 @@ impl RemoteWrite {
             let bytes = from.len().min(to.len());
             left -= bytes;
             let place = if left == 0 { place.notify(EVENTS) } else { place };
-            self.0.write_for(&ticket, place.at(to.start), Data::Segment(from.start..from.start + bytes))?;
+            self.0.write_for(
+                &ticket,
+                place.at(to.start),
+                Data::Segment(from.start..from.start + bytes),
+            )?;
             if left == 0 {
                 return Ok(ticket);
             }

@@ -52,7 +52,8 @@ impl Segment {
 
     /// Stores consecutive values.
     pub fn write<T: Pod>(&self, offset: usize, values: &[T]) {
-        { self.machine }.write(self.address(offset, size_of_val(values)), bytemuck::cast_slice(values));
+        { self.machine }
+            .write(self.address(offset, size_of_val(values)), bytemuck::cast_slice(values));
     }
 
     pub(crate) fn holds(&self, bytes: &Range<usize>) -> bool {

@@ -23,8 +23,10 @@ struct CPlace {
 }
 
 fn place(given: Option<&CPlace>) -> Result<Place, Error> {
-    let &CPlace { peer, slot, addressing, register, queue, key, advance, tag, offset } = given.ok_or(NULL)?;
-    let (addressing, queue) = (constant(Addressing::ALL, addressing)?, (queue > 0).then_some(queue));
+    let &CPlace { peer, slot, addressing, register, queue, key, advance, tag, offset } =
+        given.ok_or(NULL)?;
+    let (addressing, queue) =
+        (constant(Addressing::ALL, addressing)?, (queue > 0).then_some(queue));
     Ok(Place { peer, slot, key, offset, addressing, register, advance, queue, tag })
 }
 
@@ -39,7 +41,8 @@ pub fn give<T>(ticket: Result<Ticket<T>, Error>, out: TicketOut) -> Result<(), E
 /// The part of the segment that a pointer names, if it is one.
 pub fn in_segment<T>(endpoint: &Endpoint, start: *const T, bytes: usize) -> Option<Range<usize>> {
     let offset = (start as usize).checked_sub(endpoint.segment().start as usize)?;
-    Some(offset..offset.checked_add(bytes)?).filter(|part| !start.is_null() && endpoint.segment().holds(part))
+    Some(offset..offset.checked_add(bytes)?)
+        .filter(|part| !start.is_null() && endpoint.segment().holds(part))
 }
 
 /// # Safety
@@ -50,14 +53,22 @@ unsafe fn data<'a>(endpoint: &Endpoint, start: *const u8, bytes: usize) -> Resul
         None if bytes == 0 => Ok(Data::Bytes(&[])),
         None if start.is_null() => Err(NULL),
         // It starts in the segment and runs past its end, or is longer than any memory.
-        None if in_segment(endpoint, start, 1).is_some() || bytes > crate::place::LAST_OFFSET => Err(Error::Refused(Refusal::OutOfBounds)),
+        None if in_segment(endpoint, start, 1).is_some() || bytes > crate::place::LAST_OFFSET => {
+            Err(Error::Refused(Refusal::OutOfBounds))
+        }
         // SAFETY: as the caller promises.
         None => Ok(Data::Bytes(unsafe { std::slice::from_raw_parts(start, bytes) })),
     }
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn matchwire_write(endpoint: Option<&mut Endpoint>, to: Option<&CPlace>, start: *const u8, bytes: usize, ticket: TicketOut) -> c_int {
+unsafe extern "C" fn matchwire_write(
+    endpoint: Option<&mut Endpoint>,
+    to: Option<&CPlace>,
+    start: *const u8,
+    bytes: usize,
+    ticket: TicketOut,
+) -> c_int {
     on(endpoint, |endpoint| {
         // SAFETY: the caller passes its data.
         let data = unsafe { data(endpoint, start, bytes) }?;
@@ -66,7 +77,13 @@ unsafe extern "C" fn matchwire_write(endpoint: Option<&mut Endpoint>, to: Option
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn matchwire_read(endpoint: Option<&mut Endpoint>, from: Option<&CPlace>, into: *mut u8, bytes: usize, ticket: TicketOut) -> c_int {
+extern "C" fn matchwire_read(
+    endpoint: Option<&mut Endpoint>,
+    from: Option<&CPlace>,
+    into: *mut u8,
+    bytes: usize,
+    ticket: TicketOut,
+) -> c_int {
     on(endpoint, |endpoint| {
         let into = in_segment(endpoint, into, bytes).ok_or(Error::Refused(Refusal::OutOfBounds))?;
         give(endpoint.read(place(from)?, into), ticket)
@@ -74,15 +91,34 @@ extern "C" fn matchwire_read(endpoint: Option<&mut Endpoint>, from: Option<&CPla
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn matchwire_atomic(endpoint: Option<&mut Endpoint>, at: Option<&CPlace>, atomic: c_int, element: c_int, operand: u64, expected: u64, ticket: TicketOut) -> c_int {
+extern "C" fn matchwire_atomic(
+    endpoint: Option<&mut Endpoint>,
+    at: Option<&CPlace>,
+    atomic: c_int,
+    element: c_int,
+    operand: u64,
+    expected: u64,
+    ticket: TicketOut,
+) -> c_int {
     on(endpoint, |endpoint| {
         let (atomic, element) = (constant(Atomic::ALL, atomic)?, constant(Element::ALL, element)?);
-        give(endpoint.atomic_bits::<u64>(place(at)?, Update { atomic, element, operand, expected }), ticket)
+        give(
+            endpoint.atomic_bits::<u64>(place(at)?, Update { atomic, element, operand, expected }),
+            ticket,
+        )
     })
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn matchwire_enqueue(endpoint: Option<&mut Endpoint>, to: Peer, queue: u8, value: u64, start: *const u8, bytes: usize, ticket: TicketOut) -> c_int {
+unsafe extern "C" fn matchwire_enqueue(
+    endpoint: Option<&mut Endpoint>,
+    to: Peer,
+    queue: u8,
+    value: u64,
+    start: *const u8,
+    bytes: usize,
+    ticket: TicketOut,
+) -> c_int {
     on(endpoint, |endpoint| {
         // SAFETY: the caller passes its data.
         let data = unsafe { data(endpoint, start, bytes) }?;
@@ -91,7 +127,11 @@ unsafe extern "C" fn matchwire_enqueue(endpoint: Option<&mut Endpoint>, to: Peer
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn matchwire_wait(endpoint: Option<&mut Endpoint>, ticket: Option<Box<Ticket<u64>>>, old: Option<&mut u64>) -> c_int {
+extern "C" fn matchwire_wait(
+    endpoint: Option<&mut Endpoint>,
+    ticket: Option<Box<Ticket<u64>>>,
+    old: Option<&mut u64>,
+) -> c_int {
     on(endpoint, |endpoint| {
         *old.unwrap_or(&mut 0) = endpoint.wait(*ticket.ok_or(NULL)?)?;
         Ok(())

@@ -26,7 +26,12 @@ const WAYS: [Way; 3] = [
 ];
 
 #[unsafe(no_mangle)]
-extern "C" fn matchwire_receive(endpoint: Option<&mut Endpoint>, queue: u8, how: c_int, out: Option<&mut CArrival>) -> c_int {
+extern "C" fn matchwire_receive(
+    endpoint: Option<&mut Endpoint>,
+    queue: u8,
+    how: c_int,
+    out: Option<&mut CArrival>,
+) -> c_int {
     on(endpoint, |endpoint| {
         let out = out.ok_or(NULL)?;
         out.kind = 0;
@@ -40,7 +45,11 @@ extern "C" fn matchwire_receive(endpoint: Option<&mut Endpoint>, queue: u8, how:
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn matchwire_await_change(endpoint: Option<&mut Endpoint>, word: *const u64, seen: u64) -> c_int {
+extern "C" fn matchwire_await_change(
+    endpoint: Option<&mut Endpoint>,
+    word: *const u64,
+    seen: u64,
+) -> c_int {
     on(endpoint, |endpoint| {
         let word = in_segment(endpoint, word, 8).filter(|_| word.is_aligned());
         let word = word.ok_or(Error::Misuse("wait on an aligned word of the segment"))?;
@@ -50,7 +59,12 @@ extern "C" fn matchwire_await_change(endpoint: Option<&mut Endpoint>, word: *con
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn matchwire_compute(endpoint: Option<&mut Endpoint>, ns: u64, handler: Option<extern "C" fn(&mut Endpoint, *mut c_void)>, argument: *mut c_void) -> c_int {
+extern "C" fn matchwire_compute(
+    endpoint: Option<&mut Endpoint>,
+    ns: u64,
+    handler: Option<extern "C" fn(&mut Endpoint, *mut c_void)>,
+    argument: *mut c_void,
+) -> c_int {
     on(endpoint, |endpoint| {
         let handler = handler.ok_or(NULL)?;
         endpoint.compute(Duration::from_nanos(ns), |endpoint| {

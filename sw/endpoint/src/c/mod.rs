@@ -22,14 +22,19 @@ fn code(call: impl FnOnce() -> Result<(), Error>) -> c_int {
     if let Error::Refused(refusal) = error { refusal as c_int } else { -1 }
 }
 
-fn on(endpoint: Option<&mut Endpoint>, call: impl FnOnce(&mut Endpoint) -> Result<(), Error>) -> c_int {
+fn on(
+    endpoint: Option<&mut Endpoint>,
+    call: impl FnOnce(&mut Endpoint) -> Result<(), Error>,
+) -> c_int {
     code(|| call(endpoint.ok_or(NULL)?))
 }
 
 /// One of the header's constants, which count from 0.
 fn constant<T: Copy>(all: &[T], code: impl TryInto<usize>) -> Result<T, Error> {
     let value = code.try_into().ok().and_then(|index| all.get(index));
-    value.copied().ok_or(Error::Misuse("an argument is none of the constants that matchwire.h has for it"))
+    value
+        .copied()
+        .ok_or(Error::Misuse("an argument is none of the constants that matchwire.h has for it"))
 }
 
 fn node() -> Result<Node, Error> {
@@ -63,9 +68,15 @@ extern "C" fn matchwire_detach() -> c_int {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn matchwire_open(number: u8, bytes: usize, endpoint: Option<&mut *mut Endpoint>, segment: Option<&mut *mut c_void>) -> c_int {
+extern "C" fn matchwire_open(
+    number: u8,
+    bytes: usize,
+    endpoint: Option<&mut *mut Endpoint>,
+    segment: Option<&mut *mut c_void>,
+) -> c_int {
     code(|| {
-        let (endpoint, size) = (endpoint.ok_or(NULL)?, Some(bytes).filter(|&bytes| bytes != usize::MAX));
+        let (endpoint, size) =
+            (endpoint.ok_or(NULL)?, Some(bytes).filter(|&bytes| bytes != usize::MAX));
         let opened = Endpoint::open(&node()?, number, size)?;
         if let Some(segment) = segment {
             *segment = opened.segment().start as *mut c_void;
@@ -91,35 +102,64 @@ extern "C" fn matchwire_disconnect(endpoint: Option<&mut Endpoint>, peer: Peer) 
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn matchwire_expose(endpoint: Option<&mut Endpoint>, slot: u8, offset: usize, bytes: usize, key: u32, rights: c_int) -> c_int {
+extern "C" fn matchwire_expose(
+    endpoint: Option<&mut Endpoint>,
+    slot: u8,
+    offset: usize,
+    bytes: usize,
+    key: u32,
+    rights: c_int,
+) -> c_int {
     on(endpoint, |endpoint| {
-        let rights = constant(&[Rights::None, Rights::Read, Rights::Write, Rights::ReadWrite], rights)?;
+        let rights =
+            constant(&[Rights::None, Rights::Read, Rights::Write, Rights::ReadWrite], rights)?;
         endpoint.expose(slot, offset..offset.saturating_add(bytes), key, rights)
     })
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn matchwire_set_register(endpoint: Option<&mut Endpoint>, slot: u8, register: u8, value: u32) -> c_int {
+extern "C" fn matchwire_set_register(
+    endpoint: Option<&mut Endpoint>,
+    slot: u8,
+    register: u8,
+    value: u32,
+) -> c_int {
     on(endpoint, |endpoint| endpoint.set_register(slot, register, value))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn matchwire_open_queue(endpoint: Option<&mut Endpoint>, queue: u8, capacity: usize, interrupting: c_int) -> c_int {
+extern "C" fn matchwire_open_queue(
+    endpoint: Option<&mut Endpoint>,
+    queue: u8,
+    capacity: usize,
+    interrupting: c_int,
+) -> c_int {
     let delivery = if interrupting == 0 { Delivery::Polled } else { Delivery::Interrupting };
     on(endpoint, |endpoint| endpoint.open_queue(queue, capacity, delivery))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn matchwire_give_buffer(endpoint: Option<&mut Endpoint>, offset: usize, ticket: TicketOut) -> c_int {
+extern "C" fn matchwire_give_buffer(
+    endpoint: Option<&mut Endpoint>,
+    offset: usize,
+    ticket: TicketOut,
+) -> c_int {
     on(endpoint, |endpoint| give(endpoint.give_buffer(offset), ticket))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn matchwire_moderate(endpoint: Option<&mut Endpoint>, arrivals: u8, delay_ns: u64) -> c_int {
+extern "C" fn matchwire_moderate(
+    endpoint: Option<&mut Endpoint>,
+    arrivals: u8,
+    delay_ns: u64,
+) -> c_int {
     on(endpoint, |endpoint| endpoint.moderate(arrivals, Duration::from_nanos(delay_ns)))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn matchwire_count(endpoint: Option<&mut Endpoint>, counts: Option<&mut Counts>) -> c_int {
+extern "C" fn matchwire_count(
+    endpoint: Option<&mut Endpoint>,
+    counts: Option<&mut Counts>,
+) -> c_int {
     on(endpoint, |endpoint| counts.map(|counts| *counts = endpoint.counts()).ok_or(NULL))
 }

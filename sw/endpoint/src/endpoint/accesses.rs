@@ -19,19 +19,29 @@ impl Endpoint {
     ///
     /// More than 64 KiB goes as several accesses, and so does more than 2 KiB that the processor
     /// stores itself (512 bytes in `ecp5`). Each is checked alone, and only the last is notified.
-    pub fn write<'a>(&mut self, to: Place, data: impl Into<Data<'a>>) -> Result<Ticket<u32>, Error> {
+    pub fn write<'a>(
+        &mut self,
+        to: Place,
+        data: impl Into<Data<'a>>,
+    ) -> Result<Ticket<u32>, Error> {
         let ticket = self.begin();
         self.write_for(&ticket, to, data.into()).map(|()| ticket)
     }
 
-    pub(crate) fn write_for<T>(&mut self, ticket: &Ticket<T>, to: Place, data: Data) -> Result<(), Error> {
+    pub(crate) fn write_for<T>(
+        &mut self,
+        ticket: &Ticket<T>,
+        to: Place,
+        data: Data,
+    ) -> Result<(), Error> {
         let (access, bytes) = (Access { verb: Verb::Write, ..to.access(data.len())? }, data.len());
         let is_inline = self.goes_inline(&data)?;
         if matches!(to.addressing, Addressing::Relative | Addressing::Deposit) {
             at_most("a write that depends on a register", bytes, MESSAGE_BYTES)?;
             return self.carry(ticket, access, data, is_inline);
         }
-        let most = if is_inline { self.card.preset().most_inline_bytes() } else { MAX_ACCESS_BYTES };
+        let most =
+            if is_inline { self.card.preset().most_inline_bytes() } else { MAX_ACCESS_BYTES };
         parts(bytes, most).try_for_each(|part| {
             let mut access = Access { offset: access.offset + part.start as u64, ..access };
             if part.end < bytes {
@@ -48,7 +58,12 @@ impl Endpoint {
         self.read_for(&ticket, from, into).map(|()| ticket)
     }
 
-    pub(crate) fn read_for(&mut self, ticket: &Ticket, from: Place, into: Range<usize>) -> Result<(), Error> {
+    pub(crate) fn read_for(
+        &mut self,
+        ticket: &Ticket,
+        from: Place,
+        into: Range<usize>,
+    ) -> Result<(), Error> {
         let (access, buffer) = (from.fixed_access(into.len())?, self.in_segment(&into)?);
         parts(into.len(), MAX_ACCESS_BYTES).try_for_each(|part| {
             let access = Access {
@@ -76,18 +91,29 @@ impl Endpoint {
         self.atomic_bits(at, update.bits())
     }
 
-    pub(crate) fn atomic_bits<T>(&mut self, at: Place, update: matchwire_driver::Update) -> Result<Ticket<T>, Error> {
+    pub(crate) fn atomic_bits<T>(
+        &mut self,
+        at: Place,
+        update: matchwire_driver::Update,
+    ) -> Result<Ticket<T>, Error> {
         let matchwire_driver::Update { atomic, element, operand, expected } = update;
         let (ticket, bytes, expected) = (self.begin(), element.bytes(), expected.to_le_bytes());
         let (verb, length) = (Verb::Atomic, bytes as u32);
-        let access = Access { verb, atomic, element, length, value: operand, ..at.fixed_access(bytes)? };
+        let access =
+            Access { verb, atomic, element, length, value: operand, ..at.fixed_access(bytes)? };
         let payload = if atomic == Atomic::CompareSwap { &expected[..bytes] } else { &[] };
         self.issue(&ticket, access, Carried::Inline(payload)).map(|()| ticket)
     }
 
     /// Adds a message of at most [`MESSAGE_BYTES`], and a `value`, to one of a peer's queues. It
     /// needs a free buffer there unless it is [short](crate::SHORT_MESSAGE_BYTES).
-    pub fn enqueue<'a>(&mut self, to: Peer, queue: u8, value: u64, data: impl Into<Data<'a>>) -> Result<Ticket, Error> {
+    pub fn enqueue<'a>(
+        &mut self,
+        to: Peer,
+        queue: u8,
+        value: u64,
+        data: impl Into<Data<'a>>,
+    ) -> Result<Ticket, Error> {
         let (ticket, data) = (self.begin(), data.into());
         at_most("a message", data.len(), MESSAGE_BYTES)?;
         let access = Access { verb: Verb::Enqueue, value, ..to.access(queue)? };
@@ -103,20 +129,32 @@ impl Endpoint {
     }
 
     /// Issues one access with its payload.
-    fn carry<T>(&mut self, ticket: &Ticket<T>, access: Access, data: Data, is_inline: bool) -> Result<(), Error> {
+    fn carry<T>(
+        &mut self,
+        ticket: &Ticket<T>,
+        access: Access,
+        data: Data,
+        is_inline: bool,
+    ) -> Result<(), Error> {
         let access = Access { length: data.len() as u32, ..access };
         let fits = data.len() <= self.card.preset().most_inline_bytes();
         match data {
             Data::Segment(range) if is_inline && fits => {
                 self.carry(ticket, access, Data::Bytes(&self.segment.to_vec(range)), true)
             }
-            Data::Segment(range) => self.issue(ticket, access, Carried::Indirect(self.in_segment(&range)?)),
+            Data::Segment(range) => {
+                self.issue(ticket, access, Carried::Indirect(self.in_segment(&range)?))
+            }
             Data::Bytes(bytes) if fits => {
                 self.counts.inline_bytes += bytes.len() as u64;
                 // The shortest write rides in the record, if that has nothing else to say.
                 let is_plain = !access.notify && access.addressing == Addressing::Absolute;
                 if access.verb == Verb::Write && is_plain && bytes.len() <= 8 {
-                    self.issue(ticket, Access { value: word(bytes), ..access }, Carried::Inline(&[]))
+                    self.issue(
+                        ticket,
+                        Access { value: word(bytes), ..access },
+                        Carried::Inline(&[]),
+                    )
                 } else {
                     self.issue(ticket, access, Carried::Inline(bytes))
                 }

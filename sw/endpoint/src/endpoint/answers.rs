@@ -33,7 +33,11 @@ pub struct Ticket<T = ()> {
 impl<T> Ticket<T> {
     /// Another handle on the same access.
     pub(crate) fn giving<U>(&self) -> Ticket<U> {
-        Ticket { progress: self.progress.clone(), gives: PhantomData, unheard: self.unheard.clone() }
+        Ticket {
+            progress: self.progress.clone(),
+            gives: PhantomData,
+            unheard: self.unheard.clone(),
+        }
     }
 }
 
@@ -70,7 +74,9 @@ impl Endpoint {
     pub fn wait<T: Pod>(&mut self, ticket: Ticket<T>) -> Result<T, Error> {
         self.outlast(&ticket)?;
         outcome(ticket.progress.refusal.take())?;
-        Ok(bytemuck::pod_read_unaligned(&ticket.progress.value.get().to_le_bytes()[..size_of::<T>()]))
+        Ok(bytemuck::pod_read_unaligned(
+            &ticket.progress.value.get().to_le_bytes()[..size_of::<T>()],
+        ))
     }
 
     /// Whether [`wait`](Self::wait) would return at once.
@@ -108,10 +114,19 @@ impl Endpoint {
     /// Starts a call that will issue accesses.
     pub(crate) fn begin<T>(&mut self) -> Ticket<T> {
         self.machine.charge(Charge::Call, 1);
-        Ticket { progress: Rc::default(), gives: PhantomData, unheard: self.answers.unheard.clone() }
+        Ticket {
+            progress: Rc::default(),
+            gives: PhantomData,
+            unheard: self.answers.unheard.clone(),
+        }
     }
 
-    pub(super) fn issue<T>(&mut self, ticket: &Ticket<T>, access: Access, payload: Carried) -> Result<(), Error> {
+    pub(super) fn issue<T>(
+        &mut self,
+        ticket: &Ticket<T>,
+        access: Access,
+        payload: Carried,
+    ) -> Result<(), Error> {
         if self.answers.count() >= ANSWERS / 2 {
             self.await_answer()?;
             while self.take_answer()? {}

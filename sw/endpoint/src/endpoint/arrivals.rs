@@ -57,14 +57,17 @@ impl Endpoint {
     pub fn block(&mut self, queue: u8) -> Result<Arrival, Error> {
         self.machine.charge(Charge::Call, 1);
         if self.watch(queue).map(|_| self.interrupting & 1 << queue == 0)? {
-            return Err(Error::Misuse("nothing would wake a wait on a polled queue; open it as interrupting"));
+            return Err(Error::Misuse(
+                "nothing would wake a wait on a polled queue; open it as interrupting",
+            ));
         }
         loop {
             self.last_interrupt = self.machine.poll(self.card.interrupt_word());
             if let Some(arrival) = self.take(queue)? {
                 return Ok(arrival);
             }
-            self.machine.waiting_for(&format!("endpoint {}, blocked on queue {queue}", self.number));
+            self.machine
+                .waiting_for(&format!("endpoint {}, blocked on queue {queue}", self.number));
             self.await_interrupt(None);
         }
     }
@@ -87,7 +90,11 @@ impl Endpoint {
     /// })
     /// # }
     /// ```
-    pub fn compute(&mut self, mut span: Duration, mut handler: impl FnMut(&mut Self) -> Result<(), Error>) -> Result<(), Error> {
+    pub fn compute(
+        &mut self,
+        mut span: Duration,
+        mut handler: impl FnMut(&mut Self) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         loop {
             let (left, interrupted) = self.await_interrupt(Some(span));
             span = left.unwrap_or_default();
@@ -105,12 +112,17 @@ impl Endpoint {
     pub fn await_change(&mut self, offset: usize, seen: u64) -> u64 {
         assert!(offset.is_multiple_of(8), "offset {offset} is not that of a word");
         self.machine.charge(Charge::Call, 1);
-        self.machine.waiting_for(&format!("endpoint {}, for a write to offset {offset}", self.number));
+        self.machine
+            .waiting_for(&format!("endpoint {}, for a write to offset {offset}", self.number));
         self.machine.await_change(self.segment.address(offset, 8), seen)
     }
 
     /// Returns once the queue has an arrival, or `patience` has run out.
-    pub(crate) fn await_arrival(&mut self, queue: u8, patience: Option<Duration>) -> Result<(), Error> {
+    pub(crate) fn await_arrival(
+        &mut self,
+        queue: u8,
+        patience: Option<Duration>,
+    ) -> Result<(), Error> {
         self.machine.waiting_for(&format!("endpoint {}, for queue {queue}", self.number));
         let watch = self.watch(queue)?;
         self.machine.await_any(&[watch], patience);

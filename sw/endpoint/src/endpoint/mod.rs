@@ -170,11 +170,18 @@ impl Endpoint {
 
     /// Lets peers that know the `key`, which has 24 bits, reach this part of the segment as `slot`.
     /// What the slot was before is closed when this returns; its registers keep their values.
-    pub fn expose(&mut self, slot: u8, part: Range<usize>, key: u32, rights: Rights) -> Result<(), Error> {
+    pub fn expose(
+        &mut self,
+        slot: u8,
+        part: Range<usize>,
+        key: u32,
+        rights: Rights,
+    ) -> Result<(), Error> {
         let offset = self.in_segment(&part)?;
         let readable = matches!(rights, Rights::Read | Rights::ReadWrite);
         let writable = matches!(rights, Rights::Write | Rights::ReadWrite);
-        let value = Extent { size: part.len() as u64, readable, writable, interrupts: false }.encode()[0];
+        let value =
+            Extent { size: part.len() as u64, readable, writable, interrupts: false }.encode()[0];
         let access = Place::new(self.peer(0), slot, key, 0).access(0)?;
         self.set_table(Access { verb: Verb::SetSlot, offset, value, ..access })
     }
@@ -195,7 +202,12 @@ impl Endpoint {
 
     /// Opens a queue, from 1 on, in which at least `capacity` arrivals can wait. The card refuses
     /// what finds it full. One queue may hold 24,576, and all together about twice that.
-    pub fn open_queue(&mut self, queue: u8, capacity: usize, delivery: Delivery) -> Result<(), Error> {
+    pub fn open_queue(
+        &mut self,
+        queue: u8,
+        capacity: usize,
+        delivery: Delivery,
+    ) -> Result<(), Error> {
         at_most("a queue", queue.into(), self.slots() - 1)?;
         at_most("a queue's capacity", capacity, MOST_ENTRIES / 4 * 3)?;
         if self.card.watch(queue).is_some() {
@@ -219,7 +231,8 @@ impl Endpoint {
     /// Gives the card [`MESSAGE_BYTES`] of the segment, for the next message that is not short.
     pub fn give_buffer(&mut self, offset: usize) -> Result<Ticket, Error> {
         let offset = self.in_segment(&(offset..offset.saturating_add(MESSAGE_BYTES)))?;
-        let free = Access { verb: Verb::Free, offset, value: MESSAGE_BYTES as u64, ..Access::default() };
+        let free =
+            Access { verb: Verb::Free, offset, value: MESSAGE_BYTES as u64, ..Access::default() };
         let ticket = self.begin();
         self.issue(&ticket, free, Carried::Inline(&[])).map(|()| ticket)
     }

@@ -2,7 +2,10 @@
 
 use super::{Address, CAPACITY, Channel, Content, Descriptor, RECEIVES, SHARED, channel, direct};
 use crate::endpoint::parts;
-use crate::{Counts, Data, Delivery, Endpoint, Error, MESSAGE_BYTES, Node, Peer, Refusal, SHORT_MESSAGE_BYTES, Segment};
+use crate::{
+    Counts, Data, Delivery, Endpoint, Error, MESSAGE_BYTES, Node, Peer, Refusal,
+    SHORT_MESSAGE_BYTES, Segment,
+};
 use std::collections::{HashMap, VecDeque};
 
 /// What a message's `value` says, since the card knows nothing of emulated endpoints.
@@ -68,7 +71,9 @@ impl Emulated {
                 let place = start as usize..start as usize + bytes.len();
                 return self.segment.holds(&place).then(|| self.segment.write(place.start, bytes));
             }
-            Some(Part::End) => Content::Deposited(deposited(bytes).filter(|all| self.segment.holds(all))?),
+            Some(Part::End) => {
+                Content::Deposited(deposited(bytes).filter(|all| self.segment.holds(all))?)
+            }
         };
         self.received.push_back(Descriptor { channel, content });
         Some(())
@@ -95,7 +100,10 @@ impl Kernel {
             return Err(Error::EndpointTaken(number));
         }
         let (channels, free, received) = Default::default();
-        self.emulated.insert(number, Emulated { segment, channels, free, received, direct_access: false, refused: 0 });
+        self.emulated.insert(
+            number,
+            Emulated { segment, channels, free, received, direct_access: false, refused: 0 },
+        );
         Ok(())
     }
 
@@ -122,12 +130,25 @@ impl Kernel {
         Ok(())
     }
 
-    pub fn send(&mut self, number: u8, peer: Peer, envelope: Envelope, data: Data) -> Result<(), Error> {
+    pub fn send(
+        &mut self,
+        number: u8,
+        peer: Peer,
+        envelope: Envelope,
+        data: Data,
+    ) -> Result<(), Error> {
         let bytes = self.copy_in(number, data)?;
         self.endpoint.enqueue(peer, RECEIVES, envelope.value(), &bytes).map(drop)
     }
 
-    pub fn deposit(&mut self, number: u8, peer: Peer, envelope: Envelope, offset: usize, data: Data) -> Result<(), Error> {
+    pub fn deposit(
+        &mut self,
+        number: u8,
+        peer: Peer,
+        envelope: Envelope,
+        offset: usize,
+        data: Data,
+    ) -> Result<(), Error> {
         let bytes = self.copy_in(number, data)?;
         if peer.endpoint == SHARED {
             return in_parts(envelope, offset, Data::Bytes(&bytes), |value, part| {
@@ -139,7 +160,8 @@ impl Kernel {
         // A write's tag has no room for the sender's name, so a message tells of it.
         let written = self.endpoint.write(direct(peer, offset), &bytes)?;
         self.endpoint.wait(written)?;
-        let (end, whole) = (Envelope { part: Some(Part::End), ..envelope }, bounds(offset, bytes.len()));
+        let (end, whole) =
+            (Envelope { part: Some(Part::End), ..envelope }, bounds(offset, bytes.len()));
         self.endpoint.enqueue(peer, RECEIVES, end.value(), &whole).map(drop)
     }
 
@@ -160,7 +182,8 @@ impl Kernel {
             self.endpoint.note_copy(bytes.len());
             let Envelope { to, from, part } = Envelope::of(arrival.value);
             if let Some(own) = self.emulated.get_mut(&to) {
-                own.refused += u64::from(own.take_in(channel(arrival.from, from), part, &bytes).is_none());
+                own.refused +=
+                    u64::from(own.take_in(channel(arrival.from, from), part, &bytes).is_none());
             }
         }
         Ok(())
@@ -189,7 +212,8 @@ pub fn in_parts(
     mut attempt: impl FnMut(u64, Data) -> Result<bool, Error>,
 ) -> Result<(), Error> {
     let whole = bounds(offset, data.len());
-    let messages = parts(data.len(), MESSAGE_BYTES).map(|part| (Part::Bytes((offset + part.start) as u32), data.part(part)));
+    let messages = parts(data.len(), MESSAGE_BYTES)
+        .map(|part| (Part::Bytes((offset + part.start) as u32), data.part(part)));
     for (part, data) in messages.chain([(Part::End, Data::Bytes(&whole))]) {
         let value = Envelope { part: Some(part), ..envelope }.value();
         let mut tries = 0..PATIENCE;
@@ -204,7 +228,12 @@ pub fn in_parts(
 const PATIENCE: usize = 100;
 
 /// Sends a message and waits for it. Says whether it found room.
-pub fn enqueue_now(endpoint: &mut Endpoint, peer: Peer, value: u64, data: Data) -> Result<bool, Error> {
+pub fn enqueue_now(
+    endpoint: &mut Endpoint,
+    peer: Peer,
+    value: u64,
+    data: Data,
+) -> Result<bool, Error> {
     let sent = endpoint.enqueue(peer, RECEIVES, value, data)?;
     match endpoint.wait(sent) {
         Err(Error::Refused(Refusal::NoBuffer | Refusal::QueueFull)) => Ok(false),

@@ -21,7 +21,10 @@ mod emulation;
 
 use crate::error::at_most;
 use crate::launcher::Machine;
-use crate::{Arrival, Counts, Data, Delivery, Endpoint, Error, Node, NoticeKind, Peer, Place, Rights, Segment};
+use crate::{
+    Arrival, Counts, Data, Delivery, Endpoint, Error, Node, NoticeKind, Peer, Place, Rights,
+    Segment,
+};
 use emulation::{Envelope, Kernel, deposited, enqueue_now, in_parts};
 use matchwire_driver::Bus;
 use std::cell::RefCell;
@@ -87,7 +90,8 @@ impl UNet {
 
     /// Opens the endpoint of this number, with a segment of less than 4 GiB. This is privileged.
     pub fn open(&self, number: u8, segment_bytes: usize) -> Result<UNetEndpoint, Error> {
-        let (size, mut machine) = (at_most("a segment's size", segment_bytes, u32::MAX as usize)?, self.node.machine);
+        let (size, mut machine) =
+            (at_most("a segment's size", segment_bytes, u32::MAX as usize)?, self.node.machine);
         let (own, segment) = if number < SHARED {
             let mut endpoint = self.node.open(number, size)?;
             endpoint.open_queue(RECEIVES, CAPACITY, Delivery::Polled)?;
@@ -95,14 +99,22 @@ impl UNet {
             (Some(endpoint), segment)
         } else {
             let start = machine.allocate(size).ok_or(Error::OutOfMemory(size))?.0;
-            let (segment, mut kernel) = (Segment { machine, start, size }, self.kernel.borrow_mut());
+            let (segment, mut kernel) =
+                (Segment { machine, start, size }, self.kernel.borrow_mut());
             let kernel = match &mut *kernel {
                 Some(kernel) => kernel,
                 none => none.insert(Kernel::new(&self.node)?),
             };
             kernel.open(number, segment).map(|()| (None, segment))?
         };
-        Ok(UNetEndpoint { number, segment, machine, own, kernel: self.kernel.clone(), channels: Vec::new() })
+        Ok(UNetEndpoint {
+            number,
+            segment,
+            machine,
+            own,
+            kernel: self.kernel.clone(),
+            channels: Vec::new(),
+        })
     }
 }
 
@@ -131,7 +143,10 @@ impl UNetEndpoint {
 
     /// Opens this end of a channel. This is privileged, and no message needs it again.
     pub fn connect(&mut self, far: Address) -> Result<Channel, Error> {
-        self.either(|own| own.connect(far.on_card()), |kernel, number| kernel.connect(number, far))?;
+        self.either(
+            |own| own.connect(far.on_card()),
+            |kernel, number| kernel.connect(number, far),
+        )?;
         self.channels.push(Channel(far));
         Ok(Channel(far))
     }
@@ -139,7 +154,10 @@ impl UNetEndpoint {
     /// Adds [`MESSAGE_BYTES`](crate::MESSAGE_BYTES) of the segment to the free queue. The card's
     /// holds [16](Endpoint::slots); `flush` tells if one was too many.
     pub fn give_buffer(&mut self, offset: usize) -> Result<(), Error> {
-        self.either(|own| own.give_buffer(offset).map(drop), |kernel, number| kernel.give_buffer(number, offset))
+        self.either(
+            |own| own.give_buffer(offset).map(drop),
+            |kernel, number| kernel.give_buffer(number, offset),
+        )
     }
 
     /// Lets the far ends of its channels [`deposit`](Self::deposit) anywhere in the segment.
@@ -160,11 +178,19 @@ impl UNetEndpoint {
 
     /// Direct access: puts a message of any length at an offset in the far end's segment. Between
     /// the card's endpoints no host copies it.
-    pub fn deposit<'a>(&mut self, channel: Channel, offset: usize, data: impl Into<Data<'a>>) -> Result<(), Error> {
+    pub fn deposit<'a>(
+        &mut self,
+        channel: Channel,
+        offset: usize,
+        data: impl Into<Data<'a>>,
+    ) -> Result<(), Error> {
         let (envelope, data, peer) = (self.envelope(channel)?, data.into(), channel.0.on_card());
         at_most("the end of a deposit", offset.saturating_add(data.len()), u32::MAX as usize)?;
         let Some(own) = &mut self.own else {
-            return self.either(|_| Ok(()), |kernel, number| kernel.deposit(number, peer, envelope, offset, data));
+            return self.either(
+                |_| Ok(()),
+                |kernel, number| kernel.deposit(number, peer, envelope, offset, data),
+            );
         };
         if peer.endpoint != SHARED {
             let place = direct(peer, offset).notify(RECEIVES).tagged(data.len() as u32);
@@ -208,7 +234,8 @@ impl UNetEndpoint {
             }
             let kernel = self.kernel.borrow();
             let endpoints = self.own.iter().chain(kernel.as_ref().map(|kernel| &kernel.endpoint));
-            let watches: Result<Vec<_>, _> = endpoints.map(|endpoint| endpoint.watch(RECEIVES)).collect();
+            let watches: Result<Vec<_>, _> =
+                endpoints.map(|endpoint| endpoint.watch(RECEIVES)).collect();
             self.machine.waiting_for(&format!("U-Net endpoint {}, for a message", self.number));
             self.machine.await_any(&watches?, None);
         }
@@ -221,10 +248,17 @@ impl UNetEndpoint {
         Ok(Envelope { to: channel.0.endpoint, from: self.number, part: None })
     }
 
-    fn either<T>(&mut self, on_card: impl FnOnce(&mut Endpoint) -> T, emulated: impl FnOnce(&mut Kernel, u8) -> T) -> T {
+    fn either<T>(
+        &mut self,
+        on_card: impl FnOnce(&mut Endpoint) -> T,
+        emulated: impl FnOnce(&mut Kernel, u8) -> T,
+    ) -> T {
         match &mut self.own {
             Some(own) => on_card(own),
-            None => emulated(self.kernel.borrow_mut().as_mut().expect("opening it started one"), self.number),
+            None => emulated(
+                self.kernel.borrow_mut().as_mut().expect("opening it started one"),
+                self.number,
+            ),
         }
     }
 }
@@ -245,8 +279,12 @@ fn describe(arrival: &Arrival) -> Descriptor {
     let (Range { start, end }, envelope) = (arrival.range.clone(), Envelope::of(arrival.value));
     let content = match arrival.short_message() {
         // Its last part has told of it, with the whole length as its tag.
-        _ if arrival.kind == NoticeKind::Written => Content::Deposited(end.saturating_sub(arrival.value as usize)..end),
-        Some(bytes) if envelope.part.is_some() && arrival.from.endpoint == SHARED => Content::Deposited(deposited(bytes).unwrap_or_default()),
+        _ if arrival.kind == NoticeKind::Written => {
+            Content::Deposited(end.saturating_sub(arrival.value as usize)..end)
+        }
+        Some(bytes) if envelope.part.is_some() && arrival.from.endpoint == SHARED => {
+            Content::Deposited(deposited(bytes).unwrap_or_default())
+        }
         Some(bytes) => Content::Small(bytes.into()),
         None => Content::Buffer(start..end),
     };
