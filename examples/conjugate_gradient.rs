@@ -57,10 +57,12 @@ pub fn main() -> Result<(), Error> {
         let (me, nodes) = (node.rank(), node.size());
         let space = SplitC::new(node.open(0, TERMS + 8 * usize::from(nodes))?)?;
         let mut solver = Solver { space, me, nodes };
-        let answer: Vector = std::array::from_fn(|i| ((usize::from(me) * UNKNOWNS + i) as f64).sin());
+        let answer: Vector =
+            std::array::from_fn(|i| ((usize::from(me) * UNKNOWNS + i) as f64).sin());
 
         let (mut x, mut residual) = ([0.0; UNKNOWNS], solver.times_a(&answer)?);
-        let (mut direction, mut error, mut steps) = (residual, solver.dot(&residual, &residual)?, 0);
+        let (mut direction, mut error, mut steps) =
+            (residual, solver.dot(&residual, &residual)?, 0);
         while error > 1e-18 {
             let image = solver.times_a(&direction)?;
             let stride = error / solver.dot(&direction, &image)?;

@@ -24,13 +24,15 @@ pub fn main() -> Result<(), Error> {
 
         let mut keys = keys_of(me);
         keys.sort();
-        let sample: Vec<_> = (0..SAMPLES).flat_map(|n| keys[n * KEYS / SAMPLES].to_le_bytes()).collect();
+        let sample: Vec<_> =
+            (0..SAMPLES).flat_map(|n| keys[n * KEYS / SAMPLES].to_le_bytes()).collect();
         for node in 0..node.size() {
             space.put(Global { node, offset: samples(me) }, &sample)?;
         }
         space.barrier()?;
 
-        let mut sample: Vec<u32> = (0..nodes).flat_map(|n| local.to_vec(samples(n)..count(n))).collect();
+        let mut sample: Vec<u32> =
+            (0..nodes).flat_map(|n| local.to_vec(samples(n)..count(n))).collect();
         sample.sort();
         let owner = |key: u32| (1..nodes).filter(|n| sample[n * SAMPLES] <= key).count();
         for run in keys.chunk_by(|&a, &b| owner(a) == owner(b)) {

@@ -1,6 +1,6 @@
 //! The command line.
 
-use crate::bench::Benchmark;
+use crate::bench::{Benchmark, RankProgram};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use matchwire_spec::Preset;
@@ -30,6 +30,9 @@ pub enum Command {
     },
     /// Run a built-in benchmark, or list them
     Bench(BenchArguments),
+    /// Be a rank of a benchmark
+    #[command(subcommand, hide = true)]
+    BenchRank(RankProgram),
     /// Write the Verilog of the card and the switch, with a file list and a C header
     Verilog(VerilogArguments),
     /// Print every setting with its value, unit and meaning, as TOML

@@ -18,13 +18,14 @@ const LIBRARY_SOURCES: [&str; 8] = [
     "sim/fabric",
     "sim/rank",
 ];
-const PROGRAMS: [(&str, &str); 8] = [
+const PROGRAMS: [(&str, &str); 9] = [
     ("alltoall", "sim/cli/bench/alltoall.c"),
     ("demo", "examples/demo.c"),
     ("pingpong", "sim/cli/bench/pingpong.c"),
     ("deep_queues", "sim/cli/bench/deep_queues.c"),
     ("queue_depth", "sim/cli/bench/queue_depth.c"),
     ("bursts", "sim/cli/bench/bursts.c"),
+    ("stream", "sim/cli/bench/stream.c"),
     ("overlap", "sim/cli/bench/overlap.c"),
     ("collective_times", "sim/cli/bench/collective_times.c"),
 ];
@@ -36,6 +37,7 @@ fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let library = build_library(&out);
     let mut files = vec![("libmpi.so.12", library.clone()), ("mpi.h", in_package(HEADER))];
+    files.push(("matchwire.h", in_package("sw/endpoint/include/matchwire.h")));
     for (name, source) in PROGRAMS {
         files.push((name, build_program(source, &library, out.join(name))));
     }

@@ -44,6 +44,7 @@ fn carry_out(command: Command) -> Result<(), Failure> {
         Command::Demo(arguments) => demo::demo(arguments),
         Command::Cc { arguments } => compiler::cc(arguments),
         Command::Bench(arguments) => bench::bench(arguments),
+        Command::BenchRank(program) => bench::play(program),
         Command::Synth(arguments) => synth::synth(arguments),
         Command::Selftest(arguments) => selftest::selftest(arguments),
         Command::Verilog(arguments) => verilog::verilog(arguments),

@@ -1,11 +1,14 @@
-//! `matchwire bench`: MPI programs of ours, run at many points and laid out as a table.
+//! `matchwire bench`: programs of ours, run at many points and laid out as a table.
 
 mod alltoall;
 mod collectives;
+mod endpoints;
 mod matching;
 mod offload;
 mod pingpong;
 mod table;
+
+pub use endpoints::{RankProgram, play};
 
 use crate::arguments::BenchArguments;
 use crate::cluster::{Cluster, Task};
@@ -14,6 +17,7 @@ use clap::ValueEnum;
 use matchwire_engine::{Failure, Outcome};
 use serde_json::json;
 use std::io::{Read, Seek};
+use std::path::Path;
 
 const FORMAT: u32 = 1;
 
@@ -37,6 +41,12 @@ pub enum Benchmark {
     Collectives,
     /// Bandwidth of an all-to-all, on one switch and on a tree of 64 ranks
     Alltoall,
+    /// Latency and streaming bandwidth of each interface on user endpoints, and of MPI
+    Interfaces,
+    /// A remote write's time by size, for the automatic send path and each forced one
+    SendPaths,
+    /// Polling against interrupts, by the grain of the receiver's work
+    Notification,
 }
 
 pub fn bench(BenchArguments { name, json, cluster }: BenchArguments) -> Result<(), Failure> {
@@ -52,6 +62,9 @@ pub fn bench(BenchArguments { name, json, cluster }: BenchArguments) -> Result<(
         Benchmark::Overlap => offload::overlap(&mut cluster)?,
         Benchmark::Collectives => collectives::collectives(&mut cluster)?,
         Benchmark::Alltoall => alltoall::alltoall(&mut cluster)?,
+        Benchmark::Interfaces => endpoints::interfaces(&mut cluster)?,
+        Benchmark::SendPaths => endpoints::send_paths(&mut cluster)?,
+        Benchmark::Notification => endpoints::notification(&mut cluster)?,
     };
     let (name, about) = describe(&benchmark);
     let (backend, preset) = (describe(&cluster.backend).0, cluster.settings.preset.name());
@@ -88,10 +101,10 @@ fn describe(value: &impl ValueEnum) -> (String, String) {
     (value.get_name().into(), value.get_help().map(ToString::to_string).unwrap_or_default())
 }
 
-/// Runs a carried program on two ranks. It prints a line of `N` numbers for each point.
+/// Runs a carried program, or one with a full path, on two ranks. It prints a line of `N` numbers for each point.
 fn measure<const N: usize>(
     cluster: &mut Cluster,
-    program: &str,
+    program: impl AsRef<Path>,
     arguments: impl IntoIterator<Item = String>,
 ) -> Result<(Vec<[f64; N]>, Outcome), Failure> {
     measure_on(cluster, 2, program, arguments)
@@ -100,14 +113,14 @@ fn measure<const N: usize>(
 fn measure_on<const N: usize>(
     cluster: &mut Cluster,
     ranks: usize,
-    program: &str,
+    program: impl AsRef<Path>,
     arguments: impl IntoIterator<Item = String>,
 ) -> Result<(Vec<[f64; N]>, Outcome), Failure> {
     let lost = |error| Failure::internal(format!("cannot capture a benchmark's output: {error}"));
     let mut capture = tempfile::tempfile_in(cluster.carried.folder()).map_err(lost)?;
     let outcome = cluster.run(Task {
         ranks,
-        program: cluster.carried.program(program),
+        program: cluster.carried.folder().join(&program),
         arguments: arguments.into_iter().map(Into::into).collect(),
         stdout: Some(capture.try_clone().map_err(lost)?),
         wave: None,
@@ -118,7 +131,7 @@ fn measure_on<const N: usize>(
     let parse = |line: &str| {
         let numbers: Option<Vec<f64>> = line.split(' ').map(|word| word.parse().ok()).collect();
         let point = numbers.and_then(|numbers| numbers.try_into().ok());
-        point.ok_or_else(|| Failure::internal(format!("{program} printed `{line}`")))
+        point.ok_or_else(|| Failure::internal(format!("a benchmark printed `{line}`")))
     };
     Ok((text.lines().map(parse).collect::<Result<_, _>>()?, outcome))
 }

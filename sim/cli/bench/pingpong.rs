@@ -10,11 +10,19 @@ pub fn latency(cluster: &mut Cluster) -> Result<Vec<Value>, Failure> {
     let eager_limit = cluster.settings.integer("mpi.eager_limit");
     let larger = (3..=20).flat_map(|power| [2 << (power - 1), 3 << (power - 1)]);
     let sizes: Vec<u64> = [0, 1].into_iter().chain(larger).filter(|&s| s <= eager_limit).collect();
+    by_send_path(cluster, &sizes, |cluster| one_way_ns(cluster, &sizes))
+}
 
+/// Has `one_way_ns` time these sizes with the automatic send path, and with each forced.
+pub fn by_send_path(
+    cluster: &mut Cluster,
+    sizes: &[u64],
+    one_way_ns: impl Fn(&mut Cluster) -> Result<Vec<f64>, Failure>,
+) -> Result<Vec<Value>, Failure> {
     let chosen = cluster.settings.clone();
     let mut by_path = |path| {
         cluster.settings.set("host.send_path", path).map_err(Failure::internal)?;
-        one_way_ns(cluster, &sizes)
+        one_way_ns(cluster)
     };
     let (auto, pio, wc, dma) = (by_path("auto")?, by_path("pio")?, by_path("wc")?, by_path("dma")?);
     cluster.settings = chosen;
@@ -41,7 +49,7 @@ pub fn bandwidth(cluster: &mut Cluster) -> Result<Vec<Value>, Failure> {
     Ok(sizes.iter().zip(one_way_ns(cluster, &sizes)?).map(row).collect())
 }
 
-fn one_way_ns(cluster: &mut Cluster, sizes: &[u64]) -> Result<Vec<f64>, Failure> {
+pub fn one_way_ns(cluster: &mut Cluster, sizes: &[u64]) -> Result<Vec<f64>, Failure> {
     let (points, _) = measure(cluster, "pingpong", sizes.iter().map(u64::to_string))?;
     Ok(points.into_iter().map(|[ns]| ns).collect())
 }

@@ -8,7 +8,9 @@ use matchwire_endpoint::ip::smoltcp::socket::{tcp, udp};
 use matchwire_endpoint::ip::{self, Stack};
 use matchwire_endpoint::remote_write::RemoteWrite;
 use matchwire_endpoint::unet::{self, Content, UNet, UNetEndpoint};
-use matchwire_endpoint::{Delivery, Endpoint, MESSAGE_BYTES, Node, Place, Rights, Ticket, Update, hamlyn};
+use matchwire_endpoint::{
+    Delivery, Endpoint, MESSAGE_BYTES, Node, Place, Rights, Ticket, Update, hamlyn,
+};
 use std::ops::Range;
 use std::slice::from_ref;
 use std::time::Instant;
@@ -54,6 +56,11 @@ pub trait Line {
         self.send(bytes).and_then(|()| self.receive(bytes))
     }
 
+    /// The far half of a round trip.
+    fn echo(&mut self, bytes: usize) -> Outcome {
+        self.receive(bytes).and_then(|()| self.send(bytes))
+    }
+
     /// If not, `receive` waits for the card's answer to the oldest `send`, and rank 0 does nothing.
     fn is_two_sided(&self) -> bool {
         true
@@ -85,7 +92,9 @@ impl Interface {
         match self {
             Self::RemoteAtomic => 8,
             Self::Udp => MESSAGE_BYTES - 28,
-            Self::UNet | Self::UNetEmulated | Self::RemoteQueues | Self::HybridDeposit => MESSAGE_BYTES,
+            Self::UNet | Self::UNetEmulated | Self::RemoteQueues | Self::HybridDeposit => {
+                MESSAGE_BYTES
+            }
             _ => LANDING,
         }
     }
@@ -93,7 +102,9 @@ impl Interface {
     pub fn open(self, node: &Node) -> Outcome<Box<dyn Line>> {
         let (other, endpoint) = (1 - node.rank(), || node.open(0, SEGMENT_BYTES));
         let line: Box<dyn Line> = match self {
-            Self::UNet | Self::UNetDirect | Self::UNetEmulated => Box::new(OnUNet::new(self, node)?),
+            Self::UNet | Self::UNetDirect | Self::UNetEmulated => {
+                Box::new(OnUNet::new(self, node)?)
+            }
             Self::RemoteWrite => Box::new((RemoteWrite::new(endpoint()?)?, other)),
             Self::Alewife => Box::new((Alewife::new(endpoint()?)?, other)),
             Self::ActiveMessages => Box::new(Active::new(endpoint()?)?),
@@ -112,11 +123,13 @@ struct Bare {
     place: Place,
     sent: u64,
     received: u64,
+    seen: u64,
     reads: std::collections::VecDeque<Ticket>,
     atomics: std::collections::VecDeque<Ticket<u64>>,
 }
 
-const HAMLYN: hamlyn::Slot = hamlyn::Slot { number: 1, key: KEY, queue: QUEUE, start: LANDING, area_bytes: LANDING };
+const HAMLYN: hamlyn::Slot =
+    hamlyn::Slot { number: 1, key: KEY, queue: QUEUE, start: LANDING, area_bytes: LANDING };
 
 impl Bare {
     fn new(interface: Interface, mut endpoint: Endpoint) -> Outcome<Self> {
@@ -125,11 +138,12 @@ impl Bare {
         endpoint.open_queue(QUEUE, 768, Delivery::Polled)?;
         endpoint.expose(0, LANDING..SEGMENT_BYTES, KEY, Rights::ReadWrite)?;
         HAMLYN.open(&mut endpoint)?;
+        endpoint.segment().write(LANDING, &(1..=LANDING as u64 / 8).collect::<Vec<_>>());
         for buffer in 0..endpoint.slots() {
             endpoint.give_buffer(LANDING + buffer * MESSAGE_BYTES)?;
         }
         let (place, (reads, atomics)) = (Place::new(other, 0, KEY, 0), Default::default());
-        Ok(Self { interface, endpoint, place, sent: 0, received: 0, reads, atomics })
+        Ok(Self { interface, endpoint, place, sent: 0, received: 0, seen: 0, reads, atomics })
     }
 }
 
@@ -139,18 +153,26 @@ impl Line for Bare {
         let other = endpoint.peer(1 - endpoint.node().rank());
         self.sent += 1;
         match self.interface {
-            // The receiver polls the word where every message ends.
+            // The receiver polls the word where every message ends, which has its number.
             Interface::RemoteMemory => {
-                endpoint.segment().set(LANDING - 8, self.sent);
-                endpoint.write(place.at(LANDING - bytes), LANDING - bytes..LANDING)?;
+                let end = LANDING + 8 * self.sent as usize % LANDING;
+                endpoint.write(place.at(2 * LANDING - bytes), end - bytes..end)?;
             }
             Interface::RemoteRead => self.reads.push_back(endpoint.read(place, 0..bytes)?),
-            Interface::RemoteAtomic => self.atomics.push_back(endpoint.atomic(place, Update::Add(1))?),
+            Interface::RemoteAtomic => {
+                self.atomics.push_back(endpoint.atomic(place, Update::Add(1))?)
+            }
             Interface::RemoteQueues => drop(endpoint.enqueue(other, QUEUE, 0, 0..bytes)?),
-            Interface::HybridDeposit => drop(endpoint.write(place.deposit(0, 64).notify(QUEUE), 0..bytes)?),
+            Interface::HybridDeposit => {
+                drop(endpoint.write(place.deposit(0, 64).notify(QUEUE), 0..bytes)?)
+            }
             _ => {
                 let entry = self.sent as u8 % 8;
-                HAMLYN.send(endpoint, other, &hamlyn::Message { entry, offset: 0, source: 0..bytes, metadata: [0; 6] })?;
+                HAMLYN.send(
+                    endpoint,
+                    other,
+                    &hamlyn::Message { entry, offset: 0, source: 0..bytes, metadata: [0; 6] },
+                )?;
             }
         }
         Ok(())
@@ -159,9 +181,16 @@ impl Line for Bare {
     fn receive(&mut self, _: usize) -> Outcome {
         let endpoint = &mut self.endpoint;
         match self.interface {
-            Interface::RemoteMemory => self.received = endpoint.await_change(2 * LANDING - 8, self.received),
+            Interface::RemoteMemory => {
+                self.received += 1;
+                while self.seen < self.received {
+                    self.seen = endpoint.await_change(3 * LANDING - 8, self.seen);
+                }
+            }
             Interface::RemoteRead => endpoint.wait(self.reads.pop_front().ok_or("no read")?)?,
-            Interface::RemoteAtomic => drop(endpoint.wait(self.atomics.pop_front().ok_or("no atomic")?)?),
+            Interface::RemoteAtomic => {
+                endpoint.wait(self.atomics.pop_front().ok_or("no atomic")?)?;
+            }
             Interface::Hamlyn => drop(HAMLYN.receive(endpoint)?),
             _ => {
                 let arrival = endpoint.receive(QUEUE)?;
@@ -205,10 +234,16 @@ impl OnUNet {
         let buffers = node.open(1, 0)?.slots();
         let number = if interface == Interface::UNetEmulated { 2 } else { 0 };
         let mut endpoint = UNet::new(node).open(number, SEGMENT_BYTES)?;
-        let channel = endpoint.connect(unet::Address { node: 1 - node.rank(), endpoint: number })?;
-        (0..buffers).try_for_each(|buffer| endpoint.give_buffer(LANDING + buffer * MESSAGE_BYTES))?;
+        let channel =
+            endpoint.connect(unet::Address { node: 1 - node.rank(), endpoint: number })?;
+        (0..buffers)
+            .try_for_each(|buffer| endpoint.give_buffer(LANDING + buffer * MESSAGE_BYTES))?;
         endpoint.allow_direct_access()?;
-        Ok(Self { endpoint, channel, window: (interface != Interface::UNetDirect).then_some(buffers) })
+        Ok(Self {
+            endpoint,
+            channel,
+            window: (interface != Interface::UNetDirect).then_some(buffers),
+        })
     }
 }
 
@@ -244,7 +279,12 @@ impl Line for (RemoteWrite, u16) {
     fn send(&mut self, bytes: usize) -> Outcome {
         match bytes {
             8 => self.0.short(self.1, 0),
-            _ => self.0.normal(self.1, from_ref(&(0..bytes)), from_ref(&(LANDING..LANDING + bytes)), 0),
+            _ => self.0.normal(
+                self.1,
+                from_ref(&(0..bytes)),
+                from_ref(&(LANDING..LANDING + bytes)),
+                0,
+            ),
         }?;
         Ok(())
     }
@@ -298,7 +338,10 @@ impl Active {
         let other = 1 - endpoint.node().rank();
         let mut port = ActiveMessages::new(endpoint, 0)?;
         let answered = port.on_reply(|handled, _| *handled += 1);
-        let echo = port.on_request(move |_, _| Some(answered.with([0])));
+        let echo = port.on_request(move |handled, _| {
+            *handled += 1;
+            Some(answered.with([0]))
+        });
         let note = port.on_request(|handled, _| {
             *handled += 1;
             None
@@ -321,7 +364,11 @@ impl Line for Active {
     }
 
     fn round_trip(&mut self, bytes: usize) -> Outcome {
-        if bytes == 8 { self.port.request(self.other, self.echo.with([0]))? } else { self.send(bytes)? }
+        if bytes == 8 {
+            self.port.request(self.other, self.echo.with([0]))?
+        } else {
+            self.send(bytes)?
+        }
         self.receive(bytes)
     }
 
@@ -348,7 +395,8 @@ struct OnIp {
 
 impl OnIp {
     fn new(interface: Interface, node: &Node) -> Outcome<Self> {
-        let (mut stack, other, is_tcp) = (Stack::new(node, 0)?, 1 - node.rank(), interface == Interface::Tcp);
+        let (mut stack, other, is_tcp) =
+            (Stack::new(node, 0)?, 1 - node.rank(), interface == Interface::Tcp);
         let socket = if is_tcp {
             let buffer = || tcp::SocketBuffer::new(vec![0; u16::MAX.into()]);
             let mut socket = tcp::Socket::new(buffer(), buffer());
@@ -362,7 +410,12 @@ impl OnIp {
             stack.poll_until(|sockets| sockets.get::<tcp::Socket>(socket).may_send())?;
             socket
         } else {
-            let buffer = || udp::PacketBuffer::new(vec![udp::PacketMetadata::EMPTY; 64], vec![0; 64 * MESSAGE_BYTES]);
+            let buffer = || {
+                udp::PacketBuffer::new(
+                    vec![udp::PacketMetadata::EMPTY; 64],
+                    vec![0; 64 * MESSAGE_BYTES],
+                )
+            };
             let mut socket = udp::Socket::new(buffer(), buffer());
             socket.bind(PORT).map(|()| stack.sockets.add(socket))?
         };
@@ -394,7 +447,8 @@ impl Line for OnIp {
             bytes -= socket.recv(|come| (come.len().min(bytes), come.len().min(bytes)))?;
         }
         if !self.is_tcp {
-            self.stack.poll_until(|sockets| sockets.get_mut::<udp::Socket>(socket).recv().is_ok())?;
+            self.stack
+                .poll_until(|sockets| sockets.get_mut::<udp::Socket>(socket).recv().is_ok())?;
         }
         Ok(())
     }

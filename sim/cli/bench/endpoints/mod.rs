@@ -21,8 +21,14 @@ fn stream_length(bytes: usize) -> usize {
     ((1 << 20) / bytes).clamp(17, 129)
 }
 
-fn in_ranks<const N: usize>(cluster: &mut Cluster, program: &str, choice: &impl ValueEnum, numbers: &[usize]) -> Result<Vec<[f64; N]>, Failure> {
-    let own = std::env::current_exe().map_err(|error| Failure::internal(format!("cannot find this program: {error}")))?;
+fn in_ranks<const N: usize>(
+    cluster: &mut Cluster,
+    program: &str,
+    choice: &impl ValueEnum,
+    numbers: &[usize],
+) -> Result<Vec<[f64; N]>, Failure> {
+    let own = std::env::current_exe()
+        .map_err(|error| Failure::internal(format!("cannot find this program: {error}")))?;
     let words = ["bench-rank".into(), program.into(), describe(choice).0];
     Ok(measure(cluster, own, words.into_iter().chain(numbers.iter().map(usize::to_string)))?.0)
 }
@@ -39,8 +45,11 @@ pub fn interfaces(cluster: &mut Cluster) -> Result<Vec<Value>, Failure> {
     };
     let mut rows = Vec::new();
     for interface in Interface::value_variants() {
-        let sizes: Vec<_> = SIZES.into_iter().filter(|&bytes| bytes <= interface.most_bytes()).collect();
-        for (bytes, [one_way, gap, copied]) in sizes.iter().zip(in_ranks(cluster, "interface", interface, &sizes)?) {
+        let sizes: Vec<_> =
+            SIZES.into_iter().filter(|&bytes| bytes <= interface.most_bytes()).collect();
+        for (bytes, [one_way, gap, copied]) in
+            sizes.iter().zip(in_ranks(cluster, "interface", interface, &sizes)?)
+        {
             rows.push(row(&describe(interface).0, *bytes, one_way, gap, Some(copied)));
         }
     }
@@ -64,7 +73,9 @@ pub fn notification(cluster: &mut Cluster) -> Result<Vec<Value>, Failure> {
     const GRAINS_NS: [usize; 5] = [30, 100, 1000, 10_000, 100_000];
     let mut rows = Vec::new();
     for way in Way::value_variants() {
-        for (grain_ns, [delay, lost]) in GRAINS_NS.into_iter().zip(in_ranks(cluster, "notification", way, &GRAINS_NS)?) {
+        for (grain_ns, [delay, lost]) in
+            GRAINS_NS.into_iter().zip(in_ranks(cluster, "notification", way, &GRAINS_NS)?)
+        {
             rows.push(json!({
                 "notification": describe(way).0,
                 "grain_ns": grain_ns,

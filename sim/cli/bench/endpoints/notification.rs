@@ -1,4 +1,4 @@
-//! Rank 1 computes in grains while bursts of messages come, and hears of them in one of four ways.
+//! Rank 1 computes in grains while bursts of messages come, and hears of them in one of three ways.
 
 use super::lines::Outcome;
 use clap::ValueEnum;
@@ -31,13 +31,21 @@ fn now_ns() -> u64 {
 pub fn play(node: &Node, way: Way, grains_ns: &[u64]) -> Outcome {
     let mut endpoint = node.open(0, 0)?;
     endpoint.connect_all()?;
-    endpoint.open_queue(QUEUE, 768, if way == Way::Poll { Delivery::Polled } else { Delivery::Interrupting })?;
+    endpoint.open_queue(
+        QUEUE,
+        768,
+        if way == Way::Poll { Delivery::Polled } else { Delivery::Interrupting },
+    )?;
     if way == Way::Coalesced {
         endpoint.moderate(BURST_MESSAGES, MESSAGE_INTERVAL * BURST_MESSAGES.into())?;
     }
     for &grain_ns in grains_ns {
         node.barrier();
-        if node.rank() == 0 { send_bursts(&mut endpoint)? } else { work(&mut endpoint, way, grain_ns)? }
+        if node.rank() == 0 {
+            send_bursts(&mut endpoint)?
+        } else {
+            work(&mut endpoint, way, grain_ns)?
+        }
     }
     node.barrier();
     Ok(())

@@ -23,7 +23,9 @@ pub fn play(program: RankProgram) -> Result<(), Failure> {
         let (interface, sizes, streams) = match program {
             RankProgram::Interface { interface, sizes } => (interface, sizes, true),
             RankProgram::Latency { interface, sizes } => (interface, sizes, false),
-            RankProgram::Notification { way, grains_ns } => return notification::play(node, way, &grains_ns),
+            RankProgram::Notification { way, grains_ns } => {
+                return notification::play(node, way, &grains_ns);
+            }
         };
         let mut line = interface.open(node)?;
         for bytes in sizes {
@@ -52,8 +54,7 @@ fn one_way_ns(node: &Node, line: &mut dyn Line, bytes: usize) -> Outcome<f64> {
             if node.rank() == 1 {
                 line.round_trip(bytes)?;
             } else if line.is_two_sided() {
-                line.receive(bytes)?;
-                line.send(bytes)?;
+                line.echo(bytes)?;
             }
         }
         Ok(start.elapsed().as_nanos() as f64 / (2 * rounds) as f64)
@@ -89,7 +90,11 @@ fn gap_ns(node: &Node, line: &mut dyn Line, bytes: usize, count: usize) -> Outco
         }
     }
     let gap = start.elapsed().as_nanos() as f64 / (count - 1) as f64;
-    // A last round trip lets every protocol finish its sending.
-    if node.rank() == 1 { line.send(8)? } else { line.receive(8)? }
+    // The sender stays inside its interface until the end, since some need that.
+    if node.rank() == 1 {
+        line.send(8)?
+    } else {
+        line.receive(8)?
+    }
     Ok(gap)
 }
