@@ -66,10 +66,10 @@ fn one_way_ns(node: &Node, line: &mut dyn Line, bytes: usize) -> Outcome<f64> {
 /// From one message's arrival at rank 1 to the next. Where the receiver's room is scarce, it
 /// acknowledges each half of the window.
 fn gap_ns(node: &Node, line: &mut dyn Line, bytes: usize, count: usize) -> Outcome<f64> {
-    node.barrier();
     if !line.is_two_sided() {
         return if node.rank() == 1 { line.stream_alone(bytes, count) } else { Ok(0.0) };
     }
+    signal_sender(node, line)?;
     let half = line.window().map_or(count, |window| window / 2);
     let is_acknowledged = |message: usize| message % half == half - 1 && message + half < count - 1;
     let mut start = Instant::now();
@@ -90,11 +90,10 @@ fn gap_ns(node: &Node, line: &mut dyn Line, bytes: usize, count: usize) -> Outco
         }
     }
     let gap = start.elapsed().as_nanos() as f64 / (count - 1) as f64;
-    // The sender stays inside its interface until the end, since some need that.
-    if node.rank() == 1 {
-        line.send(8)?
-    } else {
-        line.receive(8)?
-    }
-    Ok(gap)
+    signal_sender(node, line).map(|()| gap)
+}
+
+/// A barrier would not do: TCP sends the rest of a message only while the sender is inside it.
+fn signal_sender(node: &Node, line: &mut dyn Line) -> Outcome {
+    if node.rank() == 1 { line.send(8) } else { line.receive(8) }
 }

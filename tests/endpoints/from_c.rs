@@ -1,0 +1,12 @@
+//! The C header, in a program with MPI and in one without.
+
+use crate::support::{BACKENDS, Run, compile};
+
+#[test]
+fn every_call_of_the_header_works_with_mpi_and_without() {
+    for backend in BACKENDS {
+        for mode in ["alone", "with-mpi"] {
+            Run::new(backend, 2, compile("endpoints")).args([mode]).passes();
+        }
+    }
+}
