@@ -159,3 +159,49 @@ fn without_a_name_the_benchmarks_are_listed() {
     let list = finish(matchwire().arg("bench")).succeeded().stdout;
     assert!(["latency", "bandwidth", "matching"].iter().all(|name| list.contains(name)), "{list}");
 }
+
+#[test]
+fn user_endpoints_are_quicker_than_mpi_and_fill_the_link() {
+    let rows = rows("interfaces", "rtl");
+    let of = |interface: &str, bytes: u64, name: &str| {
+        let is_it = |row: &&Value| row["interface"] == interface && row["bytes"] == bytes;
+        figure(rows.iter().find(is_it).unwrap(), name)
+    };
+    for interface in ["remote-write", "remote-memory"] {
+        let short = of(interface, 8, "one_way_ns");
+        assert!((600.0..=850.0).contains(&short) && short < of("mpi", 8, "one_way_ns"), "{short}");
+        assert!(of(interface, 512, "gbit_s") >= 50.0, "{rows:?}");
+        assert!((93.4..100.0).contains(&of(interface, 65536, "gbit_s")), "{rows:?}");
+    }
+    assert!(2.0 * of("active-messages", 8, "one_way_ns") <= 1900.0, "{rows:?}");
+    for bytes in [8, 512, 2048, 65536] {
+        assert_eq!(of("u-net-direct", bytes, "copied_bytes"), 0.0);
+        assert!(of("tcp", bytes, "copied_bytes") >= bytes as f64);
+    }
+}
+
+#[test]
+fn a_remote_write_takes_the_quickest_path_and_the_paths_cross() {
+    let rows = rows("send-paths", "rtl");
+    for row in &rows {
+        assert!(figure(row, "ratio_to_best") <= 1.05, "{row}");
+    }
+    let dma_wins = |bytes| {
+        let row = of_size(&rows, bytes);
+        figure(row, "dma_ns") < figure(row, "wc_ns")
+    };
+    assert!(!dma_wins(512) && dma_wins(2048), "{rows:?}");
+}
+
+#[test]
+fn polling_wins_at_a_fine_grain_and_interrupts_at_a_coarse_one() {
+    let rows = rows("notification", "model");
+    let of = |way: &str, grain_ns: u64, name: &str| {
+        let is_it = |row: &&Value| row["notification"] == way && row["grain_ns"] == grain_ns;
+        figure(rows.iter().find(is_it).unwrap(), name)
+    };
+    assert!(of("poll", 1000, "delay_ns") < of("interrupt", 1000, "delay_ns"));
+    assert!(of("poll", 100_000, "delay_ns") > of("interrupt", 100_000, "delay_ns"));
+    let overhead = |way| of(way, 1000, "overhead_percent");
+    assert!(3.0 * overhead("coalesced") < overhead("interrupt"));
+}

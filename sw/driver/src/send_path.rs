@@ -44,9 +44,18 @@ pub(crate) struct PathChooser {
 
 impl PathChooser {
     pub fn for_payload(&self, bytes: usize) -> SendPath {
+        self.for_payload_behind(0, bytes)
+    }
+
+    /// For a payload that follows so many others, which are still on their way. As many again are
+    /// likely to follow it, and each would wait for the processor to store it.
+    pub fn for_payload_behind(&self, others: usize, bytes: usize) -> SendPath {
         self.forced.unwrap_or_else(|| {
-            let inline = self.cheaper_stores(bytes.min(MAX_PAYLOAD_BYTES));
-            if self.inline_ns(inline, bytes) <= self.dma_ns(bytes) { inline } else { SendPath::Dma }
+            let first = bytes.min(MAX_PAYLOAD_BYTES);
+            let inline = self.cheaper_stores(first);
+            let stores_ns = self.command_ns(inline, first) - self.command_ns(inline, first.min(8));
+            let inline_ns = self.inline_ns(inline, bytes) + others as f64 * stores_ns;
+            if inline_ns <= self.dma_ns(bytes) { inline } else { SendPath::Dma }
         })
     }
 

@@ -60,9 +60,9 @@ impl UserEndpoint {
         self.paths.preset
     }
 
-    /// The quickest way in for a payload that lies in the segment.
-    pub fn path_for(&self, bytes: usize) -> SendPath {
-        self.paths.for_payload(bytes)
+    /// The quickest way in for a payload that lies in the segment, with so many others unanswered.
+    pub fn path_for(&self, unanswered: usize, bytes: usize) -> SendPath {
+        self.paths.for_payload_behind(unanswered, bytes)
     }
 
     /// The card's latest word on this endpoint.

@@ -122,10 +122,18 @@ impl Endpoint {
     }
 
     /// What lies outside the segment goes by DMA, for the card to refuse.
-    fn goes_inline(&self, data: &Data) -> Result<bool, Error> {
+    fn goes_inline(&mut self, data: &Data) -> Result<bool, Error> {
         let Data::Segment(range) = data else { return Ok(true) };
         self.in_segment(range)?;
-        Ok(self.segment.holds(range) && self.card.path_for(range.len()) != SendPath::Dma)
+        let is_quicker = |endpoint: &Self, unanswered| {
+            endpoint.card.path_for(unanswered, range.len()) != SendPath::Dma
+        };
+        if !self.segment.holds(range) || !is_quicker(self, 0) {
+            return Ok(false);
+        }
+        // Answers that have come, but not been taken, are no sign of a stream.
+        while !is_quicker(self, self.answers.payloads) && self.take_answer()? {}
+        Ok(is_quicker(self, self.answers.payloads))
     }
 
     /// Issues one access with its payload.

@@ -2,11 +2,11 @@
 
 use super::Endpoint;
 use crate::launcher::Charge;
-use crate::{Error, Refusal};
+use crate::{Error, Refusal, SHORT_MESSAGE_BYTES};
 use bytemuck::Pod;
 use matchwire_driver::Bus;
 use matchwire_driver::user::Carried;
-use matchwire_spec::Access;
+use matchwire_spec::{Access, Verb};
 use std::cell::Cell;
 use std::marker::PhantomData;
 use std::rc::Rc;
@@ -51,8 +51,10 @@ impl<T> Drop for Ticket<T> {
 
 #[derive(Default)]
 pub struct Answers {
-    /// By cookie.
-    owed: Vec<Option<Ticket>>,
+    /// By cookie, each with whether it counts among the `payloads`.
+    owed: Vec<Option<(Ticket, bool)>>,
+    /// Those that send more than a short message.
+    pub payloads: usize,
     free_cookies: Vec<u16>,
     /// The first refusal of an access whose ticket was dropped.
     unheard: Rc<Cell<Refusal>>,
@@ -131,12 +133,14 @@ impl Endpoint {
             self.await_answer()?;
             while self.take_answer()? {}
         }
-        let Answers { owed, free_cookies, .. } = &mut self.answers;
+        let Answers { owed, free_cookies, payloads, .. } = &mut self.answers;
+        let is_payload = access.verb != Verb::Read && access.length as usize > SHORT_MESSAGE_BYTES;
+        *payloads += usize::from(is_payload);
         let cookie = free_cookies.pop().unwrap_or_else(|| {
             owed.push(None);
             owed.len() as u16 - 1
         });
-        owed[usize::from(cookie)] = Some(ticket.giving());
+        owed[usize::from(cookie)] = Some((ticket.giving(), is_payload));
         ticket.progress.owed.update(|owed| owed + 1);
         self.card.issue(&mut self.machine, Access { cookie, confirm: true, ..access }, payload);
         Ok(())
@@ -150,11 +154,12 @@ impl Endpoint {
         Ok(())
     }
 
-    fn take_answer(&mut self) -> Result<bool, Error> {
+    pub(super) fn take_answer(&mut self) -> Result<bool, Error> {
         let entry = self.card.poll(&mut self.machine, 0).map_err(|_| Error::BadNotice)?;
         let Some(notice) = entry.map(|entry| entry.notice) else { return Ok(false) };
         let ticket = self.answers.owed.get_mut(usize::from(notice.cookie)).and_then(Option::take);
-        let ticket = ticket.ok_or(Error::BadNotice)?;
+        let (ticket, is_payload) = ticket.ok_or(Error::BadNotice)?;
+        self.answers.payloads -= usize::from(is_payload);
         self.answers.free_cookies.push(notice.cookie);
         let Progress { owed, value, refusal } = &*ticket.progress;
         owed.update(|owed| owed - 1);
