@@ -6,7 +6,8 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use matchwire_spec::Preset;
 use serde::Serialize;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 /// Runs MPI programs on a simulated open NIC and switch.
 #[derive(Parser)]
@@ -24,10 +25,15 @@ pub enum Command {
     Demo(DemoArguments),
     /// Compile and link an MPI program, like mpicc; -show prints the command
     #[command(disable_help_flag = true)]
-    Cc {
-        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
-        arguments: Vec<OsString>,
-    },
+    Cc(CompilerArguments),
+    /// The same for C++, like mpicxx
+    #[command(name = "c++", disable_help_flag = true)]
+    Cxx(CompilerArguments),
+    /// The same for Fortran, like mpifort
+    #[command(disable_help_flag = true)]
+    Fc(CompilerArguments),
+    /// Print a folder whose bin/ has mpicc, mpicxx, mpifort and mpiexec, for CMake's MPI_HOME
+    Home,
     /// Run a built-in benchmark, or list them
     Bench(BenchArguments),
     /// Be a rank of a benchmark
@@ -53,6 +59,12 @@ pub struct RunArguments {
     /// A program built for MPICH or by `matchwire cc`, and its arguments
     #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
     pub command: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct CompilerArguments {
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    pub arguments: Vec<OsString>,
 }
 
 #[derive(Args)]
@@ -136,6 +148,9 @@ pub struct ClusterOptions {
     /// Print no summary and no progress
     #[arg(long, short)]
     pub quiet: bool,
+    /// Give up after so many seconds of wall-clock time, with status 124
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<Duration>,
 }
 
 #[derive(Args, Default)]
@@ -161,9 +176,25 @@ pub enum Backend {
     Model,
 }
 
+/// The names under which the command stands for one of its subcommands.
+pub const OTHER_NAMES: [(&str, &str); 8] = [
+    ("mpicc", "cc"),
+    ("mpicxx", "c++"),
+    ("mpic++", "c++"),
+    ("mpifort", "fc"),
+    ("mpif90", "fc"),
+    ("mpif77", "fc"),
+    ("mpiexec", "run"),
+    ("mpirun", "run"),
+];
+
 /// Exits with status 2 if the command line is wrong.
 pub fn parse() -> Command {
     let mut words: Vec<OsString> = std::env::args_os().collect();
+    let called = words.first().and_then(|path| Path::new(path).file_name());
+    if let Some((_, command)) = OTHER_NAMES.iter().find(|(name, _)| called == Some(name.as_ref())) {
+        words.splice(..1, ["matchwire".into(), command.into()]);
+    }
     // clap has no long options with one dash. Only the first rank count is ours: any later `-np`
     // belongs to the program.
     if words.get(1).is_some_and(|command| command == "run" || command == "demo") {
@@ -182,6 +213,12 @@ fn rank_count(text: &str) -> Result<usize, String> {
     let most = Preset::Datacenter.most_nodes();
     let ranks = text.parse().ok().filter(|ranks| (1..=most).contains(ranks));
     ranks.ok_or_else(|| format!("a cluster takes 1 to {most} ranks"))
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().filter(|&seconds| seconds > 0.0);
+    let span = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    span.ok_or("give a number of seconds above 0, such as 90 or 0.5")
 }
 
 fn preset() -> impl TypedValueParser<Value = Preset> {

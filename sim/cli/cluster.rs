@@ -16,6 +16,7 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 /// One run of one program.
 #[derive(Default)]
@@ -33,6 +34,7 @@ pub struct Cluster {
     pub settings: Settings,
     pub carried: Carried,
     supervisor: Supervisor,
+    deadline: Option<Instant>,
     progress: Option<ProgressPrinter>,
 }
 
@@ -58,6 +60,7 @@ impl Cluster {
             settings,
             carried,
             supervisor: Supervisor::start()?,
+            deadline: options.timeout.and_then(|timeout| Instant::now().checked_add(timeout)),
             progress: (!options.quiet).then(ProgressPrinter::new),
         })
     }
@@ -71,6 +74,7 @@ impl Cluster {
             setup: setup(&self.settings, ranks),
             seed: self.settings.integer("seed"),
             log_matches,
+            deadline: self.deadline,
         };
         let relay = wave.map(WaveRelay::open).transpose()?;
         let inlet = relay.as_ref().map(WaveRelay::inlet);
@@ -177,6 +181,7 @@ fn setup(settings: &Settings, ranks: usize) -> Setup {
         line: settings.time("host.line_ns"),
         dma_read: settings.time("host.pcie_ns") * 2 + settings.time("host.memory_ns"),
         copy_ps: 1e3 / settings.real("host.copy_gbyte_s"),
+        compute_scale: settings.real("host.compute_scale"),
         baseline: settings.baseline().map_or(Setup::NO_BASELINE, |kind| kind as usize),
         costs: Costs {
             lookup: settings.time("host.lookup_ns"),

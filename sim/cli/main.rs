@@ -7,6 +7,7 @@ mod cluster;
 mod compiler;
 mod demo;
 mod folder;
+mod fortran;
 mod output;
 mod program;
 mod progress;
@@ -21,6 +22,7 @@ mod verilog;
 mod wave;
 
 use arguments::Command;
+use compiler::Language;
 use matchwire_engine::{Failure, status};
 use std::process::ExitCode;
 
@@ -42,7 +44,10 @@ fn carry_out(command: Command) -> Result<(), Failure> {
     match command {
         Command::Run(arguments) => run::run(arguments),
         Command::Demo(arguments) => demo::demo(arguments),
-        Command::Cc { arguments } => compiler::cc(arguments),
+        Command::Cc(given) => compiler::wrap(Language::C, given.arguments),
+        Command::Cxx(given) => compiler::wrap(Language::Cxx, given.arguments),
+        Command::Fc(given) => compiler::wrap(Language::Fortran, given.arguments),
+        Command::Home => compiler::home(),
         Command::Bench(arguments) => bench::bench(arguments),
         Command::BenchRank(program) => bench::play(program),
         Command::Synth(arguments) => synth::synth(arguments),

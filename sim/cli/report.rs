@@ -82,6 +82,7 @@ pub struct Sends {
 #[derive(Serialize)]
 pub struct Reductions {
     pub in_network: u64,
+    pub on_cards: u64,
     pub on_host: u64,
 }
 
@@ -167,6 +168,7 @@ impl Rank {
             sends: Sends { pio: tally.pio_sends, wc: tally.wc_sends, dma: tally.dma_sends },
             reductions: Reductions {
                 in_network: tally.reductions_in_network,
+                on_cards: tally.reductions_on_cards,
                 on_host: tally.reductions_on_host,
             },
             matcher: Matcher {

@@ -3,6 +3,9 @@
 //! They share an anonymous file and take turns. In its turn the rank runs ahead, logging each
 //! [`Step`] with its virtual time, until it comes to one that needs an answer. It then rings the
 //! simulator and sleeps. The simulator plays the log, writes a [`Reply`] and rings back.
+//!
+//! If a rank sleeps on something else in its turn, the simulator may *detain* it: it takes the log
+//! and goes on. The rank finds that out when it next wants the channel, and asks for a new turn.
 
 mod mailbox;
 mod step;
@@ -49,6 +52,8 @@ pub struct Setup {
     pub dma_read: Time,
     /// To copy one byte, in picoseconds.
     pub copy_ps: f64,
+    /// Simulated time for each unit of CPU time that is measured.
+    pub compute_scale: f64,
     /// A baseline's place in `Kind::ALL`, or `NO_BASELINE`.
     pub baseline: usize,
     pub costs: Costs,
@@ -65,6 +70,10 @@ impl Setup {
 
     pub fn has(&self, flag: u32) -> bool {
         self.flags & flag != 0
+    }
+
+    pub fn copy_time(&self, bytes: usize) -> Time {
+        Time((bytes as f64 * self.copy_ps) as u64)
     }
 
     pub fn baseline(&self) -> Option<Baseline> {
@@ -85,6 +94,7 @@ pub struct Tally {
     pub wc_sends: u64,
     pub dma_sends: u64,
     pub reductions_in_network: u64,
+    pub reductions_on_cards: u64,
     pub reductions_on_host: u64,
     /// Added to the clock to get through long loops of polls.
     pub hurried_ps: u64,

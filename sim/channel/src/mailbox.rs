@@ -18,12 +18,18 @@ pub const ARENA_BYTES: usize = 64 << 20;
 /// Size of the shared file.
 pub const FILE_BYTES: usize = ARENA_OFFSET + ARENA_BYTES;
 
+const FREE: u8 = 0;
+const HELD: u8 = 1;
+const DETAINED: u8 = 2;
+
 /// A program may scribble on this, so every field is valid whatever bytes it holds.
 #[repr(C)]
 struct Mailbox {
     setup: UnsafeCell<Setup>,
     tally: UnsafeCell<Tally>,
     joined: AtomicU8,
+    /// `FREE`, `HELD` or `DETAINED`.
+    holder: AtomicU8,
     clock: AtomicU64,
     /// Whether to go on, then the fields of `Reply`.
     reply: [AtomicU64; 4],
@@ -87,6 +93,17 @@ impl Channel {
         first.then(|| unsafe { *self.mailbox().setup.get() })
     }
 
+    /// Keeps the simulator and other threads from the clock and the log, and says whether the rank
+    /// had been detained. `None` if another thread holds them.
+    pub fn try_hold(&self) -> Option<bool> {
+        let before = self.mailbox().holder.swap(HELD, Acquire);
+        (before != HELD).then_some(before == DETAINED)
+    }
+
+    pub fn let_go(&self) {
+        self.mailbox().holder.store(FREE, Release);
+    }
+
     pub fn set_clock(&self, now: Time) {
         self.mailbox().clock.store(now.0, Relaxed);
     }
@@ -148,6 +165,11 @@ impl Channel {
     /// Sleeps until the rank has ended its turn.
     pub fn await_turn(&self) -> io::Result<()> {
         hear(&self.simulator_bell)
+    }
+
+    /// Takes the turn away, unless the rank is using the channel. Says whether it did.
+    pub fn detain(&self) -> bool {
+        self.mailbox().holder.compare_exchange(FREE, DETAINED, Acquire, Relaxed).is_ok()
     }
 
     /// Empties the log. An entry that the program overwrote gives `None`.

@@ -84,6 +84,13 @@ pub fn table(preset: Preset) -> Vec<Setting> {
             &["none", "measured"],
             "Whether the program's own CPU time counts. If it does, runs differ.",
         ),
+        setting(
+            "host.compute_scale",
+            &1,
+            Real(0.0, 1e6),
+            "times",
+            "Multiplies measured CPU time: 0.5 is a processor twice as quick as this one.",
+        ),
         cost("host.call_ns", 40, "Time that an MPI call spends in the library's own code."),
         cost("host.endpoint_call_ns", 10, "The same for a call on a user endpoint (assumed)."),
         cost(
@@ -109,7 +116,7 @@ pub fn table(preset: Preset) -> Vec<Setting> {
             &10,
             Real(0.001, 1e6),
             "GB/s",
-            "Rate at which the processor copies an unexpected payload (assumed).",
+            "Rate at which the processor packs data or copies an unexpected payload (assumed).",
         ),
         cost(
             "baseline.search_ns",

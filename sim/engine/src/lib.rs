@@ -26,6 +26,8 @@ pub struct Job {
     pub seed: u64,
     /// Fill `Outcome::matches`.
     pub log_matches: bool,
+    /// When to give up, in real time.
+    pub deadline: Option<std::time::Instant>,
 }
 
 /// What a run that ended well cost.

@@ -3,6 +3,7 @@
 use crate::failure::{Failure, cannot, status};
 use crate::host::{Effect, Host, Memory, Refusal};
 use crate::observer::Observer;
+use crate::process::SleepWatch;
 use matchwire_channel::{Channel, END_OF_TIME, Reply, Step};
 use matchwire_fabric::Time;
 use nix::errno::Errno;
@@ -16,6 +17,8 @@ use std::rc::Rc;
 pub enum State {
     /// It is the process's turn. The node stands still, so that no DMA races with the program.
     Running,
+    /// The process sleeps on something outside the job, and the node goes on without it.
+    Away,
     /// The process sleeps while its log is played.
     Playing,
     /// Waits for the card to answer a load.
@@ -42,6 +45,7 @@ pub struct Node {
     process: Child,
     /// Known once the rank has joined.
     memory: Option<Memory>,
+    sleep_watch: Option<SleepWatch>,
     log: VecDeque<(Time, Step)>,
     /// The words that it waits on, with what they held, and when it gives up.
     watched: Vec<(u64, u64)>,
@@ -67,6 +71,7 @@ impl Node {
             failure: None,
             process,
             memory: None,
+            sleep_watch: None,
             log: VecDeque::new(),
             watched: Vec::new(),
             alarm: None,
@@ -187,10 +192,32 @@ impl Node {
         self.channel.reply(Some(reply)).map_err(cannot("wake a rank"))
     }
 
-    /// Takes the turn that the process has ended.
-    pub fn take_turn(&mut self) -> Result<(), Failure> {
+    /// Whether the process may end a turn.
+    pub fn may_ring(&self) -> bool {
+        matches!(self.state, State::Running | State::Away)
+    }
+
+    /// Takes the turn from a process that has slept through the last few calls. Says whether it did.
+    pub fn detain_if_asleep(&mut self) -> bool {
+        let detained = self.state == State::Running
+            && self.sleep_watch.as_mut().is_some_and(SleepWatch::sleeps_on)
+            && self.channel.detain();
+        if detained {
+            self.state = State::Away;
+            self.take_log();
+        }
+        detained
+    }
+
+    /// Takes the turn that the process has ended. One that was away finds it to be `present`.
+    pub fn take_turn(&mut self, present: Time) -> Result<(), Failure> {
         self.channel.await_turn().map_err(cannot("hear a rank"))?;
-        self.state = State::Playing;
+        self.sleep_watch.iter_mut().for_each(SleepWatch::reset);
+        if std::mem::replace(&mut self.state, State::Playing) == State::Away {
+            self.channel.take_log().count(); // It has only asked for a turn.
+            self.log.push_back((present.max(self.now).max(self.channel.clock()), Step::CatchUp));
+            return Ok(());
+        }
         self.take_log();
         if let Some(&(at, Step::Abort { status })) = self.log.back() {
             self.failure.get_or_insert((at, self.aborted(status)));
@@ -207,6 +234,7 @@ impl Node {
                 return self.fail(latest, Failure::new(segfault(), message));
             };
             if let Step::Join { pid, arena } = step {
+                self.sleep_watch = Some(SleepWatch::new(pid));
                 self.memory = Some(Memory::new(Pid::from_raw(pid as i32), channel.clone(), arena));
             }
             self.log.push_back((at, step));
@@ -245,6 +273,7 @@ impl Node {
         match self.state {
             State::Running if !self.has_joined() => "has not called MPI_Init".into(),
             State::Running | State::Playing | State::Loading => "computes, sleeps or polls".into(),
+            State::Away => "waits for something outside MPI".into(),
             State::Watching => format!("waits in {}", self.channel.text()),
             State::Left => "waits in MPI_Finalize".into(),
             State::Released => "runs on after MPI_Finalize".into(),

@@ -90,6 +90,7 @@ impl Bus for SimulatedBus {
     }
 
     fn poll(&mut self, at: Address) -> u64 {
+        let _hold = self.processor.hold();
         self.processor.catch_up();
         let word = word_at(at);
         if self.last_poll.replace((at, word)) == Some((at, word)) {
@@ -101,6 +102,7 @@ impl Bus for SimulatedBus {
     }
 
     fn await_change(&mut self, at: Address, seen: u64) -> u64 {
+        let _hold = self.processor.hold();
         self.processor.end_idling();
         if !self.processor.is_caught_up() || word_at(at) == seen {
             self.processor.ask(Step::Watch { address: at.0, seen });
@@ -110,6 +112,7 @@ impl Bus for SimulatedBus {
 
     fn await_any(&mut self, watches: &[Watch], patience: Option<Duration>) -> Option<Duration> {
         let processor = self.processor;
+        let _hold = processor.hold();
         processor.end_idling();
         let span = |span: Duration| u64::try_from(span.as_nanos() * 1000).unwrap_or(u64::MAX);
         let alarm =
@@ -135,7 +138,7 @@ impl Bus for SimulatedBus {
         let setup = &self.processor.setup;
         self.processor.spend(match work {
             Work::Lookup => setup.costs.lookup,
-            Work::Copy(bytes) => Time((bytes as f64 * setup.copy_ps) as u64),
+            Work::Copy(bytes) => setup.copy_time(bytes),
             Work::Search(trace) => {
                 self.processor.post(Step::Search(trace));
                 let priced = setup.baseline().zip(self.lists.record(&trace));

@@ -50,6 +50,12 @@ impl Platform for Simulated {
         }
     }
 
+    fn copied(&self, bytes: usize) {
+        if let Some(processor) = Processor::in_job() {
+            processor.charge_copy(bytes);
+        }
+    }
+
     fn now(&self) -> f64 {
         clocks::job_seconds()
     }
@@ -62,6 +68,7 @@ impl Platform for Simulated {
             wc_sends: totals.wc_sends,
             dma_sends: totals.dma_sends,
             reductions_in_network: totals.reductions_in_network,
+            reductions_on_cards: totals.reductions_on_cards,
             reductions_on_host: totals.reductions_on_host,
             hurried_ps: processor.hurried().0,
             usage,

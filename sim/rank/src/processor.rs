@@ -20,9 +20,23 @@ static PROCESSOR: OnceLock<Processor> = OnceLock::new();
 thread_local! {
     /// This thread's CPU time, in nanoseconds, when the program last got control back.
     static COMPUTING_SINCE: Cell<Option<u64>> = const { Cell::new(None) };
+    static HOLDS_CHANNEL: Cell<bool> = const { Cell::new(false) };
 }
 
-/// It takes no lock, because a signal handler may read a clock in the middle of an MPI call.
+/// While it lives, this thread alone uses the channel. Only the outermost has one to let go of.
+pub struct Hold<'a>(Option<&'a Channel>);
+
+impl Drop for Hold<'_> {
+    fn drop(&mut self) {
+        if let Some(channel) = self.0 {
+            HOLDS_CHANNEL.set(false);
+            channel.let_go();
+        }
+    }
+}
+
+/// A clock or a sleep never waits for the channel, because a signal handler or a second thread may
+/// use one in the middle of an MPI call.
 pub struct Processor {
     pub channel: Channel,
     pub setup: Setup,
@@ -77,7 +91,29 @@ impl Processor {
         self.channel.clock()
     }
 
+    pub fn hold(&self) -> Hold<'_> {
+        loop {
+            match self.try_hold() {
+                Some(hold) => return hold,
+                None => std::thread::yield_now(),
+            }
+        }
+    }
+
+    fn try_hold(&self) -> Option<Hold<'_>> {
+        if HOLDS_CHANNEL.get() {
+            return Some(Hold(None));
+        }
+        let was_detained = self.channel.try_hold()?;
+        HOLDS_CHANNEL.set(true);
+        if was_detained {
+            self.ask(Step::CatchUp);
+        }
+        Some(Hold(Some(&self.channel)))
+    }
+
     pub fn spend(&self, span: Time) {
+        let _hold = self.hold();
         let later = self.channel.clock().0.saturating_add(span.0);
         self.channel.set_clock(Time(later).min(END_OF_TIME));
     }
@@ -87,7 +123,16 @@ impl Processor {
         if self.setup.has(Setup::MEASURE_COMPUTE) {
             let now = clocks::cpu_ns();
             let since = COMPUTING_SINCE.replace(Some(now)).unwrap_or(now);
-            self.spend(Time::from_ns((now - since).saturating_sub(self.stopwatch_cost)));
+            let nanoseconds = (now - since).saturating_sub(self.stopwatch_cost);
+            self.spend(Time((nanoseconds as f64 * 1e3 * self.setup.compute_scale) as u64));
+        }
+    }
+
+    /// Spends the time of a copy that the library has just made.
+    pub fn charge_copy(&self, bytes: usize) {
+        match self.setup.has(Setup::MEASURE_COMPUTE) {
+            true => self.charge_compute(),
+            false => self.spend(self.setup.copy_time(bytes)),
         }
     }
 
@@ -117,6 +162,7 @@ impl Processor {
     }
 
     pub fn read_clock(&self) -> Time {
+        let Some(_hold) = self.try_hold() else { return self.channel.clock() };
         self.charge_compute();
         self.spend(CLOCK_READ);
         self.idle();
@@ -127,6 +173,8 @@ impl Processor {
     }
 
     pub fn sleep(&self, span: Time) {
+        // The thread that is inside MPI moves the clock meanwhile.
+        let Some(_hold) = self.try_hold() else { return std::thread::yield_now() };
         self.charge_compute();
         self.spend(span);
         // The other ranks get their turns, in case this one is waiting for a file of theirs.
@@ -139,6 +187,7 @@ impl Processor {
     }
 
     pub fn catch_up(&self) {
+        let _hold = self.hold();
         if !self.is_caught_up() && !self.asleep.load(Relaxed) {
             self.ask(Step::CatchUp);
         }
@@ -146,6 +195,7 @@ impl Processor {
 
     /// Logs a step that needs no answer.
     pub fn post(&self, step: Step) {
+        let _hold = self.hold();
         self.end_idling();
         self.make_room(1);
         self.channel.log(step);
@@ -160,6 +210,7 @@ impl Processor {
 
     /// Logs a step that ends the turn, and sleeps until its answer.
     pub fn ask(&self, step: Step) -> u64 {
+        let _hold = self.hold();
         self.asleep.store(true, Relaxed);
         self.channel.log(step);
         let reply = match self.channel.end_turn() {

@@ -22,7 +22,7 @@ use crate::{
 };
 use handover::Era;
 use matchwire_spec::describe::Words;
-use matchwire_spec::{LINE_BYTES, MAX_PAYLOAD_BYTES, Opcode, RECORD_BYTES, SendCommand};
+use matchwire_spec::{LINE_BYTES, MAX_PAYLOAD_BYTES, Opcode, RECORD_BYTES, Register, SendCommand};
 use matchwire_table::{Map, Set, Table};
 use receives::Probing;
 use remote::RemoteMemory;
@@ -156,6 +156,11 @@ impl<B: Bus> Endpoint<B> {
     pub fn may_wait(&self, payload_bytes: usize) -> bool {
         // The window holds two commands at most, if the first is a full one.
         (2 * RECORD_BYTES + payload_bytes).div_ceil(LINE_BYTES) > self.window.free_lines()
+    }
+
+    /// Costs a trip across PCIe and back, so no message path uses it.
+    pub fn read_register(&mut self, register: Register) -> u64 {
+        self.bus.load(register.offset())
     }
 
     pub fn usage(&self) -> Usage {

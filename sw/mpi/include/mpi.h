@@ -261,7 +261,7 @@ extern MPI_Fint *MPI_F_STATUSES_IGNORE;
 #define MPI_ERR_RMA_FLAVOR 58
 #define MPI_ERR_LASTCODE 0x3fffffff
 
-/* Arguments of calls that are declared but not supported */
+/* Topologies, datatypes, windows and files */
 #define MPI_GRAPH 1
 #define MPI_CART 2
 #define MPI_DIST_GRAPH 3
@@ -338,138 +338,7 @@ extern MPI_Fint *MPI_F_STATUSES_IGNORE;
 #define MPI_Win_c2f(handle) ((MPI_Fint)(handle))
 #define MPI_Win_f2c(handle) ((MPI_Win)(handle))
 
-/* The supported calls, each also under its profiling name. */
-#define MATCHWIRE_CALL(result, name, parameters) result name parameters; result P##name parameters;
-
-/* The environment */
-MATCHWIRE_CALL(int, MPI_Init, (int *argc, char ***argv))
-MATCHWIRE_CALL(int, MPI_Init_thread, (int *argc, char ***argv, int required, int *provided))
-MATCHWIRE_CALL(int, MPI_Query_thread, (int *provided))
-MATCHWIRE_CALL(int, MPI_Is_thread_main, (int *flag))
-MATCHWIRE_CALL(int, MPI_Finalize, (void))
-MATCHWIRE_CALL(int, MPI_Initialized, (int *flag))
-MATCHWIRE_CALL(int, MPI_Finalized, (int *flag))
-MATCHWIRE_CALL(int, MPI_Abort, (MPI_Comm comm, int errorcode))
-MATCHWIRE_CALL(int, MPI_Get_version, (int *version, int *subversion))
-MATCHWIRE_CALL(int, MPI_Get_library_version, (char *version, int *resultlen))
-MATCHWIRE_CALL(int, MPI_Get_processor_name, (char *name, int *resultlen))
-MATCHWIRE_CALL(int, MPI_Alloc_mem, (MPI_Aint size, MPI_Info info, void *baseptr))
-MATCHWIRE_CALL(int, MPI_Free_mem, (void *base))
-MATCHWIRE_CALL(int, MPI_Comm_set_errhandler, (MPI_Comm comm, MPI_Errhandler errhandler))
-MATCHWIRE_CALL(int, MPI_Comm_get_errhandler, (MPI_Comm comm, MPI_Errhandler *errhandler))
-MATCHWIRE_CALL(int, MPI_Errhandler_free, (MPI_Errhandler *errhandler))
-MATCHWIRE_CALL(int, MPI_Error_class, (int errorcode, int *errorclass))
-MATCHWIRE_CALL(int, MPI_Error_string, (int errorcode, char *string, int *resultlen))
-MATCHWIRE_CALL(int, MPI_Pcontrol, (const int  level, ...))
-MATCHWIRE_CALL(double, MPI_Wtime, (void))
-MATCHWIRE_CALL(double, MPI_Wtick, (void))
-
-/* Sends and receives */
-MATCHWIRE_CALL(int, MPI_Send, (const void *buf, int count, MPI_Datatype datatype, int dest, int tag,
-    MPI_Comm comm))
-MATCHWIRE_CALL(int, MPI_Isend, (const void *buf, int count, MPI_Datatype datatype, int dest,
-    int tag, MPI_Comm comm, MPI_Request *request))
-MATCHWIRE_CALL(int, MPI_Rsend, (const void *buf, int count, MPI_Datatype datatype, int dest,
-    int tag, MPI_Comm comm))
-MATCHWIRE_CALL(int, MPI_Irsend, (const void *buf, int count, MPI_Datatype datatype, int dest,
-    int tag, MPI_Comm comm, MPI_Request *request))
-MATCHWIRE_CALL(int, MPI_Ssend, (const void *buf, int count, MPI_Datatype datatype, int dest,
-    int tag, MPI_Comm comm))
-MATCHWIRE_CALL(int, MPI_Issend, (const void *buf, int count, MPI_Datatype datatype, int dest,
-    int tag, MPI_Comm comm, MPI_Request *request))
-MATCHWIRE_CALL(int, MPI_Recv, (void *buf, int count, MPI_Datatype datatype, int source, int tag,
-    MPI_Comm comm, MPI_Status *status))
-MATCHWIRE_CALL(int, MPI_Irecv, (void *buf, int count, MPI_Datatype datatype, int source, int tag,
-    MPI_Comm comm, MPI_Request *request))
-MATCHWIRE_CALL(int, MPI_Sendrecv, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
-    int dest, int sendtag, void *recvbuf, int recvcount, MPI_Datatype recvtype, int source,
-    int recvtag, MPI_Comm comm, MPI_Status *status))
-MATCHWIRE_CALL(int, MPI_Sendrecv_replace, (void *buf, int count, MPI_Datatype datatype, int dest,
-    int sendtag, int source, int recvtag, MPI_Comm comm, MPI_Status *status))
-MATCHWIRE_CALL(int, MPI_Get_count, (const MPI_Status *status, MPI_Datatype datatype, int *count))
-
-/* Probes and cancel */
-MATCHWIRE_CALL(int, MPI_Probe, (int source, int tag, MPI_Comm comm, MPI_Status *status))
-MATCHWIRE_CALL(int, MPI_Iprobe, (int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status))
-MATCHWIRE_CALL(int, MPI_Mprobe, (int source, int tag, MPI_Comm comm, MPI_Message *message,
-    MPI_Status *status))
-MATCHWIRE_CALL(int, MPI_Improbe, (int source, int tag, MPI_Comm comm, int *flag,
-    MPI_Message *message, MPI_Status *status))
-MATCHWIRE_CALL(int, MPI_Mrecv, (void *buf, int count, MPI_Datatype datatype, MPI_Message *message,
-    MPI_Status *status))
-MATCHWIRE_CALL(int, MPI_Imrecv, (void *buf, int count, MPI_Datatype datatype, MPI_Message *message,
-    MPI_Request *request))
-MATCHWIRE_CALL(int, MPI_Cancel, (MPI_Request *request))
-MATCHWIRE_CALL(int, MPI_Test_cancelled, (const MPI_Status *status, int *flag))
-
-/* Completion */
-MATCHWIRE_CALL(int, MPI_Wait, (MPI_Request *request, MPI_Status *status))
-MATCHWIRE_CALL(int, MPI_Test, (MPI_Request *request, int *flag, MPI_Status *status))
-MATCHWIRE_CALL(int, MPI_Waitall, (int count, MPI_Request *array_of_requests,
-    MPI_Status *array_of_statuses))
-MATCHWIRE_CALL(int, MPI_Testall, (int count, MPI_Request *array_of_requests, int *flag,
-    MPI_Status *array_of_statuses))
-MATCHWIRE_CALL(int, MPI_Waitany, (int count, MPI_Request *array_of_requests, int *index,
-    MPI_Status *status))
-MATCHWIRE_CALL(int, MPI_Testany, (int count, MPI_Request *array_of_requests, int *index, int *flag,
-    MPI_Status *status))
-MATCHWIRE_CALL(int, MPI_Waitsome, (int incount, MPI_Request *array_of_requests, int *outcount,
-    int *array_of_indices, MPI_Status *array_of_statuses))
-MATCHWIRE_CALL(int, MPI_Testsome, (int incount, MPI_Request *array_of_requests, int *outcount,
-    int *array_of_indices, MPI_Status *array_of_statuses))
-MATCHWIRE_CALL(int, MPI_Request_free, (MPI_Request *request))
-
-/* Collectives */
-MATCHWIRE_CALL(int, MPI_Barrier, (MPI_Comm comm))
-MATCHWIRE_CALL(int, MPI_Bcast, (void *buffer, int count, MPI_Datatype datatype, int root,
-    MPI_Comm comm))
-MATCHWIRE_CALL(int, MPI_Reduce, (const void *sendbuf, void *recvbuf, int count,
-    MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm))
-MATCHWIRE_CALL(int, MPI_Allreduce, (const void *sendbuf, void *recvbuf, int count,
-    MPI_Datatype datatype, MPI_Op op, MPI_Comm comm))
-MATCHWIRE_CALL(int, MPI_Gather, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
-    void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm))
-MATCHWIRE_CALL(int, MPI_Gatherv, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
-    void *recvbuf, const int *recvcounts, const int *displs, MPI_Datatype recvtype, int root,
-    MPI_Comm comm))
-MATCHWIRE_CALL(int, MPI_Scatter, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
-    void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm))
-MATCHWIRE_CALL(int, MPI_Scatterv, (const void *sendbuf, const int *sendcounts, const int *displs,
-    MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root,
-    MPI_Comm comm))
-MATCHWIRE_CALL(int, MPI_Allgather, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
-    void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm))
-MATCHWIRE_CALL(int, MPI_Allgatherv, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
-    void *recvbuf, const int *recvcounts, const int *displs, MPI_Datatype recvtype, MPI_Comm comm))
-MATCHWIRE_CALL(int, MPI_Alltoall, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
-    void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm))
-MATCHWIRE_CALL(int, MPI_Alltoallv, (const void *sendbuf, const int *sendcounts, const int *sdispls,
-    MPI_Datatype sendtype, void *recvbuf, const int *recvcounts, const int *rdispls,
-    MPI_Datatype recvtype, MPI_Comm comm))
-
-/* Communicators */
-MATCHWIRE_CALL(int, MPI_Comm_rank, (MPI_Comm comm, int *rank))
-MATCHWIRE_CALL(int, MPI_Comm_size, (MPI_Comm comm, int *size))
-MATCHWIRE_CALL(int, MPI_Comm_compare, (MPI_Comm comm1, MPI_Comm comm2, int *result))
-MATCHWIRE_CALL(int, MPI_Comm_dup, (MPI_Comm comm, MPI_Comm *newcomm))
-MATCHWIRE_CALL(int, MPI_Comm_split, (MPI_Comm comm, int color, int key, MPI_Comm *newcomm))
-MATCHWIRE_CALL(int, MPI_Comm_free, (MPI_Comm *comm))
-MATCHWIRE_CALL(int, MPI_Comm_get_attr, (MPI_Comm comm, int comm_keyval, void *attribute_val,
-    int *flag))
-
-/* Datatypes */
-MATCHWIRE_CALL(int, MPI_Type_size, (MPI_Datatype datatype, int *size))
-MATCHWIRE_CALL(int, MPI_Type_get_extent, (MPI_Datatype datatype, MPI_Aint *lb, MPI_Aint *extent))
-MATCHWIRE_CALL(int, MPI_Type_get_name, (MPI_Datatype datatype, char *type_name, int *resultlen))
-MATCHWIRE_CALL(int, MPI_Get_address, (const void *location, MPI_Aint *address))
-MATCHWIRE_CALL(MPI_Aint, MPI_Aint_add, (MPI_Aint base, MPI_Aint disp))
-MATCHWIRE_CALL(MPI_Aint, MPI_Aint_diff, (MPI_Aint addr1, MPI_Aint addr2))
-
-#undef MATCHWIRE_CALL
-
-/* The rest of MPI 3.1, but for its tool interface, is declared so that a program which mentions it
- * still builds. Calling any of it fails with MPI_ERR_UNSUPPORTED_OPERATION. */
-
+/* The program's own functions */
 typedef void MPI_User_function(void *, void *, int *, MPI_Datatype *);
 typedef void MPI_Comm_errhandler_function(MPI_Comm *, int *, ...);
 typedef void MPI_File_errhandler_function(MPI_File *, int *, ...);
@@ -494,328 +363,724 @@ typedef int MPI_Datarep_extent_function(MPI_Datatype, MPI_Aint *, void *);
 #define MPI_TYPE_NULL_DELETE_FN ((MPI_Type_delete_attr_function *)0)
 #define MPI_WIN_NULL_COPY_FN ((MPI_Win_copy_attr_function *)0)
 #define MPI_WIN_NULL_DELETE_FN ((MPI_Win_delete_attr_function *)0)
+#define MPI_NULL_COPY_FN MPI_COMM_NULL_COPY_FN
+#define MPI_NULL_DELETE_FN MPI_COMM_NULL_DELETE_FN
+int MPIR_Dup_fn(int, int, void *, void *, void *, int *);
+#define MPI_DUP_FN MPIR_Dup_fn
+#define MPI_COMM_DUP_FN MPIR_Dup_fn
+#define MPI_TYPE_DUP_FN MPIR_Dup_fn
+#define MPI_WIN_DUP_FN MPIR_Dup_fn
 
-int MPI_Accumulate(const void *, int, MPI_Datatype, int, MPI_Aint, int, MPI_Datatype, MPI_Op,
-    MPI_Win);
-int MPI_Add_error_class(int *);
-int MPI_Add_error_code(int, int *);
-int MPI_Add_error_string(int, const char *);
-int MPI_Alltoallw(const void *, const int *, const int *, const MPI_Datatype *, void *, const int *,
-    const int *, const MPI_Datatype *, MPI_Comm);
-int MPI_Attr_delete(MPI_Comm, int);
-int MPI_Attr_get(MPI_Comm, int, void *, int *);
-int MPI_Attr_put(MPI_Comm, int, void *);
-int MPI_Bsend(const void *, int, MPI_Datatype, int, int, MPI_Comm);
-int MPI_Bsend_init(const void *, int, MPI_Datatype, int, int, MPI_Comm, MPI_Request *);
-int MPI_Buffer_attach(void *, int);
-int MPI_Buffer_detach(void *, int *);
-int MPI_Cart_coords(MPI_Comm, int, int, int *);
-int MPI_Cart_create(MPI_Comm, int, const int *, const int *, int, MPI_Comm *);
-int MPI_Cart_get(MPI_Comm, int, int *, int *, int *);
-int MPI_Cart_map(MPI_Comm, int, const int *, const int *, int *);
-int MPI_Cart_rank(MPI_Comm, const int *, int *);
-int MPI_Cart_shift(MPI_Comm, int, int, int *, int *);
-int MPI_Cart_sub(MPI_Comm, const int *, MPI_Comm *);
-int MPI_Cartdim_get(MPI_Comm, int *);
-int MPI_Close_port(const char *);
-int MPI_Comm_accept(const char *, MPI_Info, int, MPI_Comm, MPI_Comm *);
-int MPI_Comm_call_errhandler(MPI_Comm, int);
-int MPI_Comm_connect(const char *, MPI_Info, int, MPI_Comm, MPI_Comm *);
-int MPI_Comm_create(MPI_Comm, MPI_Group, MPI_Comm *);
-int MPI_Comm_create_errhandler(MPI_Comm_errhandler_function (*), MPI_Errhandler *);
-int MPI_Comm_create_group(MPI_Comm, MPI_Group, int, MPI_Comm *);
-int MPI_Comm_create_keyval(MPI_Comm_copy_attr_function (*), MPI_Comm_delete_attr_function (*),
-    int *, void *);
-int MPI_Comm_delete_attr(MPI_Comm, int);
-int MPI_Comm_disconnect(MPI_Comm *);
-int MPI_Comm_dup_with_info(MPI_Comm, MPI_Info, MPI_Comm *);
-int MPI_Comm_free_keyval(int *);
-int MPI_Comm_get_info(MPI_Comm, MPI_Info *);
-int MPI_Comm_get_name(MPI_Comm, char *, int *);
-int MPI_Comm_get_parent(MPI_Comm *);
-int MPI_Comm_group(MPI_Comm, MPI_Group *);
-int MPI_Comm_idup(MPI_Comm, MPI_Comm *, MPI_Request *);
-int MPI_Comm_join(int, MPI_Comm *);
-int MPI_Comm_remote_group(MPI_Comm, MPI_Group *);
-int MPI_Comm_remote_size(MPI_Comm, int *);
-int MPI_Comm_set_attr(MPI_Comm, int, void *);
-int MPI_Comm_set_info(MPI_Comm, MPI_Info);
-int MPI_Comm_set_name(MPI_Comm, const char *);
-int MPI_Comm_spawn(const char *, char **, int, MPI_Info, int, MPI_Comm, MPI_Comm *, int *);
-int MPI_Comm_spawn_multiple(int, char **, char ***, const int *, const MPI_Info *, int, MPI_Comm,
-    MPI_Comm *, int *);
-int MPI_Comm_split_type(MPI_Comm, int, int, MPI_Info, MPI_Comm *);
-int MPI_Comm_test_inter(MPI_Comm, int *);
-int MPI_Compare_and_swap(const void *, const void *, void *, MPI_Datatype, int, MPI_Aint, MPI_Win);
-int MPI_Dims_create(int, int, int *);
-int MPI_Dist_graph_create(MPI_Comm, int, const int *, const int *, const int *, const int *,
-    MPI_Info, int, MPI_Comm *);
-int MPI_Dist_graph_create_adjacent(MPI_Comm, int, const int *, const int *, int, const int *,
-    const int *, MPI_Info, int, MPI_Comm *);
-int MPI_Dist_graph_neighbors(MPI_Comm, int, int *, int *, int, int *, int *);
-int MPI_Dist_graph_neighbors_count(MPI_Comm, int *, int *, int *);
-int MPI_Exscan(const void *, void *, int, MPI_Datatype, MPI_Op, MPI_Comm);
-int MPI_Fetch_and_op(const void *, void *, MPI_Datatype, int, MPI_Aint, MPI_Op, MPI_Win);
-MPI_Fint MPI_File_c2f(MPI_File);
-int MPI_File_call_errhandler(MPI_File, int);
-int MPI_File_close(MPI_File *);
-int MPI_File_create_errhandler(MPI_File_errhandler_function (*), MPI_Errhandler *);
-int MPI_File_delete(const char *, MPI_Info);
-MPI_File MPI_File_f2c(MPI_Fint);
-int MPI_File_get_amode(MPI_File, int *);
-int MPI_File_get_atomicity(MPI_File, int *);
-int MPI_File_get_byte_offset(MPI_File, MPI_Offset, MPI_Offset *);
-int MPI_File_get_errhandler(MPI_File, MPI_Errhandler *);
-int MPI_File_get_group(MPI_File, MPI_Group *);
-int MPI_File_get_info(MPI_File, MPI_Info *);
-int MPI_File_get_position(MPI_File, MPI_Offset *);
-int MPI_File_get_position_shared(MPI_File, MPI_Offset *);
-int MPI_File_get_size(MPI_File, MPI_Offset *);
-int MPI_File_get_type_extent(MPI_File, MPI_Datatype, MPI_Aint *);
-int MPI_File_get_view(MPI_File, MPI_Offset *, MPI_Datatype *, MPI_Datatype *, char *);
-int MPI_File_iread(MPI_File, void *, int, MPI_Datatype, MPI_Request *);
-int MPI_File_iread_all(MPI_File, void *, int, MPI_Datatype, MPI_Request *);
-int MPI_File_iread_at(MPI_File, MPI_Offset, void *, int, MPI_Datatype, MPI_Request *);
-int MPI_File_iread_at_all(MPI_File, MPI_Offset, void *, int, MPI_Datatype, MPI_Request *);
-int MPI_File_iread_shared(MPI_File, void *, int, MPI_Datatype, MPI_Request *);
-int MPI_File_iwrite(MPI_File, const void *, int, MPI_Datatype, MPI_Request *);
-int MPI_File_iwrite_all(MPI_File, const void *, int, MPI_Datatype, MPI_Request *);
-int MPI_File_iwrite_at(MPI_File, MPI_Offset, const void *, int, MPI_Datatype, MPI_Request *);
-int MPI_File_iwrite_at_all(MPI_File, MPI_Offset, const void *, int, MPI_Datatype, MPI_Request *);
-int MPI_File_iwrite_shared(MPI_File, const void *, int, MPI_Datatype, MPI_Request *);
-int MPI_File_open(MPI_Comm, const char *, int, MPI_Info, MPI_File *);
-int MPI_File_preallocate(MPI_File, MPI_Offset);
-int MPI_File_read(MPI_File, void *, int, MPI_Datatype, MPI_Status *);
-int MPI_File_read_all(MPI_File, void *, int, MPI_Datatype, MPI_Status *);
-int MPI_File_read_all_begin(MPI_File, void *, int, MPI_Datatype);
-int MPI_File_read_all_end(MPI_File, void *, MPI_Status *);
-int MPI_File_read_at(MPI_File, MPI_Offset, void *, int, MPI_Datatype, MPI_Status *);
-int MPI_File_read_at_all(MPI_File, MPI_Offset, void *, int, MPI_Datatype, MPI_Status *);
-int MPI_File_read_at_all_begin(MPI_File, MPI_Offset, void *, int, MPI_Datatype);
-int MPI_File_read_at_all_end(MPI_File, void *, MPI_Status *);
-int MPI_File_read_ordered(MPI_File, void *, int, MPI_Datatype, MPI_Status *);
-int MPI_File_read_ordered_begin(MPI_File, void *, int, MPI_Datatype);
-int MPI_File_read_ordered_end(MPI_File, void *, MPI_Status *);
-int MPI_File_read_shared(MPI_File, void *, int, MPI_Datatype, MPI_Status *);
-int MPI_File_seek(MPI_File, MPI_Offset, int);
-int MPI_File_seek_shared(MPI_File, MPI_Offset, int);
-int MPI_File_set_atomicity(MPI_File, int);
-int MPI_File_set_errhandler(MPI_File, MPI_Errhandler);
-int MPI_File_set_info(MPI_File, MPI_Info);
-int MPI_File_set_size(MPI_File, MPI_Offset);
-int MPI_File_set_view(MPI_File, MPI_Offset, MPI_Datatype, MPI_Datatype, const char *, MPI_Info);
-int MPI_File_sync(MPI_File);
-int MPI_File_write(MPI_File, const void *, int, MPI_Datatype, MPI_Status *);
-int MPI_File_write_all(MPI_File, const void *, int, MPI_Datatype, MPI_Status *);
-int MPI_File_write_all_begin(MPI_File, const void *, int, MPI_Datatype);
-int MPI_File_write_all_end(MPI_File, const void *, MPI_Status *);
-int MPI_File_write_at(MPI_File, MPI_Offset, const void *, int, MPI_Datatype, MPI_Status *);
-int MPI_File_write_at_all(MPI_File, MPI_Offset, const void *, int, MPI_Datatype, MPI_Status *);
-int MPI_File_write_at_all_begin(MPI_File, MPI_Offset, const void *, int, MPI_Datatype);
-int MPI_File_write_at_all_end(MPI_File, const void *, MPI_Status *);
-int MPI_File_write_ordered(MPI_File, const void *, int, MPI_Datatype, MPI_Status *);
-int MPI_File_write_ordered_begin(MPI_File, const void *, int, MPI_Datatype);
-int MPI_File_write_ordered_end(MPI_File, const void *, MPI_Status *);
-int MPI_File_write_shared(MPI_File, const void *, int, MPI_Datatype, MPI_Status *);
-int MPI_Get(void *, int, MPI_Datatype, int, MPI_Aint, int, MPI_Datatype, MPI_Win);
-int MPI_Get_accumulate(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, int, MPI_Aint,
-    int, MPI_Datatype, MPI_Op, MPI_Win);
-int MPI_Get_elements(const MPI_Status *, MPI_Datatype, int *);
-int MPI_Get_elements_x(const MPI_Status *, MPI_Datatype, MPI_Count *);
-int MPI_Graph_create(MPI_Comm, int, const int *, const int *, int, MPI_Comm *);
-int MPI_Graph_get(MPI_Comm, int, int, int *, int *);
-int MPI_Graph_map(MPI_Comm, int, const int *, const int *, int *);
-int MPI_Graph_neighbors(MPI_Comm, int, int, int *);
-int MPI_Graph_neighbors_count(MPI_Comm, int, int *);
-int MPI_Graphdims_get(MPI_Comm, int *, int *);
-int MPI_Grequest_complete(MPI_Request);
-int MPI_Grequest_start(MPI_Grequest_query_function (*), MPI_Grequest_free_function (*),
-    MPI_Grequest_cancel_function (*), void *, MPI_Request *);
-int MPI_Group_compare(MPI_Group, MPI_Group, int *);
-int MPI_Group_difference(MPI_Group, MPI_Group, MPI_Group *);
-int MPI_Group_excl(MPI_Group, int, const int *, MPI_Group *);
-int MPI_Group_free(MPI_Group *);
-int MPI_Group_incl(MPI_Group, int, const int *, MPI_Group *);
-int MPI_Group_intersection(MPI_Group, MPI_Group, MPI_Group *);
-int MPI_Group_range_excl(MPI_Group, int, int (*)[3], MPI_Group *);
-int MPI_Group_range_incl(MPI_Group, int, int (*)[3], MPI_Group *);
-int MPI_Group_rank(MPI_Group, int *);
-int MPI_Group_size(MPI_Group, int *);
-int MPI_Group_translate_ranks(MPI_Group, int, const int *, MPI_Group, int *);
-int MPI_Group_union(MPI_Group, MPI_Group, MPI_Group *);
-int MPI_Iallgather(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, MPI_Comm,
-    MPI_Request *);
-int MPI_Iallgatherv(const void *, int, MPI_Datatype, void *, const int *, const int *, MPI_Datatype,
-    MPI_Comm, MPI_Request *);
-int MPI_Iallreduce(const void *, void *, int, MPI_Datatype, MPI_Op, MPI_Comm, MPI_Request *);
-int MPI_Ialltoall(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, MPI_Comm,
-    MPI_Request *);
-int MPI_Ialltoallv(const void *, const int *, const int *, MPI_Datatype, void *, const int *,
-    const int *, MPI_Datatype, MPI_Comm, MPI_Request *);
-int MPI_Ialltoallw(const void *, const int *, const int *, const MPI_Datatype *, void *,
-    const int *, const int *, const MPI_Datatype *, MPI_Comm, MPI_Request *);
-int MPI_Ibarrier(MPI_Comm, MPI_Request *);
-int MPI_Ibcast(void *, int, MPI_Datatype, int, MPI_Comm, MPI_Request *);
-int MPI_Ibsend(const void *, int, MPI_Datatype, int, int, MPI_Comm, MPI_Request *);
-int MPI_Iexscan(const void *, void *, int, MPI_Datatype, MPI_Op, MPI_Comm, MPI_Request *);
-int MPI_Igather(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, int, MPI_Comm,
-    MPI_Request *);
-int MPI_Igatherv(const void *, int, MPI_Datatype, void *, const int *, const int *, MPI_Datatype,
-    int, MPI_Comm, MPI_Request *);
-int MPI_Ineighbor_allgather(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, MPI_Comm,
-    MPI_Request *);
-int MPI_Ineighbor_allgatherv(const void *, int, MPI_Datatype, void *, const int *, const int *,
-    MPI_Datatype, MPI_Comm, MPI_Request *);
-int MPI_Ineighbor_alltoall(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, MPI_Comm,
-    MPI_Request *);
-int MPI_Ineighbor_alltoallv(const void *, const int *, const int *, MPI_Datatype, void *,
-    const int *, const int *, MPI_Datatype, MPI_Comm, MPI_Request *);
-int MPI_Ineighbor_alltoallw(const void *, const int *, const MPI_Aint *, const MPI_Datatype *,
-    void *, const int *, const MPI_Aint *, const MPI_Datatype *, MPI_Comm, MPI_Request *);
-int MPI_Info_create(MPI_Info *);
-int MPI_Info_delete(MPI_Info, const char *);
-int MPI_Info_dup(MPI_Info, MPI_Info *);
-int MPI_Info_free(MPI_Info *);
-int MPI_Info_get(MPI_Info, const char *, int, char *, int *);
-int MPI_Info_get_nkeys(MPI_Info, int *);
-int MPI_Info_get_nthkey(MPI_Info, int, char *);
-int MPI_Info_get_valuelen(MPI_Info, const char *, int *, int *);
-int MPI_Info_set(MPI_Info, const char *, const char *);
-int MPI_Intercomm_create(MPI_Comm, int, MPI_Comm, int, int, MPI_Comm *);
-int MPI_Intercomm_merge(MPI_Comm, int, MPI_Comm *);
-int MPI_Ireduce(const void *, void *, int, MPI_Datatype, MPI_Op, int, MPI_Comm, MPI_Request *);
-int MPI_Ireduce_scatter(const void *, void *, const int *, MPI_Datatype, MPI_Op, MPI_Comm,
-    MPI_Request *);
-int MPI_Ireduce_scatter_block(const void *, void *, int, MPI_Datatype, MPI_Op, MPI_Comm,
-    MPI_Request *);
-int MPI_Iscan(const void *, void *, int, MPI_Datatype, MPI_Op, MPI_Comm, MPI_Request *);
-int MPI_Iscatter(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, int, MPI_Comm,
-    MPI_Request *);
-int MPI_Iscatterv(const void *, const int *, const int *, MPI_Datatype, void *, int, MPI_Datatype,
-    int, MPI_Comm, MPI_Request *);
-int MPI_Keyval_create(MPI_Copy_function (*), MPI_Delete_function (*), int *, void *);
-int MPI_Keyval_free(int *);
-int MPI_Lookup_name(const char *, MPI_Info, char *);
-int MPI_Neighbor_allgather(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, MPI_Comm);
-int MPI_Neighbor_allgatherv(const void *, int, MPI_Datatype, void *, const int *, const int *,
-    MPI_Datatype, MPI_Comm);
-int MPI_Neighbor_alltoall(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, MPI_Comm);
-int MPI_Neighbor_alltoallv(const void *, const int *, const int *, MPI_Datatype, void *,
-    const int *, const int *, MPI_Datatype, MPI_Comm);
-int MPI_Neighbor_alltoallw(const void *, const int *, const MPI_Aint *, const MPI_Datatype *,
-    void *, const int *, const MPI_Aint *, const MPI_Datatype *, MPI_Comm);
-int MPI_Op_commutative(MPI_Op, int *);
-int MPI_Op_create(MPI_User_function (*), int, MPI_Op *);
-int MPI_Op_free(MPI_Op *);
-int MPI_Open_port(MPI_Info, char *);
-int MPI_Pack(const void *, int, MPI_Datatype, void *, int, int *, MPI_Comm);
-int MPI_Pack_external(const char *, const void *, int, MPI_Datatype, void *, MPI_Aint, MPI_Aint *);
-int MPI_Pack_external_size(const char *, int, MPI_Datatype, MPI_Aint *);
-int MPI_Pack_size(int, MPI_Datatype, MPI_Comm, int *);
-int MPI_Publish_name(const char *, MPI_Info, const char *);
-int MPI_Put(const void *, int, MPI_Datatype, int, MPI_Aint, int, MPI_Datatype, MPI_Win);
-int MPI_Raccumulate(const void *, int, MPI_Datatype, int, MPI_Aint, int, MPI_Datatype, MPI_Op,
-    MPI_Win, MPI_Request *);
-int MPI_Recv_init(void *, int, MPI_Datatype, int, int, MPI_Comm, MPI_Request *);
-int MPI_Reduce_local(const void *, void *, int, MPI_Datatype, MPI_Op);
-int MPI_Reduce_scatter(const void *, void *, const int *, MPI_Datatype, MPI_Op, MPI_Comm);
-int MPI_Reduce_scatter_block(const void *, void *, int, MPI_Datatype, MPI_Op, MPI_Comm);
-int MPI_Register_datarep(const char *, MPI_Datarep_conversion_function (*),
-    MPI_Datarep_conversion_function (*), MPI_Datarep_extent_function (*), void *);
-int MPI_Request_get_status(MPI_Request, int *, MPI_Status *);
-int MPI_Rget(void *, int, MPI_Datatype, int, MPI_Aint, int, MPI_Datatype, MPI_Win, MPI_Request *);
-int MPI_Rget_accumulate(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, int, MPI_Aint,
-    int, MPI_Datatype, MPI_Op, MPI_Win, MPI_Request *);
-int MPI_Rput(const void *, int, MPI_Datatype, int, MPI_Aint, int, MPI_Datatype, MPI_Win,
-    MPI_Request *);
-int MPI_Rsend_init(const void *, int, MPI_Datatype, int, int, MPI_Comm, MPI_Request *);
-int MPI_Scan(const void *, void *, int, MPI_Datatype, MPI_Op, MPI_Comm);
-int MPI_Send_init(const void *, int, MPI_Datatype, int, int, MPI_Comm, MPI_Request *);
-int MPI_Ssend_init(const void *, int, MPI_Datatype, int, int, MPI_Comm, MPI_Request *);
-int MPI_Start(MPI_Request *);
-int MPI_Startall(int, MPI_Request *);
-int MPI_Status_c2f(const MPI_Status *, MPI_Fint *);
-int MPI_Status_f2c(const MPI_Fint *, MPI_Status *);
-int MPI_Status_set_cancelled(MPI_Status *, int);
-int MPI_Status_set_elements(MPI_Status *, MPI_Datatype, int);
-int MPI_Status_set_elements_x(MPI_Status *, MPI_Datatype, MPI_Count);
-int MPI_Topo_test(MPI_Comm, int *);
-int MPI_Type_commit(MPI_Datatype *);
-int MPI_Type_contiguous(int, MPI_Datatype, MPI_Datatype *);
-int MPI_Type_create_darray(int, int, int, const int *, const int *, const int *, const int *, int,
-    MPI_Datatype, MPI_Datatype *);
-int MPI_Type_create_f90_complex(int, int, MPI_Datatype *);
-int MPI_Type_create_f90_integer(int, MPI_Datatype *);
-int MPI_Type_create_f90_real(int, int, MPI_Datatype *);
-int MPI_Type_create_hindexed(int, const int *, const MPI_Aint *, MPI_Datatype, MPI_Datatype *);
-int MPI_Type_create_hindexed_block(int, int, const MPI_Aint *, MPI_Datatype, MPI_Datatype *);
-int MPI_Type_create_hvector(int, int, MPI_Aint, MPI_Datatype, MPI_Datatype *);
-int MPI_Type_create_indexed_block(int, int, const int *, MPI_Datatype, MPI_Datatype *);
-int MPI_Type_create_keyval(MPI_Type_copy_attr_function (*), MPI_Type_delete_attr_function (*),
-    int *, void *);
-int MPI_Type_create_resized(MPI_Datatype, MPI_Aint, MPI_Aint, MPI_Datatype *);
-int MPI_Type_create_struct(int, const int *, const MPI_Aint *, const MPI_Datatype *,
-    MPI_Datatype *);
-int MPI_Type_create_subarray(int, const int *, const int *, const int *, int, MPI_Datatype,
-    MPI_Datatype *);
-int MPI_Type_delete_attr(MPI_Datatype, int);
-int MPI_Type_dup(MPI_Datatype, MPI_Datatype *);
-int MPI_Type_free(MPI_Datatype *);
-int MPI_Type_free_keyval(int *);
-int MPI_Type_get_attr(MPI_Datatype, int, void *, int *);
-int MPI_Type_get_contents(MPI_Datatype, int, int, int, int *, MPI_Aint *, MPI_Datatype *);
-int MPI_Type_get_envelope(MPI_Datatype, int *, int *, int *, int *);
-int MPI_Type_get_extent_x(MPI_Datatype, MPI_Count *, MPI_Count *);
-int MPI_Type_get_true_extent(MPI_Datatype, MPI_Aint *, MPI_Aint *);
-int MPI_Type_get_true_extent_x(MPI_Datatype, MPI_Count *, MPI_Count *);
-int MPI_Type_indexed(int, const int *, const int *, MPI_Datatype, MPI_Datatype *);
-int MPI_Type_match_size(int, int, MPI_Datatype *);
-int MPI_Type_set_attr(MPI_Datatype, int, void *);
-int MPI_Type_set_name(MPI_Datatype, const char *);
-int MPI_Type_size_x(MPI_Datatype, MPI_Count *);
-int MPI_Type_vector(int, int, int, MPI_Datatype, MPI_Datatype *);
-int MPI_Unpack(const void *, int, int *, void *, int, MPI_Datatype, MPI_Comm);
-int MPI_Unpack_external(const char *, const void *, MPI_Aint, MPI_Aint *, void *, int,
-    MPI_Datatype);
-int MPI_Unpublish_name(const char *, MPI_Info, const char *);
-int MPI_Win_allocate(MPI_Aint, int, MPI_Info, MPI_Comm, void *, MPI_Win *);
-int MPI_Win_allocate_shared(MPI_Aint, int, MPI_Info, MPI_Comm, void *, MPI_Win *);
-int MPI_Win_attach(MPI_Win, void *, MPI_Aint);
-int MPI_Win_call_errhandler(MPI_Win, int);
-int MPI_Win_complete(MPI_Win);
-int MPI_Win_create(void *, MPI_Aint, int, MPI_Info, MPI_Comm, MPI_Win *);
-int MPI_Win_create_dynamic(MPI_Info, MPI_Comm, MPI_Win *);
-int MPI_Win_create_errhandler(MPI_Win_errhandler_function (*), MPI_Errhandler *);
-int MPI_Win_create_keyval(MPI_Win_copy_attr_function (*), MPI_Win_delete_attr_function (*), int *,
-    void *);
-int MPI_Win_delete_attr(MPI_Win, int);
-int MPI_Win_detach(MPI_Win, const void *);
-int MPI_Win_fence(int, MPI_Win);
-int MPI_Win_flush(int, MPI_Win);
-int MPI_Win_flush_all(MPI_Win);
-int MPI_Win_flush_local(int, MPI_Win);
-int MPI_Win_flush_local_all(MPI_Win);
-int MPI_Win_free(MPI_Win *);
-int MPI_Win_free_keyval(int *);
-int MPI_Win_get_attr(MPI_Win, int, void *, int *);
-int MPI_Win_get_errhandler(MPI_Win, MPI_Errhandler *);
-int MPI_Win_get_group(MPI_Win, MPI_Group *);
-int MPI_Win_get_info(MPI_Win, MPI_Info *);
-int MPI_Win_get_name(MPI_Win, char *, int *);
-int MPI_Win_lock(int, int, int, MPI_Win);
-int MPI_Win_lock_all(int, MPI_Win);
-int MPI_Win_post(MPI_Group, int, MPI_Win);
-int MPI_Win_set_attr(MPI_Win, int, void *);
-int MPI_Win_set_errhandler(MPI_Win, MPI_Errhandler);
-int MPI_Win_set_info(MPI_Win, MPI_Info);
-int MPI_Win_set_name(MPI_Win, const char *);
-int MPI_Win_shared_query(MPI_Win, int, MPI_Aint *, int *, void *);
-int MPI_Win_start(MPI_Group, int, MPI_Win);
-int MPI_Win_sync(MPI_Win);
-int MPI_Win_test(MPI_Win, int *);
-int MPI_Win_unlock(int, MPI_Win);
-int MPI_Win_unlock_all(MPI_Win);
-int MPI_Win_wait(MPI_Win);
+/* The tool interface */
+typedef struct MPIR_T_enum_s *MPI_T_enum;
+typedef struct MPIR_T_cvar_handle_s *MPI_T_cvar_handle;
+typedef struct MPIR_T_pvar_handle_s *MPI_T_pvar_handle;
+typedef struct MPIR_T_pvar_session_s *MPI_T_pvar_session;
+extern struct MPIR_T_pvar_handle_s *const MPI_T_PVAR_ALL_HANDLES;
+#define MPI_T_ENUM_NULL ((MPI_T_enum)0)
+#define MPI_T_CVAR_HANDLE_NULL ((MPI_T_cvar_handle)0)
+#define MPI_T_PVAR_HANDLE_NULL ((MPI_T_pvar_handle)0)
+#define MPI_T_PVAR_SESSION_NULL ((MPI_T_pvar_session)0)
+#define MPI_T_VERBOSITY_USER_BASIC 221
+#define MPI_T_VERBOSITY_USER_DETAIL 222
+#define MPI_T_VERBOSITY_USER_ALL 223
+#define MPI_T_VERBOSITY_TUNER_BASIC 224
+#define MPI_T_VERBOSITY_TUNER_DETAIL 225
+#define MPI_T_VERBOSITY_TUNER_ALL 226
+#define MPI_T_VERBOSITY_MPIDEV_BASIC 227
+#define MPI_T_VERBOSITY_MPIDEV_DETAIL 228
+#define MPI_T_VERBOSITY_MPIDEV_ALL 229
+#define MPI_T_BIND_NO_OBJECT 9700
+#define MPI_T_BIND_MPI_COMM 9701
+#define MPI_T_BIND_MPI_DATATYPE 9702
+#define MPI_T_BIND_MPI_ERRHANDLER 9703
+#define MPI_T_BIND_MPI_FILE 9704
+#define MPI_T_BIND_MPI_GROUP 9705
+#define MPI_T_BIND_MPI_OP 9706
+#define MPI_T_BIND_MPI_REQUEST 9707
+#define MPI_T_BIND_MPI_WIN 9708
+#define MPI_T_BIND_MPI_MESSAGE 9709
+#define MPI_T_BIND_MPI_INFO 9710
+#define MPI_T_SCOPE_CONSTANT 60438
+#define MPI_T_SCOPE_READONLY 60439
+#define MPI_T_SCOPE_LOCAL 60440
+#define MPI_T_SCOPE_GROUP 60441
+#define MPI_T_SCOPE_GROUP_EQ 60442
+#define MPI_T_SCOPE_ALL 60443
+#define MPI_T_SCOPE_ALL_EQ 60444
+#define MPI_T_PVAR_CLASS_STATE 240
+#define MPI_T_PVAR_CLASS_LEVEL 241
+#define MPI_T_PVAR_CLASS_SIZE 242
+#define MPI_T_PVAR_CLASS_PERCENTAGE 243
+#define MPI_T_PVAR_CLASS_HIGHWATERMARK 244
+#define MPI_T_PVAR_CLASS_LOWWATERMARK 245
+#define MPI_T_PVAR_CLASS_COUNTER 246
+#define MPI_T_PVAR_CLASS_AGGREGATE 247
+#define MPI_T_PVAR_CLASS_TIMER 248
+#define MPI_T_PVAR_CLASS_GENERIC 249
+#define MPI_T_ERR_MEMORY 59
+#define MPI_T_ERR_NOT_INITIALIZED 60
+#define MPI_T_ERR_CANNOT_INIT 61
+#define MPI_T_ERR_INVALID_INDEX 62
+#define MPI_T_ERR_INVALID_ITEM 63
+#define MPI_T_ERR_INVALID_HANDLE 64
+#define MPI_T_ERR_OUT_OF_HANDLES 65
+#define MPI_T_ERR_OUT_OF_SESSIONS 66
+#define MPI_T_ERR_INVALID_SESSION 67
+#define MPI_T_ERR_CVAR_SET_NOT_NOW 68
+#define MPI_T_ERR_CVAR_SET_NEVER 69
+#define MPI_T_ERR_PVAR_NO_STARTSTOP 70
+#define MPI_T_ERR_PVAR_NO_WRITE 71
+#define MPI_T_ERR_PVAR_NO_ATOMIC 72
+#define MPI_T_ERR_INVALID_NAME 73
+#define MPI_T_ERR_INVALID 74
+
+/* The functions of MPI 3.1, each also under its profiling name. One that is not supported fails
+ * with MPI_ERR_UNSUPPORTED_OPERATION. The Fortran bindings are generated from this list. */
+#define MATCHWIRE_CALL(result, name, parameters) result name parameters; result P##name parameters;
+
+/* The environment */
+MATCHWIRE_CALL(int, MPI_Abort, (MPI_Comm comm, int errorcode))
+MATCHWIRE_CALL(int, MPI_Alloc_mem, (MPI_Aint size, MPI_Info info, void *baseptr))
+MATCHWIRE_CALL(int, MPI_Finalize, (void))
+MATCHWIRE_CALL(int, MPI_Finalized, (int *flag))
+MATCHWIRE_CALL(int, MPI_Free_mem, (void *base))
+MATCHWIRE_CALL(int, MPI_Get_library_version, (char *version, int *resultlen))
+MATCHWIRE_CALL(int, MPI_Get_processor_name, (char *name, int *resultlen))
+MATCHWIRE_CALL(int, MPI_Get_version, (int *version, int *subversion))
+MATCHWIRE_CALL(int, MPI_Info_create, (MPI_Info *info))
+MATCHWIRE_CALL(int, MPI_Info_delete, (MPI_Info info, const char *key))
+MATCHWIRE_CALL(int, MPI_Info_dup, (MPI_Info info, MPI_Info *newinfo))
+MATCHWIRE_CALL(int, MPI_Info_free, (MPI_Info *info))
+MATCHWIRE_CALL(int, MPI_Info_get, (MPI_Info info, const char *key, int valuelen, char *value,
+    int *flag))
+MATCHWIRE_CALL(int, MPI_Info_get_nkeys, (MPI_Info info, int *nkeys))
+MATCHWIRE_CALL(int, MPI_Info_get_nthkey, (MPI_Info info, int n, char *key))
+MATCHWIRE_CALL(int, MPI_Info_get_valuelen, (MPI_Info info, const char *key, int *valuelen,
+    int *flag))
+MATCHWIRE_CALL(int, MPI_Info_set, (MPI_Info info, const char *key, const char *value))
+MATCHWIRE_CALL(int, MPI_Init, (int *argc, char ***argv))
+MATCHWIRE_CALL(int, MPI_Init_thread, (int *argc, char ***argv, int required, int *provided))
+MATCHWIRE_CALL(int, MPI_Initialized, (int *flag))
+MATCHWIRE_CALL(int, MPI_Is_thread_main, (int *flag))
+MATCHWIRE_CALL(int, MPI_Query_thread, (int *provided))
+MATCHWIRE_CALL(double, MPI_Wtick, (void))
+MATCHWIRE_CALL(double, MPI_Wtime, (void))
+
+/* Errors */
+MATCHWIRE_CALL(int, MPI_Add_error_class, (int *errorclass))
+MATCHWIRE_CALL(int, MPI_Add_error_code, (int errorclass, int *errorcode))
+MATCHWIRE_CALL(int, MPI_Add_error_string, (int errorcode, const char *string))
+MATCHWIRE_CALL(int, MPI_Comm_call_errhandler, (MPI_Comm comm, int errorcode))
+MATCHWIRE_CALL(int, MPI_Comm_create_errhandler, (MPI_Comm_errhandler_function *comm_errhandler_fn,
+    MPI_Errhandler *errhandler))
+MATCHWIRE_CALL(int, MPI_Comm_get_errhandler, (MPI_Comm comm, MPI_Errhandler *errhandler))
+MATCHWIRE_CALL(int, MPI_Comm_set_errhandler, (MPI_Comm comm, MPI_Errhandler errhandler))
+MATCHWIRE_CALL(int, MPI_Errhandler_free, (MPI_Errhandler *errhandler))
+MATCHWIRE_CALL(int, MPI_Error_class, (int errorcode, int *errorclass))
+MATCHWIRE_CALL(int, MPI_Error_string, (int errorcode, char *string, int *resultlen))
+
+/* Point-to-point communication */
+MATCHWIRE_CALL(int, MPI_Bsend, (const void *buf, int count, MPI_Datatype datatype, int dest,
+    int tag, MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Bsend_init, (const void *buf, int count, MPI_Datatype datatype, int dest,
+    int tag, MPI_Comm comm, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Buffer_attach, (void *buffer, int size))
+MATCHWIRE_CALL(int, MPI_Buffer_detach, (void *buffer_addr, int *size))
+MATCHWIRE_CALL(int, MPI_Cancel, (MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Get_count, (const MPI_Status *status, MPI_Datatype datatype, int *count))
+MATCHWIRE_CALL(int, MPI_Get_elements, (const MPI_Status *status, MPI_Datatype datatype, int *count))
+MATCHWIRE_CALL(int, MPI_Get_elements_x, (const MPI_Status *status, MPI_Datatype datatype,
+    MPI_Count *count))
+MATCHWIRE_CALL(int, MPI_Grequest_complete, (MPI_Request request))
+MATCHWIRE_CALL(int, MPI_Grequest_start, (MPI_Grequest_query_function *query_fn,
+    MPI_Grequest_free_function *free_fn, MPI_Grequest_cancel_function *cancel_fn, void *extra_state,
+    MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Ibsend, (const void *buf, int count, MPI_Datatype datatype, int dest,
+    int tag, MPI_Comm comm, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Improbe, (int source, int tag, MPI_Comm comm, int *flag,
+    MPI_Message *message, MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_Imrecv, (void *buf, int count, MPI_Datatype datatype, MPI_Message *message,
+    MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Iprobe, (int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_Irecv, (void *buf, int count, MPI_Datatype datatype, int source, int tag,
+    MPI_Comm comm, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Irsend, (const void *buf, int count, MPI_Datatype datatype, int dest,
+    int tag, MPI_Comm comm, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Isend, (const void *buf, int count, MPI_Datatype datatype, int dest,
+    int tag, MPI_Comm comm, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Issend, (const void *buf, int count, MPI_Datatype datatype, int dest,
+    int tag, MPI_Comm comm, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Mprobe, (int source, int tag, MPI_Comm comm, MPI_Message *message,
+    MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_Mrecv, (void *buf, int count, MPI_Datatype datatype, MPI_Message *message,
+    MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_Probe, (int source, int tag, MPI_Comm comm, MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_Recv, (void *buf, int count, MPI_Datatype datatype, int source, int tag,
+    MPI_Comm comm, MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_Recv_init, (void *buf, int count, MPI_Datatype datatype, int source,
+    int tag, MPI_Comm comm, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Request_free, (MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Request_get_status, (MPI_Request request, int *flag, MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_Rsend, (const void *buf, int count, MPI_Datatype datatype, int dest,
+    int tag, MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Rsend_init, (const void *buf, int count, MPI_Datatype datatype, int dest,
+    int tag, MPI_Comm comm, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Send, (const void *buf, int count, MPI_Datatype datatype, int dest, int tag,
+    MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Send_init, (const void *buf, int count, MPI_Datatype datatype, int dest,
+    int tag, MPI_Comm comm, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Sendrecv, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+    int dest, int sendtag, void *recvbuf, int recvcount, MPI_Datatype recvtype, int source,
+    int recvtag, MPI_Comm comm, MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_Sendrecv_replace, (void *buf, int count, MPI_Datatype datatype, int dest,
+    int sendtag, int source, int recvtag, MPI_Comm comm, MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_Ssend, (const void *buf, int count, MPI_Datatype datatype, int dest,
+    int tag, MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Ssend_init, (const void *buf, int count, MPI_Datatype datatype, int dest,
+    int tag, MPI_Comm comm, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Start, (MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Startall, (int count, MPI_Request array_of_requests[]))
+MATCHWIRE_CALL(int, MPI_Status_c2f, (const MPI_Status *c_status, MPI_Fint *f_status))
+MATCHWIRE_CALL(int, MPI_Status_f2c, (const MPI_Fint *f_status, MPI_Status *c_status))
+MATCHWIRE_CALL(int, MPI_Status_set_cancelled, (MPI_Status *status, int flag))
+MATCHWIRE_CALL(int, MPI_Status_set_elements, (MPI_Status *status, MPI_Datatype datatype, int count))
+MATCHWIRE_CALL(int, MPI_Status_set_elements_x, (MPI_Status *status, MPI_Datatype datatype,
+    MPI_Count count))
+MATCHWIRE_CALL(int, MPI_Test, (MPI_Request *request, int *flag, MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_Test_cancelled, (const MPI_Status *status, int *flag))
+MATCHWIRE_CALL(int, MPI_Testall, (int count, MPI_Request array_of_requests[], int *flag,
+    MPI_Status *array_of_statuses))
+MATCHWIRE_CALL(int, MPI_Testany, (int count, MPI_Request array_of_requests[], int *index, int *flag,
+    MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_Testsome, (int incount, MPI_Request array_of_requests[], int *outcount,
+    int array_of_indices[], MPI_Status *array_of_statuses))
+MATCHWIRE_CALL(int, MPI_Wait, (MPI_Request *request, MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_Waitall, (int count, MPI_Request array_of_requests[],
+    MPI_Status *array_of_statuses))
+MATCHWIRE_CALL(int, MPI_Waitany, (int count, MPI_Request array_of_requests[], int *index,
+    MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_Waitsome, (int incount, MPI_Request array_of_requests[], int *outcount,
+    int array_of_indices[], MPI_Status *array_of_statuses))
+
+/* Datatypes */
+MATCHWIRE_CALL(MPI_Aint, MPI_Aint_add, (MPI_Aint base, MPI_Aint disp))
+MATCHWIRE_CALL(MPI_Aint, MPI_Aint_diff, (MPI_Aint addr1, MPI_Aint addr2))
+MATCHWIRE_CALL(int, MPI_Get_address, (const void *location, MPI_Aint *address))
+MATCHWIRE_CALL(int, MPI_Pack, (const void *inbuf, int incount, MPI_Datatype datatype, void *outbuf,
+    int outsize, int *position, MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Pack_external, (const char *datarep, const void *inbuf, int incount,
+    MPI_Datatype datatype, void *outbuf, MPI_Aint outsize, MPI_Aint *position))
+MATCHWIRE_CALL(int, MPI_Pack_external_size, (const char *datarep, int incount,
+    MPI_Datatype datatype, MPI_Aint *size))
+MATCHWIRE_CALL(int, MPI_Pack_size, (int incount, MPI_Datatype datatype, MPI_Comm comm, int *size))
+MATCHWIRE_CALL(int, MPI_Type_commit, (MPI_Datatype *datatype))
+MATCHWIRE_CALL(int, MPI_Type_contiguous, (int count, MPI_Datatype oldtype, MPI_Datatype *newtype))
+MATCHWIRE_CALL(int, MPI_Type_create_darray, (int size, int rank, int ndims,
+    const int array_of_gsizes[], const int array_of_distribs[], const int array_of_dargs[],
+    const int array_of_psizes[], int order, MPI_Datatype oldtype, MPI_Datatype *newtype))
+MATCHWIRE_CALL(int, MPI_Type_create_f90_complex, (int p, int r, MPI_Datatype *newtype))
+MATCHWIRE_CALL(int, MPI_Type_create_f90_integer, (int r, MPI_Datatype *newtype))
+MATCHWIRE_CALL(int, MPI_Type_create_f90_real, (int p, int r, MPI_Datatype *newtype))
+MATCHWIRE_CALL(int, MPI_Type_create_hindexed, (int count, const int array_of_blocklengths[],
+    const MPI_Aint array_of_displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype))
+MATCHWIRE_CALL(int, MPI_Type_create_hindexed_block, (int count, int blocklength,
+    const MPI_Aint array_of_displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype))
+MATCHWIRE_CALL(int, MPI_Type_create_hvector, (int count, int blocklength, MPI_Aint stride,
+    MPI_Datatype oldtype, MPI_Datatype *newtype))
+MATCHWIRE_CALL(int, MPI_Type_create_indexed_block, (int count, int blocklength,
+    const int array_of_displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype))
+MATCHWIRE_CALL(int, MPI_Type_create_keyval, (MPI_Type_copy_attr_function *type_copy_attr_fn,
+    MPI_Type_delete_attr_function *type_delete_attr_fn, int *type_keyval, void *extra_state))
+MATCHWIRE_CALL(int, MPI_Type_create_resized, (MPI_Datatype oldtype, MPI_Aint lb, MPI_Aint extent,
+    MPI_Datatype *newtype))
+MATCHWIRE_CALL(int, MPI_Type_create_struct, (int count, const int array_of_blocklengths[],
+    const MPI_Aint array_of_displacements[], const MPI_Datatype array_of_types[],
+    MPI_Datatype *newtype))
+MATCHWIRE_CALL(int, MPI_Type_create_subarray, (int ndims, const int array_of_sizes[],
+    const int array_of_subsizes[], const int array_of_starts[], int order, MPI_Datatype oldtype,
+    MPI_Datatype *newtype))
+MATCHWIRE_CALL(int, MPI_Type_delete_attr, (MPI_Datatype datatype, int type_keyval))
+MATCHWIRE_CALL(int, MPI_Type_dup, (MPI_Datatype oldtype, MPI_Datatype *newtype))
+MATCHWIRE_CALL(int, MPI_Type_free, (MPI_Datatype *datatype))
+MATCHWIRE_CALL(int, MPI_Type_free_keyval, (int *type_keyval))
+MATCHWIRE_CALL(int, MPI_Type_get_attr, (MPI_Datatype datatype, int type_keyval, void *attribute_val,
+    int *flag))
+MATCHWIRE_CALL(int, MPI_Type_get_contents, (MPI_Datatype datatype, int max_integers,
+    int max_addresses, int max_datatypes, int array_of_integers[], MPI_Aint array_of_addresses[],
+    MPI_Datatype array_of_datatypes[]))
+MATCHWIRE_CALL(int, MPI_Type_get_envelope, (MPI_Datatype datatype, int *num_integers,
+    int *num_addresses, int *num_datatypes, int *combiner))
+MATCHWIRE_CALL(int, MPI_Type_get_extent, (MPI_Datatype datatype, MPI_Aint *lb, MPI_Aint *extent))
+MATCHWIRE_CALL(int, MPI_Type_get_extent_x, (MPI_Datatype datatype, MPI_Count *lb,
+    MPI_Count *extent))
+MATCHWIRE_CALL(int, MPI_Type_get_name, (MPI_Datatype datatype, char *type_name, int *resultlen))
+MATCHWIRE_CALL(int, MPI_Type_get_true_extent, (MPI_Datatype datatype, MPI_Aint *true_lb,
+    MPI_Aint *true_extent))
+MATCHWIRE_CALL(int, MPI_Type_get_true_extent_x, (MPI_Datatype datatype, MPI_Count *true_lb,
+    MPI_Count *true_extent))
+MATCHWIRE_CALL(int, MPI_Type_indexed, (int count, const int array_of_blocklengths[],
+    const int array_of_displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype))
+MATCHWIRE_CALL(int, MPI_Type_match_size, (int typeclass, int size, MPI_Datatype *datatype))
+MATCHWIRE_CALL(int, MPI_Type_set_attr, (MPI_Datatype datatype, int type_keyval,
+    void *attribute_val))
+MATCHWIRE_CALL(int, MPI_Type_set_name, (MPI_Datatype datatype, const char *type_name))
+MATCHWIRE_CALL(int, MPI_Type_size, (MPI_Datatype datatype, int *size))
+MATCHWIRE_CALL(int, MPI_Type_size_x, (MPI_Datatype datatype, MPI_Count *size))
+MATCHWIRE_CALL(int, MPI_Type_vector, (int count, int blocklength, int stride, MPI_Datatype oldtype,
+    MPI_Datatype *newtype))
+MATCHWIRE_CALL(int, MPI_Unpack, (const void *inbuf, int insize, int *position, void *outbuf,
+    int outcount, MPI_Datatype datatype, MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Unpack_external, (const char datarep[], const void *inbuf, MPI_Aint insize,
+    MPI_Aint *position, void *outbuf, int outcount, MPI_Datatype datatype))
+
+/* Collectives */
+MATCHWIRE_CALL(int, MPI_Allgather, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+    void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Allgatherv, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+    void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype,
+    MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Allreduce, (const void *sendbuf, void *recvbuf, int count,
+    MPI_Datatype datatype, MPI_Op op, MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Alltoall, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+    void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Alltoallv, (const void *sendbuf, const int sendcounts[],
+    const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[],
+    const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Alltoallw, (const void *sendbuf, const int sendcounts[],
+    const int sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[],
+    const int rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Barrier, (MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Bcast, (void *buffer, int count, MPI_Datatype datatype, int root,
+    MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Exscan, (const void *sendbuf, void *recvbuf, int count,
+    MPI_Datatype datatype, MPI_Op op, MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Gather, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+    void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Gatherv, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+    void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, int root,
+    MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Iallgather, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+    void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Iallgatherv, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+    void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm,
+    MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Iallreduce, (const void *sendbuf, void *recvbuf, int count,
+    MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Ialltoall, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+    void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Ialltoallv, (const void *sendbuf, const int sendcounts[],
+    const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[],
+    const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Ialltoallw, (const void *sendbuf, const int sendcounts[],
+    const int sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[],
+    const int rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Ibarrier, (MPI_Comm comm, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Ibcast, (void *buffer, int count, MPI_Datatype datatype, int root,
+    MPI_Comm comm, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Iexscan, (const void *sendbuf, void *recvbuf, int count,
+    MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Igather, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+    void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm,
+    MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Igatherv, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+    void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, int root,
+    MPI_Comm comm, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Ineighbor_allgather, (const void *sendbuf, int sendcount,
+    MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm,
+    MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Ineighbor_allgatherv, (const void *sendbuf, int sendcount,
+    MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int displs[],
+    MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Ineighbor_alltoall, (const void *sendbuf, int sendcount,
+    MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm,
+    MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Ineighbor_alltoallv, (const void *sendbuf, const int sendcounts[],
+    const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[],
+    const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Ineighbor_alltoallw, (const void *sendbuf, const int sendcounts[],
+    const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[],
+    const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Ireduce, (const void *sendbuf, void *recvbuf, int count,
+    MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Ireduce_scatter, (const void *sendbuf, void *recvbuf,
+    const int recvcounts[], MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Ireduce_scatter_block, (const void *sendbuf, void *recvbuf, int recvcount,
+    MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Iscan, (const void *sendbuf, void *recvbuf, int count,
+    MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Iscatter, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+    void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm,
+    MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Iscatterv, (const void *sendbuf, const int sendcounts[], const int displs[],
+    MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root,
+    MPI_Comm comm, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Neighbor_allgather, (const void *sendbuf, int sendcount,
+    MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Neighbor_allgatherv, (const void *sendbuf, int sendcount,
+    MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int displs[],
+    MPI_Datatype recvtype, MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Neighbor_alltoall, (const void *sendbuf, int sendcount,
+    MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Neighbor_alltoallv, (const void *sendbuf, const int sendcounts[],
+    const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[],
+    const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Neighbor_alltoallw, (const void *sendbuf, const int sendcounts[],
+    const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[],
+    const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Op_commutative, (MPI_Op op, int *commute))
+MATCHWIRE_CALL(int, MPI_Op_create, (MPI_User_function *user_fn, int commute, MPI_Op *op))
+MATCHWIRE_CALL(int, MPI_Op_free, (MPI_Op *op))
+MATCHWIRE_CALL(int, MPI_Reduce, (const void *sendbuf, void *recvbuf, int count,
+    MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Reduce_local, (const void *inbuf, void *inoutbuf, int count,
+    MPI_Datatype datatype, MPI_Op op))
+MATCHWIRE_CALL(int, MPI_Reduce_scatter, (const void *sendbuf, void *recvbuf, const int recvcounts[],
+    MPI_Datatype datatype, MPI_Op op, MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Reduce_scatter_block, (const void *sendbuf, void *recvbuf, int recvcount,
+    MPI_Datatype datatype, MPI_Op op, MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Scan, (const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
+    MPI_Op op, MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Scatter, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+    void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm))
+MATCHWIRE_CALL(int, MPI_Scatterv, (const void *sendbuf, const int sendcounts[], const int displs[],
+    MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root,
+    MPI_Comm comm))
+
+/* Groups, communicators and caching */
+MATCHWIRE_CALL(int, MPI_Attr_delete, (MPI_Comm comm, int keyval))
+MATCHWIRE_CALL(int, MPI_Attr_get, (MPI_Comm comm, int keyval, void *attribute_val, int *flag))
+MATCHWIRE_CALL(int, MPI_Attr_put, (MPI_Comm comm, int keyval, void *attribute_val))
+MATCHWIRE_CALL(int, MPI_Comm_compare, (MPI_Comm comm1, MPI_Comm comm2, int *result))
+MATCHWIRE_CALL(int, MPI_Comm_create, (MPI_Comm comm, MPI_Group group, MPI_Comm *newcomm))
+MATCHWIRE_CALL(int, MPI_Comm_create_group, (MPI_Comm comm, MPI_Group group, int tag,
+    MPI_Comm *newcomm))
+MATCHWIRE_CALL(int, MPI_Comm_create_keyval, (MPI_Comm_copy_attr_function *comm_copy_attr_fn,
+    MPI_Comm_delete_attr_function *comm_delete_attr_fn, int *comm_keyval, void *extra_state))
+MATCHWIRE_CALL(int, MPI_Comm_delete_attr, (MPI_Comm comm, int comm_keyval))
+MATCHWIRE_CALL(int, MPI_Comm_dup, (MPI_Comm comm, MPI_Comm *newcomm))
+MATCHWIRE_CALL(int, MPI_Comm_dup_with_info, (MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm))
+MATCHWIRE_CALL(int, MPI_Comm_free, (MPI_Comm *comm))
+MATCHWIRE_CALL(int, MPI_Comm_free_keyval, (int *comm_keyval))
+MATCHWIRE_CALL(int, MPI_Comm_get_attr, (MPI_Comm comm, int comm_keyval, void *attribute_val,
+    int *flag))
+MATCHWIRE_CALL(int, MPI_Comm_get_info, (MPI_Comm comm, MPI_Info *info_used))
+MATCHWIRE_CALL(int, MPI_Comm_get_name, (MPI_Comm comm, char *comm_name, int *resultlen))
+MATCHWIRE_CALL(int, MPI_Comm_get_parent, (MPI_Comm *parent))
+MATCHWIRE_CALL(int, MPI_Comm_group, (MPI_Comm comm, MPI_Group *group))
+MATCHWIRE_CALL(int, MPI_Comm_idup, (MPI_Comm comm, MPI_Comm *newcomm, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Comm_rank, (MPI_Comm comm, int *rank))
+MATCHWIRE_CALL(int, MPI_Comm_remote_group, (MPI_Comm comm, MPI_Group *group))
+MATCHWIRE_CALL(int, MPI_Comm_remote_size, (MPI_Comm comm, int *size))
+MATCHWIRE_CALL(int, MPI_Comm_set_attr, (MPI_Comm comm, int comm_keyval, void *attribute_val))
+MATCHWIRE_CALL(int, MPI_Comm_set_info, (MPI_Comm comm, MPI_Info info))
+MATCHWIRE_CALL(int, MPI_Comm_set_name, (MPI_Comm comm, const char *comm_name))
+MATCHWIRE_CALL(int, MPI_Comm_size, (MPI_Comm comm, int *size))
+MATCHWIRE_CALL(int, MPI_Comm_split, (MPI_Comm comm, int color, int key, MPI_Comm *newcomm))
+MATCHWIRE_CALL(int, MPI_Comm_split_type, (MPI_Comm comm, int split_type, int key, MPI_Info info,
+    MPI_Comm *newcomm))
+MATCHWIRE_CALL(int, MPI_Comm_test_inter, (MPI_Comm comm, int *flag))
+MATCHWIRE_CALL(int, MPI_Group_compare, (MPI_Group group1, MPI_Group group2, int *result))
+MATCHWIRE_CALL(int, MPI_Group_difference, (MPI_Group group1, MPI_Group group2, MPI_Group *newgroup))
+MATCHWIRE_CALL(int, MPI_Group_excl, (MPI_Group group, int n, const int ranks[],
+    MPI_Group *newgroup))
+MATCHWIRE_CALL(int, MPI_Group_free, (MPI_Group *group))
+MATCHWIRE_CALL(int, MPI_Group_incl, (MPI_Group group, int n, const int ranks[],
+    MPI_Group *newgroup))
+MATCHWIRE_CALL(int, MPI_Group_intersection, (MPI_Group group1, MPI_Group group2,
+    MPI_Group *newgroup))
+MATCHWIRE_CALL(int, MPI_Group_range_excl, (MPI_Group group, int n, int ranges[][3],
+    MPI_Group *newgroup))
+MATCHWIRE_CALL(int, MPI_Group_range_incl, (MPI_Group group, int n, int ranges[][3],
+    MPI_Group *newgroup))
+MATCHWIRE_CALL(int, MPI_Group_rank, (MPI_Group group, int *rank))
+MATCHWIRE_CALL(int, MPI_Group_size, (MPI_Group group, int *size))
+MATCHWIRE_CALL(int, MPI_Group_translate_ranks, (MPI_Group group1, int n, const int ranks1[],
+    MPI_Group group2, int ranks2[]))
+MATCHWIRE_CALL(int, MPI_Group_union, (MPI_Group group1, MPI_Group group2, MPI_Group *newgroup))
+MATCHWIRE_CALL(int, MPI_Intercomm_create, (MPI_Comm local_comm, int local_leader,
+    MPI_Comm peer_comm, int remote_leader, int tag, MPI_Comm *newintercomm))
+MATCHWIRE_CALL(int, MPI_Intercomm_merge, (MPI_Comm intercomm, int high, MPI_Comm *newintracomm))
+MATCHWIRE_CALL(int, MPI_Keyval_create, (MPI_Copy_function *copy_fn, MPI_Delete_function *delete_fn,
+    int *keyval, void *extra_state))
+MATCHWIRE_CALL(int, MPI_Keyval_free, (int *keyval))
+
+/* Topologies */
+MATCHWIRE_CALL(int, MPI_Cart_coords, (MPI_Comm comm, int rank, int maxdims, int coords[]))
+MATCHWIRE_CALL(int, MPI_Cart_create, (MPI_Comm comm_old, int ndims, const int dims[],
+    const int periods[], int reorder, MPI_Comm *comm_cart))
+MATCHWIRE_CALL(int, MPI_Cart_get, (MPI_Comm comm, int maxdims, int dims[], int periods[],
+    int coords[]))
+MATCHWIRE_CALL(int, MPI_Cart_map, (MPI_Comm comm, int ndims, const int dims[], const int periods[],
+    int *newrank))
+MATCHWIRE_CALL(int, MPI_Cart_rank, (MPI_Comm comm, const int coords[], int *rank))
+MATCHWIRE_CALL(int, MPI_Cart_shift, (MPI_Comm comm, int direction, int disp, int *rank_source,
+    int *rank_dest))
+MATCHWIRE_CALL(int, MPI_Cart_sub, (MPI_Comm comm, const int remain_dims[], MPI_Comm *newcomm))
+MATCHWIRE_CALL(int, MPI_Cartdim_get, (MPI_Comm comm, int *ndims))
+MATCHWIRE_CALL(int, MPI_Dims_create, (int nnodes, int ndims, int dims[]))
+MATCHWIRE_CALL(int, MPI_Dist_graph_create, (MPI_Comm comm_old, int n, const int sources[],
+    const int degrees[], const int destinations[], const int weights[], MPI_Info info, int reorder,
+    MPI_Comm *comm_dist_graph))
+MATCHWIRE_CALL(int, MPI_Dist_graph_create_adjacent, (MPI_Comm comm_old, int indegree,
+    const int sources[], const int sourceweights[], int outdegree, const int destinations[],
+    const int destweights[], MPI_Info info, int reorder, MPI_Comm *comm_dist_graph))
+MATCHWIRE_CALL(int, MPI_Dist_graph_neighbors, (MPI_Comm comm, int maxindegree, int sources[],
+    int sourceweights[], int maxoutdegree, int destinations[], int destweights[]))
+MATCHWIRE_CALL(int, MPI_Dist_graph_neighbors_count, (MPI_Comm comm, int *indegree, int *outdegree,
+    int *weighted))
+MATCHWIRE_CALL(int, MPI_Graph_create, (MPI_Comm comm_old, int nnodes, const int index[],
+    const int edges[], int reorder, MPI_Comm *comm_graph))
+MATCHWIRE_CALL(int, MPI_Graph_get, (MPI_Comm comm, int maxindex, int maxedges, int index[],
+    int edges[]))
+MATCHWIRE_CALL(int, MPI_Graph_map, (MPI_Comm comm, int nnodes, const int index[], const int edges[],
+    int *newrank))
+MATCHWIRE_CALL(int, MPI_Graph_neighbors, (MPI_Comm comm, int rank, int maxneighbors,
+    int neighbors[]))
+MATCHWIRE_CALL(int, MPI_Graph_neighbors_count, (MPI_Comm comm, int rank, int *nneighbors))
+MATCHWIRE_CALL(int, MPI_Graphdims_get, (MPI_Comm comm, int *nnodes, int *nedges))
+MATCHWIRE_CALL(int, MPI_Topo_test, (MPI_Comm comm, int *status))
+
+/* One-sided communication */
+MATCHWIRE_CALL(int, MPI_Accumulate, (const void *origin_addr, int origin_count,
+    MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count,
+    MPI_Datatype target_datatype, MPI_Op op, MPI_Win win))
+MATCHWIRE_CALL(int, MPI_Compare_and_swap, (const void *origin_addr, const void *compare_addr,
+    void *result_addr, MPI_Datatype datatype, int target_rank, MPI_Aint target_disp, MPI_Win win))
+MATCHWIRE_CALL(int, MPI_Fetch_and_op, (const void *origin_addr, void *result_addr,
+    MPI_Datatype datatype, int target_rank, MPI_Aint target_disp, MPI_Op op, MPI_Win win))
+MATCHWIRE_CALL(int, MPI_Get, (void *origin_addr, int origin_count, MPI_Datatype origin_datatype,
+    int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype,
+    MPI_Win win))
+MATCHWIRE_CALL(int, MPI_Get_accumulate, (const void *origin_addr, int origin_count,
+    MPI_Datatype origin_datatype, void *result_addr, int result_count, MPI_Datatype result_datatype,
+    int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype,
+    MPI_Op op, MPI_Win win))
+MATCHWIRE_CALL(int, MPI_Put, (const void *origin_addr, int origin_count,
+    MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count,
+    MPI_Datatype target_datatype, MPI_Win win))
+MATCHWIRE_CALL(int, MPI_Raccumulate, (const void *origin_addr, int origin_count,
+    MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count,
+    MPI_Datatype target_datatype, MPI_Op op, MPI_Win win, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Rget, (void *origin_addr, int origin_count, MPI_Datatype origin_datatype,
+    int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype,
+    MPI_Win win, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Rget_accumulate, (const void *origin_addr, int origin_count,
+    MPI_Datatype origin_datatype, void *result_addr, int result_count, MPI_Datatype result_datatype,
+    int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype,
+    MPI_Op op, MPI_Win win, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Rput, (const void *origin_addr, int origin_count,
+    MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count,
+    MPI_Datatype target_datatype, MPI_Win win, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_Win_allocate, (MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm,
+    void *baseptr, MPI_Win *win))
+MATCHWIRE_CALL(int, MPI_Win_allocate_shared, (MPI_Aint size, int disp_unit, MPI_Info info,
+    MPI_Comm comm, void *baseptr, MPI_Win *win))
+MATCHWIRE_CALL(int, MPI_Win_attach, (MPI_Win win, void *base, MPI_Aint size))
+MATCHWIRE_CALL(int, MPI_Win_call_errhandler, (MPI_Win win, int errorcode))
+MATCHWIRE_CALL(int, MPI_Win_complete, (MPI_Win win))
+MATCHWIRE_CALL(int, MPI_Win_create, (void *base, MPI_Aint size, int disp_unit, MPI_Info info,
+    MPI_Comm comm, MPI_Win *win))
+MATCHWIRE_CALL(int, MPI_Win_create_dynamic, (MPI_Info info, MPI_Comm comm, MPI_Win *win))
+MATCHWIRE_CALL(int, MPI_Win_create_errhandler, (MPI_Win_errhandler_function *win_errhandler_fn,
+    MPI_Errhandler *errhandler))
+MATCHWIRE_CALL(int, MPI_Win_create_keyval, (MPI_Win_copy_attr_function *win_copy_attr_fn,
+    MPI_Win_delete_attr_function *win_delete_attr_fn, int *win_keyval, void *extra_state))
+MATCHWIRE_CALL(int, MPI_Win_delete_attr, (MPI_Win win, int win_keyval))
+MATCHWIRE_CALL(int, MPI_Win_detach, (MPI_Win win, const void *base))
+MATCHWIRE_CALL(int, MPI_Win_fence, (int assert, MPI_Win win))
+MATCHWIRE_CALL(int, MPI_Win_flush, (int rank, MPI_Win win))
+MATCHWIRE_CALL(int, MPI_Win_flush_all, (MPI_Win win))
+MATCHWIRE_CALL(int, MPI_Win_flush_local, (int rank, MPI_Win win))
+MATCHWIRE_CALL(int, MPI_Win_flush_local_all, (MPI_Win win))
+MATCHWIRE_CALL(int, MPI_Win_free, (MPI_Win *win))
+MATCHWIRE_CALL(int, MPI_Win_free_keyval, (int *win_keyval))
+MATCHWIRE_CALL(int, MPI_Win_get_attr, (MPI_Win win, int win_keyval, void *attribute_val, int *flag))
+MATCHWIRE_CALL(int, MPI_Win_get_errhandler, (MPI_Win win, MPI_Errhandler *errhandler))
+MATCHWIRE_CALL(int, MPI_Win_get_group, (MPI_Win win, MPI_Group *group))
+MATCHWIRE_CALL(int, MPI_Win_get_info, (MPI_Win win, MPI_Info *info_used))
+MATCHWIRE_CALL(int, MPI_Win_get_name, (MPI_Win win, char *win_name, int *resultlen))
+MATCHWIRE_CALL(int, MPI_Win_lock, (int lock_type, int rank, int assert, MPI_Win win))
+MATCHWIRE_CALL(int, MPI_Win_lock_all, (int assert, MPI_Win win))
+MATCHWIRE_CALL(int, MPI_Win_post, (MPI_Group group, int assert, MPI_Win win))
+MATCHWIRE_CALL(int, MPI_Win_set_attr, (MPI_Win win, int win_keyval, void *attribute_val))
+MATCHWIRE_CALL(int, MPI_Win_set_errhandler, (MPI_Win win, MPI_Errhandler errhandler))
+MATCHWIRE_CALL(int, MPI_Win_set_info, (MPI_Win win, MPI_Info info))
+MATCHWIRE_CALL(int, MPI_Win_set_name, (MPI_Win win, const char *win_name))
+MATCHWIRE_CALL(int, MPI_Win_shared_query, (MPI_Win win, int rank, MPI_Aint *size, int *disp_unit,
+    void *baseptr))
+MATCHWIRE_CALL(int, MPI_Win_start, (MPI_Group group, int assert, MPI_Win win))
+MATCHWIRE_CALL(int, MPI_Win_sync, (MPI_Win win))
+MATCHWIRE_CALL(int, MPI_Win_test, (MPI_Win win, int *flag))
+MATCHWIRE_CALL(int, MPI_Win_unlock, (int rank, MPI_Win win))
+MATCHWIRE_CALL(int, MPI_Win_unlock_all, (MPI_Win win))
+MATCHWIRE_CALL(int, MPI_Win_wait, (MPI_Win win))
+
+/* Tools */
+MATCHWIRE_CALL(int, MPI_Pcontrol, (int level, ...))
+MATCHWIRE_CALL(int, MPI_T_category_changed, (int *update_number))
+MATCHWIRE_CALL(int, MPI_T_category_get_categories, (int cat_index, int len, int indices[]))
+MATCHWIRE_CALL(int, MPI_T_category_get_cvars, (int cat_index, int len, int indices[]))
+MATCHWIRE_CALL(int, MPI_T_category_get_index, (const char *name, int *cat_index))
+MATCHWIRE_CALL(int, MPI_T_category_get_info, (int cat_index, char *name, int *name_len, char *desc,
+    int *desc_len, int *num_cvars, int *num_pvars, int *num_categories))
+MATCHWIRE_CALL(int, MPI_T_category_get_num, (int *num_cat))
+MATCHWIRE_CALL(int, MPI_T_category_get_pvars, (int cat_index, int len, int indices[]))
+MATCHWIRE_CALL(int, MPI_T_cvar_get_index, (const char *name, int *cvar_index))
+MATCHWIRE_CALL(int, MPI_T_cvar_get_info, (int cvar_index, char *name, int *name_len, int *verbosity,
+    MPI_Datatype *datatype, MPI_T_enum *enumtype, char *desc, int *desc_len, int *bind, int *scope))
+MATCHWIRE_CALL(int, MPI_T_cvar_get_num, (int *num_cvar))
+MATCHWIRE_CALL(int, MPI_T_cvar_handle_alloc, (int cvar_index, void *obj_handle,
+    MPI_T_cvar_handle *handle, int *count))
+MATCHWIRE_CALL(int, MPI_T_cvar_handle_free, (MPI_T_cvar_handle *handle))
+MATCHWIRE_CALL(int, MPI_T_cvar_read, (MPI_T_cvar_handle handle, void *buf))
+MATCHWIRE_CALL(int, MPI_T_cvar_write, (MPI_T_cvar_handle handle, const void *buf))
+MATCHWIRE_CALL(int, MPI_T_enum_get_info, (MPI_T_enum enumtype, int *num, char *name, int *name_len))
+MATCHWIRE_CALL(int, MPI_T_enum_get_item, (MPI_T_enum enumtype, int index, int *value, char *name,
+    int *name_len))
+MATCHWIRE_CALL(int, MPI_T_finalize, (void))
+MATCHWIRE_CALL(int, MPI_T_init_thread, (int required, int *provided))
+MATCHWIRE_CALL(int, MPI_T_pvar_get_index, (const char *name, int var_class, int *pvar_index))
+MATCHWIRE_CALL(int, MPI_T_pvar_get_info, (int pvar_index, char *name, int *name_len, int *verbosity,
+    int *var_class, MPI_Datatype *datatype, MPI_T_enum *enumtype, char *desc, int *desc_len,
+    int *bind, int *readonly, int *continuous, int *atomic))
+MATCHWIRE_CALL(int, MPI_T_pvar_get_num, (int *num_pvar))
+MATCHWIRE_CALL(int, MPI_T_pvar_handle_alloc, (MPI_T_pvar_session session, int pvar_index,
+    void *obj_handle, MPI_T_pvar_handle *handle, int *count))
+MATCHWIRE_CALL(int, MPI_T_pvar_handle_free, (MPI_T_pvar_session session, MPI_T_pvar_handle *handle))
+MATCHWIRE_CALL(int, MPI_T_pvar_read, (MPI_T_pvar_session session, MPI_T_pvar_handle handle,
+    void *buf))
+MATCHWIRE_CALL(int, MPI_T_pvar_readreset, (MPI_T_pvar_session session, MPI_T_pvar_handle handle,
+    void *buf))
+MATCHWIRE_CALL(int, MPI_T_pvar_reset, (MPI_T_pvar_session session, MPI_T_pvar_handle handle))
+MATCHWIRE_CALL(int, MPI_T_pvar_session_create, (MPI_T_pvar_session *session))
+MATCHWIRE_CALL(int, MPI_T_pvar_session_free, (MPI_T_pvar_session *session))
+MATCHWIRE_CALL(int, MPI_T_pvar_start, (MPI_T_pvar_session session, MPI_T_pvar_handle handle))
+MATCHWIRE_CALL(int, MPI_T_pvar_stop, (MPI_T_pvar_session session, MPI_T_pvar_handle handle))
+MATCHWIRE_CALL(int, MPI_T_pvar_write, (MPI_T_pvar_session session, MPI_T_pvar_handle handle,
+    const void *buf))
+
+/* Dynamic processes, which are not supported */
+MATCHWIRE_CALL(int, MPI_Close_port, (const char *port_name))
+MATCHWIRE_CALL(int, MPI_Comm_accept, (const char *port_name, MPI_Info info, int root, MPI_Comm comm,
+    MPI_Comm *newcomm))
+MATCHWIRE_CALL(int, MPI_Comm_connect, (const char *port_name, MPI_Info info, int root,
+    MPI_Comm comm, MPI_Comm *newcomm))
+MATCHWIRE_CALL(int, MPI_Comm_disconnect, (MPI_Comm *comm))
+MATCHWIRE_CALL(int, MPI_Comm_join, (int fd, MPI_Comm *intercomm))
+MATCHWIRE_CALL(int, MPI_Comm_spawn, (const char *command, char *argv[], int maxprocs, MPI_Info info,
+    int root, MPI_Comm comm, MPI_Comm *intercomm, int array_of_errcodes[]))
+MATCHWIRE_CALL(int, MPI_Comm_spawn_multiple, (int count, char *array_of_commands[],
+    char **array_of_argv[], const int array_of_maxprocs[], const MPI_Info array_of_info[], int root,
+    MPI_Comm comm, MPI_Comm *intercomm, int array_of_errcodes[]))
+MATCHWIRE_CALL(int, MPI_Lookup_name, (const char *service_name, MPI_Info info, char *port_name))
+MATCHWIRE_CALL(int, MPI_Open_port, (MPI_Info info, char *port_name))
+MATCHWIRE_CALL(int, MPI_Publish_name, (const char *service_name, MPI_Info info,
+    const char *port_name))
+MATCHWIRE_CALL(int, MPI_Unpublish_name, (const char *service_name, MPI_Info info,
+    const char *port_name))
+
+/* Files, which are not supported */
+MATCHWIRE_CALL(MPI_Fint, MPI_File_c2f, (MPI_File file))
+MATCHWIRE_CALL(int, MPI_File_call_errhandler, (MPI_File fh, int errorcode))
+MATCHWIRE_CALL(int, MPI_File_close, (MPI_File *fh))
+MATCHWIRE_CALL(int, MPI_File_create_errhandler, (MPI_File_errhandler_function *file_errhandler_fn,
+    MPI_Errhandler *errhandler))
+MATCHWIRE_CALL(int, MPI_File_delete, (const char *filename, MPI_Info info))
+MATCHWIRE_CALL(MPI_File, MPI_File_f2c, (MPI_Fint file))
+MATCHWIRE_CALL(int, MPI_File_get_amode, (MPI_File fh, int *amode))
+MATCHWIRE_CALL(int, MPI_File_get_atomicity, (MPI_File fh, int *flag))
+MATCHWIRE_CALL(int, MPI_File_get_byte_offset, (MPI_File fh, MPI_Offset offset, MPI_Offset *disp))
+MATCHWIRE_CALL(int, MPI_File_get_errhandler, (MPI_File file, MPI_Errhandler *errhandler))
+MATCHWIRE_CALL(int, MPI_File_get_group, (MPI_File fh, MPI_Group *group))
+MATCHWIRE_CALL(int, MPI_File_get_info, (MPI_File fh, MPI_Info *info_used))
+MATCHWIRE_CALL(int, MPI_File_get_position, (MPI_File fh, MPI_Offset *offset))
+MATCHWIRE_CALL(int, MPI_File_get_position_shared, (MPI_File fh, MPI_Offset *offset))
+MATCHWIRE_CALL(int, MPI_File_get_size, (MPI_File fh, MPI_Offset *size))
+MATCHWIRE_CALL(int, MPI_File_get_type_extent, (MPI_File fh, MPI_Datatype datatype,
+    MPI_Aint *extent))
+MATCHWIRE_CALL(int, MPI_File_get_view, (MPI_File fh, MPI_Offset *disp, MPI_Datatype *etype,
+    MPI_Datatype *filetype, char *datarep))
+MATCHWIRE_CALL(int, MPI_File_iread, (MPI_File fh, void *buf, int count, MPI_Datatype datatype,
+    MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_File_iread_all, (MPI_File fh, void *buf, int count, MPI_Datatype datatype,
+    MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_File_iread_at, (MPI_File fh, MPI_Offset offset, void *buf, int count,
+    MPI_Datatype datatype, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_File_iread_at_all, (MPI_File fh, MPI_Offset offset, void *buf, int count,
+    MPI_Datatype datatype, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_File_iread_shared, (MPI_File fh, void *buf, int count,
+    MPI_Datatype datatype, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_File_iwrite, (MPI_File fh, const void *buf, int count,
+    MPI_Datatype datatype, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_File_iwrite_all, (MPI_File fh, const void *buf, int count,
+    MPI_Datatype datatype, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_File_iwrite_at, (MPI_File fh, MPI_Offset offset, const void *buf, int count,
+    MPI_Datatype datatype, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_File_iwrite_at_all, (MPI_File fh, MPI_Offset offset, const void *buf,
+    int count, MPI_Datatype datatype, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_File_iwrite_shared, (MPI_File fh, const void *buf, int count,
+    MPI_Datatype datatype, MPI_Request *request))
+MATCHWIRE_CALL(int, MPI_File_open, (MPI_Comm comm, const char *filename, int amode, MPI_Info info,
+    MPI_File *fh))
+MATCHWIRE_CALL(int, MPI_File_preallocate, (MPI_File fh, MPI_Offset size))
+MATCHWIRE_CALL(int, MPI_File_read, (MPI_File fh, void *buf, int count, MPI_Datatype datatype,
+    MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_File_read_all, (MPI_File fh, void *buf, int count, MPI_Datatype datatype,
+    MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_File_read_all_begin, (MPI_File fh, void *buf, int count,
+    MPI_Datatype datatype))
+MATCHWIRE_CALL(int, MPI_File_read_all_end, (MPI_File fh, void *buf, MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_File_read_at, (MPI_File fh, MPI_Offset offset, void *buf, int count,
+    MPI_Datatype datatype, MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_File_read_at_all, (MPI_File fh, MPI_Offset offset, void *buf, int count,
+    MPI_Datatype datatype, MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_File_read_at_all_begin, (MPI_File fh, MPI_Offset offset, void *buf,
+    int count, MPI_Datatype datatype))
+MATCHWIRE_CALL(int, MPI_File_read_at_all_end, (MPI_File fh, void *buf, MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_File_read_ordered, (MPI_File fh, void *buf, int count,
+    MPI_Datatype datatype, MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_File_read_ordered_begin, (MPI_File fh, void *buf, int count,
+    MPI_Datatype datatype))
+MATCHWIRE_CALL(int, MPI_File_read_ordered_end, (MPI_File fh, void *buf, MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_File_read_shared, (MPI_File fh, void *buf, int count, MPI_Datatype datatype,
+    MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_File_seek, (MPI_File fh, MPI_Offset offset, int whence))
+MATCHWIRE_CALL(int, MPI_File_seek_shared, (MPI_File fh, MPI_Offset offset, int whence))
+MATCHWIRE_CALL(int, MPI_File_set_atomicity, (MPI_File fh, int flag))
+MATCHWIRE_CALL(int, MPI_File_set_errhandler, (MPI_File file, MPI_Errhandler errhandler))
+MATCHWIRE_CALL(int, MPI_File_set_info, (MPI_File fh, MPI_Info info))
+MATCHWIRE_CALL(int, MPI_File_set_size, (MPI_File fh, MPI_Offset size))
+MATCHWIRE_CALL(int, MPI_File_set_view, (MPI_File fh, MPI_Offset disp, MPI_Datatype etype,
+    MPI_Datatype filetype, const char *datarep, MPI_Info info))
+MATCHWIRE_CALL(int, MPI_File_sync, (MPI_File fh))
+MATCHWIRE_CALL(int, MPI_File_write, (MPI_File fh, const void *buf, int count, MPI_Datatype datatype,
+    MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_File_write_all, (MPI_File fh, const void *buf, int count,
+    MPI_Datatype datatype, MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_File_write_all_begin, (MPI_File fh, const void *buf, int count,
+    MPI_Datatype datatype))
+MATCHWIRE_CALL(int, MPI_File_write_all_end, (MPI_File fh, const void *buf, MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_File_write_at, (MPI_File fh, MPI_Offset offset, const void *buf, int count,
+    MPI_Datatype datatype, MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_File_write_at_all, (MPI_File fh, MPI_Offset offset, const void *buf,
+    int count, MPI_Datatype datatype, MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_File_write_at_all_begin, (MPI_File fh, MPI_Offset offset, const void *buf,
+    int count, MPI_Datatype datatype))
+MATCHWIRE_CALL(int, MPI_File_write_at_all_end, (MPI_File fh, const void *buf, MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_File_write_ordered, (MPI_File fh, const void *buf, int count,
+    MPI_Datatype datatype, MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_File_write_ordered_begin, (MPI_File fh, const void *buf, int count,
+    MPI_Datatype datatype))
+MATCHWIRE_CALL(int, MPI_File_write_ordered_end, (MPI_File fh, const void *buf, MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_File_write_shared, (MPI_File fh, const void *buf, int count,
+    MPI_Datatype datatype, MPI_Status *status))
+MATCHWIRE_CALL(int, MPI_Register_datarep, (const char *datarep,
+    MPI_Datarep_conversion_function *read_conversion_fn,
+    MPI_Datarep_conversion_function *write_conversion_fn,
+    MPI_Datarep_extent_function *dtype_file_extent_fn, void *extra_state))
+
+#undef MATCHWIRE_CALL
 
 #ifdef __cplusplus
 }

@@ -1,60 +1,105 @@
 //! Communicators, and the context ids that keep their messages apart.
+//!
+//! Each member picks its own id, and senders use the receiver's. So members never have to agree on
+//! one, and any number of communicators can be in the making at once.
 
 use crate::collective::Trees;
+use crate::object::{Family, Object};
+use crate::topology::Topology;
 use matchwire_driver::Cookie;
-use std::collections::BTreeSet;
+use std::cell::{OnceCell, RefCell};
+use std::ffi::c_int;
 use std::fmt;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock, Weak};
+use std::ops::Range;
+use std::rc::{Rc, Weak};
 
 /// Communicators that one rank can have at once.
 pub const IDS: usize = 2048;
 pub const WORLD_ID: usize = 0;
 pub const SELF_ID: usize = 1;
 
-/// Bit n is set if id n is free.
-pub type FreeIds = [u8; IDS / 8];
-
 /// Requests hold their communicator too, so its id outlives `MPI_Comm_free` while they need it.
-pub type Comm = Arc<Communicator>;
+pub type Comm = Rc<Communicator>;
+
+/// The nodes of some ranks, in order.
+pub type Group = Vec<u16>;
 
 pub struct Communicator {
-    /// The same on every member.
+    pub object: Rc<Object>,
     pub id: usize,
-    /// The node of each rank.
-    pub nodes: Vec<u16>,
-    pub rank: usize,
+    /// By place: those of the ranks, or of one group's and then the other's.
+    pub nodes: Group,
+    /// The id that each member has for it.
+    pub ids: RefCell<Vec<u16>>,
+    pub place: usize,
+    /// The places of this rank's group, and of the group that it sends to.
+    pub local: Range<usize>,
+    pub remote: Range<usize>,
     /// Without them its collectives are the hosts' work.
-    pub trees: OnceLock<Trees>,
-    errors_return: AtomicBool,
+    pub trees: OnceCell<Trees>,
+    pub topology: OnceCell<Topology>,
 }
 
 impl Communicator {
-    fn new(id: usize, nodes: Vec<u16>, rank: usize) -> Comm {
-        Arc::new(Self { id, nodes, rank, trees: OnceLock::new(), errors_return: false.into() })
+    /// An intercommunicator has a `boundary`: the place at which its second group starts.
+    pub fn new(id: usize, nodes: Group, place: usize, boundary: Option<usize>) -> Self {
+        let (local, remote) = match boundary {
+            None => (0..nodes.len(), 0..nodes.len()),
+            Some(boundary) if place < boundary => (0..boundary, boundary..nodes.len()),
+            Some(boundary) => (boundary..nodes.len(), 0..boundary),
+        };
+        let name = ["MPI_COMM_WORLD", "MPI_COMM_SELF"].get(id).unwrap_or(&"");
+        Self {
+            object: Object::new(Family::Comm, handle_of(id), name),
+            id,
+            ids: vec![id as u16; nodes.len()].into(),
+            nodes,
+            place,
+            local,
+            remote,
+            trees: OnceCell::new(),
+            topology: OnceCell::new(),
+        }
+    }
+
+    /// For blocking collectives among ranks that have no communicator yet. They use the context of
+    /// `MPI_COMM_SELF`, in which nothing else ever comes from another node.
+    pub fn meeting(&self, nodes: Group) -> Comm {
+        let place = nodes.iter().position(|&node| node == self.node()).expect("a member");
+        Rc::new(Self { object: self.object.clone(), ..Self::new(SELF_ID, nodes, place, None) })
+    }
+
+    pub fn node(&self) -> u16 {
+        self.nodes[self.place]
+    }
+
+    pub fn rank(&self) -> usize {
+        self.place - self.local.start
     }
 
     pub fn size(&self) -> usize {
-        self.nodes.len()
+        self.local.len()
+    }
+
+    pub fn group(&self) -> &[u16] {
+        &self.nodes[self.local.clone()]
+    }
+
+    pub fn remote_group(&self) -> &[u16] {
+        &self.nodes[self.remote.clone()]
+    }
+
+    pub fn is_inter(&self) -> bool {
+        self.local != self.remote
+    }
+
+    pub fn boundary(&self) -> Option<usize> {
+        self.is_inter().then(|| self.local.start.max(self.remote.start))
     }
 
     /// Collectives have a context apart, where no receive of the program's can take their messages.
-    pub fn context(&self, collective: bool) -> u16 {
-        2 * self.id as u16 + u16::from(collective)
-    }
-
-    /// The nodes, whatever their order.
-    pub fn members(&self) -> BTreeSet<u16> {
-        self.nodes.iter().copied().collect()
-    }
-
-    /// The error handler is `MPI_ERRORS_RETURN`.
-    pub fn errors_return(&self) -> bool {
-        self.errors_return.load(Ordering::Relaxed)
-    }
-
-    pub fn set_errors_return(&self, errors_return: bool) {
-        self.errors_return.store(errors_return, Ordering::Relaxed);
+    pub fn context_at(&self, place: usize, collective: bool) -> u16 {
+        2 * self.ids.borrow()[place] + u16::from(collective)
     }
 }
 
@@ -62,42 +107,56 @@ impl fmt::Display for Communicator {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self.id {
             WORLD_ID => write!(f, "MPI_COMM_WORLD"),
-            SELF_ID => write!(f, "MPI_COMM_SELF"),
+            SELF_ID if self.size() == 1 => write!(f, "MPI_COMM_SELF"),
+            SELF_ID => write!(f, "world ranks {:?}", self.nodes),
+            id if self.is_inter() => {
+                write!(
+                    f,
+                    "#{id} between world ranks {:?} and {:?}",
+                    self.group(),
+                    self.remote_group()
+                )
+            }
             id => write!(f, "#{id} of world ranks {:?}", self.nodes),
         }
     }
 }
 
+fn handle_of(id: usize) -> c_int {
+    let first: u32 = if id <= SELF_ID { 0x4400_0000 } else { 0x8400_0000 };
+    (first + id as u32) as c_int
+}
+
 /// This rank's communicators, by id.
 pub struct Communicators {
     pub world: Comm,
+    pub own: Comm,
     /// Freed ones whose trees may not be free yet, each with the request that will say so.
     pub retiring: Vec<(Comm, Cookie)>,
-    /// Those to which the program has a handle.
+    /// Those that have not been freed.
     named: Vec<Option<Comm>>,
     alive: Vec<Weak<Communicator>>,
 }
 
 impl Communicators {
     pub fn new(node: u16, nodes: u16) -> Self {
-        let world = Communicator::new(WORLD_ID, (0..nodes).collect(), node.into());
-        let mut all = Self {
-            world: world.clone(),
-            retiring: Vec::new(),
-            named: vec![None; IDS],
-            alive: (0..IDS).map(|_| Weak::new()).collect(),
-        };
-        all.insert(world);
-        all.create(SELF_ID, vec![node], 0);
+        let world = Rc::new(Communicator::new(WORLD_ID, (0..nodes).collect(), node.into(), None));
+        let own = Rc::new(Communicator::new(SELF_ID, vec![node], 0, None));
+        let (named, alive) = (vec![None; IDS], (0..IDS).map(|_| Weak::new()).collect());
+        let mut all = Self { world, own, retiring: Vec::new(), named, alive };
+        all.insert(all.world.clone());
+        all.insert(all.own.clone());
         all
     }
 
-    pub fn create(&mut self, id: usize, nodes: Vec<u16>, rank: usize) -> Comm {
-        self.insert(Communicator::new(id, nodes, rank))
+    pub fn insert(&mut self, comm: Comm) -> Comm {
+        self.alive[comm.id] = Rc::downgrade(&comm);
+        self.named[comm.id] = Some(comm.clone());
+        comm
     }
 
-    pub fn get(&self, id: usize) -> Option<Comm> {
-        self.named.get(id)?.clone()
+    pub fn get(&self, handle: c_int) -> Option<Comm> {
+        self.named[handle as usize % IDS].clone().filter(|comm| comm.object.handle == handle)
     }
 
     pub fn named(&self) -> impl Iterator<Item = &Comm> {
@@ -108,14 +167,7 @@ impl Communicators {
         self.named[id] = None;
     }
 
-    pub fn free_ids(&self) -> FreeIds {
-        let is_free = |id: usize| u8::from(self.alive[id].strong_count() == 0);
-        std::array::from_fn(|byte| (0..8).map(|bit| is_free(8 * byte + bit) << bit).sum())
-    }
-
-    fn insert(&mut self, comm: Comm) -> Comm {
-        self.alive[comm.id] = Arc::downgrade(&comm);
-        self.named[comm.id] = Some(comm.clone());
-        comm
+    pub fn free_id(&self) -> Option<usize> {
+        self.alive.iter().position(|comm| comm.strong_count() == 0)
     }
 }

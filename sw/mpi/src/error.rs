@@ -49,28 +49,68 @@ classes! {
     Comm = 5, "MPI_ERR_COMM", "invalid communicator";
     Rank = 6, "MPI_ERR_RANK", "invalid rank";
     Root = 7, "MPI_ERR_ROOT", "invalid root";
+    Group = 8, "MPI_ERR_GROUP", "invalid group";
     Op = 9, "MPI_ERR_OP", "invalid operation";
+    Topology = 10, "MPI_ERR_TOPOLOGY", "invalid topology";
+    Dims = 11, "MPI_ERR_DIMS", "invalid dimensions";
     Arg = 12, "MPI_ERR_ARG", "invalid argument";
     Truncate = 14, "MPI_ERR_TRUNCATE", "message truncated";
     Other = 15, "MPI_ERR_OTHER", "other error";
     InStatus = 17, "MPI_ERR_IN_STATUS", "see the error in each status";
     Request = 19, "MPI_ERR_REQUEST", "invalid request";
+    Info = 28, "MPI_ERR_INFO", "invalid info object";
+    InfoKey = 29, "MPI_ERR_INFO_KEY", "invalid info key";
+    InfoValue = 30, "MPI_ERR_INFO_VALUE", "invalid info value";
+    InfoNoKey = 31, "MPI_ERR_INFO_NOKEY", "no such info key";
     NoMem = 34, "MPI_ERR_NO_MEM", "out of memory";
+    Datarep = 43, "MPI_ERR_UNSUPPORTED_DATAREP", "unknown data representation";
     Unsupported = 44, "MPI_ERR_UNSUPPORTED_OPERATION", "the call is not supported";
+    Win = 45, "MPI_ERR_WIN", "invalid window";
+    LockType = 47, "MPI_ERR_LOCKTYPE", "invalid type of lock";
     Keyval = 48, "MPI_ERR_KEYVAL", "invalid attribute key";
+    RmaSync = 50, "MPI_ERR_RMA_SYNC", "wrong synchronisation of one-sided calls";
+    Size = 51, "MPI_ERR_SIZE", "invalid size";
+    Disp = 52, "MPI_ERR_DISP", "invalid displacement";
+    Assert = 53, "MPI_ERR_ASSERT", "invalid assertion";
+    RmaRange = 55, "MPI_ERR_RMA_RANGE", "access outside the window";
+    RmaShared = 57, "MPI_ERR_RMA_SHARED", "the memory cannot be shared";
+    RmaFlavor = 58, "MPI_ERR_RMA_FLAVOR", "wrong kind of window";
+    ToolsNotInitialized = 60, "MPI_T_ERR_NOT_INITIALIZED", "the tool interface is not initialized";
+    ToolsIndex = 62, "MPI_T_ERR_INVALID_INDEX", "invalid index";
+    ToolsHandle = 64, "MPI_T_ERR_INVALID_HANDLE", "invalid handle";
+    ToolsSession = 67, "MPI_T_ERR_INVALID_SESSION", "invalid session";
+    ToolsNoStartStop = 70, "MPI_T_ERR_PVAR_NO_STARTSTOP", "the variable always runs";
+    ToolsNoWrite = 71, "MPI_T_ERR_PVAR_NO_WRITE", "the variable is read-only";
+    ToolsName = 73, "MPI_T_ERR_INVALID_NAME", "no such name";
+    ToolsInvalid = 74, "MPI_T_ERR_INVALID", "invalid use of the tool interface";
 }
 
 #[derive(Clone, Debug)]
 pub struct Error {
-    pub class: Class,
+    /// A class, unless one of the program's own functions gave it.
+    pub code: c_int,
     pub message: String,
+}
+
+impl Error {
+    /// What one of the program's functions has returned.
+    pub fn check(code: c_int, function: &str) -> Result {
+        if code == 0 { Ok(()) } else { Err(Self { code, message: format!("{function} failed") }) }
+    }
+
+    pub fn account(&self, call: &str) -> String {
+        match Class::from_code(self.code) {
+            Some(class) => format!("{call}: {} ({})", self.message, class.name()),
+            None => format!("{call}: {} (error code {})", self.message, self.code),
+        }
+    }
 }
 
 pub type Result<T = ()> = std::result::Result<T, Error>;
 
 impl Class {
     pub fn error(self, message: impl Into<String>) -> Error {
-        Error { class: self, message: message.into() }
+        Error { code: self as c_int, message: message.into() }
     }
 }
 

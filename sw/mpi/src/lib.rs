@@ -3,15 +3,27 @@
 //! The module `c` is the boundary: it decodes handles and checks arguments, a chapter of the
 //! standard per file. Everything below it takes checked values.
 
+mod attribute;
 mod buffer;
 mod c;
+mod callback;
 mod collective;
 mod communicator;
 mod datatype;
+mod elements;
 mod error;
+mod generalized;
+mod handler;
+mod handles;
 mod library;
+mod message;
+mod object;
 mod op;
 pub mod platform;
 mod probe;
 mod progress;
 mod request;
+mod topology;
+mod window;
+
+pub use c::coverage;

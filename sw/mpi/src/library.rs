@@ -1,35 +1,46 @@
-//! A rank's state between `MPI_Init` and `MPI_Finalize`, and how it starts messages.
+//! A rank's state between `MPI_Init` and `MPI_Finalize`.
 
-use crate::buffer::Buffer;
+use crate::attribute::Keyval;
 use crate::collective::Runs;
-use crate::communicator::Communicators;
-use crate::error::{STATUS_OWN_FAILURE, abort, or_abort};
-use crate::op::AnyOp;
+use crate::communicator::{Communicators, Group};
+use crate::datatype::Types;
+use crate::error::{Result, STATUS_OWN_FAILURE, abort, or_abort};
+use crate::handler::UserHandler;
+use crate::handles::Handles;
+use crate::message::Attached;
+use crate::object::Object;
+use crate::op::UserOp;
 use crate::platform::{Job, PLATFORM, Platform, Totals};
-use crate::request::{Envelope, Peer, Request, Requests, Status};
-use matchwire_driver::{Bus, Cookie, Destination, Endpoint, SendPath, Setup, set_up};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Mode {
-    Standard,
-    /// Completes only once the message has met its receive.
-    Synchronous,
-}
+use crate::request::{Envelope, Persistent, Request, Requests, Status};
+use crate::window::Window;
+use matchwire_driver::{Bus, Cookie, Endpoint, Setup, set_up};
+use std::rc::Rc;
 
 pub struct Library {
     pub platform: &'static dyn Platform,
     pub job: Job,
     pub endpoint: Endpoint<Box<dyn Bus + Send>>,
     pub requests: Requests,
-    pub comms: Communicators,
-    pub totals: Totals,
     pub runs: Runs,
-    /// By handle.
-    pub user_ops: Vec<Option<AnyOp>>,
+    pub totals: Totals,
+    /// The buffer for buffered sends.
+    pub attached: Option<Attached>,
+
+    pub comms: Communicators,
+    pub types: Types,
+    pub groups: Handles<Group>,
+    pub handlers: Handles<UserHandler>,
+    pub keyvals: Handles<Keyval>,
+    pub persistent: Handles<Persistent>,
+    pub user_ops: Handles<UserOp>,
+    pub windows: Handles<Window>,
+
     /// The MPI function that is running.
     pub call: &'static str,
-    /// Whether that call's errors return, by the handler of the communicator that it concerns.
-    pub errors_return: bool,
+    /// Whose handler deals with that call's errors, if not `MPI_COMM_WORLD`'s.
+    pub blamed: Option<Rc<Object>>,
+    /// A collective is half way through a step, so nothing may communicate.
+    pub in_user_op: bool,
 }
 
 impl Library {
@@ -56,9 +67,17 @@ impl Library {
             comms: Communicators::new(job.rank, job.size),
             totals: Totals::default(),
             runs: Runs::default(),
-            user_ops: Vec::new(),
+            attached: None,
+            types: Types::new(),
+            groups: Handles::starting_at(0x8800_0000),
+            handlers: Handles::starting_at(0x9400_0000),
+            keyvals: Handles::starting_at(0xa400_0000),
+            persistent: Handles::starting_at(0xec00_0000),
+            user_ops: Handles::starting_at(0x9800_0000),
+            windows: Handles::starting_at(0xa000_0000),
             call,
-            errors_return: false,
+            blamed: None,
+            in_user_op: false,
         };
         library.plant_first_trees();
         // No packet may reach a card before it is set up.
@@ -66,73 +85,15 @@ impl Library {
         library
     }
 
-    pub fn finish(&mut self) {
+    pub fn finish(&mut self) -> Result {
+        for comm in [self.comms.own.clone(), self.comms.world.clone()] {
+            self.delete_attributes(&comm.object)?;
+        }
+        self.detach();
         self.wait_all(&self.requests.abandoned_sends());
         self.meet_all();
         self.platform.leave(self.totals, self.endpoint.usage());
-    }
-
-    pub fn start_send(
-        &mut self,
-        buffer: Buffer<'static>,
-        envelope: Envelope,
-        mode: Mode,
-    ) -> Cookie {
-        let Envelope { ref comm, peer: Peer::Rank(rank), tag: Some(tag), collective } = envelope
-        else {
-            return self.complete_at_once(envelope, Status::EMPTY);
-        };
-        let context = comm.context(collective);
-        let to = Destination { node: comm.nodes[rank], context, source: comm.rank as u16, tag };
-        let packed = buffer.has_gaps().then(|| buffer.pack().into_owned());
-        let cookie = self
-            .begin(Request { packed, ..Request::new(self.call, envelope) }, buffer.message_bytes());
-
-        let request = &mut self.requests[cookie];
-        let source = request.packed.as_deref_mut().map_or(buffer, Buffer::of_bytes);
-        let refused_before = self.endpoint.usage().sends_without_credit;
-        let path = or_abort(match mode {
-            Mode::Standard => self.endpoint.send(to, source.payload(), cookie),
-            Mode::Synchronous => {
-                self.endpoint.offer(to, source.span(), cookie).map(|()| SendPath::Dma)
-            }
-        });
-        match path {
-            SendPath::Pio => self.totals.pio_sends += 1,
-            SendPath::WriteCombining => self.totals.wc_sends += 1,
-            SendPath::Dma => self.totals.dma_sends += 1,
-        }
-        if self.endpoint.usage().sends_without_credit > refused_before {
-            request.remark = "too little is left of this sender's share of mpi.unexpected_bytes";
-        }
-        request.status = (path != SendPath::Dma).then_some(Status::EMPTY);
-        cookie
-    }
-
-    pub fn start_receive(&mut self, buffer: Buffer<'static>, envelope: Envelope) -> Cookie {
-        let Some(wanted) = envelope.wanted() else {
-            return self.complete_at_once(envelope, Status::FROM_NOBODY);
-        };
-        let mut request = Request::new(self.call, envelope);
-        let span = request.receive_into(buffer);
-        let cookie = self.begin(request, 0);
-        or_abort(self.endpoint.post(wanted, span, cookie));
-        cookie
-    }
-
-    /// Sends and receives at once, and returns when both are over.
-    pub fn send_receive(
-        &mut self,
-        send: (Buffer, Envelope),
-        receive: (Buffer, Envelope),
-    ) -> Status {
-        // SAFETY: both requests are over before this function returns.
-        let (from, into) = unsafe { (send.0.unbound(), receive.0.unbound()) };
-        let receiving = self.start_receive(into, receive.1);
-        let sending = self.start_send(from, send.1, Mode::Standard);
-        self.wait_all(&[receiving, sending]);
-        self.retire(sending);
-        self.retire(receiving)
+        Ok(())
     }
 
     /// Enters a request whose command, with this much payload, is about to go to the card.

@@ -38,6 +38,8 @@ pub struct Totals {
     /// Eager messages read by DMA, and every rendezvous.
     pub dma_sends: u64,
     pub reductions_in_network: u64,
+    /// Those of the above that no switch took part in.
+    pub reductions_on_cards: u64,
     pub reductions_on_host: u64,
 }
 
@@ -52,6 +54,9 @@ pub trait Platform: Sync {
     /// Says what the rank is about to block on, such as
     /// `MPI_Recv(source=1, tag=7, comm=MPI_COMM_WORLD)`, for the account of a deadlock.
     fn waiting_for(&self, what: std::fmt::Arguments);
+
+    /// The library has packed or unpacked so many bytes.
+    fn copied(&self, bytes: usize);
 
     /// Seconds on the job's clock.
     fn now(&self) -> f64;

@@ -1,9 +1,9 @@
 //! Probes, matched receives and cancels.
 
-use crate::buffer::Buffer;
+use crate::elements::Staged;
 use crate::error::or_abort;
 use crate::library::Library;
-use crate::request::{Envelope, Request, Status};
+use crate::request::{Envelope, Request, Role, Status};
 use matchwire_driver::{Cookie, Error, Wanted};
 
 /// Whether a probe waits for its message.
@@ -35,10 +35,10 @@ impl Library {
     }
 
     /// Turns the handle of a message into the request that receives it.
-    pub fn receive_claimed(&mut self, cookie: Cookie, buffer: Buffer<'static>) {
+    pub fn receive_claimed(&mut self, cookie: Cookie, memory: Staged) {
         let request = &mut self.requests[cookie];
         request.call = self.call;
-        let span = request.receive_into(buffer);
+        let span = request.receive_into(memory);
         let message = request.message.take().expect("the handle of a message");
         or_abort(self.endpoint.receive(message, span, cookie));
     }
@@ -47,7 +47,7 @@ impl Library {
     pub fn cancel(&mut self, cookie: Cookie) {
         let request = &mut self.requests[cookie];
         match request.envelope.wanted().filter(|_| request.status.is_none()) {
-            Some(wanted) if request.into.is_some() => {
+            Some(wanted) if request.role == Role::Receive => {
                 or_abort(self.endpoint.cancel(wanted, cookie))
             }
             Some(_) => request.remark = "MPI_Cancel does not withdraw a send",
@@ -62,8 +62,7 @@ impl Library {
         patience: Patience,
         attempt: impl Fn(&mut Self) -> Result<Option<T>, Error>,
     ) -> Option<T> {
-        let into = Some(Buffer::empty());
-        let account = Request { into, ..Request::new(self.call, envelope.clone()) };
+        let account = Request { role: Role::Receive, ..Request::new(self.call, envelope.clone()) };
         self.platform.waiting_for(format_args!("{account}"));
         loop {
             let found = or_abort(attempt(self));

@@ -68,7 +68,7 @@ impl Library {
         let request = self.requests.remove(cookie);
         let status = request.status.expect("a complete request");
         if status.dropped > 0 {
-            self.errors_return = request.envelope.comm.errors_return();
+            self.blamed = Some(request.envelope.comm.object.clone());
         }
         status
     }
@@ -87,35 +87,63 @@ impl Library {
         self.complete(completion)
     }
 
-    /// Returns the requests that this completes: its own, or the collectives that it ends.
+    /// Returns the requests that this completes.
     fn complete(&mut self, Completion { cookie, outcome }: Completion) -> Vec<Cookie> {
         let request = &mut self.requests[cookie];
-        let mut buffer = request.into.unwrap_or(Buffer::empty());
+        let mut buffer = request.memory.as_ref().map_or(Buffer::empty(), |memory| memory.buffer);
         let status = match outcome {
-            Outcome::Done | Outcome::Old(_) => Status::EMPTY,
+            Outcome::Done => Status::EMPTY,
             Outcome::Refused => {
                 request.refused = true;
                 Status::EMPTY
             }
+            Outcome::Old(value) => {
+                request.old_value = value;
+                Status::EMPTY
+            }
             Outcome::Cancelled => Status { cancelled: true, ..Status::EMPTY },
-            Outcome::Received(receipt) => Status::of_message(receipt, buffer.message_bytes()),
+            Outcome::Received(receipt) => Status::of_message(receipt, buffer.bytes()),
             Outcome::Parked(receipt, parked) => {
-                let mut target = request.packed.as_deref_mut().map_or(buffer, Buffer::of_bytes);
-                or_abort(self.endpoint.collect(parked, target.memory_mut()));
-                Status::of_message(receipt, buffer.message_bytes())
+                or_abort(self.endpoint.collect(parked, buffer.memory_mut()));
+                Status::of_message(receipt, buffer.bytes())
             }
         };
-        if let Some(packed) = request.packed.take() {
-            buffer.unpack(&packed[..status.bytes]);
+        match request.status {
+            None => request.status = Some(status),
+            Some(_) => request.parts -= 1,
         }
-        request.status = Some(status);
+        self.settle(cookie)
+    }
+
+    /// If the request is complete, does all that follows from that, and returns those that are
+    /// complete by it: itself, the whole that it is part of, or the collectives that it ends.
+    pub fn settle(&mut self, cookie: Cookie) -> Vec<Cookie> {
+        let request = &mut self.requests[cookie];
+        let Some(status) = request.status.filter(|_| request.parts == 0) else { return Vec::new() };
+        if let Some(memory) = request.memory.take() {
+            memory.deliver(status.bytes);
+        }
         if request.is_step {
             return self.finish_step(cookie);
         }
+        let whole = request.part_of.take();
         if request.abandoned {
             self.requests.remove(cookie);
         }
-        vec![cookie]
+        let mut complete = vec![cookie];
+        if let Some(whole) = whole {
+            self.requests[whole].parts -= 1;
+            complete.extend(self.settle(whole));
+        }
+        complete
+    }
+
+    /// Keeps `whole` pending until `part` is complete.
+    pub fn include(&mut self, whole: Cookie, part: Cookie) {
+        if self.requests.is_pending(part) {
+            self.requests[part].part_of = Some(whole);
+            self.requests[whole].parts += 1;
+        }
     }
 
     /// Tells the platform which of these requests the running call is held up by.
@@ -132,6 +160,12 @@ impl Library {
             }
             Ok(())
         });
-        self.platform.waiting_for(format_args!("{account}"));
+        // Such a collective holds up later ones, and other ranks may be waiting for it.
+        let unfinished = fmt::from_fn(|f| {
+            let others = self.runs.nonblocking().filter(|cookie| !cookies.contains(cookie));
+            let mut named = others.take(NAMED_REQUESTS).map(|cookie| &self.requests[cookie]);
+            named.try_for_each(|request| write!(f, "; its {request} is unfinished"))
+        });
+        self.platform.waiting_for(format_args!("{account}{unfinished}"));
     }
 }

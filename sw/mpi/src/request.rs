@@ -1,10 +1,13 @@
 //! Work that has been started, and what came of it.
 
-use crate::buffer::Buffer;
 use crate::communicator::Comm;
+use crate::elements::Staged;
 use crate::error::{Class, Result, STATUS_OWN_FAILURE, abort};
-use matchwire_driver::{Cookie, Message, Receipt, Span, Wanted};
+use crate::generalized::Generalized;
+use crate::library::Library;
+use matchwire_driver::{Cookie, Destination, Message, Receipt, Span, Wanted};
 use matchwire_spec::{Element, MAX_COOKIE, Operation};
+use std::cell::Cell;
 use std::fmt;
 use std::ops::{Index, IndexMut};
 
@@ -25,7 +28,7 @@ pub struct Envelope {
     pub peer: Peer,
     /// `None` is `MPI_ANY_TAG`.
     pub tag: Option<u32>,
-    /// The message is a step of a collective.
+    /// The message is a step of a collective. Its peer is then a place, and its source a node.
     pub collective: bool,
 }
 
@@ -35,14 +38,34 @@ impl Envelope {
         Self { comm: comm.clone(), peer, tag: Some(0), collective: true }
     }
 
+    /// For work that involves no one message.
+    pub fn of_comm(comm: &Comm) -> Self {
+        Self::in_collective(comm, Peer::Any)
+    }
+
     /// What a receive with this envelope accepts. `None` for `MPI_PROC_NULL`.
     pub fn wanted(&self) -> Option<Wanted> {
+        let Self { comm, tag, collective, .. } = self;
         let source = match self.peer {
+            Peer::Rank(place) if *collective => Some(comm.nodes[place]),
             Peer::Rank(rank) => Some(rank as u16),
             Peer::Any => None,
             Peer::Nobody => return None,
         };
-        Some(Wanted { context: self.comm.context(self.collective), source, tag: self.tag })
+        Some(Wanted { context: comm.context_at(comm.place, *collective), source, tag: *tag })
+    }
+
+    /// Where a send with this envelope goes. `None` for `MPI_PROC_NULL`.
+    pub fn destination(&self) -> Option<Destination> {
+        let Self { ref comm, peer: Peer::Rank(peer), tag: Some(tag), collective } = *self else {
+            return None;
+        };
+        let (place, source) = match collective {
+            true => (peer, comm.node()),
+            false => (comm.remote.start + peer, comm.rank() as u16),
+        };
+        let (node, context) = (comm.nodes[place], comm.context_at(place, collective));
+        Some(Destination { node, context, source, tag })
     }
 }
 
@@ -88,26 +111,38 @@ impl Status {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Send,
+    Receive,
+    Other,
+}
+
 pub struct Request {
     /// The MPI function that started it.
     pub call: &'static str,
     pub envelope: Envelope,
-    /// The buffer, for a receive.
-    pub into: Option<Buffer<'static>>,
-    /// What the card uses in place of a buffer that has gaps.
-    pub packed: Option<Vec<u8>>,
+    pub role: Role,
+    /// What the card reads or writes.
+    pub memory: Option<Staged>,
     /// How a reduction in the network combines, its bytes and its root.
     pub reduces: Option<((Operation, Element), usize, Option<usize>)>,
     /// It is part of its communicator's oldest collective, and the program has no handle to it.
     pub is_step: bool,
     /// A switch has not granted the tree that it claimed.
     pub refused: bool,
-    /// `None` while it is pending.
+    /// What an atomic operation found.
+    pub old_value: u64,
+    /// `None` until its own work is over.
     pub status: Option<Status>,
-    /// The program has freed it, so it goes as soon as it completes.
+    /// Other requests, or pieces of a one-sided access, that it waits for as well.
+    pub parts: usize,
+    pub part_of: Option<Cookie>,
+    /// Nobody will wait for it, so it goes as soon as it completes.
     pub abandoned: bool,
     /// What a matched probe found, until it is received. The request is then a message handle.
     pub message: Option<Message>,
+    pub generalized: Option<Generalized>,
     /// Why it may be stuck, for the account of a deadlock.
     pub remark: &'static str,
 }
@@ -117,24 +152,42 @@ impl Request {
         Self {
             call,
             envelope,
-            into: None,
-            packed: None,
+            role: Role::Other,
+            memory: None,
             reduces: None,
             is_step: false,
             refused: false,
+            old_value: 0,
             status: None,
+            parts: 0,
+            part_of: None,
             abandoned: false,
             message: None,
+            generalized: None,
             remark: "",
         }
     }
 
-    /// Makes it a receive, and returns the memory for the card to write.
-    pub fn receive_into(&mut self, buffer: Buffer<'static>) -> Span {
-        self.into = Some(buffer);
-        self.packed = buffer.has_gaps().then(|| vec![0; buffer.message_bytes()]);
-        self.packed.as_deref_mut().map_or(buffer, Buffer::of_bytes).span()
+    pub fn is_pending(&self) -> bool {
+        self.status.is_none() || self.parts > 0
     }
+
+    /// Makes it a receive, and returns the memory for the card to write.
+    pub fn receive_into(&mut self, memory: Staged) -> Span {
+        self.role = Role::Receive;
+        self.memory.insert(memory).buffer.span()
+    }
+}
+
+pub type Start = Box<dyn Fn(&mut Library) -> Result<Cookie>>;
+
+/// A call's arguments, kept to be started again and again.
+pub struct Persistent {
+    pub start: Start,
+    /// What it has started, until the program has seen that complete.
+    pub active: Cell<Option<Cookie>>,
+    /// A collective has a communicator to itself, since ranks may start theirs in any order.
+    pub own_comm: Option<Comm>,
 }
 
 impl fmt::Display for Request {
@@ -142,7 +195,7 @@ impl fmt::Display for Request {
         let Envelope { comm, peer, tag, collective } = &self.envelope;
         write!(f, "{}(", self.call)?;
         if !collective {
-            f.write_str(if self.into.is_some() { "source=" } else { "dest=" })?;
+            f.write_str(if self.role == Role::Receive { "source=" } else { "dest=" })?;
             match peer {
                 Peer::Rank(rank) => write!(f, "{rank}, ")?,
                 Peer::Any => f.write_str("MPI_ANY_SOURCE, ")?,
@@ -196,12 +249,12 @@ impl Requests {
     }
 
     pub fn is_pending(&self, cookie: Cookie) -> bool {
-        self.get(cookie).is_some_and(|request| request.status.is_none())
+        self.get(cookie).is_some_and(Request::is_pending)
     }
 
     /// Sends that the program has freed and the card has not finished.
     pub fn abandoned_sends(&self) -> Vec<Cookie> {
-        let abandoned = |request: &Request| request.abandoned && request.into.is_none();
+        let abandoned = |request: &Request| request.abandoned && request.role == Role::Send;
         let cookies = (0..self.places.len() as u32).map(Cookie);
         cookies.filter(|&cookie| self.get(cookie).is_some_and(abandoned)).collect()
     }

@@ -26,6 +26,8 @@ fn facts() -> Vec<String> {
         match line.split_whitespace().collect::<Vec<_>>()[..] {
             // The version is that of the standard which the library follows, not part of the ABI.
             ["#define", "MPI_VERSION" | "MPI_SUBVERSION", _] => {}
+            // An address within the library.
+            ["#define", _, "MPIR_Dup_fn"] => {}
             ["#define", name, _, ..] if name.starts_with("MPI_") && !name.contains('(') => {
                 facts.extend([name.to_owned(), format!("sizeof({name})")]);
             }

@@ -38,6 +38,7 @@ pub fn simulate(
         matches: Vec::new(),
         last_tick: Instant::now(),
         give_up_at: None,
+        has_detained: false,
     };
     let result = engine.run();
     // Ctrl-C reaches the ranks too, and their deaths are then not the news.
@@ -59,12 +60,25 @@ struct Engine<'a> {
     matches: Vec<(Time, u16)>,
     last_tick: Instant,
     give_up_at: Option<Instant>,
+    has_detained: bool,
 }
 
 impl Engine<'_> {
     fn run(&mut self) -> Result<Outcome, Failure> {
         self.start_ranks()?;
         self.run_hosts(Time::ZERO)?;
+        self.run_until_rest()?;
+        // That is no deadlock: the rank may yet come back and send.
+        while self.any(State::Away) {
+            self.check_ranks()?;
+            self.sleep()?;
+            self.attend()?;
+            self.run_until_rest()?;
+        }
+        self.finish()
+    }
+
+    fn run_until_rest(&mut self) -> Result<(), Failure> {
         let up = self.job.shape.pcie;
         let down = up + SHORTEST_PACKET;
         while let Some(limit) = self.earliest(down, up + down) {
@@ -79,7 +93,7 @@ impl Engine<'_> {
                 return Err(failure.clone());
             }
         }
-        self.finish()
+        Ok(())
     }
 
     /// The hosts' next event or the fabric's, each put off by its delay, whichever comes first.
@@ -158,9 +172,7 @@ impl Engine<'_> {
         // A rank may have results to write, so it is waited for even if another has failed.
         while self.any(State::Released) {
             self.sleep()?;
-            self.supervisor.check()?;
-            self.check_exits()?;
-            self.tick();
+            self.look_around()?;
         }
         self.check_ranks()?;
 

@@ -1,7 +1,7 @@
 //! The engine's work in real time: starting ranks, waiting for them, and seeing them off.
 
 use super::Engine;
-use crate::failure::{Failure, cannot};
+use crate::failure::{Failure, cannot, status};
 use crate::host::Host;
 use crate::node::{Node, State};
 use crate::observer::Observer;
@@ -18,6 +18,8 @@ use std::time::{Duration, Instant};
 const GRACE: Duration = Duration::from_secs(1);
 const TIME_TO_FLUSH: Duration = Duration::from_millis(500);
 const TICK_MS: u8 = 200;
+/// Once a rank has been detained the run is not repeatable anyway, so later ones need not wait.
+const IMPATIENT_TICK_MS: u8 = 1;
 
 impl Engine<'_> {
     pub(super) fn start_ranks(&mut self) -> Result<(), Failure> {
@@ -35,30 +37,34 @@ impl Engine<'_> {
 
     /// Sleeps until a rank ends its turn, a signal comes or a tick has passed.
     pub(super) fn sleep(&mut self) -> Result<(), Failure> {
-        let running = |node: &&Node| node.state == State::Running;
-        let bells = self.nodes.iter().filter(running).map(|node| node.channel.simulator_bell());
+        let bells = self.nodes.iter().filter(|n| n.may_ring()).map(|n| n.channel.simulator_bell());
         let sources = std::iter::once(self.supervisor.alarm()).chain(bells);
         let mut sources: Vec<_> = sources.map(|fd| PollFd::new(fd, PollFlags::POLLIN)).collect();
-        match poll(&mut sources, TICK_MS) {
-            Ok(_) | Err(Errno::EINTR) => {}
-            Err(error) => return Err(cannot("wait for the ranks")(error)),
-        }
+        let is_impatient = self.has_detained && self.any(State::Running);
+        let is_quiet =
+            match poll(&mut sources, if is_impatient { IMPATIENT_TICK_MS } else { TICK_MS }) {
+                Ok(rung) => rung == 0,
+                Err(Errno::EINTR) => false,
+                Err(error) => return Err(cannot("wait for the ranks")(error)),
+            };
         let rung: Vec<bool> = sources.iter().map(|source| source.any() == Some(true)).collect();
         if rung[0] {
             self.supervisor.silence();
         }
-        let running = self.nodes.iter_mut().filter(|node| node.state == State::Running);
-        running
-            .zip(&rung[1..])
-            .filter(|(_, rung)| **rung)
-            .try_for_each(|(node, _)| node.take_turn())
+        let nodes = self.nodes.iter_mut().filter(|node| node.may_ring());
+        for (node, &rung) in nodes.zip(&rung[1..]) {
+            if rung {
+                node.take_turn(self.fabric_time)?;
+            } else if is_quiet {
+                self.has_detained |= node.detain_if_asleep();
+            }
+        }
+        Ok(())
     }
 
     /// Deals with signals, deaths and progress. Fails if the run must end now.
     pub(super) fn attend(&mut self) -> Result<(), Failure> {
-        self.supervisor.check()?;
-        self.check_exits()?;
-        self.tick();
+        self.look_around()?;
         if self.first_failure().is_some() {
             let now = Instant::now();
             if now > *self.give_up_at.get_or_insert(now + GRACE) {
@@ -68,7 +74,21 @@ impl Engine<'_> {
         Ok(())
     }
 
-    pub(super) fn check_exits(&mut self) -> Result<(), Failure> {
+    /// The same, but a rank's failure ends nothing.
+    pub(super) fn look_around(&mut self) -> Result<(), Failure> {
+        self.supervisor.check()?;
+        self.check_exits()?;
+        self.tick();
+        match self.job.deadline {
+            Some(deadline) if Instant::now() >= deadline => {
+                let message = format!("the time of --timeout is up: {}", self.activities());
+                Err(Failure::new(status::STUCK, message))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn check_exits(&mut self) -> Result<(), Failure> {
         if self.supervisor.child_ended() {
             self.nodes.iter_mut().try_for_each(Node::check_exit)?;
         }
@@ -83,11 +103,21 @@ impl Engine<'_> {
         Ok(())
     }
 
-    pub(super) fn tick(&mut self) {
+    fn tick(&mut self) {
         if self.last_tick.elapsed() < Duration::from_millis(TICK_MS.into()) {
             return;
         }
         self.last_tick = Instant::now();
+        let progress = Progress {
+            now: self.fabric_time,
+            transactions: self.transactions,
+            messages: self.nodes.iter().map(|node| node.observer.counters.messages()).sum(),
+            ranks: self.activities(),
+        };
+        (self.on_progress)(&progress);
+    }
+
+    fn activities(&self) -> String {
         let activities: Vec<_> = self.nodes.iter().map(|n| (n.rank, n.activity())).collect();
         let alike = activities.chunk_by(|a, b| a.1 == b.1).map(|alike| match alike {
             [(first, activity), .., (last, _)] => {
@@ -95,13 +125,7 @@ impl Engine<'_> {
             }
             _ => format!("rank {} {}", alike[0].0, alike[0].1),
         });
-        let progress = Progress {
-            now: self.fabric_time,
-            transactions: self.transactions,
-            messages: self.nodes.iter().map(|node| node.observer.counters.messages()).sum(),
-            ranks: alike.collect::<Vec<_>>().join("; "),
-        };
-        (self.on_progress)(&progress);
+        alike.collect::<Vec<_>>().join("; ")
     }
 
     /// Gives the job's processes a moment to flush their output, then kills all that remain.

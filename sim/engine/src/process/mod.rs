@@ -1,8 +1,10 @@
 //! The operating system's side of a job: starting ranks, and making sure that they end.
 
 mod launch;
+mod sleep_watch;
 mod supervisor;
 
 pub use launch::Launch;
+pub(crate) use sleep_watch::SleepWatch;
 pub use supervisor::Supervisor;
 pub(crate) use supervisor::{has_children, kill_descendants};

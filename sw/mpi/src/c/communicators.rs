@@ -1,39 +1,73 @@
-//! Groups, contexts, communicators and caching.
+//! Communicators and intercommunicators.
 
-use super::argument::{Arg, comm_handle};
+use super::argument::Arg;
 use super::constants::*;
+use super::groups::compare;
 use super::pointer::Pointer;
-use crate::communicator::{SELF_ID, WORLD_ID};
-use crate::error::Class;
-use matchwire_spec::MAX_TAG;
+use crate::communicator::{Comm, SELF_ID, WORLD_ID};
+use crate::error::{Class, Result};
+use crate::library::Library;
+use crate::object::Hints;
 use std::ffi::c_int;
+
+/// `MPI_COMM_TYPE_SHARED`.
+const SHARED: c_int = 1;
 
 functions! {
     local fn MPI_Comm_rank(mpi, comm: c_int, rank: Pointer<c_int>) {
-        rank.set(mpi.comm(comm)?.rank as c_int)
+        rank.set(mpi.comm(comm)?.rank() as c_int)
     }
 
     local fn MPI_Comm_size(mpi, comm: c_int, size: Pointer<c_int>) {
         size.set(mpi.comm(comm)?.size() as c_int)
     }
 
+    local fn MPI_Comm_remote_size(mpi, comm: c_int, size: Pointer<c_int>) {
+        size.set(mpi.intercomm(comm)?.remote.len() as c_int)
+    }
+
+    local fn MPI_Comm_test_inter(mpi, comm: c_int, flag: Pointer<c_int>) {
+        flag.set(mpi.comm(comm)?.is_inter().into())
+    }
+
+    local fn MPI_Comm_group(mpi, comm: c_int, group: Pointer<c_int>) {
+        let comm = mpi.comm(comm)?;
+        group.set(mpi.group_handle(comm.group()))
+    }
+
+    local fn MPI_Comm_remote_group(mpi, comm: c_int, group: Pointer<c_int>) {
+        let comm = mpi.intercomm(comm)?;
+        group.set(mpi.group_handle(comm.remote_group()))
+    }
+
     local fn MPI_Comm_compare(mpi, comm1: c_int, comm2: c_int, result: Pointer<c_int>) {
         let (second, first) = (mpi.comm(comm2)?, mpi.comm(comm1)?);
-        result.set(if first.id == second.id {
-            IDENT
-        } else if first.nodes == second.nodes {
-            CONGRUENT
-        } else if first.members() == second.members() {
-            SIMILAR
-        } else {
-            UNEQUAL
-        })
+        let local = compare(first.group(), second.group());
+        let groups = local.max(compare(first.remote_group(), second.remote_group()));
+        result.set(if first.id == second.id { IDENT } else { groups.max(CONGRUENT) })
+    }
+
+    // No rank is ever spawned.
+    local fn MPI_Comm_get_parent(_, parent: Pointer<c_int>) {
+        parent.set(COMM_NULL)
     }
 
     communicating fn MPI_Comm_dup(mpi, comm: c_int, newcomm: Pointer<c_int>) {
-        let comm = mpi.comm(comm)?;
-        newcomm.set(COMM_NULL)?;
-        mpi.split(&comm, 0, 0)?.map_or(Ok(()), |made| newcomm.set(comm_handle(&made)))
+        duplicate(mpi, comm, Hints::new(), newcomm, None)
+    }
+
+    communicating fn MPI_Comm_dup_with_info(mpi, comm: c_int, info: c_int, newcomm: Pointer<c_int>) {
+        duplicate(mpi, comm, info.hints()?, newcomm, None)
+    }
+
+    communicating fn MPI_Comm_idup(mpi, comm: c_int, newcomm: Pointer<c_int>, request: Pointer<c_int>) {
+        duplicate(mpi, comm, Hints::new(), newcomm, Some(request))
+    }
+
+    communicating fn MPI_Comm_idup_with_info(
+        mpi, comm: c_int, info: c_int, newcomm: Pointer<c_int>, request: Pointer<c_int>,
+    ) {
+        duplicate(mpi, comm, info.hints()?, newcomm, Some(request))
     }
 
     communicating fn MPI_Comm_split(
@@ -43,36 +77,111 @@ functions! {
         if color.value < 0 && color.value != UNDEFINED {
             return Err(color.refuse(Class::Arg, "is negative, and is not MPI_UNDEFINED"));
         }
-        newcomm.set(COMM_NULL)?;
-        let made = mpi.split(&comm, color.value, key.value)?;
-        made.map_or(Ok(()), |made| newcomm.set(comm_handle(&made)))
+        newcomm.make(|| mpi.split(&comm, color.value, key.value))
+    }
+
+    // Each rank has a node to itself, and nothing is known of the hardware within one.
+    communicating fn MPI_Comm_split_type(
+        mpi, comm: c_int, split_type: c_int, key: c_int, info: c_int, newcomm: Pointer<c_int>,
+    ) {
+        let comm = mpi.comm(comm)?;
+        let wants_memory = info.hints()?.contains(&("mpi_hw_resource_type".into(), "mpi_shared_memory".into()));
+        let colour = match split_type.value {
+            SHARED => comm.node().into(),
+            2.. if wants_memory => comm.node().into(),
+            2.. | UNDEFINED => UNDEFINED,
+            _ => return Err(split_type.refuse(Class::Arg, "is not a type of split")),
+        };
+        newcomm.make(|| mpi.split(&comm, colour, key.value))
+    }
+
+    communicating fn MPI_Comm_create(mpi, comm: c_int, group: c_int, newcomm: Pointer<c_int>) {
+        let comm = mpi.comm(comm)?;
+        let ranks = mpi.ranks_of(group, &comm)?;
+        // The ranks of an intracommunicator may give different groups, if none overlap.
+        let (colour, key) = match ranks.iter().position(|&rank| rank == comm.rank()) {
+            Some(key) => (if comm.is_inter() { 0 } else { ranks[0] as c_int }, key as c_int),
+            None => (UNDEFINED, 0),
+        };
+        newcomm.make(|| mpi.split(&comm, colour, key))
+    }
+
+    communicating fn MPI_Comm_create_group(
+        mpi, comm: c_int, group: c_int, tag: c_int, newcomm: Pointer<c_int>,
+    ) {
+        let comm = mpi.intracomm(comm)?;
+        tag.tag()?;
+        let is_member = mpi.ranks_of(group, &comm)?.contains(&comm.rank());
+        let nodes = mpi.group(group)?.to_vec();
+        newcomm.make(|| is_member.then(|| mpi.twin(&comm.meeting(nodes))).transpose())
+    }
+
+    communicating fn MPI_Intercomm_create(
+        mpi, local_comm: c_int, local_leader: c_int, peer_comm: c_int, remote_leader: c_int,
+        tag: c_int, newintercomm: Pointer<c_int>,
+    ) {
+        let local = mpi.intracomm(local_comm)?;
+        let leader = local_leader.rank(&local, Class::Rank)?;
+        let mut other = None;
+        if leader == local.rank() {
+            let peers = mpi.comm(peer_comm)?;
+            tag.tag()?;
+            let node = peers.remote_group()[remote_leader.rank(&peers, Class::Rank)?];
+            if local.nodes.contains(&node) {
+                return Err(remote_leader.refuse(Class::Rank, "is in the local group"));
+            }
+            other = Some(node);
+        }
+        newintercomm.make(|| mpi.bridge(&local, leader, other))
+    }
+
+    communicating fn MPI_Intercomm_merge(mpi, intercomm: c_int, high: c_int, newintracomm: Pointer<c_int>) {
+        let comm = mpi.intercomm(intercomm)?;
+        newintracomm.make(|| mpi.merge(&comm, high.is_true()))
     }
 
     communicating fn MPI_Comm_free(mpi, comm: Pointer<c_int>) {
-        let freed = mpi.comm(Arg { name: comm.name, value: comm.get()? })?;
+        let freed = mpi.comm(comm.pointee()?)?;
         if matches!(freed.id, WORLD_ID | SELF_ID) {
             return Err(Class::Comm.error(format!("comm={freed} cannot be freed")));
         }
+        mpi.delete_attributes(&freed.object)?;
         mpi.free_comm(&freed);
         comm.set(COMM_NULL)
     }
+}
 
-    local fn MPI_Comm_get_attr(
-        mpi, comm: c_int, comm_keyval: c_int, attribute_val: Pointer<&'static c_int>,
-        flag: Pointer<c_int>,
-    ) {
-        mpi.comm(comm)?;
-        let value = match comm_keyval.value {
-            TAG_UB => &(MAX_TAG as c_int),
-            HOST => &PROC_NULL,
-            IO => &ANY_SOURCE,
-            WTIME_IS_GLOBAL => &1,
-            LASTUSEDCODE => &LAST_ERROR_CODE,
-            APPNUM => &0,
-            UNIVERSE_SIZE => return flag.set(0),
-            _ => return Err(comm_keyval.refuse_handle(Class::Keyval, "is not a predefined key")),
-        };
-        attribute_val.set(value)?;
-        flag.set(1)
+impl Arg<Pointer<c_int>> {
+    /// Stores the handle of a new communicator, or the null handle if there is none.
+    pub fn make(self, make: impl FnOnce() -> Result<Option<Comm>>) -> Result {
+        self.set(COMM_NULL)?;
+        make()?.map_or(Ok(()), |comm| self.set(comm.object.handle))
     }
+}
+
+fn duplicate(
+    mpi: &mut Library,
+    comm: Arg<c_int>,
+    hints: Hints,
+    newcomm: Arg<Pointer<c_int>>,
+    request: Option<Arg<Pointer<c_int>>>,
+) -> Result {
+    let parent = mpi.comm(comm)?;
+    newcomm.make(|| {
+        let twin = match request {
+            None => mpi.twin(&parent)?,
+            Some(request) => {
+                request.require()?;
+                let (twin, cookie) = mpi.start_twin(&parent)?;
+                mpi.hand_out(request, |_| Ok(cookie))?;
+                twin
+            }
+        };
+        if let Some(topology) = parent.topology.get() {
+            twin.topology.get_or_init(|| topology.clone());
+        }
+        twin.object.take_hints(&hints);
+        mpi.copy_attributes(&parent.object, &twin.object).inspect_err(|_| mpi.free_comm(&twin))?;
+        Ok(Some(twin))
+    })
 }

@@ -1,28 +1,261 @@
-//! Datatypes: queries on the predefined ones, and addresses.
+//! Datatypes: asking about them, and packing.
 
-use super::pointer::{Choice, Pointer};
+use super::argument::Arg;
+use super::constants::DATATYPE_NULL;
+use super::parameter::Count;
+use super::pointer::{Choice, Counts, Pointer};
+use crate::buffer::Buffer;
+use crate::datatype::{Kind, PREDEFINED, Recipe};
+use crate::error::{Class, Result};
+use crate::library::Library;
 use std::ffi::c_int;
+use std::ops::Range;
+
+const COMBINER_NAMED: c_int = 1;
 
 functions! {
-    anytime fn MPI_Type_size(_, datatype: c_int, size: Pointer<c_int>) {
-        size.set(datatype.datatype()?.size() as c_int)
+    local fn MPI_Type_commit(mpi, datatype: Pointer<c_int>) {
+        mpi.datatype(datatype.pointee()?)?.committed.set(true);
+        Ok(())
     }
 
-    anytime fn MPI_Type_get_extent(_, datatype: c_int, lb: Pointer<isize>, extent: Pointer<isize>) {
-        extent.set(datatype.datatype()?.extent() as isize)?;
-        lb.set(0)
+    local fn MPI_Type_free(mpi, datatype: Pointer<c_int>) {
+        let handle = datatype.pointee()?;
+        let freed = mpi.datatype(handle)?;
+        match mpi.types.derived.holds(handle.value) {
+            _ if freed.is_predefined => return Err(handle.refuse_handle(Class::Type, "is predefined")),
+            0 => return Err(handle.refuse_handle(Class::Type, "has been freed")),
+            1 => mpi.delete_attributes(&freed.object)?,
+            _ => {}
+        }
+        mpi.types.derived.release(handle.value);
+        datatype.set(DATATYPE_NULL)
     }
 
-    anytime fn MPI_Type_get_name(
-        _, datatype: c_int, type_name: Pointer<u8>, resultlen: Pointer<c_int>,
+    local fn MPI_Type_size[_c](mpi, datatype: c_int, size: Counts) {
+        size.set(mpi.datatype(datatype)?.size)
+    }
+
+    local fn MPI_Type_size_x(mpi, datatype: c_int, size: Pointer<usize>) {
+        size.set(mpi.datatype(datatype)?.size)
+    }
+
+    local fn MPI_Type_get_extent[_c](mpi, datatype: c_int, lb: Pointer<isize>, extent: Pointer<isize>) {
+        set_bounds(&mpi.datatype(datatype)?.bounds, lb, extent)
+    }
+
+    local fn MPI_Type_get_extent_x(mpi, datatype: c_int, lb: Pointer<isize>, extent: Pointer<isize>) {
+        set_bounds(&mpi.datatype(datatype)?.bounds, lb, extent)
+    }
+
+    local fn MPI_Type_get_true_extent[_c](
+        mpi, datatype: c_int, true_lb: Pointer<isize>, true_extent: Pointer<isize>,
     ) {
-        type_name.set_text(datatype.datatype()?.name, resultlen)
+        set_bounds(&mpi.datatype(datatype)?.true_bounds, true_lb, true_extent)
+    }
+
+    local fn MPI_Type_get_true_extent_x(
+        mpi, datatype: c_int, true_lb: Pointer<isize>, true_extent: Pointer<isize>,
+    ) {
+        set_bounds(&mpi.datatype(datatype)?.true_bounds, true_lb, true_extent)
+    }
+
+    local fn MPI_Type_extent(mpi, datatype: c_int, extent: Pointer<isize>) {
+        extent.set(mpi.datatype(datatype)?.extent())
+    }
+
+    local fn MPI_Type_lb(mpi, datatype: c_int, displacement: Pointer<isize>) {
+        displacement.set(mpi.datatype(datatype)?.bounds.start)
+    }
+
+    local fn MPI_Type_ub(mpi, datatype: c_int, displacement: Pointer<isize>) {
+        displacement.set(mpi.datatype(datatype)?.bounds.end)
     }
 
     anytime fn MPI_Get_address(_, location: Choice, address: Pointer<usize>) {
         address.set(location.address())
     }
+
+    anytime fn MPI_Address(_, location: Choice, address: Pointer<usize>) {
+        address.set(location.address())
+    }
+
+    local fn MPI_Type_match_size(_, typeclass: c_int, size: c_int, datatype: Pointer<c_int>) {
+        let prefix = typeclass.value.checked_sub(1).and_then(|at| ["REAL", "INTEGER", "COMPLEX"].get(at as usize));
+        let name = format!("MPI_{}{}", prefix.ok_or_else(|| typeclass.refuse(Class::Arg, "is not a class"))?, size.value);
+        let basic = PREDEFINED.iter().find(|basic| basic.name == name);
+        datatype.set(basic.ok_or_else(|| size.refuse(Class::Arg, "is not a size of that class"))?.handle)
+    }
+
+    local fn MPI_Type_get_value_index(mpi, value_type: c_int, index_type: c_int, pair_type: Pointer<c_int>) {
+        let scalar = |handle| match mpi.datatype(handle)?.predefined().map(|basic| basic.kind) {
+            Some(Kind::Integer(scalar) | Kind::Float(scalar)) => Ok(Some(scalar)),
+            _ => Ok(None),
+        };
+        let kind = scalar(value_type)?.zip(scalar(index_type)?).map(|(value, index)| Kind::Pair(value, index));
+        let pair = PREDEFINED.iter().find(|basic| Some(basic.kind) == kind);
+        pair_type.set(pair.map_or(DATATYPE_NULL, |basic| basic.handle))
+    }
+
+    local fn MPI_Type_get_envelope(
+        mpi, datatype: c_int, num_integers: Pointer<c_int>, num_addresses: Pointer<c_int>,
+        num_datatypes: Pointer<c_int>, combiner: Pointer<c_int>,
+    ) {
+        let recipe = recipe(mpi, datatype)?;
+        num_integers.set(recipe.integers.len() as c_int)?;
+        num_addresses.set(recipe.addresses.len() as c_int)?;
+        num_datatypes.set(recipe.datatypes.len() as c_int)?;
+        combiner.set(recipe.combiner)
+    }
+
+    local fn MPI_Type_get_envelope_c(
+        mpi, datatype: c_int, num_integers: Pointer<usize>, num_addresses: Pointer<usize>,
+        num_large_counts: Pointer<usize>, num_datatypes: Pointer<usize>, combiner: Pointer<c_int>,
+    ) {
+        let recipe = recipe(mpi, datatype)?;
+        num_integers.set(recipe.integers.len())?;
+        num_addresses.set(recipe.addresses.len())?;
+        num_large_counts.set(recipe.large_counts.len())?;
+        num_datatypes.set(recipe.datatypes.len())?;
+        combiner.set(recipe.combiner)
+    }
+
+    local fn MPI_Type_get_contents(
+        mpi, datatype: c_int, max_integers: Count, max_addresses: Count, max_datatypes: Count,
+        array_of_integers: Pointer<c_int>, array_of_addresses: Pointer<isize>,
+        array_of_datatypes: Pointer<c_int>,
+    ) {
+        let recipe = contents(mpi, datatype, max_datatypes.size()?, array_of_datatypes)?;
+        array_of_integers.set_all(recipe.integers.into_iter().take(max_integers.size()?))?;
+        array_of_addresses.set_all(recipe.addresses.into_iter().take(max_addresses.size()?))
+    }
+
+    local fn MPI_Type_get_contents_c(
+        mpi, datatype: c_int, max_integers: isize, max_addresses: isize, max_large_counts: isize,
+        max_datatypes: isize, array_of_integers: Pointer<c_int>, array_of_addresses: Pointer<isize>,
+        array_of_large_counts: Pointer<i64>, array_of_datatypes: Pointer<c_int>,
+    ) {
+        let recipe = contents(mpi, datatype, max_datatypes.size()?, array_of_datatypes)?;
+        array_of_integers.set_all(recipe.integers.into_iter().take(max_integers.size()?))?;
+        array_of_addresses.set_all(recipe.addresses.into_iter().take(max_addresses.size()?))?;
+        array_of_large_counts.set_all(recipe.large_counts.into_iter().take(max_large_counts.size()?))
+    }
+
+    local fn MPI_Pack_size[_c](mpi, incount: Count, datatype: c_int, comm: c_int, size: Counts) {
+        mpi.comm(comm)?;
+        size.set(incount.count()?.checked_mul(mpi.datatype(datatype)?.size))
+    }
+
+    local fn MPI_Pack[_c](
+        mpi, inbuf: Choice, incount: Count, datatype: c_int, outbuf: Choice, outsize: Count,
+        position: Counts, comm: c_int,
+    ) {
+        mpi.comm(comm)?;
+        let elements = mpi.elements(inbuf, incount, datatype)?;
+        advance(outbuf, outsize.size()?, position, elements.bytes())?.fill(&elements.pack());
+        Ok(())
+    }
+
+    local fn MPI_Unpack[_c](
+        mpi, inbuf: Choice, insize: Count, position: Counts, outbuf: Choice, outcount: Count,
+        datatype: c_int, comm: c_int,
+    ) {
+        mpi.comm(comm)?;
+        let elements = mpi.elements(outbuf, outcount, datatype)?;
+        elements.unpack(advance(inbuf, insize.size()?, position, elements.bytes())?.memory());
+        Ok(())
+    }
+
+    local fn MPI_Pack_external_size[_c](
+        mpi, datarep: Pointer<u8>, incount: Count, datatype: c_int, size: Pointer<usize>,
+    ) {
+        require_external32(datarep)?;
+        size.set(incount.count()?.saturating_mul(mpi.datatype(datatype)?.external_size()))
+    }
+
+    local fn MPI_Pack_external[_c](
+        mpi, datarep: Pointer<u8>, inbuf: Choice, incount: Count, datatype: c_int, outbuf: Choice,
+        outsize: isize, position: Pointer<i64>,
+    ) {
+        require_external32(datarep)?;
+        let elements = mpi.elements(inbuf, incount, datatype)?;
+        let external = elements.datatype.export(elements.count, &elements.pack());
+        advance(outbuf, outsize.size()?, position.with(position.value.into()), external.len())?.fill(&external);
+        Ok(())
+    }
+
+    local fn MPI_Unpack_external[_c](
+        mpi, datarep: Pointer<u8>, inbuf: Choice, insize: isize, position: Pointer<i64>,
+        outbuf: Choice, outcount: Count, datatype: c_int,
+    ) {
+        require_external32(datarep)?;
+        let elements = mpi.elements(outbuf, outcount, datatype)?;
+        let bytes = elements.count * elements.datatype.external_size();
+        let external = advance(inbuf, insize.size()?, position.with(position.value.into()), bytes)?;
+        elements.unpack(&elements.datatype.import(elements.count, external.memory()));
+        Ok(())
+    }
 }
 
-export! { fn MPI_Aint_add(base: isize, disp: isize) -> isize { base.wrapping_add(disp) } }
-export! { fn MPI_Aint_diff(addr1: isize, addr2: isize) -> isize { addr1.wrapping_sub(addr2) } }
+fn set_bounds(
+    bounds: &Range<isize>,
+    lb: Arg<Pointer<isize>>,
+    extent: Arg<Pointer<isize>>,
+) -> Result {
+    lb.set(bounds.start)?;
+    extent.set(bounds.end - bounds.start)
+}
+
+fn recipe(mpi: &Library, datatype: Arg<c_int>) -> Result<Recipe> {
+    let named = Recipe { combiner: COMBINER_NAMED, ..Recipe::default() };
+    let recipe = mpi.datatype(datatype)?.recipe.clone().unwrap_or(named);
+    if !recipe.large_counts.is_empty() && !mpi.call.ends_with("_c") {
+        return Err(
+            datatype.refuse_handle(Class::Type, "has large counts; use this call's _c form")
+        );
+    }
+    Ok(recipe)
+}
+
+/// Hands out the datatypes, which the program is to free, and returns the rest.
+fn contents(
+    mpi: &mut Library,
+    datatype: Arg<c_int>,
+    most: usize,
+    datatypes: Arg<Pointer<c_int>>,
+) -> Result<Recipe> {
+    let recipe = recipe(mpi, datatype)?;
+    if recipe.combiner == COMBINER_NAMED {
+        return Err(datatype.refuse_handle(Class::Type, "is predefined, and so has no contents"));
+    }
+    let used = recipe.datatypes.iter().take(most);
+    datatypes.set_all(used.map(|used| mpi.types.derived.share(used.object.handle)))?;
+    Ok(recipe)
+}
+
+/// The next so many bytes of a packed buffer, past which `position` is moved.
+fn advance(
+    buffer: Arg<Choice>,
+    size: usize,
+    position: Arg<Counts>,
+    bytes: usize,
+) -> Result<Buffer<'static>> {
+    let start = position.items(1)?[0].size()?;
+    if start + bytes > size {
+        return Err(Class::Truncate.error(format!(
+            "{} has {size} bytes, too few for {bytes} more at position={start}",
+            buffer.name
+        )));
+    }
+    let part = buffer.bytes(start + bytes)?.part(start..start + bytes);
+    position.set(start + bytes).map(|()| part)
+}
+
+fn require_external32(datarep: Arg<Pointer<u8>>) -> Result {
+    match &datarep.text()?[..] {
+        b"external32" => Ok(()),
+        other => {
+            Err(Class::Datarep.error(format!("datarep={} is not external32", other.escape_ascii())))
+        }
+    }
+}

@@ -1,17 +1,25 @@
 //! The ways into the library. Each stops panics and applies the error handler.
 
 use super::constants::SUCCESS;
+use super::errors::remember;
 use crate::error::{Class, Error, Result, STATUS_MPI_ERROR, STATUS_OWN_FAILURE, abort};
 use crate::library::Library;
-use crate::op::in_user_function;
 use std::ffi::c_int;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+struct Whole(Library);
+
+// SAFETY: every `Rc` and pointer of the library's is within it, so they all change threads together.
+unsafe impl Send for Whole {}
 
 /// Kept after `MPI_Finalize`, since the card may still write to its ring.
-static LIBRARY: OnceLock<Mutex<Library>> = OnceLock::new();
+static LIBRARY: OnceLock<Mutex<Whole>> = OnceLock::new();
 static FINALIZED: AtomicBool = AtomicBool::new(false);
+
+type Body<'a, T> = &'a mut dyn FnMut(T) -> Result;
+type LibraryBody<'a> = &'a mut dyn FnMut(&mut Library) -> Result;
 
 pub fn is_initialized() -> bool {
     LIBRARY.get().is_some()
@@ -25,52 +33,65 @@ pub fn initialize(call: &'static str) -> Result {
     if is_initialized() {
         return Err(Class::Other.error("MPI is initialized once only; ask MPI_Initialized first"));
     }
-    LIBRARY.get_or_init(|| Mutex::new(Library::start(call)));
+    LIBRARY.get_or_init(|| Mutex::new(Whole(Library::start(call))));
     Ok(())
 }
 
-pub fn finalize(library: &mut Library) {
-    library.finish();
+pub fn finalize(library: &mut Library) -> Result {
+    library.finish()?;
     FINALIZED.store(true, Ordering::Release);
+    Ok(())
 }
 
 /// For a call that needs no library, and so works before `MPI_Init` too. The body gets its name.
-pub fn anytime(call: &'static str, body: impl FnOnce(&'static str) -> Result) -> c_int {
-    guarded(call, || {
-        let errors_return = || running().is_ok_and(|library| library.comms.world.errors_return());
-        body(call).map_or_else(|error| raise(call, &error, errors_return()), |()| SUCCESS)
+pub fn anytime(call: &'static str, body: Body<&'static str>) -> c_int {
+    guarded(call, || match body(call) {
+        Ok(()) => SUCCESS,
+        Err(error) if is_initialized() && !is_finalized() => {
+            local(call, &mut |_| Err(error.clone()))
+        }
+        Err(error) => fail(call, &error),
     })
+}
+
+/// For the tool interface, whose errors go to no handler.
+pub fn tool(call: &'static str, body: Body<&'static str>) -> c_int {
+    guarded(call, || body(call).map_or_else(|error| remember(call, &error), |()| SUCCESS))
 }
 
 /// For a call that involves no other rank and takes no time.
-pub fn local(call: &'static str, body: impl FnOnce(&mut Library) -> Result) -> c_int {
-    guarded(call, || match running() {
-        Err(error) => raise(call, &error, false),
-        Ok(mut library) => {
-            library.call = call;
-            library.errors_return = library.comms.world.errors_return();
-            let outcome = body(&mut library);
-            outcome.map_or_else(|error| raise(call, &error, library.errors_return), |()| SUCCESS)
-        }
-    })
+pub fn local(call: &'static str, body: LibraryBody) -> c_int {
+    let run = |library: &mut Library| {
+        (library.call, library.blamed) = (call, None);
+        let Err(error) = body(library) else { return SUCCESS };
+        let code = remember(call, &error);
+        library.raise(&error);
+        code
+    };
+    guarded(call, || with_library(run).unwrap_or_else(|error| fail(call, &error)))
 }
 
-pub fn communicating(call: &'static str, body: impl FnOnce(&mut Library) -> Result) -> c_int {
-    local(call, |library| {
+pub fn communicating(call: &'static str, body: LibraryBody) -> c_int {
+    local(call, &mut |library| {
+        if library.in_user_op {
+            return Err(
+                Class::Other.error("called inside a user-defined operation; call it beforehand")
+            );
+        }
         library.platform.enter_call();
         body(library)
     })
 }
 
-fn running() -> Result<MutexGuard<'static, Library>> {
-    match LIBRARY.get() {
+/// The same, for a call that the coverage table shows as the work of cards or switches.
+pub use communicating as offloaded;
+
+pub fn with_library<T>(body: impl FnOnce(&mut Library) -> T) -> Result<T> {
+    Library::if_lent(body).or_else(|body| match LIBRARY.get() {
         None => Err(Class::Other.error("called before MPI_Init")),
         Some(_) if is_finalized() => Err(Class::Other.error("called after MPI_Finalize")),
-        Some(_) if in_user_function() => {
-            Err(Class::Other.error("called inside a user-defined operation; call it beforehand"))
-        }
-        Some(library) => Ok(library.lock().unwrap_or_else(PoisonError::into_inner)),
-    }
+        Some(library) => Ok(body(&mut library.lock().unwrap_or_else(PoisonError::into_inner).0)),
+    })
 }
 
 fn guarded(call: &str, body: impl FnOnce() -> c_int) -> c_int {
@@ -82,15 +103,7 @@ fn guarded(call: &str, body: impl FnOnce() -> c_int) -> c_int {
     })
 }
 
-/// The code to return, unless the error is fatal.
-pub fn raise(call: &str, Error { class, message }: &Error, errors_return: bool) -> c_int {
-    let account = || format!("{call}: {message} ({})", class.name());
-    if !errors_return {
-        abort(STATUS_MPI_ERROR, &account());
-    }
-    // A program that never looks at the code would take the call for done.
-    if *class == Class::Unsupported {
-        eprintln!("matchwire: {}", account());
-    }
-    *class as c_int
+/// For an error that no handler can take.
+pub fn fail(call: &str, error: &Error) -> ! {
+    abort(STATUS_MPI_ERROR, &error.account(call))
 }

@@ -1,17 +1,14 @@
-//! Environmental management: start and end, clocks, memory and error handling.
+//! Environmental management: start and end, threads and memory.
 
-use super::argument::Arg;
 use super::constants::*;
 use super::entry;
-use super::pointer::{Choice, Pointer, allocate};
+use super::pointer::{Choice, Pointer, allocate, free};
 use crate::error::{Class, Result, abort};
-use crate::platform::PLATFORM;
-use std::ffi::{c_int, c_void};
+use std::ffi::c_int;
 use std::sync::OnceLock;
 use std::thread::{self, ThreadId};
 
 const VERSION: (c_int, c_int) = (3, 1);
-const TICK_SECONDS: f64 = 1e-9;
 
 /// The level of thread support that was granted, and the thread that asked.
 static THREADING: OnceLock<(c_int, ThreadId)> = OnceLock::new();
@@ -46,8 +43,7 @@ functions! {
     }
 
     communicating fn MPI_Finalize(mpi) {
-        entry::finalize(mpi);
-        Ok(())
+        entry::finalize(mpi)
     }
 
     anytime fn MPI_Initialized(_, flag: Pointer<c_int>) {
@@ -69,76 +65,27 @@ functions! {
 
     anytime fn MPI_Get_library_version(_, version: Pointer<u8>, resultlen: Pointer<c_int>) {
         let text = concat!("matchwire ", env!("CARGO_PKG_VERSION"), ", with MPICH's ABI");
-        version.set_text(text, resultlen)
+        resultlen.set(version.set_text(text, MAX_LIBRARY_VERSION_STRING)?)
     }
 
     local fn MPI_Get_processor_name(mpi, name: Pointer<u8>, resultlen: Pointer<c_int>) {
-        name.set_text(&format!("node{}", mpi.job.rank), resultlen)
+        resultlen.set(name.set_text(format!("node{}", mpi.job.rank), MAX_PROCESSOR_NAME)?)
     }
 
-    anytime fn MPI_Alloc_mem(_, size: isize, _info: c_int, baseptr: Pointer<*mut c_void>) {
-        let refuse = |class: Class, why| class.error(format!("size={} {why}", size.value));
-        let bytes = usize::try_from(size.value).map_err(|_| refuse(Class::Arg, "is negative"))?;
+    anytime fn MPI_Alloc_mem(_, size: isize, info: c_int, baseptr: Pointer<usize>) {
+        info.hints()?;
         baseptr.require()?;
-        baseptr.set(allocate(bytes).ok_or_else(|| refuse(Class::NoMem, "is more than is free"))?)
+        baseptr.set(allocate(size, Class::Arg)?)
     }
 
     anytime fn MPI_Free_mem(_, base: Choice) {
-        base.free();
+        // SAFETY: the standard allows only what `MPI_Alloc_mem` returned.
+        unsafe { free(base.address()) };
         Ok(())
-    }
-
-    local fn MPI_Comm_set_errhandler(mpi, comm: c_int, errhandler: c_int) {
-        mpi.comm(comm)?.set_errors_return(errors_return(errhandler)?);
-        Ok(())
-    }
-
-    local fn MPI_Comm_get_errhandler(mpi, comm: c_int, errhandler: Pointer<c_int>) {
-        let errors_return = mpi.comm(comm)?.errors_return();
-        errhandler.set(if errors_return { ERRORS_RETURN } else { ERRORS_ARE_FATAL })
-    }
-
-    anytime fn MPI_Errhandler_free(_, errhandler: Pointer<c_int>) {
-        errors_return(Arg { name: errhandler.name, value: errhandler.get()? })?;
-        errhandler.set(ERRHANDLER_NULL)
-    }
-
-    anytime fn MPI_Error_class(_, errorcode: c_int, errorclass: Pointer<c_int>) {
-        errorclass.set(error_class(errorcode)?)
-    }
-
-    anytime fn MPI_Error_string(
-        _, errorcode: c_int, string: Pointer<u8>, resultlen: Pointer<c_int>,
-    ) {
-        let code = error_class(errorcode)?;
-        let text = match Class::from_code(code) {
-            Some(class) => format!("{}: {}", class.name(), class.meaning()),
-            None if code == SUCCESS => "MPI_SUCCESS: no error".to_owned(),
-            None => format!("error class {code}"),
-        };
-        string.set_text(&text, resultlen)
     }
 
     // The standard has the library itself do nothing here: the call is for profilers.
     anytime fn MPI_Pcontrol(_, _level: c_int) {
         Ok(())
-    }
-}
-
-export! { fn MPI_Wtime() -> f64 { PLATFORM.get().map_or(0.0, |platform| platform.now()) } }
-export! { fn MPI_Wtick() -> f64 { TICK_SECONDS } }
-
-fn errors_return(errhandler: Arg<c_int>) -> Result<bool> {
-    match errhandler.value {
-        ERRORS_RETURN => Ok(true),
-        ERRORS_ARE_FATAL | ERRORS_ABORT => Ok(false),
-        _ => Err(errhandler.refuse_handle(Class::Arg, "is not a predefined error handler")),
-    }
-}
-
-fn error_class(code: Arg<c_int>) -> Result<c_int> {
-    match code.value {
-        SUCCESS..=LAST_ERROR_CLASS => Ok(code.value),
-        _ => Err(code.refuse(Class::Arg, "is not an error code")),
     }
 }

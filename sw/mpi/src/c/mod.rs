@@ -1,50 +1,102 @@
 //! The C boundary: each function decodes its handles, checks its arguments and calls safe Rust.
 
-/// Exports functions under their `MPI_` and `PMPI_` names.
+/// Exports functions under their `MPI_` and `PMPI_` names, and lists them in `CALLS`.
 ///
 /// The word before `fn` names the function of [`entry`] through which the call goes, and the first
 /// parameter is what that function hands the body. In the body each other parameter is an
-/// [`Arg`](argument::Arg), which knows its name for error messages.
+/// [`Arg`](argument::Arg), which knows its name for error messages. `[_c]` after the name exports
+/// the form with large counts too.
 macro_rules! functions {
-    ($(
-        $entry:ident fn $name:ident($mpi:pat_param $(, $arg:ident: $type:ty)* $(,)?) $body:block
-    )*) => {$(
+    ($($entry:ident fn $name:tt $([$large:ident])? ($($parameters:tt)*) $body:block)*) => {
+        pub const CALLS: &[$crate::c::listing::Call] = &[$($crate::c::listing::Call {
+            name: name!($name),
+            entry: stringify!($entry),
+            has_large_form: !stringify!($($large)?).is_empty(),
+        }),*];
+        $(function! { $entry $name [$($large)?] ($($parameters)*) $body })*
+    };
+}
+
+macro_rules! function {
+    ($entry:ident $name:tt $large:tt ($mpi:pat_param $(, $arg:ident: $type:ty)* $(,)?) $body:block) => {
         const _: () = {
             #[allow(clippy::too_many_arguments, reason = "the standard sets the signatures")]
-            fn shared($($arg: $type),*) -> std::ffi::c_int {
+            fn shared(call: &'static str, $($arg: $type),*) -> std::ffi::c_int {
                 $(let $arg = $crate::c::argument::Arg { name: stringify!($arg), value: $arg };)*
-                $crate::c::entry::$entry(stringify!($name), |$mpi| $body)
+                $crate::c::entry::$entry(call, &mut |$mpi| $body)
             }
-            export! { fn $name($($arg: $type),*) -> std::ffi::c_int { shared($($arg),*) } }
+            function! { @form Usual (name!($name)) ($($arg: $type),*) }
+            function! { @large $large $name ($($arg: $type),*) }
         };
-    )*};
+    };
+    (@large [] $($rest:tt)*) => {};
+    (@large [_c] $name:tt $parameters:tt) => {
+        function! { @form Large (concat!(name!($name), "_c")) $parameters }
+    };
+    (@form $form:ident $name:tt ($($arg:ident: $type:ty),*)) => {
+        export! {
+            fn $name($($arg: <$type as $crate::c::parameter::Parameter>::$form),*) -> std::ffi::c_int {
+                shared(name!($name), $($arg.into()),*)
+            }
+        }
+    };
+}
+
+/// A function's name, from an identifier or from an expression in brackets.
+macro_rules! name {
+    ($name:ident) => {
+        stringify!($name)
+    };
+    (($name:expr)) => {
+        $name
+    };
 }
 
 /// Exports one function under both names, neither of which calls the other: a profiler that takes
 /// over one must not see the calls to the other.
 macro_rules! export {
-    (fn $name:ident($($arg:ident: $type:ty),*) -> $result:ty $body:block) => {
+    (fn $name:tt($($arg:ident: $type:ty),*) -> $result:ty $body:block) => {
         const _: () = {
-            #[unsafe(export_name = stringify!($name))]
+            #[unsafe(export_name = name!($name))]
             extern "C" fn plain($($arg: $type),*) -> $result $body
-            #[unsafe(export_name = concat!("P", stringify!($name)))]
+            #[unsafe(export_name = concat!("P", name!($name)))]
             extern "C" fn profiled($($arg: $type),*) -> $result $body
         };
     };
 }
 
+// What the chapters share.
 mod argument;
+mod blocks;
+mod constants;
+mod entry;
+mod listing;
+mod parameter;
+mod pointer;
+mod symbols;
+
+// The chapters.
+mod caching;
 mod collectives;
 mod communicators;
 mod completion;
-mod constants;
+mod constructors;
 mod datatypes;
-mod entry;
 mod environment;
+mod errors;
+mod generalized;
+mod groups;
+mod info;
+mod one_sided;
 mod operations;
-mod point_to_point;
-mod pointer;
 mod probe;
+mod receives;
+mod sends;
 mod status;
-mod symbols;
+mod tools;
+mod topologies;
 mod unsupported;
+mod values;
+mod windows;
+
+pub use listing::coverage;

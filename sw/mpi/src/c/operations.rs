@@ -1,40 +1,62 @@
 //! Operations that the program defines, and applying one locally.
 
 use super::argument::Arg;
-use super::constants::{OP_NULL, USER_OP_BASE};
+use super::constants::{NO_OP, OP_NULL, REPLACE};
+use super::entry;
+use super::parameter::Count;
 use super::pointer::{Choice, Pointer};
+use crate::callback::{Destructor, ExtraState};
 use crate::error::Class;
-use crate::op::{AnyOp, UserFunction};
+use crate::op::{AnyOp, Convention, CxxProxy, ExtendedFunction, UserFunction, UserOp};
 use std::ffi::c_int;
 
 functions! {
-    local fn MPI_Op_create(mpi, user_fn: Option<UserFunction>, commute: c_int, op: Pointer<c_int>) {
-        let function = user_fn.value.ok_or_else(|| Class::Arg.error("user_fn is a null pointer"))?;
-        let place = mpi.user_ops.iter().position(Option::is_none).unwrap_or(mpi.user_ops.len());
-        op.set(USER_OP_BASE + place as c_int)?;
-        mpi.user_ops.resize(mpi.user_ops.len().max(place + 1), None);
-        mpi.user_ops[place] = Some(AnyOp::User { function, commutes: commute.value != 0 });
-        Ok(())
+    local fn MPI_Op_create[_c](mpi, user_fn: Option<UserFunction>, commute: c_int, op: Pointer<c_int>) {
+        let function = Convention::Plain(user_fn.function()?, None.into());
+        op.set(mpi.user_ops.insert(|_| UserOp { function, commutes: commute.is_true() }))
+    }
+
+    local fn MPIX_Op_create_x(
+        mpi, user_fn: Option<ExtendedFunction>, destructor_fn: Option<Destructor>, commute: c_int,
+        extra_state: usize, op: Pointer<c_int>,
+    ) {
+        let state = ExtraState { pointer: extra_state.value, destructor: destructor_fn.value };
+        let function = Convention::Extended(user_fn.function()?, state);
+        op.set(mpi.user_ops.insert(|_| UserOp { function, commutes: commute.is_true() }))
     }
 
     local fn MPI_Op_free(mpi, op: Pointer<c_int>) {
-        let handle = Arg { name: op.name, value: op.get()? };
+        let handle = op.pointee()?;
         if let AnyOp::Predefined(_) = mpi.any_op(handle)? {
             return Err(handle.refuse_handle(Class::Op, "is predefined, and cannot be freed"));
         }
-        mpi.user_ops[(handle.value - USER_OP_BASE) as usize] = None;
+        mpi.user_ops.release(handle.value);
         op.set(OP_NULL)
     }
 
     local fn MPI_Op_commutative(mpi, op: c_int, commute: Pointer<c_int>) {
-        commute.set(mpi.any_op(op)?.commutes().into())
+        commute.set((!matches!(op.value, REPLACE | NO_OP) && mpi.any_op(op)?.commutes()).into())
     }
 
-    local fn MPI_Reduce_local(
-        mpi, inbuf: Choice, inoutbuf: Choice, count: c_int, datatype: c_int, op: c_int,
+    local fn MPI_Reduce_local[_c](
+        mpi, inbuf: Choice, inoutbuf: Choice, count: Count, datatype: c_int, op: c_int,
     ) {
-        let op = mpi.op(op, datatype.datatype()?)?;
-        op.combine(inbuf.elements(count, datatype)?, inoutbuf.elements(count, datatype)?);
+        let left = mpi.elements(inbuf, count, datatype)?;
+        let right = mpi.elements(inoutbuf, count, datatype)?;
+        mpi.reduce_locally(&mpi.reducer(op, datatype)?, &left, &right);
         Ok(())
     }
+}
+
+/// For MPICH 4's C++ library.
+#[unsafe(no_mangle)]
+extern "C" fn MPII_Op_set_cxx(value: c_int, proxy: Option<CxxProxy>) {
+    entry::local("MPI_Op_create", &mut |mpi| {
+        if let AnyOp::User(op) = mpi.any_op(Arg { name: "op", value })?
+            && let Convention::Plain(_, way) = &op.function
+        {
+            way.set(proxy);
+        }
+        Ok(())
+    });
 }

@@ -4,13 +4,13 @@
 //! binds that caller to pass memory that fits the parameter. That is why their methods are safe.
 
 use super::argument::Arg;
-use super::constants::{IN_PLACE, STATUS_IGNORE};
+use super::constants::{IN_PLACE, STATUS_IGNORE, UNDEFINED};
 use super::status::CStatus;
 use crate::buffer::Buffer;
-use crate::datatype::Datatype;
+use crate::datatype::Type;
+use crate::elements::Elements;
 use crate::error::{Class, Result};
-use matchwire_spec::MAX_MESSAGE_BYTES;
-use std::ffi::{c_int, c_void};
+use std::ffi::{CStr, c_int, c_void};
 
 /// One `T` or an array of them, which an output parameter lets the library change.
 #[derive(Clone, Copy)]
@@ -18,12 +18,26 @@ use std::ffi::{c_int, c_void};
 pub struct Pointer<T>(*mut T);
 
 impl<T: Copy> Arg<Pointer<T>> {
+    pub fn address(self) -> usize {
+        self.value.0.addr()
+    }
+
     pub fn get(self) -> Result<T> {
         Ok(self.array(1)?[0])
     }
 
+    /// The value, under this parameter's name.
+    pub fn pointee(self) -> Result<Arg<T>> {
+        Ok(self.with(self.get()?))
+    }
+
     pub fn set(self, value: T) -> Result {
-        self.set_all(&[value])
+        self.set_at(0, value)
+    }
+
+    /// For an output that the caller may decline with a null pointer.
+    pub fn offer(self, value: T) -> Result {
+        if self.value.0.is_null() { Ok(()) } else { self.set(value) }
     }
 
     pub fn array(self, count: usize) -> Result<Vec<T>> {
@@ -32,8 +46,13 @@ impl<T: Copy> Arg<Pointer<T>> {
         Ok((0..count).map(|index| unsafe { start.add(index).read_unaligned() }).collect())
     }
 
-    pub fn set_all(self, values: &[T]) -> Result {
-        values.iter().enumerate().try_for_each(|(index, &value)| self.set_at(index, value))
+    /// Decodes each item of the array.
+    pub fn each<U>(self, count: usize, decode: impl FnMut(Arg<T>) -> Result<U>) -> Result<Vec<U>> {
+        self.array(count)?.into_iter().map(|item| self.with(item)).map(decode).collect()
+    }
+
+    pub fn set_all(self, values: impl IntoIterator<Item = T>) -> Result {
+        values.into_iter().enumerate().try_for_each(|(index, value)| self.set_at(index, value))
     }
 
     pub fn set_at(self, index: usize, value: T) -> Result {
@@ -56,10 +75,25 @@ impl<T: Copy> Arg<Pointer<T>> {
 }
 
 impl Arg<Pointer<u8>> {
-    /// The text must be shorter than the `MPI_MAX_` constant for this parameter.
-    pub fn set_text(self, text: &str, length: Arg<Pointer<c_int>>) -> Result {
-        self.set_all(&[text.as_bytes(), &[0]].concat())?;
-        length.set(text.len() as c_int)
+    pub fn text(self) -> Result<Vec<u8>> {
+        // SAFETY: see the module's comment.
+        Ok(unsafe { CStr::from_ptr(self.checked(1)?.cast()) }.to_bytes().into())
+    }
+
+    /// Stores as much as fits in `room` bytes with the null that ends it, and returns that length.
+    pub fn set_text(self, text: impl AsRef<[u8]>, room: usize) -> Result<c_int> {
+        let Some(longest) = room.checked_sub(1) else { return Ok(0) };
+        let text = &text.as_ref()[..text.as_ref().len().min(longest)];
+        self.set_all(text.iter().copied().chain([0]))?;
+        Ok(text.len() as c_int)
+    }
+
+    /// The same where `length` gives the room, and is told what the whole would need.
+    pub fn set_sized_text(self, text: impl AsRef<[u8]>, length: Arg<Pointer<c_int>>) -> Result {
+        if !self.value.0.is_null() {
+            self.set_text(&text, length.pointee()?.size()?)?;
+        }
+        length.set(text.as_ref().len() as c_int + 1)
     }
 }
 
@@ -74,7 +108,50 @@ impl Arg<Pointer<CStatus>> {
     }
 
     pub fn is_ignored(self) -> bool {
-        self.value.0.addr() == STATUS_IGNORE
+        self.address() == STATUS_IGNORE
+    }
+}
+
+/// A pointer to `int` that is one to a 64-bit type in the form for large counts.
+#[derive(Clone, Copy)]
+pub enum Counts {
+    Usual(Pointer<c_int>),
+    Large(Pointer<i64>),
+}
+
+impl From<Pointer<c_int>> for Counts {
+    fn from(pointer: Pointer<c_int>) -> Self {
+        Self::Usual(pointer)
+    }
+}
+
+impl From<Pointer<i64>> for Counts {
+    fn from(pointer: Pointer<i64>) -> Self {
+        Self::Large(pointer)
+    }
+}
+
+impl Arg<Counts> {
+    pub fn items(self, count: usize) -> Result<Vec<Arg<i64>>> {
+        match self.value {
+            Counts::Usual(ints) => {
+                self.with(ints).each(count, |int| Ok(int.with(int.value.into())))
+            }
+            Counts::Large(longs) => self.with(longs).each(count, Ok),
+        }
+    }
+
+    pub fn counts(self, count: usize) -> Result<Vec<usize>> {
+        self.items(count)?.into_iter().map(Arg::count).collect()
+    }
+
+    /// Stores `MPI_UNDEFINED` for none, and for one that does not fit.
+    pub fn set(self, count: impl Into<Option<usize>>) -> Result {
+        let count = count.into().map_or(UNDEFINED.into(), |count| count as i64);
+        match self.value {
+            Counts::Usual(int) => self.with(int).set(count.try_into().unwrap_or(UNDEFINED)),
+            Counts::Large(long) => self.with(long).set(count),
+        }
     }
 }
 
@@ -85,85 +162,65 @@ pub struct Choice(*mut u8);
 
 impl Arg<Choice> {
     pub fn address(self) -> usize {
-        self.value.0.addr()
-    }
-
-    pub fn elements(self, count: Arg<c_int>, datatype: Arg<c_int>) -> Result<Buffer<'static>> {
-        self.block(0, count, datatype.datatype()?)
+        self.value.0.expose_provenance()
     }
 
     /// `None` for `MPI_IN_PLACE`, whose count and type mean nothing.
-    pub fn unless_in_place<T>(self, decode: impl FnOnce(Self) -> Result<T>) -> Result<Option<T>> {
-        (self.address() != IN_PLACE).then(|| decode(self)).transpose()
+    pub fn unless_in_place<T>(self, decode: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
+        (self.address() != IN_PLACE).then(decode).transpose()
     }
 
-    /// A block for each of `ranks`, one after another.
-    pub fn blocks(
-        self,
-        ranks: usize,
-        count: Arg<c_int>,
-        datatype: Arg<c_int>,
-    ) -> Result<Vec<Buffer<'static>>> {
-        let (datatype, stride) = (datatype.datatype()?, count.value as isize);
-        (0..ranks as isize).map(|rank| self.block(rank * stride, count, datatype)).collect()
-    }
-
-    /// A block for each of `ranks`, with a size and a place of its own.
-    pub fn varying_blocks(
-        self,
-        ranks: usize,
-        counts: Arg<Pointer<c_int>>,
-        displacements: Arg<Pointer<c_int>>,
-        datatype: Arg<c_int>,
-    ) -> Result<Vec<Buffer<'static>>> {
-        let datatype = datatype.datatype()?;
-        let block = |(value, first): (c_int, c_int)| {
-            self.block(first as isize, Arg { name: counts.name, value }, datatype)
-        };
-        counts.array(ranks)?.into_iter().zip(displacements.array(ranks)?).map(block).collect()
-    }
-
-    fn block(
-        self,
-        first: isize,
-        count: Arg<c_int>,
-        datatype: &'static Datatype,
-    ) -> Result<Buffer<'static>> {
-        let (name, elements) = (self.name, count.count()?);
-        let bytes = elements * datatype.extent();
-        if bytes > MAX_MESSAGE_BYTES {
-            let why = format!(
-                "makes {bytes} bytes, but a message holds at most {MAX_MESSAGE_BYTES}; send it in \
-                 parts"
-            );
-            return Err(count.refuse(Class::Count, why));
+    /// The elements that start so many bytes into the buffer.
+    pub fn elements_at(self, offset: isize, count: usize, datatype: Type) -> Result<Elements> {
+        if count.checked_mul(datatype.size).is_none_or(|bytes| bytes > isize::MAX as usize) {
+            return Err(Class::Count.error(format!("{} would hold over 2^63 bytes", self.name)));
         }
+        // `MPI_BOTTOM` is null too, but goes with a datatype that holds addresses.
+        let reach = datatype.reach(count);
+        let address =
+            self.checked(!reach.is_empty() && offset + datatype.true_bounds.start == 0)?;
+        // SAFETY: see the module's comment. The caller keeps the memory until the request is
+        // complete, and the library drops the elements then.
+        Ok(unsafe { Elements::from_raw(address.wrapping_add_signed(offset), count, datatype) })
+    }
+
+    pub fn bytes(self, count: usize) -> Result<Buffer<'static>> {
+        // SAFETY: see the module's comment.
+        Ok(unsafe { Buffer::from_raw(self.checked(count > 0)?, count) })
+    }
+
+    fn checked(self, needs_memory: bool) -> Result<usize> {
+        let refuse = |why| Err(Class::Buffer.error(format!("{} {why}", self.name)));
         match self.address() {
-            0 if elements > 0 => Err(Class::Buffer.error(format!("{name} is a null pointer"))),
-            IN_PLACE => Err(Class::Buffer.error(format!("{name} may not be MPI_IN_PLACE here"))),
-            _ => {
-                let start = self.value.0.wrapping_offset(first * datatype.extent() as isize);
-                // SAFETY: see the module's comment. The caller keeps the memory until the request
-                // is complete, and the library drops the buffer then.
-                Ok(unsafe { Buffer::from_raw(start, elements, datatype) })
-            }
+            0 if needs_memory => refuse("is a null pointer"),
+            IN_PLACE => refuse("may not be MPI_IN_PLACE here"),
+            address => Ok(address),
         }
     }
+}
 
-    /// For `MPI_Free_mem`.
-    pub fn free(self) {
-        // SAFETY: the standard allows only what `allocate` returned.
-        unsafe { free(self.value.0.cast()) }
+mod system {
+    use std::ffi::c_void;
+
+    unsafe extern "C" {
+        pub safe fn aligned_alloc(alignment: usize, bytes: usize) -> *mut c_void;
+        pub fn free(memory: *mut c_void);
     }
 }
 
-unsafe extern "C" {
-    safe fn aligned_alloc(alignment: usize, bytes: usize) -> *mut c_void;
-    fn free(memory: *mut c_void);
+/// Aligned to a line, so that DMA starts on a whole beat.
+pub fn allocate(size: Arg<isize>, class: Class) -> Result<usize> {
+    let bytes = usize::try_from(size.value).map_err(|_| size.refuse(class, "is negative"))?;
+    let line = matchwire_spec::LINE_BYTES;
+    match system::aligned_alloc(line, bytes.max(1).next_multiple_of(line)).expose_provenance() {
+        0 => Err(size.refuse(Class::NoMem, "is more than is free")),
+        address => Ok(address),
+    }
 }
 
-/// For `MPI_Alloc_mem`. Aligned to a line, so that DMA starts on a whole beat.
-pub fn allocate(bytes: usize) -> Option<*mut c_void> {
-    let line = matchwire_spec::LINE_BYTES;
-    Some(aligned_alloc(line, bytes.max(1).next_multiple_of(line))).filter(|start| !start.is_null())
+/// # Safety
+/// The address must be from `allocate`, and no longer in use.
+pub unsafe fn free(address: usize) {
+    // SAFETY: the caller has vouched for it.
+    unsafe { system::free(std::ptr::with_exposed_provenance_mut::<c_void>(address)) }
 }

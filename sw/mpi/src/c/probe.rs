@@ -1,7 +1,8 @@
-//! Point-to-point communication: probe and cancel.
+//! Point-to-point communication: probes and matched receives.
 
-use super::argument::{Arg, incoming, request_handle};
-use super::constants::{MESSAGE_NO_PROC, MESSAGE_NULL, REQUEST_BASE};
+use super::argument::{Arg, cookie_of, incoming, request_handle};
+use super::constants::{MESSAGE_NO_PROC, MESSAGE_NULL};
+use super::parameter::Count;
 use super::pointer::{Choice, Pointer};
 use super::status::CStatus;
 use crate::error::{Class, Result};
@@ -12,13 +13,13 @@ use matchwire_driver::Cookie;
 use std::ffi::c_int;
 
 functions! {
-    communicating fn MPI_Probe(mpi, source: c_int, tag: c_int, comm: c_int, status: Pointer<CStatus>) {
+    offloaded fn MPI_Probe(mpi, source: c_int, tag: c_int, comm: c_int, status: Pointer<CStatus>) {
         let envelope = incoming(mpi.comm(comm)?, source, tag)?;
         status.require()?;
         mpi.probe(envelope, Patience::Waits).map_or(Ok(()), |found| status.report(found))
     }
 
-    communicating fn MPI_Iprobe(
+    offloaded fn MPI_Iprobe(
         mpi, source: c_int, tag: c_int, comm: c_int, flag: Pointer<c_int>, status: Pointer<CStatus>,
     ) {
         let envelope = incoming(mpi.comm(comm)?, source, tag)?;
@@ -28,7 +29,7 @@ functions! {
         found.map_or(Ok(()), |found| status.report(found))
     }
 
-    communicating fn MPI_Mprobe(
+    offloaded fn MPI_Mprobe(
         mpi, source: c_int, tag: c_int, comm: c_int, message: Pointer<c_int>,
         status: Pointer<CStatus>,
     ) {
@@ -36,7 +37,7 @@ functions! {
         claim(mpi, envelope, Patience::Waits, message, status).map(drop)
     }
 
-    communicating fn MPI_Improbe(
+    offloaded fn MPI_Improbe(
         mpi, source: c_int, tag: c_int, comm: c_int, flag: Pointer<c_int>, message: Pointer<c_int>,
         status: Pointer<CStatus>,
     ) {
@@ -45,8 +46,8 @@ functions! {
         flag.set(claim(mpi, envelope, Patience::Returns, message, status)?.into())
     }
 
-    communicating fn MPI_Mrecv(
-        mpi, buf: Choice, count: c_int, datatype: c_int, message: Pointer<c_int>,
+    offloaded fn MPI_Mrecv[_c](
+        mpi, buf: Choice, count: Count, datatype: c_int, message: Pointer<c_int>,
         status: Pointer<CStatus>,
     ) {
         status.require()?;
@@ -54,22 +55,11 @@ functions! {
         status.report(mpi.wait(cookie))
     }
 
-    communicating fn MPI_Imrecv(
-        mpi, buf: Choice, count: c_int, datatype: c_int, message: Pointer<c_int>,
+    offloaded fn MPI_Imrecv[_c](
+        mpi, buf: Choice, count: Count, datatype: c_int, message: Pointer<c_int>,
         request: Pointer<c_int>,
     ) {
-        request.require()?;
-        request.set(request_handle(receive(mpi, buf, count, datatype, message)?))
-    }
-
-    communicating fn MPI_Cancel(mpi, request: Pointer<c_int>) {
-        let cookie = mpi.request(Arg { name: request.name, value: request.get()? })?;
-        mpi.cancel(cookie.ok_or_else(|| Class::Request.error("request is MPI_REQUEST_NULL"))?);
-        Ok(())
-    }
-
-    anytime fn MPI_Test_cancelled(_, status: Pointer<CStatus>, flag: Pointer<c_int>) {
-        flag.set(status.given()?.is_cancelled().into())
+        mpi.hand_out(request, |mpi| receive(mpi, buf, count, datatype, message))
     }
 }
 
@@ -91,20 +81,20 @@ fn claim(
 fn receive(
     mpi: &mut Library,
     buf: Arg<Choice>,
-    count: Arg<c_int>,
+    count: Arg<Count>,
     datatype: Arg<c_int>,
     message: Arg<Pointer<c_int>>,
 ) -> Result<Cookie> {
-    let handle = Arg { name: message.name, value: message.get()? };
-    let cookie = Cookie(handle.value.wrapping_sub(REQUEST_BASE) as u32);
+    let handle = message.pointee()?;
+    let cookie = cookie_of(handle.value);
     let cookie = if handle.value == MESSAGE_NO_PROC {
-        buf.elements(count, datatype)?;
+        mpi.message(buf, count, datatype)?;
         let comm = mpi.comms.world.clone();
         let nobody = Envelope { comm, peer: Peer::Nobody, tag: None, collective: false };
         mpi.complete_at_once(nobody, Status::FROM_NOBODY)
     } else if let Some(claimed) = mpi.requests.get(cookie).filter(|found| found.message.is_some()) {
-        mpi.errors_return = claimed.envelope.comm.errors_return();
-        mpi.receive_claimed(cookie, buf.elements(count, datatype)?);
+        mpi.blamed = Some(claimed.envelope.comm.object.clone());
+        mpi.receive_claimed(cookie, mpi.message(buf, count, datatype)?.incoming());
         cookie
     } else {
         return Err(handle.refuse_handle(Class::Request, "is not a message, or has been received"));

@@ -1,12 +1,15 @@
-//! `MPI_Status`.
+//! `MPI_Status`, and the calls that look into one or set it.
 
 use super::argument::Arg;
-use super::constants::{ANY_SOURCE, ANY_TAG, PROC_NULL, SUCCESS};
-use super::pointer::Pointer;
+use super::constants::{ANY_SOURCE, ANY_TAG, PROC_NULL, SUCCESS, UNDEFINED};
+use super::parameter::Count;
+use super::pointer::{Counts, Pointer};
 use crate::error::{Class, Result};
+use crate::library::Library;
 use crate::request::{Peer, Status};
 use std::ffi::c_int;
 
+/// Fortran's statuses are laid out in the same way.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct CStatus {
@@ -19,28 +22,38 @@ pub struct CStatus {
 }
 
 impl CStatus {
-    pub fn bytes(&self) -> usize {
+    fn bytes(&self) -> usize {
         (self.count_hi_and_cancelled as usize >> 1) << 32 | self.count_lo as usize
     }
 
-    pub fn is_cancelled(&self) -> bool {
+    fn is_cancelled(&self) -> bool {
         self.count_hi_and_cancelled & 1 == 1
     }
 
-    /// The standard leaves `MPI_ERROR` alone unless the call as a whole has `failed`.
-    pub fn fill(&mut self, status: Status, failed: bool) {
-        self.count_lo = status.bytes as u32;
-        self.count_hi_and_cancelled =
-            ((status.bytes >> 32) << 1) as u32 | u32::from(status.cancelled);
-        self.tag = status.tag.map_or(ANY_TAG, |tag| tag as c_int);
-        self.source = match status.source {
+    fn set(&mut self, bytes: usize, cancelled: bool) {
+        self.count_lo = bytes as u32;
+        self.count_hi_and_cancelled = ((bytes >> 32) << 1) as u32 | u32::from(cancelled);
+    }
+}
+
+/// How a request has ended, as the program is to see it.
+pub struct Ended {
+    pub status: CStatus,
+    pub outcome: Result,
+}
+
+impl From<Status> for Ended {
+    fn from(ended: Status) -> Self {
+        let source = match ended.source {
             Peer::Rank(rank) => rank as c_int,
             Peer::Any => ANY_SOURCE,
             Peer::Nobody => PROC_NULL,
         };
-        if failed || status.source == Peer::Any {
-            self.error = status.outcome().map_or_else(|error| error.class as c_int, |()| SUCCESS);
-        }
+        let tag = ended.tag.map_or(ANY_TAG, |tag| tag as c_int);
+        let mut status =
+            CStatus { count_lo: 0, count_hi_and_cancelled: 0, source, tag, error: SUCCESS };
+        status.set(ended.bytes, ended.cancelled);
+        Self { status, outcome: ended.outcome() }
     }
 }
 
@@ -53,10 +66,105 @@ impl Arg<Pointer<CStatus>> {
         self.get()
     }
 
+    /// The standard leaves `MPI_ERROR` alone unless the status is empty or the call has `failed`.
+    pub fn store(self, index: usize, Ended { status, outcome }: &Ended, failed: bool) -> Result {
+        self.update(index, |stored| {
+            let code = outcome.as_ref().map_or_else(|error| error.code, |()| SUCCESS);
+            let error = if failed || status.source == ANY_SOURCE { code } else { stored.error };
+            *stored = CStatus { error, ..*status };
+        })
+    }
+
     /// Ends a call that completes one request.
-    pub fn report(self, status: Status) -> Result {
-        let outcome = status.outcome();
-        self.update(0, |c_status| c_status.fill(status, outcome.is_err()))?;
-        outcome
+    pub fn report(self, ended: impl Into<Ended>) -> Result {
+        let ended = ended.into();
+        self.store(0, &ended, ended.outcome.is_err())?;
+        ended.outcome
+    }
+
+    fn change(self, change: impl FnOnce(&mut CStatus)) -> Result {
+        self.given()?;
+        self.update(0, change)
+    }
+}
+
+fn set_elements(
+    mpi: &Library,
+    status: Arg<Pointer<CStatus>>,
+    datatype: Arg<c_int>,
+    count: usize,
+) -> Result {
+    let bytes = mpi.datatype(datatype)?.bytes_of(count);
+    status.change(|status| status.set(bytes, status.is_cancelled()))
+}
+
+/// The conversions between languages, then all other functions.
+macro_rules! with_conversions {
+    ($($conversion:ident)*; $($rest:tt)*) => {
+        functions! {
+            $(anytime fn $conversion(_, from: Pointer<CStatus>, into: Pointer<CStatus>) {
+                into.given()?;
+                into.set(from.given()?)
+            })*
+            $($rest)*
+        }
+    };
+}
+
+with_conversions! {
+    MPI_Status_c2f MPI_Status_f2c MPI_Status_c2f08 MPI_Status_f082c MPI_Status_f2f08 MPI_Status_f082f;
+
+    local fn MPI_Get_count[_c](mpi, status: Pointer<CStatus>, datatype: c_int, count: Counts) {
+        let (bytes, size) = (status.given()?.bytes(), mpi.datatype(datatype)?.size);
+        count.set(bytes.is_multiple_of(size).then(|| bytes / size.max(1)))
+    }
+
+    local fn MPI_Get_elements[_c](mpi, status: Pointer<CStatus>, datatype: c_int, count: Counts) {
+        count.set(mpi.datatype(datatype)?.primitives_in(status.given()?.bytes()))
+    }
+
+    local fn MPI_Get_elements_x(mpi, status: Pointer<CStatus>, datatype: c_int, count: Pointer<i64>) {
+        let elements = mpi.datatype(datatype)?.primitives_in(status.given()?.bytes());
+        count.set(elements.map_or(UNDEFINED.into(), |elements| elements as i64))
+    }
+
+    local fn MPI_Status_set_elements[_c](mpi, status: Pointer<CStatus>, datatype: c_int, count: Count) {
+        set_elements(mpi, status, datatype, count.count()?)
+    }
+
+    local fn MPI_Status_set_elements_x(mpi, status: Pointer<CStatus>, datatype: c_int, count: isize) {
+        set_elements(mpi, status, datatype, count.count()?)
+    }
+
+    anytime fn MPI_Test_cancelled(_, status: Pointer<CStatus>, flag: Pointer<c_int>) {
+        flag.set(status.given()?.is_cancelled().into())
+    }
+
+    anytime fn MPI_Status_set_cancelled(_, status: Pointer<CStatus>, flag: c_int) {
+        status.change(|status| status.set(status.bytes(), flag.is_true()))
+    }
+
+    anytime fn MPI_Status_get_source(_, status: Pointer<CStatus>, source: Pointer<c_int>) {
+        source.set(status.given()?.source)
+    }
+
+    anytime fn MPI_Status_get_tag(_, status: Pointer<CStatus>, tag: Pointer<c_int>) {
+        tag.set(status.given()?.tag)
+    }
+
+    anytime fn MPI_Status_get_error(_, status: Pointer<CStatus>, err: Pointer<c_int>) {
+        err.set(status.given()?.error)
+    }
+
+    anytime fn MPI_Status_set_source(_, status: Pointer<CStatus>, source: c_int) {
+        status.change(|status| status.source = source.value)
+    }
+
+    anytime fn MPI_Status_set_tag(_, status: Pointer<CStatus>, tag: c_int) {
+        status.change(|status| status.tag = tag.value)
+    }
+
+    anytime fn MPI_Status_set_error(_, status: Pointer<CStatus>, err: c_int) {
+        status.change(|status| status.error = err.value)
     }
 }

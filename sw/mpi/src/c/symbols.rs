@@ -20,9 +20,9 @@ markers!(
     MPIR_F08_MPI_BOTTOM
 );
 
-static UNWEIGHTED: AtomicI32 = AtomicI32::new(0);
+pub static UNWEIGHTED: AtomicI32 = AtomicI32::new(0);
 static WEIGHTS_EMPTY: AtomicI32 = AtomicI32::new(0);
-static ALL_HANDLES: AtomicI32 = AtomicI32::new(0);
+pub static ALL_HANDLES: AtomicI32 = AtomicI32::new(0);
 
 // Atomic, so that they lie in writable memory: the Fortran library sets some of them.
 macro_rules! pointers {

@@ -1,13 +1,15 @@
-//! Making communicators, whose members must agree on an id that is free on all of them, and on
-//! their trees.
+//! Making communicators, whose members must learn one another's ids and agree on their trees.
 
 use super::trees::{TreeSet, Trees};
-use crate::buffer::Buffer;
-use crate::communicator::{Comm, FreeIds, IDS};
-use crate::error::{Class, Result};
+use crate::communicator::{Comm, Communicator, Group, IDS};
+use crate::elements::Staged;
+use crate::error::{Class, Error, Result};
 use crate::library::Library;
-use crate::op::{AnyOp, Op};
+use crate::op::{AnyOp, Op, Reducer};
+use matchwire_driver::Cookie;
+use std::cell::Cell;
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 /// What each rank tells the others.
 #[derive(Clone, Copy)]
@@ -17,17 +19,21 @@ struct Vote {
     /// The trees of the communicators that it has, and of those that it has freed lately.
     held: TreeSet,
     retiring: TreeSet,
+    /// The one that it will use, or `IDS` if it has none left.
+    id: u16,
 }
 
 type VoteBytes = [[u8; 4]; 3];
 
 impl Vote {
     fn encode(self) -> VoteBytes {
-        [self.colour.to_le_bytes(), self.key.to_le_bytes(), [self.held, self.retiring, 0, 0]]
+        let [low, high] = self.id.to_le_bytes();
+        [self.colour.to_le_bytes(), self.key.to_le_bytes(), [self.held, self.retiring, low, high]]
     }
 
-    fn decode(&[colour, key, [held, retiring, ..]]: &VoteBytes) -> Self {
-        Self { colour: i32::from_le_bytes(colour), key: i32::from_le_bytes(key), held, retiring }
+    fn decode(&[colour, key, [held, retiring, low, high]]: &VoteBytes) -> Self {
+        let (colour, key) = (i32::from_le_bytes(colour), i32::from_le_bytes(key));
+        Self { colour, key, held, retiring, id: u16::from_le_bytes([low, high]) }
     }
 }
 
@@ -35,36 +41,117 @@ impl Library {
     /// Groups the ranks by `colour`, and orders each group by `key` and then by rank. A rank with
     /// a negative colour joins no group.
     pub fn split(&mut self, parent: &Comm, colour: i32, key: i32) -> Result<Option<Comm>> {
-        let (mut free, mut votes) = self.ballot(parent, colour, key)?;
+        self.divide(parent, colour, key, parent.boundary())
+    }
+
+    /// The same groups, with none of what the program has attached.
+    pub fn twin(&mut self, parent: &Comm) -> Result<Comm> {
+        Ok(self.split(parent, 0, 0)?.expect("every rank has a colour"))
+    }
+
+    /// The same without waiting, and so without asking the switches for trees.
+    pub fn start_twin(&mut self, parent: &Comm) -> Result<(Comm, Cookie)> {
+        let id = self.comms.free_id().ok_or_else(out_of_ids)?;
+        let comm = Communicator::new(id, parent.nodes.clone(), parent.place, parent.boundary());
+        let comm = self.adopt(parent, comm);
+        if parent.trees.get().is_some() {
+            comm.trees.get_or_init(|| self.cards_alone(&comm));
+        }
+        let mut ids = vec![[!0; 4]; parent.nodes.len()];
+        ids[parent.place] = (id as u32).to_le_bytes();
+        let made = comm.clone();
+        let request = self.start_agreeing(parent, ids.into_flattened(), true, move |ids| {
+            made.ids.replace(ids.chunks(4).map(|id| u16::from_le_bytes([id[0], id[1]])).collect());
+        });
+        Ok((comm, request))
+    }
+
+    /// Makes one group of both: first those who are not `high`.
+    pub fn merge(&mut self, parent: &Comm, high: bool) -> Result<Option<Comm>> {
+        self.divide(parent, 0, high.into(), None)
+    }
+
+    /// Joins this group with another. Only the leader knows the node of the other's leader.
+    pub fn bridge(
+        &mut self,
+        local: &Comm,
+        leader: usize,
+        other_leader: Option<u16>,
+    ) -> Result<Option<Comm>> {
+        let mut news = Vec::new();
+        if let Some(other) = other_leader {
+            let leaders = local.meeting(vec![local.node().min(other), local.node().max(other)]);
+            let own: Vec<_> = local.nodes.iter().map(|&node| node.into()).collect();
+            news = self.share(&leaders, &own)?.swap_remove(1 - leaders.place);
+        }
+        let remote: Group =
+            self.share(local, &news)?[leader].iter().map(|&node| node as u16).collect();
+        if remote.iter().any(|node| local.nodes.contains(node)) {
+            return Err(Class::Comm.error("the two groups of an intercommunicator overlap"));
+        }
+        let mut groups = [local.nodes.clone(), remote];
+        groups.sort();
+        self.divide(&local.meeting(groups.concat()), 0, 0, Some(groups[0].len()))
+    }
+
+    /// Every member's words, by place.
+    pub fn share(&mut self, comm: &Comm, own: &[i64]) -> Result<Vec<Vec<i64>>> {
+        let mut pool = |own: &[i64], start: usize, total: usize| {
+            let mut all = vec![!0; total];
+            all[start..][..own.len()].copy_from_slice(own);
+            let mut bytes: Vec<_> = all.into_iter().flat_map(i64::to_le_bytes).collect();
+            self.agree(comm, &mut bytes)?;
+            Ok(bytes.as_chunks().0.iter().copied().map(i64::from_le_bytes).collect::<Vec<_>>())
+        };
+        let lengths = pool(&[own.len() as i64], comm.place, comm.nodes.len())?;
+        let before = |place: usize| lengths[..place].iter().sum::<i64>() as usize;
+        let mut words = pool(own, before(comm.place), before(lengths.len()))?.into_iter();
+        Ok(lengths.iter().map(|&length| words.by_ref().take(length as usize).collect()).collect())
+    }
+
+    /// With a `boundary` each group is an intercommunicator, between the places before and after.
+    fn divide(
+        &mut self,
+        parent: &Comm,
+        colour: i32,
+        key: i32,
+        boundary: Option<usize>,
+    ) -> Result<Option<Comm>> {
+        let mut votes = self.ballot(parent, colour, key)?;
         if votes.iter().any(|vote| vote.retiring != 0) {
             self.await_retirements(parent, &votes);
-            (free, votes) = self.ballot(parent, colour, key)?;
+            votes = self.ballot(parent, colour, key)?;
         }
-        let id = (0..IDS).find(|id| free[id / 8] >> (id % 8) & 1 == 1).ok_or_else(|| {
-            Class::Other.error(format!(
-                "all {IDS} communicator ids are in use; free some with MPI_Comm_free"
-            ))
-        })?;
+        let mut places: Vec<_> = (0..votes.len()).filter(|&at| votes[at].colour >= 0).collect();
+        let highest_id = places.iter().map(|&at| usize::from(votes[at].id)).max().unwrap_or(0);
+        if highest_id == IDS {
+            return Err(out_of_ids());
+        }
+        let is_second = |place: usize| boundary.is_some_and(|boundary| place >= boundary);
+        places.sort_by_key(|&at| (votes[at].colour, is_second(at), votes[at].key));
 
-        let mut ranks: Vec<_> =
-            (0..parent.size()).filter(|&rank| votes[rank].colour >= 0).collect();
-        ranks.sort_by_key(|&rank| (votes[rank].colour, votes[rank].key));
         // The switches decide who gets a tree. This only keeps the groups from racing for one.
-        let leaf = |node: u16| self.job.topology.leaf(node.into()).0;
+        let topology = self.job.topology;
+        let leaf = |node: u16| topology.leaf(node.into()).0;
         let mut taken_at_leaf = BTreeMap::<usize, TreeSet>::new();
         for (&node, vote) in parent.nodes.iter().zip(&votes) {
             *taken_at_leaf.entry(leaf(node)).or_default() |= vote.held;
         }
         for (index, group) in
-            ranks.chunk_by(|&a, &b| votes[a].colour == votes[b].colour).enumerate()
+            places.chunk_by(|&a, &b| votes[a].colour == votes[b].colour).enumerate()
         {
-            let nodes: Vec<_> = group.iter().map(|&rank| parent.nodes[rank]).collect();
+            let nodes: Group = group.iter().map(|&at| parent.nodes[at]).collect();
             let taken = nodes.iter().fold(0, |taken, &node| taken | taken_at_leaf[&leaf(node)]);
-            let choice = id + index;
-            if let Some(own) = group.iter().position(|&rank| rank == parent.rank) {
-                let comm = self.comms.create(id, nodes, own);
-                comm.set_errors_return(parent.errors_return());
-                if !self.job.host_collectives {
+            let choice = highest_id + index;
+            if let Some(own) = group.iter().position(|&at| at == parent.place) {
+                let boundary = boundary.map(|_| group.partition_point(|&at| !is_second(at)));
+                if boundary.is_some_and(|boundary| [0, group.len()].contains(&boundary)) {
+                    break;
+                }
+                let comm = Communicator::new(votes[parent.place].id.into(), nodes, own, boundary);
+                comm.ids.replace(group.iter().map(|&at| votes[at].id).collect());
+                let comm = self.adopt(parent, comm);
+                if !self.job.host_collectives && boundary.is_none() {
                     self.claim_trees(&comm, choice, taken)?;
                 }
                 return Ok(Some(comm));
@@ -77,27 +164,48 @@ impl Library {
         Ok(None)
     }
 
-    /// Leaves the bitwise AND of every member's bytes.
+    fn adopt(&mut self, parent: &Comm, comm: Communicator) -> Comm {
+        comm.object.handler.replace(parent.object.handler.borrow().clone());
+        self.comms.insert(Rc::new(comm))
+    }
+
+    /// Leaves the bitwise AND of every member's bytes. So each can tell the others something, in
+    /// a place where they have put ones.
     pub(super) fn agree(&mut self, comm: &Comm, bytes: &mut [u8]) -> Result {
-        // SAFETY: the collective is over before this function returns.
-        let bytes = unsafe { Buffer::of_bytes(bytes).unbound() };
-        self.collective(comm, |all| {
-            all.reduce(AnyOp::Predefined(Op::BitAnd), bytes, bytes, None);
+        let agreed = Rc::new(Cell::new(Vec::new()));
+        let keeper = agreed.clone();
+        let request =
+            self.start_agreeing(comm, bytes.into(), false, move |all| keeper.set(all.into()));
+        self.wait(request).outcome()?;
+        bytes.copy_from_slice(&agreed.take());
+        Ok(())
+    }
+
+    fn start_agreeing(
+        &mut self,
+        comm: &Comm,
+        bytes: Vec<u8>,
+        nonblocking: bool,
+        then: impl FnOnce(&[u8]) + 'static,
+    ) -> Cookie {
+        let reducer =
+            Reducer { op: AnyOp::Predefined(Op::BitAnd), datatype: self.types.named("MPI_BYTE") };
+        let memory = Staged::from(bytes);
+        self.start_collective(comm, nonblocking, |all| {
+            all.schedule.reducer = Some(reducer);
+            all.reduce_among_all(memory.buffer, memory.buffer, None);
+            all.schedule.afterwards = Some(Box::new(move || then(memory.bytes())));
         })
     }
 
-    /// One bitwise AND does it all: it leaves the ids that are free everywhere, and each rank's
-    /// vote in a place where the others have put ones.
-    fn ballot(&mut self, parent: &Comm, colour: i32, key: i32) -> Result<(Vec<u8>, Vec<Vote>)> {
-        let free = if colour < 0 { [!0; _] } else { self.comms.free_ids() };
+    fn ballot(&mut self, parent: &Comm, colour: i32, key: i32) -> Result<Vec<Vote>> {
+        let id = self.comms.free_id().unwrap_or(IDS) as u16;
         let held = trees_of(self.comms.named());
         let retiring = trees_of(self.comms.retiring.iter().map(|(comm, _)| comm));
-        let mut votes: Vec<VoteBytes> = vec![[[!0; 4]; 3]; parent.size()];
-        votes[parent.rank] = Vote { colour, key, held, retiring }.encode();
-        let mut ballot = [&free, votes.as_flattened().as_flattened()].concat();
-        self.agree(parent, &mut ballot)?;
-        let votes = ballot.split_off(size_of::<FreeIds>());
-        Ok((ballot, votes.as_chunks().0.as_chunks().0.iter().map(Vote::decode).collect()))
+        let mut votes: Vec<VoteBytes> = vec![[[!0; 4]; 3]; parent.nodes.len()];
+        votes[parent.place] = Vote { colour, key, held, retiring, id }.encode();
+        self.agree(parent, votes.as_flattened_mut().as_flattened_mut())?;
+        Ok(votes.iter().map(Vote::decode).collect())
     }
 
     /// Lets the trees go of each communicator that all its members are now known to have freed.
@@ -105,8 +213,8 @@ impl Library {
         for (comm, request) in std::mem::take(&mut self.comms.retiring) {
             let trees = trees_of([&comm]);
             let has_freed = |node: &u16| {
-                let rank = parent.nodes.iter().position(|other| other == node);
-                rank.is_some_and(|rank| votes[rank].held & trees == 0)
+                let place = parent.nodes.iter().position(|other| other == node);
+                place.is_some_and(|place| votes[place].held & trees == 0)
             };
             if !self.requests.is_pending(request) || comm.nodes.iter().all(has_freed) {
                 self.wait(request);
@@ -115,6 +223,11 @@ impl Library {
             }
         }
     }
+}
+
+fn out_of_ids() -> Error {
+    Class::Other
+        .error(format!("all {IDS} communicator ids are in use; free some with MPI_Comm_free"))
 }
 
 fn trees_of<'a>(comms: impl IntoIterator<Item = &'a Comm>) -> TreeSet {

@@ -4,7 +4,6 @@
 
 use super::Collective;
 use crate::buffer::Buffer;
-use crate::op::AnyOp;
 use std::ops::Range;
 
 /// A longer vector is reduced in parts.
@@ -50,13 +49,10 @@ impl Collective<'_> {
     }
 
     pub(super) fn broadcast_by_messages(&mut self, buffer: Buffer<'static>, root: usize) {
-        if buffer.message_bytes() < SCATTERED_BROADCAST_BYTES
-            || self.size < SCATTERED_BROADCAST_RANKS
-            || buffer.has_gaps()
-        {
+        if buffer.bytes() < SCATTERED_BROADCAST_BYTES || self.size < SCATTERED_BROADCAST_RANKS {
             self.fan_out(&self.ranks_from(root), 2, buffer, root);
         } else {
-            self.scatter_and_allgather(buffer.image(), root);
+            self.scatter_and_allgather(buffer, root);
         }
     }
 
@@ -66,16 +62,16 @@ impl Collective<'_> {
         result: Buffer<'static>,
         root: Option<usize>,
     ) {
-        let in_parts = vector.message_bytes() > SHORT_VECTOR_BYTES
+        let in_parts = vector.bytes() > SHORT_VECTOR_BYTES
             && vector.count >= Core::of(self.size).size
-            && matches!(self.schedule.op, AnyOp::Predefined(_));
+            && self.schedule.reducer().is_predefined();
         match root {
             _ if vector.count == 0 => {}
             Some(root) if !in_parts => {
                 // A binomial tree, whose order is that of the ranks only if it starts from 0.
-                let top = if self.schedule.op.commutes() { root } else { 0 };
+                let top = if self.schedule.reducer().commutes() { root } else { 0 };
                 let total = self.fan_in(&self.ranks_from(top), 2, vector);
-                self.hand_over(top, total.image(), root, result.image());
+                self.hand_over(top, total, root, result);
             }
             _ => self.reduce_in_core(vector, result, root, in_parts),
         }
@@ -92,7 +88,7 @@ impl Collective<'_> {
         let stand_in = core.rank(core.place(self.rank));
         let mut work = vector;
         if stand_in != self.rank {
-            self.schedule.send(stand_in, vector.image());
+            self.schedule.send(stand_in, vector);
         } else {
             work = if result.count > 0 { result } else { self.schedule.scratch_like(vector) };
             let other = self.schedule.scratch_like(vector);
@@ -100,11 +96,11 @@ impl Collective<'_> {
             let mut own = vector;
             // The first halving can read the vector where it is.
             if is_paired || !in_parts || self.size == 1 {
-                self.schedule.copy(vector.image(), work.image());
+                self.schedule.copy(vector, work);
                 own = work;
             }
             if is_paired {
-                self.schedule.receive(self.rank - 1, other.image());
+                self.schedule.receive(self.rank - 1, other);
                 self.schedule.then();
                 self.schedule.combine(other, work);
             }
@@ -118,15 +114,15 @@ impl Collective<'_> {
         self.schedule.then();
         let even = self.rank & !1;
         if self.rank < 2 * core.pairs && root.is_none_or(|root| root == even) {
-            self.hand_over(even + 1, work.image(), even, result.image());
+            self.hand_over(even + 1, work, even, result);
         }
     }
 
     fn recursive_doubling(&mut self, core: Core, work: Buffer<'static>, other: Buffer<'static>) {
         for distance in powers_of_two(core.size) {
             let peer = core.rank(core.place(self.rank) ^ distance);
-            self.schedule.receive(peer, other.image());
-            self.schedule.send(peer, work.image());
+            self.schedule.receive(peer, other);
+            self.schedule.send(peer, work);
             self.schedule.then();
             // With the lower rank's vector on the left, both compute the very same thing.
             if peer < self.rank {
@@ -134,7 +130,7 @@ impl Collective<'_> {
             } else {
                 self.schedule.combine(work, other);
                 self.schedule.then();
-                self.schedule.copy(other.image(), work.image());
+                self.schedule.copy(other, work);
             }
             self.schedule.then();
         }
@@ -161,8 +157,8 @@ impl Collective<'_> {
                 true => (other.part(own.clone()), other.part(own.clone())),
                 false => (kept, vector.part(own.clone())),
             };
-            self.schedule.receive(peer, arriving.image());
-            self.schedule.send(peer, vector.part(given.clone()).image());
+            self.schedule.receive(peer, arriving);
+            self.schedule.send(peer, vector.part(given.clone()));
             self.schedule.then();
             self.schedule.combine(addend, kept);
             self.schedule.then();
@@ -172,10 +168,10 @@ impl Collective<'_> {
         for (distance, peer, kept, given) in splits.into_iter().rev() {
             let on_roots_side = root.map(|root| (core.place(root) ^ place) & distance == 0);
             if on_roots_side != Some(false) {
-                self.schedule.receive(peer, given.image());
+                self.schedule.receive(peer, given);
             }
             if on_roots_side != Some(true) {
-                self.schedule.send(peer, kept.image());
+                self.schedule.send(peer, kept);
             }
             self.schedule.then();
             if on_roots_side == Some(false) {
@@ -231,6 +227,6 @@ impl Collective<'_> {
     }
 }
 
-fn powers_of_two(below: usize) -> impl Iterator<Item = usize> {
+pub(super) fn powers_of_two(below: usize) -> impl Iterator<Item = usize> {
     (0..).map(|exponent| 1 << exponent).take_while(move |&power| power < below)
 }

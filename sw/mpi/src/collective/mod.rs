@@ -5,6 +5,7 @@ mod layout;
 mod messages;
 mod movement;
 mod network;
+mod reductions;
 mod running;
 mod schedule;
 mod trees;
@@ -14,7 +15,7 @@ pub use trees::Trees;
 
 use crate::buffer::Buffer;
 use crate::communicator::Comm;
-use crate::op::AnyOp;
+use crate::elements::Elements;
 use crate::platform::Job;
 use matchwire_spec::Preset;
 use schedule::Schedule;
@@ -24,6 +25,7 @@ pub struct Collective<'a> {
     comm: &'a Comm,
     job: Job,
     preset: Preset,
+    /// The rank's place, and the number of places: both groups' in an intercommunicator.
     rank: usize,
     size: usize,
     /// The call returns before the collective is over.
@@ -39,36 +41,20 @@ impl Collective<'_> {
         }
     }
 
-    pub fn broadcast(&mut self, buffer: Buffer<'static>, root: usize) {
-        match self.comm.trees.get().filter(|_| !buffer.has_gaps()) {
-            _ if buffer.count == 0 => {}
-            Some(trees) => self.broadcast_in_network(trees, buffer.image(), root),
-            None => self.broadcast_by_messages(buffer, root),
-        }
-    }
-
-    /// With no `root` every rank gets the result; a rank that gets none gives an empty `result`.
-    /// The two buffers may be the same. Says whether the network does it.
-    pub fn reduce(
-        &mut self,
-        op: AnyOp,
-        vector: Buffer<'static>,
-        result: Buffer<'static>,
-        root: Option<usize>,
-    ) -> bool {
-        self.schedule.op = op;
-        let in_alu = op.in_alu(vector.datatype, vector.count);
-        match self.comm.trees.get().zip(in_alu) {
-            Some((trees, how)) => {
-                self.schedule.in_alu = how;
-                self.schedule.summary = Some((vector.span().bytes, root));
-                self.reduce_in_network(trees, vector, result, root);
-                true
+    /// In an intercommunicator, the rest of the root's group takes no part.
+    pub fn broadcast(&mut self, elements: &Elements, root: usize) {
+        let is_root = self.rank == root;
+        let bytes =
+            self.schedule.stage(if is_root { elements.outgoing() } else { elements.incoming() });
+        match self.comm.trees.get() {
+            _ if bytes.count == 0 => {}
+            Some(trees) => self.broadcast_in_network(trees, bytes, root),
+            None if self.comm.is_inter() => {
+                let others = if is_root { &self.comm.remote } else { &self.comm.local };
+                let members: Vec<_> = std::iter::once(root).chain(others.clone()).collect();
+                self.fan_out(&members, 2, bytes, root);
             }
-            None => {
-                self.reduce_by_messages(vector, result, root);
-                false
-            }
+            None => self.broadcast_by_messages(bytes, root),
         }
     }
 
@@ -94,14 +80,14 @@ impl Collective<'_> {
             let mut parts = vec![partial];
             for child in children {
                 let part = self.schedule.scratch_like(partial);
-                self.schedule.receive(child, part.image());
+                self.schedule.receive(child, part);
                 parts.push(part);
             }
             self.schedule.then();
             partial = self.schedule.combine_in_pairs(parts);
         }
         if let Some(parent) = parent {
-            self.schedule.send(parent, partial.image());
+            self.schedule.send(parent, partial);
             self.schedule.then();
         }
         partial

@@ -1,8 +1,11 @@
-//! Collectives that move a block for each rank. `blocks` has a buffer for each, and a buffer that
-//! is `None` is `MPI_IN_PLACE`. Empty blocks are not sent, since both ends know them to be empty.
+//! Collectives that move a block for each rank. `blocks` has one for each rank of the remote group,
+//! and one that is `None` is `MPI_IN_PLACE`. Empty blocks are not sent, since both ends know them
+//! to be empty.
 
 use super::Collective;
 use crate::buffer::Buffer;
+use crate::elements::Elements;
+use crate::topology::Neighbours;
 
 /// Messages that a rank has pending at once: enough to hide latency, few enough to keep queues
 /// short.
@@ -12,53 +15,90 @@ type Block = Buffer<'static>;
 
 impl Collective<'_> {
     /// Only the root has `blocks`.
-    pub fn gather(&mut self, own: Option<Block>, blocks: &[Block], root: usize) {
+    pub fn gather(&mut self, own: Option<&Elements>, blocks: &[Elements], root: usize) {
+        self.offload_if_nonblocking();
+        let own = own.map(|own| self.read(own));
         if self.rank != root {
             return own.into_iter().for_each(|own| self.send_block(root, own));
         }
         if let Some(own) = own {
-            self.schedule.copy(own, blocks[root]);
+            let into = self.write(&blocks[root]);
+            self.schedule.copy(own, into);
         }
-        for distance in 1..self.size {
-            self.schedule.at_most_pending(MESSAGES_AT_ONCE - 1);
-            self.receive_block(self.after(distance), blocks[self.after(distance)]);
+        let first = self.comm.remote.start;
+        for peer in (root + 1..self.size).chain(0..root) {
+            if self.comm.remote.contains(&peer) {
+                self.schedule.at_most_pending(MESSAGES_AT_ONCE - 1);
+                let block = self.write(&blocks[peer - first]);
+                self.receive_block(peer, block);
+            }
         }
     }
 
     /// Only the root has `blocks`.
-    pub fn scatter(&mut self, blocks: &[Block], own: Option<Block>, root: usize) {
+    pub fn scatter(&mut self, blocks: &[Elements], own: Option<&Elements>, root: usize) {
+        self.offload_if_nonblocking();
+        let own = own.map(|own| self.write(own));
         if self.rank != root {
             return own.into_iter().for_each(|own| self.receive_block(root, own));
         }
-        for peer in (0..self.size).filter(|&peer| peer != root) {
-            self.send_block(peer, blocks[peer]);
+        for (peer, block) in self.comm.remote.clone().zip(blocks).filter(|&(peer, _)| peer != root)
+        {
+            let block = self.read(block);
+            self.send_block(peer, block);
         }
         if let Some(own) = own {
-            self.schedule.copy(blocks[root], own);
+            let from = self.read(&blocks[root]);
+            self.schedule.copy(from, own);
         }
     }
 
-    pub fn allgather(&mut self, own: Option<Block>, blocks: &[Block]) {
-        self.shifts(&vec![own.unwrap_or(blocks[self.rank]); self.size], blocks);
+    pub fn allgather(&mut self, own: Option<&Elements>, blocks: &[Elements]) {
+        let outgoing = self.read(own.unwrap_or_else(|| &blocks[self.rank]));
+        let mut incoming = Vec::new();
+        for (peer, block) in blocks.iter().enumerate() {
+            let stays = own.is_none() && peer == self.rank;
+            incoming.push(if stays { outgoing } else { self.write(block) });
+        }
+        self.exchange(&vec![outgoing; blocks.len()], &incoming, self.comm.is_inter());
     }
 
-    pub fn alltoall(&mut self, outgoing: Option<&[Block]>, incoming: &[Block]) {
+    pub fn alltoall(&mut self, outgoing: Option<&[Elements]>, incoming: &[Elements]) {
         let outgoing: Vec<_> = match outgoing {
-            Some(outgoing) => outgoing.into(),
-            None => incoming.iter().map(|&block| self.snapshot(block)).collect(),
+            Some(outgoing) => outgoing.iter().map(|block| self.read(block)).collect(),
+            None => incoming.iter().map(|block| self.schedule.stage(block.pack().into())).collect(),
         };
-        if self.job.alltoall_posts_all {
-            self.offload_if_nonblocking(incoming);
-            (0..self.size).for_each(|peer| self.receive_block(peer, incoming[peer]));
-            (0..self.size).for_each(|peer| self.send_block(peer, outgoing[peer]));
-        } else {
-            self.shifts(&outgoing, incoming);
+        let incoming: Vec<_> = incoming.iter().map(|block| self.write(block)).collect();
+        self.exchange(&outgoing, &incoming, self.comm.is_inter() || self.job.alltoall_posts_all);
+    }
+
+    /// A neighbourhood collective. With one `outgoing` block, every neighbour is sent that.
+    pub fn with_neighbours(
+        &mut self,
+        [sources, destinations]: &[Neighbours; 2],
+        outgoing: &[Elements],
+        incoming: &[Elements],
+    ) {
+        self.offload_if_nonblocking();
+        for &(source, block) in &sources.ranks {
+            let block = self.write(&incoming[block]);
+            self.receive_block(source, block);
+        }
+        let outgoing: Vec<_> = outgoing.iter().map(|block| self.read(block)).collect();
+        for &(destination, block) in &destinations.ranks {
+            self.send_block(destination, outgoing[block % outgoing.len()]);
         }
     }
 
-    /// Exchanges with every rank, in an order in which no two ranks send to the same one.
-    fn shifts(&mut self, outgoing: &[Block], incoming: &[Block]) {
-        self.offload_if_nonblocking(incoming);
+    /// Exchanges a block with every rank: all at once, or in an order in which no two ranks send
+    /// to the same one.
+    pub(super) fn exchange(&mut self, outgoing: &[Block], incoming: &[Block], at_once: bool) {
+        self.offload_if_nonblocking();
+        if at_once {
+            let peers = self.comm.remote.clone();
+            peers.clone().zip(incoming).for_each(|(peer, &block)| self.receive_block(peer, block));
+            return peers.zip(outgoing).for_each(|(peer, &block)| self.send_block(peer, block));
+        }
         self.schedule.copy(outgoing[self.rank], incoming[self.rank]);
         for distance in 1..self.size {
             let (from, to) = (self.before(distance), self.after(distance));
@@ -68,16 +108,19 @@ impl Collective<'_> {
         }
     }
 
-    /// A host that only waits does better by itself, since it can send eagerly.
-    fn offload_if_nonblocking(&mut self, blocks: &[Block]) {
+    /// A host that only waits does better by itself, since it can send eagerly. A card cannot
+    /// combine for every operation.
+    fn offload_if_nonblocking(&mut self) {
         self.schedule.offloaded =
-            self.nonblocking && self.comm.trees.get().is_some() && !blocks[0].has_gaps();
+            self.nonblocking && self.comm.trees.get().is_some() && self.schedule.reducer.is_none();
     }
 
-    fn snapshot(&mut self, block: Block) -> Block {
-        let mut copy = self.schedule.scratch_like(block);
-        copy.unpack(&block.pack());
-        copy
+    fn read(&mut self, block: &Elements) -> Block {
+        self.schedule.stage(block.outgoing())
+    }
+
+    fn write(&mut self, block: &Elements) -> Block {
+        self.schedule.stage(block.incoming())
     }
 
     fn send_block(&mut self, to: usize, block: Block) {

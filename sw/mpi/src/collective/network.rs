@@ -43,7 +43,7 @@ impl Collective<'_> {
     ) {
         self.schedule.offloaded = true;
         let Some((top, below)) = trees.stages.split_last() else {
-            return self.schedule.copy(vector.image(), result.image());
+            return self.schedule.copy(vector, result);
         };
         if trees.leave_to_cards(vector) {
             return self.reduce_by_messages(vector, result, root);
@@ -60,15 +60,15 @@ impl Collective<'_> {
             }
         } else {
             partial = self.ascend(trees, top, partial);
-            self.hand_over(leader, partial.image(), root.unwrap_or(leader), result.image());
+            self.hand_over(leader, partial, root.unwrap_or(leader), result);
             if root.is_none() {
                 let held = if self.rank == leader { partial } else { result };
-                self.descend(trees, top, leader, held.image(), leader);
-                return self.descend_below_top(trees, held.image(), leader);
+                self.descend(trees, top, leader, held, leader);
+                return self.descend_below_top(trees, held, leader);
             }
         }
         if root.is_none() {
-            self.descend_below_top(trees, result.image(), leader);
+            self.descend_below_top(trees, result, leader);
         }
     }
 
@@ -123,12 +123,12 @@ impl Collective<'_> {
         vector: Option<Buffer<'static>>,
         result: Option<Buffer<'static>>,
     ) {
-        let (window, total) = (self.preset.tree_window(), shape.span().bytes);
+        let (window, total) = (self.preset.tree_window(), shape.bytes());
         let piece_packets = window.div_ceil(PIECES_PER_WINDOW);
         let piece_bytes = piece_packets * MAX_PAYLOAD_BYTES;
         for start in (0..total.max(1)).step_by(piece_bytes) {
             let bytes = piece_bytes.min(total - start);
-            let piece = |whole: Buffer<'static>| whole.image().part(start..start + bytes);
+            let piece = |whole: Buffer<'static>| whole.as_bytes().part(start..start + bytes);
             let (vector, result) = (vector.map(piece), result.map(piece));
             self.schedule.at_most_pending(window / piece_packets - 1);
             self.schedule.push(Step::Aggregate { tree, bytes, vector, result });
@@ -140,8 +140,8 @@ impl Collective<'_> {
 impl Trees {
     /// Unless switches do it all, cards share out a long vector as hosts would. A stand-in would
     /// have to take all of it from each child, over its one link.
-    fn leave_to_cards(&self, vector: Buffer) -> bool {
-        self.has_stand_ins && vector.span().bytes > SHORT_VECTOR_BYTES
+    pub(super) fn leave_to_cards(&self, vector: Buffer) -> bool {
+        self.has_stand_ins && vector.bytes() > SHORT_VECTOR_BYTES
     }
 }
 

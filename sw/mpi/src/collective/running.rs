@@ -1,15 +1,14 @@
 //! Running schedules: on the card where it can, and otherwise inside the host's MPI calls.
 
 use super::Collective;
-use super::schedule::{Schedule, Step};
+use super::schedule::{Place, Schedule, Step};
 use crate::buffer::Buffer;
 use crate::communicator::Comm;
 use crate::error::{Result, or_abort};
-use crate::library::{Library, Mode};
+use crate::library::Library;
+use crate::message::Mode;
 use crate::request::{Envelope, Peer, Request, Status};
-use matchwire_driver::{
-    Action, Address, Cookie, Destination, Page, Receipt, Reduction, Span, Wanted,
-};
+use matchwire_driver::{Action, Address, Cookie, Page, Receipt, Reduction, Span};
 use matchwire_spec::{MAX_TAG, TreeEntry};
 use std::collections::{BTreeMap, VecDeque};
 
@@ -22,10 +21,20 @@ pub struct Runs {
     busy_counters: u8,
 }
 
+impl Runs {
+    /// The requests of those that the program has started without waiting.
+    pub fn nonblocking(&self) -> impl Iterator<Item = Cookie> {
+        let runs = self.by_comm.values().flatten().filter(|run| run.is_programs_own);
+        runs.map(|run| run.request)
+    }
+}
+
 struct Run {
     comm: Comm,
     schedule: Schedule,
     request: Cookie,
+    /// The program has a handle to that request.
+    is_programs_own: bool,
     prefers_card: bool,
     /// The counter that it has there, and what the card reads.
     on_card: Option<(u8, Vec<Page>)>,
@@ -48,23 +57,31 @@ impl Library {
         nonblocking: bool,
         plan: impl FnOnce(&mut Collective),
     ) -> Cookie {
-        let (job, preset, rank, size) = (self.job, self.endpoint.preset(), comm.rank, comm.size());
+        let (job, preset) = (self.job, self.endpoint.preset());
+        let (rank, size) = (comm.place, comm.nodes.len());
         let schedule = Schedule::new(rank);
         let mut collective = Collective { comm, job, preset, rank, size, nonblocking, schedule };
         plan(&mut collective);
         let schedule = collective.schedule;
+        if let Some(place) = schedule.counts_as {
+            self.totals.reductions_in_network += u64::from(place != Place::Hosts);
+            self.totals.reductions_on_cards += u64::from(place == Place::Cards);
+            self.totals.reductions_on_host += u64::from(place == Place::Hosts);
+        }
+        let is_programs_own = nonblocking && self.comms.get(comm.object.handle).is_some();
 
         // The card would take longer to read a single round than the host takes to issue it.
         let has_rounds = schedule.steps.last().is_some_and(|&(threshold, _)| threshold > 0);
         let prefers_card =
             schedule.offloaded && job.match_entries > 0 && (nonblocking || has_rounds);
         let reduces = schedule.summary.map(|(bytes, root)| (schedule.in_alu, bytes, root));
-        let request = Request::new(self.call, Envelope::in_collective(comm, Peer::Any));
+        let request = Request::new(self.call, Envelope::of_comm(comm));
         let request = self.requests.insert(Request { reduces, ..request });
         self.runs.by_comm.entry(comm.id).or_default().push_back(Run {
             comm: comm.clone(),
             schedule,
             request,
+            is_programs_own,
             prefers_card,
             on_card: None,
             started: 0,
@@ -101,11 +118,9 @@ impl Library {
                 break;
             };
             self.runs.busy_counters &= !run.counter_bit();
-            over.push(run.request);
+            run.schedule.finish();
             self.requests[run.request].status = Some(run.status);
-            if self.requests[run.request].abandoned {
-                self.requests.remove(run.request);
-            }
+            over.extend(self.settle(run.request));
         }
         // The card can queue a schedule behind another of its own.
         let mut after = 0;
@@ -155,19 +170,19 @@ impl Library {
         let cookie = match step {
             Step::Send { to, buffer } => {
                 let mode = if run.schedule.offloaded { Mode::Synchronous } else { Mode::Standard };
-                self.start_send(buffer, run.envelope(to, buffer), mode)
+                self.start_send(buffer.into(), run.envelope(to, buffer), mode)
             }
             Step::Receive { from, buffer } => {
-                self.start_receive(buffer, run.envelope(from, buffer))
+                self.start_receive(buffer.into(), run.envelope(from, buffer))
             }
             Step::Copy { from, mut into } => {
-                into.unpack(&from.pack());
-                let (source, length) = (run.comm.rank as u16, from.message_bytes() as u32);
+                into.fill(from.memory());
+                let (source, length) = (run.comm.node(), from.bytes() as u32);
                 let receipt = Receipt { source, tag: 0, length };
-                return Some(Status::of_message(receipt, into.message_bytes()));
+                return Some(Status::of_message(receipt, into.bytes()));
             }
             Step::Combine { left, right } if !run.schedule.offloaded => {
-                run.schedule.op.combine(left, right);
+                run.schedule.reducer().combine(self, left, right);
                 return Some(Status::EMPTY);
             }
             Step::Aggregate { tree, bytes, vector, result } => {
@@ -192,7 +207,7 @@ impl Library {
     }
 
     fn begin_step(&mut self, run: &Run, payload_bytes: usize) -> Cookie {
-        let request = Request::new(self.call, Envelope::in_collective(&run.comm, Peer::Any));
+        let request = Request::new(self.call, Envelope::of_comm(&run.comm));
         self.begin(Request { is_step: true, ..request }, payload_bytes)
     }
 }
@@ -211,7 +226,7 @@ impl Run {
 
     /// A card cannot report a truncation, so there lengths that differ must not match at all.
     fn tag(&self, buffer: Buffer) -> u32 {
-        if self.schedule.offloaded { buffer.message_bytes() as u32 & MAX_TAG } else { 0 }
+        if self.schedule.offloaded { buffer.bytes() as u32 & MAX_TAG } else { 0 }
     }
 
     fn envelope(&self, peer: usize, buffer: Buffer) -> Envelope {
@@ -227,15 +242,14 @@ impl Run {
 
     /// A step of an offloaded schedule, as the card does it.
     fn action(&self, step: Step) -> Action {
-        let (context, source) = (self.comm.context(true), self.comm.rank as u16);
         match step {
             Step::Send { to, buffer } => {
-                let (node, tag) = (self.comm.nodes[to], self.tag(buffer));
-                Action::Offer(Destination { node, context, source, tag }, buffer.span())
+                let to = self.envelope(to, buffer).destination().expect("a step has a peer");
+                Action::Offer(to, buffer.span())
             }
             Step::Receive { from, buffer } => {
-                let (source, tag) = (Some(from as u16), Some(self.tag(buffer)));
-                Action::Post(Wanted { context, source, tag }, buffer.span())
+                let wanted = self.envelope(from, buffer).wanted().expect("a step has a peer");
+                Action::Post(wanted, buffer.span())
             }
             Step::Combine { left, right } => {
                 let (operation, element) = self.schedule.in_alu;

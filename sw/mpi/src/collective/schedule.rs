@@ -1,7 +1,8 @@
 //! One rank's part in a collective, as steps that each wait for a count of those before.
 
 use crate::buffer::Buffer;
-use crate::op::{AnyOp, Op};
+use crate::elements::Staged;
+use crate::op::Reducer;
 use matchwire_spec::{Element, Operation};
 
 #[derive(Clone, Copy)]
@@ -38,19 +39,30 @@ pub enum Step {
     },
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Place {
+    Switches,
+    Cards,
+    Hosts,
+}
+
 pub struct Schedule {
     /// Steps start in order, each once its threshold of them are complete.
     pub steps: Vec<(usize, Step)>,
     /// Any rank's card may run its part, so messages go by rendezvous, which needs no host.
     pub offloaded: bool,
-    pub op: AnyOp,
+    pub reducer: Option<Reducer>,
     pub in_alu: (Operation, Element),
     /// The bytes and root of a reduction in the network, for the account of a deadlock.
     pub summary: Option<(usize, Option<usize>)>,
+    /// Who does a reduction that the report counts.
+    pub counts_as: Option<Place>,
+    pub afterwards: Option<Box<dyn FnOnce()>>,
     rank: usize,
+    staged: Vec<Staged>,
     /// The threshold of the next step.
     gate: usize,
-    scratch: Vec<Vec<u8>>,
+    scratch: Vec<Staged>,
     /// Scratch that no step after the gate uses.
     spare: Vec<Buffer<'static>>,
 }
@@ -60,7 +72,10 @@ impl Schedule {
         Self {
             steps: Vec::new(),
             offloaded: false,
-            op: AnyOp::Predefined(Op::Sum),
+            reducer: None,
+            counts_as: None,
+            afterwards: None,
+            staged: Vec::new(),
             in_alu: Default::default(),
             summary: None,
             rank,
@@ -68,6 +83,21 @@ impl Schedule {
             scratch: Vec::new(),
             spare: Vec::new(),
         }
+    }
+
+    pub fn reducer(&self) -> &Reducer {
+        self.reducer.as_ref().expect("only a reduction combines")
+    }
+
+    /// Keeps the program's data in the form that steps need, until `finish`.
+    pub fn stage(&mut self, memory: Staged) -> Buffer<'static> {
+        self.staged.push_mut(memory).buffer
+    }
+
+    /// Hands over the results, once every step is complete.
+    pub fn finish(self) {
+        self.staged.into_iter().for_each(|memory| memory.deliver(usize::MAX));
+        self.afterwards.into_iter().for_each(|action| action());
     }
 
     pub fn push(&mut self, step: Step) {
@@ -93,7 +123,7 @@ impl Schedule {
     }
 
     pub fn copy(&mut self, from: Buffer<'static>, into: Buffer<'static>) {
-        if from.span().address == into.span().address || from.count == 0 {
+        if from.address() == into.address() || from.count == 0 {
             return;
         }
         if self.offloaded {
@@ -116,7 +146,7 @@ impl Schedule {
         while parts.len() > 1 {
             for &[left, right] in parts.as_chunks().0 {
                 self.combine(left, right);
-                if self.scratch.iter().any(|room| room.as_ptr() as u64 == left.span().address.0) {
+                if self.scratch.iter().any(|room| room.buffer.address() == left.address()) {
                     self.spare.push(left);
                 }
             }
@@ -128,13 +158,11 @@ impl Schedule {
 
     /// Room for such a buffer, for as long as the schedule lives.
     pub fn scratch_like(&mut self, buffer: Buffer) -> Buffer<'static> {
-        if let Some(spare) = self.spare.pop_if(|spare| spare.count == buffer.count) {
+        if let Some(spare) =
+            self.spare.pop_if(|spare| (spare.count, spare.width) == (buffer.count, buffer.width))
+        {
             return spare;
         }
-        let mut room = vec![0; buffer.span().bytes];
-        // SAFETY: only this schedule's steps use the memory, and it keeps it until they are over.
-        let scratch = unsafe { Buffer::from_raw(room.as_mut_ptr(), buffer.count, buffer.datatype) };
-        self.scratch.push(room);
-        scratch
+        self.scratch.push_mut(vec![0; buffer.bytes()].into()).buffer.with_width(buffer.width)
     }
 }

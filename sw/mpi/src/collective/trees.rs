@@ -5,7 +5,7 @@ use super::schedule::Step;
 use crate::communicator::Comm;
 use crate::error::{Result, or_abort};
 use crate::library::Library;
-use crate::request::{Envelope, Peer, Request};
+use crate::request::{Envelope, Request};
 use matchwire_driver::Cookie;
 use matchwire_spec::{Branch, Element, Operation, SWITCH_PORTS, TreeEntry};
 
@@ -52,7 +52,7 @@ impl Library {
     pub fn plant_first_trees(&mut self) {
         let world = self.comms.world.clone();
         let whole = Layout::new(self.job.topology, &world.nodes, 0, |_| true);
-        let first = Trees::new(whole.clone(), vec![FIRST_TREE], world.rank);
+        let first = Trees::new(whole.clone(), vec![FIRST_TREE], world.place);
         let all_trees = 0..self.endpoint.preset().trees() as u8;
         let switches = first.kept.iter().map(|&(switch, _)| switch);
         let mut stores: Vec<_> = switches
@@ -65,7 +65,7 @@ impl Library {
             let trees = match self.lowest_trees(layout.trees, 0) {
                 _ if layout == whole => first,
                 Some(ids) => {
-                    let trees = Trees::new(layout, ids, world.rank);
+                    let trees = Trees::new(layout, ids, world.place);
                     stores.extend(&trees.kept);
                     trees
                 }
@@ -95,7 +95,7 @@ impl Library {
             let Some(ids) = self.lowest_trees(layout.trees, taken) else {
                 break self.cards_alone(comm);
             };
-            let trees = Trees::new(layout.clone(), ids, comm.rank);
+            let trees = Trees::new(layout.clone(), ids, comm.place);
             let Some(&lowest) = trees.ids.first() else { break trees };
             let granted = self.store_entries(comm, &trees.kept);
             let mut all_granted = [u8::from(granted.len() == trees.kept.len())];
@@ -131,8 +131,7 @@ impl Library {
     }
 
     pub(super) fn store_entry(&mut self, comm: &Comm, switch: usize, entry: TreeEntry) -> Cookie {
-        let cookie =
-            self.begin(Request::new(self.call, Envelope::in_collective(comm, Peer::Any)), 0);
+        let cookie = self.begin(Request::new(self.call, Envelope::of_comm(comm)), 0);
         or_abort(self.endpoint.store_tree(self.job.topology.address(switch) as u16, entry, cookie));
         cookie
     }
@@ -167,8 +166,12 @@ impl Library {
             .expect("at least one root")
     }
 
-    fn cards_alone(&self, comm: &Comm) -> Trees {
-        Trees::new(Layout::new(self.job.topology, &comm.nodes, 0, |_| false), Vec::new(), comm.rank)
+    pub(super) fn cards_alone(&self, comm: &Comm) -> Trees {
+        Trees::new(
+            Layout::new(self.job.topology, &comm.nodes, 0, |_| false),
+            Vec::new(),
+            comm.place,
+        )
     }
 
     fn lowest_trees(&self, count: usize, taken: TreeSet) -> Option<Vec<u8>> {

@@ -2,12 +2,12 @@
 
 use super::Op;
 use super::number::{Number, for_scalar};
-use crate::datatype::{Datatype, Kind};
+use crate::datatype::{Basic, Kind};
 use std::cmp::Ordering;
 
 impl Op {
     /// Combines `other` into `into`. Both are memory images of a type to which this applies.
-    pub fn combine(self, datatype: &Datatype, into: &mut [u8], other: &[u8]) {
+    pub fn combine(self, datatype: &Basic, into: &mut [u8], other: &[u8]) {
         let vectors = Vectors { into, other, extent: datatype.extent() };
         match (self, datatype.kind) {
             (Self::BitAnd, _) => vectors.bytewise(|a, b| a & b),
@@ -87,7 +87,7 @@ fn complex<T: Number>(op: Op, vectors: Vectors) {
 
 type IndexOrder<'a> = &'a dyn Fn(&[u8], &[u8]) -> Ordering;
 
-fn located<T: Number>(op: Op, datatype: &Datatype, index_order: IndexOrder, vectors: Vectors) {
+fn located<T: Number>(op: Op, datatype: &Basic, index_order: IndexOrder, vectors: Vectors) {
     let [value, index] = datatype.fields();
     vectors.each(|into, other| {
         let by_index = || index_order(&into[index.clone()], &other[index.clone()]);

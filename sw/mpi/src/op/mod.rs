@@ -2,11 +2,13 @@
 
 mod host;
 mod number;
+mod reducer;
 mod user;
 
-pub use user::{AnyOp, UserFunction, in_user_function};
+pub use reducer::{AnyOp, Reducer};
+pub use user::{Convention, CxxProxy, ExtendedFunction, UserFunction, UserOp};
 
-use crate::datatype::{Datatype, Kind, Scalar};
+use crate::datatype::{Basic, Kind, Scalar};
 use matchwire_spec::{Element, Operation};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +44,7 @@ impl Op {
         (Self::MaxLoc, "MPI_MAXLOC"),
     ];
 
-    pub fn applies_to(self, datatype: &Datatype) -> bool {
+    pub fn applies_to(self, datatype: &Basic) -> bool {
         use Kind::*;
         match self {
             Self::Max | Self::Min => matches!(datatype.kind, Integer(_) | Float(_)),
@@ -56,7 +58,7 @@ impl Op {
     }
 
     /// How the ALU would combine `count` elements, if it can.
-    pub fn in_alu(self, datatype: &Datatype, count: usize) -> Option<(Operation, Element)> {
+    pub fn in_alu(self, datatype: &Basic, count: usize) -> Option<(Operation, Element)> {
         let operation = match self {
             Self::Max => Operation::Max,
             Self::Min => Operation::Min,

@@ -1,55 +1,41 @@
 //! Operations that the program defines.
 
-use super::Op;
-use crate::buffer::Buffer;
-use crate::datatype::Datatype;
-use matchwire_spec::{Element, Operation};
+use crate::callback::ExtraState;
 use std::cell::Cell;
 use std::ffi::c_int;
 
-/// `MPI_User_function`.
-pub type UserFunction = unsafe extern "C" fn(*mut u8, *mut u8, *mut c_int, *mut c_int);
+/// `MPI_User_function`. On a little-endian machine a wide count serves for an `int` too.
+pub type UserFunction = unsafe extern "C" fn(usize, usize, *mut i64, *mut c_int);
+/// How MPICH 4's C++ library calls such a function.
+pub type CxxProxy = unsafe extern "C" fn(usize, usize, c_int, c_int, UserFunction);
+/// `MPIX_User_function_x`, which MPICH 5's libraries give.
+pub type ExtendedFunction = unsafe extern "C" fn(usize, usize, i64, c_int, usize);
 
-thread_local! {
-    static IN_USER_FUNCTION: Cell<bool> = const { Cell::new(false) };
+pub struct UserOp {
+    pub function: Convention,
+    pub commutes: bool,
 }
 
-/// This thread is inside such a function, and so already has the library.
-pub fn in_user_function() -> bool {
-    IN_USER_FUNCTION.get()
+pub enum Convention {
+    Plain(UserFunction, Cell<Option<CxxProxy>>),
+    Extended(ExtendedFunction, ExtraState),
 }
 
-#[derive(Clone, Copy)]
-pub enum AnyOp {
-    Predefined(Op),
-    User { function: UserFunction, commutes: bool },
-}
-
-impl AnyOp {
-    pub fn commutes(self) -> bool {
-        !matches!(self, Self::User { commutes: false, .. })
-    }
-
-    pub fn in_alu(self, datatype: &Datatype, count: usize) -> Option<(Operation, Element)> {
-        match self {
-            Self::Predefined(op) => op.in_alu(datatype, count),
-            Self::User { .. } => None,
-        }
-    }
-
-    /// `right` becomes this operation of `left` and `right`.
-    pub fn combine(self, left: Buffer, mut right: Buffer) {
-        let (datatype, left) = (left.datatype, left.payload().bytes);
-        match self {
-            Self::Predefined(op) => op.combine(datatype, right.memory_mut(), left),
-            Self::User { function, .. } => {
-                let (mut count, mut handle) = (right.count as c_int, datatype.handle());
-                let (left, right) = (left.as_ptr().cast_mut(), right.memory_mut().as_mut_ptr());
-                IN_USER_FUNCTION.set(true);
-                // SAFETY: the standard binds the function to read `count` elements of the first
-                // buffer and to change only those of the second.
-                unsafe { function(left, right, &mut count, &mut handle) };
-                IN_USER_FUNCTION.set(false);
+impl UserOp {
+    /// # Safety
+    /// Both addresses must be of `count` elements of the datatype, and the second writable.
+    pub(super) unsafe fn call(&self, left: usize, right: usize, count: usize, mut datatype: c_int) {
+        let mut count = count as i64;
+        // SAFETY: the standard binds the function to use no more than those elements.
+        unsafe {
+            match &self.function {
+                Convention::Plain(function, proxy) => match proxy.get() {
+                    Some(proxy) => proxy(left, right, count as c_int, datatype, *function),
+                    None => function(left, right, &mut count, &mut datatype),
+                },
+                Convention::Extended(function, state) => {
+                    function(left, right, count, datatype, state.pointer);
+                }
             }
         }
     }

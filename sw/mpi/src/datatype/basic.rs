@@ -49,24 +49,26 @@ pub enum Kind {
     Opaque(Scalar),
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Datatype {
-    pub name: &'static str,
-    handle: u32,
-    pub kind: Kind,
+impl Kind {
+    pub(super) fn number(scalar: Scalar) -> Self {
+        use Scalar::*;
+        match scalar {
+            F32 | F64 | F80 | F128 => Self::Float(scalar),
+            _ => Self::Integer(scalar),
+        }
+    }
 }
 
-impl Datatype {
-    pub const BYTES: &Self = &named("MPI_BYTE", 0x4c00_010d, Kind::Byte);
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Basic {
+    pub name: &'static str,
+    pub handle: c_int,
+    pub kind: Kind,
+    /// A pair lies as in a struct, and not as in a message.
+    padded: bool,
+}
 
-    pub fn handle(&self) -> c_int {
-        self.handle as c_int
-    }
-
-    pub fn from_handle(handle: c_int) -> Option<&'static Self> {
-        PREDEFINED.iter().find(|datatype| datatype.handle == handle as u32)
-    }
-
+impl Basic {
     /// Where an element's data lies: a value, then a second part that may be empty.
     pub fn fields(&self) -> [Range<usize>; 2] {
         use Kind::*;
@@ -78,7 +80,7 @@ impl Datatype {
             Complex(part) => (part.bytes(), part.bytes()),
             Pair(value, index) => (value.bytes(), index.bytes()),
         };
-        let start = first.max(second);
+        let start = if self.padded { first.max(second) } else { first };
         [0..first, start..start + second]
     }
 
@@ -90,15 +92,20 @@ impl Datatype {
     /// Bytes of an element in memory, padding included.
     pub fn extent(&self) -> usize {
         let [first, second] = self.fields();
-        second.end.next_multiple_of(first.len())
+        if self.padded { second.end.next_multiple_of(first.len()) } else { second.end }
+    }
+
+    /// The same elements as they lie in a message.
+    pub fn packed(self) -> Self {
+        Self { padded: false, ..self }
     }
 }
 
-const fn named(name: &'static str, handle: u32, kind: Kind) -> Datatype {
-    Datatype { name, handle, kind }
+pub(super) const fn named(name: &'static str, handle: u32, kind: Kind) -> Basic {
+    Basic { name, handle: handle as c_int, kind, padded: true }
 }
 
-pub static PREDEFINED: &[Datatype] = {
+pub static PREDEFINED: &[Basic] = {
     use Kind::*;
     use Scalar::*;
     &[
@@ -131,7 +138,7 @@ pub static PREDEFINED: &[Datatype] = {
         named("MPI_C_FLOAT_COMPLEX", 0x4c00_0840, Complex(F32)),
         named("MPI_C_DOUBLE_COMPLEX", 0x4c00_1041, Complex(F64)),
         named("MPI_C_LONG_DOUBLE_COMPLEX", 0x4c00_2042, Complex(LONG_DOUBLE)),
-        *Datatype::BYTES,
+        named("MPI_BYTE", 0x4c00_010d, Byte),
         named("MPI_PACKED", 0x4c00_010f, Opaque(U8)),
         named("MPI_WCHAR", 0x4c00_040e, Opaque(U32)),
         named("MPI_FLOAT_INT", 0x8c00_0000, Pair(F32, I32)),
@@ -146,6 +153,10 @@ pub static PREDEFINED: &[Datatype] = {
         named("MPI_CXX_LONG_DOUBLE_COMPLEX", 0x4c00_2036, Complex(LONG_DOUBLE)),
         named("MPI_CHARACTER", 0x4c00_011a, Opaque(U8)),
         named("MPI_LOGICAL", 0x4c00_041d, Logical(I32)),
+        named("MPI_LOGICAL1", 0x4c00_0147, Logical(I8)),
+        named("MPI_LOGICAL2", 0x4c00_0248, Logical(I16)),
+        named("MPI_LOGICAL4", 0x4c00_0449, Logical(I32)),
+        named("MPI_LOGICAL8", 0x4c00_084a, Logical(I64)),
         named("MPI_INTEGER", 0x4c00_041b, Integer(I32)),
         named("MPI_INTEGER1", 0x4c00_012d, Integer(I8)),
         named("MPI_INTEGER2", 0x4c00_022f, Integer(I16)),

@@ -1,0 +1,5 @@
+/* The PMPI_ names. */
+
+#define FORTRAN(name) p##name
+#define C(name) P##name
+#include "bindings.h"

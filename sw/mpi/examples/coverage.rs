@@ -1,0 +1,5 @@
+//! Prints `docs/functions.md`.
+
+fn main() {
+    print!("{}", matchwire_mpi::coverage());
+}

@@ -1,0 +1,82 @@
+//! Point-to-point communication: the sends of every mode.
+
+use super::argument::outgoing;
+use super::parameter::Count;
+use super::pointer::{Choice, Counts, Pointer};
+use crate::elements::Elements;
+use crate::error::{Class, Result};
+use crate::library::Library;
+use crate::message::{Attached, Mode};
+use crate::request::Envelope;
+use matchwire_driver::Cookie;
+use std::ffi::c_int;
+
+fn standard(mpi: &mut Library, elements: &Elements, envelope: Envelope) -> Result<Cookie> {
+    Ok(mpi.start_send(elements.outgoing(), envelope, Mode::Standard))
+}
+
+fn synchronous(mpi: &mut Library, elements: &Elements, envelope: Envelope) -> Result<Cookie> {
+    Ok(mpi.start_send(elements.outgoing(), envelope, Mode::Synchronous))
+}
+
+/// The blocking, nonblocking and persistent send of each mode, then all other functions.
+macro_rules! with_sends {
+    ($($blocking:ident, $immediate:ident: $start:path;)* + $($rest:tt)*) => {
+        functions! {
+            $(
+                offloaded fn $blocking[_c](
+                    mpi, buf: Choice, count: Count, datatype: c_int, dest: c_int, tag: c_int,
+                    comm: c_int,
+                ) {
+                    let envelope = outgoing(mpi.comm(comm)?, dest, tag)?;
+                    let cookie = $start(mpi, &mpi.message(buf, count, datatype)?, envelope)?;
+                    mpi.wait(cookie).outcome()
+                }
+
+                offloaded fn $immediate[_c](
+                    mpi, buf: Choice, count: Count, datatype: c_int, dest: c_int, tag: c_int,
+                    comm: c_int, request: Pointer<c_int>,
+                ) {
+                    let envelope = outgoing(mpi.comm(comm)?, dest, tag)?;
+                    let elements = mpi.message(buf, count, datatype)?;
+                    mpi.hand_out(request, |mpi| $start(mpi, &elements, envelope))
+                }
+
+                offloaded fn (concat!(stringify!($blocking), "_init"))[_c](
+                    mpi, buf: Choice, count: Count, datatype: c_int, dest: c_int, tag: c_int,
+                    comm: c_int, request: Pointer<c_int>,
+                ) {
+                    let envelope = outgoing(mpi.comm(comm)?, dest, tag)?;
+                    let elements = mpi.message(buf, count, datatype)?;
+                    let start = move |mpi: &mut Library| $start(mpi, &elements, envelope.clone());
+                    mpi.hand_out_persistent(request, None, Box::new(start))
+                }
+            )*
+            $($rest)*
+        }
+    };
+}
+
+with_sends! {
+    MPI_Send, MPI_Isend: standard;
+    MPI_Rsend, MPI_Irsend: standard;
+    MPI_Ssend, MPI_Issend: synchronous;
+    MPI_Bsend, MPI_Ibsend: Library::send_buffered;
+    +
+
+    local fn MPI_Buffer_attach[_c](mpi, buffer: Choice, size: Count) {
+        if mpi.attached.is_some() {
+            return Err(Class::Buffer.error("a buffer is attached already; detach it first"));
+        }
+        let bytes = buffer.bytes(size.size()?)?;
+        mpi.attached = Some(Attached::new(bytes.address(), bytes.count));
+        Ok(())
+    }
+
+    communicating fn MPI_Buffer_detach[_c](mpi, buffer_addr: Pointer<usize>, size: Counts) {
+        buffer_addr.require()?;
+        let attached = mpi.detach().unwrap_or(Attached::new(0, 0));
+        buffer_addr.set(attached.address)?;
+        size.set(attached.bytes)
+    }
+}

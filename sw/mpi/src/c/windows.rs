@@ -1,0 +1,214 @@
+//! One-sided communication: windows and their synchronisation.
+
+use super::argument::Arg;
+use super::constants::{PROC_NULL, WIN_NULL};
+use super::parameter::Count;
+use super::pointer::{Choice, Counts, Pointer, allocate, free};
+use crate::error::{Class, Result};
+use crate::library::Library;
+use crate::window::{Flavor, Region, Window};
+use std::ffi::c_int;
+
+const LOCK_EXCLUSIVE: c_int = 234;
+const LOCK_SHARED: c_int = 235;
+const MODE_NOCHECK: c_int = 1024;
+const MODE_NOSUCCEED: c_int = 16384;
+const ALL_MODES: c_int = 2 * MODE_NOSUCCEED - MODE_NOCHECK;
+
+functions! {
+    communicating fn MPI_Win_create[_c](
+        mpi, base: Choice, size: isize, disp_unit: Count, info: c_int, comm: c_int,
+        win: Pointer<c_int>,
+    ) {
+        create(mpi, Flavor::Create, [info, comm], win, || {
+            region(base.bytes(size.natural(Class::Size)?)?.address(), size, disp_unit)
+        })
+    }
+
+    communicating fn MPI_Win_allocate[_c](
+        mpi, size: isize, disp_unit: Count, info: c_int, comm: c_int, baseptr: Pointer<usize>,
+        win: Pointer<c_int>,
+    ) {
+        create(mpi, Flavor::Allocate, [info, comm], win, || allocated(size, disp_unit, baseptr))
+    }
+
+    communicating fn MPI_Win_allocate_shared[_c](
+        mpi, size: isize, disp_unit: Count, info: c_int, comm: c_int, baseptr: Pointer<usize>,
+        win: Pointer<c_int>,
+    ) {
+        if mpi.comm(comm)?.size() > 1 {
+            let why = "spans nodes, since each rank has its own; use MPI_Comm_split_type";
+            return Err(comm.refuse_handle(Class::RmaShared, why));
+        }
+        create(mpi, Flavor::Shared, [info, comm], win, || allocated(size, disp_unit, baseptr))
+    }
+
+    communicating fn MPI_Win_create_dynamic(mpi, info: c_int, comm: c_int, win: Pointer<c_int>) {
+        create(mpi, Flavor::Dynamic, [info, comm], win, || Ok(Region { base: 0, bytes: 0, unit: 1 }))
+    }
+
+    // The card can reach all memory, so these only keep a list.
+    local fn MPI_Win_attach(mpi, win: c_int, base: Choice, size: isize) {
+        let window = mpi.window(win)?;
+        let memory = base.bytes(size.natural(Class::Size)?)?;
+        require_dynamic(&window).map(|()| window.attached.borrow_mut().push(memory.address()))
+    }
+
+    local fn MPI_Win_detach(mpi, win: c_int, base: Choice) {
+        let window = mpi.window(win)?;
+        require_dynamic(&window)?;
+        let mut attached = window.attached.borrow_mut();
+        let place = attached.iter().position(|&start| start == base.address());
+        attached.swap_remove(place.ok_or_else(|| Class::Arg.error("base is not attached"))?);
+        Ok(())
+    }
+
+    // A rank can load from and store to its own memory alone.
+    local fn MPI_Win_shared_query[_c](
+        mpi, win: c_int, rank: c_int, size: Pointer<usize>, disp_unit: Counts, baseptr: Pointer<usize>,
+    ) {
+        let window = mpi.window(win)?;
+        let is_own = rank.value == PROC_NULL || rank.peer(&window.comm)? == Some(window.comm.rank());
+        let region = if is_own { *window.own_region() } else { Region { base: 0, bytes: 0, unit: 1 } };
+        size.set(region.bytes)?;
+        disp_unit.set(region.unit as usize)?;
+        baseptr.set(region.base)
+    }
+
+    local fn MPI_Win_get_group(mpi, win: c_int, group: Pointer<c_int>) {
+        let window = mpi.window(win)?;
+        group.set(mpi.group_handle(window.comm.group()))
+    }
+
+    communicating fn MPI_Win_free(mpi, win: Pointer<c_int>) {
+        let window = mpi.window(win.pointee()?)?;
+        mpi.free_window(&window)?;
+        if matches!(window.flavor, Flavor::Allocate | Flavor::Shared) {
+            // SAFETY: `allocated` gave it, and no rank uses the window any more.
+            unsafe { free(window.own_region().base) };
+        }
+        win.set(WIN_NULL)
+    }
+
+    offloaded fn MPI_Win_fence(mpi, assert: c_int, win: c_int) {
+        let window = mpi.window(win)?;
+        mpi.fence(&window, lacks(assert, MODE_NOSUCCEED)?)
+    }
+
+    communicating fn MPI_Win_post(mpi, group: c_int, assert: c_int, win: c_int) {
+        let window = mpi.window(win)?;
+        mpi.post(&window, &mpi.ranks_of(group, &window.comm)?, lacks(assert, MODE_NOCHECK)?)
+    }
+
+    communicating fn MPI_Win_start(mpi, group: c_int, assert: c_int, win: c_int) {
+        let window = mpi.window(win)?;
+        mpi.start_access(&window, mpi.ranks_of(group, &window.comm)?, lacks(assert, MODE_NOCHECK)?)
+    }
+
+    communicating fn MPI_Win_complete(mpi, win: c_int) {
+        let window = mpi.window(win)?;
+        mpi.complete_access(&window)
+    }
+
+    communicating fn MPI_Win_wait(mpi, win: c_int) {
+        let window = mpi.window(win)?;
+        mpi.end_exposure(&window, true).map(drop)
+    }
+
+    communicating fn MPI_Win_test(mpi, win: c_int, flag: Pointer<c_int>) {
+        let window = mpi.window(win)?;
+        flag.require()?;
+        flag.set(mpi.end_exposure(&window, false)?.into())
+    }
+
+    offloaded fn MPI_Win_lock(mpi, lock_type: c_int, rank: c_int, assert: c_int, win: c_int) {
+        let window = mpi.window(win)?;
+        if !matches!(lock_type.value, LOCK_EXCLUSIVE | LOCK_SHARED) {
+            return Err(lock_type.refuse(Class::LockType, "is not MPI_LOCK_EXCLUSIVE or MPI_LOCK_SHARED"));
+        }
+        let Some(rank) = rank.peer(&window.comm)? else { return Ok(()) };
+        mpi.lock(&window, rank, lock_type.value == LOCK_EXCLUSIVE, lacks(assert, MODE_NOCHECK)?)
+    }
+
+    offloaded fn MPI_Win_unlock(mpi, rank: c_int, win: c_int) {
+        let window = mpi.window(win)?;
+        rank.peer(&window.comm)?.map_or(Ok(()), |rank| mpi.unlock(&window, rank))
+    }
+
+    offloaded fn MPI_Win_lock_all(mpi, assert: c_int, win: c_int) {
+        let window = mpi.window(win)?;
+        mpi.lock_all(&window, lacks(assert, MODE_NOCHECK)?)
+    }
+
+    offloaded fn MPI_Win_unlock_all(mpi, win: c_int) {
+        let window = mpi.window(win)?;
+        mpi.unlock_all(&window)
+    }
+
+    // The card says that a put is over only once it has arrived, so a local flush is a flush.
+    communicating fn MPI_Win_flush(mpi, rank: c_int, win: c_int) { flush(mpi, Some(rank), win) }
+    communicating fn MPI_Win_flush_local(mpi, rank: c_int, win: c_int) { flush(mpi, Some(rank), win) }
+    communicating fn MPI_Win_flush_all(mpi, win: c_int) { flush(mpi, None, win) }
+    communicating fn MPI_Win_flush_local_all(mpi, win: c_int) { flush(mpi, None, win) }
+
+    communicating fn MPI_Win_sync(mpi, win: c_int) {
+        mpi.window(win)?;
+        mpi.take_completions();
+        Ok(())
+    }
+}
+
+fn create(
+    mpi: &mut Library,
+    flavor: Flavor,
+    [info, comm]: [Arg<c_int>; 2],
+    win: Arg<Pointer<c_int>>,
+    region: impl FnOnce() -> Result<Region>,
+) -> Result {
+    let (comm, hints) = (mpi.intracomm(comm)?, info.hints()?);
+    win.set(WIN_NULL)?;
+    win.set(mpi.create_window(&comm, flavor, region()?)?)?;
+    mpi.window(win.pointee()?).map(|window| window.object.take_hints(&hints))
+}
+
+fn region(base: usize, size: Arg<isize>, disp_unit: Arg<Count>) -> Result<Region> {
+    let unit = c_int::try_from(disp_unit.value).ok().filter(|&unit| unit > 0);
+    let unit = unit.ok_or_else(|| disp_unit.refuse(Class::Disp, "is not a positive int"))?;
+    Ok(Region { base, bytes: size.natural(Class::Size)?, unit })
+}
+
+fn allocated(
+    size: Arg<isize>,
+    disp_unit: Arg<Count>,
+    baseptr: Arg<Pointer<usize>>,
+) -> Result<Region> {
+    let shape = region(0, size, disp_unit)?;
+    baseptr.require()?;
+    let base = if shape.bytes == 0 { 0 } else { allocate(size, Class::Size)? };
+    baseptr.set(base).map(|()| Region { base, ..shape })
+}
+
+fn require_dynamic(window: &Window) -> Result {
+    match window.flavor {
+        Flavor::Dynamic => Ok(()),
+        _ => Err(Class::RmaFlavor.error("win is not from MPI_Win_create_dynamic")),
+    }
+}
+
+/// Whether the program has not made this assertion.
+fn lacks(assert: Arg<c_int>, mode: c_int) -> Result<bool> {
+    if assert.value & !ALL_MODES != 0 {
+        return Err(assert.refuse(Class::Assert, "is not a set of MPI_MODE_ assertions"));
+    }
+    Ok(assert.value & mode == 0)
+}
+
+/// Without a rank it is for all.
+fn flush(mpi: &mut Library, rank: Option<Arg<c_int>>, win: Arg<c_int>) -> Result {
+    let window = mpi.window(win)?;
+    match rank.map(|rank| rank.peer(&window.comm)).transpose()? {
+        Some(None) => Ok(()),
+        Some(Some(rank)) => window.require_lock(Some(rank)).map(|()| mpi.flush(&window, rank)),
+        None => window.require_lock(None).map(|()| mpi.flush_all(&window)),
+    }
+}

@@ -1,0 +1,171 @@
+//! Reductions: who does them, and those that are built from others. A `vector` that is `None` is
+//! `MPI_IN_PLACE`.
+
+use super::Collective;
+use super::messages::{SHORT_VECTOR_BYTES, powers_of_two};
+use super::schedule::Place;
+use crate::buffer::Buffer;
+use crate::elements::{Elements, Staged};
+use crate::op::Reducer;
+
+type Vector = Buffer<'static>;
+
+impl Collective<'_> {
+    /// With no `root` every rank gets the result. The root of an intercommunicator gives no vector.
+    pub fn reduce(
+        &mut self,
+        reducer: &Reducer,
+        vector: Option<&Elements>,
+        result: Option<&Elements>,
+        root: Option<usize>,
+    ) {
+        let (vector, result) = self.vectors(reducer, vector, result);
+        self.schedule.counts_as = Some(match self.comm.is_inter() {
+            true => self.reduce_across(vector, result, root),
+            false => self.reduce_among_all(vector, result, root),
+        });
+    }
+
+    /// `counts` has the share of each rank of this group.
+    pub fn reduce_scatter(
+        &mut self,
+        reducer: &Reducer,
+        vector: &Elements,
+        result: &Elements,
+        counts: &[usize],
+    ) {
+        let (vector, result) = self.vectors(reducer, Some(vector), Some(result));
+        if vector.count == 0 {
+            return;
+        }
+        let share = |whole: Vector, rank: usize| {
+            let start = counts[..rank].iter().sum();
+            whole.part(start..start + counts[rank])
+        };
+        let own = if self.comm.is_inter() || vector.bytes() <= SHORT_VECTOR_BYTES {
+            let total = self.schedule.scratch_like(vector);
+            match self.comm.is_inter() {
+                true => self.reduce_across(vector, total, None),
+                false => self.reduce_among_all(vector, total, None),
+            };
+            share(total, self.comm.rank())
+        } else {
+            let outgoing: Vec<_> = (0..self.size).map(|rank| share(vector, rank)).collect();
+            let parts: Vec<_> =
+                (0..self.size).map(|_| self.schedule.scratch_like(result)).collect();
+            self.exchange(&outgoing, &parts, false);
+            self.schedule.then();
+            self.schedule.combine_in_pairs(parts)
+        };
+        self.schedule.then();
+        self.schedule.copy(own, result);
+    }
+
+    /// A prefix that is `exclusive` leaves out the rank's own vector, and rank 0 has none.
+    pub fn scan(
+        &mut self,
+        reducer: &Reducer,
+        vector: Option<&Elements>,
+        result: &Elements,
+        exclusive: bool,
+    ) {
+        let first = usize::from(exclusive);
+        let has_result = self.rank >= first;
+        let vector = vector.or((!has_result).then_some(result));
+        let (vector, result) = self.vectors(reducer, vector, has_result.then_some(result));
+        if vector.count == 0 {
+            return;
+        }
+        let other = self.schedule.scratch_like(vector);
+        if exclusive {
+            self.shift(0, 1, vector, other);
+        }
+        if !has_result {
+            return;
+        }
+        self.schedule.copy(if exclusive { other } else { vector }, result);
+        self.schedule.then();
+        for distance in powers_of_two(self.size - first) {
+            if self.shift(first, distance, result, other) {
+                self.schedule.combine(other, result);
+                self.schedule.then();
+            }
+        }
+    }
+
+    /// Of the ranks from `first` on, each sends to the one so many places further. Says whether
+    /// this one receives.
+    fn shift(&mut self, first: usize, distance: usize, from: Vector, into: Vector) -> bool {
+        let receives = self.rank >= first + distance;
+        if receives {
+            self.schedule.receive(self.rank - distance, into);
+        }
+        if self.rank + distance < self.size {
+            self.schedule.send(self.rank + distance, from);
+        }
+        self.schedule.then();
+        receives
+    }
+
+    /// Among every place, whatever its group. A rank that gets no result gives an empty one, and
+    /// the two buffers may be the same.
+    pub(super) fn reduce_among_all(
+        &mut self,
+        vector: Vector,
+        result: Vector,
+        root: Option<usize>,
+    ) -> Place {
+        let Some((trees, how)) = self.comm.trees.get().zip(self.schedule.reducer().in_alu(vector))
+        else {
+            self.reduce_by_messages(vector, result, root);
+            return Place::Hosts;
+        };
+        self.schedule.in_alu = how;
+        self.schedule.summary = Some((vector.bytes(), root));
+        self.reduce_in_network(trees, vector, result, root);
+        if trees.ids.is_empty() || trees.leave_to_cards(vector) {
+            Place::Cards
+        } else {
+            Place::Switches
+        }
+    }
+
+    /// Each group's total goes to the other: to its `root`, or to all of it.
+    fn reduce_across(&mut self, vector: Vector, result: Vector, root: Option<usize>) -> Place {
+        let own_group: Vec<_> = self.comm.local.clone().collect();
+        let (leader, other_leader) = (own_group[0], self.comm.remote.start);
+        if root == Some(self.rank) {
+            self.schedule.receive(other_leader, result);
+            return Place::Hosts;
+        }
+        let total = self.fan_in(&own_group, 2, vector);
+        if self.rank == leader {
+            self.schedule.send(root.unwrap_or(other_leader), total);
+        }
+        if root.is_none() {
+            if self.rank == leader {
+                self.schedule.receive(other_leader, result);
+                self.schedule.then();
+            }
+            self.fan_out(&own_group, 2, result, leader);
+        }
+        Place::Hosts
+    }
+
+    /// The program's buffers as the reducer wants them.
+    fn vectors(
+        &mut self,
+        reducer: &Reducer,
+        vector: Option<&Elements>,
+        result: Option<&Elements>,
+    ) -> (Vector, Vector) {
+        self.schedule.reducer = Some(reducer.clone());
+        let mut stage = |elements: &Elements, how: fn(&Elements) -> Staged| {
+            let packed = || self.schedule.stage(how(elements)).with_width(elements.datatype.size);
+            elements.image().unwrap_or_else(packed)
+        };
+        let how = if vector.is_some() { Elements::incoming } else { Elements::in_place };
+        let result = result.map_or(Buffer::empty(), |result| stage(result, how));
+        (vector.map_or(result, |vector| stage(vector, Elements::outgoing)), result)
+    }
+}

@@ -1,0 +1,142 @@
+//! Starting sends and receives.
+
+use crate::elements::{Elements, Staged};
+use crate::error::{Class, Result, or_abort};
+use crate::library::Library;
+use crate::request::{Envelope, Request, Role, Status};
+use matchwire_driver::{Cookie, SendPath};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    Standard,
+    /// Completes only once the message has met its receive.
+    Synchronous,
+}
+
+/// `MPI_BSEND_OVERHEAD`.
+const BUFFERED_OVERHEAD: usize = 96;
+
+/// The program's buffer for buffered sends. Only its size is used: the copies lie in the heap.
+pub struct Attached {
+    pub address: usize,
+    pub bytes: usize,
+    /// The sends that may still be pending, each with the room that it takes.
+    sends: Vec<(Cookie, usize)>,
+}
+
+impl Attached {
+    pub fn new(address: usize, bytes: usize) -> Self {
+        Self { address, bytes, sends: Vec::new() }
+    }
+
+    fn room(&self) -> usize {
+        self.bytes.saturating_sub(self.sends.iter().map(|&(_, bytes)| bytes).sum())
+    }
+}
+
+impl Library {
+    pub fn start_send(&mut self, memory: Staged, envelope: Envelope, mode: Mode) -> Cookie {
+        let Some(to) = envelope.destination() else {
+            return self.complete_at_once(envelope, Status::EMPTY);
+        };
+        let source = memory.buffer;
+        let request =
+            Request { role: Role::Send, memory: Some(memory), ..Request::new(self.call, envelope) };
+        let cookie = self.begin(request, source.bytes());
+
+        let request = &mut self.requests[cookie];
+        let refused_before = self.endpoint.usage().sends_without_credit;
+        let path = or_abort(match mode {
+            Mode::Standard => self.endpoint.send(to, source.payload(), cookie),
+            Mode::Synchronous => {
+                self.endpoint.offer(to, source.span(), cookie).map(|()| SendPath::Dma)
+            }
+        });
+        match path {
+            SendPath::Pio => self.totals.pio_sends += 1,
+            SendPath::WriteCombining => self.totals.wc_sends += 1,
+            SendPath::Dma => self.totals.dma_sends += 1,
+        }
+        if self.endpoint.usage().sends_without_credit > refused_before {
+            request.remark = "too little is left of this sender's share of mpi.unexpected_bytes";
+        }
+        request.status = (path != SendPath::Dma).then_some(Status::EMPTY);
+        cookie
+    }
+
+    pub fn start_receive(&mut self, memory: Staged, envelope: Envelope) -> Cookie {
+        let Some(wanted) = envelope.wanted() else {
+            return self.complete_at_once(envelope, Status::FROM_NOBODY);
+        };
+        let mut request = Request::new(self.call, envelope);
+        let span = request.receive_into(memory);
+        let cookie = self.begin(request, 0);
+        or_abort(self.endpoint.post(wanted, span, cookie));
+        cookie
+    }
+
+    /// Each pair has the send's, then the receive's.
+    pub fn start_both(
+        &mut self,
+        [from, into]: [Staged; 2],
+        [to, wanted]: [Envelope; 2],
+    ) -> [Cookie; 2] {
+        let receive = self.start_receive(into, wanted);
+        [self.start_send(from, to, Mode::Standard), receive]
+    }
+
+    /// Sends a copy, and returns a request that is complete.
+    pub fn send_buffered(&mut self, elements: &Elements, envelope: Envelope) -> Result<Cookie> {
+        if envelope.destination().is_some() {
+            let needed = elements.bytes() + BUFFERED_OVERHEAD;
+            let mut attached = self.attached.take().ok_or_else(|| {
+                Class::Buffer.error("no buffer is attached; call MPI_Buffer_attach first")
+            })?;
+            let room = self.make_room(&mut attached, needed);
+            if room >= needed {
+                let send =
+                    self.start_send(elements.pack().into(), envelope.clone(), Mode::Standard);
+                attached.sends.push((send, needed));
+            }
+            self.attached = Some(attached);
+            if room < needed {
+                return Err(Class::Buffer.error(format!(
+                    "the message needs {needed} bytes of the attached buffer, but {room} are free; \
+                     attach a larger one"
+                )));
+            }
+        }
+        Ok(self.complete_at_once(envelope, Status::EMPTY))
+    }
+
+    /// Returns once the buffered messages have left.
+    pub fn detach(&mut self) -> Option<Attached> {
+        let mut attached = self.attached.take()?;
+        for (send, _) in std::mem::take(&mut attached.sends) {
+            self.wait(send);
+        }
+        Some(attached)
+    }
+
+    /// Lets go of the sends that are over, and returns the room there is then.
+    fn make_room(&mut self, attached: &mut Attached, needed: usize) -> usize {
+        if attached.room() < needed {
+            self.take_completions();
+            // An eager send is over in a moment, whatever its receiver does.
+            let most = self.job.eager_limit as usize + BUFFERED_OVERHEAD;
+            for &(send, bytes) in &attached.sends {
+                if bytes <= most && self.requests[send].remark.is_empty() {
+                    self.wait_all(&[send]);
+                }
+            }
+        }
+        for (send, _) in attached
+            .sends
+            .extract_if(.., |(send, _)| !self.requests.is_pending(*send))
+            .collect::<Vec<_>>()
+        {
+            self.retire(send);
+        }
+        attached.room()
+    }
+}

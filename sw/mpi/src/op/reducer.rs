@@ -1,0 +1,107 @@
+//! An operation together with the datatype that it is applied to.
+
+use super::{Op, UserOp};
+use crate::buffer::Buffer;
+use crate::datatype::{Basic, Type};
+use crate::elements::Elements;
+use crate::library::Library;
+use matchwire_spec::{Element, Operation};
+use std::rc::Rc;
+
+#[derive(Clone)]
+pub enum AnyOp {
+    Predefined(Op),
+    User(Rc<UserOp>),
+}
+
+impl AnyOp {
+    pub fn commutes(&self) -> bool {
+        !matches!(self, Self::User(op) if !op.commutes)
+    }
+}
+
+/// Its vectors lie as in memory if the datatype is predefined, and otherwise as in a message.
+#[derive(Clone)]
+pub struct Reducer {
+    pub op: AnyOp,
+    pub datatype: Type,
+}
+
+impl Reducer {
+    pub fn commutes(&self) -> bool {
+        self.op.commutes()
+    }
+
+    pub fn is_predefined(&self) -> bool {
+        matches!(self.op, AnyOp::Predefined(_))
+    }
+
+    pub fn in_alu(&self, vector: Buffer) -> Option<(Operation, Element)> {
+        let AnyOp::Predefined(op) = self.op else { return None };
+        op.in_alu(&self.datatype.predefined()?, vector.count)
+    }
+
+    fn element(&self) -> Option<Basic> {
+        self.datatype.predefined().or(self.datatype.basic.map(Basic::packed))
+    }
+
+    /// `right` becomes the operation of `left` and `right`.
+    pub fn combine(&self, mpi: &mut Library, left: Buffer, mut right: Buffer) {
+        match (&self.op, self.element()) {
+            (AnyOp::Predefined(op), Some(element)) => {
+                op.combine(&element, right.memory_mut(), left.memory());
+            }
+            (AnyOp::Predefined(_), None) => {}
+            (AnyOp::User(op), _) if self.datatype.predefined().is_some() => {
+                let vectors = [left, right].map(|vector| self.elements_at(vector.address(), right));
+                mpi.apply(op, &vectors[0], &vectors[1]);
+            }
+            (AnyOp::User(op), _) => {
+                let [(_left_memory, first), (_right_memory, second)] =
+                    [left, right].map(|vector| self.spread_out(vector));
+                mpi.apply(op, &first, &second);
+                right.fill(&second.pack());
+            }
+        }
+    }
+
+    /// A packed vector as the program's function expects it, and the memory that holds that.
+    fn spread_out(&self, vector: Buffer) -> (Vec<u128>, Elements) {
+        const ALIGNMENT: isize = size_of::<u128>() as isize;
+        let reach = self.datatype.reach(vector.count);
+        let start = reach.start.div_euclid(ALIGNMENT) * ALIGNMENT;
+        let mut memory = vec![0; (reach.end - start).unsigned_abs().div_ceil(size_of::<u128>())];
+        let address = memory.as_mut_ptr().expose_provenance().wrapping_sub_signed(start);
+        let elements = self.elements_at(address, vector);
+        elements.unpack(vector.memory());
+        (memory, elements)
+    }
+
+    fn elements_at(&self, address: usize, shape: Buffer) -> Elements {
+        // SAFETY: each caller has memory for that many there, and keeps it while they are used.
+        unsafe { Elements::from_raw(address, shape.count, self.datatype.clone()) }
+    }
+}
+
+impl Library {
+    /// `MPI_Reduce_local`.
+    pub fn reduce_locally(&mut self, reducer: &Reducer, left: &Elements, right: &Elements) {
+        match (&reducer.op, left.image().zip(right.image())) {
+            (AnyOp::User(op), _) => self.apply(op, left, right),
+            (_, Some((left, right))) => reducer.combine(self, left, right),
+            (_, None) => {
+                let (left, right) = (left.outgoing(), right.in_place());
+                reducer.combine(self, left.buffer, right.buffer);
+                right.deliver(usize::MAX);
+            }
+        }
+    }
+
+    fn apply(&mut self, op: &UserOp, left: &Elements, right: &Elements) {
+        let (count, datatype) = (right.count.min(left.count), right.datatype.object.handle);
+        let outer = std::mem::replace(&mut self.in_user_op, true);
+        // SAFETY: that is what `Elements` stands for.
+        self.call_back(|| unsafe { op.call(left.address(), right.address(), count, datatype) });
+        self.in_user_op = outer;
+    }
+}

@@ -1,0 +1,165 @@
+//! Accumulates, which must be atomic for each element.
+//!
+//! A few elements that the card's ALU knows take an atomic operation each. Anything else is
+//! *guarded*: the origin takes a lock at the target, gets, combines and puts. The two ways would
+//! not exclude each other, so the first rank that guards a type of the ALU's makes every rank of
+//! the window guard from then on. Under an exclusive lock there is nobody to exclude.
+
+use super::lock::GUARD;
+use super::transfer::{Direction, Target};
+use super::{Window, Word};
+use crate::datatype::{Basic, Kind};
+use crate::library::Library;
+use crate::op::Op;
+use crate::request::{Envelope, Status};
+use matchwire_driver::{Cookie, Update};
+use matchwire_spec::{Atomic, Element, Operation};
+use std::sync::atomic::Ordering::SeqCst;
+
+/// A card does one atomic operation at a time, so more than this many are quicker guarded.
+const MOST_ATOMICS: usize = 8;
+
+/// What becomes of the target's elements. Operands lie as in a message.
+pub enum Change {
+    Nothing,
+    Replace(Vec<u8>),
+    Combine(Op, Vec<u8>),
+    Swap { new: Vec<u8>, expected: Vec<u8> },
+}
+
+impl Change {
+    /// The card's operation on the element at this offset of the message, if it has one.
+    fn in_alu(&self, basic: &Basic, offset: usize) -> Option<Update> {
+        let word = |bytes: &[u8]| {
+            let element = bytes[offset..][..basic.size()].iter();
+            element.rfold(0, |word, &byte| word << 8 | u64::from(byte))
+        };
+        let bits = if basic.size() == 4 { Element::U32 } else { Element::U64 };
+        let (atomic, element, operand, expected) = match self {
+            Self::Nothing => (Atomic::Or, bits, 0, 0),
+            Self::Replace(new) => (Atomic::Swap, bits, word(new), 0),
+            Self::Swap { new, expected } => (Atomic::CompareSwap, bits, word(new), word(expected)),
+            Self::Combine(op, operands) => {
+                let (atomic, element) = match op.in_alu(basic, 1)? {
+                    (Operation::Sum, element) => (Atomic::Sum, element),
+                    (Operation::Min, element) => (Atomic::Min, element),
+                    (Operation::Max, element) => (Atomic::Max, element),
+                    (Operation::And, _) => (Atomic::And, bits),
+                    (Operation::Or, _) => (Atomic::Or, bits),
+                    (Operation::Xor, _) => (Atomic::Xor, bits),
+                    _ => return None,
+                };
+                (atomic, element, word(operands), 0)
+            }
+        };
+        Some(Update { atomic, element, operand, expected })
+    }
+
+    /// `None` if the elements stay as they are.
+    fn applied_to(self, basic: Basic, old: &[u8]) -> Option<Vec<u8>> {
+        match self {
+            Self::Nothing => None,
+            Self::Replace(new) => Some(new),
+            Self::Swap { new, expected } => (expected == old).then_some(new),
+            Self::Combine(op, mut operands) => {
+                op.combine(&basic.packed(), &mut operands, old);
+                Some(operands)
+            }
+        }
+    }
+}
+
+impl Library {
+    /// Returns the old elements if they are wanted, and a request for whatever is not over yet.
+    pub fn accumulate(
+        &mut self,
+        window: &Window,
+        target: &Target,
+        change: Change,
+        wants_old: bool,
+    ) -> (Vec<u8>, Cookie) {
+        let over =
+            |mpi: &mut Self| mpi.complete_at_once(Envelope::of_comm(&window.comm), Status::EMPTY);
+        let Some(basic) = target.datatype.basic.filter(|_| target.bytes() > 0) else {
+            return (Vec::new(), over(self));
+        };
+        let has_rivals = !window.epochs.borrow().holds_exclusively(target.rank);
+        if matches!(basic.size(), 4 | 8) && !matches!(basic.kind, Kind::Complex(_) | Kind::Pair(..))
+        {
+            if let Some(old) = self.try_atomics(window, target, &change, &basic, has_rivals) {
+                return (old, over(self));
+            }
+            if has_rivals {
+                self.make_all_guard(window);
+            }
+        }
+
+        if has_rivals {
+            self.acquire(window, target.rank, GUARD, true);
+        }
+        let mut old = Vec::new();
+        if wants_old || !matches!(change, Change::Replace(_)) {
+            old.resize(target.bytes(), 0);
+            self.fetch(window, target, &mut old);
+        }
+        let request = match change.applied_to(basic, &old) {
+            Some(new) => self.transfer(window, Direction::Put, new.into(), target),
+            None => over(self),
+        };
+        if has_rivals {
+            self.release(window, target.rank, GUARD, true);
+        }
+        (old, request)
+    }
+
+    /// Returns the old elements, unless this is work for the guard.
+    fn try_atomics(
+        &mut self,
+        window: &Window,
+        target: &Target,
+        change: &Change,
+        basic: &Basic,
+        has_rivals: bool,
+    ) -> Option<Vec<u8>> {
+        let width = basic.size();
+        if target.bytes() > MOST_ATOMICS * width {
+            return None;
+        }
+        let addresses = target.pieces.iter().flat_map(|piece| piece.clone().step_by(width));
+        let update = |(index, address): (usize, usize)| {
+            change
+                .in_alu(basic, index * width)
+                .filter(|_| address.is_multiple_of(width))
+                .zip(Some(address))
+        };
+        let updates: Vec<_> = addresses.enumerate().map(update).collect::<Option<_>>()?;
+
+        // Either this rank sees the order to guard, or the rank that gave it sees this flag.
+        let unguarded = &window.words[Word::Unguarded as usize];
+        unguarded.store(1, SeqCst);
+        let may = !has_rivals || window.words[Word::MustGuard as usize].load(SeqCst) == 0;
+        let old = may.then(|| {
+            let start = |(update, address)| self.start_atomic(window, target.rank, address, update);
+            let atomics: Vec<_> = updates.into_iter().map(start).collect();
+            let words = atomics.into_iter().map(|atomic| self.old_value(atomic).to_le_bytes());
+            words.flat_map(|word| word.into_iter().take(width)).collect()
+        });
+        unguarded.store(0, SeqCst);
+        old
+    }
+
+    /// Returns once no rank has an atomic operation on its way, or will start one.
+    fn make_all_guard(&mut self, window: &Window) {
+        if window.all_guard.replace(true) {
+            return;
+        }
+        let set = Update { atomic: Atomic::Swap, element: Element::U64, operand: 1, expected: 0 };
+        let order =
+            |rank| self.start_atomic(window, rank, window.word_at(rank, Word::MustGuard), set);
+        let orders: Vec<_> = (0..window.comm.size()).map(order).collect();
+        for (rank, order) in orders.into_iter().enumerate() {
+            self.old_value(order);
+            while self.read_word(window, rank, Word::Unguarded) != 0 {}
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! Locks in another rank's memory. They are fair ticket locks for readers and writers:
+//! Mellor-Crummey and Scott, "Scalable Reader-Writer Synchronization for Shared-Memory
+//! Multiprocessors".
+
+use super::transfer::{Direction, Target};
+use super::{Window, Word};
+use crate::buffer::Buffer;
+use crate::error::or_abort;
+use crate::library::Library;
+use crate::request::{Envelope, Request};
+use matchwire_driver::{Cookie, Update};
+use matchwire_spec::{Atomic, Element};
+
+/// The two words of a lock. Each counts writers in its low half and readers in its high half.
+#[derive(Clone, Copy)]
+pub(super) struct Lock {
+    taken: Word,
+    returned: Word,
+}
+
+pub(super) const EPOCH_LOCK: Lock = Lock { taken: Word::LockTaken, returned: Word::LockReturned };
+pub(super) const GUARD: Lock = Lock { taken: Word::GuardTaken, returned: Word::GuardReturned };
+
+fn one(exclusive: bool) -> Update {
+    let operand = if exclusive { 1 } else { 1 << 32 };
+    Update { atomic: Atomic::Sum, element: Element::U64, operand, expected: 0 }
+}
+
+impl Library {
+    /// A writer waits for all who came before it, and a reader for the writers among them.
+    pub(super) fn acquire(&mut self, window: &Window, rank: usize, lock: Lock, exclusive: bool) {
+        let taking =
+            self.start_atomic(window, rank, window.word_at(rank, lock.taken), one(exclusive));
+        let mut returned = self.read_word(window, rank, lock.returned);
+        let before = self.old_value(taking);
+        let awaited = if exclusive { u64::MAX } else { u32::MAX.into() };
+        while (returned ^ before) & awaited != 0 {
+            returned = self.read_word(window, rank, lock.returned);
+        }
+    }
+
+    /// Does not wait. It takes effect after this rank's earlier puts there.
+    pub(super) fn release(&mut self, window: &Window, rank: usize, lock: Lock, exclusive: bool) {
+        let at = window.word_at(rank, lock.returned);
+        let returning = self.start_atomic(window, rank, at, one(exclusive));
+        self.track(window, rank, returning);
+        self.abandon(returning);
+    }
+
+    pub(super) fn start_atomic(
+        &mut self,
+        window: &Window,
+        rank: usize,
+        address: usize,
+        update: Update,
+    ) -> Cookie {
+        let cookie = self.begin(Request::new(self.call, Envelope::of_comm(&window.comm)), 0);
+        or_abort(self.endpoint.atomic(window.remote(rank, address), update, cookie));
+        cookie
+    }
+
+    /// Waits for an atomic operation.
+    pub(super) fn old_value(&mut self, atomic: Cookie) -> u64 {
+        self.wait_all(&[atomic]);
+        self.requests.remove(atomic).old_value
+    }
+
+    pub(super) fn read_word(&mut self, window: &Window, rank: usize, word: Word) -> u64 {
+        let (at, mut value) = (window.word_at(rank, word), [0; 8]);
+        let pieces = std::iter::once(at..at + value.len()).collect();
+        self.fetch(
+            window,
+            &Target { rank, datatype: self.types.named("MPI_BYTE"), pieces },
+            &mut value,
+        );
+        u64::from_le_bytes(value)
+    }
+
+    /// A get that waits.
+    pub(super) fn fetch(&mut self, window: &Window, target: &Target, into: &mut [u8]) {
+        // SAFETY: the request is over before this function returns.
+        let into = unsafe { Buffer::of_bytes(into).unbound() };
+        let request = self.transfer(window, Direction::Get, into.into(), target);
+        self.wait(request);
+    }
+}

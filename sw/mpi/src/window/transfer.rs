@@ -1,0 +1,185 @@
+//! Puts and gets. A datatype's pieces become a command each: the card's gather and scatter.
+
+use super::{Flavor, Window};
+use crate::buffer::Buffer;
+use crate::datatype::Type;
+use crate::elements::{Elements, Staged};
+use crate::error::{Class, Result, or_abort};
+use crate::library::Library;
+use crate::request::{Envelope, Request, Status};
+use matchwire_driver::Cookie;
+use std::ops::Range;
+
+/// Packing this many bytes takes about as long as the card takes over one more command.
+const BYTES_WORTH_A_COMMAND: usize = 1024;
+
+/// Elements in a rank's window.
+pub struct Target {
+    pub rank: usize,
+    pub datatype: Type,
+    /// Their addresses there, in the order of a message.
+    pub(super) pieces: Vec<Range<usize>>,
+}
+
+impl Target {
+    pub fn bytes(&self) -> usize {
+        self.pieces.iter().map(Range::len).sum()
+    }
+
+    /// Leaves out whatever a message of this length would not reach.
+    pub fn cut_to(&mut self, mut bytes: usize) {
+        self.pieces.retain_mut(|piece| {
+            piece.end = piece.end.min(piece.start + bytes);
+            bytes -= piece.len();
+            piece.start < piece.end
+        });
+    }
+}
+
+impl Window {
+    /// Checks that the rank may be accessed now, and there.
+    pub fn target(
+        &self,
+        rank: usize,
+        displacement: isize,
+        count: usize,
+        datatype: Type,
+    ) -> Result<Target> {
+        self.epochs.borrow().require_access(rank)?;
+        let region = self.regions[rank];
+        let (offset, reach) =
+            (displacement.saturating_mul(region.unit as isize), datatype.reach(count));
+        let (start, end) = (offset.saturating_add(reach.start), offset.saturating_add(reach.end));
+        if self.flavor != Flavor::Dynamic
+            && start < end
+            && (start < 0 || end as usize > region.bytes)
+        {
+            let class = if displacement < 0 { Class::Disp } else { Class::RmaRange };
+            return Err(class.error(format!(
+                "target_disp={displacement} reaches bytes {start} to {end} of the window of rank \
+                 {rank}, which has {}",
+                region.bytes
+            )));
+        }
+        let mut pieces = Vec::new();
+        datatype.for_each_piece(count, &mut |at, bytes| {
+            join(&mut pieces, region.base.wrapping_add_signed(offset + at), bytes);
+        });
+        Ok(Target { rank, datatype, pieces })
+    }
+}
+
+fn join(pieces: &mut Vec<Range<usize>>, start: usize, bytes: usize) {
+    match pieces.last_mut() {
+        Some(last) if last.end == start => last.end += bytes,
+        _ => pieces.push(start..start + bytes),
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Direction {
+    Put,
+    Get,
+}
+
+impl Library {
+    pub fn put(&mut self, window: &Window, origin: &Elements, target: &Target) -> Cookie {
+        self.transfer_elements(window, Direction::Put, origin, target, Elements::outgoing)
+    }
+
+    pub fn get(&mut self, window: &Window, origin: &Elements, target: &Target) -> Cookie {
+        self.transfer_elements(window, Direction::Get, origin, target, Elements::incoming)
+    }
+
+    /// Returns once all that this rank has started there is over.
+    pub fn flush(&mut self, window: &Window, rank: usize) {
+        let traffic = window.traffic.borrow_mut().remove(&rank);
+        match traffic {
+            Some(traffic) => drop(self.wait(traffic)),
+            // The caller may be in a loop, waiting for its own memory to change.
+            None => self.take_completions(),
+        }
+    }
+
+    pub fn flush_all(&mut self, window: &Window) {
+        let traffic = window.traffic.take();
+        if traffic.is_empty() {
+            self.take_completions();
+        }
+        for traffic in traffic.into_values() {
+            self.wait(traffic);
+        }
+    }
+
+    /// The origin's side is packed if its pieces are many more than the target's, and short.
+    fn transfer_elements(
+        &mut self,
+        window: &Window,
+        direction: Direction,
+        origin: &Elements,
+        target: &Target,
+        stage: fn(&Elements) -> Staged,
+    ) -> Cookie {
+        let most = target.pieces.len() + origin.bytes() / BYTES_WORTH_A_COMMAND;
+        let mut pieces = Vec::new();
+        origin.for_each_piece(|piece| pieces.extend((pieces.len() <= most).then_some(piece)));
+        if pieces.len() > most {
+            return self.transfer(window, direction, stage(origin), target);
+        }
+        let cookie = self.issue_pieces(window, direction, pieces, target);
+        self.track(window, target.rank, cookie)
+    }
+
+    pub(super) fn transfer(
+        &mut self,
+        window: &Window,
+        direction: Direction,
+        memory: Staged,
+        target: &Target,
+    ) -> Cookie {
+        let cookie = self.issue_pieces(window, direction, vec![memory.buffer], target);
+        self.requests[cookie].memory = Some(memory);
+        self.track(window, target.rank, cookie)
+    }
+
+    /// Gives the card a command for each run that is whole at both ends.
+    fn issue_pieces(
+        &mut self,
+        window: &Window,
+        direction: Direction,
+        local: Vec<Buffer>,
+        target: &Target,
+    ) -> Cookie {
+        let status = Some(Status { bytes: target.bytes(), ..Status::EMPTY });
+        let request =
+            Request { status, ..Request::new(self.call, Envelope::of_comm(&window.comm)) };
+        let cookie = self.begin(request, 0);
+        let mut remote = target.pieces.iter().cloned();
+        let mut there = 0..0;
+        for mut here in local {
+            while here.count > 0 {
+                if there.is_empty() {
+                    let Some(next) = remote.next() else { return cookie };
+                    there = next;
+                }
+                let bytes = here.count.min(there.len());
+                let (run, at) = (here.part(0..bytes), window.remote(target.rank, there.start));
+                or_abort(match direction {
+                    Direction::Put => self.endpoint.put(at, run.payload(), cookie),
+                    Direction::Get => self.endpoint.get(at, run.span(), cookie),
+                });
+                self.requests[cookie].parts += 1;
+                (here, there.start) = (here.part(bytes..here.count), there.start + bytes);
+            }
+        }
+        cookie
+    }
+
+    /// Has `flush` wait for the request.
+    pub(super) fn track(&mut self, window: &Window, rank: usize, request: Cookie) -> Cookie {
+        let idle = || self.complete_at_once(Envelope::of_comm(&window.comm), Status::EMPTY);
+        let traffic = *window.traffic.borrow_mut().entry(rank).or_insert_with(idle);
+        self.include(traffic, request);
+        request
+    }
+}

@@ -1,0 +1,11 @@
+cmake_minimum_required(VERSION 3.18)
+project(languages C CXX Fortran)
+find_package(MPI 3.1 REQUIRED)
+
+add_executable(sample_sort sample_sort.cpp)
+target_link_libraries(sample_sort MPI::MPI_CXX)
+add_executable(bindings bindings.f90 fixed_form.f)
+target_link_libraries(bindings MPI::MPI_Fortran)
+if(NOT (MPI_Fortran_HAVE_F77_HEADER AND MPI_Fortran_HAVE_F90_MODULE AND MPI_Fortran_HAVE_F08_MODULE))
+    message(FATAL_ERROR "A Fortran binding is missing")
+endif()
