@@ -60,3 +60,8 @@ fn windows() {
     passes_everywhere("windows", 3);
     Run::new("model", 6, compile("windows")).set("network.drop_rate=0.01").passes();
 }
+
+#[test]
+fn what_programs_expect_of_mpich() {
+    passes_everywhere("habits", 2);
+}

@@ -84,7 +84,8 @@ impl Elements {
     }
 
     fn by_way_of(&self, copy: Vec<u8>) -> Staged {
-        Staged { home: Some(self.clone()), ..copy.into() }
+        let home = self.clone();
+        Staged::bound_for(copy, move |received| home.unpack(received))
     }
 
     fn at(&self, offset: isize) -> usize {
@@ -102,11 +103,17 @@ pub struct Staged {
     /// Must not be used once this value is gone.
     pub buffer: Buffer<'static>,
     copy: Vec<u8>,
-    /// Where the copy belongs, once it has been received.
-    home: Option<Elements>,
+    /// Takes the copy to where it belongs, once it has been received.
+    home: Option<Delivery>,
 }
 
+type Delivery = Box<dyn FnOnce(&[u8])>;
+
 impl Staged {
+    pub fn bound_for(copy: Vec<u8>, home: impl FnOnce(&[u8]) + 'static) -> Self {
+        Self { home: Some(Box::new(home)), ..copy.into() }
+    }
+
     pub fn bytes(&self) -> &[u8] {
         self.buffer.memory()
     }
@@ -114,7 +121,7 @@ impl Staged {
     /// The first `bytes` have come.
     pub fn deliver(self, bytes: usize) {
         if let Some(home) = self.home {
-            home.unpack(&self.copy[..bytes.min(self.copy.len())]);
+            home(&self.copy[..bytes.min(self.copy.len())]);
         }
     }
 }
@@ -132,7 +139,7 @@ impl From<Vec<u8>> for Staged {
     }
 }
 
-fn note_copy(bytes: usize) {
+pub fn note_copy(bytes: usize) {
     if let Some(platform) = PLATFORM.get() {
         platform.copied(bytes);
     }

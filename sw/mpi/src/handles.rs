@@ -61,8 +61,11 @@ impl<T> Handles<T> {
         }
     }
 
+    /// The latest first, as in MPICH. Some programs go on using a copy of a handle after they have
+    /// freed it and made another such object.
     fn vacant_place(&mut self) -> Option<usize> {
-        let index = self.released.pop_front()?;
+        let is_vacant = |index: &mut usize| self.places[*index].object.strong_count() == 0;
+        let index = self.released.pop_back_if(is_vacant).or_else(|| self.released.pop_front())?;
         let Place { object, held } = &self.places[index];
         if object.strong_count() > 0 && held.is_empty() {
             self.released.push_back(index);

@@ -1,9 +1,10 @@
 //! Starting sends and receives.
 
+use crate::buffer::Buffer;
 use crate::elements::{Elements, Staged};
 use crate::error::{Class, Result, or_abort};
 use crate::library::Library;
-use crate::request::{Envelope, Request, Role, Status};
+use crate::request::{Envelope, Peer, Request, Role, Status};
 use matchwire_driver::{Cookie, SendPath};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -83,6 +84,16 @@ impl Library {
     ) -> [Cookie; 2] {
         let receive = self.start_receive(into, wanted);
         [self.start_send(from, to, Mode::Standard), receive]
+    }
+
+    /// Returns once what this rank has sent itself has arrived, by sending a message after it. Few
+    /// programs expect a receive to be pending when their own `MPI_Ssend` to it has returned.
+    pub fn await_own_messages(&mut self) {
+        let envelope = Envelope::in_collective(&self.comms.own, Peer::Rank(0));
+        let nothing = [(); 2].map(|()| Buffer::empty().into());
+        for cookie in self.start_both(nothing, [envelope.clone(), envelope]) {
+            self.wait(cookie);
+        }
     }
 
     /// Sends a copy, and returns a request that is complete.

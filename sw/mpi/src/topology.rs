@@ -1,5 +1,7 @@
 //! Process topologies: grids and graphs of a communicator's ranks.
 
+use std::cmp::Reverse;
+
 #[derive(Clone)]
 pub enum Topology {
     Grid(Grid),
@@ -114,7 +116,11 @@ fn search(
     let left = count - chosen.len();
     if rest == 1 {
         let factors = [chosen.clone(), vec![1; left]].concat();
-        if best.as_ref().is_none_or(|best| spread(&factors) < spread(best)) {
+        // Of two with the same spread, MPICH takes the one whose small factors are larger.
+        let rank = |factors: &[usize]| {
+            (spread(factors), factors.iter().rev().copied().map(Reverse).collect::<Vec<_>>())
+        };
+        if best.as_ref().is_none_or(|best| rank(&factors) < rank(best)) {
             *best = Some(factors);
         }
         return;
@@ -122,7 +128,7 @@ fn search(
     for (index, &factor) in divisors.iter().enumerate() {
         if rest.is_multiple_of(factor) && factor.saturating_pow(left as u32) >= rest {
             chosen.push(factor);
-            if best.as_ref().is_none_or(|best| spread(chosen) < spread(best)) {
+            if best.as_ref().is_none_or(|best| spread(chosen) <= spread(best)) {
                 search(rest / factor, count, &divisors[..=index], chosen, best);
             }
             chosen.pop();
@@ -138,6 +144,7 @@ mod tests {
     fn factors_are_balanced_even_where_greed_fails() {
         assert_eq!(balanced_factors(72, 2), Some(vec![9, 8]));
         assert_eq!(balanced_factors(360, 3), Some(vec![9, 8, 5]));
+        assert_eq!(balanced_factors(5040, 3), Some(vec![21, 16, 15]));
         assert_eq!(balanced_factors(7, 3), Some(vec![7, 1, 1]));
         assert_eq!((balanced_factors(1, 0), balanced_factors(2, 0)), (Some(vec![]), None));
     }

@@ -2,6 +2,7 @@
 
 use super::argument::Arg;
 use super::constants::*;
+use super::errors::handler;
 use super::groups::compare;
 use super::pointer::Pointer;
 use crate::communicator::{Comm, SELF_ID, WORLD_ID};
@@ -135,6 +136,33 @@ functions! {
         newintercomm.make(|| mpi.bridge(&local, leader, other))
     }
 
+    // One thread makes one communicator at a time, so no tag is needed to tell them apart.
+    communicating fn MPI_Comm_create_from_group(
+        mpi, group: c_int, _stringtag: Pointer<u8>, info: c_int, errhandler: c_int,
+        newcomm: Pointer<c_int>,
+    ) {
+        from_group(mpi, [group, info, errhandler], newcomm, |mpi, members| mpi.twin(members).map(Some))
+    }
+
+    communicating fn MPI_Intercomm_create_from_groups(
+        mpi, local_group: c_int, local_leader: c_int, remote_group: c_int, remote_leader: c_int,
+        _stringtag: Pointer<u8>, info: c_int, errhandler: c_int, newintercomm: Pointer<c_int>,
+    ) {
+        from_group(mpi, [local_group, info, errhandler], newintercomm, |mpi, local| {
+            let leader = local_leader.rank(local, Class::Rank)?;
+            let mut other = None;
+            if leader == local.rank() {
+                let remote = mpi.group(remote_group)?;
+                let node = remote[remote_leader.below(remote.len(), Class::Rank)?];
+                if local.nodes.contains(&node) {
+                    return Err(remote_leader.refuse(Class::Rank, "is in the local group"));
+                }
+                other = Some(node);
+            }
+            mpi.bridge(local, leader, other)
+        })
+    }
+
     communicating fn MPI_Intercomm_merge(mpi, intercomm: c_int, high: c_int, newintracomm: Pointer<c_int>) {
         let comm = mpi.intercomm(intercomm)?;
         newintracomm.make(|| mpi.merge(&comm, high.is_true()))
@@ -157,6 +185,27 @@ impl Arg<Pointer<c_int>> {
         self.set(COMM_NULL)?;
         make()?.map_or(Ok(()), |comm| self.set(comm.object.handle))
     }
+}
+
+/// Has the members of a group make a communicator that has no parent.
+fn from_group(
+    mpi: &mut Library,
+    [group, info, errhandler]: [Arg<c_int>; 3],
+    newcomm: Arg<Pointer<c_int>>,
+    make: impl FnOnce(&mut Library, &Comm) -> Result<Option<Comm>>,
+) -> Result {
+    let (nodes, hints) = (mpi.group(group)?.to_vec(), info.hints()?);
+    let handler = handler(mpi, errhandler)?;
+    newcomm.make(|| {
+        if !nodes.contains(&mpi.job.rank) {
+            return Ok(None);
+        }
+        let members = mpi.comms.world.meeting(nodes);
+        Ok(make(mpi, &members)?.inspect(|comm| {
+            comm.object.handler.replace(handler);
+            comm.object.take_hints(&hints);
+        }))
+    })
 }
 
 fn duplicate(

@@ -165,7 +165,7 @@ fn extended(
     Ok(HandlerCall::Extended(function.function()?, state))
 }
 
-fn handler(mpi: &Library, handle: Arg<c_int>) -> Result<Handler> {
+pub fn handler(mpi: &Library, handle: Arg<c_int>) -> Result<Handler> {
     let handler = match handle.value {
         ERRORS_ARE_FATAL => Some(Handler::Fatal),
         ERRORS_ABORT => Some(Handler::Abort),

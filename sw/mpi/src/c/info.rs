@@ -25,14 +25,19 @@ pub fn info_handle(hints: Hints) -> c_int {
     INFO_BASE + place as c_int
 }
 
-/// `MPI_INFO_ENV`.
-fn environment() -> Hints {
+/// What is the same before `MPI_Init` and after.
+fn command_line() -> Hints {
     let mut words = std::env::args_os().map(OsStringExt::into_vec);
     let mut hints = vec![("command".into(), words.next().unwrap_or_default())];
     hints.push(("argv".into(), words.collect::<Vec<_>>().join(&b' ')));
-    hints.extend(with_library(|mpi| ("maxprocs".into(), mpi.job.size.to_string().into())));
     hints.retain(|(_, value)| (1..=MAX_INFO_VAL).contains(&value.len()));
     hints
+}
+
+/// `MPI_INFO_ENV`.
+fn environment() -> Hints {
+    let size = with_library(|mpi| ("maxprocs".into(), mpi.job.size.to_string().into()));
+    command_line().into_iter().chain(size).collect()
 }
 
 impl Arg<c_int> {
@@ -79,7 +84,7 @@ functions! {
     }
 
     anytime fn MPI_Info_create_env(_, _argc: c_int, _argv: Choice, info: Pointer<c_int>) {
-        info.set(info_handle(environment()))
+        info.set(info_handle(command_line()))
     }
 
     anytime fn MPI_Info_dup(_, info: c_int, newinfo: Pointer<c_int>) {

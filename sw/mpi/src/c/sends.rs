@@ -29,8 +29,13 @@ macro_rules! with_sends {
                     comm: c_int,
                 ) {
                     let envelope = outgoing(mpi.comm(comm)?, dest, tag)?;
+                    let is_to_self = envelope.destination().is_some_and(|to| to.node == mpi.job.rank);
                     let cookie = $start(mpi, &mpi.message(buf, count, datatype)?, envelope)?;
-                    mpi.wait(cookie).outcome()
+                    mpi.wait(cookie).outcome()?;
+                    if is_to_self && mpi.call.starts_with("MPI_Ssend") {
+                        mpi.await_own_messages();
+                    }
+                    Ok(())
                 }
 
                 offloaded fn $immediate[_c](

@@ -56,7 +56,9 @@ functions! {
         let grid = grid(&comm)?;
         let kept = remain_dims.each(grid.0.len(), |kept| Ok(kept.is_true()))?;
         let (slice, index) = grid.slice(&kept, comm.rank());
-        arrange(mpi, &comm, Some(index), Topology::Grid(slice), newcomm)
+        // As in MPICH, only rank 0 gets a grid of no dimensions.
+        let colour = (index == 0 || !slice.0.is_empty()).then_some(index);
+        arrange(mpi, &comm, colour, Topology::Grid(slice), newcomm)
     }
 
     local fn MPI_Cartdim_get(mpi, comm: c_int, ndims: Pointer<c_int>) {

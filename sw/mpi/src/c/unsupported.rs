@@ -59,9 +59,9 @@ unsupported! {
     MPI_T_source_get_num MPI_T_source_get_timestamp;
 
     "Dynamic processes and sessions", refuse:
-    MPI_Close_port MPI_Comm_accept MPI_Comm_connect MPI_Comm_create_from_group MPI_Comm_disconnect
+    MPI_Close_port MPI_Comm_accept MPI_Comm_connect MPI_Comm_disconnect
     MPI_Comm_join MPI_Comm_spawn MPI_Comm_spawn_multiple MPI_Group_from_session_pset
-    MPI_Intercomm_create_from_groups MPI_Lookup_name MPI_Open_port MPI_Publish_name
+    MPI_Lookup_name MPI_Open_port MPI_Publish_name
     MPI_Session_attach_buffer MPI_Session_attach_buffer_c MPI_Session_call_errhandler
     MPI_Session_create_errhandler MPI_Session_detach_buffer MPI_Session_detach_buffer_c
     MPI_Session_finalize MPI_Session_flush_buffer MPI_Session_get_errhandler MPI_Session_get_info
@@ -107,13 +107,6 @@ unsupported! {
     MPIX_Stream_recv MPIX_Stream_recv_c MPIX_Stream_send MPIX_Stream_send_c MPIX_Threadcomm_finish
     MPIX_Threadcomm_free MPIX_Threadcomm_init MPIX_Threadcomm_start MPIX_Type_iov MPIX_Type_iov_len
     MPIX_Wait_enqueue MPIX_Waitall_enqueue;
-
-    "Environment", refuse_fatally:
-    MPI_Comm_fromint MPI_Comm_toint MPI_Errhandler_fromint MPI_Errhandler_toint MPI_File_fromint
-    MPI_File_toint MPI_Group_fromint MPI_Group_toint MPI_Info_fromint MPI_Info_toint
-    MPI_Message_fromint MPI_Message_toint MPI_Op_fromint MPI_Op_toint MPI_Request_fromint
-    MPI_Request_toint MPI_Session_fromint MPI_Session_toint MPI_Type_fromint MPI_Type_toint
-    MPI_Win_fromint MPI_Win_toint;
 
     "MPICH's extensions", refuse_fatally:
     MPIX_Async_get_state MPIX_Query_cuda_support MPIX_Query_hip_support MPIX_Query_ze_support;

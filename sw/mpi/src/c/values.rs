@@ -13,6 +13,8 @@ macro_rules! values {
             $(
                 fn (concat!("MPI_", stringify!($kind), "_c2f"))(handle: c_int) -> c_int { handle }
                 fn (concat!("MPI_", stringify!($kind), "_f2c"))(handle: c_int) -> c_int { handle }
+                fn (concat!("MPI_", stringify!($kind), "_toint"))(handle: c_int) -> c_int { handle }
+                fn (concat!("MPI_", stringify!($kind), "_fromint"))(handle: c_int) -> c_int { handle }
             )*
             $($rest)*
         }
@@ -30,6 +32,8 @@ values! {
     // No file can be opened, so the null handle is the only one.
     fn MPI_File_c2f(_file: usize) -> c_int { 0 }
     fn MPI_File_f2c(_file: c_int) -> usize { 0 }
+    fn MPI_File_toint(_file: usize) -> c_int { 0 }
+    fn MPI_File_fromint(_file: c_int) -> usize { 0 }
 
     fn MPI_Aint_add(base: isize, disp: isize) -> isize { base.wrapping_add(disp) }
     fn MPI_Aint_diff(addr1: isize, addr2: isize) -> isize { addr1.wrapping_sub(addr2) }

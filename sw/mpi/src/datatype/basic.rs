@@ -135,7 +135,7 @@ pub static PREDEFINED: &[Basic] = {
         named("MPI_DOUBLE", 0x4c00_080b, Float(F64)),
         named("MPI_LONG_DOUBLE", 0x4c00_100c, Float(LONG_DOUBLE)),
         named("MPI_C_BOOL", 0x4c00_013f, Logical(U8)),
-        named("MPI_C_FLOAT_COMPLEX", 0x4c00_0840, Complex(F32)),
+        named("MPI_C_COMPLEX", 0x4c00_0840, Complex(F32)),
         named("MPI_C_DOUBLE_COMPLEX", 0x4c00_1041, Complex(F64)),
         named("MPI_C_LONG_DOUBLE_COMPLEX", 0x4c00_2042, Complex(LONG_DOUBLE)),
         named("MPI_BYTE", 0x4c00_010d, Byte),

@@ -2,7 +2,7 @@
 
 use super::Op;
 use super::number::{Number, for_scalar};
-use crate::datatype::{Basic, Kind};
+use crate::datatype::{Basic, Kind, Scalar};
 use std::cmp::Ordering;
 
 impl Op {
@@ -13,9 +13,9 @@ impl Op {
             (Self::BitAnd, _) => vectors.bytewise(|a, b| a & b),
             (Self::BitOr, _) => vectors.bytewise(|a, b| a | b),
             (Self::BitXor, _) => vectors.bytewise(|a, b| a ^ b),
-            (Self::And, _) => vectors.logical(|a, b| a && b),
-            (Self::Or, _) => vectors.logical(|a, b| a || b),
-            (Self::Xor, _) => vectors.logical(|a, b| a != b),
+            (Self::And, kind) => vectors.logical(kind, |a, b| a && b),
+            (Self::Or, kind) => vectors.logical(kind, |a, b| a || b),
+            (Self::Xor, kind) => vectors.logical(kind, |a, b| a != b),
             (_, Kind::Integer(scalar) | Kind::Float(scalar)) => {
                 for_scalar!(scalar, real(self, vectors))
             }
@@ -48,12 +48,21 @@ impl Vectors<'_> {
         self.into.iter_mut().zip(self.other).for_each(|(a, &b)| *a = combine(*a, b));
     }
 
-    fn logical(self, combine: impl Fn(bool, bool) -> bool) {
-        let truth = |element: &[u8]| element.iter().any(|&byte| byte != 0);
+    fn logical(self, kind: Kind, combine: impl Fn(bool, bool) -> bool) {
+        // The bits that make a value true, which leaves out a float's sign, and those of 1.
+        let (significant, one): (u128, u128) = match kind {
+            Kind::Float(Scalar::F32) => (!0 >> 97, 1f32.to_bits().into()),
+            Kind::Float(Scalar::F64) => (!0 >> 65, 1f64.to_bits().into()),
+            Kind::Float(Scalar::F80) => (!0 >> 49, 0x7fff << 63),
+            Kind::Float(_) => (!0 >> 1, 0x3fff << 112),
+            _ => (!0, 1),
+        };
+        let truth = |element: &[u8]| {
+            element.iter().zip(significant.to_le_bytes()).any(|(byte, mask)| byte & mask != 0)
+        };
         self.each(|a, b| {
-            let result = combine(truth(a), truth(b));
-            a.fill(0);
-            a[0] = result.into();
+            let result = if combine(truth(a), truth(b)) { one } else { 0 };
+            a.copy_from_slice(&result.to_le_bytes()[..a.len()]);
         });
     }
 }

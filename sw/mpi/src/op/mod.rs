@@ -51,7 +51,10 @@ impl Op {
             Self::Sum | Self::Product => {
                 matches!(datatype.kind, Integer(_) | Float(_) | Complex(_))
             }
-            Self::And | Self::Or | Self::Xor => matches!(datatype.kind, Integer(_) | Logical(_)),
+            // MPICH allows floats too.
+            Self::And | Self::Or | Self::Xor => {
+                matches!(datatype.kind, Integer(_) | Logical(_) | Float(_))
+            }
             Self::BitAnd | Self::BitOr | Self::BitXor => matches!(datatype.kind, Integer(_) | Byte),
             Self::MinLoc | Self::MaxLoc => matches!(datatype.kind, Pair(..)),
         }

@@ -4,6 +4,7 @@
 mod accumulate;
 mod epoch;
 mod lock;
+mod regroup;
 mod transfer;
 
 pub use accumulate::Change;

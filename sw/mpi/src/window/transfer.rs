@@ -1,16 +1,18 @@
-//! Puts and gets. A datatype's pieces become a command each: the card's gather and scatter.
+//! Puts and gets. A datatype's long pieces become a command each: the card's gather and scatter.
 
+use super::regroup::Regrouped;
 use super::{Flavor, Window};
 use crate::buffer::Buffer;
 use crate::datatype::Type;
-use crate::elements::{Elements, Staged};
+use crate::elements::{Elements, Staged, note_copy};
 use crate::error::{Class, Result, or_abort};
 use crate::library::Library;
 use crate::request::{Envelope, Request, Status};
 use matchwire_driver::Cookie;
 use std::ops::Range;
 
-/// Packing this many bytes takes about as long as the card takes over one more command.
+/// Packing or moving this many bytes takes about as long as one more command. It is less than a
+/// page, so a gap of this width between two pieces can be read.
 const BYTES_WORTH_A_COMMAND: usize = 1024;
 
 /// Elements in a rank's window.
@@ -33,6 +35,31 @@ impl Target {
             bytes -= piece.len();
             piece.start < piece.end
         });
+    }
+
+    /// The same elements in fewer runs, if that pays, and the memory to move for them. A put must
+    /// leave the gaps alone.
+    fn regroup(&self, direction: Direction, memory: Staged) -> (Option<Self>, Staged) {
+        let bytes = self.bytes();
+        let are_short = bytes < self.pieces.len() * BYTES_WORTH_A_COMMAND;
+        let widest_gap = if direction == Direction::Get { BYTES_WORTH_A_COMMAND } else { 0 };
+        let Some(mut all) = are_short.then(|| Regrouped::new(&self.pieces, widest_gap)).flatten()
+        else {
+            return (None, memory);
+        };
+        let pieces = std::mem::take(&mut all.runs);
+        let image = match direction {
+            Direction::Put => {
+                note_copy(bytes);
+                all.image_of(memory.bytes()).into()
+            }
+            Direction::Get => Staged::bound_for(vec![0; all.image_bytes], move |image| {
+                note_copy(bytes);
+                { memory.buffer }.fill(&all.message_in(image));
+                memory.deliver(bytes);
+            }),
+        };
+        (Some(Self { rank: self.rank, datatype: self.datatype.clone(), pieces }), image)
     }
 }
 
@@ -111,7 +138,7 @@ impl Library {
         }
     }
 
-    /// The origin's side is packed if its pieces are many more than the target's, and short.
+    /// The origin's side is packed if the pieces at either end are short.
     fn transfer_elements(
         &mut self,
         window: &Window,
@@ -120,10 +147,10 @@ impl Library {
         target: &Target,
         stage: fn(&Elements) -> Staged,
     ) -> Cookie {
-        let most = target.pieces.len() + origin.bytes() / BYTES_WORTH_A_COMMAND;
+        let most = 1 + origin.bytes() / BYTES_WORTH_A_COMMAND;
         let mut pieces = Vec::new();
         origin.for_each_piece(|piece| pieces.extend((pieces.len() <= most).then_some(piece)));
-        if pieces.len() > most {
+        if pieces.len().max(target.pieces.len()) > most {
             return self.transfer(window, direction, stage(origin), target);
         }
         let cookie = self.issue_pieces(window, direction, pieces, target);
@@ -137,6 +164,8 @@ impl Library {
         memory: Staged,
         target: &Target,
     ) -> Cookie {
+        let (regrouped, memory) = target.regroup(direction, memory);
+        let target = regrouped.as_ref().unwrap_or(target);
         let cookie = self.issue_pieces(window, direction, vec![memory.buffer], target);
         self.requests[cookie].memory = Some(memory);
         self.track(window, target.rank, cookie)

@@ -1,0 +1,72 @@
+//! Many short pieces of a target's memory as a few runs, since each run costs the card a command.
+
+use std::ops::Range;
+
+/// The runs that cover some pieces, which an *image* holds end to end.
+pub(super) struct Regrouped {
+    pub runs: Vec<Range<usize>>,
+    /// Where each piece lies in the image, in the order of a message.
+    places: Vec<Range<usize>>,
+    pub image_bytes: usize,
+}
+
+impl Regrouped {
+    /// A run takes in gaps of up to `widest_gap` bytes. `None` unless that halves the commands.
+    pub fn new(pieces: &[Range<usize>], widest_gap: usize) -> Option<Self> {
+        if pieces.len() < 2 {
+            return None;
+        }
+        let mut order: Vec<_> = (0..pieces.len()).collect();
+        order.sort_by_key(|&index| pieces[index].start);
+        let (mut runs, mut places) = (Vec::<Range<usize>>::new(), vec![0..0; pieces.len()]);
+        let mut before_run = 0;
+        for index in order {
+            let piece = &pieces[index];
+            let run = match runs.last_mut() {
+                Some(run) if piece.start.saturating_sub(run.end) <= widest_gap => run,
+                last => {
+                    before_run += last.map_or(0, |run| run.len());
+                    runs.push_mut(piece.clone())
+                }
+            };
+            run.end = run.end.max(piece.end);
+            let start = before_run + piece.start - run.start;
+            places[index] = start..start + piece.len();
+        }
+        let image_bytes = runs.iter().map(Range::len).sum();
+        (2 * runs.len() <= pieces.len()).then_some(Self { runs, places, image_bytes })
+    }
+
+    pub fn image_of(&self, mut message: &[u8]) -> Vec<u8> {
+        let mut image = vec![0; self.image_bytes];
+        for place in &self.places {
+            let (piece, rest) = message.split_at(place.len());
+            image[place.clone()].copy_from_slice(piece);
+            message = rest;
+        }
+        image
+    }
+
+    pub fn message_in(&self, image: &[u8]) -> Vec<u8> {
+        self.places.iter().flat_map(|place| &image[place.clone()]).copied().collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pieces_that_touch_in_any_order_are_one_run() {
+        let all = Regrouped::new(&[12..14, 30..31, 10..12, 31..33], 0).unwrap();
+        assert_eq!(all.runs, [10..14, 30..33]);
+        assert_eq!(all.image_of(b"cdeabfg"), b"abcdefg");
+    }
+
+    #[test]
+    fn only_narrow_gaps_are_taken_in() {
+        let pieces = [4..5, 0..2, 0..1, 20..21];
+        assert!(Regrouped::new(&pieces, 1).is_none());
+        assert_eq!(Regrouped::new(&pieces, 2).unwrap().message_in(b"ab..cd"), b"cabad");
+    }
+}
