@@ -19,8 +19,8 @@ build:
 	@$(NEED) $(TO_BUILD)
 	cargo build --release --locked
 
-test:
-	@$(NEED) $(TO_BUILD) iverilog yosys NPmpich2 mpicc.mpich
+test: $(PYTHON_TOOLS)
+	@$(NEED) $(TO_BUILD) iverilog yosys NPmpich2 mpicc.mpich gfortran cmake gdb valgrind
 	cargo test --release --locked --workspace
 	$(MAKE) cocotb proofs
 
@@ -63,7 +63,8 @@ lint: $(PYTHON_TOOLS)
 	cd tests && ../$(VENV)/bin/mypy support/*.py cocotb/*.py formal/*.py mutations/*.py ../docs/plots/*.py
 	shellcheck .ci/run tests/formal/abc.sh sim/cli/synth/area.sh $(NEED)
 	cppcheck --quiet --error-exitcode=1 --enable=warning,portability --inline-suppr \
-		-Isw/mpi/include -Isw/endpoint/include examples sim/cli/bench tests/programs
+		-Isw/mpi/include -Isw/endpoint/include examples sim/cli/bench tests/programs tests/languages
+	$(VENV)/bin/fortitude check --line-length 100 tests/languages/*.f90
 
 dist:
 	@$(NEED) $(TO_BUILD)
@@ -77,6 +78,8 @@ docs:
 	@$(NEED) cargo cc
 	cargo run --release --locked --quiet -p matchwire-spec --example manual >docs/registers.md.new
 	mv docs/registers.md.new docs/registers.md
+	cargo run --release --locked --quiet -p matchwire-mpi --example coverage >docs/functions.md.new
+	mv docs/functions.md.new docs/functions.md
 
 PLOTS := collectives queue-depth
 

@@ -35,6 +35,8 @@ fn collectives_that_do_not_match_are_a_deadlock_that_shows_how() {
         mismatched("barrier").ended(124, &["0 waits in MPI_Barrier", "1 waits in MPI_Finalize"]);
         let vectors = ["(Sum of 4 bytes as I32, root=0,", "(Sum of 8 bytes as I32, root=1,"];
         mismatched("reduce").ended(124, &vectors);
+        let unfinished = "WORLD); its MPI_Ibarrier(comm=MPI_COMM_WORLD) is unfinished\n  rank 1";
+        mismatched("nonblocking").ended(124, &[unfinished]);
     }
 }
 

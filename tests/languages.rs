@@ -29,7 +29,9 @@ fn cxx_through_our_wrapper_and_mpichs() {
 fn all_three_fortran_bindings_through_our_wrapper_and_mpichs() {
     let folder = scratch();
     Run::new("rtl", 3, build(&folder, matchwire().arg("fc"), &FORTRAN)).passes();
-    Run::new("model", 3, build(&folder, &mut Command::new("mpifort.mpich"), &FORTRAN)).passes();
+    let theirs = build(&folder, &mut Command::new("mpifort.mpich"), &FORTRAN);
+    let run = Run::new("model", 3, theirs).options(["--quiet"]).finish().succeeded();
+    assert_eq!((&*run.stdout, &*run.stderr), ("ok\n", ""));
 }
 
 /// `make test` installs mpi4py there.

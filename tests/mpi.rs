@@ -98,10 +98,12 @@ fn every_type_reduces_alike_in_the_switch_on_the_cards_and_on_the_hosts() {
 fn reductions_are_counted_where_they_ran() {
     let first_rank = |setting| MODEL.run(2, "messages").set(setting).report()["ranks"][0].clone();
     let counts = |setting| {
-        ["in_network", "on_host"].map(|place| first_rank(setting)["reductions"][place].as_u64())
+        let reductions = &first_rank(setting)["reductions"];
+        ["in_network", "on_cards", "on_host"].map(|place| reductions[place].as_u64().unwrap())
     };
-    assert_eq!(counts("mpi.collectives=network"), [Some(1), Some(1)]);
-    assert_eq!(counts("mpi.collectives=host"), [Some(0), Some(2)]);
+    assert_eq!(counts("mpi.collectives=network"), [1, 0, 1]);
+    assert_eq!(counts("network.aggregating_share=0"), [1, 1, 1]);
+    assert_eq!(counts("mpi.collectives=host"), [0, 0, 2]);
 }
 
 #[test]

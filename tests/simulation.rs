@@ -128,6 +128,12 @@ fn computation_is_free_unless_it_is_measured() {
     };
     assert!(seconds("host.compute=none") < 100e-6);
     assert!(seconds("host.compute=measured") > 0.049);
+    let scaled = |scale| {
+        let run = Run::new("model", 1, compile("busy")).set("host.compute=measured").set(scale);
+        run.report()["simulated_seconds"].as_f64().unwrap()
+    };
+    assert!(scaled("host.compute_scale=0") < 100e-6);
+    assert!(scaled("host.compute_scale=100") > 4.9);
 }
 
 #[test]

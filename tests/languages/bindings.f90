@@ -2,8 +2,11 @@
 
 module with_integers
   use, intrinsic :: iso_fortran_env, only: real64
-  use mpi ! allow(use-all)
-  implicit none (type, external)
+  ! allow(use-all)
+  use mpi
+  ! MPICH's module declares few of its procedures.
+  ! allow(implicit-external-procedures)
+  implicit none (type)
   private
   public :: with_module
 
@@ -13,7 +16,7 @@ contains
     integer, intent(in) :: rank, ranks
     integer :: ierror, requests(2), index, row, length, ring, left, right, bytes
     integer(MPI_ADDRESS_KIND) :: bound
-    real(real64) :: grid(3, 4)
+    real(real64), volatile :: grid(3, 4)
     character(len=MPI_MAX_OBJECT_NAME) :: name
     logical :: found
 
@@ -26,14 +29,13 @@ contains
     call MPI_Irecv(grid(1, 1), 1, row, left, 0, ring, requests(2), ierror)
     call MPI_Send(grid(3, 1), 1, row, right, 0, ring, ierror)
     call MPI_Waitany(2, requests, index, MPI_STATUS_IGNORE, ierror)
-    call MPI_F_sync_reg(grid)
     if (index /= 2 .or. any(nint(grid(1, :)) /= left) .or. any(nint(grid(2, :)) /= rank)) stop 21
 
     call MPI_Comm_set_name(ring, "a ring  ", ierror)
     call MPI_Comm_get_name(ring, name, length, ierror)
     if (name /= "a ring" .or. length /= 6) stop 22
     call MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, bound, found, ierror)
-    call MPI_Sizeof(grid, bytes, ierror)
+    call MPI_Sizeof(grid(1, 1), bytes, ierror)
     if (.not. found .or. bound < 32767 .or. bound > huge(0) .or. bytes /= 8) stop 23
     call MPI_Type_free(row, ierror)
     call MPI_Comm_free(ring, ierror)
@@ -42,7 +44,8 @@ end module with_integers
 
 module with_types
   use, intrinsic :: iso_c_binding, only: c_f_pointer, c_ptr
-  use mpi_f08 ! allow(use-all)
+  ! allow(use-all)
+  use mpi_f08
   implicit none (type, external)
   private
   public :: with_f08
@@ -51,8 +54,10 @@ contains
 
   subroutine larger(invec, inoutvec, len, datatype)
     type(c_ptr), value :: invec, inoutvec
-    integer :: len ! allow(missing-intent)
-    type(MPI_Datatype) :: datatype ! allow(missing-intent)
+    ! allow(missing-intent)
+    integer :: len
+    ! allow(missing-intent)
+    type(MPI_Datatype) :: datatype
     integer, pointer :: left(:), right(:)
     call c_f_pointer(invec, left, [len])
     call c_f_pointer(inoutvec, right, [len])
@@ -83,6 +88,7 @@ contains
     call MPI_Win_fence(0, win)
     call MPI_Accumulate(values, 1, MPI_INTEGER, 0, 0_MPI_ADDRESS_KIND, 1, MPI_INTEGER, MPI_SUM, win)
     call MPI_Win_fence(0, win)
+    call MPI_F_sync_reg(counter)
     if (rank == 0 .and. counter /= ranks * (ranks - 1)) stop 34
     call MPI_Win_free(win)
 
@@ -97,7 +103,8 @@ program bindings
   use with_integers, only: with_module
   use with_types, only: with_f08
   implicit none (type, external)
-  external :: with_header ! allow(external-procedure)
+  ! allow(external-procedure)
+  external :: with_header
   integer :: rank, ranks
 
   call MPI_Init()

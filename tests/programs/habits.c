@@ -41,8 +41,9 @@ static void logical_operations_take_floats(void) {
 
 static void only_rank_0_gets_a_grid_of_no_dimensions(void) {
     MPI_Comm line, point;
-    MPI_Cart_create(WORLD, 1, &size, &(int){0}, 0, &line);
-    MPI_Cart_sub(line, &(int){0}, &point);
+    int no = 0;
+    MPI_Cart_create(WORLD, 1, &size, &no, 0, &line);
+    MPI_Cart_sub(line, &no, &point);
     CHECK((point == MPI_COMM_NULL) == (rank > 0));
     if (rank == 0) MPI_Comm_free(&point);
     MPI_Comm_free(&line);

@@ -66,7 +66,9 @@ static void pipe_and_messages(const char *path) {
         if (rank == 0) MPI_Send(&value, 1, MPI_INT, 1, 0, WORLD);
         if (rank == 1) MPI_Recv(&value, 1, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
         FILE *named = fopen(path, rank == 0 ? "r" : "w");
-        CHECK(named && (rank == 0 ? fgetc(named) : fputc(value, named)) == round);
+        CHECK(named);
+        // cppcheck-suppress IOWithoutPositioning
+        CHECK((rank == 0 ? fgetc(named) : fputc(value, named)) == round);
         fclose(named);
         MPI_Barrier(WORLD);
     }

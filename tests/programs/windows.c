@@ -1,6 +1,7 @@
 /* One-sided communication under every kind of synchronisation. On 3 ranks or more. */
 
 #include "check.h"
+#include <stddef.h>
 
 enum { CELLS = 600, ROUNDS = 4 };
 
@@ -40,6 +41,29 @@ static void fences_and_gaps(int block) {
     MPI_Win_fence(MPI_MODE_NOSUCCEED, win);
     CHECK(cells[block] == 1000 * previous && cells[CELLS - 1] == 1000 * previous + CELLS / 2 - 1);
     MPI_Type_free(&spaced);
+    MPI_Win_free(&win);
+}
+
+/* The target's pieces are single cells, which touch in another order or leave narrow gaps. */
+static void short_pieces(void) {
+    enum { SIDE = 20, ALL = SIDE * SIDE };
+    long out[ALL], back[SIDE];
+    MPI_Datatype column, transposed;
+    MPI_Type_vector(SIDE, 1, SIDE, MPI_LONG, &column);
+    MPI_Type_create_hvector(SIDE, 1, sizeof(long), column, &transposed);
+    MPI_Type_commit(&column), MPI_Type_commit(&transposed);
+    for (int i = 0; i < ALL; i++) out[i] = i;
+    open_window();
+    MPI_Win_fence(0, win);
+    MPI_Put(out, ALL, MPI_LONG, next, 0, 1, transposed, win);
+    MPI_Win_fence(0, win);
+    MPI_Accumulate(out, SIDE, MPI_LONG, next, 1, 1, column, MPI_SUM, win);
+    MPI_Win_fence(0, win);
+    MPI_Get(back, SIDE, MPI_LONG, next, 1, 1, column, win);
+    MPI_Win_fence(0, win);
+    for (int i = 0; i < SIDE; i++) CHECK(back[i] == SIDE + 2 * i);
+    for (int i = 0; i < ALL; i++) CHECK(i % SIDE == 1 || cells[i] == i % SIDE * SIDE + i / SIDE);
+    MPI_Type_free(&column), MPI_Type_free(&transposed);
     MPI_Win_free(&win);
 }
 
@@ -105,8 +129,19 @@ static void long_and_short_accumulates_exclude_each_other(double delay) {
     MPI_Win_free(&win);
 }
 
+static void a_short_accumulate_waits_for_no_answer(void) {
+    open_window();
+    MPI_Win_fence(0, win);
+    double begin = MPI_Wtime();
+    MPI_Accumulate(&(long){7}, 1, MPI_LONG, next, 0, 1, MPI_LONG, MPI_SUM, win);
+    CHECK(MPI_Wtime() - begin < 1e-6);
+    MPI_Win_fence(0, win);
+    CHECK(cells[0] == 7);
+    MPI_Win_free(&win);
+}
+
 static void every_kind_of_element(void) {
-    struct {
+    struct Mixed {
         double real;
         struct { short value; int index; } pair;
         int winner;
@@ -118,7 +153,7 @@ static void every_kind_of_element(void) {
     MPI_Win_attach(win, &own, sizeof own);
     MPI_Get_address(&own, &base);
     MPI_Bcast(&base, 1, MPI_AINT, 0, WORLD);
-#define AT(member) base + ((char *)&own.member - (char *)&own)
+#define AT(member) (base + (MPI_Aint)offsetof(struct Mixed, member))
     MPI_Win_fence(0, win);
     MPI_Accumulate(&mine.real, 1, MPI_DOUBLE, 0, AT(real), 1, MPI_DOUBLE, MPI_SUM, win);
     MPI_Compare_and_swap(&mine.winner, &nobody, &old, MPI_INT, 0, AT(winner), win);
@@ -170,10 +205,12 @@ int main(void) {
     next = (rank + 1) % size, previous = (rank + size - 1) % size;
     fences_and_gaps(1);
     fences_and_gaps(150);
+    short_pieces();
     post_start_complete_wait();
     a_passive_target_does_nothing();
     for (int i = 0; i < 4; i++) long_and_short_accumulates_exclude_each_other(i * 0.7e-6);
     every_kind_of_element();
+    if (OUR_POLICY) a_short_accumulate_waits_for_no_answer();
     if (OUR_POLICY) a_rank_may_spin_on_its_own_window(), mistakes_are_refused();
     return finish();
 }

@@ -1,6 +1,5 @@
 //! Starting sends and receives.
 
-use crate::buffer::Buffer;
 use crate::elements::{Elements, Staged};
 use crate::error::{Class, Result, or_abort};
 use crate::library::Library;
@@ -90,10 +89,11 @@ impl Library {
     /// programs expect a receive to be pending when their own `MPI_Ssend` to it has returned.
     pub fn await_own_messages(&mut self) {
         let envelope = Envelope::in_collective(&self.comms.own, Peer::Rank(0));
-        let nothing = [(); 2].map(|()| Buffer::empty().into());
-        for cookie in self.start_both(nothing, [envelope.clone(), envelope]) {
-            self.wait(cookie);
-        }
+        let receive = self.start_receive(vec![0].into(), envelope.clone());
+        // By rendezvous, since an eager message could pass their payloads.
+        let send = self.start_send(vec![0].into(), envelope, Mode::Synchronous);
+        self.wait(send);
+        self.wait(receive);
     }
 
     /// Sends a copy, and returns a request that is complete.

@@ -75,3 +75,9 @@ fn prototypes_are_those_of_mpich() {
         Command::new("mpicc.mpich").arg("-fsyntax-only").arg(scratch_file("twice.c", &program)),
     );
 }
+
+#[test]
+fn the_list_of_functions_is_current() {
+    let page = include_str!("../../../docs/functions.md");
+    assert!(page == matchwire_mpi::coverage(), "docs/functions.md is stale; run `make docs`");
+}

@@ -64,8 +64,14 @@ impl<B: Bus> Endpoint<B> {
     }
 
     /// Gives `Done` once the payload is in that memory. Operations on one node keep their order,
-    /// except that a put may pass the reading of an earlier get.
-    pub fn put(&mut self, to: Remote, payload: Payload, cookie: Cookie) -> Result<(), Error> {
+    /// except that a put may pass the reading of an earlier get. So one without a cookie, which
+    /// needs no answer, is over once a later one is.
+    pub fn put(
+        &mut self,
+        to: Remote,
+        payload: Payload,
+        cookie: Option<Cookie>,
+    ) -> Result<(), Error> {
         let (source, length) = (self.reachable(payload.span())?, payload.bytes.len());
         let is_inline = self.paths.for_payload(length) != SendPath::Dma;
         let most = if is_inline { self.paths.preset.most_inline_bytes() } else { MAX_ACCESS_BYTES };
@@ -85,17 +91,24 @@ impl<B: Bus> Endpoint<B> {
     /// Gives `Done` once the bytes are here.
     pub fn get(&mut self, from: Remote, into: Span, cookie: Cookie) -> Result<(), Error> {
         let buffer = self.reachable(into)?;
-        self.in_parts(Verb::Read, from, into.bytes, MAX_ACCESS_BYTES, cookie, |access, start| {
-            access.value = buffer + start as u64;
-            Carried::Inline(&[])
-        })
+        self.in_parts(
+            Verb::Read,
+            from,
+            into.bytes,
+            MAX_ACCESS_BYTES,
+            Some(cookie),
+            |access, start| {
+                access.value = buffer + start as u64;
+                Carried::Inline(&[])
+            },
+        )
     }
 
     /// Gives `Old`.
     pub fn atomic(&mut self, at: Remote, update: Update, cookie: Cookie) -> Result<(), Error> {
         let (Update { atomic, element, operand, .. }, bytes) = (update, update.element.bytes());
         let expected = update.expected.to_le_bytes();
-        self.in_parts(Verb::Atomic, at, bytes, bytes, cookie, |access, _| {
+        self.in_parts(Verb::Atomic, at, bytes, bytes, Some(cookie), |access, _| {
             *access = Access { atomic, element, value: operand, ..*access };
             Carried::Inline(if atomic == Atomic::CompareSwap { &expected[..bytes] } else { &[] })
         })
@@ -108,7 +121,7 @@ impl<B: Bus> Endpoint<B> {
         Remote { node, address }: Remote,
         bytes: usize,
         most: usize,
-        cookie: Cookie,
+        cookie: Option<Cookie>,
         finish: impl Fn(&mut Access, usize) -> Carried<'a>,
     ) -> Result<(), Error> {
         let offset = self.reachable(Span { address, bytes })?;
@@ -122,7 +135,7 @@ impl<B: Bus> Endpoint<B> {
                 ..Access::default()
             };
             let payload = finish(&mut access, start);
-            self.access(access, payload, (start + most >= bytes).then_some(cookie))?;
+            self.access(access, payload, cookie.filter(|_| start + most >= bytes))?;
         }
         Ok(())
     }
@@ -149,9 +162,9 @@ impl<B: Bus> Endpoint<B> {
                 while remote.pending.contains_key(&remote.last_cookie) {
                     remote.last_cookie = remote.last_cookie.wrapping_add(1);
                 }
-                remote.pending.insert(remote.last_cookie, (access.verb, ends));
-                let access =
-                    Access { key: KEY, cookie: remote.last_cookie, confirm: true, ..access };
+                let confirm = ends.is_some() || access.verb != Verb::Write;
+                remote.pending.extend(confirm.then_some((remote.last_cookie, (access.verb, ends))));
+                let access = Access { key: KEY, cookie: remote.last_cookie, confirm, ..access };
                 remote.endpoint.issue(&mut self.bus, access, payload);
                 return Ok(());
             }

@@ -63,6 +63,12 @@ functions! {
         subversion.set(VERSION.1)
     }
 
+    // This says that the ABI is not the standard one of MPI 5. mpi4py asks.
+    anytime fn MPI_Abi_get_version(_, abi_major: Pointer<c_int>, abi_minor: Pointer<c_int>) {
+        abi_major.set(-1)?;
+        abi_minor.set(-1)
+    }
+
     anytime fn MPI_Get_library_version(_, version: Pointer<u8>, resultlen: Pointer<c_int>) {
         let text = concat!("matchwire ", env!("CARGO_PKG_VERSION"), ", with MPICH's ABI");
         resultlen.set(version.set_text(text, MAX_LIBRARY_VERSION_STRING)?)

@@ -3,22 +3,20 @@
 use std::ffi::c_int;
 use std::sync::atomic::{AtomicI32, AtomicPtr};
 
-/// A variable whose address is all that matters, with room for a status.
-type Marker = [AtomicI32; 5];
-
+/// Variables whose addresses are all that matters. The loader warns if their sizes are not MPICH's.
 macro_rules! markers {
-    ($($name:ident),*) => {$(
+    ($($name:ident: $ints:literal;)*) => {$(
         #[unsafe(no_mangle)]
-        static $name: Marker = [const { AtomicI32::new(0) }; _];
+        static $name: [AtomicI32; $ints] = [const { AtomicI32::new(0) }; _];
     )*};
 }
 
-markers!(
-    MPIR_F08_MPI_STATUS_IGNORE_OBJ,
-    MPIR_F08_MPI_STATUSES_IGNORE_OBJ,
-    MPIR_F08_MPI_IN_PLACE,
-    MPIR_F08_MPI_BOTTOM
-);
+markers! {
+    MPIR_F08_MPI_STATUS_IGNORE_OBJ: 5;
+    MPIR_F08_MPI_STATUSES_IGNORE_OBJ: 5;
+    MPIR_F08_MPI_IN_PLACE: 1;
+    MPIR_F08_MPI_BOTTOM: 1;
+}
 
 pub static UNWEIGHTED: AtomicI32 = AtomicI32::new(0);
 static WEIGHTS_EMPTY: AtomicI32 = AtomicI32::new(0);

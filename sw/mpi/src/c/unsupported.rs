@@ -47,7 +47,7 @@ unsupported! {
     MPI_Request_get_status_all MPI_Request_get_status_any MPI_Request_get_status_some;
 
     "Environment", refuse:
-    MPI_Abi_get_fortran_booleans MPI_Abi_get_fortran_info MPI_Abi_get_info MPI_Abi_get_version
+    MPI_Abi_get_fortran_booleans MPI_Abi_get_fortran_info MPI_Abi_get_info
     MPI_Abi_set_fortran_booleans MPI_Abi_set_fortran_info MPI_Get_hw_resource_info;
 
     "Tools", refuse:

@@ -5,7 +5,7 @@
 //! not exclude each other, so the first rank that guards a type of the ALU's makes every rank of
 //! the window guard from then on. Under an exclusive lock there is nobody to exclude.
 
-use super::lock::GUARD;
+use super::lock::{GUARD, add};
 use super::transfer::{Direction, Target};
 use super::{Window, Word};
 use crate::datatype::{Basic, Kind};
@@ -86,8 +86,8 @@ impl Library {
         let has_rivals = !window.epochs.borrow().holds_exclusively(target.rank);
         if matches!(basic.size(), 4 | 8) && !matches!(basic.kind, Kind::Complex(_) | Kind::Pair(..))
         {
-            if let Some(old) = self.try_atomics(window, target, &change, &basic, has_rivals) {
-                return (old, over(self));
+            if let Some(begun) = self.try_atomics(window, target, &change, &basic, wants_old) {
+                return begun;
             }
             if has_rivals {
                 self.make_all_guard(window);
@@ -112,15 +112,16 @@ impl Library {
         (old, request)
     }
 
-    /// Returns the old elements, unless this is work for the guard.
+    /// As `accumulate`, unless this is work for the guard.
     fn try_atomics(
         &mut self,
         window: &Window,
         target: &Target,
         change: &Change,
         basic: &Basic,
-        has_rivals: bool,
-    ) -> Option<Vec<u8>> {
+        wants_old: bool,
+    ) -> Option<(Vec<u8>, Cookie)> {
+        let has_rivals = !window.epochs.borrow().holds_exclusively(target.rank);
         let width = basic.size();
         if target.bytes() > MOST_ATOMICS * width {
             return None;
@@ -134,18 +135,33 @@ impl Library {
         };
         let updates: Vec<_> = addresses.enumerate().map(update).collect::<Option<_>>()?;
 
-        // Either this rank sees the order to guard, or the rank that gave it sees this flag.
-        let unguarded = &window.words[Word::Unguarded as usize];
-        unguarded.store(1, SeqCst);
-        let may = !has_rivals || window.words[Word::MustGuard as usize].load(SeqCst) == 0;
-        let old = may.then(|| {
-            let start = |(update, address)| self.start_atomic(window, target.rank, address, update);
-            let atomics: Vec<_> = updates.into_iter().map(start).collect();
-            let words = atomics.into_iter().map(|atomic| self.old_value(atomic).to_le_bytes());
-            words.flat_map(|word| word.into_iter().take(width)).collect()
-        });
-        unguarded.store(0, SeqCst);
-        old
+        // Either this rank sees the order to guard, or the rank that gave it sees this count.
+        let begun = &window.words[Word::Begun as usize];
+        begun.fetch_add(1, SeqCst);
+        if has_rivals && window.words[Word::MustGuard as usize].load(SeqCst) != 0 {
+            begun.fetch_sub(1, SeqCst);
+            return None;
+        }
+        let start = |(update, address)| self.start_atomic(window, target.rank, address, update);
+        let mut atomics: Vec<_> = updates.into_iter().map(start).collect();
+        let all = self.complete_at_once(Envelope::of_comm(&window.comm), Status::EMPTY);
+        let mut old = Vec::new();
+        if wants_old {
+            let words = atomics.drain(..).map(|atomic| self.old_value(atomic).to_le_bytes());
+            old.extend(words.flat_map(|word| word.into_iter().take(width)));
+        }
+        if wants_old || !has_rivals {
+            begun.fetch_sub(1, SeqCst);
+        } else {
+            // The target's card keeps the count, since this host may not call MPI again for long.
+            let landed = window.word_at(target.rank, Word::Landed);
+            atomics.push(self.start_atomic(window, target.rank, landed, add(1)));
+        }
+        for atomic in atomics {
+            self.include(all, atomic);
+            self.abandon(atomic);
+        }
+        Some((old, self.track(window, target.rank, all)))
     }
 
     /// Returns once no rank has an atomic operation on its way, or will start one.
@@ -153,13 +169,13 @@ impl Library {
         if window.all_guard.replace(true) {
             return;
         }
-        let set = Update { atomic: Atomic::Swap, element: Element::U64, operand: 1, expected: 0 };
+        let ranks = 0..window.comm.size();
         let order =
-            |rank| self.start_atomic(window, rank, window.word_at(rank, Word::MustGuard), set);
-        let orders: Vec<_> = (0..window.comm.size()).map(order).collect();
-        for (rank, order) in orders.into_iter().enumerate() {
-            self.old_value(order);
-            while self.read_word(window, rank, Word::Unguarded) != 0 {}
-        }
+            |rank| self.start_atomic(window, rank, window.word_at(rank, Word::MustGuard), add(1));
+        let orders: Vec<_> = ranks.clone().map(order).collect();
+        orders.into_iter().for_each(|order| _ = self.old_value(order));
+        let mut total =
+            |word| ranks.clone().map(|rank| self.read_word(window, rank, word)).sum::<u64>();
+        while total(Word::Landed) != total(Word::Begun) {}
     }
 }

@@ -21,9 +21,12 @@ pub(super) struct Lock {
 pub(super) const EPOCH_LOCK: Lock = Lock { taken: Word::LockTaken, returned: Word::LockReturned };
 pub(super) const GUARD: Lock = Lock { taken: Word::GuardTaken, returned: Word::GuardReturned };
 
-fn one(exclusive: bool) -> Update {
-    let operand = if exclusive { 1 } else { 1 << 32 };
+pub(super) fn add(operand: u64) -> Update {
     Update { atomic: Atomic::Sum, element: Element::U64, operand, expected: 0 }
+}
+
+fn one(exclusive: bool) -> Update {
+    add(if exclusive { 1 } else { 1 << 32 })
 }
 
 impl Library {

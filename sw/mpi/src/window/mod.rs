@@ -51,11 +51,13 @@ enum Word {
     GuardReturned,
     /// This rank must guard its accumulates.
     MustGuard,
-    /// This rank has atomic operations on their way.
-    Unguarded,
+    /// The unguarded accumulates that this rank has begun, less those that it has waited for.
+    Begun,
+    /// Those of any rank that it did not wait for, and that have taken effect here.
+    Landed,
 }
 
-const WORDS: usize = Word::Unguarded as usize + 1;
+const WORDS: usize = Word::Landed as usize + 1;
 
 pub struct Window {
     pub object: Rc<Object>,

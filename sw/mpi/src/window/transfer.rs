@@ -185,6 +185,7 @@ impl Library {
         let cookie = self.begin(request, 0);
         let mut remote = target.pieces.iter().cloned();
         let mut there = 0..0;
+        let mut left = target.bytes().min(local.iter().map(|here| here.count).sum());
         for mut here in local {
             while here.count > 0 {
                 if there.is_empty() {
@@ -193,11 +194,15 @@ impl Library {
                 }
                 let bytes = here.count.min(there.len());
                 let (run, at) = (here.part(0..bytes), window.remote(target.rank, there.start));
+                left -= bytes;
+                let is_answered = direction == Direction::Get || left == 0;
                 or_abort(match direction {
-                    Direction::Put => self.endpoint.put(at, run.payload(), cookie),
+                    Direction::Put => {
+                        self.endpoint.put(at, run.payload(), is_answered.then_some(cookie))
+                    }
                     Direction::Get => self.endpoint.get(at, run.span(), cookie),
                 });
-                self.requests[cookie].parts += 1;
+                self.requests[cookie].parts += usize::from(is_answered);
                 (here, there.start) = (here.part(bytes..here.count), there.start + bytes);
             }
         }
