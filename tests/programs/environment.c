@@ -73,6 +73,7 @@ static void errors_return_their_class(void) {
     CHECK(class_of(MPI_Send(NULL, 1, MPI_INT, 0, 0, copy)) == MPI_ERR_BUFFER);
     CHECK(class_of(MPI_Bcast(&x, 1, MPI_INT, size, copy)) == MPI_ERR_ROOT);
     CHECK(class_of(MPI_Allreduce(&x, &y, 1, MPI_DOUBLE, MPI_BXOR, copy)) == MPI_ERR_OP);
+    CHECK(class_of(MPI_Reduce_local(&x, &x, 1, MPI_DOUBLE, MPI_SUM)) == MPI_ERR_BUFFER);
     CHECK(class_of(MPI_Allreduce(&x, &y, 1, MPI_DOUBLE, MPI_OP_NULL, copy)) == MPI_ERR_OP);
     CHECK(class_of(MPI_Comm_rank(copy, NULL)) == MPI_ERR_ARG);
     stale = copy;

@@ -2,6 +2,7 @@
  * written out here are generated into calls.h. */
 
 #include <mpi.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define UNUSED __attribute__((unused))
@@ -35,7 +36,10 @@ static void report(int *ierror, int code) {
 
 /* Fortran's strings have no null, but a length and blanks to fill it. */
 #define TEXT_IN(name) char name##_text[name##_length + 1]; trim(name##_text, name, name##_length)
-#define TEXT_OUT(name) char name##_text[MPI_MAX_LIBRARY_VERSION_STRING] = ""
+/* It starts as a copy, since a call may leave it as it was. */
+#define TEXT_OUT(name)                                                                        \
+    char name##_text[MPI_MAX_LIBRARY_VERSION_STRING + name##_length];                         \
+    memcpy(name##_text, name, name##_length), name##_text[name##_length] = '\0'
 
 static void trim(char *into, const char *text, size_t length) {
     while (length > 0 && text[length - 1] == ' ') length--;
@@ -100,6 +104,36 @@ BINDING(mpi_testany, const int *count, int *requests, int *index, int *flag, voi
 
 SOME(mpi_waitsome, MPI_Waitsome)
 SOME(mpi_testsome, MPI_Testsome)
+
+/* MPI 1 has plain integers for addresses. They wrap, so the difference of two is still right. */
+#define NARROWED(name, function, Input, input)                                                \
+    BINDING(name, Input given, int *result, int *ierror) {                                    \
+        MPI_Aint wide = 0;                                                                    \
+        report(ierror, C(function)(input, &wide));                                            \
+        *result = (int)wide;                                                                  \
+    }
+
+NARROWED(mpi_address, MPI_Address, void *, special(given))
+NARROWED(mpi_type_extent, MPI_Type_extent, const int *, *given)
+NARROWED(mpi_type_lb, MPI_Type_lb, const int *, *given)
+NARROWED(mpi_type_ub, MPI_Type_ub, const int *, *given)
+
+BINDING(mpi_type_hvector, const int *count, const int *length, const int *stride, const int *old,
+        int *type, int *ierror) {
+    report(ierror, C(MPI_Type_hvector)(*count, *length, *stride, *old, type));
+}
+
+#define WIDENED(name, function, old_argument)                                                 \
+    BINDING(name, const int *count, int *lengths, const int *places, int *old, int *type,     \
+            int *ierror) {                                                                    \
+        MPI_Aint *wide = calloc(*count > 0 ? *count : 1, sizeof *wide);                       \
+        for (int i = 0; wide && i < *count; i++) wide[i] = places[i];                         \
+        report(ierror, C(function)(*count, lengths, wide, old_argument, type));               \
+        free(wide);                                                                           \
+    }
+
+WIDENED(mpi_type_hindexed, MPI_Type_hindexed, *old)
+WIDENED(mpi_type_struct, MPI_Type_struct, old)
 
 /* The library must be told which functions and attributes are Fortran's. */
 enum { ADDRESS_FORM = 1, INTEGER_FORM = 3 };

@@ -19,6 +19,17 @@ pub const HANDLES: [&str; 10] = [
 const LOGICALS: [&str; 7] =
     ["commute", "flag", "high", "periods", "remain_dims", "reorder", "weighted"];
 
+/// The calls of MPI 1 whose addresses and displacements are plain integers in Fortran.
+const NARROW: [&str; 7] = [
+    "MPI_Address",
+    "MPI_Type_extent",
+    "MPI_Type_hindexed",
+    "MPI_Type_hvector",
+    "MPI_Type_lb",
+    "MPI_Type_struct",
+    "MPI_Type_ub",
+];
+
 pub struct Constant {
     pub name: &'static str,
     /// `None` for a plain integer.
@@ -84,7 +95,11 @@ pub fn calls() -> Vec<Call> {
         let parameters = parameters
             .filter_map(parameter)
             .filter(|p| !["argc", "argv"].contains(&p.name) || !name.contains("Init"));
-        Some(Call { name, parameters: parameters.collect() })
+        let narrowed = parameters.map(|parameter| match parameter.kind {
+            Kind::Long if NARROW.contains(&name) => Parameter { kind: Kind::Integer, ..parameter },
+            _ => parameter,
+        });
+        Some(Call { name, parameters: narrowed.collect() })
     };
     let calls = HEADER.split("\nMATCHWIRE_CALL(int, ").skip(1).filter_map(call);
     calls

@@ -135,6 +135,8 @@ extern MPI_Fint *MPI_F_STATUSES_IGNORE;
 #define MPI_2DOUBLE_PRECISION ((MPI_Datatype)0x4c001023)
 #define MPI_LONG_LONG MPI_LONG_LONG_INT
 #define MPI_C_COMPLEX MPI_C_FLOAT_COMPLEX
+#define MPI_LB ((MPI_Datatype)0x4c000010)
+#define MPI_UB ((MPI_Datatype)0x4c000011)
 
 /* Operations */
 #define MPI_OP_NULL ((MPI_Op)0x18000000)
@@ -279,10 +281,13 @@ extern MPI_Fint *MPI_F_STATUSES_IGNORE;
 #define MPI_COMBINER_DUP 2
 #define MPI_COMBINER_CONTIGUOUS 3
 #define MPI_COMBINER_VECTOR 4
+#define MPI_COMBINER_HVECTOR_INTEGER 5
 #define MPI_COMBINER_HVECTOR 6
 #define MPI_COMBINER_INDEXED 7
+#define MPI_COMBINER_HINDEXED_INTEGER 8
 #define MPI_COMBINER_HINDEXED 9
 #define MPI_COMBINER_INDEXED_BLOCK 10
+#define MPI_COMBINER_STRUCT_INTEGER 11
 #define MPI_COMBINER_STRUCT 12
 #define MPI_COMBINER_SUBARRAY 13
 #define MPI_COMBINER_DARRAY 14
@@ -341,6 +346,7 @@ extern MPI_Fint *MPI_F_STATUSES_IGNORE;
 /* The program's own functions */
 typedef void MPI_User_function(void *, void *, int *, MPI_Datatype *);
 typedef void MPI_Comm_errhandler_function(MPI_Comm *, int *, ...);
+typedef MPI_Comm_errhandler_function MPI_Handler_function;
 typedef void MPI_File_errhandler_function(MPI_File *, int *, ...);
 typedef void MPI_Win_errhandler_function(MPI_Win *, int *, ...);
 typedef int MPI_Comm_copy_attr_function(MPI_Comm, int, void *, void *, void *, int *);
@@ -1079,6 +1085,22 @@ MATCHWIRE_CALL(int, MPI_Register_datarep, (const char *datarep,
     MPI_Datarep_conversion_function *read_conversion_fn,
     MPI_Datarep_conversion_function *write_conversion_fn,
     MPI_Datarep_extent_function *dtype_file_extent_fn, void *extra_state))
+
+/* What MPI 3.0 removed, and old programs still use */
+MATCHWIRE_CALL(int, MPI_Errhandler_create, (MPI_Handler_function *function,
+    MPI_Errhandler *errhandler))
+MATCHWIRE_CALL(int, MPI_Errhandler_get, (MPI_Comm comm, MPI_Errhandler *errhandler))
+MATCHWIRE_CALL(int, MPI_Errhandler_set, (MPI_Comm comm, MPI_Errhandler errhandler))
+MATCHWIRE_CALL(int, MPI_Address, (void *location, MPI_Aint *address))
+MATCHWIRE_CALL(int, MPI_Type_extent, (MPI_Datatype datatype, MPI_Aint *extent))
+MATCHWIRE_CALL(int, MPI_Type_hindexed, (int count, int array_of_blocklengths[],
+    MPI_Aint array_of_displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype))
+MATCHWIRE_CALL(int, MPI_Type_hvector, (int count, int blocklength, MPI_Aint stride,
+    MPI_Datatype oldtype, MPI_Datatype *newtype))
+MATCHWIRE_CALL(int, MPI_Type_lb, (MPI_Datatype datatype, MPI_Aint *displacement))
+MATCHWIRE_CALL(int, MPI_Type_struct, (int count, int array_of_blocklengths[],
+    MPI_Aint array_of_displacements[], MPI_Datatype array_of_types[], MPI_Datatype *newtype))
+MATCHWIRE_CALL(int, MPI_Type_ub, (MPI_Datatype datatype, MPI_Aint *displacement))
 
 #undef MATCHWIRE_CALL
 

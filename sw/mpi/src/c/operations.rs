@@ -43,6 +43,9 @@ functions! {
     ) {
         let left = mpi.elements(inbuf, count, datatype)?;
         let right = mpi.elements(inoutbuf, count, datatype)?;
+        if left.bytes() > 0 && left.address() == right.address() {
+            return Err(Class::Buffer.error("inbuf and inoutbuf are the same memory"));
+        }
         mpi.reduce_locally(&mpi.reducer(op, datatype)?, &left, &right);
         Ok(())
     }
