@@ -4,8 +4,9 @@ use crate::bench::{Benchmark, RankProgram};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use matchwire_spec::Preset;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -21,6 +22,10 @@ struct CommandLine {
 pub enum Command {
     /// Run an MPI program on simulated nodes
     Run(RunArguments),
+    /// Run a program at several rank counts and settings, as in -n 4,16 --set seed=1,2
+    Sweep(SweepArguments),
+    /// Draw reports as one page, or write their table
+    Report(ReportArguments),
     /// Run a built-in MPI program and explain the result
     Demo(DemoArguments),
     /// Compile and link an MPI program, like mpicc; -show prints the command
@@ -59,6 +64,47 @@ pub struct RunArguments {
     /// A program built for MPICH or by `matchwire cc`, and its arguments
     #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
     pub command: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct SweepArguments {
+    /// The numbers of ranks, with commas between; any --set may have such a list too
+    #[arg(short = 'n', long, alias = "np", value_name = "N,N…", value_parser = rank_count)]
+    #[arg(value_delimiter = ',', required = true)]
+    pub ranks: Vec<usize>,
+    /// The folder for a report and a log of each point; a second sweep does only what it lacks
+    #[arg(short, long, value_name = "DIR")]
+    pub output: PathBuf,
+    /// Points to run at once [default: the cores]
+    #[arg(short, long, value_name = "J")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Run only the I-th of N parts, counted from 0 or from 1
+    #[arg(long, value_name = "I/N", value_parser = shard, default_value = "1/1")]
+    pub shard: Shard,
+    #[command(flatten)]
+    pub options: RunOptions,
+    /// A program built for MPICH or by `matchwire cc`, and its arguments
+    #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
+    pub command: Vec<OsString>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Shard {
+    pub index: usize,
+    pub count: usize,
+}
+
+#[derive(Args)]
+pub struct ReportArguments {
+    /// Reports, or the folders of sweeps
+    #[arg(value_name = "FILE", required = true)]
+    pub files: Vec<PathBuf>,
+    /// A page that needs nothing else, or with .csv the table
+    #[arg(short, long, value_name = "OUT.html")]
+    pub output: PathBuf,
+    /// What several runs are plotted against: ranks, or a setting [default: the first that varies]
+    #[arg(long, value_name = "KEY")]
+    pub against: Option<String>,
 }
 
 #[derive(Args)]
@@ -133,6 +179,9 @@ pub struct RunOptions {
     /// Write the run's statistics here
     #[arg(long, value_name = "FILE.json")]
     pub report: Option<PathBuf>,
+    /// Write the calls, messages and queues here, for Perfetto
+    #[arg(long, value_name = "FILE.pftrace")]
+    pub trace: Option<PathBuf>,
     /// Write the hardware's signals here, for GTKWave or Surfer
     #[arg(long, value_name = "FILE.vcd")]
     pub wave: Option<PathBuf>,
@@ -167,13 +216,19 @@ pub struct SettingChoices {
     pub set: Vec<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Backend {
     /// The Verilated design, cycle by cycle
     Rtl,
     /// The reference model, packet by packet: quicker, with approximate timing
     Model,
+}
+
+impl std::fmt::Display for Backend {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(self.to_possible_value().unwrap_or_default().get_name())
+    }
 }
 
 /// The names under which the command stands for one of its subcommands.
@@ -197,7 +252,10 @@ pub fn parse() -> Command {
     }
     // clap has no long options with one dash. Only the first rank count is ours: any later `-np`
     // belongs to the program.
-    if words.get(1).is_some_and(|command| command == "run" || command == "demo") {
+    if words
+        .get(1)
+        .is_some_and(|command| ["run", "sweep", "demo"].iter().any(|name| command == name))
+    {
         let counts_ranks = |word: &&mut OsString| {
             let word = word.to_string_lossy();
             ["-n", "--np", "--ranks"].iter().any(|option| word.starts_with(option))
@@ -211,8 +269,15 @@ pub fn parse() -> Command {
 
 fn rank_count(text: &str) -> Result<usize, String> {
     let most = Preset::Datacenter.most_nodes();
-    let ranks = text.parse().ok().filter(|ranks| (1..=most).contains(ranks));
+    let ranks = text.trim().parse().ok().filter(|ranks| (1..=most).contains(ranks));
     ranks.ok_or_else(|| format!("a cluster takes 1 to {most} ranks"))
+}
+
+fn shard(text: &str) -> Result<Shard, &'static str> {
+    let numbers = text.split_once('/').and_then(|(i, n)| i.parse().ok().zip(n.parse().ok()));
+    let numbers = numbers.filter(|&(index, count): &(u32, u32)| index <= count && count > 0);
+    let (index, count) = numbers.ok_or("give I/N with I at most N, as in 2/8")?;
+    Ok(Shard { index: index as usize, count: count as usize })
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

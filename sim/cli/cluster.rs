@@ -26,6 +26,7 @@ pub struct Task<'a> {
     pub arguments: Vec<OsString>,
     pub stdout: Option<File>,
     pub wave: Option<&'a Path>,
+    pub trace: Option<&'a File>,
     pub log_matches: bool,
 }
 
@@ -49,14 +50,13 @@ impl Cluster {
                  differ a little from run to run. A container must allow personality(2)."
             ));
         }
-        // No Verilog exists for a card that walks lists.
-        let on_card = settings.baseline().is_some_and(|kind| !kind.is_on_host());
-        if on_card && options.backend == Backend::Rtl && !options.quiet {
+        let backend = backend(options.backend, &settings);
+        if backend != options.backend && !options.quiet {
             let matching = settings.matching_label();
             output::note(&format!("{matching} has no RTL, so this run uses the model backend"));
         }
         Ok(Self {
-            backend: if on_card { Backend::Model } else { options.backend },
+            backend,
             settings,
             carried,
             supervisor: Supervisor::start()?,
@@ -66,7 +66,7 @@ impl Cluster {
     }
 
     pub fn run(&mut self, task: Task) -> Result<Outcome, Failure> {
-        let Task { ranks, program, arguments, stdout, wave, log_matches } = task;
+        let Task { ranks, program, arguments, stdout, wave, trace, log_matches } = task;
         let job = Job {
             launch: Launch { program, arguments, library: self.carried.library(), stdout },
             shape: shape(&self.settings, ranks)?,
@@ -74,6 +74,7 @@ impl Cluster {
             setup: setup(&self.settings, ranks),
             seed: self.settings.integer("seed"),
             log_matches,
+            trace,
             deadline: self.deadline,
         };
         let relay = wave.map(WaveRelay::open).transpose()?;
@@ -88,6 +89,11 @@ impl Cluster {
         let written = relay.map_or(Ok(()), WaveRelay::finish);
         outcome.and_then(|outcome| written.map(|()| outcome))
     }
+}
+
+/// No Verilog exists for a card that walks lists.
+pub fn backend(wanted: Backend, settings: &Settings) -> Backend {
+    if settings.baseline().is_some_and(|kind| !kind.is_on_host()) { Backend::Model } else { wanted }
 }
 
 fn fabric(backend: Backend, job: &Job, wave: Option<&Path>) -> Result<Box<dyn Fabric>, Failure> {
@@ -106,7 +112,7 @@ fn fabric(backend: Backend, job: &Job, wave: Option<&Path>) -> Result<Box<dyn Fa
     }
 }
 
-fn topology(settings: &Settings, ranks: usize) -> Result<Topology, String> {
+pub fn topology(settings: &Settings, ranks: usize) -> Result<Topology, String> {
     let (preset, most) = (settings.preset.name(), settings.preset.most_nodes());
     if ranks > most {
         return Err(format!(

@@ -9,6 +9,7 @@ mod demo;
 mod folder;
 mod fortran;
 mod output;
+mod page;
 mod program;
 mod progress;
 mod report;
@@ -16,7 +17,9 @@ mod run;
 mod selftest;
 mod settings;
 mod summary;
+mod sweep;
 mod synth;
+mod text_file;
 mod toml_file;
 mod verilog;
 mod wave;
@@ -43,6 +46,8 @@ fn main() -> ExitCode {
 fn carry_out(command: Command) -> Result<(), Failure> {
     match command {
         Command::Run(arguments) => run::run(arguments),
+        Command::Sweep(arguments) => sweep::sweep(&arguments),
+        Command::Report(arguments) => page::report(&arguments),
         Command::Demo(arguments) => demo::demo(arguments),
         Command::Cc(given) => compiler::wrap(Language::C, given.arguments),
         Command::Cxx(given) => compiler::wrap(Language::Cxx, given.arguments),

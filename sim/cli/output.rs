@@ -2,8 +2,8 @@
 
 use matchwire_engine::Failure;
 use nix::unistd::{AccessFlags, access};
-use std::fs::{self, Permissions};
-use std::io::{self, ErrorKind, Write};
+use std::fs::{self, File, Permissions};
+use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
@@ -52,17 +52,44 @@ impl Destination {
 
     /// Replaces the file all at once, so that no reader sees half of it.
     pub fn write(&self, text: &str) -> Result<(), Failure> {
-        let replace = || {
-            let mut draft = tempfile::Builder::new()
-                .permissions(Permissions::from_mode(0o666))
-                .tempfile_in(self.folder())?;
-            draft.write_all(text.as_bytes())?;
-            draft.as_file().sync_all()?;
-            draft.persist(&self.0)?;
-            Ok(())
+        let written = match self.is_stream() {
+            true => fs::write(&self.0, text),
+            false => self.replace(text.as_bytes()),
         };
-        let written = if self.is_stream() { fs::write(&self.0, text) } else { replace() };
-        written.map_err(|e| Failure::internal(format!("cannot write {}: {e}", self.0.display())))
+        written.map_err(|error| self.failure(&error))
+    }
+
+    /// A file to stream into, which has no name until it is kept.
+    pub fn draft(&self) -> Result<File, Failure> {
+        let draft = if self.is_stream() {
+            File::create(&self.0)
+        } else {
+            tempfile::tempfile_in(self.folder())
+        };
+        draft.map_err(|error| self.failure(&error))
+    }
+
+    pub fn keep(&self, mut draft: File) -> Result<(), Failure> {
+        let kept = if self.is_stream() {
+            Ok(())
+        } else {
+            draft.rewind().and_then(|()| self.replace(draft))
+        };
+        kept.map_err(|error| self.failure(&error))
+    }
+
+    fn replace(&self, mut content: impl Read) -> io::Result<()> {
+        let mut draft = tempfile::Builder::new()
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(self.folder())?;
+        io::copy(&mut content, draft.as_file_mut())?;
+        draft.as_file().sync_all()?;
+        draft.persist(&self.0)?;
+        Ok(())
+    }
+
+    fn failure(&self, error: &io::Error) -> Failure {
+        Failure::internal(format!("cannot write {}: {error}", self.0.display()))
     }
 
     /// A pipe or a device, which must be written to and not replaced.

@@ -4,21 +4,23 @@ use crate::arguments::{Backend, RunArguments, RunOptions};
 use crate::cluster::{Cluster, Task};
 use crate::output::{self, Destination};
 use crate::program;
-use crate::report::Report;
+use crate::report::{Before, Report, has_extension, to_json};
 use crate::summary::summary;
-use matchwire_engine::Failure;
+use matchwire_engine::{Failure, status};
+use std::ffi::OsString;
 use std::time::Instant;
 
-pub fn run(RunArguments { ranks, options, mut command }: RunArguments) -> Result<(), Failure> {
+pub fn run(RunArguments { ranks, options, command }: RunArguments) -> Result<(), Failure> {
     let mut cluster = Cluster::new(&options.cluster)?;
-    let program = program::find(&command.remove(0))?;
-    let task = Task { ranks, program, arguments: command, ..Task::default() };
-    run_and_report(&mut cluster, task, &options).map(drop)
+    let program = program::find(&command[0])?;
+    let task = Task { ranks, program, arguments: command[1..].into(), ..Task::default() };
+    run_and_report(&mut cluster, &command, task, &options).map(drop)
 }
 
 /// Runs a task, then writes the report and the summary as the options ask.
 pub fn run_and_report(
     cluster: &mut Cluster,
+    command: &[OsString],
     task: Task,
     options: &RunOptions,
 ) -> Result<Report, Failure> {
@@ -30,30 +32,44 @@ pub fn run_and_report(
     let check = |option, path: &Option<_>| {
         path.as_ref().map(|path: &std::path::PathBuf| Destination::check(option, path)).transpose()
     };
-    let (report_file, wave) =
-        (check("--report", &options.report)?, check("--wave", &options.wave)?);
-
-    if let Some(wave) = &wave {
-        if report_file.as_ref().is_some_and(|report| report.path() == wave.path()) {
-            return Err(Failure::usage(
-                "--report and --wave name the same file; give each its own",
-            ));
-        }
-        if wave.path().extension().is_some_and(|end| end.eq_ignore_ascii_case("fst")) {
-            return Err(Failure::usage("--wave writes VCD, not FST; name a .vcd file"));
+    let report_file = check("--report", &options.report)?;
+    let (trace, wave) = (check("--trace", &options.trace)?, check("--wave", &options.wave)?);
+    let files = [("--report", &report_file), ("--trace", &trace), ("--wave", &wave)];
+    let files: Vec<_> =
+        files.iter().filter_map(|(name, file)| Some((name, file.as_ref()?.path()))).collect();
+    for (index, (later, path)) in files.iter().enumerate() {
+        if let Some((earlier, _)) = files[..index].iter().find(|(_, earlier)| earlier == path) {
+            return Err(Failure::usage(format!(
+                "{earlier} and {later} name the same file; give each its own"
+            )));
         }
     }
+    if wave.as_ref().is_some_and(|wave| has_extension(wave.path(), "fst")) {
+        return Err(Failure::usage("--wave writes VCD, not FST; name a .vcd file"));
+    }
 
-    let started = Instant::now();
-    let outcome = cluster.run(Task { wave: wave.as_ref().map(Destination::path), ..task })?;
-    let report = Report::new(cluster, &outcome, started.elapsed());
+    let before = report_file.is_some().then(|| Before::new(&task.program, command));
+    let draft = trace.as_ref().map(Destination::draft).transpose()?;
+    let (wave, started) = (wave.as_ref().map(Destination::path), Instant::now());
+    let outcome = cluster.run(Task { wave, trace: draft.as_ref(), ..task });
+    let wall = started.elapsed();
+    // The trace of a deadlock or a crash is the one most wanted.
+    let is_sound = |failure: &Failure| ![status::USAGE, status::INTERNAL].contains(&failure.status);
+    if let Some((trace, draft)) =
+        trace.zip(draft).filter(|_| outcome.as_ref().err().is_none_or(is_sound))
+    {
+        trace.keep(draft)?;
+    }
+    let outcome = outcome?;
+    let report =
+        Report::new(before.map(Before::after_run).unwrap_or_default(), cluster, &outcome, wall);
     match (options.cluster.quiet, outcome.used_mpi) {
         (true, _) => {}
         (false, true) => output::note(&summary(&report)),
         (false, false) => output::note("no rank called MPI_Init, so there was nothing to simulate"),
     }
     if let Some(file) = report_file {
-        file.write(&report.to_json())?;
+        file.write(&to_json(&report))?;
     }
     Ok(report)
 }

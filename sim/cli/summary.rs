@@ -4,15 +4,16 @@ use crate::arguments::Backend;
 use crate::report::{Link, Queue, Rank, Report};
 
 pub fn summary(report: &Report) -> String {
-    let ranks = &report.ranks;
-    let hardware = match report.backend {
+    let Report { ranks, conditions, .. } = report;
+    let hardware = match conditions.backend {
         Backend::Rtl => "the Verilated hardware",
         Backend::Model => "the reference model, whose timing is approximate",
     };
-    let computing = if report.config["host.compute"] == "none" { "free" } else { "as measured" };
+    let computing =
+        if conditions.config["host.compute"] == "none" { "free" } else { "as measured" };
     let sum = |count: fn(&Rank) -> u64| grouped(ranks.iter().map(count).sum());
     let most = |figure: fn(&Rank) -> u64| grouped(ranks.iter().map(figure).max().unwrap_or(0));
-    let is_modelled = report.config["nic.matching"] != "hash";
+    let is_modelled = conditions.config["nic.matching"] != "hash";
     let held = ranks.iter().filter_map(|rank| rank.unexpected.max_bytes).max().unwrap_or(0);
     let mut rows = vec![
         (
@@ -57,11 +58,9 @@ pub fn summary(report: &Report) -> String {
             "one match",
             format!(
                 "{:.1} simulated cycles on average, {} at worst{}",
-                weighted_mean(ranks, |rank| {
-                    (rank.matcher.mean_cycles, rank.posted.searches + rank.unexpected.searches)
-                }),
+                weighted_mean(ranks, |rank| { (rank.matcher.mean_cycles, rank.searches()) }),
                 most(|rank| rank.matcher.max_cycles),
-                if is_modelled { format!(", by {}", report.matching) } else { String::new() }
+                if is_modelled { format!(", by {}", conditions.matching) } else { String::new() }
             ),
         ),
         (
@@ -96,10 +95,16 @@ pub fn summary(report: &Report) -> String {
         ));
     }
     let plural = if ranks.len() == 1 { "" } else { "s" };
-    let title =
-        format!("{} rank{plural} finished on {hardware} ({} preset)", ranks.len(), report.preset);
-    let title =
-        if is_modelled { format!("{title}, with matching by {}", report.matching) } else { title };
+    let title = format!(
+        "{} rank{plural} finished on {hardware} ({} preset)",
+        ranks.len(),
+        conditions.preset
+    );
+    let title = if is_modelled {
+        format!("{title}, with matching by {}", conditions.matching)
+    } else {
+        title
+    };
     rows.iter().fold(title, |text, (name, row)| format!("{text}\n  {name:<18}{row}"))
 }
 
@@ -125,12 +130,12 @@ fn queue(ranks: &[Rank], queue: fn(&Rank) -> &Queue) -> String {
     )
 }
 
-fn weighted_mean(ranks: &[Rank], mean_and_weight: impl Fn(&Rank) -> (f64, u64)) -> f64 {
+pub fn weighted_mean(ranks: &[Rank], mean_and_weight: impl Fn(&Rank) -> (f64, u64)) -> f64 {
     let parts = ranks.iter().map(mean_and_weight);
-    let (sum, weights) = parts.fold((0.0, 0), |(sum, weights), (mean, weight)| {
-        (sum + mean * weight as f64, weights + weight)
+    let (sum, weights) = parts.fold((0.0, 0.0), |(sum, weights), (mean, weight)| {
+        (sum + mean * weight as f64, weights + weight as f64)
     });
-    sum / weights.max(1) as f64
+    sum / weights.max(1.0)
 }
 
 /// In the unit that suits it.

@@ -1,46 +1,24 @@
 //! Reads a file of settings or of a board, however an editor saved it.
 
-use std::fs::File;
-use std::io::Read;
+use crate::text_file;
 use std::path::Path;
-
-const MOST_BYTES: u64 = 1 << 20;
 
 /// Each dotted key with its value as text.
 pub fn read(path: &Path) -> Result<Vec<(String, String)>, String> {
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(|error| error.to_string())?;
-    if bytes.len() as u64 > MOST_BYTES {
-        return Err("the file may have at most 1 MiB".into());
-    }
-    parse(&bytes)
+    parse(&text_file::read(path, 1)?)
 }
 
 pub fn parse(bytes: &[u8]) -> Result<Vec<(String, String)>, String> {
     // Letter case means nothing in any key or value.
-    let text = decode(bytes).to_lowercase().replace("\r\n", "\n").replace('\r', "\n");
+    let text = text_file::decode(bytes).to_lowercase().replace("\r\n", "\n").replace('\r', "\n");
     // Text pasted from a web page brings no-break spaces and curly quotes.
     let text = text.replace('\u{a0}', " ").replace(['“', '”'], "\"");
-    let table: toml::Table = text.trim_start_matches('\u{feff}').parse().map_err(|error| {
+    let table: toml::Table = text.parse().map_err(|error| {
         format!("{error}Lines look like: some.number = 40, or some.word = \"text\"")
     })?;
     let mut pairs = Vec::new();
     flatten("", table, &mut pairs)?;
     Ok(pairs)
-}
-
-/// Keys and values are ASCII, so an unknown 8-bit encoding can only garble comments.
-fn decode(bytes: &[u8]) -> String {
-    let utf16 = |unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-    };
-    match bytes {
-        [0xff, 0xfe, ..] | [_, 0, ..] => utf16(u16::from_le_bytes),
-        [0xfe, 0xff, ..] | [0, ..] => utf16(u16::from_be_bytes),
-        _ => String::from_utf8_lossy(bytes).into_owned(),
-    }
 }
 
 fn flatten(

@@ -7,10 +7,13 @@
 //! If a rank sleeps on something else in its turn, the simulator may *detain* it: it takes the log
 //! and goes on. The rank finds that out when it next wants the channel, and asks for a new turn.
 
+mod calls;
 mod mailbox;
 mod step;
 
+pub use calls::{Call, CallCell, MOST_CALLS};
 pub use mailbox::{ARENA_BYTES, Channel, FILE_BYTES, Reply};
+pub use matchwire_driver::Sent;
 pub use step::Step;
 
 use matchwire_baselines::{Baseline, Costs, Kind};
@@ -66,6 +69,8 @@ impl Setup {
     pub const FORCE_PIO: u32 = 1 << 3;
     pub const FORCE_WRITE_COMBINING: u32 = 1 << 4;
     pub const FORCE_DMA: u32 = 1 << 5;
+    /// Log the start and end of each MPI call.
+    pub const TRACE: u32 = 1 << 6;
     pub const NO_BASELINE: usize = usize::MAX;
 
     pub fn has(&self, flag: u32) -> bool {

@@ -1,6 +1,6 @@
 //! The shared file: a mailbox, then an arena for memory that the card writes often.
 
-use crate::{END_OF_TIME, Setup, Step, Tally};
+use crate::{CallCell, END_OF_TIME, MOST_CALLS, Setup, Step, Tally};
 use matchwire_fabric::Time;
 use memmap2::MmapRaw;
 use std::cell::UnsafeCell;
@@ -35,6 +35,7 @@ struct Mailbox {
     reply: [AtomicU64; 4],
     text_bytes: AtomicUsize,
     text: [AtomicU8; TEXT_BYTES],
+    calls: [CallCell; MOST_CALLS],
     logged: AtomicUsize,
     /// The time of each step, then its encoding.
     log: [[AtomicU64; 4]; LOG_STEPS],
@@ -76,6 +77,10 @@ impl Channel {
     /// The first of `ARENA_BYTES` bytes, which belong to the side whose turn it is.
     pub fn arena(&self) -> *mut u8 {
         self.mapping.as_mut_ptr().wrapping_add(ARENA_OFFSET)
+    }
+
+    pub fn calls(&self) -> &[CallCell] {
+        &self.mailbox().calls
     }
 
     /// The rank's virtual time. It lives here so that it outlasts a crash.

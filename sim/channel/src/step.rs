@@ -1,6 +1,7 @@
 //! The entries of a rank's log.
 
-use matchwire_spec::MatchTrace;
+use crate::Sent;
+use matchwire_spec::{MatchTrace, Queue};
 
 /// Something that a rank did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +25,13 @@ pub enum Step {
     Fence,
     /// The driver has searched a queue in the card's stead. The trace has no `cycles`.
     Search(MatchTrace),
+    /// These four are only observed. A call is known by its `CallCell`.
+    Send(Sent),
+    Spill(Queue),
+    Enter {
+        cell: u16,
+    },
+    Return,
     /// Ends the turn, until the card has answered.
     Load {
         offset: u32,
@@ -63,6 +71,14 @@ impl Step {
             Self::Watch { address, seen } => [7, address, seen],
             Self::AlsoWatch { address, seen } => [20, address, seen],
             Self::Alarm { at } => [21, at, 0],
+            Self::Send(Sent { node, context, source, tag, length }) => [
+                11,
+                u64::from(node) << 32 | u64::from(context) << 16 | u64::from(source),
+                u64::from(tag) << 32 | u64::from(length),
+            ],
+            Self::Spill(queue) => [12, queue as u64, 0],
+            Self::Enter { cell } => [13, cell.into(), 0],
+            Self::Return => [14, 0, 0],
             Self::Leave => [8, 0, 0],
             Self::Abort { status } => [9, status as u64, 0],
             Self::Search(trace) => [10, trace.encode()[0], trace.encode()[1]],
@@ -81,6 +97,16 @@ impl Step {
             8 => Self::Leave,
             9 => Self::Abort { status: first as i32 },
             10 => Self::Search(MatchTrace::decode([first, second, 0, 0])?),
+            11 => Self::Send(Sent {
+                node: (first >> 32) as u16,
+                context: (first >> 16) as u16,
+                source: first as u16,
+                tag: (second >> 32) as u32,
+                length: second as u32,
+            }),
+            12 => Self::Spill(*Queue::BOTH.get(first as usize)?),
+            13 => Self::Enter { cell: first as u16 },
+            14 => Self::Return,
             20 => Self::AlsoWatch { address: first, seen: second },
             21 => Self::Alarm { at: first },
             _ => return None,

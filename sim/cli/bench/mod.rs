@@ -124,6 +124,7 @@ fn measure_on<const N: usize>(
         arguments: arguments.into_iter().map(Into::into).collect(),
         stdout: Some(capture.try_clone().map_err(lost)?),
         wave: None,
+        trace: None,
         log_matches: true,
     })?;
     let mut text = String::new();

@@ -10,21 +10,55 @@ use matchwire_engine::Failure;
 use matchwire_fabric::Time;
 use matchwire_spec::Preset;
 use serde_json::{Map, Value};
-use table::table;
+use table::{Setting, table};
 
 #[derive(Clone)]
 pub struct Settings {
     pub preset: Preset,
     /// By dotted key, in the table's order.
     pub values: Map<String, Value>,
+    given: Vec<String>,
 }
 
+/// Keys, each with two or more values.
+pub type Lists = Vec<(String, Vec<Value>)>;
+
 impl Settings {
+    pub fn defaults(preset: Preset) -> Self {
+        let value = |setting: Setting| {
+            let value = setting.range.parse(&setting.default).expect("a default is in its range");
+            (setting.key.into(), value)
+        };
+        Self { preset, values: table(preset).into_iter().map(value).collect(), given: Vec::new() }
+    }
+
     pub fn load(choices: &SettingChoices) -> Result<Self, Failure> {
-        let mut settings = Self { preset: choices.preset, values: Map::new() };
-        for setting in table(choices.preset) {
-            settings.set(setting.key, &setting.default).map_err(Failure::internal)?;
-        }
+        Self::load_with(choices, Self::set)
+    }
+
+    /// For a sweep, whose `--set` may have several values with commas between.
+    pub fn load_lists(choices: &SettingChoices) -> Result<(Self, Lists), Failure> {
+        let mut lists = Lists::new();
+        let settings = Self::load_with(choices, |settings, key, texts| {
+            let (key, mut values) = (key.trim().to_lowercase(), Vec::new());
+            for text in texts.split(',') {
+                settings.set(&key, text)?;
+                values.extend(
+                    Some(settings.values[&key].clone()).filter(|new| !values.contains(new)),
+                );
+            }
+            lists.retain(|(earlier, _)| *earlier != key);
+            lists.extend((values.len() > 1).then_some((key, values)));
+            Ok(())
+        })?;
+        Ok((settings, lists))
+    }
+
+    fn load_with(
+        choices: &SettingChoices,
+        mut assign: impl FnMut(&mut Self, &str, &str) -> Result<(), String>,
+    ) -> Result<Self, Failure> {
+        let mut settings = Self::defaults(choices.preset);
         if let Some(path) = &choices.config {
             toml_file::read(path)
                 .and_then(|pairs| pairs.iter().try_for_each(|(key, text)| settings.set(key, text)))
@@ -34,7 +68,7 @@ impl Settings {
             let (key, text) = assignment.split_once('=').ok_or_else(|| {
                 Failure::usage(format!("--set {assignment}: write KEY=VALUE, as in seed=2"))
             })?;
-            settings.set(key, text).map_err(Failure::usage)?;
+            assign(&mut settings, key, text).map_err(Failure::usage)?;
         }
         Ok(settings)
     }
@@ -52,8 +86,13 @@ impl Settings {
         };
         let refusal = || format!("{key} cannot be `{text}`: it takes {}", setting.range);
         let value = setting.range.parse(&text).ok_or_else(refusal)?;
+        self.given.push(key.clone());
         self.values.insert(key, value);
         Ok(())
+    }
+
+    pub fn was_given(&self, key: &str) -> bool {
+        self.given.iter().any(|given| given == key)
     }
 
     pub fn integer(&self, key: &str) -> u64 {
@@ -102,6 +141,19 @@ impl Settings {
         }
         text
     }
+}
+
+/// A value as `--set` takes it.
+pub fn text_of(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), String::from)
+}
+
+/// Empty for a setting that has none, or that does not exist.
+pub fn unit_of(key: &str) -> &'static str {
+    table(Preset::default())
+        .iter()
+        .find(|setting| setting.key == key)
+        .map_or("", |setting| setting.unit)
 }
 
 /// Also compares the last parts alone, for a name in the wrong section or in none.

@@ -6,18 +6,19 @@ mod host;
 mod node;
 mod observer;
 mod process;
+mod tracer;
 
 pub use engine::simulate;
 pub use failure::{Failure, status};
 pub use host::HostModel;
-pub use matchwire_channel::{Setup, Tally};
-pub use observer::{Counters, Searches};
+pub use matchwire_channel::{Call, Setup, Tally};
+pub use observer::{Counters, Histogram, Profile, Searches};
 pub use process::{Launch, Supervisor};
 
 use matchwire_fabric::{LinkUse, Shape, Time};
 
 /// All that decides a run.
-pub struct Job {
+pub struct Job<'a> {
     pub launch: Launch,
     pub shape: Shape,
     pub host: HostModel,
@@ -26,6 +27,8 @@ pub struct Job {
     pub seed: u64,
     /// Fill `Outcome::matches`.
     pub log_matches: bool,
+    /// Where to stream a trace for Perfetto.
+    pub trace: Option<&'a std::fs::File>,
     /// When to give up, in real time.
     pub deadline: Option<std::time::Instant>,
 }
@@ -58,6 +61,10 @@ pub struct RankOutcome {
     /// The most eager payload that waited in the unexpected queue at once.
     pub unexpected_peak_bytes: u64,
     pub tally: Tally,
+    /// When it finished `MPI_Finalize`.
+    pub end: Time,
+    pub calls: Vec<Call>,
+    pub profile: Profile,
 }
 
 /// How far a run has come.

@@ -4,7 +4,7 @@ use crate::failure::{Failure, cannot, status};
 use crate::host::{Effect, Host, Memory, Refusal};
 use crate::observer::Observer;
 use crate::process::SleepWatch;
-use matchwire_channel::{Channel, END_OF_TIME, Reply, Step};
+use matchwire_channel::{CallCell, Channel, END_OF_TIME, Reply, Step};
 use matchwire_fabric::Time;
 use nix::errno::Errno;
 use nix::sys::signal::Signal;
@@ -134,8 +134,18 @@ impl Node {
             Step::Join { .. } => {}
             Step::Search(trace) => {
                 let impossible = || format!("rank {} gave an impossible {trace:?}", self.rank);
-                self.observer.record(&trace).ok_or_else(|| Failure::internal(impossible()))?;
+                self.observer
+                    .record(self.now, &trace)
+                    .ok_or_else(|| Failure::internal(impossible()))?;
             }
+            Step::Send(sent) => self.observer.record_send(self.now, sent),
+            Step::Spill(queue) => self.observer.trace(|to, rank| to.spill(rank, self.now, queue)),
+            Step::Enter { cell } => {
+                let call = self.channel.calls().get(usize::from(cell)).map(CallCell::read);
+                self.observer
+                    .trace(|to, rank| to.enter(rank, self.now, &call.unwrap_or_default().name));
+            }
+            Step::Return => self.observer.trace(|to, rank| to.leave(rank, self.now)),
             Step::Load { offset } => {
                 self.host.load(self.now, offset);
                 self.state = State::Loading;

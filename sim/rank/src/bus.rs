@@ -137,6 +137,8 @@ impl Bus for SimulatedBus {
     fn note(&mut self, work: Work) {
         let setup = &self.processor.setup;
         self.processor.spend(match work {
+            Work::Send(sent) => return self.processor.remark(Step::Send(sent)),
+            Work::Spill(queue) => return self.processor.remark(Step::Spill(queue)),
             Work::Lookup => setup.costs.lookup,
             Work::Copy(bytes) => setup.copy_time(bytes),
             Work::Search(trace) => {

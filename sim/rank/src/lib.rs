@@ -1,6 +1,7 @@
 //! The shared library that a rank loads: the MPI library, on a simulated processor.
 
 mod bus;
+mod calls;
 mod clocks;
 mod endpoints;
 mod processor;
@@ -34,14 +35,20 @@ impl Platform for Simulated {
         }
         let processor = Processor::start()?;
         clocks::become_virtual();
+        calls::enter(processor, "MPI_Init");
         Ok((job(&processor.setup), Box::new(SimulatedBus::new(processor))))
     }
 
-    fn enter_call(&self) {
+    fn enter_call(&self, name: &'static str) {
         if let Some(processor) = Processor::in_job() {
             processor.charge_compute();
+            calls::enter(processor, name);
             processor.spend(processor.setup.call);
         }
+    }
+
+    fn leave_call(&self) {
+        Processor::in_job().into_iter().for_each(calls::leave);
     }
 
     fn waiting_for(&self, what: std::fmt::Arguments) {
@@ -63,6 +70,7 @@ impl Platform for Simulated {
     fn leave(&self, totals: Totals, usage: Usage) {
         let Some(processor) = Processor::in_job() else { return };
         processor.charge_compute();
+        calls::leave(processor);
         processor.channel.set_tally(Tally {
             pio_sends: totals.pio_sends,
             wc_sends: totals.wc_sends,

@@ -46,6 +46,7 @@ pub struct Processor {
     /// Clock reads and empty polls since the rank last did anything else.
     idle_streak: AtomicU64,
     hurried: AtomicU64,
+    waited: AtomicU64,
     /// What reading the CPU time adds to it, in nanoseconds.
     stopwatch_cost: u64,
 }
@@ -66,6 +67,7 @@ impl Processor {
             quiet_until: 0.into(),
             idle_streak: 0.into(),
             hurried: 0.into(),
+            waited: 0.into(),
             stopwatch_cost: stopwatch_cost.unwrap_or(0),
         });
         extern "C" fn child_is_no_rank() {
@@ -157,6 +159,11 @@ impl Processor {
         Time(self.hurried.load(Relaxed))
     }
 
+    /// All the time for which the rank has waited for its card.
+    pub fn waited(&self) -> Time {
+        Time(self.waited.load(Relaxed))
+    }
+
     pub fn end_idling(&self) {
         self.idle_streak.store(0, Relaxed);
     }
@@ -195,8 +202,13 @@ impl Processor {
 
     /// Logs a step that needs no answer.
     pub fn post(&self, step: Step) {
-        let _hold = self.hold();
         self.end_idling();
+        self.remark(step);
+    }
+
+    /// The same for one that is only observed, and so must change no time.
+    pub fn remark(&self, step: Step) {
+        let _hold = self.hold();
         self.make_room(1);
         self.channel.log(step);
     }
@@ -221,7 +233,9 @@ impl Processor {
                 quit(125)
             }
         };
-        self.channel.set_clock(reply.now.max(self.channel.clock()));
+        let now = reply.now.max(self.channel.clock());
+        self.waited.fetch_add((now - self.channel.clock()).0, Relaxed);
+        self.channel.set_clock(now);
         self.quiet_until.store(reply.quiet_until.0, Relaxed);
         self.asleep.store(false, Relaxed);
         self.restart_stopwatch();

@@ -1,7 +1,7 @@
 //! All that the driver knows of the machine.
 
 use crate::user::{Registry, Watch};
-use matchwire_spec::MatchTrace;
+use matchwire_spec::{MatchTrace, Queue};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -18,6 +18,20 @@ pub enum Work {
     Copy(usize),
     /// A search that it made in the card's stead.
     Search(MatchTrace),
+    /// These two take no time of their own: a message that it is about to send, or has put in a
+    /// schedule, and an entry that has come from the card to its table.
+    Send(Sent),
+    Spill(Queue),
+}
+
+/// A message, as its `SendCommand` has it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Sent {
+    pub node: u16,
+    pub context: u16,
+    pub source: u16,
+    pub tag: u32,
+    pub length: u32,
 }
 
 /// Loads, stores and fences: to the card's address space, and to memory that the card can reach.

@@ -17,8 +17,8 @@ use crate::slabs::{Slabs, Ticket};
 use crate::spill::SpilledQueue;
 use crate::window::{Window, command_words};
 use crate::{
-    Address, Bus, BusCosts, Completion, Cookie, Destination, Error, Grant, Payload, SendPath, Span,
-    Wanted,
+    Address, Bus, BusCosts, Completion, Cookie, Destination, Error, Grant, Payload, SendPath, Sent,
+    Span, Wanted, Work,
 };
 use handover::Era;
 use matchwire_spec::describe::Words;
@@ -134,6 +134,7 @@ impl<B: Bus> Endpoint<B> {
         if path == SendPath::Dma {
             return self.describe(Opcode::Send, to, payload.span(), cookie).map(|()| path);
         }
+        self.note_send(to, bytes);
         for offset in (0..bytes.max(1)).step_by(MAX_PAYLOAD_BYTES) {
             let part = &payload.bytes[offset..bytes.min(offset + MAX_PAYLOAD_BYTES)];
             let command = SendCommand {
@@ -195,7 +196,12 @@ impl<B: Bus> Endpoint<B> {
     ) -> Result<(), Error> {
         let (address, length) = self.checked(payload)?;
         let command = SendCommand { address, length, ..send_command(opcode, to, cookie) };
+        self.note_send(to, payload.bytes);
         self.issue(self.paths.for_record(), command.encode(), &[])
+    }
+
+    fn note_send(&mut self, Destination { node, context, source, tag }: Destination, bytes: usize) {
+        self.bus.note(Work::Send(Sent { node, context, source, tag, length: bytes as u32 }));
     }
 
     /// A span as a command's fields. The card checks too, but sees only what fits those fields.

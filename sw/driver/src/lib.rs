@@ -19,7 +19,7 @@ pub mod user;
 mod window;
 mod work;
 
-pub use bus::{Address, Bus, Work};
+pub use bus::{Address, Bus, Sent, Work};
 pub use completion::{Completion, Cookie, Message, Outcome, Parked, Receipt};
 pub use endpoint::{Action, Endpoint, Page, Reduction, Remote, Update, Usage};
 pub use error::Error;

@@ -82,6 +82,7 @@ impl Library {
         library.plant_first_trees();
         // No packet may reach a card before it is set up.
         library.meet_all();
+        platform.leave_call();
         library
     }
 

@@ -49,7 +49,10 @@ pub trait Platform: Sync {
     fn join(&self) -> Result<(Job, Box<dyn Bus + Send>), String>;
 
     /// An MPI call that communicates has begun.
-    fn enter_call(&self);
+    fn enter_call(&self, name: &'static str);
+
+    /// That call returns, or `MPI_Init` does.
+    fn leave_call(&self);
 
     /// Says what the rank is about to block on, such as
     /// `MPI_Recv(source=1, tag=7, comm=MPI_COMM_WORLD)`, for the account of a deadlock.

@@ -7,11 +7,16 @@
 
 mod ranks;
 
-use crate::failure::{Failure, status};
+use crate::failure::{Failure, cannot, status};
 use crate::node::{Node, State};
+use crate::tracer::Tracer;
 use crate::{Counters, Job, Link, Outcome, Progress, RankOutcome, Supervisor};
+use matchwire_channel::CallCell;
 use matchwire_fabric::{Fabric, LinkUse, Output, Time};
 use matchwire_spec::{DOWN_CYCLES, End, Queue};
+use std::cell::RefCell;
+use std::fs::File;
+use std::rc::Rc;
 use std::time::Instant;
 
 /// No packet takes less to put on the link, so time moves even if PCIe has no latency.
@@ -26,7 +31,9 @@ pub fn simulate(
     supervisor: &Supervisor,
     on_progress: &mut dyn FnMut(&Progress),
 ) -> Result<Outcome, Failure> {
+    let file = job.trace.map(File::try_clone).transpose().map_err(cannot("open the trace"))?;
     let mut engine = Engine {
+        tracer: file.map(|file| Rc::new(Tracer::new(file, job.setup.size).into())),
         job,
         fabric,
         supervisor,
@@ -44,15 +51,16 @@ pub fn simulate(
     // Ctrl-C reaches the ranks too, and their deaths are then not the news.
     let result = supervisor.check().and(result);
     engine.dismiss_ranks();
-    result
+    engine.tracer.map_or(Ok(()), |tracer| tracer.borrow_mut().finish()).and(result)
 }
 
 struct Engine<'a> {
-    job: &'a Job,
+    job: &'a Job<'a>,
     fabric: &'a mut dyn Fabric,
     supervisor: &'a Supervisor,
     on_progress: &'a mut dyn FnMut(&Progress),
     nodes: Vec<Node>,
+    tracer: Option<Rc<RefCell<Tracer>>>,
     /// The fabric has done all that happens before this.
     fabric_time: Time,
     last_delivery: Time,
@@ -124,12 +132,13 @@ impl Engine<'_> {
             match output {
                 Output::Pcie { node, at, transaction } => {
                     self.transactions += 1;
+                    self.nodes[node].observer.trace(|to, rank| to.dma(rank, at, &transaction));
                     self.nodes[node].host.accept(at, transaction).map_err(|w| broken(node, w))?;
                 }
                 // The card then only hands each message to the driver, which does the search.
                 Output::Match { .. } if self.job.setup.host_baseline().is_some() => {}
                 Output::Match { node, at, trace } => {
-                    let recorded = self.nodes[node].observer.record(&trace);
+                    let recorded = self.nodes[node].observer.record(at, &trace);
                     recorded.ok_or_else(|| broken(node, format!("an impossible {trace:?}")))?;
                     self.matches.extend(self.job.log_matches.then_some((at, trace.cycles)));
                 }
@@ -183,6 +192,11 @@ impl Engine<'_> {
             unexpected: node.observer.searches[Queue::Unexpected as usize],
             unexpected_peak_bytes: node.observer.peak_bytes,
             tally: node.channel.tally(),
+            end: node.channel.clock(),
+            calls: (node.channel.calls().iter().map(CallCell::read))
+                .take_while(|call| !call.name.is_empty())
+                .collect(),
+            profile: node.observer.profile.clone(),
         });
         Ok(Outcome {
             end,

@@ -27,9 +27,11 @@ impl Engine<'_> {
         Launch::allow_descriptors(job.shape.topology.nodes())?;
         let mut seeds = SmallRng::seed_from_u64(job.seed);
         for rank in 0..job.shape.topology.nodes() {
-            let (process, channel) = job.launch.start(Setup { rank: rank as u16, ..job.setup })?;
+            let flags = job.setup.flags | self.tracer.as_ref().map_or(0, |_| Setup::TRACE);
+            let setup = Setup { rank: rank as u16, flags, ..job.setup };
+            let (process, channel) = job.launch.start(setup)?;
             let host = Host::new(&job.shape, &job.host, &mut seeds);
-            let observer = Observer::new(job.setup, Time::cycle(job.shape.preset));
+            let observer = Observer::new(setup, Time::cycle(job.shape.preset), self.tracer.clone());
             self.nodes.push(Node::new(rank, process, channel, host, observer));
         }
         Ok(())
@@ -77,6 +79,7 @@ impl Engine<'_> {
     /// The same, but a rank's failure ends nothing.
     pub(super) fn look_around(&mut self) -> Result<(), Failure> {
         self.supervisor.check()?;
+        self.tracer.iter().try_for_each(|tracer| tracer.borrow().check())?;
         self.check_exits()?;
         self.tick();
         match self.job.deadline {

@@ -1,13 +1,19 @@
 //! Follows a card's trace port, off the data path, to find what a linear list would have cost.
 
 mod counters;
+mod profile;
 
 pub use counters::Counters;
+pub use profile::{Histogram, Profile};
 
 use crate::Setup;
+use crate::tracer::Tracer;
 use matchwire_baselines::Lists;
+use matchwire_channel::Sent;
 use matchwire_fabric::Time;
 use matchwire_spec::{MatchTrace, Queue, Role};
+use std::cell::RefCell;
+use std::rc::Rc;
 
 /// The searches of one queue.
 #[derive(Clone, Copy, Debug, Default)]
@@ -31,17 +37,48 @@ pub struct Observer {
     pub counters: Counters,
     held_bytes: u64,
     pub peak_bytes: u64,
+    pub profile: Profile,
+    tracer: Option<Rc<RefCell<Tracer>>>,
 }
 
 impl Observer {
-    pub fn new(setup: Setup, cycle: Time) -> Self {
+    pub fn new(setup: Setup, cycle: Time, tracer: Option<Rc<RefCell<Tracer>>>) -> Self {
         let (lists, searches, counters) = Default::default();
-        Self { setup, cycle, lists, searches, counters, held_bytes: 0, peak_bytes: 0 }
+        let profile = Profile::new(setup.size.into());
+        Self {
+            setup,
+            cycle,
+            lists,
+            searches,
+            counters,
+            held_bytes: 0,
+            peak_bytes: 0,
+            profile,
+            tracer,
+        }
+    }
+
+    /// Gives `add` the tracer and this rank's number, if the run is traced.
+    pub fn trace(&self, add: impl FnOnce(&mut Tracer, u16)) {
+        if let Some(tracer) = &self.tracer {
+            add(&mut tracer.borrow_mut(), self.setup.rank);
+        }
+    }
+
+    pub fn record_send(&mut self, at: Time, sent: Sent) {
+        self.profile.count_send(sent.node, sent.length);
+        self.trace(|tracer, rank| tracer.send(rank, at, sent));
     }
 
     /// `None` if the trace contradicts the earlier ones.
-    pub fn record(&mut self, trace: &MatchTrace) -> Option<()> {
+    pub fn record(&mut self, at: Time, trace: &MatchTrace) -> Option<()> {
         let walk = self.lists.record(trace)?;
+        let lengths = Queue::BOTH.map(|queue| self.lists.len(queue) as u64);
+        self.profile.set_lengths(at, lengths);
+        self.trace(|tracer, rank| {
+            tracer.search(rank, at, trace, walk.inspected as u64);
+            tracer.set_lengths(rank, at, lengths);
+        });
         // An offer's payload stays with its sender.
         let payload = if trace.offer { 0 } else { u64::from(trace.length) };
         match (trace.role, trace.hit) {
@@ -64,7 +101,7 @@ impl Observer {
         searches.cycles += cycles;
         searches.slowest = searches.slowest.max(cycles);
 
-        let lengths = Queue::BOTH.map(|queue| self.lists.len(queue) as u64);
+        self.profile.count_search(trace, walk.inspected as u64);
         self.counters.count(trace, self.setup.eager_limit, lengths);
         Some(())
     }

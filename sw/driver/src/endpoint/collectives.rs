@@ -101,7 +101,7 @@ impl<B: Bus> Endpoint<B> {
     /// Writes out a schedule for one of the card's counters. Each action starts once so many of
     /// those before it are complete, and `cookie` completes after them all.
     pub fn lay_out(
-        &self,
+        &mut self,
         actions: impl IntoIterator<Item = (usize, Action)>,
         counter: u8,
         cookie: Cookie,
@@ -114,6 +114,9 @@ impl<B: Bus> Endpoint<B> {
         let mut steps = Vec::new();
         for (threshold, action) in actions {
             steps.push(triggered(self.record(action, counted)?, threshold, false));
+            if let Action::Offer(to, payload) = action {
+                self.note_send(to, payload.bytes);
+            }
         }
         // Combining nothing is the least that gives an event.
         let notice =

@@ -140,6 +140,7 @@ impl<B: Bus> Endpoint<B> {
             EventKind::Spilled => {
                 let queue = event.role.joins().ok_or(Error::BadEvent)?;
                 self.bus.note(Work::Lookup);
+                self.bus.note(Work::Spill(queue));
                 self.spilled[queue as usize].keep_spilled(entry);
             }
             EventKind::WindowFreed

@@ -124,6 +124,7 @@ impl<B: Bus> Endpoint<B> {
         for _ in 0..count {
             let evicted = self.await_kind(&[EventKind::Evicted])?;
             self.bus.note(Work::Lookup);
+            self.bus.note(Work::Spill(queue));
             self.spilled[queue as usize].keep_evicted(evicted.entry());
         }
         Ok(())

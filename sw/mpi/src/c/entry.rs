@@ -78,8 +78,10 @@ pub fn communicating(call: &'static str, body: LibraryBody) -> c_int {
                 Class::Other.error("called inside a user-defined operation; call it beforehand")
             );
         }
-        library.platform.enter_call();
-        body(library)
+        library.platform.enter_call(call);
+        let result = body(library);
+        library.platform.leave_call();
+        result
     })
 }
 

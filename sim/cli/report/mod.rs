@@ -1,33 +1,59 @@
 //! The report of a run. Fields may be added, but within a format none is removed or changed.
 
+mod origin;
+pub mod profile;
+mod stored;
+
+pub use origin::{Before, Origin};
+pub use stored::{FAILED_EXTENSION, Failed, Stored, has_extension};
+
 use crate::arguments::Backend;
 use crate::cluster::Cluster;
 use crate::settings::Settings;
-use matchwire_engine::{Outcome, RankOutcome, Searches};
+use matchwire_engine::{Call, Outcome, RankOutcome, Searches};
 use matchwire_fabric::{LinkUse, Time};
-use matchwire_spec::RECORD_BYTES;
-use serde::Serialize;
+use matchwire_spec::{Preset, RECORD_BYTES};
+use profile::Profile;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use std::time::Duration;
 
 const FORMAT: u32 = 1;
 
-#[derive(Serialize)]
+/// A field with a default is one that some stored reports lack.
+#[derive(Serialize, Deserialize)]
 pub struct Report {
     format: u32,
-    pub backend: Backend,
-    pub preset: &'static str,
-    pub matching: String,
-    pub config: Map<String, Value>,
+    #[serde(flatten)]
+    pub conditions: Conditions,
     pub cycles: u64,
     pub simulated_seconds: f64,
     pub wall_seconds: f64,
     pub ranks: Vec<Rank>,
+    #[serde(default)]
     pub links: Vec<Link>,
+    pub profile: Option<Profile>,
+}
+
+/// What was run, and what was in force.
+#[derive(Serialize, Deserialize)]
+pub struct Conditions {
+    #[serde(flatten)]
+    pub origin: Origin,
+    pub backend: Backend,
+    #[serde(default = "default_preset")]
+    pub preset: String,
+    #[serde(default)]
+    pub matching: String,
+    pub config: Map<String, Value>,
+}
+
+fn default_preset() -> String {
+    Preset::default().name().into()
 }
 
 /// One direction of a link.
-#[derive(Serialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Link {
     pub from: String,
     pub to: String,
@@ -39,22 +65,36 @@ pub struct Link {
     pub corrupted: u64,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Rank {
     pub posted: Queue,
     pub unexpected: Queue,
     pub messages: Messages,
     pub sends: Sends,
     pub reductions: Reductions,
+    #[serde(default)]
     pub matcher: Matcher,
+    #[serde(default)]
     pub spill: Spill,
+    #[serde(default)]
     pub memory: Memory,
+    #[serde(default)]
     pub sends_without_credit: u64,
+    #[serde(default)]
     pub hurried_seconds: f64,
+    #[serde(default)]
     pub credit_stall_cycles: u64,
+    pub time: Option<RankTime>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
+pub struct RankTime {
+    pub end_seconds: f64,
+    pub mpi_seconds: f64,
+    pub waiting_seconds: f64,
+}
+
+#[derive(Default, Serialize, Deserialize)]
 pub struct Queue {
     pub max_length: u64,
     pub searches: u64,
@@ -64,7 +104,7 @@ pub struct Queue {
     pub max_bytes: Option<u64>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Messages {
     pub expected_short: u64,
     pub expected_long: u64,
@@ -72,27 +112,28 @@ pub struct Messages {
     pub unexpected_long: u64,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Sends {
     pub pio: u64,
     pub wc: u64,
     pub dma: u64,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Reductions {
     pub in_network: u64,
+    #[serde(default)]
     pub on_cards: u64,
     pub on_host: u64,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Matcher {
     pub mean_cycles: f64,
     pub max_cycles: u64,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Spill {
     pub posted: u64,
     pub unexpected: u64,
@@ -101,23 +142,27 @@ pub struct Spill {
     pub questions: u64,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Memory {
     pub card_bytes: u64,
     pub host_buffer_bytes: u64,
 }
 
+impl Conditions {
+    pub fn new(origin: Origin, backend: Backend, settings: &Settings) -> Self {
+        let (preset, config) = (settings.preset.name().into(), settings.values.clone());
+        Self { origin, backend, preset, matching: settings.matching_label(), config }
+    }
+}
+
 impl Report {
-    pub fn new(cluster: &Cluster, outcome: &Outcome, wall: Duration) -> Self {
+    pub fn new(origin: Origin, cluster: &Cluster, outcome: &Outcome, wall: Duration) -> Self {
         let preset = cluster.settings.preset;
         let link = |link| Link::new(link, outcome.end, Time::cycle(preset));
         let links: Vec<_> = outcome.links.iter().map(link).collect();
         Self {
             format: FORMAT,
-            backend: cluster.backend,
-            preset: preset.name(),
-            matching: cluster.settings.matching_label(),
-            config: cluster.settings.values.clone(),
+            conditions: Conditions::new(origin, cluster.backend, &cluster.settings),
             cycles: outcome.end.0.div_ceil(Time::cycle(preset).0),
             simulated_seconds: outcome.end.seconds(),
             wall_seconds: wall.as_secs_f64(),
@@ -128,17 +173,26 @@ impl Report {
                 .map(|(rank, link)| Rank::new(rank, link, &cluster.settings))
                 .collect(),
             links,
+            profile: Some(Profile::new(outcome)),
         }
-    }
-
-    pub fn to_json(&self) -> String {
-        serde_json::to_string_pretty(self).expect("every key is a string") + "\n"
     }
 }
 
+pub fn to_json(stored: &impl Serialize) -> String {
+    serde_json::to_string_pretty(stored).expect("every key is a string") + "\n"
+}
+
 impl Rank {
+    pub fn searches(&self) -> u64 {
+        self.posted.searches.saturating_add(self.unexpected.searches)
+    }
+
     fn new(outcome: &RankOutcome, link: &Link, settings: &Settings) -> Self {
-        let RankOutcome { counters, posted, unexpected, unexpected_peak_bytes, tally } = outcome;
+        let RankOutcome { counters, posted, unexpected, unexpected_peak_bytes, tally, .. } =
+            outcome;
+        let spent = |part: fn(&Call) -> Time| {
+            Time(outcome.calls.iter().map(|call| part(call).0).fold(0, u64::saturating_add))
+        };
         let usage = tally.usage;
         let card_bytes = match settings.baseline() {
             None => {
@@ -189,6 +243,11 @@ impl Rank {
             memory: Memory { card_bytes, host_buffer_bytes: usage.buffer_bytes },
             hurried_seconds: matchwire_fabric::Time(tally.hurried_ps).seconds(),
             credit_stall_cycles: link.stall_cycles,
+            time: Some(RankTime {
+                end_seconds: outcome.end.seconds(),
+                mpi_seconds: spent(|call| call.time).seconds(),
+                waiting_seconds: spent(|call| call.waiting).seconds(),
+            }),
         }
     }
 }

@@ -1,0 +1,44 @@
+//! What each MPI function has cost a rank.
+
+use matchwire_fabric::Time;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU8, AtomicU64};
+
+/// More than MPI has functions.
+pub const MOST_CALLS: usize = 512;
+
+/// One function's totals, in shared memory. Its name is empty until it is first called.
+#[repr(C)]
+pub struct CallCell {
+    name: [AtomicU8; 40],
+    totals: [AtomicU64; 3],
+}
+
+/// One function's totals.
+#[derive(Clone, Debug, Default)]
+pub struct Call {
+    pub name: String,
+    pub count: u64,
+    pub time: Time,
+    /// The part of that for which the rank waited for its card.
+    pub waiting: Time,
+}
+
+impl CallCell {
+    pub fn set_name(&self, name: &str) {
+        self.name.iter().zip(name.bytes()).for_each(|(cell, byte)| cell.store(byte, Relaxed));
+    }
+
+    pub fn add(&self, time: Time, waiting: Time) {
+        for (total, more) in self.totals.iter().zip([1, time.0, waiting.0]) {
+            total.store(total.load(Relaxed).saturating_add(more), Relaxed);
+        }
+    }
+
+    pub fn read(&self) -> Call {
+        let bytes = self.name.iter().map(|cell| cell.load(Relaxed));
+        let name = bytes.take_while(|&byte| byte != 0).map(char::from).collect();
+        let [count, time, waiting] = self.totals.each_ref().map(|total| total.load(Relaxed));
+        Call { name, count, time: Time(time), waiting: Time(waiting) }
+    }
+}

@@ -1,0 +1,55 @@
+//! Pieces of a page. Whatever takes text escapes it.
+
+pub fn escaped(text: &str) -> String {
+    let visible = text.replace(|letter: char| letter.is_control() && letter != '\n', "\u{fffd}");
+    html_escape::encode_quoted_attribute(&visible).into()
+}
+
+pub fn paragraph(text: &str) -> String {
+    format!("<p>{}</p>\n", escaped(text))
+}
+
+/// `content` is markup.
+pub fn section(title: &str, content: &str) -> String {
+    format!("<section>\n<h2>{}</h2>\n{content}</section>\n", escaped(title))
+}
+
+/// `figures` are markup.
+pub fn side_by_side(figures: impl IntoIterator<Item = String>) -> String {
+    format!("<div class=\"figures\">\n{}</div>\n", String::from_iter(figures))
+}
+
+/// `content` is markup.
+pub fn figure(id: &str, title: &str, content: &str, note: &str) -> String {
+    let (title, note) = (escaped(title), paragraph(note));
+    format!("<figure id=\"{id}\">\n<figcaption>{title}</figcaption>\n{content}{note}</figure>\n")
+}
+
+pub fn table(
+    id: &str,
+    heads: &[impl AsRef<str>],
+    rows: impl IntoIterator<Item = Vec<String>>,
+) -> String {
+    let cell = |tag: &str, text: &str| format!("<{tag}>{}</{tag}>", escaped(text));
+    let heads: String = heads.iter().map(|head| cell("th", head.as_ref())).collect();
+    let row = |row: Vec<String>| {
+        format!("<tr>{}</tr>\n", String::from_iter(row.iter().map(|text| cell("td", text))))
+    };
+    let rows: String = rows.into_iter().map(row).collect();
+    format!(
+        "<div class=\"table\"><table id=\"{id}\">\n<thead><tr>{heads}</tr></thead>\n{rows}</table></div>\n"
+    )
+}
+
+pub fn document(title: &str, body: &str) -> String {
+    format!(
+        "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
+         <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
+         <meta http-equiv=\"Content-Security-Policy\" \
+         content=\"default-src 'none'; style-src 'unsafe-inline'; img-src data:\">\n\
+         <link rel=\"icon\" href=\"data:,\">\n<title>{} · matchwire</title>\n<style>\n{}</style>\n\
+         </head>\n<body>\n{body}</body>\n</html>\n",
+        escaped(title),
+        include_str!("style.css")
+    )
+}

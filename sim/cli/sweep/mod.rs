@@ -1,0 +1,235 @@
+//! `matchwire sweep`: a `matchwire run` for each point, several at once.
+
+mod plan;
+mod shelf;
+
+use crate::arguments::SweepArguments;
+use crate::report::{Before, Failed, Origin, Stored};
+use crate::settings::text_of;
+use crate::summary::duration;
+use crate::{output, program};
+use matchwire_engine::{Failure, status};
+use nix::sys::prctl;
+use nix::sys::signal::Signal;
+use plan::{Plan, Point};
+use shelf::Shelf;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::PathBuf;
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::time::Instant;
+
+struct Sweep<'a> {
+    arguments: &'a SweepArguments,
+    program: PathBuf,
+    origin: &'a Origin,
+    plan: &'a Plan,
+    shelf: Shelf<'a>,
+    missing: Vec<&'a Point>,
+    threads_per_job: usize,
+    /// Counts of the missing points.
+    started: AtomicUsize,
+    ended: AtomicUsize,
+    failed: AtomicUsize,
+    must_stop: AtomicBool,
+}
+
+pub fn sweep(arguments: &SweepArguments) -> Result<(), Failure> {
+    let SweepArguments { options, output: folder, command, shard, .. } = arguments;
+    if options.report.is_some() {
+        return Err(Failure::usage(
+            "a sweep writes a report for each point into -o DIR; leave out --report",
+        ));
+    }
+    if [&options.trace, &options.wave].into_iter().flatten().any(|name| ending(name).is_none()) {
+        return Err(Failure::usage(
+            "in a sweep, --trace and --wave give the ending of each point's file in -o DIR, as in \
+             --trace pftrace; it cannot have a folder, or be json, log or failed",
+        ));
+    }
+    let plan = Plan::new(arguments)?;
+    let program = program::find(&command[0])?;
+    let origin = Before::new(&program, command).origin;
+    let shelf = Shelf::open(folder, &plan, &origin)?;
+
+    let (done, missing): (Vec<_>, Vec<_>) = plan.share(*shard).partition(|point| shelf.has(point));
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let jobs = arguments.jobs.map_or(cores, usize::from).min(missing.len()).max(1);
+    let (started, ended, failed, must_stop) = Default::default();
+    let threads_per_job = (cores / jobs).max(1);
+    let (origin, plan) = (&origin, &plan);
+    let sweep = Sweep {
+        arguments,
+        program,
+        origin,
+        plan,
+        shelf,
+        missing,
+        threads_per_job,
+        started,
+        ended,
+        failed,
+        must_stop,
+    };
+    let count = sweep.missing.len();
+    sweep.say(&format!("points: {} done already, {count} to run, {jobs} at a time", done.len()));
+    std::thread::scope(|scope| {
+        let workers: Vec<_> = (0..jobs).map(|_| scope.spawn(|| sweep.work())).collect();
+        workers.into_iter().try_for_each(|worker| worker.join().expect("a worker does not panic"))
+    })?;
+
+    let folder = folder.display();
+    sweep.say(&format!("to see the results: matchwire report {folder} -o sweep.html"));
+    match sweep.failed.into_inner() {
+        0 => Ok(()),
+        failed => Err(Failure::new(
+            status::RANK_FAILED,
+            format!(
+                "{failed} of {count} points failed; their logs are in {folder}, and the same command tries them again"
+            ),
+        )),
+    }
+}
+
+/// What follows a point's name in the file of `--trace` or `--wave`.
+fn ending(name: &std::path::Path) -> Option<&str> {
+    let is_taken = |name: &&str| {
+        ["json", "log", "failed"]
+            .contains(&&*name.rsplit('.').next().unwrap_or(name).to_lowercase())
+    };
+    name.to_str().filter(|name| !name.contains('/') && !is_taken(name))
+}
+
+impl Sweep<'_> {
+    fn say(&self, text: &str) {
+        if !self.arguments.options.cluster.quiet {
+            output::note(text);
+        }
+    }
+
+    fn work(&self) -> Result<(), Failure> {
+        while !self.must_stop.load(Relaxed)
+            && let Some(point) = self.missing.get(self.started.fetch_add(1, Relaxed))
+        {
+            self.visit(point).inspect_err(|_| self.must_stop.store(true, Relaxed))?;
+        }
+        Ok(())
+    }
+
+    fn visit(&self, point: &Point) -> Result<(), Failure> {
+        let (start, mut failed) = (Instant::now(), None);
+        if let Some(log) = self.shelf.claim(point)? {
+            let cannot = |error| Failure::internal(format!("cannot run {}: {error}", point.name));
+            let exit = self.run(point, &log).map_err(cannot)?;
+            if exit.success() {
+                self.check_unchanged(point)?;
+            } else {
+                let status = exit
+                    .code()
+                    .map_or(status::of_signal(exit.signal().unwrap_or(0)), |code| code as u8);
+                let reason = last_words(File::open(self.shelf.path(point, "log")));
+                // Which of its arguments are output is known only of a run that ends well.
+                let origin = Origin { inputs: Default::default(), ..self.origin.clone() };
+                failed = Some(Failed::new(
+                    self.plan.conditions(point, &origin),
+                    point.ranks,
+                    status,
+                    reason,
+                ));
+            }
+        }
+        self.shelf.set_failure(point, failed.as_ref())?;
+        let head = format!(
+            "[{}/{}] {}",
+            self.ended.fetch_add(1, Relaxed) + 1,
+            self.missing.len(),
+            point.name
+        );
+        match failed {
+            None => self.say(&format!(
+                "{head} took {} (wall clock)",
+                duration(start.elapsed().as_secs_f64())
+            )),
+            Some(Failed { status, reason, .. }) => {
+                self.failed.fetch_add(1, Relaxed);
+                output::note(&format!("{head} failed with status {status}: {reason}"));
+            }
+        }
+        Ok(())
+    }
+
+    fn run(&self, point: &Point, log: &File) -> io::Result<ExitStatus> {
+        let SweepArguments { options, command, .. } = self.arguments;
+        // This very build, even if its file has been replaced.
+        let mut run = Command::new("/proc/self/exe");
+        run.arg0("matchwire").args(["run", "-n", &point.ranks.to_string()]);
+        run.args([
+            "--backend",
+            &options.cluster.backend.to_string(),
+            "--preset",
+            point.settings.preset.name(),
+        ]);
+        let mut settings = point.settings.clone();
+        if !settings.was_given("sim.threads") {
+            settings.values["sim.threads"] = self.threads_per_job.into();
+        }
+        run.args(
+            settings.values.iter().map(|(key, value)| format!("--set={key}={}", text_of(value))),
+        );
+        run.args(options.cluster.timeout.map(|limit| format!("--timeout={}", limit.as_secs_f64())));
+        let endings = [("--trace", &options.trace), ("--wave", &options.wave)];
+        let endings = endings
+            .into_iter()
+            .filter_map(|(option, name)| Some((option, ending(name.as_ref()?)?)));
+        for (option, ending) in endings.chain([("--report", "json")]) {
+            run.arg(option).arg(std::path::Path::new(".").join(self.shelf.path(point, ending)));
+        }
+        run.arg("--")
+            .args(command)
+            .stdin(Stdio::null())
+            .stdout(log.try_clone()?)
+            .stderr(log.try_clone()?);
+        let parent = std::process::id();
+        // SAFETY: between fork and exec the closure only makes system calls.
+        unsafe {
+            run.pre_exec(move || {
+                prctl::set_pdeathsig(Signal::SIGTERM)?;
+                let is_orphan = std::os::unix::process::parent_id() != parent;
+                if is_orphan { Err(io::ErrorKind::Interrupted.into()) } else { Ok(()) }
+            })
+        };
+        run.status()
+    }
+
+    /// Takes back a report whose program was rebuilt, or whose input was edited, under the sweep.
+    fn check_unchanged(&self, point: &Point) -> Result<(), Failure> {
+        let stored = Stored::read(&self.shelf.path(point, "json"))?;
+        let mut used = stored.conditions().origin.clone();
+        // An argument that was no file at the start is the output of some point.
+        used.inputs.retain(|key, _| self.origin.inputs.contains_key(key));
+        let now = Before::new(&self.program, &self.arguments.command).origin;
+        let Some(change) = used.change(self.origin).or_else(|| used.change(&now)) else {
+            return Ok(());
+        };
+        self.shelf.discard(point)?;
+        Err(Failure::usage(format!(
+            "{change} the sweep began, so it stops here. Put that back, or start afresh in another folder."
+        )))
+    }
+}
+
+/// The last thing that matchwire said in a log.
+fn last_words(log: io::Result<File>) -> String {
+    const TAIL_BYTES: u64 = 1 << 20;
+    let mut tail = Vec::new();
+    let read = log.and_then(|mut log| {
+        log.seek(SeekFrom::Start(log.metadata()?.len().saturating_sub(TAIL_BYTES)))?;
+        log.take(TAIL_BYTES).read_to_end(&mut tail)
+    });
+    let tail = String::from_utf8_lossy(&tail);
+    let words = tail.rsplit_once("matchwire: ").and_then(|(_, words)| words.lines().next());
+    words.filter(|_| read.is_ok()).unwrap_or("it gave no reason").into()
+}

@@ -1,0 +1,210 @@
+//! Streams a run to a file that Perfetto opens. It remembers only the messages not yet received.
+
+mod perfetto;
+
+use crate::Failure;
+use matchwire_channel::Sent;
+use matchwire_fabric::{PcieLane, Time, ToHost};
+use matchwire_spec::{MatchTrace, Queue, Role};
+use perfetto::{Argument, BEGIN, COUNTER, END, Event, INSTANT, Packet, Process, Trace, Track};
+use prost::Message;
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, VecDeque};
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+
+const FORMAT: u64 = 1;
+/// Bursts with less time between them are one slice.
+const DMA_GAP: Time = Time::from_ns(100);
+
+/// Each rank's tracks, by name. The first is the rank itself, and the last two are counters.
+const TRACKS: [&str; 8] =
+    ["", "MPI", "matcher", "spill", "DMA reads", "DMA writes", "posted queue", "unexpected queue"];
+const MPI: usize = 1;
+const MATCHER: usize = 2;
+const SPILL: usize = 3;
+const DMA: usize = 4;
+const QUEUES: usize = 6;
+
+/// By receiving node, context, source and tag, the numbers of some messages in their order.
+#[derive(Default)]
+struct Flows(HashMap<(u16, u16, u16, u32), VecDeque<u64>>);
+
+impl Flows {
+    fn push(&mut self, key: (u16, u16, u16, u32), flow: u64) {
+        self.0.entry(key).or_default().push_back(flow);
+    }
+
+    fn pop(&mut self, key: (u16, u16, u16, u32)) -> Option<u64> {
+        let Entry::Occupied(mut flows) = self.0.entry(key) else { return None };
+        let flow = flows.get_mut().pop_front();
+        if flows.get().is_empty() {
+            flows.remove();
+        }
+        flow
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Bursts {
+    start: Time,
+    end: Time,
+    bytes: u64,
+}
+
+pub struct Tracer {
+    file: BufWriter<File>,
+    written: io::Result<()>,
+    last_flow: u64,
+    travelling: Flows,
+    unexpected: Flows,
+    /// By rank: its queues' lengths, and its open slices of reads and of writes.
+    lengths: Vec<[u64; 2]>,
+    bursts: Vec<[Option<Bursts>; 2]>,
+}
+
+impl Tracer {
+    pub fn new(file: File, ranks: u16) -> Self {
+        let mut tracer = Self {
+            file: BufWriter::with_capacity(1 << 16, file),
+            written: Ok(()),
+            last_flow: 0,
+            travelling: Flows::default(),
+            unexpected: Flows::default(),
+            lengths: vec![[0; 2]; ranks.into()],
+            bursts: vec![[None; 2]; ranks.into()],
+        };
+        for (rank, place) in (0..ranks).flat_map(|rank| (0..TRACKS.len()).map(move |n| (rank, n))) {
+            let mut track = Track { id: track_id(rank, place), ..Track::default() };
+            if place == 0 {
+                // Perfetto keeps process 0 for itself, and sorts the others by name.
+                let name = format!("rank {rank:0digits$}", digits = (ranks - 1).to_string().len());
+                track.process = Some(Process { pid: i32::from(rank) + 1, name });
+            } else {
+                (track.name, track.parent) = (Some(TRACKS[place].into()), Some(track_id(rank, 0)));
+                track.counter = (place >= QUEUES).then_some(());
+            }
+            tracer.write(Packet { track: Some(track), ..Packet::default() });
+        }
+        tracer.emit(0, MPI, Time::ZERO, event(INSTANT, "matchwire trace", &[("format", FORMAT)]));
+        tracer
+    }
+
+    pub fn enter(&mut self, rank: u16, at: Time, call: &str) {
+        self.emit(rank, MPI, at, event(BEGIN, call, &[]));
+    }
+
+    pub fn leave(&mut self, rank: u16, at: Time) {
+        self.emit(rank, MPI, at, event(END, "", &[]));
+    }
+
+    pub fn send(&mut self, rank: u16, at: Time, Sent { node, context, source, tag, length }: Sent) {
+        self.last_flow += 1;
+        self.travelling.push((node, context, source, tag), self.last_flow);
+        let arguments = [("to", node.into()), ("tag", tag.into()), ("bytes", length.into())];
+        let send = Event { flow: Some(self.last_flow), ..event(INSTANT, "send", &arguments) };
+        self.emit(rank, MPI, at, send);
+    }
+
+    pub fn search(&mut self, rank: u16, at: Time, trace: &MatchTrace, inspected: u64) {
+        let key = (rank, trace.context, trace.source, trace.tag);
+        let (name, flow, ending_flow) = match (trace.role, trace.hit) {
+            (Role::Message, true) => ("expected message", None, self.travelling.pop(key)),
+            (Role::Message, false) => {
+                let flow = self.travelling.pop(key);
+                flow.inspect(|&flow| self.unexpected.push(key, flow));
+                ("unexpected message", flow, None)
+            }
+            (Role::Receive | Role::Claim, true) => ("late receive", None, self.unexpected.pop(key)),
+            (Role::Receive, false) => ("posted receive", None, None),
+            (Role::Probe | Role::Claim, _) => ("probe", None, None),
+            (Role::Cancel, _) => ("cancel", None, None),
+        };
+        let has_message = flow.or(ending_flow).is_some();
+        let arguments = [
+            (has_message || !trace.any_source).then_some(("source", trace.source.into())),
+            (has_message || !trace.any_tag).then_some(("tag", trace.tag.into())),
+            has_message.then_some(("bytes", trace.length.into())),
+            Some(("search length", inspected)),
+        ];
+        let arguments: Vec<_> = arguments.into_iter().flatten().collect();
+        self.emit(
+            rank,
+            MATCHER,
+            at,
+            Event { flow, ending_flow, ..event(INSTANT, name, &arguments) },
+        );
+    }
+
+    pub fn set_lengths(&mut self, rank: u16, at: Time, lengths: [u64; 2]) {
+        let before = std::mem::replace(&mut self.lengths[usize::from(rank)], lengths);
+        for queue in (0..2).filter(|&queue| lengths[queue] != before[queue]) {
+            let counter = Event { value: Some(lengths[queue] as i64), ..event(COUNTER, "", &[]) };
+            self.emit(rank, QUEUES + queue, at, counter);
+        }
+    }
+
+    pub fn spill(&mut self, rank: u16, at: Time, queue: Queue) {
+        let name = ["spilled receive", "spilled message"][queue as usize];
+        self.emit(rank, SPILL, at, event(INSTANT, name, &[]));
+    }
+
+    /// A transaction that reaches the host `at`. Its slice lasts as long as its data takes on PCIe.
+    pub fn dma(&mut self, rank: u16, at: Time, transaction: &ToHost) {
+        let (direction, bytes) = match transaction {
+            ToHost::Read { bytes, .. } => (0, *bytes),
+            ToHost::Write { data, .. } => (1, data.len()),
+            ToHost::Loaded(_) => return,
+        };
+        let slot = &mut self.bursts[usize::from(rank)][direction];
+        let over = slot.take_if(|open| open.end + DMA_GAP < at);
+        let open = slot.get_or_insert(Bursts { start: at, end: at, bytes: 0 });
+        open.end = open.end.max(at) + PcieLane::new(Time::ZERO).send(Time::ZERO, bytes);
+        open.bytes += bytes as u64;
+        self.emit_bursts(rank, direction, over);
+    }
+
+    /// Fails once the file could not be written.
+    pub fn check(&self) -> Result<(), Failure> {
+        let failure = |error| Failure::internal(format!("cannot write the trace: {error}"));
+        self.written.as_ref().copied().map_err(failure)
+    }
+
+    pub fn finish(&mut self) -> Result<(), Failure> {
+        for (rank, [reads, writes]) in (0..).zip(std::mem::take(&mut self.bursts)) {
+            self.emit_bursts(rank, 0, reads);
+            self.emit_bursts(rank, 1, writes);
+        }
+        self.check()?;
+        self.written = self.file.flush();
+        self.check()
+    }
+
+    fn emit_bursts(&mut self, rank: u16, direction: usize, bursts: Option<Bursts>) {
+        let Some(Bursts { start, end, bytes }) = bursts else { return };
+        let name = ["DMA read", "DMA write"][direction];
+        self.emit(rank, DMA + direction, start, event(BEGIN, name, &[("bytes", bytes)]));
+        self.emit(rank, DMA + direction, end, event(END, "", &[]));
+    }
+
+    fn emit(&mut self, rank: u16, place: usize, at: Time, event: Event) {
+        let event = Some(Event { track: track_id(rank, place), ..event });
+        self.write(Packet { nanoseconds: Some(at.0 / 1000), event, ..Packet::default() });
+    }
+
+    fn write(&mut self, packet: Packet) {
+        if self.written.is_ok() {
+            let trace = Trace { packet: Packet { sequence: 1, ..packet } };
+            self.written = self.file.write_all(&trace.encode_to_vec());
+        }
+    }
+}
+
+fn track_id(rank: u16, place: usize) -> u64 {
+    (1 + usize::from(rank) * TRACKS.len() + place) as u64
+}
+
+fn event(kind: i32, name: &str, arguments: &[(&str, u64)]) -> Event {
+    let arguments = arguments.iter().map(|&(name, value)| Argument { name: name.into(), value });
+    Event { kind, name: name.into(), arguments: arguments.collect(), ..Event::default() }
+}
