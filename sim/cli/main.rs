@@ -29,6 +29,10 @@ use compiler::Language;
 use matchwire_engine::{Failure, status};
 use std::process::ExitCode;
 
+/// The simulator allocates for every transaction, and the C library's allocator is slower.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     match std::panic::catch_unwind(|| carry_out(arguments::parse())) {
         Ok(Ok(())) => ExitCode::SUCCESS,

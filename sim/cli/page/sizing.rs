@@ -71,8 +71,9 @@ pub fn section(runs: &Runs) -> String {
         needed.push([name.clone(), rounded(needs[0].ranks)].into_iter().chain(now).collect());
         let worst = needs[1].projected() * run.value("mpi.eager_limit").as_f64().unwrap_or(0.0);
         let row = [name].into_iter().chain(needs.each_ref().map(Need::growth));
+        let [posted, unexpected, bytes] = needs.each_ref().map(Need::projected);
         projected.push(
-            row.chain(card(needs.each_ref().map(Need::projected)))
+            row.chain(card([posted, unexpected, bytes.min(worst)]))
                 .chain([rounded(worst)])
                 .collect(),
         );

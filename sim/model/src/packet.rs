@@ -1,7 +1,7 @@
 //! A whole packet.
 
 use matchwire_spec::describe::Words;
-use matchwire_spec::{ADDRESS_BITS, Channel, PacketHead, RECORD_BYTES};
+use matchwire_spec::{ADDRESS_BITS, Channel, PacketHead, PacketKind, RECORD_BYTES};
 use std::ops::Range;
 
 /// A header and its payload, without padding.
@@ -20,8 +20,13 @@ impl Packet {
         PacketHead::decode(self.header).expect("a packet of a known kind")
     }
 
+    /// As `head().kind`, but quicker.
+    pub fn kind(&self) -> PacketKind {
+        PacketKind::ALL[self.header[0] as usize % 16]
+    }
+
     pub fn channel(&self) -> Channel {
-        self.head().kind.channel()
+        self.kind().channel()
     }
 
     /// How many beats it takes on a link.

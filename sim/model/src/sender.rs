@@ -131,7 +131,7 @@ impl Sender {
         let address = start - start % beat;
         let tag = (self.tags.start + self.issued % self.tags.len()) as u8;
         let wanted = (start - address) as usize..(end - address) as usize;
-        self.reads.push_back(Read { tag, wanted, data: Vec::new(), done: false });
+        self.reads.push_back(Read { tag, wanted, data: Vec::with_capacity(READ_BURST_BYTES), done: false });
         self.issued += 1;
         unread.start = end;
         self.unread.pop_front_if(|unread| unread.is_empty());
@@ -191,6 +191,8 @@ impl Sender {
         while self.ready().is_none()
             && let Some(read) = self.reads.pop_front_if(|read| read.done)
         {
+            let most = self.transfers.front().map_or(0, Transfer::needs) + READ_BURST_BYTES;
+            self.staged.reserve_exact(most.saturating_sub(self.staged.len()));
             self.staged.extend_from_slice(&read.data[read.wanted]);
         }
     }

@@ -9,17 +9,22 @@ use std::num::NonZeroUsize;
 pub struct TranslationCache {
     /// When each page's translation was, or will be, fetched.
     pages: LruCache<u64, Time>,
+    /// The most recently used, which most accesses want again.
+    last: Option<(u64, Time)>,
     miss: Time,
 }
 
 impl TranslationCache {
     pub fn new(entries: NonZeroUsize, miss: Time) -> Self {
-        Self { pages: LruCache::new(entries), miss }
+        Self { pages: LruCache::new(entries), last: None, miss }
     }
 
     /// When an access that arrives `at` has its translation.
     pub fn translate(&mut self, at: Time, address: u64) -> Time {
-        at.max(*self.pages.get_or_insert(address / PAGE_BYTES as u64, || at + self.miss))
+        let page = address / PAGE_BYTES as u64;
+        self.last.take_if(|(last, _)| *last != page);
+        let look_up = || (page, *self.pages.get_or_insert(page, || at + self.miss));
+        at.max(self.last.get_or_insert_with(look_up).1)
     }
 }
 

@@ -13,6 +13,8 @@ pub enum Happening {
     Credits(Channel, usize),
     /// Something that was busy has become free.
     Wake,
+    /// A card's next DMA write leaves, which frees nothing.
+    Write,
 }
 
 /// Ties go to the hosts, in order of node, so that it does not matter when they were delivered.

@@ -32,6 +32,7 @@ pub struct TimedCard {
     ready_since: [Option<Time>; CHANNELS],
     /// DMA writes in order, each with the time at which it leaves.
     writes: VecDeque<(Time, ToHost)>,
+    write_is_on_agenda: bool,
     /// Completions of steps, each with the time at which its counter shows it.
     counts: VecDeque<(Time, usize)>,
     stores_free_at: Time,
@@ -62,6 +63,7 @@ impl TimedCard {
             arrived: Default::default(),
             ready_since: Default::default(),
             writes: VecDeque::new(),
+            write_is_on_agenda: false,
             counts: VecDeque::new(),
             stores_free_at: Time::ZERO,
             commands_free_at: Time::ZERO,
@@ -80,6 +82,17 @@ impl TimedCard {
     pub fn match_as(&mut self, baseline: Baseline) {
         self.card.never_spill();
         self.baseline = Some((baseline, Lists::default()));
+    }
+
+    /// Takes at once a part of a payload that is not its read's last, since only that starts anything.
+    pub fn take_early(&mut self, transaction: ToCard) -> Option<ToCard> {
+        match transaction {
+            ToCard::Completion { tag, last: false, failed: false, .. } if tag != UPDATE_TAG => {
+                self.card.accept(transaction);
+                None
+            }
+            _ => Some(transaction),
+        }
     }
 
     /// When a transaction that reaches the card at `at` takes effect.
@@ -117,6 +130,10 @@ impl TimedCard {
                 self.arrived[packet.channel() as usize].push_back((packet, flight));
             }
             Happening::Credits(channel, beats) => self.link.refund(channel, beats, world.now),
+            Happening::Write => {
+                self.write_is_on_agenda = false;
+                return self.send_writes(world);
+            }
             Happening::Wake => self.alarms.retain(|&at| at > world.now),
         }
         while let Some((_, counter)) = self.counts.pop_front_if(|(at, _)| *at <= world.now) {
@@ -135,14 +152,20 @@ impl TimedCard {
             self.send_up(world.now + self.cycles(delays::READ), read, world);
         }
         self.collect_writes(|_| world.now);
+        self.send_writes(world);
+        if let Some(&(at, _)) = self.counts.front() {
+            self.wait_until(at, world);
+        }
+    }
+
+    fn send_writes(&mut self, world: &mut Surroundings) {
         while let Some((_, write)) = self.writes.pop_front_if(|(at, _)| *at <= world.now) {
             self.send_up(world.now, write, world);
         }
-        if let Some(&(at, _)) = self.writes.front() {
-            self.wait_until(at, world);
-        }
-        if let Some(&(at, _)) = self.counts.front() {
-            self.wait_until(at, world);
+        if let Some(&(at, _)) = self.writes.front()
+            && !std::mem::replace(&mut self.write_is_on_agenda, true)
+        {
+            world.agenda.add(at, End::Card(self.node), Happening::Write);
         }
     }
 
@@ -206,7 +229,7 @@ impl TimedCard {
         self.card.receive(&packet);
 
         let (mut start, beats) = (self.search(world), packet.beats(beat));
-        let (cycle, kind) = (self.cycles(1), packet.head().kind);
+        let (cycle, kind) = (self.cycles(1), packet.kind());
         if matches!(kind, PacketKind::Request | PacketKind::Reply) {
             start = start + self.cycles(delays::JUDGE);
         }
@@ -323,7 +346,7 @@ impl TimedCard {
 
 /// Whether it is a request that must not pass earlier writes.
 fn reads_memory(packet: &Packet) -> bool {
-    packet.head().kind == PacketKind::Request
+    packet.kind() == PacketKind::Request
         && Access::decode(packet.header)
             .is_some_and(|access| matches!(access.verb, Verb::Read | Verb::Atomic))
 }

@@ -45,6 +45,7 @@ impl ModelFabric {
 
 impl Fabric for ModelFabric {
     fn deliver(&mut self, node: usize, at: Time, transaction: ToCard) {
+        let Some(transaction) = self.cards[node].take_early(transaction) else { return };
         let at = self.cards[node].admit(at, &transaction);
         self.agenda.add(at, End::Card(node), Happening::FromHost(transaction));
     }

@@ -49,7 +49,7 @@ impl TimedSwitch {
     pub fn handle(&mut self, now: Time, port: usize, happening: Happening, agenda: &mut Agenda) {
         let channel = match happening {
             Happening::Arrival(packet, flight)
-                if packet.head().kind == PacketKind::Contribution =>
+                if packet.kind() == PacketKind::Contribution =>
             {
                 let whole = self.filling[port].back().map_or(now, |&(at, _)| at).max(flight.tail);
                 self.filling[port].push_back((whole, packet));
@@ -69,7 +69,7 @@ impl TimedSwitch {
                 self.link(port).refund(channel, beats, now);
                 channel
             }
-            Happening::FromHost(_) => return,
+            Happening::FromHost(_) | Happening::Write => return,
         };
         // A store may have completed a tree whose contributions were waiting.
         let also = (channel == Channel::Match).then_some(Channel::Collective);
@@ -130,16 +130,16 @@ impl TimedSwitch {
             (supplied.tail, supplied.sparse) = (supplied.tail.max(flight.tail), flight.sparse);
         }
         let supplied = supplied.delayed(pipeline);
-        let mut left = supplied;
-        for port in ports(to) {
+        let (mut left, beats) = (supplied, packet.beats(preset.beat_bytes()));
+        for (port, packet) in ports(to).zip(std::iter::repeat_n(packet, to.count_ones() as usize)) {
             let link = self.link(port);
             left = link.send(&packet, supplied);
             let flight = link.arrival(&packet, left);
-            agenda.add(flight.head, link.far, Happening::Arrival(packet.clone(), flight));
+            agenda.add(flight.head, link.far, Happening::Arrival(packet, flight));
         }
         for port in ports(from) {
             self.inputs[port][channel as usize].free_at = left.tail - pipeline;
-            let credits = Happening::Credits(channel, packet.beats(preset.beat_bytes()));
+            let credits = Happening::Credits(channel, beats);
             let link = self.link(port);
             agenda.add(link.credits_arrive(left.head), link.far, credits);
         }
