@@ -28,6 +28,14 @@ pub struct Node {
     offset: Signal<Local, Bits<16>>,
 }
 
+impl Node {
+    /// Only the first card has user endpoints. With those of both, the design does not route.
+    pub fn new(number: usize) -> Self {
+        let card = if number == 0 { Nic::default() } else { Nic::without_endpoints() };
+        Self { card, ..Self::default() }
+    }
+}
+
 impl Logic for Node {
     #[hdl_gen]
     fn update(&mut self) {

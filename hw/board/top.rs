@@ -23,7 +23,7 @@ pub struct Board {
     /// One for each node and then the switch, so that no reset net has to cross the chip.
     #[default(each())]
     local_resets: [ResetSynchroniser; NODES + 1],
-    #[default(each())]
+    #[default(std::array::from_fn(Node::new))]
     nodes: [Node; NODES],
     switch: Switch<NODES, { NODES + 1 }>,
 }

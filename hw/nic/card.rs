@@ -8,9 +8,10 @@ use crate::host_port::{AxiSubordinate, HostPort, Store};
 use crate::link::{Flit, LinkIn, LinkOut, Port};
 use crate::matching::{Answer, Matcher};
 use crate::offload::{Calculation, Outcome};
-use crate::records::{Cookie, Entry, Fault, FetchHeader, MatchTrace, Raw};
+use crate::records::{Access, Cookie, Entry, Fault, FetchHeader, MatchTrace, PacketKind, Raw};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
+use smart_default::SmartDefault;
 
 /// The whole card. Rust cannot yet compute one width from another, so `presets` spells them out.
 ///
@@ -23,7 +24,7 @@ use rust_hdl_widgets::prelude::*;
 /// | `N` | log2 of the most nodes |
 /// | `K` | log2 of the places in all trees' windows |
 /// | `A` | log2 of the slots of all user endpoints |
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 pub struct Nic<
     const W: usize,
     const B: usize,
@@ -58,6 +59,8 @@ pub struct Nic<
     matcher: Matcher<E, I, J>,
     counters: Counters,
     endpoints: Endpoints<W, B, L, A, N>,
+    #[default(Constant::new(true))]
+    has_endpoints: Constant<Bit>,
     fault: DFF<Fault>,
     /// Something moved in the last cycle. One register for the whole card would be too far away.
     stirred_out: DFF<Bit>,
@@ -65,9 +68,32 @@ pub struct Nic<
     /// Cycles to wait before saying `idle`.
     settling: DFF<Bits<4>>,
     stirred: Signal<Local, Bit>,
+    user_work: Signal<Local, Bit>,
+    reply: Signal<Local, Access>,
     region: Signal<Local, Region>,
     flit: Signal<Local, Flit<W>>,
     beat: Signal<Local, Beat<W>>,
+}
+
+impl<
+    const W: usize,
+    const B: usize,
+    const L: usize,
+    const R: usize,
+    const T: usize,
+    const ENTRIES: usize,
+    const E: usize,
+    const I: usize,
+    const J: usize,
+    const N: usize,
+    const K: usize,
+    const A: usize,
+> Nic<W, B, L, R, T, ENTRIES, E, I, J, N, K, A>
+{
+    /// A card that drops all that is for its user endpoints, so that synthesis leaves them out.
+    pub fn without_endpoints() -> Self {
+        Self { has_endpoints: Constant::new(false), ..Self::default() }
+    }
 }
 
 impl<
@@ -186,6 +212,30 @@ impl<
         );
         self.endpoints.calculated.next = self.transmit.calculated.val();
         self.endpoints.result.next = self.transmit.result.val();
+        self.user_work.next = self.has_endpoints.val() && self.endpoints.working.val();
+        self.reply.next = self.receive.endpoint_replies.data.val().into();
+        if !self.has_endpoints.val() {
+            self.host.endpoint_stores.ready.next = true;
+            self.receive.endpoint_requests.ready.next = self.receive.endpoint_requests.valid.val();
+            self.receive.endpoint_replies.ready.next = self.receive.endpoint_replies.valid.val();
+            self.receive.request_payloads.ready.next = true;
+            self.receive.reply_payloads.ready.next = self.reply.val().kind == PacketKind::Reply;
+            self.transmit.requests.valid.next = false;
+            self.transmit.requests.data.next = 0.into();
+            self.transmit.replies.valid.next = false;
+            self.transmit.replies.data.next = 0.into();
+            self.transmit.request_payloads.valid.next = false;
+            self.transmit.request_payloads.data.next = 0.into();
+            self.receive.endpoint_span.valid.next = false;
+            self.receive.endpoint_span.data.next = 0.into();
+            self.receive.endpoint_beats.valid.next = false;
+            self.receive.endpoint_beats.data.next = 0.into();
+            self.receive.fencing.next = false;
+            self.transmit.atomic_burst.valid.next = false;
+            self.transmit.atomic_burst.data.next = 0.into();
+            self.transmit.calculations.valid.next = false;
+            self.transmit.calculations.data.next = 0.into();
+        }
 
         // Matching.
         Source::<Entry>::join(&mut self.transmit.posts, &mut self.requests.push[0]);
@@ -221,7 +271,7 @@ impl<
         // The longest silent paths take about 10: from the window or the link, through a header
         // and a region check, to the first burst or plan.
         self.stirred_out.d.next =
-            self.host.working.val() || self.transmit.working.val() || self.endpoints.working.val();
+            self.host.working.val() || self.transmit.working.val() || self.user_work.val();
         self.stirred_in.d.next = self.memory.working.val()
             || self.matcher.working.val()
             || self.receive.working.val()
