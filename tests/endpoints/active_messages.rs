@@ -1,9 +1,11 @@
 //! Active Messages, and Split-C.
 
 use crate::{LOSSY, assert_refused, on_nodes, on_nodes_with, pattern};
-use matchwire_endpoint::Refusal;
 use matchwire_endpoint::active::ActiveMessages;
+use matchwire_endpoint::remote_write::RemoteWrite;
 use matchwire_endpoint::split_c::{Global, SplitC};
+use matchwire_endpoint::{Delivery, Refusal};
+use std::time::Duration;
 
 #[test]
 fn a_flood_of_requests_from_all_to_all_gets_one_reply_each() {
@@ -90,6 +92,39 @@ fn split_phase_puts_and_gets_are_over_at_the_sync() {
         assert_refused(space.sync(), Refusal::OutOfBounds);
         space.barrier()?;
         assert_eq!(space.local().to_vec::<u8>(3000..6000), pattern(previous, 3000));
+        Ok(())
+    });
+}
+
+#[test]
+fn segments_of_unlike_sizes_are_refused_where_an_interface_relies_on_one() {
+    on_nodes(3, |node| {
+        let open = |number| node.open(number, if node.rank() == 1 { 8 } else { 16 });
+        let errors = [ActiveMessages::new(open(0)?, ()).err(), RemoteWrite::new(open(1)?).err()];
+        for error in errors.map(|error| error.map(|error| error.to_string().contains("one size"))) {
+            assert_eq!(error, (node.rank() == 0).then_some(true));
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn with_interrupts_handlers_run_while_a_node_computes() {
+    on_nodes(2, |node| {
+        for (number, delivery) in [(0, Delivery::Polled), (1, Delivery::Interrupting)] {
+            let mut port = ActiveMessages::new(node.open(number, 0)?.delivering(delivery), 0)?;
+            let count = port.on_request(|count, _| {
+                *count += 1;
+                None
+            });
+            port.request(1 - node.rank(), count.with([]))?;
+            port.compute(Duration::from_micros(20))?;
+            assert_eq!(port.state, number);
+            port.barrier()?;
+            assert_eq!(port.state, 1);
+            port.endpoint().flush()?;
+            node.barrier();
+        }
         Ok(())
     });
 }

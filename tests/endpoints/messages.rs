@@ -97,6 +97,14 @@ fn a_hamlyn_message_completes_with_its_last_packet_in_any_order() {
             assert_eq!(segment.to_vec::<u8>(received.bytes), pattern(order as u16, SOURCE.len()));
         }
         let message = hamlyn::Message { entry: 0, offset: 0, source: SOURCE, metadata: [0; 6] };
+        for wrong in [
+            hamlyn::Message { offset: 3001, ..message.clone() },
+            hamlyn::Message { source: 10_000..11_001, ..message.clone() },
+        ] {
+            assert_refused(slot.send(&mut endpoint, other, &wrong), Refusal::OutOfBounds);
+        }
+        slot.send(&mut endpoint, other, &message)?;
+        assert_eq!(slot.receive(&mut endpoint)?.bytes.len(), SOURCE.len());
         hamlyn::Slot { key: KEY + 1, ..slot }.send(&mut endpoint, other, &message)?;
         assert_refused(endpoint.flush(), Refusal::WrongKey);
         node.barrier();

@@ -35,6 +35,8 @@ fn a_wrong_access_changes_no_memory_and_is_counted_at_both_ends() {
         let askew = endpoint.atomic(right.at(4), Update::Swap(1_u64))?;
         assert_refused(endpoint.wait(askew), Refusal::Misaligned);
         assert!(matches!(endpoint.write(right.at(usize::MAX), 0..8), Err(Error::TooLarge { .. })));
+        let nobody = endpoint.enqueue(endpoint.peer(2), 1, 0, &[]).err();
+        assert_eq!(nobody, Some(Error::TooLarge { what: "a node", given: 2, most: 1 }));
         node.barrier();
         assert!(is_zero(segment, 10_000..20_000));
         let counts = endpoint.counts();

@@ -1,8 +1,8 @@
 //! U-Net, between endpoints on the card and emulated ones in every pairing.
 
 use crate::{assert_refused, is_zero, on_nodes, pattern};
-use matchwire_endpoint::Refusal;
 use matchwire_endpoint::unet::{Address, Content, Descriptor, UNet};
+use matchwire_endpoint::{Delivery, Refusal};
 
 #[test]
 fn both_modes_work_alike_on_the_card_and_in_emulation() {
@@ -67,6 +67,38 @@ fn direct_access_copies_nothing_and_a_message_without_a_buffer_is_dropped() {
         let counts = endpoint.counts();
         assert_eq!((counts.copied_bytes, counts.inline_bytes, counts.refused), (0, 0, 2));
         node.barrier();
+        Ok(())
+    });
+}
+
+#[test]
+fn a_deposit_by_no_channel_or_past_the_end_changes_nothing_in_any_pairing() {
+    on_nodes(2, |node| {
+        let (unet, other) = (UNet::new(node).delivering(Delivery::Interrupting), 1 - node.rank());
+        let [mut stranger, mut sender] = [6, 5].map(|number| unet.open(number, 8000).unwrap());
+        for number in [0, 7] {
+            let mut target = unet.open(number, 5000)?;
+            let from_sender = target.connect(Address { node: other, endpoint: 5 })?;
+            target.allow_direct_access()?;
+            let far = Address { node: other, endpoint: number };
+            let (unwanted, wanted) = (stranger.connect(far)?, sender.connect(far)?);
+            node.barrier();
+            // A card tells the sender, and a kernel counts it at the receiver.
+            assert_eq!(stranger.deposit(unwanted, 0, &[1; 100]).is_err(), number == 0);
+            assert_eq!(sender.deposit(wanted, 1, &[1; 5000]).is_err(), number == 0);
+            stranger.send(unwanted, b"no")?;
+            sender.send(wanted, b"yes")?;
+            assert_eq!(target.receive()?.content, Content::Small(b"yes".into()));
+            node.barrier();
+
+            target.disconnect(from_sender)?;
+            node.barrier();
+            assert_eq!(sender.deposit(wanted, 0, &[1; 100]).is_err(), number == 0);
+            sender.flush()?;
+            node.barrier();
+            assert!(target.poll()?.is_none() && is_zero(target.segment(), 0..5000));
+            assert_eq!(target.counts().refused, if number == 0 { 3 } else { 4 });
+        }
         Ok(())
     });
 }

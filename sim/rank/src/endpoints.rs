@@ -72,7 +72,8 @@ extern "C" fn attach() -> Post {
         PMPI_Init(null_mut(), null_mut());
     }
     STARTED_MPI.store(started == 0, Relaxed);
-    let job = crate::job(&processor().setup);
+    let Some(processor) = Processor::in_job() else { return Post::default() };
+    let job = crate::job(&processor.setup);
     Post {
         rank: job.rank,
         size: job.size,

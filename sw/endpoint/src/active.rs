@@ -20,9 +20,10 @@
 //! ```
 
 use crate::error::at_most;
-use crate::{Data, Delivery, Endpoint, Error, Place, Segment, Ticket};
+use crate::{Data, Endpoint, Error, Place, Refusal, Segment, Ticket};
 use std::marker::PhantomData;
 use std::ops::Range;
+use std::time::Duration;
 
 const KEY: u32 = 0x41_4d53;
 const MESSAGES: u8 = 1;
@@ -83,11 +84,11 @@ pub struct ActiveMessages<State> {
 }
 
 impl<State> ActiveMessages<State> {
-    /// Every node calls it at once, with an endpoint of the same number.
+    /// Every node calls it at once, with an endpoint of the same number and size.
     pub fn new(mut endpoint: Endpoint, state: State) -> Result<Self, Error> {
         let nodes = usize::from(endpoint.node().size());
-        endpoint.open_queue(MESSAGES, 2 * usize::from(CREDITS) * nodes + 32, Delivery::Polled)?;
-        endpoint.share(KEY)?;
+        endpoint.open_as_chosen(MESSAGES, 2 * usize::from(CREDITS) * nodes + 32)?;
+        endpoint.share_alike(KEY)?;
         let (requests, replies, unanswered) = (Vec::new(), Vec::new(), vec![0; nodes]);
         Ok(Self { state, endpoint, requests, replies, unanswered, arrived: [0; 16] })
     }
@@ -129,8 +130,7 @@ impl<State> ActiveMessages<State> {
         self.send(node, REQUEST, handler.0, &arguments)
     }
 
-    /// Stores `data` at an offset in a node's segment, and then has it run a handler. It waits for
-    /// the card's answer only if the bytes might not fit a segment like this node's.
+    /// Stores `data` at an offset in a node's segment, and then has it run a handler.
     pub fn store<'a>(
         &mut self,
         node: u16,
@@ -139,13 +139,13 @@ impl<State> ActiveMessages<State> {
         then: Call<Request>,
     ) -> Result<(), Error> {
         let (data, segment) = (data.into(), self.endpoint.segment());
-        let is_sure = segment.holds(&(offset..offset.saturating_add(data.len())))
-            && !matches!(&data, Data::Segment(source) if !segment.holds(source));
-        let stored =
-            self.endpoint.write(Place::new(self.endpoint.peer(node), 0, KEY, offset), data)?;
-        if !is_sure {
-            self.endpoint.wait(stored)?;
+        // The handler must not run if the card would refuse the bytes.
+        if !segment.holds(&(offset..offset.saturating_add(data.len())))
+            || matches!(&data, Data::Segment(source) if !segment.holds(source))
+        {
+            return Err(Error::Refused(Refusal::OutOfBounds));
         }
+        self.endpoint.write(Place::new(self.endpoint.peer(node), 0, KEY, offset), data)?;
         self.request(node, then)
     }
 
@@ -158,6 +158,19 @@ impl<State> ActiveMessages<State> {
     pub fn poll(&mut self) -> Result<(), Error> {
         while let Some(arrival) = self.endpoint.poll(MESSAGES)? {
             self.handle(&arrival)?;
+        }
+        Ok(())
+    }
+
+    /// Stands for computing that takes `span`. If the endpoint was [made](Endpoint::delivering) to
+    /// interrupt, handlers run meanwhile.
+    pub fn compute(&mut self, mut span: Duration) -> Result<(), Error> {
+        while !span.is_zero() {
+            let (left, interrupted) = self.endpoint.await_interrupt(Some(span));
+            span = left.unwrap_or_default();
+            if interrupted {
+                self.poll()?;
+            }
         }
         Ok(())
     }
@@ -194,7 +207,7 @@ impl<State> ActiveMessages<State> {
     }
 
     fn serve(&mut self) -> Result<(), Error> {
-        let arrival = self.endpoint.receive(MESSAGES)?;
+        let arrival = self.endpoint.next_arrival(MESSAGES)?;
         self.handle(&arrival)
     }
 

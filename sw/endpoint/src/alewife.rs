@@ -17,7 +17,7 @@
 //! ```
 
 use crate::error::at_most;
-use crate::{Delivery, Endpoint, Error, Place, Refusal};
+use crate::{Endpoint, Error, Place, Refusal};
 use std::collections::VecDeque;
 use std::ops::Range;
 
@@ -82,7 +82,7 @@ impl Alewife {
     /// Every node calls it at once, with an endpoint of the same number.
     pub fn new(mut endpoint: Endpoint) -> Result<Self, Error> {
         let nodes = usize::from(endpoint.node().size());
-        endpoint.open_queue(HEADS, 2 * WINDOW * nodes, Delivery::Polled)?;
+        endpoint.open_as_chosen(HEADS, 2 * WINDOW * nodes)?;
         endpoint.share(KEY)?;
         Ok(Self { endpoint, undecided: vec![0; nodes], heads: VecDeque::new() })
     }
@@ -152,7 +152,7 @@ impl Alewife {
     }
 
     fn take_arrival(&mut self) -> Result<(), Error> {
-        let arrival = self.endpoint.receive(HEADS)?;
+        let arrival = self.endpoint.next_arrival(HEADS)?;
         let (node, bytes) = (arrival.from.node, arrival.short_message().unwrap_or_default());
         if arrival.value == DECIDED {
             let undecided = &mut self.undecided[usize::from(node)];

@@ -22,7 +22,7 @@
 //! ```
 
 use crate::error::at_most;
-use crate::{Endpoint, Error, Peer, Place, Rights, Ticket};
+use crate::{Endpoint, Error, Peer, Place, Refusal, Rights, Ticket};
 use matchwire_spec::SLOT_REGISTERS;
 use std::ops::Range;
 
@@ -84,7 +84,8 @@ enum Content {
 }
 
 impl Packet {
-    /// Sends it, from any endpoint that has its bytes at the same offset.
+    /// Sends it, from any endpoint that has its bytes at the same offset. If it is refused, the
+    /// receiver must open the slot afresh.
     pub fn send(&self, endpoint: &mut Endpoint) -> Result<Ticket<u32>, Error> {
         match &self.content {
             Content::Entry(entry) => endpoint.write(self.place, bytemuck::bytes_of(entry)),
@@ -110,6 +111,10 @@ impl Slot {
     ) -> Result<Vec<Packet>, Error> {
         let Message { entry, offset, ref source, metadata: [a, b, c, d, e, f] } = *message;
         at_most("an entry", entry.into(), SLOT_REGISTERS - 1)?;
+        // A packet that the card refused would leave the entry's sum wrong for the next message.
+        if offset.saturating_add(source.len()) > self.area_bytes {
+            return Err(Error::Refused(Refusal::OutOfBounds));
+        }
         let place = Place::new(to, self.number, self.key, 0).notify(self.queue);
         let mut packets = Vec::new();
         for start in source.clone().step_by(packet_bytes.max(1)) {
@@ -130,6 +135,9 @@ impl Slot {
 
     /// Sends a message, in as few packets as may be. Its tickets are left to `flush`.
     pub fn send(&self, endpoint: &mut Endpoint, to: Peer, message: &Message) -> Result<(), Error> {
+        if !endpoint.segment().holds(&message.source) {
+            return Err(Error::Refused(Refusal::OutOfBounds));
+        }
         self.packets(to, message, usize::MAX)?
             .iter()
             .try_for_each(|packet| packet.send(endpoint).map(drop))
@@ -137,7 +145,7 @@ impl Slot {
 
     /// At the receiver, waits for a whole message.
     pub fn receive(&self, endpoint: &mut Endpoint) -> Result<Received, Error> {
-        let arrival = endpoint.receive(self.queue)?;
+        let arrival = endpoint.next_arrival(self.queue)?;
         let place = self.start + usize::from(arrival.register) * size_of::<Entry>();
         let [offset, length, metadata @ ..]: Entry = endpoint.segment().get(place);
         // The entry is the sender's word alone.

@@ -8,8 +8,8 @@ use matchwire_driver::user::{Lease, Watch};
 use matchwire_driver::{Address, Bus, BusCosts, SendPath, Work};
 use std::time::Duration;
 
-/// A process's place in the job.
-#[derive(Clone, Copy, Debug)]
+/// A process's place in the job. Its size is 0 once the process has left.
+#[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct Post {
     pub rank: u16,

@@ -23,7 +23,10 @@ pub fn run<E: From<Error>>(body: impl FnOnce(&Node) -> Result<(), E>) -> Result<
 impl Node {
     pub(crate) fn attach() -> Result<Self, Error> {
         let machine = Machine::find()?;
-        Ok(Self { machine, post: (machine.0.attach)() })
+        let post = Some((machine.0.attach)()).filter(|post| post.size > 0);
+        let too_late =
+            Error::Misuse("this process has left its job; join it once, and before MPI_Finalize");
+        Ok(Self { machine, post: post.ok_or(too_late)? })
     }
 
     pub(crate) fn detach(&self) {

@@ -12,7 +12,7 @@
 //! # Ok(()) }
 //! ```
 
-use crate::{Data, Delivery, Endpoint, Error, NoticeKind, Place, Refusal, Ticket};
+use crate::{Data, Endpoint, Error, NoticeKind, Place, Refusal, Ticket};
 use std::ops::Range;
 
 const KEY: u32 = 0x52_5752;
@@ -39,8 +39,8 @@ pub struct RemoteWrite(Endpoint);
 impl RemoteWrite {
     /// Every node calls it at once, with an endpoint of the same number and size.
     pub fn new(mut endpoint: Endpoint) -> Result<Self, Error> {
-        endpoint.open_queue(EVENTS, 3072, Delivery::Polled)?;
-        endpoint.share(KEY).map(|()| Self(endpoint))
+        endpoint.open_as_chosen(EVENTS, 3072)?;
+        endpoint.share_alike(KEY).map(|()| Self(endpoint))
     }
 
     /// For its segment and its tickets.
@@ -101,7 +101,7 @@ impl RemoteWrite {
 
     /// Waits for the next event.
     pub fn event(&mut self) -> Result<Event, Error> {
-        let arrival = self.0.receive(EVENTS)?;
+        let arrival = self.0.next_arrival(EVENTS)?;
         Ok(match (arrival.kind, arrival.from.node) {
             (NoticeKind::Enqueued, node) => Event::Short { node, value: arrival.value },
             (_, node) => Event::Normal { node, tag: arrival.value as u32 },

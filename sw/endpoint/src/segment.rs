@@ -3,6 +3,7 @@
 use crate::launcher::Machine;
 use bytemuck::Pod;
 use matchwire_driver::{Address, Bus};
+use std::marker::PhantomData;
 use std::ops::Range;
 
 /// An endpoint's communication segment. The card may change it at any time, so it lends no
@@ -14,9 +15,15 @@ pub struct Segment {
     pub(crate) machine: Machine,
     pub(crate) start: u64,
     pub(crate) size: usize,
+    /// Its loads and stores are not atomic, so it stays in its thread.
+    in_one_thread: PhantomData<*const u8>,
 }
 
 impl Segment {
+    pub(crate) fn new(machine: Machine, start: u64, size: usize) -> Self {
+        Self { machine, start, size, in_one_thread: PhantomData }
+    }
+
     /// In bytes.
     pub fn size(&self) -> usize {
         self.size

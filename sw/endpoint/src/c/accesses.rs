@@ -85,7 +85,8 @@ extern "C" fn matchwire_read(
     ticket: TicketOut,
 ) -> c_int {
     on(endpoint, |endpoint| {
-        let into = in_segment(endpoint, into, bytes).ok_or(Error::Refused(Refusal::OutOfBounds))?;
+        let into = in_segment(endpoint, into, bytes)
+            .ok_or(Error::Misuse("`into` must lie in the endpoint's segment"))?;
         give(endpoint.read(place(from)?, into), ticket)
     })
 }

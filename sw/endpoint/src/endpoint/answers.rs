@@ -1,6 +1,7 @@
 //! Every access is answered. This pairs the answers with their tickets.
 
 use super::Endpoint;
+use crate::error::at_most;
 use crate::launcher::Charge;
 use crate::{Error, Refusal, SHORT_MESSAGE_BYTES};
 use bytemuck::Pod;
@@ -129,6 +130,7 @@ impl Endpoint {
         access: Access,
         payload: Carried,
     ) -> Result<(), Error> {
+        at_most("a node", access.destination.into(), usize::from(self.node.size()) - 1)?;
         if self.answers.count() >= ANSWERS / 2 {
             self.await_answer()?;
             while self.take_answer()? {}

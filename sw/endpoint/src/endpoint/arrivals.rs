@@ -21,7 +21,8 @@ pub struct Arrival {
     #[allow(missing_docs)]
     pub register: u8,
     /// What an access reached in its slot, or what a message fills of a free buffer in the segment.
-    /// For a short message, only the length counts.
+    /// For a short message, only the length counts. Of a [write](Endpoint::write) that went as
+    /// several accesses it is the last, so put the whole length in the tag.
     pub range: Range<usize>,
     /// A message's value, a write's tag, or an atomic's operand.
     pub value: u64,
@@ -56,7 +57,7 @@ impl Endpoint {
     /// Sleeps until there is one. The queue must be interrupting, since an interrupt wakes it.
     pub fn block(&mut self, queue: u8) -> Result<Arrival, Error> {
         self.machine.charge(Charge::Call, 1);
-        if self.watch(queue).map(|_| self.interrupting & 1 << queue == 0)? {
+        if !self.interrupts(queue)? {
             return Err(Error::Misuse(
                 "nothing would wake a wait on a polled queue; open it as interrupting",
             ));
@@ -70,6 +71,15 @@ impl Endpoint {
                 .waiting_for(&format!("endpoint {}, blocked on queue {queue}", self.number));
             self.await_interrupt(None);
         }
+    }
+
+    /// Waits in the way that the queue was opened for.
+    pub(crate) fn next_arrival(&mut self, queue: u8) -> Result<Arrival, Error> {
+        if self.interrupts(queue)? { self.block(queue) } else { self.receive(queue) }
+    }
+
+    pub(crate) fn interrupts(&self, queue: u8) -> Result<bool, Error> {
+        self.watch(queue).map(|_| self.interrupting & 1 << queue != 0)
     }
 
     /// Stands for computing that takes `span`, with this endpoint's interrupts enabled. Each takes
@@ -135,7 +145,10 @@ impl Endpoint {
     }
 
     /// Gives what is left of `patience`, and whether one has been taken.
-    fn await_interrupt(&mut self, patience: Option<Duration>) -> (Option<Duration>, bool) {
+    pub(crate) fn await_interrupt(
+        &mut self,
+        patience: Option<Duration>,
+    ) -> (Option<Duration>, bool) {
         let (word, seen) = (self.card.interrupt_word(), self.last_interrupt);
         let left = self.machine.await_any(&[(word, seen)], patience);
         self.last_interrupt = self.machine.poll(word);

@@ -82,6 +82,7 @@ pub struct Endpoint {
     /// Bit n is set if queue n interrupts.
     interrupting: u16,
     moderation: Moderation,
+    delivery: Delivery,
     last_interrupt: u64,
     counts: Counts,
 }
@@ -103,7 +104,7 @@ impl Endpoint {
             number,
             machine,
             card: UserEndpoint::new(lease, node.post.costs(), node.post.forced_path()),
-            segment: Segment { machine, start: origin + bias as u64, size },
+            segment: Segment::new(machine, origin + bias as u64, size),
             bias: bias as u64,
             own: own - origin,
             own_used: MESSAGE_BYTES,
@@ -112,10 +113,18 @@ impl Endpoint {
             answers: Answers::default(),
             interrupting: 0,
             moderation: Moderation::default(),
+            delivery: Delivery::Polled,
             last_interrupt: 0,
             counts: Counts::default(),
         };
         endpoint.set_queue(0, ANSWERS, Delivery::Polled).map(|()| endpoint)
+    }
+
+    /// Chooses how an interface that is built on it waits: by polling, as it otherwise does, or
+    /// asleep until an interrupt.
+    pub fn delivering(mut self, delivery: Delivery) -> Self {
+        self.delivery = delivery;
+        self
     }
 
     /// The node that it belongs to.
@@ -177,11 +186,28 @@ impl Endpoint {
         key: u32,
         rights: Rights,
     ) -> Result<(), Error> {
-        let offset = self.in_segment(&part)?;
+        self.set_slot(slot, self.in_segment(&part)?, part.len(), key, rights)
+    }
+
+    /// Sets aside some of the library's memory, which peers may read as `slot`.
+    pub(crate) fn publish(&mut self, slot: u8, bytes: usize, key: u32) -> Result<Segment, Error> {
+        let offset = self.set_aside(bytes.next_multiple_of(QUEUE_ENTRY_BYTES))?;
+        self.set_slot(slot, offset, bytes, key, Rights::Read)?;
+        Ok(Segment::new(self.machine, self.origin + offset, bytes))
+    }
+
+    fn set_slot(
+        &mut self,
+        slot: u8,
+        offset: u64,
+        bytes: usize,
+        key: u32,
+        rights: Rights,
+    ) -> Result<(), Error> {
         let readable = matches!(rights, Rights::Read | Rights::ReadWrite);
         let writable = matches!(rights, Rights::Write | Rights::ReadWrite);
         let value =
-            Extent { size: part.len() as u64, readable, writable, interrupts: false }.encode()[0];
+            Extent { size: bytes as u64, readable, writable, interrupts: false }.encode()[0];
         let access = Place::new(self.peer(0), slot, key, 0).access(0)?;
         self.set_table(Access { verb: Verb::SetSlot, offset, value, ..access })
     }
@@ -192,6 +218,18 @@ impl Endpoint {
         self.expose(0, 0..self.segment.size, key, Rights::ReadWrite)?;
         self.node.barrier();
         Ok(())
+    }
+
+    /// The same, for an interface that judges other segments by its own. Around the ring of nodes,
+    /// some segment is larger than the next unless all are alike.
+    pub(crate) fn share_alike(&mut self, key: u32) -> Result<(), Error> {
+        self.share(key)?;
+        let next = self.peer((self.node.rank() + 1) % self.node.size());
+        let probe = self.write(Place::new(next, 0, key, self.segment.size), &[])?;
+        let fits = self.wait(probe);
+        self.node.barrier();
+        fits.map(drop)
+            .map_err(|_| Error::Misuse("this interface needs segments of one size on all nodes"))
     }
 
     /// Sets one of a slot's eight registers, which start at zero.
@@ -218,10 +256,19 @@ impl Endpoint {
         self.moderate_as(None)
     }
 
+    /// For an interface's own queue.
+    pub(crate) fn open_as_chosen(&mut self, queue: u8, capacity: usize) -> Result<(), Error> {
+        self.open_queue(queue, capacity, self.delivery)
+    }
+
+    /// Gives the card's offset of so many bytes of the library's memory.
+    fn set_aside(&mut self, bytes: usize) -> Result<u64, Error> {
+        let used = at_most("the memory of an endpoint's queues", self.own_used + bytes, OWN_BYTES)?;
+        Ok(self.own + std::mem::replace(&mut self.own_used, used) as u64)
+    }
+
     fn set_queue(&mut self, queue: u8, entries: usize, delivery: Delivery) -> Result<(), Error> {
-        let offset = self.own + self.own_used as u64;
-        let used = self.own_used + entries * QUEUE_ENTRY_BYTES;
-        self.own_used = at_most("the memory of an endpoint's queues", used, OWN_BYTES)?;
+        let offset = self.set_aside(entries * QUEUE_ENTRY_BYTES)?;
         let interrupts = delivery == Delivery::Interrupting;
         self.interrupting |= u16::from(interrupts) << queue;
         self.card.set_queue(&mut self.machine, queue, offset, entries as u16, interrupts);
@@ -276,8 +323,15 @@ impl Endpoint {
 
 impl Drop for Endpoint {
     fn drop(&mut self) {
-        if !std::thread::panicking() && self.drain().is_ok() {
-            (self.machine.0.close)(self.number);
+        if std::thread::panicking() || self.drain().is_err() {
+            return;
         }
+        if let Err(error) = self.flush() {
+            let (number, rank) = (self.number, self.node.rank());
+            eprintln!(
+                "matchwire: warning: endpoint {number} of node {rank} closes, and no flush has heard that {error}"
+            );
+        }
+        (self.machine.0.close)(self.number);
     }
 }

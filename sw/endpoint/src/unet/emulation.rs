@@ -1,9 +1,12 @@
 //! Endpoints beyond the card's, as U-Net's kernel had them: many on one real endpoint.
 
-use super::{Address, CAPACITY, Channel, Content, Descriptor, RECEIVES, SHARED, channel, direct};
+use super::{
+    Address, CAPACITY, CHANNELS, Channel, Content, Descriptor, KEY, RECEIVES, SHARED, channel,
+    direct,
+};
 use crate::endpoint::parts;
 use crate::{
-    Counts, Data, Delivery, Endpoint, Error, MESSAGE_BYTES, Node, Peer, Refusal,
+    Counts, Data, Delivery, Endpoint, Error, MESSAGE_BYTES, Node, Peer, Place, Refusal,
     SHORT_MESSAGE_BYTES, Segment,
 };
 use std::collections::{HashMap, VecDeque};
@@ -19,9 +22,11 @@ pub struct Envelope {
 /// A message that stands for some of a deposit.
 #[derive(Clone, Copy)]
 pub enum Part {
+    /// It holds the deposit's start and end, as two `u32`.
+    Start,
     /// Its bytes go to this offset.
     Bytes(u32),
-    /// All have come. It holds the deposit's start and end, as two `u32`.
+    /// All have come. It holds what `Start` did.
     End,
 }
 
@@ -30,7 +35,8 @@ impl Envelope {
         let (kind, offset) = match self.part {
             None => (0, 0),
             Some(Part::Bytes(offset)) => (1, offset),
-            Some(Part::End) => (2, 0),
+            Some(Part::Start) => (2, 0),
+            Some(Part::End) => (3, 0),
         };
         u64::from(offset) << 32 | u64::from(u32::from_le_bytes([self.to, self.from, kind, 0]))
     }
@@ -40,6 +46,7 @@ impl Envelope {
         let part = match kind {
             0 => None,
             1 => Some(Part::Bytes((value >> 32) as u32)),
+            2 => Some(Part::Start),
             _ => Some(Part::End),
         };
         Self { to, from, part }
@@ -52,14 +59,25 @@ struct Emulated {
     free: VecDeque<usize>,
     received: VecDeque<Descriptor>,
     direct_access: bool,
+    /// The channels whose deposit under way has been refused.
+    refusing: Vec<Channel>,
     refused: u64,
 }
 
 impl Emulated {
     /// Does what the card would, or refuses.
     fn take_in(&mut self, channel: Channel, part: Option<Part>, bytes: &[u8]) -> Option<()> {
-        let is_allowed = self.channels.contains(&channel) && (part.is_none() || self.direct_access);
-        (is_allowed && self.received.len() < CAPACITY).then_some(())?;
+        let is_allowed = self.channels.contains(&channel) && self.received.len() < CAPACITY;
+        if let Some(Part::Start) = part {
+            let fits = deposited(bytes).is_some_and(|whole| self.segment.holds(&whole));
+            let is_refused = !(is_allowed && fits && self.direct_access);
+            self.refusing.retain(|refused| *refused != channel);
+            self.refusing.extend(is_refused.then_some(channel));
+            return (!is_refused).then_some(());
+        } else if part.is_some() && self.refusing.contains(&channel) {
+            return Some(());
+        }
+        (is_allowed && (part.is_none() || self.direct_access)).then_some(())?;
         let content = match part {
             None if bytes.len() <= SHORT_MESSAGE_BYTES => Content::Small(bytes.into()),
             None => {
@@ -71,7 +89,7 @@ impl Emulated {
                 let place = start as usize..start as usize + bytes.len();
                 return self.segment.holds(&place).then(|| self.segment.write(place.start, bytes));
             }
-            Some(Part::End) => {
+            Some(Part::Start | Part::End) => {
                 Content::Deposited(deposited(bytes).filter(|all| self.segment.holds(all))?)
             }
         };
@@ -80,15 +98,18 @@ impl Emulated {
     }
 }
 
+/// The kernel's segment has free buffers up to here, and then a byte to read into.
+const SCRATCH: usize = 16 * MESSAGE_BYTES;
+
 pub struct Kernel {
     pub endpoint: Endpoint,
     emulated: HashMap<u8, Emulated>,
 }
 
 impl Kernel {
-    pub fn new(node: &Node) -> Result<Self, Error> {
-        let mut endpoint = node.open(SHARED, 16 * MESSAGE_BYTES)?;
-        endpoint.open_queue(RECEIVES, 4 * CAPACITY, Delivery::Polled)?;
+    pub fn new(node: &Node, delivery: Delivery) -> Result<Self, Error> {
+        let mut endpoint = node.open(SHARED, SCRATCH + 1)?;
+        endpoint.open_queue(RECEIVES, 4 * CAPACITY, delivery)?;
         for buffer in 0..endpoint.slots().min(16) {
             endpoint.give_buffer(buffer * MESSAGE_BYTES)?;
         }
@@ -99,10 +120,18 @@ impl Kernel {
         if self.emulated.contains_key(&number) {
             return Err(Error::EndpointTaken(number));
         }
-        let (channels, free, received) = Default::default();
+        let (channels, free, received, refusing) = Default::default();
         self.emulated.insert(
             number,
-            Emulated { segment, channels, free, received, direct_access: false, refused: 0 },
+            Emulated {
+                segment,
+                channels,
+                free,
+                received,
+                direct_access: false,
+                refusing,
+                refused: 0,
+            },
         );
         Ok(())
     }
@@ -117,6 +146,10 @@ impl Kernel {
 
     pub fn connect(&mut self, number: u8, far: Address) -> Result<(), Error> {
         self.endpoint.connect(far.on_card()).map(|()| self.own(number).channels.push(Channel(far)))
+    }
+
+    pub fn disconnect(&mut self, number: u8, channel: Channel) -> Result<(), Error> {
+        self.sort_arrivals().map(|()| self.own(number).channels.retain(|open| *open != channel))
     }
 
     pub fn give_buffer(&mut self, number: u8, offset: usize) -> Result<(), Error> {
@@ -157,6 +190,16 @@ impl Kernel {
                 enqueue_now(&mut self.endpoint, peer, value, part)
             });
         }
+        let own = Address { node: self.endpoint.node().rank(), endpoint: number };
+        let shown = Place::new(peer, CHANNELS, KEY, own.place_in_channels());
+        let read = self.endpoint.read(shown, SCRATCH..SCRATCH + 1)?;
+        self.endpoint.wait(read)?;
+        if self.endpoint.segment().get::<u8>(SCRATCH) == 0 {
+            return Err(Error::Refused(Refusal::ClosedChannel));
+        }
+        // The bytes go as several accesses, and none may land unless all fit.
+        let probe = self.endpoint.write(direct(peer, offset + bytes.len()), &[])?;
+        self.endpoint.wait(probe)?;
         // A write's tag has no room for the sender's name, so a message tells of it.
         let written = self.endpoint.write(direct(peer, offset), &bytes)?;
         self.endpoint.wait(written)?;
@@ -214,11 +257,14 @@ pub fn in_parts(
     let whole = bounds(offset, data.len());
     let messages = parts(data.len(), MESSAGE_BYTES)
         .map(|part| (Part::Bytes((offset + part.start) as u32), data.part(part)));
-    for (part, data) in messages.chain([(Part::End, Data::Bytes(&whole))]) {
+    let [start, end] = [Part::Start, Part::End].map(|part| [(part, Data::Bytes(&whole))]);
+    for (part, data) in start.into_iter().chain(messages).chain(end) {
         let value = Envelope { part: Some(part), ..envelope }.value();
         let mut tries = 0..PATIENCE;
         while !attempt(value, data.clone())? {
-            tries.next().ok_or(Error::Refused(Refusal::NoBuffer))?;
+            tries.next().ok_or(Error::Misuse(
+                "a deposit is cut short, since emulation runs only inside the far node's calls; have that node receive meanwhile",
+            ))?;
         }
     }
     Ok(())
@@ -245,7 +291,7 @@ fn bounds(offset: usize, bytes: usize) -> [u8; 8] {
     bytemuck::cast([offset as u32, (offset + bytes) as u32])
 }
 
-/// The deposit that a message of `Part::End` tells of.
+/// The deposit that a message of `Part::Start` or `Part::End` tells of.
 pub fn deposited(bytes: &[u8]) -> Option<std::ops::Range<usize>> {
     let [start, end]: [u32; 2] = bytemuck::try_pod_read_unaligned(bytes).ok()?;
     Some(start as usize..end as usize)

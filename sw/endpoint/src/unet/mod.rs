@@ -20,7 +20,7 @@
 mod emulation;
 
 use crate::error::at_most;
-use crate::launcher::Machine;
+use crate::launcher::{Charge, Machine};
 use crate::{
     Arrival, Counts, Data, Delivery, Endpoint, Error, Node, NoticeKind, Peer, Place, Rights,
     Segment,
@@ -37,6 +37,9 @@ const CAPACITY: usize = 768;
 const KEY: u32 = 0x55_4e45;
 /// The card's endpoint for all that are emulated, and the first of those.
 const SHARED: u8 = 2;
+/// A card knows all emulated endpoints of a node as one. So an endpoint on a card shows in this slot
+/// a byte for each `Address`, which says whether it has a channel, and a kernel looks before it writes.
+const CHANNELS: u8 = 1;
 
 /// A U-Net endpoint of some node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -49,6 +52,10 @@ pub struct Address {
 impl Address {
     fn on_card(self) -> Peer {
         Peer { node: self.node, endpoint: self.endpoint.min(SHARED) }
+    }
+
+    fn place_in_channels(self) -> usize {
+        usize::from(self.node) << 8 | usize::from(self.endpoint)
     }
 }
 
@@ -78,6 +85,7 @@ pub struct Descriptor {
 /// A node's U-Net: the service that opens endpoints.
 pub struct UNet {
     node: Node,
+    delivery: Delivery,
     /// Once an emulated endpoint is open.
     kernel: Rc<RefCell<Option<Kernel>>>,
 }
@@ -85,27 +93,33 @@ pub struct UNet {
 impl UNet {
     /// A node needs one.
     pub fn new(node: &Node) -> Self {
-        Self { node: *node, kernel: Rc::default() }
+        Self { node: *node, delivery: Delivery::Polled, kernel: Rc::default() }
+    }
+
+    /// Chooses how its endpoints wait: by polling, as they otherwise do, or asleep until an interrupt.
+    pub fn delivering(self, delivery: Delivery) -> Self {
+        Self { delivery, ..self }
     }
 
     /// Opens the endpoint of this number, with a segment of less than 4 GiB. This is privileged.
     pub fn open(&self, number: u8, segment_bytes: usize) -> Result<UNetEndpoint, Error> {
         let (size, mut machine) =
             (at_most("a segment's size", segment_bytes, u32::MAX as usize)?, self.node.machine);
-        let (own, segment) = if number < SHARED {
+        let (own, segment, shown) = if number < SHARED {
             let mut endpoint = self.node.open(number, size)?;
-            endpoint.open_queue(RECEIVES, CAPACITY, Delivery::Polled)?;
+            endpoint.open_queue(RECEIVES, CAPACITY, self.delivery)?;
+            let shown = endpoint.publish(CHANNELS, usize::from(self.node.size()) << 8, KEY)?;
             let segment = endpoint.segment();
-            (Some(endpoint), segment)
+            (Some(endpoint), segment, Some(shown))
         } else {
             let start = machine.allocate(size).ok_or(Error::OutOfMemory(size))?.0;
             let (segment, mut kernel) =
-                (Segment { machine, start, size }, self.kernel.borrow_mut());
+                (Segment::new(machine, start, size), self.kernel.borrow_mut());
             let kernel = match &mut *kernel {
                 Some(kernel) => kernel,
-                none => none.insert(Kernel::new(&self.node)?),
+                none => none.insert(Kernel::new(&self.node, self.delivery)?),
             };
-            kernel.open(number, segment).map(|()| (None, segment))?
+            kernel.open(number, segment).map(|()| (None, segment, None))?
         };
         Ok(UNetEndpoint {
             number,
@@ -114,6 +128,8 @@ impl UNet {
             own,
             kernel: self.kernel.clone(),
             channels: Vec::new(),
+            shown,
+            dropped: 0,
         })
     }
 }
@@ -128,6 +144,10 @@ pub struct UNetEndpoint {
     kernel: Rc<RefCell<Option<Kernel>>>,
     /// The card knows all emulated endpoints of a node as one, so these tell them apart.
     channels: Vec<Channel>,
+    /// The same, as the slot `CHANNELS` has them.
+    shown: Option<Segment>,
+    /// Messages that the card let in, but that came by no channel.
+    dropped: u64,
 }
 
 impl UNetEndpoint {
@@ -138,7 +158,8 @@ impl UNetEndpoint {
 
     /// As the card's; those that are emulated share all but `refused`.
     pub fn counts(&mut self) -> Counts {
-        self.either(Endpoint::counts, |kernel, number| kernel.counts(number))
+        let counts = self.either(Endpoint::counts, |kernel, number| kernel.counts(number));
+        Counts { refused: counts.refused + self.dropped, ..counts }
     }
 
     /// Opens this end of a channel. This is privileged, and no message needs it again.
@@ -148,7 +169,21 @@ impl UNetEndpoint {
             |kernel, number| kernel.connect(number, far),
         )?;
         self.channels.push(Channel(far));
+        self.shown.inspect(|shown| shown.set(far.place_in_channels(), 1_u8));
         Ok(Channel(far))
+    }
+
+    /// Closes this end of a channel. This is privileged.
+    pub fn disconnect(&mut self, channel: Channel) -> Result<(), Error> {
+        self.envelope(channel)?;
+        self.channels.retain(|open| *open != channel);
+        self.shown.inspect(|shown| shown.set(channel.0.place_in_channels(), 0_u8));
+        let peer = channel.0.on_card();
+        let is_last = self.channels.iter().all(|open| open.0.on_card() != peer);
+        self.either(
+            |own| if is_last { own.disconnect(peer) } else { Ok(()) },
+            |kernel, number| kernel.disconnect(number, channel),
+        )
     }
 
     /// Adds [`MESSAGE_BYTES`](crate::MESSAGE_BYTES) of the segment to the free queue. The card's
@@ -177,7 +212,8 @@ impl UNetEndpoint {
     }
 
     /// Direct access: puts a message of any length at an offset in the far end's segment. Between
-    /// the card's endpoints no host copies it.
+    /// the card's endpoints no host copies it. An emulated far end takes it as messages, so must
+    /// be inside a call meanwhile if it is longer than 16 of those (4 in `ecp5`).
     pub fn deposit<'a>(
         &mut self,
         channel: Channel,
@@ -222,11 +258,12 @@ impl UNetEndpoint {
                 Content::Buffer(buffer) => drop(own.give_buffer(buffer.start)?),
                 _ => {}
             }
+            self.dropped += 1;
         }
         Ok(None)
     }
 
-    /// Polls until there is one.
+    /// Waits until there is one.
     pub fn receive(&mut self) -> Result<Descriptor, Error> {
         loop {
             if let Some(descriptor) = self.poll()? {
@@ -234,10 +271,15 @@ impl UNetEndpoint {
             }
             let kernel = self.kernel.borrow();
             let endpoints = self.own.iter().chain(kernel.as_ref().map(|kernel| &kernel.endpoint));
-            let watches: Result<Vec<_>, _> =
-                endpoints.map(|endpoint| endpoint.watch(RECEIVES)).collect();
+            let (mut watches, mut interrupts) = (Vec::new(), false);
+            for endpoint in endpoints {
+                watches.push(endpoint.watch(RECEIVES)?);
+                interrupts |= endpoint.interrupts(RECEIVES)?;
+            }
             self.machine.waiting_for(&format!("U-Net endpoint {}, for a message", self.number));
-            self.machine.await_any(&watches?, None);
+            self.machine.await_any(&watches, None);
+            // These are never coalesced, so an interrupt comes with the message.
+            self.machine.charge(Charge::Interrupt, interrupts.into());
         }
     }
 
