@@ -9,7 +9,7 @@ VENV := target/venv
 PYTHON_TOOLS := $(VENV)/installed
 PYTEST := cd tests && PYTHONDONTWRITEBYTECODE=1 ../$(VENV)/bin/pytest
 
-.PHONY: design cocotb proofs all-proofs mutations
+.PHONY: design pages cocotb proofs all-proofs mutations
 .PHONY: demo build test lint dist docs plots area selftest-netlist
 
 demo: build
@@ -22,7 +22,7 @@ build:
 test: $(PYTHON_TOOLS)
 	@$(NEED) $(TO_BUILD) iverilog yosys NPmpich2 mpicc.mpich gfortran cmake gdb valgrind
 	cargo test --release --locked --workspace
-	$(MAKE) cocotb proofs
+	$(MAKE) pages cocotb proofs
 
 # What the tests in Python work on.
 design: build
@@ -30,6 +30,10 @@ design: build
 	for preset in ecp5 datacenter; do cargo run --release --locked --quiet -- \
 		verilog --preset $$preset -o target/design/$$preset || exit; done
 	cargo run --release --locked --quiet -p matchwire-hw --example small_blocks target/design/small
+
+pages: build $(PYTHON_TOOLS)
+	@$(NEED) chromium
+	$(PYTEST) pages
 
 cocotb: design $(PYTHON_TOOLS)
 	@$(NEED) iverilog
@@ -60,7 +64,7 @@ lint: $(PYTHON_TOOLS)
 	cargo clippy --release --locked --workspace --all-targets -- -D warnings
 	cd tests && ../$(VENV)/bin/ruff format --config pyproject.toml --check . ../docs/plots
 	cd tests && ../$(VENV)/bin/ruff check --config pyproject.toml . ../docs/plots
-	cd tests && ../$(VENV)/bin/mypy support/*.py cocotb/*.py formal/*.py mutations/*.py ../docs/plots/*.py
+	cd tests && ../$(VENV)/bin/mypy support/*.py cocotb/*.py formal/*.py mutations/*.py pages/*.py ../docs/plots/*.py
 	shellcheck .ci/run tests/formal/abc.sh sim/cli/synth/area.sh $(NEED)
 	cppcheck --quiet --error-exitcode=1 --enable=warning,portability --inline-suppr \
 		-Isw/mpi/include -Isw/endpoint/include examples sim/cli/bench tests/programs tests/languages sw/fortran/parts

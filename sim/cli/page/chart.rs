@@ -98,7 +98,7 @@ impl Chart {
                 }
                 Ok(())
             });
-            format!("<li>{sample}{}</li>", escaped(&series.name))
+            format!("<li>{}{}</li>", sample.trim_end(), escaped(&series.name))
         };
         match self.series.len() {
             0 | 1 => String::new(),
@@ -175,12 +175,7 @@ impl Chart {
     fn words(&self, series: &Series, (x, y): (f64, f64)) -> String {
         let parts =
             [series.name.clone(), self.x.words_for(x)].into_iter().filter(|part| !part.is_empty());
-        format!(
-            "{}: {} {}",
-            parts.collect::<Vec<_>>().join(", "),
-            rounded(y),
-            self.y.title
-        )
+        format!("{}: {} {}", parts.collect::<Vec<_>>().join(", "), rounded(y), self.y.title)
     }
 }
 

@@ -197,8 +197,12 @@ impl Runs {
         };
         let fixed = ["preset"].into_iter().chain(self.changed.iter().map(String::as_str));
         let fixed = fixed.filter_map(|key| Some(format!("{key}={}", self.common(key)?)));
-        let fixed: Vec<_> = fixed.chain(["the default of any setting not named".into()]).collect();
-        format!("All figures are simulated on {backend}, with {}.{computing}", fixed.join(", "))
+        let fixed: Vec<_> = fixed.collect();
+        let fixed = if fixed.is_empty() { vec!["several presets".into()] } else { fixed };
+        format!(
+            "All figures are simulated on {backend}, with {} and otherwise the defaults.{computing}",
+            fixed.join(", ")
+        )
     }
 }
 

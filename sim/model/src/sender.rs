@@ -131,7 +131,12 @@ impl Sender {
         let address = start - start % beat;
         let tag = (self.tags.start + self.issued % self.tags.len()) as u8;
         let wanted = (start - address) as usize..(end - address) as usize;
-        self.reads.push_back(Read { tag, wanted, data: Vec::with_capacity(READ_BURST_BYTES), done: false });
+        self.reads.push_back(Read {
+            tag,
+            wanted,
+            data: Vec::with_capacity(READ_BURST_BYTES),
+            done: false,
+        });
         self.issued += 1;
         unread.start = end;
         self.unread.pop_front_if(|unread| unread.is_empty());

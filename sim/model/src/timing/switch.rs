@@ -48,9 +48,7 @@ impl TimedSwitch {
 
     pub fn handle(&mut self, now: Time, port: usize, happening: Happening, agenda: &mut Agenda) {
         let channel = match happening {
-            Happening::Arrival(packet, flight)
-                if packet.kind() == PacketKind::Contribution =>
-            {
+            Happening::Arrival(packet, flight) if packet.kind() == PacketKind::Contribution => {
                 let whole = self.filling[port].back().map_or(now, |&(at, _)| at).max(flight.tail);
                 self.filling[port].push_back((whole, packet));
                 return agenda.add(whole, End::Port { switch: self.number, port }, Happening::Wake);

@@ -1,0 +1,219 @@
+"""Opens pages in Chromium, and reads their values back from where the marks are drawn."""
+
+import json
+import math
+import shutil
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+import pytest
+from playwright.sync_api import Browser, Page, sync_playwright
+
+from command import compiled, matchwire, read
+
+# Those of the first three series.
+COLOURS = ["#0072B2", "#E69F00", "#009E73"]
+MARKUP = "</title><script>alert(1)</script><img src='https://x.invalid/'>&amp;\""
+SCALES = {"k": 1e3, "M": 1e6, "G": 1e9}
+PER_SECOND = {"s": 1, "ms": 1e3, "µs": 1e6, "ns": 1e9}
+
+ELEMENTS = """figure => [...figure.querySelectorAll(':scope > svg > *')].map(element => ({
+    tag: element.tagName,
+    text: element.textContent.trim(),
+    ...Object.fromEntries([...element.attributes].map(({name, value}) => [name, value])),
+}))"""
+
+
+class Plot:
+    """A figure, whose axes are known only by their ticks' labels and places."""
+
+    def __init__(self, page: Page, name: str) -> None:
+        self.elements = page.eval_on_selector(f"figure#{name}", ELEMENTS)
+        texts = [e for e in self.elements if e["tag"] == "text"]
+        self.titles = [text["text"] for text in texts[:2]]
+        # Each tick's label is followed by its mark.
+        self.ticks: dict[str, list[tuple[str, int]]] = {"x": [], "y": []}
+        for label, mark in zip(self.elements, self.elements[1:], strict=False):
+            if label["tag"] == "text" and mark["tag"] == "polyline":
+                (x0, y0), (x1, y1) = points(mark)[0], points(mark)[-1]
+                if abs(x1 - x0) + abs(y1 - y0) < 10:
+                    self.ticks["x" if x0 == x1 else "y"].append((label["text"], x0 if x0 == x1 else y0))
+
+    def reader(self, axis: str, logarithmic: bool = False) -> Callable[[float], Any]:
+        """From a pixel to a value, give or take two pixels."""
+        (first, start), *_, (last, end) = self.ticks[axis]
+        there, back = (math.log, math.exp) if logarithmic else (float, float)
+        low, high = there(number(first)), there(number(last))
+
+        def value(pixel: float) -> Any:
+            at, near = (back(low + (high - low) * (p - start) / (end - start)) for p in (pixel, pixel + 2))
+            return pytest.approx(at, abs=abs(near - at))
+
+        return value
+
+    def line(self, series: int) -> list[tuple[int, int]]:
+        (line,) = (e for e in self.elements if e.get("stroke") == COLOURS[series])
+        return points(line)
+
+    def bar_ends(self, series: int, axis: str) -> list[Any]:
+        bars = [e for e in self.elements if e["tag"] == "rect" and e.get("fill") == COLOURS[series]]
+        ends = [int(b["y"]) if axis == "y" else int(b["x"]) + int(b["width"]) for b in bars]
+        return [self.reader(axis)(end) for end in ends]
+
+    def per_second(self) -> float:
+        (unit,) = (title.split(",")[0] for title in self.titles if title.endswith(", simulated"))
+        return PER_SECOND[unit]
+
+
+def points(polyline: dict[str, str]) -> list[tuple[int, int]]:
+    return [(int(x), int(y)) for x, y in (p.split(",") for p in polyline["points"].split())]
+
+
+def number(label: str) -> float:
+    return float(label.replace(",", "").rstrip("kMG")) * SCALES.get(label[-1], 1)
+
+
+@pytest.fixture(scope="module")
+def browser() -> Iterator[Browser]:
+    with sync_playwright() as playwright:
+        path = shutil.which("chromium") or "chromium is not on the PATH"
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """Has the report of one run, and a sweep."""
+    folder = tmp_path_factory.mktemp("runs")
+    command = [compiled("mixed_traffic", folder), MARKUP]
+    matchwire("run", "-q", "-n", "4", "--report", folder / "run.json", *command)
+    lists = ["-n", "2,4,8", "--set", "nic.matching=hash,host-list", "--set", "seed=1,2"]
+    matchwire("sweep", "-q", "--backend", "model", *lists, "-o", folder / "sweep", *command)
+    return folder
+
+
+@pytest.fixture
+def show(browser: Browser, tmp_path: Path) -> Iterator[Callable[..., Page]]:
+    """Makes a page and opens it. It may say nothing to the console, and ask for nothing."""
+    page, file = browser.new_page(), tmp_path / "page.html"
+    heard: list[object] = []
+    page.on("console", heard.append)
+    page.on("pageerror", heard.append)
+    page.on("dialog", heard.append)
+    page.on("request", lambda r: None if r.url == file.as_uri() else heard.append(r))
+
+    def show(*arguments: str | Path) -> Page:
+        matchwire("report", *arguments, "-o", file)
+        page.goto(file.as_uri())
+        assert file.stat().st_size < 5_000_000
+        return page
+
+    yield show
+    page.close()
+    assert heard == []
+
+
+def test_a_runs_bars_are_the_reports_figures(show: Callable[..., Page], folder: Path) -> None:
+    page, report = show(folder / "run.json"), read(folder / "run.json")
+    profile, ranks = report["profile"], report["ranks"]
+    kinds = [sum(rank["messages"][kind] for rank in ranks) for kind in ranks[0]["messages"]]
+    assert all(kinds) and all(profile["receives"].values())
+    assert kinds == Plot(page, "kinds").bar_ends(0, "x")
+    assert list(profile["receives"].values()) == Plot(page, "wildcards").bar_ends(0, "x")
+    assert profile["message_sizes"][1:] == Plot(page, "sizes").bar_ends(0, "y")
+    for queue in ["posted", "unexpected"]:
+        plot = Plot(page, f"{queue}-searches")
+        assert profile[queue]["search_lengths"] == plot.bar_ends(0, "y")
+
+    plot, times = Plot(page, "time-by-rank"), [rank["time"] for rank in ranks]
+    outside = [plot.per_second() * (t["end_seconds"] - t["mpi_seconds"]) for t in times]
+    assert outside == plot.bar_ends(0, "y")
+    assert [plot.per_second() * time["end_seconds"] for time in times] == plot.bar_ends(2, "y")
+    plot = Plot(page, "time-by-call")
+    calls = [plot.per_second() * call["seconds"] / len(ranks) for call in profile["calls"]]
+    assert [mean(outside), *calls] == plot.bar_ends(2, "x")
+    assert [name for name, _ in plot.ticks["y"]][1:] == [call["name"] for call in profile["calls"]]
+
+
+def test_a_runs_lines_and_map_are_its_figures(show: Callable[..., Page], folder: Path) -> None:
+    page, report = show(folder / "run.json"), read(folder / "run.json")
+    profile = report["profile"]
+    for queue in ["posted", "unexpected"]:
+        plot = Plot(page, f"{queue}-lengths")
+        for series, name in enumerate(["max_lengths", "mean_lengths"]):
+            assert profile[queue][name] == [plot.reader("y")(y) for _, y in plot.line(series)[::2]]
+        end = plot.per_second() * profile["step_seconds"] * len(profile[queue]["max_lengths"])
+        assert end == plot.reader("x")(plot.line(0)[-1][0])
+        assert max(profile[queue]["max_lengths"]) == max(r[queue]["max_length"] for r in report["ranks"])
+
+    plot = Plot(page, "links")
+    busy = [100 * link["utilisation"] for link in report["links"] if link["from"].startswith("card")]
+    assert sorted(busy, reverse=True) == [plot.reader("y")(y) for _, y in plot.line(0)[::2]]
+
+    plot, sent = Plot(page, "traffic"), profile["traffic"]["bytes"]
+    cells = [e for e in plot.elements if e["tag"] == "rect" and "fill" in e][: len(sent) ** 2]
+    tips = [e for e in plot.elements if e.get("class") == "tip"]
+    columns, rows = ({int(name): at for name, at in plot.ticks[axis][: len(sent)]} for axis in "xy")
+    greens = {}
+    for index, (cell, tip) in enumerate(zip(cells, tips, strict=True)):
+        source, target = divmod(index, len(sent))
+        assert 0 < columns[target] - int(cell["x"]) < int(cell["width"])
+        assert 0 < rows[source] - int(cell["y"]) < int(cell["height"])
+        assert tip["text"].startswith(f"rank {source} to rank {target}: {sent[source][target]:,} bytes")
+        greens[sent[source][target]] = cell["fill"][3:5]
+    # Viridis grows ever greener.
+    assert [greens[size] for size in sorted(greens)] == sorted(greens.values())
+    assert len(set(greens.values())) > 1
+
+
+def test_a_sweeps_points_are_the_means_of_its_seeds(show: Callable[..., Page], folder: Path) -> None:
+    def means(matching: str, ranks: int, figure: Callable[[Any], float]) -> float:
+        files = (folder / "sweep").glob(f"n{ranks},nic.matching={matching},*.json")
+        return mean(figure(read(file)) for file in files)
+
+    page = show(folder / "sweep")
+    scale = Plot(page, "simulated_seconds").per_second()
+    figures: dict[str, Callable[[Any], float]] = {
+        "simulated_seconds": lambda report: scale * report["simulated_seconds"],
+        "messages": lambda report: sum(rank["posted"]["searches"] for rank in report["ranks"]),
+        "posted_max_length": lambda report: max(r["posted"]["max_length"] for r in report["ranks"]),
+    }
+    for name, figure in figures.items():
+        plot = Plot(page, name)
+        for series, matching in enumerate(["hash", "host-list"]):
+            drawn = [(plot.reader("x", True)(x), plot.reader("y")(y)) for x, y in plot.line(series)]
+            assert [(n, means(matching, n, figure)) for n in [2, 4, 8]] == drawn
+    assert page.locator("#messages li").all_inner_texts() == ["hash", "host-list (cost model)"]
+
+    plot = Plot(show(folder / "sweep", "--against", "nic.matching"), "simulated_seconds")
+    for series, ranks in enumerate([2, 4, 8]):
+        expected = [means(m, ranks, figures["simulated_seconds"]) for m in ["hash", "host-list"]]
+        assert expected == plot.bar_ends(series, "x")
+
+
+@pytest.mark.parametrize("source", ["run.json", "sweep"])
+def test_words_stay_text_in_light_and_dark(show: Callable[..., Page], folder: Path, source: str) -> None:
+    page = show(folder / source)
+    assert MARKUP in page.title() and MARKUP in page.locator("h1").inner_text()
+    assert page.locator("script, img").count() == 0
+    assert "projection to 10,000 nodes, not a measurement" in page.locator("h3").inner_text()
+    light, dark = "rgb(255, 255, 255)", "rgb(20, 23, 27)"
+    colours = """[getComputedStyle(document.body).backgroundColor,
+        ...new Set([...document.querySelectorAll('svg text')].map(t => getComputedStyle(t).fill))]"""
+    page.emulate_media(color_scheme="light")
+    assert page.evaluate(colours) == [light, "rgb(27, 31, 36)"]
+    page.emulate_media(color_scheme="dark")
+    assert page.evaluate(colours) == [dark, "rgb(230, 233, 237)"]
+
+
+def test_a_page_of_1024_ranks_is_small(show: Callable[..., Page], folder: Path, tmp_path: Path) -> None:
+    report = read(folder / "run.json")
+    report["ranks"] *= 256
+    report["links"] *= 768
+    cells = [[1 + 1000 * source * target for target in range(128)] for source in range(128)]
+    report["profile"]["traffic"] = {"ranks_per_cell": 8, "messages": cells, "bytes": cells}
+    (tmp_path / "large.json").write_text(json.dumps(report))
+    page = show(tmp_path / "large.json")
+    assert len(Plot(page, "time-by-rank").bar_ends(0, "y")) == 64
+    assert [name for name, _ in Plot(page, "traffic").ticks["x"]][:3] == ["0", "128", "256"]
