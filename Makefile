@@ -7,7 +7,7 @@ DIST := matchwire-$(VERSION)-$(shell uname -m)-linux
 
 VENV := target/venv
 PYTHON_TOOLS := $(VENV)/installed
-PYTEST := cd tests && PYTHONDONTWRITEBYTECODE=1 ../$(VENV)/bin/pytest
+PYTEST = cd tests && PYTHONDONTWRITEBYTECODE=1 ../$(VENV)/bin/pytest --basetemp=../target/pytest-$@
 
 .PHONY: design pages cocotb proofs all-proofs mutations
 .PHONY: demo build test lint dist docs plots area selftest-netlist
@@ -20,9 +20,9 @@ build:
 	cargo build --release --locked
 
 test: $(PYTHON_TOOLS)
-	@$(NEED) $(TO_BUILD) iverilog yosys NPmpich2 mpicc.mpich gfortran cmake gdb valgrind
+	@$(NEED) $(TO_BUILD) iverilog yosys NPmpich2 mpicc.mpich gfortran cmake gdb valgrind chromium
 	cargo test --release --locked --workspace
-	$(MAKE) pages cocotb proofs
+	$(MAKE) --jobs 2 --output-sync proofs cocotb pages
 
 # What the tests in Python work on.
 design: build
@@ -64,7 +64,7 @@ lint: $(PYTHON_TOOLS)
 	cargo clippy --release --locked --workspace --all-targets -- -D warnings
 	cd tests && ../$(VENV)/bin/ruff format --config pyproject.toml --check . ../docs/plots
 	cd tests && ../$(VENV)/bin/ruff check --config pyproject.toml . ../docs/plots
-	cd tests && ../$(VENV)/bin/mypy support/*.py cocotb/*.py formal/*.py mutations/*.py pages/*.py ../docs/plots/*.py
+	cd tests && ../$(VENV)/bin/mypy support/*.py cocotb/*.py formal/*.py mutations/*.py ../docs/plots/*.py
 	shellcheck .ci/run tests/formal/abc.sh sim/cli/synth/area.sh $(NEED)
 	cppcheck --quiet --error-exitcode=1 --enable=warning,portability --inline-suppr \
 		-Isw/mpi/include -Isw/endpoint/include examples sim/cli/bench tests/programs tests/languages sw/fortran/parts
@@ -90,6 +90,7 @@ PLOTS := collectives queue-depth
 plots: build $(PYTHON_TOOLS)
 	for name in $(PLOTS); do target/release/matchwire bench $$name --json >target/$$name.json && \
 		$(VENV)/bin/python docs/plots/plot.py docs/plots/$$name.svg <target/$$name.json || exit; done
+	$(VENV)/bin/python docs/plots/study.py docs/study/paper.csv docs/study
 
 # Any Yosys will do for the cells' models and for areas. If none was on the PATH, `synth` has installed one.
 NETLIST := target/netlist

@@ -39,7 +39,9 @@ class Plot:
             if label["tag"] == "text" and mark["tag"] == "polyline":
                 (x0, y0), (x1, y1) = points(mark)[0], points(mark)[-1]
                 if abs(x1 - x0) + abs(y1 - y0) < 10:
-                    self.ticks["x" if x0 == x1 else "y"].append((label["text"], x0 if x0 == x1 else y0))
+                    self.ticks["x" if x0 == x1 else "y"].append(
+                        (label["text"], x0 if x0 == x1 else y0)
+                    )
 
     def reader(self, axis: str, logarithmic: bool = False) -> Callable[[float], Any]:
         """From a pixel to a value, give or take two pixels."""
@@ -48,7 +50,9 @@ class Plot:
         low, high = there(number(first)), there(number(last))
 
         def value(pixel: float) -> Any:
-            at, near = (back(low + (high - low) * (p - start) / (end - start)) for p in (pixel, pixel + 2))
+            at, near = (
+                back(low + (high - low) * (p - start) / (end - start)) for p in (pixel, pixel + 2)
+            )
             return pytest.approx(at, abs=abs(near - at))
 
         return value
@@ -145,10 +149,14 @@ def test_a_runs_lines_and_map_are_its_figures(show: Callable[..., Page], folder:
             assert profile[queue][name] == [plot.reader("y")(y) for _, y in plot.line(series)[::2]]
         end = plot.per_second() * profile["step_seconds"] * len(profile[queue]["max_lengths"])
         assert end == plot.reader("x")(plot.line(0)[-1][0])
-        assert max(profile[queue]["max_lengths"]) == max(r[queue]["max_length"] for r in report["ranks"])
+        assert max(profile[queue]["max_lengths"]) == max(
+            r[queue]["max_length"] for r in report["ranks"]
+        )
 
     plot = Plot(page, "links")
-    busy = [100 * link["utilisation"] for link in report["links"] if link["from"].startswith("card")]
+    busy = [
+        100 * link["utilisation"] for link in report["links"] if link["from"].startswith("card")
+    ]
     assert sorted(busy, reverse=True) == [plot.reader("y")(y) for _, y in plot.line(0)[::2]]
 
     plot, sent = Plot(page, "traffic"), profile["traffic"]["bytes"]
@@ -160,14 +168,18 @@ def test_a_runs_lines_and_map_are_its_figures(show: Callable[..., Page], folder:
         source, target = divmod(index, len(sent))
         assert 0 < columns[target] - int(cell["x"]) < int(cell["width"])
         assert 0 < rows[source] - int(cell["y"]) < int(cell["height"])
-        assert tip["text"].startswith(f"rank {source} to rank {target}: {sent[source][target]:,} bytes")
+        assert tip["text"].startswith(
+            f"rank {source} to rank {target}: {sent[source][target]:,} bytes"
+        )
         greens[sent[source][target]] = cell["fill"][3:5]
     # Viridis grows ever greener.
     assert [greens[size] for size in sorted(greens)] == sorted(greens.values())
     assert len(set(greens.values())) > 1
 
 
-def test_a_sweeps_points_are_the_means_of_its_seeds(show: Callable[..., Page], folder: Path) -> None:
+def test_a_sweeps_points_are_the_means_of_its_seeds(
+    show: Callable[..., Page], folder: Path
+) -> None:
     def means(matching: str, ranks: int, figure: Callable[[Any], float]) -> float:
         files = (folder / "sweep").glob(f"n{ranks},nic.matching={matching},*.json")
         return mean(figure(read(file)) for file in files)
@@ -193,21 +205,25 @@ def test_a_sweeps_points_are_the_means_of_its_seeds(show: Callable[..., Page], f
 
 
 @pytest.mark.parametrize("source", ["run.json", "sweep"])
-def test_words_stay_text_in_light_and_dark(show: Callable[..., Page], folder: Path, source: str) -> None:
+def test_words_stay_text_in_light_and_dark(
+    show: Callable[..., Page], folder: Path, source: str
+) -> None:
     page = show(folder / source)
     assert MARKUP in page.title() and MARKUP in page.locator("h1").inner_text()
     assert page.locator("script, img").count() == 0
     assert "projection to 10,000 nodes, not a measurement" in page.locator("h3").inner_text()
     light, dark = "rgb(255, 255, 255)", "rgb(20, 23, 27)"
     colours = """[getComputedStyle(document.body).backgroundColor,
-        ...new Set([...document.querySelectorAll('svg text')].map(t => getComputedStyle(t).fill))]"""
+        ...new Set([...document.querySelectorAll('text')].map(t => getComputedStyle(t).fill))]"""
     page.emulate_media(color_scheme="light")
     assert page.evaluate(colours) == [light, "rgb(27, 31, 36)"]
     page.emulate_media(color_scheme="dark")
     assert page.evaluate(colours) == [dark, "rgb(230, 233, 237)"]
 
 
-def test_a_page_of_1024_ranks_is_small(show: Callable[..., Page], folder: Path, tmp_path: Path) -> None:
+def test_a_page_of_1024_ranks_is_small(
+    show: Callable[..., Page], folder: Path, tmp_path: Path
+) -> None:
     report = read(folder / "run.json")
     report["ranks"] *= 256
     report["links"] *= 768

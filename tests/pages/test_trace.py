@@ -91,7 +91,8 @@ def test_a_trace_has_all_that_the_report_counts(backend: str, setting: str, tmp_
         own = [event for event in found if event.rank == rank]
         came = [arrow[1] for arrow in arrows if arrow[1].rank == rank]
         kinds = Counter(
-            f"{e.name.split()[0]}_{'long' if e.arguments['bytes'] > 16384 else 'short'}" for e in came
+            f"{e.name.split()[0]}_{'long' if e.arguments['bytes'] > 16384 else 'short'}"
+            for e in came
         )
         assert kinds == Counter(counted["messages"])
         for queue in ["posted", "unexpected"]:
