@@ -130,14 +130,15 @@ fn sizing_fits_the_growth_and_projects_it() {
     let files = [("a.json", 4), ("b.json", 16), ("c.json", 64)].map(|(name, ranks)| {
         let (mut stored, mut rank) = (sample.clone(), sample["ranks"][0].clone());
         rank["posted"]["max_length"] = ranks.into();
+        rank["unexpected"]["max_length"] = if ranks == 4 { 5 } else { 3 }.into();
         stored["ranks"] = vec![rank; ranks].into();
         (name, stored.to_string().into_bytes())
     });
     let page = report(&files, "out.html").1.unwrap().replace("</td><td>", "|");
     // An entry takes 125 bytes in each of two queues.
-    assert!(page.contains("|64|64|3|130|64|15.62|4 of 36 Kibit"), "{page}");
+    assert!(page.contains("|64|64|5|130|64|15.62|4 × 36 Kibit"), "{page}");
     assert!(
-        page.contains("|1.00|0.00|0.00|10,000|3|130|16,384|4,000|889 of 36 Kibit|49,152"),
+        page.contains("|1.00|-0.18|0.00|10,000|5|130|16,384|4,000|889 × 36 Kibit|81,920"),
         "{page}"
     );
 }
@@ -155,6 +156,22 @@ fn a_trace_changes_no_time_and_outlives_a_deadlock() {
     traced(Run::new("model", 3, compile("misbehave"))).args(["deadlock"]).finish().ended(124, &[]);
     assert!(String::from_utf8_lossy(&fs::read(&path).unwrap()).contains("MPI_Recv"));
     assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    fs::remove_file(&path).unwrap();
+    traced(Run::new("model", 1, "sh")).args(["-c", "exit 2"]).finish().ended(2, &[]);
+    assert!(path.exists());
     let full = Run::new("model", 2, compile("demo")).options(["--trace", "/dev/full"]);
     full.finish().ended(125, &["cannot write the trace"]);
+}
+
+#[test]
+fn runs_of_two_builds_are_not_averaged_and_links_may_be_missing() {
+    let first: Value = serde_json::from_slice(&sample("report-1-profile.json")).unwrap();
+    for (input, column) in [("matchwire", "matchwire"), ("program", "build")] {
+        let mut second = first.clone();
+        (second["inputs"][input], second["links"]) = ("other".into(), json!([]));
+        let files = [("a.json", first.to_string().into()), ("b.json", second.to_string().into())];
+        let rows = rows(&report(&files, "out.csv").1.unwrap());
+        assert_ne!(rows[0][column], rows[1][column]);
+        assert!(report(&files[1..], "out.html").1.unwrap().contains("not recorded"));
+    }
 }

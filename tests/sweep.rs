@@ -2,6 +2,8 @@
 
 mod support;
 
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
 use serde_json::Value;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -149,7 +151,8 @@ fn a_sweep_may_grow_but_never_takes_in_other_programs_inputs_or_settings() {
     let folder = workplace();
     let (input, app) = (folder.path().join("input"), folder.path().join("app"));
     fs::write(&input, "first").unwrap();
-    let again = |options: &str| sweep(&folder, &format!("{options} -o out ./app input output"));
+    let again =
+        |options: &str| sweep(&folder, &format!("{options} -o out ./app --in=input output"));
     again("-n 2").succeeded();
     again("-n 2,3 --set seed=1,2").ended(0, &["1 done already, 3 to run"]);
     again("-n 3 --set seed=2,1 --set sim.threads=5").ended(0, &["2 done already, 0 to run"]);
@@ -161,7 +164,7 @@ fn a_sweep_may_grow_but_never_takes_in_other_programs_inputs_or_settings() {
     refused(again("-n 2 --set seed=1,2 --preset ecp5"), "its preset was datacenter");
     refused(
         sweep(&folder, "-n 2 --set seed=1,2 -o out ./app"),
-        "its command was `./app input output`",
+        "its command was `./app --in=input output`",
     );
     fs::write(&input, "other").unwrap();
     refused(again("-n 2 --set seed=1,2"), "input has changed");
@@ -184,6 +187,28 @@ fn a_program_that_changes_under_the_sweep_stops_it() {
 }
 
 #[test]
+fn an_input_that_changes_under_a_point_is_not_taken_for_its_output() {
+    let folder = workplace();
+    fs::write(folder.path().join("edited"), "").unwrap();
+    sweep(&folder, "-n 2,3 -o out ./app - edited").ended(2, &["edited has changed", "remove it"]);
+    assert!(names(&folder.path().join("out"), ".json").is_empty());
+}
+
+#[test]
+fn a_report_that_another_sweep_writes_meanwhile_is_not_taken() {
+    let folder = workplace();
+    sweep(&folder, "-n 3 --set seed=2 -o other ./app").succeeded();
+    fs::write(folder.path().join("hang"), "2").unwrap();
+    let mut second = command(&folder, "-n 2,3 -j 1 -o out ./app");
+    let second = second.stderr(Stdio::piped()).spawn().unwrap();
+    wait_until(|| starts(&folder).len() == 2);
+    fs::copy(folder.path().join("other/n3.json"), folder.path().join("out/n3.json")).unwrap();
+    kill(Pid::from_raw(starts(&folder)[1].parse().unwrap()), Signal::SIGKILL).unwrap();
+    let stderr = String::from_utf8(second.wait_with_output().unwrap().stderr).unwrap();
+    assert!(stderr.contains("n3.json is of another sweep: its seed was 2"), "{stderr}");
+}
+
+#[test]
 fn a_bad_sweep_is_refused_before_any_point_runs() {
     let folder = workplace();
     let values = (0..101).map(|value| value.to_string()).collect::<Vec<_>>().join(",");
@@ -193,6 +218,7 @@ fn a_bad_sweep_is_refused_before_any_point_runs() {
         ("-n 2 --set sead=1,2", "did you mean `seed`"),
         ("-n 2,300 --preset ecp5", "n300: a card of the ecp5 preset"),
         ("-n 2 --shard 3/2", "I at most N"),
+        ("-n 2 --wave vcd", "needs --backend rtl"),
         ("-n 2 --report r.json", "leave out --report"),
         ("-n 2 --trace t.json", "cannot have a folder, or be json"),
         (&format!("-n 2 --set seed={values} --set host.call_ns={values}"), "at most 10000"),

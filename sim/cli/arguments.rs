@@ -23,6 +23,9 @@ pub enum Command {
     /// Run an MPI program on simulated nodes
     Run(RunArguments),
     /// Run a program at several rank counts and settings, as in -n 4,16 --set seed=1,2
+    #[command(
+        after_help = "Each point writes its own report, so there is no --report. --trace and --wave give the ending of its file, as in --trace pftrace."
+    )]
     Sweep(SweepArguments),
     /// Draw reports as one page, or write their table
     Report(ReportArguments),

@@ -6,8 +6,9 @@ use crate::output::{self, Destination};
 use crate::program;
 use crate::report::{Before, Report, has_extension, to_json};
 use crate::summary::summary;
-use matchwire_engine::{Failure, status};
+use matchwire_engine::Failure;
 use std::ffi::OsString;
+use std::fs::File;
 use std::time::Instant;
 
 pub fn run(RunArguments { ranks, options, command }: RunArguments) -> Result<(), Failure> {
@@ -35,8 +36,9 @@ pub fn run_and_report(
     let report_file = check("--report", &options.report)?;
     let (trace, wave) = (check("--trace", &options.trace)?, check("--wave", &options.wave)?);
     let files = [("--report", &report_file), ("--trace", &trace), ("--wave", &wave)];
-    let files: Vec<_> =
-        files.iter().filter_map(|(name, file)| Some((name, file.as_ref()?.path()))).collect();
+    let program = task.program.canonicalize().unwrap_or_default();
+    let files = files.iter().filter_map(|(name, file)| Some((*name, file.as_ref()?.path())));
+    let files: Vec<_> = files.chain([("PROGRAM", &*program)]).collect();
     for (index, (later, path)) in files.iter().enumerate() {
         if let Some((earlier, _)) = files[..index].iter().find(|(_, earlier)| earlier == path) {
             return Err(Failure::usage(format!(
@@ -53,11 +55,9 @@ pub fn run_and_report(
     let (wave, started) = (wave.as_ref().map(Destination::path), Instant::now());
     let outcome = cluster.run(Task { wave, trace: draft.as_ref(), ..task });
     let wall = started.elapsed();
-    // The trace of a deadlock or a crash is the one most wanted.
-    let is_sound = |failure: &Failure| ![status::USAGE, status::INTERNAL].contains(&failure.status);
-    if let Some((trace, draft)) =
-        trace.zip(draft).filter(|_| outcome.as_ref().err().is_none_or(is_sound))
-    {
+    // The trace of a deadlock or a crash is the one most wanted. One that failed itself is empty.
+    let is_sound = |(_, draft): &(_, File)| draft.metadata().is_ok_and(|draft| draft.len() > 0);
+    if let Some((trace, draft)) = trace.zip(draft).filter(is_sound) {
         trace.keep(draft)?;
     }
     let outcome = outcome?;

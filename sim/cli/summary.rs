@@ -111,7 +111,7 @@ pub fn summary(report: &Report) -> String {
 fn links(links: &[Link]) -> String {
     let sum = |count: fn(&Link) -> u64| grouped(links.iter().map(count).sum());
     let busiest = links.iter().rev().max_by(|a, b| a.utilisation.total_cmp(&b.utilisation));
-    let Link { from, to, utilisation, .. } = busiest.expect("every card has a link");
+    let Some(Link { from, to, utilisation, .. }) = busiest else { return "not recorded".into() };
     format!(
         "{from} to {to} was the busiest, at {:.1}%; in all {} cycles without credit, {} replays",
         100.0 * utilisation,

@@ -41,6 +41,7 @@ impl Run {
         let mut variables = Map::new();
         variables.insert("program".into(), program.into());
         variables.insert("build".into(), conditions.origin.build().into());
+        variables.insert("matchwire".into(), conditions.origin.simulator().into());
         variables.insert(RANKS.into(), ranks.into());
         variables.insert("backend".into(), conditions.backend.to_string().into());
         variables.insert("preset".into(), conditions.preset.clone().into());
@@ -112,7 +113,7 @@ impl Runs {
         let mut seen = HashSet::new();
         keys.retain(|key| seen.insert(key.clone()));
         all.sort_by(|a, b| {
-            let keys = keys.iter().filter(|key| *key != "build");
+            let keys = keys.iter().filter(|key| !["build", "matchwire"].contains(&key.as_str()));
             keys.map(|key| order(a.value(key), b.value(key)))
                 .find(|o| o.is_ne())
                 .unwrap_or(Ordering::Equal)
@@ -127,6 +128,7 @@ impl Runs {
         let has_namesakes = count(&["program", "build"]) > count(&["program"]);
         let varies = |key: &String| match key.as_str() {
             "build" => has_namesakes,
+            "matchwire" => count(&["matchwire"]) > 1,
             "file" => false,
             _ => differs(key),
         };

@@ -12,8 +12,10 @@ const PROJECTED_NODES: f64 = 10_000.0;
 /// Growth is fitted to so many of the largest rank counts.
 const FITTED: usize = 3;
 
-/// The most of some figure that a series needed at its largest rank count.
+/// The most of some figure that a series needed.
 struct Need {
+    most: f64,
+    /// Its largest rank count, and what that needed.
     ranks: f64,
     amount: f64,
     /// The power of the ranks as which it grows, if there are rank counts to tell.
@@ -27,6 +29,7 @@ impl Need {
             let most = by_ranks.entry(report.ranks.len()).or_default();
             *most = most.max((figure.of)(report).unwrap_or(0.0));
         }
+        let most = by_ranks.values().copied().fold(0.0, f64::max);
         let points: Vec<_> =
             by_ranks.into_iter().rev().take(FITTED).map(|(n, y)| (n as f64, y)).collect();
         let logs: Vec<_> =
@@ -37,13 +40,14 @@ impl Need {
         };
         let power =
             (logs.len() > 1).then(|| moment(&|p| p.1 - logs[0].1) / moment(&|p| p.0 - mean));
-        Self { ranks: points[0].0, amount: points[0].1, power }
+        Self { most, ranks: points[0].0, amount: points[0].1, power }
     }
 
     /// It never shrinks, and with no growth known it is taken to be in proportion.
     fn projected(&self) -> f64 {
         (self.amount * (PROJECTED_NODES / self.ranks).powf(self.power.unwrap_or(1.0).max(0.0)))
             .round()
+            .max(self.most)
     }
 
     fn growth(&self) -> String {
@@ -67,7 +71,7 @@ pub fn section(runs: &Runs) -> String {
                 .into_iter()
                 .chain(card(preset(&run.text("preset")), amounts[0].max(amounts[1])))
         };
-        let now = card(needs.each_ref().map(|need| need.amount));
+        let now = card(needs.each_ref().map(|need| need.most));
         needed.push([name.clone(), rounded(needs[0].ranks)].into_iter().chain(now).collect());
         let worst = needs[1].projected() * run.value("mpi.eager_limit").as_f64().unwrap_or(0.0);
         let row = [name].into_iter().chain(needs.each_ref().map(Need::growth));
@@ -90,11 +94,13 @@ pub fn section(runs: &Runs) -> String {
     let powers = ["runs", "growth of posted entries", "of unexpected entries", "of the buffer"];
     let content = [
         paragraph(
-            "The most that any rank needed, at the largest rank count. The card builds both queues \
+            "The most that any rank needed, in any run. The card builds both queues \
              alike, in powers of two, and with fewer entries it spills. Block RAM is the least \
-             that the matcher's tables could fill, calculated from the design, not synthesised. The buffer is host memory.",
+             that the matcher's tables could fill, calculated from the design, not synthesised. The buffer is the payload that \
+             waited in host memory. It is no value for mpi.unexpected_bytes, of which each sender \
+             gets only a fixed share.",
         ),
-        table("needed", &[&["runs", "ranks"][..], &card].concat(), needed),
+        table("needed", &[&["runs", "ranks, up to"][..], &card].concat(), needed),
         "<h3>A projection to 10,000 nodes, not a measurement</h3>\n".into(),
         paragraph(
             "Growth is a power of the ranks: 0 is flat and 1 is linear. It is fitted to the three \
@@ -116,5 +122,5 @@ fn card(preset: Preset, entries: f64) -> [String; 3] {
         Preset::Ecp5 => 18.0,
     };
     let blocks = (8.0 * kibibytes / block_kibibits).ceil();
-    [rounded(built), rounded(kibibytes), format!("{} of {block_kibibits} Kibit", rounded(blocks))]
+    [rounded(built), rounded(kibibytes), format!("{} × {block_kibibits} Kibit", rounded(blocks))]
 }

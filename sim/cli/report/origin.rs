@@ -38,7 +38,9 @@ impl Before {
         let numbered = command.iter().enumerate().skip(1);
         let arguments: Vec<_> = numbered
             .filter_map(|(n, word)| {
-                Some((format!("argument {n}"), word.into(), stamp(word.as_ref())?))
+                let value = word.to_str().and_then(|word| Some(Path::new(word.split_once('=')?.1)));
+                let mut paths = [Path::new(word)].into_iter().chain(value);
+                paths.find_map(|path| Some((format!("argument {n}"), path.into(), stamp(path)?)))
             })
             .collect();
         let files = [(SIMULATOR, Path::new("/proc/self/exe")), (PROGRAM, program)].into_iter();
@@ -73,6 +75,11 @@ impl Origin {
         let word = key.strip_prefix("argument ").map_or(Some(0), |n| n.parse().ok());
         let name = word.and_then(|n| self.command.get(n)).filter(|_| key != SIMULATOR);
         Some(format!("{} has changed since", name.unwrap_or(key)))
+    }
+
+    /// A short name for the matchwire that ran them.
+    pub fn simulator(&self) -> String {
+        self.inputs.get(SIMULATOR).map_or(String::new(), |hash| hash.chars().take(8).collect())
     }
 
     /// A short name for the files that were run.

@@ -82,7 +82,8 @@ fn parse<T: DeserializeOwned>(path: &Path) -> Result<T, String> {
         Some(format) if format > FORMAT.into() => Err(format!(
             "it has format {format}, but this matchwire reads up to {FORMAT}; use a newer matchwire"
         )),
-        Some(1..) => T::deserialize(value).map_err(|error| format!("{FOREIGN}: {error}")),
+        Some(1..) => serde_json::from_str(&text)
+            .map_err(|error| format!("{FOREIGN}, or it is damaged: {error}")),
         _ => Err(format!("{FOREIGN}: it has no `format`")),
     }
 }

@@ -3,11 +3,11 @@
 mod plan;
 mod shelf;
 
-use crate::arguments::SweepArguments;
+use crate::arguments::{Backend, SweepArguments};
 use crate::report::{Before, Failed, Origin, Stored};
 use crate::settings::text_of;
 use crate::summary::duration;
-use crate::{output, program};
+use crate::{cluster, output, program};
 use matchwire_engine::{Failure, status};
 use nix::sys::prctl;
 use nix::sys::signal::Signal;
@@ -25,7 +25,6 @@ use std::time::Instant;
 struct Sweep<'a> {
     arguments: &'a SweepArguments,
     program: PathBuf,
-    origin: &'a Origin,
     plan: &'a Plan,
     shelf: Shelf<'a>,
     missing: Vec<&'a Point>,
@@ -51,20 +50,25 @@ pub fn sweep(arguments: &SweepArguments) -> Result<(), Failure> {
         ));
     }
     let plan = Plan::new(arguments)?;
+    let lacks_rtl =
+        |point: &Point| cluster::backend(options.cluster.backend, &point.settings) != Backend::Rtl;
+    if options.wave.is_some() && plan.points.iter().any(lacks_rtl) {
+        return Err(Failure::usage(
+            "--wave needs --backend rtl, and at every point a card that has RTL",
+        ));
+    }
     let program = program::find(&command[0])?;
-    let origin = Before::new(&program, command).origin;
-    let shelf = Shelf::open(folder, &plan, &origin)?;
+    let shelf = Shelf::open(folder, &plan, Before::new(&program, command).origin)?;
 
     let (done, missing): (Vec<_>, Vec<_>) = plan.share(*shard).partition(|point| shelf.has(point));
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let jobs = arguments.jobs.map_or(cores, usize::from).min(missing.len()).max(1);
     let (started, ended, failed, must_stop) = Default::default();
     let threads_per_job = (cores / jobs).max(1);
-    let (origin, plan) = (&origin, &plan);
+    let plan = &plan;
     let sweep = Sweep {
         arguments,
         program,
-        origin,
         plan,
         shelf,
         missing,
@@ -132,7 +136,7 @@ impl Sweep<'_> {
                     .map_or(status::of_signal(exit.signal().unwrap_or(0)), |code| code as u8);
                 let reason = last_words(File::open(self.shelf.path(point, "log")));
                 // Which of its arguments are output is known only of a run that ends well.
-                let origin = Origin { inputs: Default::default(), ..self.origin.clone() };
+                let origin = Origin { inputs: Default::default(), ..self.shelf.origin.clone() };
                 failed = Some(Failed::new(
                     self.plan.conditions(point, &origin),
                     point.ranks,
@@ -207,16 +211,17 @@ impl Sweep<'_> {
     /// Takes back a report whose program was rebuilt, or whose input was edited, under the sweep.
     fn check_unchanged(&self, point: &Point) -> Result<(), Failure> {
         let stored = Stored::read(&self.shelf.path(point, "json"))?;
-        let mut used = stored.conditions().origin.clone();
-        // An argument that was no file at the start is the output of some point.
-        used.inputs.retain(|key, _| self.origin.inputs.contains_key(key));
-        let now = Before::new(&self.program, &self.arguments.command).origin;
-        let Some(change) = used.change(self.origin).or_else(|| used.change(&now)) else {
+        let (origin, now) =
+            (&self.shelf.origin, Before::new(&self.program, &self.arguments.command).origin);
+        let Some(change) =
+            origin.change(&stored.conditions().origin).or_else(|| origin.change(&now))
+        else {
             return Ok(());
         };
         self.shelf.discard(point)?;
         Err(Failure::usage(format!(
-            "{change} the sweep began, so it stops here. Put that back, or start afresh in another folder."
+            "{change} the sweep began, so it stops here. Put that back; or if the program writes \
+             that file, remove it before the sweep."
         )))
     }
 }

@@ -6,6 +6,7 @@ use crate::report::{Conditions, Origin};
 use crate::settings::Settings;
 use matchwire_engine::Failure;
 use serde_json::Value;
+use xxhash_rust::xxh3::xxh3_64;
 
 const MOST_POINTS: usize = 10_000;
 /// A file's name may have 255 bytes, and needs room for its ending.
@@ -51,10 +52,8 @@ impl Plan {
             cluster::topology(settings, *ranks)
                 .map_err(|why| Failure::usage(format!("{name}: {why}")))?;
         }
-        for (point, number) in
-            points.iter_mut().zip(1..).filter(|(p, _)| p.name.len() > LONGEST_NAME)
-        {
-            point.name = format!("n{},{number}", point.ranks);
+        for point in points.iter_mut().filter(|point| point.name.len() > LONGEST_NAME) {
+            point.name = format!("n{},{:016x}", point.ranks, xxh3_64(point.name.as_bytes()));
         }
         let swept = lists.into_iter().map(|(key, _)| key).collect();
         Ok(Self { points, backend: arguments.options.cluster.backend, swept })

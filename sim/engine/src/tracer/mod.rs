@@ -175,9 +175,11 @@ impl Tracer {
             self.emit_bursts(rank, 0, reads);
             self.emit_bursts(rank, 1, writes);
         }
-        self.check()?;
-        self.written = self.file.flush();
-        self.check()
+        if self.written.is_ok() {
+            self.written = self.file.flush();
+        }
+        // So that nobody keeps it. A pipe cannot be emptied.
+        self.check().inspect_err(|_| drop(self.file.get_ref().set_len(0)))
     }
 
     fn emit_bursts(&mut self, rank: u16, direction: usize, bursts: Option<Bursts>) {
