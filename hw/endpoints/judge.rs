@@ -100,6 +100,7 @@ pub struct Judge<const W: usize> {
     refusals: Constant<Bits<4>>,
 }
 
+#[allow(clippy::if_same_then_else, reason = "each flaw has a branch of its own")]
 impl<const W: usize> Logic for Judge<W> {
     #[hdl_gen]
     fn update(&mut self) {

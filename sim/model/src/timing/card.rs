@@ -231,7 +231,7 @@ impl TimedCard {
         let (mut start, beats) = (self.search(world), packet.beats(beat));
         let (cycle, kind) = (self.cycles(1), packet.kind());
         if matches!(kind, PacketKind::Request | PacketKind::Reply) {
-            start = start + self.cycles(delays::JUDGE);
+            start += self.cycles(delays::JUDGE);
         }
         self.collect_writes(|written| {
             let payload_beats = written.min(packet.payload.len()).div_ceil(beat);

@@ -83,7 +83,7 @@ impl Line for Bare {
             Interface::RemoteAtomic => {
                 endpoint.wait(self.atomics.pop_front().ok_or("no atomic")?)?;
             }
-            Interface::Hamlyn => drop(HAMLYN.receive(endpoint)?),
+            Interface::Hamlyn => _ = HAMLYN.receive(endpoint)?,
             _ => {
                 let arrival = endpoint.receive(QUEUE)?;
                 if self.interface == Interface::RemoteQueues && arrival.short_message().is_none() {
