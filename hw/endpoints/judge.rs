@@ -53,6 +53,11 @@ pub struct Judge<const W: usize> {
     next_entry: DFF<Address>,
     room: DFF<Bit>,
     next_phase: DFF<Bit>,
+    /// The bits of the address that must be zero.
+    alignment: DFF<Bits<6>>,
+    /// It is a free buffer too many, or a message that finds none.
+    spare_buffer: DFF<Bit>,
+    no_buffer: DFF<Bit>,
 
     verb: Signal<Local, Verb>,
     verb_code: Signal<Local, Bits<4>>,
@@ -77,7 +82,6 @@ pub struct Judge<const W: usize> {
     turn: Signal<Local, Bits<16>>,
     origin_of_slot: Signal<Local, Address>,
     place: Signal<Local, Address>,
-    stray_bits: Signal<Local, Bits<6>>,
     #[default(constant(Preset::of_width(W).slots()))]
     built: Constant<Bits<6>>,
     #[default(constant(Preset::of_width(W).most_inline_bytes()))]
@@ -106,7 +110,7 @@ impl<const W: usize> Logic for Judge<W> {
     fn update(&mut self) {
         dff_setup!(self, clock, first, limit, covered, in_slot, relative, buffered, bounded);
         dff_setup!(self, clock, notifying, base, begins, stop, size, early_refusal, sum);
-        dff_setup!(self, clock, next_entry, room, next_phase);
+        dff_setup!(self, clock, next_entry, room, next_phase, alignment, spare_buffer, no_buffer);
         self.start.next = self.begins.q.val();
         self.notifies.next = self.notifying.q.val();
         self.takes_buffer.next = self.buffered.q.val();
@@ -198,7 +202,17 @@ impl<const W: usize> Logic for Judge<W> {
                 && (!self.is_request.val()
                     || (self.queue_is_built.val() && (self.access.val().queue != 0)));
 
+            self.spare_buffer.d.next =
+                (self.verb.val() == Verb::Free) && self.rows.val().has_all_buffers;
+            self.no_buffer.d.next = self.buffered.q.val() && !self.rows.val().has_buffer;
+
             // Whether it makes sense.
+            self.alignment.d.next = 0.into();
+            if self.verb.val() == Verb::SetQueue {
+                self.alignment.d.next = 63.into();
+            } else if self.is_request.val() && (self.verb.val() == Verb::Atomic) {
+                self.alignment.d.next = self.length.val().get_bits::<6>(0) - 1;
+            }
             self.element_code.next = self.access.val().element.into();
             self.whole.next = self.access.val().last && (self.access.val().packet == 0);
             self.malformed.next = false;
@@ -271,13 +285,6 @@ impl<const W: usize> Logic for Judge<W> {
 
         self.place.next = self.base.q.val() + self.begins.q.val();
         self.address.next = self.place.val();
-        self.stray_bits.next = 0.into();
-        if self.verb.val() == Verb::SetQueue {
-            self.stray_bits.next = self.place.val().get_bits::<6>(0);
-        } else if self.is_request.val() && (self.verb.val() == Verb::Atomic) {
-            self.stray_bits.next =
-                self.place.val().get_bits::<6>(0) & (self.length.val().get_bits::<6>(0) - 1);
-        }
         self.refusal.next = Refusal::None;
         if self.early_refusal.q.val() != Refusal::None {
             self.refusal.next = self.early_refusal.q.val();
@@ -285,13 +292,11 @@ impl<const W: usize> Logic for Judge<W> {
             && (self.stop.q.val() > bit_cast::<50, 48>(self.size.q.val()))
         {
             self.refusal.next = Refusal::OutOfBounds;
-        } else if self.stray_bits.val().any() {
+        } else if (self.place.val().get_bits::<6>(0) & self.alignment.q.val()).any() {
             self.refusal.next = Refusal::Misaligned;
-        } else if (self.notifying.q.val() && !self.room.q.val())
-            || ((self.verb.val() == Verb::Free) && self.rows.val().has_all_buffers)
-        {
+        } else if (self.notifying.q.val() && !self.room.q.val()) || self.spare_buffer.q.val() {
             self.refusal.next = Refusal::QueueFull;
-        } else if self.buffered.q.val() && !self.rows.val().has_buffer {
+        } else if self.no_buffer.q.val() {
             self.refusal.next = Refusal::NoBuffer;
         }
     }

@@ -12,6 +12,8 @@ use rust_hdl_core::prelude::*;
 pub struct Asker<const W: usize, const T: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
+    /// A constant. Without it, synthesis leaves the sender out.
+    pub has_requests: Signal<In, Bit>,
     pub fetches: [Sink<FetchHeader>; 2],
     pub requests: Sink<Outgoing>,
     pub inline_payloads: BeatSink<W>,
@@ -72,5 +74,12 @@ impl<const W: usize, const T: usize> Logic for Asker<W, T> {
         self.merge.push[1].data.next = self.beat.val();
         self.sender.flits.ready.next = self.merge.push[1].ready.val();
         Source::<Beat<W>>::link(&mut self.packets, &mut self.merge.pop);
+        if !self.has_requests.val() {
+            self.merge.push[1].valid.next = false;
+            self.merge.push[1].data.next = 0.into();
+            self.burst.valid.next = false;
+            self.burst.data.next = 0.into();
+            self.working.next = false;
+        }
     }
 }

@@ -214,6 +214,7 @@ impl<
         self.endpoints.result.next = self.transmit.result.val();
         self.user_work.next = self.has_endpoints.val() && self.endpoints.working.val();
         self.reply.next = self.receive.endpoint_replies.data.val().into();
+        self.transmit.has_endpoints.next = self.has_endpoints.val();
         if !self.has_endpoints.val() {
             self.host.endpoint_stores.ready.next = true;
             self.receive.endpoint_requests.ready.next = self.receive.endpoint_requests.valid.val();

@@ -35,6 +35,7 @@ pub struct Transmit<const W: usize, const T: usize, const K: usize> {
     pub own_fetches: Sink<FetchHeader>,
     pub remote_fetches: Sink<Raw>,
     /// The user endpoints' packets, and the reads of their atomics.
+    pub has_endpoints: Signal<In, Bit>,
     pub requests: Sink<Outgoing>,
     pub request_payloads: BeatSink<W>,
     pub replies: Sink<Outgoing>,
@@ -113,6 +114,7 @@ impl<const W: usize, const T: usize, const K: usize> Logic for Transmit<W, T, K>
         self.sequencer.reply.next = self.reply.val();
 
         // What this card asks.
+        self.asker.has_requests.next = self.has_endpoints.val();
         Sink::<FetchHeader>::link(&mut self.own_fetches, &mut self.asker.fetches[0]);
         Source::<FetchHeader>::join(&mut self.commands.fetches, &mut self.asker.fetches[1]);
         Sink::<Outgoing>::link(&mut self.requests, &mut self.asker.requests);

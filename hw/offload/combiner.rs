@@ -34,6 +34,8 @@ pub struct Combiner<const W: usize> {
     /// A calculation enters the ALU in this cycle, and one is inside.
     entering: DFF<Bit>,
     lent: DFF<Bit>,
+    /// A calculation was offered in the last cycle. The offer itself comes too late to stop a payload.
+    asked: DFF<Bit>,
     combining: Signal<Local, Bit>,
     work: Signal<Local, Task>,
 }
@@ -41,7 +43,8 @@ pub struct Combiner<const W: usize> {
 impl<const W: usize> Logic for Combiner<W> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, mid_payload, entering, lent);
+        dff_setup!(self, clock, mid_payload, entering, lent, asked);
+        self.asked.d.next = self.calculations.valid.val();
         clock!(self, clock, first, alu, room, waiting);
         self.first.reset.next = self.reset.val();
         self.alu.reset.next = self.reset.val();
@@ -54,8 +57,7 @@ impl<const W: usize> Logic for Combiner<W> {
         self.payloads.ready.next = !self.is_second.val()
             || (self.first.pop.valid.val()
                 && self.room.available.val()
-                && (self.mid_payload.q.val()
-                    || !(self.calculations.valid.val() || self.lent.q.val())));
+                && (self.mid_payload.q.val() || !(self.asked.q.val() || self.lent.q.val())));
         self.combining.next =
             self.payloads.valid.val() && self.is_second.val() && self.payloads.ready.val();
         self.first.pop.ready.next = self.combining.val();
@@ -63,7 +65,7 @@ impl<const W: usize> Logic for Combiner<W> {
             self.mid_payload.d.next = !self.payloads.data.val().last;
         }
 
-        self.entering.d.next = self.calculations.valid.val()
+        self.entering.d.next = self.asked.q.val()
             && !self.mid_payload.q.val()
             && !self.lent.q.val()
             && !self.alu.busy.val();
@@ -103,6 +105,7 @@ impl<const W: usize> Logic for Combiner<W> {
             self.mid_payload.d.next = false;
             self.entering.d.next = false;
             self.lent.d.next = false;
+            self.asked.d.next = false;
         }
     }
 }
