@@ -62,12 +62,13 @@ static void page_ends(void) {
     CHECK(pages != MAP_FAILED && mprotect(pages += page, usable, PROT_READ | PROT_WRITE) == 0);
     for (int i = 0; i < LENGTH(lengths); i++) {
         int length = lengths[i], offsets[] = {0, BURST_PAGE - 1, usable - length};
-        for (int place = 0; place < LENGTH(offsets); place++) {
+        for (int round = 0; round < 2 * LENGTH(offsets); round++) {
+            int place = round / 2;
             unsigned char *bytes = pages + offsets[place];
             memset(pages, GUARD, usable);
             if (rank == 0) {
                 fill(bytes, length, place);
-                send_by(0, bytes, length, 0);
+                send_by(round % 2, bytes, length, 0);
                 continue;
             }
             MPI_Recv(bytes, length, MPI_BYTE, 0, 0, WORLD, MPI_STATUS_IGNORE);

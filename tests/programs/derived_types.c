@@ -177,8 +177,20 @@ static void mistakes_are_refused(void) {
     MPI_Type_free(&type);
 }
 
+static void members_with_bounds_of_their_own(void) {
+    MPI_Datatype spaced, nothing, whole;
+    MPI_Type_create_resized(MPI_INT, 0, 8, &spaced);
+    MPI_Type_contiguous(0, MPI_INT, &nothing);
+    int ones[] = {1, 1};
+    MPI_Type_create_struct(2, ones, (MPI_Aint[]){0, 8}, (MPI_Datatype[]){spaced, MPI_DOUBLE}, &whole);
+    check_bounds(whole, 12, 0, 16);
+    MPI_Type_create_struct(2, ones, (MPI_Aint[]){0, 16}, (MPI_Datatype[]){MPI_INT, nothing}, &whole);
+    check_bounds(whole, 4, 0, 16);
+}
+
 int main(void) {
     start();
+    members_with_bounds_of_their_own();
     MPI_Datatype item = item_type();
     constructors();
     a_short_message_fills_part_of_an_element(item);

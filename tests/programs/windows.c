@@ -190,6 +190,8 @@ static void mistakes_are_refused(void) {
     CHECK(MPI_Win_unlock(next, win) == MPI_ERR_RMA_SYNC && MPI_Win_wait(win) == MPI_ERR_RMA_SYNC);
     MPI_Win_lock(MPI_LOCK_SHARED, next, 0, win);
     CHECK(MPI_Put(&value, 1, MPI_LONG, next, CELLS, 1, MPI_LONG, win) == MPI_ERR_RMA_RANGE);
+    CHECK(MPI_Accumulate(&value, 1, MPI_LONG, next, 0, 1, MPI_LONG, MPI_NO_OP, win) == MPI_ERR_OP);
+    CHECK(MPI_Accumulate(&value, 1, MPI_DOUBLE, next, 0, 1, MPI_LONG, MPI_SUM, win) == MPI_ERR_TYPE);
     CHECK(MPI_Get(&value, 1, MPI_LONG, next, -1, 1, MPI_LONG, win) == MPI_ERR_DISP);
     CHECK(MPI_Get(&value, 1, MPI_LONG, next, 0, 2, MPI_LONG, win) == MPI_ERR_TRUNCATE);
     CHECK(MPI_Get(&value, 1, MPI_LONG, size, 0, 1, MPI_LONG, win) == MPI_ERR_RANK);

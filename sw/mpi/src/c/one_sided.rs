@@ -4,6 +4,7 @@ use super::argument::Arg;
 use super::constants::{NO_OP, REPLACE};
 use super::parameter::Count;
 use super::pointer::{Choice, Pointer};
+use crate::datatype::Datatype;
 use crate::datatype::Kind;
 use crate::elements::Elements;
 use crate::error::{Class, Result};
@@ -161,11 +162,17 @@ fn accumulate(
         return Err(place.3.refuse_handle(Class::Type, "mixes predefined types"));
     }
     let change = if op.value == NO_OP {
+        if result.is_none() {
+            return Err(op.refuse_handle(Class::Op, "is only for calls that fetch"));
+        }
         Change::Nothing
     } else {
-        let operands = mpi.elements(buf, count, datatype)?.pack();
-        fits(operands.len(), "origin", target.bytes(), "target")?;
-        if !operands.len().is_multiple_of(target.datatype.basic.map_or(1, |basic| basic.size())) {
+        let origin = mpi.elements(buf, count, datatype)?;
+        fits(origin.bytes(), "origin", target.bytes(), "target")?;
+        let operands = origin.pack();
+        let elements = |of: &Datatype| of.basic.map(|basic| (basic.kind, basic.size()));
+        if !operands.is_empty() && elements(&*mpi.datatype(datatype)?) != elements(&target.datatype)
+        {
             return Err(datatype.refuse_handle(Class::Type, "has other elements than the target's"));
         }
         target.cut_to(operands.len());

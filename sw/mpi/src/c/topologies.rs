@@ -298,6 +298,9 @@ fn is_weighted(weights: Ints) -> bool {
 
 fn edges(comm: &Communicator, count: usize, ranks: Ints, weights: Ints) -> Result<Vec<Edge>> {
     let weights = if is_weighted(weights) { weights.array(count)? } else { vec![1; count] };
+    if let Some(weight) = weights.iter().find(|&&weight| weight < 0) {
+        return Err(Class::Arg.error(format!("a weight is {weight}, but none may be negative")));
+    }
     Ok(ranks.each(count, |rank| rank.rank(comm, Class::Rank))?.into_iter().zip(weights).collect())
 }
 

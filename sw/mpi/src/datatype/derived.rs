@@ -83,14 +83,14 @@ impl Datatype {
         Ok(datatype)
     }
 
+    /// As in MPICH, these bounds do not override those of other members of a struct.
     pub fn resized(self, lower_bound: isize, extent: isize) -> Result<Self> {
         let bounds = lower_bound..fit(lower_bound as i128 + extent as i128)?;
-        Ok(Self { bounds, marked: [true; 2], ..self })
+        Ok(Self { bounds, marked: [false; 2], ..self })
     }
 
     pub fn repeated(mut blocks: Vec<Block>, rounds: usize, stride: isize) -> Result<Self> {
-        let counts = |of: &Self| of.size > 0 || of.marked != [false; 2];
-        blocks.retain(|block| rounds > 0 && block.count > 0 && counts(&block.of));
+        blocks.retain(|block| rounds > 0 && block.count > 0);
         let last_round = (rounds as i128 - 1) * stride as i128;
         let placed = blocks.iter().map(|Block { displacement, count, of }| {
             let (first, last) = (*displacement as i128, (*count as i128 - 1) * of.extent() as i128);
