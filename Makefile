@@ -7,9 +7,9 @@ DIST := matchwire-$(VERSION)-$(shell uname -m)-linux
 
 VENV := target/venv
 PYTHON_TOOLS := $(VENV)/installed
-PYTEST = cd tests && PYTHONDONTWRITEBYTECODE=1 ../$(VENV)/bin/pytest --basetemp=../target/pytest-$@
+PYTEST = cd tests && PYTHONDONTWRITEBYTECODE=1 nice ../$(VENV)/bin/pytest --basetemp=../target/pytest-$@
 
-.PHONY: design pages cocotb proofs all-proofs mutations
+.PHONY: test-tools rust-tests design pages cocotb proofs all-proofs mutations
 .PHONY: demo build test lint dist docs plots area selftest-netlist
 
 demo: build
@@ -19,10 +19,16 @@ build:
 	@$(NEED) $(TO_BUILD)
 	cargo build --release --locked
 
-test: $(PYTHON_TOOLS)
+test-tools: $(PYTHON_TOOLS)
 	@$(NEED) $(TO_BUILD) iverilog yosys NPmpich2 mpicc.mpich gfortran cmake gdb valgrind chromium
+
+# All is built first. The tests in Python then take what those in Rust leave of the cores.
+test: test-tools design
+	cargo test --release --locked --workspace --no-run
+	$(MAKE) --jobs 2 --old-file build --old-file design rust-tests proofs cocotb pages
+
+rust-tests:
 	cargo test --release --locked --workspace
-	$(MAKE) --jobs 2 --output-sync proofs cocotb pages
 
 # What the tests in Python work on.
 design: build
