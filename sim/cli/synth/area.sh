@@ -19,7 +19,7 @@ synthesise() {
 (
     # Nothing is optimised across the borders that are kept, so the blocks add up to a little more
     # than the card.
-    blocks="$(printf "matchwire_nic/%s " host matcher counters memory transmit receive)"
+    blocks="$(printf "matchwire_nic/%s " host matcher counters memory transmit receive endpoints)"
     synthesise ecp5 "setattr -set keep_hierarchy 1 $blocks
         synth_ecp5 -top matchwire_nic; tee -o cells.txt stat"
     # A carry cell is two LUTs, and a small RAM takes the place of six.
