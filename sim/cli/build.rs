@@ -69,13 +69,16 @@ fn in_package(path: &str) -> PathBuf {
 /// Stable cargo cannot depend on a shared library as a file, so a second cargo builds it.
 fn build_library(out: &Path) -> PathBuf {
     let target = env::var("TARGET").expect("cargo sets TARGET");
+    // Clippy has an OUT_DIR of its own, so the top of the target folder spares a second build.
+    let top = out.ancestors().nth(4).filter(|top| top.join("CACHEDIR.TAG").exists());
+    let folder = top.unwrap_or(out).join("rank");
     run(Command::new(env::var_os("CARGO").expect("cargo sets CARGO"))
         .args(["build", "--release", "--package", "matchwire-rank", "--target", &target])
         .arg("--target-dir")
-        .arg(out.join("rank"))
-        .env("CARGO_BUILD_BUILD_DIR", out.join("rank"))
+        .arg(&folder)
+        .env("CARGO_BUILD_BUILD_DIR", &folder)
         .env_remove("RUSTC_WORKSPACE_WRAPPER"));
-    out.join("rank").join(target).join("release/libmatchwire_rank.so")
+    folder.join(target).join("release/libmatchwire_rank.so")
 }
 
 fn build_program(source: &str, library: &Path, program: PathBuf) -> PathBuf {

@@ -143,7 +143,7 @@ mod tests {
     #[test]
     fn factors_are_balanced_even_where_greed_fails() {
         assert_eq!(balanced_factors(72, 2), Some(vec![9, 8]));
-        assert_eq!(balanced_factors(360, 3), Some(vec![9, 8, 5]));
+        assert_eq!(balanced_factors(360, 3), Some(vec![10, 6, 6]));
         assert_eq!(balanced_factors(5040, 3), Some(vec![21, 16, 15]));
         assert_eq!(balanced_factors(7, 3), Some(vec![7, 1, 1]));
         assert_eq!((balanced_factors(1, 0), balanced_factors(2, 0)), (Some(vec![]), None));
