@@ -57,7 +57,12 @@ mutations: design $(PYTHON_TOOLS)
 	@$(NEED) iverilog yosys
 	$(PYTEST) mutations -v
 
-$(PYTHON_TOOLS): tests/requirements.txt
+# Cargo marks the folder only if it makes it, and unmarked it would have all Verilog compiled twice.
+target/CACHEDIR.TAG:
+	mkdir -p target
+	echo 'Signature: 8a477f597d28d172789f06886806bc55' >$@
+
+$(PYTHON_TOOLS): tests/requirements.txt | target/CACHEDIR.TAG
 	@$(NEED) python3-venv libpython3
 	@echo "Installing with pip, into $(VENV): $$(xargs <$<)" >&2
 	python3 -m venv $(VENV)
