@@ -34,7 +34,7 @@ class Proof:
 NEAR_PINS = (
     "host_port subordinate memory_port transmit sender reader receive deliveries "
     "port frame_sender frame_check commands sequencer schedule segmenter writer "
-    "bursts* merge* turns* arbiter* slice*"
+    "asker endpoints updater bursts* merge* turns* arbiter* slice*"
 )
 PROOFS = [
     Proof("fifo", "queues.sv"),
