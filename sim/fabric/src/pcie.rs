@@ -4,8 +4,9 @@
 use crate::Time;
 use matchwire_spec::{LINE_BYTES, READ_BURST_BYTES, WRITE_BURST_BYTES};
 
-/// PCIe 3.0 with 16 lanes, after its line code.
-const MBIT_S: u64 = 126_000;
+/// What PCIe 3.0 with 16 lanes leaves for packets, after its line code, acknowledgements, flow
+/// control and clock compensation.
+const MBIT_S: u64 = 113_700;
 const REQUEST_OVERHEAD_BYTES: usize = 24;
 const COMPLETION_OVERHEAD_BYTES: usize = 20;
 /// The mean size of the pieces in which a host answers a long read.
