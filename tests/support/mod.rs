@@ -84,7 +84,12 @@ pub struct Run {
 }
 
 impl Run {
+    /// With computation free, so that its cycles are exact.
     pub fn new(backend: &str, ranks: usize, program: impl AsRef<OsStr>) -> Self {
+        Self::with_defaults(backend, ranks, program).set("host.compute=none")
+    }
+
+    pub fn with_defaults(backend: &str, ranks: usize, program: impl AsRef<OsStr>) -> Self {
         let mut command = matchwire();
         command.args(["run", "--backend", backend, "-n", &ranks.to_string()]);
         Self { command, program: vec![program.as_ref().into()] }

@@ -63,6 +63,10 @@ impl Platform for Simulated {
         }
     }
 
+    fn compute(&self, work: &mut dyn FnMut()) {
+        work();
+    }
+
     fn now(&self) -> f64 {
         clocks::job_seconds()
     }
@@ -108,6 +112,7 @@ fn job(setup: &Setup) -> Job {
     Job {
         rank: setup.rank,
         size: setup.size,
+        application: 0,
         topology: Topology::new(
             setup.size.into(),
             setup.radix.into(),

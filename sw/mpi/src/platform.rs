@@ -12,6 +12,8 @@ pub struct Job {
     /// Rank in `MPI_COMM_WORLD`, which is also the card's node number.
     pub rank: u16,
     pub size: u16,
+    /// Which of the job's programs this rank runs: `MPI_APPNUM`.
+    pub application: u16,
     pub topology: Topology,
     /// With 0 the driver does the matching, and the card must be given no receive.
     pub match_entries: u32,
@@ -60,6 +62,9 @@ pub trait Platform: Sync {
 
     /// The library has packed or unpacked so many bytes.
     fn copied(&self, bytes: usize);
+
+    /// Does work within a call that counts as the program's own computing.
+    fn compute(&self, work: &mut dyn FnMut());
 
     /// Seconds on the job's clock.
     fn now(&self) -> f64;
