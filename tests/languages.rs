@@ -34,6 +34,20 @@ fn all_three_fortran_bindings_through_our_wrapper_and_mpichs() {
     assert_eq!((&*run.stdout, &*run.stderr), ("ok\n", ""));
 }
 
+#[test]
+fn exceptions_pass_through_the_library() {
+    let (folder, source) = (scratch(), ["tests/languages/exceptions.cpp"]);
+    Run::new("model", 2, build(&folder, matchwire().args(["c++", "-pthread"]), &source)).passes();
+}
+
+#[test]
+fn the_sentinels_of_mpi_f08_through_our_wrapper_and_mpichs() {
+    let (folder, source) = (scratch(), ["tests/languages/sentinels.f90"]);
+    for compiler in [matchwire().arg("fc"), &mut Command::new("mpifort.mpich")] {
+        Run::new("model", 3, build(&folder, compiler, &source)).passes();
+    }
+}
+
 /// `make test` installs mpi4py there.
 #[test]
 fn python_through_mpi4py() {

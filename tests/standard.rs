@@ -59,3 +59,47 @@ fn windows() {
 fn what_programs_expect_of_mpich() {
     passes_everywhere("habits", 2);
 }
+
+#[test]
+fn statuses_long_arrays_cancelled_sends_and_disconnection() {
+    passes_everywhere("endings", 2);
+    for setting in ["nic.match_entries=4", "nic.matching=host-hash"] {
+        Run::new("model", 2, compile("endings")).set(setting).passes();
+    }
+}
+
+/// For what stock MPICH does not keep to.
+fn passes_here(program: &str) {
+    let run = |backend| Run::new(backend, 3, compile(program));
+    BACKENDS.iter().for_each(|backend| run(backend).passes());
+    run("model").options(["--preset", "ecp5"]).set("mpi.collectives=host").passes();
+}
+
+#[test]
+fn bounds_stick_and_no_byte_outside_a_type_map_is_touched() {
+    passes_here("type_maps");
+}
+
+#[test]
+fn handlers_and_watchdogs_never_wait_for_the_library() {
+    let run = |case| Run::new("model", 2, compile("interruptions")).args([case]);
+    run("handler").finish().ended(9, &["MPI_Abort"]);
+    run("watchdog").finish().ended(9, &["MPI_Abort"]);
+    run("finalize").finish().ended(1, &["MPI_Finalize: called from a signal handler"]);
+    run("jump").passes();
+}
+
+#[test]
+fn polling_a_missing_call_ends_the_job() {
+    let run = Run::new("model", 2, compile("interruptions")).args(["missing"]);
+    run.finish().ended(1, &["MPI_Psend_init: this call is not", "MPI_Parrived: this call is not"]);
+}
+
+#[test]
+fn a_wait_for_a_lock_overshoots_by_a_small_share_of_itself() {
+    for (backend, held_us) in [("rtl", 20), ("rtl", 1_000_000), ("model", 3_000)] {
+        let run = Run::new(backend, 2, compile("held_lock")).args([held_us.to_string()]);
+        let late_us: f64 = run.finish().succeeded().stdout.trim().parse().unwrap();
+        assert!((0.0..5.0 + f64::from(held_us) / 64.0).contains(&late_us), "{held_us}: {late_us}");
+    }
+}

@@ -183,7 +183,7 @@ static void members_with_bounds_of_their_own(void) {
     MPI_Type_contiguous(0, MPI_INT, &nothing);
     int ones[] = {1, 1};
     MPI_Type_create_struct(2, ones, (MPI_Aint[]){0, 8}, (MPI_Datatype[]){spaced, MPI_DOUBLE}, &whole);
-    check_bounds(whole, 12, 0, 16);
+    if (OUR_POLICY) check_bounds(whole, 12, 0, 8);
     MPI_Type_create_struct(2, ones, (MPI_Aint[]){0, 16}, (MPI_Datatype[]){MPI_INT, nothing}, &whole);
     check_bounds(whole, 4, 0, 16);
 }

@@ -27,8 +27,10 @@ pub enum Outcome {
     Received(Receipt),
     /// The message came before its receive. Pass it to [`collect`](crate::Endpoint::collect).
     Parked(Receipt, Parked),
-    /// The receive was withdrawn before it met a message.
+    /// The receive or the offer was withdrawn before it was matched.
     Cancelled,
+    /// The offer to be withdrawn was not in the unexpected queue. This does not complete it.
+    Kept,
     /// The switch has not granted the tree.
     Refused,
 }

@@ -5,6 +5,7 @@ mod events;
 mod handover;
 mod receives;
 mod remote;
+mod withdrawals;
 
 pub use collectives::{Action, Page, Reduction};
 pub use remote::{Remote, Update};
@@ -71,6 +72,8 @@ pub struct Endpoint<B> {
     probing: Option<Probing>,
     /// What probes have not found, and no message has brought since.
     absent: Set<Wanted>,
+    /// The origins and cookies of offers that their senders want back.
+    withdrawals: Vec<(u16, Cookie)>,
     questions: u64,
     sends_without_credit: u64,
     remote: Option<RemoteMemory>,
@@ -108,6 +111,7 @@ impl<B: Bus> Endpoint<B> {
             on_host: (entries == 0).then(Default::default),
             probing: None,
             absent: Set::default(),
+            withdrawals: Vec::new(),
             questions: 0,
             sends_without_credit: 0,
             remote: None,

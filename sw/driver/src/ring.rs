@@ -20,7 +20,8 @@ impl Ring {
         Self { base, stale: vec![0; slots.into()], taken: 0, reported: 0 }
     }
 
-    pub fn poll(&mut self, bus: &mut dyn Bus) -> Result<Option<Event>, Error> {
+    #[inline]
+    pub fn poll(&mut self, bus: &mut impl Bus) -> Result<Option<Event>, Error> {
         let (at, stale) = self.watch();
         if bus.poll(at) == stale {
             return Ok(None);
@@ -64,7 +65,7 @@ impl Ring {
     }
 
     fn next_slot(&self) -> (usize, u64) {
-        let slot = usize::from(self.taken) % self.stale.len();
+        let slot = usize::from(self.taken % self.stale.len() as u16);
         (slot, self.base.0 + (slot * RECORD_BYTES) as u64)
     }
 }

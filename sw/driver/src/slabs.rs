@@ -60,7 +60,12 @@ impl Slabs {
         self.with_card == 0
     }
 
+    #[inline]
     pub fn replenish(&mut self, bus: &mut dyn Bus) -> Result<(), Error> {
+        if self.with_card < RESERVE { self.give_spares(bus) } else { Ok(()) }
+    }
+
+    fn give_spares(&mut self, bus: &mut dyn Bus) -> Result<(), Error> {
         while self.with_card < RESERVE
             && let Some(slab) = self.spare(bus)?
         {

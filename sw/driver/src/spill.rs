@@ -56,6 +56,11 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
+    /// Has the table hold the whole queue for a moment.
+    pub fn through_table(held: Held) -> Self {
+        Self::moving(held, Start::Last(held.entries), held.entries)
+    }
+
     fn restoring(restore: usize) -> Self {
         Self { restore, ..Self::default() }
     }
@@ -127,6 +132,10 @@ impl SpilledQueue {
     /// The winner, unless it has been restored.
     pub fn lend(&mut self, winner: Age, to: Role) -> Option<Entry> {
         self.table.hit(winner, to)
+    }
+
+    pub fn remove_offer(&mut self, origin: u16, cookie: u32) -> Option<Entry> {
+        self.table.remove_offer(origin, cookie)
     }
 
     pub fn keep_spilled(&mut self, entry: Entry) {

@@ -25,3 +25,9 @@ ATTRIBUTE_FUNCTIONS(mpi, int)
 ATTRIBUTE_FUNCTIONS(mpi_comm, MPI_Aint)
 ATTRIBUTE_FUNCTIONS(mpi_type, MPI_Aint)
 ATTRIBUTE_FUNCTIONS(mpi_win, MPI_Aint)
+
+/* For C that is handed a status from Fortran. */
+__attribute__((constructor)) static void publish_statuses(void) {
+    MPI_F_STATUS_IGNORE = &matchwire_statuses_[0];
+    MPI_F_STATUSES_IGNORE = &matchwire_statuses_[5];
+}

@@ -9,11 +9,11 @@ use std::rc::Rc;
 
 /// `MPI_Comm_copy_attr_function` and its like. Pointers are only handed on, and so are numbers.
 pub type CopyFunction =
-    unsafe extern "C" fn(c_int, c_int, usize, usize, *mut usize, *mut c_int) -> c_int;
-pub type DeleteFunction = unsafe extern "C" fn(c_int, c_int, usize, usize) -> c_int;
+    unsafe extern "C-unwind" fn(c_int, c_int, usize, usize, *mut usize, *mut c_int) -> c_int;
+pub type DeleteFunction = unsafe extern "C-unwind" fn(c_int, c_int, usize, usize) -> c_int;
 
 /// How the libraries for Fortran and C++ call the functions of their languages.
-pub type CopyProxy = unsafe extern "C" fn(
+pub type CopyProxy = unsafe extern "C-unwind" fn(
     CopyFunction,
     c_int,
     c_int,
@@ -24,7 +24,7 @@ pub type CopyProxy = unsafe extern "C" fn(
     *mut c_int,
 ) -> c_int;
 pub type DeleteProxy =
-    unsafe extern "C" fn(DeleteFunction, c_int, c_int, Form, usize, usize) -> c_int;
+    unsafe extern "C-unwind" fn(DeleteFunction, c_int, c_int, Form, usize, usize) -> c_int;
 
 /// Whether a value is C's pointer or one of Fortran's integers, by MPICH's numbers.
 pub type Form = c_int;

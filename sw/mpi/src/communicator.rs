@@ -12,6 +12,7 @@ use std::ffi::c_int;
 use std::fmt;
 use std::ops::Range;
 use std::rc::{Rc, Weak};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 /// Communicators that one rank can have at once.
 pub const IDS: usize = 2048;
@@ -122,9 +123,19 @@ impl fmt::Display for Communicator {
     }
 }
 
-fn handle_of(id: usize) -> c_int {
+pub fn handle_of(id: usize) -> c_int {
     let first: u32 = if id <= SELF_ID { 0x4400_0000 } else { 0x8400_0000 };
     (first + id as u32) as c_int
+}
+
+/// By id, the rank above the size of each communicator that has not been freed, or 0.
+static RANKS: [AtomicU32; IDS] = [const { AtomicU32::new(0) }; _];
+
+/// Needs no access to the library, so a signal handler or a second thread may ask.
+pub fn published_rank_and_size(handle: c_int) -> Option<(c_int, c_int)> {
+    let id = handle as usize % IDS;
+    let both = RANKS[id].load(Relaxed) as c_int;
+    (both != 0 && handle_of(id) == handle).then_some((both >> 16, both & 0xffff))
 }
 
 /// This rank's communicators, by id.
@@ -152,6 +163,7 @@ impl Communicators {
     pub fn insert(&mut self, comm: Comm) -> Comm {
         self.alive[comm.id] = Rc::downgrade(&comm);
         self.named[comm.id] = Some(comm.clone());
+        RANKS[comm.id].store((comm.rank() << 16 | comm.size()) as u32, Relaxed);
         comm
     }
 
@@ -165,6 +177,7 @@ impl Communicators {
 
     pub fn free(&mut self, id: usize) {
         self.named[id] = None;
+        RANKS[id].store(0, Relaxed);
     }
 
     pub fn free_id(&self) -> Option<usize> {

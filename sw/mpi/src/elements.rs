@@ -13,6 +13,14 @@ pub struct Elements {
     pub datatype: Type,
 }
 
+/// What a reduction does with a buffer.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Usage {
+    Read,
+    Write,
+    Both,
+}
+
 impl Elements {
     /// # Safety
     /// As for [`Buffer::from_raw`], of every byte that the datatype names, for as long as the
@@ -49,10 +57,38 @@ impl Elements {
         self.datatype.is_contiguous(self.count).then(whole)
     }
 
-    /// The memory of a predefined type, padding included.
-    pub fn image(&self) -> Option<Buffer<'static>> {
-        let width = self.datatype.predefined()?.extent();
-        Some(self.run(0, self.count * width).with_width(width))
+    /// As a reducer wants them: as they lie in memory if the type is predefined, and otherwise as in
+    /// a message. A pair's padding is not the call's to touch, so pairs that have any are copied.
+    pub fn vector(&self, usage: Usage) -> Staged {
+        let size = self.datatype.size;
+        let width = self.datatype.predefined().map_or(size, |basic| basic.extent());
+        let mut staged = match usage {
+            _ if width != size => self.padded(width, usage),
+            Usage::Read => self.outgoing(),
+            Usage::Write => self.incoming(),
+            Usage::Both => self.in_place(),
+        };
+        staged.buffer = staged.buffer.with_width(width);
+        staged
+    }
+
+    fn padded(&self, width: usize, usage: Usage) -> Staged {
+        let (home, mut copy) = (self.clone(), vec![0; self.count * width]);
+        if usage != Usage::Write {
+            note_copy(self.bytes());
+            self.for_each_piece(|piece| {
+                Buffer::of_bytes(&mut copy[piece.address() - self.address..]).fill(piece.memory());
+            });
+        }
+        if usage == Usage::Read {
+            return copy.into();
+        }
+        Staged::bound_for(copy, move |copy| {
+            note_copy(home.bytes());
+            home.for_each_piece(|mut piece| {
+                _ = piece.fill(&copy[piece.address() - home.address..])
+            });
+        })
     }
 
     pub fn pack(&self) -> Vec<u8> {
@@ -79,7 +115,7 @@ impl Elements {
     }
 
     /// For the card to read and write.
-    pub fn in_place(&self) -> Staged {
+    fn in_place(&self) -> Staged {
         self.contiguous().map_or_else(|| self.by_way_of(self.pack()), Staged::from)
     }
 

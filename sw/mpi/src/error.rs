@@ -2,6 +2,7 @@
 
 use crate::platform::PLATFORM;
 use std::ffi::c_int;
+use std::io::{Cursor, Write};
 
 /// Exit status after an error that MPI's default handler makes fatal.
 pub const STATUS_MPI_ERROR: i32 = 1;
@@ -114,6 +115,15 @@ impl Class {
     }
 }
 
+/// Formats without allocating, for the calls that a signal handler may make.
+pub fn format_in<'a>(room: &'a mut [u8], text: std::fmt::Arguments) -> &'a str {
+    let mut cursor = Cursor::new(&mut *room);
+    // What does not fit is left out.
+    _ = cursor.write_fmt(text);
+    let length = cursor.position() as usize;
+    room[..length].utf8_chunks().next().map_or("", |chunk| chunk.valid())
+}
+
 /// Ends every rank.
 pub fn abort(status: i32, reason: &str) -> ! {
     match PLATFORM.get() {
@@ -126,9 +136,12 @@ pub fn abort(status: i32, reason: &str) -> ! {
 }
 
 /// A card that has dropped work cannot keep MPI's promises, whatever the error handler.
+#[inline]
 pub fn or_abort<T>(outcome: std::result::Result<T, matchwire_driver::Error>) -> T {
-    outcome.unwrap_or_else(|error| {
+    #[cold]
+    fn fail(error: matchwire_driver::Error) -> ! {
         let status = if error.is_bad_pointer() { STATUS_BAD_POINTER } else { STATUS_OWN_FAILURE };
         abort(status, &error.to_string())
-    })
+    }
+    outcome.unwrap_or_else(|error| fail(error))
 }

@@ -4,7 +4,7 @@ use crate::error::{Error, Result};
 use std::ffi::c_int;
 
 /// C's functions return their error code, and Fortran's store it through a last argument.
-pub type Function = unsafe extern "C" fn();
+pub type Function = unsafe extern "C-unwind" fn();
 
 #[derive(Clone, Copy)]
 pub struct Generalized {
@@ -23,10 +23,10 @@ macro_rules! call {
         // SAFETY: the standard sets these signatures, and the program gave the function for this.
         unsafe {
             if $request.is_fortran {
-                type Fortran = unsafe extern "C" fn(State, $(call!(@usize $in_c),)? *mut c_int);
+                type Fortran = unsafe extern "C-unwind" fn(State, $(call!(@usize $in_c),)? *mut c_int);
                 std::mem::transmute::<Function, Fortran>(function)(state, $($in_fortran,)? &mut code);
             } else {
-                type C = unsafe extern "C" fn(State, $(call!(@usize $in_c))?) -> c_int;
+                type C = unsafe extern "C-unwind" fn(State, $(call!(@usize $in_c))?) -> c_int;
                 code = std::mem::transmute::<Function, C>(function)(state, $($in_c)?);
             }
         }

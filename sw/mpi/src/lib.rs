@@ -3,6 +3,7 @@
 //! The module `c` is the boundary: it decodes handles and checks arguments, a chapter of the
 //! standard per file. Everything below it takes checked values.
 
+mod account;
 mod attribute;
 mod buffer;
 mod c;
@@ -23,6 +24,7 @@ pub mod platform;
 mod probe;
 mod progress;
 mod request;
+mod survey;
 mod topology;
 mod window;
 

@@ -11,9 +11,12 @@ use crate::message::Attached;
 use crate::object::Object;
 use crate::op::UserOp;
 use crate::platform::{Job, PLATFORM, Platform, Totals};
-use crate::request::{Envelope, Persistent, Request, Requests, Status};
+use crate::request::{Envelope, Persistent, Request, Requests, Role, Status};
+use crate::survey::Surveys;
 use crate::window::Window;
 use matchwire_driver::{Bus, Cookie, Endpoint, Setup, set_up};
+use std::cell::Cell;
+use std::ffi::c_int;
 use std::rc::Rc;
 
 pub struct Library {
@@ -22,7 +25,12 @@ pub struct Library {
     pub endpoint: Endpoint<Box<dyn Bus + Send>>,
     pub requests: Requests,
     pub runs: Runs,
+    pub surveys: Surveys,
     pub totals: Totals,
+    /// `MPI_APPNUM`, whose address C is given.
+    pub application: c_int,
+    /// Polls since the platform was last told what the rank waits for.
+    pub untold_polls: Cell<u32>,
     /// The buffer for buffered sends.
     pub attached: Option<Attached>,
 
@@ -41,6 +49,8 @@ pub struct Library {
     pub blamed: Option<Rc<Object>>,
     /// A collective is half way through a step, so nothing may communicate.
     pub in_user_op: bool,
+    /// The running call is between the platform's `enter_call` and `leave_call`.
+    pub is_communicating: bool,
 }
 
 impl Library {
@@ -67,6 +77,9 @@ impl Library {
             comms: Communicators::new(job.rank, job.size),
             totals: Totals::default(),
             runs: Runs::default(),
+            surveys: Surveys::default(),
+            application: job.application.into(),
+            untold_polls: Cell::new(0),
             attached: None,
             types: Types::new(),
             groups: Handles::starting_at(0x8800_0000),
@@ -78,6 +91,7 @@ impl Library {
             call,
             blamed: None,
             in_user_op: false,
+            is_communicating: true,
         };
         library.plant_first_trees();
         // No packet may reach a card before it is set up.
@@ -91,7 +105,7 @@ impl Library {
             self.delete_attributes(&comm.object)?;
         }
         self.detach();
-        self.wait_all(&self.requests.abandoned_sends());
+        self.drain(|request| request.abandoned && request.role == Role::Send);
         self.meet_all();
         self.platform.leave(self.totals, self.endpoint.usage());
         Ok(())
@@ -100,7 +114,7 @@ impl Library {
     /// Enters a request whose command, with this much payload, is about to go to the card.
     pub fn begin(&mut self, request: Request, payload_bytes: usize) -> Cookie {
         if self.endpoint.may_wait(payload_bytes) {
-            self.platform.waiting_for(format_args!("{request}"));
+            self.tell(format_args!("{request}"));
         }
         self.requests.insert(request)
     }

@@ -5,6 +5,7 @@ use crate::error::{Class, Result, or_abort};
 use crate::library::Library;
 use crate::request::{Envelope, Peer, Request, Role, Status};
 use matchwire_driver::{Cookie, SendPath};
+use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -17,20 +18,26 @@ pub enum Mode {
 const BUFFERED_OVERHEAD: usize = 96;
 
 /// The program's buffer for buffered sends. Only its size is used: the copies lie in the heap.
+#[derive(Default)]
 pub struct Attached {
     pub address: usize,
     pub bytes: usize,
-    /// The sends that may still be pending, each with the room that it takes.
-    sends: Vec<(Cookie, usize)>,
+    /// The sends that are pending, each with the room that it takes, and the sum of that.
+    sends: BTreeMap<Cookie, usize>,
+    used: usize,
+    /// Those of them that are over in a moment, whatever their receivers do.
+    eager: BTreeSet<Cookie>,
 }
 
 impl Attached {
     pub fn new(address: usize, bytes: usize) -> Self {
-        Self { address, bytes, sends: Vec::new() }
+        Self { address, bytes, ..Self::default() }
     }
 
-    fn room(&self) -> usize {
-        self.bytes.saturating_sub(self.sends.iter().map(|&(_, bytes)| bytes).sum())
+    /// Any request has completed.
+    pub fn release(&mut self, cookie: Cookie) {
+        self.used -= self.sends.remove(&cookie).unwrap_or(0);
+        self.eager.remove(&cookie);
     }
 }
 
@@ -100,54 +107,45 @@ impl Library {
     pub fn send_buffered(&mut self, elements: &Elements, envelope: Envelope) -> Result<Cookie> {
         if envelope.destination().is_some() {
             let needed = elements.bytes() + BUFFERED_OVERHEAD;
-            let mut attached = self.attached.take().ok_or_else(|| {
-                Class::Buffer.error("no buffer is attached; call MPI_Buffer_attach first")
-            })?;
-            let room = self.make_room(&mut attached, needed);
-            if room >= needed {
-                let send =
-                    self.start_send(elements.pack().into(), envelope.clone(), Mode::Standard);
-                attached.sends.push((send, needed));
+            if self.room()? < needed {
+                self.take_completions();
+                while let Some(&send) = self.attached.as_ref().and_then(|all| all.eager.first()) {
+                    self.wait_all(&[send]);
+                }
             }
-            self.attached = Some(attached);
+            let room = self.room()?;
             if room < needed {
                 return Err(Class::Buffer.error(format!(
                     "the message needs {needed} bytes of the attached buffer, but {room} are free; \
                      attach a larger one"
                 )));
             }
+            let send = self.start_send(elements.pack().into(), envelope.clone(), Mode::Standard);
+            let request = &self.requests[send];
+            if let Some(attached) = self.attached.as_mut().filter(|_| request.is_pending()) {
+                attached.sends.insert(send, needed);
+                attached.used += needed;
+                if elements.bytes() <= self.job.eager_limit as usize && request.remark.is_empty() {
+                    attached.eager.insert(send);
+                }
+            }
+            self.abandon(send);
         }
         Ok(self.complete_at_once(envelope, Status::EMPTY))
     }
 
     /// Returns once the buffered messages have left.
     pub fn detach(&mut self) -> Option<Attached> {
-        let mut attached = self.attached.take()?;
-        for (send, _) in std::mem::take(&mut attached.sends) {
-            self.wait(send);
+        while let Some((&send, _)) = self.attached.as_ref()?.sends.first_key_value() {
+            self.wait_all(&[send]);
         }
-        Some(attached)
+        self.attached.take()
     }
 
-    /// Lets go of the sends that are over, and returns the room there is then.
-    fn make_room(&mut self, attached: &mut Attached, needed: usize) -> usize {
-        if attached.room() < needed {
-            self.take_completions();
-            // An eager send is over in a moment, whatever its receiver does.
-            let most = self.job.eager_limit as usize + BUFFERED_OVERHEAD;
-            for &(send, bytes) in &attached.sends {
-                if bytes <= most && self.requests[send].remark.is_empty() {
-                    self.wait_all(&[send]);
-                }
-            }
-        }
-        for (send, _) in attached
-            .sends
-            .extract_if(.., |(send, _)| !self.requests.is_pending(*send))
-            .collect::<Vec<_>>()
-        {
-            self.retire(send);
-        }
-        attached.room()
+    fn room(&self) -> Result<usize> {
+        let room = self.attached.as_ref().map(|attached| attached.bytes - attached.used);
+        room.ok_or_else(|| {
+            Class::Buffer.error("no buffer is attached; call MPI_Buffer_attach first")
+        })
     }
 }

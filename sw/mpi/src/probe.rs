@@ -43,15 +43,16 @@ impl Library {
         or_abort(self.endpoint.receive(message, span, cookie));
     }
 
-    /// Only a receive can be withdrawn. A send goes on, as the standard allows.
     pub fn cancel(&mut self, cookie: Cookie) {
-        let request = &mut self.requests[cookie];
-        match request.envelope.wanted().filter(|_| request.status.is_none()) {
-            Some(wanted) if request.role == Role::Receive => {
-                or_abort(self.endpoint.cancel(wanted, cookie))
+        let request = &self.requests[cookie];
+        let (wanted, to) = (request.envelope.wanted(), request.envelope.destination());
+        match (request.role, wanted, to) {
+            _ if request.status.is_some() => {}
+            (Role::Receive, Some(wanted), _) => or_abort(self.endpoint.cancel(wanted, cookie)),
+            (Role::Send, _, Some(to)) if self.requests.reserve(cookie) => {
+                or_abort(self.endpoint.withdraw(to.node, cookie));
             }
-            Some(_) => request.remark = "MPI_Cancel does not withdraw a send",
-            None => {}
+            _ => {}
         }
     }
 
@@ -62,14 +63,25 @@ impl Library {
         patience: Patience,
         attempt: impl Fn(&mut Self) -> Result<Option<T>, Error>,
     ) -> Option<T> {
-        let account = Request { role: Role::Receive, ..Request::new(self.call, envelope.clone()) };
-        self.platform.waiting_for(format_args!("{account}"));
+        let tell = || {
+            let request = Request::new(self.call, envelope.clone());
+            self.tell(format_args!("{}", Request { role: Role::Receive, ..request }));
+        };
+        match patience {
+            Patience::Waits => tell(),
+            Patience::Returns => self.now_and_then(tell),
+        }
         loop {
-            let found = or_abort(attempt(self));
-            if found.is_some() {
-                return found;
+            if self.endpoint.lacks(wanted) {
+                self.take_completions();
             }
-            self.take_completions();
+            if !self.endpoint.lacks(wanted) {
+                let found = or_abort(attempt(self));
+                if found.is_some() {
+                    return found;
+                }
+                self.take_completions();
+            }
             if patience == Patience::Returns {
                 return None;
             }

@@ -3,12 +3,9 @@
 use crate::buffer::Buffer;
 use crate::error::or_abort;
 use crate::library::Library;
-use crate::request::Status;
+use crate::request::{Request, Status};
 use matchwire_driver::{Completion, Cookie, Outcome};
-use std::fmt;
-
-/// An account of a deadlock names at most this many requests per rank.
-const NAMED_REQUESTS: usize = 4;
+use std::time::Duration;
 
 impl Library {
     pub fn wait(&mut self, cookie: Cookie) -> Status {
@@ -19,7 +16,7 @@ impl Library {
     pub fn wait_all(&mut self, cookies: &[Cookie]) {
         for (index, &cookie) in cookies.iter().enumerate() {
             if self.requests.is_pending(cookie) {
-                self.announce(&cookies[index..]);
+                self.announce(cookies[index..].iter().copied());
             }
             while self.requests.is_pending(cookie) {
                 self.await_completion();
@@ -27,33 +24,45 @@ impl Library {
         }
     }
 
-    /// Returns at once if there are no requests.
-    pub fn wait_any(&mut self, cookies: &[Cookie]) {
-        if !cookies.is_empty() && cookies.iter().all(|&cookie| self.requests.is_pending(cookie)) {
-            self.announce(cookies);
-            while !self.await_completion().iter().any(|done| cookies.contains(done)) {}
-        }
+    /// Waits for all such requests that have been started, even those that the program has freed.
+    pub fn drain(&mut self, which: impl Fn(&Request) -> bool) {
+        let is_awaited = |request: &Request| {
+            request.is_pending() && !request.is_step && request.message.is_none() && which(request)
+        };
+        let cookies = self.requests.all_that(is_awaited);
+        // They are kept meanwhile, or a step of some collective might take the cookie of one.
+        let is_freed = |cookie: &Cookie| std::mem::take(&mut self.requests[*cookie].abandoned);
+        let freed: Vec<_> = cookies.iter().copied().filter(is_freed).collect();
+        self.wait_all(&cookies);
+        freed.into_iter().for_each(|cookie| self.abandon(cookie));
     }
 
-    /// Says whether all the requests are complete by now.
-    pub fn test_all(&mut self, cookies: &[Cookie]) -> bool {
-        for (index, &cookie) in cookies.iter().enumerate() {
-            if self.requests.is_pending(cookie) {
-                self.announce(&cookies[index..]);
-            }
-            while self.requests.is_pending(cookie) {
-                let Some(completion) = or_abort(self.endpoint.poll()) else { return false };
-                self.complete(completion);
+    /// Says whether the request is complete by now.
+    #[inline]
+    pub fn test(&mut self, cookie: Cookie) -> bool {
+        while self.requests.is_pending(cookie) {
+            if !self.poll_for(cookie) {
+                return false;
             }
         }
         true
     }
 
-    /// Takes every completion that there is by now, if any of these requests could use one.
-    pub fn catch_up(&mut self, cookies: &[Cookie]) {
-        if cookies.iter().any(|&cookie| self.requests.is_pending(cookie)) {
-            self.announce(cookies);
-            self.take_completions();
+    /// Takes one completion, of whatever request, and says whether there was one.
+    #[inline]
+    pub fn poll_for(&mut self, awaited: Cookie) -> bool {
+        let Some(completion) = or_abort(self.endpoint.poll()) else {
+            self.now_and_then(|| self.announce([awaited]));
+            return false;
+        };
+        self.complete(completion);
+        true
+    }
+
+    /// Lets this much time pass, while progress goes on.
+    pub fn pause(&mut self, mut span: Duration) {
+        while !span.is_zero() {
+            self.await_completion_within(&mut span);
         }
     }
 
@@ -82,13 +91,29 @@ impl Library {
         }
     }
 
-    fn await_completion(&mut self) -> Vec<Cookie> {
+    pub fn await_completion(&mut self) {
         let completion = or_abort(self.endpoint.wait());
-        self.complete(completion)
+        self.complete(completion);
     }
 
-    /// Returns the requests that this completes.
-    fn complete(&mut self, Completion { cookie, outcome }: Completion) -> Vec<Cookie> {
+    /// Takes the time that it has waited off `patience`.
+    pub fn await_completion_within(&mut self, patience: &mut Duration) {
+        if let Some(completion) = or_abort(self.endpoint.wait_within(patience)) {
+            self.complete(completion);
+        }
+    }
+
+    fn complete(&mut self, Completion { cookie, outcome }: Completion) {
+        if matches!(outcome, Outcome::Cancelled | Outcome::Kept) {
+            self.requests.unreserve(cookie);
+        }
+        if outcome == Outcome::Kept {
+            // Either the send is about to complete, or its offer had yet to be queued.
+            if self.requests.is_pending(cookie) {
+                self.cancel(cookie);
+            }
+            return;
+        }
         let request = &mut self.requests[cookie];
         let mut buffer = request.memory.as_ref().map_or(Buffer::empty(), |memory| memory.buffer);
         let status = match outcome {
@@ -101,6 +126,7 @@ impl Library {
                 request.old_value = value;
                 Status::EMPTY
             }
+            Outcome::Kept => unreachable!("it completes nothing"),
             Outcome::Cancelled => Status { cancelled: true, ..Status::EMPTY },
             Outcome::Received(receipt) => Status::of_message(receipt, buffer.bytes()),
             Outcome::Parked(receipt, parked) => {
@@ -112,30 +138,33 @@ impl Library {
             None => request.status = Some(status),
             Some(_) => request.parts -= 1,
         }
-        self.settle(cookie)
+        self.settle(cookie);
     }
 
-    /// If the request is complete, does all that follows from that, and returns those that are
-    /// complete by it: itself, the whole that it is part of, or the collectives that it ends.
-    pub fn settle(&mut self, cookie: Cookie) -> Vec<Cookie> {
+    /// If the request is complete, does all that follows from that.
+    pub fn settle(&mut self, cookie: Cookie) {
         let request = &mut self.requests[cookie];
-        let Some(status) = request.status.filter(|_| request.parts == 0) else { return Vec::new() };
+        let Some(status) = request.status.filter(|_| request.parts == 0) else { return };
         if let Some(memory) = request.memory.take() {
             memory.deliver(status.bytes);
         }
         if request.is_step {
             return self.finish_step(cookie);
         }
+        if let Some(address) = request.handle_at {
+            self.surveys.note_change(address);
+        }
+        if let Some(attached) = &mut self.attached {
+            attached.release(cookie);
+        }
         let whole = request.part_of.take();
         if request.abandoned {
             self.requests.remove(cookie);
         }
-        let mut complete = vec![cookie];
         if let Some(whole) = whole {
             self.requests[whole].parts -= 1;
-            complete.extend(self.settle(whole));
+            self.settle(whole);
         }
-        complete
     }
 
     /// Keeps `whole` pending until `part` is complete.
@@ -144,28 +173,5 @@ impl Library {
             self.requests[part].part_of = Some(whole);
             self.requests[whole].parts += 1;
         }
-    }
-
-    /// Tells the platform which of these requests the running call is held up by.
-    fn announce(&self, cookies: &[Cookie]) {
-        let account = fmt::from_fn(|f| {
-            let pending = cookies.iter().filter(|&&cookie| self.requests.is_pending(cookie));
-            for (index, request) in pending.map(|&cookie| &self.requests[cookie]).enumerate() {
-                match index {
-                    0 if request.call == self.call => return write!(f, "{request}"),
-                    0 => write!(f, "{} on {request}", self.call)?,
-                    NAMED_REQUESTS => return f.write_str(" and more"),
-                    _ => write!(f, ", {request}")?,
-                }
-            }
-            Ok(())
-        });
-        // Such a collective holds up later ones, and other ranks may be waiting for it.
-        let unfinished = fmt::from_fn(|f| {
-            let others = self.runs.nonblocking().filter(|cookie| !cookies.contains(cookie));
-            let mut named = others.take(NAMED_REQUESTS).map(|cookie| &self.requests[cookie]);
-            named.try_for_each(|request| write!(f, "; its {request} is unfinished"))
-        });
-        self.platform.waiting_for(format_args!("{account}{unfinished}"));
     }
 }

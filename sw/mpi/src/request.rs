@@ -8,6 +8,7 @@ use crate::library::Library;
 use matchwire_driver::{Cookie, Destination, Message, Receipt, Span, Wanted};
 use matchwire_spec::{Element, MAX_COOKIE, Operation};
 use std::cell::Cell;
+use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::{Index, IndexMut};
 
@@ -140,6 +141,8 @@ pub struct Request {
     pub part_of: Option<Cookie>,
     /// Nobody will wait for it, so it goes as soon as it completes.
     pub abandoned: bool,
+    /// Where a survey has found its handle.
+    pub handle_at: Option<usize>,
     /// What a matched probe found, until it is received. The request is then a message handle.
     pub message: Option<Message>,
     pub generalized: Option<Generalized>,
@@ -162,6 +165,7 @@ impl Request {
             parts: 0,
             part_of: None,
             abandoned: false,
+            handle_at: None,
             message: None,
             generalized: None,
             remark: "",
@@ -223,6 +227,10 @@ impl fmt::Display for Request {
 pub struct Requests {
     places: Vec<Option<Request>>,
     vacant: Vec<Cookie>,
+    /// Those that a receiver has been asked to withdraw, which no other request may take meanwhile.
+    reserved: BTreeSet<Cookie>,
+    /// How many there have been.
+    pub started: u64,
 }
 
 impl Requests {
@@ -235,6 +243,7 @@ impl Requests {
             let reason = format!("more than {MAX_COOKIE} requests are live; wait for or free them");
             abort(STATUS_OWN_FAILURE, &reason);
         }
+        self.started += 1;
         self.places[cookie.0 as usize] = Some(request);
         cookie
     }
@@ -244,7 +253,7 @@ impl Requests {
     }
 
     pub fn remove(&mut self, cookie: Cookie) -> Request {
-        self.vacant.push(cookie);
+        self.vacant.extend((!self.reserved.contains(&cookie)).then_some(cookie));
         self.places[cookie.0 as usize].take().expect("a live request")
     }
 
@@ -252,11 +261,20 @@ impl Requests {
         self.get(cookie).is_some_and(Request::is_pending)
     }
 
-    /// Sends that the program has freed and the card has not finished.
-    pub fn abandoned_sends(&self) -> Vec<Cookie> {
-        let abandoned = |request: &Request| request.abandoned && request.role == Role::Send;
+    /// Says whether it was not reserved yet.
+    pub fn reserve(&mut self, cookie: Cookie) -> bool {
+        self.reserved.insert(cookie)
+    }
+
+    pub fn unreserve(&mut self, cookie: Cookie) {
+        if self.reserved.remove(&cookie) && self.get(cookie).is_none() {
+            self.vacant.push(cookie);
+        }
+    }
+
+    pub fn all_that(&self, which: impl Fn(&Request) -> bool) -> Vec<Cookie> {
         let cookies = (0..self.places.len() as u32).map(Cookie);
-        cookies.filter(|&cookie| self.get(cookie).is_some_and(abandoned)).collect()
+        cookies.filter(|&cookie| self.get(cookie).is_some_and(&which)).collect()
     }
 }
 

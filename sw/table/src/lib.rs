@@ -3,13 +3,13 @@
 #![forbid(unsafe_code)]
 
 use matchwire_spec::{Entry, Role};
+use rustc_hash::FxBuildHasher;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::hash::{BuildHasherDefault, DefaultHasher};
 use std::ops::RangeBounds;
 
 /// These have no random seed, so that a process allocates alike in every run.
-pub type Map<K, V> = HashMap<K, V, BuildHasherDefault<DefaultHasher>>;
-pub type Set<K> = HashSet<K, BuildHasherDefault<DefaultHasher>>;
+pub type Map<K, V> = HashMap<K, V, FxBuildHasher>;
+pub type Set<K> = HashSet<K, FxBuildHasher>;
 
 /// An entry's place in its queue: the lower, the older.
 pub type Age = u64;
@@ -61,6 +61,8 @@ enum Key {
     Tag(u16, Option<u32>),
     Source(u16, Option<u16>),
     Context(u16),
+    /// An offer, by its origin and its cookie there.
+    Offer(u16, u32),
 }
 
 /// Receives, or else messages, each under an age that its owner chooses.
@@ -111,6 +113,10 @@ impl Table {
         Some(entry)
     }
 
+    pub fn remove_offer(&mut self, origin: u16, cookie: u32) -> Option<Entry> {
+        self.remove(self.oldest([Key::Offer(origin, cookie)])?)
+    }
+
     /// The oldest entry that fits a search.
     pub fn find(&self, search: &Entry) -> Option<Age> {
         match search.role {
@@ -151,7 +157,10 @@ impl Table {
 fn listed_under(entry: &Entry) -> Vec<Key> {
     let own @ Wanted { context, source, tag } = Wanted::by(entry);
     match entry.role {
-        Role::Message => Wanted::accepting(entry).map(Key::Wanted).into(),
+        Role::Message => {
+            let offer = entry.offer.then_some(Key::Offer(entry.origin, entry.cookie));
+            Wanted::accepting(entry).map(Key::Wanted).into_iter().chain(offer).collect()
+        }
         _ => vec![
             Key::Wanted(own),
             Key::Cookie(own, entry.cookie),

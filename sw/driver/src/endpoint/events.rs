@@ -1,16 +1,23 @@
 //! Taking the card's events, and what each of them brings about.
 
 use super::Endpoint;
+use super::withdrawals::{WITHDRAW, WITHDRAWN};
 use crate::completion::Half;
 use crate::user::Watch;
 use crate::{Address, Bus, Completion, Cookie, Error, Outcome, Receipt, Work};
 use matchwire_spec::{Event, EventKind, Opcode, SendCommand, SwitchRegister};
+use std::time::Duration;
 
 impl<B: Bus> Endpoint<B> {
     /// The next completion, if there is one by now.
+    #[inline]
     pub fn poll(&mut self) -> Result<Option<Completion>, Error> {
-        while self.completions.is_empty() && (self.poll_answer()? || self.poll_event()?) {}
-        self.send_errands()?;
+        while self.completions.is_empty()
+            && (self.remote.is_some() && self.poll_answer()? || self.poll_event()?)
+        {}
+        if !self.errands.is_empty() {
+            self.send_errands()?;
+        }
         Ok(self.completions.pop_front())
     }
 
@@ -22,6 +29,17 @@ impl<B: Bus> Endpoint<B> {
                 Some(completion) => return Ok(completion),
                 None => self.await_event()?,
             }
+        }
+    }
+
+    /// The same, but it gives up once it has used up `patience`.
+    pub fn wait_within(&mut self, patience: &mut Duration) -> Result<Option<Completion>, Error> {
+        loop {
+            self.send_errands()?;
+            if !self.completions.is_empty() || patience.is_zero() {
+                return Ok(self.completions.pop_front());
+            }
+            *patience = self.await_any(None, Some(*patience))?.unwrap_or_default();
         }
     }
 
@@ -37,21 +55,25 @@ impl<B: Bus> Endpoint<B> {
     /// Takes the next event, or the next answer to a remote access.
     pub(super) fn await_event(&mut self) -> Result<(), Error> {
         if self.remote_watch().is_some() {
-            return self.await_any(None);
+            return self.await_any(None, None).map(drop);
         }
         let event = self.next_event()?;
         self.tend_spill(event)
     }
 
-    /// The same, but it also returns if `other` changes.
-    pub(super) fn await_any(&mut self, other: Option<Watch>) -> Result<(), Error> {
+    /// The same, but it also returns if `other` changes or `patience` runs out. Gives what is left.
+    pub(super) fn await_any(
+        &mut self,
+        other: Option<Watch>,
+        patience: Option<Duration>,
+    ) -> Result<Option<Duration>, Error> {
         self.ring_doorbells()?;
         let watches = [Some(self.ring.watch()), self.remote_watch(), other];
-        self.bus.await_any(&watches.into_iter().flatten().collect::<Vec<_>>(), None);
+        let left = self.bus.await_any(&watches.into_iter().flatten().collect::<Vec<_>>(), patience);
         if !self.poll_answer()? {
             self.poll_event()?;
         }
-        Ok(())
+        Ok(left)
     }
 
     /// Takes events until one of these kinds comes, and starts no hand-over meanwhile.
@@ -134,6 +156,10 @@ impl<B: Bus> Endpoint<B> {
                 let outcome = if event.length == 1 { Outcome::Done } else { Outcome::Refused };
                 self.completions.push_back(Completion { cookie: Cookie(event.tag), outcome });
             }
+            EventKind::Credited if event.source == WITHDRAW => {
+                self.withdrawals.push((event.origin, Cookie(event.tag)));
+            }
+            EventKind::Credited if event.source == WITHDRAWN => self.take_withdrawn(&event),
             EventKind::Credited => self.credits.refund(event.origin, event.length),
             EventKind::Probed => self.probed(event.found.then_some(entry)),
             EventKind::Spilled if self.on_host.is_some() => self.match_on_host(entry)?,

@@ -36,14 +36,23 @@ impl<B: Bus> Endpoint<B> {
     pub(super) fn tend_spill(&mut self, event: Event) -> Result<(), Error> {
         let wants = |queue| self.spilled[queue as usize].wants_hand_over(held(queue, &event));
         if event.kind == EventKind::Asked {
-            self.hand_over(event)
+            self.hand_over(event)?;
         } else if Queue::BOTH.into_iter().any(wants) {
-            self.mail(Handover::new(HandoverKind::Pause, Entry::default()));
-            let paused = self.await_kind(&[EventKind::Asked, EventKind::Paused])?;
-            self.hand_over(paused)
-        } else {
-            Ok(())
+            self.pause_and_hand_over()?;
         }
+        while !self.withdrawals.is_empty() {
+            match self.on_host {
+                Some(_) => self.answer_withdrawals(),
+                None => self.pause_and_hand_over()?,
+            }
+        }
+        Ok(())
+    }
+
+    fn pause_and_hand_over(&mut self) -> Result<(), Error> {
+        self.mail(Handover::new(HandoverKind::Pause, Entry::default()));
+        let paused = self.await_kind(&[EventKind::Asked, EventKind::Paused])?;
+        self.hand_over(paused)
     }
 
     /// Says what a search is clear of, which spares it, and a receive's message, from asking.
@@ -98,8 +107,13 @@ impl<B: Bus> Endpoint<B> {
             self.bus.note(Work::Lookup);
             spilled.cause(&search, paused.found)
         });
-        let plan = spilled.plan(held(queue, paused), cause);
+        let withdraws = queue == Queue::Unexpected && !self.withdrawals.is_empty();
+        let held = held(queue, paused);
+        let plan = if withdraws { Plan::through_table(held) } else { spilled.plan(held, cause) };
         self.evict(queue, plan)?;
+        if withdraws {
+            self.answer_withdrawals();
+        }
 
         // Evictions may have brought the card's own candidate here.
         let spilled = &mut self.spilled[queue as usize];

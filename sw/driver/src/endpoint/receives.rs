@@ -39,9 +39,14 @@ impl<B: Bus> Endpoint<B> {
         self.look(wanted, Role::Claim)
     }
 
+    /// Whether a probe or claim has failed, and no event taken since has brought such a message.
+    pub fn lacks(&self, wanted: Wanted) -> bool {
+        self.absent.contains(&wanted)
+    }
+
     /// After a probe or claim has failed, waits until it is worth another, or for a completion.
     pub fn await_arrival(&mut self, wanted: Wanted) -> Result<(), Error> {
-        while self.absent.contains(&wanted) && self.completions.is_empty() {
+        while self.lacks(wanted) && self.completions.is_empty() {
             self.send_errands()?;
             self.await_event()?;
         }
@@ -123,9 +128,9 @@ impl<B: Bus> Endpoint<B> {
     /// A loop of probes asks the card again only when a message that could fit has come.
     fn look(&mut self, wanted: Wanted, role: Role) -> Result<Option<Message>, Error> {
         // The host's own queues know only of the messages whose events it has taken.
-        while (self.absent.contains(&wanted) || self.on_host.is_some()) && self.poll_event()? {}
+        while (self.lacks(wanted) || self.on_host.is_some()) && self.poll_event()? {}
         self.send_errands()?;
-        if self.absent.contains(&wanted) {
+        if self.lacks(wanted) {
             return Ok(None);
         }
         self.probing = Some(Probing::Asked(wanted.search(role)));

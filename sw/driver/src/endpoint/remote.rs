@@ -168,7 +168,7 @@ impl<B: Bus> Endpoint<B> {
                 remote.endpoint.issue(&mut self.bus, access, payload);
                 return Ok(());
             }
-            self.await_any(obstacle)?;
+            self.await_any(obstacle, None)?;
         }
     }
 

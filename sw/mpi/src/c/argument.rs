@@ -245,7 +245,9 @@ impl Library {
         start: impl FnOnce(&mut Self) -> Result<Cookie>,
     ) -> Result {
         request.require()?;
-        request.set(request_handle(start(self)?))
+        request.set(request_handle(start(self)?))?;
+        self.surveys.note_start(request.address());
+        Ok(())
     }
 
     pub fn hand_out_persistent(

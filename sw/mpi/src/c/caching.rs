@@ -169,7 +169,7 @@ fn predefined(mpi: &Library, object: &Object, keyval: c_int, form: Form) -> Opti
         (Family::Comm, 0x6440_0007, _) => given(&1, form),                  // MPI_WTIME_IS_GLOBAL
         (Family::Comm, 0x6440_0009, _) => None,                             // MPI_UNIVERSE_SIZE
         (Family::Comm, 0x6440_000b, _) => Some(last_used_code(form == POINTER)),
-        (Family::Comm, 0x6440_000d, _) => given(&0, form), // MPI_APPNUM
+        (Family::Comm, 0x6440_000d, _) => given(&mpi.application, form), // MPI_APPNUM
         (_, 0x6600_0001, Some(window)) => Some(window.own_region().base),
         (_, 0x6600_0003, Some(window)) => given(&window.own_region().bytes, form),
         (_, 0x6600_0005, Some(window)) => given(&window.own_region().unit, form),
@@ -183,14 +183,14 @@ fn predefined(mpi: &Library, object: &Object, keyval: c_int, form: Form) -> Opti
 macro_rules! for_fortran {
     ($($family:ident: $set:ident $get:ident;)*) => {$(
         #[unsafe(no_mangle)]
-        extern "C" fn $set(object: c_int, keyval: c_int, value: usize, form: Form) -> c_int {
+        extern "C-unwind" fn $set(object: c_int, keyval: c_int, value: usize, form: Form) -> c_int {
             let handles = [Arg { name: "handle", value: object }, Arg { name: "keyval", value: keyval }];
             let call = concat!("MPI_", stringify!($family), "_set_attr");
             entry::local(call, &mut |mpi| set(mpi, Family::$family, handles, value, form))
         }
 
         #[unsafe(no_mangle)]
-        extern "C" fn $get(
+        extern "C-unwind" fn $get(
             object: c_int,
             keyval: c_int,
             value: Pointer<usize>,

@@ -5,22 +5,23 @@ use super::constants::*;
 use super::errors::handler;
 use super::groups::compare;
 use super::pointer::Pointer;
-use crate::communicator::{Comm, SELF_ID, WORLD_ID};
+use crate::communicator::{Comm, SELF_ID, WORLD_ID, published_rank_and_size};
 use crate::error::{Class, Result};
 use crate::library::Library;
 use crate::object::Hints;
 use std::ffi::c_int;
+use std::rc::Rc;
 
 /// `MPI_COMM_TYPE_SHARED`.
 const SHARED: c_int = 1;
 
 functions! {
-    local fn MPI_Comm_rank(mpi, comm: c_int, rank: Pointer<c_int>) {
-        rank.set(mpi.comm(comm)?.rank() as c_int)
+    query fn MPI_Comm_rank(mpi, comm: c_int, rank: Pointer<c_int>) {
+        rank.set(rank_and_size(mpi, comm)?.0)
     }
 
-    local fn MPI_Comm_size(mpi, comm: c_int, size: Pointer<c_int>) {
-        size.set(mpi.comm(comm)?.size() as c_int)
+    query fn MPI_Comm_size(mpi, comm: c_int, size: Pointer<c_int>) {
+        size.set(rank_and_size(mpi, comm)?.1)
     }
 
     local fn MPI_Comm_remote_size(mpi, comm: c_int, size: Pointer<c_int>) {
@@ -169,14 +170,29 @@ functions! {
     }
 
     communicating fn MPI_Comm_free(mpi, comm: Pointer<c_int>) {
-        let freed = mpi.comm(comm.pointee()?)?;
-        if matches!(freed.id, WORLD_ID | SELF_ID) {
-            return Err(Class::Comm.error(format!("comm={freed} cannot be freed")));
-        }
-        mpi.delete_attributes(&freed.object)?;
-        mpi.free_comm(&freed);
-        comm.set(COMM_NULL)
+        free(mpi, comm, |_, _| {})
     }
+
+    communicating fn MPI_Comm_disconnect(mpi, comm: Pointer<c_int>) {
+        free(mpi, comm, |mpi, freed| mpi.drain(|request| Rc::ptr_eq(&request.envelope.comm, freed)))
+    }
+}
+
+pub fn rank_and_size(mpi: Option<&mut Library>, comm: Arg<c_int>) -> Result<(c_int, c_int)> {
+    mpi.map(|mpi| mpi.comm(comm)).transpose()?;
+    comm.found(published_rank_and_size(comm.value), Class::Comm, "a communicator")
+}
+
+fn free(mpi: &mut Library, comm: Arg<Pointer<c_int>>, settle: fn(&mut Library, &Comm)) -> Result {
+    let freed = mpi.comm(comm.pointee()?)?;
+    if matches!(freed.id, WORLD_ID | SELF_ID) {
+        return Err(Class::Comm.error(format!("comm={freed} cannot be freed")));
+    }
+    // The functions that delete attributes may themselves complete requests, or start some.
+    mpi.delete_attributes(&freed.object)?;
+    settle(mpi, &freed);
+    mpi.free_comm(&freed);
+    comm.set(COMM_NULL)
 }
 
 impl Arg<Pointer<c_int>> {

@@ -2,10 +2,11 @@
 
 use super::constants::SUCCESS;
 use super::errors::remember;
+use crate::callback::Access;
 use crate::error::{Class, Error, Result, STATUS_MPI_ERROR, STATUS_OWN_FAILURE, abort};
 use crate::library::Library;
+use crate::platform::Platform;
 use std::ffi::c_int;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
@@ -43,15 +44,26 @@ pub fn finalize(library: &mut Library) -> Result {
     Ok(())
 }
 
-/// For a call that needs no library, and so works before `MPI_Init` too. The body gets its name.
+/// For a call that needs no library, and so works before `MPI_Init` and from any thread at any
+/// time. The body gets its name.
 pub fn anytime(call: &'static str, body: Body<&'static str>) -> c_int {
-    guarded(call, || match body(call) {
+    match guarded(call, || body(call)) {
         Ok(()) => SUCCESS,
         Err(error) if is_initialized() && !is_finalized() => {
-            local(call, &mut |_| Err(error.clone()))
+            let mut error = Some(error);
+            local(call, &mut |_| error.take().map_or(Ok(()), Err))
         }
         Err(error) => fail(call, &error),
-    })
+    }
+}
+
+/// For a question that handlers and watchdogs ask while another call is running. The body is tried
+/// without the library, and again with it only if it fails.
+pub fn query(call: &'static str, body: &mut dyn FnMut(Option<&mut Library>) -> Result) -> c_int {
+    if !is_finalized() && guarded(call, || body(None)).is_ok() {
+        return SUCCESS;
+    }
+    local(call, &mut |library| body(Some(library)))
 }
 
 /// For the tool interface, whose errors go to no handler.
@@ -61,48 +73,89 @@ pub fn tool(call: &'static str, body: Body<&'static str>) -> c_int {
 
 /// For a call that involves no other rank and takes no time.
 pub fn local(call: &'static str, body: LibraryBody) -> c_int {
-    let run = |library: &mut Library| {
-        (library.call, library.blamed) = (call, None);
-        let Err(error) = body(library) else { return SUCCESS };
-        let code = remember(call, &error);
-        library.raise(&error);
-        code
-    };
-    guarded(call, || with_library(run).unwrap_or_else(|error| fail(call, &error)))
+    handled(call, body)
 }
 
 pub fn communicating(call: &'static str, body: LibraryBody) -> c_int {
-    local(call, &mut |library| {
+    /// Leaves the call even if a callback throws.
+    struct Entered(&'static dyn Platform);
+    impl Drop for Entered {
+        fn drop(&mut self) {
+            self.0.leave_call();
+        }
+    }
+    handled(call, |library| {
         if library.in_user_op {
             return Err(
                 Class::Other.error("called inside a user-defined operation; call it beforehand")
             );
         }
+        library.is_communicating = true;
         library.platform.enter_call(call);
-        let result = body(library);
-        library.platform.leave_call();
-        result
+        let _entered = Entered(library.platform);
+        body(library)
     })
 }
 
 /// The same, for a call that the coverage table shows as the work of cards or switches.
 pub use communicating as offloaded;
 
-pub fn with_library<T>(body: impl FnOnce(&mut Library) -> T) -> Result<T> {
-    Library::if_lent(body).or_else(|body| match LIBRARY.get() {
-        None => Err(Class::Other.error("called before MPI_Init")),
-        Some(_) if is_finalized() => Err(Class::Other.error("called after MPI_Finalize")),
-        Some(library) => Ok(body(&mut library.lock().unwrap_or_else(PoisonError::into_inner).0)),
-    })
+#[inline]
+fn handled(call: &'static str, body: impl FnOnce(&mut Library) -> Result) -> c_int {
+    let run = |library: &mut Library| {
+        (library.call, library.blamed, library.is_communicating) = (call, None, false);
+        body(library).map_err(|error| (library.reaction(), error))
+    };
+    match guarded(call, || with_library(run)) {
+        Ok(Ok(())) => SUCCESS,
+        Ok(Err((reaction, error))) => {
+            let code = remember(call, &error);
+            reaction.raise(call, error);
+            code
+        }
+        Err(error) => fail(call, &error),
+    }
 }
 
-fn guarded(call: &str, body: impl FnOnce() -> c_int) -> c_int {
-    catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|_| {
-        abort(
-            STATUS_OWN_FAILURE,
-            &format!("{call}: a bug in matchwire's MPI library; please report it"),
-        )
-    })
+#[inline]
+pub fn with_library<T>(body: impl FnOnce(&mut Library) -> T) -> Result<T> {
+    let (former, mut locked) = (Access::Inside.assume(), None);
+    let library = match (former.0, LIBRARY.get()) {
+        // SAFETY: the lender holds the only other reference, and leaves it alone until the
+        // callback returns. The thread is `Inside` meanwhile, so this is not used twice at once.
+        (Access::Lent(mut library), _) => unsafe { library.as_mut() },
+        (Access::Inside, _) => {
+            return Err(Class::Other.error(
+                "called from a signal handler while another MPI call is running; call MPI_Abort \
+                 there, or set a flag and act on it once that call has returned",
+            ));
+        }
+        (_, None) => return Err(Class::Other.error("called before MPI_Init")),
+        _ if is_finalized() => return Err(Class::Other.error("called after MPI_Finalize")),
+        (_, Some(library)) => {
+            &mut locked.insert(library.lock().unwrap_or_else(PoisonError::into_inner)).0
+        }
+    };
+    Ok(body(library))
+}
+
+/// Ends the job at a panic, but lets the program's own exceptions through.
+#[inline]
+fn guarded<T>(call: &str, body: impl FnOnce() -> T) -> T {
+    struct Unwinding<'a>(&'a str);
+    impl Drop for Unwinding<'_> {
+        fn drop(&mut self) {
+            if std::thread::panicking() {
+                let reason =
+                    format!("{}: a bug in matchwire's MPI library; please report it", self.0);
+                abort(STATUS_OWN_FAILURE, &reason);
+            }
+        }
+    }
+    let unwinding = Unwinding(call);
+    let result = body();
+    std::mem::forget(unwinding);
+    result
 }
 
 /// For an error that no handler can take.

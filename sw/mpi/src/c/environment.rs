@@ -1,9 +1,12 @@
 //! Environmental management: start and end, threads and memory.
 
+use super::argument::Arg;
+use super::communicators::rank_and_size;
 use super::constants::*;
-use super::entry;
 use super::pointer::{Choice, Pointer, allocate, free};
-use crate::error::{Class, Result, abort};
+use super::{entry, symbols};
+use crate::communicator::{WORLD_ID, handle_of};
+use crate::error::{Class, Result, abort, format_in};
 use std::ffi::c_int;
 use std::sync::OnceLock;
 use std::thread::{self, ThreadId};
@@ -15,6 +18,7 @@ static THREADING: OnceLock<(c_int, ThreadId)> = OnceLock::new();
 
 fn initialize(call: &'static str, level: c_int) -> Result {
     THREADING.get_or_init(|| (level, thread::current().id()));
+    symbols::bind_sentinels();
     entry::initialize(call)
 }
 
@@ -34,11 +38,11 @@ functions! {
         initialize(call, level)
     }
 
-    local fn MPI_Query_thread(_, provided: Pointer<c_int>) {
+    anytime fn MPI_Query_thread(_, provided: Pointer<c_int>) {
         provided.set(THREADING.get().map_or(THREAD_SINGLE, |&(level, _)| level))
     }
 
-    local fn MPI_Is_thread_main(_, flag: Pointer<c_int>) {
+    anytime fn MPI_Is_thread_main(_, flag: Pointer<c_int>) {
         flag.set(THREADING.get().is_some_and(|&(_, main)| main == thread::current().id()).into())
     }
 
@@ -55,7 +59,8 @@ functions! {
     }
 
     anytime fn MPI_Abort(_, _comm: c_int, errorcode: c_int) {
-        abort(errorcode.value, &format!("called MPI_Abort with code {}", errorcode.value))
+        let code = errorcode.value;
+        abort(code, format_in(&mut [0; 64], format_args!("called MPI_Abort with code {code}")))
     }
 
     anytime fn MPI_Get_version(_, version: Pointer<c_int>, subversion: Pointer<c_int>) {
@@ -74,8 +79,11 @@ functions! {
         resultlen.set(version.set_text(text, MAX_LIBRARY_VERSION_STRING)?)
     }
 
-    local fn MPI_Get_processor_name(mpi, name: Pointer<u8>, resultlen: Pointer<c_int>) {
-        resultlen.set(name.set_text(format!("node{}", mpi.job.rank), MAX_PROCESSOR_NAME)?)
+    query fn MPI_Get_processor_name(mpi, name: Pointer<u8>, resultlen: Pointer<c_int>) {
+        let (node, _) = rank_and_size(mpi, Arg { name: "comm", value: handle_of(WORLD_ID) })?;
+        let mut room = [0; MAX_PROCESSOR_NAME];
+        let text = format_in(&mut room, format_args!("node{node}"));
+        resultlen.set(name.set_text(text, MAX_PROCESSOR_NAME)?)
     }
 
     anytime fn MPI_Alloc_mem(_, size: isize, info: c_int, baseptr: Pointer<usize>) {

@@ -4,8 +4,9 @@ use super::argument::Arg;
 use super::constants::*;
 use super::entry;
 use super::pointer::Pointer;
+use crate::buffer::Buffer;
 use crate::callback::{Destructor, ExtraState};
-use crate::error::{Class, Error, Result};
+use crate::error::{Class, Error, Result, format_in};
 use crate::handler::{
     ExtendedHandler, Handler, HandlerCall, HandlerFunction, HandlerProxy, UserHandler,
 };
@@ -23,8 +24,9 @@ struct Code {
     text: Vec<u8>,
 }
 
+static CODES: Mutex<BTreeMap<c_int, Code>> = Mutex::new(BTreeMap::new());
+
 fn codes() -> MutexGuard<'static, BTreeMap<c_int, Code>> {
-    static CODES: Mutex<BTreeMap<c_int, Code>> = Mutex::new(BTreeMap::new());
     CODES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -105,14 +107,12 @@ with_families! {
         errhandler.set(create(mpi, Family::Win, extended(errhandler_fn, destructor_fn, extra_state)?))
     }
 
-    local fn MPI_Comm_call_errhandler(mpi, comm: c_int, errorcode: c_int) {
-        mpi.comm(comm)?;
-        raise(mpi, errorcode)
+    anytime fn MPI_Comm_call_errhandler(call, comm: c_int, errorcode: c_int) {
+        raise(call, Family::Comm, comm, errorcode)
     }
 
-    local fn MPI_Win_call_errhandler(mpi, win: c_int, errorcode: c_int) {
-        mpi.window(win)?;
-        raise(mpi, errorcode)
+    anytime fn MPI_Win_call_errhandler(call, win: c_int, errorcode: c_int) {
+        raise(call, Family::Win, win, errorcode)
     }
 
     local fn MPI_Errhandler_free(mpi, errhandler: Pointer<c_int>) {
@@ -129,7 +129,7 @@ with_families! {
         _, errorcode: c_int, string: Pointer<u8>, resultlen: Pointer<c_int>,
     ) {
         class_of(errorcode)?;
-        resultlen.set(string.set_text(text_of(errorcode.value), MAX_ERROR_STRING)?)
+        resultlen.set(string.set_text(text_of(errorcode.value, &mut [0; _]), MAX_ERROR_STRING)?)
     }
 
     anytime fn MPI_Add_error_class(_, errorclass: Pointer<c_int>) {
@@ -190,9 +190,13 @@ extern "C" fn MPII_Errhandler_set_cxx(value: c_int, proxy: Option<HandlerProxy>)
 }
 
 /// The call itself succeeds if the handler returns.
-fn raise(mpi: &mut Library, code: Arg<c_int>) -> Result {
-    let message = format!("the program raised `{}`", String::from_utf8_lossy(&text_of(code.value)));
-    mpi.raise(&Error { code: code.value, message });
+fn raise(call: &str, family: Family, object: Arg<c_int>, code: Arg<c_int>) -> Result {
+    let reaction = entry::with_library(|mpi| mpi.object(family, object).map(|_| mpi.reaction()))??;
+    let message = format!(
+        "the program raised `{}`",
+        String::from_utf8_lossy(text_of(code.value, &mut [0; _]))
+    );
+    reaction.raise(call, Error { code: code.value, message });
     Ok(())
 }
 
@@ -204,12 +208,19 @@ fn class_of(code: Arg<c_int>) -> Result<c_int> {
     class.ok_or_else(|| code.refuse(Class::Arg, "is not an error code"))
 }
 
-fn text_of(code: c_int) -> Vec<u8> {
-    match (codes().get(&code), Class::from_code(code)) {
-        (Some(known), _) => known.text.clone(),
-        (_, Some(class)) => format!("{}: {}", class.name(), class.meaning()).into(),
-        _ if code == SUCCESS => "MPI_SUCCESS: no error".into(),
-        _ => format!("error class {code}").into(),
+/// Neither waits nor allocates, since a signal handler may ask.
+fn text_of(code: c_int, room: &mut [u8; MAX_ERROR_STRING]) -> &[u8] {
+    let codes = CODES.try_lock().ok();
+    match (codes.as_ref().and_then(|codes| codes.get(&code)), Class::from_code(code)) {
+        (Some(known), _) => {
+            let length = Buffer::of_bytes(room).fill(&known.text);
+            &room[..length]
+        }
+        (_, Some(class)) => {
+            format_in(room, format_args!("{}: {}", class.name(), class.meaning())).as_bytes()
+        }
+        _ if code == SUCCESS => b"MPI_SUCCESS: no error",
+        _ => format_in(room, format_args!("error class {code}")).as_bytes(),
     }
 }
 

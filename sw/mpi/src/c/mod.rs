@@ -53,14 +53,14 @@ macro_rules! name {
 }
 
 /// Exports one function under both names, neither of which calls the other: a profiler that takes
-/// over one must not see the calls to the other.
+/// over one must not see the calls to the other. An error handler may throw through either.
 macro_rules! export {
     (fn $name:tt($($arg:ident: $type:ty),*) -> $result:ty $body:block) => {
         const _: () = {
             #[unsafe(export_name = name!($name))]
-            extern "C" fn plain($($arg: $type),*) -> $result $body
+            extern "C-unwind" fn plain($($arg: $type),*) -> $result $body
             #[unsafe(export_name = concat!("P", name!($name)))]
-            extern "C" fn profiled($($arg: $type),*) -> $result $body
+            extern "C-unwind" fn profiled($($arg: $type),*) -> $result $body
         };
     };
 }
@@ -73,6 +73,7 @@ mod entry;
 mod listing;
 mod parameter;
 mod pointer;
+mod requests;
 mod symbols;
 
 // The chapters.

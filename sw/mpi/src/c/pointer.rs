@@ -23,7 +23,12 @@ impl<T: Copy> Arg<Pointer<T>> {
     }
 
     pub fn get(self) -> Result<T> {
-        Ok(self.array(1)?[0])
+        self.get_at(0)
+    }
+
+    pub fn get_at(self, index: usize) -> Result<T> {
+        // SAFETY: see the module's comment.
+        Ok(unsafe { self.checked(1)?.add(index).read_unaligned() })
     }
 
     /// The value, under this parameter's name.
@@ -41,9 +46,7 @@ impl<T: Copy> Arg<Pointer<T>> {
     }
 
     pub fn array(self, count: usize) -> Result<Vec<T>> {
-        let start = self.checked(count)?;
-        // SAFETY: see the module's comment.
-        Ok((0..count).map(|index| unsafe { start.add(index).read_unaligned() }).collect())
+        (0..count).map(|index| self.get_at(index)).collect()
     }
 
     /// Decodes each item of the array.

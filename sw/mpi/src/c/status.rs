@@ -66,19 +66,18 @@ impl Arg<Pointer<CStatus>> {
         self.get()
     }
 
-    /// The standard leaves `MPI_ERROR` alone unless the status is empty or the call has `failed`.
+    /// The standard leaves `MPI_ERROR` alone, unless a call on several requests has `failed`.
     pub fn store(self, index: usize, Ended { status, outcome }: &Ended, failed: bool) -> Result {
         self.update(index, |stored| {
             let code = outcome.as_ref().map_or_else(|error| error.code, |()| SUCCESS);
-            let error = if failed || status.source == ANY_SOURCE { code } else { stored.error };
-            *stored = CStatus { error, ..*status };
+            *stored = CStatus { error: if failed { code } else { stored.error }, ..*status };
         })
     }
 
     /// Ends a call that completes one request.
     pub fn report(self, ended: impl Into<Ended>) -> Result {
         let ended = ended.into();
-        self.store(0, &ended, ended.outcome.is_err())?;
+        self.store(0, &ended, false)?;
         ended.outcome
     }
 

@@ -1,9 +1,18 @@
 //! The rest of MPICH's functions. Each exists, so that a program which names it loads, and fails by
 //! name if it is called.
 
+use super::argument::Arg;
+use super::constants::{COMM_NULL, REQUEST_NULL};
 use super::entry;
+use super::pointer::Pointer;
 use crate::error::{Class, Error};
+use crate::handler::Reaction;
 use std::ffi::c_int;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// A rank that is refused so often, and communicates nothing meanwhile, polls or retries for ever.
+const MOST_REFUSALS: u64 = 1000;
+const FILE_NULL: usize = 0;
 
 fn refusal() -> Error {
     Class::Unsupported.error("this call is not supported; docs/functions.md lists those that are")
@@ -12,20 +21,53 @@ fn refusal() -> Error {
 /// Raises the error on `MPI_COMM_WORLD`.
 #[inline(never)]
 fn refuse(call: &'static str) -> c_int {
-    entry::anytime(call, &mut |_| Err(refusal()))
+    static REQUESTS: AtomicU64 = AtomicU64::new(0);
+    static REFUSALS: AtomicU64 = AtomicU64::new(0);
+    if !entry::is_initialized() || entry::is_finalized() {
+        return refuse_fatally(call);
+    }
+    entry::local(call, &mut |mpi| {
+        if REQUESTS.swap(mpi.requests.started, Relaxed) != mpi.requests.started {
+            REFUSALS.store(0, Relaxed);
+        }
+        let is_stuck = REFUSALS.fetch_add(1, Relaxed) == MOST_REFUSALS;
+        if is_stuck || matches!(mpi.reaction(), Reaction::Abort) {
+            refuse_fatally(call);
+        }
+        // A program that never looks at the code would take the call for done.
+        eprintln!("matchwire: {}", refusal().account(call));
+        Err(refusal())
+    })
 }
 
-/// For a function whose caller would not take its result for an error code.
+/// For a function whose caller would not take its result for an error code, or that a supported
+/// call on another rank would wait for.
 #[inline(never)]
 fn refuse_fatally(call: &'static str) -> c_int {
     entry::fail(call, &refusal())
 }
 
-// In C's calling convention the caller clears up the arguments, so one signature serves for all.
 macro_rules! unsupported {
-    ($($chapter:literal, $refuse:ident: $($name:ident)*;)*) => {
+    ($($chapter:literal, $how:tt: $($name:ident)*;)*) => {
         pub const CALLS: &[(&str, &[&str])] = &[$(($chapter, &[$(stringify!($name)),*])),*];
-        $($(export! { fn $name() -> c_int { $refuse(stringify!($name)) } })*)*
+        $($(missing! { $name $how })*)*
+    };
+}
+
+// In C's calling convention the caller clears up the arguments, so only those that are used, and
+// those before them, need be declared.
+macro_rules! missing {
+    ($name:ident $refuse:ident) => {
+        export! { fn $name() -> c_int { $refuse(stringify!($name)) } }
+    };
+    // The handle after so many other arguments becomes null, so that nothing waits on it.
+    ($name:ident ($($before:ident)* => $null:ident: $type:ty)) => {
+        export! {
+            fn $name($($before: usize,)* value: Pointer<$type>) -> c_int {
+                _ = ($($before,)* Arg { name: "", value }.offer($null));
+                refuse(stringify!($name))
+            }
+        }
     };
 }
 
@@ -41,10 +83,16 @@ macro_rules! internal {
 
 unsupported! {
     "Point-to-point", refuse:
-    MPI_Buffer_flush MPI_Buffer_iflush MPI_Comm_attach_buffer MPI_Comm_attach_buffer_c
-    MPI_Comm_detach_buffer MPI_Comm_detach_buffer_c MPI_Comm_flush_buffer MPI_Comm_iflush_buffer
-    MPI_Parrived MPI_Pready MPI_Pready_list MPI_Pready_range MPI_Precv_init MPI_Psend_init
-    MPI_Request_get_status_all MPI_Request_get_status_any MPI_Request_get_status_some;
+    MPI_Buffer_flush MPI_Comm_attach_buffer MPI_Comm_attach_buffer_c MPI_Comm_detach_buffer
+    MPI_Comm_detach_buffer_c MPI_Comm_flush_buffer MPI_Parrived MPI_Pready MPI_Pready_list
+    MPI_Pready_range MPI_Request_get_status_all MPI_Request_get_status_any
+    MPI_Request_get_status_some;
+    "Point-to-point", (=> REQUEST_NULL: c_int):
+    MPI_Buffer_iflush;
+    "Point-to-point", (comm => REQUEST_NULL: c_int):
+    MPI_Comm_iflush_buffer;
+    "Point-to-point", (buf partitions count datatype peer tag comm info => REQUEST_NULL: c_int):
+    MPI_Precv_init MPI_Psend_init;
 
     "Environment", refuse:
     MPI_Abi_get_fortran_booleans MPI_Abi_get_fortran_info MPI_Abi_get_info
@@ -54,30 +102,33 @@ unsupported! {
     MPI_T_category_get_events MPI_T_category_get_num_events MPI_T_event_callback_get_info
     MPI_T_event_callback_set_info MPI_T_event_copy MPI_T_event_get_index MPI_T_event_get_info
     MPI_T_event_get_num MPI_T_event_get_source MPI_T_event_get_timestamp MPI_T_event_handle_alloc
-    MPI_T_event_handle_free MPI_T_event_handle_get_info MPI_T_event_handle_set_info MPI_T_event_read
-    MPI_T_event_register_callback MPI_T_event_set_dropped_handler MPI_T_source_get_info
-    MPI_T_source_get_num MPI_T_source_get_timestamp;
+    MPI_T_event_handle_free MPI_T_event_handle_get_info MPI_T_event_handle_set_info
+    MPI_T_event_read MPI_T_event_register_callback MPI_T_event_set_dropped_handler
+    MPI_T_source_get_info MPI_T_source_get_num MPI_T_source_get_timestamp;
 
     "Dynamic processes and sessions", refuse:
-    MPI_Close_port MPI_Comm_accept MPI_Comm_connect MPI_Comm_disconnect
-    MPI_Comm_join MPI_Comm_spawn MPI_Comm_spawn_multiple MPI_Group_from_session_pset
-    MPI_Lookup_name MPI_Open_port MPI_Publish_name
+    MPI_Close_port MPI_Group_from_session_pset MPI_Lookup_name MPI_Open_port MPI_Publish_name
     MPI_Session_attach_buffer MPI_Session_attach_buffer_c MPI_Session_call_errhandler
     MPI_Session_create_errhandler MPI_Session_detach_buffer MPI_Session_detach_buffer_c
     MPI_Session_finalize MPI_Session_flush_buffer MPI_Session_get_errhandler MPI_Session_get_info
-    MPI_Session_get_nth_pset MPI_Session_get_num_psets MPI_Session_get_pset_info
-    MPI_Session_iflush_buffer MPI_Session_init MPI_Session_set_errhandler MPI_Unpublish_name;
+    MPI_Session_get_nth_pset MPI_Session_get_num_psets MPI_Session_get_pset_info MPI_Session_init
+    MPI_Session_set_errhandler MPI_Unpublish_name;
+    "Dynamic processes and sessions", (port_name info root comm => COMM_NULL: c_int):
+    MPI_Comm_accept MPI_Comm_connect;
+    "Dynamic processes and sessions", (fd => COMM_NULL: c_int):
+    MPI_Comm_join;
+    "Dynamic processes and sessions", (command argv maxprocs info root comm => COMM_NULL: c_int):
+    MPI_Comm_spawn;
+    "Dynamic processes and sessions", (count commands argv maxprocs infos root comm => COMM_NULL: c_int):
+    MPI_Comm_spawn_multiple;
+    "Dynamic processes and sessions", (session => REQUEST_NULL: c_int):
+    MPI_Session_iflush_buffer;
 
     "Files", refuse:
     MPI_File_call_errhandler MPI_File_close MPI_File_create_errhandler MPI_File_delete
     MPI_File_get_amode MPI_File_get_atomicity MPI_File_get_byte_offset MPI_File_get_errhandler
     MPI_File_get_group MPI_File_get_info MPI_File_get_position MPI_File_get_position_shared
     MPI_File_get_size MPI_File_get_type_extent MPI_File_get_type_extent_c MPI_File_get_view
-    MPI_File_iread MPI_File_iread_all MPI_File_iread_all_c MPI_File_iread_at MPI_File_iread_at_all
-    MPI_File_iread_at_all_c MPI_File_iread_at_c MPI_File_iread_c MPI_File_iread_shared
-    MPI_File_iread_shared_c MPI_File_iwrite MPI_File_iwrite_all MPI_File_iwrite_all_c
-    MPI_File_iwrite_at MPI_File_iwrite_at_all MPI_File_iwrite_at_all_c MPI_File_iwrite_at_c
-    MPI_File_iwrite_c MPI_File_iwrite_shared MPI_File_iwrite_shared_c MPI_File_open
     MPI_File_preallocate MPI_File_read MPI_File_read_all MPI_File_read_all_begin
     MPI_File_read_all_begin_c MPI_File_read_all_c MPI_File_read_all_end MPI_File_read_at
     MPI_File_read_at_all MPI_File_read_at_all_begin MPI_File_read_at_all_begin_c
@@ -92,24 +143,38 @@ unsupported! {
     MPI_File_write_at_c MPI_File_write_c MPI_File_write_ordered MPI_File_write_ordered_begin
     MPI_File_write_ordered_begin_c MPI_File_write_ordered_c MPI_File_write_ordered_end
     MPI_File_write_shared MPI_File_write_shared_c MPI_Register_datarep MPI_Register_datarep_c;
-
-    "MPICH's extensions", refuse:
-    MPIX_Allreduce_enqueue MPIX_Allreduce_enqueue_c MPIX_Async_spawn MPIX_Async_start
-    MPIX_Comm_agree MPIX_Comm_failure_ack MPIX_Comm_failure_get_acked MPIX_Comm_get_failed
-    MPIX_Comm_get_stream MPIX_Comm_revoke MPIX_Comm_shrink MPIX_Comm_test_threadcomm
-    MPIX_File_create_errhandler_x MPIX_GPU_query_support MPIX_Grequest_class_allocate
-    MPIX_Grequest_class_create MPIX_Grequest_start MPIX_Info_set_hex MPIX_Irecv_enqueue
-    MPIX_Irecv_enqueue_c MPIX_Isend_enqueue MPIX_Isend_enqueue_c MPIX_Recv_enqueue
-    MPIX_Recv_enqueue_c MPIX_Request_is_complete MPIX_Send_enqueue MPIX_Send_enqueue_c
-    MPIX_Session_create_errhandler_x MPIX_Start_progress_thread MPIX_Stop_progress_thread
-    MPIX_Stream_comm_create MPIX_Stream_comm_create_multiplex MPIX_Stream_create MPIX_Stream_free
-    MPIX_Stream_irecv MPIX_Stream_irecv_c MPIX_Stream_isend MPIX_Stream_isend_c MPIX_Stream_progress
-    MPIX_Stream_recv MPIX_Stream_recv_c MPIX_Stream_send MPIX_Stream_send_c MPIX_Threadcomm_finish
-    MPIX_Threadcomm_free MPIX_Threadcomm_init MPIX_Threadcomm_start MPIX_Type_iov MPIX_Type_iov_len
-    MPIX_Wait_enqueue MPIX_Waitall_enqueue;
+    "Files", (fh buf count datatype => REQUEST_NULL: c_int):
+    MPI_File_iread MPI_File_iread_all MPI_File_iread_all_c MPI_File_iread_c MPI_File_iread_shared
+    MPI_File_iread_shared_c MPI_File_iwrite MPI_File_iwrite_all MPI_File_iwrite_all_c
+    MPI_File_iwrite_c MPI_File_iwrite_shared MPI_File_iwrite_shared_c;
+    "Files", (fh offset buf count datatype => REQUEST_NULL: c_int):
+    MPI_File_iread_at MPI_File_iread_at_all MPI_File_iread_at_all_c MPI_File_iread_at_c
+    MPI_File_iwrite_at MPI_File_iwrite_at_all MPI_File_iwrite_at_all_c MPI_File_iwrite_at_c;
+    "Files", (comm filename amode info => FILE_NULL: usize):
+    MPI_File_open;
 
     "MPICH's extensions", refuse_fatally:
-    MPIX_Async_get_state MPIX_Query_cuda_support MPIX_Query_hip_support MPIX_Query_ze_support;
+    MPIX_Allreduce_enqueue MPIX_Allreduce_enqueue_c MPIX_Async_get_state MPIX_Irecv_enqueue
+    MPIX_Irecv_enqueue_c MPIX_Isend_enqueue MPIX_Isend_enqueue_c MPIX_Query_cuda_support
+    MPIX_Query_hip_support MPIX_Query_ze_support MPIX_Recv_enqueue MPIX_Recv_enqueue_c
+    MPIX_Request_is_complete MPIX_Send_enqueue MPIX_Send_enqueue_c MPIX_Stream_irecv
+    MPIX_Stream_irecv_c MPIX_Stream_isend MPIX_Stream_isend_c MPIX_Stream_recv MPIX_Stream_recv_c
+    MPIX_Stream_send MPIX_Stream_send_c MPIX_Wait_enqueue MPIX_Waitall_enqueue;
+    "MPICH's extensions", refuse:
+    MPIX_Async_spawn MPIX_Async_start MPIX_Comm_agree MPIX_Comm_failure_ack
+    MPIX_Comm_failure_get_acked MPIX_Comm_get_failed MPIX_Comm_get_stream MPIX_Comm_revoke
+    MPIX_Comm_test_threadcomm MPIX_File_create_errhandler_x MPIX_GPU_query_support
+    MPIX_Grequest_class_create MPIX_Info_set_hex MPIX_Session_create_errhandler_x
+    MPIX_Start_progress_thread MPIX_Stop_progress_thread MPIX_Stream_comm_create
+    MPIX_Stream_comm_create_multiplex MPIX_Stream_create MPIX_Stream_free MPIX_Stream_progress
+    MPIX_Threadcomm_finish MPIX_Threadcomm_free MPIX_Threadcomm_init MPIX_Threadcomm_start
+    MPIX_Type_iov MPIX_Type_iov_len;
+    "MPICH's extensions", (comm => COMM_NULL: c_int):
+    MPIX_Comm_shrink;
+    "MPICH's extensions", (class state => REQUEST_NULL: c_int):
+    MPIX_Grequest_class_allocate;
+    "MPICH's extensions", (query free cancel poll wait state => REQUEST_NULL: c_int):
+    MPIX_Grequest_start;
 }
 
 internal! {

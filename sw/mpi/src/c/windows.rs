@@ -51,15 +51,16 @@ functions! {
     local fn MPI_Win_attach(mpi, win: c_int, base: Choice, size: isize) {
         let window = mpi.window(win)?;
         let memory = base.bytes(size.natural(Class::Size)?)?;
-        require_dynamic(&window).map(|()| window.attached.borrow_mut().push(memory.address()))
+        require_dynamic(&window).map(|()| *window.attached.borrow_mut().entry(memory.address()).or_default() += 1)
     }
 
     local fn MPI_Win_detach(mpi, win: c_int, base: Choice) {
         let window = mpi.window(win)?;
         require_dynamic(&window)?;
         let mut attached = window.attached.borrow_mut();
-        let place = attached.iter().position(|&start| start == base.address());
-        attached.swap_remove(place.ok_or_else(|| Class::Arg.error("base is not attached"))?);
+        let times = attached.remove(&base.address());
+        let times = times.ok_or_else(|| Class::Arg.error("base is not attached"))?;
+        attached.extend((times > 1).then_some((base.address(), times - 1)));
         Ok(())
     }
 

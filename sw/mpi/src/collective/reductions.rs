@@ -5,7 +5,7 @@ use super::Collective;
 use super::messages::{SHORT_VECTOR_BYTES, powers_of_two};
 use super::schedule::Place;
 use crate::buffer::Buffer;
-use crate::elements::{Elements, Staged};
+use crate::elements::{Elements, Usage};
 use crate::op::Reducer;
 
 type Vector = Buffer<'static>;
@@ -160,12 +160,9 @@ impl Collective<'_> {
         result: Option<&Elements>,
     ) -> (Vector, Vector) {
         self.schedule.reducer = Some(reducer.clone());
-        let mut stage = |elements: &Elements, how: fn(&Elements) -> Staged| {
-            let packed = || self.schedule.stage(how(elements)).with_width(elements.datatype.size);
-            elements.image().unwrap_or_else(packed)
-        };
-        let how = if vector.is_some() { Elements::incoming } else { Elements::in_place };
-        let result = result.map_or(Buffer::empty(), |result| stage(result, how));
-        (vector.map_or(result, |vector| stage(vector, Elements::outgoing)), result)
+        let mut stage = |elements: &Elements, usage| self.schedule.stage(elements.vector(usage));
+        let usage = if vector.is_some() { Usage::Write } else { Usage::Both };
+        let result = result.map_or(Buffer::empty(), |result| stage(result, usage));
+        (vector.map_or(result, |vector| stage(vector, Usage::Read)), result)
     }
 }

@@ -93,8 +93,7 @@ impl Library {
     }
 
     /// Takes a complete request that stands for steps of a communicator's oldest collective.
-    /// Returns the requests of the collectives that are over by that.
-    pub fn finish_step(&mut self, cookie: Cookie) -> Vec<Cookie> {
+    pub fn finish_step(&mut self, cookie: Cookie) {
         let Request { envelope, status, .. } = self.requests.remove(cookie);
         let runs = self.runs.by_comm.get_mut(&envelope.comm.id);
         let run = runs.and_then(VecDeque::front_mut).expect("a step of a live collective");
@@ -102,13 +101,12 @@ impl Library {
             Some(_) => run.completed = run.schedule.steps.len(),
             None => run.count(status.unwrap_or(Status::EMPTY)),
         }
-        self.advance(envelope.comm.id)
+        self.advance(envelope.comm.id);
     }
 
     /// Starts whatever can be started of one communicator's collectives.
-    fn advance(&mut self, comm: usize) -> Vec<Cookie> {
+    fn advance(&mut self, comm: usize) {
         let mut runs = self.runs.by_comm.remove(&comm).unwrap_or_default();
-        let mut over = Vec::new();
         while let Some(run) = runs.front_mut() {
             if run.on_card.is_none() && !self.start_on_card(run, 0) {
                 self.advance_on_host(run);
@@ -120,7 +118,7 @@ impl Library {
             self.runs.busy_counters &= !run.counter_bit();
             run.schedule.finish();
             self.requests[run.request].status = Some(run.status);
-            over.extend(self.settle(run.request));
+            self.settle(run.request);
         }
         // The card can queue a schedule behind another of its own.
         let mut after = 0;
@@ -133,7 +131,6 @@ impl Library {
         if !runs.is_empty() {
             self.runs.by_comm.insert(comm, runs);
         }
-        over
     }
 
     /// Says whether it did, which takes a free counter.

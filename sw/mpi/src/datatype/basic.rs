@@ -95,6 +95,16 @@ impl Basic {
         if self.padded { second.end.next_multiple_of(first.len()) } else { second.end }
     }
 
+    /// Whether two elements have the same bits, but for those that the x87 does not use.
+    pub fn are_same(&self, a: &[u8], b: &[u8]) -> bool {
+        use {Kind::*, Scalar::F80};
+        let most =
+            if matches!(self.kind, Float(F80) | Complex(F80) | Pair(F80, _)) { 10 } else { 16 };
+        self.fields()
+            .into_iter()
+            .all(|field| a[field.clone()].iter().zip(&b[field]).take(most).all(|(a, b)| a == b))
+    }
+
     /// The same elements as they lie in a message.
     pub fn packed(self) -> Self {
         Self { padded: false, ..self }

@@ -83,10 +83,10 @@ impl Datatype {
         Ok(datatype)
     }
 
-    /// As in MPICH, these bounds do not override those of other members of a struct.
+    /// These bounds are markers, which override those of the data in every type made from this.
     pub fn resized(self, lower_bound: isize, extent: isize) -> Result<Self> {
         let bounds = lower_bound..fit(lower_bound as i128 + extent as i128)?;
-        Ok(Self { bounds, marked: [false; 2], ..self })
+        Ok(Self { bounds, marked: [true; 2], ..self })
     }
 
     pub fn repeated(mut blocks: Vec<Block>, rounds: usize, stride: isize) -> Result<Self> {

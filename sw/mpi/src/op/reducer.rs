@@ -2,8 +2,8 @@
 
 use super::{Op, UserOp};
 use crate::buffer::Buffer;
-use crate::datatype::{Basic, Type};
-use crate::elements::Elements;
+use crate::datatype::{Basic, Datatype, Type};
+use crate::elements::{Elements, Usage};
 use crate::library::Library;
 use matchwire_spec::{Element, Operation};
 use std::rc::Rc;
@@ -49,7 +49,7 @@ impl Reducer {
     pub fn combine(&self, mpi: &mut Library, left: Buffer, mut right: Buffer) {
         match (&self.op, self.element()) {
             (AnyOp::Predefined(op), Some(element)) => {
-                op.combine(&element, right.memory_mut(), left.memory());
+                mpi.compute(|| op.combine(&element, right.memory_mut(), left.memory()));
             }
             (AnyOp::Predefined(_), None) => {}
             (AnyOp::User(op), _) if self.datatype.predefined().is_some() => {
@@ -68,7 +68,13 @@ impl Reducer {
     /// A packed vector as the program's function expects it, and the memory that holds that.
     fn spread_out(&self, vector: Buffer) -> (Vec<u128>, Elements) {
         const ALIGNMENT: isize = size_of::<u128>() as isize;
-        let reach = self.datatype.reach(vector.count);
+        const WIDEST_MARGIN: isize = 1 << 16;
+        // The function may assign whole structs, with the members that the datatype leaves out.
+        let Datatype { bounds, true_bounds, .. } = &*self.datatype;
+        let margin = |low: isize, high: isize| high.saturating_sub(low).clamp(0, WIDEST_MARGIN);
+        let mut reach = self.datatype.reach(vector.count);
+        reach.start -= margin(bounds.start, true_bounds.start);
+        reach.end += margin(true_bounds.end, bounds.end);
         let start = reach.start.div_euclid(ALIGNMENT) * ALIGNMENT;
         let mut memory = vec![0; (reach.end - start).unsigned_abs().div_ceil(size_of::<u128>())];
         let address = memory.as_mut_ptr().expose_provenance().wrapping_sub_signed(start);
@@ -86,22 +92,18 @@ impl Reducer {
 impl Library {
     /// `MPI_Reduce_local`.
     pub fn reduce_locally(&mut self, reducer: &Reducer, left: &Elements, right: &Elements) {
-        match (&reducer.op, left.image().zip(right.image())) {
-            (AnyOp::User(op), _) => self.apply(op, left, right),
-            (_, Some((left, right))) => reducer.combine(self, left, right),
-            (_, None) => {
-                let (left, right) = (left.outgoing(), right.in_place());
-                reducer.combine(self, left.buffer, right.buffer);
-                right.deliver(usize::MAX);
-            }
+        if let AnyOp::User(op) = &reducer.op {
+            return self.apply(op, left, right);
         }
+        let (left, right) = (left.vector(Usage::Read), right.vector(Usage::Both));
+        reducer.combine(self, left.buffer, right.buffer);
+        right.deliver(usize::MAX);
     }
 
     fn apply(&mut self, op: &UserOp, left: &Elements, right: &Elements) {
         let (count, datatype) = (right.count.min(left.count), right.datatype.object.handle);
-        let outer = std::mem::replace(&mut self.in_user_op, true);
+        let (left, right) = (left.address(), right.address());
         // SAFETY: that is what `Elements` stands for.
-        self.call_back(|| unsafe { op.call(left.address(), right.address(), count, datatype) });
-        self.in_user_op = outer;
+        self.call_operation(|| unsafe { op.call(left, right, count, datatype) });
     }
 }

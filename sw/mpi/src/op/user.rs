@@ -5,11 +5,11 @@ use std::cell::Cell;
 use std::ffi::c_int;
 
 /// `MPI_User_function`. On a little-endian machine a wide count serves for an `int` too.
-pub type UserFunction = unsafe extern "C" fn(usize, usize, *mut i64, *mut c_int);
+pub type UserFunction = unsafe extern "C-unwind" fn(usize, usize, *mut i64, *mut c_int);
 /// How MPICH 4's C++ library calls such a function.
-pub type CxxProxy = unsafe extern "C" fn(usize, usize, c_int, c_int, UserFunction);
+pub type CxxProxy = unsafe extern "C-unwind" fn(usize, usize, c_int, c_int, UserFunction);
 /// `MPIX_User_function_x`, which MPICH 5's libraries give.
-pub type ExtendedFunction = unsafe extern "C" fn(usize, usize, i64, c_int, usize);
+pub type ExtendedFunction = unsafe extern "C-unwind" fn(usize, usize, i64, c_int, usize);
 
 pub struct UserOp {
     pub function: Convention,

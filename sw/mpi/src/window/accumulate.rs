@@ -4,9 +4,12 @@
 //! *guarded*: the origin takes a lock at the target, gets, combines and puts. The two ways would
 //! not exclude each other, so the first rank that guards a type of the ALU's makes every rank of
 //! the window guard from then on. Under an exclusive lock there is nobody to exclude.
+//!
+//! Neither way writes unless something changes, so the memory may be read-only, and its owner may
+//! store there.
 
 use super::lock::{GUARD, add};
-use super::transfer::{Direction, Target};
+use super::transfer::{BYTES_WORTH_A_COMMAND, Direction, Target};
 use super::{Window, Word};
 use crate::datatype::{Basic, Kind};
 use crate::library::Library;
@@ -14,10 +17,13 @@ use crate::op::Op;
 use crate::request::{Envelope, Status};
 use matchwire_driver::{Cookie, Update};
 use matchwire_spec::{Atomic, Element, Operation};
+use std::ops::Range;
 use std::sync::atomic::Ordering::SeqCst;
 
 /// A card does one atomic operation at a time, so more than this many are quicker guarded.
 const MOST_ATOMICS: usize = 8;
+/// A guarded accumulate spends at most this many extra commands on passing over a few elements.
+const MOST_SKIPS: usize = 64;
 
 /// What becomes of the target's elements. Operands lie as in a message.
 pub enum Change {
@@ -36,7 +42,7 @@ impl Change {
         };
         let bits = if basic.size() == 4 { Element::U32 } else { Element::U64 };
         let (atomic, element, operand, expected) = match self {
-            Self::Nothing => (Atomic::Or, bits, 0, 0),
+            Self::Nothing => return None,
             Self::Replace(new) => (Atomic::Swap, bits, word(new), 0),
             Self::Swap { new, expected } => (Atomic::CompareSwap, bits, word(new), word(expected)),
             Self::Combine(op, operands) => {
@@ -69,6 +75,20 @@ impl Change {
     }
 }
 
+/// The runs of elements that differ. One takes in up to `bridged` bytes of others between them.
+fn differences(basic: Basic, old: &[u8], new: &[u8], bridged: usize) -> Vec<Range<usize>> {
+    let (mut runs, width) = (Vec::<Range<usize>>::new(), basic.size());
+    for (index, (old, new)) in old.chunks_exact(width).zip(new.chunks_exact(width)).enumerate() {
+        let start = index * width;
+        match runs.last_mut() {
+            _ if basic.are_same(old, new) => {}
+            Some(run) if start - run.end <= bridged => run.end = start + width,
+            _ => runs.push(start..start + width),
+        }
+    }
+    runs
+}
+
 impl Library {
     /// Returns the old elements if they are wanted, and a request for whatever is not over yet.
     pub fn accumulate(
@@ -97,14 +117,18 @@ impl Library {
         if has_rivals {
             self.acquire(window, target.rank, GUARD, true);
         }
-        let mut old = Vec::new();
-        if wants_old || !matches!(change, Change::Replace(_)) {
-            old.resize(target.bytes(), 0);
-            self.fetch(window, target, &mut old);
+        let old = self.fetch(window, target);
+        let new = self.compute(|| change.applied_to(basic, &old)).unwrap_or_default();
+        let mut runs = differences(basic.packed(), &old, &new, 0);
+        if runs.len() > MOST_SKIPS {
+            runs = differences(basic.packed(), &old, &new, BYTES_WORTH_A_COMMAND);
         }
-        let request = match change.applied_to(basic, &old) {
-            Some(new) => self.transfer(window, Direction::Put, new.into(), target),
-            None => over(self),
+        let request = if runs.is_empty() {
+            over(self)
+        } else {
+            let changed: Vec<_> = runs.iter().map(|run| &new[run.clone()]).collect();
+            let changed = changed.concat().into();
+            self.transfer(window, Direction::Put, changed, &target.narrowed_to(&runs))
         };
         if has_rivals {
             self.release(window, target.rank, GUARD, true);
@@ -123,16 +147,16 @@ impl Library {
     ) -> Option<(Vec<u8>, Cookie)> {
         let has_rivals = !window.epochs.borrow().holds_exclusively(target.rank);
         let width = basic.size();
-        if target.bytes() > MOST_ATOMICS * width {
+        // The card reads or writes an aligned element at once, so a get of such is atomic too.
+        let only_reads = matches!(change, Change::Nothing);
+        if target.pieces.iter().any(|piece| !piece.start.is_multiple_of(width))
+            || !only_reads && target.bytes() > MOST_ATOMICS * width
+        {
             return None;
         }
-        let addresses = target.pieces.iter().flat_map(|piece| piece.clone().step_by(width));
-        let update = |(index, address): (usize, usize)| {
-            change
-                .in_alu(basic, index * width)
-                .filter(|_| address.is_multiple_of(width))
-                .zip(Some(address))
-        };
+        let written = target.pieces.iter().filter(|_| !only_reads);
+        let addresses = written.flat_map(|piece| piece.clone().step_by(width));
+        let update = |(index, address)| change.in_alu(basic, index * width).zip(Some(address));
         let updates: Vec<_> = addresses.enumerate().map(update).collect::<Option<_>>()?;
 
         // Either this rank sees the order to guard, or the rank that gave it sees this count.
@@ -145,7 +169,7 @@ impl Library {
         let start = |(update, address)| self.start_atomic(window, target.rank, address, update);
         let mut atomics: Vec<_> = updates.into_iter().map(start).collect();
         let all = self.complete_at_once(Envelope::of_comm(&window.comm), Status::EMPTY);
-        let mut old = Vec::new();
+        let mut old = if only_reads { self.fetch(window, target) } else { Vec::new() };
         if wants_old {
             let words = atomics.drain(..).map(|atomic| self.old_value(atomic).to_le_bytes());
             old.extend(words.flat_map(|word| word.into_iter().take(width)));

@@ -127,7 +127,7 @@ impl Library {
         let exposure = exposure.ok_or_else(|| {
             Class::RmaSync.error("the window is not exposed; call MPI_Win_post first")
         })?;
-        let is_over = waits || self.test_all(&[exposure]);
+        let is_over = waits || self.test(exposure);
         if is_over {
             self.wait(exposure);
             window.epochs.borrow_mut().exposure = None;

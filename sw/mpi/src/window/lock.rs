@@ -10,6 +10,12 @@ use crate::library::Library;
 use crate::request::{Envelope, Request};
 use matchwire_driver::{Cookie, Update};
 use matchwire_spec::{Atomic, Element};
+use std::time::Duration;
+
+/// Tries at a lock are this fraction of the wait so far apart, which bounds the overshoot.
+const PAUSES_PER_WAIT: u32 = 64;
+/// The holder may be busy outside the simulation, which time must not then run away from.
+const LONGEST_PAUSE: Duration = Duration::from_millis(10);
 
 /// The two words of a lock. Each counts writers in its low half and readers in its high half.
 #[derive(Clone, Copy)]
@@ -37,8 +43,16 @@ impl Library {
         let mut returned = self.read_word(window, rank, lock.returned);
         let before = self.old_value(taking);
         let awaited = if exclusive { u64::MAX } else { u32::MAX.into() };
+        // A try takes at least a trip across PCIe at each end.
+        let trip = Duration::from_nanos(2 * self.job.costs.dma_read_ns as u64 + 1);
+        let mut waited = Duration::ZERO;
         while (returned ^ before) & awaited != 0 {
-            returned = self.read_word(window, rank, lock.returned);
+            let pause = (waited / PAUSES_PER_WAIT).saturating_sub(trip).min(LONGEST_PAUSE);
+            self.pause(pause);
+            let earlier =
+                std::mem::replace(&mut returned, self.read_word(window, rank, lock.returned));
+            // Counted from the queue's last move, or each in a long queue would add to the delay.
+            waited = if returned == earlier { waited + pause + trip } else { Duration::ZERO };
         }
     }
 
@@ -69,21 +83,19 @@ impl Library {
     }
 
     pub(super) fn read_word(&mut self, window: &Window, rank: usize, word: Word) -> u64 {
-        let (at, mut value) = (window.word_at(rank, word), [0; 8]);
-        let pieces = std::iter::once(at..at + value.len()).collect();
-        self.fetch(
-            window,
-            &Target { rank, datatype: self.types.named("MPI_BYTE"), pieces },
-            &mut value,
-        );
-        u64::from_le_bytes(value)
+        let at = window.word_at(rank, word);
+        let pieces = std::iter::once(at..at + size_of::<u64>()).collect();
+        let target = Target { rank, datatype: self.types.named("MPI_BYTE"), pieces };
+        u64::from_le_bytes(self.fetch(window, &target).try_into().expect("a word"))
     }
 
     /// A get that waits.
-    pub(super) fn fetch(&mut self, window: &Window, target: &Target, into: &mut [u8]) {
-        // SAFETY: the request is over before this function returns.
-        let into = unsafe { Buffer::of_bytes(into).unbound() };
+    pub(super) fn fetch(&mut self, window: &Window, target: &Target) -> Vec<u8> {
+        let mut bytes = vec![0; target.bytes()];
+        // SAFETY: the request is over before the bytes are used or moved.
+        let into = unsafe { Buffer::of_bytes(&mut bytes).unbound() };
         let request = self.transfer(window, Direction::Get, into.into(), target);
         self.wait(request);
+        bytes
     }
 }

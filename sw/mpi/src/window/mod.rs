@@ -66,8 +66,8 @@ pub struct Window {
     pub flavor: Flavor,
     /// By rank.
     pub regions: Vec<Region>,
-    /// What `MPI_Win_attach` has added, by its start.
-    pub attached: RefCell<Vec<usize>>,
+    /// What `MPI_Win_attach` has added, by its start, and how often.
+    pub attached: RefCell<BTreeMap<usize, usize>>,
     words: Box<[AtomicU64; WORDS]>,
     /// Where each rank has those.
     words_at: Vec<usize>,

@@ -11,8 +11,8 @@ pub(super) struct Regrouped {
 }
 
 impl Regrouped {
-    /// A run takes in gaps of up to `widest_gap` bytes. `None` unless that halves the commands.
-    pub fn new(pieces: &[Range<usize>], widest_gap: usize) -> Option<Self> {
+    /// Pieces that touch become one run. `None` unless that halves the commands.
+    pub fn new(pieces: &[Range<usize>]) -> Option<Self> {
         if pieces.len() < 2 {
             return None;
         }
@@ -23,7 +23,7 @@ impl Regrouped {
         for index in order {
             let piece = &pieces[index];
             let run = match runs.last_mut() {
-                Some(run) if piece.start.saturating_sub(run.end) <= widest_gap => run,
+                Some(run) if piece.start <= run.end => run,
                 last => {
                     before_run += last.map_or(0, |run| run.len());
                     runs.push_mut(piece.clone())
@@ -58,15 +58,17 @@ mod tests {
 
     #[test]
     fn pieces_that_touch_in_any_order_are_one_run() {
-        let all = Regrouped::new(&[12..14, 30..31, 10..12, 31..33], 0).unwrap();
+        let all = Regrouped::new(&[12..14, 30..31, 10..12, 31..33]).unwrap();
         assert_eq!(all.runs, [10..14, 30..33]);
         assert_eq!(all.image_of(b"cdeabfg"), b"abcdefg");
     }
 
     #[test]
-    fn only_narrow_gaps_are_taken_in() {
-        let pieces = [4..5, 0..2, 0..1, 20..21];
-        assert!(Regrouped::new(&pieces, 1).is_none());
-        assert_eq!(Regrouped::new(&pieces, 2).unwrap().message_in(b"ab..cd"), b"cabad");
+    fn no_gap_is_taken_in() {
+        assert!(Regrouped::new(&[4..5, 0..2, 0..1, 6..7]).is_none());
+        assert_eq!(
+            Regrouped::new(&[4..5, 0..2, 0..1, 5..6]).unwrap().message_in(b"abcd"),
+            b"cabad"
+        );
     }
 }

@@ -11,9 +11,8 @@ use crate::request::{Envelope, Request, Status};
 use matchwire_driver::Cookie;
 use std::ops::Range;
 
-/// Packing or moving this many bytes takes about as long as one more command. It is less than a
-/// page, so a gap of this width between two pieces can be read.
-const BYTES_WORTH_A_COMMAND: usize = 1024;
+/// Packing or moving this many bytes takes about as long as one more command.
+pub(super) const BYTES_WORTH_A_COMMAND: usize = 1024;
 
 /// Elements in a rank's window.
 pub struct Target {
@@ -37,14 +36,28 @@ impl Target {
         });
     }
 
-    /// The same elements in fewer runs, if that pays, and the memory to move for them. A put must
-    /// leave the gaps alone.
+    /// Where these parts of a message lie. They are in order, and do not overlap.
+    pub(super) fn narrowed_to(&self, parts: &[Range<usize>]) -> Self {
+        let (mut pieces, mut parts, mut start) = (Vec::new(), parts.iter().peekable(), 0);
+        for piece in &self.pieces {
+            let end = start + piece.len();
+            while let Some(&part) = parts.peek().filter(|part| part.start < end) {
+                let from = part.start.max(start);
+                join(&mut pieces, piece.start + from - start, part.end.min(end) - from);
+                if parts.next_if(|part| part.end <= end).is_none() {
+                    break;
+                }
+            }
+            start = end;
+        }
+        Self { rank: self.rank, datatype: self.datatype.clone(), pieces }
+    }
+
+    /// The same elements in fewer runs, if that pays, and the memory to move for them.
     fn regroup(&self, direction: Direction, memory: Staged) -> (Option<Self>, Staged) {
         let bytes = self.bytes();
         let are_short = bytes < self.pieces.len() * BYTES_WORTH_A_COMMAND;
-        let widest_gap = if direction == Direction::Get { BYTES_WORTH_A_COMMAND } else { 0 };
-        let Some(mut all) = are_short.then(|| Regrouped::new(&self.pieces, widest_gap)).flatten()
-        else {
+        let Some(mut all) = are_short.then(|| Regrouped::new(&self.pieces)).flatten() else {
             return (None, memory);
         };
         let pieces = std::mem::take(&mut all.runs);

@@ -1,0 +1,76 @@
+//! What is known of the program's long arrays of requests, so that a loop of `MPI_Waitsome` or
+//! `MPI_Testall` need not read a whole array in each call.
+//!
+//! A survey only says where to look. The array itself always decides.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::c_int;
+
+/// An array is read again once there has been a call for every so many of its handles, in case the
+/// program has itself copied one there.
+const HANDLES_PER_CALL: usize = 8;
+
+#[derive(Default)]
+pub struct Survey {
+    count: usize,
+    /// Where a pending request was last found.
+    pub cursor: usize,
+    /// The places whose requests have started or completed since they were last looked at.
+    pub changed: BTreeSet<usize>,
+    due_at: usize,
+}
+
+#[derive(Default)]
+pub struct Surveys {
+    /// No two overlap.
+    by_address: BTreeMap<usize, Survey>,
+    calls: usize,
+}
+
+impl Surveys {
+    pub fn of(&mut self, array: usize, count: usize) -> &mut Survey {
+        if self.by_address.get(&array).is_none_or(|survey| survey.count != count) {
+            while let Some((&start, other)) = self.by_address.range(..end(array, count)).next_back()
+                && end(start, other.count) > array
+            {
+                self.forget(start);
+            }
+        }
+        self.by_address.entry(array).or_insert_with(|| Survey { count, ..Survey::default() })
+    }
+
+    /// Counts a call on this array, and says whether that call should read it whole.
+    pub fn is_due(&mut self, array: usize, count: usize) -> bool {
+        self.calls += 1;
+        let calls = self.calls;
+        let survey = self.of(array, count);
+        let is_due = survey.due_at <= calls;
+        if is_due {
+            survey.due_at = calls + count / HANDLES_PER_CALL;
+        }
+        is_due
+    }
+
+    /// A request has started, and its handle is at this address.
+    pub fn note_start(&mut self, address: usize) {
+        self.calls += 1;
+        self.note_change(address);
+    }
+
+    pub fn note_change(&mut self, address: usize) {
+        if let Some((&start, survey)) = self.by_address.range_mut(..=address).next_back()
+            && address < end(start, survey.count)
+        {
+            survey.changed.insert((address - start) / size_of::<c_int>());
+        }
+    }
+
+    pub fn forget(&mut self, array: usize) {
+        self.by_address.remove(&array);
+    }
+}
+
+/// The address after so many handles.
+pub fn end(array: usize, count: usize) -> usize {
+    array + count * size_of::<c_int>()
+}
