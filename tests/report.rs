@@ -4,6 +4,8 @@ mod support;
 
 use serde_json::{Value, json};
 use std::fs;
+use std::os::unix::fs::symlink;
+use std::process::Command;
 use support::{BACKENDS, Finished, Run, compile, finish, in_repository, matchwire, scratch};
 
 /// Writes these files, and has `matchwire report` make `out` of them.
@@ -114,6 +116,64 @@ fn a_truncated_foreign_or_newer_report_is_named() {
     let (run, kept) = report(&[("good.json", good.clone())], "good.json");
     run.ended(2, &["name a page"]);
     assert_eq!(kept.unwrap().into_bytes(), good);
+}
+
+/// Has `matchwire report` read so many copies of a text, within 2 GB of address space.
+fn report_in_little_memory(text: &str, copies: usize) -> Finished {
+    let folder = scratch();
+    let file = |copy: usize| folder.path().join(format!("{copy}.json"));
+    fs::write(file(0), text).unwrap();
+    (1..copies).for_each(|copy| fs::hard_link(file(0), file(copy)).unwrap());
+    let script = "ulimit -v 2000000 && exec \"$0\" report . -o out.html";
+    let mut shell = Command::new("sh");
+    finish(shell.args(["-c", script]).arg(matchwire().get_program()).current_dir(&folder))
+}
+
+#[test]
+fn any_report_is_read_or_refused_in_bounded_memory() {
+    let good = String::from_utf8(sample("report-1-profile.json")).unwrap();
+    let with = |key: &str, added: String| good.replacen(key, &format!("{key}{added}"), 1);
+    let extra = |item: &str, count| with("{", format!("\"extra\": [{}0],", item.repeat(count)));
+    let words = |bytes| with("\"command\": [", format!("\"a\", \"{}\",", "&".repeat(bytes)));
+    let settings = (0..300).map(|n| format!("\"a.{n}\": 0,")).collect();
+    for (text, copies, status, phrase) in [
+        (extra("0,", 30_000_000), 1, 2, "over 1000000 values"),
+        (extra("{\"\":0},", 490_000), 1, 0, ""),
+        (words(17 << 20), 1, 2, "16 MiB of strings"),
+        (words(12 << 20), 1, 0, ""),
+        (words(1 << 20), 100, 2, "give fewer files"),
+        (with("\"config\": {", settings), 1, 2, "at most 200 variables"),
+    ] {
+        report_in_little_memory(&text, copies).ended(status, &[phrase]);
+    }
+}
+
+#[test]
+fn no_input_is_overwritten() {
+    let (folder, good) = (scratch(), sample("report-1.json"));
+    let at = |name: &str| folder.path().join(name);
+    let report = |input: &str, output: &str| {
+        finish(matchwire().current_dir(&folder).args(["report", input, "-o", output]))
+    };
+    fs::create_dir(at("runs")).unwrap();
+    let kept = ["run.html", "runs/n2.json", "runs/n2.log"];
+    kept.iter().for_each(|name| fs::write(at(name), &good).unwrap());
+    symlink("runs/n2.json", at("soft.html")).unwrap();
+    symlink("n2.log", at("runs/log.csv")).unwrap();
+    fs::hard_link(at("run.html"), at("hard.csv")).unwrap();
+    for (input, output) in [
+        ("run.html", "./run.html"),
+        ("run.html", "hard.csv"),
+        ("runs/n2.json", "soft.html"),
+        ("runs", "soft.html"),
+        ("runs", "runs/log.csv"),
+    ] {
+        report(input, output).ended(2, &["would overwrite"]);
+    }
+    assert!(kept.iter().all(|name| fs::read(at(name)).unwrap() == good));
+    for _ in 0..2 {
+        report("runs", "runs/page.html").succeeded();
+    }
 }
 
 #[test]

@@ -20,10 +20,11 @@ pub fn decode(bytes: &[u8]) -> String {
     let utf16 = |unit: fn([u8; 2]) -> u16| {
         String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
     };
-    let text = match bytes {
+    let mut text = match bytes {
         [0xff, 0xfe, ..] | [_, 0, ..] => utf16(u16::from_le_bytes),
         [0xfe, 0xff, ..] | [0, ..] => utf16(u16::from_be_bytes),
         _ => String::from_utf8_lossy(bytes).into_owned(),
     };
-    text.trim_start_matches('\u{feff}').into()
+    text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
+    text
 }

@@ -1,5 +1,6 @@
 //! An axis: its range, its ticks, and numbers in words.
 
+use super::html::shortened;
 use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, ValueFormatter};
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::Ranged;
@@ -123,12 +124,7 @@ impl ValueFormatter<f64> for Axis {
     fn format_ext(&self, value: &f64) -> String {
         const ROOM: usize = 24;
         let text = self.ticks.iter().find(|(tick, _)| tick == value).map_or("", |(_, text)| text);
-        let text = text.replace(char::is_control, "\u{fffd}");
-        if text.chars().count() > ROOM {
-            text.chars().take(ROOM - 1).chain(['…']).collect()
-        } else {
-            text
-        }
+        shortened(text, ROOM).replace(char::is_control, "\u{fffd}")
     }
 }
 

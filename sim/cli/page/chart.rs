@@ -9,6 +9,10 @@ use std::error::Error;
 
 /// Twice the size at which it is shown, since `plotters` draws on whole pixels.
 const SIZE: (u32, u32) = (1000, 600);
+/// In characters. A name is repeated in the tip of every mark.
+const LONGEST_TIP: usize = 120;
+/// More marks than this hide one another, and their tips would take megabytes.
+const MOST_TIPS: usize = 2000;
 const FONT: (&str, u32) = ("sans-serif", 33);
 /// `style.css` knows these two, and the first colour.
 const INK: RGBColor = RGBColor(0x1b, 0x1f, 0x24);
@@ -82,7 +86,11 @@ impl Chart {
     }
 
     pub fn figure(&self, id: &str, title: &str, note: &str) -> String {
-        let picture = picture(SIZE, title, |canvas, tips| self.draw(canvas, tips));
+        let marks: usize = self.series.iter().map(|series| series.points.len()).sum();
+        let picture = picture(SIZE, title, |canvas, tips| match marks {
+            ..=MOST_TIPS => self.draw(canvas, tips),
+            _ => self.draw(canvas, &mut String::new()),
+        });
         html::figure(id, title, &(self.legend() + &picture), note)
     }
 
@@ -174,7 +182,8 @@ impl Chart {
 
     fn words(&self, series: &Series, (x, y): (f64, f64)) -> String {
         let parts =
-            [series.name.clone(), self.x.words_for(x)].into_iter().filter(|part| !part.is_empty());
+            [&series.name, &self.x.words_for(x)].map(|part| html::shortened(part, LONGEST_TIP));
+        let parts = parts.into_iter().filter(|part| !part.is_empty());
         format!("{}: {} {}", parts.collect::<Vec<_>>().join(", "), rounded(y), self.y.title)
     }
 }

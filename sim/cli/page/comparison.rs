@@ -5,8 +5,8 @@ use super::chart::{Chart, Series, Style};
 use super::figures::{FIGURES, Figure, SECONDS};
 use super::html::{self, paragraph};
 use super::runs::{Run, Runs, order};
-use crate::report::Report;
 use crate::settings::unit_of;
+use std::collections::BTreeMap;
 
 /// Colours and markers tell no more apart.
 const MOST_SERIES: usize = 40;
@@ -14,7 +14,7 @@ const MOST_SERIES: usize = 40;
 const WIDEST_LINEAR: f64 = 50.0;
 
 pub fn section(runs: &Runs, against: &str) -> String {
-    let mut places: Vec<_> = runs.reports().map(|(run, _)| run).collect();
+    let mut places: Vec<_> = runs.finished().collect();
     places.sort_by(|a, b| order(a.value(against), b.value(against)));
     places.dedup_by(|a, b| a.value(against) == b.value(against));
     let plotted = FIGURES.iter().filter(|figure| !figure.unit.is_empty());
@@ -36,26 +36,23 @@ pub fn section(runs: &Runs, against: &str) -> String {
 }
 
 /// `places` has one run for each value of `against`, in order.
-fn chart(
-    groups: &[(String, Vec<(&Run, &Report)>)],
-    against: &str,
-    places: &[&Run],
-    figure: &Figure,
-) -> Chart {
+fn chart(groups: &[(String, Vec<&Run>)], against: &str, places: &[&Run], figure: &Figure) -> Chart {
     let numbers: Option<Vec<_>> = places.iter().map(|run| run.value(against).as_f64()).collect();
     let mut series = Vec::new();
     for (name, members) in groups.iter().take(MOST_SERIES) {
-        let point = |(index, place): (usize, &&Run)| {
-            let repeats =
-                members.iter().filter(|(run, _)| run.value(against) == place.value(against));
-            let values: Vec<_> = repeats.filter_map(|(_, report)| (figure.of)(report)).collect();
+        let mut repeats = BTreeMap::<usize, Vec<f64>>::new();
+        for run in members {
+            let is_before = |place: &&Run| order(place.value(against), run.value(against)).is_lt();
+            if let Some(value) = run.figure(figure) {
+                repeats.entry(places.partition_point(is_before)).or_default().push(value);
+            }
+        }
+        let point = |(index, values): (usize, Vec<f64>)| {
             let x = numbers.as_ref().map_or(index as f64, |numbers| numbers[index]);
-            (!values.is_empty()).then(|| (x, values.iter().sum::<f64>() / values.len() as f64))
+            (x, values.iter().sum::<f64>() / values.len() as f64)
         };
-        series.push(Series {
-            name: name.clone(),
-            points: places.iter().enumerate().filter_map(point).collect(),
-        });
+        series
+            .push(Series { name: name.clone(), points: repeats.into_iter().map(point).collect() });
     }
 
     let values = |series: &[Series]| {

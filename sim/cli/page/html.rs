@@ -1,8 +1,23 @@
 //! Pieces of a page. Whatever takes text escapes it.
 
+/// In characters. A report's strings may be megabytes long, and a page repeats them.
+const LONGEST_TEXT: usize = 1000;
+
 pub fn escaped(text: &str) -> String {
+    in_full(&shortened(text, LONGEST_TEXT))
+}
+
+pub fn in_full(text: &str) -> String {
     let visible = text.replace(|letter: char| letter.is_control() && letter != '\n', "\u{fffd}");
     html_escape::encode_quoted_attribute(&visible).into()
+}
+
+/// To at most so many characters.
+pub fn shortened(text: &str, room: usize) -> String {
+    match text.chars().nth(room) {
+        Some(_) => text.chars().take(room - 1).chain(['…']).collect(),
+        None => text.into(),
+    }
 }
 
 pub fn paragraph(text: &str) -> String {

@@ -17,36 +17,64 @@ use crate::report::has_extension;
 use html::{escaped, paragraph, section};
 use matchwire_engine::Failure;
 use runs::Runs;
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 
 pub fn report(ReportArguments { files, output, against }: &ReportArguments) -> Result<(), Failure> {
-    let is_table = has_extension(output, "csv");
     // Any other ending may well be a report's, which must not be overwritten.
-    if !is_table && !has_extension(output, "html") && !has_extension(output, "htm") {
+    if !names_an_output(output) {
         let output = output.display();
         return Err(Failure::usage(format!(
             "-o {output}: name a page, as in out.html, or a table, as in out.csv"
         )));
     }
     let destination = Destination::check("-o", output)?;
-    let runs = Runs::read(files)?;
+    let inputs = Runs::files(files)?;
+    let target = identity(output);
+    let is_overwritten = |input: &&PathBuf| identity(input).is_some_and(|id| Some(id) == target);
+    if let Some(input) = inputs.iter().chain(&kept_in_folders(files)).find(is_overwritten) {
+        let (output, input) = (output.display(), input.display());
+        return Err(Failure::usage(format!(
+            "-o {output} is the same file as {input}, which it would overwrite; name another"
+        )));
+    }
+    let runs = Runs::read(&inputs)?;
     let against = runs.choose(against.as_deref())?;
+    let is_table = has_extension(output, "csv");
     destination.write(&if is_table { table::csv(&runs) } else { page(&runs, against) })
 }
 
+fn names_an_output(path: &Path) -> bool {
+    ["html", "htm", "csv"].iter().any(|end| has_extension(path, end))
+}
+
+/// The same for every name of an ordinary file.
+fn identity(path: &Path) -> Option<(u64, u64)> {
+    path.metadata().ok().filter(Metadata::is_file).map(|file| (file.dev(), file.ino()))
+}
+
+/// All that these sweeps' folders hold, their logs and traces too, but for pages and tables.
+fn kept_in_folders(paths: &[PathBuf]) -> Vec<PathBuf> {
+    let entries = paths.iter().filter_map(|path| path.read_dir().ok()).flatten().flatten();
+    entries.map(|entry| entry.path()).filter(|path| !names_an_output(path)).collect()
+}
+
 fn page(runs: &Runs, against: &str) -> String {
-    let reports: Vec<_> = runs.reports().collect();
+    let finished = runs.finished().count();
     let program = runs.common("program").map_or(String::new(), |program| format!("{program}: "));
-    let (title, pictures) = match reports[..] {
-        [] => (format!("{program}no run ended well"), String::new()),
-        [(_, report)] => {
+    let (title, pictures) = match &runs.only {
+        Some(report) => {
             (format!("{program}{} ranks", report.ranks.len()), single::sections(report))
         }
-        _ => (format!("{program}{} runs", reports.len()), comparison::section(runs, against)),
+        None if finished == 0 => (format!("{program}no run ended well"), String::new()),
+        None => (format!("{program}{finished} runs"), comparison::section(runs, against)),
     };
     let mut body = format!("<h1>{}</h1>\n{}", escaped(&title), paragraph(&runs.conditions()));
     body += &table::failures(runs);
-    if !reports.is_empty() {
-        body += &(pictures + &sizing::section(runs) + &section("The figures", &table::html(runs)));
+    if finished > 0 {
+        let figures = section("The figures", &table::html(runs));
+        body = [body, pictures, sizing::section(runs), figures].concat();
     }
     html::document(&title, &body)
 }

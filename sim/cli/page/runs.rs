@@ -1,28 +1,44 @@
 //! Stored runs, and the variables that tell them apart.
 
+use super::figures::{FIGURES, Figure};
+use super::html::in_full;
 use crate::report::{Report, Stored};
 use crate::settings::{Settings, text_of};
 use matchwire_engine::Failure;
 use matchwire_spec::Preset;
 use serde_json::{Map, Value};
 use std::cmp::Ordering;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+// Together these bound the memory that a page or a table takes.
 const MOST_FILES: usize = 10_000;
+const MOST_VARIABLES: usize = 200;
+const LONGEST_KEY: usize = 100;
+const MOST_TEXT_MEBIBYTES: usize = 64;
+
 pub const RANKS: &str = "ranks";
 /// Runs that differ in these alone are repeats.
 const REPEATS: [&str; 2] = ["seed", "file"];
 
+/// What a comparison needs of a run, which is far less than its report.
 pub struct Run {
-    pub stored: Stored,
+    pub ranks: usize,
     /// Its program, ranks, backend, preset and settings, and its file.
-    pub variables: Map<String, Value>,
+    variables: Map<String, Value>,
+    /// Its report says which files it ran.
+    knows_inputs: bool,
+    /// As in `FIGURES`.
+    figures: Vec<Option<f64>>,
+    /// The status and the reason.
+    pub failure: Option<(u8, String)>,
 }
 
 pub struct Runs {
     /// In the order of their variables.
     pub all: Vec<Run>,
+    /// The report, if just one run ended well.
+    pub only: Option<Report>,
     /// The variables that differ between runs.
     pub varying: Vec<String>,
     /// The settings that do not, but are not the defaults.
@@ -30,7 +46,7 @@ pub struct Runs {
 }
 
 impl Run {
-    fn new(mut stored: Stored) -> Self {
+    fn new(stored: Stored) -> (Self, Option<Report>) {
         let (conditions, ranks) = (stored.conditions(), stored.ranks());
         let mut command = conditions.origin.command.clone();
         if let Some(program) = command.first_mut() {
@@ -47,17 +63,38 @@ impl Run {
         variables.insert("preset".into(), conditions.preset.clone().into());
         // A setting that a report lacks is newer than it, and its default is how things were.
         let mut config = Settings::defaults(preset(&conditions.preset)).values;
-        config.extend(conditions.config.clone());
+        let flat = |value: &Value| match value {
+            Value::Array(_) | Value::Object(_) => value.to_string().into(),
+            _ => value.clone(),
+        };
+        config.extend(conditions.config.iter().map(|(key, value)| (key.clone(), flat(value))));
         let is_of_the_run =
             |(key, _): &(String, Value)| key.contains('.') && !key.starts_with("sim.");
         variables.extend(config.clone().into_iter().filter(is_of_the_run));
         variables.insert("seed".into(), config["seed"].clone());
         variables.insert("file".into(), stored.path.to_string_lossy().into());
-        if let Ok(report) = &mut stored.outcome {
-            report.conditions.matching = in_words("nic.matching", &config["nic.matching"]);
-            report.conditions.config = config;
+        let knows_inputs = !conditions.origin.inputs.is_empty();
+        let run = Self { ranks, variables, knows_inputs, figures: Vec::new(), failure: None };
+        match stored.outcome {
+            Ok(mut report) => {
+                report.conditions.matching = in_words("nic.matching", &config["nic.matching"]);
+                report.conditions.config = config;
+                let figures = FIGURES.iter().map(|figure| (figure.of)(&report)).collect();
+                (Self { figures, ..run }, Some(report))
+            }
+            Err(failed) => (Self { failure: Some((failed.status, failed.reason)), ..run }, None),
         }
-        Self { stored, variables }
+    }
+
+    /// What its words would take of a page.
+    fn text_bytes(&self) -> usize {
+        let variables = self.variables.keys().flat_map(|key| [key.clone(), self.text(key)]);
+        let reason = self.failure.iter().map(|(_, reason)| reason.clone());
+        variables.chain(reason).map(|text| in_full(&text).len()).sum()
+    }
+
+    pub fn figure(&self, figure: &Figure) -> Option<f64> {
+        *FIGURES.iter().zip(&self.figures).find(|(known, _)| known.name == figure.name)?.1
     }
 
     pub fn value(&self, key: &str) -> &Value {
@@ -75,12 +112,17 @@ impl Run {
             RANKS => format!("{} ranks", self.text(key)),
             _ => format!("{key}={}", self.text(key)),
         };
-        keys.iter().map(part).collect::<Vec<_>>().join(", ")
+        keys.iter()
+            .filter(|&&key| self.variables.contains_key(key))
+            .map(part)
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 }
 
 impl Runs {
-    pub fn read(paths: &[PathBuf]) -> Result<Self, Failure> {
+    /// The files that these paths stand for.
+    pub fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
         let mut files = Vec::new();
         for path in paths {
             let found = if path.is_dir() { Stored::paths_in(path)? } else { vec![path.clone()] };
@@ -100,18 +142,45 @@ impl Runs {
                 files.len()
             )));
         }
-        // A sweep may have been killed between writing a point's report and forgetting its failure.
-        files.retain(|file| {
-            file.extension() != Some("failed".as_ref()) || !file.with_extension("json").exists()
-        });
-        let read = |file: &PathBuf| Stored::read(file).map(Run::new);
-        Ok(Self::new(files.iter().map(read).collect::<Result<_, _>>()?))
+        Ok(files)
     }
 
-    fn new(mut all: Vec<Run>) -> Self {
-        let mut keys: Vec<_> = all.iter().flat_map(|run| run.variables.keys().cloned()).collect();
-        let mut seen = HashSet::new();
-        keys.retain(|key| seen.insert(key.clone()));
+    pub fn read(files: &[PathBuf]) -> Result<Self, Failure> {
+        // A sweep may have been killed between writing a point's report and forgetting its failure.
+        let stands = |file: &&PathBuf| {
+            file.extension() != Some("failed".as_ref()) || !file.with_extension("json").exists()
+        };
+        let (mut all, mut keys) = (Vec::new(), Vec::new());
+        let (mut only, mut reports, mut text_bytes) = (None, 0, 0);
+        for file in files.iter().filter(stands) {
+            let refuse = |why| Err(Failure::usage(format!("{}: {why}", file.display())));
+            let (run, report) = Run::new(Stored::read(file)?);
+            for key in run.variables.keys() {
+                keys.extend((!keys.contains(key)).then(|| key.clone()));
+                if keys.len() > MOST_VARIABLES || key.len() > LONGEST_KEY {
+                    return refuse(format!(
+                        "its `config` is not matchwire's, since the runs may have at most \
+                         {MOST_VARIABLES} variables, with names of up to {LONGEST_KEY} bytes"
+                    ));
+                }
+            }
+            text_bytes += run.text_bytes();
+            if text_bytes > MOST_TEXT_MEBIBYTES << 20 {
+                return refuse(format!(
+                    "with it the runs' commands, settings and failures come to over \
+                     {MOST_TEXT_MEBIBYTES} MiB of text; give fewer files"
+                ));
+            }
+            all.push(run);
+            if report.is_some() {
+                reports += 1;
+                only = report.filter(|_| reports == 1);
+            }
+        }
+        Ok(Self::new(all, only, keys))
+    }
+
+    fn new(mut all: Vec<Run>, only: Option<Report>, keys: Vec<String>) -> Self {
         all.sort_by(|a, b| {
             let keys = keys.iter().filter(|key| !["build", "matchwire"].contains(&key.as_str()));
             keys.map(|key| order(a.value(key), b.value(key)))
@@ -119,10 +188,10 @@ impl Runs {
                 .unwrap_or(Ordering::Equal)
         });
         let Some(first) = all.first() else {
-            return Self { all, varying: Vec::new(), changed: Vec::new() };
+            return Self { all, only, varying: Vec::new(), changed: Vec::new() };
         };
         let differs = |key: &str| all.iter().any(|run| run.value(key) != first.value(key));
-        let known = || all.iter().filter(|run| !run.stored.conditions().origin.inputs.is_empty());
+        let known = || all.iter().filter(|run| run.knows_inputs);
         let count =
             |keys: &[&str]| known().map(|run| run.label(keys)).collect::<HashSet<_>>().len();
         let has_namesakes = count(&["program", "build"]) > count(&["program"]);
@@ -132,16 +201,17 @@ impl Runs {
             "file" => false,
             _ => differs(key),
         };
-        let defaults = Settings::defaults(preset(&first.stored.conditions().preset)).values;
+        let defaults = Settings::defaults(preset(&first.text("preset"))).values;
         let is_changed = |key: &&String| {
             defaults.get(*key).is_some_and(|default| default != first.value(key) && !differs(key))
         };
         let changed = keys.iter().filter(is_changed).cloned().collect();
-        Self { varying: keys.into_iter().filter(varies).collect(), changed, all }
+        Self { varying: keys.into_iter().filter(varies).collect(), changed, all, only }
     }
 
-    pub fn reports(&self) -> impl Iterator<Item = (&Run, &Report)> {
-        self.all.iter().filter_map(|run| Some((run, run.stored.outcome.as_ref().ok()?)))
+    /// Those that ended well.
+    pub fn finished(&self) -> impl Iterator<Item = &Run> {
+        self.all.iter().filter(|run| run.failure.is_none())
     }
 
     /// What to plot against: the user's choice, or else the first of ranks, a setting and a program.
@@ -161,17 +231,17 @@ impl Runs {
         })
     }
 
-    /// The reports in named groups, whose members differ only in `against` or are repeats.
-    pub fn series(&self, against: &str) -> Vec<(String, Vec<(&Run, &Report)>)> {
+    /// The finished runs in named groups, whose members differ only in `against` or are repeats.
+    pub fn series(&self, against: &str) -> Vec<(String, Vec<&Run>)> {
         let keys = self.varying.iter().map(String::as_str);
         let keys: Vec<_> = keys.filter(|key| *key != against && !REPEATS.contains(key)).collect();
-        let mut series: Vec<(String, Vec<_>)> = Vec::new();
-        for (run, report) in self.reports() {
-            let name = run.label(&keys);
-            match series.iter_mut().find(|(known, _)| *known == name) {
-                Some((_, members)) => members.push((run, report)),
-                None => series.push((name, vec![(run, report)])),
-            }
+        let (mut series, mut places) = (Vec::<(String, Vec<_>)>::new(), HashMap::new());
+        for run in self.finished() {
+            let place = *places.entry(run.label(&keys)).or_insert_with_key(|name| {
+                series.push((name.clone(), Vec::new()));
+                series.len() - 1
+            });
+            series[place].1.push(run);
         }
         series
     }

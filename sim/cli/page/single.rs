@@ -11,6 +11,7 @@ use crate::summary::{grouped, summary};
 
 const MOST_CALLS: usize = 8;
 const MOST_COLUMNS: usize = 64;
+const MOST_LINES: usize = 100;
 const QUEUES: [&str; 2] = ["posted", "unexpected"];
 
 pub fn sections(report: &Report) -> String {
@@ -28,7 +29,8 @@ pub fn sections(report: &Report) -> String {
         heat_map::figure(&profile.traffic, report.ranks.len()),
         links(&report.links),
     ]);
-    let words = format!("<pre>{}</pre>\n", escaped(&summary(report)));
+    let lines: Vec<_> = summary(report).lines().take(MOST_LINES).map(escaped).collect();
+    let words = format!("<pre>{}</pre>\n", lines.join("\n"));
     section("What it asked of the cards", &side_by_side(pictures)) + &section("In words", &words)
 }
 

@@ -4,7 +4,6 @@ use super::axis::rounded;
 use super::figures::{Figure, POSTED_ENTRIES, UNEXPECTED_BYTES, UNEXPECTED_ENTRIES};
 use super::html::{self, paragraph, table};
 use super::runs::{RANKS, Run, Runs, preset};
-use crate::report::Report;
 use matchwire_spec::Preset;
 use std::collections::BTreeMap;
 
@@ -23,11 +22,11 @@ struct Need {
 }
 
 impl Need {
-    fn new(members: &[(&Run, &Report)], figure: &Figure) -> Self {
+    fn new(members: &[&Run], figure: &Figure) -> Self {
         let mut by_ranks = BTreeMap::<usize, f64>::new();
-        for (_, report) in members {
-            let most = by_ranks.entry(report.ranks.len()).or_default();
-            *most = most.max((figure.of)(report).unwrap_or(0.0));
+        for run in members {
+            let most = by_ranks.entry(run.ranks).or_default();
+            *most = most.max(run.figure(figure).unwrap_or(0.0));
         }
         let most = by_ranks.values().copied().fold(0.0, f64::max);
         let points: Vec<_> =
@@ -61,7 +60,7 @@ impl Need {
 pub fn section(runs: &Runs) -> String {
     let (mut needed, mut projected) = (Vec::new(), Vec::new());
     for (name, members) in runs.series(RANKS) {
-        let (run, _) = members[0];
+        let run = members[0];
         let name = if name.is_empty() { run.text("program") } else { name };
         let needs =
             [POSTED_ENTRIES, UNEXPECTED_ENTRIES, UNEXPECTED_BYTES].map(|f| Need::new(&members, &f));

@@ -17,24 +17,23 @@ fn variables(runs: &Runs) -> Vec<&str> {
 }
 
 fn figures(run: &Run, write: fn(f64) -> String) -> impl Iterator<Item = String> {
-    let report = run.stored.outcome.as_ref().ok();
-    FIGURES.iter().map(move |figure| report.and_then(figure.of).map(write).unwrap_or_default())
+    FIGURES.iter().map(move |figure| run.figure(figure).map(write).unwrap_or_default())
 }
 
 pub fn csv(runs: &Runs) -> String {
     let keys = variables(runs);
     let heads = keys.iter().copied().chain(["status"]).chain(FIGURES.iter().map(|f| f.name));
-    let mut rows = vec![heads.chain(["failure"]).map(inert).collect::<Vec<_>>()];
-    for run in &runs.all {
-        let failed = run.stored.outcome.as_ref().err();
-        let mut row: Vec<_> = keys.iter().map(|key| inert(&run.text(key))).collect();
-        row.push(failed.map_or(0, |failed| failed.status).to_string());
-        row.extend(figures(run, twelve_figures));
-        row.push(failed.map(|failed| inert(&failed.reason)).unwrap_or_default());
-        rows.push(row);
-    }
     let mut writer = csv::Writer::from_writer(Vec::new());
-    rows.iter().try_for_each(|row| writer.write_record(row)).expect("the rows are alike");
+    let mut write = |row: Vec<String>| writer.write_record(row).expect("the rows are alike");
+    write(heads.chain(["failure"]).map(inert).collect());
+    for run in &runs.all {
+        let (status, reason) = run.failure.clone().unwrap_or_default();
+        let mut row: Vec<_> = keys.iter().map(|key| inert(&run.text(key))).collect();
+        row.push(status.to_string());
+        row.extend(figures(run, twelve_figures));
+        row.push(inert(&reason));
+        write(row);
+    }
     String::from_utf8_lossy(&writer.into_inner().expect("it writes to memory")).into()
 }
 
@@ -58,13 +57,12 @@ pub fn html(runs: &Runs) -> String {
         unit => format!("{} ({unit})", figure.title),
     });
     let heads: Vec<_> = keys.iter().map(|&key| key.into()).chain(titles).collect();
-    let row = |(run, _): (&Run, _)| {
-        keys.iter().map(|key| run.text(key)).chain(figures(run, rounded)).collect()
-    };
+    let row =
+        |run: &Run| keys.iter().map(|key| run.text(key)).chain(figures(run, rounded)).collect();
     let note = format!(
         "With -o FILE.csv, matchwire report writes this table in full, even past {MOST_ROWS} rows."
     );
-    html::table("figures", &heads as &[String], runs.reports().take(MOST_ROWS).map(row))
+    html::table("figures", &heads as &[String], runs.finished().take(MOST_ROWS).map(row))
         + &html::paragraph(&note)
 }
 
@@ -74,12 +72,8 @@ pub fn failures(runs: &Runs) -> String {
         .filter(|key| *key == "ranks" || runs.common(key).is_none())
         .collect();
     let row = |run: &Run| {
-        let failed = run.stored.outcome.as_ref().err()?;
-        Some(vec![
-            run.label(&keys),
-            failed.status.to_string(),
-            failed.reason.chars().take(300).collect(),
-        ])
+        let (status, reason) = run.failure.as_ref()?;
+        Some(vec![run.label(&keys), status.to_string(), html::shortened(reason, 300)])
     };
     let rows: Vec<_> = runs.all.iter().filter_map(row).take(MOST_ROWS).collect();
     match rows.is_empty() {

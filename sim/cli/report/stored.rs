@@ -9,6 +9,10 @@ use serde_json::Value;
 use std::path::{Path, PathBuf};
 
 const MOST_MEBIBYTES: u64 = 64;
+/// Parsing takes up to 250 bytes for a value, and copies strings several times. The largest run
+/// writes a fifth of these.
+const MOST_VALUES: usize = 1_000_000;
+const MOST_STRING_MEBIBYTES: usize = 16;
 pub const FAILED_EXTENSION: &str = "failed";
 
 /// What a sweep leaves of a run that did not end well.
@@ -74,11 +78,12 @@ const FOREIGN: &str = "this is not a report of `matchwire run --report` or `matc
 
 fn parse<T: DeserializeOwned>(path: &Path) -> Result<T, String> {
     let text = text_file::decode(&text_file::read(path, MOST_MEBIBYTES)?);
-    let value: Value = serde_json::from_str(&text).map_err(|error| match error.is_eof() {
+    check_size(&text)?;
+    let format = serde_json::from_str(&text).map(|value: Value| value["format"].as_u64());
+    match format.map_err(|error| match error.is_eof() {
         true => "it is cut short; copy it again, or repeat its run".into(),
         false => format!("{FOREIGN}, or it is damaged: {error}"),
-    })?;
-    match value["format"].as_u64() {
+    })? {
         Some(format) if format > FORMAT.into() => Err(format!(
             "it has format {format}, but this matchwire reads up to {FORMAT}; use a newer matchwire"
         )),
@@ -86,6 +91,30 @@ fn parse<T: DeserializeOwned>(path: &Path) -> Result<T, String> {
             .map_err(|error| format!("{FOREIGN}, or it is damaged: {error}")),
         _ => Err(format!("{FOREIGN}: it has no `format`")),
     }
+}
+
+/// Bounds the memory that parsing will take, whether or not the text is JSON.
+fn check_size(text: &str) -> Result<(), String> {
+    let (mut values, mut string_bytes, mut is_quoted, mut is_escaped) = (0, 0, false, false);
+    for byte in text.bytes() {
+        string_bytes += usize::from(is_quoted);
+        match byte {
+            _ if std::mem::take(&mut is_escaped) => {}
+            b'\\' => is_escaped = is_quoted,
+            b'"' => is_quoted = !is_quoted,
+            b',' | b'[' | b'{' if !is_quoted => values += 1,
+            _ => {}
+        }
+    }
+    if values > MOST_VALUES {
+        return Err(format!("{FOREIGN}: it has over {MOST_VALUES} values, which no run writes"));
+    }
+    if string_bytes > MOST_STRING_MEBIBYTES << 20 {
+        return Err(format!(
+            "{FOREIGN}: it has over {MOST_STRING_MEBIBYTES} MiB of strings, which no run writes"
+        ));
+    }
+    Ok(())
 }
 
 fn checked(report: Report) -> Result<Report, String> {
