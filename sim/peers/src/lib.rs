@@ -5,7 +5,7 @@ mod library;
 
 pub use library::launched_copies;
 
-use library::{Handle, Mpi, Status};
+use library::{Handle, LIBRARY_VARIABLE, Mpi, Status};
 use matchwire_fabric::{Post, Share};
 use std::collections::VecDeque;
 use std::ffi::c_int;
@@ -44,6 +44,14 @@ impl Peers {
         call!(mpi, init(0, 0))?;
         call!(mpi, rank(mpi.world, &mut part))?;
         call!(mpi, size(mpi.world, &mut parts))?;
+        if parts == 1 && library::has_siblings() {
+            return Err(format!(
+                "mpiexec has started several processes, but its MPI library tells each that it is \
+                 alone, as Ubuntu 24.04's MPICH 4.2.0-5build3 does. Use Open MPI's mpiexec or a \
+                 later MPICH, or name the library that goes with this mpiexec in \
+                 {LIBRARY_VARIABLE}."
+            ));
+        }
         let share = Share { part: part as usize, parts: parts as usize };
         Ok(Self { mpi, share, sending: VecDeque::new() })
     }

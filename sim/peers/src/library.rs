@@ -5,7 +5,7 @@ use std::env;
 use std::ffi::{OsString, c_int};
 
 /// Names the library's file, if the loader does not find the right one.
-const LIBRARY_VARIABLE: &str = "MATCHWIRE_SYSTEM_MPI";
+pub const LIBRARY_VARIABLE: &str = "MATCHWIRE_SYSTEM_MPI";
 
 /// MPICH's are ints, and Open MPI's pointers. On 64-bit Linux an int argument takes the low half of
 /// the same register, so one type serves both.
@@ -61,6 +61,12 @@ functions! {
 pub fn launched_copies() -> Option<usize> {
     let mut sizes = LAUNCHERS.iter().filter(|(variable, _)| variable.ends_with("_SIZE"));
     sizes.find_map(|(variable, _)| env::var(variable).ok()?.parse().ok())
+}
+
+/// Whether a launcher has started other processes with this one. PMIx gives only the rank.
+pub fn has_siblings() -> bool {
+    let is_later = || env::var("PMIX_RANK").is_ok_and(|rank| rank != "0");
+    launched_copies().map_or_else(is_later, |copies| copies > 1)
 }
 
 impl Mpi {

@@ -5,8 +5,10 @@ use std::path::PathBuf;
 use std::process::{Command, exit};
 use std::{env, fs};
 
-const CURE: &str = "Install Verilator 5.006 or later (`apt install verilator`, `brew install \
-                    verilator`, or `verilator` from conda-forge) and put it on PATH.";
+const CURE: &str = "Put Verilator 5.006 or later first on PATH. Debian 12 and Ubuntu 24.04 have one \
+                    (`apt install verilator`), but Ubuntu 22.04 does not: there take `verilator` \
+                    from conda-forge, or build it as https://verilator.org/guide/latest/install.html \
+                    says.";
 
 /// What `verilator --version` prints. Ends the build if that is not version 5 or later.
 pub fn version() -> String {
