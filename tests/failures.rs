@@ -4,6 +4,7 @@ mod support;
 
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
+use std::ffi::OsStr;
 use std::io::{BufRead, BufReader, Read};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -81,14 +82,15 @@ fn a_bad_pointer_is_traced_to_its_rank_and_page() {
 }
 
 #[test]
-fn a_failed_run_leaves_the_old_report() {
+fn a_failed_run_leaves_no_old_report() {
     let folder = scratch();
     let report = folder.path().join("report.json");
-    std::fs::write(&report, "old").unwrap();
-    let run = Run::new("model", 2, compile("misbehave")).args(["abort"]);
-    run.options([Path::new("--report"), &report]).finish().ended(42, &[]);
-    assert_eq!(std::fs::read_to_string(report).unwrap(), "old");
-    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    for (program, status) in [(compile("misbehave"), 42), ("missing".into(), 127)] {
+        std::fs::write(&report, "old").unwrap();
+        let run = Run::new("model", 2, program).args(["abort"]);
+        run.options([Path::new("--report"), &report]).finish().ended(status, &[]);
+        assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+    }
 }
 
 #[test]
@@ -119,13 +121,6 @@ fn a_program_that_cannot_run_is_told_why() {
     ] {
         Run::new("model", 2, file(name)).finish().ended(status, &[why]);
     }
-}
-
-#[test]
-fn a_program_started_without_matchwire_says_how_to_run_it() {
-    let run = finish(&mut Command::new(compile("busy")));
-    assert_ne!(run.status, Some(0));
-    assert!(run.stderr.contains("matchwire run -n"), "{run:?}");
 }
 
 #[test]
@@ -164,10 +159,10 @@ fn a_job_past_the_machines_limits_is_refused_before_any_rank_starts() {
 }
 
 /// Starts a job that never ends, below a shell that also leaves a process in the background.
-fn endless_job(how: &str) -> Child {
+fn endless_job(how: &str, options: &[&OsStr]) -> Child {
     let script = format!("sleep 1000 & \"$0\" {how}; sleep 1000");
     let run = Run::new("model", 2, "sh").args(["-c", &script]).args([compile("misbehave")]);
-    let mut command = run.into_command();
+    let mut command = run.options(options).into_command();
     command.process_group(0).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut job = command.spawn().unwrap();
     let mut lines = BufReader::new(job.stdout.as_mut().unwrap()).lines();
@@ -185,7 +180,7 @@ fn no_process_outlives_a_signal() {
         ("hang", to_matchwire, Signal::SIGTERM, Some(143)),
         ("hang", to_matchwire, Signal::SIGKILL, None),
     ] {
-        let mut job = endless_job(how);
+        let mut job = endless_job(how, &[]);
         send(Pid::from_raw(job.id() as i32), signal).unwrap();
         // Every process of the job holds this pipe, so it ends only when they all have.
         let mut stderr = String::new();
@@ -196,8 +191,20 @@ fn no_process_outlives_a_signal() {
 }
 
 #[test]
+fn a_hangup_is_reported_as_itself_and_keeps_the_trace() {
+    let folder = scratch();
+    let trace = folder.path().join("run.pftrace");
+    let job = endless_job("hang", &["--trace".as_ref(), trace.as_ref()]);
+    killpg(Pid::from_raw(job.id() as i32), Signal::SIGHUP).unwrap();
+    let ending = job.wait_with_output().unwrap();
+    assert_eq!(ending.status.code(), Some(129));
+    assert!(String::from_utf8_lossy(&ending.stderr).contains("stopped by signal 1 (SIGHUP)"));
+    assert!(trace.metadata().unwrap().len() > 0);
+}
+
+#[test]
 fn progress_shows_a_rank_that_polls_in_vain() {
-    let mut job = endless_job("poll-forever");
+    let mut job = endless_job("poll-forever", &[]);
     let mut lines = BufReader::new(job.stderr.take().unwrap()).lines().map(Result::unwrap);
     let progress = lines.find(|line| line.contains("the cards have been idle")).unwrap();
     kill(Pid::from_raw(job.id() as i32), Signal::SIGTERM).unwrap();

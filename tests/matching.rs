@@ -182,11 +182,6 @@ fn four_times_the_entries_can_be_cancelled() {
 }
 
 #[test]
-fn a_cancelled_send_goes_on() {
-    case_holds("cancel_send", &[4096]);
-}
-
-#[test]
 fn truncation_is_an_error_that_spares_memory_and_later_traffic() {
     case_holds("truncation", &[1, 4096]);
 }

@@ -1,4 +1,4 @@
-//! Virtual time, and the figures in a report.
+//! Repeatability, and the figures in a report.
 
 mod support;
 
@@ -90,49 +90,12 @@ fn the_environment_does_not_move_a_buffer_within_its_page() {
 }
 
 #[test]
-fn clocks_and_sleeps_are_virtual() {
-    for backend in BACKENDS {
-        let run = Run::new(backend, 2, compile("virtual_clocks")).finish().succeeded();
-        assert_eq!(run.stdout, "the date is 1577836800\n");
-    }
-}
-
-#[test]
-fn a_loop_of_polls_costs_its_calls_until_it_is_very_long() {
-    let polls = |count| {
-        let report = Run::new("model", 1, compile("bounded_polls")).args([count]).report();
-        [&report["simulated_seconds"], &report["ranks"][0]["hurried_seconds"]]
-            .map(|s| s.as_f64().unwrap())
-    };
-    let ([without, _], [bounded, hurried]) = (polls("0"), polls("100000"));
-    assert!((bounded - without - 100_000.0 * 40e-9).abs() < 1e-6 && hurried == 0.0, "{bounded}");
-    // The first poll starts the streak, 200,000 are patient, and the rest add 1² + … + 1000² ps.
-    assert_eq!(polls("201001")[1], 333_833_500e-12);
-}
-
-#[test]
 fn ranks_that_only_send_in_collectives_may_run_far_ahead() {
     for backend in BACKENDS {
         let run = Run::new(backend, 5, compile("running_ahead")).set("nic.match_entries=100");
         let report = run.report();
         assert!(report["ranks"][0]["unexpected"]["max_length"].as_u64() > Some(100));
     }
-}
-
-#[test]
-fn computation_is_free_unless_it_is_measured() {
-    let seconds = |compute| {
-        let report = Run::new("model", 1, compile("busy")).set(compute).report();
-        report["simulated_seconds"].as_f64().unwrap()
-    };
-    assert!(seconds("host.compute=none") < 100e-6);
-    assert!(seconds("host.compute=measured") > 0.049);
-    let scaled = |scale| {
-        let run = Run::new("model", 1, compile("busy")).set("host.compute=measured").set(scale);
-        run.report()["simulated_seconds"].as_f64().unwrap()
-    };
-    assert!(scaled("host.compute_scale=0") < 100e-6);
-    assert!(scaled("host.compute_scale=100") > 4.9);
 }
 
 #[test]

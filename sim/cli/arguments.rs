@@ -1,8 +1,10 @@
 //! The command line.
 
 use crate::bench::{Benchmark, RankProgram};
+use crate::launcher::{self, Launcher, rank_count};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::error::ErrorKind;
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use matchwire_spec::Preset;
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
@@ -18,9 +20,20 @@ struct CommandLine {
     command: Command,
 }
 
+const LAUNCHER_HELP: &str = "\
+As with MPICH's and Open MPI's launchers:
+  PROGRAM … : -n N PROGRAM …   Several programs in one job; after `--`, `:` is an argument
+  -env NAME VALUE              Set a variable for this program; -genv sets it for all
+  -x NAME[=VALUE]              The same
+  -wdir DIR                    Start this program there
+  -l, --tag-output             Start each line of output with its rank
+  --version
+Options for hosts and binding, such as -host and --bind-to, are ignored with a note.";
+
 #[derive(Subcommand)]
 pub enum Command {
     /// Run an MPI program on simulated nodes
+    #[command(after_help = LAUNCHER_HELP)]
     Run(RunArguments),
     /// Run a program at several rank counts and settings, as in -n 4,16 --set seed=1,2
     #[command(
@@ -70,6 +83,8 @@ pub struct RunArguments {
     /// A program built for MPICH or by `matchwire cc`, and its arguments
     #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
     pub command: Vec<OsString>,
+    #[arg(skip)]
+    pub launcher: Launcher,
 }
 
 #[derive(Args)]
@@ -253,30 +268,34 @@ pub const OTHER_NAMES: [(&str, &str); 8] = [
 pub fn parse() -> Command {
     let mut words: Vec<OsString> = std::env::args_os().collect();
     let called = words.first().and_then(|path| Path::new(path).file_name());
-    if let Some((_, command)) = OTHER_NAMES.iter().find(|(name, _)| called == Some(name.as_ref())) {
+    let other_name = OTHER_NAMES.iter().find(|(name, _)| called == Some(name.as_ref()));
+    if let Some((_, command)) = other_name {
         words.splice(..1, ["matchwire".into(), command.into()]);
     }
-    // clap has no long options with one dash. Only the first rank count is ours: any later `-np`
-    // belongs to the program.
-    if words
-        .get(1)
-        .is_some_and(|command| ["run", "sweep", "demo"].iter().any(|name| command == name))
-    {
-        let counts_ranks = |word: &&mut OsString| {
-            let word = word.to_string_lossy();
-            ["-n", "--np", "--ranks"].iter().any(|option| word.starts_with(option))
-        };
-        if let Some(word) = words[2..].iter_mut().find(counts_ranks).filter(|word| *word == "-np") {
-            *word = "--np".into();
-        }
+    let mut all = CommandLine::command();
+    all.build();
+    let takes_options =
+        |name: &&OsString| ["run", "sweep", "demo", "bench"].iter().any(|one| name == &one);
+    let Some(ours) = words.get(1).filter(takes_options).and_then(|name| all.find_subcommand(name))
+    else {
+        return CommandLine::parse_from(words).command;
+    };
+    let refusal = |why: String| ours.clone().error(ErrorKind::UnknownArgument, why);
+    let given = words.split_off(2);
+    if ours.get_name() != "run" {
+        words.extend(launcher::normalise(&given, ours).unwrap_or_else(|why| refusal(why).exit()));
+        return CommandLine::parse_from(words).command;
     }
-    CommandLine::parse_from(words).command
-}
-
-fn rank_count(text: &str) -> Result<usize, String> {
-    let most = Preset::Datacenter.most_nodes();
-    let ranks = text.trim().parse().ok().filter(|ranks| (1..=most).contains(ranks));
-    ranks.ok_or_else(|| format!("a cluster takes 1 to {most} ranks"))
+    let (launcher, options) =
+        Launcher::read(&given, ours).unwrap_or_else(|why| refusal(why).exit());
+    if launcher.wants_version {
+        CommandLine::parse_from(["matchwire", "--version"]);
+    }
+    words.extend(launcher.ranks(other_name.is_some()).map(|ranks| format!("-n={ranks}").into()));
+    match CommandLine::parse_from(words.into_iter().chain(options)).command {
+        Command::Run(arguments) => Command::Run(RunArguments { launcher, ..arguments }),
+        other => other,
+    }
 }
 
 fn shard(text: &str) -> Result<Shard, &'static str> {

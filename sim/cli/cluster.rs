@@ -8,25 +8,24 @@ use crate::settings::Settings;
 use crate::wave::WaveRelay;
 use matchwire_baselines::Costs;
 use matchwire_engine::{
-    Failure, HostModel, Job, Launch, Outcome, Parts, Setup, Supervisor, check_limits, simulate,
+    Application, Failure, HostModel, Job, Launch, Outcome, Parts, Setup, Supervisor, check_limits,
+    simulate,
 };
 use matchwire_fabric::{Fabric, Faults, Shape, Share};
 use matchwire_model::ModelFabric;
 use matchwire_rtl::RtlFabric;
 use matchwire_spec::{Topology, Unbuildable};
-use std::ffi::OsString;
 use std::fs::File;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::rc::Rc;
 use std::time::Instant;
 
 /// One run of one program.
 #[derive(Default)]
 pub struct Task<'a> {
-    pub ranks: usize,
-    pub program: PathBuf,
-    pub arguments: Vec<OsString>,
+    pub applications: Vec<Application>,
+    pub labels: bool,
     pub stdout: Option<File>,
     pub wave: Option<&'a Path>,
     pub trace: Option<&'a File>,
@@ -46,6 +45,15 @@ impl Cluster {
     /// Call it once, before any thread is started.
     pub fn new(options: &ClusterOptions) -> Result<Self, Failure> {
         Self::under(Supervisor::start(None)?.into(), options)
+    }
+
+    /// The same for our own programs, which time communication alone unless the user says otherwise.
+    pub fn exact(options: &ClusterOptions) -> Result<Self, Failure> {
+        let mut cluster = Self::new(options)?;
+        if !cluster.settings.was_given("host.compute") {
+            cluster.settings.values["host.compute"] = "none".into();
+        }
+        Ok(cluster)
     }
 
     pub fn under(supervisor: Rc<Supervisor>, options: &ClusterOptions) -> Result<Self, Failure> {
@@ -96,9 +104,10 @@ impl Cluster {
     }
 
     pub fn run_among(&mut self, parts: &mut Parts, task: Task) -> Result<Outcome, Failure> {
-        let Task { ranks, program, arguments, stdout, wave, trace, log_matches } = task;
+        let Task { applications, labels, stdout, wave, trace, log_matches } = task;
+        let ranks = applications.iter().map(|application| application.ranks).sum();
         let job = Job {
-            launch: Launch { program, arguments, library: self.carried.library(), stdout },
+            launch: Launch { applications, library: self.carried.library(), stdout, labels },
             shape: shape(&self.settings, ranks, parts.share())?,
             host: host(&self.settings),
             setup: setup(&self.settings, ranks),
@@ -111,7 +120,7 @@ impl Cluster {
             Backend::Rtl => RtlFabric::needs(&job.shape),
             Backend::Model => (0, 0),
         };
-        check_limits(job.shape.share.nodes(&job.shape.topology).len(), threads, bytes)?;
+        check_limits(job.shape.share.nodes(&job.shape.topology).len(), labels, threads, bytes)?;
         let relay = wave.map(WaveRelay::open).transpose()?;
         let inlet = relay.as_ref().map(WaveRelay::inlet);
         let build = || fabric(self.backend, &job, inlet.as_deref());
@@ -198,14 +207,15 @@ fn setup(settings: &Settings, ranks: usize) -> Setup {
     let flags = [
         ("mpi.collectives", "host", Setup::HOST_COLLECTIVES),
         ("mpi.alltoall", "post-all", Setup::ALLTOALL_POSTS_ALL),
-        ("host.compute", "measured", Setup::MEASURE_COMPUTE),
         ("host.send_path", "pio", Setup::FORCE_PIO),
         ("host.send_path", "wc", Setup::FORCE_WRITE_COMBINING),
         ("host.send_path", "dma", Setup::FORCE_DMA),
     ];
+    let is_measured = settings.is("host.compute", "measured");
     let chosen = flags.into_iter().filter(|&(key, value, _)| settings.is(key, value));
     Setup {
         rank: 0,
+        application: 0,
         size: ranks as u16,
         radix: settings.integer("network.radix") as u16,
         oversubscription: settings.integer("network.oversubscription") as u16,
@@ -220,9 +230,10 @@ fn setup(settings: &Settings, ranks: usize) -> Setup {
         interrupt: settings.time("host.interrupt_ns"),
         store: settings.time("host.store_ns"),
         line: settings.time("host.line_ns"),
+        round_trip: settings.time("host.pcie_ns") * 2,
         dma_read: settings.time("host.pcie_ns") * 2 + settings.time("host.memory_ns"),
         copy_ps: 1e3 / settings.real("host.copy_gbyte_s"),
-        compute_scale: settings.real("host.compute_scale"),
+        compute_scale: if is_measured { settings.real("host.compute_scale") } else { 0.0 },
         baseline: settings.baseline().map_or(Setup::NO_BASELINE, |kind| kind as usize),
         costs: Costs {
             lookup: settings.time("host.lookup_ns"),

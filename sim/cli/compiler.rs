@@ -3,7 +3,7 @@
 use crate::arguments::OTHER_NAMES;
 use crate::carried::Carried;
 use crate::{fortran, output};
-use matchwire_engine::{Failure, status};
+use matchwire_engine::{COMMAND_LINK, Failure, status};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -49,6 +49,8 @@ pub fn wrap(language: Language, mut arguments: Vec<OsString>) -> Result<(), Fail
     }
     let only_show = arguments.extract_if(.., |argument| argument == "-show").count() > 0;
     let carried = Carried::unpack()?;
+    // A program that is started alone finds us by it.
+    link_to_command(carried.folder(), &[COMMAND_LINK])?;
     let after =
         |prefix: &str, folder: &Path| [prefix.as_ref(), folder.as_os_str()].join("".as_ref());
     let links = arguments != ["-v"]
@@ -80,16 +82,20 @@ pub fn wrap(language: Language, mut arguments: Vec<OsString>) -> Result<(), Fail
 pub fn home() -> Result<(), Failure> {
     let carried = Carried::unpack()?;
     let bin = carried.folder().join("bin");
+    link_to_command(&bin, &OTHER_NAMES.map(|(name, _)| name))?;
+    output::print(&format!("{}\n", carried.folder().display()))
+}
+
+fn link_to_command(folder: &Path, names: &[&str]) -> Result<(), Failure> {
     let link = || {
-        fs::create_dir_all(&bin)?;
-        let (command, drafts) = (std::env::current_exe()?, tempfile::tempdir_in(&bin)?);
-        OTHER_NAMES.into_iter().try_for_each(|(name, _)| {
+        fs::create_dir_all(folder)?;
+        let (command, drafts) = (std::env::current_exe()?, tempfile::tempdir_in(folder)?);
+        names.iter().try_for_each(|name| {
             std::os::unix::fs::symlink(&command, drafts.path().join(name))?;
-            fs::rename(drafts.path().join(name), bin.join(name))
+            fs::rename(drafts.path().join(name), folder.join(name))
         })
     };
-    link().map_err(|error| Failure::internal(format!("cannot fill {}: {error}", bin.display())))?;
-    output::print(&format!("{}\n", carried.folder().display()))
+    link().map_err(|error| Failure::internal(format!("cannot fill {}: {error}", folder.display())))
 }
 
 /// A word as a shell must be given it.

@@ -3,17 +3,22 @@
 use crate::arguments::DemoArguments;
 use crate::cluster::{Cluster, Task};
 use crate::output;
+use crate::outputs::Outputs;
 use crate::run::run_and_report;
-use matchwire_engine::{Failure, Parts};
+use matchwire_engine::{Application, Failure, Parts};
 
 pub fn demo(DemoArguments { ranks, options }: DemoArguments) -> Result<(), Failure> {
     if ranks < 2 {
         return Err(Failure::usage("the demo needs at least 2 ranks"));
     }
-    let mut cluster = Cluster::new(&options.cluster)?;
-    let task = Task { ranks, program: cluster.carried.program("demo"), ..Task::default() };
-    let report =
-        run_and_report(&mut cluster, &mut Parts::alone(), &["demo".into()], task, &options)?;
+    let mut cluster = Cluster::exact(&options.cluster)?;
+    let (program, command) = (cluster.carried.program("demo"), ["demo".into()]);
+    let outputs = Outputs::claim(&options, cluster.backend, &[&program], &command)?;
+    let task = Task {
+        applications: vec![Application { ranks, program, ..Application::default() }],
+        ..Task::default()
+    };
+    let report = run_and_report(&mut cluster, &mut Parts::alone(), &command, task, outputs)?;
     if options.cluster.quiet {
         return Ok(());
     }

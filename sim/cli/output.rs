@@ -4,7 +4,7 @@ use matchwire_engine::Failure;
 use nix::unistd::{AccessFlags, access};
 use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind, Read, Seek, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 /// Writes to stdout. A reader that has seen enough, such as `head`, is no failure.
@@ -28,8 +28,7 @@ pub struct Destination(PathBuf);
 
 impl Destination {
     pub fn check(option: &str, path: &Path) -> Result<Self, Failure> {
-        // Going through a symbolic link keeps it one.
-        let destination = Self(path.canonicalize().unwrap_or_else(|_| path.into()));
+        let destination = Self(resolved(path));
         let names_folder = path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/");
         let checked = if names_folder {
             Err(io::Error::other("it is a folder; name a file"))
@@ -50,10 +49,24 @@ impl Destination {
         &self.0
     }
 
+    /// Whether writing it would take the place of this file, under whatever name.
+    pub fn would_replace(&self, other: &Path) -> bool {
+        self.0.is_file() && is_same_file(&self.0, other)
+    }
+
+    pub fn clear(&self) -> Result<(), Failure> {
+        let is_there = self.0.exists() && !self.is_stream();
+        if is_there {
+            fs::remove_file(&self.0).map_err(|error| self.failure(&error))
+        } else {
+            Ok(())
+        }
+    }
+
     /// Replaces the file all at once, so that no reader sees half of it.
     pub fn write(&self, text: &str) -> Result<(), Failure> {
         let written = match self.is_stream() {
-            true => fs::write(&self.0, text),
+            true => self.open_stream().and_then(|mut stream| stream.write_all(text.as_bytes())),
             false => self.replace(text.as_bytes()),
         };
         written.map_err(|error| self.failure(&error))
@@ -62,7 +75,7 @@ impl Destination {
     /// A file to stream into, which has no name until it is kept.
     pub fn draft(&self) -> Result<File, Failure> {
         let draft = if self.is_stream() {
-            File::create(&self.0)
+            self.open_stream()
         } else {
             tempfile::tempfile_in(self.folder())
         };
@@ -92,12 +105,37 @@ impl Destination {
         Failure::internal(format!("cannot write {}: {error}", self.0.display()))
     }
 
-    /// A pipe or a device, which must be written to and not replaced.
+    /// A pipe, a device or our own output, which must be written to and not replaced.
     fn is_stream(&self) -> bool {
         self.0.metadata().is_ok_and(|metadata| !metadata.is_file())
+            || ["/dev/stdout", "/dev/stderr"].iter().any(|own| is_same_file(&self.0, own.as_ref()))
+    }
+
+    fn open_stream(&self) -> io::Result<File> {
+        File::options().append(true).open(&self.0)
     }
 
     fn folder(&self) -> &Path {
         self.0.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
     }
+}
+
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
+    identity(one).is_some_and(|one| Some(one) == identity(other))
+}
+
+/// The one name of a file that need not exist yet. Going through a symbolic link keeps it one.
+fn resolved(path: &Path) -> PathBuf {
+    const MOST_LINKS: usize = 40;
+    let follow = |link: &PathBuf| {
+        Some(link.parent()?.join(link.read_link().ok().filter(|_| !link.exists())?))
+    };
+    let path = std::iter::successors(Some(path.into()), follow)
+        .take(MOST_LINKS)
+        .last()
+        .unwrap_or_default();
+    let in_folder =
+        || Some(Path::new(".").join(path.parent()?).canonicalize().ok()?.join(path.file_name()?));
+    path.canonicalize().ok().or_else(|| in_folder().filter(|_| !path.exists())).unwrap_or(path)
 }

@@ -2,8 +2,8 @@
 
 use crate::arguments::RunArguments;
 use crate::cluster::Cluster;
-use crate::report::Before;
-use crate::{output, program, run};
+use crate::report::{Before, Origin};
+use crate::{output, run};
 use matchwire_engine::{Failure, Parts, Supervisor};
 use matchwire_peers::Peers;
 use std::rc::Rc;
@@ -59,13 +59,16 @@ fn take_part(
         (arguments.options.cluster.quiet, arguments.options.report) = (true, None);
     }
     let mut cluster = Cluster::under(supervisor, &arguments.options.cluster)?;
-    let (program, words) = (program::find(&arguments.command[0])?, &arguments.command[1..]);
-    let files = Before::new(&program, &arguments.command[..1]).origin;
+    let applications = run::applications(&arguments.launcher)?;
+    let files =
+        Vec::from_iter(applications.iter().map(|one| Before::new(&one.program, &[]).origin));
+    let builds = Vec::from_iter(files.iter().map(Origin::build));
+    let ranks = Vec::from_iter(applications.iter().map(|one| one.ranks.to_string()));
     let own = [
-        ("matchwire's build", files.simulator()),
-        ("the program's build", files.build()),
-        ("the list of its arguments", format!("{words:?}")),
-        ("-n", ranks.to_string()),
+        ("matchwire's build", files[0].simulator()),
+        ("the program's build", builds.join(" : ")),
+        ("the list of its arguments", format!("{:?}", &arguments.command[1..])),
+        ("-n", ranks.join(" : ")),
     ];
     let terms = own.map(|(name, value)| (name.into(), value)).into_iter().chain(cluster.terms());
     let all: Vec<Vec<(String, String)>> = parts.compare(&cluster.supervisor, terms.collect())?;

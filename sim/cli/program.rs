@@ -12,6 +12,14 @@ use std::path::{Path, PathBuf};
 const OURS: [&str; 2] = ["libmpi.so.12", "libmpich.so.12"];
 const REBUILD: &str = "Build it again with `matchwire cc`, or with MPICH's mpicc.";
 
+/// For a program that is to start in `folder`: looks from there first, and gives a full path.
+pub fn find_for(folder: Option<&Path>, name: &OsStr) -> Result<PathBuf, Failure> {
+    let Some(folder) = folder else { return find(name) };
+    let there = folder.join(name);
+    let program = find(if there.is_file() { there.as_ref() } else { name })?;
+    Ok(std::path::absolute(&program).unwrap_or(program))
+}
+
 /// Searches `PATH` as a shell does, and then the current folder as `mpiexec` does.
 pub fn find(name: &OsStr) -> Result<PathBuf, Failure> {
     let mut places = vec![PathBuf::from(name)];

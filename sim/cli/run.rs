@@ -1,15 +1,18 @@
 //! `matchwire run`.
 
-use crate::arguments::{Backend, RunArguments, RunOptions};
+use crate::arguments::RunArguments;
 use crate::cluster::{Cluster, Task};
-use crate::output::{self, Destination};
+use crate::launcher::{Launcher, Section};
+use crate::output::Destination;
+use crate::outputs::Outputs;
 use crate::program;
 use crate::report::profile::Profile;
-use crate::report::{Before, Report, has_extension, to_json};
+use crate::report::{Before, Report, to_json};
 use crate::summary::summary;
-use matchwire_engine::{Failure, Parts};
+use matchwire_engine::{Application, Failure, Parts};
 use std::ffi::OsString;
 use std::fs::File;
+use std::path::PathBuf;
 use std::time::Instant;
 
 pub fn run(arguments: RunArguments) -> Result<(), Failure> {
@@ -28,46 +31,49 @@ pub fn run_on(
     parts: &mut Parts,
     arguments: RunArguments,
 ) -> Result<(), Failure> {
-    let RunArguments { ranks, options, command, .. } = arguments;
-    let program = program::find(&command[0])?;
-    let task = Task { ranks, program, arguments: command[1..].into(), ..Task::default() };
-    run_and_report(cluster, parts, &command, task, &options).map(drop)
+    let RunArguments { options, command, launcher, .. } = arguments;
+    if !launcher.ignored.is_empty() {
+        cluster.mention(&format!(
+            "ignoring {}: each rank has a simulated node of its own",
+            launcher.ignored.join(", ")
+        ));
+    }
+    // Also a program that cannot be run must leave no old report.
+    let applications = applications(&launcher);
+    let programs = applications.iter().flatten().map(|application| &*application.program);
+    let outputs = Outputs::claim(&options, cluster.backend, &Vec::from_iter(programs), &command)?;
+    let task = Task { applications: applications?, labels: launcher.labels, ..Task::default() };
+    run_and_report(cluster, parts, &command, task, outputs).map(drop)
 }
 
-/// Runs a task, then writes the report and the summary as the options ask.
+pub fn applications(launcher: &Launcher) -> Result<Vec<Application>, Failure> {
+    let application = |section: &Section| {
+        let enter = |folder: &PathBuf| {
+            let refusal =
+                |error| Failure::usage(format!("cannot use -wdir {}: {error}", folder.display()));
+            folder.join(".").metadata().and_then(|_| folder.canonicalize()).map_err(refusal)
+        };
+        let folder = section.folder.as_ref().map(enter).transpose()?;
+        Ok(Application {
+            ranks: section.ranks.unwrap_or(1),
+            program: program::find_for(folder.as_deref(), &section.command[0])?,
+            arguments: section.command[1..].into(),
+            environment: [&*launcher.environment, &section.environment].concat(),
+            folder,
+        })
+    };
+    launcher.sections.iter().map(application).collect()
+}
+
+/// Runs a task, then writes its files and the summary.
 pub fn run_and_report(
     cluster: &mut Cluster,
     parts: &mut Parts,
     command: &[OsString],
     task: Task,
-    options: &RunOptions,
+    Outputs { report: report_file, trace, wave }: Outputs,
 ) -> Result<Report, Failure> {
-    if options.wave.is_some() && cluster.backend != Backend::Rtl {
-        return Err(Failure::usage(
-            "--wave needs --backend rtl and a card that has RTL; the model has no signals",
-        ));
-    }
-    let check = |option, path: &Option<_>| {
-        path.as_ref().map(|path: &std::path::PathBuf| Destination::check(option, path)).transpose()
-    };
-    let report_file = check("--report", &options.report)?;
-    let (trace, wave) = (check("--trace", &options.trace)?, check("--wave", &options.wave)?);
-    let files = [("--report", &report_file), ("--trace", &trace), ("--wave", &wave)];
-    let program = task.program.canonicalize().unwrap_or_default();
-    let files = files.iter().filter_map(|(name, file)| Some((*name, file.as_ref()?.path())));
-    let files: Vec<_> = files.chain([("PROGRAM", &*program)]).collect();
-    for (index, (later, path)) in files.iter().enumerate() {
-        if let Some((earlier, _)) = files[..index].iter().find(|(_, earlier)| earlier == path) {
-            return Err(Failure::usage(format!(
-                "{earlier} and {later} name the same file; give each its own"
-            )));
-        }
-    }
-    if wave.as_ref().is_some_and(|wave| has_extension(wave.path(), "fst")) {
-        return Err(Failure::usage("--wave writes VCD, not FST; name a .vcd file"));
-    }
-
-    let before = report_file.is_some().then(|| Before::new(&task.program, command));
+    let before = report_file.is_some().then(|| Before::new(&task.applications[0].program, command));
     let draft = trace.as_ref().map(Destination::draft).transpose()?;
     let (wave, started) = (wave.as_ref().map(Destination::path), Instant::now());
     let outcome = cluster.run_among(parts, Task { wave, trace: draft.as_ref(), ..task });
@@ -80,11 +86,10 @@ pub fn run_and_report(
     let outcome = outcome?;
     let origin = before.map(Before::after_run).unwrap_or_default();
     let mut report = Report::new(origin, cluster, &outcome, wall);
-    match (options.cluster.quiet, outcome.used_mpi) {
-        (true, _) => {}
-        (false, true) => output::note(&summary(&report)),
-        (false, false) => output::note("no rank called MPI_Init, so there was nothing to simulate"),
-    }
+    cluster.mention(&match outcome.used_mpi {
+        true => summary(&report),
+        false => "no rank called MPI_Init, so there was nothing to simulate".into(),
+    });
     if let Some(file) = report_file {
         report.profile = Some(Profile::new(&outcome));
         file.write(&to_json(&report))?;

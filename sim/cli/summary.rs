@@ -86,14 +86,6 @@ pub fn summary(report: &Report) -> String {
         let text = format!("{count} short messages went by rendezvous; see mpi.unexpected_bytes");
         rows.push(("flow control", text));
     }
-    let hurried = ranks.iter().map(|rank| rank.hurried_seconds).fold(0.0, f64::max);
-    if hurried > 0.0 {
-        let added = duration(hurried);
-        rows.push((
-            "polling",
-            format!("up to {added} was added to a rank's clock to hurry a long loop of polls"),
-        ));
-    }
     let plural = if ranks.len() == 1 { "" } else { "s" };
     let title = format!(
         "{} rank{plural} finished on {hardware} ({} preset)",

@@ -115,19 +115,6 @@ static void cancel_many(void) {
     free(requests);
 }
 
-static void cancel_send(void) {
-    int value = 6;
-    MPI_Request request;
-    if (rank == 0) {
-        MPI_Issend(&value, 1, MPI_INT, 1, 0, WORLD, &request);
-        if (OUR_POLICY) MPI_Cancel(&request);
-        CHECK(!was_cancelled(&request));
-    } else {
-        be_late();
-        MPI_Recv(&value, 1, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
-    }
-}
-
 static void truncation(void) {
     enum { EXPECTED, UNEXPECTED, PROBED, WAYS };
     const int sent[] = {16, 4 * EAGER_LIMIT}, room[] = {8, EAGER_LIMIT + 1};
@@ -295,7 +282,7 @@ int main(int argc, char **argv) {
     } cases[] = {
         {"wildcard_order", wildcard_order}, {"protocol_messages", protocol_messages},
         {"cancel_race", cancel_race},       {"cancel_many", cancel_many},
-        {"cancel_send", cancel_send},       {"truncation", truncation},
+        {"truncation", truncation},
         {"zero_bytes", zero_bytes},         {"tag_bound", tag_bound},
         {"polling", polling},               {"probes", probes},
         {"probes_agree", probes_agree},     {"send_behind_question", send_behind_question},

@@ -19,7 +19,7 @@ static void *exchange(void *unused) {
     return unused;
 }
 
-/* The first thread's clocks and sleeps are virtual, and it uses them while another is in MPI. */
+/* The first thread uses clocks and sleeps while another is in MPI. */
 static void threads(void) {
     pthread_t helper;
     pthread_create(&helper, NULL, exchange, NULL);

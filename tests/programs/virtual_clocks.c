@@ -81,9 +81,9 @@ static void polling_outlasts_a_sleeping_peer(int rank)
         for (int done = 0; !done;)
             MPI_Test(&request, &done, MPI_STATUS_IGNORE);
         double waited = MPI_Wtime() - start;
-        assert(1.999 < waited && waited < 2.002);
+        assert(0.04999 < waited && waited < 0.05001);
     } else {
-        sleep(2);
+        usleep(50000);
         MPI_Send(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD);
     }
 }
@@ -94,7 +94,7 @@ static void *sleep_for_good(void *unused)
     return unused;
 }
 
-static void another_thread_sleeps_in_real_time(void)
+static void a_sleeping_thread_can_be_cancelled(void)
 {
     double start = MPI_Wtime();
     pthread_t thread;
@@ -102,7 +102,7 @@ static void another_thread_sleeps_in_real_time(void)
     pthread_create(&thread, NULL, sleep_for_good, NULL);
     pthread_cancel(thread);
     pthread_join(thread, &result);
-    assert(result == PTHREAD_CANCELED && MPI_Wtime() - start < 1e-3);
+    assert(result == PTHREAD_CANCELED && MPI_Wtime() - start < 1);
 }
 
 int main(int argc, char **argv)
@@ -117,8 +117,8 @@ int main(int argc, char **argv)
 
     every_clock_sees_every_sleep();
     polling_outlasts_a_sleeping_peer(rank);
-    a_loop_on_a_clock_ends_on_time(rank == 0 ? 10e-6 : 1.0);
-    another_thread_sleeps_in_real_time();
+    a_loop_on_a_clock_ends_on_time(rank == 0 ? 10e-6 : 0.02);
+    a_sleeping_thread_can_be_cancelled();
 
     double last = monotonic();
     MPI_Finalize();

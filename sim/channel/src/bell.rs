@@ -2,18 +2,23 @@
 //!
 //! It counts the turns that have ended, and sounds only at the count that the simulator has asked
 //! for. So most turns end without a system call of their own, and without waking anyone.
+//! Its page also has the few facts that concern the whole job.
 
+use matchwire_fabric::Time;
 use memmap2::MmapRaw;
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicU8, AtomicU64};
 
 #[repr(C)]
 struct Counts {
     pulls: AtomicU64,
     wanted: AtomicU64,
+    present: AtomicU64,
+    any_threads: AtomicU8,
+    any_aborted: AtomicU8,
 }
 
 pub const BELL_FILE_BYTES: usize = size_of::<Counts>();
@@ -39,11 +44,42 @@ impl Bell {
     }
 
     pub(crate) fn pull(&self) -> io::Result<()> {
-        let Counts { pulls, wanted } = self.counts();
+        let Counts { pulls, wanted, .. } = self.counts();
         if pulls.fetch_add(1, SeqCst).wrapping_add(1) == wanted.load(SeqCst) {
-            (&self.event).write_all(&1_u64.to_ne_bytes())?;
+            self.sound()?;
         }
         Ok(())
+    }
+
+    fn sound(&self) -> io::Result<()> {
+        (&self.event).write_all(&1_u64.to_ne_bytes())
+    }
+
+    pub(crate) fn announce_abort(&self) -> io::Result<()> {
+        self.counts().any_aborted.store(1, SeqCst);
+        self.sound()
+    }
+
+    pub fn any_aborted(&self) -> bool {
+        self.counts().any_aborted.load(SeqCst) != 0
+    }
+
+    /// No rank that waits will be woken at an earlier time than this.
+    pub fn present(&self) -> Time {
+        Time(self.counts().present.load(Relaxed))
+    }
+
+    pub fn set_present(&self, now: Time) {
+        self.counts().present.store(now.0, Relaxed);
+    }
+
+    /// Whether any rank has started a second thread.
+    pub fn any_threads(&self) -> bool {
+        self.counts().any_threads.load(Relaxed) != 0
+    }
+
+    pub fn announce_threads(&self) {
+        self.counts().any_threads.store(1, Relaxed);
     }
 
     pub fn pulls(&self) -> u64 {

@@ -9,11 +9,13 @@
 
 mod bell;
 mod calls;
+mod identity;
 mod mailbox;
 mod step;
 
 pub use bell::{BELL_FILE_BYTES, Bell};
 pub use calls::{Call, CallCell, MOST_CALLS};
+pub use identity::{claim_rank, process_of_rank};
 pub use mailbox::{ARENA_BYTES, Channel, FILE_BYTES, Reply};
 pub use matchwire_driver::Sent;
 pub use step::Step;
@@ -30,6 +32,12 @@ pub const DESCRIPTORS: [RawFd; 3] = [200, 201, 202];
 /// Set for every process of a job, to the number of its rank.
 pub const RANK_VARIABLE: &str = "MATCHWIRE_RANK";
 
+/// A link to the command, which `matchwire cc` leaves beside the library.
+pub const COMMAND_LINK: &str = "matchwire";
+
+/// How the variables begin by which the system's `mpiexec` tells a process of its job.
+pub const LAUNCHERS_PREFIXES: [&str; 3] = ["PMI_", "PMIX_", "OMPI_COMM_WORLD_"];
+
 /// No clock passes this: 100 days.
 pub const END_OF_TIME: Time = Time::from_ns(100 * 86_400 * 1_000_000_000);
 
@@ -39,6 +47,8 @@ pub const END_OF_TIME: Time = Time::from_ns(100 * 86_400 * 1_000_000_000);
 pub struct Setup {
     pub rank: u16,
     pub size: u16,
+    /// Which of the job's programs it runs.
+    pub application: u16,
     pub radix: u16,
     pub oversubscription: u16,
     pub aggregating_share: f64,
@@ -53,11 +63,13 @@ pub struct Setup {
     pub interrupt: Time,
     pub store: Time,
     pub line: Time,
+    /// The least time from a store to anything that the card does to memory because of it.
+    pub round_trip: Time,
     /// From the card's read request to the first data.
     pub dma_read: Time,
     /// To copy one byte, in picoseconds.
     pub copy_ps: f64,
-    /// Simulated time for each unit of CPU time that is measured.
+    /// Simulated time for each unit of the program's CPU time. Zero if computing is free.
     pub compute_scale: f64,
     /// A baseline's place in `Kind::ALL`, or `NO_BASELINE`.
     pub baseline: usize,
@@ -67,12 +79,11 @@ pub struct Setup {
 impl Setup {
     pub const HOST_COLLECTIVES: u32 = 1 << 0;
     pub const ALLTOALL_POSTS_ALL: u32 = 1 << 1;
-    pub const MEASURE_COMPUTE: u32 = 1 << 2;
-    pub const FORCE_PIO: u32 = 1 << 3;
-    pub const FORCE_WRITE_COMBINING: u32 = 1 << 4;
-    pub const FORCE_DMA: u32 = 1 << 5;
+    pub const FORCE_PIO: u32 = 1 << 2;
+    pub const FORCE_WRITE_COMBINING: u32 = 1 << 3;
+    pub const FORCE_DMA: u32 = 1 << 4;
     /// Log the start and end of each MPI call.
-    pub const TRACE: u32 = 1 << 6;
+    pub const TRACE: u32 = 1 << 5;
     pub const NO_BASELINE: usize = usize::MAX;
 
     pub fn has(&self, flag: u32) -> bool {
@@ -104,7 +115,5 @@ pub struct Tally {
     pub reductions_in_network: u64,
     pub reductions_on_cards: u64,
     pub reductions_on_host: u64,
-    /// Added to the clock to get through long loops of polls.
-    pub hurried_ps: u64,
     pub usage: Usage,
 }

@@ -6,9 +6,9 @@ use memmap2::MmapRaw;
 use rustix::thread::futex;
 use std::cell::UnsafeCell;
 use std::fs::File;
-use std::io;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, AtomicUsize};
+use std::{fmt, io};
 
 const LOG_STEPS: usize = 8192;
 const TEXT_BYTES: usize = 2048;
@@ -25,6 +25,8 @@ const DETAINED: u8 = 2;
 const RANKS_TURN: u32 = 0;
 const TURN_ENDED: u32 = 1;
 
+const ABORTED: u64 = 1 << 32;
+
 /// A program may scribble on this, so every field is valid whatever bytes it holds.
 #[repr(C)]
 struct Mailbox {
@@ -38,13 +40,45 @@ struct Mailbox {
     /// Whether to go on, then the fields of `Reply`.
     reply: [AtomicU64; 4],
     logged: AtomicUsize,
-    text_bytes: AtomicUsize,
-    text: [AtomicU8; TEXT_BYTES],
+    waiting_for: Text,
+    /// Zero, or `ABORTED` and the code.
+    abort: AtomicU64,
+    reason: Text,
     setup: UnsafeCell<Setup>,
     tally: UnsafeCell<Tally>,
     calls: [CallCell; MOST_CALLS],
     /// The time of each step, then its encoding.
     log: [[AtomicU64; 4]; LOG_STEPS],
+}
+
+#[repr(C)]
+struct Text {
+    length: AtomicUsize,
+    bytes: [AtomicU8; TEXT_BYTES],
+}
+
+impl Text {
+    /// It allocates nothing. Long text is cut short.
+    fn set(mut self: &Self, text: fmt::Arguments) {
+        self.length.store(0, Relaxed);
+        fmt::write(&mut self, text).ok();
+    }
+
+    fn get(&self) -> String {
+        let cells = self.bytes.iter().take(self.length.load(Relaxed));
+        let bytes: Vec<u8> = cells.map(|cell| cell.load(Relaxed)).collect();
+        String::from_utf8_lossy(&bytes).into_owned()
+    }
+}
+
+impl fmt::Write for &Text {
+    fn write_str(&mut self, more: &str) -> fmt::Result {
+        let length = self.length.load(Relaxed).min(TEXT_BYTES);
+        let cells = self.bytes[length..].iter().zip(more.bytes());
+        cells.for_each(|(cell, byte)| cell.store(byte, Relaxed));
+        self.length.store(length + more.len(), Relaxed);
+        Ok(())
+    }
 }
 
 /// The simulator's answer to the step that ended a turn.
@@ -117,13 +151,15 @@ impl Channel {
         self.mailbox().clock.store(now.0, Relaxed);
     }
 
-    /// Says what the rank waits for or why it aborts. Long text is cut short.
-    pub fn set_text(&self, text: &str) {
-        let mailbox = self.mailbox();
-        for (cell, byte) in mailbox.text.iter().zip(text.bytes()) {
-            cell.store(byte, Relaxed);
-        }
-        mailbox.text_bytes.store(text.len(), Relaxed);
+    pub fn set_waiting_for(&self, what: fmt::Arguments) {
+        self.mailbox().waiting_for.set(what);
+    }
+
+    /// Ends the job. It needs no turn, so any thread or signal handler may call it at any time.
+    pub fn abort(&self, code: i32, reason: &str, bell: &Bell) -> io::Result<()> {
+        self.mailbox().reason.set(format_args!("{reason}"));
+        self.mailbox().abort.store(ABORTED | u64::from(code as u32), SeqCst);
+        bell.announce_abort()
     }
 
     pub fn set_tally(&self, tally: Tally) {
@@ -136,12 +172,12 @@ impl Channel {
         LOG_STEPS.saturating_sub(self.mailbox().logged.load(Relaxed))
     }
 
-    /// Logs a step at the rank's present time.
-    pub fn log(&self, step: Step) {
+    /// Logs a step, at a time that is not before the last step's.
+    pub fn log(&self, at: Time, step: Step) {
         let mailbox = self.mailbox();
         let index = mailbox.logged.load(Relaxed);
         let [kind, first, second] = step.encode();
-        store_all(&mailbox.log[index], [self.clock().0, kind, first, second]);
+        store_all(&mailbox.log[index], [at.0, kind, first, second]);
         mailbox.logged.store(index + 1, Release);
     }
 
@@ -186,11 +222,14 @@ impl Channel {
         })
     }
 
-    pub fn text(&self) -> String {
-        let mailbox = self.mailbox();
-        let cells = mailbox.text.iter().take(mailbox.text_bytes.load(Relaxed));
-        let bytes: Vec<u8> = cells.map(|cell| cell.load(Relaxed)).collect();
-        String::from_utf8_lossy(&bytes).into_owned()
+    pub fn waiting_for(&self) -> String {
+        self.mailbox().waiting_for.get()
+    }
+
+    /// The code and the reason, if the rank has ended the job.
+    pub fn aborted(&self) -> Option<(i32, String)> {
+        let abort = self.mailbox().abort.load(SeqCst);
+        (abort & ABORTED != 0).then(|| (abort as i32, self.mailbox().reason.get()))
     }
 
     pub fn tally(&self) -> Tally {

@@ -6,9 +6,8 @@ use matchwire_spec::{MatchTrace, Queue};
 /// Something that a rank did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
-    /// Process `pid` is the rank, and has mapped the arena at address `arena`.
+    /// The rank has mapped the arena at this address.
     Join {
-        pid: u32,
         arena: u64,
     },
     /// An uncached store to the card.
@@ -53,16 +52,12 @@ pub enum Step {
     },
     /// Ends the turn, until the whole job is over.
     Leave,
-    /// Ends the job. The channel's text says why.
-    Abort {
-        status: i32,
-    },
 }
 
 impl Step {
     pub(crate) fn encode(self) -> [u64; 3] {
         match self {
-            Self::Join { pid, arena } => [1, pid.into(), arena],
+            Self::Join { arena } => [1, arena, 0],
             Self::Store { offset, value } => [2, offset.into(), value],
             Self::Combine { offset, value } => [3, offset.into(), value],
             Self::Fence => [4, 0, 0],
@@ -80,7 +75,6 @@ impl Step {
             Self::Enter { cell } => [13, cell.into(), 0],
             Self::Return => [14, 0, 0],
             Self::Leave => [8, 0, 0],
-            Self::Abort { status } => [9, status as u64, 0],
             Self::Search(trace) => [10, trace.encode()[0], trace.encode()[1]],
         }
     }
@@ -88,7 +82,7 @@ impl Step {
     #[inline]
     pub(crate) fn decode([kind, first, second]: [u64; 3]) -> Option<Self> {
         Some(match kind {
-            1 => Self::Join { pid: first as u32, arena: second },
+            1 => Self::Join { arena: first },
             2 => Self::Store { offset: first as u32, value: second },
             3 => Self::Combine { offset: first as u32, value: second },
             4 => Self::Fence,
@@ -96,7 +90,6 @@ impl Step {
             6 => Self::CatchUp,
             7 => Self::Watch { address: first, seen: second },
             8 => Self::Leave,
-            9 => Self::Abort { status: first as i32 },
             10 => Self::Search(MatchTrace::decode([first, second, 0, 0])?),
             11 => Self::Send(Sent {
                 node: (first >> 32) as u16,

@@ -16,7 +16,7 @@ use crate::arguments::BenchArguments;
 use crate::cluster::{Cluster, Task};
 use crate::output;
 use clap::ValueEnum;
-use matchwire_engine::{Failure, Outcome};
+use matchwire_engine::{Application, Failure, Outcome};
 use serde_json::json;
 use std::io::{Read, Seek};
 use std::path::Path;
@@ -59,7 +59,7 @@ pub fn bench(
     BenchArguments { name, json, cluster: options }: BenchArguments,
 ) -> Result<(), Failure> {
     let Some(benchmark) = name else { return output::print(&list()) };
-    let mut cluster = Cluster::new(&options)?;
+    let mut cluster = Cluster::exact(&options)?;
     let rows = match benchmark {
         Benchmark::Simulator => simulator::simulator(&options, &cluster)?,
         Benchmark::Barrier => barrier::barrier(&mut cluster)?,
@@ -133,14 +133,17 @@ fn measure_on<const N: usize>(
 ) -> Result<(Vec<[f64; N]>, Outcome), Failure> {
     let lost = |error| Failure::internal(format!("cannot capture a benchmark's output: {error}"));
     let mut capture = tempfile::tempfile_in(cluster.carried.folder()).map_err(lost)?;
-    let outcome = cluster.run(Task {
+    let application = Application {
         ranks,
         program: cluster.carried.folder().join(&program),
         arguments: arguments.into_iter().map(Into::into).collect(),
+        ..Application::default()
+    };
+    let outcome = cluster.run(Task {
+        applications: vec![application],
         stdout: Some(capture.try_clone().map_err(lost)?),
-        wave: None,
-        trace: None,
         log_matches: true,
+        ..Task::default()
     })?;
     let mut text = String::new();
     capture.rewind().and_then(|()| capture.read_to_string(&mut text)).map_err(lost)?;

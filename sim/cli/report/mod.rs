@@ -4,7 +4,7 @@ mod origin;
 pub mod profile;
 mod stored;
 
-pub use origin::{Before, Origin};
+pub use origin::{Before, Origin, paths_in_argument};
 pub use stored::{FAILED_EXTENSION, Failed, Stored, has_extension};
 
 use crate::arguments::Backend;
@@ -83,6 +83,7 @@ pub struct Rank {
     pub memory: Memory,
     #[serde(default)]
     pub sends_without_credit: u64,
+    /// Zero in every new report.
     #[serde(default)]
     pub hurried_seconds: f64,
     #[serde(default)]
@@ -247,7 +248,7 @@ impl Rank {
             },
             sends_without_credit: usage.sends_without_credit,
             memory: Memory { card_bytes, host_buffer_bytes: usage.buffer_bytes },
-            hurried_seconds: matchwire_fabric::Time(tally.hurried_ps).seconds(),
+            hurried_seconds: 0.0,
             credit_stall_cycles: link.stall_cycles,
             time: Some(RankTime {
                 end_seconds: outcome.end.seconds(),

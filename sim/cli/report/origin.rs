@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::Read;
 use std::os::unix::fs::MetadataExt;
@@ -38,9 +38,8 @@ impl Before {
         let numbered = command.iter().enumerate().skip(1);
         let arguments: Vec<_> = numbered
             .filter_map(|(n, word)| {
-                let value = word.to_str().and_then(|word| Some(Path::new(word.split_once('=')?.1)));
-                let mut paths = [Path::new(word)].into_iter().chain(value);
-                paths.find_map(|path| Some((format!("argument {n}"), path.into(), stamp(path)?)))
+                paths_in_argument(word)
+                    .find_map(|path| Some((format!("argument {n}"), path.into(), stamp(path)?)))
             })
             .collect();
         let files = [(SIMULATOR, Path::new("/proc/self/exe")), (PROGRAM, program)].into_iter();
@@ -89,6 +88,12 @@ impl Origin {
         own.for_each(|(_, hash)| hasher.update(hash.as_bytes()));
         format!("{:08x}", hasher.digest() as u32)
     }
+}
+
+/// The files that it may name: all of it, or what follows `=`.
+pub fn paths_in_argument(word: &OsStr) -> impl Iterator<Item = &Path> + Clone {
+    let value = word.to_str().and_then(|word| Some(Path::new(word.split_once('=')?.1)));
+    [Path::new(word)].into_iter().chain(value)
 }
 
 /// `None` unless it is an ordinary file.

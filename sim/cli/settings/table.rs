@@ -81,8 +81,8 @@ pub fn table(preset: Preset) -> Vec<Setting> {
         ),
         choice(
             "host.compute",
-            &["none", "measured"],
-            "Whether the program's own CPU time counts. If it does, runs differ.",
+            &["measured", "none"],
+            "Whether the program's CPU time counts. With none, as in bench and demo, runs repeat exactly.",
         ),
         setting(
             "host.compute_scale",

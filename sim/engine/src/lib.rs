@@ -14,10 +14,10 @@ pub use engine::simulate;
 pub use failure::{Failure, status};
 pub use host::HostModel;
 pub use limits::check_limits;
-pub use matchwire_channel::{Call, Setup, Tally};
+pub use matchwire_channel::{COMMAND_LINK, Call, Setup, Tally};
 pub use observer::{Counters, Histogram, Profile, Searches};
 pub use parts::Parts;
-pub use process::{Launch, Supervisor};
+pub use process::{Application, Launch, Supervisor, kill_descendants};
 
 use matchwire_fabric::{LinkUse, Shape, Time};
 use serde::{Deserialize, Serialize};

@@ -4,12 +4,27 @@ use crate::failure::{Failure, cannot, status};
 use crate::host::{Effect, Host, Memory, Refusal};
 use crate::observer::Observer;
 use crate::process::SleepWatch;
-use matchwire_channel::{CallCell, Channel, END_OF_TIME, Reply, Step};
+use matchwire_channel::{CallCell, Channel, END_OF_TIME, Reply, Step, process_of_rank};
 use matchwire_fabric::{Time, earlier};
+use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use std::collections::VecDeque;
+use std::fs::File;
 use std::process::{Child, ExitStatus};
 use std::rc::Rc;
+
+/// A rank that polls alone still ends its turn this often, so that others can come back or give up.
+const LONGEST_QUIET: Time = Time::from_ns(200_000);
+
+/// A stretch of time in which the nodes cannot affect one another.
+#[derive(Clone, Copy, Default)]
+pub struct Leap {
+    pub horizon: Time,
+    /// The earliest of the hosts' next events.
+    pub first_host: Time,
+    /// Nothing more reaches the host of that event before this, but by its own doing.
+    pub quiet_for_first: Time,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum State {
@@ -41,7 +56,9 @@ pub struct Node {
     /// The rank's first failure, and its virtual time.
     pub failure: Option<(Time, Failure)>,
     process: Child,
-    /// Known once the rank has joined.
+    bell_file: Rc<File>,
+    /// Known once the rank has joined. A script may have started it.
+    pid: Option<Pid>,
     memory: Option<Memory>,
     sleep_watch: Option<SleepWatch>,
     log: VecDeque<(Time, Step)>,
@@ -55,6 +72,7 @@ impl Node {
     pub fn new(
         rank: usize,
         process: Child,
+        bell_file: Rc<File>,
         channel: Channel,
         host: Host,
         observer: Observer,
@@ -68,6 +86,8 @@ impl Node {
             exit: None,
             failure: None,
             process,
+            bell_file,
+            pid: None,
             memory: None,
             sleep_watch: None,
             log: VecDeque::new(),
@@ -81,6 +101,19 @@ impl Node {
         self.memory.is_some()
     }
 
+    /// The process that is the rank, or until that is known the one that was started.
+    pub fn signal(&self, signal: Signal) {
+        let pid = self.pid.unwrap_or(Pid::from_raw(self.process.id() as i32));
+        // A number that has been given up may be another process's by now.
+        let is_ours = match self.pid {
+            Some(pid) => process_of_rank(&self.bell_file, self.rank as u16) == Some(pid),
+            None => self.exit.is_none() && self.state != State::Stopped,
+        };
+        if is_ours {
+            kill(pid, signal).ok();
+        }
+    }
+
     /// A stopped rank's stores still reach its card, but the card no longer reaches its memory.
     fn next_host_event(&self) -> Option<Time> {
         self.host.next_event().filter(|_| self.state != State::Stopped)
@@ -90,17 +123,19 @@ impl Node {
         earlier(self.next_host_event(), self.log.front().map(|(at, _)| *at))
     }
 
-    /// Plays what happens before `horizon`, or until it is the process's turn.
-    pub fn advance(&mut self, horizon: Time) {
+    /// Plays what happens within the leap, or until it is the process's turn.
+    pub fn advance(&mut self, leap: Leap) {
+        let is_first = self.next_event() == Some(leap.first_host);
+        let leap = if is_first { leap } else { Leap { quiet_for_first: Time::ZERO, ..leap } };
         while self.state != State::Running
-            && let Some(now) = self.next_event().filter(|&at| at < horizon)
+            && let Some(now) = self.next_event().filter(|&at| at < leap.horizon)
         {
             self.now = now;
             // The host goes first in a tie, so that a poll sees a write of the same instant.
             let played = if self.next_host_event() == Some(now) {
-                self.play_host(horizon)
+                self.play_host(leap)
             } else {
-                self.log.pop_front().map_or(Ok(()), |(_, step)| self.play_rank(step, horizon))
+                self.log.pop_front().map_or(Ok(()), |(_, step)| self.play_rank(step, leap))
             };
             if let Err(failure) = played {
                 self.fail(now, failure);
@@ -108,7 +143,7 @@ impl Node {
         }
     }
 
-    fn play_host(&mut self, horizon: Time) -> Result<(), Failure> {
+    fn play_host(&mut self, leap: Leap) -> Result<(), Failure> {
         let Some(memory) = &mut self.memory else {
             return Err(Failure::internal(format!("card {} acted unasked", self.rank)));
         };
@@ -116,13 +151,13 @@ impl Node {
             self.host.step(memory).map_err(|refusal| Failure::refused(self.rank, refusal))?,
             self.state,
         ) {
-            (Effect::Loaded(value), State::Loading) => self.resume(value, horizon),
+            (Effect::Loaded(value), State::Loading) => self.resume(value, leap),
             (Effect::MemoryChanged, State::Watching) => self.watch(),
             _ => Ok(()),
         }
     }
 
-    fn play_rank(&mut self, step: Step, horizon: Time) -> Result<(), Failure> {
+    fn play_rank(&mut self, step: Step, leap: Leap) -> Result<(), Failure> {
         match step {
             Step::Store { offset, value } => self.host.store(self.now, offset, value),
             Step::Combine { offset, value } => {
@@ -160,7 +195,7 @@ impl Node {
                 self.host.load(self.now, offset);
                 self.state = State::Loading;
             }
-            Step::CatchUp => self.resume(0, horizon)?,
+            Step::CatchUp => self.resume(0, leap)?,
             Step::AlsoWatch { address, seen } => self.watched.push((address, seen)),
             Step::Alarm { at } => self.alarm = Some(Time(at).clamp(self.now, END_OF_TIME)),
             Step::Watch { address, seen } => {
@@ -170,7 +205,6 @@ impl Node {
                 self.watch()?;
             }
             Step::Leave => self.state = State::Left,
-            Step::Abort { status } => return Err(self.aborted(status)),
         }
         Ok(())
     }
@@ -189,10 +223,14 @@ impl Node {
         Ok(())
     }
 
-    fn resume(&mut self, value: u64, horizon: Time) -> Result<(), Failure> {
+    fn resume(&mut self, value: u64, leap: Leap) -> Result<(), Failure> {
         self.with_memory(Memory::hand_back)?;
         self.watched.clear();
-        let quiet_until = self.host.next_effect().map_or(horizon, |effect| effect.min(horizon));
+        let mut quiet_until = leap.horizon;
+        if self.host.is_silent_since(leap.first_host) {
+            quiet_until = quiet_until.max(leap.quiet_for_first.min(self.now + LONGEST_QUIET));
+        }
+        let quiet_until = self.host.next_effect().map_or(quiet_until, |at| at.min(quiet_until));
         self.state = State::Running;
         let reply = Reply { now: self.now, quiet_until, value };
         self.channel.reply(Some(reply)).map_err(cannot("wake a rank"))
@@ -242,9 +280,6 @@ impl Node {
             return;
         }
         self.take_log();
-        if let Some(&(at, Step::Abort { status })) = self.log.back() {
-            self.failure.get_or_insert((at, self.aborted(status)));
-        }
     }
 
     fn take_log(&mut self) {
@@ -255,9 +290,16 @@ impl Node {
                 let message = format!("rank {} overwrote its MPI library's memory", self.rank);
                 return self.fail(latest, Failure::new(status::SEGFAULT, message));
             };
-            if let Step::Join { pid, arena } = step {
-                self.sleep_watch = Some(SleepWatch::new(pid));
-                self.memory = Some(Memory::new(Pid::from_raw(pid as i32), channel.clone(), arena));
+            if let Step::Join { arena } = step {
+                let Some(pid) = process_of_rank(&self.bell_file, self.rank as u16) else {
+                    let message = format!("rank {} ended in MPI_Init", self.rank);
+                    let failure =
+                        self.exit.map(|exit| Failure::exited(self.rank, exit, "in MPI_Init"));
+                    return self
+                        .fail(at, failure.unwrap_or(Failure::new(status::RANK_FAILED, message)));
+                };
+                (self.pid, self.sleep_watch) = (Some(pid), Some(SleepWatch::new(pid)));
+                self.memory = Some(Memory::new(pid, channel.clone(), arena));
             }
             self.log.push_back((at, step));
             latest = at;
@@ -271,10 +313,7 @@ impl Node {
         }
         self.exit = self.process.try_wait().map_err(cannot("wait for a rank"))?;
         let Some(exit) = self.exit else { return Ok(()) };
-        let state = std::mem::replace(&mut self.state, State::Stopped);
-        if state == State::Running {
-            self.take_log();
-        }
+        let state = self.stop();
         let when = match (self.has_joined(), state) {
             (false, _) | (_, State::Released) if exit.success() => return Ok(()),
             (false, _) => "without calling MPI_Init",
@@ -285,9 +324,30 @@ impl Node {
         Ok(())
     }
 
+    /// Notes whether the rank has ended the job. Whatever started it may still be running.
+    pub fn check_abort(&mut self) -> Result<(), Failure> {
+        if let Some(failure) = self.aborted() {
+            self.stop();
+            self.fail(self.channel.clock(), failure);
+        }
+        Ok(())
+    }
+
+    /// Gives the state that it was in.
+    fn stop(&mut self) -> State {
+        let state = std::mem::replace(&mut self.state, State::Stopped);
+        if state == State::Running {
+            self.take_log();
+        }
+        state
+    }
+
+    /// An abort is the cause of whatever else is then found wrong with its process.
     pub fn fail(&mut self, at: Time, failure: Failure) {
         self.state = State::Stopped;
-        self.failure.get_or_insert((at, failure));
+        if self.failure.is_none() {
+            self.failure = Some((at, self.aborted().unwrap_or(failure)));
+        }
     }
 
     /// What the rank is doing, to follow its name.
@@ -296,7 +356,7 @@ impl Node {
             State::Running if !self.has_joined() => "has not called MPI_Init".into(),
             State::Running | State::Playing | State::Loading => "computes, sleeps or polls".into(),
             State::Away => "waits for something outside MPI".into(),
-            State::Watching => format!("waits in {}", self.channel.text()),
+            State::Watching => format!("waits in {}", self.channel.waiting_for()),
             State::Left => "waits in MPI_Finalize".into(),
             State::Released => "runs on after MPI_Finalize".into(),
             State::Stopped => "has ended".into(),
@@ -313,9 +373,10 @@ impl Node {
             .map_err(|refusal| Failure::refused(self.rank, refusal))
     }
 
-    fn aborted(&self, code: i32) -> Failure {
+    fn aborted(&self) -> Option<Failure> {
+        let (code, reason) = self.channel.aborted()?;
         // Only the low byte can be an exit status, and a code such as 256 must not read as success.
         let status = if code != 0 && code as u8 == 0 { status::RANK_FAILED } else { code as u8 };
-        Failure::new(status, format!("rank {} aborted: {}", self.rank, self.channel.text()))
+        Some(Failure::new(status, format!("rank {} aborted: {reason}", self.rank)))
     }
 }

@@ -17,36 +17,32 @@ use std::time::Duration;
 static ARENA_USED: AtomicUsize = AtomicUsize::new(0);
 static REGISTRY: LazyLock<Arc<Mutex<Registry>>> = LazyLock::new(Arc::default);
 
+/// Its user must hold the processor.
 pub struct SimulatedBus {
     processor: &'static Processor,
     /// The write-combined line that has been paid for.
     open_line: Option<u32>,
-    /// Where the last poll looked, and what it saw.
-    last_poll: Option<(Address, u64)>,
     /// Prices the searches that the driver makes under a baseline.
     lists: Lists,
 }
 
 impl SimulatedBus {
     pub fn new(processor: &'static Processor) -> Self {
-        Self { processor, open_line: None, last_poll: None, lists: Lists::default() }
+        Self { processor, open_line: None, lists: Lists::default() }
     }
 }
 
 impl Bus for SimulatedBus {
     fn load(&mut self, offset: u32) -> u64 {
-        self.processor.end_idling();
         self.processor.ask(Step::Load { offset })
     }
 
     fn store(&mut self, offset: u32, value: u64) {
         self.processor.spend(self.processor.setup.store);
         self.processor.post(Step::Store { offset, value });
-        self.processor.restart_stopwatch();
     }
 
     fn store_combining(&mut self, offset: u32, words: &[u64]) {
-        let _hold = self.processor.hold();
         for (offset, &value) in (offset..).step_by(8).zip(words) {
             let line = offset / LINE_BYTES as u32;
             if self.open_line.replace(line) != Some(line) {
@@ -59,7 +55,6 @@ impl Bus for SimulatedBus {
     fn fence(&mut self) {
         self.open_line = None;
         self.processor.post(Step::Fence);
-        self.processor.restart_stopwatch();
     }
 
     /// The simulator reaches the arena without a system call. The heap serves once that is full.
@@ -91,20 +86,11 @@ impl Bus for SimulatedBus {
     }
 
     fn poll(&mut self, at: Address) -> u64 {
-        let _hold = self.processor.hold();
         self.processor.catch_up();
-        let word = word_at(at);
-        if self.last_poll.replace((at, word)) == Some((at, word)) {
-            self.processor.idle();
-        } else {
-            self.processor.end_idling();
-        }
-        word
+        word_at(at)
     }
 
     fn await_change(&mut self, at: Address, seen: u64) -> u64 {
-        let _hold = self.processor.hold();
-        self.processor.end_idling();
         if !self.processor.is_caught_up() || word_at(at) == seen {
             self.processor.ask(Step::Watch { address: at.0, seen });
         }
@@ -113,8 +99,6 @@ impl Bus for SimulatedBus {
 
     /// A word that has changed already needs no turn of the simulator's.
     fn await_only_change(&mut self, at: Address, seen: u64) -> u64 {
-        let _hold = self.processor.hold();
-        self.processor.end_idling();
         if word_at(at) == seen {
             self.processor.ask(Step::Watch { address: at.0, seen });
         }
@@ -123,8 +107,6 @@ impl Bus for SimulatedBus {
 
     fn await_any(&mut self, watches: &[Watch], patience: Option<Duration>) -> Option<Duration> {
         let processor = self.processor;
-        let _hold = processor.hold();
-        processor.end_idling();
         let span = |span: Duration| u64::try_from(span.as_nanos() * 1000).unwrap_or(u64::MAX);
         let alarm =
             patience.map(|patience| processor.channel.clock().0.saturating_add(span(patience)));
@@ -135,13 +117,15 @@ impl Bus for SimulatedBus {
             let others = others.iter().map(|&(at, seen)| Step::AlsoWatch { address: at.0, seen });
             others
                 .chain(alarm.map(|at| Step::Alarm { at }))
-                .for_each(|step| processor.channel.log(step));
+                .for_each(|step| processor.remark(step));
             processor.ask(Step::Watch { address: at.0, seen });
         }
         alarm.map(|at| Duration::from_nanos(at.saturating_sub(processor.channel.clock().0) / 1000))
     }
 
     fn registry(&mut self) -> Arc<Mutex<Registry>> {
+        // Whoever wants it is about to let other nodes write to this process.
+        crate::ticks::quicken(self.processor);
         REGISTRY.clone()
     }
 
@@ -158,7 +142,6 @@ impl Bus for SimulatedBus {
                 priced.map_or(Time::ZERO, |(baseline, walk)| baseline.price(walk))
             }
         });
-        self.processor.restart_stopwatch();
     }
 }
 

@@ -1,57 +1,54 @@
 //! Times the rank's MPI calls. It allocates nothing, so that the program's buffers stay where they
-//! are.
+//! are. Only the processor's holder comes here, so the atomics need no order.
 
 use crate::processor::Processor;
-use matchwire_channel::{MOST_CALLS, Setup, Step};
+use matchwire_channel::{CallCell, MOST_CALLS, Setup, Step};
 use matchwire_fabric::Time;
-use std::sync::{Mutex, PoisonError};
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 
-struct Calls {
-    /// In the order of their cells.
-    names: [&'static str; MOST_CALLS],
-    named: usize,
-    /// A callback may make calls of its own, which count as part of the outermost.
-    depth: usize,
-    /// That one's cell, and the clock and the time spent waiting at its start.
-    open: (usize, Time, Time),
-}
-
-static CALLS: Mutex<Calls> = Mutex::new(Calls {
-    names: [""; MOST_CALLS],
-    named: 0,
-    depth: 0,
-    open: (0, Time::ZERO, Time::ZERO),
-});
+/// In the order of their cells.
+static NAMES: [OnceLock<&str>; MOST_CALLS] = [const { OnceLock::new() }; _];
+/// A callback may make calls of its own, which count as part of the outermost.
+static DEPTH: AtomicUsize = AtomicUsize::new(0);
+/// That one's cell, and the clock and the time spent waiting at its start.
+static CELL: AtomicUsize = AtomicUsize::new(0);
+static CLOCK: AtomicU64 = AtomicU64::new(0);
+static WAITED: AtomicU64 = AtomicU64::new(0);
 
 pub fn enter(processor: &Processor, name: &'static str) {
-    let calls = &mut *CALLS.lock().unwrap_or_else(PoisonError::into_inner);
-    calls.depth += 1;
-    if calls.depth > 1 {
+    let depth = DEPTH.load(Relaxed);
+    DEPTH.store(depth + 1, Relaxed);
+    if depth > 0 {
         return;
     }
-    let known = calls.names[..calls.named].iter().position(|&known| known == name);
-    let cell = known.unwrap_or_else(|| {
-        calls.names[calls.named] = name;
-        processor.channel.calls()[calls.named].set_name(name);
-        calls.named += 1;
-        calls.named - 1
-    });
-    calls.open = (cell, processor.channel.clock(), processor.waited());
+    if NAMES[CELL.load(Relaxed)].get().is_none_or(|&last| !std::ptr::eq(last, name)) {
+        let is_its = |(known, cell): (&OnceLock<_>, &CallCell)| {
+            name == *known.get_or_init(|| {
+                cell.set_name(name);
+                name
+            })
+        };
+        let cell = NAMES.iter().zip(processor.channel.calls()).position(is_its);
+        CELL.store(cell.expect("there are more cells than functions"), Relaxed);
+    }
+    CLOCK.store(processor.channel.clock().0, Relaxed);
+    WAITED.store(processor.waited().0, Relaxed);
     if processor.setup.has(Setup::TRACE) {
-        processor.remark(Step::Enter { cell: cell as u16 });
+        processor.remark(Step::Enter { cell: CELL.load(Relaxed) as u16 });
     }
 }
 
 pub fn leave(processor: &Processor) {
-    let calls = &mut *CALLS.lock().unwrap_or_else(PoisonError::into_inner);
-    let depth = calls.depth;
-    calls.depth = depth.saturating_sub(1);
+    let depth = DEPTH.load(Relaxed);
+    DEPTH.store(depth.saturating_sub(1), Relaxed);
     if depth != 1 {
         return;
     }
-    let (cell, clock, waited) = calls.open;
-    let (time, waiting) = (processor.channel.clock() - clock, processor.waited() - waited);
-    processor.channel.calls()[cell].add(time, waiting);
+    let time = processor.channel.clock() - Time(CLOCK.load(Relaxed));
+    let waiting = processor.waited() - Time(WAITED.load(Relaxed));
+    processor.channel.calls()[CELL.load(Relaxed)].add(time, waiting);
     if processor.setup.has(Setup::TRACE) {
         processor.remark(Step::Return);
     }

@@ -1,18 +1,13 @@
-//! The C library's clocks, replaced. They are virtual for the thread that called `MPI_Init`.
+//! The C library's clocks, replaced. During the job they show the rank's time to all its threads.
 
 use crate::processor::Processor;
+use crate::real::{self, MILLISECOND, SECOND, from_ns};
 use libc::{c_int, c_void, clockid_t, time_t, timespec, timeval};
 use matchwire_fabric::Time;
-use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI64};
 
-const SECOND: i64 = 1_000_000_000;
-const MILLISECOND: i64 = 1_000_000;
-
-thread_local! {
-    static JOINED_HERE: Cell<bool> = const { Cell::new(false) };
-}
+static JOB_IS_OVER: AtomicBool = AtomicBool::new(false);
 
 /// Clocks that count from the same instant. All figures are in nanoseconds.
 pub struct Dial {
@@ -46,39 +41,43 @@ impl Dial {
         }
     }
 
+    /// A condition variable or a timer does not tell its clock. But only the calendar is past 2001.
+    pub fn clock_of(deadline: i64) -> clockid_t {
+        if deadline > 1_000_000_000 * SECOND { CALENDAR.real } else { MONOTONIC.real }
+    }
+
     pub fn shows_at(&self, time: Time) -> i64 {
         self.origin.load(Relaxed) + (time.0 / 1000) as i64
     }
 
-    /// How far this thread sees the dial ahead of the real clock, outside the job.
-    pub fn lead(&self) -> i64 {
-        if JOINED_HERE.get() { self.lead.load(Relaxed) } else { 0 }
+    /// The real clock's reading that is as far off as this one of the dial's.
+    pub fn to_real(&self, deadline: i64) -> i64 {
+        let lead = match Processor::in_job() {
+            Some(processor) => self.shows_at(processor.read_clock()) - real::read(self.real),
+            None => self.lead.load(Relaxed),
+        };
+        deadline.saturating_sub(lead).max(1)
     }
 
     /// Reads `clock`, which is one of this dial's.
     fn read(&self, clock: clockid_t) -> i64 {
-        match virtual_processor() {
+        match Processor::in_job() {
             Some(processor) => self.shows_at(processor.read_clock()),
-            None if JOINED_HERE.get() => real_ns(self.real) + self.lead(),
+            None if JOB_IS_OVER.load(Relaxed) => real::read(self.real) + self.lead.load(Relaxed),
             None => {
                 self.read_before_job.store(true, Relaxed);
-                real_ns(clock)
+                real::read(clock)
             }
         }
     }
 }
 
-/// The processor, if this thread's clocks and sleeps are virtual now.
-pub fn virtual_processor() -> Option<&'static Processor> {
-    Processor::in_job().filter(|_| JOINED_HERE.get())
-}
-
-pub fn become_virtual() {
-    JOINED_HERE.set(true);
+/// Comes just before the job starts.
+pub fn set_origins() {
     // A program that has seen the real time may subtract it from a later reading.
     for dial in [&CALENDAR, &MONOTONIC] {
         if dial.read_before_job.load(Relaxed) {
-            dial.origin.store((real_ns(dial.real) / MILLISECOND + 1) * MILLISECOND, Relaxed);
+            dial.origin.store((real::read(dial.real) / MILLISECOND + 1) * MILLISECOND, Relaxed);
         }
     }
 }
@@ -86,40 +85,20 @@ pub fn become_virtual() {
 /// Lets the clocks run on in real time from where the job's end leaves them.
 pub fn resume_real_pace(end: Time) {
     for dial in [&CALENDAR, &MONOTONIC] {
-        dial.lead.store(dial.shows_at(end) - real_ns(dial.real), Relaxed);
+        dial.lead.store(dial.shows_at(end) - real::read(dial.real), Relaxed);
     }
+    JOB_IS_OVER.store(true, Relaxed);
 }
 
 /// `MPI_Wtime`, which is zero until the job starts.
 pub fn job_seconds() -> f64 {
     match Processor::in_job() {
         Some(processor) => processor.read_clock().seconds(),
-        None if JOINED_HERE.get() => {
+        None if JOB_IS_OVER.load(Relaxed) => {
             (MONOTONIC.read(MONOTONIC.real) - MONOTONIC.shows_at(Time::ZERO)) as f64 / 1e9
         }
         None => 0.0,
     }
-}
-
-pub fn cpu_ns() -> u64 {
-    real_ns(libc::CLOCK_THREAD_CPUTIME_ID) as u64
-}
-
-pub fn to_ns(time: timespec) -> i64 {
-    time.tv_sec.saturating_mul(SECOND).saturating_add(time.tv_nsec)
-}
-
-pub fn from_ns(nanoseconds: i64) -> timespec {
-    timespec { tv_sec: nanoseconds / SECOND, tv_nsec: nanoseconds % SECOND }
-}
-
-/// Asks the kernel, because looking up the C library's function may allocate, and allocators read
-/// clocks.
-fn real_ns(clock: clockid_t) -> i64 {
-    let mut now = from_ns(0);
-    // SAFETY: `now` is a valid place for the answer.
-    unsafe { libc::syscall(libc::SYS_clock_gettime, clock, &raw mut now) };
-    to_ns(now)
 }
 
 #[unsafe(no_mangle)]
@@ -129,9 +108,18 @@ extern "C" fn clock_gettime(clock: clockid_t, now: Option<&mut timespec>) -> c_i
             *now = from_ns(dial.read(clock));
             0
         }
-        // SAFETY: the kernel checks both arguments.
-        (_, now) => unsafe { libc::syscall(libc::SYS_clock_gettime, clock, now) as c_int },
+        (_, now) => real::clock_gettime(clock, now.map_or(std::ptr::null_mut(), |now| now)),
     }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn timespec_get(now: &mut timespec, base: c_int) -> c_int {
+    const TIME_UTC: c_int = 1;
+    if base != TIME_UTC {
+        return real!(timespec_get(now: *mut timespec, base: c_int) -> c_int);
+    }
+    *now = from_ns(CALENDAR.read(CALENDAR.real));
+    base
 }
 
 #[unsafe(no_mangle)]

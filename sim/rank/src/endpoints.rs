@@ -2,7 +2,8 @@
 //! barrier, as it does for many runtimes.
 
 use crate::bus::SimulatedBus;
-use crate::processor::{self, Processor};
+use crate::processor::Processor;
+use crate::streams;
 use matchwire_driver::user::Lease;
 use matchwire_driver::{Address, Bus, Span, Work};
 use matchwire_endpoint::launcher::{Charge, Post, Services};
@@ -50,12 +51,14 @@ static SERVICES: Services = Services {
 fn processor() -> &'static Processor {
     Processor::in_job().unwrap_or_else(|| {
         eprintln!("matchwire: an endpoint is used after its process has left the job; finish with it first");
-        processor::quit(1)
+        streams::quit(1)
     })
 }
 
 fn on_bus<T>(act: impl FnOnce(&mut SimulatedBus) -> T) -> T {
-    let (processor, mut bus) = (processor(), BUS.lock().unwrap_or_else(PoisonError::into_inner));
+    let processor = processor();
+    let _hold = processor.hold();
+    let mut bus = BUS.lock().unwrap_or_else(PoisonError::into_inner);
     act(bus.get_or_insert_with(|| SimulatedBus::new(processor)))
 }
 
@@ -153,9 +156,9 @@ unsafe extern "C" fn await_any(watches: *const [u64; 2], count: usize, ns: u64) 
 
 extern "C" fn charge(work: Charge, count: usize) {
     let processor = processor();
-    processor.charge_compute();
+    let _hold = processor.hold_for_call();
     match work {
-        Charge::Call => processor.spend(processor.setup.endpoint_call * count as u64),
+        Charge::Call => processor.look(processor.setup.endpoint_call * count as u64),
         Charge::Interrupt => processor.spend(processor.setup.interrupt * count as u64),
         Charge::CopiedBytes => on_bus(|bus| bus.note(Work::Copy(count))),
     }
@@ -164,5 +167,7 @@ extern "C" fn charge(work: Charge, count: usize) {
 unsafe extern "C" fn waiting_for(text: *const u8, bytes: usize) {
     // SAFETY: the caller passes the parts of a slice.
     let text = unsafe { from_raw_parts(text, bytes) };
-    processor().channel.set_text(&String::from_utf8_lossy(text));
+    let processor = processor();
+    let _hold = processor.hold();
+    processor.channel.set_waiting_for(format_args!("{}", String::from_utf8_lossy(text)));
 }

@@ -1,11 +1,24 @@
 //! The shared library that a rank loads: the MPI library, on a simulated processor.
 
+#[macro_use]
+mod real;
+
+mod alone;
 mod bus;
 mod calls;
 mod clocks;
 mod endpoints;
+mod loaded;
+mod noise;
+mod pauses;
 mod processor;
 mod sleeps;
+mod stopwatch;
+mod streams;
+mod thread_start;
+mod threads;
+mod ticks;
+mod timeouts;
 
 use bus::SimulatedBus;
 use matchwire_channel::{Setup, Step, Tally};
@@ -19,6 +32,8 @@ use processor::Processor;
 #[unsafe(link_section = ".init_array")]
 static ON_LOAD: extern "C" fn() = {
     extern "C" fn install() {
+        alone::become_job();
+        threads::adopt_first();
         platform::install(&Simulated);
     }
     install
@@ -29,42 +44,61 @@ struct Simulated;
 impl Platform for Simulated {
     fn join(&self) -> Result<(Job, Box<dyn Bus + Send>), String> {
         // The command checks the file that it is given, but cannot see what a script starts.
-        // SAFETY: the name ends in a null byte.
-        if !unsafe { libc::dlsym(libc::RTLD_DEFAULT, c"ompi_mpi_comm_world".as_ptr()) }.is_null() {
+        if loaded::has_foreign_mpi() {
             return Err("this program was built for Open MPI; build it with `matchwire cc`".into());
         }
+        clocks::set_origins();
         let processor = Processor::start()?;
-        clocks::become_virtual();
+        extern "C" fn child_is_no_rank() {
+            Processor::in_job().into_iter().for_each(leave_job);
+        }
+        // SAFETY: the handler touches only atomics and the system's clocks.
+        unsafe { libc::pthread_atfork(None, None, Some(child_is_no_rank)) };
+        streams::keep_lines_whole();
+        ticks::start();
         calls::enter(processor, "MPI_Init");
         Ok((job(&processor.setup), Box::new(SimulatedBus::new(processor))))
     }
 
     fn enter_call(&self, name: &'static str) {
         if let Some(processor) = Processor::in_job() {
-            processor.charge_compute();
+            // `leave_call` lets go.
+            std::mem::forget(processor.hold_for_call());
             calls::enter(processor, name);
-            processor.spend(processor.setup.call);
+            processor.look(processor.setup.call);
         }
     }
 
     fn leave_call(&self) {
-        Processor::in_job().into_iter().for_each(calls::leave);
+        if let Some(processor) = Processor::in_job() {
+            calls::leave(processor);
+            processor.let_go();
+        }
     }
 
     fn waiting_for(&self, what: std::fmt::Arguments) {
         if let Some(processor) = Processor::in_job() {
-            processor.channel.set_text(&what.to_string());
+            processor.channel.set_waiting_for(what);
         }
     }
 
     fn copied(&self, bytes: usize) {
-        if let Some(processor) = Processor::in_job() {
-            processor.charge_copy(bytes);
+        // Outside a call that communicates, the stopwatch has the copy already.
+        if let Some(processor) = Processor::in_job().filter(|p| p.is_held() || !p.is_measuring()) {
+            let _hold = processor.hold();
+            processor.spend(processor.setup.copy_time(bytes));
         }
     }
 
     fn compute(&self, work: &mut dyn FnMut()) {
-        work();
+        match Processor::in_job() {
+            Some(processor) => processor.without_hold(work),
+            None => work(),
+        }
+    }
+
+    fn profilers_function(&self, name: &str) -> Option<usize> {
+        loaded::profilers_function(name)
     }
 
     fn now(&self) -> f64 {
@@ -73,7 +107,6 @@ impl Platform for Simulated {
 
     fn leave(&self, totals: Totals, usage: Usage) {
         let Some(processor) = Processor::in_job() else { return };
-        processor.charge_compute();
         calls::leave(processor);
         processor.channel.set_tally(Tally {
             pio_sends: totals.pio_sends,
@@ -82,24 +115,25 @@ impl Platform for Simulated {
             reductions_in_network: totals.reductions_in_network,
             reductions_on_cards: totals.reductions_on_cards,
             reductions_on_host: totals.reductions_on_host,
-            hurried_ps: processor.hurried().0,
             usage,
         });
         processor.ask(Step::Leave);
-        clocks::resume_real_pace(processor.stop());
+        ticks::stop();
+        leave_job(processor);
     }
 
     fn abort(&self, status: i32, reason: &str) -> ! {
-        match Processor::in_job() {
-            Some(processor) => {
-                processor::flush_streams();
-                processor.channel.set_text(reason);
-                processor.ask(Step::Abort { status });
-            }
-            None => eprintln!("matchwire: {reason}"),
+        let told = Processor::in_job().map(|rank| rank.channel.abort(status, reason, &rank.bell));
+        if !matches!(told, Some(Ok(()))) {
+            eprintln!("matchwire: {reason}");
         }
-        processor::quit(status)
+        streams::quit(status)
     }
+}
+
+fn leave_job(processor: &Processor) {
+    clocks::resume_real_pace(processor.channel.clock());
+    processor.stop();
 }
 
 fn job(setup: &Setup) -> Job {
@@ -112,7 +146,7 @@ fn job(setup: &Setup) -> Job {
     Job {
         rank: setup.rank,
         size: setup.size,
-        application: 0,
+        application: setup.application,
         topology: Topology::new(
             setup.size.into(),
             setup.radix.into(),

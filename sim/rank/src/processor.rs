@@ -1,87 +1,104 @@
 //! The rank's processor: its virtual clock, and its turns with the simulator.
+//!
+//! One thread at a time *holds* it, for the length of a call. The stopwatch runs while none does.
 
-use crate::clocks;
-use matchwire_channel::{Bell, Channel, DESCRIPTORS, END_OF_TIME, RANK_VARIABLE, Setup, Step};
+use crate::stopwatch::Stopwatch;
+use crate::threads::{self, Thread};
+use crate::{real, streams};
+use matchwire_channel::{
+    Bell, Channel, DESCRIPTORS, END_OF_TIME, RANK_VARIABLE, Setup, Step, claim_rank,
+};
 use matchwire_fabric::Time;
-use std::cell::Cell;
+use std::cell::{Cell, UnsafeCell};
 use std::fs::File;
 use std::os::fd::{FromRawFd, RawFd};
 use std::sync::OnceLock;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, compiler_fence};
 
 const CLOCK_READ: Time = Time::from_ns(10);
-/// So many clock reads or empty polls in a row may be a bounded loop, and cost only their price.
-const PATIENT_LOOKS: u64 = 200_000;
-const LONGEST_IDLE_STEP: Time = Time::from_ns(1_000_000);
+/// So many calls in a row that give the card nothing to do are a loop that waits for something.
+const LOOKS_OF_A_LOOP: u64 = 64;
+/// Even if calls are set to cost nothing, such a loop must get to what it waits for.
+const FREE_LOOK: Time = Time::from_ns(1);
+/// So many reads of a clock that nothing else moves are such a loop too.
+const READS_OF_A_LOOP: u32 = 100_000;
 
 static PROCESSOR: OnceLock<Processor> = OnceLock::new();
 
 thread_local! {
-    /// This thread's CPU time, in nanoseconds, when the program last got control back.
-    static COMPUTING_SINCE: Cell<Option<u64>> = const { Cell::new(None) };
-    static HOLDS_CHANNEL: Cell<bool> = const { Cell::new(false) };
+    /// How many holds this thread has, one within another.
+    static HOLDS: Cell<u32> = const { Cell::new(0) };
+    /// The last time that this thread read or caused, and how often in a row.
+    static READINGS: Cell<(Time, u32)> = const { Cell::new((Time::ZERO, 0)) };
 }
 
-/// While it lives, this thread alone uses the channel. Only the outermost has one to let go of.
-pub struct Hold<'a>(Option<&'a Channel>);
+/// While it lives, this thread alone uses the clock and the channel.
+pub struct Hold<'a>(&'a Processor);
 
 impl Drop for Hold<'_> {
     fn drop(&mut self) {
-        if let Some(channel) = self.0 {
-            HOLDS_CHANNEL.set(false);
-            channel.let_go();
-        }
+        self.0.let_go();
     }
 }
 
-/// A clock or a sleep never waits for the channel, because a signal handler or a second thread may
-/// use one in the middle of an MPI call.
+/// Its methods that move the clock or log a step are for the holder.
 pub struct Processor {
     pub channel: Channel,
-    bell: Bell,
+    pub bell: Bell,
     pub setup: Setup,
     in_job: AtomicBool,
-    asleep: AtomicBool,
+    is_exposed: AtomicBool,
     quiet_until: AtomicU64,
-    /// Clock reads and empty polls since the rank last did anything else.
-    idle_streak: AtomicU64,
-    hurried: AtomicU64,
+    /// Calls and clock reads since the rank last gave its card something to do.
+    looks: AtomicU64,
+    calls: AtomicU64,
+    /// The thread that made the last of those calls.
+    caller: AtomicPtr<Thread>,
     waited: AtomicU64,
-    /// What reading the CPU time adds to it, in nanoseconds.
-    stopwatch_cost: u64,
+    stopwatch: Option<UnsafeCell<Stopwatch>>,
 }
 
+// SAFETY: only the holder uses the stopwatch.
+unsafe impl Sync for Processor {}
+
 impl Processor {
-    /// Joins the job.
+    /// Joins the job, and holds the processor until `let_go`.
     pub fn start() -> Result<&'static Self, String> {
-        let (channel, bell) = inherited_channel()?;
-        let setup = channel.join().ok_or(
-            "this rank has already run an MPI program; give each one its own `matchwire run`",
-        )?;
-        let stopwatch_cost = (0..16).map(|_| clocks::cpu_ns().abs_diff(clocks::cpu_ns())).min();
+        let (channel, bell, setup) = join_inherited_channel()?;
+        if !threads::is_alone() {
+            bell.announce_threads();
+        }
         let processor = PROCESSOR.get_or_init(|| Self {
             channel,
             bell,
             setup,
-            in_job: true.into(),
-            asleep: false.into(),
+            in_job: false.into(),
+            is_exposed: false.into(),
             quiet_until: 0.into(),
-            idle_streak: 0.into(),
-            hurried: 0.into(),
+            looks: 0.into(),
+            calls: 0.into(),
+            caller: AtomicPtr::default(),
             waited: 0.into(),
-            stopwatch_cost: stopwatch_cost.unwrap_or(0),
+            stopwatch: (setup.compute_scale > 0.0).then(|| Stopwatch::new().into()),
         });
-        extern "C" fn child_is_no_rank() {
-            if let Some(processor) = Processor::in_job() {
-                clocks::resume_real_pace(processor.stop());
-            }
-        }
-        // SAFETY: the handler touches only atomics and the system's clocks.
-        unsafe { libc::pthread_atfork(None, None, Some(child_is_no_rank)) };
-        let arena = processor.channel.arena() as u64;
-        processor.post(Step::Join { pid: std::process::id(), arena });
+        processor.calibrate();
+        std::mem::forget(processor.hold_for_call());
+        processor.channel.set_clock(Time::ZERO);
+        processor.post(Step::Join { arena: processor.channel.arena() as u64 });
+        processor.in_job.store(true, SeqCst);
         Ok(processor)
+    }
+
+    /// Times stretches with nothing in them.
+    fn calibrate(&self) {
+        let mut lengths: [u64; 64] = std::array::from_fn(|_| {
+            self.channel.set_clock(Time::ZERO);
+            drop(self.hold());
+            self.channel.clock().0
+        });
+        let usual = *lengths.select_nth_unstable(48).1;
+        self.on_stopwatch(|stopwatch| stopwatch.noise.overhead = self.unscaled(Time(usual)));
     }
 
     /// The processor, between `MPI_Init` and `MPI_Finalize`.
@@ -89,76 +106,131 @@ impl Processor {
         PROCESSOR.get().filter(|processor| processor.in_job.load(Relaxed))
     }
 
-    /// Stops using the channel, and returns the last virtual time.
-    pub fn stop(&self) -> Time {
-        self.in_job.store(false, Relaxed);
-        self.channel.clock()
+    pub fn stop(&self) {
+        self.in_job.store(false, SeqCst);
+    }
+
+    pub fn is_measuring(&self) -> bool {
+        self.stopwatch.is_some()
+    }
+
+    pub fn is_held(&self) -> bool {
+        HOLDS.get() > 0
+    }
+
+    /// How many calls of MPI or an endpoint have begun.
+    pub fn calls(&self) -> u64 {
+        self.calls.load(Relaxed)
+    }
+
+    /// Whether this thread made the last of them.
+    pub fn is_caller(&self) -> bool {
+        self.caller.load(Relaxed) == own_thread()
+    }
+
+    pub fn hold_for_call(&self) -> Hold<'_> {
+        let hold = self.hold();
+        self.calls.store(self.calls() + 1, Relaxed);
+        self.caller.store(own_thread(), Relaxed);
+        self.settle();
+        hold
     }
 
     pub fn hold(&self) -> Hold<'_> {
+        if self.is_held() {
+            HOLDS.set(HOLDS.get() + 1);
+            return Hold(self);
+        }
         loop {
-            match self.try_hold() {
-                Some(hold) => return hold,
-                None => std::thread::yield_now(),
+            if let Some(hold) = self.try_hold() {
+                return hold;
             }
+            let wait = || real::sleep(20 * real::MICROSECOND);
+            threads::own().map_or_else(wait, |thread| thread.excusing(wait));
         }
     }
 
-    fn try_hold(&self) -> Option<Hold<'_>> {
-        if HOLDS_CHANNEL.get() {
-            return Some(Hold(None));
+    /// For clocks, pauses and signal handlers, which may come in the middle of a call. `None` if
+    /// any thread holds it, this one included.
+    pub fn try_hold(&self) -> Option<Hold<'_>> {
+        // First of all, so that the stretch has as little of this library in it as can be.
+        let now = if self.is_measuring() { real::wall_ns() } else { 0 };
+        if self.is_held() {
+            return None;
         }
-        let was_detained = self.channel.try_hold()?;
-        HOLDS_CHANNEL.set(true);
+        HOLDS.set(1);
+        compiler_fence(SeqCst);
+        let Some(was_detained) = self.channel.try_hold() else {
+            HOLDS.set(0);
+            return None;
+        };
         if was_detained {
             self.ask(Step::CatchUp);
         }
-        Some(Hold(Some(&self.channel)))
+        self.spend_measured(|stopwatch| {
+            stopwatch.stop(now, || self.unscaled(self.channel.clock()))
+        });
+        Some(Hold(self))
     }
 
-    pub fn spend(&self, span: Time) {
-        let _hold = self.hold();
-        let later = self.channel.clock().0.saturating_add(span.0);
-        self.channel.set_clock(Time(later).min(END_OF_TIME));
+    pub fn let_go(&self) {
+        let holds = HOLDS.get();
+        if holds == 1 {
+            self.on_stopwatch(|stopwatch| stopwatch.start(|| self.unscaled(self.channel.clock())));
+            self.channel.let_go();
+            compiler_fence(SeqCst);
+        }
+        HOLDS.set(holds.saturating_sub(1));
     }
 
-    /// Under `host.compute = "measured"`, spends the CPU time that the program has just used.
-    pub fn charge_compute(&self) {
-        if self.setup.has(Setup::MEASURE_COMPUTE) {
-            let now = clocks::cpu_ns();
-            let since = COMPUTING_SINCE.replace(Some(now)).unwrap_or(now);
-            let nanoseconds = (now - since).saturating_sub(self.stopwatch_cost);
+    /// Lets the program's own work run in the middle of a call.
+    pub fn without_hold(&self, work: &mut dyn FnMut()) {
+        /// Takes the holds back, also if the work throws.
+        struct Back<'a>(&'a Processor, u32);
+        impl Drop for Back<'_> {
+            fn drop(&mut self) {
+                std::mem::forget(self.0.hold());
+                HOLDS.set(self.1);
+            }
+        }
+        let _back = self.is_held().then(|| {
+            let holds = HOLDS.replace(1);
+            self.let_go();
+            Back(self, holds)
+        });
+        work();
+    }
+
+    /// Brings the clock up to date with the computing so far, unless a call is under way.
+    pub fn take_reading(&self) {
+        drop(self.try_hold());
+    }
+
+    /// Spends the time of work that other threads have finished during calls.
+    pub fn settle(&self) {
+        threads::own().into_iter().for_each(Thread::forget_pause);
+        self.spend_measured(Stopwatch::take_finished_lead);
+    }
+
+    fn on_stopwatch<T>(&self, act: impl FnOnce(&mut Stopwatch) -> T) -> Option<T> {
+        // SAFETY: this thread is the holder, and a signal handler of its own gets no hold.
+        self.stopwatch.as_ref().map(|stopwatch| act(unsafe { &mut *stopwatch.get() }))
+    }
+
+    fn spend_measured(&self, measure: impl FnOnce(&mut Stopwatch) -> i64) {
+        if let Some(nanoseconds @ 1..) = self.on_stopwatch(measure) {
             self.spend(Time((nanoseconds as f64 * 1e3 * self.setup.compute_scale) as u64));
         }
     }
 
-    /// Spends the time of a copy that the library has just made.
-    pub fn charge_copy(&self, bytes: usize) {
-        match self.setup.has(Setup::MEASURE_COMPUTE) {
-            true => self.charge_compute(),
-            false => self.spend(self.setup.copy_time(bytes)),
-        }
+    /// The nanoseconds of this machine that come to so much of the rank's time.
+    fn unscaled(&self, time: Time) -> i64 {
+        (time.0 as f64 / 1e3 / self.setup.compute_scale) as i64
     }
 
-    /// Leaves the CPU time used so far uncharged, because it went into simulating.
-    pub fn restart_stopwatch(&self) {
-        if self.setup.has(Setup::MEASURE_COMPUTE) {
-            COMPUTING_SINCE.set(Some(clocks::cpu_ns()));
-        }
-    }
-
-    /// Hurries a loop that does nothing but look. Past `PATIENT_LOOKS`, the n-th look in a row
-    /// costs a further n² ps, which gets through a second in 15,000 rounds.
-    pub fn idle(&self) {
-        let past = (self.idle_streak.fetch_add(1, Relaxed) + 1).saturating_sub(PATIENT_LOOKS);
-        let step = Time(past.saturating_mul(past)).min(LONGEST_IDLE_STEP);
-        self.hurried.fetch_add(step.0, Relaxed);
-        self.spend(step);
-    }
-
-    /// All that `idle` has added to the clock.
-    pub fn hurried(&self) -> Time {
-        Time(self.hurried.load(Relaxed))
+    pub fn spend(&self, span: Time) {
+        let later = self.channel.clock().0.saturating_add(span.0);
+        self.channel.set_clock(Time(later).min(END_OF_TIME));
     }
 
     /// All the time for which the rank has waited for its card.
@@ -166,28 +238,47 @@ impl Processor {
         Time(self.waited.load(Relaxed))
     }
 
-    pub fn end_idling(&self) {
-        self.idle_streak.store(0, Relaxed);
+    /// The rank's time, for any thread. It runs on while the holder waits for its card.
+    pub fn now(&self) -> Time {
+        self.channel.clock().max(self.bell.present())
     }
 
     pub fn read_clock(&self) -> Time {
-        let Some(_hold) = self.try_hold() else { return self.channel.clock() };
-        self.charge_compute();
-        self.spend(CLOCK_READ);
-        self.idle();
-        if self.channel.clock() == END_OF_TIME {
-            self.catch_up();
+        if !self.is_caller() && !self.is_measuring() {
+            // How often other threads get a hold is chance, which must not move an exact clock.
+            let (now, (last, count)) = (self.now(), READINGS.get());
+            READINGS.set((now, if now == last { count.saturating_add(1) } else { 0 }));
+            if now != last || count < READS_OF_A_LOOP {
+                return now;
+            }
         }
+        let Some(_hold) = self.try_hold() else { return self.now() };
+        if self.is_caller() {
+            self.settle();
+        }
+        self.look(CLOCK_READ);
+        READINGS.set((self.channel.clock(), READINGS.get().1));
         self.channel.clock()
     }
 
-    pub fn sleep(&self, span: Time) {
-        // The thread that is inside MPI moves the clock meanwhile.
-        let Some(_hold) = self.try_hold() else { return std::thread::yield_now() };
-        self.charge_compute();
-        self.spend(span);
-        // The other ranks get their turns, in case this one is waiting for a file of theirs.
-        self.catch_up();
+    /// Spends the cost of a call. A loop of nothing but calls may be waiting for a remote write.
+    pub fn look(&self, cost: Time) {
+        let looks = self.looks.load(Relaxed) + 1;
+        self.looks.store(looks, Relaxed);
+        let is_loop = looks >= LOOKS_OF_A_LOOP;
+        self.spend(if is_loop && cost == Time::ZERO { FREE_LOOK } else { cost });
+        if is_loop && self.is_exposed.load(Relaxed) || self.channel.clock() == END_OF_TIME {
+            self.catch_up();
+        }
+    }
+
+    /// Other nodes may write to this process from now on. Says whether that is news.
+    pub fn expose(&self) -> bool {
+        !self.is_exposed.swap(true, SeqCst)
+    }
+
+    pub fn is_exposed(&self) -> bool {
+        self.is_exposed.load(Relaxed)
     }
 
     /// Whether memory holds all that the card has written up to the rank's time.
@@ -196,23 +287,28 @@ impl Processor {
     }
 
     pub fn catch_up(&self) {
-        let _hold = self.hold();
-        if !self.is_caught_up() && !self.asleep.load(Relaxed) {
+        if !self.is_caught_up() {
             self.ask(Step::CatchUp);
         }
     }
 
-    /// Logs a step that needs no answer.
-    pub fn post(&self, step: Step) {
-        self.end_idling();
-        self.remark(step);
+    /// Lets the rest of the world reach a time between the rank's last step and its clock.
+    pub fn catch_up_to(&self, time: Time) {
+        self.ask_at(time, Step::CatchUp);
     }
 
-    /// The same for one that is only observed, and so must change no time.
+    /// Logs a step that needs no answer.
+    pub fn post(&self, step: Step) {
+        self.looks.store(0, Relaxed);
+        self.remark(step);
+        let answer = self.channel.clock() + self.setup.round_trip;
+        self.quiet_until.store(self.quiet_until.load(Relaxed).min(answer.0), Relaxed);
+    }
+
+    /// The same for one that does not reach the card.
     pub fn remark(&self, step: Step) {
-        let _hold = self.hold();
         self.make_room(1);
-        self.channel.log(step);
+        self.channel.log(self.channel.clock(), step);
     }
 
     /// Makes sure that so many steps, and one that ends the turn, can be logged.
@@ -224,28 +320,33 @@ impl Processor {
 
     /// Logs a step that ends the turn, and sleeps until its answer.
     pub fn ask(&self, step: Step) -> u64 {
-        let _hold = self.hold();
-        self.asleep.store(true, Relaxed);
-        self.channel.log(step);
+        self.ask_at(self.channel.clock(), step)
+    }
+
+    fn ask_at(&self, time: Time, step: Step) -> u64 {
+        self.channel.log(time, step);
         let reply = match self.channel.end_turn(&self.bell) {
             Ok(Some(reply)) => reply,
-            Ok(None) => quit(1),
+            Ok(None) => streams::quit(1),
             Err(error) => {
                 eprintln!("matchwire: rank {} lost the simulator: {error}", self.setup.rank);
-                quit(125)
+                streams::quit(125)
             }
         };
         let now = reply.now.max(self.channel.clock());
-        self.waited.fetch_add((now - self.channel.clock()).0, Relaxed);
+        self.waited.store((self.waited() + (now - self.channel.clock())).0, Relaxed);
         self.channel.set_clock(now);
         self.quiet_until.store(reply.quiet_until.0, Relaxed);
-        self.asleep.store(false, Relaxed);
-        self.restart_stopwatch();
+        self.on_stopwatch(|stopwatch| stopwatch.noise.note_waking());
         reply.value
     }
 }
 
-fn inherited_channel() -> Result<(Channel, Bell), String> {
+fn own_thread() -> *mut Thread {
+    threads::own().map_or(std::ptr::null(), std::ptr::from_ref).cast_mut()
+}
+
+fn join_inherited_channel() -> Result<(Channel, Bell, Setup), String> {
     if std::env::var_os(RANK_VARIABLE).is_none() {
         let program = std::env::args_os().next().unwrap_or_else(|| "PROGRAM".into());
         return Err(format!(
@@ -259,9 +360,16 @@ fn inherited_channel() -> Result<(Channel, Bell), String> {
              has closed them; have it leave them open"
         ));
     };
-    Channel::new(&file)
-        .and_then(|channel| Ok((channel, Bell::new(&bell_file, event)?)))
-        .map_err(|error| format!("cannot reach the simulator: {error}"))
+    let unreachable = |error: std::io::Error| format!("cannot reach the simulator: {error}");
+    let channel = Channel::new(&file).map_err(unreachable)?;
+    let bell = Bell::new(&bell_file, event).map_err(unreachable)?;
+    let setup = channel
+        .join()
+        .ok_or("this rank has already run an MPI program; give each one its own `matchwire run`")?;
+    claim_rank(&bell_file, setup.rank).map_err(|error| unreachable(error.into()))?;
+    // Closing it would end the claim.
+    std::mem::forget(bell_file);
+    Ok((channel, bell, setup))
 }
 
 /// Takes over a descriptor, and keeps it from the programs that this one starts.
@@ -271,16 +379,4 @@ fn inherited(descriptor: RawFd) -> Option<File> {
         let open = libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC) == 0;
         open.then(|| File::from_raw_fd(descriptor))
     }
-}
-
-pub fn flush_streams() {
-    // SAFETY: a null stream means all of them.
-    unsafe { libc::fflush(std::ptr::null_mut()) };
-}
-
-/// Ends the process with its output flushed, but without exit handlers, which might call MPI.
-pub fn quit(status: i32) -> ! {
-    flush_streams();
-    // SAFETY: has no preconditions.
-    unsafe { libc::_exit(status) }
 }

@@ -1,81 +1,87 @@
-//! The C library's sleeps, replaced. A real sleep may unwind, when its thread is cancelled.
+//! The C library's sleeps, replaced.
 
-use crate::clocks::{Dial, from_ns, to_ns, virtual_processor};
+use crate::clocks::Dial;
+use crate::pauses::{self, Limit};
+use crate::processor::Processor;
+use crate::real::{self, SECOND, from_ns, valid_ns};
+use crate::threads;
 use libc::{c_int, c_uint, clockid_t, timespec, useconds_t};
 use matchwire_fabric::Time;
+use std::sync::atomic::Ordering::Relaxed;
 
-/// Calls the C library's function of this name.
-macro_rules! real {
-    ($name:literal($($argument:ident: $type:ty),*) -> $result:ty) => {{
-        type Function = extern "C-unwind" fn($($type),*) -> $result;
-        // SAFETY: the C library defines the function, with this signature.
-        let function: Function = unsafe {
-            std::mem::transmute::<*mut libc::c_void, Function>(
-                libc::dlsym(libc::RTLD_NEXT, $name.as_ptr()),
-            )
-        };
-        function($($argument),*)
-    }};
-}
-
-/// Sleeps in virtual time, or returns false if this thread's time is real.
-fn slept(nanoseconds: i64) -> bool {
-    let span = Time(nanoseconds.max(0).unsigned_abs().saturating_mul(1000));
-    virtual_processor().map(|processor| processor.sleep(span)).is_some()
-}
-
-/// `None` for a time that the C library is to refuse.
-fn valid_ns(time: Option<&timespec>) -> Option<i64> {
-    let valid = |time: &timespec| time.tv_sec >= 0 && (0..1_000_000_000).contains(&time.tv_nsec);
-    time.copied().filter(valid).map(to_ns)
-}
-
-#[unsafe(no_mangle)]
-extern "C-unwind" fn sleep(seconds: c_uint) -> c_uint {
-    if slept(i64::from(seconds) * 1_000_000_000) {
-        return 0;
-    }
-    real!(c"sleep"(seconds: c_uint) -> c_uint)
-}
-
-#[unsafe(no_mangle)]
-extern "C-unwind" fn usleep(microseconds: useconds_t) -> c_int {
-    if slept(i64::from(microseconds) * 1000) {
-        return 0;
-    }
-    real!(c"usleep"(microseconds: useconds_t) -> c_int)
-}
-
-#[unsafe(no_mangle)]
-extern "C-unwind" fn nanosleep(span: *const timespec, left: *mut timespec) -> c_int {
-    // SAFETY: the caller passes null or a valid time.
-    if valid_ns(unsafe { span.as_ref() }).is_some_and(slept) {
-        return 0;
-    }
-    real!(c"nanosleep"(span: *const timespec, left: *mut timespec) -> c_int)
-}
+/// About what the system call takes.
+const YIELD: Time = Time::from_ns(200);
 
 #[unsafe(no_mangle)]
 extern "C-unwind" fn clock_nanosleep(
     clock: clockid_t,
     flags: c_int,
-    mut time: *const timespec,
+    time: *const timespec,
     left: *mut timespec,
 ) -> c_int {
-    let real_deadline;
-    // SAFETY: the caller passes null or a valid time.
-    if let (Some(dial), Some(asked)) = (Dial::of(clock), valid_ns(unsafe { time.as_ref() })) {
+    // SAFETY: the caller passes null or valid times. They may be one, so the first is copied.
+    let (mut time, mut left) = unsafe { (time.as_ref().copied(), left.as_mut()) };
+    if let (Some(dial), Some(asked)) = (Dial::of(clock), valid_ns(time.as_ref())) {
         let is_deadline = flags & libc::TIMER_ABSTIME != 0;
-        let now = virtual_processor().map_or(0, |rank| dial.shows_at(rank.channel.clock()));
-        if slept(if is_deadline { asked - now } else { asked }) {
-            return 0;
-        }
-        if is_deadline {
-            real_deadline = from_ns(asked.saturating_sub(dial.lead()).max(0));
-            time = &real_deadline;
+        match pauses::sleep(if is_deadline { Limit::At(dial, asked) } else { Limit::After(asked) })
+        {
+            Some((Some(()), rest)) => {
+                left.iter_mut().filter(|_| !is_deadline).for_each(|left| **left = from_ns(rest));
+                return libc::EINTR;
+            }
+            Some(_) => return 0,
+            None if is_deadline => time = Some(from_ns(dial.to_real(asked))),
+            None => {}
         }
     }
-    real!(c"clock_nanosleep"(
-        clock: clockid_t, flags: c_int, time: *const timespec, left: *mut timespec
+    let time = time.as_ref();
+    real!(clock_nanosleep(
+        clock: clockid_t, flags: c_int, time: Option<&timespec>, left: Option<&mut timespec>
     ) -> c_int)
+}
+
+#[unsafe(no_mangle)]
+extern "C-unwind" fn nanosleep(span: *const timespec, left: *mut timespec) -> c_int {
+    match clock_nanosleep(libc::CLOCK_MONOTONIC, 0, span, left) {
+        0 => 0,
+        error => {
+            real::set_errno(error);
+            -1
+        }
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C-unwind" fn thrd_sleep(span: *const timespec, left: *mut timespec) -> c_int {
+    match nanosleep(span, left) {
+        -1 if real::errno() != libc::EINTR => -2,
+        result => result,
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C-unwind" fn sleep(seconds: c_uint) -> c_uint {
+    let mut left = from_ns(0);
+    nanosleep(&from_ns(i64::from(seconds) * SECOND), &raw mut left);
+    left.tv_sec as c_uint
+}
+
+#[unsafe(no_mangle)]
+extern "C-unwind" fn usleep(microseconds: useconds_t) -> c_int {
+    nanosleep(&from_ns(i64::from(microseconds) * 1000), std::ptr::null_mut())
+}
+
+/// A loop of these waits for something, which may be a remote write or another rank's file.
+#[unsafe(no_mangle)]
+extern "C" fn sched_yield() -> c_int {
+    let is_only_thread = |_: &&Processor| threads::is_alone();
+    if let Some(processor) = Processor::in_job().filter(is_only_thread)
+        && let Some(_hold) = processor.try_hold()
+    {
+        processor.spend(YIELD);
+        processor.catch_up();
+        return 0;
+    }
+    threads::own().iter().for_each(|thread| thread.has_yielded.store(true, Relaxed));
+    real!(sched_yield() -> c_int)
 }

@@ -66,6 +66,9 @@ pub trait Platform: Sync {
     /// Does work within a call that counts as the program's own computing.
     fn compute(&self, work: &mut dyn FnMut());
 
+    /// The address of a profiler's function that should have got the call of this name, and has not.
+    fn profilers_function(&self, name: &str) -> Option<usize>;
+
     /// Seconds on the job's clock.
     fn now(&self) -> f64;
 
@@ -81,4 +84,9 @@ pub(crate) static PLATFORM: OnceLock<&'static dyn Platform> = OnceLock::new();
 /// Names the platform, before the first MPI call. Later calls change nothing.
 pub fn install(platform: &'static dyn Platform) {
     PLATFORM.get_or_init(|| platform);
+}
+
+#[inline(never)]
+pub(crate) fn profilers_function(name: &str) -> Option<usize> {
+    PLATFORM.get()?.profilers_function(name)
 }

@@ -14,8 +14,8 @@ mod ranks;
 mod standing;
 
 use crate::failure::{Failure, cannot, status};
-use crate::node::Node;
-use crate::process::{Belfry, kill_descendants};
+use crate::node::{Leap, Node};
+use crate::process::{Belfry, Labels, kill_descendants};
 use crate::tracer::Tracer;
 use crate::{Job, Link, Outcome, Parts, Progress, Supervisor};
 use matchwire_fabric::{Fabric, LinkUse, Output, Shape, Time, earlier};
@@ -44,10 +44,10 @@ pub fn simulate(
 ) -> Result<Outcome, Failure> {
     let file = job.trace.map(File::try_clone).transpose().map_err(cannot("open the trace"))?;
     let tracer = file.map(|file| Rc::new(Tracer::new(file, job.setup.size).into()));
-    let belfry = Belfry::new()?;
+    let (belfry, mut labels) = (Belfry::new()?, Labels::default());
     // The ranks come first, since each fork would copy the page tables of a large fabric.
-    let started =
-        ranks::start(job, &belfry, &tracer).and_then(|nodes| Ok((nodes, build_fabric()?)));
+    let started = ranks::start(job, &belfry, &mut labels, &tracer)
+        .and_then(|nodes| Ok((nodes, build_fabric()?)));
     let (nodes, mut fabric) = started.inspect_err(|_| kill_descendants(&[]))?;
     let mut engine = Engine {
         tracer,
@@ -109,7 +109,7 @@ struct Engine<'a, 'p> {
 
 impl Engine<'_, '_> {
     fn run(&mut self) -> Result<Outcome, Failure> {
-        self.run_hosts(Time::ZERO)?;
+        self.run_hosts(Leap::default())?;
         // So that every part knows whether any rank has joined.
         self.agree()?;
         self.attend()?;
@@ -131,22 +131,30 @@ impl Engine<'_, '_> {
             {
                 return Err(failure.clone());
             }
-            let Some(limit) = standing.earliest(down, down) else { return Ok(standing) };
-            let horizon = standing.earliest(down, up).unwrap_or(limit);
+            let Some((limit, leap)) = standing.earliest(down, down).zip(standing.leap(down, up))
+            else {
+                return Ok(standing);
+            };
+            self.belfry.bell.set_present(limit - down);
             let longest = (!self.job.shape.skip_idle).then(|| self.fabric_time + LONGEST_BUSY_LEAP);
             let limit = longest.map_or(limit, |longest| limit.min(longest));
-            self.play_hosts(horizon);
+            self.play_hosts(leap);
             self.run_fabric(standing.fabric, limit)?;
-            self.run_hosts(horizon)?;
+            self.run_hosts(leap)?;
             self.attend()?;
         }
     }
 
     /// How the whole cluster stands.
     fn agree(&mut self) -> Result<Standing, Failure> {
+        let hosts = self.nodes.next_event();
+        let fabric = self.fabric.next_activity().map(|at| at.max(self.fabric_time));
+        // Only while the fabric rests is it worth knowing better.
+        let is_resting = earlier(hosts, fabric) != fabric;
         let own = Standing {
-            hosts: self.nodes.next_event(),
-            fabric: self.fabric.next_activity().map(|at| at.max(self.fabric_time)),
+            hosts,
+            fabric,
+            other_hosts: if is_resting { self.nodes.second_event() } else { hosts },
             first_mishap: first_of(self.nodes.first_mishap.clone(), self.dead_link()),
             any_away: self.nodes.any_away(),
             any_joined: self.nodes.any_joined,
@@ -233,22 +241,22 @@ impl Engine<'_, '_> {
         taken.map_err(|what| Failure::internal(format!("card {card} gave {what}")))
     }
 
-    /// Plays the hosts up to `horizon`, waiting for the ranks that this wakes.
-    fn run_hosts(&mut self, horizon: Time) -> Result<(), Failure> {
+    /// Plays the hosts through a leap, waiting for the ranks that this wakes.
+    fn run_hosts(&mut self, leap: Leap) -> Result<(), Failure> {
         while self.nodes.running() > 0 {
             self.sleep()?;
             self.attend()?;
-            self.play_hosts(horizon);
+            self.play_hosts(leap);
         }
         Ok(())
     }
 
     /// The same without waiting, so each stops where its rank is woken.
-    fn play_hosts(&mut self, horizon: Time) {
+    fn play_hosts(&mut self, leap: Leap) {
         let mut from = 0;
-        while let Some(number) = self.nodes.next_due(from, horizon) {
+        while let Some(number) = self.nodes.next_due(from, leap.horizon) {
             self.nodes.change(number, |node: &mut Node| {
-                node.advance(horizon);
+                node.advance(leap);
                 for (at, transaction) in node.host.take_sent() {
                     self.last_delivery = self.last_delivery.max(at);
                     self.fabric.deliver(node.rank, at, transaction);

@@ -71,6 +71,13 @@ impl Nodes {
         self.next_events.iter().copied().min().filter(|&at| at != NEVER)
     }
 
+    /// The earliest next event but one. A tie counts twice.
+    pub fn second_event(&self) -> Option<Time> {
+        let keep_two =
+            |[first, second]: [Time; 2], &at: &Time| [first.min(at), second.min(first.max(at))];
+        Some(self.next_events.iter().fold([NEVER; 2], keep_two)[1]).filter(|&at| at != NEVER)
+    }
+
     /// The first from this number on that can be played before `horizon`.
     pub fn next_due(&self, from: usize, horizon: Time) -> Option<usize> {
         Some(from + self.next_events[from..].iter().position(|&at| at < horizon)?)

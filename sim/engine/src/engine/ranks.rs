@@ -6,12 +6,13 @@ use crate::failure::{Failure, cannot};
 use crate::host::Host;
 use crate::node::Node;
 use crate::observer::Observer;
-use crate::process::{Belfry, has_children, kill_descendants};
+use crate::process::{Belfry, Labels, has_children, kill_descendants};
 use crate::tracer::Tracer;
 use crate::{Job, Progress, Setup};
 use matchwire_fabric::Time;
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, poll};
+use nix::sys::signal::Signal;
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use std::cell::RefCell;
@@ -29,6 +30,7 @@ const IMPATIENT_TICK_MS: u8 = 1;
 pub fn start(
     job: &Job,
     belfry: &Belfry,
+    labels: &mut Labels,
     tracer: &Option<Rc<RefCell<Tracer>>>,
 ) -> Result<Nodes, Failure> {
     let mut nodes = Nodes::default();
@@ -38,10 +40,11 @@ pub fn start(
     let hosts = (0..own.end).map(|rank| (rank, Host::new(&job.shape, &job.host, &mut seeds)));
     for (rank, host) in hosts.filter(|(rank, _)| own.contains(rank)) {
         let flags = job.setup.flags | tracer.as_ref().map_or(0, |_| Setup::TRACE);
-        let setup = Setup { rank: rank as u16, flags, ..job.setup };
-        let (process, channel) = job.launch.start(setup, belfry)?;
+        let application = job.launch.application_of(rank) as u16;
+        let setup = Setup { rank: rank as u16, application, flags, ..job.setup };
+        let (process, channel) = job.launch.start(setup, belfry, labels)?;
         let observer = Observer::new(setup, Time::cycle(job.shape.preset), tracer.clone());
-        nodes.push(Node::new(rank, process, channel, host, observer));
+        nodes.push(Node::new(rank, process, belfry.file.clone(), channel, host, observer));
     }
     Ok(nodes)
 }
@@ -104,6 +107,12 @@ impl Engine<'_, '_> {
     pub(super) fn attend(&mut self) -> Result<(), Failure> {
         self.supervisor.check()?;
         self.tracer.iter().try_for_each(|tracer| tracer.borrow().check())?;
+        for signal in self.supervisor.signals_for_ranks() {
+            self.nodes.iter().for_each(|node| node.signal(signal));
+        }
+        if self.belfry.bell.any_aborted() {
+            self.nodes.change_all(Node::check_abort)?;
+        }
         self.check_exits()?;
         self.tick()?;
         // After `MPI_Finalize` a rank may have results to write, so it is waited for in any case.
@@ -168,7 +177,16 @@ impl Engine<'_, '_> {
 
     /// Gives the job's processes a moment to flush their output, then kills all that remain.
     pub(super) fn dismiss_ranks(&mut self) {
-        let deadline = Instant::now() + TIME_TO_FLUSH;
+        self.await_exits(TIME_TO_FLUSH);
+        // Those that compute have not heard yet.
+        let joined = self.nodes.iter().filter(|node| node.has_joined());
+        joined.for_each(|node| node.signal(Signal::SIGTERM));
+        self.await_exits(Duration::from_millis(TICK_MS.into()));
+        kill_descendants(&[]);
+    }
+
+    fn await_exits(&mut self, patience: Duration) {
+        let deadline = Instant::now() + patience;
         while has_children() && Instant::now() < deadline {
             let pulls = self.belfry.bell.pulls();
             for node in self.nodes.iter().filter(|node| node.channel.has_ended_turn()) {
@@ -179,6 +197,5 @@ impl Engine<'_, '_> {
                 break;
             }
         }
-        kill_descendants(&[]);
     }
 }

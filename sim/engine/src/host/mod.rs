@@ -151,6 +151,11 @@ impl Host {
         self.ordered.push_back((self.ordered_until, transaction));
     }
 
+    /// Whether it has sent the card nothing from this time on, and owes it no answer.
+    pub fn is_silent_since(&self, time: Time) -> bool {
+        self.downlink.lane.free_at() <= time && self.reads.next_ready().is_none()
+    }
+
     /// When the processor may next notice something.
     pub fn next_effect(&self) -> Option<Time> {
         self.ordered.front().map(|(at, _)| *at)

@@ -7,16 +7,17 @@ use nix::sys::memfd::{MFdFlags, memfd_create};
 use std::fs::File;
 use std::io;
 use std::os::fd::OwnedFd;
+use std::rc::Rc;
 
 pub struct Belfry {
     pub bell: Bell,
-    pub file: File,
+    pub file: Rc<File>,
 }
 
 impl Belfry {
     pub fn new() -> Result<Self, Failure> {
         let open = || {
-            let file = shared_file(BELL_FILE_BYTES)?;
+            let file = Rc::new(shared_file(BELL_FILE_BYTES)?);
             let event = EventFd::from_flags(EfdFlags::EFD_CLOEXEC | EfdFlags::EFD_NONBLOCK)?;
             io::Result::Ok(Self { bell: Bell::new(&file, OwnedFd::from(event).into())?, file })
         };

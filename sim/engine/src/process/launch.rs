@@ -1,36 +1,51 @@
 //! Starts a rank, with its memory laid out the same way in every run.
 
+use super::Labels;
 use super::belfry::{Belfry, shared_file};
 use crate::failure::{Failure, cannot, status};
-use matchwire_channel::{Channel, DESCRIPTORS, FILE_BYTES, RANK_VARIABLE, Setup};
+use matchwire_channel::{
+    Channel, DESCRIPTORS, FILE_BYTES, LAUNCHERS_PREFIXES, RANK_VARIABLE, Setup,
+};
 use matchwire_spec::PAGE_BYTES;
 use nix::libc;
 use nix::sys::personality::{self, Persona};
 use nix::sys::prctl;
 use nix::sys::signal::Signal;
 use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io;
 use std::os::fd::AsRawFd;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 const PADDING_VARIABLE: &str = "MATCHWIRE_PADDING";
-const LAUNCHERS_PREFIXES: [&str; 3] = ["PMI_", "PMIX_", "OMPI_COMM_WORLD_"];
 
 type Environment = BTreeMap<OsString, OsString>;
 
-/// What every rank runs.
-pub struct Launch {
+/// What some consecutive ranks run.
+#[derive(Clone, Default)]
+pub struct Application {
+    pub ranks: usize,
     /// The file itself, with a folder in its name.
     pub program: PathBuf,
     pub arguments: Vec<OsString>,
+    /// Added to our own.
+    pub environment: Vec<(OsString, OsString)>,
+    /// Where they start, if not where we are.
+    pub folder: Option<PathBuf>,
+}
+
+/// What the job's ranks run.
+pub struct Launch {
+    pub applications: Vec<Application>,
     /// The MPI library. Its other names lie in the same folder.
     pub library: PathBuf,
     /// Where the ranks' output goes, if not to ours.
     pub stdout: Option<File>,
+    /// Each line of it starts with its rank.
+    pub labels: bool,
 }
 
 impl Launch {
@@ -41,12 +56,35 @@ impl Launch {
         Ok(())
     }
 
-    pub(crate) fn start(&self, setup: Setup, belfry: &Belfry) -> Result<(Child, Channel), Failure> {
+    pub(crate) fn application_of(&self, rank: usize) -> usize {
+        let ends = self.applications.iter().scan(0, |end, application| {
+            *end += application.ranks;
+            Some(*end)
+        });
+        ends.take_while(|&end| end <= rank).count()
+    }
+
+    pub(crate) fn start(
+        &self,
+        setup: Setup,
+        belfry: &Belfry,
+        labels: &mut Labels,
+    ) -> Result<(Child, Channel), Failure> {
         let (file, channel) = open_channel().map_err(cannot("make memory to share with a rank"))?;
         channel.set_setup(setup);
 
-        let mut command = Command::new(&self.program);
-        command.args(&self.arguments).env_clear().envs(self.environment(setup.rank));
+        let application = &self.applications[usize::from(setup.application)];
+        let mut command = Command::new(&application.program);
+        command.args(&application.arguments);
+        command.env_clear().envs(application.environment(setup, &self.library));
+        if let Some(folder) = &application.folder {
+            command.current_dir(folder);
+        }
+        if self.labels {
+            let [stdout, stderr] =
+                labels.add(setup.rank).map_err(cannot("label a rank's output"))?;
+            command.stdout(stdout).stderr(stderr);
+        }
         if setup.rank != 0 {
             command.stdin(Stdio::null());
         }
@@ -68,10 +106,12 @@ impl Launch {
                 Ok(prctl::set_pdeathsig(Signal::SIGKILL)?)
             })
         };
-        let child = command.spawn().map_err(|error| self.cannot_start(&error))?;
+        let child = command.spawn().map_err(|error| application.cannot_start(&error))?;
         Ok((child, channel))
     }
+}
 
+impl Application {
     fn cannot_start(&self, error: &io::Error) -> Failure {
         let program = self.program.display();
         match error.raw_os_error() {
@@ -89,7 +129,7 @@ impl Launch {
         }
     }
 
-    fn environment(&self, rank: u16) -> Environment {
+    fn environment(&self, Setup { rank, size, .. }: Setup, library: &Path) -> Environment {
         let mut environment: Environment = std::env::vars_os().collect();
         // What a launcher has told this process is not true of its ranks.
         let is_launchers = |name: &OsString| {
@@ -98,12 +138,25 @@ impl Launch {
                 .any(|start| name.as_encoded_bytes().starts_with(start.as_bytes()))
         };
         environment.retain(|name, _| !is_launchers(name));
-        // Preloading beats a program's RPATH; the search path supplies the library's other names.
-        let folder = self.library.parent().unwrap_or(&self.library);
-        for (name, ours) in [("LD_PRELOAD", self.library.as_path()), ("LD_LIBRARY_PATH", folder)] {
+        environment.extend(self.environment.iter().cloned());
+        environment.extend(self.folder.iter().map(|folder| ("PWD".into(), folder.into())));
+        let mut add = |name: &str, ours: &OsStr, is_first: bool| {
             let list = environment.entry(name.into()).or_default();
-            let separator = if list.is_empty() { "" } else { ":" };
-            *list = [ours.as_os_str(), list].join(separator.as_ref());
+            let both = if is_first { [ours, list] } else { [list, ours] };
+            *list = Vec::from_iter(both.into_iter().filter(|part| !part.is_empty()))
+                .join(OsStr::new(":"));
+        };
+        // Preloading beats a program's RPATH, but must leave a preloaded profiler ahead.
+        add("LD_PRELOAD", library.as_ref(), false);
+        // The search path supplies the library's other names.
+        add("LD_LIBRARY_PATH", library.parent().unwrap_or(library).as_ref(), true);
+        // AddressSanitizer fears for its own functions, but we pass on those that we replace.
+        add("ASAN_OPTIONS", "verify_asan_link_order=0".as_ref(), true);
+        // Fortran then writes each line as it ends, as C does.
+        environment.entry("GFORTRAN_UNBUFFERED_PRECONNECTED".into()).or_insert("y".into());
+        if size > 1 {
+            // Ranks share the cores, so an idle thread would spin for far longer than on its own node.
+            environment.entry("OMP_WAIT_POLICY".into()).or_insert("passive".into());
         }
         environment.insert(RANK_VARIABLE.into(), rank.to_string().into());
         environment.insert(PADDING_VARIABLE.into(), OsString::new());

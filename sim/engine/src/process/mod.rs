@@ -1,12 +1,14 @@
 //! The operating system's side of a job: starting ranks, and making sure that they end.
 
 mod belfry;
+mod labels;
 mod launch;
 mod sleep_watch;
 mod supervisor;
 
 pub(crate) use belfry::Belfry;
-pub use launch::Launch;
+pub(crate) use labels::Labels;
+pub use launch::{Application, Launch};
 pub(crate) use sleep_watch::SleepWatch;
-pub use supervisor::Supervisor;
-pub(crate) use supervisor::{has_children, kill_descendants};
+pub(crate) use supervisor::has_children;
+pub use supervisor::{Supervisor, kill_descendants};

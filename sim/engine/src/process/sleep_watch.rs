@@ -1,5 +1,6 @@
 //! Tells a process that waits for something from one that computes.
 
+use nix::unistd::Pid;
 use std::path::PathBuf;
 
 /// Looks in a row for which it must have slept.
@@ -13,7 +14,7 @@ pub struct SleepWatch {
 }
 
 impl SleepWatch {
-    pub fn new(pid: u32) -> Self {
+    pub fn new(pid: Pid) -> Self {
         Self { status: format!("/proc/{pid}/stat").into(), cpu_time: Vec::new(), looks: 0 }
     }
 

@@ -7,22 +7,36 @@
 use crate::failure::{Failure, cannot, signal_name, status};
 use nix::errno::Errno;
 use nix::sys::prctl;
-use nix::sys::signal::{SigSet, Signal, kill};
+use nix::sys::signal::{SigHandler, SigSet, Signal, kill, signal};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::{ForkResult, Pid, fork, getpid, getppid};
 use std::io::{self, Read};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-const STOP_SIGNALS: [Signal; 2] = [Signal::SIGINT, Signal::SIGTERM];
+const SIGNALS_FOR_RANKS: [Signal; 2] = [Signal::SIGUSR1, Signal::SIGUSR2];
+
+/// Under `nohup`, SIGHUP is none of them.
+fn stop_signals() -> io::Result<Vec<Signal>> {
+    // SAFETY: neither action is a handler.
+    let on_hangup = unsafe {
+        let before = signal(Signal::SIGHUP, SigHandler::SigIgn)?;
+        signal(Signal::SIGHUP, before).map(|_| before)?
+    };
+    let hangup = (!matches!(on_hangup, SigHandler::SigIgn)).then_some(Signal::SIGHUP);
+    Ok([Signal::SIGINT, Signal::SIGTERM, Signal::SIGQUIT].into_iter().chain(hangup).collect())
+}
 
 /// The simulating process's view of signals.
 pub struct Supervisor {
     stop_signal: Arc<AtomicUsize>,
     child_ended: Arc<AtomicBool>,
+    /// Whether each of `SIGNALS_FOR_RANKS` has come.
+    for_ranks: [Arc<AtomicBool>; 2],
     alarm: UnixStream,
 }
 
@@ -34,9 +48,11 @@ impl Supervisor {
     }
 
     fn fork(sequel: Option<&str>) -> io::Result<Self> {
-        let signals: SigSet = STOP_SIGNALS.into_iter().chain([Signal::SIGCHLD]).collect();
+        let stops = stop_signals()?;
+        let signals = stops.iter().chain(&SIGNALS_FOR_RANKS).chain(&[Signal::SIGCHLD]);
+        let signals: SigSet = signals.copied().collect();
         signals.thread_block()?;
-        let supervisor = Self::listen()?;
+        let supervisor = Self::listen(&stops, &signals)?;
         let guard = getpid();
         // A shell may have left us children of its own, such as the `tee` in `2> >(tee log)`.
         let inherited: Vec<Pid> = children().collect();
@@ -58,17 +74,33 @@ impl Supervisor {
         Ok(supervisor)
     }
 
-    fn listen() -> io::Result<Self> {
+    fn listen(stops: &[Signal], all: &SigSet) -> io::Result<Self> {
         let (alarm, trigger) = UnixStream::pair()?;
         alarm.set_nonblocking(true)?;
-        let this = Self { stop_signal: Arc::default(), child_ended: Arc::default(), alarm };
-        for signal in STOP_SIGNALS.map(|signal| signal as i32) {
-            signal_hook::flag::register_usize(signal, this.stop_signal.clone(), signal as usize)?;
-            signal_hook::low_level::pipe::register(signal, trigger.try_clone()?)?;
+        let (stop_signal, child_ended, for_ranks) = Default::default();
+        let this = Self { stop_signal, child_ended, for_ranks, alarm };
+        for &stop in stops {
+            signal_hook::flag::register_usize(
+                stop as i32,
+                this.stop_signal.clone(),
+                stop as usize,
+            )?;
         }
-        signal_hook::flag::register(Signal::SIGCHLD as i32, this.child_ended.clone())?;
-        signal_hook::low_level::pipe::register(Signal::SIGCHLD as i32, trigger)?;
+        let flags = SIGNALS_FOR_RANKS.into_iter().zip(&this.for_ranks);
+        for (signal, flag) in flags.chain([(Signal::SIGCHLD, &this.child_ended)]) {
+            signal_hook::flag::register(signal as i32, flag.clone())?;
+        }
+        for signal in all {
+            signal_hook::low_level::pipe::register(signal as i32, trigger.try_clone()?)?;
+        }
         Ok(this)
+    }
+
+    /// Those that have come since the last call.
+    pub(crate) fn signals_for_ranks(&self) -> impl Iterator<Item = Signal> {
+        let has_come = |flag: &AtomicBool| flag.load(Relaxed) && flag.swap(false, Relaxed);
+        let flags = SIGNALS_FOR_RANKS.into_iter().zip(&self.for_ranks);
+        flags.filter_map(move |(signal, flag)| has_come(flag).then_some(signal))
     }
 
     /// Readable after a signal, until `silence`.
@@ -102,7 +134,7 @@ fn stand_guard(simulator: Pid, signals: &SigSet, sequel: Option<&str>) -> io::Re
     loop {
         match signals.wait()? {
             Signal::SIGCHLD => {}
-            stop => kill(simulator, stop)?,
+            other => kill(simulator, other)?,
         }
         match waitpid(simulator, Some(WaitPidFlag::WNOHANG))? {
             WaitStatus::Exited(_, code) => return Ok(code as u8),
@@ -142,11 +174,19 @@ pub fn kill_descendants(spared: &[Pid]) {
     }
 }
 
+/// By the numbers that they have in our PID namespace, which /proc need not be of.
 fn children() -> impl Iterator<Item = Pid> {
-    let parent_line = format!("\nPPid:\t{}\n", getpid());
+    let numbers = |process: &Path, label: &str| -> Option<Vec<i32>> {
+        let status = std::fs::read(process.join("status")).ok()?;
+        let status = String::from_utf8_lossy(&status);
+        let line = status.lines().find_map(|line| line.strip_prefix(label))?;
+        line.split_whitespace().map(|number| number.parse().ok()).collect()
+    };
+    let own = numbers(Path::new("/proc/self"), "NSpid:").unwrap_or(vec![getpid().as_raw()]);
     std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(move |entry| {
-        let pid = entry.file_name().to_str()?.parse().ok()?;
-        let status = std::fs::read(entry.path().join("status")).ok()?;
-        String::from_utf8_lossy(&status).contains(&parent_line).then(|| Pid::from_raw(pid))
+        let listed = entry.file_name().to_str()?.parse().ok()?;
+        numbers(&entry.path(), "PPid:").filter(|parent| parent.first() == own.first())?;
+        let all = numbers(&entry.path(), "NSpid:").unwrap_or(vec![listed]);
+        all.get(own.len() - 1).copied().map(Pid::from_raw)
     })
 }

@@ -58,7 +58,14 @@ macro_rules! export {
     (fn $name:tt($($arg:ident: $type:ty),*) -> $result:ty $body:block) => {
         const _: () = {
             #[unsafe(export_name = name!($name))]
-            extern "C-unwind" fn plain($($arg: $type),*) -> $result $body
+            extern "C-unwind" fn plain($($arg: $type),*) -> $result {
+                type Profilers = extern "C-unwind" fn($($type),*) -> $result;
+                match $crate::platform::profilers_function(name!($name)) {
+                    // SAFETY: a profiler's function has the signature of the one that it stands for.
+                    Some(address) => unsafe { std::mem::transmute::<usize, Profilers>(address)($($arg),*) },
+                    None => $body,
+                }
+            }
             #[unsafe(export_name = concat!("P", name!($name)))]
             extern "C-unwind" fn profiled($($arg: $type),*) -> $result $body
         };
