@@ -26,7 +26,7 @@ figures() { grep -v -e '"wall_seconds"' -e '"simulator_bytes"' "$1"; }
 # MPICH would otherwise see one machine, and use its memory.
 export MPIR_CVAR_NOLOCAL=1 UCX_TLS=tcp UCX_NET_DEVICES=cable
 for backend in model rtl; do
-    run=("$matchwire" run --quiet --backend "$backend" -n 20)
+    run=("$matchwire" run --quiet --backend "$backend" --set host.compute=none -n 20)
     "${run[@]}" --report "$folder/whole.json" "$folder/demo" >/dev/null
     run+=(--partitioned --report "$folder/parts.json" "$folder/demo")
     before=$(carried)

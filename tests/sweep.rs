@@ -100,7 +100,8 @@ fn each_combination_gets_a_report_of_its_own_settings() {
 fn one_killed_half_way_and_resumed_gives_the_table_of_one_left_alone() {
     let folder = workplace();
     fs::write(folder.path().join("hang"), "4").unwrap();
-    let words = format!("{SIX_POINTS} -j 1 -o killed ./app");
+    let exact = format!("{SIX_POINTS} --set host.compute=none");
+    let words = format!("{exact} -j 1 -o killed ./app");
     let mut first = command(&folder, &words).stderr(Stdio::null()).spawn().unwrap();
     wait_until(|| starts(&folder).len() == 4);
     first.kill().unwrap();
@@ -110,7 +111,7 @@ fn one_killed_half_way_and_resumed_gives_the_table_of_one_left_alone() {
 
     sweep(&folder, &words).ended(0, &["3 done already, 3 to run"]);
     assert_eq!(starts(&folder).len(), 7);
-    sweep(&folder, &format!("{SIX_POINTS} -o whole ./app")).succeeded();
+    sweep(&folder, &format!("{exact} -o whole ./app")).succeeded();
     assert_eq!(table(&folder, "killed"), table(&folder, "whole"));
     assert_eq!(table(&folder, "whole").lines().count(), 7);
 }

@@ -2,6 +2,7 @@
 
 #include "check.h"
 #include <pthread.h>
+#include <sys/wait.h>
 
 static const double WORK = 0.1;
 
@@ -31,6 +32,9 @@ static void check_took(double *since, double least, double most) {
 }
 
 int main(void) {
+    /* The rank need not be the process that was started. */
+    int status;
+    if (fork()) return wait(&status) < 0 || status != 0;
     start();
     pthread_t workers[3];
     double since = MPI_Wtime();
@@ -52,6 +56,10 @@ int main(void) {
     for (int i = 0; i < 2000; i++) MPI_Barrier(WORLD);
     pthread_join(workers[0], NULL);
     check_took(&since, 0.9, 1.5);
+
+    /* Sleeps and ticks both give the other ranks their turns, and must not cross. */
+    for (int i = 0; i < 3; i++) usleep(100000), work(NULL);
+    check_took(&since, 5.7, 6.75);
 
     MPI_Op operation;
     MPI_Op_create(work_in_an_operation, 1, &operation);

@@ -50,6 +50,8 @@ pub struct Processor {
     in_job: AtomicBool,
     is_exposed: AtomicBool,
     quiet_until: AtomicU64,
+    /// The time of the last step, or of its answer.
+    logged_until: AtomicU64,
     /// Calls and clock reads since the rank last gave its card something to do.
     looks: AtomicU64,
     calls: AtomicU64,
@@ -76,6 +78,7 @@ impl Processor {
             in_job: false.into(),
             is_exposed: false.into(),
             quiet_until: 0.into(),
+            logged_until: 0.into(),
             looks: 0.into(),
             calls: 0.into(),
             caller: AtomicPtr::default(),
@@ -292,9 +295,11 @@ impl Processor {
         }
     }
 
-    /// Lets the rest of the world reach a time between the rank's last step and its clock.
+    /// Lets the rest of the world reach a time before the clock's, unless the log is past it.
     pub fn catch_up_to(&self, time: Time) {
-        self.ask_at(time, Step::CatchUp);
+        if time.0 > self.logged_until.load(Relaxed) {
+            self.ask_at(time, Step::CatchUp);
+        }
     }
 
     /// Logs a step that needs no answer.
@@ -309,6 +314,7 @@ impl Processor {
     pub fn remark(&self, step: Step) {
         self.make_room(1);
         self.channel.log(self.channel.clock(), step);
+        self.logged_until.store(self.channel.clock().0, Relaxed);
     }
 
     /// Makes sure that so many steps, and one that ends the turn, can be logged.
@@ -337,6 +343,7 @@ impl Processor {
         self.waited.store((self.waited() + (now - self.channel.clock())).0, Relaxed);
         self.channel.set_clock(now);
         self.quiet_until.store(reply.quiet_until.0, Relaxed);
+        self.logged_until.store(reply.now.0, Relaxed);
         self.on_stopwatch(|stopwatch| stopwatch.noise.note_waking());
         reply.value
     }

@@ -39,7 +39,7 @@ pub fn keep_lines_whole() {
         }
     }
     for signal in FATAL_SIGNALS {
-        handle_if_unclaimed(signal, last_words, libc::SA_RESETHAND);
+        handle_if_unclaimed(signal, last_words);
     }
 }
 
@@ -47,22 +47,24 @@ pub fn keep_lines_whole() {
 pub fn handle_if_unclaimed(
     signal: c_int,
     handler: extern "C" fn(c_int, *mut siginfo_t, *mut c_void),
-    flags: c_int,
 ) -> bool {
     // SAFETY: zeroes are a valid action, and the handler has the signature that SA_SIGINFO wants.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
         libc::sigaction(signal, std::ptr::null(), &raw mut action);
         let is_unclaimed = action.sa_sigaction == libc::SIG_DFL;
-        (action.sa_sigaction, action.sa_flags) = (handler as usize, flags | libc::SA_SIGINFO);
+        (action.sa_sigaction, action.sa_flags) = (handler as usize, libc::SA_RESTART | libc::SA_SIGINFO);
         is_unclaimed && libc::sigaction(signal, &raw const action, std::ptr::null_mut()) == 0
     }
 }
 
 extern "C" fn last_words(signal: c_int, _: *mut siginfo_t, _: *mut c_void) {
     end_lines();
-    // SAFETY: has no preconditions. The signal's own action is back in place.
-    unsafe { libc::raise(signal) };
+    // SAFETY: neither has preconditions.
+    unsafe {
+        libc::signal(signal, libc::SIG_DFL);
+        libc::raise(signal);
+    }
 }
 
 /// Writes any line that is unfinished, so that the next rank's does not run on from it.

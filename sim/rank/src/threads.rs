@@ -46,7 +46,17 @@ pub struct Thread {
 }
 
 pub fn adopt_first() {
+    extern "C" fn forget_others() {
+        for entry in entries() {
+            entry.timer.store(-1, Relaxed);
+            entry.free();
+        }
+        COUNT.store(1, SeqCst);
+        FIRST.begin();
+    }
     FIRST.begin();
+    // SAFETY: the handler touches only atomics, and asks which thread it is in.
+    unsafe { libc::pthread_atfork(None, None, Some(forget_others)) };
 }
 
 pub fn own() -> Option<&'static Thread> {

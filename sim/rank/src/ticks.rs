@@ -27,17 +27,17 @@ static ARE_ON: AtomicBool = AtomicBool::new(false);
 /// What the ticks since the last call have seen.
 struct Stretch {
     calls: u64,
-    /// The rank's clock at the first of them, and at the last.
-    clocks: [Time; 2],
+    /// The rank's clock at the first of them.
+    first: Time,
     count: usize,
     registers: [u64; 16],
 }
 
 static STRETCH: Mutex<Stretch> =
-    Mutex::new(Stretch { calls: 0, clocks: [Time::ZERO; 2], count: 0, registers: [0; 16] });
+    Mutex::new(Stretch { calls: 0, first: Time::ZERO, count: 0, registers: [0; 16] });
 
 pub fn start() {
-    if crate::streams::handle_if_unclaimed(SIGNAL, tick, libc::SA_RESTART) {
+    if crate::streams::handle_if_unclaimed(SIGNAL, tick) {
         ARE_ON.store(true, SeqCst);
         threads::all().for_each(start_for);
     }
@@ -93,10 +93,9 @@ extern "C" fn tick(_: c_int, _: *mut siginfo_t, context: *mut c_void) {
         let Ok(mut stretch) = STRETCH.try_lock() else { return };
         let (calls, clock) = (processor.calls(), processor.channel.clock());
         if std::mem::replace(&mut stretch.calls, calls) != calls {
-            (stretch.clocks, stretch.count) = ([clock; 2], 0);
+            (stretch.first, stretch.count) = (clock, 0);
         }
         let (period, step) = pace(processor);
-        let [first, last] = stretch.clocks;
         let boundary = Time(clock.0 - clock.0 % step.0);
         // SAFETY: the kernel passes the interrupted thread's context.
         let context = unsafe { &*context.cast() };
@@ -106,12 +105,11 @@ extern "C" fn tick(_: c_int, _: *mut siginfo_t, context: *mut c_void) {
                 processor.spend(Time::from_ns(period as u64));
                 processor.catch_up();
             }
-        } else if processor.is_exposed() && clock < first + step {
+        } else if processor.is_exposed() && clock < stretch.first + step {
             processor.catch_up();
-        } else if boundary > last {
+        } else if boundary > stretch.first {
             processor.catch_up_to(boundary);
         }
-        stretch.clocks[1] = clock;
     });
 }
 
