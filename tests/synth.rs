@@ -5,6 +5,8 @@ mod support;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Duration;
 use support::{Finished, finish, in_repository, matchwire, scratch};
 
 /// A nextpnr that routes the design at this speed.
@@ -16,6 +18,10 @@ fn closing_at(mhz: f64) -> String {
 }
 
 fn synth(folder: &Path, board: &str, nextpnr: &str) -> Finished {
+    finish(&mut command(folder, board, nextpnr))
+}
+
+fn command(folder: &Path, board: &str, nextpnr: &str) -> Command {
     for (name, script) in [
         ("yosys", "echo gates >netlist.v; echo {} >netlist.json"),
         ("nextpnr-ecp5", &format!("echo \"$@\" >options\n{nextpnr}")),
@@ -25,7 +31,9 @@ fn synth(folder: &Path, board: &str, nextpnr: &str) -> Finished {
         fs::set_permissions(folder.join(name), fs::Permissions::from_mode(0o755)).unwrap();
     }
     let arguments = ["synth", "--board", board, "-o", "out"];
-    finish(matchwire().args(arguments).env("PATH", folder).current_dir(folder))
+    let mut command = matchwire();
+    command.args(arguments).env("PATH", folder).current_dir(folder);
+    command
 }
 
 fn read(path: impl AsRef<Path>) -> String {
@@ -50,9 +58,10 @@ fn a_design_that_closes_gives_its_bitstream_and_figures() {
         read(in_repository("tests/samples/synthesis-1.json"))
     );
     assert!(read(out.join("matchwire.bit")).starts_with("--85k --package CABGA381 --speed 6"));
-    assert!(
-        read(out.join("matchwire-work/pins.lpf")).contains(r#"LOCATE COMP "uart_tx" SITE "L4";"#)
-    );
+    let [pins, top] = ["pins.lpf", "top.v"].map(|name| read(out.join("matchwire-work").join(name)));
+    assert!(pins.contains(r#"LOCATE COMP "uart_tx" SITE "L4";"#));
+    assert!(pins.contains(r#"LOCATE COMP "tie_wifi_gpio0" SITE "F1";"#));
+    assert!(top.contains("output wire tie_wifi_gpio0,") && top.contains("tie_wifi_gpio0 = 1'b1;"));
 }
 
 #[test]
@@ -71,7 +80,7 @@ fn a_new_board_is_one_file() {
 }
 
 #[test]
-fn a_design_that_does_not_close_says_why_and_leaves_the_last_bitstream() {
+fn a_design_that_does_not_close_says_why_and_sets_the_last_bitstream_aside() {
     let too_large = "printf 'Info: \\t  DP16KD:  141/  108  130%%\\nERROR: no BELs\\n'; exit 1";
     for (nextpnr, status, cause) in [
         (closing_at(59.999).as_str(), 1, "misses its clock"),
@@ -84,7 +93,67 @@ fn a_design_that_does_not_close_says_why_and_leaves_the_last_bitstream() {
         fs::create_dir(&out).unwrap();
         fs::write(out.join("matchwire.bit"), "earlier").unwrap();
         synth(folder.path(), "ulx3s", nextpnr).ended(status, &[cause]);
-        assert_eq!(read(out.join("matchwire.bit")), "earlier");
-        assert!(!out.join("synthesis.json").exists());
+        assert_eq!(read(out.join("matchwire-earlier/matchwire.bit")), "earlier");
+        assert_eq!(listing(&out), ["matchwire-earlier", "matchwire-work"]);
+    }
+}
+
+fn listing(folder: &Path) -> Vec<String> {
+    let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name());
+    let mut names = Vec::from_iter(entries.map(|name| name.into_string().unwrap()));
+    names.sort();
+    names
+}
+
+#[test]
+fn an_earlier_runs_figures_are_not_taken_for_a_later_ones() {
+    let folder = scratch();
+    synth(folder.path(), "ulx3s", &closing_at(61.0)).succeeded();
+    synth(folder.path(), "ulx3s", "").ended(125, &["lacks the figures"]);
+}
+
+#[test]
+fn no_output_overwrites_the_boards_file() {
+    let board = read(in_repository("tests/samples/board-1.toml"));
+    for name in ["out/synthesis.json", "out/matchwire-work/top.v"] {
+        let folder = scratch();
+        fs::create_dir_all(folder.path().join("out/matchwire-work")).unwrap();
+        fs::write(folder.path().join(name), &board).unwrap();
+        std::os::unix::fs::symlink(name, folder.path().join("link.toml")).unwrap();
+        for given in [name, "link.toml"] {
+            synth(folder.path(), given, &closing_at(61.0)).ended(2, &["would overwrite"]);
+        }
+        assert_eq!(read(folder.path().join(name)), board);
+    }
+}
+
+fn await_until(is_done: impl Fn() -> bool) {
+    let mut tries = 0..3000;
+    while !is_done() {
+        tries.next().expect("it happens within half a minute");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+#[test]
+fn stopping_it_stops_the_tools_and_their_children_and_leaves_only_logs() {
+    let nextpnr = "echo half >routed.config; /bin/sleep 100 & echo $! >../../child; wait";
+    for (signal, status) in
+        [("INT", Some(130)), ("TERM", Some(143)), ("HUP", Some(129)), ("KILL", None)]
+    {
+        let folder = scratch();
+        let mut synth =
+            command(folder.path(), "ulx3s", nextpnr).stderr(Stdio::null()).spawn().unwrap();
+        let child = || fs::read_to_string(folder.path().join("child")).unwrap_or_default();
+        await_until(|| child().ends_with('\n'));
+        finish(Command::new("sh").args(["-c", &format!("kill -s {signal} {}", synth.id())]))
+            .succeeded();
+        assert_eq!(synth.wait().unwrap().code(), status);
+        let out = folder.path().join("out");
+        await_until(|| !Path::new("/proc").join(child().trim()).exists());
+        await_until(|| {
+            listing(&out.join("matchwire-work")) == ["lock", "nextpnr.log", "yosys.log"]
+        });
+        assert_eq!(listing(&out), ["matchwire-work"]);
     }
 }

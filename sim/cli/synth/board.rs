@@ -1,11 +1,11 @@
-//! A board's file in `constraints/`: its part, clock and pins.
+//! A board's file in `constraints/`: its part, its clock, and the pins that it uses or ties.
 
 use super::part::Part;
 use crate::output;
 use crate::settings::nearest;
 use crate::toml_file;
 use matchwire_engine::Failure;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 include!(concat!(env!("OUT_DIR"), "/boards.rs"));
@@ -24,6 +24,7 @@ const KEYS: [&str; 11] = [
     "reset.active",
     "reset.io",
 ];
+const TIE_KEYS: [&str; 3] = ["pin", "level", "io"];
 
 #[derive(Debug, PartialEq)]
 pub struct Board {
@@ -34,6 +35,7 @@ pub struct Board {
     pub uart_tx: Pin,
     pub uart_rx: Pin,
     pub button: Option<Button>,
+    pub ties: Vec<Tie>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -49,18 +51,31 @@ pub struct Button {
     pub active_low: bool,
 }
 
+/// An output that never changes.
+#[derive(Debug, PartialEq)]
+pub struct Tie {
+    pub port: String,
+    pub pin: Pin,
+    pub high: bool,
+}
+
 impl Board {
     /// Those whose files were in `constraints/` when the command was built.
     pub fn built_in() -> impl Iterator<Item = Result<Self, Failure>> {
         BOARDS.iter().map(|(name, text)| Self::new(name, name, toml_file::parse(text)))
     }
 
-    /// `wanted` is a file, or the name of one in `constraints/` here, or of a built-in board.
+    /// The file that `wanted` is, or that it names in `constraints/` here.
+    pub fn file(wanted: &str) -> Option<PathBuf> {
+        let local = |name: &str| Path::new("constraints").join(format!("{name}.toml"));
+        let files = [PathBuf::from(wanted), local(wanted), local(&wanted.to_lowercase())];
+        files.into_iter().find(|file| file.is_file())
+    }
+
+    /// `wanted` leads to a file, or is the name of a built-in board.
     pub fn find(wanted: &str) -> Result<Self, Failure> {
         let name = wanted.to_lowercase();
-        let local = |name: &str| Path::new("constraints").join(format!("{name}.toml"));
-        let files = [PathBuf::from(wanted), local(wanted), local(&name)];
-        if let Some(file) = files.iter().find(|file| file.is_file()) {
+        if let Some(file) = &Self::file(wanted) {
             output::note(&format!("reading {}", file.display()));
             let name = file.file_stem().unwrap_or_default().to_string_lossy();
             return Self::new(&name, &file.display().to_string(), toml_file::read(file));
@@ -92,11 +107,11 @@ impl Board {
         if format != FORMAT {
             return Err(format!("it has format {format}, and this matchwire reads only {FORMAT}"));
         }
-        if let Some(key) = values.0.keys().find(|key| !KEYS.contains(&key.as_str())) {
-            return Err(format!(
-                "there is no key {key}; did you mean {}?",
-                nearest(key, KEYS.into_iter())
-            ));
+        let ties = values.ties()?;
+        let is_known = |key: &str| KEYS.contains(&key) || key.starts_with("tie.");
+        if let Some(key) = values.0.keys().find(|key| !is_known(key)) {
+            let meant = nearest(key, KEYS.into_iter().chain(["tie.NAME.pin", "tie.NAME.level"]));
+            return Err(format!("there is no key {key}; did you mean {meant}?"));
         }
         let mhz = values.required("clock.mhz", "25")?;
         let clock_mhz = mhz.parse().ok().filter(|mhz| (10.0..=400.0).contains(mhz));
@@ -110,6 +125,7 @@ impl Board {
             uart_tx: values.pin("uart.tx", "uart.io")?,
             uart_rx: values.pin("uart.rx", "uart.io")?,
             button: has_button.then(|| values.button()).transpose()?,
+            ties: ties.iter().map(|name| values.tie(name)).collect::<Result<_, _>>()?,
         };
         let mut sites: Vec<_> = board.pins().map(|(_, pin)| &pin.site).collect();
         sites.sort();
@@ -120,10 +136,11 @@ impl Board {
     }
 
     /// Each port of the FPGA's top, with its pin.
-    pub fn pins(&self) -> impl Iterator<Item = (&'static str, &Pin)> {
+    pub fn pins(&self) -> impl Iterator<Item = (&str, &Pin)> {
         let always =
             [("oscillator", &self.clock), ("uart_tx", &self.uart_tx), ("uart_rx", &self.uart_rx)];
-        always.into_iter().chain(self.button.iter().map(|button| ("button", &button.pin)))
+        let button = self.button.iter().map(|button| ("button", &button.pin));
+        always.into_iter().chain(button).chain(self.ties.iter().map(|tie| (&*tie.port, &tie.pin)))
     }
 }
 
@@ -138,7 +155,7 @@ impl Values {
     /// A value that goes into the tools' input, and so must be one plain word.
     fn word(&self, key: &str, example: &str) -> Result<String, String> {
         let value = self.required(key, example)?;
-        if value.is_empty() || !value.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+        if !is_word(value) {
             return Err(format!("{key} must be one word such as {example}, not {value:?}"));
         }
         Ok(value.to_uppercase())
@@ -153,16 +170,46 @@ impl Values {
         Ok(Pin { site: self.word(site, "\"G2\"")?, standard })
     }
 
+    fn is_high(&self, key: &str) -> Result<bool, String> {
+        match self.required(key, "\"high\"")? {
+            "high" => Ok(true),
+            "low" => Ok(false),
+            other => Err(format!("{key} must be \"high\" or \"low\", not {other:?}")),
+        }
+    }
+
     fn button(&self) -> Result<Button, String> {
-        let active_low = match self.required("reset.active", "\"high\"")? {
-            "high" => false,
-            "low" => true,
-            other => {
-                return Err(format!("reset.active must be \"high\" or \"low\", not {other:?}"));
-            }
-        };
+        let active_low = !self.is_high("reset.active")?;
         Ok(Button { pin: self.pin("reset.pin", "reset.io")?, active_low })
     }
+
+    /// The names of the ties.
+    fn ties(&self) -> Result<BTreeSet<&str>, String> {
+        let keys = self.0.keys().filter_map(|key| Some((key, key.strip_prefix("tie.")?)));
+        keys.map(|(key, rest)| match rest.split_once('.').filter(|(name, _)| is_word(name)) {
+            Some((name, field)) if TIE_KEYS.contains(&field) => Ok(name),
+            Some((name, field)) => {
+                let meant = nearest(field, TIE_KEYS.into_iter());
+                Err(format!("there is no key {key}; did you mean tie.{name}.{meant}?"))
+            }
+            None => Err(format!(
+                "{key} is no tie; give each a name of one word, as in \
+                 tie.led = {{ pin = \"B2\", level = \"high\" }}"
+            )),
+        })
+        .collect()
+    }
+
+    fn tie(&self, name: &str) -> Result<Tie, String> {
+        let [site, level, standard] = TIE_KEYS.map(|key| format!("tie.{name}.{key}"));
+        // The prefix keeps the name apart from Verilog's keywords and the top's own signals.
+        let port = format!("tie_{name}");
+        Ok(Tie { port, pin: self.pin(&site, &standard)?, high: self.is_high(&level)? })
+    }
+}
+
+fn is_word(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
 #[cfg(test)]
@@ -189,6 +236,25 @@ mod tests {
         assert_eq!(board.part.name, "LFE5UM5G-45F-8BG381C");
         let resaved = format!("\u{feff}{}", SAMPLE.to_uppercase().replace('\n', "\r\n"));
         assert_eq!(parse(&resaved), Ok(board));
+    }
+
+    #[test]
+    fn pins_are_tied_by_name() {
+        let tied = |ties: &str| parse(&format!("{SAMPLE}\n[tie]\n{ties}"));
+        let board = tied("Fan = { pin = 'b2', level = 'LOW', io = 'lvcmos25' }").unwrap();
+        let pin = Pin { site: "B2".into(), standard: "LVCMOS25".into() };
+        assert_eq!(board.ties, [Tie { port: "tie_fan".into(), pin, high: false }]);
+        for (wrong, complaint) in [
+            ("fan = 'B2'", "tie.fan is no tie"),
+            ("'a b' = { pin = 'B2', level = 'low' }", "name of one word"),
+            ("fan = { pin = 'B2' }", "tie.fan.level is missing"),
+            ("fan = { pin = 'B2', levl = 'low' }", "did you mean tie.fan.level?"),
+            ("fan = { pin = 'B2', level = 1 }", "tie.fan.level must be"),
+            ("fan = { pin = 'T1', level = 'low' }", "pin T1 is given twice"),
+        ] {
+            let message = tied(wrong).unwrap_err();
+            assert!(message.contains(complaint), "{message}");
+        }
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! `matchwire synth`: from the board design to a bitstream.
 
 mod board;
+mod build;
 mod figures;
 mod floorplan;
 mod part;
@@ -8,15 +9,14 @@ mod tools;
 mod wrapper;
 
 use crate::arguments::SynthArguments;
-use crate::output::{self, Destination};
+use crate::output;
 use board::Board;
+use build::{Build, RESULTS};
 use figures::Figures;
-use matchwire_engine::Failure;
+use matchwire_engine::{Failure, Supervisor};
 use matchwire_spec::Preset;
-use std::fs;
-use std::path::{Path, PathBuf};
 use std::process::Command;
-use tools::Tools;
+use tools::{Runner, Tools};
 use wrapper::Pll;
 
 /// The exit status for a design that is too large or too slow.
@@ -63,131 +63,103 @@ pub fn synth(arguments: SynthArguments) -> Result<(), Failure> {
     let folder = arguments
         .output
         .ok_or_else(|| Failure::usage("name a folder for the bitstream with -o DIR"))?;
-    let build = Build::start(&folder)?;
-    let figures_file = Destination::check("-o", &folder.join("synthesis.json"))?;
-    for name in ["matchwire.bit", "netlist.v"] {
-        Destination::check("-o", &folder.join(name))?;
-    }
-    let tools = Tools::find_or_install(&build.file("install.log"))?;
-
-    build.write("board.v", matchwire_board::VERILOG)?;
-    build.write("top.v", &wrapper::verilog(&board, &pll))?;
-    build.write("pins.lpf", &wrapper::preferences(&board))?;
-    build.write("synthesis.ys", YOSYS_SCRIPT)?;
-    build.run("synthesising", Command::new(&tools.yosys).arg("synthesis.ys"), "yosys.log")?;
-    if arguments.netlist_only {
-        return build.publish("netlist.v");
-    }
-
-    if board.part.is_largest {
-        apply_floorplan(&build)?;
-    }
-    let figures = place_and_route(&build, &tools, &board, pll.mhz, arguments.seed)?;
-    output::note(&figures.summary());
-    if figures.fmax_mhz < figures.clock_mhz {
-        return Err(Failure::new(
-            DOES_NOT_CLOSE,
-            format!(
-                "the design misses its clock, so there is no new bitstream. The critical path is in {}; \
-                 pipeline it, or try another --seed.",
-                build.file("nextpnr.log").display()
-            ),
-        ));
-    }
-    let pack = ["--compress", "routed.config", "matchwire.bit"];
-    build.run("packing", Command::new(&tools.ecppack).args(pack), "ecppack.log")?;
-    build.publish("netlist.v")?;
-    build.publish("matchwire.bit")?;
-    let json = serde_json::to_string_pretty(&figures).expect("figures are plain numbers and text");
-    figures_file.write(&(json + "\n"))
+    let supervisor = Supervisor::start(None)?;
+    let build = Build::start(&folder, Board::file(&arguments.board).as_deref())?;
+    let flow = Flow { build, runner: Runner(&supervisor) };
+    let outcome = flow.run(&board, &pll, arguments.seed, arguments.netlist_only);
+    outcome.inspect_err(|_| flow.build.abandon(supervisor.check().is_err()))
 }
 
-fn apply_floorplan(build: &Build) -> Result<(), Failure> {
-    let file = build.file("netlist.json");
-    let mut netlist = serde_json::from_str(&tools::text_of(&file)).map_err(|error| {
-        Failure::internal(format!("Yosys left no netlist in {}: {error}", file.display()))
-    })?;
-    floorplan::pin_block_rams(&mut netlist);
-    build.write("netlist.json", &netlist.to_string())
+struct Flow<'a> {
+    build: Build,
+    runner: Runner<'a>,
 }
 
-fn place_and_route(
-    build: &Build,
-    tools: &Tools,
-    board: &Board,
-    clock_mhz: f64,
-    seed: u32,
-) -> Result<Figures, Failure> {
-    let mut nextpnr = Command::new(&tools.nextpnr);
-    nextpnr.args(&board.part.nextpnr_options).args(["--seed", &seed.to_string()]);
-    nextpnr.args(["--json", "netlist.json", "--lpf", "pins.lpf", "--timing-allow-fail"]);
-    // The default placer leaves a third more wire in this design, and misses the clock.
-    nextpnr.args(["--placer", "static"]);
-    nextpnr.args(["--textcfg", "routed.config", "--report", "report.json"]);
-    build.run("placing and routing", &mut nextpnr, "nextpnr.log").map_err(|failure| {
-        let shortages = figures::shortages(&tools::text_of(&build.file("nextpnr.log")));
-        if shortages.is_empty() {
-            return failure;
+impl Flow<'_> {
+    fn run(&self, board: &Board, pll: &Pll, seed: u32, netlist_only: bool) -> Result<(), Failure> {
+        let build = &self.build;
+        let tools = Tools::find_or_install(&self.runner, &build.file("install.log"))?;
+        build.write("board.v", matchwire_board::VERILOG)?;
+        build.write("top.v", &wrapper::verilog(board, pll))?;
+        build.write("pins.lpf", &wrapper::preferences(board))?;
+        build.write("synthesis.ys", YOSYS_SCRIPT)?;
+        self.step("synthesising", Command::new(&tools.yosys).arg("synthesis.ys"), "yosys.log")?;
+        if netlist_only {
+            return build.publish(&["netlist.v"]);
         }
-        let needs = shortages.join(", and ");
-        Failure::new(
-            DOES_NOT_CLOSE,
-            format!(
-                "the design does not fit {}: it needs {needs}. Use a larger part.",
-                board.part.name
-            ),
-        )
-    })?;
-    let report = build.file("report.json");
-    Figures::new(&tools::text_of(&report), &board.name, &board.part.name, clock_mhz, seed)
-        .ok_or_else(|| {
-            Failure::internal(format!(
-                "{} lacks the figures; use a newer nextpnr",
-                report.display()
-            ))
-        })
-}
 
-/// The folder in which the tools work, within the user's. Results leave it only when whole.
-struct Build {
-    folder: PathBuf,
-    _lock: fs::File,
-}
+        if board.part.is_largest {
+            self.apply_floorplan()?;
+        }
+        let figures = self.place_and_route(&tools, board, pll.mhz, seed)?;
+        output::note(&figures.summary());
+        if figures.fmax_mhz < figures.clock_mhz {
+            return Err(Failure::new(
+                DOES_NOT_CLOSE,
+                format!(
+                    "the design misses its clock, so there is no bitstream. The critical path is in {}; \
+                 pipeline it, or try another --seed.",
+                    build.file("nextpnr.log").display()
+                ),
+            ));
+        }
+        let pack = ["--compress", "routed.config", "matchwire.bit"];
+        self.step("packing", Command::new(&tools.ecppack).args(pack), "ecppack.log")?;
+        let json =
+            serde_json::to_string_pretty(&figures).expect("figures are plain numbers and text");
+        build.write("synthesis.json", &(json + "\n"))?;
+        build.publish(&RESULTS)
+    }
 
-impl Build {
-    fn start(output: &Path) -> Result<Self, Failure> {
-        let folder = output.join("matchwire-work");
-        let lock = fs::create_dir_all(&folder).and_then(|()| fs::File::create(folder.join("lock")));
-        let lock = lock.map_err(|error| {
-            Failure::usage(format!("cannot write -o {}: {error}", output.display()))
+    fn step(&self, step: &str, command: &mut Command, log: &str) -> Result<(), Failure> {
+        self.runner.run(step, command.current_dir(self.build.folder()), &self.build.file(log))
+    }
+
+    fn apply_floorplan(&self) -> Result<(), Failure> {
+        let build = &self.build;
+        let file = build.file("netlist.json");
+        let mut netlist = serde_json::from_str(&tools::text_of(&file)).map_err(|error| {
+            Failure::internal(format!("Yosys left no netlist in {}: {error}", file.display()))
         })?;
-        lock.try_lock().map_err(|_| {
-            Failure::usage(format!(
-                "another synth is at work in {}; use another folder",
-                output.display()
-            ))
+        floorplan::pin_block_rams(&mut netlist);
+        build.write("netlist.json", &netlist.to_string())
+    }
+
+    fn place_and_route(
+        &self,
+        tools: &Tools,
+        board: &Board,
+        clock_mhz: f64,
+        seed: u32,
+    ) -> Result<Figures, Failure> {
+        let build = &self.build;
+        let mut nextpnr = Command::new(&tools.nextpnr);
+        nextpnr.args(&board.part.nextpnr_options).args(["--seed", &seed.to_string()]);
+        nextpnr.args(["--json", "netlist.json", "--lpf", "pins.lpf", "--timing-allow-fail"]);
+        // The default placer leaves a third more wire in this design, and misses the clock.
+        nextpnr.args(["--placer", "static"]);
+        nextpnr.args(["--textcfg", "routed.config", "--report", "report.json"]);
+        self.step("placing and routing", &mut nextpnr, "nextpnr.log").map_err(|failure| {
+            let shortages = figures::shortages(&tools::text_of(&build.file("nextpnr.log")));
+            if shortages.is_empty() || self.runner.0.check().is_err() {
+                return failure;
+            }
+            let needs = shortages.join(", and ");
+            Failure::new(
+                DOES_NOT_CLOSE,
+                format!(
+                    "the design does not fit {}: it needs {needs}. Use a larger part.",
+                    board.part.name
+                ),
+            )
         })?;
-        Ok(Self { folder, _lock: lock })
-    }
-
-    fn file(&self, name: &str) -> PathBuf {
-        self.folder.join(name)
-    }
-
-    fn write(&self, name: &str, text: &str) -> Result<(), Failure> {
-        Destination::check("-o", &self.file(name))?.write(text)
-    }
-
-    fn run(&self, step: &str, command: &mut Command, log: &str) -> Result<(), Failure> {
-        tools::run(step, command.current_dir(&self.folder), &self.file(log))
-    }
-
-    fn publish(&self, name: &str) -> Result<(), Failure> {
-        let published = self.folder.with_file_name(name);
-        fs::rename(self.file(name), &published).map_err(|error| {
-            Failure::internal(format!("cannot write {}: {error}", published.display()))
-        })?;
-        output::note(&format!("wrote {}", published.display()));
-        Ok(())
+        let report = build.file("report.json");
+        Figures::new(&tools::text_of(&report), &board.name, &board.part.name, clock_mhz, seed)
+            .ok_or_else(|| {
+                Failure::internal(format!(
+                    "{} lacks the figures; use a newer nextpnr",
+                    report.display()
+                ))
+            })
     }
 }

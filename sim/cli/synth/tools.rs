@@ -1,11 +1,11 @@
 //! Finds or installs Yosys, nextpnr and ecppack, and runs them.
 
 use crate::{carried, output};
-use matchwire_engine::Failure;
+use matchwire_engine::{Failure, Supervisor, kill_descendants};
 use nix::sys::prctl::set_pdeathsig;
 use nix::sys::signal::Signal;
 use nix::unistd::{AccessFlags, access};
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -26,13 +26,13 @@ pub struct Tools {
 
 impl Tools {
     /// All three come from one source, since a distribution's Yosys may be far older than nextpnr.
-    pub fn find_or_install(log: &Path) -> Result<Self, Failure> {
+    pub fn find_or_install(runner: &Runner, log: &Path) -> Result<Self, Failure> {
         let path: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
         if let Some(tools) = Self::find(&path, "").or_else(|| Self::find(&path, "yowasp-")) {
             return Ok(tools);
         }
         let home = carried::cache()?.join(PACKAGES.join("+").replace("==", "-"));
-        install(&home, log)?;
+        install(runner, &home, log)?;
         Self::find(&[home.join("bin")], "yowasp-").ok_or_else(|| {
             Failure::internal(format!("{} is damaged; delete it and try again", home.display()))
         })
@@ -50,11 +50,16 @@ impl Tools {
     }
 }
 
-fn install(home: &Path, log: &Path) -> Result<(), Failure> {
-    let lock =
-        File::create(home.with_added_extension("lock")).and_then(|lock| lock.lock().map(|()| lock));
-    let _lock = lock
-        .map_err(|error| Failure::internal(format!("cannot lock {}: {error}", home.display())))?;
+fn install(runner: &Runner, home: &Path, log: &Path) -> Result<(), Failure> {
+    let cannot = |error| Failure::internal(format!("cannot lock {}: {error}", home.display()));
+    let lock = File::create(home.with_added_extension("lock")).map_err(cannot)?;
+    loop {
+        match lock.try_lock() {
+            Ok(()) => break,
+            Err(TryLockError::WouldBlock) => runner.pause()?,
+            Err(TryLockError::Error(error)) => return Err(cannot(error)),
+        }
+    }
     let done = home.join("installed");
     if done.exists() {
         return Ok(());
@@ -66,51 +71,71 @@ fn install(home: &Path, log: &Path) -> Result<(), Failure> {
     ));
     let cure = |failure: Failure| {
         let cure = "This takes Python 3 with venv (Debian: python3-venv) and a way to PyPI. Or put the tools on the PATH.";
-        Failure::internal(format!("{}\n{cure}", failure.message))
+        let failure = Failure::internal(format!("{}\n{cure}", failure.message));
+        runner.0.check().err().unwrap_or(failure)
     };
-    run(
-        "making a Python environment",
-        Command::new("python3").args(["-m", "venv", "--clear"]).arg(home),
-        log,
-    )
-    .map_err(cure)?;
-    run("installing", Command::new(home.join("bin/pip")).arg("install").args(PACKAGES), log)
+    runner
+        .run(
+            "making a Python environment",
+            Command::new("python3").args(["-m", "venv", "--clear"]).arg(home),
+            log,
+        )
+        .map_err(cure)?;
+    runner
+        .run("installing", Command::new(home.join("bin/pip")).arg("install").args(PACKAGES), log)
         .map_err(cure)?;
     fs::write(&done, "")
         .map_err(|error| Failure::internal(format!("cannot write {}: {error}", done.display())))
 }
 
-/// Runs one step with its output in `log`, and says now and then how far it has come.
-pub fn run(step: &str, command: &mut Command, log: &Path) -> Result<(), Failure> {
-    output::note(&format!("{step}…"));
-    let tool = Path::new(command.get_program()).display().to_string();
-    let cannot = |error| Failure::internal(format!("cannot run {tool}: {error}"));
-    let file = File::create(log).map_err(cannot)?;
-    command.stdin(Stdio::null()).stderr(file.try_clone().map_err(cannot)?).stdout(file);
-    // SAFETY: between fork and exec this makes one system call, and allocates nothing.
-    unsafe { command.pre_exec(|| Ok(set_pdeathsig(Signal::SIGKILL)?)) };
-    let mut child = command.spawn().map_err(cannot)?;
+/// Runs tools, none of whose processes outlives its step or the command.
+pub struct Runner<'a>(pub &'a Supervisor);
 
-    let start = Instant::now();
-    let mut next_word = PROGRESS_EVERY;
-    let status = loop {
-        if let Some(status) = child.try_wait().map_err(cannot)? {
-            break status;
-        }
-        if start.elapsed() >= next_word {
-            let latest: String = last_line(log, |_| true).chars().take(80).collect();
-            output::note(&format!("  {} s: {latest}", next_word.as_secs()));
-            next_word += PROGRESS_EVERY;
-        }
-        thread::sleep(Duration::from_millis(50));
-    };
-    if status.success() {
-        return Ok(());
+impl Runner<'_> {
+    /// Runs one step with its output in `log`, and says now and then how far it has come.
+    pub fn run(&self, step: &str, command: &mut Command, log: &Path) -> Result<(), Failure> {
+        let outcome = self.watch(step, command, log);
+        kill_descendants(&[]);
+        // A signal from the terminal reaches the tool too, and is the true cause of its end.
+        self.0.check().and(outcome)
     }
-    let complaint = last_line(log, |line| line.contains("ERROR"));
-    Err(Failure::internal(
-        format!("{step} failed ({status}); see {}\n{complaint}", log.display()).trim_end(),
-    ))
+
+    fn pause(&self) -> Result<(), Failure> {
+        thread::sleep(Duration::from_millis(50));
+        self.0.check()
+    }
+
+    fn watch(&self, step: &str, command: &mut Command, log: &Path) -> Result<(), Failure> {
+        output::note(&format!("{step}…"));
+        let tool = Path::new(command.get_program()).display().to_string();
+        let cannot = |error| Failure::internal(format!("cannot run {tool}: {error}"));
+        let file = File::create(log).map_err(cannot)?;
+        command.stdin(Stdio::null()).stderr(file.try_clone().map_err(cannot)?).stdout(file);
+        // SAFETY: between fork and exec this makes one system call, and allocates nothing.
+        unsafe { command.pre_exec(|| Ok(set_pdeathsig(Signal::SIGKILL)?)) };
+        let mut child = command.spawn().map_err(cannot)?;
+
+        let start = Instant::now();
+        let mut next_word = PROGRESS_EVERY;
+        let status = loop {
+            if let Some(status) = child.try_wait().map_err(cannot)? {
+                break status;
+            }
+            if start.elapsed() >= next_word {
+                let latest: String = last_line(log, |_| true).chars().take(80).collect();
+                output::note(&format!("  {} s: {latest}", next_word.as_secs()));
+                next_word += PROGRESS_EVERY;
+            }
+            self.pause()?;
+        };
+        if status.success() {
+            return Ok(());
+        }
+        let complaint = last_line(log, |line| line.contains("ERROR"));
+        Err(Failure::internal(
+            format!("{step} failed ({status}); see {}\n{complaint}", log.display()).trim_end(),
+        ))
+    }
 }
 
 pub fn text_of(log: &Path) -> String {

@@ -1,6 +1,6 @@
 //! What ties the board design to one board: a PLL, and the places of the pins.
 
-use super::board::Board;
+use super::board::{Board, Tie};
 
 /// The baud rate follows the clock, and a UART tolerates about twice this.
 const MOST_ERROR_PPM: u32 = 10_000;
@@ -40,7 +40,7 @@ impl Pll {
     }
 }
 
-/// The top, `matchwire_fpga`. It only joins the vendor's PLL to `matchwire_board`.
+/// The top, `matchwire_fpga`. It only joins the vendor's PLL to `matchwire_board`, and ties pins.
 pub fn verilog(board: &Board, pll: &Pll) -> String {
     let Pll { input, feedback, feedback_output, output, .. } = pll;
     let (button_port, reset) = match &board.button {
@@ -48,10 +48,15 @@ pub fn verilog(board: &Board, pll: &Pll) -> String {
         Some(_) => ("input wire button, ", "button"),
         None => ("", "1'b0"),
     };
+    let (mut tie_ports, mut ties) = (String::new(), String::new());
+    for Tie { port, high, .. } in &board.ties {
+        tie_ports += &format!(", output wire {port}");
+        ties += &format!("    assign {port} = 1'b{};\n", u8::from(*high));
+    }
     format!(
-        r#"module matchwire_fpga (input wire oscillator, {button_port}input wire uart_rx, output wire uart_tx);
+        r#"module matchwire_fpga (input wire oscillator, {button_port}input wire uart_rx, output wire uart_tx{tie_ports});
     wire clock, feedback, locked;
-
+{ties}
     (* ICP_CURRENT = "12", LPF_RESISTOR = "8", MFG_ENABLE_FILTEROPAMP = "1", MFG_GMCREF_SEL = "2" *)
     EHXPLLL #(
         .CLKI_DIV({input}), .CLKFB_DIV({feedback}), .FEEDBK_PATH("CLKOP"),
