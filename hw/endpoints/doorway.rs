@@ -105,6 +105,9 @@ impl<const L: usize> Logic for Doorway<L> {
                 self.report_due.d.next = false;
             }
         }
+        if self.concerned.val() && self.news.val().refused {
+            self.report_due.d.next = true;
+        }
         if self.assembler.malformed.val() {
             self.broken.d.next = true;
             self.broken_due.d.next = true;

@@ -25,6 +25,8 @@ bundle! {
         /// Wait until earlier writes are in memory, since a read could pass them.
         fence: bool,
         update: bool,
+        /// The end of `update`: an element that stays as it is must not be written.
+        compare: bool,
         /// Write the packet's payload, or drop it.
         payload: bool,
         /// Write `word`.
@@ -121,6 +123,7 @@ pub struct Engine<const W: usize> {
     storing: Signal<Local, Bit>,
     gives_record: Signal<Local, Bit>,
     noticed: Signal<Local, Bit>,
+    difference: Signal<Local, Bits<64>>,
     wire_refusal: Signal<Local, Bits<4>>,
     kind_code: Signal<Local, Bits<3>>,
     value: Signal<Local, Bits<64>>,
@@ -149,7 +152,7 @@ impl<const W: usize> Logic for Engine<W> {
         self.verb.next = self.access.val().verb;
         self.verb_code.next = self.verb.val().into();
         self.value.next = self.access.val().value;
-        self.length.next = self.access.val().length;
+        self.length.next = bit_cast::<18, 17>(self.access.val().length);
         self.is_remote.next = self.verb_code.val() < self.remote_verbs.val();
         self.is_request.next = self.from.val() == Input::Request;
         self.chore.next = Chore::Command;
@@ -175,7 +178,7 @@ impl<const W: usize> Logic for Engine<W> {
         // The tables. An order to clear has zeros to write, and only needs each row's number.
         self.looked_up.next = self.access.val();
         if self.steps.q.val().clear {
-            self.looked_up.next.slot = bit_cast::<6, 4>(self.cleared.q.val().get_bits::<4>(3));
+            self.looked_up.next.slot = bit_cast::<5, 4>(self.cleared.q.val().get_bits::<4>(3));
             self.looked_up.next.queue = self.cleared.q.val().get_bits::<4>(3);
             self.looked_up.next.register = self.cleared.q.val().get_bits::<3>(0);
         }
@@ -200,6 +203,11 @@ impl<const W: usize> Logic for Engine<W> {
         self.changes.next.buffer_freed = self.committing.val() && (self.verb.val() == Verb::Free);
         self.changes.next.buffer_used =
             self.steps.q.val().clear || (self.done.val() && self.judge.takes_buffer.val());
+        self.changes.next.reserves = self.done.val() && self.judge.reserves.val();
+        self.changes.next.releases = self.fresh.q.val()
+            && self.judge.holds_entry.val()
+            && (self.judge.notifies.val() || !self.done.val());
+        self.changes.next.refusal = self.fresh.q.val() && self.is_request.val();
         self.changes.next.status = self.fresh.q.val();
         self.new_register.next = self.judge.advanced.val();
 
@@ -217,7 +225,8 @@ impl<const W: usize> Logic for Engine<W> {
 
         // The step that is next.
         self.fencing.next = self.steps.q.val().fence;
-        self.updating.next = self.steps.q.val().update && !self.steps.q.val().fence;
+        self.updating.next =
+            self.steps.q.val().update && !self.steps.q.val().fence && !self.steps.q.val().compare;
         self.gives_record.next = self.steps.q.val().word
             || self.steps.q.val().notice
             || self.steps.q.val().status
@@ -231,6 +240,7 @@ impl<const W: usize> Logic for Engine<W> {
         self.records.valid.next = self.placed.q.val();
         self.sending.next = self.steps.q.val().send
             && !self.steps.q.val().fence
+            && !self.steps.q.val().update
             && !self.steps.q.val().payload
             && !self.gives_record.val();
         self.accesses.ready.next = (self.stage.q.val() == Stage::Work)
@@ -251,7 +261,7 @@ impl<const W: usize> Logic for Engine<W> {
         self.notice.next.length = self.length.val();
         self.notice.next.cookie = self.access.val().cookie;
         self.notice.next.endpoint = self.access.val().sender;
-        self.notice.next.slot = self.access.val().slot;
+        self.notice.next.slot = bit_cast::<6, 5>(self.access.val().slot);
         self.notice.next.register = self.access.val().register;
         self.notice.next.kind = NoticeKind::Answered;
         if self.is_request.val() {
@@ -265,8 +275,8 @@ impl<const W: usize> Logic for Engine<W> {
         self.noticed_queue.next = self.rows.val().queue;
         self.news.next.endpoint = self.access.val().endpoint;
         self.news.next.noticed = self.noticed.val() && self.noticed_queue.val().interrupts;
-        self.news.next.alarming =
-            self.fresh.q.val() && (self.faulty.val() || self.rebuffed.q.val());
+        self.news.next.alarming = self.fresh.q.val() && self.faulty.val();
+        self.news.next.refused = self.fresh.q.val() && self.rebuffed.q.val();
         self.news.next.moderated = self.committing.val() && (self.verb.val() == Verb::Moderate);
         self.news.next.moderation = bit_cast::<256, 64>(self.value.val()).into();
 
@@ -372,9 +382,20 @@ impl<const W: usize> Logic for Engine<W> {
                         self.steps.d.next.fence = false;
                         self.dirty.d.next = false;
                     }
+                } else if self.steps.q.val().compare {
+                    self.steps.d.next.compare = false;
+                    self.steps.d.next.update = false;
+                    self.difference.next = self.word.q.val() ^ self.earlier.q.val();
+                    if !self.difference.val().get_bits::<32>(0).any()
+                        && (!self.difference.val().get_bits::<32>(32).any()
+                            || self.length.val().get_bit(2))
+                    {
+                        self.steps.d.next.word = false;
+                        self.prepared.d.next = false;
+                    }
                 } else if self.steps.q.val().update {
                     if self.updated.val() {
-                        self.steps.d.next.update = false;
+                        self.steps.d.next.compare = true;
                         self.earlier.d.next = self.old_element.val();
                         if self.leaves.val() {
                             self.steps.d.next.word = false;

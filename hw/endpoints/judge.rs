@@ -27,6 +27,9 @@ pub struct Judge<const W: usize> {
     /// These hold from then on. A request's `start` is as a notice has it.
     pub start: Signal<Out, Address>,
     pub notifies: Signal<Out, Bit>,
+    /// If it is allowed, it reserves an entry for its chain's notice. Or its chain holds one.
+    pub reserves: Signal<Out, Bit>,
+    pub holds_entry: Signal<Out, Bit>,
     pub takes_buffer: Signal<Out, Bit>,
     pub advanced: Signal<Out, Length>,
     pub entry: Signal<Out, Address>,
@@ -43,7 +46,11 @@ pub struct Judge<const W: usize> {
     buffered: DFF<Bit>,
     bounded: DFF<Bit>,
     notifying: DFF<Bit>,
+    needs_room: DFF<Bit>,
+    /// It is a request, and not the first packet of its chain.
+    continuing: DFF<Bit>,
     // From the second.
+    holding: DFF<Bit>,
     base: DFF<Address>,
     begins: DFF<Address>,
     stop: DFF<Bits<50>>,
@@ -79,6 +86,8 @@ pub struct Judge<const W: usize> {
     malformed: Signal<Local, Bit>,
     whole: Signal<Local, Bit>,
     untaken: Signal<Local, Bits<16>>,
+    unreserved: Signal<Local, Bits<16>>,
+    last_refusal: Signal<Local, Bits<4>>,
     turn: Signal<Local, Bits<16>>,
     origin_of_slot: Signal<Local, Address>,
     place: Signal<Local, Address>,
@@ -111,8 +120,12 @@ impl<const W: usize> Logic for Judge<W> {
         dff_setup!(self, clock, first, limit, covered, in_slot, relative, buffered, bounded);
         dff_setup!(self, clock, notifying, base, begins, stop, size, early_refusal, sum);
         dff_setup!(self, clock, next_entry, room, next_phase, alignment, spare_buffer, no_buffer);
+        dff_setup!(self, clock, needs_room, continuing, holding);
         self.start.next = self.begins.q.val();
         self.notifies.next = self.notifying.q.val();
+        self.reserves.next =
+            self.needs_room.q.val() && !self.continuing.q.val() && !self.notifying.q.val();
+        self.holds_entry.next = self.holding.q.val();
         self.takes_buffer.next = self.buffered.q.val();
         self.advanced.next = self.sum.q.val();
         self.entry.next = self.next_entry.q.val();
@@ -121,7 +134,7 @@ impl<const W: usize> Logic for Judge<W> {
         self.verb.next = self.access.val().verb;
         self.verb_code.next = self.verb.val().into();
         self.value.next = self.access.val().value;
-        self.length.next = self.access.val().length;
+        self.length.next = bit_cast::<18, 17>(self.access.val().length);
         self.bytes.next = self.access.val().bytes;
         self.is_order.next = self.from.val() == Input::Order;
         self.is_request.next = self.from.val() == Input::Request;
@@ -139,6 +152,9 @@ impl<const W: usize> Logic for Judge<W> {
             self.buffered.d.next = false;
             self.bounded.d.next = self.bytes.val().any();
             self.notifying.d.next = false;
+            self.needs_room.d.next = false;
+            self.continuing.d.next = self.is_request.val()
+                && (self.access.val().continues || (self.access.val().packet != 0));
             if self.sets_extent.val() {
                 self.extent.next = self.value.val().get_bits::<48>(0);
                 self.bounded.d.next = true;
@@ -150,12 +166,15 @@ impl<const W: usize> Logic for Judge<W> {
                 self.buffered.d.next = self.bytes.val() > self.most_short.val();
                 self.bounded.d.next = false;
                 self.notifying.d.next = true;
+                self.needs_room.d.next = true;
             } else if self.is_request.val() {
                 self.in_slot.d.next = true;
                 self.relative.d.next = (self.access.val().addressing == Addressing::Relative)
                     || (self.access.val().addressing == Addressing::Deposit);
                 self.bounded.d.next = true;
-                self.notifying.d.next = self.access.val().notify && self.access.val().last;
+                self.notifying.d.next =
+                    self.access.val().notify && self.access.val().last && !self.access.val().more;
+                self.needs_room.d.next = self.access.val().notify;
             }
             self.first.d.next = self.offset.val();
             self.limit.d.next =
@@ -188,17 +207,21 @@ impl<const W: usize> Logic for Judge<W> {
                 self.origin_of_slot.val() + (bit_cast::<48, 5>(self.access.val().packet) << 11);
 
             // Where its notice goes.
-            self.slot_is_built.next = self.access.val().slot < self.built.val();
+            self.slot_is_built.next = bit_cast::<6, 5>(self.access.val().slot) < self.built.val();
             self.queue_is_built.next = bit_cast::<6, 4>(self.access.val().queue) < self.built.val();
             self.queue.next = self.rows.val().queue;
             self.untaken.next = self.rows.val().written - self.rows.val().taken;
+            self.unreserved.next = self.queue.val().entries;
+            if !self.continuing.q.val() {
+                self.unreserved.next = self.queue.val().entries - self.rows.val().reserved;
+            }
             self.turn.next = self.rows.val().written & (self.queue.val().entries - 1);
             self.next_entry.d.next = (bit_cast::<48, 42>(self.queue.val().base)
                 + bit_cast::<48, 16>(self.turn.val()))
                 << 6;
             self.next_phase.d.next = (self.rows.val().written & self.queue.val().entries) == 0;
             self.room.d.next = self.rows.val().open
-                && (self.untaken.val() < self.queue.val().entries)
+                && (self.untaken.val() < self.unreserved.val())
                 && (!self.is_request.val()
                     || (self.queue_is_built.val() && (self.access.val().queue != 0)));
 
@@ -240,7 +263,9 @@ impl<const W: usize> Logic for Judge<W> {
             } else if self.verb.val() == Verb::Enqueue {
                 self.malformed.next = !self.whole.val()
                     || (self.length.val() != self.covered.q.val())
-                    || (self.access.val().addressing != Addressing::Absolute);
+                    || (self.access.val().addressing != Addressing::Absolute)
+                    || self.access.val().continues
+                    || self.access.val().more;
             } else if !self.bytes.val().any() {
                 self.malformed.next = !self.whole.val() || (self.length.val() > 8);
             } else {
@@ -264,8 +289,14 @@ impl<const W: usize> Logic for Judge<W> {
                 self.malformed.next = true;
             }
 
+            self.last_refusal.next = self.rows.val().last_refusal;
+            self.holding.d.next = self.continuing.q.val()
+                && self.needs_room.q.val()
+                && !self.last_refusal.val().any();
             self.early_refusal.d.next = Refusal::None;
-            if self.is_order.val() && !(self.authentic.val() && self.rows.val().open) {
+            if self.continuing.q.val() && self.last_refusal.val().any() {
+                self.early_refusal.d.next = self.last_refusal.val().into();
+            } else if self.is_order.val() && !(self.authentic.val() && self.rows.val().open) {
                 self.early_refusal.d.next = Refusal::WrongToken;
             } else if self.malformed.val() {
                 self.early_refusal.d.next = Refusal::Malformed;
@@ -294,7 +325,7 @@ impl<const W: usize> Logic for Judge<W> {
             self.refusal.next = Refusal::OutOfBounds;
         } else if (self.place.val().get_bits::<6>(0) & self.alignment.q.val()).any() {
             self.refusal.next = Refusal::Misaligned;
-        } else if (self.notifying.q.val() && !self.room.q.val()) || self.spare_buffer.q.val() {
+        } else if (self.needs_room.q.val() && !self.room.q.val()) || self.spare_buffer.q.val() {
             self.refusal.next = Refusal::QueueFull;
         } else if self.no_buffer.q.val() {
             self.refusal.next = Refusal::NoBuffer;

@@ -68,6 +68,8 @@ bundle! {
         endpoint: Endpoint,
         noticed: bool,
         alarming: bool,
+        /// It has refused another's access.
+        refused: bool,
         moderated: bool,
         moderation: Moderation,
     }

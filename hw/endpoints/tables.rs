@@ -1,7 +1,7 @@
 use super::Each;
 use crate::cells::{ForwardingRam, Rings, bundle, constant};
 use crate::host_port::Privileged;
-use crate::records::{Access, Address, Extent, Length, Register, Status};
+use crate::records::{Access, Address, Extent, Length, Refusal, Register, Status};
 use matchwire_spec::ENDPOINTS;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
@@ -34,6 +34,10 @@ bundle! {
         queue: Queue,
         written: Bits<16>,
         taken: Bits<16>,
+        /// Entries that are kept for chains under way.
+        reserved: Bits<16>,
+        /// The `Refusal` of the sender's last packet.
+        last_refusal: Bits<4>,
         /// The oldest free buffer.
         buffer: Address,
         has_buffer: bool,
@@ -51,6 +55,9 @@ bundle! {
         buffer_freed: bool,
         buffer_used: bool,
         noticed: bool,
+        reserves: bool,
+        releases: bool,
+        refusal: bool,
         status: bool,
     }
 }
@@ -73,6 +80,7 @@ pub struct Tables<const A: usize, const N: usize> {
     pub address: Signal<In, Address>,
     pub register: Signal<In, Length>,
     pub status: Signal<In, Status>,
+    pub refusal: Signal<In, Refusal>,
 
     // The operating system's.
     channels: ForwardingRam<Bits<16>, N>,
@@ -85,6 +93,9 @@ pub struct Tables<const A: usize, const N: usize> {
     queues: RAM<Queue, A>,
     written: RAM<Bits<16>, A>,
     taken: RAM<Bits<16>, A>,
+    reserved: RAM<Bits<16>, A>,
+    /// By node, and endpoint there.
+    refusals: RAM<Bits<4>, 12>,
     #[default(Rings::new(ENDPOINTS, (1 << A) / ENDPOINTS))]
     free: Rings,
     buffers: RAM<Address, A>,
@@ -103,6 +114,8 @@ pub struct Tables<const A: usize, const N: usize> {
     named_queue_row: Signal<Local, Bits<A>>,
     queue_row: Signal<Local, Bits<A>>,
     register_row: Signal<Local, Bits<9>>,
+    origin_row: Signal<Local, Bits<N>>,
+    sender_row: Signal<Local, Bits<12>>,
     value: Signal<Local, Bits<64>>,
     extent: Signal<Local, Extent>,
     size: Signal<Local, Address>,
@@ -139,7 +152,8 @@ impl<const A: usize, const N: usize> Logic for Tables<A, N> {
         self.channels.write_address.next = self.setting_index.val().get_bits::<N>(0);
         self.channels.write_data.next = self.setting.val().get_bits::<16>(0);
         self.origin.next = self.access.val().origin;
-        self.channels.read_address.next = self.origin.val().get_bits::<N>(0);
+        self.origin_row.next = self.origin.val().get_bits::<N>(0);
+        self.channels.read_address.next = self.origin_row.val();
         self.channel_number.next =
             (bit_cast::<4, 2>(self.own.val()) << 2) | bit_cast::<4, 2>(self.access.val().sender);
         self.channel.d.next = 0.into();
@@ -171,7 +185,7 @@ impl<const A: usize, const N: usize> Logic for Tables<A, N> {
         // An endpoint's numbers are cut to its own rows, so that none can reach another's.
         self.first_row.next = bit_cast::<A, 2>(self.own.val()) << self.own_bits.val();
         self.slot_row.next = self.first_row.val()
-            | (bit_cast::<A, 6>(self.access.val().slot) & self.within_own.val());
+            | (bit_cast::<A, 5>(self.access.val().slot) & self.within_own.val());
         self.named_queue_row.next = self.first_row.val()
             | (bit_cast::<A, 4>(self.access.val().queue) & self.within_own.val());
         self.queue_row.next =
@@ -224,11 +238,35 @@ impl<const A: usize, const N: usize> Logic for Tables<A, N> {
         self.taken.read_clock.next = self.clock.val();
         self.taken.read_address.next = self.queue_row.val();
         self.rows.next.taken = self.taken.read_data.val();
+        self.reserved.write_clock.next = self.clock.val();
+        // Starting a queue afresh forgets what was reserved, so a release may find nothing.
+        self.reserved.write_enable.next = self.changes.val().queue
+            || self.changes.val().reserves
+            || (self.changes.val().releases && self.reserved.read_data.val().any());
+        self.reserved.write_address.next = self.named_queue_row.val();
+        self.reserved.write_data.next = self.reserved.read_data.val() + 1;
+        if self.changes.val().releases {
+            self.reserved.write_data.next = self.reserved.read_data.val() - 1;
+        }
+        self.reserved.read_clock.next = self.clock.val();
+        self.reserved.read_address.next = self.queue_row.val();
+        self.rows.next.reserved = self.reserved.read_data.val();
         if self.changes.val().queue {
             self.written.write_address.next = self.named_queue_row.val();
             self.written.write_data.next = 0.into();
             self.taken.write_data.next = 0.into();
+            self.reserved.write_data.next = 0.into();
         }
+
+        self.sender_row.next = (bit_cast::<12, N>(self.origin_row.val()) << 2)
+            | bit_cast::<12, 2>(self.access.val().sender);
+        self.refusals.write_clock.next = self.clock.val();
+        self.refusals.write_enable.next = self.changes.val().refusal;
+        self.refusals.write_address.next = self.sender_row.val();
+        self.refusals.write_data.next = self.refusal.val().into();
+        self.refusals.read_clock.next = self.clock.val();
+        self.refusals.read_address.next = self.sender_row.val();
+        self.rows.next.last_refusal = self.refusals.read_data.val();
 
         self.free.reset.next = self.reset.val();
         self.rows.next.has_buffer = self.free.occupied.val().get_bit(self.own.val().index());

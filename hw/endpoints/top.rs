@@ -147,6 +147,7 @@ impl<const W: usize, const B: usize, const L: usize, const A: usize, const N: us
         self.tables.address.next = self.engine.address.val();
         self.tables.register.next = self.engine.new_register.val();
         self.tables.status.next = self.engine.new_status.val();
+        self.tables.refusal.next = self.engine.refusal.val();
 
         // What leaves.
         self.own_requests.valid.next =
@@ -156,7 +157,7 @@ impl<const W: usize, const B: usize, const L: usize, const A: usize, const N: us
         self.own_requests.data.next.address = self.engine.address.val();
         self.own_requests.data.next.length = bit_cast::<18, 12>(self.command.val().bytes);
         if self.command.val().indirect {
-            self.own_requests.data.next.length = self.command.val().length;
+            self.own_requests.data.next.length = bit_cast::<18, 17>(self.command.val().length);
         }
         self.windows.sending_inline.next = self.own_requests.valid.val()
             && !self.command.val().indirect
@@ -183,7 +184,7 @@ impl<const W: usize, const B: usize, const L: usize, const A: usize, const N: us
         self.own_replies.data.next.address = self.engine.address.val();
         self.own_replies.data.next.length = 0.into();
         if (self.request.val().verb == Verb::Read) && (self.engine.refusal.val() == Refusal::None) {
-            self.own_replies.data.next.length = self.request.val().length;
+            self.own_replies.data.next.length = bit_cast::<18, 17>(self.request.val().length);
         }
 
         // Atomics.

@@ -46,7 +46,7 @@ fn interrupts_coalesce_by_count_and_by_delay_and_cost_what_the_setting_says() {
 }
 
 #[test]
-fn a_polled_queue_never_interrupts_but_a_fault_does_at_both_ends() {
+fn a_polled_queue_never_interrupts_and_a_refusal_interrupts_only_its_sender() {
     on_nodes(2, |node| {
         let mut endpoint = shared(node, 0, 8)?;
         endpoint.open_queue(1, 100, Delivery::Polled)?;
@@ -63,7 +63,8 @@ fn a_polled_queue_never_interrupts_but_a_fault_does_at_both_ends() {
             seen.push((counts.faults, counts.refused));
             Ok(())
         })?;
-        assert_eq!(seen, [if node.rank() == 0 { (1, 0) } else { (0, 1) }]);
+        assert_eq!(seen, if node.rank() == 0 { vec![(1, 0)] } else { vec![] });
+        assert_eq!(endpoint.counts().refused, u64::from(node.rank()));
         Ok(())
     });
 }

@@ -35,10 +35,11 @@ macro_rules! endpoint_codes {
                 /// bytes of `value`, at most 8.
                 Write,
                 /// Reads `length` bytes of a slot, to the offset `value` in the asker's segment. It
-                /// sees every earlier write, but a later one may pass it.
+                /// sees every earlier write. Until it is answered, any later access may pass it, and
+                /// so may its own notice.
                 Read,
                 /// Updates one aligned element of a slot with `value`, and answers with what it
-                /// held. `length` is the element's size.
+                /// held. `length` is the element's size. If no bit would change, it writes nothing.
                 Atomic,
                 /// Adds a message of at most one packet to `queue`. It needs no slot.
                 Enqueue,
@@ -109,7 +110,6 @@ macro_rules! endpoint_codes {
                 /// An atomic's element, or a queue, is not aligned.
                 Misaligned,
                 /// The queue has no room for the notice or free buffer, or is not open to others.
-                /// The earlier packets of a write have been written all the same.
                 QueueFull,
                 /// The message is not short, and there is no free buffer.
                 NoBuffer,
@@ -145,9 +145,15 @@ macro_rules! endpoint_records {
             ///
             /// The host stores it and its payload as it does a `CommandHead`. It may be as many
             /// lines ahead of `Status.head` as the window is built with, and a payload may take half
-            /// of them. Accesses between two endpoints take effect in order. One that is refused
-            /// changes no memory, and is always answered. A reply swaps the two ends, echoes
-            /// `cookie` and `length`, and has zeros in the fields that say nothing of it.
+            /// of them. Accesses between two endpoints take effect in order, but for a `Read`. A
+            /// reply swaps the two ends, echoes `cookie` and `length`, and has zeros in the fields
+            /// that say nothing of it.
+            ///
+            /// The packets of an access are a chain, and so are accesses that `more` and `continues`
+            /// join. With `notify`, a chain's first packet reserves the entry for the notice, which
+            /// its last gives. Once a packet is refused, so is the rest of its chain, for the same
+            /// reason. So an access that is refused changes no memory, unless its slot or channel is
+            /// closed while it arrives. It is always answered.
             Access {
                 /// As in `PacketHead`. Ignored in a command.
                 kind: PacketKind[4],
@@ -175,7 +181,9 @@ macro_rules! endpoint_records {
                 /// As in `PacketHead`. In a command, the endpoint's token.
                 origin: u16[16],
                 /// One of the endpoint's slots.
-                slot: u8[6],
+                slot: u8[5],
+                /// It is in one chain with the sender's last access to that node. Not for `Enqueue`.
+                continues: bool[1],
                 /// One of the slot's registers.
                 register: u8[3],
                 /// Must be `Absolute` for `Enqueue`.
@@ -191,7 +199,9 @@ macro_rules! endpoint_records {
                 /// Comes back in the answer.
                 cookie: u16[16],
                 /// Bytes in the whole access, at most 65,536.
-                length: u32[18],
+                length: u32[17],
+                /// The next access `continues` this one, with the same `endpoint`, `queue` and `notify`.
+                more: bool[1],
                 /// In the slot. In a reply, the request's `value`.
                 offset: u64[48],
                 /// As the verb says, and it is in the notice too. In a reply, what an atomic's
@@ -239,8 +249,8 @@ macro_rules! endpoint_records {
                 /// A queue's notices raise interrupts.
                 interrupts: bool[1],
             }
-            /// When an endpoint's notices raise an interrupt. A fault or a refusal always raises
-            /// one at once.
+            /// When an endpoint's notices raise an interrupt. A fault of its own raises one at once,
+            /// and an access that it refuses raises none.
             Moderation {
                 /// Once so many have come since the last interrupt.
                 notices: u8[8],
@@ -248,8 +258,8 @@ macro_rules! endpoint_records {
                 cycles: u16[16],
             }
             /// The word that the card writes to `StatusWords` whenever an endpoint's `head` passes a
-            /// quarter of its window. For an interrupt it writes it there and then to
-            /// `InterruptWords`. Every field wraps.
+            /// quarter of its window, or `refused` grows. For an interrupt it writes it there and then
+            /// to `InterruptWords`. Every field wraps.
             Status {
                 /// Lines of the window that the card has finished with.
                 head: u8[8],

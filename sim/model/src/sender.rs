@@ -81,7 +81,7 @@ pub struct Sender {
     tags: Range<usize>,
     issued: usize,
     transfers: VecDeque<Transfer>,
-    /// The addresses of the newest transfer that no read has asked for yet.
+    /// The addresses of the newest transfers that no read has asked for yet.
     unread: VecDeque<Range<u64>>,
     reads: VecDeque<Read>,
     bursts: usize,
@@ -111,6 +111,13 @@ impl Sender {
         self.unread.is_empty()
             && self.transfers.len() < self.tags.len()
             && self.inline_beats <= spare_beats
+    }
+
+    /// For a sender that answers others. It takes the next transfer once only the last packet of
+    /// this one has yet to be asked for, so a later request may pass the end of a read.
+    pub fn has_room_to_answer(&self) -> bool {
+        let unread: u64 = self.unread.iter().map(|part| part.end - part.start).sum();
+        unread <= MAX_PAYLOAD_BYTES as u64 && self.transfers.len() < self.tags.len()
     }
 
     pub fn inline_beats(&self) -> usize {

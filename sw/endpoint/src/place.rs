@@ -87,7 +87,7 @@ impl Place {
     /// Checks only what would not fit the record. The rest is for the cards to judge.
     pub(crate) fn access(&self, bytes: usize) -> Result<Access, Error> {
         Ok(Access {
-            slot: at_most("a slot", self.slot.into(), 63)? as u8,
+            slot: at_most("a slot", self.slot.into(), 31)? as u8,
             key: at_most("a key", self.key as usize, MAX_KEY as usize)? as u32,
             register: at_most("a register", self.register.into(), SLOT_REGISTERS - 1)? as u8,
             offset: at_most("an offset", self.offset, LAST_OFFSET.saturating_sub(bytes))? as u64,

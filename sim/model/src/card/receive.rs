@@ -28,7 +28,7 @@ impl Card {
         match packet.head() {
             PacketHead { kind: PacketKind::Reply, .. } => !self.endpoints.is_busy(),
             PacketHead { kind: PacketKind::Request, .. } => {
-                !self.endpoints.is_busy() && self.fetched.has_room(0)
+                !self.endpoints.is_busy() && self.fetched.has_room_to_answer()
             }
             _ if self.writes.is_blocked() => false,
             _ if packet.channel() == Channel::Match && self.matcher.is_paused() => false,

@@ -11,7 +11,7 @@ use matchwire_spec::describe::{Words, to_bytes};
 use matchwire_spec::*;
 use packets::Update;
 use state::Endpoint;
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 /// The tag of an atomic's read.
 pub const UPDATE_TAG: u8 = 65;
@@ -31,6 +31,8 @@ pub struct Endpoints {
     endpoints: Vec<Endpoint>,
     /// The endpoint whose command is next.
     turn: usize,
+    /// By node and endpoint, the senders whose last packet was refused.
+    refusals: BTreeMap<(u16, u8), Refusal>,
     /// The atomic that waits for memory. Nothing else is done meanwhile.
     update: Option<Update>,
     pub writes: VecDeque<ToHost>,
@@ -47,6 +49,7 @@ impl Endpoints {
             interrupt_words: 0,
             endpoints: Vec::new(),
             turn: 0,
+            refusals: BTreeMap::new(),
             update: None,
             writes: VecDeque::new(),
         }
@@ -153,7 +156,7 @@ impl Endpoints {
 
     /// Tells an access's `endpoint` how its own work has ended.
     fn answer(&mut self, access: &Access, refusal: Refusal) {
-        let has_room = self.endpoint(access.endpoint.into()).queues[0].has_room();
+        let has_room = self.endpoint(access.endpoint.into()).queues[0].has_room(false);
         if has_room {
             self.notify(
                 access,
@@ -172,7 +175,7 @@ impl Endpoints {
         let endpoint = self.endpoint(access.endpoint.into());
         if access.last && endpoint.token != 0 {
             count(&mut endpoint.status.refused);
-            self.interrupt(access.endpoint);
+            self.write_status(access.endpoint, self.status_words);
         }
     }
 }

@@ -40,6 +40,14 @@ fn skipped(access: &Access) -> u64 {
     u64::from(access.packet) * MAX_PAYLOAD_BYTES as u64
 }
 
+fn continues_chain(access: &Access) -> bool {
+    access.continues || access.packet > 0
+}
+
+fn ends_chain(access: &Access) -> bool {
+    access.last && !access.more
+}
+
 fn is_relative(access: &Access) -> bool {
     matches!(access.addressing, Addressing::Relative | Addressing::Deposit)
 }
@@ -55,7 +63,8 @@ fn suits_its_verb(access: &Access) -> bool {
                 && (bytes > 0) == (access.atomic == Atomic::CompareSwap)
         }
         Verb::Enqueue => {
-            is_whole && length == bytes.into() && access.addressing == Addressing::Absolute
+            let is_alone = !continues_chain(access) && ends_chain(access);
+            is_alone && length == bytes.into() && access.addressing == Addressing::Absolute
         }
         _ if bytes == 0 => is_whole && length <= 8,
         _ => is_whole || !is_relative(access),
@@ -71,7 +80,7 @@ impl Endpoints {
     /// Gives the reply, if one is due now.
     pub fn take_request(&mut self, packet: &Packet) -> Option<Outgoing> {
         let (access, is_sound) = decode(packet.header);
-        let granted = match self.grant(access, is_sound) {
+        let granted = match self.grant_in_chain(access, is_sound) {
             Ok(granted) => granted,
             Err(refusal) => {
                 self.rebuff(&access);
@@ -98,14 +107,33 @@ impl Endpoints {
         is_answered.then(|| (self.reply(&access, Refusal::None, granted.register), payload))
     }
 
+    /// Checks a packet as a part of its chain, and keeps the entry for that one's notice.
+    fn grant_in_chain(&mut self, access: Access, is_sound: bool) -> Result<Granted, Refusal> {
+        let (sender, continues) = ((access.origin, access.sender), continues_chain(&access));
+        if let Some(&refusal) = self.refusals.get(&sender).filter(|_| continues) {
+            return Err(refusal);
+        }
+        let outcome = self.grant(access, is_sound);
+        match outcome {
+            Ok(_) => self.refusals.remove(&sender),
+            Err(refusal) => self.refusals.insert(sender, refusal),
+        };
+        let queues = &mut self.endpoint(access.endpoint.into()).queues;
+        if let Some(queue) = queues.get_mut(usize::from(access.queue)).filter(|_| access.notify) {
+            let goes_on = outcome.is_ok() && !ends_chain(&access);
+            queue.reserved = (queue.reserved + u16::from(goes_on)).saturating_sub(continues.into());
+        }
+        outcome
+    }
+
     /// Checks a request. If it passes, it has taken its buffer or advanced its register.
     fn grant(&mut self, access: Access, is_sound: bool) -> Result<Granted, Refusal> {
         require(is_sound && is_framed(&access) && suits_its_verb(&access), Refusal::Malformed)?;
         require(self.is_connected(&access), Refusal::ClosedChannel)?;
         let endpoint = self.endpoint(access.endpoint.into());
         let queue = endpoint.queues.get(usize::from(access.queue)).filter(|_| access.queue > 0);
-        let entry = queue.filter(|queue| queue.has_room()).map(|queue| queue.next_entry());
-        let entry = entry.ok_or(Refusal::QueueFull);
+        let queue = queue.filter(|queue| queue.has_room(continues_chain(&access)));
+        let entry = queue.map(|queue| queue.next_entry()).ok_or(Refusal::QueueFull);
 
         if access.verb == Verb::Enqueue {
             let (mut address, mut offset) = (entry?, 0);
@@ -129,8 +157,8 @@ impl Endpoints {
         let is_aligned =
             access.verb != Verb::Atomic || address.is_multiple_of(access.length.into());
         require(is_aligned, Refusal::Misaligned)?;
-        let mut notifies = access.notify && access.last;
-        require(!notifies || entry.is_ok(), Refusal::QueueFull)?;
+        require(!access.notify || entry.is_ok(), Refusal::QueueFull)?;
+        let mut notifies = access.notify && ends_chain(&access);
         if access.last && matches!(access.addressing, Addressing::Deposit | Addressing::Tally) {
             *register = register.wrapping_add(access.value as u32);
             notifies &= access.addressing == Addressing::Deposit || *register == 0;
@@ -182,14 +210,14 @@ impl Endpoints {
             old[..held.len()].copy_from_slice(held);
         }
         let (held, operand) = (&old[..element.bytes()], &value.to_le_bytes()[..element.bytes()]);
+        let mut new = held.to_vec();
         match atomic {
             Atomic::CompareSwap if held != comparand => {}
-            Atomic::CompareSwap | Atomic::Swap => self.write(granted.address, operand),
-            _ => {
-                let mut new = held.to_vec();
-                combine(Operation::ALL[atomic as usize], element, &mut new, operand);
-                self.write(granted.address, &new);
-            }
+            Atomic::CompareSwap | Atomic::Swap => new.copy_from_slice(operand),
+            _ => combine(Operation::ALL[atomic as usize], element, &mut new, operand),
+        }
+        if new != held {
+            self.write(granted.address, &new);
         }
         self.announce(&granted);
         Some((self.reply(&granted.access, Refusal::None, u64::from_le_bytes(old)), Payload::NONE))

@@ -35,11 +35,15 @@ pub struct Queue {
     pub interrupts: bool,
     pub written: u16,
     pub taken: u16,
+    /// Entries that are kept for chains under way.
+    pub reserved: u16,
 }
 
 impl Queue {
-    pub fn has_room(&self) -> bool {
-        self.written.wrapping_sub(self.taken) < self.entries
+    /// A packet that `continues` a chain may have the entry which that has reserved.
+    pub fn has_room(&self, continues: bool) -> bool {
+        self.written.wrapping_sub(self.taken)
+            < self.entries - if continues { 0 } else { self.reserved }
     }
 
     pub fn next_entry(&self) -> u64 {

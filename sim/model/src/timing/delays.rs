@@ -54,4 +54,4 @@ pub const RESUME: u64 = 21;
 /// From the receiver looking at a user endpoint's packet to its verdict.
 pub const JUDGE: u64 = 1;
 /// More for the completion of an atomic's read, through the ALU.
-pub const UPDATE: u64 = 14;
+pub const UPDATE: u64 = 12;

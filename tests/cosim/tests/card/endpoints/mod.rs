@@ -1,5 +1,6 @@
 //! User endpoints, with the same accesses on Verilated cards and on the model.
 
+mod chains;
 pub mod host;
 mod interfaces;
 mod protection;

@@ -39,6 +39,7 @@ fn each_wrong_access_is_answered_counted_and_changes_no_memory() {
             (Access { length: 9, ..write }, Refusal::Malformed),
             (Access { length: MAX_ACCESS_BYTES as u32 + 1, ..long }, Refusal::Malformed),
             (Access { notify: true, queue: 0, ..write }, Refusal::QueueFull),
+            (Access { notify: true, queue: 0, ..long }, Refusal::QueueFull),
         ];
         for (faults, (access, refusal)) in (1..).zip(cases) {
             bench.give(HERE, access, &SOURCE.to_le_bytes()[..8 * usize::from(access.indirect)]);
@@ -48,7 +49,8 @@ fn each_wrong_access_is_answered_counted_and_changes_no_memory() {
         bench.give_indirect(HERE, long, SEGMENT_BYTES - 4999);
         bench.give_raw(HERE, Access { origin: token((0, 0)), cookie: 1, ..write }.encode(), &[]);
         assert_eq!(bench.refusals(), [Refusal::OutOfBounds, Refusal::WrongToken]);
-        assert_eq!(bench.status(THERE, INTERRUPT_WORDS).refused, 10);
+        assert_eq!(bench.status(THERE, STATUS_WORDS).refused, 11);
+        assert_eq!(bench.status(THERE, INTERRUPT_WORDS), Status::default());
         assert!(memory(bench) == before);
     });
 }
@@ -111,6 +113,8 @@ fn wrong_command(
         "indirect",
         "queue",
         "slot",
+        "continues",
+        "more",
         "key",
         "addressing",
         "element",
