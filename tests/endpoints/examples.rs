@@ -1,5 +1,9 @@
 //! Each example checks its own answer.
 
+#[allow(dead_code, reason = "the tests of TCP use its `gather`, with less to send")]
+#[path = "../../examples/tcp_gather.rs"]
+pub mod tcp_gather;
+
 macro_rules! examples {
     ($($name:ident at $path:literal on $nodes:literal;)*) => {$(
         #[path = $path]

@@ -3,15 +3,20 @@
 #![allow(clippy::single_range_in_vec_init, reason = "lists of blocks are meant")]
 
 mod active_messages;
+mod endings;
 mod examples;
 mod from_c;
 mod ip;
 mod messages;
 mod notification;
+mod order;
+mod progress;
 mod protection;
+mod refusals;
 mod remote_memory;
 #[path = "../support/mod.rs"]
 mod support;
+mod tcp;
 mod u_net;
 
 use matchwire_endpoint::{Endpoint, Error, Node, Refusal, Rights, Segment};
@@ -22,6 +27,7 @@ type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
 const IN_RANK: &str = "MATCHWIRE_TEST_IN_RANK";
 const KEY: u32 = 0xab_cdef;
+const PRESETS: &[&[&str]] = &[&[], &["--preset", "ecp5"]];
 const LOSSY: &[&str] = &["--set", "network.drop_rate=0.01", "--set", "network.corrupt_rate=0.01"];
 
 /// In a rank, runs `program`. Otherwise runs the calling test as a job, with each list of options.

@@ -1,20 +1,20 @@
 //! The driver's bus, as steps in the rank's log.
 
+pub mod companions;
+mod memory;
+
 use crate::processor::Processor;
 use matchwire_baselines::Lists;
-use matchwire_channel::{ARENA_BYTES, Step};
+use matchwire_channel::Step;
 use matchwire_driver::user::{Registry, Watch};
 use matchwire_driver::{Address, Bus, Work};
+use matchwire_endpoint::launcher::Watches;
 use matchwire_fabric::Time;
 use matchwire_spec::LINE_BYTES;
-use std::alloc::{Layout, alloc_zeroed};
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Duration;
 
-// MPI and the user endpoints each have a bus, and share these.
-static ARENA_USED: AtomicUsize = AtomicUsize::new(0);
+// MPI and the user endpoints each have a bus, and share this.
 static REGISTRY: LazyLock<Arc<Mutex<Registry>>> = LazyLock::new(Arc::default);
 
 /// Its user must hold the processor.
@@ -24,11 +24,49 @@ pub struct SimulatedBus {
     open_line: Option<u32>,
     /// Prices the searches that the driver makes under a baseline.
     lists: Lists,
+    /// The endpoint library gives the turns in its own waits.
+    is_mpis: bool,
 }
 
 impl SimulatedBus {
     pub fn new(processor: &'static Processor) -> Self {
-        Self { processor, open_line: None, lists: Lists::default() }
+        Self { processor, open_line: None, lists: Lists::default(), is_mpis: true }
+    }
+
+    pub fn for_endpoints(processor: &'static Processor) -> Self {
+        Self { is_mpis: false, ..Self::new(processor) }
+    }
+
+    fn serve_companions(&self) -> Option<Watches> {
+        self.is_mpis.then(companions::serve).flatten()
+    }
+
+    /// Returns once the word has changed, or if they have nothing to wait on.
+    fn serve_companions_until(&mut self, at: Address, seen: u64) {
+        while let Some(theirs) = self.serve_companions() {
+            self.watch(&Vec::from_iter(theirs.iter().chain([(at, seen)])), None);
+            if word_at(at) != seen {
+                return;
+            }
+        }
+    }
+
+    fn watch(&mut self, watches: &[Watch], patience: Option<Duration>) -> Option<Duration> {
+        let processor = self.processor;
+        let span = |span: Duration| u64::try_from(span.as_nanos() * 1000).unwrap_or(u64::MAX);
+        let alarm =
+            patience.map(|patience| processor.channel.clock().0.saturating_add(span(patience)));
+        if let Some((&(at, seen), others)) = watches.split_last()
+            && (!processor.is_caught_up() || !has_changed(watches))
+        {
+            processor.make_room(watches.len());
+            let others = others.iter().map(|&(at, seen)| Step::AlsoWatch { address: at.0, seen });
+            others
+                .chain(alarm.map(|at| Step::Alarm { at }))
+                .for_each(|step| processor.remark(step));
+            processor.ask(Step::Watch { address: at.0, seen });
+        }
+        alarm.map(|at| Duration::from_nanos(at.saturating_sub(processor.channel.clock().0) / 1000))
     }
 }
 
@@ -57,23 +95,17 @@ impl Bus for SimulatedBus {
         self.processor.post(Step::Fence);
     }
 
-    /// The simulator reaches the arena without a system call. The heap serves once that is full.
     fn allocate(&mut self, bytes: usize) -> Option<Address> {
-        let layout = Layout::from_size_align(bytes.max(1), LINE_BYTES).ok()?.pad_to_align();
-        let start = if layout.size() <= ARENA_BYTES - ARENA_USED.load(Relaxed) {
-            self.processor
-                .channel
-                .arena()
-                .wrapping_add(ARENA_USED.fetch_add(layout.size(), Relaxed))
-        } else {
-            // SAFETY: the size is not zero.
-            unsafe { alloc_zeroed(layout) }
-        };
-        (!start.is_null()).then_some(Address(start as u64))
+        memory::allocate(self.processor.channel.arena(), bytes).map(|start| Address(start as u64))
+    }
+
+    fn release(&mut self, Address(start): Address, bytes: usize) {
+        // SAFETY: the driver gives back only what it allocated, and has finished with.
+        unsafe { memory::release(self.processor.channel.arena(), start as *mut u8, bytes) }
     }
 
     fn read(&mut self, from: Address, into: &mut [u8]) {
-        // SAFETY: the driver reads only what it allocated, which is never freed, and the simulator
+        // SAFETY: the driver reads only what it allocated, and has not released, and the simulator
         // writes there only while this rank sleeps.
         unsafe { into.as_mut_ptr().copy_from(from.0 as *const u8, into.len()) }
     }
@@ -86,11 +118,13 @@ impl Bus for SimulatedBus {
     }
 
     fn poll(&mut self, at: Address) -> u64 {
+        self.serve_companions();
         self.processor.catch_up();
         word_at(at)
     }
 
     fn await_change(&mut self, at: Address, seen: u64) -> u64 {
+        self.serve_companions_until(at, seen);
         if !self.processor.is_caught_up() || word_at(at) == seen {
             self.processor.ask(Step::Watch { address: at.0, seen });
         }
@@ -99,28 +133,21 @@ impl Bus for SimulatedBus {
 
     /// A word that has changed already needs no turn of the simulator's.
     fn await_only_change(&mut self, at: Address, seen: u64) -> u64 {
+        self.serve_companions_until(at, seen);
         if word_at(at) == seen {
             self.processor.ask(Step::Watch { address: at.0, seen });
         }
         word_at(at)
     }
 
-    fn await_any(&mut self, watches: &[Watch], patience: Option<Duration>) -> Option<Duration> {
-        let processor = self.processor;
-        let span = |span: Duration| u64::try_from(span.as_nanos() * 1000).unwrap_or(u64::MAX);
-        let alarm =
-            patience.map(|patience| processor.channel.clock().0.saturating_add(span(patience)));
-        if let Some((&(at, seen), others)) = watches.split_last()
-            && (!processor.is_caught_up() || watches.iter().all(|&(at, seen)| word_at(at) == seen))
-        {
-            processor.make_room(watches.len());
-            let others = others.iter().map(|&(at, seen)| Step::AlsoWatch { address: at.0, seen });
-            others
-                .chain(alarm.map(|at| Step::Alarm { at }))
-                .for_each(|step| processor.remark(step));
-            processor.ask(Step::Watch { address: at.0, seen });
+    fn await_any(&mut self, watches: &[Watch], mut patience: Option<Duration>) -> Option<Duration> {
+        while let Some(theirs) = self.serve_companions() {
+            patience = self.watch(&Vec::from_iter(theirs.iter().chain(watches.to_vec())), patience);
+            if patience == Some(Duration::ZERO) || has_changed(watches) {
+                return patience;
+            }
         }
-        alarm.map(|at| Duration::from_nanos(at.saturating_sub(processor.channel.clock().0) / 1000))
+        self.watch(watches, patience)
     }
 
     fn registry(&mut self) -> Arc<Mutex<Registry>> {
@@ -143,6 +170,10 @@ impl Bus for SimulatedBus {
             }
         });
     }
+}
+
+fn has_changed(watches: &[Watch]) -> bool {
+    watches.iter().any(|&(at, seen)| word_at(at) != seen)
 }
 
 fn word_at(at: Address) -> u64 {

@@ -1,6 +1,8 @@
 //! What a program with user endpoints gets of its launcher. MPI starts the job and gives the
 //! barrier, as it does for many runtimes.
 
+mod upkeep;
+
 use crate::bus::SimulatedBus;
 use crate::processor::Processor;
 use crate::streams;
@@ -59,7 +61,7 @@ fn on_bus<T>(act: impl FnOnce(&mut SimulatedBus) -> T) -> T {
     let processor = processor();
     let _hold = processor.hold();
     let mut bus = BUS.lock().unwrap_or_else(PoisonError::into_inner);
-    act(bus.get_or_insert_with(|| SimulatedBus::new(processor)))
+    act(bus.get_or_insert_with(|| SimulatedBus::for_endpoints(processor)))
 }
 
 fn on_registry<T>(

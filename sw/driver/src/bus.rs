@@ -49,9 +49,12 @@ pub trait Bus {
     /// Puts every earlier store before every later one.
     fn fence(&mut self);
 
-    /// Zeroed memory that the card can reach, aligned to 64 bytes, for the life of the bus.
+    /// Zeroed memory that the card can reach, aligned to 64 bytes, until it is released.
     /// `None` when there is no more.
     fn allocate(&mut self, bytes: usize) -> Option<Address>;
+
+    /// Gives back the whole of one allocation, which the card has finished with.
+    fn release(&mut self, _start: Address, _bytes: usize) {}
 
     /// Reads allocated memory. What the card wrote there is sure to show only once `poll` or
     /// `await_change` has returned a word that the card wrote after it.
@@ -116,6 +119,9 @@ impl<B: Bus + ?Sized> Bus for Box<B> {
     }
     fn allocate(&mut self, bytes: usize) -> Option<Address> {
         (**self).allocate(bytes)
+    }
+    fn release(&mut self, start: Address, bytes: usize) {
+        (**self).release(start, bytes);
     }
     fn read(&mut self, from: Address, into: &mut [u8]) {
         (**self).read(from, into);

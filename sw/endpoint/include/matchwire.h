@@ -25,7 +25,7 @@ enum {
     MATCHWIRE_NO_BUFFER,
     MATCHWIRE_BROKEN_WINDOW
 };
-/* The cause and cure of this thread's last failure or refusal. */
+/* The cause and cure of this thread's last failure or refusal. The text stays valid for good. */
 const char *matchwire_error(void);
 
 /* With MPI, attach after MPI_Init and detach before MPI_Finalize. Every node calls these. */
@@ -46,6 +46,8 @@ typedef struct {
  * U-Net's direct access. An address that is not mapped then ends the job. */
 #define MATCHWIRE_ADDRESS_SPACE SIZE_MAX
 int matchwire_open(uint8_t number, size_t bytes, matchwire_endpoint **endpoint, void **segment);
+/* Waits for the endpoint's accesses, and frees its segment. It prints and gives a refusal that no
+ * wait or flush has heard of; detaching or ending with the endpoint open prints that too. */
 int matchwire_close(matchwire_endpoint *endpoint);
 int matchwire_connect(matchwire_endpoint *endpoint, matchwire_peer peer);
 int matchwire_disconnect(matchwire_endpoint *endpoint, matchwire_peer peer);
@@ -88,7 +90,8 @@ enum {
 enum { MATCHWIRE_I32, MATCHWIRE_U32, MATCHWIRE_F32, MATCHWIRE_I64, MATCHWIRE_U64, MATCHWIRE_F64 };
 
 /* The four primitives. Data in the segment may go by DMA, so leave it alone until the access is
- * over. `into` must lie there. `ticket` may be NULL, and matchwire_flush then tells of a refusal. */
+ * over. `into` must lie there. `ticket` may be NULL, and matchwire_flush then tells of a refusal.
+ * Accesses to one peer keep their order, except that a write without a notice may pass a read. */
 int matchwire_write(matchwire_endpoint *endpoint, const matchwire_place *to, const void *data,
                     size_t bytes, matchwire_ticket **ticket);
 int matchwire_read(matchwire_endpoint *endpoint, const matchwire_place *from, void *into,
@@ -117,7 +120,7 @@ typedef struct {
 enum { MATCHWIRE_POLL, MATCHWIRE_SPIN, MATCHWIRE_BLOCK };
 int matchwire_receive(matchwire_endpoint *endpoint, uint8_t queue, int how,
                       matchwire_arrival *arrival);
-/* Polls a word of the segment. A loop of plain loads would not let simulated time pass. */
+/* Polls a word of the segment. Unlike a loop of plain loads, it keeps MPI going meanwhile. */
 int matchwire_await_change(matchwire_endpoint *endpoint, const uint64_t *word, uint64_t seen);
 /* Stands for computing that takes so long, with interrupts enabled. */
 int matchwire_compute(matchwire_endpoint *endpoint, uint64_t ns,

@@ -166,9 +166,7 @@ impl<State> ActiveMessages<State> {
     /// interrupt, handlers run meanwhile.
     pub fn compute(&mut self, mut span: Duration) -> Result<(), Error> {
         while !span.is_zero() {
-            let (left, interrupted) = self.endpoint.await_interrupt(Some(span));
-            span = left.unwrap_or_default();
-            if interrupted {
+            if self.endpoint.work_until_interrupt(&mut span) {
                 self.poll()?;
             }
         }

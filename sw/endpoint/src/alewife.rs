@@ -128,7 +128,7 @@ impl Alewife {
 
     /// Has the card store a message's blocks one after another, from this offset in the segment.
     pub fn store_back(&mut self, head: Head, mut offset: usize) -> Result<(), Error> {
-        let (ticket, peer) = (self.endpoint.begin(), self.endpoint.peer(head.node));
+        let ((_inside, ticket), peer) = (self.endpoint.begin(), self.endpoint.peer(head.node));
         let asked = head.blocks().try_for_each(|block| {
             let into = offset..offset.saturating_add(block.len());
             offset = into.end;

@@ -2,6 +2,7 @@
 
 use crate::Refusal;
 use std::fmt;
+use std::io::Write;
 
 /// After any of these the endpoint can go on.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,6 +29,13 @@ pub enum Error {
     Refused(Refusal),
     /// Something has overwritten a queue.
     BadNotice,
+    /// An IP packet could not be sent, for this reason.
+    Undeliverable(&'static str),
+}
+
+/// Tells of a loss that no call can. It is one write, since all ranks share the stream.
+pub(crate) fn warn(loss: fmt::Arguments) {
+    let _ = std::io::stderr().write_all(format!("matchwire: warning: {loss}\n").as_bytes());
 }
 
 /// Passes `given` on, if it is at most `most`.
@@ -53,6 +61,7 @@ impl fmt::Display for Error {
             Self::TooLarge { what, given, most } => write!(f, "{what} is {given}, but may be at most {most}"),
             Self::Misuse(cure) => f.write_str(cure),
             Self::Refused(refusal) => write!(f, "the access was refused ({refusal:?}): {}", cure(refusal)),
+            Self::Undeliverable(cause) => write!(f, "a packet was not sent, since {cause}"),
             Self::BadNotice => f.write_str("a queue holds what no card wrote; expose no slot over it"),
         }
     }

@@ -1,11 +1,12 @@
 //! What the launcher gives a process: the card's bus, and the operating system's calls.
 //!
 //! A program has this crate linked in and the launcher's library preloaded, so the two meet through
-//! a table of C functions. The table's name has its version.
+//! tables of C functions. A table's name has its version.
 
 use crate::Error;
 use matchwire_driver::user::{Lease, Watch};
 use matchwire_driver::{Address, Bus, BusCosts, SendPath, Work};
+use matchwire_spec::ENDPOINTS;
 use std::time::Duration;
 
 /// A process's place in the job. Its size is 0 once the process has left.
@@ -52,8 +53,64 @@ pub struct Services {
     pub waiting_for: unsafe extern "C" fn(text: *const u8, bytes: usize),
 }
 
+/// Where this library's time starts and ends, how memory goes back, and how it and MPI keep each
+/// other going.
+#[repr(C)]
+pub struct Upkeep {
+    pub is_in_job: extern "C" fn() -> bool,
+    /// Between these, which nest, only what is charged takes time.
+    pub enter: extern "C" fn(),
+    pub leave: extern "C" fn(),
+    /// Whether this thread is within those, or within a call of MPI.
+    pub is_inside: extern "C" fn() -> bool,
+    pub release: extern "C" fn(start: u64, bytes: usize),
+    /// Lets MPI do what it can without waiting.
+    pub serve_mpi: Serve,
+    /// `serve` is to be called whenever MPI waits or polls, and `settle` before MPI ends.
+    pub enlist: extern "C" fn(serve: Serve, settle: extern "C" fn()),
+}
+
+/// Does what is due, and adds the words that change when more is.
+pub type Serve = extern "C" fn(&mut Watches);
+
+/// Room for a word of each of the card's endpoints, and for MPI's own.
+#[derive(Default)]
+#[repr(C)]
+pub struct Watches {
+    count: usize,
+    words: [[u64; 2]; 2 * ENDPOINTS],
+}
+
+impl Watches {
+    pub fn iter(&self) -> impl Iterator<Item = Watch> {
+        self.words[..self.count].iter().map(|&[at, seen]| (Address(at), seen))
+    }
+}
+
+impl Extend<Watch> for Watches {
+    fn extend<I: IntoIterator<Item = Watch>>(&mut self, watches: I) {
+        for (Address(at), seen) in watches {
+            self.words[self.count] = [at, seen];
+            self.count += 1;
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
-pub(crate) struct Machine(pub &'static Services);
+pub(crate) struct Machine {
+    pub services: &'static Services,
+    pub upkeep: &'static Upkeep,
+}
+
+/// While it lives the library is at work, and that is not the program's computing.
+#[must_use]
+pub(crate) struct Inside(&'static Upkeep);
+
+impl Drop for Inside {
+    fn drop(&mut self) {
+        (self.0.leave)();
+    }
+}
 
 impl Post {
     pub(crate) fn costs(&self) -> BusCosts {
@@ -68,44 +125,71 @@ impl Post {
 
 impl Machine {
     pub fn find() -> Result<Self, Error> {
-        // SAFETY: the name ends in a null byte, and what bears it is a table that is never freed.
+        const TOO_OLD: Error = Error::Misuse(
+            "this program needs a newer matchwire; run it with the one that it was built from",
+        );
+        // SAFETY: the names end in a null byte, and what bear them are tables that are never freed.
         unsafe {
-            let table = libc::dlsym(libc::RTLD_DEFAULT, c"matchwire_services_1".as_ptr());
-            table.cast::<Services>().as_ref().map(Self).ok_or(Error::NotLaunched)
+            let [services, upkeep] = [c"matchwire_services_1", c"matchwire_upkeep_1"]
+                .map(|name| libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()));
+            Ok(Self {
+                services: services.cast::<Services>().as_ref().ok_or(Error::NotLaunched)?,
+                upkeep: upkeep.cast::<Upkeep>().as_ref().ok_or(TOO_OLD)?,
+            })
         }
     }
 
+    pub fn is_in_job(self) -> bool {
+        (self.upkeep.is_in_job)()
+    }
+
+    pub fn enter(self) -> Inside {
+        (self.upkeep.enter)();
+        Inside(self.upkeep)
+    }
+
+    /// Enters, at the price of a call.
+    pub fn call(self) -> Inside {
+        let inside = self.enter();
+        self.charge(Charge::Call, 1);
+        inside
+    }
+
     pub fn charge(self, work: Charge, count: usize) {
-        (self.0.charge)(work, count);
+        (self.services.charge)(work, count);
     }
 
     pub fn waiting_for(self, what: &str) {
         // SAFETY: the text outlives the call.
-        unsafe { (self.0.waiting_for)(what.as_ptr(), what.len()) }
+        unsafe { (self.services.waiting_for)(what.as_ptr(), what.len()) }
     }
 }
 
-// This crate gives it only addresses within a segment or its own queues, which are never freed.
+// This crate gives it only addresses within a segment or its own queues, while they are allocated.
 impl Bus for Machine {
     fn load(&mut self, offset: u32) -> u64 {
-        (self.0.load)(offset)
+        (self.services.load)(offset)
     }
 
     fn store(&mut self, offset: u32, value: u64) {
-        (self.0.store)(offset, value);
+        (self.services.store)(offset, value);
     }
 
     fn store_combining(&mut self, offset: u32, words: &[u64]) {
         // SAFETY: the words outlive the call.
-        unsafe { (self.0.store_combining)(offset, words.as_ptr(), words.len()) }
+        unsafe { (self.services.store_combining)(offset, words.as_ptr(), words.len()) }
     }
 
     fn fence(&mut self) {
-        (self.0.fence)();
+        (self.services.fence)();
     }
 
     fn allocate(&mut self, bytes: usize) -> Option<Address> {
-        Some((self.0.allocate)(bytes)).filter(|&start| start != 0).map(Address)
+        Some((self.services.allocate)(bytes)).filter(|&start| start != 0).map(Address)
+    }
+
+    fn release(&mut self, Address(start): Address, bytes: usize) {
+        (self.upkeep.release)(start, bytes);
     }
 
     fn read(&mut self, from: Address, into: &mut [u8]) {
@@ -115,12 +199,12 @@ impl Bus for Machine {
 
     fn write(&mut self, to: Address, bytes: &[u8]) {
         // SAFETY: as for `read`.
-        unsafe { (self.0.write)(to.0, bytes.as_ptr(), bytes.len()) }
+        unsafe { (self.services.write)(to.0, bytes.as_ptr(), bytes.len()) }
     }
 
     fn poll(&mut self, at: Address) -> u64 {
         // SAFETY: as for `read`, and the word is aligned.
-        unsafe { (self.0.poll)(at.0) }
+        unsafe { (self.services.poll)(at.0) }
     }
 
     fn await_change(&mut self, at: Address, seen: u64) -> u64 {
@@ -133,7 +217,7 @@ impl Bus for Machine {
         let ns =
             patience.map_or(u64::MAX, |span| span.as_nanos().min(u128::from(u64::MAX - 1)) as u64);
         // SAFETY: as for `poll`.
-        let left = unsafe { (self.0.await_any)(watches.as_ptr(), watches.len(), ns) };
+        let left = unsafe { (self.services.await_any)(watches.as_ptr(), watches.len(), ns) };
         patience.map(|_| Duration::from_nanos(left))
     }
 

@@ -44,6 +44,7 @@ pub mod ip;
 pub mod launcher;
 mod node;
 mod place;
+mod progress;
 pub mod remote_write;
 mod segment;
 pub mod split_c;

@@ -1,7 +1,7 @@
 //! A process's place in its job.
 
 use crate::launcher::{Machine, Post};
-use crate::{Endpoint, Error};
+use crate::{Endpoint, Error, progress};
 
 /// One of the job's nodes, each with one process and one card.
 #[derive(Clone, Copy)]
@@ -17,20 +17,23 @@ pub struct Node {
 pub fn run<E: From<Error>>(body: impl FnOnce(&Node) -> Result<(), E>) -> Result<(), E> {
     let node = Node::attach()?;
     // After a failure the others may never come, and waiting for them would hide its cause.
-    body(&node).map(|()| node.detach())
+    body(&node).inspect_err(|_| progress::settle()).map(|()| node.detach())
 }
 
 impl Node {
     pub(crate) fn attach() -> Result<Self, Error> {
         let machine = Machine::find()?;
-        let post = Some((machine.0.attach)()).filter(|post| post.size > 0);
+        let post = Some((machine.services.attach)()).filter(|post| post.size > 0);
         let too_late =
             Error::Misuse("this process has left its job; join it once, and before MPI_Finalize");
-        Ok(Self { machine, post: post.ok_or(too_late)? })
+        let post = post.ok_or(too_late)?;
+        (machine.upkeep.enlist)(progress::serve_for_mpi, progress::settle);
+        Ok(Self { machine, post })
     }
 
     pub(crate) fn detach(&self) {
-        (self.machine.0.detach)();
+        progress::settle();
+        (self.machine.services.detach)();
     }
 
     /// This node's number, from 0. It is its rank in `MPI_COMM_WORLD` too.
@@ -43,9 +46,9 @@ impl Node {
         self.post.size
     }
 
-    /// Waits for every node. It runs no handler, and does not wait for accesses on their way.
+    /// Waits for every node. It runs no handler of the program's, and does not wait for accesses on their way.
     pub fn barrier(&self) {
-        (self.machine.0.barrier)();
+        (self.machine.services.barrier)();
     }
 
     /// Opens endpoint 0, 1 or 2 of the card, with a zeroed segment of this size. This is privileged.

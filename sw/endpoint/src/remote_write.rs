@@ -12,6 +12,7 @@
 //! # Ok(()) }
 //! ```
 
+use crate::endpoint::InChain;
 use crate::{Data, Endpoint, Error, NoticeKind, Place, Refusal, Ticket};
 use std::ops::Range;
 
@@ -62,7 +63,7 @@ impl RemoteWrite {
         scatter: &[Range<usize>],
         tag: u32,
     ) -> Result<Ticket, Error> {
-        // The card judges each stretch alone, and the event must not come if any is refused.
+        // The card would refuse a stretch only after it had written those before.
         if !gather.iter().chain(scatter).all(|part| self.0.segment().holds(part)) {
             return Err(Error::Refused(Refusal::OutOfBounds));
         }
@@ -73,11 +74,11 @@ impl RemoteWrite {
                 "the gather and scatter lists must have the same bytes in all",
             ));
         }
-        let (ticket, place) =
-            (self.0.begin(), Place::new(self.0.peer(node), 0, KEY, 0).tagged(tag));
+        let ((_inside, ticket), place) =
+            (self.0.begin(), Place::new(self.0.peer(node), 0, KEY, 0).tagged(tag).notify(EVENTS));
         let [mut sources, mut targets] =
             [gather, scatter].map(|list| list.iter().filter(|part| !part.is_empty()).cloned());
-        let (mut from, mut to) = (0..0, 0..0);
+        let (mut from, mut to, mut continues) = (0..0, 0..0, false);
         loop {
             for (part, rest) in [(&mut from, &mut sources), (&mut to, &mut targets)] {
                 if part.start == part.end {
@@ -86,11 +87,11 @@ impl RemoteWrite {
             }
             let bytes = from.len().min(to.len());
             left -= bytes;
-            let place = if left == 0 { place.notify(EVENTS) } else { place };
             self.0.write_for(
                 &ticket,
                 place.at(to.start),
                 Data::Segment(from.start..from.start + bytes),
+                InChain { continues: std::mem::replace(&mut continues, true), more: left > 0 },
             )?;
             if left == 0 {
                 return Ok(ticket);

@@ -1,29 +1,76 @@
 //! The memory that an endpoint shares with its card.
 
+use crate::Error;
 use crate::launcher::Machine;
 use bytemuck::Pod;
 use matchwire_driver::{Address, Bus};
-use std::marker::PhantomData;
+use std::cell::{Cell, RefCell};
 use std::ops::Range;
+
+/// Counts how often it has been closed. A `Segment` is `Copy`, so this is how one knows that its
+/// memory has gone. Since it is a `Cell`, a segment also stays in its thread.
+type Generation = &'static Cell<u64>;
+
+thread_local! {
+    static SPARE_GENERATIONS: RefCell<Vec<Generation>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Memory that the card can reach, which goes back when this is dropped.
+pub(crate) struct Memory {
+    machine: Machine,
+    pub start: u64,
+    bytes: usize,
+    generation: Generation,
+    is_kept: Cell<bool>,
+}
+
+impl Memory {
+    /// For a segment of `bytes`, after so many of the library's `own`.
+    pub fn new(mut machine: Machine, own: usize, bytes: usize) -> Result<Self, Error> {
+        let Address(start) = machine.allocate(own + bytes).ok_or(Error::OutOfMemory(bytes))?;
+        let spare = SPARE_GENERATIONS.with_borrow_mut(Vec::pop);
+        let generation = spare.unwrap_or_else(|| Box::leak(Box::default()));
+        Ok(Self { machine, start, bytes: own + bytes, generation, is_kept: false.into() })
+    }
+
+    /// A segment that lasts as long as this.
+    pub fn segment(&self, start: u64, size: usize) -> Segment {
+        let Self { machine, generation, .. } = *self;
+        Segment { machine, start, size, generation, born: generation.get() }
+    }
+
+    /// For memory that the card may not have finished with.
+    pub fn keep(&self) {
+        self.is_kept.set(true);
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        self.generation.update(|generation| generation + 1);
+        // A thread that is ending needs no spares.
+        let _ = SPARE_GENERATIONS.try_with(|spares| spares.borrow_mut().push(self.generation));
+        if !self.is_kept.get() {
+            self.machine.release(Address(self.start), self.bytes);
+        }
+    }
+}
 
 /// An endpoint's communication segment. The card may change it at any time, so it lends no
 /// references; its loads and stores are the program's own, and cost what its computing does.
 ///
-/// Offsets are in bytes. Like a slice, it panics at an access past its end.
+/// Offsets are in bytes. Like a slice, it panics at an access past its end, and so it does at
+/// one after its endpoint has closed.
 #[derive(Clone, Copy)]
 pub struct Segment {
     pub(crate) machine: Machine,
     pub(crate) start: u64,
     pub(crate) size: usize,
-    /// Its loads and stores are not atomic, so it stays in its thread.
-    in_one_thread: PhantomData<*const u8>,
+    generation: Generation,
+    born: u64,
 }
 
 impl Segment {
-    pub(crate) fn new(machine: Machine, start: u64, size: usize) -> Self {
-        Self { machine, start, size, in_one_thread: PhantomData }
-    }
-
     /// In bytes.
     pub fn size(&self) -> usize {
         self.size
@@ -31,6 +78,7 @@ impl Segment {
 
     /// Loads a value.
     pub fn get<T: Pod>(&self, offset: usize) -> T {
+        self.machine.serve_now_and_then();
         let mut value = T::zeroed();
         self.read(offset, std::slice::from_mut(&mut value));
         value
@@ -69,6 +117,8 @@ impl Segment {
 
     #[track_caller]
     pub(crate) fn address(&self, offset: usize, bytes: usize) -> Address {
+        let is_open = self.generation.get() == self.born;
+        assert!(is_open, "a segment is used after its endpoint has closed; keep that open longer");
         let (size, fits) = (self.size, self.holds(&(offset..offset.saturating_add(bytes))));
         assert!(fits, "{bytes} bytes at offset {offset} pass the end of a segment of {size}");
         Address(self.start + offset as u64)

@@ -29,3 +29,4 @@ mod topology;
 mod window;
 
 pub use c::coverage;
+pub use progress::progress_aside;

@@ -4,8 +4,19 @@ use crate::buffer::Buffer;
 use crate::error::or_abort;
 use crate::library::Library;
 use crate::request::{Request, Status};
+use matchwire_driver::user::Watch;
 use matchwire_driver::{Completion, Cookie, Outcome};
 use std::time::Duration;
+
+/// For another library's wait, whose time the platform is counting as it does a call's: does what
+/// needs no waiting, and gives the words that change when there is more.
+pub fn progress_aside() -> impl Iterator<Item = Watch> {
+    let watches = Library::if_unused("MPI's progress", |library| {
+        library.take_completions();
+        library.endpoint.watches()
+    });
+    watches.into_iter().flatten()
+}
 
 impl Library {
     pub fn wait(&mut self, cookie: Cookie) -> Status {

@@ -43,6 +43,11 @@ impl<B: Bus> Endpoint<B> {
         }
     }
 
+    /// What changes when there is more to poll for.
+    pub fn watches(&self) -> impl Iterator<Item = Watch> + use<B> {
+        [Some(self.ring.watch()), self.remote_watch()].into_iter().flatten()
+    }
+
     /// Says whether there was one.
     pub(super) fn poll_event(&mut self) -> Result<bool, Error> {
         let Some(event) = self.ring.poll(&mut self.bus)? else {
@@ -68,8 +73,7 @@ impl<B: Bus> Endpoint<B> {
         patience: Option<Duration>,
     ) -> Result<Option<Duration>, Error> {
         self.ring_doorbells()?;
-        let watches = [Some(self.ring.watch()), self.remote_watch(), other];
-        let left = self.bus.await_any(&watches.into_iter().flatten().collect::<Vec<_>>(), patience);
+        let left = self.bus.await_any(&Vec::from_iter(self.watches().chain(other)), patience);
         if !self.poll_answer()? {
             self.poll_event()?;
         }

@@ -64,7 +64,7 @@ impl<B: Bus> Endpoint<B> {
     }
 
     /// Gives `Done` once the payload is in that memory. Operations on one node keep their order,
-    /// except that a put may pass the reading of an earlier get. So one without a cookie, which
+    /// except that any may pass the reading of an earlier get. So a put without a cookie, which
     /// needs no answer, is over once a later one is.
     pub fn put(
         &mut self,

@@ -5,20 +5,22 @@ mod arrivals;
 
 use crate::{Counts, Delivery, Endpoint, Error, Node, Peer, Rights};
 use accesses::{TicketOut, give};
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
+use std::collections::BTreeSet;
 use std::ffi::{CString, c_char, c_int, c_void};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 const NULL: Error = Error::Misuse("a pointer that is needed is null");
 
 thread_local! {
     static NODE: Cell<Option<Node>> = const { Cell::new(None) };
-    static LAST_ERROR: RefCell<CString> = RefCell::default();
+    static LAST_ERROR: Cell<Option<Error>> = const { Cell::new(None) };
 }
 
 fn code(call: impl FnOnce() -> Result<(), Error>) -> c_int {
     let Err(error) = call() else { return 0 };
-    LAST_ERROR.set(CString::new(error.to_string()).unwrap_or_default());
+    LAST_ERROR.set(Some(error));
     if let Error::Refused(refusal) = error { refusal as c_int } else { -1 }
 }
 
@@ -43,7 +45,13 @@ fn node() -> Result<Node, Error> {
 
 #[unsafe(no_mangle)]
 extern "C" fn matchwire_error() -> *const c_char {
-    LAST_ERROR.with_borrow(|text| text.as_ptr())
+    // Each text is kept once, and for good, since the program may keep its address.
+    static TEXTS: Mutex<BTreeSet<CString>> = Mutex::new(BTreeSet::new());
+    let text = LAST_ERROR.get().and_then(|error| CString::new(error.to_string()).ok());
+    let (text, mut texts) =
+        (text.unwrap_or_default(), TEXTS.lock().unwrap_or_else(PoisonError::into_inner));
+    texts.insert(text.clone());
+    texts.get(&text).map_or(c"".as_ptr(), |kept| kept.as_ptr())
 }
 
 #[unsafe(no_mangle)]
@@ -88,7 +96,7 @@ extern "C" fn matchwire_open(
 
 #[unsafe(no_mangle)]
 extern "C" fn matchwire_close(endpoint: Option<Box<Endpoint>>) -> c_int {
-    code(|| endpoint.ok_or(NULL)?.flush())
+    code(|| endpoint.ok_or(NULL)?.close())
 }
 
 #[unsafe(no_mangle)]

@@ -1,174 +1,182 @@
 //! Every access is answered. This pairs the answers with their tickets.
 
-use super::Endpoint;
-use crate::error::at_most;
-use crate::launcher::Charge;
 use crate::{Error, Refusal, SHORT_MESSAGE_BYTES};
-use bytemuck::Pod;
-use matchwire_driver::Bus;
-use matchwire_driver::user::Carried;
-use matchwire_spec::{Access, Verb};
+use matchwire_spec::{Access, Notice, Verb};
 use std::cell::Cell;
 use std::marker::PhantomData;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
-/// Entries of queue 0. No more than half are ever owed, so none is lost.
+/// Entries of queue 0. About half at most are ever owed, so none is lost.
 pub const ANSWERS: usize = 1024;
 
+/// A bit of the cookie, which the notice has too: the access ends a write in several parts, and the
+/// low half of its value counts the bytes of the others.
+pub const ENDS_LONG_WRITE: u16 = 1 << 15;
+
+/// The refusals that the program has not heard of.
 #[derive(Default)]
-pub struct Progress {
+struct Unheard {
+    /// The first of those whose tickets were dropped.
+    dropped: Cell<Refusal>,
+    /// How many tickets hold one, and the latest of those.
+    held: Cell<usize>,
+    latest: Cell<Refusal>,
+}
+
+/// What is known of the accesses of one ticket.
+pub struct Status {
     owed: Cell<u32>,
     value: Cell<u64>,
     refusal: Cell<Refusal>,
+    is_expendable: Cell<bool>,
+    unheard: Rc<Unheard>,
 }
 
-/// An access on its way. [`wait`](Endpoint::wait) gives its outcome. If it is dropped instead, the
-/// next [`flush`](Endpoint::flush) tells of a refusal.
+impl Status {
+    fn take_refusal(&self) -> Refusal {
+        let refusal = self.refusal.take();
+        self.unheard.held.update(|held| held - usize::from(refusal != Refusal::None));
+        refusal
+    }
+}
+
+impl Drop for Status {
+    fn drop(&mut self) {
+        let refusal = self.take_refusal();
+        if self.unheard.dropped.get() == Refusal::None {
+            self.unheard.dropped.set(refusal);
+        }
+    }
+}
+
+/// An access on its way. [`wait`](crate::Endpoint::wait) gives its outcome. If it is dropped
+/// instead, the next [`flush`](crate::Endpoint::flush) tells of a refusal.
 pub struct Ticket<T = ()> {
-    pub(crate) progress: Rc<Progress>,
+    status: Rc<Status>,
     gives: PhantomData<T>,
-    /// Where its refusal goes if nobody waits for it.
-    unheard: Rc<Cell<Refusal>>,
+}
+
+/// Tells when an access is over, and leaves its outcome to the ticket.
+#[derive(Clone, Default)]
+pub struct Pending(Weak<Status>);
+
+impl Pending {
+    pub fn is_over(&self) -> bool {
+        self.0.upgrade().is_none_or(|status| status.owed.get() == 0)
+    }
 }
 
 impl<T> Ticket<T> {
     /// Another handle on the same access.
     pub(crate) fn giving<U>(&self) -> Ticket<U> {
-        Ticket {
-            progress: self.progress.clone(),
-            gives: PhantomData,
-            unheard: self.unheard.clone(),
-        }
+        Ticket { status: self.status.clone(), gives: PhantomData }
+    }
+
+    pub(crate) fn pending(&self) -> Pending {
+        Pending(Rc::downgrade(&self.status))
+    }
+
+    /// For an access that has just been issued, and whose refusal would lose nothing.
+    #[cfg(feature = "ip")]
+    pub(crate) fn expend(self) {
+        self.status.is_expendable.set(true);
+    }
+
+    /// What the place's register held, or zero after a refusal.
+    pub(super) fn register(&self) -> u64 {
+        if self.status.refusal.get() == Refusal::None { self.status.value.get() } else { 0 }
+    }
+
+    pub(super) fn outcome(self) -> Result<u64, Error> {
+        outcome(self.status.take_refusal()).map(|()| self.status.value.get())
     }
 }
 
-impl<T> Drop for Ticket<T> {
-    fn drop(&mut self) {
-        if Rc::strong_count(&self.progress) == 1 && self.unheard.get() == Refusal::None {
-            self.unheard.set(self.progress.refusal.get());
-        }
-    }
+struct Owed {
+    ticket: Ticket,
+    is_payload: bool,
+    read_from: Option<usize>,
 }
 
-#[derive(Default)]
 pub struct Answers {
-    /// By cookie, each with whether it counts among the `payloads`.
-    owed: Vec<Option<(Ticket, bool)>>,
-    /// Those that send more than a short message.
+    /// By cookie.
+    owed: Vec<Option<Owed>>,
+    /// How many of those send more than a short message, and by node how many are reads.
     pub payloads: usize,
+    pub reads: Vec<u16>,
     free_cookies: Vec<u16>,
-    /// The first refusal of an access whose ticket was dropped.
-    unheard: Rc<Cell<Refusal>>,
+    unheard: Rc<Unheard>,
 }
 
 impl Answers {
-    fn count(&self) -> usize {
+    pub fn new(nodes: u16) -> Self {
+        let (owed, free_cookies, unheard) = Default::default();
+        Self { owed, payloads: 0, reads: vec![0; nodes.into()], free_cookies, unheard }
+    }
+
+    /// How many are owed.
+    pub fn count(&self) -> usize {
         self.owed.len() - self.free_cookies.len()
+    }
+
+    pub fn ticket<T>(&self) -> Ticket<T> {
+        let (owed, value, refusal, is_expendable) = Default::default();
+        let status = Status { owed, value, refusal, is_expendable, unheard: self.unheard.clone() };
+        Ticket { status: status.into(), gives: PhantomData }
+    }
+
+    pub fn has_given<T>(&self, ticket: &Ticket<T>) -> bool {
+        Rc::ptr_eq(&ticket.status.unheard, &self.unheard)
+    }
+
+    /// Gives the cookie for an access that is about to be issued.
+    pub fn expect<T>(&mut self, ticket: &Ticket<T>, access: &Access) -> u16 {
+        let read_from = (access.verb == Verb::Read).then_some(access.destination.into());
+        let is_payload = read_from.is_none() && access.length as usize > SHORT_MESSAGE_BYTES;
+        self.payloads += usize::from(is_payload);
+        read_from.inspect(|&node| self.reads[node] += 1);
+        let cookie = self.free_cookies.pop().unwrap_or_else(|| {
+            self.owed.push(None);
+            self.owed.len() as u16 - 1
+        });
+        self.owed[usize::from(cookie)] =
+            Some(Owed { ticket: ticket.giving(), is_payload, read_from });
+        ticket.status.owed.update(|owed| owed + 1);
+        cookie | access.cookie
+    }
+
+    pub fn take(&mut self, answer: &Notice) -> Result<(), Error> {
+        let cookie = answer.cookie & !ENDS_LONG_WRITE;
+        let owed = self.owed.get_mut(usize::from(cookie)).and_then(Option::take);
+        let Owed { ticket: Ticket { status, .. }, is_payload, read_from } =
+            owed.ok_or(Error::BadNotice)?;
+        self.payloads -= usize::from(is_payload);
+        read_from.inspect(|&node| self.reads[node] -= 1);
+        self.free_cookies.push(cookie);
+        status.owed.update(|owed| owed - 1);
+        // Of a ticket's accesses, one at most has a value.
+        status.value.update(|value| value | answer.value);
+        let is_lost = answer.refusal != Refusal::None && !status.is_expendable.get();
+        if is_lost && status.refusal.get() == Refusal::None {
+            status.refusal.set(answer.refusal);
+            self.unheard.held.update(|held| held + 1);
+            self.unheard.latest.set(answer.refusal);
+        }
+        Ok(())
+    }
+
+    /// Fails, once, with the first refusal of an access whose ticket was dropped.
+    pub fn hear_dropped(&self) -> Result<(), Error> {
+        outcome(self.unheard.dropped.take())
+    }
+
+    /// The same, or with one that a ticket still holds.
+    pub fn hear_any(&self) -> Result<(), Error> {
+        self.hear_dropped()?;
+        if self.unheard.held.get() > 0 { outcome(self.unheard.latest.take()) } else { Ok(()) }
     }
 }
 
 fn outcome(refusal: Refusal) -> Result<(), Error> {
     if refusal == Refusal::None { Ok(()) } else { Err(Error::Refused(refusal)) }
-}
-
-impl Endpoint {
-    /// Waits until an access is over: a write or message is in the peer's memory, or what was read
-    /// is here. It needs nothing of the peer's processor.
-    pub fn wait<T: Pod>(&mut self, ticket: Ticket<T>) -> Result<T, Error> {
-        self.outlast(&ticket)?;
-        outcome(ticket.progress.refusal.take())?;
-        Ok(bytemuck::pod_read_unaligned(
-            &ticket.progress.value.get().to_le_bytes()[..size_of::<T>()],
-        ))
-    }
-
-    /// Whether [`wait`](Self::wait) would return at once.
-    pub fn is_over<T>(&mut self, ticket: &Ticket<T>) -> Result<bool, Error> {
-        self.machine.charge(Charge::Call, 1);
-        while ticket.progress.owed.get() > 0 && self.take_answer()? {}
-        Ok(ticket.progress.owed.get() == 0)
-    }
-
-    /// Waits until every access so far is over. Fails with the first refusal among those whose
-    /// tickets were dropped.
-    pub fn flush(&mut self) -> Result<(), Error> {
-        self.drain()?;
-        self.staged = None;
-        outcome(self.answers.unheard.take())
-    }
-
-    pub(crate) fn outlast<T>(&mut self, ticket: &Ticket<T>) -> Result<(), Error> {
-        if !Rc::ptr_eq(&ticket.unheard, &self.answers.unheard) {
-            return Err(Error::Misuse("that ticket is another endpoint's; wait for it there"));
-        }
-        while ticket.progress.owed.get() > 0 {
-            self.await_answer()?;
-        }
-        Ok(())
-    }
-
-    pub(super) fn drain(&mut self) -> Result<(), Error> {
-        while self.answers.count() > 0 {
-            self.await_answer()?;
-        }
-        Ok(())
-    }
-
-    /// Starts a call that will issue accesses.
-    pub(crate) fn begin<T>(&mut self) -> Ticket<T> {
-        self.machine.charge(Charge::Call, 1);
-        Ticket {
-            progress: Rc::default(),
-            gives: PhantomData,
-            unheard: self.answers.unheard.clone(),
-        }
-    }
-
-    pub(super) fn issue<T>(
-        &mut self,
-        ticket: &Ticket<T>,
-        access: Access,
-        payload: Carried,
-    ) -> Result<(), Error> {
-        at_most("a node", access.destination.into(), usize::from(self.node.size()) - 1)?;
-        if self.answers.count() >= ANSWERS / 2 {
-            self.await_answer()?;
-            while self.take_answer()? {}
-        }
-        let Answers { owed, free_cookies, payloads, .. } = &mut self.answers;
-        let is_payload = access.verb != Verb::Read && access.length as usize > SHORT_MESSAGE_BYTES;
-        *payloads += usize::from(is_payload);
-        let cookie = free_cookies.pop().unwrap_or_else(|| {
-            owed.push(None);
-            owed.len() as u16 - 1
-        });
-        owed[usize::from(cookie)] = Some((ticket.giving(), is_payload));
-        ticket.progress.owed.update(|owed| owed + 1);
-        self.card.issue(&mut self.machine, Access { cookie, confirm: true, ..access }, payload);
-        Ok(())
-    }
-
-    fn await_answer(&mut self) -> Result<(), Error> {
-        while !self.take_answer()? {
-            self.machine.waiting_for(&format!("endpoint {}, for the card's answer", self.number));
-            self.machine.await_any(self.card.watch(0).as_slice(), None);
-        }
-        Ok(())
-    }
-
-    pub(super) fn take_answer(&mut self) -> Result<bool, Error> {
-        let entry = self.card.poll(&mut self.machine, 0).map_err(|_| Error::BadNotice)?;
-        let Some(notice) = entry.map(|entry| entry.notice) else { return Ok(false) };
-        let ticket = self.answers.owed.get_mut(usize::from(notice.cookie)).and_then(Option::take);
-        let (ticket, is_payload) = ticket.ok_or(Error::BadNotice)?;
-        self.answers.payloads -= usize::from(is_payload);
-        self.answers.free_cookies.push(notice.cookie);
-        let Progress { owed, value, refusal } = &*ticket.progress;
-        owed.update(|owed| owed - 1);
-        value.set(notice.value);
-        if refusal.get() == Refusal::None {
-            refusal.set(notice.refusal);
-        }
-        Ok(true)
-    }
 }

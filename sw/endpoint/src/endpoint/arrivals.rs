@@ -1,6 +1,7 @@
 //! The three ways to hear of what peers have done: polling, blocking and interrupts.
 
 use super::Endpoint;
+use super::answers::ENDS_LONG_WRITE;
 use crate::launcher::Charge;
 use crate::{Error, NoticeKind, Peer, SHORT_MESSAGE_BYTES};
 use matchwire_driver::Bus;
@@ -21,8 +22,8 @@ pub struct Arrival {
     #[allow(missing_docs)]
     pub register: u8,
     /// What an access reached in its slot, or what a message fills of a free buffer in the segment.
-    /// For a short message, only the length counts. Of a [write](Endpoint::write) that went as
-    /// several accesses it is the last, so put the whole length in the tag.
+    /// For a short message, only the length counts. Of a [tally](crate::Place::tally) it is the
+    /// part that came last, and of a longer write than 4 GiB at least so much of its end.
     pub range: Range<usize>,
     /// A message's value, a write's tag, or an atomic's operand.
     pub value: u64,
@@ -39,13 +40,17 @@ impl Arrival {
 impl Endpoint {
     /// The next arrival in a queue, if there is one by now.
     pub fn poll(&mut self, queue: u8) -> Result<Option<Arrival>, Error> {
-        self.machine.charge(Charge::Call, 1);
-        self.take(queue)
+        let _inside = self.machine.call();
+        let arrival = self.take(queue)?;
+        if arrival.is_none() {
+            self.machine.serve();
+        }
+        Ok(arrival)
     }
 
     /// Polls until there is one.
     pub fn receive(&mut self, queue: u8) -> Result<Arrival, Error> {
-        self.machine.charge(Charge::Call, 1);
+        let _inside = self.machine.call();
         loop {
             match self.take(queue)? {
                 Some(arrival) => return Ok(arrival),
@@ -56,20 +61,22 @@ impl Endpoint {
 
     /// Sleeps until there is one. The queue must be interrupting, since an interrupt wakes it.
     pub fn block(&mut self, queue: u8) -> Result<Arrival, Error> {
-        self.machine.charge(Charge::Call, 1);
+        let _inside = self.machine.call();
         if !self.interrupts(queue)? {
             return Err(Error::Misuse(
                 "nothing would wake a wait on a polled queue; open it as interrupting",
             ));
         }
         loop {
-            self.last_interrupt = self.machine.poll(self.card.interrupt_word());
+            let word = self.port.card.borrow().interrupt_word();
+            self.last_interrupt = self.machine.poll(word);
             if let Some(arrival) = self.take(queue)? {
                 return Ok(arrival);
             }
-            self.machine
-                .waiting_for(&format!("endpoint {}, blocked on queue {queue}", self.number));
-            self.await_interrupt(None);
+            while !self.take_interrupt() {
+                let what = format_args!("endpoint {}, blocked on queue {queue}", self.number);
+                self.machine.idle(what, &[(word, self.last_interrupt)], None);
+            }
         }
     }
 
@@ -106,9 +113,7 @@ impl Endpoint {
         mut handler: impl FnMut(&mut Self) -> Result<(), Error>,
     ) -> Result<(), Error> {
         loop {
-            let (left, interrupted) = self.await_interrupt(Some(span));
-            span = left.unwrap_or_default();
-            if interrupted {
+            if self.work_until_interrupt(&mut span) {
                 handler(self)?;
             }
             if span.is_zero() {
@@ -121,57 +126,71 @@ impl Endpoint {
     /// Panics if there is no such word.
     pub fn await_change(&mut self, offset: usize, seen: u64) -> u64 {
         assert!(offset.is_multiple_of(8), "offset {offset} is not that of a word");
-        self.machine.charge(Charge::Call, 1);
-        self.machine
-            .waiting_for(&format!("endpoint {}, for a write to offset {offset}", self.number));
-        self.machine.await_change(self.segment.address(offset, 8), seen)
+        let _inside = self.machine.call();
+        let at = self.segment.address(offset, 8);
+        loop {
+            let what = format_args!("endpoint {}, for a write to offset {offset}", self.number);
+            self.machine.idle(what, &[(at, seen)], None);
+            match self.machine.poll(at) {
+                word if word == seen => {}
+                word => return word,
+            }
+        }
     }
 
-    /// Returns once the queue has an arrival, or `patience` has run out.
+    /// Returns once the queue has an arrival or `patience` has run out, if not before.
     pub(crate) fn await_arrival(
         &mut self,
         queue: u8,
         patience: Option<Duration>,
     ) -> Result<(), Error> {
-        self.machine.waiting_for(&format!("endpoint {}, for queue {queue}", self.number));
-        let watch = self.watch(queue)?;
-        self.machine.await_any(&[watch], patience);
+        let what = format_args!("endpoint {}, for queue {queue}", self.number);
+        self.machine.idle(what, &[self.watch(queue)?], patience);
         Ok(())
     }
 
     pub(crate) fn watch(&self, queue: u8) -> Result<Watch, Error> {
-        let watch = self.card.watch(queue).filter(|_| queue > 0);
+        let watch = self.port.watch(queue).filter(|_| queue > 0);
         watch.ok_or(Error::Misuse("that queue is not open; open one, from 1 on"))
     }
 
-    /// Gives what is left of `patience`, and whether one has been taken.
-    pub(crate) fn await_interrupt(
-        &mut self,
-        patience: Option<Duration>,
-    ) -> (Option<Duration>, bool) {
-        let (word, seen) = (self.card.interrupt_word(), self.last_interrupt);
-        let left = self.machine.await_any(&[(word, seen)], patience);
-        self.last_interrupt = self.machine.poll(word);
-        self.machine.charge(Charge::Interrupt, usize::from(self.last_interrupt != seen));
-        (left, self.last_interrupt != seen)
+    /// Uses up `span`, or some of it. Says whether it has then taken an interrupt.
+    pub(crate) fn work_until_interrupt(&mut self, span: &mut Duration) -> bool {
+        let _inside = self.machine.enter();
+        let watch = (self.port.card.borrow().interrupt_word(), self.last_interrupt);
+        *span = self.machine.await_any(&[watch], Some(*span)).unwrap_or_default();
+        self.take_interrupt()
     }
 
-    fn take(&mut self, queue: u8) -> Result<Option<Arrival>, Error> {
+    fn take_interrupt(&mut self) -> bool {
+        let word = self.machine.poll(self.port.card.borrow().interrupt_word());
+        let is_new = std::mem::replace(&mut self.last_interrupt, word) != word;
+        self.machine.charge(Charge::Interrupt, is_new.into());
+        is_new
+    }
+
+    /// As [`poll`](Self::poll), within another call.
+    pub(crate) fn take(&mut self, queue: u8) -> Result<Option<Arrival>, Error> {
         self.watch(queue)?;
-        let entry = self.card.poll(&mut self.machine, queue).map_err(|_| Error::BadNotice)?;
-        Ok(entry.map(|QueueEntry { short_message, notice }| {
+        Ok(self.port.poll(queue)?.map(|QueueEntry { short_message, notice }| {
             let (start, value) = match notice.kind {
                 NoticeKind::Enqueued => (notice.offset.saturating_sub(self.bias), notice.value),
                 NoticeKind::Written => (notice.offset, notice.value >> 32),
                 NoticeKind::Read => (notice.offset, 0),
                 _ => (notice.offset, notice.value),
             };
+            let length =
+                if notice.kind == NoticeKind::Read { notice.value } else { notice.length.into() };
+            let is_long =
+                notice.kind == NoticeKind::Written && notice.cookie & ENDS_LONG_WRITE != 0;
+            let first =
+                start.saturating_sub(if is_long { (notice.value as u32).into() } else { 0 });
             Arrival {
                 kind: notice.kind,
                 from: Peer { node: notice.node, endpoint: notice.endpoint },
                 slot: notice.slot,
                 register: notice.register,
-                range: start as usize..start as usize + notice.length as usize,
+                range: first as usize..start.saturating_add(length) as usize,
                 value,
                 short_message,
             }

@@ -3,20 +3,25 @@
 mod accesses;
 mod answers;
 mod arrivals;
+mod port;
+mod waits;
 
-pub(crate) use accesses::parts;
+pub(crate) use accesses::{InChain, parts};
+pub(crate) use answers::Pending;
 pub use answers::Ticket;
 pub use arrivals::Arrival;
 
 use crate::error::at_most;
-use crate::launcher::{Charge, Machine};
+use crate::launcher::{Charge, Inside, Machine};
 use crate::place::LAST_OFFSET;
-use crate::{Error, MESSAGE_BYTES, Node, Peer, Place, Segment};
-use answers::{ANSWERS, Answers};
-use matchwire_driver::user::{Carried, Lease, Registry, UserEndpoint};
-use matchwire_driver::{Address, Bus};
-use matchwire_spec::{Access, Extent, Moderation, QUEUE_ENTRY_BYTES, Verb};
+use crate::segment::Memory;
+use crate::{Error, MESSAGE_BYTES, Node, Peer, Place, Segment, progress};
+use answers::ANSWERS;
+use matchwire_driver::user::{Carried, Lease, Registry};
+use matchwire_spec::{Access, Extent, Moderation, Preset, QUEUE_ENTRY_BYTES, Verb};
+use port::Port;
 use std::ops::Range;
+use std::rc::Rc;
 use std::time::Duration;
 
 const MOST_ENTRIES: usize = 1 << 15;
@@ -61,13 +66,13 @@ pub struct Counts {
 /// that peers may reach, and queues for what they send.
 ///
 /// Only opening it and its channels is privileged. Accesses between two endpoints take effect in
-/// order, except that a write may pass the reading of an earlier read. Dropping it waits for its
-/// own accesses and closes it; its memory is never reused, so nothing late can do harm.
+/// order, except that a write without a notice may pass an earlier read. Dropping it waits for its
+/// own accesses, warns of a refusal that nothing has heard of, closes it and frees its memory.
 pub struct Endpoint {
     node: Node,
     number: u8,
     machine: Machine,
-    card: UserEndpoint,
+    port: Rc<Port>,
     segment: Segment,
     /// What the card knows as the segment has the library's memory in it too. These are the
     /// offsets there of the user's part, and of the library's, and how much of that is in use.
@@ -77,47 +82,57 @@ pub struct Endpoint {
     /// The address of that offset 0.
     origin: u64,
     /// The last access that was sent from the library's buffer.
-    staged: Option<Ticket>,
-    answers: Answers,
+    staged: Pending,
     /// Bit n is set if queue n interrupts.
     interrupting: u16,
     moderation: Moderation,
     delivery: Delivery,
     last_interrupt: u64,
-    counts: Counts,
 }
 
 impl Endpoint {
     /// With no size, the segment is the whole address space.
     pub(crate) fn open(node: &Node, number: u8, size: Option<usize>) -> Result<Self, Error> {
         at_most("an endpoint's number", number.into(), usize::from(Registry::FOR_MPI) - 1)?;
-        let mut machine = node.machine;
+        let machine = node.machine;
         let bytes = at_most("a segment's size", size.unwrap_or(0), LAST_OFFSET - OWN_BYTES)?;
-        let Address(own) = machine.allocate(OWN_BYTES + bytes).ok_or(Error::OutOfMemory(bytes))?;
+        let memory = Memory::new(machine, OWN_BYTES, bytes)?;
+        let own = memory.start;
         let (origin, bias) = if size.is_some() { (own, OWN_BYTES) } else { (0, 0) };
         let (size, mut lease) = (size.unwrap_or(LAST_OFFSET), Lease::default());
-        if !(machine.0.open)(number, origin, bias + size, &mut lease) {
+        if !(machine.services.open)(number, origin, bias + size, &mut lease) {
             return Err(Error::EndpointTaken(number));
         }
+        let port = Rc::new(Port::new(*node, lease, memory));
+        progress::enlist(&port);
         let mut endpoint = Self {
             node: *node,
             number,
             machine,
-            card: UserEndpoint::new(lease, node.post.costs(), node.post.forced_path()),
-            segment: Segment::new(machine, origin + bias as u64, size),
+            segment: port.memory.segment(origin + bias as u64, size),
+            port,
             bias: bias as u64,
             own: own - origin,
             own_used: MESSAGE_BYTES,
             origin,
-            staged: None,
-            answers: Answers::default(),
+            staged: Pending::default(),
             interrupting: 0,
             moderation: Moderation::default(),
             delivery: Delivery::Polled,
             last_interrupt: 0,
-            counts: Counts::default(),
         };
         endpoint.set_queue(0, ANSWERS, Delivery::Polled).map(|()| endpoint)
+    }
+
+    /// Another handle, for a task. The endpoint closes with the last.
+    #[cfg(feature = "ip")]
+    pub(crate) fn duplicate(&self) -> Self {
+        Self { port: self.port.clone(), staged: self.staged.clone(), ..*self }
+    }
+
+    /// As dropping it, but it also fails with what it warns of.
+    pub(crate) fn close(self) -> Result<(), Error> {
+        self.port.finish()
     }
 
     /// Chooses how an interface that is built on it waits: by polling, as it otherwise does, or
@@ -145,36 +160,39 @@ impl Endpoint {
     /// How many slots it has: 16, or 4 in the `ecp5` preset. It has as many queues, counting queue
     /// 0, which is the library's, and the card holds as many free buffers.
     pub fn slots(&self) -> usize {
-        self.card.preset().slots()
+        self.preset().slots()
+    }
+
+    fn preset(&self) -> Preset {
+        self.port.card.borrow().preset()
     }
 
     /// As they are by now.
     pub fn counts(&mut self) -> Counts {
-        let status = self.card.status(&mut self.machine);
+        let status = self.port.card.borrow_mut().status(&mut self.machine);
         let (faults, refused) = (status.faults.into(), status.refused.into());
-        Counts { faults, refused, interrupts: status.interrupts.into(), ..self.counts }
+        Counts {
+            faults,
+            refused,
+            interrupts: status.interrupts.into(),
+            ..*self.port.counts.borrow()
+        }
     }
 
     /// Opens this end of the channel to a peer, which must do the same. This is privileged.
     pub fn connect(&mut self, peer: Peer) -> Result<(), Error> {
-        self.set_channels(peer, 1, true)
+        self.port.set_channels(peer, 1, true)
     }
 
     /// The same for every [`peer`](Self::peer), this endpoint included.
     pub fn connect_all(&mut self) -> Result<(), Error> {
-        self.set_channels(self.peer(0), self.node.size(), true)
+        self.port.set_channels(self.peer(0), self.node.size(), true)
     }
 
     /// Closes the channel to a peer, once this endpoint's accesses are over. This is privileged.
     pub fn disconnect(&mut self, peer: Peer) -> Result<(), Error> {
-        self.drain()?;
-        self.set_channels(peer, 1, false)
-    }
-
-    fn set_channels(&mut self, first: Peer, nodes: u16, open: bool) -> Result<(), Error> {
-        at_most("a node", first.node.into(), usize::from(self.node.size()) - 1)?;
-        (self.machine.0.connect)(self.number, first.node, nodes, first.access(0)?.endpoint, open);
-        Ok(())
+        self.port.drain()?;
+        self.port.set_channels(peer, 1, false)
     }
 
     /// Lets peers that know the `key`, which has 24 bits, reach this part of the segment as `slot`.
@@ -193,7 +211,7 @@ impl Endpoint {
     pub(crate) fn publish(&mut self, slot: u8, bytes: usize, key: u32) -> Result<Segment, Error> {
         let offset = self.set_aside(bytes.next_multiple_of(QUEUE_ENTRY_BYTES))?;
         self.set_slot(slot, offset, bytes, key, Rights::Read)?;
-        Ok(Segment::new(self.machine, self.origin + offset, bytes))
+        Ok(self.port.memory.segment(self.origin + offset, bytes))
     }
 
     fn set_slot(
@@ -248,7 +266,7 @@ impl Endpoint {
     ) -> Result<(), Error> {
         at_most("a queue", queue.into(), self.slots() - 1)?;
         at_most("a queue's capacity", capacity, MOST_ENTRIES / 4 * 3)?;
-        if self.card.watch(queue).is_some() {
+        if self.port.watch(queue).is_some() {
             return Err(Error::Misuse("that queue is open already; use another, from 1 on"));
         }
         // The card hears of what is taken a quarter at a time.
@@ -271,7 +289,8 @@ impl Endpoint {
         let offset = self.set_aside(entries * QUEUE_ENTRY_BYTES)?;
         let interrupts = delivery == Delivery::Interrupting;
         self.interrupting |= u16::from(interrupts) << queue;
-        self.card.set_queue(&mut self.machine, queue, offset, entries as u16, interrupts);
+        let mut card = self.port.card.borrow_mut();
+        card.set_queue(&mut self.machine, queue, offset, entries as u16, interrupts);
         Ok(())
     }
 
@@ -280,14 +299,14 @@ impl Endpoint {
         let offset = self.in_segment(&(offset..offset.saturating_add(MESSAGE_BYTES)))?;
         let free =
             Access { verb: Verb::Free, offset, value: MESSAGE_BYTES as u64, ..Access::default() };
-        let ticket = self.begin();
-        self.issue(&ticket, free, Carried::Inline(&[])).map(|()| ticket)
+        let (_inside, ticket) = self.begin();
+        self.port.issue(&ticket, free, Carried::Inline(&[])).map(|()| ticket)
     }
 
     /// Coalesces interrupts: one is raised after so many `arrivals`, or `delay` after the first,
-    /// which is at most 65,535 cycles of the card. A fault or a refusal raises one at once.
+    /// which is at most 65,535 cycles of the card. A refusal of its own access raises one at once.
     pub fn moderate(&mut self, arrivals: u8, delay: Duration) -> Result<(), Error> {
-        let cycles = delay.as_nanos() * u128::from(self.card.preset().clock_mhz()) / 1000;
+        let cycles = delay.as_nanos() * u128::from(self.preset().clock_mhz()) / 1000;
         let cycles = at_most("a delay in cycles", cycles.try_into().unwrap_or(usize::MAX), 65535)?;
         self.moderate_as(Some(Moderation { notices: arrivals, cycles: cycles as u16 }))
     }
@@ -300,8 +319,8 @@ impl Endpoint {
     }
 
     fn set_table(&mut self, command: Access) -> Result<(), Error> {
-        let ticket = self.begin();
-        self.issue(&ticket, command, Carried::Inline(&[]))?;
+        let (_inside, ticket) = self.begin();
+        self.port.issue(&ticket, command, Carried::Inline(&[]))?;
         self.wait(ticket)
     }
 
@@ -314,24 +333,11 @@ impl Endpoint {
         Ok(self.bias + part.start as u64)
     }
 
-    /// Accounts for a copy that an interface makes on its user's behalf.
-    pub(crate) fn note_copy(&mut self, bytes: usize) {
-        self.counts.copied_bytes += bytes as u64;
+    /// Accounts for a copy that an interface makes on its user's behalf, while the result lives.
+    pub(crate) fn note_copy(&mut self, bytes: usize) -> Inside {
+        let inside = self.machine.enter();
+        self.port.counts.borrow_mut().copied_bytes += bytes as u64;
         self.machine.charge(Charge::CopiedBytes, bytes);
-    }
-}
-
-impl Drop for Endpoint {
-    fn drop(&mut self) {
-        if std::thread::panicking() || self.drain().is_err() {
-            return;
-        }
-        if let Err(error) = self.flush() {
-            let (number, rank) = (self.number, self.node.rank());
-            eprintln!(
-                "matchwire: warning: endpoint {number} of node {rank} closes, and no flush has heard that {error}"
-            );
-        }
-        (self.machine.0.close)(self.number);
+        inside
     }
 }

@@ -1,15 +1,21 @@
 //! Endpoints beyond the card's, as U-Net's kernel had them: many on one real endpoint.
 
+use super::drops::Drops;
 use super::{
     Address, CAPACITY, CHANNELS, Channel, Content, Descriptor, KEY, RECEIVES, SHARED, channel,
     direct,
 };
 use crate::endpoint::parts;
+use crate::launcher::Machine;
+use crate::progress::Task;
 use crate::{
     Counts, Data, Delivery, Endpoint, Error, MESSAGE_BYTES, Node, Peer, Place, Refusal,
     SHORT_MESSAGE_BYTES, Segment,
 };
+use matchwire_driver::user::Watch;
+use std::cell::RefCell;
 use std::collections::{HashMap, VecDeque};
+use std::time::Duration;
 
 /// What a message's `value` says, since the card knows nothing of emulated endpoints.
 #[derive(Clone, Copy)]
@@ -61,13 +67,16 @@ struct Emulated {
     direct_access: bool,
     /// The channels whose deposit under way has been refused.
     refusing: Vec<Channel>,
-    refused: u64,
+    drops: Drops,
 }
 
 impl Emulated {
     /// Does what the card would, or refuses.
     fn take_in(&mut self, channel: Channel, part: Option<Part>, bytes: &[u8]) -> Option<()> {
-        let is_allowed = self.channels.contains(&channel) && self.received.len() < CAPACITY;
+        // A deposit that has begun has its place in the queue.
+        let has_begun = matches!(part, Some(Part::Bytes(_) | Part::End));
+        let is_allowed =
+            self.channels.contains(&channel) && (has_begun || self.received.len() < CAPACITY);
         if let Some(Part::Start) = part {
             let fits = deposited(bytes).is_some_and(|whole| self.segment.holds(&whole));
             let is_refused = !(is_allowed && fits && self.direct_access);
@@ -104,6 +113,26 @@ const SCRATCH: usize = 16 * MESSAGE_BYTES;
 pub struct Kernel {
     pub endpoint: Endpoint,
     emulated: HashMap<u8, Emulated>,
+    /// Of messages for endpoints that are not open.
+    strays: Drops,
+}
+
+impl Task for RefCell<Option<Kernel>> {
+    fn serve(&self) -> Option<Watch> {
+        let mut kernel = self.try_borrow_mut().ok()?;
+        let kernel = kernel.as_mut()?;
+        // The same fault meets the program in its next call.
+        kernel.sort_arrivals().and_then(|()| kernel.endpoint.watch(RECEIVES)).ok()
+    }
+
+    fn settle(&self) {
+        if let Ok(mut kernel) = self.try_borrow_mut()
+            && let Some(kernel) = &mut *kernel
+        {
+            kernel.emulated.values_mut().for_each(|own| own.drops.report());
+            kernel.strays.report();
+        }
+    }
 }
 
 impl Kernel {
@@ -113,7 +142,11 @@ impl Kernel {
         for buffer in 0..endpoint.slots().min(16) {
             endpoint.give_buffer(buffer * MESSAGE_BYTES)?;
         }
-        endpoint.flush().map(|()| Self { endpoint, emulated: HashMap::new() })
+        endpoint.flush().map(|()| Self {
+            endpoint,
+            emulated: HashMap::new(),
+            strays: Drops::new(node, SHARED),
+        })
     }
 
     pub fn open(&mut self, number: u8, segment: Segment) -> Result<(), Error> {
@@ -130,7 +163,7 @@ impl Kernel {
                 received,
                 direct_access: false,
                 refusing,
-                refused: 0,
+                drops: Drops::new(self.endpoint.node(), number),
             },
         );
         Ok(())
@@ -141,7 +174,7 @@ impl Kernel {
     }
 
     pub fn counts(&mut self, number: u8) -> Counts {
-        Counts { refused: self.own(number).refused, ..self.endpoint.counts() }
+        Counts { refused: self.own(number).drops.count(), ..self.endpoint.counts() }
     }
 
     pub fn connect(&mut self, number: u8, far: Address) -> Result<(), Error> {
@@ -184,7 +217,8 @@ impl Kernel {
     ) -> Result<(), Error> {
         let bytes = self.copy_in(number, data)?;
         if peer.endpoint == SHARED {
-            return in_parts(envelope, offset, Data::Bytes(&bytes), |value, part| {
+            let machine = self.endpoint.node().machine;
+            return in_parts(machine, envelope, offset, Data::Bytes(&bytes), |value, part| {
                 // The far kernel may be waiting for room here.
                 self.sort_arrivals()?;
                 enqueue_now(&mut self.endpoint, peer, value, part)
@@ -197,15 +231,11 @@ impl Kernel {
         if self.endpoint.segment().get::<u8>(SCRATCH) == 0 {
             return Err(Error::Refused(Refusal::ClosedChannel));
         }
-        // The bytes go as several accesses, and none may land unless all fit.
-        let probe = self.endpoint.write(direct(peer, offset + bytes.len()), &[])?;
+        // So that a deposit that is too long is neither sent nor counted part by part.
+        let probe = self.endpoint.write(Place::new(peer, 0, KEY, offset + bytes.len()), &[])?;
         self.endpoint.wait(probe)?;
-        // A write's tag has no room for the sender's name, so a message tells of it.
-        let written = self.endpoint.write(direct(peer, offset), &bytes)?;
-        self.endpoint.wait(written)?;
-        let (end, whole) =
-            (Envelope { part: Some(Part::End), ..envelope }, bounds(offset, bytes.len()));
-        self.endpoint.enqueue(peer, RECEIVES, end.value(), &whole).map(drop)
+        let written = self.endpoint.write(direct(peer, number, offset), &bytes)?;
+        self.endpoint.wait(written).map(drop)
     }
 
     pub fn take(&mut self, number: u8) -> Option<Descriptor> {
@@ -214,6 +244,7 @@ impl Kernel {
 
     /// Hands all that has come to the emulated endpoints.
     pub fn sort_arrivals(&mut self) -> Result<(), Error> {
+        let _inside = self.endpoint.node().machine.enter();
         while let Some(arrival) = self.endpoint.poll(RECEIVES)? {
             let bytes = match arrival.short_message() {
                 Some(bytes) => bytes.into(),
@@ -222,11 +253,14 @@ impl Kernel {
                     self.endpoint.give_buffer(arrival.range.start).map(|_| bytes)?
                 }
             };
-            self.endpoint.note_copy(bytes.len());
+            drop(self.endpoint.note_copy(bytes.len()));
             let Envelope { to, from, part } = Envelope::of(arrival.value);
-            if let Some(own) = self.emulated.get_mut(&to) {
-                own.refused +=
-                    u64::from(own.take_in(channel(arrival.from, from), part, &bytes).is_none());
+            let Some(own) = self.emulated.get_mut(&to) else {
+                self.strays.add();
+                continue;
+            };
+            if own.take_in(channel(arrival.from, from), part, &bytes).is_none() {
+                own.drops.add();
             }
         }
         Ok(())
@@ -234,7 +268,7 @@ impl Kernel {
 
     fn copy_in(&mut self, number: u8, data: Data) -> Result<Vec<u8>, Error> {
         let segment = self.own(number).segment;
-        self.endpoint.note_copy(data.len().min(segment.size()));
+        let _copying = self.endpoint.note_copy(data.len().min(segment.size()));
         match data {
             Data::Bytes(bytes) => Ok(bytes.into()),
             Data::Segment(range) if segment.holds(&range) => Ok(segment.to_vec(range)),
@@ -249,6 +283,7 @@ impl Kernel {
 
 /// Sends a deposit to an emulated endpoint as messages. `attempt` says whether one found room.
 pub fn in_parts(
+    machine: Machine,
     envelope: Envelope,
     offset: usize,
     data: Data,
@@ -260,18 +295,17 @@ pub fn in_parts(
     let [start, end] = [Part::Start, Part::End].map(|part| [(part, Data::Bytes(&whole))]);
     for (part, data) in start.into_iter().chain(messages).chain(end) {
         let value = Envelope { part: Some(part), ..envelope }.value();
-        let mut tries = 0..PATIENCE;
+        let mut pause = Duration::from_micros(1);
         while !attempt(value, data.clone())? {
-            tries.next().ok_or(Error::Misuse(
-                "a deposit is cut short, since emulation runs only inside the far node's calls; have that node receive meanwhile",
-            ))?;
+            machine.idle(format_args!("room for a U-Net deposit"), &[], Some(pause));
+            pause = LONGEST_PAUSE.min(2 * pause);
         }
     }
     Ok(())
 }
 
-/// Tries at a kernel that has no room, before a deposit is given up.
-const PATIENCE: usize = 100;
+/// Between tries at a kernel that has no room, since its node computes.
+const LONGEST_PAUSE: Duration = Duration::from_millis(1);
 
 /// Sends a message and waits for it. Says whether it found room.
 pub fn enqueue_now(
@@ -292,7 +326,7 @@ fn bounds(offset: usize, bytes: usize) -> [u8; 8] {
 }
 
 /// The deposit that a message of `Part::Start` or `Part::End` tells of.
-pub fn deposited(bytes: &[u8]) -> Option<std::ops::Range<usize>> {
+fn deposited(bytes: &[u8]) -> Option<std::ops::Range<usize>> {
     let [start, end]: [u32; 2] = bytemuck::try_pod_read_unaligned(bytes).ok()?;
     Some(start as usize..end as usize)
 }

@@ -17,15 +17,18 @@
 //! # Ok(()) }
 //! ```
 
+mod drops;
 mod emulation;
 
 use crate::error::at_most;
 use crate::launcher::{Charge, Machine};
+use crate::segment::Memory;
 use crate::{
     Arrival, Counts, Data, Delivery, Endpoint, Error, Node, NoticeKind, Peer, Place, Rights,
-    Segment,
+    Segment, progress,
 };
-use emulation::{Envelope, Kernel, deposited, enqueue_now, in_parts};
+use drops::Drops;
+use emulation::{Envelope, Kernel, enqueue_now, in_parts};
 use matchwire_driver::Bus;
 use std::cell::RefCell;
 use std::ops::Range;
@@ -93,7 +96,9 @@ pub struct UNet {
 impl UNet {
     /// A node needs one.
     pub fn new(node: &Node) -> Self {
-        Self { node: *node, delivery: Delivery::Polled, kernel: Rc::default() }
+        let kernel = Rc::new(RefCell::new(None::<Kernel>));
+        progress::enlist(&kernel);
+        Self { node: *node, delivery: Delivery::Polled, kernel }
     }
 
     /// Chooses how its endpoints wait: by polling, as they otherwise do, or asleep until an interrupt.
@@ -103,8 +108,9 @@ impl UNet {
 
     /// Opens the endpoint of this number, with a segment of less than 4 GiB. This is privileged.
     pub fn open(&self, number: u8, segment_bytes: usize) -> Result<UNetEndpoint, Error> {
-        let (size, mut machine) =
+        let (size, machine) =
             (at_most("a segment's size", segment_bytes, u32::MAX as usize)?, self.node.machine);
+        let mut memory = None;
         let (own, segment, shown) = if number < SHARED {
             let mut endpoint = self.node.open(number, size)?;
             endpoint.open_queue(RECEIVES, CAPACITY, self.delivery)?;
@@ -112,9 +118,9 @@ impl UNet {
             let segment = endpoint.segment();
             (Some(endpoint), segment, Some(shown))
         } else {
-            let start = machine.allocate(size).ok_or(Error::OutOfMemory(size))?.0;
+            let memory = memory.insert(Memory::new(machine, 0, size)?);
             let (segment, mut kernel) =
-                (Segment::new(machine, start, size), self.kernel.borrow_mut());
+                (memory.segment(memory.start, size), self.kernel.borrow_mut());
             let kernel = match &mut *kernel {
                 Some(kernel) => kernel,
                 none => none.insert(Kernel::new(&self.node, self.delivery)?),
@@ -129,13 +135,15 @@ impl UNet {
             kernel: self.kernel.clone(),
             channels: Vec::new(),
             shown,
-            dropped: 0,
+            drops: Drops::new(&self.node, number),
+            _memory: memory,
         })
     }
 }
 
-/// An endpoint, on the card or emulated. Emulation makes progress only inside calls on this node's
-/// endpoints. It copies every message, and tells the sender of no drop that it makes itself.
+/// An endpoint, on the card or emulated. Emulation makes progress whenever this node waits or
+/// polls, here or in MPI. It copies every message. What it drops is counted at the receiver alone,
+/// which warns of it unless [`counts`](Self::counts) has told.
 pub struct UNetEndpoint {
     number: u8,
     segment: Segment,
@@ -147,7 +155,9 @@ pub struct UNetEndpoint {
     /// The same, as the slot `CHANNELS` has them.
     shown: Option<Segment>,
     /// Messages that the card let in, but that came by no channel.
-    dropped: u64,
+    drops: Drops,
+    /// The segment, if it is emulated.
+    _memory: Option<Memory>,
 }
 
 impl UNetEndpoint {
@@ -159,7 +169,7 @@ impl UNetEndpoint {
     /// As the card's; those that are emulated share all but `refused`.
     pub fn counts(&mut self) -> Counts {
         let counts = self.either(Endpoint::counts, |kernel, number| kernel.counts(number));
-        Counts { refused: counts.refused + self.dropped, ..counts }
+        Counts { refused: counts.refused + self.drops.count(), ..counts }
     }
 
     /// Opens this end of a channel. This is privileged, and no message needs it again.
@@ -212,8 +222,8 @@ impl UNetEndpoint {
     }
 
     /// Direct access: puts a message of any length at an offset in the far end's segment. Between
-    /// the card's endpoints no host copies it. An emulated far end takes it as messages, so must
-    /// be inside a call meanwhile if it is longer than 16 of those (4 in `ecp5`).
+    /// the card's endpoints no host copies it. An emulated far end takes it as messages, so past
+    /// 16 of those (4 in `ecp5`) this call waits while that node computes.
     pub fn deposit<'a>(
         &mut self,
         channel: Channel,
@@ -229,12 +239,9 @@ impl UNetEndpoint {
             );
         };
         if peer.endpoint != SHARED {
-            let place = direct(peer, offset).notify(RECEIVES).tagged(data.len() as u32);
-            return own.write(place, data).map(drop);
+            return own.write(direct(peer, self.number, offset), data).map(drop);
         }
-        in_parts(envelope, offset, data, |value, part| {
-            // The far end may be waiting for room here.
-            self.kernel.borrow_mut().as_mut().map_or(Ok(()), Kernel::sort_arrivals)?;
+        in_parts(self.machine, envelope, offset, data, |value, part| {
             enqueue_now(own, peer, value, part)
         })
     }
@@ -258,7 +265,7 @@ impl UNetEndpoint {
                 Content::Buffer(buffer) => drop(own.give_buffer(buffer.start)?),
                 _ => {}
             }
-            self.dropped += 1;
+            self.drops.add();
         }
         Ok(None)
     }
@@ -276,8 +283,10 @@ impl UNetEndpoint {
                 watches.push(endpoint.watch(RECEIVES)?);
                 interrupts |= endpoint.interrupts(RECEIVES)?;
             }
-            self.machine.waiting_for(&format!("U-Net endpoint {}, for a message", self.number));
-            self.machine.await_any(&watches, None);
+            let what = format_args!("U-Net endpoint {}, for a message", self.number);
+            self.machine.idle(what, &watches, None);
+            let mut machine = self.machine;
+            interrupts &= watches.iter().any(|&(at, seen)| machine.poll(at) != seen);
             // These are never coalesced, so an interrupt comes with the message.
             self.machine.charge(Charge::Interrupt, interrupts.into());
         }
@@ -318,22 +327,18 @@ fn channel(from: Peer, claimed: u8) -> Channel {
 }
 
 fn describe(arrival: &Arrival) -> Descriptor {
-    let (Range { start, end }, envelope) = (arrival.range.clone(), Envelope::of(arrival.value));
-    let content = match arrival.short_message() {
-        // Its last part has told of it, with the whole length as its tag.
+    let range = arrival.range.clone();
+    let (from, content) = match arrival.short_message() {
         _ if arrival.kind == NoticeKind::Written => {
-            Content::Deposited(end.saturating_sub(arrival.value as usize)..end)
+            (arrival.value as u8, Content::Deposited(range))
         }
-        Some(bytes) if envelope.part.is_some() && arrival.from.endpoint == SHARED => {
-            Content::Deposited(deposited(bytes).unwrap_or_default())
-        }
-        Some(bytes) => Content::Small(bytes.into()),
-        None => Content::Buffer(start..end),
+        Some(bytes) => (Envelope::of(arrival.value).from, Content::Small(bytes.into())),
+        None => (Envelope::of(arrival.value).from, Content::Buffer(range)),
     };
-    Descriptor { channel: channel(arrival.from, envelope.from), content }
+    Descriptor { channel: channel(arrival.from, from), content }
 }
 
-/// Where a deposit goes, at an endpoint of the card's.
-fn direct(peer: Peer, offset: usize) -> Place {
-    Place::new(peer, 0, KEY, offset)
+/// Where a deposit goes, at an endpoint of the card's. Its tag is its sender's number.
+fn direct(peer: Peer, from: u8, offset: usize) -> Place {
+    Place::new(peer, 0, KEY, offset).notify(RECEIVES).tagged(from.into())
 }

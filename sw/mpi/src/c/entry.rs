@@ -139,6 +139,17 @@ pub fn with_library<T>(body: impl FnOnce(&mut Library) -> T) -> Result<T> {
     Ok(body(library))
 }
 
+impl Library {
+    /// Runs `body` outside any MPI call, unless one is under way on this thread or another.
+    pub fn if_unused<T>(call: &'static str, body: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        let former = Access::Inside.assume();
+        let is_free = matches!(former.0, Access::Outside) && !is_finalized();
+        let library = &mut LIBRARY.get().filter(|_| is_free)?.try_lock().ok()?.0;
+        (library.call, library.blamed, library.is_communicating) = (call, None, true);
+        Some(guarded(call, || body(library)))
+    }
+}
+
 /// Ends the job at a panic, but lets the program's own exceptions through.
 #[inline]
 fn guarded<T>(call: &str, body: impl FnOnce() -> T) -> T {

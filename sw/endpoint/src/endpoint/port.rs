@@ -1,0 +1,166 @@
+//! An open endpoint of the card's: commands in, answers out, and its closing.
+
+use super::answers::{ANSWERS, Answers, Pending};
+use super::{Counts, Ticket};
+use crate::error::{at_most, warn};
+use crate::progress::Task;
+use crate::segment::Memory;
+use crate::{Error, Node, Peer};
+use matchwire_driver::user::{Carried, Lease, QueueEntry, UserEndpoint, Watch};
+use matchwire_spec::{Access, ENDPOINTS, Verb};
+use std::cell::{Cell, RefCell};
+
+/// A task may use it while its owner waits, so nothing is borrowed during a wait.
+pub(super) struct Port {
+    node: Node,
+    number: u8,
+    pub card: RefCell<UserEndpoint>,
+    pub answers: RefCell<Answers>,
+    pub counts: RefCell<Counts>,
+    /// By number, whether a channel has ever led to such an endpoint.
+    far_ends: [Cell<bool>; ENDPOINTS],
+    pub memory: Memory,
+}
+
+/// Whether the owner may take the access as a sign that the sender has done with its memory.
+fn tells_owner(access: &Access) -> bool {
+    match access.verb {
+        Verb::Enqueue | Verb::Atomic => true,
+        Verb::Read => access.notify && !access.more,
+        _ => access.notify,
+    }
+}
+
+impl Port {
+    pub fn new(node: Node, lease: Lease, memory: Memory) -> Self {
+        Self {
+            node,
+            number: lease.number,
+            card: UserEndpoint::new(lease, node.post.costs(), node.post.forced_path()).into(),
+            answers: Answers::new(node.size()).into(),
+            counts: RefCell::default(),
+            far_ends: Default::default(),
+            memory,
+        }
+    }
+
+    pub fn set_channels(&self, first: Peer, nodes: u16, open: bool) -> Result<(), Error> {
+        at_most("a node", first.node.into(), usize::from(self.node.size()) - 1)?;
+        let far = first.access(0)?.endpoint;
+        self.far_ends[usize::from(far)].set(true);
+        (self.node.machine.services.connect)(self.number, first.node, nodes, far, open);
+        Ok(())
+    }
+
+    pub fn issue<T>(
+        &self,
+        ticket: &Ticket<T>,
+        access: Access,
+        payload: Carried,
+    ) -> Result<(), Error> {
+        let node = at_most("a node", access.destination.into(), usize::from(self.node.size()) - 1)?;
+        if tells_owner(&access) {
+            // The card goes on to the next request while it reads for this one.
+            self.await_answers(|answers| answers.reads[node] == 0)?;
+        }
+        if self.answers.borrow().count() >= ANSWERS / 2 {
+            self.await_answers(|answers| answers.count() < ANSWERS / 2)?;
+            while self.take_answer()? {}
+        }
+        let mut machine = self.node.machine;
+        while let Some(obstacle) = self.obstacle(payload) {
+            let what = format_args!("endpoint {}, for room in its window", self.number);
+            machine.idle(what, &[obstacle], None);
+        }
+        let cookie = self.answers.borrow_mut().expect(ticket, &access);
+        let access = Access { cookie, confirm: true, ..access };
+        self.card.borrow_mut().issue(&mut machine, access, payload);
+        Ok(())
+    }
+
+    fn obstacle(&self, payload: Carried) -> Option<Watch> {
+        self.card.borrow_mut().obstacle(&mut { self.node.machine }, payload)
+    }
+
+    pub fn watch(&self, queue: u8) -> Option<Watch> {
+        self.card.borrow().watch(queue)
+    }
+
+    pub fn poll(&self, queue: u8) -> Result<Option<QueueEntry>, Error> {
+        self.card.borrow_mut().poll(&mut { self.node.machine }, queue).map_err(|_| Error::BadNotice)
+    }
+
+    pub fn take_answer(&self) -> Result<bool, Error> {
+        let Some(entry) = self.poll(0)? else { return Ok(false) };
+        self.answers.borrow_mut().take(&entry.notice).map(|()| true)
+    }
+
+    pub fn outlast(&self, access: &Pending) -> Result<(), Error> {
+        self.await_answers(|_| access.is_over())
+    }
+
+    pub fn drain(&self) -> Result<(), Error> {
+        self.await_answers(|answers| answers.count() == 0)
+    }
+
+    fn await_answers(&self, are_enough: impl Fn(&Answers) -> bool) -> Result<(), Error> {
+        let _inside = self.node.machine.enter();
+        while !are_enough(&self.answers.borrow()) {
+            if !self.take_answer()? {
+                let what = format_args!("endpoint {}, for the card's answer", self.number);
+                self.node.machine.idle(what, self.watch(0).as_slice(), None);
+            }
+        }
+        Ok(())
+    }
+
+    /// Waits for its accesses, and warns of a refusal that the program has not heard of.
+    pub fn finish(&self) -> Result<(), Error> {
+        let drained = if self.node.machine.is_in_job() { self.drain() } else { Ok(()) };
+        drained.and_then(|()| self.answers.borrow().hear_any()).inspect_err(|error| {
+            let (number, rank) = (self.number, self.node.rank());
+            warn(format_args!(
+                "endpoint {number} of node {rank} ends, and no wait or flush has heard that {error}"
+            ));
+        })
+    }
+
+    /// Shuts peers out, and waits until the card has finished what it had begun for them. The reply
+    /// to a request of our own leaves after all of that.
+    fn quiesce(&self) -> Result<(), Error> {
+        let mut has_had_peers = false;
+        for (endpoint, _) in (0..).zip(&self.far_ends).filter(|(_, is_used)| is_used.get()) {
+            self.set_channels(Peer { node: 0, endpoint }, self.node.size(), false)?;
+            has_had_peers = true;
+        }
+        if has_had_peers {
+            let own = Peer { node: self.node.rank(), endpoint: self.number };
+            self.set_channels(own, 1, true)?;
+            let ticket = self.answers.borrow().ticket::<()>();
+            self.issue(
+                &ticket,
+                Access { verb: Verb::Read, ..own.access(0)? },
+                Carried::Inline(&[]),
+            )?;
+        }
+        self.drain()
+    }
+}
+
+impl Task for Port {
+    fn settle(&self) {
+        let _ = self.finish();
+    }
+}
+
+impl Drop for Port {
+    fn drop(&mut self) {
+        self.settle();
+        if self.node.machine.is_in_job() {
+            if self.quiesce().is_err() {
+                self.memory.keep();
+            }
+            (self.node.machine.services.close)(self.number);
+        }
+    }
+}
