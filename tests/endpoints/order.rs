@@ -46,8 +46,8 @@ fn nothing_that_tells_the_owner_passes_a_read() {
             };
             let is_whole = read_is_whole(node, read_and_sign, |endpoint| {
                 match way {
-                    "atomic" => drop(endpoint.await_change(FLAG, 0)),
-                    _ => drop(endpoint.receive(1)?),
+                    "atomic" => _ = endpoint.await_change(FLAG, 0),
+                    _ => _ = endpoint.receive(1)?,
                 }
                 Ok(())
             })?;

@@ -7,9 +7,8 @@ use matchwire_endpoint::ip::smoltcp::socket::tcp::{Socket, SocketBuffer};
 use matchwire_endpoint::ip::{Stack, address};
 use std::time::Duration;
 
-fn no_size_takes_twice_the_best(node: &Node) -> Outcome {
-    let (sizes, bytes) =
-        ([1 << 10, 8 << 10, 64 << 10, 4 << 20], 300_000 / usize::from(node.size() - 1));
+fn no_size_takes_twice_the_best(node: &Node, bytes: usize) -> Outcome {
+    let sizes = [1 << 10, 8 << 10, 64 << 10, 4 << 20];
     let times = sizes.map(|size| gather(node, size, bytes, Duration::ZERO).unwrap());
     let [best, worst] = [times.iter().min(), times.iter().max()].map(|time| *time.unwrap());
     assert!(node.rank() > 0 || (worst <= 2 * best && best < Duration::from_millis(1)), "{times:?}");
@@ -18,12 +17,12 @@ fn no_size_takes_twice_the_best(node: &Node) -> Outcome {
 
 #[test]
 fn one_sender_is_as_quick_with_any_socket() {
-    on_nodes_with(2, PRESETS, |node| no_size_takes_twice_the_best(node));
+    on_nodes_with(2, PRESETS, |node| no_size_takes_twice_the_best(node, 300_000));
 }
 
 #[test]
 fn three_senders_are_as_quick_with_any_socket() {
-    on_nodes_with(4, PRESETS, |node| no_size_takes_twice_the_best(node));
+    on_nodes_with(4, PRESETS, |node| no_size_takes_twice_the_best(node, 100_000));
 }
 
 #[test]
