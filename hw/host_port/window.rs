@@ -72,6 +72,8 @@ impl<const W: usize, const B: usize, const L: usize, const R: usize> Logic for W
         self.given_next.next = self.given.q.val() + self.beat_words.val();
         self.last.next = !self.again.val() && (self.given_next.val() >= self.size.pop.data.val());
         self.lines_next.next = self.lines.q.val();
+        // Each case's next word is worked out before the choice, which comes late in the cycle.
+        self.read_word.next = (self.lines.q.val().get_bits::<9>(0) << 3) + self.given.q.val();
         if !self.size.pop.valid.val() || !self.commands.ready.val() {
             self.given_next.next = self.given.q.val();
         } else if self.again.val() {
@@ -80,12 +82,14 @@ impl<const W: usize, const B: usize, const L: usize, const R: usize> Logic for W
         } else if self.last.val() {
             self.lines_next.next =
                 self.lines.q.val() + bit_cast::<16, 6>(self.given.q.val().get_bits::<6>(3)) + 1;
+            self.read_word.next = self.lines_next.val().get_bits::<9>(0) << 3;
             self.given_next.next = 0.into();
             self.repeated.d.next = false;
+        } else {
+            self.read_word.next = self.read_word.val() + self.beat_words.val();
         }
         self.given.d.next = self.given_next.val();
         self.lines.d.next = self.lines_next.val();
-        self.read_word.next = (self.lines_next.val().get_bits::<9>(0) << 3) + self.given_next.val();
         self.read_word.next = self.read_word.val() >> self.lane_bits.val();
 
         self.lanes.write_row.next = self.write_word.val().get_bits::<R>(0);
