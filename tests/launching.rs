@@ -80,7 +80,7 @@ fn a_wrong_command_line_is_named_and_runs_nothing() {
         ("run -n 2 -env", "-env lacks a value"),
         ("run -n 2 -wdir nowhere introduce", "cannot use -wdir nowhere"),
         ("run -n 1000 introduce : -n 25 introduce", "1 to 1024 ranks"),
-        ("run -host a,b introduce", "--ranks"),
+        ("run -host a,b introduce", "cannot say how many ranks"),
     ] {
         assert_eq!(run_in(&top, words).ended(2, &[why]).stdout, "");
     }
@@ -117,7 +117,9 @@ fn the_users_signals_reach_every_rank_even_below_a_script() {
 
 #[test]
 fn what_ranks_printed_survives_any_ending_in_whole_lines() {
-    for (ending, status) in [("abort", 9), ("crash", 139), ("deadlock", 124)] {
+    for (ending, status) in
+        [("abort", 9), ("crash", 139), ("overflow", 139), ("_exit", 3), ("deadlock", 124)]
+    {
         let run = Run::with_defaults("model", 3, compile("printing")).args([ending]);
         let run = run.finish().ended(status, &[]);
         for rank in 0..3 {
@@ -185,6 +187,8 @@ fn no_output_takes_the_place_of_an_input() {
     for (words, other) in [
         ("--config input --report sub/../input introduce", "--config"),
         ("--trace link introduce --deck=input", "an argument of the program"),
+        ("--report input -wdir sub ./introduce ../input", "an argument of the program"),
+        ("--report input -env DECK input introduce", "an argument of the program"),
         ("--wave introduce ./introduce", "PROGRAM"),
         ("--report new --trace ./new introduce", "--trace"),
     ] {

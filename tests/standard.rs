@@ -103,3 +103,8 @@ fn a_wait_for_a_lock_overshoots_by_a_small_share_of_itself() {
         assert!((0.0..5.0 + f64::from(held_us) / 64.0).contains(&late_us), "{held_us}: {late_us}");
     }
 }
+
+#[test]
+fn an_accumulate_that_changes_nothing_works_on_read_only_memory() {
+    passes_here("read_only");
+}

@@ -246,14 +246,11 @@ fn the_models_times_and_rates_are_within_5_percent_of_the_rtls() {
         let [model, rtl] = ["model", "rtl"].map(|backend| rows(benchmark, backend));
         assert!(model.len() == rtl.len() && !rtl.is_empty());
         for (model, rtl) in model.iter().zip(&rtl) {
-            let is_long_tcp = rtl["interface"] == "tcp" && rtl["bytes"] == 65536;
             for name in rtl.as_object().unwrap().keys() {
-                // The performance page gives this one exception, and its cause.
-                let allowed = if is_long_tcp && name == "one_way_ns" { 0.11 } else { 0.05 };
                 let is_timed = ["_ns", "gbit_s", "_per_s"].iter().any(|unit| name.ends_with(unit));
                 if is_timed {
                     let [found, exact] = [model, rtl].map(|row| figure(row, name));
-                    let is_close = (found - exact).abs() <= allowed * exact;
+                    let is_close = (found - exact).abs() <= 0.05 * exact;
                     assert!(is_close, "{name} of {benchmark}:\n{model}\n{rtl}");
                 }
             }

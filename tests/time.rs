@@ -52,9 +52,20 @@ fn a_loop_of_polls_costs_its_calls_however_long_it_is() {
 #[test]
 fn polling_sees_a_message_when_waiting_would() {
     for backend in BACKENDS {
-        for (ranks, microseconds) in [(2, "30000"), (4, "1000")] {
+        for (ranks, microseconds) in [(2, "30000"), (4, "100"), (4, "20011")] {
             Run::new(backend, ranks, compile("polled_wait")).args([microseconds]).passes();
         }
+    }
+}
+
+#[test]
+fn long_polls_take_the_same_cycles_however_they_are_simulated() {
+    let folder = scratch();
+    let run = || Run::new("rtl", 4, compile("polled_wait")).args(["1500"]);
+    let traced = run().options(["--trace".as_ref(), folder.path().join("trace").as_os_str()]);
+    let first = support::figures(run().report());
+    for other in [traced, run().in_parts(2), run().set("sim.threads=1")] {
+        assert_eq!(support::figures(other.report()), first);
     }
 }
 

@@ -275,7 +275,7 @@ pub fn parse() -> Command {
     let mut all = CommandLine::command();
     all.build();
     let takes_options =
-        |name: &&OsString| ["run", "sweep", "demo", "bench"].iter().any(|one| name == &one);
+        |name: &&OsString| ["run", "sweep", "demo", "bench"].iter().any(|one| *name == *one);
     let Some(ours) = words.get(1).filter(takes_options).and_then(|name| all.find_subcommand(name))
     else {
         return CommandLine::parse_from(words).command;
@@ -291,7 +291,8 @@ pub fn parse() -> Command {
     if launcher.wants_version {
         CommandLine::parse_from(["matchwire", "--version"]);
     }
-    words.extend(launcher.ranks(other_name.is_some()).map(|ranks| format!("-n={ranks}").into()));
+    let ranks = launcher.ranks(other_name.is_some()).unwrap_or_else(|why| refusal(why).exit());
+    words.extend(ranks.map(|ranks| format!("-n={ranks}").into()));
     match CommandLine::parse_from(words.into_iter().chain(options)).command {
         Command::Run(arguments) => Command::Run(RunArguments { launcher, ..arguments }),
         other => other,

@@ -13,7 +13,7 @@ pub fn demo(DemoArguments { ranks, options }: DemoArguments) -> Result<(), Failu
     }
     let mut cluster = Cluster::exact(&options.cluster)?;
     let (program, command) = (cluster.carried.program("demo"), ["demo".into()]);
-    let outputs = Outputs::claim(&options, cluster.backend, &[&program], &command)?;
+    let outputs = Outputs::claim(&options, cluster.backend, &[&program], &[])?;
     let task = Task {
         applications: vec![Application { ranks, program, ..Application::default() }],
         ..Task::default()

@@ -1,11 +1,12 @@
 //! The options of MPICH's and Open MPI's launchers, which clap cannot read: they have long names
 //! with one dash, and `:` starts them afresh for another program.
 
+use crate::report::paths_in_argument;
 use clap::Command;
 use matchwire_spec::Preset;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// Options that mean nothing where every rank has a simulated node, by how many values they take.
 #[rustfmt::skip]
@@ -17,12 +18,18 @@ const IGNORED: [&[&str]; 3] = [
         "envnone", "genvnone", "enable-x", "disable-x", "print-all-exitcodes", "v", "verbose",
     ],
     &[
-        "H", "host", "hosts", "hostlist", "f", "hostfile", "machinefile", "machine-file", "rankfile",
-        "rf", "ppn", "perhost", "N", "npernode", "npersocket", "bind-to", "binding", "map-by",
-        "rank-by", "membind", "cpu-set", "cpu-list", "cpus-per-proc", "cpus-per-rank", "launcher",
-        "launcher-exec", "bootstrap", "rmk", "iface", "localhost", "prefix", "envlist", "genvlist",
+        "bind-to", "binding", "map-by", "rank-by", "membind", "cpu-set", "cpu-list",
+        "cpus-per-proc", "cpus-per-rank", "launcher", "launcher-exec", "bootstrap", "rmk", "iface",
+        "localhost", "prefix", "envlist", "genvlist",
     ],
     &["mca", "gmca", "prtemca", "pmixmca"],
+];
+
+/// More with one value, from which a launcher would work out the number of ranks.
+#[rustfmt::skip]
+const COUNTING: [&str; 15] = [
+    "H", "host", "hosts", "hostlist", "f", "hostfile", "machinefile", "machine-file", "rankfile",
+    "rf", "ppn", "perhost", "N", "npernode", "npersocket",
 ];
 
 type Variables = Vec<(OsString, OsString)>;
@@ -44,6 +51,8 @@ pub struct Launcher {
     pub environment: Variables,
     pub labels: bool,
     pub ignored: Vec<String>,
+    /// The words of all these options, some of which may name files.
+    pub values: Vec<OsString>,
     pub wants_version: bool,
 }
 
@@ -81,10 +90,26 @@ impl Launcher {
     }
 
     /// `None` if the user must say. Launchers give a program one rank, unless hosts are named.
-    pub fn ranks(&self, may_omit: bool) -> Option<usize> {
-        let usual =
-            Some(1).filter(|_| (may_omit || self.sections.len() > 1) && self.ignored.is_empty());
-        self.sections.iter().map(|section| section.ranks.or(usual)).sum()
+    pub fn ranks(&self, may_omit: bool) -> Result<Option<usize>, String> {
+        let usual = Some(1).filter(|_| may_omit || self.sections.len() > 1);
+        let counts_ranks = |option: &&String| COUNTING.contains(&option.trim_start_matches('-'));
+        match self.ignored.iter().find(counts_ranks) {
+            Some(option) if self.sections.iter().any(|section| section.ranks.is_none()) => Err(
+                format!("{option} is ignored, so it cannot say how many ranks to start; give -n."),
+            ),
+            _ => Ok(self.sections.iter().map(|section| section.ranks.or(usual)).sum()),
+        }
+    }
+
+    /// The files that the command line may name as input, from wherever a program starts.
+    pub fn named_files(&self) -> Vec<PathBuf> {
+        let named = |section: &Section| {
+            let paths =
+                section.command.iter().chain(&self.values).flat_map(|word| paths_in_argument(word));
+            let folder = section.folder.as_deref().unwrap_or(Path::new("."));
+            Vec::from_iter(paths.flat_map(|path| [path.into(), folder.join(path)]))
+        };
+        self.sections.iter().flat_map(named).collect()
     }
 
     /// Says how many words it has taken, if the first is a launcher's option.
@@ -120,14 +145,17 @@ impl Launcher {
             "l" | "prepend-rank" | "tag-output" => self.labels = true,
             "V" | "version" | "info" => self.wants_version = true,
             _ => {
-                let Some(values) = IGNORED.iter().position(|names| names.contains(&name)) else {
+                let values = IGNORED.iter().position(|names| names.contains(&name));
+                let Some(values) = values.or(COUNTING.contains(&name).then_some(1)) else {
                     return Ok(None);
                 };
                 (0..values).try_for_each(|_| value().map(drop))?;
                 self.ignored.push(split_at_equals(&words[0]).0.to_string_lossy().into());
             }
         }
-        Ok(Some(1 + count - following.len()))
+        let taken = 1 + count - following.len();
+        self.values.extend_from_slice(&words[..taken]);
+        Ok(Some(taken))
     }
 
     fn unknown(&self, word: &OsStr) -> String {

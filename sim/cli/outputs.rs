@@ -2,9 +2,8 @@
 
 use crate::arguments::{Backend, RunOptions};
 use crate::output::Destination;
-use crate::report::{has_extension, paths_in_argument};
+use crate::report::has_extension;
 use matchwire_engine::Failure;
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 pub struct Outputs {
@@ -19,7 +18,7 @@ impl Outputs {
         options: &RunOptions,
         backend: Backend,
         programs: &[&Path],
-        command: &[OsString],
+        named_files: &[PathBuf],
     ) -> Result<Self, Failure> {
         if options.wave.is_some() && backend != Backend::Rtl {
             return Err(Failure::usage(
@@ -48,12 +47,7 @@ impl Outputs {
         let inputs = inputs
             .chain(options.cluster.settings.config.as_deref().map(|file| ("--config", file)))
             .chain(programs.iter().map(|&program| ("PROGRAM", program)))
-            .chain(
-                command
-                    .iter()
-                    .flat_map(|word| paths_in_argument(word))
-                    .map(|path| ("an argument of the program", path)),
-            );
+            .chain(named_files.iter().map(|path| ("an argument of the program", &**path)));
         for (index, (option, file)) in named.iter().enumerate() {
             let mut others =
                 named[index + 1..].iter().filter(|(_, other)| other.path() == file.path());

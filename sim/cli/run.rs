@@ -34,14 +34,19 @@ pub fn run_on(
     let RunArguments { options, command, launcher, .. } = arguments;
     if !launcher.ignored.is_empty() {
         cluster.mention(&format!(
-            "ignoring {}: each rank has a simulated node of its own",
+            "ignoring {}: each rank has a simulated node of its own, and your whole environment",
             launcher.ignored.join(", ")
         ));
     }
     // Also a program that cannot be run must leave no old report.
     let applications = applications(&launcher);
     let programs = applications.iter().flatten().map(|application| &*application.program);
-    let outputs = Outputs::claim(&options, cluster.backend, &Vec::from_iter(programs), &command)?;
+    let outputs = Outputs::claim(
+        &options,
+        cluster.backend,
+        &Vec::from_iter(programs),
+        &launcher.named_files(),
+    )?;
     let task = Task { applications: applications?, labels: launcher.labels, ..Task::default() };
     run_and_report(cluster, parts, &command, task, outputs).map(drop)
 }

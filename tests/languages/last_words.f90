@@ -8,7 +8,9 @@ program last_words
   call MPI_Init()
   call MPI_Comm_rank(MPI_COMM_WORLD, rank)
   call get_command_argument(1, ending)
-  print "(a, i0)", "said by ", rank
+  write(*, "(a)", advance="no") "said by "
+  call MPI_Barrier(MPI_COMM_WORLD)
+  print "(i0)", rank
   call MPI_Barrier(MPI_COMM_WORLD)
   if (rank == 0 .and. ending == "abort") call MPI_Abort(MPI_COMM_WORLD, 9)
   if (rank == 1) call MPI_Barrier(MPI_COMM_WORLD)

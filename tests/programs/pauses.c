@@ -59,6 +59,9 @@ static int wait_in_way(int way, long ms) {
     case 3:
         return syscall(SYS_futex, &flag, FUTEX_WAIT_BITSET, 0, &steady, NULL, -1) && errno == ETIMEDOUT;
     case 4:
+        steady = (struct timespec){ms / 1000, ms % 1000 * MS};
+        return syscall(SYS_futex, &flag, FUTEX_WAIT, 0, &steady) && errno == ETIMEDOUT;
+    case 6:
         return poll(&readable, 1, (int)ms) == 0;
     case 5:
         FD_ZERO(&reads);
@@ -94,7 +97,7 @@ static void check_passed(double since, double least, double most) {
 
 static void limits(void) {
     const double pause = PAUSE_MS * 1e-3;
-    for (int way = 0; way < 7; way++) {
+    for (int way = 0; way < 8; way++) {
         flag = 0;
         CHECK(!sem_init(&semaphore, 0, 0) && !pipe(pipe_ends));
         double start = MPI_Wtime();
@@ -121,6 +124,21 @@ static void limits(void) {
     int descriptor = timerfd_create(CLOCK_MONOTONIC, 0);
     timerfd_settime(descriptor, TFD_TIMER_ABSTIME, &timer, NULL);
     CHECK(!timerfd_gettime(descriptor, &timer) && timer.it_value.tv_sec > 50 && timer.it_value.tv_sec <= 100);
+
+    /* As an event loop does it, until its clock has got there. */
+    int rounds = 0;
+    for (double end = MPI_Wtime() + pause, left; (left = end - MPI_Wtime()) > 0;) {
+        CHECK(++rounds < 1000);
+        timer.it_value = (struct timespec){0, (long)(left * 1e9) + 100 * 1000};
+        timerfd_settime(descriptor, 0, &timer, NULL);
+        CHECK(poll(&(struct pollfd){descriptor, POLLIN, 0}, 1, -1) == 1);
+    }
+}
+
+static void *watch(void *unused) {
+    sleep(86400);
+    CHECK(!"the watchdog sleeps on");
+    return unused;
 }
 
 static void *beat(void *unused) {
@@ -149,6 +167,9 @@ static void threads(void) {
     CHECK(exchanges() < 1.01 * alone);
     flag = 1;
     pthread_join(one, NULL);
+
+    pthread_create(&one, NULL, watch, NULL);
+    CHECK(system("sleep 0.1") == 0);
 }
 
 static void *touch_after_a_nap(void *path) {

@@ -2,10 +2,14 @@
 
 #include "check.h"
 #include <sched.h>
+#include <signal.h>
 
 enum { BARE, YIELDING, READING_A_CLOCK, TESTING_NOTHING, LOOPS };
 
 int main(void) {
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, NULL);
     start();
     volatile int *word;
     MPI_Win window;

@@ -6,6 +6,11 @@
 
 enum { LINES = 100, LONG_LINE = 3000 };
 
+static int descend(int levels) {
+    volatile char frame[1024] = {0};
+    return levels ? descend(levels - 1) + frame[0] : 0;
+}
+
 int main(int argc, char **argv) {
     start();
     CHECK(argc == 2);
@@ -20,6 +25,8 @@ int main(int argc, char **argv) {
     MPI_Barrier(WORLD);
     if (rank == 1 && !strcmp(argv[1], "abort")) MPI_Abort(WORLD, 9);
     if (rank == 1 && !strcmp(argv[1], "crash")) raise(SIGSEGV);
+    if (rank == 1 && !strcmp(argv[1], "overflow")) descend(1 << 30);
+    if (rank == 1 && !strcmp(argv[1], "_exit")) _exit(3);
     if (rank == 2 && strcmp(argv[1], "deadlock")) pause();
     MPI_Recv(NULL, 0, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
     return finish();

@@ -30,9 +30,10 @@ impl CallCell {
         self.name.iter().zip(name.bytes()).for_each(|(cell, byte)| cell.store(byte, Relaxed));
     }
 
-    pub fn add(&self, time: Time, waiting: Time) {
-        for (total, more) in self.totals.iter().zip([1, time.0, waiting.0]) {
-            total.store(total.load(Relaxed).saturating_add(more), Relaxed);
+    /// Counts a call, with its picoseconds. A poll may take back those of earlier ones.
+    pub fn add(&self, time: i64, waiting: i64) {
+        for (total, more) in self.totals.iter().zip([1, time, waiting]) {
+            total.store(total.load(Relaxed).saturating_add_signed(more), Relaxed);
         }
     }
 

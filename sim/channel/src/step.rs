@@ -50,6 +50,10 @@ pub enum Step {
     Alarm {
         at: u64,
     },
+    /// Ends the turn, until the card writes anything, or until this time.
+    AwaitWrite {
+        until: u64,
+    },
     /// Ends the turn, until the whole job is over.
     Leave,
 }
@@ -75,6 +79,7 @@ impl Step {
             Self::Enter { cell } => [13, cell.into(), 0],
             Self::Return => [14, 0, 0],
             Self::Leave => [8, 0, 0],
+            Self::AwaitWrite { until } => [9, until, 0],
             Self::Search(trace) => [10, trace.encode()[0], trace.encode()[1]],
         }
     }
@@ -90,6 +95,7 @@ impl Step {
             6 => Self::CatchUp,
             7 => Self::Watch { address: first, seen: second },
             8 => Self::Leave,
+            9 => Self::AwaitWrite { until: first },
             10 => Self::Search(MatchTrace::decode([first, second, 0, 0])?),
             11 => Self::Send(Sent {
                 node: (first >> 32) as u16,

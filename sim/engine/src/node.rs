@@ -38,6 +38,8 @@ pub enum State {
     Loading,
     /// Waits for the card to change a word.
     Watching,
+    /// Waits for the card to write anything, on behalf of polls that it has answered itself.
+    Polling,
     /// Waits in `MPI_Finalize` for the job to end.
     Left,
     /// The job has ended, and the process runs to its exit.
@@ -153,6 +155,10 @@ impl Node {
         ) {
             (Effect::Loaded(value), State::Loading) => self.resume(value, leap),
             (Effect::MemoryChanged, State::Watching) => self.watch(),
+            (Effect::MemoryChanged, State::Polling) => {
+                self.end_wait();
+                Ok(())
+            }
             _ => Ok(()),
         }
     }
@@ -204,6 +210,10 @@ impl Node {
                 self.log.extend(self.alarm.take().map(|at| (at, Step::CatchUp)));
                 self.watch()?;
             }
+            Step::AwaitWrite { until } => {
+                self.state = State::Polling;
+                self.log.push_back((Time(until).clamp(self.now, END_OF_TIME), Step::CatchUp));
+            }
             Step::Leave => self.state = State::Left,
         }
         Ok(())
@@ -214,13 +224,17 @@ impl Node {
             let ((address, seen), mut word) = (self.watched[index], [0; 8]);
             self.with_memory(|memory| memory.read(address & !7, &mut word))?;
             if u64::from_le_bytes(word) != seen {
-                self.state = State::Playing;
-                self.log.clear(); // Of any alarm.
-                self.log.push_back((self.now, Step::CatchUp));
+                self.end_wait();
                 break;
             }
         }
         Ok(())
+    }
+
+    fn end_wait(&mut self) {
+        self.state = State::Playing;
+        self.log.clear(); // Of any alarm.
+        self.log.push_back((self.now, Step::CatchUp));
     }
 
     fn resume(&mut self, value: u64, leap: Leap) -> Result<(), Failure> {
@@ -354,7 +368,9 @@ impl Node {
     pub fn activity(&self) -> String {
         match self.state {
             State::Running if !self.has_joined() => "has not called MPI_Init".into(),
-            State::Running | State::Playing | State::Loading => "computes, sleeps or polls".into(),
+            State::Running | State::Playing | State::Loading | State::Polling => {
+                "computes, sleeps or polls".into()
+            }
             State::Away => "waits for something outside MPI".into(),
             State::Watching => format!("waits in {}", self.channel.waiting_for()),
             State::Left => "waits in MPI_Finalize".into(),

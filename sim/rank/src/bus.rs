@@ -59,6 +59,7 @@ impl SimulatedBus {
         if let Some((&(at, seen), others)) = watches.split_last()
             && (!processor.is_caught_up() || !has_changed(watches))
         {
+            processor.interrupt_polls();
             processor.make_room(watches.len());
             let others = others.iter().map(|&(at, seen)| Step::AlsoWatch { address: at.0, seen });
             others
@@ -119,7 +120,7 @@ impl Bus for SimulatedBus {
 
     fn poll(&mut self, at: Address) -> u64 {
         self.serve_companions();
-        self.processor.catch_up();
+        self.processor.before_poll();
         word_at(at)
     }
 

@@ -3,7 +3,6 @@
 
 use crate::processor::Processor;
 use matchwire_channel::{CallCell, MOST_CALLS, Setup, Step};
-use matchwire_fabric::Time;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
@@ -46,8 +45,8 @@ pub fn leave(processor: &Processor) {
     if depth != 1 {
         return;
     }
-    let time = processor.channel.clock() - Time(CLOCK.load(Relaxed));
-    let waiting = processor.waited() - Time(WAITED.load(Relaxed));
+    let time = processor.channel.clock().0 as i64 - CLOCK.load(Relaxed) as i64;
+    let waiting = processor.waited().0 as i64 - WAITED.load(Relaxed) as i64;
     processor.channel.calls()[CELL.load(Relaxed)].add(time, waiting);
     if processor.setup.has(Setup::TRACE) {
         processor.remark(Step::Return);

@@ -11,6 +11,7 @@ mod endpoints;
 mod loaded;
 mod noise;
 mod pauses;
+mod pieces;
 mod processor;
 mod sleeps;
 mod stopwatch;
@@ -27,6 +28,7 @@ use matchwire_fabric::Time;
 use matchwire_mpi::platform::{self, BusCosts, Job, Platform, SendPath, Totals, Usage};
 use matchwire_spec::Topology;
 use processor::Processor;
+use std::time::Duration;
 
 #[used]
 #[unsafe(link_section = ".init_array")]
@@ -54,7 +56,7 @@ impl Platform for Simulated {
         }
         // SAFETY: the handler touches only atomics and the system's clocks.
         unsafe { libc::pthread_atfork(None, None, Some(child_is_no_rank)) };
-        streams::keep_lines_whole();
+        streams::keep_lines_whole(processor.setup.size > 1);
         ticks::start();
         calls::enter(processor, "MPI_Init");
         Ok((job(&processor.setup), Box::new(SimulatedBus::new(processor))))
@@ -103,6 +105,10 @@ impl Platform for Simulated {
 
     fn now(&self) -> f64 {
         clocks::job_seconds()
+    }
+
+    fn elapsed(&self) -> Duration {
+        Duration::from_nanos(Processor::in_job().map_or(0, |rank| rank.channel.clock().0 / 1000))
     }
 
     fn leave(&self, totals: Totals, usage: Usage) {

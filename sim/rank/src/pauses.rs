@@ -7,7 +7,7 @@
 use crate::clocks::Dial;
 use crate::processor::Processor;
 use crate::real::{self, MICROSECOND, MILLISECOND, SECOND};
-use crate::{threads, ticks};
+use crate::threads;
 use matchwire_channel::END_OF_TIME;
 use matchwire_fabric::Time;
 use std::cell::Cell;
@@ -87,6 +87,7 @@ impl Pause {
     fn new(limit: Limit, is_sleep: bool) -> Option<Self> {
         let processor = Processor::in_job().filter(|processor| !processor.is_held())?;
         if let Some(_hold) = processor.try_hold().filter(|_| processor.is_caller()) {
+            processor.interrupt_polls();
             processor.settle();
         }
         let start = processor.now();
@@ -97,8 +98,10 @@ impl Pause {
         let end = Time(start.0.saturating_add(span(length).0)).min(END_OF_TIME);
         let (calls, due) = LAST.get();
         let is_nap = calls == processor.calls() || processor.bell.any_threads();
-        let is_paced =
-            !is_sleep || is_nap && length <= LONGEST_NAP || real::keeping_errno(has_child_or_alarm);
+        let is_paced = !is_sleep
+            || !processor.is_caller()
+            || is_nap && length <= LONGEST_NAP
+            || real::keeping_errno(has_child_or_alarm);
         Some(Self { processor, start, end, is_sleep, is_paced, due })
     }
 
@@ -111,7 +114,6 @@ impl Pause {
         unsafe {
             let [mut blocked, mut usual]: [libc::sigset_t; 2] = std::mem::zeroed();
             libc::sigfillset(&raw mut blocked);
-            libc::sigdelset(&raw mut blocked, ticks::SIGNAL);
             libc::pthread_sigmask(libc::SIG_BLOCK, &raw const blocked, &raw mut usual);
             let ended = self.run(|span| attempt(span, Some(&usual)));
             libc::pthread_sigmask(libc::SIG_SETMASK, &raw const usual, ptr::null_mut());
@@ -136,6 +138,8 @@ impl Pause {
         self.due = self.due.clamp(began - MOST_CREDIT, began);
         let mut standstill = None;
         while Processor::in_job().is_some() && self.left() > 0 {
+            // A watchdog must not fire because the thread that it watches has blocked for a moment.
+            self.is_paced |= !self.processor.is_caller();
             let passed = self.advance(self.slice());
             let wall = real::wall_ns();
             self.due = match passed {
@@ -186,6 +190,7 @@ impl Pause {
         let _hold = processor.try_hold()?;
         let now = processor.channel.clock();
         let then = (now + span(slice)).min(self.end).min(others_rest_until()?);
+        processor.interrupt_polls();
         (then > now).then(|| {
             processor.spend(then - now);
             // The other ranks get their turns, in case this one is waiting for a file of theirs.

@@ -2,13 +2,16 @@
 //!
 //! One thread at a time *holds* it, for the length of a call. The stopwatch runs while none does.
 
+mod polls;
+
 use crate::stopwatch::Stopwatch;
 use crate::threads::{self, Thread};
 use crate::{real, streams};
 use matchwire_channel::{
-    Bell, Channel, DESCRIPTORS, END_OF_TIME, RANK_VARIABLE, Setup, Step, claim_rank,
+    Bell, Channel, DESCRIPTORS, END_OF_TIME, RANK_VARIABLE, Reply, Setup, Step, claim_rank,
 };
 use matchwire_fabric::Time;
+use polls::Polls;
 use std::cell::{Cell, UnsafeCell};
 use std::fs::File;
 use std::os::fd::{FromRawFd, RawFd};
@@ -17,11 +20,7 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, compiler_fence};
 
 const CLOCK_READ: Time = Time::from_ns(10);
-/// So many calls in a row that give the card nothing to do are a loop that waits for something.
-const LOOKS_OF_A_LOOP: u64 = 64;
-/// Even if calls are set to cost nothing, such a loop must get to what it waits for.
-const FREE_LOOK: Time = Time::from_ns(1);
-/// So many reads of a clock that nothing else moves are such a loop too.
+/// So many reads of a clock that nothing else moves are a loop that waits for it.
 const READS_OF_A_LOOP: u32 = 100_000;
 
 static PROCESSOR: OnceLock<Processor> = OnceLock::new();
@@ -52,8 +51,7 @@ pub struct Processor {
     quiet_until: AtomicU64,
     /// The time of the last step, or of its answer.
     logged_until: AtomicU64,
-    /// Calls and clock reads since the rank last gave its card something to do.
-    looks: AtomicU64,
+    polls: Polls,
     calls: AtomicU64,
     /// The thread that made the last of those calls.
     caller: AtomicPtr<Thread>,
@@ -79,7 +77,7 @@ impl Processor {
             is_exposed: false.into(),
             quiet_until: 0.into(),
             logged_until: 0.into(),
-            looks: 0.into(),
+            polls: Polls::default(),
             calls: 0.into(),
             caller: AtomicPtr::default(),
             waited: 0.into(),
@@ -173,6 +171,7 @@ impl Processor {
         self.spend_measured(|stopwatch| {
             stopwatch.stop(now, || self.unscaled(self.channel.clock()))
         });
+        self.drop_stale_batch();
         Some(Hold(self))
     }
 
@@ -243,7 +242,7 @@ impl Processor {
 
     /// The rank's time, for any thread. It runs on while the holder waits for its card.
     pub fn now(&self) -> Time {
-        self.channel.clock().max(self.bell.present())
+        self.settled_clock().max(self.bell.present())
     }
 
     pub fn read_clock(&self) -> Time {
@@ -259,20 +258,10 @@ impl Processor {
         if self.is_caller() {
             self.settle();
         }
+        self.polls.interrupt();
         self.look(CLOCK_READ);
         READINGS.set((self.channel.clock(), READINGS.get().1));
         self.channel.clock()
-    }
-
-    /// Spends the cost of a call. A loop of nothing but calls may be waiting for a remote write.
-    pub fn look(&self, cost: Time) {
-        let looks = self.looks.load(Relaxed) + 1;
-        self.looks.store(looks, Relaxed);
-        let is_loop = looks >= LOOKS_OF_A_LOOP;
-        self.spend(if is_loop && cost == Time::ZERO { FREE_LOOK } else { cost });
-        if is_loop && self.is_exposed.load(Relaxed) || self.channel.clock() == END_OF_TIME {
-            self.catch_up();
-        }
     }
 
     /// Other nodes may write to this process from now on. Says whether that is news.
@@ -290,6 +279,7 @@ impl Processor {
     }
 
     pub fn catch_up(&self) {
+        self.polls.interrupt();
         if !self.is_caught_up() {
             self.ask(Step::CatchUp);
         }
@@ -298,13 +288,14 @@ impl Processor {
     /// Lets the rest of the world reach a time before the clock's, unless the log is past it.
     pub fn catch_up_to(&self, time: Time) {
         if time.0 > self.logged_until.load(Relaxed) {
+            self.polls.interrupt();
             self.ask_at(time, Step::CatchUp);
         }
     }
 
     /// Logs a step that needs no answer.
     pub fn post(&self, step: Step) {
-        self.looks.store(0, Relaxed);
+        self.polls.end_loop();
         self.remark(step);
         let answer = self.channel.clock() + self.setup.round_trip;
         self.quiet_until.store(self.quiet_until.load(Relaxed).min(answer.0), Relaxed);
@@ -313,23 +304,24 @@ impl Processor {
     /// The same for one that does not reach the card.
     pub fn remark(&self, step: Step) {
         self.make_room(1);
-        self.channel.log(self.channel.clock(), step);
-        self.logged_until.store(self.channel.clock().0, Relaxed);
+        self.channel.log(self.settled_clock(), step);
+        self.logged_until.store(self.settled_clock().0, Relaxed);
     }
 
     /// Makes sure that so many steps, and one that ends the turn, can be logged.
     pub fn make_room(&self, steps: usize) {
         if self.channel.room() <= steps {
-            self.ask(Step::CatchUp);
+            self.ask_at(self.settled_clock(), Step::CatchUp);
         }
     }
 
     /// Logs a step that ends the turn, and sleeps until its answer.
     pub fn ask(&self, step: Step) -> u64 {
-        self.ask_at(self.channel.clock(), step)
+        self.polls.interrupt();
+        self.ask_at(self.channel.clock(), step).value
     }
 
-    fn ask_at(&self, time: Time, step: Step) -> u64 {
+    fn ask_at(&self, time: Time, step: Step) -> Reply {
         self.channel.log(time, step);
         let reply = match self.channel.end_turn(&self.bell) {
             Ok(Some(reply)) => reply,
@@ -345,7 +337,7 @@ impl Processor {
         self.quiet_until.store(reply.quiet_until.0, Relaxed);
         self.logged_until.store(reply.now.0, Relaxed);
         self.on_stopwatch(|stopwatch| stopwatch.noise.note_waking());
-        reply.value
+        reply
     }
 }
 

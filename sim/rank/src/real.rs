@@ -71,6 +71,14 @@ pub fn set_errno(code: c_int) {
     unsafe { *libc::__errno_location() = code }
 }
 
+/// Turns a function's own error code into -1 and `errno`.
+pub fn with_errno(code: c_int) -> c_int {
+    if code != 0 {
+        set_errno(code);
+    }
+    -c_int::from(code != 0)
+}
+
 /// Does work of the simulator's that the program must not notice.
 pub fn keeping_errno<T>(work: impl FnOnce() -> T) -> T {
     let (code, result) = (errno(), work());

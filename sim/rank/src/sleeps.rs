@@ -42,13 +42,7 @@ extern "C-unwind" fn clock_nanosleep(
 
 #[unsafe(no_mangle)]
 extern "C-unwind" fn nanosleep(span: *const timespec, left: *mut timespec) -> c_int {
-    match clock_nanosleep(libc::CLOCK_MONOTONIC, 0, span, left) {
-        0 => 0,
-        error => {
-            real::set_errno(error);
-            -1
-        }
-    }
+    real::with_errno(clock_nanosleep(libc::CLOCK_MONOTONIC, 0, span, left))
 }
 
 #[unsafe(no_mangle)]
@@ -78,8 +72,8 @@ extern "C" fn sched_yield() -> c_int {
     if let Some(processor) = Processor::in_job().filter(is_only_thread)
         && let Some(_hold) = processor.try_hold()
     {
-        processor.spend(YIELD);
-        processor.catch_up();
+        processor.look(YIELD);
+        processor.before_poll();
         return 0;
     }
     threads::own().iter().for_each(|thread| thread.has_yielded.store(true, Relaxed));

@@ -6,7 +6,7 @@
 use crate::processor::Processor;
 use crate::real::{self, MILLISECOND, from_ns};
 use crate::threads::{self, Thread};
-use libc::{c_int, c_void, siginfo_t, ucontext_t};
+use libc::{c_int, c_void, siginfo_t, sigset_t, ucontext_t};
 use matchwire_fabric::Time;
 use std::hash::{DefaultHasher, Hasher};
 use std::sync::Mutex;
@@ -14,7 +14,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 /// Programs seldom use it, and debuggers pass it on unasked.
-pub const SIGNAL: c_int = libc::SIGURG;
+const SIGNAL: c_int = libc::SIGURG;
 
 /// The nanoseconds of CPU time between ticks, and the multiples of the rank's time at which it
 /// waits for the others. Ranks that wait at the same time go on together, and so use all cores.
@@ -89,7 +89,7 @@ fn replace_timer(thread: &Thread, new: c_int) {
 extern "C" fn tick(_: c_int, _: *mut siginfo_t, context: *mut c_void) {
     real::keeping_errno(|| {
         let Some(processor) = Processor::in_job() else { return };
-        let Some(_hold) = processor.try_hold() else { return };
+        let Some(_hold) = processor.try_hold().filter(|_| !processor.is_in_batch()) else { return };
         let Ok(mut stretch) = STRETCH.try_lock() else { return };
         let (calls, clock) = (processor.calls(), processor.channel.clock());
         if std::mem::replace(&mut stretch.calls, calls) != calls {
@@ -130,3 +130,24 @@ impl Stretch {
 
 /// With the program counter and the flags.
 const INTEGER_REGISTER_BYTES: usize = 8 * if cfg!(target_arch = "x86_64") { 18 } else { 32 };
+
+/// A program that blocks all signals must not stop the ticks, nor find one with `sigwait`.
+#[unsafe(no_mangle)]
+extern "C" fn pthread_sigmask(how: c_int, new: *const sigset_t, old: *mut sigset_t) -> c_int {
+    // SAFETY: the caller passes null or a valid set, of which this changes a copy.
+    let new = unsafe {
+        new.as_ref().copied().map(|mut set| {
+            if how != libc::SIG_UNBLOCK {
+                libc::sigdelset(&raw mut set, SIGNAL);
+            }
+            set
+        })
+    };
+    let new = new.as_ref();
+    real!(pthread_sigmask(how: c_int, new: Option<&sigset_t>, old: *mut sigset_t) -> c_int)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn sigprocmask(how: c_int, new: *const sigset_t, old: *mut sigset_t) -> c_int {
+    real::with_errno(pthread_sigmask(how, new, old))
+}

@@ -8,11 +8,13 @@ use libc::{
     itimerspec, nfds_t, timespec, timeval,
 };
 use std::ptr::null;
-use std::sync::atomic::AtomicU32;
-use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU32};
 
 type Pointer = *mut c_void;
 type Timeout<'a> = Option<&'a timespec>;
+
+static HAS_SET_TIMER: AtomicBool = AtomicBool::new(false);
 
 fn failed<T: From<i8>>(error: c_int) -> T {
     real::set_errno(error);
@@ -27,7 +29,9 @@ fn for_descriptors(
     watches_any: bool,
     mut wait: impl FnMut(Timeout, Mask) -> c_int,
 ) -> (c_int, Option<i64>) {
-    let ended = valid_ns(timeout).filter(|&length| length > 0).and_then(|length| {
+    // An event loop waits without a limit for a timer, and then expects its clock to have moved.
+    let endless = Some(i64::MAX).filter(|_| timeout.is_none() && HAS_SET_TIMER.load(Relaxed));
+    let ended = valid_ns(timeout).filter(|&length| length > 0).or(endless).and_then(|length| {
         let attempt = |span, usual: Mask| {
             Some(wait(Some(&from_ns(span)), mask.or(usual))).filter(|&ready| ready != 0)
         };
@@ -142,7 +146,9 @@ extern "C-unwind" fn epoll_pwait(
     mask: Mask,
 ) -> c_int {
     let wait = |timeout: Timeout, mask: Mask| {
-        let round_up = |span: i64| span.unsigned_abs().div_ceil(MILLISECOND as u64) as c_int;
+        let round_up = |span: i64| {
+            span.unsigned_abs().div_ceil(MILLISECOND as u64).min(c_int::MAX as u64) as c_int
+        };
         let limit = valid_ns(timeout).map_or(-1, round_up);
         real!(epoll_pwait(
             set: c_int, events: Pointer, most: c_int, limit: c_int, mask: Mask
@@ -152,19 +158,40 @@ extern "C-unwind" fn epoll_pwait(
 }
 
 #[unsafe(no_mangle)]
+extern "C-unwind" fn epoll_pwait2(
+    set: c_int,
+    events: Pointer,
+    most: c_int,
+    timeout: Timeout,
+    mask: Mask,
+) -> c_int {
+    let wait = |timeout: Timeout, mask: Mask| {
+        real!(epoll_pwait2(
+            set: c_int, events: Pointer, most: c_int, timeout: Timeout, mask: Mask
+        ) -> c_int)
+    };
+    for_descriptors(timeout, mask, true, wait).0
+}
+
+#[unsafe(no_mangle)]
 extern "C-unwind" fn epoll_wait(set: c_int, events: Pointer, most: c_int, limit: c_int) -> c_int {
     epoll_pwait(set, events, most, limit, None)
 }
 
 #[unsafe(no_mangle)]
 extern "C-unwind" fn sigtimedwait(set: Pointer, info: Pointer, timeout: Timeout) -> c_int {
-    let wait = |timeout: Timeout| real!(sigtimedwait(set: Pointer, info: Pointer, timeout: Timeout) -> c_int);
+    for_span(timeout, libc::EAGAIN, |timeout| {
+        real!(sigtimedwait(set: Pointer, info: Pointer, timeout: Timeout) -> c_int).into()
+    }) as c_int
+}
+
+/// A wait of a given length, which fails with the error `ran_out` at its end.
+fn for_span(timeout: Timeout, ran_out: c_int, mut wait: impl FnMut(Timeout) -> c_long) -> c_long {
     let attempt = |span| {
-        Some(wait(Some(&from_ns(span))))
-            .filter(|&signal| signal > 0 || real::errno() != libc::EAGAIN)
+        Some(wait(Some(&from_ns(span)))).filter(|&result| (result, real::errno()) != (-1, ran_out))
     };
     match valid_ns(timeout).and_then(|length| pauses::wait(Limit::After(length), attempt)) {
-        Some((signal, _)) => signal.unwrap_or_else(|| failed(libc::EAGAIN)),
+        Some((result, _)) => result.unwrap_or_else(|| failed(ran_out)),
         None => wait(timeout),
     }
 }
@@ -342,6 +369,7 @@ macro_rules! timers {
     ($($name:ident($timer:ty);)*) => {$(
         #[unsafe(no_mangle)]
         extern "C" fn $name(timer: $timer, flags: c_int, new: Option<&itimerspec>, old: Pointer) -> c_int {
+            HAS_SET_TIMER.store(true, Relaxed);
             let new = new.map(|&new| if flags & libc::TIMER_ABSTIME == 0 { new } else { in_real_time(new) });
             let new = new.as_ref();
             real!($name(timer: $timer, flags: c_int, new: Option<&itimerspec>, old: Pointer) -> c_int)
@@ -378,11 +406,16 @@ extern "C-unwind" fn syscall(
         ) -> c_long)
     };
     let (operation, flags) = (b as c_int & libc::FUTEX_CMD_MASK, b as c_int);
-    if number != libc::SYS_futex || operation != libc::FUTEX_WAIT_BITSET || d.is_null() {
+    let waits = [libc::FUTEX_WAIT, libc::FUTEX_WAIT_BITSET].contains(&operation);
+    if number != libc::SYS_futex || !waits || d.is_null() {
         return call(d);
     }
-    let clock =
-        if flags & libc::FUTEX_CLOCK_REALTIME == 0 { CLOCK_MONOTONIC } else { CLOCK_REALTIME };
-    // SAFETY: for this operation the fourth argument is a deadline.
-    until_errno(clock, unsafe { d.as_ref() }, |end| call(end.map_or(null(), |end| end)))
+    // SAFETY: for these operations the fourth argument is a time.
+    let limit = unsafe { d.as_ref() };
+    let wait = |limit: Timeout| call(limit.map_or(null(), |limit| limit));
+    match (operation, flags & libc::FUTEX_CLOCK_REALTIME) {
+        (libc::FUTEX_WAIT, _) => for_span(limit, ETIMEDOUT, wait),
+        (_, 0) => until_errno(CLOCK_MONOTONIC, limit, wait),
+        _ => until_errno(CLOCK_REALTIME, limit, wait),
+    }
 }

@@ -72,6 +72,9 @@ pub trait Platform: Sync {
     /// Seconds on the job's clock.
     fn now(&self) -> f64;
 
+    /// The same for the library's own use, which costs nothing.
+    fn elapsed(&self) -> std::time::Duration;
+
     /// Leaves the job, at the end of `MPI_Finalize`.
     fn leave(&self, totals: Totals, usage: Usage);
 

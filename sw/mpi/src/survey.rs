@@ -5,10 +5,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::c_int;
+use std::time::Duration;
 
-/// An array is read again once there has been a call for every so many of its handles, in case the
-/// program has itself copied one there.
-const HANDLES_PER_CALL: usize = 8;
+/// An array is read again after so much of the rank's time for each handle, in case the program has
+/// itself copied one there. That is about as long as reading it would take.
+const PAUSE_PER_HANDLE: Duration = Duration::from_nanos(4);
 
 #[derive(Default)]
 pub struct Survey {
@@ -17,14 +18,13 @@ pub struct Survey {
     pub cursor: usize,
     /// The places whose requests have started or completed since they were last looked at.
     pub changed: BTreeSet<usize>,
-    due_at: usize,
+    due_at: Duration,
 }
 
 #[derive(Default)]
 pub struct Surveys {
     /// No two overlap.
     by_address: BTreeMap<usize, Survey>,
-    calls: usize,
 }
 
 impl Surveys {
@@ -39,24 +39,17 @@ impl Surveys {
         self.by_address.entry(array).or_insert_with(|| Survey { count, ..Survey::default() })
     }
 
-    /// Counts a call on this array, and says whether that call should read it whole.
-    pub fn is_due(&mut self, array: usize, count: usize) -> bool {
-        self.calls += 1;
-        let calls = self.calls;
+    /// Whether a call on this array should read it whole.
+    pub fn is_due(&mut self, array: usize, count: usize, now: Duration) -> bool {
         let survey = self.of(array, count);
-        let is_due = survey.due_at <= calls;
+        let is_due = survey.due_at <= now;
         if is_due {
-            survey.due_at = calls + count / HANDLES_PER_CALL;
+            survey.due_at = now + PAUSE_PER_HANDLE * count as u32;
         }
         is_due
     }
 
-    /// A request has started, and its handle is at this address.
-    pub fn note_start(&mut self, address: usize) {
-        self.calls += 1;
-        self.note_change(address);
-    }
-
+    /// A request has started or completed, and its handle is at this address.
     pub fn note_change(&mut self, address: usize) {
         if let Some((&start, survey)) = self.by_address.range_mut(..=address).next_back()
             && address < end(start, survey.count)

@@ -152,11 +152,16 @@ impl Application {
         add("LD_LIBRARY_PATH", library.parent().unwrap_or(library).as_ref(), true);
         // AddressSanitizer fears for its own functions, but we pass on those that we replace.
         add("ASAN_OPTIONS", "verify_asan_link_order=0".as_ref(), true);
-        // Fortran then writes each line as it ends, as C does.
-        environment.entry("GFORTRAN_UNBUFFERED_PRECONNECTED".into()).or_insert("y".into());
-        if size > 1 {
-            // Ranks share the cores, so an idle thread would spin for far longer than on its own node.
-            environment.entry("OMP_WAIT_POLICY".into()).or_insert("passive".into());
+        // An idle thread's spinning counts as work, and where cores are shared it spins far longer.
+        // A lone rank's threads may spin a little, or short parallel regions would be slow.
+        let waiting =
+            if size > 1 { ("OMP_WAIT_POLICY", "passive") } else { ("GOMP_SPINCOUNT", "2000") };
+        let waiting =
+            Some(waiting).filter(|_| !environment.contains_key(OsStr::new("OMP_WAIT_POLICY")));
+        // Fortran and Python then write each line as it ends, as C does.
+        let unbuffered = [("GFORTRAN_UNBUFFERED_PRECONNECTED", "y"), ("PYTHONUNBUFFERED", "1")];
+        for (name, value) in unbuffered.into_iter().chain(waiting) {
+            environment.entry(name.into()).or_insert(value.into());
         }
         environment.insert(RANK_VARIABLE.into(), rank.to_string().into());
         environment.insert(PADDING_VARIABLE.into(), OsString::new());

@@ -246,7 +246,7 @@ impl Library {
     ) -> Result {
         request.require()?;
         request.set(request_handle(start(self)?))?;
-        self.surveys.note_start(request.address());
+        self.surveys.note_change(request.address());
         Ok(())
     }
 

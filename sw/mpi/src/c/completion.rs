@@ -153,7 +153,7 @@ fn start(mpi: &mut Library, array: Arg<Pointer<c_int>>, place: usize) -> Result 
         return Err(handle.refuse_handle(Class::Request, "is active; wait for it first"));
     }
     persistent.active.set(Some((persistent.start)(mpi)?));
-    mpi.surveys.note_start(survey::end(array.address(), place));
+    mpi.surveys.note_change(survey::end(array.address(), place));
     Ok(())
 }
 

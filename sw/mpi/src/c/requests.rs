@@ -125,7 +125,9 @@ impl List {
 
     /// A call's first look for a complete request.
     pub fn first_complete(self, mpi: &mut Library) -> Result<Option<usize>> {
-        if self.is_long() && mpi.surveys.is_due(self.array.address(), self.count) {
+        if self.is_long()
+            && mpi.surveys.is_due(self.array.address(), self.count, mpi.platform.elapsed())
+        {
             self.read_whole(mpi)?;
         }
         self.next_complete(mpi, 0)
