@@ -258,6 +258,7 @@ impl Processor {
         if self.is_caller() {
             self.settle();
         }
+        self.on_stopwatch(|stopwatch| stopwatch.noise.note_clock_read());
         self.polls.interrupt();
         self.look(CLOCK_READ);
         READINGS.set((self.channel.clock(), READINGS.get().1));
@@ -336,7 +337,7 @@ impl Processor {
         self.channel.set_clock(now);
         self.quiet_until.store(reply.quiet_until.0, Relaxed);
         self.logged_until.store(reply.now.0, Relaxed);
-        self.on_stopwatch(|stopwatch| stopwatch.noise.note_waking());
+        self.on_stopwatch(|stopwatch| stopwatch.noise.note_waking(real::wall_ns()));
         reply
     }
 }

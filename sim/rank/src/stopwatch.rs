@@ -69,7 +69,7 @@ impl Stopwatch {
             length -= (span - length).clamp(0, SWITCH);
             self.user = user;
         }
-        self.noise.take_from(length)
+        self.noise.take_from(now - span, length)
     }
 
     /// Work that threads did while the rank was in a call, and have finished. The program may now
