@@ -103,7 +103,9 @@ impl Stopwatch {
             let (lead, in_span) = (thread.lead.load(Relaxed), used.min(span));
             // A thread that yields is waiting for work, and the simulator sets how long for.
             let in_calls = if thread.has_yielded.swap(false, Relaxed) { 0 } else { used - in_span };
-            let lead = (lead + in_calls - passed).max(lead.min(0)) + in_span;
+            // At the end of a call, one that still wants a core has been working all through it.
+            let least = if span == 0 && !self.is_user(thread) { i64::MIN } else { lead.min(0) };
+            let lead = (lead + in_calls - passed).max(least) + in_span;
             thread.lead.store(lead, Relaxed);
             length = length.max(lead.min(in_span));
             (longest, total) = (longest.max(in_span), total + in_span);
