@@ -49,11 +49,6 @@ impl Destination {
         &self.0
     }
 
-    /// Whether writing it would take the place of this file, under whatever name.
-    pub fn would_replace(&self, other: &Path) -> bool {
-        self.0.is_file() && is_same_file(&self.0, other)
-    }
-
     pub fn clear(&self) -> Result<(), Failure> {
         let is_there = self.0.exists() && !self.is_stream();
         if is_there {
@@ -118,6 +113,11 @@ impl Destination {
     fn folder(&self) -> &Path {
         self.0.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
     }
+}
+
+/// Whether writing `output` would take the place of this ordinary file, under whatever name.
+pub fn would_replace(output: &Path, input: &Path) -> bool {
+    output.is_file() && is_same_file(output, input)
 }
 
 fn is_same_file(one: &Path, other: &Path) -> bool {

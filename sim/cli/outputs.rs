@@ -1,7 +1,7 @@
 //! The files that a run writes, kept apart from each other and from what it reads.
 
 use crate::arguments::{Backend, RunOptions};
-use crate::output::Destination;
+use crate::output::{Destination, would_replace};
 use crate::report::has_extension;
 use matchwire_engine::Failure;
 use std::path::{Path, PathBuf};
@@ -52,8 +52,9 @@ impl Outputs {
             let mut others =
                 named[index + 1..].iter().filter(|(_, other)| other.path() == file.path());
             let clash = others.next().map(|(name, _)| *name);
-            let clash = clash
-                .or_else(|| Some(inputs.clone().find(|(_, input)| file.would_replace(input))?.0));
+            let clash = clash.or_else(|| {
+                Some(inputs.clone().find(|(_, input)| would_replace(file.path(), input))?.0)
+            });
             if let Some(other) = clash {
                 return Err(Failure::usage(format!(
                     "{option} and {other} name the same file; give each its own"

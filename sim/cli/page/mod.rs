@@ -17,8 +17,6 @@ use crate::report::has_extension;
 use html::{escaped, paragraph, section};
 use matchwire_engine::Failure;
 use runs::Runs;
-use std::fs::Metadata;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 pub fn report(ReportArguments { files, output, against }: &ReportArguments) -> Result<(), Failure> {
@@ -31,8 +29,7 @@ pub fn report(ReportArguments { files, output, against }: &ReportArguments) -> R
     }
     let destination = Destination::check("-o", output)?;
     let inputs = Runs::files(files)?;
-    let target = identity(output);
-    let is_overwritten = |input: &&PathBuf| identity(input).is_some_and(|id| Some(id) == target);
+    let is_overwritten = |input: &&PathBuf| crate::output::would_replace(output, input);
     if let Some(input) = inputs.iter().chain(&kept_in_folders(files)).find(is_overwritten) {
         let (output, input) = (output.display(), input.display());
         return Err(Failure::usage(format!(
@@ -47,11 +44,6 @@ pub fn report(ReportArguments { files, output, against }: &ReportArguments) -> R
 
 fn names_an_output(path: &Path) -> bool {
     ["html", "htm", "csv"].iter().any(|end| has_extension(path, end))
-}
-
-/// The same for every name of an ordinary file.
-fn identity(path: &Path) -> Option<(u64, u64)> {
-    path.metadata().ok().filter(Metadata::is_file).map(|file| (file.dev(), file.ino()))
 }
 
 /// All that these sweeps' folders hold, their logs and traces too, but for pages and tables.

@@ -59,8 +59,7 @@ pub struct Node {
     pub failure: Option<(Time, Failure)>,
     process: Child,
     bell_file: Rc<File>,
-    /// Known once the rank has joined. A script may have started it.
-    pid: Option<Pid>,
+    /// Known once the rank has joined.
     memory: Option<Memory>,
     sleep_watch: Option<SleepWatch>,
     log: VecDeque<(Time, Step)>,
@@ -89,7 +88,6 @@ impl Node {
             failure: None,
             process,
             bell_file,
-            pid: None,
             memory: None,
             sleep_watch: None,
             log: VecDeque::new(),
@@ -105,13 +103,14 @@ impl Node {
 
     /// The process that is the rank, or until that is known the one that was started.
     pub fn signal(&self, signal: Signal) {
-        let pid = self.pid.unwrap_or(Pid::from_raw(self.process.id() as i32));
         // A number that has been given up may be another process's by now.
-        let is_ours = match self.pid {
-            Some(pid) => process_of_rank(&self.bell_file, self.rank as u16) == Some(pid),
-            None => self.exit.is_none() && self.state != State::Stopped,
+        let pid = if self.has_joined() {
+            process_of_rank(&self.bell_file, self.rank as u16)
+        } else {
+            let is_alive = self.exit.is_none() && self.state != State::Stopped;
+            is_alive.then(|| Pid::from_raw(self.process.id() as i32))
         };
-        if is_ours {
+        if let Some(pid) = pid {
             kill(pid, signal).ok();
         }
     }
@@ -312,7 +311,7 @@ impl Node {
                     return self
                         .fail(at, failure.unwrap_or(Failure::new(status::RANK_FAILED, message)));
                 };
-                (self.pid, self.sleep_watch) = (Some(pid), Some(SleepWatch::new(pid)));
+                self.sleep_watch = Some(SleepWatch::new(pid));
                 self.memory = Some(Memory::new(pid, channel.clone(), arena));
             }
             self.log.push_back((at, step));
