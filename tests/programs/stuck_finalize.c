@@ -3,5 +3,7 @@
 #include <unistd.h>
 
 int MPI_Finalize(void) {
+    /* Or else mpiexec, seeing one part leave, would race to kill the other as it left. */
+    PMPI_Finalize();
     for (;;) pause();
 }
