@@ -2,18 +2,18 @@
 
 use crate::arguments::{Backend, ClusterOptions};
 use crate::carried::Carried;
-use crate::output;
 use crate::progress::ProgressPrinter;
 use crate::settings::Settings;
 use crate::wave::WaveRelay;
 use matchwire_baselines::Costs;
 use matchwire_engine::{
-    Application, Failure, HostModel, Job, Launch, Outcome, Parts, Setup, Supervisor, check_limits,
-    simulate,
+    Application, HostModel, Job, Launch, Outcome, Parts, Setup, check_limits, simulate,
 };
 use matchwire_fabric::{Fabric, Faults, Shape, Share};
 use matchwire_model::ModelFabric;
 use matchwire_rtl::RtlFabric;
+use matchwire_shell::output;
+use matchwire_shell::{Failure, Supervisor};
 use matchwire_spec::{Topology, Unbuildable};
 use std::fs::File;
 use std::num::NonZeroUsize;

@@ -3,7 +3,8 @@
 use crate::arguments::OTHER_NAMES;
 use crate::carried::Carried;
 use crate::{fortran, output};
-use matchwire_engine::{COMMAND_LINK, Failure, status};
+use matchwire_engine::COMMAND_LINK;
+use matchwire_shell::{Failure, status};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::process::CommandExt;
 use std::path::Path;

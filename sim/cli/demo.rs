@@ -2,10 +2,11 @@
 
 use crate::arguments::DemoArguments;
 use crate::cluster::{Cluster, Task};
-use crate::output;
 use crate::outputs::Outputs;
 use crate::run::run_and_report;
-use matchwire_engine::{Application, Failure, Parts};
+use matchwire_engine::{Application, Parts};
+use matchwire_shell::Failure;
+use matchwire_shell::output;
 
 pub fn demo(DemoArguments { ranks, options }: DemoArguments) -> Result<(), Failure> {
     if ranks < 2 {

@@ -2,7 +2,7 @@
 
 use crate::carried::Carried;
 use crate::compiler::Language;
-use matchwire_engine::{Failure, status};
+use matchwire_shell::{Failure, status};
 use std::ffi::OsStr;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};

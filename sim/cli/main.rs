@@ -7,10 +7,8 @@ mod child_run;
 mod cluster;
 mod compiler;
 mod demo;
-mod folder;
 mod fortran;
 mod launcher;
-mod output;
 mod outputs;
 mod page;
 mod partitioned;
@@ -23,14 +21,12 @@ mod settings;
 mod summary;
 mod sweep;
 mod synth;
-mod text_file;
-mod toml_file;
 mod verilog;
 mod wave;
 
 use arguments::Command;
 use compiler::Language;
-use matchwire_engine::{Failure, status};
+use matchwire_shell::{Failure, output, status};
 use std::process::ExitCode;
 
 /// The simulator allocates for every transaction, and the C library's allocator is slower.
@@ -41,8 +37,8 @@ fn main() -> ExitCode {
     match std::panic::catch_unwind(|| carry_out(arguments::parse())) {
         Ok(Ok(())) => ExitCode::SUCCESS,
         Ok(Err(failure)) => {
-            output::note(&failure.message);
-            failure.status.into()
+            output::note(&failure.to_string());
+            failure.status().into()
         }
         Err(_) => {
             output::note("the panic above is a bug in matchwire, not in your program");

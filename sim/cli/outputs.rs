@@ -1,9 +1,9 @@
 //! The files that a run writes, kept apart from each other and from what it reads.
 
 use crate::arguments::{Backend, RunOptions};
-use crate::output::{Destination, would_replace};
 use crate::report::has_extension;
-use matchwire_engine::Failure;
+use matchwire_shell::Failure;
+use matchwire_shell::output::{Destination, would_replace};
 use std::path::{Path, PathBuf};
 
 pub struct Outputs {

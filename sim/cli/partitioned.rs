@@ -4,8 +4,9 @@ use crate::arguments::RunArguments;
 use crate::cluster::Cluster;
 use crate::report::{Before, Origin};
 use crate::{output, run};
-use matchwire_engine::{Failure, Parts, Supervisor};
+use matchwire_engine::Parts;
 use matchwire_peers::Peers;
+use matchwire_shell::{Failure, Supervisor};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -22,9 +23,9 @@ pub fn run(arguments: RunArguments) -> Result<(), Failure> {
     let (failure, all_have_answered) = parts.part_ways(&supervisor, own_failure);
     // Before leaving, since a launcher may kill the rest as soon as one part exits with a failure.
     if let Some(failure) = failure.as_ref().filter(|_| is_first || !all_have_answered) {
-        output::note(&failure.message);
+        output::note(&failure.to_string());
     }
-    let status = failure.map_or(0, |failure| failure.status).into();
+    let status = failure.map_or(0, |failure| failure.status()).into();
     if all_have_answered {
         std::thread::spawn(move || exit_if_leaving_hangs(status));
         peers.leave().map_err(Failure::internal)?;

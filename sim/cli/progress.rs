@@ -1,8 +1,8 @@
 //! Says now and then how far a long run has come. Whole lines, since the ranks print too.
 
-use crate::output;
 use crate::summary::{duration, grouped};
 use matchwire_engine::Progress;
+use matchwire_shell::output;
 use std::time::{Duration, Instant};
 
 const FIRST_AFTER: Duration = Duration::from_secs(3);

@@ -3,13 +3,14 @@
 use crate::arguments::RunArguments;
 use crate::cluster::{Cluster, Task};
 use crate::launcher::{Launcher, Section};
-use crate::output::Destination;
 use crate::outputs::Outputs;
 use crate::program;
 use crate::report::profile::Profile;
 use crate::report::{Before, Report, to_json};
 use crate::summary::summary;
-use matchwire_engine::{Application, Failure, Parts};
+use matchwire_engine::{Application, Parts};
+use matchwire_shell::Failure;
+use matchwire_shell::output::Destination;
 use std::ffi::OsString;
 use std::fs::File;
 use std::path::PathBuf;

@@ -1,11 +1,11 @@
 //! `matchwire selftest`: checks the board design, on a board or in simulation.
 
 use crate::arguments::SelftestArguments;
-use crate::output;
 use matchwire_board::SimulatedBoard;
-use matchwire_engine::{Failure, status};
 use matchwire_selftest::Cause;
 use matchwire_serial::Error;
+use matchwire_shell::output;
+use matchwire_shell::{Failure, status};
 use std::io::{Read, Write};
 
 /// The exit status for a wrong result, or a line that cannot be trusted.

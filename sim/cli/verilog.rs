@@ -1,10 +1,10 @@
 //! `matchwire verilog`: the card and the switch, as files for a design of the user's own.
 
 use crate::arguments::VerilogArguments;
-use crate::folder::{self, File};
-use crate::output;
-use matchwire_engine::Failure;
 use matchwire_rtl::{LINT_WAIVERS, nic_verilog, switch_verilog};
+use matchwire_shell::Failure;
+use matchwire_shell::folder::{self, File};
+use matchwire_shell::output;
 use matchwire_spec::{Preset, c_header};
 use std::fs;
 

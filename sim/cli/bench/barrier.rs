@@ -2,7 +2,7 @@
 
 use super::{measure_on, rounded};
 use crate::cluster::{self, Cluster};
-use matchwire_engine::Failure;
+use matchwire_shell::Failure;
 use serde_json::{Value, json};
 
 /// Each place, with its `mpi.collectives`.

@@ -3,7 +3,7 @@
 use super::{measure, rounded};
 use crate::cluster::Cluster;
 use crate::report::mean;
-use matchwire_engine::Failure;
+use matchwire_shell::Failure;
 use serde_json::{Value, json};
 
 const DEPTHS: [u64; 5] = [0, 10, 100, 1000, 4000];

@@ -14,9 +14,10 @@ pub use endpoints::{RankProgram, play};
 
 use crate::arguments::BenchArguments;
 use crate::cluster::{Cluster, Task};
-use crate::output;
 use clap::ValueEnum;
-use matchwire_engine::{Application, Failure, Outcome};
+use matchwire_engine::{Application, Outcome};
+use matchwire_shell::Failure;
+use matchwire_shell::output;
 use serde_json::json;
 use std::io::{Read, Seek};
 use std::path::Path;

@@ -4,7 +4,7 @@ use super::{measure, rounded};
 use crate::arguments::Backend;
 use crate::cluster::Cluster;
 use matchwire_baselines::Kind;
-use matchwire_engine::Failure;
+use matchwire_shell::Failure;
 use serde_json::{Value, json};
 
 type Rows = Result<Vec<Value>, Failure>;

@@ -2,7 +2,7 @@
 
 use super::{measure, rounded};
 use crate::cluster::Cluster;
-use matchwire_engine::Failure;
+use matchwire_shell::Failure;
 use serde_json::{Value, json};
 
 /// Every eager size that is a power of two, and those halfway between.

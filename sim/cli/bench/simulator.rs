@@ -5,7 +5,7 @@ use crate::arguments::{Backend, ClusterOptions};
 use crate::cluster::Cluster;
 use crate::report::{Report, Stored};
 use crate::{child_run, cluster};
-use matchwire_engine::{Failure, status};
+use matchwire_shell::{Failure, status};
 use serde_json::{Value, json};
 use std::process::Stdio;
 

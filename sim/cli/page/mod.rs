@@ -12,10 +12,10 @@ mod sizing;
 mod table;
 
 use crate::arguments::ReportArguments;
-use crate::output::Destination;
 use crate::report::has_extension;
 use html::{escaped, paragraph, section};
-use matchwire_engine::Failure;
+use matchwire_shell::Failure;
+use matchwire_shell::output::Destination;
 use runs::Runs;
 use std::path::{Path, PathBuf};
 

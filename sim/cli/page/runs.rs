@@ -4,7 +4,7 @@ use super::figures::{FIGURES, Figure};
 use super::html::in_full;
 use crate::report::{Report, Stored};
 use crate::settings::{Settings, text_of};
-use matchwire_engine::Failure;
+use matchwire_shell::Failure;
 use matchwire_spec::Preset;
 use serde_json::{Map, Value};
 use std::cmp::Ordering;

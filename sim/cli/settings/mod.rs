@@ -4,10 +4,10 @@ mod table;
 mod value;
 
 use crate::arguments::SettingChoices;
-use crate::toml_file;
 use matchwire_baselines::Kind;
-use matchwire_engine::Failure;
 use matchwire_fabric::Time;
+use matchwire_shell::toml_file;
+use matchwire_shell::{Failure, nearest};
 use matchwire_spec::Preset;
 use serde_json::{Map, Value};
 use table::{Setting, table};
@@ -154,14 +154,4 @@ pub fn unit_of(key: &str) -> &'static str {
         .iter()
         .find(|setting| setting.key == key)
         .map_or("", |setting| setting.unit)
-}
-
-/// Also compares the last parts alone, for a name in the wrong section or in none.
-pub fn nearest(wrong: &str, keys: impl Iterator<Item = &'static str>) -> &'static str {
-    let last_part = |key: &str| key.rsplit('.').next().unwrap_or(key).to_string();
-    let likeness = |key: &str| {
-        strsim::normalized_damerau_levenshtein(wrong, key)
-            + strsim::jaro_winkler(&last_part(wrong), &last_part(key))
-    };
-    keys.max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default()
 }

@@ -7,7 +7,7 @@ use crate::arguments::{Backend, SweepArguments};
 use crate::report::{Before, Failed, Origin, Stored};
 use crate::summary::duration;
 use crate::{child_run, cluster, output, program};
-use matchwire_engine::{Failure, status};
+use matchwire_shell::{Failure, status};
 use plan::{Plan, Point};
 use shelf::Shelf;
 use std::fs::File;

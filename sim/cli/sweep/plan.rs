@@ -4,7 +4,7 @@ use crate::arguments::{Backend, Shard, SweepArguments};
 use crate::cluster;
 use crate::report::{Conditions, Origin};
 use crate::settings::Settings;
-use matchwire_engine::Failure;
+use matchwire_shell::Failure;
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 

@@ -1,9 +1,9 @@
 //! A sweep's folder. It has no index: each file says for itself what it is of.
 
 use super::plan::{Plan, Point};
-use crate::output::Destination;
 use crate::report::{FAILED_EXTENSION, Failed, Origin, Stored};
-use matchwire_engine::Failure;
+use matchwire_shell::Failure;
+use matchwire_shell::output::Destination;
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
@@ -37,8 +37,7 @@ impl<'a> Shelf<'a> {
                 Err(_) if !path.exists() => continue,
                 Err(why) => {
                     return Err(Failure::usage(format!(
-                        "{}\nRemove it, or name another folder with -o.",
-                        why.message
+                        "{why}\nRemove it, or name another folder with -o."
                     )));
                 }
             };

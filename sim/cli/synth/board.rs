@@ -1,10 +1,10 @@
 //! A board's file in `constraints/`: its part, its clock, and the pins that it uses or ties.
 
 use super::part::Part;
-use crate::output;
-use crate::settings::nearest;
-use crate::toml_file;
-use matchwire_engine::Failure;
+use matchwire_shell::Failure;
+use matchwire_shell::nearest;
+use matchwire_shell::output;
+use matchwire_shell::toml_file;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
@@ -220,7 +220,7 @@ mod tests {
 
     fn parse(text: &str) -> Result<Board, String> {
         Board::new("b", "b.toml", toml_file::parse(text.as_bytes()))
-            .map_err(|failure| failure.message)
+            .map_err(|failure| failure.to_string())
     }
 
     #[test]

@@ -9,11 +9,11 @@ mod tools;
 mod wrapper;
 
 use crate::arguments::SynthArguments;
-use crate::output;
 use board::Board;
 use build::{Build, RESULTS};
 use figures::Figures;
-use matchwire_engine::{Failure, Supervisor};
+use matchwire_shell::output;
+use matchwire_shell::{Failure, Supervisor};
 use matchwire_spec::Preset;
 use std::process::Command;
 use tools::{Runner, Tools};

@@ -1,7 +1,7 @@
 //! Finds or installs Yosys, nextpnr and ecppack, and runs them.
 
-use crate::{carried, output};
-use matchwire_engine::{Failure, Supervisor, kill_descendants};
+use matchwire_shell::{Failure, Supervisor, kill_descendants};
+use matchwire_shell::{cache, output};
 use nix::sys::prctl::set_pdeathsig;
 use nix::sys::signal::Signal;
 use nix::unistd::{AccessFlags, access};
@@ -31,7 +31,7 @@ impl Tools {
         if let Some(tools) = Self::find(&path, "").or_else(|| Self::find(&path, "yowasp-")) {
             return Ok(tools);
         }
-        let home = carried::cache()?.join(PACKAGES.join("+").replace("==", "-"));
+        let home = cache::folder()?.join(PACKAGES.join("+").replace("==", "-"));
         install(runner, &home, log)?;
         Self::find(&[home.join("bin")], "yowasp-").ok_or_else(|| {
             Failure::internal(format!("{} is damaged; delete it and try again", home.display()))
@@ -71,7 +71,7 @@ fn install(runner: &Runner, home: &Path, log: &Path) -> Result<(), Failure> {
     ));
     let cure = |failure: Failure| {
         let cure = "This takes Python 3 with venv (Debian: python3-venv) and a way to PyPI. Or put the tools on the PATH.";
-        let failure = Failure::internal(format!("{}\n{cure}", failure.message));
+        let failure = Failure::internal(format!("{failure}\n{cure}"));
         runner.0.check().err().unwrap_or(failure)
     };
     runner

@@ -11,13 +11,12 @@ mod process;
 mod tracer;
 
 pub use engine::simulate;
-pub use failure::{Failure, status};
 pub use host::HostModel;
 pub use limits::check_limits;
 pub use matchwire_channel::{COMMAND_LINK, Call, Setup, Tally};
 pub use observer::{Counters, Histogram, Profile, Searches};
 pub use parts::Parts;
-pub use process::{Application, Launch, Supervisor, kill_descendants};
+pub use process::{Application, Launch};
 
 use matchwire_fabric::{LinkUse, Shape, Time};
 use serde::{Deserialize, Serialize};

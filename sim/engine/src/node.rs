@@ -1,11 +1,12 @@
 //! One node: a rank's process and its host, played forward in order of time.
 
-use crate::failure::{Failure, cannot, status};
+use crate::failure;
 use crate::host::{Effect, Host, Memory, Refusal};
 use crate::observer::Observer;
 use crate::process::SleepWatch;
 use matchwire_channel::{CallCell, Channel, END_OF_TIME, Reply, Step, process_of_rank};
 use matchwire_fabric::{Time, earlier};
+use matchwire_shell::{Failure, cannot, status};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use std::collections::VecDeque;
@@ -149,7 +150,7 @@ impl Node {
             return Err(Failure::internal(format!("card {} acted unasked", self.rank)));
         };
         match (
-            self.host.step(memory).map_err(|refusal| Failure::refused(self.rank, refusal))?,
+            self.host.step(memory).map_err(|refusal| failure::refused(self.rank, refusal))?,
             self.state,
         ) {
             (Effect::Loaded(value), State::Loading) => self.resume(value, leap),
@@ -307,7 +308,7 @@ impl Node {
                 let Some(pid) = process_of_rank(&self.bell_file, self.rank as u16) else {
                     let message = format!("rank {} ended in MPI_Init", self.rank);
                     let failure =
-                        self.exit.map(|exit| Failure::exited(self.rank, exit, "in MPI_Init"));
+                        self.exit.map(|exit| failure::exited(self.rank, exit, "in MPI_Init"));
                     return self
                         .fail(at, failure.unwrap_or(Failure::new(status::RANK_FAILED, message)));
                 };
@@ -333,7 +334,7 @@ impl Node {
             (true, State::Released) => "after MPI_Finalize",
             (true, _) => "without calling MPI_Finalize",
         };
-        self.fail(self.channel.clock(), Failure::exited(self.rank, exit, when));
+        self.fail(self.channel.clock(), failure::exited(self.rank, exit, when));
         Ok(())
     }
 
@@ -385,7 +386,7 @@ impl Node {
         self.memory
             .as_mut()
             .map_or(Ok(()), access)
-            .map_err(|refusal| Failure::refused(self.rank, refusal))
+            .map_err(|refusal| failure::refused(self.rank, refusal))
     }
 
     fn aborted(&self) -> Option<Failure> {

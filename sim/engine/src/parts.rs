@@ -3,8 +3,8 @@
 //! They go through the same rounds, and in each every part sends one letter to every other. A part
 //! that cannot go on sends its farewell instead, which ends the others' rounds too.
 
-use crate::{Failure, Supervisor};
 use matchwire_fabric::{Post, Share};
+use matchwire_shell::{Failure, Supervisor};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
@@ -160,9 +160,16 @@ impl<'a> Parts<'a> {
 
 /// The first, or for a time limit one that tells of every part's ranks.
 fn joint_failure(failures: &[Failure]) -> Option<Failure> {
-    let first = failures.first()?;
-    let all = Vec::from_iter(failures.iter().filter_map(Failure::activities)).join("; ");
-    Some(if first.activities().is_some() { Failure::timed_out(&all) } else { first.clone() })
+    let activities = failures.iter().filter_map(|failure| match failure {
+        Failure::TimedOut { activity } => Some(activity.as_str()),
+        Failure::Error { .. } => None,
+    });
+    Some(match failures.first()? {
+        Failure::TimedOut { .. } => {
+            Failure::TimedOut { activity: Vec::from_iter(activities).join("; ") }
+        }
+        first => first.clone(),
+    })
 }
 
 fn lost(part: usize) -> impl Fn(String) -> Failure {

@@ -10,7 +10,7 @@ use super::{describe, measure, pingpong, rounded};
 use crate::cluster::Cluster;
 use clap::ValueEnum;
 use lines::Interface;
-use matchwire_engine::Failure;
+use matchwire_shell::Failure;
 use notification::Way;
 use serde_json::{Value, json};
 

@@ -5,7 +5,7 @@ use super::notification::{self, Way};
 use super::stream_length;
 use clap::Subcommand;
 use matchwire_endpoint::Node;
-use matchwire_engine::Failure;
+use matchwire_shell::Failure;
 use std::time::Instant;
 
 #[derive(Subcommand)]

@@ -1,11 +1,11 @@
 //! What follows once nothing can happen any more: the job is over, or deadlocked.
 
 use super::Engine;
-use crate::failure::{Failure, status};
 use crate::node::{Node, State};
 use crate::{Counters, Link, Outcome, RankOutcome};
 use matchwire_channel::CallCell;
 use matchwire_fabric::{LinkUse, Shape};
+use matchwire_shell::{Failure, status};
 use matchwire_spec::{End, Queue};
 
 impl Engine<'_, '_> {

@@ -13,12 +13,12 @@ mod nodes;
 mod ranks;
 mod standing;
 
-use crate::failure::{Failure, cannot, status};
 use crate::node::{Leap, Node};
-use crate::process::{Belfry, Labels, kill_descendants};
+use crate::process::{Belfry, Labels};
 use crate::tracer::Tracer;
-use crate::{Job, Link, Outcome, Parts, Progress, Supervisor};
+use crate::{Job, Link, Outcome, Parts, Progress};
 use matchwire_fabric::{Fabric, LinkUse, Output, Shape, Time, earlier};
+use matchwire_shell::{Failure, Supervisor, cannot, kill_descendants, status};
 use matchwire_spec::DOWN_CYCLES;
 use nodes::{Mishap, Nodes};
 use serde::Serialize;
@@ -71,9 +71,9 @@ pub fn simulate(
         any_left_unjoined: false,
     };
     // Whichever part's time ran out first, each tells of its own ranks.
-    let result = engine.run().map_err(|failure| match failure.activities() {
-        Some(_) => Failure::timed_out(&engine.activities()),
-        None => failure,
+    let result = engine.run().map_err(|failure| match failure {
+        Failure::TimedOut { .. } => Failure::TimedOut { activity: engine.activities() },
+        other => other,
     });
     // Ctrl-C reaches the ranks too, and their deaths are then not the news.
     let result = supervisor.check().and(result);

@@ -1,8 +1,8 @@
 //! The nodes, with an account of them that spares each leap a look at every one.
 
-use crate::failure::Failure;
 use crate::node::{Node, State};
 use matchwire_fabric::Time;
+use matchwire_shell::Failure;
 
 const NEVER: Time = Time(u64::MAX);
 

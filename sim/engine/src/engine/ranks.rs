@@ -2,14 +2,15 @@
 
 use super::Engine;
 use super::nodes::Nodes;
-use crate::failure::{Failure, cannot};
+use crate::failure;
 use crate::host::Host;
 use crate::node::Node;
 use crate::observer::Observer;
-use crate::process::{Belfry, Labels, has_children, kill_descendants};
+use crate::process::{Belfry, Labels};
 use crate::tracer::Tracer;
 use crate::{Job, Progress, Setup};
 use matchwire_fabric::Time;
+use matchwire_shell::{Failure, cannot, has_children, kill_descendants};
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, poll};
 use nix::sys::signal::Signal;
@@ -107,7 +108,7 @@ impl Engine<'_, '_> {
     pub(super) fn attend(&mut self) -> Result<(), Failure> {
         self.supervisor.check()?;
         self.tracer.iter().try_for_each(|tracer| tracer.borrow().check())?;
-        for signal in self.supervisor.signals_for_ranks() {
+        for signal in self.supervisor.signals_to_forward() {
             self.nodes.iter().for_each(|node| node.signal(signal));
         }
         if self.belfry.bell.any_aborted() {
@@ -125,7 +126,7 @@ impl Engine<'_, '_> {
         }
         match self.job.deadline {
             Some(deadline) if Instant::now() >= deadline => {
-                Err(Failure::timed_out(&self.activities()))
+                Err(Failure::TimedOut { activity: self.activities() })
             }
             _ => Ok(()),
         }
@@ -143,7 +144,7 @@ impl Engine<'_, '_> {
         self.nodes.change_all(|node| {
             if let Some(exit) = left_unjoined(node) {
                 let when = "without calling MPI_Init, which other ranks called";
-                node.fail(Time::ZERO, Failure::exited(node.rank, exit, when));
+                node.fail(Time::ZERO, failure::exited(node.rank, exit, when));
             }
             Ok(())
         })

@@ -1,7 +1,7 @@
 //! A card's own counters, read through its registers once the run is over.
 
-use crate::Failure;
 use matchwire_fabric::{Fabric, Output, Shape, Time, ToCard, ToHost};
+use matchwire_shell::Failure;
 use matchwire_spec::{MatchTrace, Register, Role};
 use serde::{Deserialize, Serialize};
 

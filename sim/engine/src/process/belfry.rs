@@ -1,7 +1,7 @@
 //! The job's bell, with the descriptors that each rank inherits to reach it.
 
-use crate::failure::{Failure, cannot};
 use matchwire_channel::{BELL_FILE_BYTES, Bell};
+use matchwire_shell::{Failure, cannot};
 use nix::sys::eventfd::{EfdFlags, EventFd};
 use nix::sys::memfd::{MFdFlags, memfd_create};
 use std::fs::File;

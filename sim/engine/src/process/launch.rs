@@ -2,10 +2,10 @@
 
 use super::Labels;
 use super::belfry::{Belfry, shared_file};
-use crate::failure::{Failure, cannot, status};
 use matchwire_channel::{
     Channel, DESCRIPTORS, FILE_BYTES, LAUNCHERS_PREFIXES, RANK_VARIABLE, Setup,
 };
+use matchwire_shell::{Failure, cannot, status};
 use matchwire_spec::PAGE_BYTES;
 use nix::libc;
 use nix::sys::personality::{self, Persona};

@@ -4,11 +4,8 @@ mod belfry;
 mod labels;
 mod launch;
 mod sleep_watch;
-mod supervisor;
 
 pub(crate) use belfry::Belfry;
 pub(crate) use labels::Labels;
 pub use launch::{Application, Launch};
 pub(crate) use sleep_watch::SleepWatch;
-pub(crate) use supervisor::has_children;
-pub use supervisor::{Supervisor, kill_descendants};

@@ -2,9 +2,9 @@
 
 mod perfetto;
 
-use crate::Failure;
 use matchwire_channel::Sent;
 use matchwire_fabric::{PcieLane, Time, ToHost};
+use matchwire_shell::Failure;
 use matchwire_spec::{MatchTrace, Queue, Role};
 use perfetto::{Argument, BEGIN, COUNTER, END, Event, INSTANT, Packet, Process, Trace, Track};
 use prost::Message;

@@ -1,7 +1,7 @@
 //! Sees to it that no process outlives a job, however it ends.
 //!
 //! A killed process cannot clean up after itself, so there are two: the one that the user started
-//! stays behind as a guard, and its child simulates. Each adopts orphans, and if either dies the
+//! stays behind as a guard, and its child does the work. Each adopts orphans, and if either dies the
 //! other kills whatever is left.
 
 use crate::failure::{Failure, cannot, signal_name, status};
@@ -18,7 +18,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-const SIGNALS_FOR_RANKS: [Signal; 2] = [Signal::SIGUSR1, Signal::SIGUSR2];
+const FORWARDED_SIGNALS: [Signal; 2] = [Signal::SIGUSR1, Signal::SIGUSR2];
 
 /// Under `nohup`, SIGHUP is none of them.
 fn stop_signals() -> io::Result<Vec<Signal>> {
@@ -31,12 +31,12 @@ fn stop_signals() -> io::Result<Vec<Signal>> {
     Ok([Signal::SIGINT, Signal::SIGTERM, Signal::SIGQUIT].into_iter().chain(hangup).collect())
 }
 
-/// The simulating process's view of signals.
+/// The working process's view of signals.
 pub struct Supervisor {
     stop_signal: Arc<AtomicUsize>,
     child_ended: Arc<AtomicBool>,
-    /// Whether each of `SIGNALS_FOR_RANKS` has come.
-    for_ranks: [Arc<AtomicBool>; 2],
+    /// Whether each of `FORWARDED_SIGNALS` has come.
+    to_forward: [Arc<AtomicBool>; 2],
     alarm: UnixStream,
 }
 
@@ -49,7 +49,7 @@ impl Supervisor {
 
     fn fork(sequel: Option<&str>) -> io::Result<Self> {
         let stops = stop_signals()?;
-        let signals = stops.iter().chain(&SIGNALS_FOR_RANKS).chain(&[Signal::SIGCHLD]);
+        let signals = stops.iter().chain(&FORWARDED_SIGNALS).chain(&[Signal::SIGCHLD]);
         let signals: SigSet = signals.copied().collect();
         signals.thread_block()?;
         let supervisor = Self::listen(&stops, &signals)?;
@@ -77,8 +77,8 @@ impl Supervisor {
     fn listen(stops: &[Signal], all: &SigSet) -> io::Result<Self> {
         let (alarm, trigger) = UnixStream::pair()?;
         alarm.set_nonblocking(true)?;
-        let (stop_signal, child_ended, for_ranks) = Default::default();
-        let this = Self { stop_signal, child_ended, for_ranks, alarm };
+        let (stop_signal, child_ended, to_forward) = Default::default();
+        let this = Self { stop_signal, child_ended, to_forward, alarm };
         for &stop in stops {
             signal_hook::flag::register_usize(
                 stop as i32,
@@ -86,7 +86,7 @@ impl Supervisor {
                 stop as usize,
             )?;
         }
-        let flags = SIGNALS_FOR_RANKS.into_iter().zip(&this.for_ranks);
+        let flags = FORWARDED_SIGNALS.into_iter().zip(&this.to_forward);
         for (signal, flag) in flags.chain([(Signal::SIGCHLD, &this.child_ended)]) {
             signal_hook::flag::register(signal as i32, flag.clone())?;
         }
@@ -97,18 +97,18 @@ impl Supervisor {
     }
 
     /// Those that have come since the last call.
-    pub(crate) fn signals_for_ranks(&self) -> impl Iterator<Item = Signal> {
+    pub fn signals_to_forward(&self) -> impl Iterator<Item = Signal> {
         let has_come = |flag: &AtomicBool| flag.load(Relaxed) && flag.swap(false, Relaxed);
-        let flags = SIGNALS_FOR_RANKS.into_iter().zip(&self.for_ranks);
+        let flags = FORWARDED_SIGNALS.into_iter().zip(&self.to_forward);
         flags.filter_map(move |(signal, flag)| has_come(flag).then_some(signal))
     }
 
     /// Readable after a signal, until `silence`.
-    pub(crate) fn alarm(&self) -> BorrowedFd<'_> {
+    pub fn alarm(&self) -> BorrowedFd<'_> {
         self.alarm.as_fd()
     }
 
-    pub(crate) fn silence(&self) {
+    pub fn silence(&self) {
         while matches!((&self.alarm).read(&mut [0; 64]), Ok(1..)) {}
     }
 
@@ -124,7 +124,7 @@ impl Supervisor {
     }
 
     /// Whether a child may have ended since the last call.
-    pub(crate) fn child_ended(&self) -> bool {
+    pub fn child_ended(&self) -> bool {
         self.child_ended.swap(false, Relaxed)
     }
 }

@@ -1,6 +1,6 @@
 //! Writes a set of files into a folder: all of them or none.
 
-use matchwire_engine::Failure;
+use crate::Failure;
 use nix::sys::signal::{SigSet, Signal};
 use std::fs;
 use std::io::{self, ErrorKind};

@@ -1,6 +1,6 @@
 //! Where the command's own words and files go.
 
-use matchwire_engine::Failure;
+use crate::Failure;
 use nix::unistd::{AccessFlags, access};
 use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind, Read, Seek, Write};
