@@ -79,7 +79,7 @@ lint: $(PYTHON_TOOLS)
 	cd tests && ../$(VENV)/bin/mypy support/*.py cocotb/*.py formal/*.py mutations/*.py ../docs/plots/*.py
 	shellcheck .ci/run tests/namespaces.sh tests/formal/abc.sh sim/cli/synth/area.sh $(NEED)
 	cppcheck --quiet --error-exitcode=1 --enable=warning,portability --inline-suppr \
-		-Isw/mpi/include -Isw/endpoint/include examples sim/cli/bench tests/programs tests/languages sw/fortran/parts
+		-Isw/mpi/include -Isw/endpoint/include examples sim/embedded/programs tests/programs tests/languages sw/fortran/parts
 	$(VENV)/bin/fortitude check --line-length 100 tests/languages/*.f90
 
 dist:

@@ -1,12 +1,15 @@
 //! The command line.
 
-use crate::bench::{Benchmark, RankProgram};
 use crate::launcher::{self, Launcher, rank_count};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use crate::rtl::Verilated;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
-use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use clap::{Args, CommandFactory, Parser, Subcommand};
+use matchwire_bench::{Benchmark, RankProgram};
+use matchwire_job::{ClusterOptions, OutputPaths};
+use matchwire_settings::{Backend, SettingSources};
 use matchwire_spec::Preset;
-use serde::{Deserialize, Serialize};
+use matchwire_sweep::{Shard, SweepOptions};
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -63,7 +66,7 @@ pub enum Command {
     /// Write the Verilog of the card and the switch, with a file list and a C header
     Verilog(VerilogArguments),
     /// Print every setting with its value, unit and meaning, as TOML
-    Config(SettingChoices),
+    Config(SettingArguments),
     /// Make a bitstream of two cards and a switch for an ECP5 board
     Synth(SynthArguments),
     /// Check a board that has the bitstream, or a simulation of one
@@ -100,19 +103,13 @@ pub struct SweepArguments {
     #[arg(short, long, value_name = "J")]
     pub jobs: Option<NonZeroUsize>,
     /// Run only the I-th of N parts, counted from 0 or from 1
-    #[arg(long, value_name = "I/N", value_parser = shard, default_value = "1/1")]
+    #[arg(long, value_name = "I/N", default_value = "1/1")]
     pub shard: Shard,
     #[command(flatten)]
     pub options: RunOptions,
     /// A program built for MPICH or by `matchwire cc`, and its arguments
     #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
     pub command: Vec<OsString>,
-}
-
-#[derive(Clone, Copy)]
-pub struct Shard {
-    pub index: usize,
-    pub count: usize,
 }
 
 #[derive(Args)]
@@ -152,7 +149,7 @@ pub struct BenchArguments {
     #[arg(long, requires = "name")]
     pub json: bool,
     #[command(flatten)]
-    pub cluster: ClusterOptions,
+    pub cluster: ClusterArguments,
 }
 
 #[derive(Args)]
@@ -196,7 +193,7 @@ pub struct VerilogArguments {
 #[derive(Args)]
 pub struct RunOptions {
     #[command(flatten)]
-    pub cluster: ClusterOptions,
+    pub cluster: ClusterArguments,
     /// Write the run's statistics here
     #[arg(long, value_name = "FILE.json")]
     pub report: Option<PathBuf>,
@@ -209,12 +206,12 @@ pub struct RunOptions {
 }
 
 #[derive(Args)]
-pub struct ClusterOptions {
+pub struct ClusterArguments {
     /// What simulates the cards and the switch
-    #[arg(long, value_enum, ignore_case = true, default_value_t = Backend::Rtl)]
+    #[arg(long, value_parser = backend(), ignore_case = true, default_value_t = Backend::Rtl)]
     pub backend: Backend,
     #[command(flatten)]
-    pub settings: SettingChoices,
+    pub settings: SettingArguments,
     /// Print no summary and no progress
     #[arg(long, short)]
     pub quiet: bool,
@@ -223,8 +220,8 @@ pub struct ClusterOptions {
     pub timeout: Option<Duration>,
 }
 
-#[derive(Args, Default)]
-pub struct SettingChoices {
+#[derive(Args)]
+pub struct SettingArguments {
     /// The size of the hardware
     #[arg(long, value_name = "P", value_parser = preset(), ignore_case = true)]
     #[arg(default_value = Preset::default().name())]
@@ -237,18 +234,31 @@ pub struct SettingChoices {
     pub set: Vec<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum Backend {
-    /// The Verilated design, cycle by cycle
-    Rtl,
-    /// The reference model, packet by packet: quicker, with approximate timing
-    Model,
+impl RunOptions {
+    pub fn split(self) -> (ClusterOptions, OutputPaths) {
+        let Self { cluster, report, trace, wave } = self;
+        (cluster.into(), OutputPaths { report, trace, wave })
+    }
 }
 
-impl std::fmt::Display for Backend {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str(self.to_possible_value().unwrap_or_default().get_name())
+impl From<SweepArguments> for SweepOptions {
+    fn from(
+        SweepArguments { ranks, output, jobs, shard, options, command }: SweepArguments,
+    ) -> Self {
+        let (cluster, endings) = options.split();
+        Self { ranks, cluster, command, folder: output, endings, jobs, shard }
+    }
+}
+
+impl From<ClusterArguments> for ClusterOptions {
+    fn from(ClusterArguments { backend, settings, quiet, timeout }: ClusterArguments) -> Self {
+        Self { backend, rtl: &Verilated, settings: settings.into(), quiet, timeout }
+    }
+}
+
+impl From<SettingArguments> for SettingSources {
+    fn from(SettingArguments { preset, config, set }: SettingArguments) -> Self {
+        Self { preset, exact_by_default: false, file: config, assignments: set }
     }
 }
 
@@ -299,17 +309,20 @@ pub fn parse() -> Command {
     }
 }
 
-fn shard(text: &str) -> Result<Shard, &'static str> {
-    let numbers = text.split_once('/').and_then(|(i, n)| i.parse().ok().zip(n.parse().ok()));
-    let numbers = numbers.filter(|&(index, count): &(u32, u32)| index <= count && count > 0);
-    let (index, count) = numbers.ok_or("give I/N with I at most N, as in 2/8")?;
-    Ok(Shard { index: index as usize, count: count as usize })
-}
-
 fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().filter(|&seconds| seconds > 0.0);
     let span = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     span.ok_or("give a number of seconds above 0, such as 90 or 0.5")
+}
+
+fn backend() -> impl TypedValueParser<Value = Backend> {
+    let rtl = PossibleValue::new("rtl").help("The Verilated design, cycle by cycle");
+    let model = PossibleValue::new("model")
+        .help("The reference model, packet by packet: quicker, with approximate timing");
+    PossibleValuesParser::new([rtl, model]).try_map(|name| {
+        let named = |backend: &Backend| backend.to_string().eq_ignore_ascii_case(&name);
+        Backend::ALL.iter().copied().find(named).ok_or("no such backend")
+    })
 }
 
 fn preset() -> impl TypedValueParser<Value = Preset> {

@@ -1,12 +1,11 @@
 //! The options of MPICH's and Open MPI's launchers, which clap cannot read: they have long names
 //! with one dash, and `:` starts them afresh for another program.
 
-use crate::report::paths_in_argument;
 use clap::Command;
+use matchwire_job::{OutputPaths, Request, Section, Variables};
 use matchwire_spec::Preset;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
 
 /// Options that mean nothing where every rank has a simulated node, by how many values they take.
 #[rustfmt::skip]
@@ -31,18 +30,6 @@ const COUNTING: [&str; 15] = [
     "H", "host", "hosts", "hostlist", "f", "hostfile", "machinefile", "machine-file", "rankfile",
     "rf", "ppn", "perhost", "N", "npernode", "npersocket",
 ];
-
-type Variables = Vec<(OsString, OsString)>;
-
-/// What stands between two colons.
-#[derive(Clone, Default)]
-pub struct Section {
-    pub ranks: Option<usize>,
-    pub environment: Variables,
-    pub folder: Option<PathBuf>,
-    /// The program and its arguments.
-    pub command: Vec<OsString>,
-}
 
 #[derive(Clone, Default)]
 pub struct Launcher {
@@ -101,15 +88,10 @@ impl Launcher {
         }
     }
 
-    /// The files that the command line may name as input, from wherever a program starts.
-    pub fn named_files(&self) -> Vec<PathBuf> {
-        let named = |section: &Section| {
-            let paths =
-                section.command.iter().chain(&self.values).flat_map(|word| paths_in_argument(word));
-            let folder = section.folder.as_deref().unwrap_or(Path::new("."));
-            Vec::from_iter(paths.flat_map(|path| [path.into(), folder.join(path)]))
-        };
-        self.sections.iter().flat_map(named).collect()
+    /// `command` is all the words from the first program on.
+    pub fn into_request(self, command: Vec<OsString>, outputs: OutputPaths) -> Request {
+        let Self { sections, environment, labels, ignored, values: option_words, .. } = self;
+        Request { command, sections, environment, labels, ignored, option_words, outputs }
     }
 
     /// Says how many words it has taken, if the first is a launcher's option.

@@ -1,31 +1,17 @@
 //! The `matchwire` command.
 
 mod arguments;
-mod bench;
-mod carried;
-mod child_run;
-mod cluster;
-mod compiler;
-mod demo;
-mod fortran;
 mod launcher;
-mod outputs;
-mod page;
-mod partitioned;
-mod program;
-mod progress;
-mod report;
-mod run;
+mod rtl;
 mod selftest;
-mod settings;
-mod summary;
-mod sweep;
 mod synth;
 mod verilog;
-mod wave;
 
-use arguments::Command;
-use compiler::Language;
+use arguments::{
+    BenchArguments, Command, DemoArguments, OTHER_NAMES, ReportArguments, RunArguments,
+};
+use matchwire_compilers::Language;
+use matchwire_settings::SettingSources;
 use matchwire_shell::{Failure, output, status};
 use std::process::ExitCode;
 
@@ -49,20 +35,34 @@ fn main() -> ExitCode {
 
 fn carry_out(command: Command) -> Result<(), Failure> {
     match command {
-        Command::Run(arguments) if arguments.partitioned => partitioned::run(arguments),
-        Command::Run(arguments) => run::run(arguments),
-        Command::Sweep(arguments) => sweep::sweep(&arguments),
-        Command::Report(arguments) => page::report(&arguments),
-        Command::Demo(arguments) => demo::demo(arguments),
-        Command::Cc(given) => compiler::wrap(Language::C, given.arguments),
-        Command::Cxx(given) => compiler::wrap(Language::Cxx, given.arguments),
-        Command::Fc(given) => compiler::wrap(Language::Fortran, given.arguments),
-        Command::Home => compiler::home(),
-        Command::Bench(arguments) => bench::bench(arguments),
-        Command::BenchRank(program) => bench::play(program),
+        Command::Run(RunArguments { partitioned, options, command, launcher, .. }) => {
+            let (cluster, outputs) = options.split();
+            let request = launcher.into_request(command, outputs);
+            match partitioned {
+                true => matchwire_partitions::run_partition(cluster, request),
+                false => matchwire_partitions::run_whole(&cluster, &request),
+            }
+        }
+        Command::Sweep(arguments) => matchwire_sweep::sweep(&arguments.into()),
+        Command::Report(ReportArguments { files, output, against }) => {
+            matchwire_pages::write(&files, &output, against.as_deref())
+        }
+        Command::Demo(DemoArguments { ranks, options }) => {
+            let (cluster, outputs) = options.split();
+            matchwire_job::demo(ranks, &cluster, &outputs)
+        }
+        Command::Cc(given) => matchwire_compilers::wrap(Language::C, given.arguments),
+        Command::Cxx(given) => matchwire_compilers::wrap(Language::Cxx, given.arguments),
+        Command::Fc(given) => matchwire_compilers::wrap(Language::Fortran, given.arguments),
+        Command::Home => matchwire_compilers::home(&OTHER_NAMES.map(|(name, _)| name)),
+        Command::Bench(BenchArguments { name, json, cluster }) => match name {
+            Some(benchmark) => matchwire_bench::run(benchmark, &cluster.into(), json),
+            None => output::print(&matchwire_bench::list()),
+        },
+        Command::BenchRank(program) => matchwire_bench::play(program),
         Command::Synth(arguments) => synth::synth(arguments),
         Command::Selftest(arguments) => selftest::selftest(arguments),
         Command::Verilog(arguments) => verilog::verilog(arguments),
-        Command::Config(choices) => output::print(&settings::Settings::load(&choices)?.to_toml()),
+        Command::Config(given) => output::print(&SettingSources::from(given).load()?.to_toml()),
     }
 }

@@ -9,5 +9,5 @@ mod costs;
 mod lists;
 mod order;
 
-pub use costs::{Baseline, Costs, Kind};
+pub use costs::Baseline;
 pub use lists::{Lists, Walk};

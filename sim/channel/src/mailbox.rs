@@ -6,6 +6,7 @@ use memmap2::MmapRaw;
 use rustix::thread::futex;
 use std::cell::UnsafeCell;
 use std::fs::File;
+use std::mem::MaybeUninit;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, AtomicUsize};
 use std::{fmt, io};
@@ -44,7 +45,7 @@ struct Mailbox {
     /// Zero, or `ABORTED` and the code.
     abort: AtomicU64,
     reason: Text,
-    setup: UnsafeCell<Setup>,
+    setup: UnsafeCell<MaybeUninit<Setup>>,
     tally: UnsafeCell<Tally>,
     calls: [CallCell; MOST_CALLS],
     /// The time of each step, then its encoding.
@@ -132,8 +133,9 @@ impl Channel {
     /// `None` if some process has joined as this rank before.
     pub fn join(&self) -> Option<Setup> {
         let first = self.mailbox().joined.swap(1, Relaxed) == 0;
-        // SAFETY: written once, before the rank was started.
-        first.then(|| unsafe { *self.mailbox().setup.get() })
+        // SAFETY: the simulator wrote it before it started this process. This is the first
+        // process to join, and it has only just mapped the file, so nothing has scribbled on it.
+        first.then(|| unsafe { (*self.mailbox().setup.get()).assume_init() })
     }
 
     /// Keeps the simulator and other threads from the clock and the log, and says whether the rank
@@ -200,7 +202,7 @@ impl Channel {
     /// Must come before the rank is started.
     pub fn set_setup(&self, setup: Setup) {
         // SAFETY: nobody else has the file yet.
-        unsafe { *self.mailbox().setup.get() = setup }
+        unsafe { *self.mailbox().setup.get() = MaybeUninit::new(setup) }
     }
 
     pub fn has_ended_turn(&self) -> bool {

@@ -11,24 +11,22 @@ mod process;
 mod tracer;
 
 pub use engine::simulate;
-pub use host::HostModel;
 pub use limits::check_limits;
-pub use matchwire_channel::{COMMAND_LINK, Call, Setup, Tally};
+pub use matchwire_channel::{Call, Tally};
 pub use observer::{Counters, Histogram, Profile, Searches};
 pub use parts::Parts;
 pub use process::{Application, Launch};
 
 use matchwire_fabric::{LinkUse, Shape, Time};
+use matchwire_settings::Settings;
 use serde::{Deserialize, Serialize};
 
 /// All that decides a run.
 pub struct Job<'a> {
     pub launch: Launch,
+    pub settings: Settings,
+    /// What those make of the launch's ranks.
     pub shape: Shape,
-    pub host: HostModel,
-    /// What every rank is told, but for its number.
-    pub setup: Setup,
-    pub seed: u64,
     /// Fill `Outcome::matches`.
     pub log_matches: bool,
     /// Where to stream a trace for Perfetto.

@@ -26,6 +26,10 @@ impl Time {
         Self((bytes as u64 * 8_000_000).div_ceil(mbit_s))
     }
 
+    pub fn nanoseconds(self) -> f64 {
+        self.0 as f64 / 1e3
+    }
+
     pub fn seconds(self) -> f64 {
         self.0 as f64 / 1e12
     }

@@ -77,7 +77,7 @@ impl Bus for SimulatedBus {
     }
 
     fn store(&mut self, offset: u32, value: u64) {
-        self.processor.spend(self.processor.setup.store);
+        self.processor.spend(self.processor.setup.host.store);
         self.processor.post(Step::Store { offset, value });
     }
 
@@ -85,7 +85,7 @@ impl Bus for SimulatedBus {
         for (offset, &value) in (offset..).step_by(8).zip(words) {
             let line = offset / LINE_BYTES as u32;
             if self.open_line.replace(line) != Some(line) {
-                self.processor.spend(self.processor.setup.line);
+                self.processor.spend(self.processor.setup.host.line);
             }
             self.processor.post(Step::Combine { offset, value });
         }
@@ -162,8 +162,8 @@ impl Bus for SimulatedBus {
         self.processor.spend(match work {
             Work::Send(sent) => return self.processor.remark(Step::Send(sent)),
             Work::Spill(queue) => return self.processor.remark(Step::Spill(queue)),
-            Work::Lookup => setup.costs.lookup,
-            Work::Copy(bytes) => setup.copy_time(bytes),
+            Work::Lookup => setup.host.lookup,
+            Work::Copy(bytes) => setup.host.copy_time(bytes),
             Work::Search(trace) => {
                 self.processor.post(Step::Search(trace));
                 let priced = setup.baseline().zip(self.lists.record(&trace));

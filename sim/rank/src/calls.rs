@@ -2,7 +2,7 @@
 //! are. Only the processor's holder comes here, so the atomics need no order.
 
 use crate::processor::Processor;
-use matchwire_channel::{CallCell, MOST_CALLS, Setup, Step};
+use matchwire_channel::{CallCell, MOST_CALLS, Step};
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
@@ -34,7 +34,7 @@ pub fn enter(processor: &Processor, name: &'static str) {
     }
     CLOCK.store(processor.channel.clock().0, Relaxed);
     WAITED.store(processor.waited().0, Relaxed);
-    if processor.setup.has(Setup::TRACE) {
+    if processor.setup.is_traced {
         processor.remark(Step::Enter { cell: CELL.load(Relaxed) as u16 });
     }
 }
@@ -48,7 +48,7 @@ pub fn leave(processor: &Processor) {
     let time = processor.channel.clock().0 as i64 - CLOCK.load(Relaxed) as i64;
     let waiting = processor.waited().0 as i64 - WAITED.load(Relaxed) as i64;
     processor.channel.calls()[CELL.load(Relaxed)].add(time, waiting);
-    if processor.setup.has(Setup::TRACE) {
+    if processor.setup.is_traced {
         processor.remark(Step::Return);
     }
 }

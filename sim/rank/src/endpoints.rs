@@ -160,8 +160,8 @@ extern "C" fn charge(work: Charge, count: usize) {
     let processor = processor();
     let _hold = processor.hold_for_call();
     match work {
-        Charge::Call => processor.look(processor.setup.endpoint_call * count as u64),
-        Charge::Interrupt => processor.spend(processor.setup.interrupt * count as u64),
+        Charge::Call => processor.look(processor.setup.host.endpoint_call * count as u64),
+        Charge::Interrupt => processor.spend(processor.setup.host.interrupt * count as u64),
         Charge::CopiedBytes => on_bus(|bus| bus.note(Work::Copy(count))),
     }
 }

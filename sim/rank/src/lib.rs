@@ -24,8 +24,8 @@ mod timeouts;
 use bus::SimulatedBus;
 use matchwire_channel::{Setup, Step, Tally};
 use matchwire_driver::Bus;
-use matchwire_fabric::Time;
 use matchwire_mpi::platform::{self, BusCosts, Job, Platform, SendPath, Totals, Usage};
+use matchwire_settings as settings;
 use matchwire_spec::Topology;
 use processor::Processor;
 use std::time::Duration;
@@ -67,7 +67,7 @@ impl Platform for Simulated {
             // `leave_call` lets go.
             std::mem::forget(processor.hold_for_call());
             calls::enter(processor, name);
-            processor.look(processor.setup.call);
+            processor.look(processor.setup.host.call);
         }
     }
 
@@ -88,7 +88,7 @@ impl Platform for Simulated {
         // Outside a call that communicates, the stopwatch has the copy already.
         if let Some(processor) = Processor::in_job().filter(|p| p.is_held() || !p.is_measuring()) {
             let _hold = processor.hold();
-            processor.spend(processor.setup.copy_time(bytes));
+            processor.spend(processor.setup.host.copy_time(bytes));
         }
     }
 
@@ -142,37 +142,31 @@ fn leave_job(processor: &Processor) {
     processor.stop();
 }
 
-fn job(setup: &Setup) -> Job {
-    let nanoseconds = |time: Time| time.0 as f64 / 1e3;
-    let forced_paths = [
-        (Setup::FORCE_PIO, SendPath::Pio),
-        (Setup::FORCE_WRITE_COMBINING, SendPath::WriteCombining),
-        (Setup::FORCE_DMA, SendPath::Dma),
-    ];
+fn job(&Setup { rank, size, application, nic, mpi, host, network, .. }: &Setup) -> Job {
+    let (radix, oversubscription) = (network.radix.into(), network.oversubscription.into());
     Job {
-        rank: setup.rank,
-        size: setup.size,
-        application: setup.application,
-        topology: Topology::new(
-            setup.size.into(),
-            setup.radix.into(),
-            setup.oversubscription.into(),
-        )
-        .expect("the simulator has built it"),
-        match_entries: if setup.host_baseline().is_some() { 0 } else { setup.match_entries },
-        sequence_numbers: setup.sequence_numbers,
-        unexpected_bytes: setup.unexpected_bytes,
-        eager_limit: setup.eager_limit,
-        host_collectives: setup.has(Setup::HOST_COLLECTIVES),
-        aggregating_share: setup.aggregating_share,
-        alltoall_posts_all: setup.has(Setup::ALLTOALL_POSTS_ALL),
-        send_path: forced_paths
-            .into_iter()
-            .find_map(|(flag, path)| setup.has(flag).then_some(path)),
+        rank,
+        size,
+        application,
+        topology: Topology::new(size.into(), radix, oversubscription)
+            .expect("the simulator has built it"),
+        match_entries: if nic.matching.is_on_host() { 0 } else { nic.match_entries },
+        sequence_numbers: nic.sequence_numbers,
+        unexpected_bytes: mpi.unexpected_bytes,
+        eager_limit: mpi.eager_limit,
+        host_collectives: mpi.collectives == settings::Collectives::Host,
+        aggregating_share: network.aggregating_share,
+        alltoall_posts_all: mpi.alltoall == settings::Alltoall::PostAll,
+        send_path: match host.send_path {
+            settings::SendPath::Auto => None,
+            settings::SendPath::Pio => Some(SendPath::Pio),
+            settings::SendPath::WriteCombining => Some(SendPath::WriteCombining),
+            settings::SendPath::Dma => Some(SendPath::Dma),
+        },
         costs: BusCosts {
-            store_ns: nanoseconds(setup.store),
-            line_ns: nanoseconds(setup.line),
-            dma_read_ns: nanoseconds(setup.dma_read),
+            store_ns: host.store.nanoseconds(),
+            line_ns: host.line.nanoseconds(),
+            dma_read_ns: host.dma_read().nanoseconds(),
         },
     }
 }

@@ -81,7 +81,7 @@ impl Processor {
             calls: 0.into(),
             caller: AtomicPtr::default(),
             waited: 0.into(),
-            stopwatch: (setup.compute_scale > 0.0).then(|| Stopwatch::new().into()),
+            stopwatch: (setup.host.time_per_cpu_time() > 0.0).then(|| Stopwatch::new().into()),
         });
         processor.calibrate();
         std::mem::forget(processor.hold_for_call());
@@ -221,13 +221,15 @@ impl Processor {
 
     fn spend_measured(&self, measure: impl FnOnce(&mut Stopwatch) -> i64) {
         if let Some(nanoseconds @ 1..) = self.on_stopwatch(measure) {
-            self.spend(Time((nanoseconds as f64 * 1e3 * self.setup.compute_scale) as u64));
+            self.spend(Time(
+                (nanoseconds as f64 * 1e3 * self.setup.host.time_per_cpu_time()) as u64,
+            ));
         }
     }
 
     /// The nanoseconds of this machine that come to so much of the rank's time.
     fn unscaled(&self, time: Time) -> i64 {
-        (time.0 as f64 / 1e3 / self.setup.compute_scale) as i64
+        (time.0 as f64 / 1e3 / self.setup.host.time_per_cpu_time()) as i64
     }
 
     pub fn spend(&self, span: Time) {
@@ -298,7 +300,7 @@ impl Processor {
     pub fn post(&self, step: Step) {
         self.polls.end_loop();
         self.remark(step);
-        let answer = self.channel.clock() + self.setup.round_trip;
+        let answer = self.channel.clock() + self.setup.host.round_trip();
         self.quiet_until.store(self.quiet_until.load(Relaxed).min(answer.0), Relaxed);
     }
 

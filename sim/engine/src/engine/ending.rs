@@ -44,7 +44,7 @@ impl Engine<'_, '_> {
     }
 
     fn gather_outcome(&mut self, counters: Vec<Counters>) -> Result<Outcome, Failure> {
-        let on_host = self.job.setup.host_baseline().is_some();
+        let on_host = self.job.settings.nic.matching.is_on_host();
         let ranks = self.nodes.iter().zip(counters).map(|(node, counters)| RankOutcome {
             counters: if on_host { node.observer.counters } else { counters },
             posted: node.observer.searches[Queue::Posted as usize],

@@ -43,7 +43,7 @@ pub fn simulate(
     on_progress: &mut dyn FnMut(&Progress),
 ) -> Result<Outcome, Failure> {
     let file = job.trace.map(File::try_clone).transpose().map_err(cannot("open the trace"))?;
-    let tracer = file.map(|file| Rc::new(Tracer::new(file, job.setup.size).into()));
+    let tracer = file.map(|file| Rc::new(Tracer::new(file, job.launch.ranks() as u16).into()));
     let (belfry, mut labels) = (Belfry::new()?, Labels::default());
     // The ranks come first, since each fork would copy the page tables of a large fabric.
     let started = ranks::start(job, &belfry, &mut labels, &tracer)
@@ -232,7 +232,7 @@ impl Engine<'_, '_> {
                 node.host.accept(at, transaction)
             }
             // The card then only hands each message to the driver, which does the search.
-            Output::Match { .. } if self.job.setup.host_baseline().is_some() => Ok(()),
+            Output::Match { .. } if self.job.settings.nic.matching.is_on_host() => Ok(()),
             Output::Match { at, trace, .. } => {
                 self.matches.extend(self.job.log_matches.then_some((at, trace.cycles)));
                 node.observer.record(at, &trace).ok_or_else(|| format!("an impossible {trace:?}"))

@@ -8,7 +8,8 @@ use crate::node::Node;
 use crate::observer::Observer;
 use crate::process::{Belfry, Labels};
 use crate::tracer::Tracer;
-use crate::{Job, Progress, Setup};
+use crate::{Job, Progress};
+use matchwire_channel::Setup;
 use matchwire_fabric::Time;
 use matchwire_shell::{Failure, cannot, has_children, kill_descendants};
 use nix::errno::Errno;
@@ -36,13 +37,14 @@ pub fn start(
 ) -> Result<Nodes, Failure> {
     let mut nodes = Nodes::default();
     let own = job.shape.share.nodes(&job.shape.topology);
-    let mut seeds = SmallRng::seed_from_u64(job.seed);
+    let size = job.launch.ranks() as u16;
+    let mut seeds = SmallRng::seed_from_u64(job.settings.seed);
     // The hosts of the parts before this one draw their seeds too.
-    let hosts = (0..own.end).map(|rank| (rank, Host::new(&job.shape, &job.host, &mut seeds)));
+    let hosts =
+        (0..own.end).map(|rank| (rank, Host::new(&job.shape, &job.settings.host, &mut seeds)));
     for (rank, host) in hosts.filter(|(rank, _)| own.contains(rank)) {
-        let flags = job.setup.flags | tracer.as_ref().map_or(0, |_| Setup::TRACE);
         let application = job.launch.application_of(rank) as u16;
-        let setup = Setup { rank: rank as u16, application, flags, ..job.setup };
+        let setup = Setup::new(&job.settings, rank as u16, size, application, tracer.is_some());
         let (process, channel) = job.launch.start(setup, belfry, labels)?;
         let observer = Observer::new(setup, Time::cycle(job.shape.preset), tracer.clone());
         nodes.push(Node::new(rank, process, belfry.file.clone(), channel, host, observer));

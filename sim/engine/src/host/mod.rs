@@ -17,15 +17,6 @@ use std::collections::VecDeque;
 use std::num::NonZeroUsize;
 use translation::TranslationCache;
 
-/// What a host's memory costs.
-#[derive(Clone, Copy, Debug)]
-pub struct HostModel {
-    /// Added to a DMA read.
-    pub memory: Time,
-    pub translation_entries: NonZeroUsize,
-    pub translation_miss: Time,
-}
-
 /// What the processor may notice of an event.
 pub enum Effect {
     None,
@@ -65,13 +56,15 @@ pub struct Host {
 
 impl Host {
     /// Each component draws from its own generator, so that the order of calls among them is free.
-    pub fn new(shape: &Shape, model: &HostModel, seeds: &mut impl Rng) -> Self {
+    pub fn new(shape: &Shape, settings: &matchwire_settings::Host, seeds: &mut impl Rng) -> Self {
+        let entries = NonZeroUsize::new(settings.translation_entries as usize);
+        let entries = entries.expect("its range starts at 1");
         Self {
             beat_bytes: shape.preset.beat_bytes(),
-            memory_latency: model.memory,
+            memory_latency: settings.memory,
             buffers: CombiningBuffers::new(seeds.random()),
             downlink: Downlink { lane: PcieLane::new(shape.pcie), sent: Vec::new() },
-            translations: TranslationCache::new(model.translation_entries, model.translation_miss),
+            translations: TranslationCache::new(entries, settings.translation_miss),
             ordered: VecDeque::new(),
             ordered_until: Time::ZERO,
             reads: PendingReads::new(seeds.random()),
@@ -233,12 +226,9 @@ mod tests {
     fn host() -> Host {
         let (preset, wire, pcie) = (Preset::Datacenter, Time::from_ns(50), Time::from_ns(250));
         let shape = Shape::flat(preset, 1, wire, pcie);
-        let model = HostModel {
-            memory: Time::from_ns(80),
-            translation_entries: NonZeroUsize::MIN,
-            translation_miss: Time::from_ns(200),
-        };
-        Host::new(&shape, &model, &mut rand::rngs::SmallRng::seed_from_u64(1))
+        let mut settings = matchwire_settings::Settings::defaults(preset).host;
+        settings.translation_entries = 1;
+        Host::new(&shape, &settings, &mut rand::rngs::SmallRng::seed_from_u64(1))
     }
 
     #[test]

@@ -6,10 +6,10 @@ mod profile;
 pub use counters::Counters;
 pub use profile::{Histogram, Profile};
 
-use crate::Setup;
 use crate::tracer::Tracer;
 use matchwire_baselines::Lists;
 use matchwire_channel::Sent;
+use matchwire_channel::Setup;
 use matchwire_fabric::Time;
 use matchwire_spec::{MatchTrace, Queue, Role};
 use serde::{Deserialize, Serialize};
@@ -103,7 +103,7 @@ impl Observer {
         searches.slowest = searches.slowest.max(cycles);
 
         self.profile.count_search(trace, walk.inspected as u64);
-        self.counters.count(trace, self.setup.eager_limit, lengths);
+        self.counters.count(trace, self.setup.mpi.eager_limit, lengths);
         Some(())
     }
 }

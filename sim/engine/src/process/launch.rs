@@ -56,6 +56,10 @@ impl Launch {
         Ok(())
     }
 
+    pub fn ranks(&self) -> usize {
+        self.applications.iter().map(|application| application.ranks).sum()
+    }
+
     pub(crate) fn application_of(&self, rank: usize) -> usize {
         let ends = self.applications.iter().scan(0, |end, application| {
             *end += application.ranks;

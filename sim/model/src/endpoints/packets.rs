@@ -29,7 +29,8 @@ pub struct Update {
 /// Whether the packet is a part of its access, as a sender cuts them.
 fn is_framed(access: &Access) -> bool {
     let end = skipped(access) + u64::from(access.bytes);
-    let fits = if access.last { end == access.length.into() } else { end < access.length.into() };
+    let fits =
+        if access.last { end == u64::from(access.length) } else { end < u64::from(access.length) };
     access.verb.is_remote()
         && usize::from(access.bytes) <= MAX_PAYLOAD_BYTES
         && (access.bytes == 0 || fits)
@@ -64,7 +65,7 @@ fn suits_its_verb(access: &Access) -> bool {
         }
         Verb::Enqueue => {
             let is_alone = !continues_chain(access) && ends_chain(access);
-            is_alone && length == bytes.into() && access.addressing == Addressing::Absolute
+            is_alone && length == u32::from(bytes) && access.addressing == Addressing::Absolute
         }
         _ if bytes == 0 => is_whole && length <= 8,
         _ => is_whole || !is_relative(access),

@@ -1,0 +1,108 @@
+//! `matchwire bench`: programs of ours, run at many points and laid out as a table.
+
+mod alltoall;
+mod barrier;
+mod collectives;
+mod endpoints;
+mod matching;
+mod measure;
+mod offload;
+mod pingpong;
+mod simulator;
+mod table;
+
+pub use endpoints::{RankProgram, play};
+
+use clap::ValueEnum;
+use matchwire_job::{Cluster, ClusterOptions};
+use matchwire_settings::Matching;
+use matchwire_shell::{Failure, output};
+use measure::describe;
+use serde_json::json;
+
+const FORMAT: u32 = 1;
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Benchmark {
+    /// Ping-pong time by size, for the automatic send path and each forced one
+    Latency,
+    /// Ping-pong bandwidth by size, up to 4 MiB
+    Bandwidth,
+    /// 8-byte ping-pong behind up to 4,000 posted or unexpected entries
+    Matching,
+    /// 8-byte latency by the depth of either queue and the place of the match, beside the baselines
+    QueueDepth,
+    /// Bandwidth of messages that come before their receives, beside the baselines
+    UnexpectedBandwidth,
+    /// 8-byte messages per second from one rank, beside the baselines
+    MessageRate,
+    /// How much of a transfer computation hides, beside the baselines
+    Overlap,
+    /// Collectives by rank count and size: in the switches, on the cards and on the hosts
+    Collectives,
+    /// A barrier on up to 1,024 ranks, in the switches and on the hosts, and projected to 7,861
+    Barrier,
+    /// Bandwidth of an all-to-all, on one switch and on a tree of 64 ranks
+    Alltoall,
+    /// Latency and streaming bandwidth of each interface on user endpoints, and of MPI
+    Interfaces,
+    /// A remote write's time by size, for the automatic send path and each forced one
+    SendPaths,
+    /// Polling against interrupts, by the grain of the receiver's work
+    Notification,
+    /// The simulator's own speed and memory on both backends, each beside its baseline
+    Simulator,
+}
+
+/// Runs it, and prints its table or its JSON.
+pub fn run(benchmark: Benchmark, options: &ClusterOptions, json: bool) -> Result<(), Failure> {
+    let mut cluster = Cluster::exact(options)?;
+    let rows = match benchmark {
+        Benchmark::Simulator => simulator::simulator(options, &cluster)?,
+        Benchmark::Barrier => barrier::barrier(&mut cluster)?,
+        Benchmark::Latency => pingpong::latency(&mut cluster)?,
+        Benchmark::Bandwidth => pingpong::bandwidth(&mut cluster)?,
+        Benchmark::Matching => matching::matching(&mut cluster)?,
+        Benchmark::QueueDepth => offload::queue_depth(&mut cluster)?,
+        Benchmark::UnexpectedBandwidth => offload::unexpected_bandwidth(&mut cluster)?,
+        Benchmark::MessageRate => offload::message_rate(&mut cluster)?,
+        Benchmark::Overlap => offload::overlap(&mut cluster)?,
+        Benchmark::Collectives => collectives::collectives(&mut cluster)?,
+        Benchmark::Alltoall => alltoall::alltoall(&mut cluster)?,
+        Benchmark::Interfaces => endpoints::interfaces(&mut cluster)?,
+        Benchmark::SendPaths => endpoints::send_paths(&mut cluster)?,
+        Benchmark::Notification => endpoints::notification(&mut cluster)?,
+    };
+    let (name, about) = describe(&benchmark);
+    let (backend, preset) = (cluster.backend, cluster.settings.preset.name());
+    output::print(&if json {
+        let document = json!({
+            "format": FORMAT,
+            "benchmark": name,
+            "backend": backend,
+            "preset": preset,
+            "matching": cluster.settings.nic.matching.label(),
+            "config": cluster.settings.to_config(),
+            "rows": rows,
+        });
+        format!("{document:#}\n")
+    } else {
+        let table = table::lay_out(&rows);
+        let label = format!(", matching by {}", cluster.settings.nic.matching.label());
+        let label = if cluster.settings.nic.matching != Matching::Hash { &label } else { "" };
+        let kind = match benchmark {
+            Benchmark::Simulator => "Times are wall-clock, of one run each on this machine:".into(),
+            Benchmark::Barrier => {
+                format!("Figures are simulated, or projected from those: {backend} backend,")
+            }
+            _ => format!("All figures are simulated: {backend} backend,"),
+        };
+        format!("{about}.\n{kind} {preset} preset{label}.\n\n{table}")
+    })
+}
+
+pub fn list() -> String {
+    let lines = Benchmark::value_variants().iter().map(describe);
+    let lines: String = lines.map(|(name, about)| format!("  {name:<22}{about}\n")).collect();
+    format!("Run one with `matchwire bench NAME [--json]`:\n{lines}")
+}

@@ -1,0 +1,33 @@
+//! Rows of JSON objects as aligned text, headed by their field names.
+
+use matchwire_report::figures::grouped;
+use matchwire_settings::text_of;
+use serde_json::Value;
+
+pub fn lay_out(rows: &[Value]) -> String {
+    let mut lines = vec![String::new(); rows.len() + 1];
+    for name in rows.first().and_then(Value::as_object).into_iter().flat_map(|row| row.keys()) {
+        let cells = rows.iter().map(|row| cell(name, &row[name]));
+        let column: Vec<String> = std::iter::once(name.clone()).chain(cells).collect();
+        let width = column.iter().map(String::len).max().unwrap_or(0) + 2;
+        for (line, cell) in lines.iter_mut().zip(column) {
+            *line += &format!("{cell:>width$}");
+        }
+    }
+    lines.join("\n") + "\n"
+}
+
+fn cell(name: &str, value: &Value) -> String {
+    let decimals = if name.starts_with("ratio") { 3 } else { 1 };
+    match (value.as_u64(), value.as_f64()) {
+        (Some(count), _) => grouped(count),
+        (None, Some(figure)) => format!("{figure:.decimals$}"),
+        (None, None) => {
+            if value.is_null() {
+                "-".into()
+            } else {
+                text_of(value)
+            }
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! What a rank is told when it joins.
+
+use matchwire_baselines::Baseline;
+use matchwire_settings::{CostModels, Host, Mpi, Network, Nic, Settings};
+
+/// A rank's place in the job, and the settings as they are. It lacks the preset, since a driver
+/// learns the card's sizes from the card.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Setup {
+    pub rank: u16,
+    pub size: u16,
+    /// Which of the job's programs it runs.
+    pub application: u16,
+    /// Log the start and end of each MPI call.
+    pub is_traced: bool,
+    pub nic: Nic,
+    pub mpi: Mpi,
+    pub host: Host,
+    pub baseline: CostModels,
+    pub network: Network,
+}
+
+impl Setup {
+    pub fn new(
+        settings: &Settings,
+        rank: u16,
+        size: u16,
+        application: u16,
+        is_traced: bool,
+    ) -> Self {
+        let Settings { nic, mpi, host, baseline, network, .. } = *settings;
+        Self { rank, size, application, is_traced, nic, mpi, host, baseline, network }
+    }
+
+    pub fn baseline(&self) -> Option<Baseline> {
+        Baseline::new(self.nic.matching, &self.host, self.baseline)
+    }
+}

@@ -1,0 +1,91 @@
+//! Builds the embedded files: the MPI library, its headers and our MPI programs.
+
+use std::env;
+use std::fs;
+use std::hash::{DefaultHasher, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+const HEADERS: [&str; 2] = ["sw/mpi/include/mpi.h", "sw/endpoint/include/matchwire.h"];
+
+fn main() {
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    let library = build_library();
+    let mut files = vec![("libmpi.so.12".into(), library.clone())];
+    for header in HEADERS.map(watched) {
+        files.push((header.file_name().expect("it is a file").display().to_string(), header));
+    }
+    let benchmarks = fs::read_dir(watched("sim/embedded/programs")).expect("it is a folder");
+    let mut sources = Vec::from_iter(benchmarks.flatten().map(|entry| entry.path()));
+    sources.retain(|source| source.extension() == Some("c".as_ref()));
+    sources.sort();
+    for source in sources.into_iter().chain([watched("examples/demo.c")]) {
+        let name = source.file_stem().expect("it is a file").display().to_string();
+        files.push((name.clone(), build_program(&source, &library, out.join(name))));
+    }
+    fs::write(out.join("files.rs"), table(&files)).expect("OUT_DIR is writable");
+}
+
+fn in_repository(path: impl AsRef<Path>) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
+}
+
+/// The same, for a file whose change must run this script again.
+fn watched(path: impl AsRef<Path>) -> PathBuf {
+    let path = in_repository(path);
+    println!("cargo::rerun-if-changed={}", path.display());
+    path
+}
+
+/// Watches the files that cargo lists beside a library as its sources, in Make's syntax.
+fn watch_sources_of(library: &Path) {
+    let rule = fs::read_to_string(library.with_extension("d")).expect("cargo has written it");
+    let rule = rule.replace("\\ ", "\0");
+    let sources = rule.split_whitespace().skip(1).map(|source| source.replace('\0', " "));
+    sources.chain(["Cargo.toml".into(), "Cargo.lock".into()]).for_each(|file| drop(watched(file)));
+}
+
+/// Stable cargo cannot depend on a shared library as a file, so a second cargo builds it.
+fn build_library() -> PathBuf {
+    let target = env::var("TARGET").expect("cargo sets TARGET");
+    // Clippy has an OUT_DIR of its own, so the top of the target folder spares a second build.
+    let folder = matchwire_verilate::shared_folder("rank");
+    run(Command::new(env::var_os("CARGO").expect("cargo sets CARGO"))
+        .args(["build", "--release", "--package", "matchwire-rank", "--target", &target])
+        .arg("--target-dir")
+        .arg(&folder)
+        .env("CARGO_BUILD_BUILD_DIR", &folder)
+        // Each turn of a rank starts with cold caches, so the fewer pages its code takes the better.
+        .envs([("CARGO_PROFILE_RELEASE_LTO", "fat"), ("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "1")])
+        .env_remove("RUSTC_WORKSPACE_WRAPPER"));
+    let library = folder.join(target).join("release/libmatchwire_rank.so");
+    watch_sources_of(&library);
+    library
+}
+
+fn build_program(source: &Path, library: &Path, program: PathBuf) -> PathBuf {
+    let mut compiler = cc::Build::new().opt_level(2).debug(false).get_compiler().to_command();
+    run(compiler
+        .args(["-Wall", "-Wextra", "-Werror", "-I"])
+        .args([&in_repository("sw/mpi/include"), source])
+        .arg("-o")
+        .args([&program, library]));
+    program
+}
+
+fn run(command: &mut Command) {
+    let tool = command.get_program().display().to_string();
+    let status = command.status().unwrap_or_else(|error| panic!("cannot run {tool}: {error}"));
+    assert!(status.success(), "{tool} failed, for the reason above");
+}
+
+/// Rust source that embeds the files, with a hash of them all.
+fn table(files: &[(String, PathBuf)]) -> String {
+    let mut hasher = DefaultHasher::new();
+    let mut source = String::from("static FILES: &[(&str, &[u8])] = &[\n");
+    for (name, path) in files {
+        hasher.write(&fs::read(path).unwrap_or_else(|error| panic!("{path:?}: {error}")));
+        source += &format!("    ({name:?}, include_bytes!({path:?})),\n");
+    }
+    source + &format!("];\nconst CONTENT_HASH: &str = \"{:016x}\";\n", hasher.finish())
+}

@@ -1,0 +1,21 @@
+//! Runs programs on a simulated cluster, and writes their report, trace and waveform.
+
+pub mod child_run;
+mod cluster;
+mod demo;
+mod outputs;
+mod profile;
+pub mod program;
+mod progress;
+mod report;
+mod request;
+mod rtl;
+mod run;
+mod wave;
+
+pub use cluster::{Cluster, ClusterOptions, Task};
+pub use demo::demo;
+pub use outputs::OutputPaths;
+pub use request::{Request, Section, Variables};
+pub use rtl::RtlBackend;
+pub use run::run;

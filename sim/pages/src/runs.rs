@@ -1,0 +1,313 @@
+//! Stored runs, and the variables that tell them apart.
+
+use crate::figures::{FIGURES, Figure};
+use crate::html::in_full;
+use matchwire_report::{Report, Stored};
+use matchwire_settings::{Backend, Compute, Settings, text_of};
+use matchwire_shell::Failure;
+use serde_json::{Map, Value};
+use std::cmp::Ordering;
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+// Together these bound the memory that a page or a table takes.
+const MOST_FILES: usize = 10_000;
+const MOST_VARIABLES: usize = 200;
+const LONGEST_KEY: usize = 100;
+const MOST_TEXT_MEBIBYTES: usize = 64;
+
+pub const RANKS: &str = "ranks";
+/// Runs that differ in these alone are repeats.
+const REPEATS: [&str; 2] = ["seed", "file"];
+
+/// What a comparison needs of a run, which is far less than its report.
+pub struct Run {
+    pub ranks: usize,
+    pub backend: Backend,
+    pub settings: Settings,
+    /// Its program, ranks, backend, preset and settings, and its file.
+    variables: Map<String, Value>,
+    /// Its report says which files it ran.
+    knows_inputs: bool,
+    /// As in `FIGURES`.
+    figures: Vec<Option<f64>>,
+    /// The status and the reason.
+    pub failure: Option<(u8, String)>,
+}
+
+pub struct Runs {
+    /// In the order of their variables.
+    pub all: Vec<Run>,
+    /// The report, if just one run ended well.
+    pub only: Option<Report>,
+    /// The variables that differ between runs.
+    pub varying: Vec<String>,
+    /// The settings that do not, but are not the defaults.
+    pub changed: Vec<String>,
+}
+
+impl Run {
+    fn new(stored: Stored) -> (Self, Option<Report>) {
+        let (conditions, ranks) = (stored.conditions(), stored.ranks());
+        let settings = conditions.settings();
+        let mut command = conditions.origin.command.clone();
+        if let Some(program) = command.first_mut() {
+            *program = file_name(program.as_ref());
+        }
+        let program =
+            if command.is_empty() { "an unnamed program".into() } else { command.join(" ") };
+        let mut variables = Map::new();
+        variables.insert("program".into(), program.into());
+        variables.insert("build".into(), conditions.origin.build().into());
+        variables.insert("matchwire".into(), conditions.origin.simulator().into());
+        variables.insert(RANKS.into(), ranks.into());
+        variables.insert("backend".into(), conditions.backend.to_string().into());
+        variables.insert("preset".into(), conditions.preset.clone().into());
+        // A setting that a report lacks is newer than it, and its default is how things were.
+        let mut config = Settings::defaults(settings.preset).to_config();
+        let flat = |value: &Value| match value {
+            Value::Array(_) | Value::Object(_) => value.to_string().into(),
+            _ => value.clone(),
+        };
+        config.extend(conditions.config.iter().map(|(key, value)| (key.clone(), flat(value))));
+        let is_of_the_run =
+            |(key, _): &(String, Value)| key.contains('.') && !key.starts_with("sim.");
+        variables.extend(config.into_iter().filter(is_of_the_run));
+        variables.insert("seed".into(), settings.seed.into());
+        variables.insert("file".into(), stored.path.to_string_lossy().into());
+        let knows_inputs = !conditions.origin.inputs.is_empty();
+        let run = Self {
+            ranks,
+            backend: conditions.backend,
+            settings,
+            variables,
+            knows_inputs,
+            figures: Vec::new(),
+            failure: None,
+        };
+        match stored.outcome {
+            Ok(report) => {
+                let figures = FIGURES.iter().map(|figure| (figure.of)(&report)).collect();
+                (Self { figures, ..run }, Some(report))
+            }
+            Err(failed) => (Self { failure: Some((failed.status, failed.reason)), ..run }, None),
+        }
+    }
+
+    /// What its words would take of a page.
+    fn text_bytes(&self) -> usize {
+        let variables = self.variables.keys().flat_map(|key| [key.clone(), self.text(key)]);
+        let reason = self.failure.iter().map(|(_, reason)| reason.clone());
+        variables.chain(reason).map(|text| in_full(&text).len()).sum()
+    }
+
+    pub fn figure(&self, figure: &Figure) -> Option<f64> {
+        *FIGURES.iter().zip(&self.figures).find(|(known, _)| known.name == figure.name)?.1
+    }
+
+    pub fn value(&self, key: &str) -> &Value {
+        self.variables.get(key).unwrap_or(&Value::Null)
+    }
+
+    pub fn text(&self, key: &str) -> String {
+        in_words(key, self.value(key))
+    }
+
+    /// Names it by these variables.
+    pub fn label(&self, keys: &[&str]) -> String {
+        let part = |&key: &&str| match key {
+            "program" | "file" | "nic.matching" => self.text(key),
+            RANKS => format!("{} ranks", self.text(key)),
+            _ => format!("{key}={}", self.text(key)),
+        };
+        keys.iter()
+            .filter(|&&key| self.variables.contains_key(key))
+            .map(part)
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+}
+
+impl Runs {
+    /// The files that these paths stand for.
+    pub fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
+        let mut files = Vec::new();
+        for path in paths {
+            let found = if path.is_dir() { Stored::paths_in(path)? } else { vec![path.clone()] };
+            if found.is_empty() {
+                let folder = path.display();
+                return Err(Failure::usage(format!(
+                    "{folder} has no reports; `matchwire sweep -o {folder}` makes some"
+                )));
+            }
+            files.extend(found);
+        }
+        let mut seen = HashSet::new();
+        files.retain(|file| seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())));
+        if files.len() > MOST_FILES {
+            return Err(Failure::usage(format!(
+                "those are {} reports, but at most {MOST_FILES} can be read at once",
+                files.len()
+            )));
+        }
+        Ok(files)
+    }
+
+    pub fn read(files: &[PathBuf]) -> Result<Self, Failure> {
+        // A sweep may have been killed between writing a point's report and forgetting its failure.
+        let stands = |file: &&PathBuf| {
+            file.extension() != Some("failed".as_ref()) || !file.with_extension("json").exists()
+        };
+        let (mut all, mut keys) = (Vec::new(), Vec::new());
+        let (mut only, mut reports, mut text_bytes) = (None, 0, 0);
+        for file in files.iter().filter(stands) {
+            let refuse = |why| Err(Failure::usage(format!("{}: {why}", file.display())));
+            let (run, report) = Run::new(Stored::read(file)?);
+            for key in run.variables.keys() {
+                keys.extend((!keys.contains(key)).then(|| key.clone()));
+                if keys.len() > MOST_VARIABLES || key.len() > LONGEST_KEY {
+                    return refuse(format!(
+                        "its `config` is not matchwire's, since the runs may have at most \
+                         {MOST_VARIABLES} variables, with names of up to {LONGEST_KEY} bytes"
+                    ));
+                }
+            }
+            text_bytes += run.text_bytes();
+            if text_bytes > MOST_TEXT_MEBIBYTES << 20 {
+                return refuse(format!(
+                    "with it the runs' commands, settings and failures come to over \
+                     {MOST_TEXT_MEBIBYTES} MiB of text; give fewer files"
+                ));
+            }
+            all.push(run);
+            if report.is_some() {
+                reports += 1;
+                only = report.filter(|_| reports == 1);
+            }
+        }
+        Ok(Self::new(all, only, keys))
+    }
+
+    fn new(mut all: Vec<Run>, only: Option<Report>, keys: Vec<String>) -> Self {
+        all.sort_by(|a, b| {
+            let keys = keys.iter().filter(|key| !["build", "matchwire"].contains(&key.as_str()));
+            keys.map(|key| order(a.value(key), b.value(key)))
+                .find(|o| o.is_ne())
+                .unwrap_or(Ordering::Equal)
+        });
+        let Some(first) = all.first() else {
+            return Self { all, only, varying: Vec::new(), changed: Vec::new() };
+        };
+        let differs = |key: &str| all.iter().any(|run| run.value(key) != first.value(key));
+        let known = || all.iter().filter(|run| run.knows_inputs);
+        let count =
+            |keys: &[&str]| known().map(|run| run.label(keys)).collect::<HashSet<_>>().len();
+        let has_namesakes = count(&["program", "build"]) > count(&["program"]);
+        let varies = |key: &String| match key.as_str() {
+            "build" => has_namesakes,
+            "matchwire" => count(&["matchwire"]) > 1,
+            "file" => false,
+            _ => differs(key),
+        };
+        let defaults = Settings::defaults(first.settings.preset).to_config();
+        let is_changed = |key: &&String| {
+            defaults.get(*key).is_some_and(|default| default != first.value(key) && !differs(key))
+        };
+        let changed = keys.iter().filter(is_changed).cloned().collect();
+        Self { varying: keys.into_iter().filter(varies).collect(), changed, all, only }
+    }
+
+    /// Those that ended well.
+    pub fn finished(&self) -> impl Iterator<Item = &Run> {
+        self.all.iter().filter(|run| run.failure.is_none())
+    }
+
+    /// What to plot against: the user's choice, or else the first of ranks, a setting and a program.
+    pub fn choose(&self, wanted: Option<&str>) -> Result<&str, Failure> {
+        let varying = || self.varying.iter().map(String::as_str);
+        let Some(wanted) = wanted else {
+            let is_setting = |key: &&str| key.contains('.');
+            let best = varying().find(|&key| key == RANKS).or(varying().find(is_setting));
+            return Ok(best.or(varying().next()).unwrap_or("file"));
+        };
+        varying().find(|key| key.eq_ignore_ascii_case(wanted.trim())).ok_or_else(|| {
+            let those =
+                if self.varying.is_empty() { "nothing".into() } else { self.varying.join(", ") };
+            Failure::usage(format!(
+                "--against {wanted}: these runs do not differ in that, but in {those}"
+            ))
+        })
+    }
+
+    /// The finished runs in named groups, whose members differ only in `against` or are repeats.
+    pub fn series(&self, against: &str) -> Vec<(String, Vec<&Run>)> {
+        let keys = self.varying.iter().map(String::as_str);
+        let keys: Vec<_> = keys.filter(|key| *key != against && !REPEATS.contains(key)).collect();
+        let (mut series, mut places) = (Vec::<(String, Vec<_>)>::new(), HashMap::new());
+        for run in self.finished() {
+            let place = *places.entry(run.label(&keys)).or_insert_with_key(|name| {
+                series.push((name.clone(), Vec::new()));
+                series.len() - 1
+            });
+            series[place].1.push(run);
+        }
+        series
+    }
+
+    pub fn common(&self, key: &str) -> Option<String> {
+        self.all
+            .first()
+            .filter(|_| !self.varying.iter().any(|varying| varying == key))
+            .map(|run| run.text(key))
+    }
+
+    /// `None` unless it is the same of every run.
+    fn shared<T: PartialEq>(&self, of: impl Fn(&Run) -> T) -> Option<T> {
+        self.all.first().map(&of).filter(|first| self.all.iter().all(|run| of(run) == *first))
+    }
+
+    /// What all the figures assume.
+    pub fn conditions(&self) -> String {
+        let backend = match self.shared(|run| run.backend) {
+            Some(Backend::Rtl) => "the Verilated hardware",
+            Some(Backend::Model) => "the reference model, whose timing is approximate",
+            None => {
+                "the Verilated hardware (rtl) or the reference model, whose timing is approximate"
+            }
+        };
+        let computing = match self.shared(|run| run.settings.host.compute) {
+            Some(Compute::None) => " Computing takes no time.",
+            Some(Compute::Measured) => " Computing takes the CPU time that was measured.",
+            None => "",
+        };
+        let fixed = ["preset"].into_iter().chain(self.changed.iter().map(String::as_str));
+        let fixed = fixed.filter_map(|key| Some(format!("{key}={}", self.common(key)?)));
+        let fixed: Vec<_> = fixed.collect();
+        let fixed = if fixed.is_empty() { vec!["several presets".into()] } else { fixed };
+        format!(
+            "All figures are simulated on {backend}, with {} and otherwise the defaults.{computing}",
+            fixed.join(", ")
+        )
+    }
+}
+
+/// A baseline is never named without saying what it is.
+fn in_words(key: &str, value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(name) if key == "nic.matching" && name != "hash" => {
+            format!("{name} (cost model)")
+        }
+        _ => text_of(value),
+    }
+}
+
+/// Numbers by size, and then all else by its text.
+pub fn order(a: &Value, b: &Value) -> Ordering {
+    let number = |value: &Value| value.as_f64().unwrap_or(f64::INFINITY);
+    number(a).total_cmp(&number(b)).then_with(|| text_of(a).cmp(&text_of(b)))
+}
+
+fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into()
+}

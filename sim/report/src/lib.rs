@@ -1,0 +1,20 @@
+//! The report of a run: its format, reading it back, and its summary.
+//!
+//! It knows nothing of how a run is simulated, so pages and sweeps need only this.
+
+#![forbid(unsafe_code)]
+
+pub mod figures;
+mod origin;
+pub mod profile;
+mod report;
+mod stored;
+mod summary;
+
+pub use origin::{InputSnapshot, Origin, paths_in_argument};
+pub use report::{
+    Conditions, FORMAT, Link, Matcher, Memory, Messages, Queue, Rank, RankTime, Reductions, Report,
+    Sends, Spill, to_json,
+};
+pub use stored::{FAILED_EXTENSION, Failed, Stored, has_extension};
+pub use summary::summary;

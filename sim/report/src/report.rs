@@ -1,0 +1,156 @@
+//! The report of a run. Fields may be added, but within a format none is removed or changed.
+
+use crate::origin::Origin;
+use crate::profile::Profile;
+use matchwire_settings::{Backend, Config, Settings};
+use matchwire_spec::Preset;
+use serde::{Deserialize, Serialize};
+
+pub const FORMAT: u32 = 1;
+
+/// A field with a default is one that some stored reports lack.
+#[derive(Serialize, Deserialize)]
+pub struct Report {
+    pub format: u32,
+    #[serde(flatten)]
+    pub conditions: Conditions,
+    pub cycles: u64,
+    pub simulated_seconds: f64,
+    pub wall_seconds: f64,
+    /// The most memory that the simulator's own process has held.
+    pub simulator_bytes: Option<u64>,
+    pub ranks: Vec<Rank>,
+    #[serde(default)]
+    pub links: Vec<Link>,
+    pub profile: Option<Profile>,
+}
+
+/// What was run, and what was in force.
+#[derive(Serialize, Deserialize)]
+pub struct Conditions {
+    #[serde(flatten)]
+    pub origin: Origin,
+    pub backend: Backend,
+    pub preset: String,
+    #[serde(default)]
+    pub matching: String,
+    pub config: Config,
+}
+
+/// One direction of a link.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Link {
+    pub from: String,
+    pub to: String,
+    pub bytes: u64,
+    pub utilisation: f64,
+    pub stall_cycles: u64,
+    pub replays: u64,
+    pub dropped: u64,
+    pub corrupted: u64,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Rank {
+    pub posted: Queue,
+    pub unexpected: Queue,
+    pub messages: Messages,
+    pub sends: Sends,
+    pub reductions: Reductions,
+    pub matcher: Matcher,
+    #[serde(default)]
+    pub spill: Spill,
+    #[serde(default)]
+    pub memory: Memory,
+    #[serde(default)]
+    pub sends_without_credit: u64,
+    /// Zero in every new report.
+    #[serde(default)]
+    pub hurried_seconds: f64,
+    #[serde(default)]
+    pub credit_stall_cycles: u64,
+    pub time: Option<RankTime>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct RankTime {
+    pub end_seconds: f64,
+    pub mpi_seconds: f64,
+    pub waiting_seconds: f64,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Queue {
+    pub max_length: u64,
+    pub searches: u64,
+    pub max_search: u64,
+    pub mean_search: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_bytes: Option<u64>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Messages {
+    pub expected_short: u64,
+    pub expected_long: u64,
+    pub unexpected_short: u64,
+    pub unexpected_long: u64,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Sends {
+    pub pio: u64,
+    pub wc: u64,
+    pub dma: u64,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Reductions {
+    pub in_network: u64,
+    #[serde(default)]
+    pub on_cards: u64,
+    pub on_host: u64,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Matcher {
+    pub mean_cycles: f64,
+    pub max_cycles: u64,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Spill {
+    pub posted: u64,
+    pub unexpected: u64,
+    pub max_posted: u64,
+    pub max_unexpected: u64,
+    pub questions: u64,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Memory {
+    pub card_bytes: u64,
+    pub host_buffer_bytes: u64,
+}
+
+impl Conditions {
+    pub fn new(origin: Origin, backend: Backend, settings: &Settings) -> Self {
+        let (preset, config) = (settings.preset.name().into(), settings.to_config());
+        Self { origin, backend, preset, matching: settings.nic.matching.label(), config }
+    }
+
+    pub fn settings(&self) -> Settings {
+        let named = Preset::ALL.into_iter().find(|preset| preset.name() == self.preset);
+        Settings::from_config(named.unwrap_or_default(), &self.config)
+    }
+}
+
+pub fn to_json(stored: &impl Serialize) -> String {
+    serde_json::to_string_pretty(stored).expect("every key is a string") + "\n"
+}
+
+impl Rank {
+    pub fn searches(&self) -> u64 {
+        self.posted.searches.saturating_add(self.unexpected.searches)
+    }
+}

@@ -1,0 +1,151 @@
+//! Every setting but the seed, declared once.
+//!
+//! The sections are plain data with C's layout, so that a rank gets them as they are.
+
+use crate::choices::{Alltoall, Collectives, Compute, Matching, SendPath};
+#[cfg(feature = "text")]
+use crate::text::domain::{COST, Field, Flag, Real, Threads, Whole, one_of};
+use matchwire_fabric::Time;
+use matchwire_spec::{MAX_SEQUENCE_NUMBERS, SWITCH_PORTS};
+use std::num::NonZeroUsize;
+
+section! {
+    pub struct Nic(preset) {
+        /// Entries of each queue on the card, up to what the preset builds. The rest are spilled.
+        "nic.match_entries" => match_entries: u32 = preset.match_entries() as u32,
+            in Whole(1..=preset.match_entries() as i64), "entries";
+        /// Range of the counter that orders receives on the card. Narrow it to test wrapping.
+        "nic.sequence_numbers" => sequence_numbers: u32 = MAX_SEQUENCE_NUMBERS,
+            in Whole(1..=MAX_SEQUENCE_NUMBERS.into()), "numbers";
+        /// How messages meet receives. Only hash is hardware; the others are cost models.
+        "nic.matching" => matching: Matching = Matching::Hash, in one_of(Matching::all());
+    }
+}
+
+section! {
+    pub struct Mpi(_preset) {
+        /// A message above it is long, and goes by rendezvous.
+        "mpi.eager_limit" => eager_limit: u32 = 16_384, in Whole(0..=1 << 20), "bytes";
+        /// The most memory that a rank uses for unexpected payloads, whatever the ranks.
+        "mpi.unexpected_bytes" => unexpected_bytes: u64 = 64 << 20, in Whole(0..=1 << 36), "bytes";
+        /// Whether collectives use the switches and cards, or point-to-point messages only.
+        "mpi.collectives" => collectives: Collectives = Collectives::Network,
+            in one_of(Collectives::ALL);
+        /// With post-all, an all-to-all posts every receive at once.
+        "mpi.alltoall" => alltoall: Alltoall = Alltoall::Auto, in one_of(Alltoall::ALL);
+    }
+}
+
+section! {
+    pub struct Host(_preset) {
+        /// How an eager payload reaches the card; auto takes the quickest for its size.
+        "host.send_path" => send_path: SendPath = SendPath::Auto, in one_of(SendPath::ALL);
+        /// Whether the program's CPU time counts. With none, as in bench and demo, runs repeat
+        /// exactly.
+        "host.compute" => compute: Compute = Compute::Measured, in one_of(Compute::ALL);
+        /// Multiplies measured CPU time: 0.5 is a processor twice as quick as this one.
+        "host.compute_scale" => compute_scale: f64 = 1.0, in Real(0.0..=1e6), "times";
+        /// Time that an MPI call spends in the library's own code.
+        "host.call_ns" => call: Time = Time::from_ns(40), in COST, "ns";
+        /// The same for a call on a user endpoint (assumed).
+        "host.endpoint_call_ns" => endpoint_call: Time = Time::from_ns(10), in COST, "ns";
+        /// Processor time to take an interrupt and reach its handler (assumed).
+        "host.interrupt_ns" => interrupt: Time = Time::from_ns(2000), in COST, "ns";
+        /// Processor time for one uncached store.
+        "host.store_ns" => store: Time = Time::from_ns(140), in COST, "ns";
+        /// Processor time to write-combine 64 bytes and fence.
+        "host.line_ns" => line: Time = Time::from_ns(40), in COST, "ns";
+        /// PCIe's latency in each direction.
+        "host.pcie_ns" => pcie: Time = Time::from_ns(250), in COST, "ns";
+        /// Memory's latency for a DMA read.
+        "host.memory_ns" => memory: Time = Time::from_ns(80), in COST, "ns";
+        /// Size of the cache of DMA address translations (assumed).
+        "host.translation_entries" => translation_entries: u32 = 512,
+            in Whole(1..=1 << 20), "pages";
+        /// Added to a DMA that misses that cache (assumed).
+        "host.translation_miss_ns" => translation_miss: Time = Time::from_ns(200), in COST, "ns";
+        /// Processor time for one access to a hash table (assumed).
+        "host.lookup_ns" => lookup: Time = Time::from_ns(25), in COST, "ns";
+        /// Rate at which the processor packs data or copies an unexpected payload (assumed).
+        "host.copy_gbyte_s" => copy_gbyte_s: f64 = 10.0, in Real(0.001..=1e6), "GB/s";
+    }
+}
+
+section! {
+    /// What the baselines' searches cost.
+    pub struct CostModels(_preset) {
+        /// Cost models: the host's time to start on a list (assumed).
+        "baseline.search_ns" => search: Time = Time::from_ns(10), in COST, "ns";
+        /// Cost models: the host's time per entry of a list (assumed).
+        "baseline.entry_ns" => entry: Time = Time::from_ns(5), in COST, "ns";
+        /// Cost models: the size of host-hash's tables (as in UCX).
+        "baseline.buckets" => buckets: u32 = 1021, in Whole(1..=1 << 30), "buckets";
+        /// Cost models: how much slower a card's processor is (Brightwell and Underwood).
+        "baseline.nic_slowdown" => nic_slowdown: f64 = 10.0, in Real(0.001..=1000.0), "times";
+        /// Cost models: the oldest entries, which alpu compares at once (assumed).
+        "baseline.alpu_entries" => alpu_entries: u32 = 256, in Whole(1..=1 << 30), "entries";
+        /// Cost models: the time of that comparison (assumed).
+        "baseline.alpu_ns" => alpu: Time = Time::from_ns(30), in COST, "ns";
+    }
+}
+
+section! {
+    pub struct Network(_preset) {
+        /// Latency of a cable and its serialisers.
+        "network.wire_ns" => wire: Time = Time::from_ns(50), in COST, "ns";
+        /// How many of each switch's ports are used.
+        "network.radix" => radix: u16 = SWITCH_PORTS as u16,
+            in Whole(*matchwire_spec::Topology::RADICES.start() as i64..=SWITCH_PORTS as i64),
+            "ports";
+        /// Nodes on a leaf switch for each of its uplinks; 1 gives a full tree.
+        "network.oversubscription" => oversubscription: u16 = 1,
+            in Whole(1..=SWITCH_PORTS as i64 - 1);
+        /// Share of the switches that can aggregate. A card stands in for each of the others.
+        "network.aggregating_share" => aggregating_share: f64 = 1.0, in Real(0.0..=1.0);
+        /// Chance that a link loses a beat of a packet, or an acknowledgement.
+        "network.drop_rate" => drop_rate: f64 = 0.0, in Real(0.0..=1.0);
+        /// Chance that a link flips a bit of one that it does not lose.
+        "network.corrupt_rate" => corrupt_rate: f64 = 0.0, in Real(0.0..=1.0);
+    }
+}
+
+section! {
+    /// These change no result.
+    pub struct Simulator(_preset) {
+        /// False evaluates every cycle. Changes wall time only.
+        "sim.skip_idle" => skip_idle: bool = true, in Flag;
+        /// For evaluating hardware; the cores by default. Changes wall time only.
+        "sim.threads" => threads: Option<NonZeroUsize> = None, in Threads, "threads";
+    }
+}
+
+impl Host {
+    /// The least time from a store to anything that the card does to memory because of it.
+    pub fn round_trip(&self) -> Time {
+        self.pcie * 2
+    }
+
+    /// From the card's read request to the first data.
+    pub fn dma_read(&self) -> Time {
+        self.round_trip() + self.memory
+    }
+
+    pub fn copy_time(&self, bytes: usize) -> Time {
+        Time((bytes as f64 * (1e3 / self.copy_gbyte_s)) as u64)
+    }
+
+    /// Simulated time for each unit of the program's CPU time. Zero if computing is free.
+    pub fn time_per_cpu_time(&self) -> f64 {
+        match self.compute {
+            Compute::Measured => self.compute_scale,
+            Compute::None => 0.0,
+        }
+    }
+}
+
+impl Simulator {
+    /// Those that were asked for, or else one for each core.
+    pub fn thread_count(&self) -> usize {
+        crate::cores::threads_or_cores(self.threads)
+    }
+}

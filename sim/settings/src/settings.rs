@@ -1,0 +1,76 @@
+//! All the settings together, and the cluster that they describe.
+
+use crate::choices::Backend;
+use crate::sections::{CostModels, Host, Mpi, Network, Nic, Simulator};
+use matchwire_fabric::{Faults, Shape, Share};
+use matchwire_spec::{Preset, Topology, Unbuildable};
+
+/// All that decides a run, but for its programs and its backend.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Settings {
+    pub preset: Preset,
+    /// Decides every random choice.
+    pub seed: u64,
+    pub nic: Nic,
+    pub mpi: Mpi,
+    pub host: Host,
+    pub baseline: CostModels,
+    pub network: Network,
+    pub sim: Simulator,
+}
+
+impl Settings {
+    pub fn defaults(preset: Preset) -> Self {
+        Self {
+            preset,
+            seed: 1,
+            nic: Nic::defaults(preset),
+            mpi: Mpi::defaults(preset),
+            host: Host::defaults(preset),
+            baseline: CostModels::defaults(preset),
+            network: Network::defaults(preset),
+            sim: Simulator::defaults(preset),
+        }
+    }
+
+    /// The one that is wanted, if it can simulate this card.
+    pub fn backend(&self, wanted: Backend) -> Backend {
+        if self.nic.matching.has_rtl() { wanted } else { Backend::Model }
+    }
+
+    /// The error says which limit so many ranks break, and what to change.
+    pub fn topology(&self, ranks: usize) -> Result<Topology, String> {
+        let (preset, most) = (self.preset.name(), self.preset.most_nodes());
+        if ranks > most {
+            return Err(format!(
+                "a card of the {preset} preset knows at most {most} nodes, not {ranks}"
+            ));
+        }
+        let Network { radix, oversubscription, .. } = self.network;
+        Topology::new(ranks, radix.into(), oversubscription.into()).map_err(|why| match why {
+            Unbuildable::Nodes { most } => format!(
+                "three levels of switches hold at most {most} ranks, not {ranks}, at this radix \
+                 and oversubscription. Raise network.radix."
+            ),
+            Unbuildable::Radix | Unbuildable::Oversubscription => format!(
+                "network.oversubscription must be less than network.radix ({radix}), so that a \
+                 leaf switch has an uplink"
+            ),
+        })
+    }
+
+    /// What a backend must build for so many ranks.
+    pub fn shape(&self, ranks: usize, share: Share) -> Result<Shape, String> {
+        let Network { wire, drop_rate, corrupt_rate, .. } = self.network;
+        Ok(Shape {
+            preset: self.preset,
+            topology: self.topology(ranks)?,
+            faults: Faults { drop_rate, corrupt_rate, seed: self.seed, until: None },
+            wire,
+            pcie: self.host.pcie,
+            skip_idle: self.sim.skip_idle,
+            threads: self.sim.thread_count(),
+            share,
+        })
+    }
+}

@@ -1,0 +1,156 @@
+//! The values that a setting takes, and how they are written.
+
+use crate::cores::{MOST_THREADS, threads_or_cores};
+use matchwire_fabric::Time;
+use serde_json::Value;
+use std::borrow::Borrow;
+use std::fmt::Display;
+use std::num::NonZeroUsize;
+use std::ops::RangeInclusive;
+
+/// A setting, with a hold on its value.
+pub struct Field<'a> {
+    pub key: &'static str,
+    pub meaning: &'static str,
+    /// Empty if it has none.
+    pub unit: &'static str,
+    pub slot: Box<dyn Slot + 'a>,
+}
+
+/// A value and its domain, whatever their type.
+pub trait Slot {
+    fn get(&self) -> Value;
+    /// `None` if the text, in lower case, is no value of the domain.
+    fn set(&mut self, text: &str) -> Option<()>;
+    fn takes(&self) -> String;
+}
+
+pub trait Domain<T> {
+    fn parse(&self, text: &str) -> Option<T>;
+    fn to_json(&self, value: T) -> Value;
+    /// Finishes the sentence "It takes".
+    fn describe(&self) -> String;
+}
+
+impl<T: Copy, D: Domain<T>> Slot for (&mut T, D) {
+    fn get(&self) -> Value {
+        self.1.to_json(*self.0)
+    }
+
+    fn set(&mut self, text: &str) -> Option<()> {
+        self.1.parse(text).map(|value| *self.0 = value)
+    }
+
+    fn takes(&self) -> String {
+        self.1.describe()
+    }
+}
+
+pub struct Whole(pub RangeInclusive<i64>);
+
+impl<T: TryFrom<i64> + Into<Value>> Domain<T> for Whole {
+    fn parse(&self, text: &str) -> Option<T> {
+        let digits = text.replace('_', "");
+        let number = digits.strip_suffix(".0").unwrap_or(&digits).parse().ok();
+        number.filter(|number| self.0.contains(number))?.try_into().ok()
+    }
+
+    fn to_json(&self, value: T) -> Value {
+        value.into()
+    }
+
+    fn describe(&self) -> String {
+        format!("a whole number from {} to {}", self.0.start(), self.0.end())
+    }
+}
+
+pub struct Real(pub RangeInclusive<f64>);
+
+impl Domain<f64> for Real {
+    fn parse(&self, text: &str) -> Option<f64> {
+        text.replace('_', "").parse().ok().filter(|number| self.0.contains(number))
+    }
+
+    fn to_json(&self, value: f64) -> Value {
+        if value.fract() == 0.0 { (value as i64).into() } else { value.into() }
+    }
+
+    fn describe(&self) -> String {
+        format!("a number from {} to {}", self.0.start(), self.0.end())
+    }
+}
+
+/// A time that is written in nanoseconds, and kept to the picosecond.
+pub struct Nanoseconds(Real);
+
+/// Up to a millisecond.
+pub const COST: Nanoseconds = Nanoseconds(Real(0.0..=1e6));
+
+impl Domain<Time> for Nanoseconds {
+    fn parse(&self, text: &str) -> Option<Time> {
+        self.0.parse(text).map(|nanoseconds| Time((nanoseconds * 1e3).round() as u64))
+    }
+
+    fn to_json(&self, value: Time) -> Value {
+        self.0.to_json(value.nanoseconds())
+    }
+
+    fn describe(&self) -> String {
+        self.0.describe()
+    }
+}
+
+pub struct OneOf<T>(Vec<T>);
+
+pub fn one_of<T: Copy>(choices: impl IntoIterator<Item: Borrow<T>>) -> OneOf<T> {
+    OneOf(choices.into_iter().map(|choice| *choice.borrow()).collect())
+}
+
+impl<T: Copy + Display> Domain<T> for OneOf<T> {
+    fn parse(&self, text: &str) -> Option<T> {
+        self.0.iter().copied().find(|choice| choice.to_string() == text)
+    }
+
+    fn to_json(&self, value: T) -> Value {
+        value.to_string().into()
+    }
+
+    fn describe(&self) -> String {
+        format!("one of {}", Vec::from_iter(self.0.iter().map(T::to_string)).join(", "))
+    }
+}
+
+pub struct Flag;
+
+impl Domain<bool> for Flag {
+    fn parse(&self, text: &str) -> Option<bool> {
+        text.parse().ok()
+    }
+
+    fn to_json(&self, value: bool) -> Value {
+        value.into()
+    }
+
+    fn describe(&self) -> String {
+        "true or false".into()
+    }
+}
+
+/// A count of threads. One that is left open is written as the number of cores.
+pub struct Threads;
+
+const THREAD_COUNTS: Whole = Whole(1..=MOST_THREADS as i64);
+
+impl Domain<Option<NonZeroUsize>> for Threads {
+    fn parse(&self, text: &str) -> Option<Option<NonZeroUsize>> {
+        THREAD_COUNTS.parse(text).map(NonZeroUsize::new)
+    }
+
+    fn to_json(&self, value: Option<NonZeroUsize>) -> Value {
+        threads_or_cores(value).into()
+    }
+
+    fn describe(&self) -> String {
+        Domain::<usize>::describe(&THREAD_COUNTS)
+    }
+}

@@ -1,0 +1,8 @@
+//! Settings as text: on the command line, in a file and in a report.
+
+mod by_key;
+pub(crate) mod domain;
+mod sources;
+
+pub use by_key::{Config, text_of, unit_of};
+pub use sources::{SettingList, SettingSources};

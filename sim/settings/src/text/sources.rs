@@ -1,0 +1,78 @@
+//! The settings in force: the defaults, then a file, then `--set`.
+
+use crate::choices::Compute;
+use crate::settings::Settings;
+use matchwire_shell::{Failure, toml_file};
+use matchwire_spec::Preset;
+use serde_json::Value;
+use std::path::{Path, PathBuf};
+
+/// Where a command's settings come from.
+#[derive(Clone, Default)]
+pub struct SettingSources {
+    pub preset: Preset,
+    /// Our own programs time communication alone, unless the user says otherwise.
+    pub exact_by_default: bool,
+    pub file: Option<PathBuf>,
+    /// Each is `KEY=VALUE`.
+    pub assignments: Vec<String>,
+}
+
+/// A setting of a sweep, with two or more values.
+pub struct SettingList {
+    pub key: &'static str,
+    pub values: Vec<Value>,
+}
+
+impl SettingSources {
+    /// The files that it reads, each with its option.
+    pub fn files(&self) -> Vec<(&'static str, &Path)> {
+        Vec::from_iter(self.file.as_deref().map(|file| ("--config", file)))
+    }
+
+    pub fn load(&self) -> Result<Settings, Failure> {
+        self.load_with(|settings, key, text| settings.set(key, text).map(drop))
+    }
+
+    /// For a sweep, whose assignments may have several values with commas between.
+    pub fn load_lists(&self) -> Result<(Settings, Vec<SettingList>), Failure> {
+        let mut lists = Vec::<SettingList>::new();
+        let settings = self.load_with(|settings, key, texts| {
+            let mut list = SettingList { key: "", values: Vec::new() };
+            for text in texts.split(',') {
+                let (key, value) = settings.set(key, text)?;
+                list.key = key;
+                if !list.values.contains(&value) {
+                    list.values.push(value);
+                }
+            }
+            lists.retain(|earlier| earlier.key != list.key);
+            lists.extend((list.values.len() > 1).then_some(list));
+            Ok(())
+        })?;
+        Ok((settings, lists))
+    }
+
+    fn load_with(
+        &self,
+        mut assign: impl FnMut(&mut Settings, &str, &str) -> Result<(), String>,
+    ) -> Result<Settings, Failure> {
+        let mut settings = Settings::defaults(self.preset);
+        if self.exact_by_default {
+            settings.host.compute = Compute::None;
+        }
+        if let Some(path) = &self.file {
+            let in_file = |why| Failure::usage(format!("{}: {why}", path.display()));
+            for (key, text) in toml_file::read(path).map_err(in_file)? {
+                settings.set(&key, &text).map_err(in_file)?;
+            }
+        }
+        for assignment in &self.assignments {
+            let (key, text) = assignment.split_once('=').ok_or_else(|| {
+                Failure::usage(format!("--set {assignment}: write KEY=VALUE, as in seed=2"))
+            })?;
+            assign(&mut settings, key, text).map_err(Failure::usage)?;
+        }
+        Ok(settings)
+    }
+}
