@@ -5,11 +5,14 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 /// An array of elements of one width, valid for `'a`.
+///
+/// Only the `unsafe` functions can make one that names memory which it was not lent: every other
+/// gives the same bytes or fewer.
 #[derive(Clone, Copy)]
 pub struct Buffer<'a> {
     address: usize,
-    pub count: usize,
-    pub width: usize,
+    count: usize,
+    width: usize,
     memory: PhantomData<&'a mut [u8]>,
 }
 
@@ -32,13 +35,14 @@ impl<'a> Buffer<'a> {
 
     /// # Safety
     /// The result must not be used after `'a`.
-    pub unsafe fn unbound(self) -> Buffer<'static> {
+    pub unsafe fn unbound<'b>(self) -> Buffer<'b> {
         Buffer { address: self.address, count: self.count, width: self.width, memory: PhantomData }
     }
 
     /// Some of the elements.
     pub fn part(self, elements: Range<usize>) -> Self {
-        assert!(elements.end <= self.count, "a part lies within its buffer");
+        let is_within = elements.start <= elements.end && elements.end <= self.count;
+        assert!(is_within, "a part lies within its buffer");
         Self { address: self.address + elements.start * self.width, count: elements.len(), ..self }
     }
 
@@ -53,6 +57,14 @@ impl<'a> Buffer<'a> {
 
     pub fn address(&self) -> usize {
         self.address
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
     }
 
     pub fn bytes(&self) -> usize {

@@ -9,8 +9,8 @@ use std::ops::Range;
 #[derive(Clone)]
 pub struct Elements {
     address: usize,
-    pub count: usize,
-    pub datatype: Type,
+    count: usize,
+    datatype: Type,
 }
 
 /// What a reduction does with a buffer.
@@ -33,6 +33,14 @@ impl Elements {
         self.address
     }
 
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    pub fn datatype(&self) -> &Type {
+        &self.datatype
+    }
+
     /// Bytes in a message, which leaves out the gaps.
     pub fn bytes(&self) -> usize {
         self.count * self.datatype.size
@@ -47,13 +55,15 @@ impl Elements {
 
     /// Visits each run of the data, in the order of a message.
     pub fn for_each_piece(&self, mut visit: impl FnMut(Buffer<'static>)) {
-        self.datatype
-            .for_each_piece(self.count, &mut |offset, bytes| visit(self.run(offset, bytes)));
+        // SAFETY: the datatype names each piece.
+        let mut visit = |offset, bytes| visit(unsafe { self.run(offset, bytes) });
+        self.datatype.for_each_piece(self.count, &mut visit);
     }
 
     /// The memory, if it is just what a message holds.
     pub fn contiguous(&self) -> Option<Buffer<'static>> {
-        let whole = || self.run(self.datatype.true_bounds.start, self.bytes());
+        // SAFETY: with no gaps, that run is the elements.
+        let whole = || unsafe { self.run(self.datatype.true_bounds.start, self.bytes()) };
         self.datatype.is_contiguous(self.count).then(whole)
     }
 
@@ -128,16 +138,18 @@ impl Elements {
         self.address.wrapping_add_signed(offset)
     }
 
-    fn run(&self, offset: isize, bytes: usize) -> Buffer<'static> {
-        // SAFETY: each caller names part of the elements, for which ours has vouched.
+    /// # Safety
+    /// The bytes must be part of the elements.
+    unsafe fn run(&self, offset: isize, bytes: usize) -> Buffer<'static> {
+        // SAFETY: the maker of the elements has vouched for them.
         unsafe { Buffer::from_raw(self.at(offset), bytes) }
     }
 }
 
 /// A message's bytes, where the program has them or in a copy.
 pub struct Staged {
-    /// Must not be used once this value is gone.
-    pub buffer: Buffer<'static>,
+    /// It may be of `copy`, so it leaves here only with a shorter lifetime.
+    buffer: Buffer<'static>,
     copy: Vec<u8>,
     /// Takes the copy to where it belongs, once it has been received.
     home: Option<Delivery>,
@@ -148,6 +160,10 @@ type Delivery = Box<dyn FnOnce(&[u8])>;
 impl Staged {
     pub fn bound_for(copy: Vec<u8>, home: impl FnOnce(&[u8]) + 'static) -> Self {
         Self { home: Some(Box::new(home)), ..copy.into() }
+    }
+
+    pub fn buffer(&self) -> Buffer<'_> {
+        self.buffer
     }
 
     pub fn bytes(&self) -> &[u8] {

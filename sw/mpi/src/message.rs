@@ -46,12 +46,12 @@ impl Library {
         let Some(to) = envelope.destination() else {
             return self.complete_at_once(envelope, Status::EMPTY);
         };
-        let source = memory.buffer;
+        let bytes = memory.bytes().len();
         let request =
             Request { role: Role::Send, memory: Some(memory), ..Request::new(self.call, envelope) };
-        let cookie = self.begin(request, source.bytes());
+        let cookie = self.begin(request, bytes);
 
-        let request = &mut self.requests[cookie];
+        let source = self.requests[cookie].buffer();
         let refused_before = self.endpoint.usage().sends_without_credit;
         let path = or_abort(match mode {
             Mode::Standard => self.endpoint.send(to, source.payload(), cookie),
@@ -64,9 +64,8 @@ impl Library {
             SendPath::WriteCombining => self.totals.wc_sends += 1,
             SendPath::Dma => self.totals.dma_sends += 1,
         }
-        if self.endpoint.usage().sends_without_credit > refused_before {
-            request.remark = "too little is left of this sender's share of mpi.unexpected_bytes";
-        }
+        let request = &mut self.requests[cookie];
+        request.lacked_credit = self.endpoint.usage().sends_without_credit > refused_before;
         request.status = (path != SendPath::Dma).then_some(Status::EMPTY);
         cookie
     }
@@ -125,7 +124,7 @@ impl Library {
             if let Some(attached) = self.attached.as_mut().filter(|_| request.is_pending()) {
                 attached.sends.insert(send, needed);
                 attached.used += needed;
-                if elements.bytes() <= self.job.eager_limit as usize && request.remark.is_empty() {
+                if elements.bytes() <= self.job.eager_limit as usize && !request.lacked_credit {
                     attached.eager.insert(send);
                 }
             }

@@ -1,6 +1,7 @@
 //! Taking the card's completions, and waiting for them.
 
 use crate::buffer::Buffer;
+use crate::elements::Staged;
 use crate::error::or_abort;
 use crate::library::Library;
 use crate::request::{Request, Status};
@@ -126,7 +127,7 @@ impl Library {
             return;
         }
         let request = &mut self.requests[cookie];
-        let mut buffer = request.memory.as_ref().map_or(Buffer::empty(), |memory| memory.buffer);
+        let mut buffer = request.memory.as_ref().map_or(Buffer::empty(), Staged::buffer);
         let status = match outcome {
             Outcome::Done => Status::EMPTY,
             Outcome::Refused => {

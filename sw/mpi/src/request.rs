@@ -1,5 +1,6 @@
 //! Work that has been started, and what came of it.
 
+use crate::buffer::Buffer;
 use crate::communicator::Comm;
 use crate::elements::Staged;
 use crate::error::{Class, Result, STATUS_OWN_FAILURE, abort};
@@ -146,8 +147,8 @@ pub struct Request {
     /// What a matched probe found, until it is received. The request is then a message handle.
     pub message: Option<Message>,
     pub generalized: Option<Generalized>,
-    /// Why it may be stuck, for the account of a deadlock.
-    pub remark: &'static str,
+    /// A short send that went by rendezvous, because its sender's credits were spent.
+    pub lacked_credit: bool,
 }
 
 impl Request {
@@ -168,7 +169,7 @@ impl Request {
             handle_at: None,
             message: None,
             generalized: None,
-            remark: "",
+            lacked_credit: false,
         }
     }
 
@@ -177,9 +178,13 @@ impl Request {
     }
 
     /// Makes it a receive, and returns the memory for the card to write.
+    pub fn buffer(&self) -> Buffer<'_> {
+        self.memory.as_ref().map_or(Buffer::empty(), Staged::buffer)
+    }
+
     pub fn receive_into(&mut self, memory: Staged) -> Span {
         self.role = Role::Receive;
-        self.memory.insert(memory).buffer.span()
+        self.memory.insert(memory).buffer().span()
     }
 }
 
@@ -218,7 +223,10 @@ impl fmt::Display for Request {
             }
         }
         write!(f, "comm={comm})")?;
-        if self.remark.is_empty() { Ok(()) } else { write!(f, " [{}]", self.remark) }
+        if self.lacked_credit {
+            f.write_str(" [too little is left of this sender's share of mpi.unexpected_bytes]")?;
+        }
+        Ok(())
     }
 }
 

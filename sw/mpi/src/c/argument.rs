@@ -134,7 +134,7 @@ pub fn one_message(elements: Elements, count: &str) -> Result<Elements> {
     }
     Err(Class::Count.error(format!(
         "{count}={} makes {} bytes, but a message holds at most {MAX_MESSAGE_BYTES}; send it in parts",
-        elements.count,
+        elements.count(),
         elements.bytes()
     )))
 }
@@ -187,7 +187,7 @@ impl Library {
     /// The type of so many elements. With none, MPICH lets it be null.
     pub fn committed(&self, handle: Arg<c_int>, count: usize) -> Result<Type> {
         if count == 0 && handle.value == DATATYPE_NULL {
-            return Ok(self.types.named("MPI_BYTE"));
+            return Ok(self.types.byte());
         }
         Some(self.datatype(handle)?).filter(|datatype| datatype.committed.get()).ok_or_else(|| {
             handle.refuse_handle(Class::Type, "is not committed; call MPI_Type_commit first")

@@ -2,9 +2,9 @@
 
 use super::argument::Arg;
 use super::constants::UNDEFINED;
-use super::parameter::Count;
+use super::parameter::{Count, Form};
 use super::pointer::{Counts, Pointer};
-use crate::datatype::{Block, Datatype, Distribution, Recipe, Slices, Type};
+use crate::datatype::{Block, Datatype, Distribution, Recipe, Slices, Type, handle};
 use crate::error::{Class, Result};
 use crate::library::Library;
 use std::ffi::c_int;
@@ -37,23 +37,23 @@ const DISTRIBUTE_NONE: c_int = 123;
 const DISTRIBUTE_DFLT_DARG: c_int = -49767;
 
 /// Fortran's kinds, each with the decimal precision and range that it has.
-const F90_INTEGERS: [(&str, c_int, c_int); 4] = [
-    ("MPI_INTEGER1", 0, 2),
-    ("MPI_INTEGER2", 0, 4),
-    ("MPI_INTEGER4", 0, 9),
-    ("MPI_INTEGER8", 0, 18),
+const F90_INTEGERS: [(c_int, c_int, c_int); 4] = [
+    (handle::INTEGER1, 0, 2),
+    (handle::INTEGER2, 0, 4),
+    (handle::INTEGER4, 0, 9),
+    (handle::INTEGER8, 0, 18),
 ];
-const F90_REALS: [(&str, c_int, c_int); 4] = [
-    ("MPI_REAL4", 6, 37),
-    ("MPI_REAL8", 15, 307),
-    ("MPI_LONG_DOUBLE", 18, 4931),
-    ("MPI_REAL16", 33, 4931),
+const F90_REALS: [(c_int, c_int, c_int); 4] = [
+    (handle::REAL4, 6, 37),
+    (handle::REAL8, 15, 307),
+    (handle::LONG_DOUBLE, 18, 4931),
+    (handle::REAL16, 33, 4931),
 ];
-const F90_COMPLEXES: [(&str, c_int, c_int); 4] = [
-    ("MPI_COMPLEX8", 6, 37),
-    ("MPI_COMPLEX16", 15, 307),
-    ("MPI_C_LONG_DOUBLE_COMPLEX", 18, 4931),
-    ("MPI_COMPLEX32", 33, 4931),
+const F90_COMPLEXES: [(c_int, c_int, c_int); 4] = [
+    (handle::COMPLEX8, 6, 37),
+    (handle::COMPLEX16, 15, 307),
+    (handle::C_LONG_DOUBLE_COMPLEX, 18, 4931),
+    (handle::COMPLEX32, 33, 4931),
 ];
 
 /// The constructors that have a name from MPI 1 as well, and then all others.
@@ -62,20 +62,20 @@ macro_rules! with_old_names {
         functions! {
             $(
                 local fn $hvector$([$large])?(
-                    mpi, count: Count, blocklength: Count, stride: isize, oldtype: c_int,
+                    mpi in form, count: Count, blocklength: Count, stride: isize, oldtype: c_int,
                     newtype: Pointer<c_int>,
                 ) {
-                    let mut new = Maker::new(mpi, Combiner::Hvector);
+                    let mut new = Maker::new(mpi, form, Combiner::Hvector);
                     let (rounds, length) = (new.count(count)?, new.count(blocklength)?);
                     let (stride, block) = (new.address(stride.value), Block::new(0, length, &new.datatype(oldtype)?));
                     new.finish(Datatype::repeated(vec![block], rounds, stride), newtype)
                 }
 
                 local fn $hindexed$([$large])?(
-                    mpi, count: Count, array_of_blocklengths: Counts,
+                    mpi in form, count: Count, array_of_blocklengths: Counts,
                     array_of_displacements: Pointer<isize>, oldtype: c_int, newtype: Pointer<c_int>,
                 ) {
-                    let mut new = Maker::new(mpi, Combiner::Hindexed);
+                    let mut new = Maker::new(mpi, form, Combiner::Hindexed);
                     let count = new.count(count)?;
                     let lengths = new.counts(array_of_blocklengths, count)?;
                     let starts = new.addresses(array_of_displacements, count)?;
@@ -84,11 +84,11 @@ macro_rules! with_old_names {
                 }
 
                 local fn $structure$([$large])?(
-                    mpi, count: Count, array_of_blocklengths: Counts,
+                    mpi in form, count: Count, array_of_blocklengths: Counts,
                     array_of_displacements: Pointer<isize>, array_of_types: Pointer<c_int>,
                     newtype: Pointer<c_int>,
                 ) {
-                    let mut new = Maker::new(mpi, Combiner::Struct);
+                    let mut new = Maker::new(mpi, form, Combiner::Struct);
                     let count = new.count(count)?;
                     let lengths = new.counts(array_of_blocklengths, count)?;
                     let starts = new.addresses(array_of_displacements, count)?;
@@ -105,26 +105,26 @@ with_old_names! {
     [MPI_Type_create_hvector MPI_Type_create_hindexed MPI_Type_create_struct _c]
     [MPI_Type_hvector MPI_Type_hindexed MPI_Type_struct]
 
-    local fn MPI_Type_contiguous[_c](mpi, count: Count, oldtype: c_int, newtype: Pointer<c_int>) {
-        let mut new = Maker::new(mpi, Combiner::Contiguous);
+    local fn MPI_Type_contiguous[_c](mpi in form, count: Count, oldtype: c_int, newtype: Pointer<c_int>) {
+        let mut new = Maker::new(mpi, form, Combiner::Contiguous);
         let block = Block::new(0, new.count(count)?, &new.datatype(oldtype)?);
         new.finish(Datatype::of_blocks(vec![block]), newtype)
     }
 
     local fn MPI_Type_vector[_c](
-        mpi, count: Count, blocklength: Count, stride: Count, oldtype: c_int, newtype: Pointer<c_int>,
+        mpi in form, count: Count, blocklength: Count, stride: Count, oldtype: c_int, newtype: Pointer<c_int>,
     ) {
-        let mut new = Maker::new(mpi, Combiner::Vector);
+        let mut new = Maker::new(mpi, form, Combiner::Vector);
         let (rounds, length, old) = (new.count(count)?, new.count(blocklength)?, new.datatype(oldtype)?);
         let stride = new.offset(stride, &old)?;
         new.finish(Datatype::repeated(vec![Block::new(0, length, &old)], rounds, stride), newtype)
     }
 
     local fn MPI_Type_indexed[_c](
-        mpi, count: Count, array_of_blocklengths: Counts, array_of_displacements: Counts,
+        mpi in form, count: Count, array_of_blocklengths: Counts, array_of_displacements: Counts,
         oldtype: c_int, newtype: Pointer<c_int>,
     ) {
-        let mut new = Maker::new(mpi, Combiner::Indexed);
+        let mut new = Maker::new(mpi, form, Combiner::Indexed);
         let (count, old) = (new.count(count)?, new.datatype(oldtype)?);
         let lengths = new.counts(array_of_blocklengths, count)?;
         let starts = new.offsets(array_of_displacements, count, &old)?;
@@ -132,10 +132,10 @@ with_old_names! {
     }
 
     local fn MPI_Type_create_indexed_block[_c](
-        mpi, count: Count, blocklength: Count, array_of_displacements: Counts, oldtype: c_int,
+        mpi in form, count: Count, blocklength: Count, array_of_displacements: Counts, oldtype: c_int,
         newtype: Pointer<c_int>,
     ) {
-        let mut new = Maker::new(mpi, Combiner::IndexedBlock);
+        let mut new = Maker::new(mpi, form, Combiner::IndexedBlock);
         let (count, length, old) = (new.count(count)?, new.count(blocklength)?, new.datatype(oldtype)?);
         let starts = new.offsets(array_of_displacements, count, &old)?;
         let blocks = blocks(starts, vec![length; count], std::iter::repeat(old));
@@ -143,10 +143,10 @@ with_old_names! {
     }
 
     local fn MPI_Type_create_hindexed_block[_c](
-        mpi, count: Count, blocklength: Count, array_of_displacements: Pointer<isize>,
+        mpi in form, count: Count, blocklength: Count, array_of_displacements: Pointer<isize>,
         oldtype: c_int, newtype: Pointer<c_int>,
     ) {
-        let mut new = Maker::new(mpi, Combiner::HindexedBlock);
+        let mut new = Maker::new(mpi, form, Combiner::HindexedBlock);
         let (count, length, old) = (new.count(count)?, new.count(blocklength)?, new.datatype(oldtype)?);
         let starts = new.addresses(array_of_displacements, count)?;
         let blocks = blocks(starts, vec![length; count], std::iter::repeat(old));
@@ -154,16 +154,16 @@ with_old_names! {
     }
 
     local fn MPI_Type_create_resized[_c](
-        mpi, oldtype: c_int, lb: isize, extent: isize, newtype: Pointer<c_int>,
+        mpi in form, oldtype: c_int, lb: isize, extent: isize, newtype: Pointer<c_int>,
     ) {
-        let mut new = Maker::new(mpi, Combiner::Resized);
+        let mut new = Maker::new(mpi, form, Combiner::Resized);
         let whole = Datatype::of_blocks(vec![Block::new(0, 1, &new.datatype(oldtype)?)])?;
         let resized = whole.resized(new.address(lb.value), new.address(extent.value));
         new.finish(resized, newtype)
     }
 
-    local fn MPI_Type_dup(mpi, oldtype: c_int, newtype: Pointer<c_int>) {
-        let mut new = Maker::new(mpi, Combiner::Dup);
+    local fn MPI_Type_dup(mpi in form, oldtype: c_int, newtype: Pointer<c_int>) {
+        let mut new = Maker::new(mpi, form, Combiner::Dup);
         let old = new.datatype(oldtype)?;
         let copy = Datatype::of_blocks(vec![Block::new(0, 1, &old)])?;
         copy.committed.set(old.committed.get());
@@ -176,10 +176,10 @@ with_old_names! {
     }
 
     local fn MPI_Type_create_subarray[_c](
-        mpi, ndims: c_int, array_of_sizes: Counts, array_of_subsizes: Counts,
+        mpi in form, ndims: c_int, array_of_sizes: Counts, array_of_subsizes: Counts,
         array_of_starts: Counts, order: c_int, oldtype: c_int, newtype: Pointer<c_int>,
     ) {
-        let mut new = Maker::new(mpi, Combiner::Subarray);
+        let mut new = Maker::new(mpi, form, Combiner::Subarray);
         let ndims = new.positive(ndims)?;
         let (sizes, subsizes) = (new.counts(array_of_sizes, ndims)?, new.counts(array_of_subsizes, ndims)?);
         let starts = new.counts(array_of_starts, ndims)?;
@@ -196,11 +196,11 @@ with_old_names! {
     }
 
     local fn MPI_Type_create_darray[_c](
-        mpi, size: c_int, rank: c_int, ndims: c_int, array_of_gsizes: Counts,
+        mpi in form, size: c_int, rank: c_int, ndims: c_int, array_of_gsizes: Counts,
         array_of_distribs: Pointer<c_int>, array_of_dargs: Pointer<c_int>,
         array_of_psizes: Pointer<c_int>, order: c_int, oldtype: c_int, newtype: Pointer<c_int>,
     ) {
-        let mut new = Maker::new(mpi, Combiner::Darray);
+        let mut new = Maker::new(mpi, form, Combiner::Darray);
         let mut stride = new.positive(size)?;
         let (rank, ndims) = (new.integer(rank).below(stride, Class::Rank)?, new.positive(ndims)?);
         let lengths = new.counts(array_of_gsizes, ndims)?;
@@ -264,13 +264,13 @@ fn distribution(
 fn of_precision(
     mpi: &mut Library,
     combiner: Combiner,
-    kinds: [(&str, c_int, c_int); 4],
+    kinds: [(c_int, c_int, c_int); 4],
     precision: Option<Arg<c_int>>,
     range: Arg<c_int>,
 ) -> Result<c_int> {
     let digits = precision.map_or(UNDEFINED, |precision| precision.value);
     let kind = kinds.iter().find(|&&(_, p, r)| digits <= p && range.value <= r);
-    let basic = kind.and_then(|(name, ..)| mpi.types.named(name).basic);
+    let basic = kind.and_then(|&(handle, ..)| mpi.types.get(handle)?.basic);
     let basic = basic
         .ok_or_else(|| range.refuse(Class::Arg, "or the precision is more than any kind has"))?;
     let integers = precision.into_iter().chain([range]).map(|given| given.value).collect();
@@ -282,13 +282,13 @@ fn of_precision(
 struct Maker<'a> {
     mpi: &'a mut Library,
     recipe: Recipe,
-    is_large: bool,
+    form: Form,
 }
 
 impl<'a> Maker<'a> {
-    fn new(mpi: &'a mut Library, combiner: Combiner) -> Self {
+    fn new(mpi: &'a mut Library, form: Form, combiner: Combiner) -> Self {
         let recipe = Recipe { combiner: combiner as c_int, ..Recipe::default() };
-        Self { is_large: mpi.call.ends_with("_c"), mpi, recipe }
+        Self { mpi, recipe, form }
     }
 
     fn integer(&mut self, integer: Arg<c_int>) -> Arg<c_int> {
@@ -302,9 +302,9 @@ impl<'a> Maker<'a> {
     }
 
     fn number(&mut self, number: Arg<Count>) -> Arg<Count> {
-        match self.is_large {
-            true => self.recipe.large_counts.push(number.value),
-            false => self.recipe.integers.push(number.value as c_int),
+        match self.form {
+            Form::Large => self.recipe.large_counts.push(number.value),
+            Form::Usual => self.recipe.integers.push(number.value as c_int),
         }
         number
     }
@@ -333,9 +333,9 @@ impl<'a> Maker<'a> {
     }
 
     fn address(&mut self, address: isize) -> isize {
-        match self.is_large {
-            true => self.recipe.large_counts.push(address as i64),
-            false => self.recipe.addresses.push(address),
+        match self.form {
+            Form::Large => self.recipe.large_counts.push(address as i64),
+            Form::Usual => self.recipe.addresses.push(address),
         }
         address
     }

@@ -2,16 +2,23 @@
 
 use super::argument::Arg;
 use super::constants::DATATYPE_NULL;
-use super::parameter::Count;
+use super::parameter::{Count, Form};
 use super::pointer::{Choice, Counts, Pointer};
 use crate::buffer::Buffer;
-use crate::datatype::{Kind, PREDEFINED, Recipe};
+use crate::datatype::{Basic, Kind, PREDEFINED, Recipe, handle};
 use crate::error::{Class, Result};
 use crate::library::Library;
 use std::ffi::c_int;
 use std::ops::Range;
 
 const COMBINER_NAMED: c_int = 1;
+
+/// The types of `MPI_TYPECLASS_REAL`, `_INTEGER` and `_COMPLEX`, which are 1, 2 and 3.
+const SIZED_TYPES: [&[c_int]; 3] = [
+    &[handle::REAL4, handle::REAL8, handle::REAL16],
+    &[handle::INTEGER1, handle::INTEGER2, handle::INTEGER4, handle::INTEGER8],
+    &[handle::COMPLEX8, handle::COMPLEX16, handle::COMPLEX32],
+];
 
 functions! {
     local fn MPI_Type_commit(mpi, datatype: Pointer<c_int>) {
@@ -81,9 +88,10 @@ functions! {
     }
 
     local fn MPI_Type_match_size(_, typeclass: c_int, size: c_int, datatype: Pointer<c_int>) {
-        let prefix = typeclass.value.checked_sub(1).and_then(|at| ["REAL", "INTEGER", "COMPLEX"].get(at as usize));
-        let name = format!("MPI_{}{}", prefix.ok_or_else(|| typeclass.refuse(Class::Arg, "is not a class"))?, size.value);
-        let basic = PREDEFINED.iter().find(|basic| basic.name == name);
+        let class = typeclass.value.checked_sub(1).and_then(|at| SIZED_TYPES.get(at as usize));
+        let class = class.ok_or_else(|| typeclass.refuse(Class::Arg, "is not a class"))?;
+        let has_size = |basic: &&Basic| class.contains(&basic.handle) && basic.size() as c_int == size.value;
+        let basic = PREDEFINED.iter().find(has_size);
         datatype.set(basic.ok_or_else(|| size.refuse(Class::Arg, "is not a size of that class"))?.handle)
     }
 
@@ -101,7 +109,7 @@ functions! {
         mpi, datatype: c_int, num_integers: Pointer<c_int>, num_addresses: Pointer<c_int>,
         num_datatypes: Pointer<c_int>, combiner: Pointer<c_int>,
     ) {
-        let recipe = recipe(mpi, datatype)?;
+        let recipe = recipe(mpi, Form::Usual, datatype)?;
         num_integers.set(recipe.integers.len() as c_int)?;
         num_addresses.set(recipe.addresses.len() as c_int)?;
         num_datatypes.set(recipe.datatypes.len() as c_int)?;
@@ -112,7 +120,7 @@ functions! {
         mpi, datatype: c_int, num_integers: Pointer<usize>, num_addresses: Pointer<usize>,
         num_large_counts: Pointer<usize>, num_datatypes: Pointer<usize>, combiner: Pointer<c_int>,
     ) {
-        let recipe = recipe(mpi, datatype)?;
+        let recipe = recipe(mpi, Form::Large, datatype)?;
         num_integers.set(recipe.integers.len())?;
         num_addresses.set(recipe.addresses.len())?;
         num_large_counts.set(recipe.large_counts.len())?;
@@ -125,7 +133,7 @@ functions! {
         array_of_integers: Pointer<c_int>, array_of_addresses: Pointer<isize>,
         array_of_datatypes: Pointer<c_int>,
     ) {
-        let recipe = contents(mpi, datatype, max_datatypes.size()?, array_of_datatypes)?;
+        let recipe = contents(mpi, Form::Usual, datatype, max_datatypes.size()?, array_of_datatypes)?;
         array_of_integers.set_all(recipe.integers.into_iter().take(max_integers.size()?))?;
         array_of_addresses.set_all(recipe.addresses.into_iter().take(max_addresses.size()?))
     }
@@ -135,7 +143,7 @@ functions! {
         max_datatypes: isize, array_of_integers: Pointer<c_int>, array_of_addresses: Pointer<isize>,
         array_of_large_counts: Pointer<i64>, array_of_datatypes: Pointer<c_int>,
     ) {
-        let recipe = contents(mpi, datatype, max_datatypes.size()?, array_of_datatypes)?;
+        let recipe = contents(mpi, Form::Large, datatype, max_datatypes.size()?, array_of_datatypes)?;
         array_of_integers.set_all(recipe.integers.into_iter().take(max_integers.size()?))?;
         array_of_addresses.set_all(recipe.addresses.into_iter().take(max_addresses.size()?))?;
         array_of_large_counts.set_all(recipe.large_counts.into_iter().take(max_large_counts.size()?))
@@ -179,7 +187,7 @@ functions! {
     ) {
         require_external32(datarep)?;
         let elements = mpi.elements(inbuf, incount, datatype)?;
-        let external = elements.datatype.export(elements.count, &elements.pack());
+        let external = elements.datatype().export(elements.count(), &elements.pack());
         advance(outbuf, outsize.size()?, position.with(position.value.into()), external.len())?.fill(&external);
         Ok(())
     }
@@ -190,9 +198,9 @@ functions! {
     ) {
         require_external32(datarep)?;
         let elements = mpi.elements(outbuf, outcount, datatype)?;
-        let bytes = elements.count * elements.datatype.external_size();
+        let bytes = elements.count() * elements.datatype().external_size();
         let external = advance(inbuf, insize.size()?, position.with(position.value.into()), bytes)?;
-        elements.unpack(&elements.datatype.import(elements.count, external.memory()));
+        elements.unpack(&elements.datatype().import(elements.count(), external.memory()));
         Ok(())
     }
 }
@@ -206,10 +214,10 @@ fn set_bounds(
     extent.set(bounds.end - bounds.start)
 }
 
-fn recipe(mpi: &Library, datatype: Arg<c_int>) -> Result<Recipe> {
+fn recipe(mpi: &Library, form: Form, datatype: Arg<c_int>) -> Result<Recipe> {
     let named = Recipe { combiner: COMBINER_NAMED, ..Recipe::default() };
     let recipe = mpi.datatype(datatype)?.recipe.clone().unwrap_or(named);
-    if !recipe.large_counts.is_empty() && !mpi.call.ends_with("_c") {
+    if !recipe.large_counts.is_empty() && form == Form::Usual {
         return Err(
             datatype.refuse_handle(Class::Type, "has large counts; use this call's _c form")
         );
@@ -220,11 +228,12 @@ fn recipe(mpi: &Library, datatype: Arg<c_int>) -> Result<Recipe> {
 /// Hands out the datatypes, which the program is to free, and returns the rest.
 fn contents(
     mpi: &mut Library,
+    form: Form,
     datatype: Arg<c_int>,
     most: usize,
     datatypes: Arg<Pointer<c_int>>,
 ) -> Result<Recipe> {
-    let recipe = recipe(mpi, datatype)?;
+    let recipe = recipe(mpi, form, datatype)?;
     if recipe.combiner == COMBINER_NAMED {
         return Err(datatype.refuse_handle(Class::Type, "is predefined, and so has no contents"));
     }

@@ -5,8 +5,8 @@ use std::fmt::Write;
 
 pub struct Call {
     pub name: &'static str,
-    /// The way into the library that it takes.
-    pub entry: &'static str,
+    /// It is the work of the cards or the switches.
+    pub is_offloaded: bool,
     pub has_large_form: bool,
 }
 
@@ -44,7 +44,7 @@ pub fn coverage() -> String {
     for (title, lists) in CHAPTERS {
         let present = |offloaded: bool| {
             let calls = lists.iter().copied().flatten();
-            let calls = calls.filter(|call| (call.entry == "offloaded") == offloaded);
+            let calls = calls.filter(|call| call.is_offloaded == offloaded);
             calls.map(|call| (call.name, call.has_large_form)).collect()
         };
         let missing = unsupported::CALLS.iter().filter(|(chapter, _)| *chapter == title);

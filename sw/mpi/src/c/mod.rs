@@ -5,23 +5,25 @@
 /// The word before `fn` names the function of [`entry`] through which the call goes, and the first
 /// parameter is what that function hands the body. In the body each other parameter is an
 /// [`Arg`](argument::Arg), which knows its name for error messages. `[_c]` after the name exports
-/// the form with large counts too.
+/// the form with large counts too. A body that must know which [`Form`](parameter::Form) was called
+/// names it after the first parameter, as in `mpi in form`.
 macro_rules! functions {
     ($($entry:ident fn $name:tt $([$large:ident])? ($($parameters:tt)*) $body:block)*) => {
         pub const CALLS: &[$crate::c::listing::Call] = &[$($crate::c::listing::Call {
             name: name!($name),
-            entry: stringify!($entry),
-            has_large_form: !stringify!($($large)?).is_empty(),
+            is_offloaded: function!(@is_offloaded $entry),
+            has_large_form: function!(@has_large_form $($large)?),
         }),*];
         $(function! { $entry $name [$($large)?] ($($parameters)*) $body })*
     };
 }
 
 macro_rules! function {
-    ($entry:ident $name:tt $large:tt ($mpi:pat_param $(, $arg:ident: $type:ty)* $(,)?) $body:block) => {
+    ($entry:ident $name:tt $large:tt ($mpi:pat_param $(in $form:ident)? $(, $arg:ident: $type:ty)* $(,)?) $body:block) => {
         const _: () = {
             #[allow(clippy::too_many_arguments, reason = "the standard sets the signatures")]
-            fn shared(call: &'static str, $($arg: $type),*) -> std::ffi::c_int {
+            fn shared(call: &'static str, _form: $crate::c::parameter::Form, $($arg: $type),*) -> std::ffi::c_int {
+                $(let $form = _form;)?
                 $(let $arg = $crate::c::argument::Arg { name: stringify!($arg), value: $arg };)*
                 $crate::c::entry::$entry(call, &mut |$mpi| $body)
             }
@@ -29,6 +31,10 @@ macro_rules! function {
             function! { @large $large $name ($($arg: $type),*) }
         };
     };
+    (@is_offloaded offloaded) => { true };
+    (@is_offloaded $entry:ident) => { false };
+    (@has_large_form _c) => { true };
+    (@has_large_form) => { false };
     (@large [] $($rest:tt)*) => {};
     (@large [_c] $name:tt $parameters:tt) => {
         function! { @form Large (concat!(name!($name), "_c")) $parameters }
@@ -36,7 +42,7 @@ macro_rules! function {
     (@form $form:ident $name:tt ($($arg:ident: $type:ty),*)) => {
         export! {
             fn $name($($arg: <$type as $crate::c::parameter::Parameter>::$form),*) -> std::ffi::c_int {
-                shared(name!($name), $($arg.into()),*)
+                shared(name!($name), $crate::c::parameter::Form::$form, $($arg.into()),*)
             }
         }
     };

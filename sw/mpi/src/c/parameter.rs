@@ -3,6 +3,12 @@
 use super::pointer::{Choice, Counts, Pointer};
 use std::ffi::c_int;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    Usual,
+    Large,
+}
+
 /// An `int`, or an `MPI_Count`.
 pub type Count = i64;
 

@@ -11,17 +11,28 @@ use crate::request::Envelope;
 use matchwire_driver::Cookie;
 use std::ffi::c_int;
 
-fn standard(mpi: &mut Library, elements: &Elements, envelope: Envelope) -> Result<Cookie> {
-    Ok(mpi.start_send(elements.outgoing(), envelope, Mode::Standard))
+/// The standard's communication modes. A ready send is a standard one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum SendMode {
+    Standard,
+    Synchronous,
+    Buffered,
 }
 
-fn synchronous(mpi: &mut Library, elements: &Elements, envelope: Envelope) -> Result<Cookie> {
-    Ok(mpi.start_send(elements.outgoing(), envelope, Mode::Synchronous))
+impl SendMode {
+    fn start(self, mpi: &mut Library, elements: &Elements, envelope: Envelope) -> Result<Cookie> {
+        let mode = match self {
+            Self::Standard => Mode::Standard,
+            Self::Synchronous => Mode::Synchronous,
+            Self::Buffered => return mpi.send_buffered(elements, envelope),
+        };
+        Ok(mpi.start_send(elements.outgoing(), envelope, mode))
+    }
 }
 
 /// The blocking, nonblocking and persistent send of each mode, then all other functions.
 macro_rules! with_sends {
-    ($($blocking:ident, $immediate:ident: $start:path;)* + $($rest:tt)*) => {
+    ($($blocking:ident, $immediate:ident: $mode:ident;)* + $($rest:tt)*) => {
         functions! {
             $(
                 offloaded fn $blocking[_c](
@@ -30,9 +41,9 @@ macro_rules! with_sends {
                 ) {
                     let envelope = outgoing(mpi.comm(comm)?, dest, tag)?;
                     let is_to_self = envelope.destination().is_some_and(|to| to.node == mpi.job.rank);
-                    let cookie = $start(mpi, &mpi.message(buf, count, datatype)?, envelope)?;
+                    let cookie = SendMode::$mode.start(mpi, &mpi.message(buf, count, datatype)?, envelope)?;
                     mpi.wait(cookie).outcome()?;
-                    if is_to_self && mpi.call.starts_with("MPI_Ssend") {
+                    if is_to_self && SendMode::$mode == SendMode::Synchronous {
                         mpi.await_own_messages();
                     }
                     Ok(())
@@ -44,7 +55,7 @@ macro_rules! with_sends {
                 ) {
                     let envelope = outgoing(mpi.comm(comm)?, dest, tag)?;
                     let elements = mpi.message(buf, count, datatype)?;
-                    mpi.hand_out(request, |mpi| $start(mpi, &elements, envelope))
+                    mpi.hand_out(request, |mpi| SendMode::$mode.start(mpi, &elements, envelope))
                 }
 
                 offloaded fn (concat!(stringify!($blocking), "_init"))[_c](
@@ -53,7 +64,7 @@ macro_rules! with_sends {
                 ) {
                     let envelope = outgoing(mpi.comm(comm)?, dest, tag)?;
                     let elements = mpi.message(buf, count, datatype)?;
-                    let start = move |mpi: &mut Library| $start(mpi, &elements, envelope.clone());
+                    let start = move |mpi: &mut Library| SendMode::$mode.start(mpi, &elements, envelope.clone());
                     mpi.hand_out_persistent(request, None, Box::new(start))
                 }
             )*
@@ -63,10 +74,10 @@ macro_rules! with_sends {
 }
 
 with_sends! {
-    MPI_Send, MPI_Isend: standard;
-    MPI_Rsend, MPI_Irsend: standard;
-    MPI_Ssend, MPI_Issend: synchronous;
-    MPI_Bsend, MPI_Ibsend: Library::send_buffered;
+    MPI_Send, MPI_Isend: Standard;
+    MPI_Rsend, MPI_Irsend: Standard;
+    MPI_Ssend, MPI_Issend: Synchronous;
+    MPI_Bsend, MPI_Ibsend: Buffered;
     +
 
     local fn MPI_Buffer_attach[_c](mpi, buffer: Choice, size: Count) {
@@ -74,7 +85,7 @@ with_sends! {
             return Err(Class::Buffer.error("a buffer is attached already; detach it first"));
         }
         let bytes = buffer.bytes(size.size()?)?;
-        mpi.attached = Some(Attached::new(bytes.address(), bytes.count));
+        mpi.attached = Some(Attached::new(bytes.address(), bytes.count()));
         Ok(())
     }
 

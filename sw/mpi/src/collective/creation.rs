@@ -188,13 +188,12 @@ impl Library {
         nonblocking: bool,
         then: impl FnOnce(&[u8]) + 'static,
     ) -> Cookie {
-        let reducer =
-            Reducer { op: AnyOp::Predefined(Op::BitAnd), datatype: self.types.named("MPI_BYTE") };
-        let memory = Staged::from(bytes);
+        let reducer = Reducer { op: AnyOp::Predefined(Op::BitAnd), datatype: self.types.byte() };
+        let memory = Staged::bound_for(bytes, then);
         self.start_collective(comm, nonblocking, |all| {
             all.schedule.reducer = Some(reducer);
-            all.reduce_among_all(memory.buffer, memory.buffer, None);
-            all.schedule.afterwards = Some(Box::new(move || then(memory.bytes())));
+            let bytes = all.schedule.stage(memory);
+            all.reduce_among_all(bytes, bytes, None);
         })
     }
 

@@ -38,7 +38,7 @@ impl Core {
     }
 }
 
-impl Collective<'_> {
+impl<'s> Collective<'_, 's> {
     /// A barrier: after each round a rank has heard from twice as many.
     pub(super) fn dissemination(&mut self) {
         for distance in powers_of_two(self.size) {
@@ -48,7 +48,7 @@ impl Collective<'_> {
         }
     }
 
-    pub(super) fn broadcast_by_messages(&mut self, buffer: Buffer<'static>, root: usize) {
+    pub(super) fn broadcast_by_messages(&mut self, buffer: Buffer<'s>, root: usize) {
         if buffer.bytes() < SCATTERED_BROADCAST_BYTES || self.size < SCATTERED_BROADCAST_RANKS {
             self.fan_out(&self.ranks_from(root), 2, buffer, root);
         } else {
@@ -58,15 +58,15 @@ impl Collective<'_> {
 
     pub(super) fn reduce_by_messages(
         &mut self,
-        vector: Buffer<'static>,
-        result: Buffer<'static>,
+        vector: Buffer<'s>,
+        result: Buffer<'s>,
         root: Option<usize>,
     ) {
         let in_parts = vector.bytes() > SHORT_VECTOR_BYTES
-            && vector.count >= Core::of(self.size).size
+            && vector.count() >= Core::of(self.size).size
             && self.schedule.reducer().is_predefined();
         match root {
-            _ if vector.count == 0 => {}
+            _ if vector.count() == 0 => {}
             Some(root) if !in_parts => {
                 // A binomial tree, whose order is that of the ranks only if it starts from 0.
                 let top = if self.schedule.reducer().commutes() { root } else { 0 };
@@ -79,8 +79,8 @@ impl Collective<'_> {
 
     fn reduce_in_core(
         &mut self,
-        vector: Buffer<'static>,
-        result: Buffer<'static>,
+        vector: Buffer<'s>,
+        result: Buffer<'s>,
         root: Option<usize>,
         in_parts: bool,
     ) {
@@ -90,7 +90,7 @@ impl Collective<'_> {
         if stand_in != self.rank {
             self.schedule.send(stand_in, vector);
         } else {
-            work = if result.count > 0 { result } else { self.schedule.scratch_like(vector) };
+            work = if result.count() > 0 { result } else { self.schedule.scratch_like(vector) };
             let other = self.schedule.scratch_like(vector);
             let is_paired = self.rank < 2 * core.pairs;
             let mut own = vector;
@@ -118,7 +118,7 @@ impl Collective<'_> {
         }
     }
 
-    fn recursive_doubling(&mut self, core: Core, work: Buffer<'static>, other: Buffer<'static>) {
+    fn recursive_doubling(&mut self, core: Core, work: Buffer<'s>, other: Buffer<'s>) {
         for distance in powers_of_two(core.size) {
             let peer = core.rank(core.place(self.rank) ^ distance);
             self.schedule.receive(peer, other);
@@ -140,12 +140,12 @@ impl Collective<'_> {
     fn halve_and_double(
         &mut self,
         core: Core,
-        mut vector: Buffer<'static>,
-        [work, other]: [Buffer<'static>; 2],
+        mut vector: Buffer<'s>,
+        [work, other]: [Buffer<'s>; 2],
         root: Option<usize>,
     ) {
         let place = core.place(self.rank);
-        let mut own = 0..work.count;
+        let mut own = 0..work.count();
         let mut splits = Vec::new();
         for distance in powers_of_two(core.size) {
             let middle = own.start.midpoint(own.end);
@@ -181,10 +181,10 @@ impl Collective<'_> {
     }
 
     /// A broadcast of bytes. Places count from the root, which has everything and is sent nothing.
-    fn scatter_and_allgather(&mut self, bytes: Buffer<'static>, root: usize) {
+    fn scatter_and_allgather(&mut self, bytes: Buffer<'s>, root: usize) {
         let (size, place) = (self.size, self.before(root));
         let blocks = |Range { start, end }: Range<usize>| {
-            bytes.part(start * bytes.count / size..end.min(size) * bytes.count / size)
+            bytes.part(start * bytes.count() / size..end.min(size) * bytes.count() / size)
         };
         let reach = if place == 0 { size } else { 1 << place.trailing_zeros() };
         if place != 0 {
@@ -207,7 +207,7 @@ impl Collective<'_> {
             }
             self.schedule.then();
         };
-        if size.is_power_of_two() && bytes.count < RING_BYTES {
+        if size.is_power_of_two() && bytes.count() < RING_BYTES {
             for distance in powers_of_two(size) {
                 let run = |place: usize| place & !(distance - 1)..(place | (distance - 1)) + 1;
                 let peer = place ^ distance;

@@ -21,7 +21,10 @@ use matchwire_spec::Preset;
 use schedule::Schedule;
 
 /// Plans one rank's part in one collective.
-pub struct Collective<'a> {
+///
+/// The buffers that its schedule lends are valid for `'s`. A plan must suit any `'s`, so it cannot
+/// keep one anywhere but in the schedule's own steps.
+pub struct Collective<'a, 's> {
     comm: &'a Comm,
     job: Job,
     preset: Preset,
@@ -30,10 +33,10 @@ pub struct Collective<'a> {
     size: usize,
     /// The call returns before the collective is over.
     nonblocking: bool,
-    schedule: Schedule,
+    schedule: Schedule<'s>,
 }
 
-impl Collective<'_> {
+impl<'s> Collective<'_, 's> {
     pub fn barrier(&mut self) {
         match self.comm.trees.get() {
             Some(trees) => self.barrier_in_network(trees),
@@ -47,7 +50,7 @@ impl Collective<'_> {
         let bytes =
             self.schedule.stage(if is_root { elements.outgoing() } else { elements.incoming() });
         match self.comm.trees.get() {
-            _ if bytes.count == 0 => {}
+            _ if bytes.count() == 0 => {}
             Some(trees) => self.broadcast_in_network(trees, bytes, root),
             None if self.comm.is_inter() => {
                 let others = if is_root { &self.comm.remote } else { &self.comm.local };
@@ -69,12 +72,7 @@ impl Collective<'_> {
 
     /// Combines the vectors of `members` in their order, up a tree in which the first of every
     /// `radix` collects from the others. Returns the result, which only the first member has.
-    fn fan_in(
-        &mut self,
-        members: &[usize],
-        radix: usize,
-        mut partial: Buffer<'static>,
-    ) -> Buffer<'static> {
+    fn fan_in(&mut self, members: &[usize], radix: usize, mut partial: Buffer<'s>) -> Buffer<'s> {
         let (parent, levels) = relatives(members, self.rank, radix);
         for children in levels {
             let mut parts = vec![partial];
@@ -94,7 +92,7 @@ impl Collective<'_> {
     }
 
     /// Copies the first member's buffer down the same tree, to all but `holder`, who has it.
-    fn fan_out(&mut self, members: &[usize], radix: usize, buffer: Buffer<'static>, holder: usize) {
+    fn fan_out(&mut self, members: &[usize], radix: usize, buffer: Buffer<'s>, holder: usize) {
         let (parent, levels) = relatives(members, self.rank, radix);
         if let Some(parent) = parent.filter(|_| self.rank != holder) {
             self.schedule.receive(parent, buffer);
@@ -106,7 +104,7 @@ impl Collective<'_> {
     }
 
     /// Brings what rank `from` has in `held` to the `into` of rank `to`.
-    fn hand_over(&mut self, from: usize, held: Buffer<'static>, to: usize, into: Buffer<'static>) {
+    fn hand_over(&mut self, from: usize, held: Buffer<'s>, to: usize, into: Buffer<'s>) {
         match (self.rank == from, self.rank == to) {
             (true, true) => self.schedule.copy(held, into),
             (true, false) => self.schedule.send(to, held),

@@ -11,9 +11,9 @@ use crate::topology::Neighbours;
 /// short.
 const MESSAGES_AT_ONCE: usize = 8;
 
-type Block = Buffer<'static>;
+type Block<'s> = Buffer<'s>;
 
-impl Collective<'_> {
+impl<'s> Collective<'_, 's> {
     /// Only the root has `blocks`.
     pub fn gather(&mut self, own: Option<&Elements>, blocks: &[Elements], root: usize) {
         self.offload_if_nonblocking();
@@ -92,7 +92,12 @@ impl Collective<'_> {
 
     /// Exchanges a block with every rank: all at once, or in an order in which no two ranks send
     /// to the same one.
-    pub(super) fn exchange(&mut self, outgoing: &[Block], incoming: &[Block], at_once: bool) {
+    pub(super) fn exchange(
+        &mut self,
+        outgoing: &[Block<'s>],
+        incoming: &[Block<'s>],
+        at_once: bool,
+    ) {
         self.offload_if_nonblocking();
         if at_once {
             let peers = self.comm.remote.clone();
@@ -115,22 +120,22 @@ impl Collective<'_> {
             self.nonblocking && self.comm.trees.get().is_some() && self.schedule.reducer.is_none();
     }
 
-    fn read(&mut self, block: &Elements) -> Block {
+    fn read(&mut self, block: &Elements) -> Block<'s> {
         self.schedule.stage(block.outgoing())
     }
 
-    fn write(&mut self, block: &Elements) -> Block {
+    fn write(&mut self, block: &Elements) -> Block<'s> {
         self.schedule.stage(block.incoming())
     }
 
-    fn send_block(&mut self, to: usize, block: Block) {
-        if block.count > 0 {
+    fn send_block(&mut self, to: usize, block: Block<'s>) {
+        if block.count() > 0 {
             self.schedule.send(to, block);
         }
     }
 
-    fn receive_block(&mut self, from: usize, block: Block) {
-        if block.count > 0 {
+    fn receive_block(&mut self, from: usize, block: Block<'s>) {
+        if block.count() > 0 {
             self.schedule.receive(from, block);
         }
     }

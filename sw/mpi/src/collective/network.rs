@@ -11,17 +11,12 @@ use matchwire_spec::{MAX_PAYLOAD_BYTES, SWITCH_PORTS};
 /// A window is given to a tree in this many steps, so that most of it stays in use.
 const PIECES_PER_WINDOW: usize = 4;
 
-impl Collective<'_> {
+impl<'s> Collective<'_, 's> {
     pub(super) fn barrier_in_network(&mut self, trees: &Trees) {
         self.reduce_in_network(trees, Buffer::empty(), Buffer::empty(), None);
     }
 
-    pub(super) fn broadcast_in_network(
-        &mut self,
-        trees: &Trees,
-        bytes: Buffer<'static>,
-        root: usize,
-    ) {
+    pub(super) fn broadcast_in_network(&mut self, trees: &Trees, bytes: Buffer<'s>, root: usize) {
         let Some(top) = trees.stages.last() else { return };
         self.schedule.offloaded = true;
         if trees.leave_to_cards(bytes) {
@@ -37,8 +32,8 @@ impl Collective<'_> {
     pub(super) fn reduce_in_network(
         &mut self,
         trees: &Trees,
-        vector: Buffer<'static>,
-        result: Buffer<'static>,
+        vector: Buffer<'s>,
+        result: Buffer<'s>,
         root: Option<usize>,
     ) {
         self.schedule.offloaded = true;
@@ -73,7 +68,7 @@ impl Collective<'_> {
     }
 
     /// Returns the stage's outcome, which only its first member has.
-    fn ascend(&mut self, trees: &Trees, stage: &Stage, own: Buffer<'static>) -> Buffer<'static> {
+    fn ascend(&mut self, trees: &Trees, stage: &Stage, own: Buffer<'s>) -> Buffer<'s> {
         match stage.tree {
             _ if !stage.members.contains(&self.rank) => own,
             Some(tree) => {
@@ -86,7 +81,7 @@ impl Collective<'_> {
         }
     }
 
-    fn descend_below_top(&mut self, trees: &Trees, bytes: Buffer<'static>, holder: usize) {
+    fn descend_below_top(&mut self, trees: &Trees, bytes: Buffer<'s>, holder: usize) {
         for stage in trees.stages.iter().rev().skip(1) {
             self.descend(trees, stage, stage.members[0], bytes, holder);
         }
@@ -98,7 +93,7 @@ impl Collective<'_> {
         trees: &Trees,
         stage: &Stage,
         source: usize,
-        bytes: Buffer<'static>,
+        bytes: Buffer<'s>,
         holder: usize,
     ) {
         match stage.tree {
@@ -120,15 +115,15 @@ impl Collective<'_> {
         &mut self,
         tree: u8,
         shape: Buffer,
-        vector: Option<Buffer<'static>>,
-        result: Option<Buffer<'static>>,
+        vector: Option<Buffer<'s>>,
+        result: Option<Buffer<'s>>,
     ) {
         let (window, total) = (self.preset.tree_window(), shape.bytes());
         let piece_packets = window.div_ceil(PIECES_PER_WINDOW);
         let piece_bytes = piece_packets * MAX_PAYLOAD_BYTES;
         for start in (0..total.max(1)).step_by(piece_bytes) {
             let bytes = piece_bytes.min(total - start);
-            let piece = |whole: Buffer<'static>| whole.as_bytes().part(start..start + bytes);
+            let piece = |whole: Buffer<'s>| whole.as_bytes().part(start..start + bytes);
             let (vector, result) = (vector.map(piece), result.map(piece));
             self.schedule.at_most_pending(window / piece_packets - 1);
             self.schedule.push(Step::Aggregate { tree, bytes, vector, result });

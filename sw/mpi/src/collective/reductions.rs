@@ -8,9 +8,9 @@ use crate::buffer::Buffer;
 use crate::elements::{Elements, Usage};
 use crate::op::Reducer;
 
-type Vector = Buffer<'static>;
+type Vector<'s> = Buffer<'s>;
 
-impl Collective<'_> {
+impl<'s> Collective<'_, 's> {
     /// With no `root` every rank gets the result. The root of an intercommunicator gives no vector.
     pub fn reduce(
         &mut self,
@@ -35,10 +35,10 @@ impl Collective<'_> {
         counts: &[usize],
     ) {
         let (vector, result) = self.vectors(reducer, Some(vector), Some(result));
-        if vector.count == 0 {
+        if vector.count() == 0 {
             return;
         }
-        let share = |whole: Vector, rank: usize| {
+        let share = |whole: Vector<'s>, rank: usize| {
             let start = counts[..rank].iter().sum();
             whole.part(start..start + counts[rank])
         };
@@ -73,7 +73,7 @@ impl Collective<'_> {
         let has_result = self.rank >= first;
         let vector = vector.or((!has_result).then_some(result));
         let (vector, result) = self.vectors(reducer, vector, has_result.then_some(result));
-        if vector.count == 0 {
+        if vector.count() == 0 {
             return;
         }
         let other = self.schedule.scratch_like(vector);
@@ -95,7 +95,7 @@ impl Collective<'_> {
 
     /// Of the ranks from `first` on, each sends to the one so many places further. Says whether
     /// this one receives.
-    fn shift(&mut self, first: usize, distance: usize, from: Vector, into: Vector) -> bool {
+    fn shift(&mut self, first: usize, distance: usize, from: Vector<'s>, into: Vector<'s>) -> bool {
         let receives = self.rank >= first + distance;
         if receives {
             self.schedule.receive(self.rank - distance, into);
@@ -111,8 +111,8 @@ impl Collective<'_> {
     /// the two buffers may be the same.
     pub(super) fn reduce_among_all(
         &mut self,
-        vector: Vector,
-        result: Vector,
+        vector: Vector<'s>,
+        result: Vector<'s>,
         root: Option<usize>,
     ) -> Place {
         let Some((trees, how)) = self.comm.trees.get().zip(self.schedule.reducer().in_alu(vector))
@@ -131,7 +131,12 @@ impl Collective<'_> {
     }
 
     /// Each group's total goes to the other: to its `root`, or to all of it.
-    fn reduce_across(&mut self, vector: Vector, result: Vector, root: Option<usize>) -> Place {
+    fn reduce_across(
+        &mut self,
+        vector: Vector<'s>,
+        result: Vector<'s>,
+        root: Option<usize>,
+    ) -> Place {
         let own_group: Vec<_> = self.comm.local.clone().collect();
         let (leader, other_leader) = (own_group[0], self.comm.remote.start);
         if root == Some(self.rank) {
@@ -158,7 +163,7 @@ impl Collective<'_> {
         reducer: &Reducer,
         vector: Option<&Elements>,
         result: Option<&Elements>,
-    ) -> (Vector, Vector) {
+    ) -> (Vector<'s>, Vector<'s>) {
         self.schedule.reducer = Some(reducer.clone());
         let mut stage = |elements: &Elements, usage| self.schedule.stage(elements.vector(usage));
         let usage = if vector.is_some() { Usage::Write } else { Usage::Both };

@@ -31,7 +31,8 @@ impl Runs {
 
 struct Run {
     comm: Comm,
-    schedule: Schedule,
+    /// Its buffers may be given to requests, since the run outlasts those of its steps.
+    schedule: Schedule<'static>,
     request: Cookie,
     /// The program has a handle to that request.
     is_programs_own: bool,
@@ -59,7 +60,9 @@ impl Library {
     ) -> Cookie {
         let (job, preset) = (self.job, self.endpoint.preset());
         let (rank, size) = (comm.place, comm.nodes.len());
-        let schedule = Schedule::new(rank);
+        // SAFETY: the plan can keep none of its buffers, and `advance` drops the run only when
+        // every step is complete.
+        let schedule = unsafe { Schedule::new(rank) };
         let mut collective = Collective { comm, job, preset, rank, size, nonblocking, schedule };
         plan(&mut collective);
         let schedule = collective.schedule;
@@ -163,7 +166,7 @@ impl Library {
     }
 
     /// Returns the step's status if it is complete already.
-    fn take_step(&mut self, run: &Run, step: Step) -> Option<Status> {
+    fn take_step(&mut self, run: &Run, step: Step<'static>) -> Option<Status> {
         let cookie = match step {
             Step::Send { to, buffer } => {
                 let mode = if run.schedule.offloaded { Mode::Synchronous } else { Mode::Standard };

@@ -6,31 +6,31 @@ use crate::op::Reducer;
 use matchwire_spec::{Element, Operation};
 
 #[derive(Clone, Copy)]
-pub enum Step {
+pub enum Step<'s> {
     Send {
         to: usize,
-        buffer: Buffer<'static>,
+        buffer: Buffer<'s>,
     },
     Receive {
         from: usize,
-        buffer: Buffer<'static>,
+        buffer: Buffer<'s>,
     },
     /// What a message from this rank to itself would do.
     Copy {
-        from: Buffer<'static>,
-        into: Buffer<'static>,
+        from: Buffer<'s>,
+        into: Buffer<'s>,
     },
     /// `right` becomes the schedule's operation of `left` and `right`.
     Combine {
-        left: Buffer<'static>,
-        right: Buffer<'static>,
+        left: Buffer<'s>,
+        right: Buffer<'s>,
     },
     /// A piece of a vector, through one of the switches' trees.
     Aggregate {
         tree: u8,
         bytes: usize,
-        vector: Option<Buffer<'static>>,
-        result: Option<Buffer<'static>>,
+        vector: Option<Buffer<'s>>,
+        result: Option<Buffer<'s>>,
     },
     /// Gives up a switch's entry for a tree.
     Release {
@@ -46,9 +46,10 @@ pub enum Place {
     Hosts,
 }
 
-pub struct Schedule {
+/// It owns the copies and the scratch that its steps work on.
+pub struct Schedule<'s> {
     /// Steps start in order, each once its threshold of them are complete.
-    pub steps: Vec<(usize, Step)>,
+    pub steps: Vec<(usize, Step<'s>)>,
     /// Any rank's card may run its part, so messages go by rendezvous, which needs no host.
     pub offloaded: bool,
     pub reducer: Option<Reducer>,
@@ -57,24 +58,24 @@ pub struct Schedule {
     pub summary: Option<(usize, Option<usize>)>,
     /// Who does a reduction that the report counts.
     pub counts_as: Option<Place>,
-    pub afterwards: Option<Box<dyn FnOnce()>>,
     rank: usize,
     staged: Vec<Staged>,
     /// The threshold of the next step.
     gate: usize,
     scratch: Vec<Staged>,
     /// Scratch that no step after the gate uses.
-    spare: Vec<Buffer<'static>>,
+    spare: Vec<Buffer<'s>>,
 }
 
-impl Schedule {
-    pub fn new(rank: usize) -> Self {
+impl<'s> Schedule<'s> {
+    /// # Safety
+    /// No buffer that it lends, or that is in its steps, may be used once it is gone.
+    pub unsafe fn new(rank: usize) -> Self {
         Self {
             steps: Vec::new(),
             offloaded: false,
             reducer: None,
             counts_as: None,
-            afterwards: None,
             staged: Vec::new(),
             in_alu: Default::default(),
             summary: None,
@@ -90,17 +91,17 @@ impl Schedule {
     }
 
     /// Keeps the program's data in the form that steps need, until `finish`.
-    pub fn stage(&mut self, memory: Staged) -> Buffer<'static> {
-        self.staged.push_mut(memory).buffer
+    pub fn stage(&mut self, memory: Staged) -> Buffer<'s> {
+        // SAFETY: the schedule keeps the memory, and its maker uses no buffer for longer.
+        unsafe { self.staged.push_mut(memory).buffer().unbound() }
     }
 
     /// Hands over the results, once every step is complete.
     pub fn finish(self) {
         self.staged.into_iter().for_each(|memory| memory.deliver(usize::MAX));
-        self.afterwards.into_iter().for_each(|action| action());
     }
 
-    pub fn push(&mut self, step: Step) {
+    pub fn push(&mut self, step: Step<'s>) {
         self.steps.push((self.gate, step));
     }
 
@@ -114,16 +115,16 @@ impl Schedule {
         self.gate = self.gate.max(self.steps.len().saturating_sub(steps));
     }
 
-    pub fn send(&mut self, to: usize, buffer: Buffer<'static>) {
+    pub fn send(&mut self, to: usize, buffer: Buffer<'s>) {
         self.push(Step::Send { to, buffer });
     }
 
-    pub fn receive(&mut self, from: usize, buffer: Buffer<'static>) {
+    pub fn receive(&mut self, from: usize, buffer: Buffer<'s>) {
         self.push(Step::Receive { from, buffer });
     }
 
-    pub fn copy(&mut self, from: Buffer<'static>, into: Buffer<'static>) {
-        if from.address() == into.address() || from.count == 0 {
+    pub fn copy(&mut self, from: Buffer<'s>, into: Buffer<'s>) {
+        if from.address() == into.address() || from.count() == 0 {
             return;
         }
         if self.offloaded {
@@ -134,19 +135,19 @@ impl Schedule {
         }
     }
 
-    pub fn combine(&mut self, left: Buffer<'static>, right: Buffer<'static>) {
-        if left.count > 0 {
+    pub fn combine(&mut self, left: Buffer<'s>, right: Buffer<'s>) {
+        if left.count() > 0 {
             self.push(Step::Combine { left, right });
         }
     }
 
     /// Combines (0, 1), (2, 3) and so on, and then those, as a switch does. Every part but the
     /// first must be scratch. Returns the one that holds the result.
-    pub fn combine_in_pairs(&mut self, mut parts: Vec<Buffer<'static>>) -> Buffer<'static> {
+    pub fn combine_in_pairs(&mut self, mut parts: Vec<Buffer<'s>>) -> Buffer<'s> {
         while parts.len() > 1 {
             for &[left, right] in parts.as_chunks().0 {
                 self.combine(left, right);
-                if self.scratch.iter().any(|room| room.buffer.address() == left.address()) {
+                if self.scratch.iter().any(|room| room.buffer().address() == left.address()) {
                     self.spare.push(left);
                 }
             }
@@ -157,12 +158,15 @@ impl Schedule {
     }
 
     /// Room for such a buffer, for as long as the schedule lives.
-    pub fn scratch_like(&mut self, buffer: Buffer) -> Buffer<'static> {
-        if let Some(spare) =
-            self.spare.pop_if(|spare| (spare.count, spare.width) == (buffer.count, buffer.width))
+    pub fn scratch_like(&mut self, buffer: Buffer) -> Buffer<'s> {
+        if let Some(spare) = self
+            .spare
+            .pop_if(|spare| (spare.count(), spare.width()) == (buffer.count(), buffer.width()))
         {
             return spare;
         }
-        self.scratch.push_mut(vec![0; buffer.bytes()].into()).buffer.with_width(buffer.width)
+        let room = self.scratch.push_mut(vec![0; buffer.bytes()].into());
+        // SAFETY: as in `stage`.
+        unsafe { room.buffer().unbound() }.with_width(buffer.width())
     }
 }

@@ -1,5 +1,6 @@
 //! The predefined datatypes.
 
+use super::handle;
 use std::ffi::c_int;
 use std::ops::Range;
 
@@ -111,8 +112,8 @@ impl Basic {
     }
 }
 
-pub(super) const fn named(name: &'static str, handle: u32, kind: Kind) -> Basic {
-    Basic { name, handle: handle as c_int, kind, padded: true }
+pub(super) const fn named(name: &'static str, handle: c_int, kind: Kind) -> Basic {
+    Basic { name, handle, kind, padded: true }
 }
 
 pub static PREDEFINED: &[Basic] = {
@@ -126,8 +127,8 @@ pub static PREDEFINED: &[Basic] = {
         named("MPI_UNSIGNED_SHORT", 0x4c00_0204, Integer(U16)),
         named("MPI_INT", 0x4c00_0405, Integer(I32)),
         named("MPI_UNSIGNED", 0x4c00_0406, Integer(U32)),
-        named("MPI_LONG", 0x4c00_0807, Integer(I64)),
-        named("MPI_UNSIGNED_LONG", 0x4c00_0808, Integer(U64)),
+        named("MPI_LONG", handle::LONG, Integer(I64)),
+        named("MPI_UNSIGNED_LONG", handle::UNSIGNED_LONG, Integer(U64)),
         named("MPI_LONG_LONG_INT", 0x4c00_0809, Integer(I64)),
         named("MPI_UNSIGNED_LONG_LONG", 0x4c00_0819, Integer(U64)),
         named("MPI_INT8_T", 0x4c00_0137, Integer(I8)),
@@ -143,20 +144,20 @@ pub static PREDEFINED: &[Basic] = {
         named("MPI_COUNT", 0x4c00_0845, Integer(I64)),
         named("MPI_FLOAT", 0x4c00_040a, Float(F32)),
         named("MPI_DOUBLE", 0x4c00_080b, Float(F64)),
-        named("MPI_LONG_DOUBLE", 0x4c00_100c, Float(LONG_DOUBLE)),
+        named("MPI_LONG_DOUBLE", handle::LONG_DOUBLE, Float(LONG_DOUBLE)),
         named("MPI_C_BOOL", 0x4c00_013f, Logical(U8)),
         named("MPI_C_COMPLEX", 0x4c00_0840, Complex(F32)),
         named("MPI_C_DOUBLE_COMPLEX", 0x4c00_1041, Complex(F64)),
-        named("MPI_C_LONG_DOUBLE_COMPLEX", 0x4c00_2042, Complex(LONG_DOUBLE)),
-        named("MPI_BYTE", 0x4c00_010d, Byte),
+        named("MPI_C_LONG_DOUBLE_COMPLEX", handle::C_LONG_DOUBLE_COMPLEX, Complex(LONG_DOUBLE)),
+        named("MPI_BYTE", handle::BYTE, Byte),
         named("MPI_PACKED", 0x4c00_010f, Opaque(U8)),
-        named("MPI_WCHAR", 0x4c00_040e, Opaque(U32)),
-        named("MPI_FLOAT_INT", 0x8c00_0000, Pair(F32, I32)),
-        named("MPI_DOUBLE_INT", 0x8c00_0001, Pair(F64, I32)),
-        named("MPI_LONG_INT", 0x8c00_0002, Pair(I64, I32)),
-        named("MPI_SHORT_INT", 0x8c00_0003, Pair(I16, I32)),
+        named("MPI_WCHAR", handle::WCHAR, Opaque(U32)),
+        named("MPI_FLOAT_INT", 0x8c00_0000_u32 as c_int, Pair(F32, I32)),
+        named("MPI_DOUBLE_INT", 0x8c00_0001_u32 as c_int, Pair(F64, I32)),
+        named("MPI_LONG_INT", 0x8c00_0002_u32 as c_int, Pair(I64, I32)),
+        named("MPI_SHORT_INT", 0x8c00_0003_u32 as c_int, Pair(I16, I32)),
         named("MPI_2INT", 0x4c00_0816, Pair(I32, I32)),
-        named("MPI_LONG_DOUBLE_INT", 0x8c00_0004, Pair(LONG_DOUBLE, I32)),
+        named("MPI_LONG_DOUBLE_INT", 0x8c00_0004_u32 as c_int, Pair(LONG_DOUBLE, I32)),
         named("MPI_CXX_BOOL", 0x4c00_0133, Logical(U8)),
         named("MPI_CXX_FLOAT_COMPLEX", 0x4c00_0834, Complex(F32)),
         named("MPI_CXX_DOUBLE_COMPLEX", 0x4c00_1035, Complex(F64)),
@@ -168,20 +169,20 @@ pub static PREDEFINED: &[Basic] = {
         named("MPI_LOGICAL4", 0x4c00_0449, Logical(I32)),
         named("MPI_LOGICAL8", 0x4c00_084a, Logical(I64)),
         named("MPI_INTEGER", 0x4c00_041b, Integer(I32)),
-        named("MPI_INTEGER1", 0x4c00_012d, Integer(I8)),
-        named("MPI_INTEGER2", 0x4c00_022f, Integer(I16)),
-        named("MPI_INTEGER4", 0x4c00_0430, Integer(I32)),
-        named("MPI_INTEGER8", 0x4c00_0831, Integer(I64)),
+        named("MPI_INTEGER1", handle::INTEGER1, Integer(I8)),
+        named("MPI_INTEGER2", handle::INTEGER2, Integer(I16)),
+        named("MPI_INTEGER4", handle::INTEGER4, Integer(I32)),
+        named("MPI_INTEGER8", handle::INTEGER8, Integer(I64)),
         named("MPI_REAL", 0x4c00_041c, Float(F32)),
         named("MPI_DOUBLE_PRECISION", 0x4c00_081f, Float(F64)),
-        named("MPI_REAL4", 0x4c00_0427, Float(F32)),
-        named("MPI_REAL8", 0x4c00_0829, Float(F64)),
-        named("MPI_REAL16", 0x4c00_102b, Float(F128)),
+        named("MPI_REAL4", handle::REAL4, Float(F32)),
+        named("MPI_REAL8", handle::REAL8, Float(F64)),
+        named("MPI_REAL16", handle::REAL16, Float(F128)),
         named("MPI_COMPLEX", 0x4c00_081e, Complex(F32)),
         named("MPI_DOUBLE_COMPLEX", 0x4c00_1022, Complex(F64)),
-        named("MPI_COMPLEX8", 0x4c00_0828, Complex(F32)),
-        named("MPI_COMPLEX16", 0x4c00_102a, Complex(F64)),
-        named("MPI_COMPLEX32", 0x4c00_202c, Complex(F128)),
+        named("MPI_COMPLEX8", handle::COMPLEX8, Complex(F32)),
+        named("MPI_COMPLEX16", handle::COMPLEX16, Complex(F64)),
+        named("MPI_COMPLEX32", handle::COMPLEX32, Complex(F128)),
         named("MPI_2INTEGER", 0x4c00_0820, Pair(I32, I32)),
         named("MPI_2REAL", 0x4c00_0821, Pair(F32, F32)),
         named("MPI_2DOUBLE_PRECISION", 0x4c00_1023, Pair(F64, F64)),

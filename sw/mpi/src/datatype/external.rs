@@ -1,5 +1,6 @@
 //! The representation `external32`: big-endian, with sizes that the standard fixes.
 
+use super::handle;
 use super::{Basic, Datatype, Kind, Scalar};
 use rustc_apfloat::ieee::{Quad, X87DoubleExtended};
 use rustc_apfloat::{Float, FloatConvert};
@@ -19,9 +20,9 @@ impl Number {
             Kind::Complex(part) | Kind::Pair(part, _) => (part, 2),
             Kind::Byte => (Scalar::U8, 1),
         };
-        let external_bytes = match basic.name {
-            "MPI_LONG" | "MPI_UNSIGNED_LONG" => 4,
-            "MPI_WCHAR" => 2,
+        let external_bytes = match basic.handle {
+            handle::LONG | handle::UNSIGNED_LONG => 4,
+            handle::WCHAR => 2,
             _ => scalar.bytes(),
         };
         (Self { scalar, external_bytes }, parts)

@@ -4,6 +4,7 @@ mod arrays;
 mod basic;
 mod derived;
 mod external;
+pub mod handle;
 mod table;
 
 pub use arrays::{Distribution, Slices};

@@ -37,9 +37,8 @@ impl Types {
         self.derived.get(handle).or_else(named)
     }
 
-    pub fn named(&self, name: &str) -> Type {
-        let has_name = |named: &&Type| named.basic.is_some_and(|basic| basic.name == name);
-        self.named.iter().find(has_name).expect("a predefined type").clone()
+    pub fn byte(&self) -> Type {
+        self.get(super::handle::BYTE).expect("it is predefined")
     }
 
     pub fn insert(&mut self, shape: Datatype, recipe: Recipe) -> c_int {

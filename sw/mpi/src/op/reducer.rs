@@ -38,7 +38,7 @@ impl Reducer {
 
     pub fn in_alu(&self, vector: Buffer) -> Option<(Operation, Element)> {
         let AnyOp::Predefined(op) = self.op else { return None };
-        op.in_alu(&self.datatype.predefined()?, vector.count)
+        op.in_alu(&self.datatype.predefined()?, vector.count())
     }
 
     fn element(&self) -> Option<Basic> {
@@ -53,12 +53,14 @@ impl Reducer {
             }
             (AnyOp::Predefined(_), None) => {}
             (AnyOp::User(op), _) if self.datatype.predefined().is_some() => {
-                let vectors = [left, right].map(|vector| self.elements_at(vector.address(), right));
+                // SAFETY: a predefined type's elements are the buffer's, which outlives the call.
+                let vectors = [left, right].map(|v| unsafe { self.elements_at(v.address(), v) });
                 mpi.apply(op, &vectors[0], &vectors[1]);
             }
             (AnyOp::User(op), _) => {
+                // SAFETY: both memories are kept to the end of this arm.
                 let [(_left_memory, first), (_right_memory, second)] =
-                    [left, right].map(|vector| self.spread_out(vector));
+                    [left, right].map(|vector| unsafe { self.spread_out(vector) });
                 mpi.apply(op, &first, &second);
                 right.fill(&second.pack());
             }
@@ -66,26 +68,32 @@ impl Reducer {
     }
 
     /// A packed vector as the program's function expects it, and the memory that holds that.
-    fn spread_out(&self, vector: Buffer) -> (Vec<u128>, Elements) {
+    ///
+    /// # Safety
+    /// The elements must not be used once the memory is gone.
+    unsafe fn spread_out(&self, vector: Buffer) -> (Vec<u128>, Elements) {
         const ALIGNMENT: isize = size_of::<u128>() as isize;
         const WIDEST_MARGIN: isize = 1 << 16;
         // The function may assign whole structs, with the members that the datatype leaves out.
         let Datatype { bounds, true_bounds, .. } = &*self.datatype;
         let margin = |low: isize, high: isize| high.saturating_sub(low).clamp(0, WIDEST_MARGIN);
-        let mut reach = self.datatype.reach(vector.count);
+        let mut reach = self.datatype.reach(vector.count());
         reach.start -= margin(bounds.start, true_bounds.start);
         reach.end += margin(true_bounds.end, bounds.end);
         let start = reach.start.div_euclid(ALIGNMENT) * ALIGNMENT;
         let mut memory = vec![0; (reach.end - start).unsigned_abs().div_ceil(size_of::<u128>())];
         let address = memory.as_mut_ptr().expose_provenance().wrapping_sub_signed(start);
-        let elements = self.elements_at(address, vector);
+        // SAFETY: the memory covers their reach, and the caller keeps it while it uses them.
+        let elements = unsafe { self.elements_at(address, vector) };
         elements.unpack(vector.memory());
         (memory, elements)
     }
 
-    fn elements_at(&self, address: usize, shape: Buffer) -> Elements {
-        // SAFETY: each caller has memory for that many there, and keeps it while they are used.
-        unsafe { Elements::from_raw(address, shape.count, self.datatype.clone()) }
+    /// # Safety
+    /// As for [`Elements::from_raw`], of as many elements as `shape` has.
+    unsafe fn elements_at(&self, address: usize, shape: Buffer) -> Elements {
+        // SAFETY: the caller has vouched for it.
+        unsafe { Elements::from_raw(address, shape.count(), self.datatype.clone()) }
     }
 }
 
@@ -96,12 +104,12 @@ impl Library {
             return self.apply(op, left, right);
         }
         let (left, right) = (left.vector(Usage::Read), right.vector(Usage::Both));
-        reducer.combine(self, left.buffer, right.buffer);
+        reducer.combine(self, left.buffer(), right.buffer());
         right.deliver(usize::MAX);
     }
 
     fn apply(&mut self, op: &UserOp, left: &Elements, right: &Elements) {
-        let (count, datatype) = (right.count.min(left.count), right.datatype.object.handle);
+        let (count, datatype) = (right.count().min(left.count()), right.datatype().object.handle);
         let (left, right) = (left.address(), right.address());
         // SAFETY: that is what `Elements` stands for.
         self.call_operation(|| unsafe { op.call(left, right, count, datatype) });

@@ -85,7 +85,7 @@ impl Library {
     pub(super) fn read_word(&mut self, window: &Window, rank: usize, word: Word) -> u64 {
         let at = window.word_at(rank, word);
         let pieces = std::iter::once(at..at + size_of::<u64>()).collect();
-        let target = Target { rank, datatype: self.types.named("MPI_BYTE"), pieces };
+        let target = Target { rank, datatype: self.types.byte(), pieces };
         u64::from_le_bytes(self.fetch(window, &target).try_into().expect("a word"))
     }
 

@@ -68,7 +68,7 @@ impl Target {
             }
             Direction::Get => Staged::bound_for(vec![0; all.image_bytes], move |image| {
                 note_copy(bytes);
-                { memory.buffer }.fill(&all.message_in(image));
+                memory.buffer().fill(&all.message_in(image));
                 memory.deliver(bytes);
             }),
         };
@@ -179,7 +179,7 @@ impl Library {
     ) -> Cookie {
         let (regrouped, memory) = target.regroup(direction, memory);
         let target = regrouped.as_ref().unwrap_or(target);
-        let cookie = self.issue_pieces(window, direction, vec![memory.buffer], target);
+        let cookie = self.issue_pieces(window, direction, vec![memory.buffer()], target);
         self.requests[cookie].memory = Some(memory);
         self.track(window, target.rank, cookie)
     }
@@ -198,14 +198,14 @@ impl Library {
         let cookie = self.begin(request, 0);
         let mut remote = target.pieces.iter().cloned();
         let mut there = 0..0;
-        let mut left = target.bytes().min(local.iter().map(|here| here.count).sum());
+        let mut left = target.bytes().min(local.iter().map(|here| here.count()).sum());
         for mut here in local {
-            while here.count > 0 {
+            while here.count() > 0 {
                 if there.is_empty() {
                     let Some(next) = remote.next() else { return cookie };
                     there = next;
                 }
-                let bytes = here.count.min(there.len());
+                let bytes = here.count().min(there.len());
                 let (run, at) = (here.part(0..bytes), window.remote(target.rank, there.start));
                 left -= bytes;
                 let is_answered = direction == Direction::Get || left == 0;
@@ -216,7 +216,7 @@ impl Library {
                     Direction::Get => self.endpoint.get(at, run.span(), cookie),
                 });
                 self.requests[cookie].parts += usize::from(is_answered);
-                (here, there.start) = (here.part(bytes..here.count), there.start + bytes);
+                (here, there.start) = (here.part(bytes..here.count()), there.start + bytes);
             }
         }
         cookie
