@@ -22,9 +22,9 @@ fn threads_and_parts_change_no_figure() {
             let run = || Run::new(backend, ranks, compile(program)).options(options);
             let whole = figures(run().set("sim.threads=1").report());
             assert_eq!(figures(run().set("sim.threads=2").report()), whole);
-            for parts in [2, 4] {
-                let divided = figures(run().in_parts(parts).report());
-                assert_eq!(divided, whole, "{program} on {backend} in {parts} parts");
+            for partitions in [2, 4] {
+                let divided = figures(run().in_partitions(partitions).report());
+                assert_eq!(divided, whole, "{program} on {backend} in {partitions} partitions");
             }
         }
     }
@@ -39,14 +39,15 @@ fn a_failure_in_any_part_ends_all_and_is_told_once() {
         ("fail-late", 5, "rank 1 exited with status 5 after MPI_Finalize"),
         ("deadlock", 124, "comm=MPI_COMM_WORLD)\n  rank 2 waits in MPI_Finalize"),
     ] {
-        let run = Run::new("model", 3, compile("misbehave")).args([how]).in_parts(3);
+        let run = Run::new("model", 3, compile("misbehave")).args([how]).in_partitions(3);
         assert_eq!(run.finish().ended(status, &[]).stderr.matches(message).count(), 1, "{how}");
     }
 }
 
 #[test]
-fn a_time_limit_tells_of_the_ranks_of_every_part() {
-    let run = Run::new("model", 3, "sleep").args(["1000"]).options(["--timeout=1"]).in_parts(3);
+fn a_time_limit_tells_of_the_ranks_of_every_partition() {
+    let run =
+        Run::new("model", 3, "sleep").args(["1000"]).options(["--timeout=1"]).in_partitions(3);
     let ranks = [0, 1, 2].map(|rank| format!("rank {rank} has not called MPI_Init"));
     run.finish().ended(124, &[&format!("--timeout is up: {}", ranks.join("; "))]);
 }
@@ -61,7 +62,7 @@ fn copies_that_are_not_parts_say_so() {
 #[test]
 fn a_failure_is_heard_while_another_part_is_held_up() {
     let script = "[ $MATCHWIRE_RANK = 1 ] && exit 3; [ -z \"$PMI_RANK\" ] && sleep 1000";
-    let run = Run::new("model", 2, "sh").args(["-c", script]).in_parts(2);
+    let run = Run::new("model", 2, "sh").args(["-c", script]).in_partitions(2);
     run.finish().ended(3, &["rank 1 exited with status 3"]);
 }
 
@@ -71,7 +72,7 @@ fn the_same_dead_link_is_named_however_the_cluster_is_divided() {
         Run::new("model", 8, compile("mixed_traffic")).set("network.drop_rate=0.98").set("seed=4")
     };
     let whole = run().finish().ended(124, &["is dead"]).stderr;
-    run().in_parts(2).finish().ended(124, &[whole.lines().last().unwrap()]);
+    run().in_partitions(2).finish().ended(124, &[whole.lines().last().unwrap()]);
 }
 
 #[test]
@@ -82,7 +83,7 @@ fn a_part_that_is_killed_or_stopped_takes_the_others_with_it() {
     ] {
         let script = "[ $MATCHWIRE_RANK = 1 ] && echo $PPID; exec \"$0\" poll-forever";
         let run = Run::new("model", 2, "sh").args(["-c", script]).args([compile("misbehave")]);
-        let mut command = run.in_parts(2).into_command();
+        let mut command = run.in_partitions(2).into_command();
         let mut job = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let lines = BufReader::new(job.stdout.as_mut().unwrap()).lines().map(Result::unwrap);
         let simulator = lines.take(2).filter_map(|line| line.parse().ok()).last().unwrap();
@@ -100,7 +101,7 @@ fn a_system_mpi_that_hangs_at_the_end_is_left() {
     let mut build = Command::new("mpicc.mpich");
     build.args(["-shared", "-fPIC", "-Wl,--no-as-needed", "-o"]).arg(&library);
     finish(build.arg(in_repository("tests/programs/stuck_finalize.c"))).succeeded();
-    let run = Run::new("model", 2, compile("counted_by_hand")).in_parts(2);
+    let run = Run::new("model", 2, compile("counted_by_hand")).in_partitions(2);
     let run = run.env("MATCHWIRE_SYSTEM_MPI", library.to_str().unwrap());
     let stderr = run.options(["--report", report.to_str().unwrap()]).finish().succeeded().stderr;
     assert!(stderr.contains("has not returned from MPI_Finalize") && report.exists(), "{stderr}");
@@ -110,20 +111,20 @@ fn a_system_mpi_that_hangs_at_the_end_is_left() {
 fn parts_that_cannot_work_together_are_refused() {
     let run = || Run::new("model", 2, compile("counted_by_hand"));
     run().options(["--partitioned"]).finish().ended(2, &["must be started by the system's MPI"]);
-    run().in_parts(3).finish().ended(2, &["3 parts are too many for 2 ranks"]);
-    run().in_parts(1).options(["--trace", "t"]).finish().ended(2, &["cannot be used with"]);
-    let absent = run().in_parts(1).env("MATCHWIRE_SYSTEM_MPI", "libnone.so");
+    run().in_partitions(3).finish().ended(2, &["3 partitions are too many for 2 ranks"]);
+    run().in_partitions(1).options(["--trace", "t"]).finish().ended(2, &["cannot be used with"]);
+    let absent = run().in_partitions(1).env("MATCHWIRE_SYSTEM_MPI", "libnone.so");
     absent.finish().ended(2, &["cannot load the system's MPI library (libnone.so"]);
 
     for (second, status, message) in [
-        ("--set=seed=2 true", 2, "seed is 1 in part 0, but 2 in part 1"),
+        ("--set=seed=2 true", 2, "seed is 1 in partition 0, but 2 in partition 1"),
         ("false", 2, "the program's build is "),
-        ("true more", 2, "is [] in part 0, but [\"more\"] in part 1"),
+        ("true more", 2, "is [] in partition 0, but [\"more\"] in partition 1"),
         ("no-such-program", 127, "no such program"),
     ] {
-        let part = [env!("CARGO_BIN_EXE_matchwire"), "run", "--partitioned", "-n", "2"];
+        let partition = [env!("CARGO_BIN_EXE_matchwire"), "run", "--partitioned", "-n", "2"];
         let mut both = mpiexec(1);
-        both.args(part).args(["true", ":", "-n", "1"]).args(part).args(second.split(' '));
+        both.args(partition).args(["true", ":", "-n", "1"]).args(partition).args(second.split(' '));
         finish(&mut both).ended(status, &[message]);
     }
 }

@@ -64,7 +64,7 @@ fn long_polls_take_the_same_cycles_however_they_are_simulated() {
     let run = || Run::new("rtl", 4, compile("polled_wait")).args(["1500"]);
     let traced = run().options(["--trace".as_ref(), folder.path().join("trace").as_os_str()]);
     let first = support::figures(run().report());
-    for other in [traced, run().in_parts(2), run().set("sim.threads=1")] {
+    for other in [traced, run().in_partitions(2), run().set("sim.threads=1")] {
         assert_eq!(support::figures(other.report()), first);
     }
 }

@@ -81,6 +81,9 @@ pub struct RunArguments {
     /// Divide the cluster among the processes that the system's mpiexec has started
     #[arg(long, conflicts_with_all = ["trace", "wave"])]
     pub partitioned: bool,
+    /// Write the reason of a failure here too, for the command that has started this one
+    #[arg(long, hide = true)]
+    pub reason_file: Option<PathBuf>,
     #[command(flatten)]
     pub options: RunOptions,
     /// A program built for MPICH or by `matchwire cc`, and its arguments

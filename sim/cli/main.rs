@@ -35,14 +35,7 @@ fn main() -> ExitCode {
 
 fn carry_out(command: Command) -> Result<(), Failure> {
     match command {
-        Command::Run(RunArguments { partitioned, options, command, launcher, .. }) => {
-            let (cluster, outputs) = options.split();
-            let request = launcher.into_request(command, outputs);
-            match partitioned {
-                true => matchwire_partitions::run_partition(cluster, request),
-                false => matchwire_partitions::run_whole(&cluster, &request),
-            }
-        }
+        Command::Run(arguments) => run(arguments),
         Command::Sweep(arguments) => matchwire_sweep::sweep(&arguments.into()),
         Command::Report(ReportArguments { files, output, against }) => {
             matchwire_pages::write(&files, &output, against.as_deref())
@@ -65,4 +58,18 @@ fn carry_out(command: Command) -> Result<(), Failure> {
         Command::Verilog(arguments) => verilog::verilog(arguments),
         Command::Config(given) => output::print(&SettingSources::from(given).load()?.to_toml()),
     }
+}
+
+fn run(arguments: RunArguments) -> Result<(), Failure> {
+    let RunArguments { partitioned, reason_file, options, command, launcher, .. } = arguments;
+    let (cluster, outputs) = options.split();
+    let request = launcher.into_request(command, outputs);
+    let outcome = match partitioned {
+        true => matchwire_partitions::run_partition(cluster, request),
+        false => matchwire_partitions::run_whole(&cluster, &request),
+    };
+    if let (Some(file), Err(failure)) = (reason_file, &outcome) {
+        matchwire_job::tell_parent(&file, failure);
+    }
+    outcome
 }

@@ -107,8 +107,8 @@ impl Run {
     }
 
     /// Has the system's `mpiexec` start it with `--partitioned`. It must come before any `env`.
-    pub fn in_parts(self, parts: usize) -> Self {
-        let mut command = mpiexec(parts);
+    pub fn in_partitions(self, partitions: usize) -> Self {
+        let mut command = mpiexec(partitions);
         command.arg(self.command.get_program()).args(self.command.get_args()).arg("--partitioned");
         Self { command, ..self }
     }

@@ -1,10 +1,10 @@
 //! The simulator's own speed and memory. Each figure comes from a run in a process of its own.
 
 use crate::measure::rounded;
-use matchwire_job::{Cluster, ClusterOptions, child_run};
+use matchwire_job::{ChildRun, Cluster, ClusterOptions};
 use matchwire_report::{Report, Stored};
 use matchwire_settings::Backend;
-use matchwire_shell::{Failure, status};
+use matchwire_shell::Failure;
 use serde_json::{Value, json};
 use std::num::NonZeroUsize;
 use std::process::Stdio;
@@ -114,17 +114,19 @@ impl Bench<'_> {
         let lost = |error| Failure::internal(format!("cannot run a workload: {error}"));
         let folder = tempfile::tempdir_in(self.cluster.embedded.folder()).map_err(lost)?;
         let file = folder.path().join("report.json");
-        let mut run = child_run::command(workload.ranks, backend, &settings, self.options.timeout);
+        let child = ChildRun::new(workload.ranks, backend, &settings, self.options.timeout);
+        let mut child = child.map_err(lost)?;
+        let run = &mut child.command;
         run.args(["--quiet", "--report"])
             .arg(&file)
             .arg(self.cluster.embedded.program(workload.program));
         run.args(workload.arguments.repeat(workload.repeats)).stdout(Stdio::null());
-        let ended = run.status().map_err(lost)?.code().map_or(status::INTERNAL, |code| code as u8);
-        let failed =
-            || Failure::new(ended, format!("{} failed, for the reason above", workload.name));
-        if ended != 0 {
-            return Err(failed());
+        let failed = |status| {
+            Failure::new(status, format!("{} failed, for the reason above", workload.name))
+        };
+        if let Some(failure) = child.finish().map_err(lost)? {
+            return Err(failed(failure.status()));
         }
-        Stored::read(&file)?.outcome.map_err(|_| failed())
+        Stored::read(&file)?.outcome.map_err(|stored| failed(stored.status))
     }
 }

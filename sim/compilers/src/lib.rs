@@ -5,8 +5,8 @@ mod language;
 
 pub use language::Language;
 
-use matchwire_channel::COMMAND_LINK;
 use matchwire_embedded::EmbeddedFiles;
+use matchwire_mailbox::COMMAND_LINK;
 use matchwire_shell::{Failure, output};
 use std::ffi::OsString;
 use std::fs;

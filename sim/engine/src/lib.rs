@@ -6,15 +6,15 @@ mod host;
 mod limits;
 mod node;
 mod observer;
-mod parts;
+mod partitions;
 mod process;
 mod tracer;
 
 pub use engine::simulate;
 pub use limits::check_limits;
-pub use matchwire_channel::{Call, Tally};
+pub use matchwire_mailbox::{Call, SoftwareCounters};
 pub use observer::{Counters, Histogram, Profile, Searches};
-pub use parts::Parts;
+pub use partitions::Partitions;
 pub use process::{Application, Launch};
 
 use matchwire_fabric::{LinkUse, Shape, Time};
@@ -35,7 +35,7 @@ pub struct Job<'a> {
     pub deadline: Option<std::time::Instant>,
 }
 
-/// What a run that ended well cost. Of several parts, only the first has the ranks and links.
+/// What a run that ended well cost. Of several partitions, only the first has the ranks and links.
 pub struct Outcome {
     /// When the last rank finished `MPI_Finalize`.
     pub end: Time,
@@ -63,7 +63,7 @@ pub struct RankOutcome {
     pub unexpected: Searches,
     /// The most eager payload that waited in the unexpected queue at once.
     pub unexpected_peak_bytes: u64,
-    pub tally: Tally,
+    pub software: SoftwareCounters,
     /// When it finished `MPI_Finalize`.
     pub end: Time,
     pub calls: Vec<Call>,

@@ -1,6 +1,6 @@
 //! Refuses a job that this machine cannot hold, before any of it is started.
 
-use matchwire_channel::{DESCRIPTORS, FILE_BYTES};
+use matchwire_mailbox::{DESCRIPTORS, FILE_BYTES};
 use matchwire_shell::{Failure, cannot};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::unistd::getuid;

@@ -4,8 +4,8 @@ use crate::failure;
 use crate::host::{Effect, Host, Memory, Refusal};
 use crate::observer::Observer;
 use crate::process::SleepWatch;
-use matchwire_channel::{CallCell, Channel, END_OF_TIME, Reply, Step, process_of_rank};
 use matchwire_fabric::{Time, earlier};
+use matchwire_mailbox::{CallCell, END_OF_TIME, Mailbox, Reply, Step, process_of_rank};
 use matchwire_shell::{Failure, cannot, status};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
@@ -19,7 +19,7 @@ const LONGEST_QUIET: Time = Time::from_ns(200_000);
 
 /// A stretch of time in which the nodes cannot affect one another.
 #[derive(Clone, Copy, Default)]
-pub struct Leap {
+pub struct LookaheadWindow {
     pub horizon: Time,
     /// The earliest of the hosts' next events.
     pub first_host: Time,
@@ -32,7 +32,7 @@ pub enum State {
     /// It is the process's turn. The node stands still, so that no DMA races with the program.
     Running,
     /// The process sleeps on something outside the job, and the node goes on without it.
-    Away,
+    Blocked,
     /// The process sleeps while its log is played.
     Playing,
     /// Waits for the card to answer a load.
@@ -52,14 +52,14 @@ pub enum State {
 pub struct Node {
     pub rank: usize,
     pub state: State,
-    pub channel: Rc<Channel>,
+    pub mailbox: Rc<Mailbox>,
     pub host: Host,
     pub observer: Observer,
     pub exit: Option<ExitStatus>,
     /// The rank's first failure, and its virtual time.
     pub failure: Option<(Time, Failure)>,
     process: Child,
-    bell_file: Rc<File>,
+    wakeup_file: Rc<File>,
     /// Known once the rank has joined.
     memory: Option<Memory>,
     sleep_watch: Option<SleepWatch>,
@@ -74,21 +74,21 @@ impl Node {
     pub fn new(
         rank: usize,
         process: Child,
-        bell_file: Rc<File>,
-        channel: Channel,
+        wakeup_file: Rc<File>,
+        mailbox: Mailbox,
         host: Host,
         observer: Observer,
     ) -> Self {
         Self {
             rank,
             state: State::Running,
-            channel: Rc::new(channel),
+            mailbox: Rc::new(mailbox),
             host,
             observer,
             exit: None,
             failure: None,
             process,
-            bell_file,
+            wakeup_file,
             memory: None,
             sleep_watch: None,
             log: VecDeque::new(),
@@ -106,7 +106,7 @@ impl Node {
     pub fn signal(&self, signal: Signal) {
         // A number that has been given up may be another process's by now.
         let pid = if self.has_joined() {
-            process_of_rank(&self.bell_file, self.rank as u16)
+            process_of_rank(&self.wakeup_file, self.rank as u16)
         } else {
             let is_alive = self.exit.is_none() && self.state != State::Stopped;
             is_alive.then(|| Pid::from_raw(self.process.id() as i32))
@@ -125,19 +125,23 @@ impl Node {
         earlier(self.next_host_event(), self.log.front().map(|(at, _)| *at))
     }
 
-    /// Plays what happens within the leap, or until it is the process's turn.
-    pub fn advance(&mut self, leap: Leap) {
-        let is_first = self.next_event() == Some(leap.first_host);
-        let leap = if is_first { leap } else { Leap { quiet_for_first: Time::ZERO, ..leap } };
+    /// Plays what happens within the window, or until it is the process's turn.
+    pub fn advance(&mut self, window: LookaheadWindow) {
+        let is_first = self.next_event() == Some(window.first_host);
+        let window = if is_first {
+            window
+        } else {
+            LookaheadWindow { quiet_for_first: Time::ZERO, ..window }
+        };
         while self.state != State::Running
-            && let Some(now) = self.next_event().filter(|&at| at < leap.horizon)
+            && let Some(now) = self.next_event().filter(|&at| at < window.horizon)
         {
             self.now = now;
             // The host goes first in a tie, so that a poll sees a write of the same instant.
             let played = if self.next_host_event() == Some(now) {
-                self.play_host(leap)
+                self.play_host(window)
             } else {
-                self.log.pop_front().map_or(Ok(()), |(_, step)| self.play_rank(step, leap))
+                self.log.pop_front().map_or(Ok(()), |(_, step)| self.play_rank(step, window))
             };
             if let Err(failure) = played {
                 self.fail(now, failure);
@@ -145,7 +149,7 @@ impl Node {
         }
     }
 
-    fn play_host(&mut self, leap: Leap) -> Result<(), Failure> {
+    fn play_host(&mut self, window: LookaheadWindow) -> Result<(), Failure> {
         let Some(memory) = &mut self.memory else {
             return Err(Failure::internal(format!("card {} acted unasked", self.rank)));
         };
@@ -153,7 +157,7 @@ impl Node {
             self.host.step(memory).map_err(|refusal| failure::refused(self.rank, refusal))?,
             self.state,
         ) {
-            (Effect::Loaded(value), State::Loading) => self.resume(value, leap),
+            (Effect::Loaded(value), State::Loading) => self.resume(value, window),
             (Effect::MemoryChanged, State::Watching) => self.watch(),
             (Effect::MemoryChanged, State::Polling) => {
                 self.end_wait();
@@ -163,7 +167,7 @@ impl Node {
         }
     }
 
-    fn play_rank(&mut self, step: Step, leap: Leap) -> Result<(), Failure> {
+    fn play_rank(&mut self, step: Step, window: LookaheadWindow) -> Result<(), Failure> {
         match step {
             Step::Store { offset, value } => self.host.store(self.now, offset, value),
             Step::Combine { offset, value } => {
@@ -192,7 +196,7 @@ impl Node {
             Step::Send(sent) => self.observer.record_send(self.now, sent),
             Step::Spill(queue) => self.observer.trace(|to, rank| to.spill(rank, self.now, queue)),
             Step::Enter { cell } => {
-                let call = self.channel.calls().get(usize::from(cell)).map(CallCell::read);
+                let call = self.mailbox.calls().get(usize::from(cell)).and_then(CallCell::read);
                 self.observer
                     .trace(|to, rank| to.enter(rank, self.now, &call.unwrap_or_default().name));
             }
@@ -201,7 +205,7 @@ impl Node {
                 self.host.load(self.now, offset);
                 self.state = State::Loading;
             }
-            Step::CatchUp => self.resume(0, leap)?,
+            Step::CatchUp => self.resume(0, window)?,
             Step::AlsoWatch { address, seen } => self.watched.push((address, seen)),
             Step::Alarm { at } => self.alarm = Some(Time(at).clamp(self.now, END_OF_TIME)),
             Step::Watch { address, seen } => {
@@ -237,17 +241,17 @@ impl Node {
         self.log.push_back((self.now, Step::CatchUp));
     }
 
-    fn resume(&mut self, value: u64, leap: Leap) -> Result<(), Failure> {
+    fn resume(&mut self, value: u64, window: LookaheadWindow) -> Result<(), Failure> {
         self.with_memory(Memory::hand_back)?;
         self.watched.clear();
-        let mut quiet_until = leap.horizon;
-        if self.host.is_silent_since(leap.first_host) {
-            quiet_until = quiet_until.max(leap.quiet_for_first.min(self.now + LONGEST_QUIET));
+        let mut quiet_until = window.horizon;
+        if self.host.is_silent_since(window.first_host) {
+            quiet_until = quiet_until.max(window.quiet_for_first.min(self.now + LONGEST_QUIET));
         }
         let quiet_until = self.host.next_effect().map_or(quiet_until, |at| at.min(quiet_until));
         self.state = State::Running;
         let reply = Reply { now: self.now, quiet_until, value };
-        self.channel.reply(Some(reply)).map_err(cannot("wake a rank"))
+        self.mailbox.reply(Some(reply)).map_err(cannot("wake a rank"))
     }
 
     /// Finishes the writes that were gathered, in case one is to a bad address.
@@ -265,47 +269,47 @@ impl Node {
         }
         self.state = State::Released;
         let reply = Reply { now: Time::ZERO, quiet_until: Time::ZERO, value: 0 };
-        self.channel.reply(Some(reply)).map_err(cannot("wake a rank"))
+        self.mailbox.reply(Some(reply)).map_err(cannot("wake a rank"))
     }
 
     /// Whether the process may end a turn.
-    pub fn may_ring(&self) -> bool {
-        matches!(self.state, State::Running | State::Away)
+    pub fn may_end_turn(&self) -> bool {
+        matches!(self.state, State::Running | State::Blocked)
     }
 
     /// Takes the turn from a process that has slept through the last few calls. Says whether it did.
-    pub fn detain_if_asleep(&mut self) -> bool {
-        let detained = self.state == State::Running
+    pub fn preempt_if_asleep(&mut self) -> bool {
+        let preempted = self.state == State::Running
             && self.sleep_watch.as_mut().is_some_and(SleepWatch::sleeps_on)
-            && self.channel.detain();
-        if detained {
-            self.state = State::Away;
+            && self.mailbox.preempt();
+        if preempted {
+            self.state = State::Blocked;
             self.take_log();
         }
-        detained
+        preempted
     }
 
-    /// Takes the turn that the process has ended. One that was away finds it to be `present`.
+    /// Takes the turn that the process has ended. One that was blocked finds it to be `present`.
     pub fn take_turn(&mut self, present: Time) {
         self.sleep_watch.iter_mut().for_each(SleepWatch::reset);
-        if std::mem::replace(&mut self.state, State::Playing) == State::Away {
-            self.channel.take_log().count(); // It has only asked for a turn.
-            self.log.push_back((present.max(self.now).max(self.channel.clock()), Step::CatchUp));
+        if std::mem::replace(&mut self.state, State::Playing) == State::Blocked {
+            self.mailbox.take_log().count(); // It has only asked for a turn.
+            self.log.push_back((present.max(self.now).max(self.mailbox.clock()), Step::CatchUp));
             return;
         }
         self.take_log();
     }
 
     fn take_log(&mut self) {
-        let channel = Rc::clone(&self.channel);
+        let mailbox = Rc::clone(&self.mailbox);
         let mut latest = self.now;
-        for entry in channel.take_log() {
+        for entry in mailbox.take_log() {
             let Some((at, step)) = entry.filter(|&(at, _)| at >= latest) else {
                 let message = format!("rank {} overwrote its MPI library's memory", self.rank);
                 return self.fail(latest, Failure::new(status::SEGFAULT, message));
             };
             if let Step::Join { arena } = step {
-                let Some(pid) = process_of_rank(&self.bell_file, self.rank as u16) else {
+                let Some(pid) = process_of_rank(&self.wakeup_file, self.rank as u16) else {
                     let message = format!("rank {} ended in MPI_Init", self.rank);
                     let failure =
                         self.exit.map(|exit| failure::exited(self.rank, exit, "in MPI_Init"));
@@ -313,7 +317,7 @@ impl Node {
                         .fail(at, failure.unwrap_or(Failure::new(status::RANK_FAILED, message)));
                 };
                 self.sleep_watch = Some(SleepWatch::new(pid));
-                self.memory = Some(Memory::new(pid, channel.clone(), arena));
+                self.memory = Some(Memory::new(pid, mailbox.clone(), arena));
             }
             self.log.push_back((at, step));
             latest = at;
@@ -334,7 +338,7 @@ impl Node {
             (true, State::Released) => "after MPI_Finalize",
             (true, _) => "without calling MPI_Finalize",
         };
-        self.fail(self.channel.clock(), failure::exited(self.rank, exit, when));
+        self.fail(self.mailbox.clock(), failure::exited(self.rank, exit, when));
         Ok(())
     }
 
@@ -342,7 +346,7 @@ impl Node {
     pub fn check_abort(&mut self) -> Result<(), Failure> {
         if let Some(failure) = self.aborted() {
             self.stop();
-            self.fail(self.channel.clock(), failure);
+            self.fail(self.mailbox.clock(), failure);
         }
         Ok(())
     }
@@ -371,8 +375,8 @@ impl Node {
             State::Running | State::Playing | State::Loading | State::Polling => {
                 "computes, sleeps or polls".into()
             }
-            State::Away => "waits for something outside MPI".into(),
-            State::Watching => format!("waits in {}", self.channel.waiting_for()),
+            State::Blocked => "waits for something outside MPI".into(),
+            State::Watching => format!("waits in {}", self.mailbox.waiting_for()),
             State::Left => "waits in MPI_Finalize".into(),
             State::Released => "runs on after MPI_Finalize".into(),
             State::Stopped => "has ended".into(),
@@ -390,7 +394,7 @@ impl Node {
     }
 
     fn aborted(&self) -> Option<Failure> {
-        let (code, reason) = self.channel.aborted()?;
+        let (code, reason) = self.mailbox.aborted()?;
         // Only the low byte can be an exit status, and a code such as 256 must not read as success.
         let status = if code != 0 && code as u8 == 0 { status::RANK_FAILED } else { code as u8 };
         Some(Failure::new(status, format!("rank {} aborted: {reason}", self.rank)))

@@ -1,13 +1,13 @@
 //! What the two backends have in common: a set of cards and switches, as their hosts see it.
 
 mod link;
+mod partition;
 mod pcie;
-mod share;
 mod time;
 
 pub use link::{Faults, Harm, Hazard, LinkUse, Transfer, wire_time};
+pub use partition::{Crossing, Partition, Transport};
 pub use pcie::{PcieLane, ToCard, ToHost};
-pub use share::{Crossing, Post, Share};
 pub use time::{Time, earlier};
 
 use matchwire_spec::{End, MatchTrace, Preset, Topology};
@@ -27,7 +27,7 @@ pub struct Shape {
     /// Changes no result.
     pub threads: usize,
     /// The part of it that this process simulates. Changes no result.
-    pub share: Share,
+    pub partition: Partition,
 }
 
 impl Shape {
@@ -42,7 +42,7 @@ impl Shape {
             pcie,
             skip_idle: true,
             threads: 1,
-            share: Share::WHOLE,
+            partition: Partition::WHOLE,
         }
     }
 }
@@ -73,15 +73,15 @@ pub trait Fabric {
     /// When the first link that has stayed dead was given up, and its sending end.
     fn dead_link(&self) -> Option<(Time, End)>;
 
-    /// By sending end, in the order of `Topology::ends`, for those that this part owns.
+    /// By sending end, in the order of `Topology::ends`, for those that this partition owns.
     fn links(&self) -> Vec<(End, LinkUse)>;
 
     /// Nothing that happens at one end of a link reaches the other sooner than this. It is not zero.
     fn lookahead(&self) -> Time;
 
-    /// What has left for other parts since the last call.
+    /// What has left for other partitions since the last call.
     fn take_crossings(&mut self) -> Vec<Crossing>;
 
-    /// Takes what another part has sent. Those of one link must keep their order.
+    /// Takes what another partition has sent. Those of one link must keep their order.
     fn accept_crossing(&mut self, crossing: Crossing);
 }

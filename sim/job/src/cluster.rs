@@ -5,7 +5,7 @@ use crate::rtl::RtlBackend;
 use crate::wave::WaveRelay;
 use matchwire_baselines::Baseline;
 use matchwire_embedded::EmbeddedFiles;
-use matchwire_engine::{Application, Job, Launch, Outcome, Parts, check_limits, simulate};
+use matchwire_engine::{Application, Job, Launch, Outcome, Partitions, check_limits, simulate};
 use matchwire_fabric::Fabric;
 use matchwire_model::ModelFabric;
 use matchwire_settings::{Backend, SettingSources, Settings};
@@ -96,27 +96,32 @@ impl Cluster {
     }
 
     pub fn run(&mut self, task: Task) -> Result<Outcome, Failure> {
-        self.run_among(&mut Parts::alone(), task)
+        self.run_among(&mut Partitions::alone(), task)
     }
 
-    pub fn run_among(&mut self, parts: &mut Parts, task: Task) -> Result<Outcome, Failure> {
+    pub fn run_among(
+        &mut self,
+        partitions: &mut Partitions,
+        task: Task,
+    ) -> Result<Outcome, Failure> {
         let Task { applications, labels, stdout, wave, trace, log_matches } = task;
         let launch = Launch { applications, library: self.embedded.library(), stdout, labels };
-        let shape = self.settings.shape(launch.ranks(), parts.share()).map_err(Failure::usage)?;
+        let shape =
+            self.settings.shape(launch.ranks(), partitions.own()).map_err(Failure::usage)?;
         let (settings, deadline) = (self.settings, self.deadline);
         let job = Job { launch, settings, shape, log_matches, trace, deadline };
         let (threads, bytes) = match self.backend {
             Backend::Rtl => self.rtl.needs(&job.shape),
             Backend::Model => (0, 0),
         };
-        check_limits(job.shape.share.nodes(&job.shape.topology).len(), labels, threads, bytes)?;
+        check_limits(job.shape.partition.nodes(&job.shape.topology).len(), labels, threads, bytes)?;
         let relay = wave.map(WaveRelay::open).transpose()?;
         let inlet = relay.as_ref().map(WaveRelay::inlet);
         let build = || match self.backend {
             Backend::Rtl => self.rtl.build(shape, inlet.as_deref()),
             Backend::Model => Ok(model(&job)),
         };
-        let outcome = simulate(&job, build, &self.supervisor, parts, &mut |progress| {
+        let outcome = simulate(&job, build, &self.supervisor, partitions, &mut |progress| {
             if let Some(printer) = &mut self.progress {
                 printer.show(progress);
             }

@@ -3,7 +3,7 @@
 use crate::cluster::{Cluster, ClusterOptions, Task};
 use crate::outputs::{OutputPaths, Outputs};
 use crate::run::run_and_report;
-use matchwire_engine::{Application, Parts};
+use matchwire_engine::{Application, Partitions};
 use matchwire_shell::Failure;
 use matchwire_shell::output;
 
@@ -18,7 +18,7 @@ pub fn demo(ranks: usize, options: &ClusterOptions, paths: &OutputPaths) -> Resu
         applications: vec![Application { ranks, program, ..Application::default() }],
         ..Task::default()
     };
-    let report = run_and_report(&mut cluster, &mut Parts::alone(), &command, task, outputs)?;
+    let report = run_and_report(&mut cluster, &mut Partitions::alone(), &command, task, outputs)?;
     if options.quiet {
         return Ok(());
     }

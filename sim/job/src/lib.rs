@@ -1,6 +1,6 @@
 //! Runs programs on a simulated cluster, and writes their report, trace and waveform.
 
-pub mod child_run;
+mod child_run;
 mod cluster;
 mod demo;
 mod outputs;
@@ -13,6 +13,7 @@ mod rtl;
 mod run;
 mod wave;
 
+pub use child_run::{ChildRun, tell_parent};
 pub use cluster::{Cluster, ClusterOptions, Task};
 pub use demo::demo;
 pub use outputs::OutputPaths;

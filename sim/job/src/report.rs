@@ -37,11 +37,11 @@ pub fn report(
 }
 
 fn rank(outcome: &RankOutcome, link: &Link, settings: &Settings) -> Rank {
-    let RankOutcome { counters, posted, unexpected, unexpected_peak_bytes, tally, .. } = outcome;
+    let RankOutcome { counters, posted, unexpected, unexpected_peak_bytes, software, .. } = outcome;
     let spent = |part: fn(&Call) -> Time| {
         Time(outcome.calls.iter().map(|call| part(call).0).fold(0, u64::saturating_add))
     };
-    let usage = tally.usage;
+    let usage = software.usage;
     let card_bytes = match settings.nic.matching {
         Matching::Hash => {
             (counters.posted_held_peak + counters.unexpected_held_peak)
@@ -69,11 +69,11 @@ fn rank(outcome: &RankOutcome, link: &Link, settings: &Settings) -> Rank {
             unexpected_short: counters.unexpected_short,
             unexpected_long: counters.unexpected_long,
         },
-        sends: Sends { pio: tally.pio_sends, wc: tally.wc_sends, dma: tally.dma_sends },
+        sends: Sends { pio: software.pio_sends, wc: software.wc_sends, dma: software.dma_sends },
         reductions: Reductions {
-            in_network: tally.reductions_in_network,
-            on_cards: tally.reductions_on_cards,
-            on_host: tally.reductions_on_host,
+            in_network: software.reductions_in_network,
+            on_cards: software.reductions_on_cards,
+            on_host: software.reductions_on_host,
         },
         matcher: Matcher {
             mean_cycles: mean(posted.cycles + unexpected.cycles, posted.count + unexpected.count),

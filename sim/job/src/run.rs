@@ -5,7 +5,7 @@ use crate::outputs::Outputs;
 use crate::profile::profile;
 use crate::report::report;
 use crate::request::Request;
-use matchwire_engine::Parts;
+use matchwire_engine::Partitions;
 use matchwire_report::{Conditions, InputSnapshot, Report, summary, to_json};
 use matchwire_shell::Failure;
 use matchwire_shell::output::Destination;
@@ -13,7 +13,11 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::time::Instant;
 
-pub fn run(cluster: &mut Cluster, parts: &mut Parts, request: &Request) -> Result<(), Failure> {
+pub fn run(
+    cluster: &mut Cluster,
+    partitions: &mut Partitions,
+    request: &Request,
+) -> Result<(), Failure> {
     if !request.ignored.is_empty() {
         cluster.mention(&format!(
             "ignoring {}: each rank has a simulated node of its own, and your whole environment",
@@ -30,13 +34,13 @@ pub fn run(cluster: &mut Cluster, parts: &mut Parts, request: &Request) -> Resul
         &request.named_files(),
     )?;
     let task = Task { applications: applications?, labels: request.labels, ..Task::default() };
-    run_and_report(cluster, parts, &request.command, task, outputs).map(drop)
+    run_and_report(cluster, partitions, &request.command, task, outputs).map(drop)
 }
 
 /// Runs a task, then writes its files and the summary.
 pub fn run_and_report(
     cluster: &mut Cluster,
-    parts: &mut Parts,
+    partitions: &mut Partitions,
     command: &[OsString],
     task: Task,
     Outputs { report: report_file, trace, wave }: Outputs,
@@ -45,7 +49,7 @@ pub fn run_and_report(
         report_file.is_some().then(|| InputSnapshot::new(&task.applications[0].program, command));
     let draft = trace.as_ref().map(Destination::draft).transpose()?;
     let (wave, started) = (wave.as_ref().map(Destination::path), Instant::now());
-    let outcome = cluster.run_among(parts, Task { wave, trace: draft.as_ref(), ..task });
+    let outcome = cluster.run_among(partitions, Task { wave, trace: draft.as_ref(), ..task });
     let wall = started.elapsed();
     // The trace of a deadlock or a crash is the one most wanted. One that failed itself is empty.
     let is_sound = |(_, draft): &(_, File)| draft.metadata().is_ok_and(|draft| draft.len() > 0);

@@ -2,7 +2,7 @@
 
 use crate::axis::{Axis, time_unit};
 use crate::chart::{Chart, Series, Style};
-use crate::figures::{FIGURES, Figure, SECONDS};
+use crate::figures::{FIGURES, Figure, Unit};
 use crate::html::{self, paragraph};
 use crate::runs::{Run, Runs, order};
 use matchwire_settings::unit_of;
@@ -17,10 +17,10 @@ pub fn section(runs: &Runs, against: &str) -> String {
     let mut places: Vec<_> = runs.finished().collect();
     places.sort_by(|a, b| order(a.value(against), b.value(against)));
     places.dedup_by(|a, b| a.value(against) == b.value(against));
-    let plotted = FIGURES.iter().filter(|figure| !figure.unit.is_empty());
+    let plotted = FIGURES.iter().filter_map(|figure| Some((figure, figure.plotted_in?)));
     let groups = runs.series(against);
-    let charts = plotted.map(|figure| {
-        chart(&groups, against, &places, figure).figure(figure.name, figure.title, "")
+    let charts = plotted.map(|(figure, unit)| {
+        chart(&groups, against, &places, figure, unit).figure(figure.name, figure.title, "")
     });
 
     let mut note = "A point is the mean of the runs that differ only in their seed. A search's \
@@ -36,7 +36,13 @@ pub fn section(runs: &Runs, against: &str) -> String {
 }
 
 /// `places` has one run for each value of `against`, in order.
-fn chart(groups: &[(String, Vec<&Run>)], against: &str, places: &[&Run], figure: &Figure) -> Chart {
+fn chart(
+    groups: &[(String, Vec<&Run>)],
+    against: &str,
+    places: &[&Run],
+    figure: &Figure,
+    unit: Unit,
+) -> Chart {
     let numbers: Option<Vec<_>> = places.iter().map(|run| run.value(against).as_f64()).collect();
     let mut series = Vec::new();
     for (name, members) in groups.iter().take(MOST_SERIES) {
@@ -60,22 +66,22 @@ fn chart(groups: &[(String, Vec<&Run>)], against: &str, places: &[&Run], figure:
     };
     let most = values(&series).into_iter().fold(0.0, f64::max);
     let least = values(&series).into_iter().fold(most, f64::min);
-    let mut unit = figure.unit.to_string();
-    if unit == SECONDS {
+    let mut label = unit.label().to_string();
+    if unit == Unit::Seconds {
         let (name, per_second) = time_unit(most);
         series
             .iter_mut()
             .flat_map(|series| &mut series.points)
             .for_each(|point| point.1 *= per_second);
-        unit = format!("{name}, simulated");
+        label = format!("{name}, simulated");
     }
     let y = match numbers.is_some() && least > 0.0 && most > WIDEST_LINEAR * least {
-        true => Axis::logarithmic(&unit, values(&series)),
-        false => Axis::linear(&unit, values(&series)),
+        true => Axis::logarithmic(&label, values(&series)),
+        false => Axis::linear(&label, values(&series)),
     };
     let title = match unit_of(against) {
-        "" => against.into(),
-        unit => format!("{against}, {unit}"),
+        None => against.into(),
+        Some(unit) => format!("{against}, {unit}"),
     };
     match numbers {
         Some(numbers) => {

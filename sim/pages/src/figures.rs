@@ -7,89 +7,128 @@ pub struct Figure {
     /// Its column in the CSV.
     pub name: &'static str,
     pub title: &'static str,
-    /// Empty for one that is not plotted.
-    pub unit: &'static str,
+    /// `None` for one that is in the table alone.
+    pub plotted_in: Option<Unit>,
     /// `None` if the report lacks what it needs.
     pub of: fn(&Report) -> Option<f64>,
 }
 
-pub const SECONDS: &str = "s, simulated";
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Unit {
+    Seconds,
+    Cycles,
+    Percent,
+    Messages,
+    Entries,
+    Bytes,
+}
+
+impl Unit {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Seconds => "s, simulated",
+            Self::Cycles => "cycles, simulated",
+            Self::Percent => "%",
+            Self::Messages => "messages",
+            Self::Entries => "entries",
+            Self::Bytes => "bytes",
+        }
+    }
+}
 
 const fn figure(
     name: &'static str,
     title: &'static str,
-    unit: &'static str,
+    plotted_in: Option<Unit>,
     of: fn(&Report) -> Option<f64>,
 ) -> Figure {
-    Figure { name, title, unit, of }
+    Figure { name, title, plotted_in, of }
 }
 
 pub const POSTED_ENTRIES: Figure =
-    figure("posted_max_length", "Longest posted queue", "entries", |report| {
+    figure("posted_max_length", "Longest posted queue", Some(Unit::Entries), |report| {
         most(report, |rank| rank.posted.max_length)
     });
 pub const UNEXPECTED_ENTRIES: Figure =
-    figure("unexpected_max_length", "Longest unexpected queue", "entries", |report| {
+    figure("unexpected_max_length", "Longest unexpected queue", Some(Unit::Entries), |report| {
         most(report, |rank| rank.unexpected.max_length)
     });
-pub const UNEXPECTED_BYTES: Figure =
-    figure("unexpected_max_bytes", "Most unexpected payload on one node", "bytes", |report| {
-        most(report, |rank| rank.unexpected.max_bytes.unwrap_or(0))
-    });
+pub const UNEXPECTED_BYTES: Figure = figure(
+    "unexpected_max_bytes",
+    "Most unexpected payload on one node",
+    Some(Unit::Bytes),
+    |report| most(report, |rank| rank.unexpected.max_bytes.unwrap_or(0)),
+);
 
 pub const FIGURES: [Figure; 19] = [
-    figure("simulated_seconds", "Time", SECONDS, |report| Some(report.simulated_seconds)),
-    figure("cycles", "Card cycles, simulated", "", |report| Some(report.cycles as f64)),
-    figure("mpi_percent", "Share of time in MPI", "%", |report| {
+    figure("simulated_seconds", "Time", Some(Unit::Seconds), |report| {
+        Some(report.simulated_seconds)
+    }),
+    figure("cycles", "Card cycles, simulated", None, |report| Some(report.cycles as f64)),
+    figure("mpi_percent", "Share of time in MPI", Some(Unit::Percent), |report| {
         let times: Option<Vec<_>> = report.ranks.iter().map(|rank| rank.time.as_ref()).collect();
         let times = times?.into_iter().map(|time| [time.mpi_seconds, time.end_seconds]);
         let [inside, all] = times.fold([0.0; 2], |[a, b], [c, d]| [a + c, b + d]);
         percent(inside, all)
     }),
-    figure("messages", "Messages", "messages", |report| {
+    figure("messages", "Messages", Some(Unit::Messages), |report| {
         Some(sum(report, |rank| rank.posted.searches))
     }),
-    figure("expected_short", "Expected, short", "", |r| {
+    figure("expected_short", "Expected, short", None, |r| {
         Some(sum(r, |rank| rank.messages.expected_short))
     }),
-    figure("expected_long", "Expected, long", "", |r| {
+    figure("expected_long", "Expected, long", None, |r| {
         Some(sum(r, |rank| rank.messages.expected_long))
     }),
-    figure("unexpected_short", "Unexpected, short", "", |r| {
+    figure("unexpected_short", "Unexpected, short", None, |r| {
         Some(sum(r, |rank| rank.messages.unexpected_short))
     }),
-    figure("unexpected_long", "Unexpected, long", "", |r| {
+    figure("unexpected_long", "Unexpected, long", None, |r| {
         Some(sum(r, |rank| rank.messages.unexpected_long))
     }),
-    figure("unexpected_percent", "Share of messages that were unexpected", "%", |report| {
-        let unexpected = sum(report, |rank| rank.messages.unexpected_short)
-            + sum(report, |rank| rank.messages.unexpected_long);
-        percent(unexpected, sum(report, |rank| rank.posted.searches))
-    }),
+    figure(
+        "unexpected_percent",
+        "Share of messages that were unexpected",
+        Some(Unit::Percent),
+        |report| {
+            let unexpected = sum(report, |rank| rank.messages.unexpected_short)
+                + sum(report, |rank| rank.messages.unexpected_long);
+            percent(unexpected, sum(report, |rank| rank.posted.searches))
+        },
+    ),
     POSTED_ENTRIES,
-    figure("posted_max_search", "Longest search of the posted queue", "entries", |r| {
+    figure("posted_max_search", "Longest search of the posted queue", Some(Unit::Entries), |r| {
         most(r, |rank| rank.posted.max_search)
     }),
-    figure("posted_mean_search", "Mean search of the posted queue", "entries", |r| {
+    figure("posted_mean_search", "Mean search of the posted queue", Some(Unit::Entries), |r| {
         mean_search(r, |rank| &rank.posted)
     }),
     UNEXPECTED_ENTRIES,
-    figure("unexpected_max_search", "Longest search of the unexpected queue", "entries", |r| {
-        most(r, |rank| rank.unexpected.max_search)
-    }),
-    figure("unexpected_mean_search", "Mean search of the unexpected queue", "entries", |r| {
-        mean_search(r, |rank| &rank.unexpected)
-    }),
+    figure(
+        "unexpected_max_search",
+        "Longest search of the unexpected queue",
+        Some(Unit::Entries),
+        |r| most(r, |rank| rank.unexpected.max_search),
+    ),
+    figure(
+        "unexpected_mean_search",
+        "Mean search of the unexpected queue",
+        Some(Unit::Entries),
+        |r| mean_search(r, |rank| &rank.unexpected),
+    ),
     UNEXPECTED_BYTES,
-    figure("spilled_entries", "Entries spilled to the hosts", "entries", |report| {
+    figure("spilled_entries", "Entries spilled to the hosts", Some(Unit::Entries), |report| {
         Some(sum(report, |rank| rank.spill.posted) + sum(report, |rank| rank.spill.unexpected))
     }),
-    figure("mean_match_cycles", "Mean time of a match", "cycles, simulated", |report| {
+    figure("mean_match_cycles", "Mean time of a match", Some(Unit::Cycles), |report| {
         Some(weighted_mean(&report.ranks, |rank| (rank.matcher.mean_cycles, rank.searches())))
     }),
-    figure("busiest_link_percent", "Utilisation of the busiest link", "%", |report| {
-        report.links.iter().map(|link| 100.0 * link.utilisation).reduce(f64::max)
-    }),
+    figure(
+        "busiest_link_percent",
+        "Utilisation of the busiest link",
+        Some(Unit::Percent),
+        |report| report.links.iter().map(|link| 100.0 * link.utilisation).reduce(f64::max),
+    ),
 ];
 
 pub fn sum(report: &Report, count: fn(&Rank) -> u64) -> f64 {

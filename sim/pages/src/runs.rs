@@ -3,7 +3,7 @@
 use crate::figures::{FIGURES, Figure};
 use crate::html::in_full;
 use matchwire_report::{Report, Stored};
-use matchwire_settings::{Backend, Compute, Settings, text_of};
+use matchwire_settings::{Backend, Compute, Settings, changes_wall_time_only, text_of};
 use matchwire_shell::Failure;
 use serde_json::{Map, Value};
 use std::cmp::Ordering;
@@ -71,7 +71,7 @@ impl Run {
         };
         config.extend(conditions.config.iter().map(|(key, value)| (key.clone(), flat(value))));
         let is_of_the_run =
-            |(key, _): &(String, Value)| key.contains('.') && !key.starts_with("sim.");
+            |(key, _): &(String, Value)| key.contains('.') && !changes_wall_time_only(key);
         variables.extend(config.into_iter().filter(is_of_the_run));
         variables.insert("seed".into(), settings.seed.into());
         variables.insert("file".into(), stored.path.to_string_lossy().into());

@@ -8,7 +8,7 @@ use crate::html::{escaped, paragraph, section, side_by_side};
 use matchwire_report::figures::grouped;
 use matchwire_report::profile::{CallTotals, Profile, QueueProfile, Receives};
 use matchwire_report::summary;
-use matchwire_report::{Link, RankTime, Report};
+use matchwire_report::{Link, LinkKind, RankTime, Report};
 
 const MOST_CALLS: usize = 8;
 const MOST_COLUMNS: usize = 64;
@@ -201,14 +201,12 @@ fn wildcards(&Receives { exact, any_source, any_tag, any_source_and_tag }: &Rece
 
 fn links(links: &[Link]) -> String {
     let kinds = [
-        ("card to switch", [true, false]),
-        ("switch to card", [false, true]),
-        ("switch to switch", [false, false]),
+        ("card to switch", LinkKind::CardToSwitch),
+        ("switch to card", LinkKind::SwitchToCard),
+        ("switch to switch", LinkKind::SwitchToSwitch),
     ];
-    let series = kinds.into_iter().map(|(name, ends)| {
-        let own = links
-            .iter()
-            .filter(|link| [&link.from, &link.to].map(|end| end.starts_with("card")) == ends);
+    let series = kinds.into_iter().map(|(name, kind)| {
+        let own = links.iter().filter(|link| link.kind() == kind);
         let mut busy: Vec<_> = own.map(|link| 100.0 * link.utilisation).collect();
         busy.sort_by(|a, b| b.total_cmp(a));
         let share = |n: usize| 100.0 * n as f64 / busy.len() as f64;

@@ -1,7 +1,7 @@
 //! A row for each run. It has no wall time, so that equal runs give equal tables.
 
 use crate::axis::rounded;
-use crate::figures::FIGURES;
+use crate::figures::{FIGURES, Unit};
 use crate::html;
 use crate::runs::{Run, Runs};
 
@@ -52,9 +52,9 @@ fn inert(text: &str) -> String {
 
 pub fn html(runs: &Runs) -> String {
     let keys = variables(runs);
-    let titles = FIGURES.iter().map(|figure| match figure.unit {
-        "" | "messages" => figure.title.into(),
-        unit => format!("{} ({unit})", figure.title),
+    let titles = FIGURES.iter().map(|figure| match figure.plotted_in {
+        None | Some(Unit::Messages) => figure.title.into(),
+        Some(unit) => format!("{} ({})", figure.title, unit.label()),
     });
     let heads: Vec<_> = keys.iter().map(|&key| key.into()).chain(titles).collect();
     let row =

@@ -3,7 +3,7 @@
 mod library;
 mod transport;
 
-use matchwire_engine::Parts;
+use matchwire_engine::Partitions;
 use matchwire_job::{Cluster, ClusterOptions, Request};
 use matchwire_report::{InputSnapshot, Origin};
 use matchwire_settings::Settings;
@@ -23,19 +23,19 @@ pub fn run_whole(options: &ClusterOptions, request: &Request) -> Result<(), Fail
              among them, give --partitioned before the program."
         ));
     }
-    matchwire_job::run(&mut cluster, &mut Parts::alone(), request)
+    matchwire_job::run(&mut cluster, &mut Partitions::alone(), request)
 }
 
-/// Only the first part speaks, and writes the report. All end with the same status.
+/// Only the first partition speaks, and writes the report. All end with the same status.
 pub fn run_partition(options: ClusterOptions, request: Request) -> Result<(), Failure> {
     let supervisor =
-        Rc::new(Supervisor::start(Some("the launcher will stop the run's other parts"))?);
+        Rc::new(Supervisor::start(Some("the launcher will stop the run's other partitions"))?);
     let mut transport = MpiTransport::join().map_err(Failure::usage)?;
-    let mut parts = Parts::new(&mut transport);
-    let is_first = parts.share().part == 0;
-    let own_failure = take_part(options, request, supervisor.clone(), &mut parts).err();
-    let (failure, all_have_answered) = parts.part_ways(&supervisor, own_failure);
-    // Before leaving, since a launcher may kill the rest as soon as one part exits with a failure.
+    let mut partitions = Partitions::new(&mut transport);
+    let is_first = partitions.own().index == 0;
+    let own_failure = run_own_nodes(options, request, supervisor.clone(), &mut partitions).err();
+    let (failure, all_have_answered) = partitions.finish(&supervisor, own_failure);
+    // Before leaving, since a launcher may kill the rest as soon as one partition exits with a failure.
     if let Some(failure) = failure.as_ref().filter(|_| is_first || !all_have_answered) {
         output::note(&failure.to_string());
     }
@@ -58,21 +58,21 @@ fn exit_if_leaving_hangs(status: i32) {
     signal_hook::low_level::exit(status)
 }
 
-fn take_part(
+fn run_own_nodes(
     mut options: ClusterOptions,
     mut request: Request,
     supervisor: Rc<Supervisor>,
-    parts: &mut Parts,
+    partitions: &mut Partitions,
 ) -> Result<(), Failure> {
     let ranks: usize = request.sections.iter().map(|section| section.ranks.unwrap_or(1)).sum();
-    let share = parts.share();
-    if share.parts > ranks {
+    let own = partitions.own();
+    if own.count > ranks {
         return Err(Failure::usage(format!(
-            "{} parts are too many for {ranks} ranks; give mpiexec -n {ranks} or fewer",
-            share.parts
+            "{} partitions are too many for {ranks} ranks; give mpiexec -n {ranks} or fewer",
+            own.count
         )));
     }
-    if share.part > 0 {
+    if own.index > 0 {
         (options.quiet, request.outputs.report) = (true, None);
     }
     let mut cluster = Cluster::under(supervisor, &options)?;
@@ -88,15 +88,16 @@ fn take_part(
         ("-n", ranks.join(" : ")),
     ];
     let terms = own.map(|(name, value)| (name.into(), value)).into_iter().chain(terms(&cluster));
-    let all: Vec<Vec<(String, String)>> = parts.compare(&cluster.supervisor, terms.collect())?;
-    for (part, theirs) in all.iter().enumerate() {
+    let all: Vec<Vec<(String, String)>> =
+        partitions.all_gather(&cluster.supervisor, terms.collect())?;
+    for (partition, theirs) in all.iter().enumerate() {
         if let Some(((name, first), (_, other))) = all[0].iter().zip(theirs).find(|(a, b)| a != b) {
             return Err(Failure::usage(format!(
-                "{name} is {first} in part 0, but {other} in part {part}; give every part the same"
+                "{name} is {first} in partition 0, but {other} in partition {partition}; give every partition the same"
             )));
         }
     }
-    matchwire_job::run(&mut cluster, parts, &request)
+    matchwire_job::run(&mut cluster, partitions, &request)
 }
 
 /// By name, all that decides how the hardware behaves.

@@ -13,11 +13,26 @@ pub type Handle = usize;
 /// Room for either's status.
 pub type Status = [u64; 8];
 
-/// A launcher is known by a variable that it sets, and goes with one of these libraries.
-const LAUNCHERS: [(&str, &[&str]); 3] = [
-    ("OMPI_COMM_WORLD_SIZE", &["libmpi.so.40"]),
-    ("PMI_SIZE", &["libmpich.so.12", "libmpi.so.12"]),
-    ("PMIX_RANK", &["libmpi.so.40", "libmpich.so.12", "libmpi.so.12"]),
+/// A launcher is known by a variable that it sets, and goes with one of some libraries.
+struct Launcher {
+    variable: &'static str,
+    /// The variable has the number of processes.
+    gives_size: bool,
+    libraries: &'static [&'static str],
+}
+
+const LAUNCHERS: [Launcher; 3] = [
+    Launcher { variable: "OMPI_COMM_WORLD_SIZE", gives_size: true, libraries: &["libmpi.so.40"] },
+    Launcher {
+        variable: "PMI_SIZE",
+        gives_size: true,
+        libraries: &["libmpich.so.12", "libmpi.so.12"],
+    },
+    Launcher {
+        variable: "PMIX_RANK",
+        gives_size: false,
+        libraries: &["libmpi.so.40", "libmpich.so.12", "libmpi.so.12"],
+    },
 ];
 const MPICH_WORLD: Handle = 0x4400_0000;
 const MPICH_BYTE: Handle = 0x4c00_010d;
@@ -59,8 +74,8 @@ functions! {
 
 /// How many processes a launcher has started with this one, if it says.
 pub fn launched_copies() -> Option<usize> {
-    let mut sizes = LAUNCHERS.iter().filter(|(variable, _)| variable.ends_with("_SIZE"));
-    sizes.find_map(|(variable, _)| env::var(variable).ok()?.parse().ok())
+    let mut sizes = LAUNCHERS.iter().filter(|launcher| launcher.gives_size);
+    sizes.find_map(|launcher| env::var(launcher.variable).ok()?.parse().ok())
 }
 
 /// Whether a launcher has started other processes with this one. PMIx gives only the rank.
@@ -72,10 +87,10 @@ pub fn has_siblings() -> bool {
 impl Mpi {
     /// The one that goes with the launcher that started this process.
     pub fn load() -> Result<Self, String> {
-        let launcher = LAUNCHERS.iter().find(|(variable, _)| env::var_os(variable).is_some());
+        let launcher = LAUNCHERS.iter().find(|launcher| env::var_os(launcher.variable).is_some());
         let files: Vec<OsString> = match (env::var_os(LIBRARY_VARIABLE), launcher) {
             (Some(file), _) => vec![file],
-            (None, Some((_, files))) => files.iter().map(Into::into).collect(),
+            (None, Some(launcher)) => launcher.libraries.iter().map(Into::into).collect(),
             (None, None) => {
                 return Err("--partitioned must be started by the system's MPI, as in \
                             `mpiexec -n 4 matchwire run --partitioned -n 64 ./app`"

@@ -1,8 +1,8 @@
-//! Carries letters between the parts of a simulation, over the system's MPI: Open MPI, or any with
+//! Carries messages between the partitions of a simulation, over the system's MPI: Open MPI, or any with
 //! MPICH's ABI.
 
 use crate::library::{self, Handle, LIBRARY_VARIABLE, Mpi, Status};
-use matchwire_fabric::{Post, Share};
+use matchwire_fabric::{Partition, Transport};
 use std::collections::VecDeque;
 use std::ffi::c_int;
 use std::mem::ManuallyDrop;
@@ -10,8 +10,8 @@ use std::time::Duration;
 
 const TAG: c_int = 0;
 /// Over UCX, MPICH 4.0's `MPI_Finalize` needs an answer from each peer, but gives none once it has
-/// its own. So no part may start on it while another still polls for farewells.
-const HUSH: Duration = Duration::from_millis(100);
+/// its own. So no partition may start on it while another still polls for endings.
+const QUIET_TIME: Duration = Duration::from_millis(100);
 
 /// Calls a function of the library, and names it if it fails.
 macro_rules! call {
@@ -28,19 +28,19 @@ macro_rules! call {
 /// The processes that one `mpiexec` has started.
 pub struct MpiTransport {
     mpi: Mpi,
-    share: Share,
-    /// Letters that the library may still be reading, so they are freed only once it says not.
+    partition: Partition,
+    /// Messages that the library may still be reading, so they are freed only once it says not.
     sending: VecDeque<(Handle, ManuallyDrop<Vec<u8>>)>,
 }
 
 impl MpiTransport {
     /// Call it once. It starts threads, so it must come after any fork that is not for an exec.
     pub fn join() -> Result<Self, String> {
-        let (mpi, mut part, mut parts) = (Mpi::load()?, 0, 0);
+        let (mpi, mut index, mut count) = (Mpi::load()?, 0, 0);
         call!(mpi, init(0, 0))?;
-        call!(mpi, rank(mpi.world, &mut part))?;
-        call!(mpi, size(mpi.world, &mut parts))?;
-        if parts == 1 && library::has_siblings() {
+        call!(mpi, rank(mpi.world, &mut index))?;
+        call!(mpi, size(mpi.world, &mut count))?;
+        if count == 1 && library::has_siblings() {
             return Err(format!(
                 "mpiexec has started several processes, but its MPI library tells each that it is \
                  alone, as Ubuntu 24.04's MPICH 4.2.0-5build3 does. Use Open MPI's mpiexec or a \
@@ -48,18 +48,18 @@ impl MpiTransport {
                  {LIBRARY_VARIABLE}."
             ));
         }
-        let share = Share { part: part as usize, parts: parts as usize };
-        Ok(Self { mpi, share, sending: VecDeque::new() })
+        let partition = Partition { index: index as usize, count: count as usize };
+        Ok(Self { mpi, partition, sending: VecDeque::new() })
     }
 
-    /// For when every part has received all its letters. Without it, the launcher takes the end of
+    /// For when every partition has received all its messages. Without it, the launcher takes the end of
     /// this process for a crash, and stops the others.
     pub fn leave(mut self) -> Result<(), String> {
         while !self.sending.is_empty() {
             self.free_sent()?;
             std::thread::yield_now();
         }
-        std::thread::sleep(HUSH);
+        std::thread::sleep(QUIET_TIME);
         call!(self.mpi, finalize())
     }
 
@@ -68,7 +68,7 @@ impl MpiTransport {
             let mut is_done = 0;
             call!(self.mpi, test(request, &mut is_done, &mut Status::default()))?;
             match self.sending.pop_front_if(|_| is_done != 0) {
-                Some((_, letter)) => drop(ManuallyDrop::into_inner(letter)),
+                Some((_, message)) => drop(ManuallyDrop::into_inner(message)),
                 None => break,
             }
         }
@@ -76,20 +76,20 @@ impl MpiTransport {
     }
 }
 
-impl Post for MpiTransport {
-    fn share(&self) -> Share {
-        self.share
+impl Transport for MpiTransport {
+    fn partition(&self) -> Partition {
+        self.partition
     }
 
-    fn send(&mut self, to: usize, letter: Vec<u8>) -> Result<(), String> {
+    fn send(&mut self, to: usize, message: Vec<u8>) -> Result<(), String> {
         self.free_sent()?;
         let (&Mpi { world, byte, .. }, mut request) = (&self.mpi, 0);
-        let bytes = c_int::try_from(letter.len()).map_err(|_| "a letter is above 2 GiB")?;
+        let bytes = c_int::try_from(message.len()).map_err(|_| "a message is above 2 GiB")?;
         call!(
             self.mpi,
-            isend(letter.as_ptr(), bytes, byte, to as c_int, TAG, world, &mut request)
+            isend(message.as_ptr(), bytes, byte, to as c_int, TAG, world, &mut request)
         )?;
-        self.sending.push_back((request, ManuallyDrop::new(letter)));
+        self.sending.push_back((request, ManuallyDrop::new(message)));
         Ok(())
     }
 
@@ -101,8 +101,8 @@ impl Post for MpiTransport {
             return Ok(None);
         }
         call!(self.mpi, count(&status, byte, &mut bytes))?;
-        let mut letter = vec![0; bytes as usize];
-        call!(self.mpi, recv(letter.as_mut_ptr(), bytes, byte, from, TAG, world, &mut status))?;
-        Ok(Some(letter))
+        let mut message = vec![0; bytes as usize];
+        call!(self.mpi, recv(message.as_mut_ptr(), bytes, byte, from, TAG, world, &mut status))?;
+        Ok(Some(message))
     }
 }

@@ -1,6 +1,6 @@
 //! A program that is started without `matchwire run` starts again under it, as a job of one rank.
 
-use matchwire_channel::{COMMAND_LINK, DESCRIPTORS, LAUNCHERS_PREFIXES, RANK_VARIABLE};
+use matchwire_mailbox::{COMMAND_LINK, DESCRIPTORS, LAUNCHERS_PREFIXES, RANK_VARIABLE};
 use std::ffi::{CStr, OsStr};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;

@@ -5,11 +5,11 @@ mod memory;
 
 use crate::processor::Processor;
 use matchwire_baselines::Lists;
-use matchwire_channel::Step;
 use matchwire_driver::user::{Registry, Watch};
 use matchwire_driver::{Address, Bus, Work};
 use matchwire_endpoint::launcher::Watches;
 use matchwire_fabric::Time;
+use matchwire_mailbox::Step;
 use matchwire_spec::LINE_BYTES;
 use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Duration;
@@ -55,7 +55,7 @@ impl SimulatedBus {
         let processor = self.processor;
         let span = |span: Duration| u64::try_from(span.as_nanos() * 1000).unwrap_or(u64::MAX);
         let alarm =
-            patience.map(|patience| processor.channel.clock().0.saturating_add(span(patience)));
+            patience.map(|patience| processor.mailbox.clock().0.saturating_add(span(patience)));
         if let Some((&(at, seen), others)) = watches.split_last()
             && (!processor.is_caught_up() || !has_changed(watches))
         {
@@ -67,7 +67,7 @@ impl SimulatedBus {
                 .for_each(|step| processor.remark(step));
             processor.ask(Step::Watch { address: at.0, seen });
         }
-        alarm.map(|at| Duration::from_nanos(at.saturating_sub(processor.channel.clock().0) / 1000))
+        alarm.map(|at| Duration::from_nanos(at.saturating_sub(processor.mailbox.clock().0) / 1000))
     }
 }
 
@@ -97,12 +97,12 @@ impl Bus for SimulatedBus {
     }
 
     fn allocate(&mut self, bytes: usize) -> Option<Address> {
-        memory::allocate(self.processor.channel.arena(), bytes).map(|start| Address(start as u64))
+        memory::allocate(self.processor.mailbox.arena(), bytes).map(|start| Address(start as u64))
     }
 
     fn release(&mut self, Address(start): Address, bytes: usize) {
         // SAFETY: the driver gives back only what it allocated, and has finished with.
-        unsafe { memory::release(self.processor.channel.arena(), start as *mut u8, bytes) }
+        unsafe { memory::release(self.processor.mailbox.arena(), start as *mut u8, bytes) }
     }
 
     fn read(&mut self, from: Address, into: &mut [u8]) {

@@ -2,7 +2,7 @@
 //! are. Only the processor's holder comes here, so the atomics need no order.
 
 use crate::processor::Processor;
-use matchwire_channel::{CallCell, MOST_CALLS, Step};
+use matchwire_mailbox::{CallCell, MOST_CALLS, Step};
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
@@ -29,10 +29,10 @@ pub fn enter(processor: &Processor, name: &'static str) {
                 name
             })
         };
-        let cell = NAMES.iter().zip(processor.channel.calls()).position(is_its);
+        let cell = NAMES.iter().zip(processor.mailbox.calls()).position(is_its);
         CELL.store(cell.expect("there are more cells than functions"), Relaxed);
     }
-    CLOCK.store(processor.channel.clock().0, Relaxed);
+    CLOCK.store(processor.mailbox.clock().0, Relaxed);
     WAITED.store(processor.waited().0, Relaxed);
     if processor.setup.is_traced {
         processor.remark(Step::Enter { cell: CELL.load(Relaxed) as u16 });
@@ -45,9 +45,9 @@ pub fn leave(processor: &Processor) {
     if depth != 1 {
         return;
     }
-    let time = processor.channel.clock().0 as i64 - CLOCK.load(Relaxed) as i64;
+    let time = processor.mailbox.clock().0 as i64 - CLOCK.load(Relaxed) as i64;
     let waiting = processor.waited().0 as i64 - WAITED.load(Relaxed) as i64;
-    processor.channel.calls()[CELL.load(Relaxed)].add(time, waiting);
+    processor.mailbox.calls()[CELL.load(Relaxed)].add(time, waiting);
     if processor.setup.is_traced {
         processor.remark(Step::Return);
     }

@@ -171,5 +171,5 @@ unsafe extern "C" fn waiting_for(text: *const u8, bytes: usize) {
     let text = unsafe { from_raw_parts(text, bytes) };
     let processor = processor();
     let _hold = processor.hold();
-    processor.channel.set_waiting_for(format_args!("{}", String::from_utf8_lossy(text)));
+    processor.mailbox.set_waiting_for(format_args!("{}", String::from_utf8_lossy(text)));
 }

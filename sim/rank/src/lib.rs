@@ -22,8 +22,8 @@ mod ticks;
 mod timeouts;
 
 use bus::SimulatedBus;
-use matchwire_channel::{Setup, Step, Tally};
 use matchwire_driver::Bus;
+use matchwire_mailbox::{Setup, SoftwareCounters, Step};
 use matchwire_mpi::platform::{self, BusCosts, Job, Platform, SendPath, Totals, Usage};
 use matchwire_settings as settings;
 use matchwire_spec::Topology;
@@ -80,7 +80,7 @@ impl Platform for Simulated {
 
     fn waiting_for(&self, what: std::fmt::Arguments) {
         if let Some(processor) = Processor::in_job() {
-            processor.channel.set_waiting_for(what);
+            processor.mailbox.set_waiting_for(what);
         }
     }
 
@@ -108,13 +108,13 @@ impl Platform for Simulated {
     }
 
     fn elapsed(&self) -> Duration {
-        Duration::from_nanos(Processor::in_job().map_or(0, |rank| rank.channel.clock().0 / 1000))
+        Duration::from_nanos(Processor::in_job().map_or(0, |rank| rank.mailbox.clock().0 / 1000))
     }
 
     fn leave(&self, totals: Totals, usage: Usage) {
         let Some(processor) = Processor::in_job() else { return };
         calls::leave(processor);
-        processor.channel.set_tally(Tally {
+        processor.mailbox.set_counters(SoftwareCounters {
             pio_sends: totals.pio_sends,
             wc_sends: totals.wc_sends,
             dma_sends: totals.dma_sends,
@@ -129,7 +129,7 @@ impl Platform for Simulated {
     }
 
     fn abort(&self, status: i32, reason: &str) -> ! {
-        let told = Processor::in_job().map(|rank| rank.channel.abort(status, reason, &rank.bell));
+        let told = Processor::in_job().map(|rank| rank.mailbox.abort(status, reason, &rank.wakeup));
         if !matches!(told, Some(Ok(()))) {
             eprintln!("matchwire: {reason}");
         }
@@ -138,7 +138,7 @@ impl Platform for Simulated {
 }
 
 fn leave_job(processor: &Processor) {
-    clocks::resume_real_pace(processor.channel.clock());
+    clocks::resume_real_pace(processor.mailbox.clock());
     processor.stop();
 }
 

@@ -8,8 +8,8 @@ use crate::clocks::Dial;
 use crate::processor::Processor;
 use crate::real::{self, MICROSECOND, MILLISECOND, SECOND};
 use crate::threads;
-use matchwire_channel::END_OF_TIME;
 use matchwire_fabric::Time;
+use matchwire_mailbox::END_OF_TIME;
 use std::cell::Cell;
 use std::ptr;
 use std::sync::atomic::Ordering::Relaxed;
@@ -97,7 +97,7 @@ impl Pause {
         };
         let end = Time(start.0.saturating_add(span(length).0)).min(END_OF_TIME);
         let (calls, due) = LAST.get();
-        let is_nap = calls == processor.calls() || processor.bell.any_threads();
+        let is_nap = calls == processor.calls() || processor.wakeup.any_threads();
         let is_paced = !is_sleep
             || !processor.is_caller()
             || is_nap && length <= LONGEST_NAP
@@ -188,7 +188,7 @@ impl Pause {
     fn advance(&self, slice: i64) -> Option<i64> {
         let processor = self.processor;
         let _hold = processor.try_hold()?;
-        let now = processor.channel.clock();
+        let now = processor.mailbox.clock();
         let then = (now + span(slice)).min(self.end).min(others_rest_until()?);
         processor.interrupt_polls();
         (then > now).then(|| {

@@ -7,10 +7,10 @@ mod polls;
 use crate::stopwatch::Stopwatch;
 use crate::threads::{self, Thread};
 use crate::{real, streams};
-use matchwire_channel::{
-    Bell, Channel, DESCRIPTORS, END_OF_TIME, RANK_VARIABLE, Reply, Setup, Step, claim_rank,
-};
 use matchwire_fabric::Time;
+use matchwire_mailbox::{
+    DESCRIPTORS, END_OF_TIME, Mailbox, RANK_VARIABLE, Reply, Setup, Step, WakeupEvent, claim_rank,
+};
 use polls::Polls;
 use std::cell::{Cell, UnsafeCell};
 use std::fs::File;
@@ -32,7 +32,7 @@ thread_local! {
     static READINGS: Cell<(Time, u32)> = const { Cell::new((Time::ZERO, 0)) };
 }
 
-/// While it lives, this thread alone uses the clock and the channel.
+/// While it lives, this thread alone uses the clock and the mailbox.
 pub struct Hold<'a>(&'a Processor);
 
 impl Drop for Hold<'_> {
@@ -43,8 +43,8 @@ impl Drop for Hold<'_> {
 
 /// Its methods that move the clock or log a step are for the holder.
 pub struct Processor {
-    pub channel: Channel,
-    pub bell: Bell,
+    pub mailbox: Mailbox,
+    pub wakeup: WakeupEvent,
     pub setup: Setup,
     in_job: AtomicBool,
     is_exposed: AtomicBool,
@@ -65,13 +65,13 @@ unsafe impl Sync for Processor {}
 impl Processor {
     /// Joins the job, and holds the processor until `let_go`.
     pub fn start() -> Result<&'static Self, String> {
-        let (channel, bell, setup) = join_inherited_channel()?;
+        let (mailbox, wakeup, setup) = join_inherited_mailbox()?;
         if !threads::is_alone() {
-            bell.announce_threads();
+            wakeup.announce_threads();
         }
         let processor = PROCESSOR.get_or_init(|| Self {
-            channel,
-            bell,
+            mailbox,
+            wakeup,
             setup,
             in_job: false.into(),
             is_exposed: false.into(),
@@ -85,8 +85,8 @@ impl Processor {
         });
         processor.calibrate();
         std::mem::forget(processor.hold_for_call());
-        processor.channel.set_clock(Time::ZERO);
-        processor.post(Step::Join { arena: processor.channel.arena() as u64 });
+        processor.mailbox.set_clock(Time::ZERO);
+        processor.post(Step::Join { arena: processor.mailbox.arena() as u64 });
         processor.in_job.store(true, SeqCst);
         Ok(processor)
     }
@@ -94,9 +94,9 @@ impl Processor {
     /// Times stretches with nothing in them.
     fn calibrate(&self) {
         let mut lengths: [u64; 64] = std::array::from_fn(|_| {
-            self.channel.set_clock(Time::ZERO);
+            self.mailbox.set_clock(Time::ZERO);
             drop(self.hold());
-            self.channel.clock().0
+            self.mailbox.clock().0
         });
         let usual = *lengths.select_nth_unstable(48).1;
         self.on_stopwatch(|stopwatch| stopwatch.noise.overhead = self.unscaled(Time(usual)));
@@ -161,15 +161,15 @@ impl Processor {
         }
         HOLDS.set(1);
         compiler_fence(SeqCst);
-        let Some(was_detained) = self.channel.try_hold() else {
+        let Some(was_preempted) = self.mailbox.try_hold() else {
             HOLDS.set(0);
             return None;
         };
-        if was_detained {
+        if was_preempted {
             self.ask(Step::CatchUp);
         }
         self.spend_measured(|stopwatch| {
-            stopwatch.stop(now, || self.unscaled(self.channel.clock()))
+            stopwatch.stop(now, || self.unscaled(self.mailbox.clock()))
         });
         self.drop_stale_batch();
         Some(Hold(self))
@@ -178,8 +178,8 @@ impl Processor {
     pub fn let_go(&self) {
         let holds = HOLDS.get();
         if holds == 1 {
-            self.on_stopwatch(|stopwatch| stopwatch.start(|| self.unscaled(self.channel.clock())));
-            self.channel.let_go();
+            self.on_stopwatch(|stopwatch| stopwatch.start(|| self.unscaled(self.mailbox.clock())));
+            self.mailbox.let_go();
             compiler_fence(SeqCst);
         }
         HOLDS.set(holds.saturating_sub(1));
@@ -233,8 +233,8 @@ impl Processor {
     }
 
     pub fn spend(&self, span: Time) {
-        let later = self.channel.clock().0.saturating_add(span.0);
-        self.channel.set_clock(Time(later).min(END_OF_TIME));
+        let later = self.mailbox.clock().0.saturating_add(span.0);
+        self.mailbox.set_clock(Time(later).min(END_OF_TIME));
     }
 
     /// All the time for which the rank has waited for its card.
@@ -244,7 +244,7 @@ impl Processor {
 
     /// The rank's time, for any thread. It runs on while the holder waits for its card.
     pub fn now(&self) -> Time {
-        self.settled_clock().max(self.bell.present())
+        self.settled_clock().max(self.wakeup.present())
     }
 
     pub fn read_clock(&self) -> Time {
@@ -263,8 +263,8 @@ impl Processor {
         self.on_stopwatch(|stopwatch| stopwatch.noise.note_clock_read());
         self.polls.interrupt();
         self.look(CLOCK_READ);
-        READINGS.set((self.channel.clock(), READINGS.get().1));
-        self.channel.clock()
+        READINGS.set((self.mailbox.clock(), READINGS.get().1));
+        self.mailbox.clock()
     }
 
     /// Other nodes may write to this process from now on. Says whether that is news.
@@ -278,7 +278,7 @@ impl Processor {
 
     /// Whether memory holds all that the card has written up to the rank's time.
     pub fn is_caught_up(&self) -> bool {
-        self.channel.clock() < Time(self.quiet_until.load(Relaxed))
+        self.mailbox.clock() < Time(self.quiet_until.load(Relaxed))
     }
 
     pub fn catch_up(&self) {
@@ -300,20 +300,20 @@ impl Processor {
     pub fn post(&self, step: Step) {
         self.polls.end_loop();
         self.remark(step);
-        let answer = self.channel.clock() + self.setup.host.round_trip();
+        let answer = self.mailbox.clock() + self.setup.host.round_trip();
         self.quiet_until.store(self.quiet_until.load(Relaxed).min(answer.0), Relaxed);
     }
 
     /// The same for one that does not reach the card.
     pub fn remark(&self, step: Step) {
         self.make_room(1);
-        self.channel.log(self.settled_clock(), step);
+        self.mailbox.log(self.settled_clock(), step);
         self.logged_until.store(self.settled_clock().0, Relaxed);
     }
 
     /// Makes sure that so many steps, and one that ends the turn, can be logged.
     pub fn make_room(&self, steps: usize) {
-        if self.channel.room() <= steps {
+        if self.mailbox.room() <= steps {
             self.ask_at(self.settled_clock(), Step::CatchUp);
         }
     }
@@ -321,12 +321,12 @@ impl Processor {
     /// Logs a step that ends the turn, and sleeps until its answer.
     pub fn ask(&self, step: Step) -> u64 {
         self.polls.interrupt();
-        self.ask_at(self.channel.clock(), step).value
+        self.ask_at(self.mailbox.clock(), step).value
     }
 
     fn ask_at(&self, time: Time, step: Step) -> Reply {
-        self.channel.log(time, step);
-        let reply = match self.channel.end_turn(&self.bell) {
+        self.mailbox.log(time, step);
+        let reply = match self.mailbox.end_turn(&self.wakeup) {
             Ok(Some(reply)) => reply,
             Ok(None) => streams::quit(1),
             Err(error) => {
@@ -334,9 +334,9 @@ impl Processor {
                 streams::quit(125)
             }
         };
-        let now = reply.now.max(self.channel.clock());
-        self.waited.store((self.waited() + (now - self.channel.clock())).0, Relaxed);
-        self.channel.set_clock(now);
+        let now = reply.now.max(self.mailbox.clock());
+        self.waited.store((self.waited() + (now - self.mailbox.clock())).0, Relaxed);
+        self.mailbox.set_clock(now);
         self.quiet_until.store(reply.quiet_until.0, Relaxed);
         self.logged_until.store(reply.now.0, Relaxed);
         self.on_stopwatch(|stopwatch| stopwatch.noise.note_waking(real::wall_ns()));
@@ -348,7 +348,7 @@ fn own_thread() -> *mut Thread {
     threads::own().map_or(std::ptr::null(), std::ptr::from_ref).cast_mut()
 }
 
-fn join_inherited_channel() -> Result<(Channel, Bell, Setup), String> {
+fn join_inherited_mailbox() -> Result<(Mailbox, WakeupEvent, Setup), String> {
     if std::env::var_os(RANK_VARIABLE).is_none() {
         let program = std::env::args_os().next().unwrap_or_else(|| "PROGRAM".into());
         return Err(format!(
@@ -356,22 +356,22 @@ fn join_inherited_channel() -> Result<(Channel, Bell, Setup), String> {
             program.display()
         ));
     }
-    let [Some(file), Some(bell_file), Some(event)] = DESCRIPTORS.map(inherited) else {
+    let [Some(file), Some(wakeup_file), Some(event)] = DESCRIPTORS.map(inherited) else {
         return Err(format!(
             "descriptors {DESCRIPTORS:?} lead to the simulator, but whatever started this rank \
              has closed them; have it leave them open"
         ));
     };
     let unreachable = |error: std::io::Error| format!("cannot reach the simulator: {error}");
-    let channel = Channel::new(&file).map_err(unreachable)?;
-    let bell = Bell::new(&bell_file, event).map_err(unreachable)?;
-    let setup = channel
+    let mailbox = Mailbox::new(&file).map_err(unreachable)?;
+    let wakeup = WakeupEvent::new(&wakeup_file, event).map_err(unreachable)?;
+    let setup = mailbox
         .join()
         .ok_or("this rank has already run an MPI program; give each one its own `matchwire run`")?;
-    claim_rank(&bell_file, setup.rank).map_err(|error| unreachable(error.into()))?;
+    claim_rank(&wakeup_file, setup.rank).map_err(|error| unreachable(error.into()))?;
     // Closing it would end the claim.
-    std::mem::forget(bell_file);
-    Ok((channel, bell, setup))
+    std::mem::forget(wakeup_file);
+    Ok((mailbox, wakeup, setup))
 }
 
 /// Takes over a descriptor, and keeps it from the programs that this one starts.

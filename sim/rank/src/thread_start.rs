@@ -44,7 +44,7 @@ extern "C" fn pthread_create(
     argument: *mut c_void,
 ) -> c_int {
     if let Some(processor) = Processor::in_job() {
-        processor.bell.announce_threads();
+        processor.wakeup.announce_threads();
         // What came before does not run beside the new thread.
         processor.take_reading();
     }

@@ -91,7 +91,7 @@ extern "C" fn tick(_: c_int, _: *mut siginfo_t, context: *mut c_void) {
         let Some(processor) = Processor::in_job() else { return };
         let Some(_hold) = processor.try_hold().filter(|_| !processor.is_in_batch()) else { return };
         let Ok(mut stretch) = STRETCH.try_lock() else { return };
-        let (calls, clock) = (processor.calls(), processor.channel.clock());
+        let (calls, clock) = (processor.calls(), processor.mailbox.clock());
         if std::mem::replace(&mut stretch.calls, calls) != calls {
             (stretch.first, stretch.count) = (clock, 0);
         }

@@ -13,8 +13,8 @@ mod summary;
 
 pub use origin::{InputSnapshot, Origin, paths_in_argument};
 pub use report::{
-    Conditions, FORMAT, Link, Matcher, Memory, Messages, Queue, Rank, RankTime, Reductions, Report,
-    Sends, Spill, to_json,
+    Conditions, FORMAT, Link, LinkKind, Matcher, Memory, Messages, Queue, Rank, RankTime,
+    Reductions, Report, Sends, Spill, to_json,
 };
 pub use stored::{FAILED_EXTENSION, Failed, Stored, has_extension};
 pub use summary::summary;

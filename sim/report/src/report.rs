@@ -149,6 +149,25 @@ pub fn to_json(stored: &impl Serialize) -> String {
     serde_json::to_string_pretty(stored).expect("every key is a string") + "\n"
 }
 
+/// What a link joins.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum LinkKind {
+    CardToSwitch,
+    SwitchToCard,
+    SwitchToSwitch,
+}
+
+impl Link {
+    /// The format has this only in the names of the ends, such as `card 3`.
+    pub fn kind(&self) -> LinkKind {
+        match [&self.from, &self.to].map(|end| end.starts_with("card")) {
+            [true, _] => LinkKind::CardToSwitch,
+            [false, true] => LinkKind::SwitchToCard,
+            [false, false] => LinkKind::SwitchToSwitch,
+        }
+    }
+}
+
 impl Rank {
     pub fn searches(&self) -> u64 {
         self.posted.searches.saturating_add(self.unexpected.searches)

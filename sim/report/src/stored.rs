@@ -27,7 +27,8 @@ pub struct Failed {
 }
 
 impl Failed {
-    pub fn new(conditions: Conditions, ranks: usize, status: u8, reason: String) -> Self {
+    pub fn new(conditions: Conditions, ranks: usize, failure: &Failure) -> Self {
+        let (status, reason) = (failure.status(), failure.to_string());
         Self { format: FORMAT, conditions, ranks, status, reason }
     }
 }

@@ -1,10 +1,10 @@
 //! Clocks the devices. Each runs alone for as long as a wire takes, then they trade what they sent.
 
 use crate::card::HostSide;
-use crate::crew::Crew;
 use crate::designs::tops;
 use crate::device::{Cycle, Device, Jitter};
 use crate::wire::{self, LinkEnd, Wire};
+use crate::worker_pool::WorkerPool;
 use crate::{LinkPins, Switch};
 use matchwire_fabric::{Crossing, Fabric, LinkUse, Output, Shape, Time, ToCard, Transfer, earlier};
 use matchwire_spec::{End, SWITCH_PORTS};
@@ -20,14 +20,14 @@ pub struct RtlFabric {
     shape: Shape,
     /// Declared first, so that it is closed while its models still exist.
     wave: Option<Wave>,
-    /// Those of this part: the cards, then the switches.
-    crew: Crew,
+    /// Those of this partition: the cards, then the switches.
+    pool: WorkerPool,
     /// By device, its `next_work`. Kept here, so that one at rest is not even looked at.
     alarms: Vec<Option<Cycle>>,
     first_node: usize,
     /// The number of the device, and of its link, at each end.
     places: HashMap<End, (usize, usize)>,
-    /// By device and link, the place of the far end, unless that is in another part.
+    /// By device and link, the place of the far end, unless that is in another partition.
     peers: Vec<Vec<Option<(usize, usize)>>>,
     crossings: Vec<Crossing>,
     dead: Option<(Cycle, End)>,
@@ -58,11 +58,11 @@ fn switch(design: &'static Design, shape: &Shape, number: usize) -> Device {
     Device::new(switch.model, links.collect(), None)
 }
 
-/// An end of each device that this part has.
-fn own_devices(Shape { topology, share, .. }: &Shape) -> Vec<End> {
+/// An end of each device that this partition has.
+fn own_devices(Shape { topology, partition, .. }: &Shape) -> Vec<End> {
     let switches = (0..topology.switches()).map(|switch| End::Port { switch, port: 0 });
     let all = (0..topology.nodes()).map(End::Card).chain(switches);
-    all.filter(|&end| share.owns(topology, end)).collect()
+    all.filter(|&end| partition.owns(topology, end)).collect()
 }
 
 impl RtlFabric {
@@ -104,12 +104,12 @@ impl RtlFabric {
         Ok(Self {
             shape,
             wave: wave.transpose()?,
-            first_node: shape.share.nodes(&topology).start,
+            first_node: shape.partition.nodes(&topology).start,
             places,
             peers,
             crossings: Vec::new(),
             alarms: vec![None; count],
-            crew: Crew::new(devices, threads, shape.skip_idle)?,
+            pool: WorkerPool::new(devices, threads, shape.skip_idle)?,
             dead: None,
             speakers: Vec::new(),
             now: 0,
@@ -118,7 +118,7 @@ impl RtlFabric {
 
     /// Has every port's neighbour hold back at random, as a test of the design.
     pub fn stall_at_random(&mut self, seed: u64) {
-        for (mut device, number) in self.crew.devices().zip(0_u64..) {
+        for (mut device, number) in self.pool.devices().zip(0_u64..) {
             device.jitter = Jitter(Some(seed.wrapping_mul(0x1_0000_0001) ^ number << 40));
         }
     }
@@ -145,7 +145,7 @@ impl RtlFabric {
             let due = self.due_before(stretch.end);
             match self.wave {
                 Some(_) => self.record(stretch.clone()),
-                None => self.crew.run(&due, stretch.clone()),
+                None => self.pool.run(&due, stretch.clone()),
             }
             self.now = stretch.end;
             due.into_iter().for_each(|n| self.collect_from(n));
@@ -154,14 +154,14 @@ impl RtlFabric {
 
     /// Moves what a device has sent on to its neighbours, and notes when each must next be clocked.
     fn collect_from(&mut self, number: usize) {
-        let mut device = self.crew.device(number);
+        let mut device = self.pool.device(number);
         for (near, far) in device.links.iter_mut().zip(&self.peers[number]) {
             if let Some(at) = near.died {
                 self.dead = earlier(self.dead, Some((at, near.end)));
             }
             match *far {
                 _ if near.outgoing.is_empty() => {}
-                Some(place) => pass_on(&mut near.outgoing, place, &self.crew, &mut self.alarms),
+                Some(place) => pass_on(&mut near.outgoing, place, &self.pool, &mut self.alarms),
                 None => {
                     let to = self.shape.topology.peer(near.end).expect("a link has two ends");
                     let period = Time::cycle(self.shape.preset);
@@ -180,7 +180,7 @@ impl RtlFabric {
     fn record(&mut self, cycles: Range<Cycle>) {
         let Some(wave) = &mut self.wave else { return };
         let period = Time::cycle(self.shape.preset).0;
-        let mut devices: Vec<_> = self.crew.devices().collect();
+        let mut devices: Vec<_> = self.pool.devices().collect();
         for cycle in cycles {
             let is_clocked =
                 |device: &Device| !self.shape.skip_idle || device.next_work(cycle) == Some(cycle);
@@ -201,18 +201,18 @@ impl RtlFabric {
 fn pass_on(
     sent: &mut Wire,
     (device, link): (usize, usize),
-    crew: &Crew,
+    pool: &WorkerPool,
     alarms: &mut [Option<Cycle>],
 ) {
     let first = sent.front().map(|&(arrival, _)| arrival);
     alarms[device] = earlier(alarms[device], first);
-    crew.device(device).links[link].incoming.append(sent);
+    pool.device(device).links[link].incoming.append(sent);
 }
 
 impl Fabric for RtlFabric {
     fn deliver(&mut self, node: usize, at: Time, transaction: ToCard) {
         let number = node - self.first_node;
-        let mut card = self.crew.device(number);
+        let mut card = self.pool.device(number);
         card.host.as_mut().expect("a card has a host").deliver(at, transaction);
         self.alarms[number] = card.next_work(self.now);
     }
@@ -226,7 +226,7 @@ impl Fabric for RtlFabric {
         self.run_stretches(end);
         self.speakers.sort_unstable();
         for number in self.speakers.drain(..) {
-            self.crew
+            self.pool
                 .device(number)
                 .host
                 .iter_mut()
@@ -240,7 +240,7 @@ impl Fabric for RtlFabric {
 
     fn links(&self) -> Vec<(End, LinkUse)> {
         let usage = |device: &Device| Vec::from_iter(device.links.iter().map(|l| (l.end, l.usage)));
-        self.crew.devices().flat_map(|device| usage(&device)).collect()
+        self.pool.devices().flat_map(|device| usage(&device)).collect()
     }
 
     fn lookahead(&self) -> Time {
@@ -252,9 +252,9 @@ impl Fabric for RtlFabric {
     }
 
     fn accept_crossing(&mut self, crossing: Crossing) {
-        let transfer = Transfer::decode(&crossing.contents).expect("another part encoded it");
+        let transfer = Transfer::decode(&crossing.contents).expect("another partition encoded it");
         let arrival = crossing.at.0 / Time::cycle(self.shape.preset).0;
         let place = self.places[&crossing.to()];
-        pass_on(&mut Wire::from([(arrival, transfer)]), place, &self.crew, &mut self.alarms);
+        pass_on(&mut Wire::from([(arrival, transfer)]), place, &self.pool, &mut self.alarms);
     }
 }

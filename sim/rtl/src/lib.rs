@@ -1,7 +1,6 @@
 //! The `rtl` backend: the Verilated cards and switches, joined by wires and clocked cycle by cycle.
 
 mod card;
-mod crew;
 mod designs;
 mod device;
 mod fabric;
@@ -11,6 +10,7 @@ mod source;
 mod subordinate;
 mod switch;
 mod wire;
+mod worker_pool;
 
 pub use designs::tops;
 pub use fabric::RtlFabric;

@@ -27,7 +27,7 @@ macro_rules! section {
                 vec![$(Field {
                     key: $key,
                     meaning: concat!($($meaning),+).trim(),
-                    unit: concat!($($unit)?),
+                    unit: None$(.or(Some($unit)))?,
                     slot: Box::new((&mut self.$field, $domain)),
                 },)+]
             }

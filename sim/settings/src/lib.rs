@@ -19,4 +19,4 @@ pub use choices::{Alltoall, Backend, BaselineKind, Collectives, Compute, Matchin
 pub use sections::{CostModels, Host, Mpi, Network, Nic, Simulator};
 pub use settings::Settings;
 #[cfg(feature = "text")]
-pub use text::{Config, SettingList, SettingSources, text_of, unit_of};
+pub use text::{Config, SettingList, SettingSources, changes_wall_time_only, text_of, unit_of};

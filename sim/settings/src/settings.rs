@@ -2,7 +2,7 @@
 
 use crate::choices::Backend;
 use crate::sections::{CostModels, Host, Mpi, Network, Nic, Simulator};
-use matchwire_fabric::{Faults, Shape, Share};
+use matchwire_fabric::{Faults, Partition, Shape};
 use matchwire_spec::{Preset, Topology, Unbuildable};
 
 /// All that decides a run, but for its programs and its backend.
@@ -60,7 +60,7 @@ impl Settings {
     }
 
     /// What a backend must build for so many ranks.
-    pub fn shape(&self, ranks: usize, share: Share) -> Result<Shape, String> {
+    pub fn shape(&self, ranks: usize, partition: Partition) -> Result<Shape, String> {
         let Network { wire, drop_rate, corrupt_rate, .. } = self.network;
         Ok(Shape {
             preset: self.preset,
@@ -70,7 +70,7 @@ impl Settings {
             pcie: self.host.pcie,
             skip_idle: self.sim.skip_idle,
             threads: self.sim.thread_count(),
-            share,
+            partition,
         })
     }
 }

@@ -9,18 +9,16 @@ mod plan;
 pub use options::{Shard, SweepOptions};
 
 use folder::SweepFolder;
-use matchwire_job::{child_run, program};
+use matchwire_job::{ChildRun, program};
 use matchwire_report::figures::duration;
 use matchwire_report::{Failed, InputSnapshot, Origin, Stored};
 use matchwire_settings::Backend;
 use matchwire_shell::{Failure, output, status};
 use plan::{Plan, Point};
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io;
 use std::num::NonZeroUsize;
-use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
-use std::process::ExitStatus;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::time::Instant;
@@ -130,22 +128,13 @@ impl Sweep<'_> {
         let (start, mut failed) = (Instant::now(), None);
         if let Some(log) = self.folder.claim(point)? {
             let cannot = |error| Failure::internal(format!("cannot run {}: {error}", point.name));
-            let exit = self.run(point, &log).map_err(cannot)?;
-            if exit.success() {
-                self.check_unchanged(point)?;
-            } else {
-                let status = exit
-                    .code()
-                    .map_or(status::of_signal(exit.signal().unwrap_or(0)), |code| code as u8);
-                let reason = last_words(File::open(self.folder.path(point, "log")));
+            if let Some(failure) = self.run(point, &log).map_err(cannot)? {
                 // Which of its arguments are output is known only of a run that ends well.
                 let origin = Origin { inputs: Default::default(), ..self.folder.origin.clone() };
-                failed = Some(Failed::new(
-                    self.plan.conditions(point, &origin),
-                    point.ranks,
-                    status,
-                    reason,
-                ));
+                let conditions = self.plan.conditions(point, &origin);
+                failed = Some(Failed::new(conditions, point.ranks, &failure));
+            } else {
+                self.check_unchanged(point)?;
             }
         }
         self.folder.set_failure(point, failed.as_ref())?;
@@ -168,12 +157,13 @@ impl Sweep<'_> {
         Ok(())
     }
 
-    fn run(&self, point: &Point, log: &File) -> io::Result<ExitStatus> {
+    fn run(&self, point: &Point, log: &File) -> io::Result<Option<Failure>> {
         let SweepOptions { cluster, endings, command, .. } = self.options;
         let mut settings = point.settings;
         settings.sim.threads = settings.sim.threads.or(self.threads_per_job);
         let (backend, timeout) = (cluster.backend, cluster.timeout);
-        let mut run = child_run::command(point.ranks, backend, &settings, timeout);
+        let mut child = ChildRun::new(point.ranks, backend, &settings, timeout)?;
+        let run = &mut child.command;
         let endings = [("--trace", &endings.trace), ("--wave", &endings.wave)];
         let endings = endings
             .into_iter()
@@ -182,7 +172,7 @@ impl Sweep<'_> {
             run.arg(option).arg(std::path::Path::new(".").join(self.folder.path(point, ending)));
         }
         run.arg("--").args(command).stdout(log.try_clone()?).stderr(log.try_clone()?);
-        run.status()
+        child.finish()
     }
 
     /// Takes back a report whose program was rebuilt, or whose input was edited, under the sweep.
@@ -201,17 +191,4 @@ impl Sweep<'_> {
              that file, remove it before the sweep."
         )))
     }
-}
-
-/// The last thing that matchwire said in a log.
-fn last_words(log: io::Result<File>) -> String {
-    const TAIL_BYTES: u64 = 1 << 20;
-    let mut tail = Vec::new();
-    let read = log.and_then(|mut log| {
-        log.seek(SeekFrom::Start(log.metadata()?.len().saturating_sub(TAIL_BYTES)))?;
-        log.take(TAIL_BYTES).read_to_end(&mut tail)
-    });
-    let tail = String::from_utf8_lossy(&tail);
-    let words = tail.rsplit_once("matchwire: ").and_then(|(_, words)| words.lines().next());
-    words.filter(|_| read.is_ok()).unwrap_or("it gave no reason").into()
 }

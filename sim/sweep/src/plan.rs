@@ -2,7 +2,7 @@
 
 use crate::options::{Shard, SweepOptions};
 use matchwire_report::{Conditions, Origin};
-use matchwire_settings::{Backend, Config, SettingList, Settings, text_of};
+use matchwire_settings::{Backend, Config, SettingList, Settings, changes_wall_time_only, text_of};
 use matchwire_shell::Failure;
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
@@ -65,8 +65,8 @@ impl Plan {
 
     /// The first thing by which a stored run is not of this point, whatever its ranks.
     pub fn difference(&self, point: &Point, stored: &Conditions) -> Option<String> {
-        // These change wall time alone.
-        let counts = |key: &String| !key.starts_with("sim.") || self.swept.contains(&key.as_str());
+        let counts =
+            |key: &String| !changes_wall_time_only(key) || self.swept.contains(&key.as_str());
         let mut settings = point.config.iter().filter(|(key, _)| counts(key));
         if point.settings.preset.name() != stored.preset {
             Some(format!("its preset was {}", stored.preset))

@@ -103,12 +103,12 @@ impl Supervisor {
         flags.filter_map(move |(signal, flag)| has_come(flag).then_some(signal))
     }
 
-    /// Readable after a signal, until `silence`.
+    /// Readable after a signal, until `clear`.
     pub fn alarm(&self) -> BorrowedFd<'_> {
         self.alarm.as_fd()
     }
 
-    pub fn silence(&self) {
+    pub fn clear(&self) {
         while matches!((&self.alarm).read(&mut [0; 64]), Ok(1..)) {}
     }
 

@@ -3,8 +3,8 @@
 use super::Engine;
 use crate::node::{Node, State};
 use crate::{Counters, Link, Outcome, RankOutcome};
-use matchwire_channel::CallCell;
 use matchwire_fabric::{LinkUse, Shape};
+use matchwire_mailbox::CallCell;
 use matchwire_shell::{Failure, status};
 use matchwire_spec::{End, Queue};
 
@@ -27,18 +27,18 @@ impl Engine<'_, '_> {
     }
 
     fn check_all_ranks(&mut self) -> Result<(), Failure> {
-        self.agree()?.first_mishap.map_or(Ok(()), |(.., failure)| Err(failure))
+        self.agree()?.first_failure.map_or(Ok(()), |first| Err(first.failure))
     }
 
     fn check_for_deadlock(&mut self) -> Result<(), Failure> {
         let is_stuck = self.nodes.iter().any(|n| !matches!(n.state, State::Left | State::Stopped));
         let line = |node: &Node| format!("\n  rank {} {}", node.rank, node.activity());
         let own = (is_stuck, self.nodes.iter().map(line).collect::<String>());
-        let parts = self.exchange(|_| own.clone())?;
-        if parts.iter().all(|(is_stuck, _)| !is_stuck) {
+        let partitions = self.exchange(|_| own.clone())?;
+        if partitions.iter().all(|(is_stuck, _)| !is_stuck) {
             return Ok(());
         }
-        let lines: String = parts.into_iter().map(|(_, lines)| lines).collect();
+        let lines: String = partitions.into_iter().map(|(_, lines)| lines).collect();
         let message = format!("deadlock: every rank waits, and nothing is on its way{lines}");
         Err(Failure::new(status::STUCK, message))
     }
@@ -50,23 +50,21 @@ impl Engine<'_, '_> {
             posted: node.observer.searches[Queue::Posted as usize],
             unexpected: node.observer.searches[Queue::Unexpected as usize],
             unexpected_peak_bytes: node.observer.peak_bytes,
-            tally: node.channel.tally(),
-            end: node.channel.clock(),
-            calls: (node.channel.calls().iter().map(CallCell::read))
-                .take_while(|call| !call.name.is_empty())
-                .collect(),
+            software: node.mailbox.counters(),
+            end: node.mailbox.clock(),
+            calls: node.mailbox.calls().iter().map_while(CallCell::read).collect(),
             profile: node.observer.profile.clone(),
         });
         let usages = self.fabric.links().into_iter().map(|(_, usage)| usage);
         let mut own: (Vec<_>, Vec<_>) = (ranks.collect(), usages.collect());
         let for_first =
-            |part| if part == 0 { std::mem::take(&mut own) } else { Default::default() };
+            |partition| if partition == 0 { std::mem::take(&mut own) } else { Default::default() };
         let (ranks, usages): (Vec<_>, Vec<_>) = self.exchange(for_first)?.into_iter().unzip();
 
         let ranks: Vec<RankOutcome> = ranks.into_iter().flatten().collect();
-        let Shape { topology, share, .. } = self.job.shape;
+        let Shape { topology, partition, .. } = self.job.shape;
         let mut usages: Vec<_> = usages.into_iter().map(Vec::into_iter).collect();
-        let link = |end| Some(self.link(end, usages[share.owner(&topology, end)].next()?));
+        let link = |end| Some(self.link(end, usages[partition.owner(&topology, end)].next()?));
         Ok(Outcome {
             end: ranks.iter().map(|rank| rank.end).max().unwrap_or_default(),
             used_mpi: self.nodes.any_joined,

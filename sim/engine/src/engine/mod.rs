@@ -1,29 +1,30 @@
 //! Keeps hosts and fabric in step.
 //!
 //! Nothing crosses PCIe faster than its latency. So from the next event on either side, both can
-//! leap that far without hearing from each other, and starting there skips idle time. Within a leap
-//! the nodes cannot affect one another either, so their processes run in parallel with each other
-//! and with the fabric.
+//! run that far without hearing from each other. That stretch is a *lookahead window*, and starting
+//! it at the next event skips idle time. Within one the nodes cannot affect one another either, so
+//! their processes run in parallel with each other and with the fabric.
 //!
-//! A cluster that is divided among several processes takes the same leaps in all of them. Within
-//! the fabric's, they trade their links' traffic once per wire delay.
+//! A cluster that is divided among several processes has the same windows in all of them. Within
+//! the fabric's, they exchange their links' traffic once per wire delay.
 
 mod ending;
 mod nodes;
 mod ranks;
-mod standing;
+mod status;
 
-use crate::node::{Leap, Node};
-use crate::process::{Belfry, Labels};
+use crate::node::{LookaheadWindow, Node};
+use crate::process::{Labels, WakeupDescriptors};
 use crate::tracer::Tracer;
-use crate::{Job, Link, Outcome, Parts, Progress};
+use crate::{Job, Link, Outcome, Partitions, Progress};
 use matchwire_fabric::{Fabric, LinkUse, Output, Shape, Time, earlier};
-use matchwire_shell::{Failure, Supervisor, cannot, kill_descendants, status};
+use matchwire_shell::status::STUCK;
+use matchwire_shell::{Failure, Supervisor, cannot, kill_descendants};
 use matchwire_spec::DOWN_CYCLES;
-use nodes::{Mishap, Nodes};
+use nodes::Nodes;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use standing::{Standing, first_of};
+use status::{RankFailure, Status, first_of};
 use std::cell::RefCell;
 use std::fs::File;
 use std::rc::Rc;
@@ -32,21 +33,21 @@ use std::time::Instant;
 /// No packet takes less to put on the link, so time moves even if PCIe has no latency.
 const SHORTEST_PACKET: Time = Time::from_ns(1);
 /// A fabric that evaluates every cycle gets no more at once, so that signals are still heard.
-const LONGEST_BUSY_LEAP: Time = Time::from_ns(10_000);
+const LONGEST_BUSY_WINDOW: Time = Time::from_ns(10_000);
 
 /// Runs a job to its end, calling `on_progress` a few times a second. No rank outlives the call.
 pub fn simulate(
     job: &Job,
     build_fabric: impl FnOnce() -> Result<Box<dyn Fabric>, Failure>,
     supervisor: &Supervisor,
-    parts: &mut Parts,
+    partitions: &mut Partitions,
     on_progress: &mut dyn FnMut(&Progress),
 ) -> Result<Outcome, Failure> {
     let file = job.trace.map(File::try_clone).transpose().map_err(cannot("open the trace"))?;
     let tracer = file.map(|file| Rc::new(Tracer::new(file, job.launch.ranks() as u16).into()));
-    let (belfry, mut labels) = (Belfry::new()?, Labels::default());
+    let (wakeup, mut labels) = (WakeupDescriptors::new()?, Labels::default());
     // The ranks come first, since each fork would copy the page tables of a large fabric.
-    let started = ranks::start(job, &belfry, &mut labels, &tracer)
+    let started = ranks::start(job, &wakeup, &mut labels, &tracer)
         .and_then(|nodes| Ok((nodes, build_fabric()?)));
     let (nodes, mut fabric) = started.inspect_err(|_| kill_descendants(&[]))?;
     let mut engine = Engine {
@@ -55,8 +56,8 @@ pub fn simulate(
         fabric: fabric.as_mut(),
         supervisor,
         on_progress,
-        parts,
-        belfry,
+        partitions,
+        wakeup,
         cores: std::thread::available_parallelism().map_or(1, usize::from),
         nodes,
         outputs: Vec::new(),
@@ -66,11 +67,11 @@ pub fn simulate(
         matches: Vec::new(),
         last_tick: Instant::now(),
         give_up_at: None,
-        has_detained: false,
+        has_preempted: false,
         has_released: false,
         any_left_unjoined: false,
     };
-    // Whichever part's time ran out first, each tells of its own ranks.
+    // Whichever partition's time ran out first, each tells of its own ranks.
     let result = engine.run().map_err(|failure| match failure {
         Failure::TimedOut { .. } => Failure::TimedOut { activity: engine.activities() },
         other => other,
@@ -86,11 +87,11 @@ struct Engine<'a, 'p> {
     fabric: &'a mut dyn Fabric,
     supervisor: &'a Supervisor,
     on_progress: &'a mut dyn FnMut(&Progress),
-    parts: &'a mut Parts<'p>,
-    belfry: Belfry,
+    partitions: &'a mut Partitions<'p>,
+    wakeup: WakeupDescriptors,
     cores: usize,
     nodes: Nodes,
-    /// Empty between leaps, and kept for its capacity.
+    /// Empty between windows, and kept for its capacity.
     outputs: Vec<Output>,
     tracer: Option<Rc<RefCell<Tracer>>>,
     /// The fabric has done all that happens before this.
@@ -100,7 +101,7 @@ struct Engine<'a, 'p> {
     matches: Vec<(Time, u16)>,
     last_tick: Instant,
     give_up_at: Option<Instant>,
-    has_detained: bool,
+    has_preempted: bool,
     /// The ranks have been let out of `MPI_Finalize`.
     has_released: bool,
     /// Some rank has ended without `MPI_Init`, which is a failure once another has called it.
@@ -109,80 +110,81 @@ struct Engine<'a, 'p> {
 
 impl Engine<'_, '_> {
     fn run(&mut self) -> Result<Outcome, Failure> {
-        self.run_hosts(Leap::default())?;
-        // So that every part knows whether any rank has joined.
+        self.run_hosts(LookaheadWindow::default())?;
+        // So that every partition knows whether any rank has joined.
         self.agree()?;
         self.attend()?;
         // That is no deadlock: the rank may yet come back and send.
-        while self.run_until_rest()?.any_away {
+        while self.run_until_rest()?.any_blocked {
             self.sleep()?;
             self.attend()?;
         }
         self.finish()
     }
 
-    fn run_until_rest(&mut self) -> Result<Standing, Failure> {
+    fn run_until_rest(&mut self) -> Result<Status, Failure> {
         let up = self.job.shape.pcie;
         let down = up + SHORTEST_PACKET;
         loop {
-            let standing = self.agree()?;
-            if let Some((failed_at, _, failure)) = &standing.first_mishap
-                && standing.earliest(Time::ZERO, Time::ZERO).is_none_or(|next| next > *failed_at)
+            let status = self.agree()?;
+            if let Some(RankFailure { at: failed_at, failure, .. }) = &status.first_failure
+                && status.earliest(Time::ZERO, Time::ZERO).is_none_or(|next| next > *failed_at)
             {
                 return Err(failure.clone());
             }
-            let Some((limit, leap)) = standing.earliest(down, down).zip(standing.leap(down, up))
+            let Some((limit, window)) = status.earliest(down, down).zip(status.window(down, up))
             else {
-                return Ok(standing);
+                return Ok(status);
             };
-            self.belfry.bell.set_present(limit - down);
-            let longest = (!self.job.shape.skip_idle).then(|| self.fabric_time + LONGEST_BUSY_LEAP);
+            self.wakeup.event.set_present(limit - down);
+            let longest =
+                (!self.job.shape.skip_idle).then(|| self.fabric_time + LONGEST_BUSY_WINDOW);
             let limit = longest.map_or(limit, |longest| limit.min(longest));
-            self.play_hosts(leap);
-            self.run_fabric(standing.fabric, limit)?;
-            self.run_hosts(leap)?;
+            self.play_hosts(window);
+            self.run_fabric(status.fabric, limit)?;
+            self.run_hosts(window)?;
             self.attend()?;
         }
     }
 
-    /// How the whole cluster stands.
-    fn agree(&mut self) -> Result<Standing, Failure> {
+    /// That of the whole cluster.
+    fn agree(&mut self) -> Result<Status, Failure> {
         let hosts = self.nodes.next_event();
         let fabric = self.fabric.next_activity().map(|at| at.max(self.fabric_time));
         // Only while the fabric rests is it worth knowing better.
         let is_resting = earlier(hosts, fabric) != fabric;
-        let own = Standing {
+        let own = Status {
             hosts,
             fabric,
             other_hosts: if is_resting { self.nodes.second_event() } else { hosts },
-            first_mishap: first_of(self.nodes.first_mishap.clone(), self.dead_link()),
-            any_away: self.nodes.any_away(),
+            first_failure: first_of(self.nodes.first_failure.clone(), self.dead_link()),
+            any_blocked: self.nodes.any_blocked(),
             any_joined: self.nodes.any_joined,
         };
-        if self.job.shape.share.parts == 1 {
+        if self.job.shape.partition.count == 1 {
             return Ok(own);
         }
         let all = self.exchange(|_| own.clone())?;
-        let whole = all.into_iter().fold(own, Standing::merged);
+        let whole = all.into_iter().fold(own, Status::merged);
         self.nodes.any_joined = whole.any_joined;
         Ok(whole)
     }
 
-    /// One round with the other parts. One of those may be held up for good, so signals, time limits
-    /// and this part's own failures are attended to meanwhile.
+    /// One round with the other partitions. One of those may be held up for good, so signals, time limits
+    /// and this partition's own failures are attended to meanwhile.
     fn exchange<T: Serialize + DeserializeOwned>(
         &mut self,
-        letter_for: impl FnMut(usize) -> T,
+        message_for: impl FnMut(usize) -> T,
     ) -> Result<Vec<T>, Failure> {
-        let mut round = self.parts.start_round(letter_for)?;
-        while self.parts.is_waiting(&mut round)? {
+        let mut round = self.partitions.start_round(message_for)?;
+        while self.partitions.is_waiting(&mut round)? {
             self.attend()?;
         }
-        self.parts.end_round(round)
+        self.partitions.end_round(round)
     }
 
     /// A dead link, as a failure that comes after those of the ranks at the same time.
-    fn dead_link(&self) -> Option<Mishap> {
+    fn dead_link(&self) -> Option<RankFailure> {
         let (topology, (at, end)) = (self.job.shape.topology, self.fabric.dead_link()?);
         let Link { from, to, .. } = self.link(end, LinkUse::default());
         let message = format!(
@@ -190,14 +192,15 @@ impl Engine<'_, '_> {
              for {DOWN_CYCLES} cycles. Lower network.drop_rate or network.corrupt_rate."
         );
         let order = topology.nodes() + topology.ends().position(|other| other == end)?;
-        Some((at, order, Failure::new(status::STUCK, message)))
+        Some(RankFailure { at, order, failure: Failure::new(STUCK, message) })
     }
 
-    /// `next` is the first activity in any part.
+    /// `next` is the first activity in any partition.
     fn run_fabric(&mut self, mut next: Option<Time>, limit: Time) -> Result<(), Failure> {
-        while let Some(start) = next.filter(|&at| at < limit && self.job.shape.share.parts > 1) {
+        while let Some(start) = next.filter(|&at| at < limit && self.job.shape.partition.count > 1)
+        {
             self.fabric.run_until(limit.min(start + self.fabric.lookahead()), &mut self.outputs);
-            next = self.trade_crossings()?;
+            next = self.exchange_crossings()?;
         }
         self.fabric.run_until(limit, &mut self.outputs);
         self.fabric_time = limit;
@@ -207,16 +210,17 @@ impl Engine<'_, '_> {
         Ok(())
     }
 
-    /// Gives the next activity in any part.
-    fn trade_crossings(&mut self) -> Result<Option<Time>, Failure> {
-        let Shape { topology, share, .. } = self.job.shape;
-        let (mut next, mut by_part) = (self.fabric.next_activity(), vec![Vec::new(); share.parts]);
+    /// Gives the next activity in any partition.
+    fn exchange_crossings(&mut self) -> Result<Option<Time>, Failure> {
+        let Shape { topology, partition, .. } = self.job.shape;
+        let (mut next, mut by_partition) =
+            (self.fabric.next_activity(), vec![Vec::new(); partition.count]);
         for crossing in self.fabric.take_crossings() {
             next = earlier(next, Some(crossing.at));
-            by_part[share.owner(&topology, crossing.to())].push(crossing);
+            by_partition[partition.owner(&topology, crossing.to())].push(crossing);
         }
-        let letter = |part: usize| (next, std::mem::take(&mut by_part[part]));
-        for (theirs, crossings) in self.exchange(letter)? {
+        let message = |partition: usize| (next, std::mem::take(&mut by_partition[partition]));
+        for (theirs, crossings) in self.exchange(message)? {
             next = earlier(next, theirs);
             crossings.into_iter().for_each(|crossing| self.fabric.accept_crossing(crossing));
         }
@@ -241,22 +245,22 @@ impl Engine<'_, '_> {
         taken.map_err(|what| Failure::internal(format!("card {card} gave {what}")))
     }
 
-    /// Plays the hosts through a leap, waiting for the ranks that this wakes.
-    fn run_hosts(&mut self, leap: Leap) -> Result<(), Failure> {
+    /// Plays the hosts through a window, waiting for the ranks that this wakes.
+    fn run_hosts(&mut self, window: LookaheadWindow) -> Result<(), Failure> {
         while self.nodes.running() > 0 {
             self.sleep()?;
             self.attend()?;
-            self.play_hosts(leap);
+            self.play_hosts(window);
         }
         Ok(())
     }
 
     /// The same without waiting, so each stops where its rank is woken.
-    fn play_hosts(&mut self, leap: Leap) {
+    fn play_hosts(&mut self, window: LookaheadWindow) {
         let mut from = 0;
-        while let Some(number) = self.nodes.next_due(from, leap.horizon) {
+        while let Some(number) = self.nodes.next_due(from, window.horizon) {
             self.nodes.change(number, |node: &mut Node| {
-                node.advance(leap);
+                node.advance(window);
                 for (at, transaction) in node.host.take_sent() {
                     self.last_delivery = self.last_delivery.max(at);
                     self.fabric.deliver(node.rank, at, transaction);

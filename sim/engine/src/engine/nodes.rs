@@ -1,13 +1,11 @@
-//! The nodes, with an account of them that spares each leap a look at every one.
+//! The nodes, with an account of them that spares each window a look at every one.
 
+use super::status::RankFailure;
 use crate::node::{Node, State};
 use matchwire_fabric::Time;
 use matchwire_shell::Failure;
 
 const NEVER: Time = Time(u64::MAX);
-
-/// A rank's first failure. Of several, the earliest in virtual time counts, then the lowest rank.
-pub type Mishap = (Time, usize, Failure);
 
 /// Reads as a slice. All numbers are places in that, and not ranks.
 #[derive(Default)]
@@ -17,7 +15,7 @@ pub struct Nodes {
     /// Those whose processes may end a turn.
     awake: Vec<usize>,
     running: usize,
-    pub first_mishap: Option<Mishap>,
+    pub first_failure: Option<RankFailure>,
     pub any_joined: bool,
 }
 
@@ -40,21 +38,22 @@ impl Nodes {
     /// Every change to a node goes through here.
     pub fn change<T>(&mut self, number: usize, change: impl FnOnce(&mut Node) -> T) -> T {
         let node = &mut self.all[number];
-        let (was_awake, was_running) = (node.may_ring(), node.state == State::Running);
+        let (was_awake, was_running) = (node.may_end_turn(), node.state == State::Running);
         let result = change(node);
         let is_running = node.state == State::Running;
         self.running = self.running + usize::from(is_running) - usize::from(was_running);
         self.next_events[number] = node.next_event().filter(|_| !is_running).unwrap_or(NEVER);
-        match (was_awake, node.may_ring()) {
+        match (was_awake, node.may_end_turn()) {
             (false, true) => self.awake.push(number),
             (true, false) => self.awake.retain(|&other| other != number),
             _ => {}
         }
         self.any_joined |= node.has_joined();
         if let Some((at, failure)) = &node.failure
-            && self.first_mishap.as_ref().is_none_or(|first| (*at, node.rank) < (first.0, first.1))
+            && self.first_failure.as_ref().is_none_or(|first| (*at, node.rank) < first.precedence())
         {
-            self.first_mishap = Some((*at, node.rank, failure.clone()));
+            self.first_failure =
+                Some(RankFailure { at: *at, order: node.rank, failure: failure.clone() });
         }
         result
     }
@@ -91,7 +90,7 @@ impl Nodes {
         self.running
     }
 
-    pub fn any_away(&self) -> bool {
+    pub fn any_blocked(&self) -> bool {
         self.awake.len() > self.running
     }
 }

@@ -6,11 +6,11 @@ use crate::failure;
 use crate::host::Host;
 use crate::node::Node;
 use crate::observer::Observer;
-use crate::process::{Belfry, Labels};
+use crate::process::{Labels, WakeupDescriptors};
 use crate::tracer::Tracer;
 use crate::{Job, Progress};
-use matchwire_channel::Setup;
 use matchwire_fabric::Time;
+use matchwire_mailbox::Setup;
 use matchwire_shell::{Failure, cannot, has_children, kill_descendants};
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, poll};
@@ -25,29 +25,29 @@ use std::time::{Duration, Instant};
 const GRACE: Duration = Duration::from_secs(1);
 const TIME_TO_FLUSH: Duration = Duration::from_millis(500);
 const TICK_MS: u8 = 200;
-/// Once a rank has been detained the run is not repeatable anyway, so later ones need not wait.
+/// Once a rank has been preempted the run is not repeatable anyway, so later ones need not wait.
 const IMPATIENT_TICK_MS: u8 = 1;
 
-/// Those of this part.
+/// Those of this partition.
 pub fn start(
     job: &Job,
-    belfry: &Belfry,
+    wakeup: &WakeupDescriptors,
     labels: &mut Labels,
     tracer: &Option<Rc<RefCell<Tracer>>>,
 ) -> Result<Nodes, Failure> {
     let mut nodes = Nodes::default();
-    let own = job.shape.share.nodes(&job.shape.topology);
+    let own = job.shape.partition.nodes(&job.shape.topology);
     let size = job.launch.ranks() as u16;
     let mut seeds = SmallRng::seed_from_u64(job.settings.seed);
-    // The hosts of the parts before this one draw their seeds too.
+    // The hosts of the partitions before this one draw their seeds too.
     let hosts =
         (0..own.end).map(|rank| (rank, Host::new(&job.shape, &job.settings.host, &mut seeds)));
     for (rank, host) in hosts.filter(|(rank, _)| own.contains(rank)) {
         let application = job.launch.application_of(rank) as u16;
         let setup = Setup::new(&job.settings, rank as u16, size, application, tracer.is_some());
-        let (process, channel) = job.launch.start(setup, belfry, labels)?;
+        let (process, mailbox) = job.launch.start(setup, wakeup, labels)?;
         let observer = Observer::new(setup, Time::cycle(job.shape.preset), tracer.clone());
-        nodes.push(Node::new(rank, process, belfry.file.clone(), channel, host, observer));
+        nodes.push(Node::new(rank, process, wakeup.file.clone(), mailbox, host, observer));
     }
     Ok(nodes)
 }
@@ -56,22 +56,25 @@ impl Engine<'_, '_> {
     /// Takes the turns that have ended. Without any, it first sleeps until so many have that a core
     /// is free, or a signal comes, or a tick has passed.
     pub(super) fn sleep(&mut self) -> Result<(), Failure> {
-        let pulls = self.belfry.bell.pulls();
+        let turns_ended = self.wakeup.event.turns_ended();
         if self.take_turns() {
             return Ok(());
         }
-        let surplus =
-            if self.nodes.any_away() { 0 } else { self.nodes.running().saturating_sub(self.cores) };
-        // With none of its own running, a part waits for what may happen in another.
-        let is_impatient = match self.nodes.running() {
-            0 => self.job.shape.share.parts > 1,
-            _ => self.has_detained,
+        let surplus = if self.nodes.any_blocked() {
+            0
+        } else {
+            self.nodes.running().saturating_sub(self.cores)
         };
-        let is_quiet = self.belfry.bell.sound_at(pulls.wrapping_add(1 + surplus as u64))
+        // With none of its own running, a partition waits for what may happen in another.
+        let is_impatient = match self.nodes.running() {
+            0 => self.job.shape.partition.count > 1,
+            _ => self.has_preempted,
+        };
+        let is_quiet = self.wakeup.event.arm_at(turns_ended.wrapping_add(1 + surplus as u64))
             && self.listen(if is_impatient { IMPATIENT_TICK_MS } else { TICK_MS })?;
         if !self.take_turns() && is_quiet {
             for number in self.nodes.awake().to_vec() {
-                self.has_detained |= self.nodes.change(number, Node::detain_if_asleep);
+                self.has_preempted |= self.nodes.change(number, Node::preempt_if_asleep);
             }
         }
         Ok(())
@@ -79,7 +82,7 @@ impl Engine<'_, '_> {
 
     /// Says whether there were any.
     fn take_turns(&mut self) -> bool {
-        let has_ended = |&number: &usize| self.nodes[number].channel.has_ended_turn();
+        let has_ended = |&number: &usize| self.nodes[number].mailbox.has_ended_turn();
         let ended: Vec<_> = self.nodes.awake().iter().copied().filter(has_ended).collect();
         for &number in &ended {
             self.nodes.change(number, |node| node.take_turn(self.fabric_time));
@@ -87,21 +90,21 @@ impl Engine<'_, '_> {
         !ended.is_empty()
     }
 
-    /// Sleeps until the bell sounds or a signal comes. Says whether the time ran out instead.
+    /// Sleeps until a rank wakes it or a signal comes. Says whether the time ran out instead.
     fn listen(&self, milliseconds: u8) -> Result<bool, Failure> {
-        let sources = [self.supervisor.alarm(), self.belfry.bell.event()];
+        let sources = [self.supervisor.alarm(), self.wakeup.event.descriptor()];
         let mut sources = sources.map(|source| PollFd::new(source, PollFlags::POLLIN));
         let is_quiet = match poll(&mut sources, milliseconds) {
             Ok(heard) => heard == 0,
             Err(Errno::EINTR) => false,
             Err(error) => return Err(cannot("wait for the ranks")(error)),
         };
-        let [signalled, rung] = sources.map(|source| source.any() == Some(true));
+        let [signalled, woken] = sources.map(|source| source.any() == Some(true));
         if signalled {
-            self.supervisor.silence();
+            self.supervisor.clear();
         }
-        if rung {
-            self.belfry.bell.silence();
+        if woken {
+            self.wakeup.event.clear();
         }
         Ok(is_quiet)
     }
@@ -113,17 +116,16 @@ impl Engine<'_, '_> {
         for signal in self.supervisor.signals_to_forward() {
             self.nodes.iter().for_each(|node| node.signal(signal));
         }
-        if self.belfry.bell.any_aborted() {
+        if self.wakeup.event.any_aborted() {
             self.nodes.change_all(Node::check_abort)?;
         }
         self.check_exits()?;
         self.tick()?;
         // After `MPI_Finalize` a rank may have results to write, so it is waited for in any case.
-        if let Some((.., failure)) = self.nodes.first_mishap.as_ref().filter(|_| !self.has_released)
-        {
+        if let Some(first) = self.nodes.first_failure.as_ref().filter(|_| !self.has_released) {
             let now = Instant::now();
             if now > *self.give_up_at.get_or_insert(now + GRACE) {
-                return Err(failure.clone());
+                return Err(first.failure.clone());
             }
         }
         match self.job.deadline {
@@ -164,7 +166,7 @@ impl Engine<'_, '_> {
             ranks: self.activities(),
         };
         (self.on_progress)(&progress);
-        self.parts.check()
+        self.partitions.check()
     }
 
     pub(super) fn activities(&self) -> String {
@@ -191,12 +193,14 @@ impl Engine<'_, '_> {
     fn await_exits(&mut self, patience: Duration) {
         let deadline = Instant::now() + patience;
         while has_children() && Instant::now() < deadline {
-            let pulls = self.belfry.bell.pulls();
-            for node in self.nodes.iter().filter(|node| node.channel.has_ended_turn()) {
+            let turns_ended = self.wakeup.event.turns_ended();
+            for node in self.nodes.iter().filter(|node| node.mailbox.has_ended_turn()) {
                 // A rank that does not hear this is killed below.
-                node.channel.reply(None).ok();
+                node.mailbox.reply(None).ok();
             }
-            if self.belfry.bell.sound_at(pulls.wrapping_add(1)) && self.listen(TICK_MS).is_err() {
+            if self.wakeup.event.arm_at(turns_ended.wrapping_add(1))
+                && self.listen(TICK_MS).is_err()
+            {
                 break;
             }
         }

@@ -4,7 +4,7 @@
 //! are gathered; neither outlives the rank's sleep. For the long ones, the system's copy goes
 //! straight to or from the packets, and is the only one.
 
-use matchwire_channel::{ARENA_BYTES, Channel};
+use matchwire_mailbox::{ARENA_BYTES, Mailbox};
 use matchwire_spec::PAGE_BYTES;
 use nix::errno::Errno;
 use nix::sys::uio::{RemoteIoVec, process_vm_readv, process_vm_writev};
@@ -28,7 +28,7 @@ pub struct Refusal {
 
 pub struct Memory {
     pid: Pid,
-    channel: Rc<Channel>,
+    mailbox: Rc<Mailbox>,
     /// Where the rank has mapped the arena.
     arena: u64,
     pages: VecDeque<(u64, Vec<u8>)>,
@@ -40,9 +40,9 @@ pub struct Memory {
 }
 
 impl Memory {
-    pub fn new(pid: Pid, channel: Rc<Channel>, arena: u64) -> Self {
+    pub fn new(pid: Pid, mailbox: Rc<Mailbox>, arena: u64) -> Self {
         let (pages, ahead, gathered, destinations) = Default::default();
-        Self { pid, channel, arena, pages, ahead, gathered, destinations }
+        Self { pid, mailbox, arena, pages, ahead, gathered, destinations }
     }
 
     /// Reads within one page.
@@ -118,7 +118,7 @@ impl Memory {
 
     fn in_arena(&self, address: u64, bytes: usize) -> Option<*mut u8> {
         let offset = address.checked_sub(self.arena)? as usize;
-        (offset <= ARENA_BYTES - bytes).then(|| self.channel.arena().wrapping_add(offset))
+        (offset <= ARENA_BYTES - bytes).then(|| self.mailbox.arena().wrapping_add(offset))
     }
 
     fn page(&mut self, address: u64) -> Result<&[u8], Refusal> {

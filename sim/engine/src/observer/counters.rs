@@ -56,7 +56,7 @@ impl Counters {
         shape: &Shape,
         mut now: Time,
     ) -> Result<Vec<Self>, Failure> {
-        let nodes = shape.share.nodes(&shape.topology);
+        let nodes = shape.partition.nodes(&shape.topology);
         for node in nodes.clone() {
             for register in REGISTERS {
                 fabric.deliver(node, now, ToCard::Load { offset: register.offset() });

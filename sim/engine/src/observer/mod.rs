@@ -8,9 +8,9 @@ pub use profile::{Histogram, Profile};
 
 use crate::tracer::Tracer;
 use matchwire_baselines::Lists;
-use matchwire_channel::Sent;
-use matchwire_channel::Setup;
 use matchwire_fabric::Time;
+use matchwire_mailbox::Sent;
+use matchwire_mailbox::Setup;
 use matchwire_spec::{MatchTrace, Queue, Role};
 use serde::{Deserialize, Serialize};
 use std::cell::RefCell;

@@ -1,9 +1,9 @@
 //! Starts a rank, with its memory laid out the same way in every run.
 
 use super::Labels;
-use super::belfry::{Belfry, shared_file};
-use matchwire_channel::{
-    Channel, DESCRIPTORS, FILE_BYTES, LAUNCHERS_PREFIXES, RANK_VARIABLE, Setup,
+use super::wakeup::{WakeupDescriptors, shared_file};
+use matchwire_mailbox::{
+    DESCRIPTORS, FILE_BYTES, LAUNCHERS_PREFIXES, Mailbox, RANK_VARIABLE, Setup,
 };
 use matchwire_shell::{Failure, cannot, status};
 use matchwire_spec::PAGE_BYTES;
@@ -71,11 +71,11 @@ impl Launch {
     pub(crate) fn start(
         &self,
         setup: Setup,
-        belfry: &Belfry,
+        wakeup: &WakeupDescriptors,
         labels: &mut Labels,
-    ) -> Result<(Child, Channel), Failure> {
-        let (file, channel) = open_channel().map_err(cannot("make memory to share with a rank"))?;
-        channel.set_setup(setup);
+    ) -> Result<(Child, Mailbox), Failure> {
+        let (file, mailbox) = open_mailbox().map_err(cannot("make memory to share with a rank"))?;
+        mailbox.set_setup(setup);
 
         let application = &self.applications[usize::from(setup.application)];
         let mut command = Command::new(&application.program);
@@ -95,7 +95,8 @@ impl Launch {
         if let Some(stdout) = &self.stdout {
             command.stdout(stdout.try_clone().map_err(cannot("capture a rank's output"))?);
         }
-        let ours = [file.as_raw_fd(), belfry.file.as_raw_fd(), belfry.bell.event().as_raw_fd()];
+        let ours =
+            [file.as_raw_fd(), wakeup.file.as_raw_fd(), wakeup.event.descriptor().as_raw_fd()];
         // SAFETY: between fork and exec the closure only makes system calls, on open descriptors.
         unsafe {
             command.pre_exec(move || {
@@ -111,7 +112,7 @@ impl Launch {
             })
         };
         let child = command.spawn().map_err(|error| application.cannot_start(&error))?;
-        Ok((child, channel))
+        Ok((child, mailbox))
     }
 }
 
@@ -185,8 +186,8 @@ impl Application {
     }
 }
 
-fn open_channel() -> io::Result<(File, Channel)> {
+fn open_mailbox() -> io::Result<(File, Mailbox)> {
     let file = shared_file(FILE_BYTES)?;
-    let channel = Channel::new(&file)?;
-    Ok((file, channel))
+    let mailbox = Mailbox::new(&file)?;
+    Ok((file, mailbox))
 }

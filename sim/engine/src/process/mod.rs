@@ -1,11 +1,11 @@
 //! The operating system's side of a job: starting ranks, and making sure that they end.
 
-mod belfry;
 mod labels;
 mod launch;
 mod sleep_watch;
+mod wakeup;
 
-pub(crate) use belfry::Belfry;
 pub(crate) use labels::Labels;
 pub use launch::{Application, Launch};
 pub(crate) use sleep_watch::SleepWatch;
+pub(crate) use wakeup::WakeupDescriptors;

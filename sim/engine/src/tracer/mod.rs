@@ -2,8 +2,8 @@
 
 mod perfetto;
 
-use matchwire_channel::Sent;
 use matchwire_fabric::{PcieLane, Time, ToHost};
+use matchwire_mailbox::Sent;
 use matchwire_shell::Failure;
 use matchwire_spec::{MatchTrace, Queue, Role};
 use perfetto::{Argument, BEGIN, COUNTER, END, Event, INSTANT, Packet, Process, Trace, Track};

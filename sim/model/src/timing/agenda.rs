@@ -2,7 +2,7 @@
 
 use super::link::Flight;
 use crate::Packet;
-use matchwire_fabric::{Crossing, Shape, Share, Time, ToCard};
+use matchwire_fabric::{Crossing, Partition, Shape, Time, ToCard};
 use matchwire_spec::{Channel, End, SWITCH_PORTS, Topology};
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
@@ -34,26 +34,27 @@ impl Happening {
 
 pub struct Agenda {
     topology: Topology,
-    share: Share,
+    partition: Partition,
     /// From the top bits down: the time, the source, a sequence number and a slot. A tie at one
     /// device thus goes by source, and it does not matter when the sources were simulated.
     order: BinaryHeap<Reverse<u128>>,
     slots: Vec<Option<(End, Happening)>>,
     free_slots: Vec<usize>,
     sequence: u64,
-    /// What is to happen in other parts.
+    /// What is to happen in other partitions.
     pub crossings: Vec<Crossing>,
 }
 
 impl Agenda {
-    pub fn new(&Shape { topology, share, .. }: &Shape) -> Self {
+    pub fn new(&Shape { topology, partition, .. }: &Shape) -> Self {
         let (order, slots, free_slots, sequence, crossings) = Default::default();
-        Self { topology, share, order, slots, free_slots, sequence, crossings }
+        Self { topology, partition, order, slots, free_slots, sequence, crossings }
     }
 
     pub fn add(&mut self, at: Time, end: End, happening: Happening) {
-        if !self.share.owns(&self.topology, end) {
-            let contents = postcard::to_stdvec(&happening).expect("a host is in its card's part");
+        if !self.partition.owns(&self.topology, end) {
+            let contents =
+                postcard::to_stdvec(&happening).expect("a host is in its card's partition");
             return self.crossings.push(Crossing::new(end, at, contents));
         }
         let port = if let End::Port { port, .. } = end { port as u64 } else { 0 };

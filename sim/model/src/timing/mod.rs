@@ -40,7 +40,7 @@ impl ModelFabric {
     fn all_links(&self) -> impl Iterator<Item = &Link> {
         let ports = self.switches.iter().flat_map(|switch| switch.outputs.iter().flatten());
         let links = self.cards.iter().map(|card| &card.link).chain(ports);
-        links.filter(|link| self.shape.share.owns(&self.shape.topology, link.near))
+        links.filter(|link| self.shape.partition.owns(&self.shape.topology, link.near))
     }
 }
 

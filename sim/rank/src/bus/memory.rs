@@ -1,7 +1,7 @@
 //! Memory for the card to reach. The simulator reaches the arena without a system call, and fresh
 //! mappings serve once that is full.
 
-use matchwire_channel::ARENA_BYTES;
+use matchwire_mailbox::ARENA_BYTES;
 use matchwire_spec::LINE_BYTES;
 use std::ops::Range;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};

@@ -6,8 +6,8 @@
 //! the time of the polls after that. So it sees the arrival on time, having polled a little more.
 
 use super::Processor;
-use matchwire_channel::{END_OF_TIME, Step};
 use matchwire_fabric::Time;
+use matchwire_mailbox::{END_OF_TIME, Step};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -54,20 +54,20 @@ impl Processor {
     /// The clock, less any time that may yet be taken back.
     pub(super) fn settled_clock(&self) -> Time {
         match self.polls.end.load(Relaxed) {
-            0 => self.channel.clock(),
+            0 => self.mailbox.clock(),
             _ => Time(self.polls.start.load(Relaxed)),
         }
     }
 
     /// A program that has computed for long since its batch has left the loop.
     pub(super) fn drop_stale_batch(&self) {
-        if self.channel.clock().0 > self.polls.end.load(Relaxed) + LONGEST_BATCH.0 {
+        if self.mailbox.clock().0 > self.polls.end.load(Relaxed) + LONGEST_BATCH.0 {
             self.polls.end.store(0, Relaxed);
         }
     }
 
     pub fn is_in_batch(&self) -> bool {
-        self.channel.clock().0 < self.polls.end.load(Relaxed)
+        self.mailbox.clock().0 < self.polls.end.load(Relaxed)
     }
 
     /// Spends the cost of a call. A loop of nothing but calls may be waiting for a remote write.
@@ -78,7 +78,7 @@ impl Processor {
         let cost = if is_loop && cost == Time::ZERO { FREE_LOOK } else { cost };
         spent.store(spent.load(Relaxed) + cost.0, Relaxed);
         self.spend(cost);
-        if is_loop && self.is_exposed() || self.channel.clock() == END_OF_TIME {
+        if is_loop && self.is_exposed() || self.mailbox.clock() == END_OF_TIME {
             self.before_poll();
         }
     }
@@ -87,13 +87,13 @@ impl Processor {
     pub fn before_poll(&self) {
         let polls = &self.polls;
         if self.is_in_batch() {
-            return polls.latest.store(self.channel.clock().0, Relaxed);
+            return polls.latest.store(self.mailbox.clock().0, Relaxed);
         }
         if polls.end.load(Relaxed) != 0 {
             polls.end.store(0, Relaxed);
             self.check_batch();
         }
-        let now = self.channel.clock();
+        let now = self.mailbox.clock();
         if !self.is_caught_up() {
             self.ask_at(now, Step::CatchUp);
         }
@@ -114,7 +114,7 @@ impl Processor {
         // A write at the very time of the latest poll must differ from the alarm.
         let written = self.ask_at(Time(start), Step::AwaitWrite { until: latest + 1 }).now;
         if written.0 <= latest {
-            self.channel.set_clock(self.channel.clock() - (Time(latest) - written));
+            self.mailbox.set_clock(self.mailbox.clock() - (Time(latest) - written));
             self.polls.interrupt();
         }
     }

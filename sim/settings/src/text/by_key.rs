@@ -5,6 +5,7 @@ use crate::settings::Settings;
 use matchwire_shell::nearest;
 use matchwire_spec::Preset;
 use serde_json::{Map, Value};
+use std::sync::LazyLock;
 
 /// Settings as a report stores them, in the order of their declaration.
 pub type Config = Map<String, Value>;
@@ -15,7 +16,7 @@ impl Settings {
         let seed = Field {
             key: "seed",
             meaning: "Decides every random choice.",
-            unit: "",
+            unit: None,
             slot: Box::new((seed, Whole(0..=i64::MAX))),
         };
         let sections = [
@@ -67,9 +68,9 @@ impl Settings {
             self.preset.name()
         );
         for Field { key, meaning, unit, slot } in self.fields() {
-            let label = if unit.is_empty() { "" } else { ". Unit: " };
+            let unit = unit.map(|unit| format!(". Unit: {unit}")).unwrap_or_default();
             text += &format!(
-                "\n# {meaning}\n# Takes {}{label}{unit}. Default: {}.\n{key} = {}\n",
+                "\n# {meaning}\n# Takes {}{unit}. Default: {}.\n{key} = {}\n",
                 slot.takes(),
                 text_of(&defaults[key]),
                 slot.get()
@@ -84,8 +85,17 @@ pub fn text_of(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), String::from)
 }
 
-/// Empty for a setting that has none, or that does not exist.
-pub fn unit_of(key: &str) -> &'static str {
+/// `None` for a setting that has none, or that does not exist.
+pub fn unit_of(key: &str) -> Option<&'static str> {
     let mut settings = Settings::defaults(Preset::default());
-    settings.fields().iter().find(|field| field.key == key).map_or("", |field| field.unit)
+    settings.fields().iter().find(|field| field.key == key)?.unit
+}
+
+/// Whether it is one of the [`Simulator`](crate::Simulator)'s own settings, which change no result.
+pub fn changes_wall_time_only(key: &str) -> bool {
+    static KEYS: LazyLock<Vec<&str>> = LazyLock::new(|| {
+        let Settings { preset, mut sim, .. } = Settings::defaults(Preset::default());
+        sim.fields(preset).iter().map(|field| field.key).collect()
+    });
+    KEYS.contains(&key)
 }

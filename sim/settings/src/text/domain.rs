@@ -12,8 +12,7 @@ use std::ops::RangeInclusive;
 pub struct Field<'a> {
     pub key: &'static str,
     pub meaning: &'static str,
-    /// Empty if it has none.
-    pub unit: &'static str,
+    pub unit: Option<&'static str>,
     pub slot: Box<dyn Slot + 'a>,
 }
 

@@ -4,5 +4,5 @@ mod by_key;
 pub(crate) mod domain;
 mod sources;
 
-pub use by_key::{Config, text_of, unit_of};
+pub use by_key::{Config, changes_wall_time_only, text_of, unit_of};
 pub use sources::{SettingList, SettingSources};

@@ -57,10 +57,10 @@ impl Fabric for BothForms {
     }
 
     fn take_crossings(&mut self) -> Vec<Crossing> {
-        unreachable!("these tests have one part")
+        unreachable!("these tests have one partition")
     }
 
     fn accept_crossing(&mut self, _: Crossing) {
-        unreachable!("these tests have one part")
+        unreachable!("these tests have one partition")
     }
 }

@@ -1,6 +1,6 @@
-//! The one bell by which all ranks wake the simulator.
+//! The one event by which all ranks wake the simulator.
 //!
-//! It counts the turns that have ended, and sounds only at the count that the simulator has asked
+//! It counts the turns that have ended, and is signalled only at the count that the simulator has asked
 //! for. So most turns end without a system call of their own, and without waking anyone.
 //! Its page also has the few facts that concern the whole job.
 
@@ -14,26 +14,26 @@ use std::sync::atomic::{AtomicU8, AtomicU64};
 
 #[repr(C)]
 struct Counts {
-    pulls: AtomicU64,
+    turns_ended: AtomicU64,
     wanted: AtomicU64,
     present: AtomicU64,
     any_threads: AtomicU8,
     any_aborted: AtomicU8,
 }
 
-pub const BELL_FILE_BYTES: usize = size_of::<Counts>();
+pub const WAKEUP_FILE_BYTES: usize = size_of::<Counts>();
 
-pub struct Bell {
+pub struct WakeupEvent {
     mapping: MmapRaw,
     event: File,
 }
 
-impl Bell {
-    /// Maps `file`, of `BELL_FILE_BYTES`. The `event` descriptor must not block.
+impl WakeupEvent {
+    /// Maps `file`, of `WAKEUP_FILE_BYTES`. The `event` descriptor must not block.
     pub fn new(file: &File, event: File) -> io::Result<Self> {
         let mapping = MmapRaw::map_raw(file)?;
-        if mapping.len() != BELL_FILE_BYTES {
-            return Err(io::Error::other("the bell's file has the wrong size"));
+        if mapping.len() != WAKEUP_FILE_BYTES {
+            return Err(io::Error::other("the wake-up file has the wrong size"));
         }
         Ok(Self { mapping, event })
     }
@@ -43,21 +43,21 @@ impl Bell {
         unsafe { &*self.mapping.as_ptr().cast() }
     }
 
-    pub(crate) fn pull(&self) -> io::Result<()> {
-        let Counts { pulls, wanted, .. } = self.counts();
-        if pulls.fetch_add(1, SeqCst).wrapping_add(1) == wanted.load(SeqCst) {
-            self.sound()?;
+    pub(crate) fn count_turn(&self) -> io::Result<()> {
+        let Counts { turns_ended, wanted, .. } = self.counts();
+        if turns_ended.fetch_add(1, SeqCst).wrapping_add(1) == wanted.load(SeqCst) {
+            self.signal()?;
         }
         Ok(())
     }
 
-    fn sound(&self) -> io::Result<()> {
+    fn signal(&self) -> io::Result<()> {
         (&self.event).write_all(&1_u64.to_ne_bytes())
     }
 
     pub(crate) fn announce_abort(&self) -> io::Result<()> {
         self.counts().any_aborted.store(1, SeqCst);
-        self.sound()
+        self.signal()
     }
 
     pub fn any_aborted(&self) -> bool {
@@ -82,23 +82,23 @@ impl Bell {
         self.counts().any_threads.store(1, Relaxed);
     }
 
-    pub fn pulls(&self) -> u64 {
-        self.counts().pulls.load(SeqCst)
+    pub fn turns_ended(&self) -> u64 {
+        self.counts().turns_ended.load(SeqCst)
     }
 
-    /// Has it sound at this count of pulls. False if that has been reached already.
-    pub fn sound_at(&self, pulls: u64) -> bool {
-        self.counts().wanted.store(pulls, SeqCst);
-        self.pulls() < pulls
+    /// Has it signalled once so many turns have ended. False if they have already.
+    pub fn arm_at(&self, turns_ended: u64) -> bool {
+        self.counts().wanted.store(turns_ended, SeqCst);
+        self.turns_ended() < turns_ended
     }
 
-    /// Readable once it has sounded, until `silence`.
-    pub fn event(&self) -> BorrowedFd<'_> {
+    /// Readable once it has been signalled, until `clear`.
+    pub fn descriptor(&self) -> BorrowedFd<'_> {
         self.event.as_fd()
     }
 
-    pub fn silence(&self) {
-        // It fails only if the bell is silent.
+    pub fn clear(&self) {
+        // It fails only if it has not been signalled.
         (&self.event).read_exact(&mut [0; 8]).ok();
     }
 }

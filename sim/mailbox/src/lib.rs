@@ -1,32 +1,32 @@
 //! How a rank's process and the simulator talk.
 //!
 //! They share an anonymous file and take turns. In its turn the rank runs ahead, logging each
-//! [`Step`] with its virtual time, until it comes to one that needs an answer. It then pulls the
-//! [`Bell`] and sleeps. The simulator plays the log, writes a [`Reply`] and wakes it.
+//! [`Step`] with its virtual time, until it comes to one that needs an answer. It then tells the
+//! [`WakeupEvent`] and sleeps. The simulator plays the log, writes a [`Reply`] and wakes it.
 //!
-//! If a rank sleeps on something else in its turn, the simulator may *detain* it: it takes the log
-//! and goes on. The rank finds that out when it next wants the channel, and asks for a new turn.
+//! If a rank sleeps on something else in its turn, the simulator may *preempt* it: it takes the log
+//! and goes on. The rank finds that out when it next wants the mailbox, and asks for a new turn.
 
-mod bell;
 mod calls;
 mod identity;
 mod mailbox;
 mod setup;
 mod step;
+mod wakeup;
 
-pub use bell::{BELL_FILE_BYTES, Bell};
 pub use calls::{Call, CallCell, MOST_CALLS};
 pub use identity::{claim_rank, process_of_rank};
-pub use mailbox::{ARENA_BYTES, Channel, FILE_BYTES, Reply};
+pub use mailbox::{ARENA_BYTES, FILE_BYTES, Mailbox, Reply};
 pub use matchwire_driver::Sent;
 pub use setup::Setup;
 pub use step::Step;
+pub use wakeup::{WAKEUP_FILE_BYTES, WakeupEvent};
 
 use matchwire_driver::Usage;
 use matchwire_fabric::Time;
 use std::os::fd::RawFd;
 
-/// Where a rank finds its shared file, and the bell's file and event descriptor. They are
+/// Where a rank finds its shared file, and the wake-up file and event descriptor. They are
 /// the same in every run, and clear of the numbers that programs and shells choose.
 pub const DESCRIPTORS: [RawFd; 3] = [200, 201, 202];
 
@@ -46,7 +46,7 @@ pub const END_OF_TIME: Time = Time::from_ns(100 * 86_400 * 1_000_000_000);
 #[derive(Clone, Copy, Debug, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[repr(C)]
-pub struct Tally {
+pub struct SoftwareCounters {
     pub pio_sends: u64,
     pub wc_sends: u64,
     pub dma_sends: u64,

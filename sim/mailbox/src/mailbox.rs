@@ -1,6 +1,6 @@
-//! The shared file: a mailbox, then an arena for memory that the card writes often.
+//! The shared file: its fields, then an arena for memory that the card writes often.
 
-use crate::{Bell, CallCell, END_OF_TIME, MOST_CALLS, Setup, Step, Tally};
+use crate::{CallCell, END_OF_TIME, MOST_CALLS, Setup, SoftwareCounters, Step, WakeupEvent};
 use matchwire_fabric::Time;
 use memmap2::MmapRaw;
 use rustix::thread::futex;
@@ -13,7 +13,7 @@ use std::{fmt, io};
 
 const LOG_STEPS: usize = 8192;
 const TEXT_BYTES: usize = 2048;
-const ARENA_OFFSET: usize = size_of::<Mailbox>().next_multiple_of(1 << 16);
+const ARENA_OFFSET: usize = size_of::<Fields>().next_multiple_of(1 << 16);
 /// Size of the arena. Pages that nobody touches take no memory.
 pub const ARENA_BYTES: usize = 64 << 20;
 /// Size of the shared file.
@@ -21,7 +21,7 @@ pub const FILE_BYTES: usize = ARENA_OFFSET + ARENA_BYTES;
 
 const FREE: u8 = 0;
 const HELD: u8 = 1;
-const DETAINED: u8 = 2;
+const PREEMPTED: u8 = 2;
 
 const RANKS_TURN: u32 = 0;
 const TURN_ENDED: u32 = 1;
@@ -30,12 +30,12 @@ const ABORTED: u64 = 1 << 32;
 
 /// A program may scribble on this, so every field is valid whatever bytes it holds.
 #[repr(C)]
-struct Mailbox {
+struct Fields {
     // What every turn touches comes first, and shares a cache line.
     /// `RANKS_TURN` or `TURN_ENDED`. The rank sleeps on it.
     turn: AtomicU32,
     joined: AtomicU8,
-    /// `FREE`, `HELD` or `DETAINED`.
+    /// `FREE`, `HELD` or `PREEMPTED`.
     holder: AtomicU8,
     clock: AtomicU64,
     /// Whether to go on, then the fields of `Reply`.
@@ -46,7 +46,7 @@ struct Mailbox {
     abort: AtomicU64,
     reason: Text,
     setup: UnsafeCell<MaybeUninit<Setup>>,
-    tally: UnsafeCell<Tally>,
+    counters: UnsafeCell<SoftwareCounters>,
     calls: [CallCell; MOST_CALLS],
     /// The time of each step, then its encoding.
     log: [[AtomicU64; 4]; LOG_STEPS],
@@ -92,12 +92,12 @@ pub struct Reply {
     pub value: u64,
 }
 
-/// Either end of the channel.
-pub struct Channel {
+/// A rank's shared file, from either end.
+pub struct Mailbox {
     mapping: MmapRaw,
 }
 
-impl Channel {
+impl Mailbox {
     /// Maps `file`, of `FILE_BYTES`.
     pub fn new(file: &File) -> io::Result<Self> {
         let mapping = MmapRaw::map_raw(file)?;
@@ -107,8 +107,8 @@ impl Channel {
         Ok(Self { mapping })
     }
 
-    fn mailbox(&self) -> &Mailbox {
-        // SAFETY: the mapping is large enough and page-aligned, and all of `Mailbox` is
+    fn fields(&self) -> &Fields {
+        // SAFETY: the mapping is large enough and page-aligned, and all of `Fields` is
         // interior-mutable and valid for any bytes.
         unsafe { &*self.mapping.as_ptr().cast() }
     }
@@ -119,132 +119,132 @@ impl Channel {
     }
 
     pub fn calls(&self) -> &[CallCell] {
-        &self.mailbox().calls
+        &self.fields().calls
     }
 
     /// The rank's virtual time. It lives here so that it outlasts a crash.
     pub fn clock(&self) -> Time {
-        Time(self.mailbox().clock.load(Relaxed)).min(END_OF_TIME)
+        Time(self.fields().clock.load(Relaxed)).min(END_OF_TIME)
     }
 }
 
 /// The rank's end.
-impl Channel {
+impl Mailbox {
     /// `None` if some process has joined as this rank before.
     pub fn join(&self) -> Option<Setup> {
-        let first = self.mailbox().joined.swap(1, Relaxed) == 0;
+        let first = self.fields().joined.swap(1, Relaxed) == 0;
         // SAFETY: the simulator wrote it before it started this process. This is the first
         // process to join, and it has only just mapped the file, so nothing has scribbled on it.
-        first.then(|| unsafe { (*self.mailbox().setup.get()).assume_init() })
+        first.then(|| unsafe { (*self.fields().setup.get()).assume_init() })
     }
 
     /// Keeps the simulator and other threads from the clock and the log, and says whether the rank
-    /// had been detained. `None` if another thread holds them.
+    /// had been preempted. `None` if another thread holds them.
     pub fn try_hold(&self) -> Option<bool> {
-        let before = self.mailbox().holder.swap(HELD, Acquire);
-        (before != HELD).then_some(before == DETAINED)
+        let before = self.fields().holder.swap(HELD, Acquire);
+        (before != HELD).then_some(before == PREEMPTED)
     }
 
     pub fn let_go(&self) {
-        self.mailbox().holder.store(FREE, Release);
+        self.fields().holder.store(FREE, Release);
     }
 
     pub fn set_clock(&self, now: Time) {
-        self.mailbox().clock.store(now.0, Relaxed);
+        self.fields().clock.store(now.0, Relaxed);
     }
 
     pub fn set_waiting_for(&self, what: fmt::Arguments) {
-        self.mailbox().waiting_for.set(what);
+        self.fields().waiting_for.set(what);
     }
 
     /// Ends the job. It needs no turn, so any thread or signal handler may call it at any time.
-    pub fn abort(&self, code: i32, reason: &str, bell: &Bell) -> io::Result<()> {
-        self.mailbox().reason.set(format_args!("{reason}"));
-        self.mailbox().abort.store(ABORTED | u64::from(code as u32), SeqCst);
-        bell.announce_abort()
+    pub fn abort(&self, code: i32, reason: &str, wakeup: &WakeupEvent) -> io::Result<()> {
+        self.fields().reason.set(format_args!("{reason}"));
+        self.fields().abort.store(ABORTED | u64::from(code as u32), SeqCst);
+        wakeup.announce_abort()
     }
 
-    pub fn set_tally(&self, tally: Tally) {
+    pub fn set_counters(&self, counters: SoftwareCounters) {
         // SAFETY: the simulator reads it only after the turn has ended.
-        unsafe { *self.mailbox().tally.get() = tally }
+        unsafe { *self.fields().counters.get() = counters }
     }
 
     /// How many more steps the log can take.
     pub fn room(&self) -> usize {
-        LOG_STEPS.saturating_sub(self.mailbox().logged.load(Relaxed))
+        LOG_STEPS.saturating_sub(self.fields().logged.load(Relaxed))
     }
 
     /// Logs a step, at a time that is not before the last step's.
     pub fn log(&self, at: Time, step: Step) {
-        let mailbox = self.mailbox();
-        let index = mailbox.logged.load(Relaxed);
+        let fields = self.fields();
+        let index = fields.logged.load(Relaxed);
         let [kind, first, second] = step.encode();
-        store_all(&mailbox.log[index], [at.0, kind, first, second]);
-        mailbox.logged.store(index + 1, Release);
+        store_all(&fields.log[index], [at.0, kind, first, second]);
+        fields.logged.store(index + 1, Release);
     }
 
     /// Ends the turn and sleeps until the next. `None` if the job has been called off.
-    pub fn end_turn(&self, bell: &Bell) -> io::Result<Option<Reply>> {
-        let turn = &self.mailbox().turn;
+    pub fn end_turn(&self, wakeup: &WakeupEvent) -> io::Result<Option<Reply>> {
+        let turn = &self.fields().turn;
         turn.store(TURN_ENDED, SeqCst);
-        bell.pull()?;
+        wakeup.count_turn()?;
         while turn.load(Acquire) == TURN_ENDED {
             // A signal or an early reply cuts it short, and the test above tells which.
             futex::wait(turn, futex::Flags::empty(), TURN_ENDED, None).ok();
         }
-        let [go_on, now, quiet_until, value] = load_all(&self.mailbox().reply);
+        let [go_on, now, quiet_until, value] = load_all(&self.fields().reply);
         Ok((go_on != 0).then_some(Reply { now: Time(now), quiet_until: Time(quiet_until), value }))
     }
 }
 
 /// The simulator's end.
-impl Channel {
+impl Mailbox {
     /// Must come before the rank is started.
     pub fn set_setup(&self, setup: Setup) {
         // SAFETY: nobody else has the file yet.
-        unsafe { *self.mailbox().setup.get() = MaybeUninit::new(setup) }
+        unsafe { *self.fields().setup.get() = MaybeUninit::new(setup) }
     }
 
     pub fn has_ended_turn(&self) -> bool {
-        self.mailbox().turn.load(SeqCst) != RANKS_TURN
+        self.fields().turn.load(SeqCst) != RANKS_TURN
     }
 
-    /// Takes the turn away, unless the rank is using the channel. Says whether it did.
-    pub fn detain(&self) -> bool {
-        self.mailbox().holder.compare_exchange(FREE, DETAINED, Acquire, Relaxed).is_ok()
+    /// Takes the turn away, unless the rank is using the mailbox. Says whether it did.
+    pub fn preempt(&self) -> bool {
+        self.fields().holder.compare_exchange(FREE, PREEMPTED, Acquire, Relaxed).is_ok()
     }
 
     /// Empties the log. An entry that the program overwrote gives `None`.
     #[inline]
     pub fn take_log(&self) -> impl Iterator<Item = Option<(Time, Step)>> {
-        let mailbox = self.mailbox();
-        mailbox.log.iter().take(mailbox.logged.swap(0, Acquire)).map(|entry| {
+        let fields = self.fields();
+        fields.log.iter().take(fields.logged.swap(0, Acquire)).map(|entry| {
             let [at, step @ ..] = load_all(entry);
             Some((Time(at).min(END_OF_TIME), Step::decode(step)?))
         })
     }
 
     pub fn waiting_for(&self) -> String {
-        self.mailbox().waiting_for.get()
+        self.fields().waiting_for.get()
     }
 
     /// The code and the reason, if the rank has ended the job.
     pub fn aborted(&self) -> Option<(i32, String)> {
-        let abort = self.mailbox().abort.load(SeqCst);
-        (abort & ABORTED != 0).then(|| (abort as i32, self.mailbox().reason.get()))
+        let abort = self.fields().abort.load(SeqCst);
+        (abort & ABORTED != 0).then(|| (abort as i32, self.fields().reason.get()))
     }
 
-    pub fn tally(&self) -> Tally {
+    pub fn counters(&self) -> SoftwareCounters {
         // SAFETY: the rank wrote it before it ended its last turn.
-        unsafe { *self.mailbox().tally.get() }
+        unsafe { *self.fields().counters.get() }
     }
 
     /// Gives the rank its next turn, or with `None` tells it to flush its files and quit. It must
     /// have ended its last.
     pub fn reply(&self, reply: Option<Reply>) -> io::Result<()> {
         let words = reply.map(|reply| [1, reply.now.0, reply.quiet_until.0, reply.value]);
-        store_all(&self.mailbox().reply, words.unwrap_or_default());
-        let turn = &self.mailbox().turn;
+        store_all(&self.fields().reply, words.unwrap_or_default());
+        let turn = &self.fields().turn;
         turn.store(RANKS_TURN, Release);
         Ok(futex::wake(turn, futex::Flags::empty(), 1).map(drop)?)
     }

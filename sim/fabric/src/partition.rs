@@ -4,47 +4,47 @@ use crate::Time;
 use matchwire_spec::{End, Topology};
 use std::ops::Range;
 
-/// One of several parts. Each has a run of nodes, and some of the switches.
+/// One of several partitions. Each has a run of nodes, and some of the switches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Share {
-    pub part: usize,
+pub struct Partition {
+    pub index: usize,
     /// No more than the nodes.
-    pub parts: usize,
+    pub count: usize,
 }
 
-impl Share {
-    pub const WHOLE: Self = Self { part: 0, parts: 1 };
+impl Partition {
+    pub const WHOLE: Self = Self { index: 0, count: 1 };
 
     pub fn nodes(self, topology: &Topology) -> Range<usize> {
-        let first = |part: usize| (part * topology.nodes()).div_ceil(self.parts);
-        first(self.part)..first(self.part + 1)
+        let first = |index: usize| (index * topology.nodes()).div_ceil(self.count);
+        first(self.index)..first(self.index + 1)
     }
 
-    /// A leaf goes with its first node, so that most cards' links stay within a part.
+    /// A leaf goes with its first node, so that most cards' links stay within a partition.
     pub fn owner(self, topology: &Topology, end: End) -> usize {
         match end {
-            End::Card(node) => node * self.parts / topology.nodes(),
+            End::Card(node) => node * self.count / topology.nodes(),
             End::Port { switch, .. } => match topology.peer(End::Port { switch, port: 0 }) {
                 Some(card @ End::Card(_)) => self.owner(topology, card),
-                _ => switch % self.parts,
+                _ => switch % self.count,
             },
         }
     }
 
     #[inline]
     pub fn owns(self, topology: &Topology, end: End) -> bool {
-        self.parts == 1 || self.owner(topology, end) == self.part
+        self.count == 1 || self.owner(topology, end) == self.index
     }
 }
 
-/// Carries bytes between the parts. Neither call waits, and letters between two keep their order.
-pub trait Post {
-    fn share(&self) -> Share;
-    fn send(&mut self, to: usize, letter: Vec<u8>) -> Result<(), String>;
+/// Carries bytes between the partitions. Neither call waits, and messages between two keep their order.
+pub trait Transport {
+    fn partition(&self) -> Partition;
+    fn send(&mut self, to: usize, message: Vec<u8>) -> Result<(), String>;
     fn receive(&mut self, from: usize) -> Result<Option<Vec<u8>>, String>;
 }
 
-/// What is on its way over a link, to an end that another part owns.
+/// What is on its way over a link, to an end that another partition owns.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Crossing {
@@ -75,12 +75,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_part_has_nodes_and_owns_just_their_cards() {
-        for (nodes, parts) in [(2, 2), (5, 4), (37, 3), (1024, 7)] {
+    fn every_partition_has_nodes_and_owns_just_their_cards() {
+        for (nodes, count) in [(2, 2), (5, 4), (37, 3), (1024, 7)] {
             let topology = Topology::new(nodes, 16, 1).unwrap();
-            for share in (0..parts).map(|part| Share { part, parts }) {
-                let owned = (0..nodes).filter(|&node| share.owns(&topology, End::Card(node)));
-                assert!(owned.eq(share.nodes(&topology)) && !share.nodes(&topology).is_empty());
+            for partition in (0..count).map(|index| Partition { index, count }) {
+                let owned = (0..nodes).filter(|&node| partition.owns(&topology, End::Card(node)));
+                assert!(
+                    owned.eq(partition.nodes(&topology)) && !partition.nodes(&topology).is_empty()
+                );
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Which process is a rank, as the kernel says.
 //!
 //! A process's own number means nothing outside its PID namespace. So each rank locks one byte of
-//! the bell's file, and the kernel names the lock's holder in the simulator's terms.
+//! the wake-up file, and the kernel names the lock's holder in the simulator's terms.
 
 use nix::fcntl::{FcntlArg, fcntl};
 use nix::libc::{F_UNLCK, F_WRLCK, SEEK_SET, flock};
@@ -14,13 +14,13 @@ fn lock_of(rank: u16) -> flock {
 }
 
 /// The claim lasts while this process keeps the file open.
-pub fn claim_rank(bell_file: &File, rank: u16) -> nix::Result<()> {
-    fcntl(bell_file, FcntlArg::F_SETLK(&lock_of(rank))).map(drop)
+pub fn claim_rank(wakeup_file: &File, rank: u16) -> nix::Result<()> {
+    fcntl(wakeup_file, FcntlArg::F_SETLK(&lock_of(rank))).map(drop)
 }
 
 /// `None` if it has ended, or has closed the file.
-pub fn process_of_rank(bell_file: &File, rank: u16) -> Option<Pid> {
+pub fn process_of_rank(wakeup_file: &File, rank: u16) -> Option<Pid> {
     let mut lock = lock_of(rank);
-    fcntl(bell_file, FcntlArg::F_GETLK(&mut lock)).ok()?;
+    fcntl(wakeup_file, FcntlArg::F_GETLK(&mut lock)).ok()?;
     (lock.l_type != F_UNLCK as i16 && lock.l_pid > 0).then(|| Pid::from_raw(lock.l_pid))
 }

@@ -1,6 +1,6 @@
-//! The job's bell, with the descriptors that each rank inherits to reach it.
+//! The descriptors that each rank inherits, by which it wakes the simulator.
 
-use matchwire_channel::{BELL_FILE_BYTES, Bell};
+use matchwire_mailbox::{WAKEUP_FILE_BYTES, WakeupEvent};
 use matchwire_shell::{Failure, cannot};
 use nix::sys::eventfd::{EfdFlags, EventFd};
 use nix::sys::memfd::{MFdFlags, memfd_create};
@@ -9,17 +9,20 @@ use std::io;
 use std::os::fd::OwnedFd;
 use std::rc::Rc;
 
-pub struct Belfry {
-    pub bell: Bell,
+pub struct WakeupDescriptors {
+    pub event: WakeupEvent,
     pub file: Rc<File>,
 }
 
-impl Belfry {
+impl WakeupDescriptors {
     pub fn new() -> Result<Self, Failure> {
         let open = || {
-            let file = Rc::new(shared_file(BELL_FILE_BYTES)?);
+            let file = Rc::new(shared_file(WAKEUP_FILE_BYTES)?);
             let event = EventFd::from_flags(EfdFlags::EFD_CLOEXEC | EfdFlags::EFD_NONBLOCK)?;
-            io::Result::Ok(Self { bell: Bell::new(&file, OwnedFd::from(event).into())?, file })
+            io::Result::Ok(Self {
+                event: WakeupEvent::new(&file, OwnedFd::from(event).into())?,
+                file,
+            })
         };
         open().map_err(cannot("make memory to share with the ranks"))
     }

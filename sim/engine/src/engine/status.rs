@@ -1,44 +1,59 @@
-//! What all parts of a cluster must agree on before each leap.
+//! What all partitions of a cluster must agree on before each window.
 
-use super::nodes::Mishap;
-use crate::node::Leap;
-use matchwire_channel::END_OF_TIME;
+use crate::node::LookaheadWindow;
 use matchwire_fabric::{Time, earlier};
+use matchwire_mailbox::END_OF_TIME;
+use matchwire_shell::Failure;
 use serde::{Deserialize, Serialize};
 
+/// A rank's first failure, or a dead link. Of several, the earliest in virtual time counts.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Standing {
+pub struct RankFailure {
+    pub at: Time,
+    /// Breaks a tie: the ranks in their order, and then the links.
+    pub order: usize,
+    pub failure: Failure,
+}
+
+impl RankFailure {
+    pub fn precedence(&self) -> (Time, usize) {
+        (self.at, self.order)
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Status {
     /// The next event of each.
     pub hosts: Option<Time>,
     pub fabric: Option<Time>,
     /// No host but that of the first event has one before this.
     pub other_hosts: Option<Time>,
-    pub first_mishap: Option<Mishap>,
-    pub any_away: bool,
+    pub first_failure: Option<RankFailure>,
+    pub any_blocked: bool,
     pub any_joined: bool,
 }
 
-pub fn first_of(one: Option<Mishap>, other: Option<Mishap>) -> Option<Mishap> {
-    one.into_iter().chain(other).min_by_key(|&(at, order, _)| (at, order))
+pub fn first_of(one: Option<RankFailure>, other: Option<RankFailure>) -> Option<RankFailure> {
+    one.into_iter().chain(other).min_by_key(RankFailure::precedence)
 }
 
-impl Standing {
+impl Status {
     pub fn merged(self, other: Self) -> Self {
         let later = self.hosts.zip(other.hosts).map(|(one, other)| one.max(other));
         Self {
             other_hosts: earlier(later, earlier(self.other_hosts, other.other_hosts)),
             hosts: earlier(self.hosts, other.hosts),
             fabric: earlier(self.fabric, other.fabric),
-            first_mishap: first_of(self.first_mishap, other.first_mishap),
-            any_away: self.any_away || other.any_away,
+            first_failure: first_of(self.first_failure, other.first_failure),
+            any_blocked: self.any_blocked || other.any_blocked,
             any_joined: self.any_joined || other.any_joined,
         }
     }
 
     /// What the hosts can do alone, if transactions take so long on the way down and up.
-    pub fn leap(&self, down: Time, up: Time) -> Option<Leap> {
+    pub fn window(&self, down: Time, up: Time) -> Option<LookaheadWindow> {
         let by_others = earlier(self.other_hosts.map(|at| at + down), self.fabric);
-        Some(Leap {
+        Some(LookaheadWindow {
             horizon: self.earliest(down, up)?,
             first_host: self.hosts.unwrap_or_default(),
             quiet_for_first: by_others.map_or(END_OF_TIME, |at| at + up),

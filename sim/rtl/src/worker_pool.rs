@@ -1,7 +1,7 @@
 //! The threads that clock the devices.
 //!
 //! A stretch of cycles may take only tens of microseconds, which is less than it takes to wake a
-//! thread or to move a device to another core's cache. So the helpers stay awake between stretches,
+//! thread or to move a device to another core's cache. So the workers stay awake between stretches,
 //! and each thread goes through the devices in an order of its own, which keeps most where they were.
 
 use crate::device::{Cycle, Device};
@@ -13,12 +13,12 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-/// For so long after a stretch a helper only yields its core, and then it sleeps.
-const WATCHFUL_FOR: Duration = Duration::from_micros(200);
+/// For so long after a stretch a worker only yields its core, and then it sleeps.
+const SPIN_FOR: Duration = Duration::from_micros(200);
 
-pub struct Crew {
+pub struct WorkerPool {
     shared: Arc<Shared>,
-    helpers: Vec<JoinHandle<()>>,
+    workers: Vec<JoinHandle<()>>,
 }
 
 struct Shared {
@@ -28,26 +28,27 @@ struct Shared {
     due: Vec<AtomicBool>,
     unfinished: AtomicUsize,
     stretch: [AtomicU64; 2],
-    /// Counts the stretches that the helpers have been called to.
+    /// Counts the stretches that the workers have been called to.
     calls: AtomicU64,
-    dismissed: AtomicBool,
+    is_stopping: AtomicBool,
 }
 
-impl Crew {
+impl WorkerPool {
     /// The caller is one of the `threads`.
     pub fn new(devices: Vec<Device>, threads: usize, skip_idle: bool) -> io::Result<Self> {
-        let (count, (unfinished, stretch, calls, dismissed)) = (devices.len(), Default::default());
+        let (count, (unfinished, stretch, calls, is_stopping)) =
+            (devices.len(), Default::default());
         let due = devices.iter().map(|_| AtomicBool::new(false)).collect();
         let devices = devices.into_iter().map(Mutex::new).collect();
-        let shared = Shared { devices, skip_idle, due, unfinished, stretch, calls, dismissed };
-        let mut crew = Self { shared: Arc::new(shared), helpers: Vec::new() };
-        for helper in 1..threads {
-            // The caller goes up from the first card, and the last helper down from the last switch.
-            let (shared, start) = (crew.shared.clone(), count * helper / (threads - 1));
+        let shared = Shared { devices, skip_idle, due, unfinished, stretch, calls, is_stopping };
+        let mut pool = Self { shared: Arc::new(shared), workers: Vec::new() };
+        for worker in 1..threads {
+            // The caller goes up from the first card, and the last worker down from the last switch.
+            let (shared, start) = (pool.shared.clone(), count * worker / (threads - 1));
             let order = (start..count).chain(0..start).rev();
-            crew.helpers.push(thread::Builder::new().spawn(move || shared.help(order))?);
+            pool.workers.push(thread::Builder::new().spawn(move || shared.serve(order))?);
         }
-        Ok(crew)
+        Ok(pool)
     }
 
     pub fn device(&self, number: usize) -> MutexGuard<'_, Device> {
@@ -61,7 +62,7 @@ impl Crew {
     /// Runs the devices that are `due` through these cycles.
     pub fn run(&self, due: &[usize], cycles: Range<Cycle>) {
         let shared = &*self.shared;
-        if self.helpers.is_empty() || due.len() < 2 {
+        if self.workers.is_empty() || due.len() < 2 {
             return due
                 .iter()
                 .for_each(|&n| shared.device(n).run(cycles.clone(), shared.skip_idle));
@@ -71,22 +72,22 @@ impl Crew {
         shared.unfinished.store(due.len(), Relaxed);
         due.iter().for_each(|&number| shared.due[number].store(true, Release));
         shared.calls.fetch_add(1, Release);
-        self.helpers.iter().take(due.len() - 1).for_each(|helper| helper.thread().unpark());
+        self.workers.iter().take(due.len() - 1).for_each(|worker| worker.thread().unpark());
         shared.work(due.iter().copied());
         while shared.unfinished.load(Acquire) > 0 {
-            assert!(!self.helpers.iter().any(JoinHandle::is_finished), "a helper has panicked");
+            assert!(!self.workers.iter().any(JoinHandle::is_finished), "a worker has panicked");
             thread::yield_now();
         }
     }
 }
 
-impl Drop for Crew {
+impl Drop for WorkerPool {
     fn drop(&mut self) {
-        self.shared.dismissed.store(true, Release);
-        for helper in self.helpers.drain(..) {
-            helper.thread().unpark();
+        self.shared.is_stopping.store(true, Release);
+        for worker in self.workers.drain(..) {
+            worker.thread().unpark();
             // A panic has been told already.
-            helper.join().ok();
+            worker.join().ok();
         }
     }
 }
@@ -96,14 +97,14 @@ impl Shared {
         self.devices[number].lock().expect("no thread has panicked")
     }
 
-    fn help(&self, order: impl Iterator<Item = usize> + Clone) {
+    fn serve(&self, order: impl Iterator<Item = usize> + Clone) {
         let (mut answered, mut since) = (0, Instant::now());
-        while !self.dismissed.load(Acquire) {
+        while !self.is_stopping.load(Acquire) {
             let calls = self.calls.load(Acquire);
             if calls != answered {
                 self.work(order.clone());
                 (answered, since) = (calls, Instant::now());
-            } else if since.elapsed() < WATCHFUL_FOR {
+            } else if since.elapsed() < SPIN_FOR {
                 thread::yield_now();
             } else {
                 thread::park();

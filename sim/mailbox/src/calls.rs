@@ -37,10 +37,12 @@ impl CallCell {
         }
     }
 
-    pub fn read(&self) -> Call {
+    /// `None` until the cell has been given to a function.
+    pub fn read(&self) -> Option<Call> {
+        let is_taken = self.name[0].load(Relaxed) != 0;
         let bytes = self.name.iter().map(|cell| cell.load(Relaxed));
         let name = bytes.take_while(|&byte| byte != 0).map(char::from).collect();
         let [count, time, waiting] = self.totals.each_ref().map(|total| total.load(Relaxed));
-        Call { name, count, time: Time(time), waiting: Time(waiting) }
+        is_taken.then_some(Call { name, count, time: Time(time), waiting: Time(waiting) })
     }
 }
