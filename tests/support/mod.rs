@@ -34,6 +34,12 @@ pub fn scratch() -> TempDir {
     TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap()
 }
 
+/// Another process writes it, since it could not be run while a fork of ours had it open.
+pub fn write_script(path: &Path, text: &str) {
+    let write = r#"printf %s "$1" >"$0" && chmod +x "$0""#;
+    finish(Command::new("sh").args(["-c", write]).arg(path).arg(text)).succeeded();
+}
+
 pub fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }

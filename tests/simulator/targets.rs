@@ -1,11 +1,9 @@
 //! The simulated figures that the design is held to, as `matchwire bench` prints them.
 
-mod support;
-
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock};
-use support::{BACKENDS, Run, compile, finish, matchwire};
+use crate::support::{BACKENDS, Run, compile, finish, matchwire};
 
 /// Each is run once, however many tests look at it.
 fn rows(benchmark: &'static str, backend: &'static str) -> Vec<Value> {

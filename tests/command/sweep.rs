@@ -1,16 +1,13 @@
 //! `matchwire sweep`.
 
-mod support;
-
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use serde_json::Value;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
-use support::{Finished, compile, finish, matchwire, scratch};
+use crate::support::{Finished, compile, finish, matchwire, scratch, write_script};
 use tempfile::TempDir;
 
 /// A folder with the program `app`. It logs each start of rank 0 in `starts`, fails at the start
@@ -30,8 +27,7 @@ fi
 exec '{}'\n",
         compile("demo").display()
     );
-    fs::write(folder.path().join("app"), script).unwrap();
-    fs::set_permissions(folder.path().join("app"), fs::Permissions::from_mode(0o755)).unwrap();
+    write_script(&folder.path().join("app"), &script);
     folder
 }
 

@@ -1,9 +1,7 @@
 //! Repeatability, and the figures in a report.
 
-mod support;
-
 use serde_json::{Value, json};
-use support::{BACKENDS, Run, compile, finish, scratch};
+use crate::support::{BACKENDS, Run, compile, finish, scratch};
 
 #[test]
 fn statistics_equal_those_worked_out_by_hand() {
@@ -52,7 +50,7 @@ fn a_report_keeps_every_field_of_format_1() {
             ),
         }
     }
-    let sample = serde_json::from_str(include_str!("samples/report-1-profile.json")).unwrap();
+    let sample = serde_json::from_str(include_str!("../samples/report-1-profile.json")).unwrap();
     let report = Run::new("model", 2, compile("counted_by_hand")).report();
     assert_eq!(report["format"], 1);
     assert_covers(&report, &sample, "");

@@ -1,9 +1,7 @@
 //! Whole programs on fat trees and on bad wires.
 
-mod support;
-
 use serde_json::Value;
-use support::{BACKENDS, Run, compile};
+use crate::support::{BACKENDS, Run, compile};
 
 fn total(report: &Value, figure: &str) -> u64 {
     report["links"].as_array().unwrap().iter().map(|link| link[figure].as_u64().unwrap()).sum()

@@ -1,14 +1,12 @@
 //! How ranks are started, what reaches them, and what becomes of their output.
 
-mod support;
-
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use support::{Finished, Run, compile, finish, in_repository, matchwire, scratch};
+use crate::support::{Finished, Run, compile, finish, in_repository, matchwire, scratch};
 use tempfile::TempDir;
 
 fn sorted(text: &str) -> Vec<&str> {

@@ -1,9 +1,7 @@
-//! The MPI library, judged by the self-checking programs in `tests/programs`.
-
-mod support;
+//! Messages, communicators, datatypes and windows.
 
 use std::process::Command;
-use support::{BACKENDS, Run, compile, finish, in_repository, scratch};
+use crate::support::{BACKENDS, Run, compile, finish, in_repository, scratch};
 
 /// As in `check.h`.
 const EAGER_LIMIT: &str = "mpi.eager_limit=4500";

@@ -1,10 +1,8 @@
 //! A rank's one clock: computing, pauses and polls.
 
-mod support;
-
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
-use support::{BACKENDS, Run, compile, finish, matchwire, scratch};
+use crate::support::{BACKENDS, Run, compile, finish, matchwire, scratch};
 
 const MODES: [&str; 2] = ["host.compute=measured", "host.compute=none"];
 

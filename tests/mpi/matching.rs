@@ -1,10 +1,8 @@
 //! Queues of any length, floods, probes, cancels and the baselines, judged by whole programs.
 
-mod support;
-
 use serde_json::Value;
 use std::process::Command;
-use support::{BACKENDS, Run, compile, finish, in_repository, scratch};
+use crate::support::{BACKENDS, Run, compile, finish, in_repository, scratch};
 
 const BASELINES: [&str; 4] = ["host-list", "host-hash", "nic-cpu-list", "alpu"];
 

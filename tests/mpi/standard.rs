@@ -1,8 +1,6 @@
 //! The chapters of MPI beyond plain messages, each judged by a program in `tests/programs`.
 
-mod support;
-
-use support::{BACKENDS, Run, compile, scratch};
+use crate::support::{BACKENDS, Run, compile, scratch};
 
 /// As in `check.h`.
 const EAGER_LIMIT: &str = "mpi.eager_limit=4500";

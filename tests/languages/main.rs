@@ -1,5 +1,6 @@
 //! Programs in C++, Fortran and Python, and the ways in which they are built and started.
 
+#[path = "../support/mod.rs"]
 mod support;
 
 use std::path::{Path, PathBuf};

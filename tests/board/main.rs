@@ -1,5 +1,6 @@
 //! `matchwire selftest`, in simulation and on pseudo-terminals with all sorts at their far end.
 
+#[path = "../support/mod.rs"]
 mod support;
 
 use matchwire_board::SimulatedBoard;

@@ -1,7 +1,5 @@
 //! Every way for a run to go wrong ends it at once, with the cause and the right status.
 
-mod support;
-
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
 use std::ffi::OsStr;
@@ -9,7 +7,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use support::{BACKENDS, Finished, Run, compile, finish, matchwire, scratch};
+use crate::support::{BACKENDS, Finished, Run, compile, finish, matchwire, scratch};
 
 fn misbehave(backend: &str, how: &str) -> Finished {
     Run::new(backend, 3, compile("misbehave")).args([how]).finish()

@@ -1,12 +1,9 @@
 //! Tools that a distribution ships too old or broken are refused with a cure, by stand-ins for them.
 
-mod support;
-
-use std::fs::{self, Permissions};
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::Command;
-use support::{Finished, Run, compile, finish, in_repository, scratch};
+use crate::support::{Finished, Run, compile, finish, in_repository, scratch, write_script};
 
 /// Runs `need.sh` with only these scripts, and the plainest tools, on its path.
 fn need(tool: &str, scripts: &[(&str, &str)]) -> Finished {
@@ -15,14 +12,11 @@ fn need(tool: &str, scripts: &[(&str, &str)]) -> Finished {
         symlink(Path::new("/usr/bin").join(name), folder.path().join(name)).unwrap();
     }
     for (name, text) in scripts {
-        let path = folder.path().join(name);
-        fs::write(&path, format!("#!/bin/sh\n{text}\n")).unwrap();
-        fs::set_permissions(path, Permissions::from_mode(0o755)).unwrap();
+        write_script(&folder.path().join(name), &format!("#!/bin/sh\n{text}\n"));
     }
     finish(Command::new(in_repository("sim/need.sh")).arg(tool).env("PATH", folder.path()))
 }
 
-/// One test, since a script cannot be run while a fork in another thread has it open.
 #[test]
 fn an_old_verilator_and_an_mpi_whose_ranks_are_alone_are_refused() {
     need("verilator", &[("verilator", "echo Verilator 5.020 2024-01-01")]).succeeded();

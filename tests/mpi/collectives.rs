@@ -1,8 +1,6 @@
 //! Collectives in the switches, on the cards and on the hosts, judged by self-checking programs.
 
-mod support;
-
-use support::{BACKENDS, Run, compile};
+use crate::support::{BACKENDS, Run, compile};
 
 /// Everything in the switches, some cards standing in, cards alone, and hosts alone.
 const PLACES: [&str; 4] = [

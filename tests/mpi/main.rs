@@ -1,0 +1,8 @@
+//! The MPI library, judged by the self-checking programs in `tests/programs`.
+
+mod basics;
+mod collectives;
+mod matching;
+mod standard;
+#[path = "../support/mod.rs"]
+mod support;

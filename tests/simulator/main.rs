@@ -1,0 +1,9 @@
+//! The simulator, through whole programs: its clocks, networks, partitions and figures.
+
+mod network;
+mod partitions;
+mod repeatability;
+#[path = "../support/mod.rs"]
+mod support;
+mod targets;
+mod time;
