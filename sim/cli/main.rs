@@ -12,7 +12,7 @@ use arguments::{
 };
 use matchwire_compilers::Language;
 use matchwire_settings::SettingSources;
-use matchwire_shell::{Failure, output, status};
+use matchwire_system::{Failure, output, status};
 use std::process::ExitCode;
 
 /// The simulator allocates for every transaction, and the C library's allocator is slower.

@@ -3,7 +3,7 @@
 use matchwire_fabric::{Fabric, Shape};
 use matchwire_job::RtlBackend;
 use matchwire_rtl::RtlFabric;
-use matchwire_shell::{Failure, cannot};
+use matchwire_system::{Failure, cannot};
 use std::path::Path;
 
 pub struct Verilated;

@@ -4,8 +4,8 @@ use crate::arguments::SelftestArguments;
 use matchwire_board::SimulatedBoard;
 use matchwire_selftest::Cause;
 use matchwire_serial::Error;
-use matchwire_shell::output;
-use matchwire_shell::{Failure, status};
+use matchwire_system::output;
+use matchwire_system::{Failure, status};
 use std::io::{Read, Write};
 
 /// The exit status for a wrong result, or a line that cannot be trusted.

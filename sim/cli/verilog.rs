@@ -2,10 +2,10 @@
 
 use crate::arguments::VerilogArguments;
 use matchwire_rtl::{LINT_WAIVERS, nic_verilog, switch_verilog};
-use matchwire_shell::Failure;
-use matchwire_shell::folder::{self, File};
-use matchwire_shell::output;
 use matchwire_spec::{Preset, c_header};
+use matchwire_system::Failure;
+use matchwire_system::folder::{self, File};
+use matchwire_system::output;
 use std::fs;
 
 const FILE_LIST: &str = "matchwire.f";

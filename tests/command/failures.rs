@@ -1,5 +1,6 @@
 //! Every way for a run to go wrong ends it at once, with the cause and the right status.
 
+use crate::support::{BACKENDS, Finished, Run, compile, finish, matchwire, scratch};
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
 use std::ffi::OsStr;
@@ -7,7 +8,6 @@ use std::io::{BufRead, BufReader, Read};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use crate::support::{BACKENDS, Finished, Run, compile, finish, matchwire, scratch};
 
 fn misbehave(backend: &str, how: &str) -> Finished {
     Run::new(backend, 3, compile("misbehave")).args([how]).finish()

@@ -1,12 +1,12 @@
 //! How ranks are started, what reaches them, and what becomes of their output.
 
+use crate::support::{Finished, Run, compile, finish, in_repository, matchwire, scratch};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use crate::support::{Finished, Run, compile, finish, in_repository, matchwire, scratch};
 use tempfile::TempDir;
 
 fn sorted(text: &str) -> Vec<&str> {

@@ -1,9 +1,9 @@
 //! The commands, their options and the settings, as a user meets them.
 
+use crate::support::{BACKENDS, Run, compile, finish, in_repository, matchwire, scratch};
 use serde_json::json;
 use std::fs::{self, File};
 use std::path::Path;
-use crate::support::{BACKENDS, Run, compile, finish, in_repository, matchwire, scratch};
 
 #[test]
 fn the_demo_needs_no_compiler_and_no_home() {

@@ -1,9 +1,9 @@
 //! A report's profile, and what `matchwire report` may take. `sim/pages` tests the pages themselves.
 
+use crate::support::{BACKENDS, Finished, Run, compile, finish, in_repository, matchwire, scratch};
 use serde_json::json;
 use std::fs;
 use std::process::Command;
-use crate::support::{BACKENDS, Finished, Run, compile, finish, in_repository, matchwire, scratch};
 
 fn sample(name: &str) -> Vec<u8> {
     fs::read(in_repository("tests/samples").join(name)).unwrap()

@@ -1,9 +1,9 @@
 //! Tools that a distribution ships too old or broken are refused with a cure, by stand-ins for them.
 
+use crate::support::{Finished, Run, compile, finish, in_repository, scratch, write_script};
 use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::Command;
-use crate::support::{Finished, Run, compile, finish, in_repository, scratch, write_script};
 
 /// Runs `need.sh` with only these scripts, and the plainest tools, on its path.
 fn need(tool: &str, scripts: &[(&str, &str)]) -> Finished {

@@ -1,5 +1,6 @@
 //! `matchwire sweep`.
 
+use crate::support::{Finished, compile, finish, matchwire, scratch, write_script};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use serde_json::Value;
@@ -7,7 +8,6 @@ use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
-use crate::support::{Finished, compile, finish, matchwire, scratch, write_script};
 use tempfile::TempDir;
 
 /// A folder with the program `app`. It logs each start of rank 0 in `starts`, fails at the start

@@ -1,7 +1,7 @@
 //! Messages, communicators, datatypes and windows.
 
-use std::process::Command;
 use crate::support::{BACKENDS, Run, compile, finish, in_repository, scratch};
+use std::process::Command;
 
 /// As in `check.h`.
 const EAGER_LIMIT: &str = "mpi.eager_limit=4500";

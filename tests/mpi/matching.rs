@@ -1,8 +1,8 @@
 //! Queues of any length, floods, probes, cancels and the baselines, judged by whole programs.
 
+use crate::support::{BACKENDS, Run, compile, finish, in_repository, scratch};
 use serde_json::Value;
 use std::process::Command;
-use crate::support::{BACKENDS, Run, compile, finish, in_repository, scratch};
 
 const BASELINES: [&str; 4] = ["host-list", "host-hash", "nic-cpu-list", "alpu"];
 

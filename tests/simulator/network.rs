@@ -1,7 +1,7 @@
 //! Whole programs on fat trees and on bad wires.
 
-use serde_json::Value;
 use crate::support::{BACKENDS, Run, compile};
+use serde_json::Value;
 
 fn total(report: &Value, figure: &str) -> u64 {
     report["links"].as_array().unwrap().iter().map(|link| link[figure].as_u64().unwrap()).sum()

@@ -1,10 +1,10 @@
 //! One cluster in several processes, under the system's `mpiexec`.
 
+use crate::support::{BACKENDS, Run, compile, figures, finish, in_repository, mpiexec, scratch};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use std::io::{BufRead, BufReader, Read};
 use std::process::{Command, Stdio};
-use crate::support::{BACKENDS, Run, compile, figures, finish, in_repository, mpiexec, scratch};
 
 #[test]
 fn threads_and_parts_change_no_figure() {

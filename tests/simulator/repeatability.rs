@@ -1,7 +1,7 @@
 //! Repeatability, and the figures in a report.
 
-use serde_json::{Value, json};
 use crate::support::{BACKENDS, Run, compile, finish, scratch};
+use serde_json::{Value, json};
 
 #[test]
 fn statistics_equal_those_worked_out_by_hand() {

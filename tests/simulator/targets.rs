@@ -1,9 +1,9 @@
 //! The simulated figures that the design is held to, as `matchwire bench` prints them.
 
+use crate::support::{BACKENDS, Run, compile, finish, matchwire};
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock};
-use crate::support::{BACKENDS, Run, compile, finish, matchwire};
 
 /// Each is run once, however many tests look at it.
 fn rows(benchmark: &'static str, backend: &'static str) -> Vec<Value> {

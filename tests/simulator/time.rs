@@ -1,8 +1,8 @@
 //! A rank's one clock: computing, pauses and polls.
 
+use crate::support::{BACKENDS, Run, compile, finish, matchwire, scratch};
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
-use crate::support::{BACKENDS, Run, compile, finish, matchwire, scratch};
 
 const MODES: [&str; 2] = ["host.compute=measured", "host.compute=none"];
 

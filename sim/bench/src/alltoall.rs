@@ -2,7 +2,7 @@
 
 use crate::measure::{measure_on, rounded};
 use matchwire_job::Cluster;
-use matchwire_shell::Failure;
+use matchwire_system::Failure;
 use serde_json::{Value, json};
 
 const RANKS: [usize; 2] = [16, 64];

@@ -3,7 +3,7 @@
 use crate::measure::{measure_on, rounded};
 use matchwire_job::Cluster;
 use matchwire_settings::Collectives;
-use matchwire_shell::Failure;
+use matchwire_system::Failure;
 use serde_json::{Value, json};
 
 /// Each place, with its `mpi.collectives` and `network.aggregating_share`.

@@ -16,7 +16,7 @@ pub use endpoints::{RankProgram, play};
 use clap::ValueEnum;
 use matchwire_job::{Cluster, ClusterOptions};
 use matchwire_settings::Matching;
-use matchwire_shell::{Failure, output};
+use matchwire_system::{Failure, output};
 use measure::describe;
 use serde_json::json;
 

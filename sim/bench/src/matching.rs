@@ -3,7 +3,7 @@
 use crate::measure::{measure, rounded};
 use matchwire_job::Cluster;
 use matchwire_report::figures::mean;
-use matchwire_shell::Failure;
+use matchwire_system::Failure;
 use serde_json::{Value, json};
 
 const DEPTHS: [u64; 5] = [0, 10, 100, 1000, 4000];

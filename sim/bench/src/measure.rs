@@ -3,7 +3,7 @@
 use clap::ValueEnum;
 use matchwire_engine::{Application, Outcome};
 use matchwire_job::{Cluster, Task};
-use matchwire_shell::Failure;
+use matchwire_system::Failure;
 use std::io::{Read, Seek};
 use std::path::Path;
 

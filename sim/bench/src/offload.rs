@@ -3,7 +3,7 @@
 use crate::measure::{measure, rounded};
 use matchwire_job::Cluster;
 use matchwire_settings::{Backend, Matching};
-use matchwire_shell::Failure;
+use matchwire_system::Failure;
 use serde_json::{Value, json};
 
 type Rows = Result<Vec<Value>, Failure>;

@@ -3,7 +3,7 @@
 use crate::measure::{measure, rounded};
 use matchwire_job::Cluster;
 use matchwire_settings::SendPath;
-use matchwire_shell::Failure;
+use matchwire_system::Failure;
 use serde_json::{Value, json};
 
 /// Every eager size that is a power of two, and those halfway between.

@@ -4,7 +4,7 @@ use crate::measure::rounded;
 use matchwire_job::{ChildRun, Cluster, ClusterOptions};
 use matchwire_report::{Report, Stored};
 use matchwire_settings::Backend;
-use matchwire_shell::Failure;
+use matchwire_system::Failure;
 use serde_json::{Value, json};
 use std::num::NonZeroUsize;
 use std::process::Stdio;

@@ -1,10 +1,10 @@
 //! A board's file in `constraints/`: its part, its clock, and the pins that it uses or ties.
 
 use super::part::Part;
-use matchwire_shell::Failure;
-use matchwire_shell::nearest;
-use matchwire_shell::output;
-use matchwire_shell::toml_file;
+use matchwire_system::Failure;
+use matchwire_system::nearest;
+use matchwire_system::output;
+use matchwire_system::toml_file;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 

@@ -1,7 +1,7 @@
 //! The folder in which the tools work, within the user's. Results leave it only when whole.
 
-use matchwire_shell::Failure;
-use matchwire_shell::output;
+use matchwire_system::Failure;
+use matchwire_system::output;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};

@@ -1,7 +1,7 @@
 //! Finds or installs Yosys, nextpnr and ecppack, and runs them.
 
-use matchwire_shell::{Failure, Supervisor, kill_descendants};
-use matchwire_shell::{cache, output};
+use matchwire_system::{Failure, Supervisor, kill_descendants};
+use matchwire_system::{cache, output};
 use nix::sys::prctl::set_pdeathsig;
 use nix::sys::signal::Signal;
 use nix::unistd::{AccessFlags, access};

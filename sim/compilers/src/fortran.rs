@@ -2,7 +2,7 @@
 
 use crate::language::Language;
 use matchwire_embedded::EmbeddedFiles;
-use matchwire_shell::{Failure, status};
+use matchwire_system::{Failure, status};
 use std::ffi::OsStr;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};

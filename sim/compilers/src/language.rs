@@ -1,6 +1,6 @@
 //! The languages, and their compilers.
 
-use matchwire_shell::{Failure, status};
+use matchwire_system::{Failure, status};
 use std::ffi::OsStr;
 use std::io;
 

@@ -7,7 +7,7 @@ pub use language::Language;
 
 use matchwire_embedded::EmbeddedFiles;
 use matchwire_mailbox::COMMAND_LINK;
-use matchwire_shell::{Failure, output};
+use matchwire_system::{Failure, output};
 use std::ffi::OsString;
 use std::fs;
 use std::os::unix::process::CommandExt;

@@ -1,7 +1,7 @@
 //! The files that are embedded in the command, unpacked where other programs can load them.
 
-use matchwire_shell::Failure;
-use matchwire_shell::cache::{self, CURE};
+use matchwire_system::Failure;
+use matchwire_system::cache::{self, CURE};
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::{PermissionsExt, symlink};

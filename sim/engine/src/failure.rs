@@ -1,7 +1,7 @@
 //! How a rank can fail, in words for the user.
 
 use crate::host::Refusal;
-use matchwire_shell::{Failure, signal_name, status};
+use matchwire_system::{Failure, signal_name, status};
 use nix::errno::Errno;
 use nix::sys::signal::Signal;
 use std::os::unix::process::ExitStatusExt;

@@ -1,7 +1,7 @@
 //! Refuses a job that this machine cannot hold, before any of it is started.
 
 use matchwire_mailbox::{DESCRIPTORS, FILE_BYTES};
-use matchwire_shell::{Failure, cannot};
+use matchwire_system::{Failure, cannot};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::unistd::getuid;
 use std::path::{Path, PathBuf};

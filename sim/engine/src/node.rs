@@ -6,7 +6,7 @@ use crate::observer::Observer;
 use crate::process::SleepWatch;
 use matchwire_fabric::{Time, earlier};
 use matchwire_mailbox::{CallCell, END_OF_TIME, Mailbox, Reply, Step, process_of_rank};
-use matchwire_shell::{Failure, cannot, status};
+use matchwire_system::{Failure, cannot, status};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use std::collections::VecDeque;

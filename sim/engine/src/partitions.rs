@@ -4,7 +4,7 @@
 //! that cannot go on sends its ending instead, which ends the others' rounds too.
 
 use matchwire_fabric::{Partition, Transport};
-use matchwire_shell::{Failure, Supervisor};
+use matchwire_system::{Failure, Supervisor};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;

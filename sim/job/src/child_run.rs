@@ -1,7 +1,7 @@
 //! A `matchwire run` in a process of its own, for the commands that make several.
 
 use matchwire_settings::{Backend, Settings, text_of};
-use matchwire_shell::{Failure, status};
+use matchwire_system::{Failure, status};
 use nix::sys::memfd::{MFdFlags, memfd_create};
 use nix::sys::prctl;
 use nix::sys::signal::Signal;

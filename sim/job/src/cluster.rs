@@ -9,7 +9,7 @@ use matchwire_engine::{Application, Job, Launch, Outcome, Partitions, check_limi
 use matchwire_fabric::Fabric;
 use matchwire_model::ModelFabric;
 use matchwire_settings::{Backend, SettingSources, Settings};
-use matchwire_shell::{Failure, Supervisor, output};
+use matchwire_system::{Failure, Supervisor, output};
 use std::fs::File;
 use std::path::Path;
 use std::rc::Rc;

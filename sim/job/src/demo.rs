@@ -4,8 +4,8 @@ use crate::cluster::{Cluster, ClusterOptions, Task};
 use crate::outputs::{OutputPaths, Outputs};
 use crate::run::run_and_report;
 use matchwire_engine::{Application, Partitions};
-use matchwire_shell::Failure;
-use matchwire_shell::output;
+use matchwire_system::Failure;
+use matchwire_system::output;
 
 pub fn demo(ranks: usize, options: &ClusterOptions, paths: &OutputPaths) -> Result<(), Failure> {
     if ranks < 2 {

@@ -3,8 +3,8 @@
 use crate::cluster::Cluster;
 use matchwire_report::has_extension;
 use matchwire_settings::Backend;
-use matchwire_shell::Failure;
-use matchwire_shell::output::{Destination, would_replace};
+use matchwire_system::Failure;
+use matchwire_system::output::{Destination, would_replace};
 use std::path::{Path, PathBuf};
 
 /// The files that the user has asked for.

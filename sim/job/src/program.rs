@@ -1,6 +1,6 @@
 //! Finds the user's program, and tells at once if it cannot use our MPI library.
 
-use matchwire_shell::{Failure, status};
+use matchwire_system::{Failure, status};
 use nix::unistd::{AccessFlags, access};
 use object::elf::{DT_NEEDED, FileHeader64, PT_INTERP};
 use object::read::elf::{Dyn, FileHeader, ProgramHeader};

@@ -2,7 +2,7 @@
 
 use matchwire_engine::Progress;
 use matchwire_report::figures::{duration, grouped};
-use matchwire_shell::output;
+use matchwire_system::output;
 use std::time::{Duration, Instant};
 
 const FIRST_AFTER: Duration = Duration::from_secs(3);

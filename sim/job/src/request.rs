@@ -4,7 +4,7 @@ use crate::outputs::OutputPaths;
 use crate::program;
 use matchwire_engine::Application;
 use matchwire_report::paths_in_argument;
-use matchwire_shell::Failure;
+use matchwire_system::Failure;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 

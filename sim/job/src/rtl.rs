@@ -1,7 +1,7 @@
 //! What a job needs of the `rtl` backend.
 
 use matchwire_fabric::{Fabric, Shape};
-use matchwire_shell::Failure;
+use matchwire_system::Failure;
 use std::path::Path;
 
 /// The command supplies it. So no library here is built on the Verilated hardware, and a change to

@@ -3,7 +3,7 @@
 //! Verilator deadlocks when a write fails, as on a full disk. So it writes into a pipe that always
 //! drains, and any error is ours to report.
 
-use matchwire_shell::Failure;
+use matchwire_system::Failure;
 use std::fs::File;
 use std::io::{self, PipeWriter};
 use std::os::fd::AsRawFd;

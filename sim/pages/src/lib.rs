@@ -15,8 +15,8 @@ mod table;
 
 use html::{escaped, paragraph, section};
 use matchwire_report::has_extension;
-use matchwire_shell::Failure;
-use matchwire_shell::output::{Destination, would_replace};
+use matchwire_system::Failure;
+use matchwire_system::output::{Destination, would_replace};
 use runs::Runs;
 use std::path::{Path, PathBuf};
 

@@ -4,7 +4,7 @@ use crate::figures::{FIGURES, Figure};
 use crate::html::in_full;
 use matchwire_report::{Report, Stored};
 use matchwire_settings::{Backend, Compute, Settings, changes_wall_time_only, text_of};
-use matchwire_shell::Failure;
+use matchwire_system::Failure;
 use serde_json::{Map, Value};
 use std::cmp::Ordering;
 use std::collections::{HashMap, HashSet};

@@ -7,7 +7,7 @@ use matchwire_engine::Partitions;
 use matchwire_job::{Cluster, ClusterOptions, Request};
 use matchwire_report::{InputSnapshot, Origin};
 use matchwire_settings::Settings;
-use matchwire_shell::{Failure, Supervisor, output};
+use matchwire_system::{Failure, Supervisor, output};
 use std::rc::Rc;
 use std::time::Duration;
 use transport::MpiTransport;

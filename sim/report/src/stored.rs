@@ -1,8 +1,8 @@
 //! Reads back reports, and a sweep's records of failed points.
 
 use crate::report::{Conditions, FORMAT, Report};
-use matchwire_shell::Failure;
-use matchwire_shell::text_file;
+use matchwire_system::Failure;
+use matchwire_system::text_file;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

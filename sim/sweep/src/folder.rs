@@ -2,8 +2,8 @@
 
 use crate::plan::{Plan, Point};
 use matchwire_report::{FAILED_EXTENSION, Failed, Origin, Stored};
-use matchwire_shell::Failure;
-use matchwire_shell::output::Destination;
+use matchwire_system::Failure;
+use matchwire_system::output::Destination;
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};

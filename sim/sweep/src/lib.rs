@@ -13,7 +13,7 @@ use matchwire_job::{ChildRun, program};
 use matchwire_report::figures::duration;
 use matchwire_report::{Failed, InputSnapshot, Origin, Stored};
 use matchwire_settings::Backend;
-use matchwire_shell::{Failure, output, status};
+use matchwire_system::{Failure, output, status};
 use plan::{Plan, Point};
 use std::fs::File;
 use std::io;

@@ -3,7 +3,7 @@
 use crate::options::{Shard, SweepOptions};
 use matchwire_report::{Conditions, Origin};
 use matchwire_settings::{Backend, Config, SettingList, Settings, changes_wall_time_only, text_of};
-use matchwire_shell::Failure;
+use matchwire_system::Failure;
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 

@@ -11,7 +11,7 @@ use crate::pingpong;
 use clap::ValueEnum;
 use lines::Interface;
 use matchwire_job::Cluster;
-use matchwire_shell::Failure;
+use matchwire_system::Failure;
 use notification::Way;
 use ranks::stream_length;
 use serde_json::{Value, json};

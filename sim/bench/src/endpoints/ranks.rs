@@ -4,7 +4,7 @@ use super::lines::{self, Interface, Line, Outcome};
 use super::notification::{self, Way};
 use clap::Subcommand;
 use matchwire_endpoint::Node;
-use matchwire_shell::Failure;
+use matchwire_system::Failure;
 use std::time::Instant;
 
 #[derive(Subcommand)]

@@ -5,8 +5,8 @@ use crate::node::{Node, State};
 use crate::{Counters, Link, Outcome, RankOutcome};
 use matchwire_fabric::{LinkUse, Shape};
 use matchwire_mailbox::CallCell;
-use matchwire_shell::{Failure, status};
 use matchwire_spec::{End, Queue};
+use matchwire_system::{Failure, status};
 
 impl Engine<'_, '_> {
     pub(super) fn finish(&mut self) -> Result<Outcome, Failure> {

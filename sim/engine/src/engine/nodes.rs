@@ -3,7 +3,7 @@
 use super::status::RankFailure;
 use crate::node::{Node, State};
 use matchwire_fabric::Time;
-use matchwire_shell::Failure;
+use matchwire_system::Failure;
 
 const NEVER: Time = Time(u64::MAX);
 

@@ -11,7 +11,7 @@ use crate::tracer::Tracer;
 use crate::{Job, Progress};
 use matchwire_fabric::Time;
 use matchwire_mailbox::Setup;
-use matchwire_shell::{Failure, cannot, has_children, kill_descendants};
+use matchwire_system::{Failure, cannot, has_children, kill_descendants};
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, poll};
 use nix::sys::signal::Signal;

@@ -3,7 +3,7 @@
 use crate::node::LookaheadWindow;
 use matchwire_fabric::{Time, earlier};
 use matchwire_mailbox::END_OF_TIME;
-use matchwire_shell::Failure;
+use matchwire_system::Failure;
 use serde::{Deserialize, Serialize};
 
 /// A rank's first failure, or a dead link. Of several, the earliest in virtual time counts.

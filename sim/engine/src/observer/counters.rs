@@ -1,8 +1,8 @@
 //! A card's own counters, read through its registers once the run is over.
 
 use matchwire_fabric::{Fabric, Output, Shape, Time, ToCard, ToHost};
-use matchwire_shell::Failure;
 use matchwire_spec::{MatchTrace, Register, Role};
+use matchwire_system::Failure;
 use serde::{Deserialize, Serialize};
 
 const REGISTERS: [Register; 9] = [

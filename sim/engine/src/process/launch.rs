@@ -5,8 +5,8 @@ use super::wakeup::{WakeupDescriptors, shared_file};
 use matchwire_mailbox::{
     DESCRIPTORS, FILE_BYTES, LAUNCHERS_PREFIXES, Mailbox, RANK_VARIABLE, Setup,
 };
-use matchwire_shell::{Failure, cannot, status};
 use matchwire_spec::PAGE_BYTES;
+use matchwire_system::{Failure, cannot, status};
 use nix::libc;
 use nix::sys::personality::{self, Persona};
 use nix::sys::prctl;

@@ -1,7 +1,7 @@
 //! The descriptors that each rank inherits, by which it wakes the simulator.
 
 use matchwire_mailbox::{WAKEUP_FILE_BYTES, WakeupEvent};
-use matchwire_shell::{Failure, cannot};
+use matchwire_system::{Failure, cannot};
 use nix::sys::eventfd::{EfdFlags, EventFd};
 use nix::sys::memfd::{MFdFlags, memfd_create};
 use std::fs::File;

@@ -4,8 +4,8 @@ mod perfetto;
 
 use matchwire_fabric::{PcieLane, Time, ToHost};
 use matchwire_mailbox::Sent;
-use matchwire_shell::Failure;
 use matchwire_spec::{MatchTrace, Queue, Role};
+use matchwire_system::Failure;
 use perfetto::{Argument, BEGIN, COUNTER, END, Event, INSTANT, Packet, Process, Trace, Track};
 use prost::Message;
 use std::collections::hash_map::Entry;

@@ -4,7 +4,7 @@ mod charts;
 mod reading;
 mod sizing;
 
-use matchwire_shell::Failure;
+use matchwire_system::Failure;
 use serde_json::Value;
 use std::fs;
 use std::path::Path;
@@ -38,6 +38,6 @@ fn sample_report() -> Value {
 #[track_caller]
 fn assert_refused(outcome: Result<(), Failure>, phrases: &[&str]) {
     let failure = outcome.unwrap_err();
-    assert_eq!(failure.status(), matchwire_shell::status::USAGE);
+    assert_eq!(failure.status(), matchwire_system::status::USAGE);
     assert!(phrases.iter().all(|phrase| failure.to_string().contains(phrase)), "{failure}");
 }

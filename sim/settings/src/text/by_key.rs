@@ -2,8 +2,8 @@
 
 use super::domain::{Field, Whole};
 use crate::settings::Settings;
-use matchwire_shell::nearest;
 use matchwire_spec::Preset;
+use matchwire_system::nearest;
 use serde_json::{Map, Value};
 use std::sync::LazyLock;
 

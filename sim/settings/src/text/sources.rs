@@ -2,8 +2,8 @@
 
 use crate::choices::Compute;
 use crate::settings::Settings;
-use matchwire_shell::{Failure, toml_file};
 use matchwire_spec::Preset;
+use matchwire_system::{Failure, toml_file};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 
