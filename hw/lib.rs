@@ -11,7 +11,6 @@ pub mod board;
 pub mod cells;
 pub mod dma;
 pub mod endpoints;
-pub mod export;
 pub mod host_port;
 pub mod link;
 pub mod matching;
@@ -21,3 +20,6 @@ pub mod presets;
 pub mod records;
 pub mod reduce;
 pub mod switch;
+mod verilog;
+
+pub use verilog::verilog;

@@ -1,6 +1,7 @@
 //! The blocks and tops, at the sizes of each [`Preset`].
 
-use crate::export;
+use crate::verilog;
+use matchwire_export::Design;
 use matchwire_spec::Preset;
 
 macro_rules! sized {
@@ -38,17 +39,17 @@ sized!(datacenter: Datacenter);
 sized!(ecp5: Ecp5);
 
 /// The Verilog of `matchwire_nic`.
-pub fn nic_verilog(preset: Preset) -> String {
+pub fn nic_verilog(preset: Preset) -> Design {
     match preset {
-        Preset::Datacenter => export::verilog("matchwire_nic", datacenter::Nic::default),
-        Preset::Ecp5 => export::verilog("matchwire_nic", ecp5::Nic::default),
+        Preset::Datacenter => verilog("matchwire_nic", datacenter::Nic::default),
+        Preset::Ecp5 => verilog("matchwire_nic", ecp5::Nic::default),
     }
 }
 
 /// The Verilog of `matchwire_switch`, with all its ports.
-pub fn switch_verilog(preset: Preset) -> String {
+pub fn switch_verilog(preset: Preset) -> Design {
     match preset {
-        Preset::Datacenter => export::verilog("matchwire_switch", <datacenter::Switch>::default),
-        Preset::Ecp5 => export::verilog("matchwire_switch", <ecp5::Switch>::default),
+        Preset::Datacenter => verilog("matchwire_switch", <datacenter::Switch>::default),
+        Preset::Ecp5 => verilog("matchwire_switch", <ecp5::Switch>::default),
     }
 }

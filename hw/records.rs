@@ -44,11 +44,7 @@ macro_rules! hdl_codes {
         impl Synth for $name {
             const BITS: usize = $bits;
             fn descriptor() -> TypeDescriptor {
-                let values = [$(concat!(stringify!($name), "::", stringify!($value))),*];
-                TypeDescriptor {
-                    name: stringify!($name).into(),
-                    kind: TypeKind::Enum(values.map(String::from).into()),
-                }
+                matchwire_export::padded_enum(stringify!($name), $bits, &[$(stringify!($value)),*])
             }
             fn vcd(self) -> VCDValue {
                 VCDValue::String(format!("{self:?}"))

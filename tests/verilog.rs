@@ -56,7 +56,7 @@ fn the_listed_files_hold_a_module_each_and_together_are_the_simulated_text() {
             whole += &text;
         }
         let simulated = [matchwire_rtl::nic_verilog(preset), matchwire_rtl::switch_verilog(preset)];
-        assert!(whole == simulated.concat());
+        assert!(whole == simulated.concat().iter().map(|(_, text)| *text).collect::<String>());
         assert!(contents(folder.path()) == contents(exported(preset).path()));
     }
 }

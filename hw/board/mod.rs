@@ -15,7 +15,7 @@ mod uart;
 pub use bridge::Bridge;
 
 use crate::cells::bundle;
-use crate::export;
+use matchwire_export::Design;
 use matchwire_spec::Preset;
 use rust_hdl_core::prelude::*;
 
@@ -46,6 +46,6 @@ bundle! {
 }
 
 /// The Verilog of `matchwire_board`.
-pub fn board_verilog() -> String {
-    export::verilog("matchwire_board", top::Board::default)
+pub fn board_verilog() -> Design {
+    crate::verilog("matchwire_board", top::Board::default)
 }

@@ -3,16 +3,16 @@
 
 use matchwire_hw::cells::{Fifo, Slice};
 use matchwire_hw::dma::{Burst, Span};
-use matchwire_hw::export::verilog;
 use matchwire_hw::link::{Buffer, Credits};
 use matchwire_hw::matching::{Answer, Queues};
+use matchwire_hw::verilog;
 use matchwire_spec::Entry;
 use rust_hdl_core::prelude::*;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 fn write<B: Block + Default>(folder: &Path, name: &str) -> io::Result<()> {
-    fs::write(folder.join(name).with_extension("v"), verilog(name, B::default))
+    fs::write(folder.join(name).with_extension("v"), verilog(name, B::default).text())
 }
 
 /// SystemVerilog lists a struct's fields from the highest bits down.

@@ -1,16 +1,15 @@
 //! Writes the board design's Verilog, and Verilates it.
 
 use matchwire_hw::board::{Bridge, board_verilog};
-use matchwire_hw::export;
 use matchwire_verilate::Design;
 use std::path::PathBuf;
 use std::{env, fs};
 
 fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    let verilog = board_verilog();
+    let verilog = board_verilog().text();
     fs::write(out.join("matchwire_board.v"), &verilog).expect("OUT_DIR is writable");
     // A bridge without nodes is how a test gets a card that never answers.
-    let bridge = export::verilog("lone_bridge", Bridge::default);
+    let bridge = matchwire_hw::verilog("lone_bridge", Bridge::default).text();
     matchwire_verilate::build([Design::new("board", verilog), Design::new("lone_bridge", bridge)]);
 }

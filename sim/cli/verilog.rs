@@ -1,7 +1,7 @@
 //! `matchwire verilog`: the card and the switch, as files for a design of the user's own.
 
 use crate::arguments::VerilogArguments;
-use matchwire_rtl::{LINT_WAIVERS, nic_verilog, switch_verilog};
+use matchwire_rtl::{LINT_WAIVERS, Modules, nic_verilog, switch_verilog};
 use matchwire_spec::{Preset, c_header};
 use matchwire_system::Failure;
 use matchwire_system::folder::{self, File};
@@ -16,7 +16,7 @@ const HEADER: &str = "matchwire_registers.h";
 pub fn verilog(
     VerilogArguments { preset, output: destination }: VerilogArguments,
 ) -> Result<(), Failure> {
-    let (nic, switch) = (modules(nic_verilog(preset)), modules(switch_verilog(preset)));
+    let (nic, switch) = (files(nic_verilog(preset)), files(switch_verilog(preset)));
     let core = core_file(preset, &nic, &switch);
     let mut files: Vec<_> = nic.into_iter().chain(switch).collect();
     let module_count = files.len();
@@ -45,16 +45,8 @@ pub fn verilog(
     Ok(())
 }
 
-/// Cuts a design before each line that starts with `//`, which names the next module's file.
-fn modules(design: &str) -> Vec<File> {
-    let mut files: Vec<File> = Vec::new();
-    for line in design.split_inclusive('\n') {
-        if let Some((name, _)) = line.strip_prefix("// ").and_then(|rest| rest.split_once(',')) {
-            files.push(File::new(name, ""));
-        }
-        files.last_mut().expect("a design starts with a file's name").text += line;
-    }
-    files
+fn files(modules: Modules) -> Vec<File> {
+    modules.iter().map(|(name, text)| File::new(&format!("{name}.v"), *text)).collect()
 }
 
 /// For FuseSoC. The default target is what a core that depends on this one gets.

@@ -1,6 +1,6 @@
 //! Verilates the tops in each preset.
 
-use matchwire_hw::export::waiver_file;
+use matchwire_export::waiver_file;
 use matchwire_hw::presets::{nic_verilog, switch_verilog};
 use matchwire_spec::Preset;
 use matchwire_verilate::Design;
@@ -11,6 +11,11 @@ const TRACE_DEPTH: usize = 2;
 /// Each top as it is exported, and as it is rewritten to skip what is idle.
 fn designs(preset: Preset) -> [Design; 4] {
     let (name, nic, switch) = (preset.name(), nic_verilog(preset), switch_verilog(preset));
+    for (top, design) in [("nic", &nic), ("switch", &switch)] {
+        let modules = design.modules.iter().map(|module| (&*module.name, &*module.text));
+        matchwire_verilate::keep_modules(&format!("{top}_{name}.rs"), modules);
+    }
+    let (nic, switch) = (nic.text(), switch.text());
     let repeated = ["matchwire_switch_alu", "matchwire_switch_port", "matchwire_switch_intake"];
     [
         Design::skipping(&format!("quick_nic_{name}"), &nic, &[]),

@@ -2,24 +2,24 @@
 
 use matchwire_hw::matching::Matcher;
 use matchwire_hw::presets::{datacenter, ecp5, nic_verilog};
-use matchwire_hw::{board, cells, export, link, reduce};
+use matchwire_hw::{board, cells, link, reduce, verilog};
 use matchwire_spec::Preset;
 use matchwire_verilate::{Design, keep};
 use rust_hdl_core::prelude::*;
 
 fn design<B: Block + Default>(name: &str) -> Design {
-    Design::new(name, export::verilog(name, B::default))
+    Design::new(name, verilog(name, B::default).text())
 }
 
 fn main() {
     // These are only read, linted or given to Icarus.
-    keep("switch_64_2.v", &export::verilog("matchwire_switch", ecp5::Switch::<2, 3>::default));
+    keep("switch_64_2.v", &verilog("matchwire_switch", ecp5::Switch::<2, 3>::default).text());
     keep(
         "switch_512_4.v",
-        &export::verilog("matchwire_switch", datacenter::Switch::<4, 5>::default),
+        &verilog("matchwire_switch", datacenter::Switch::<4, 5>::default).text(),
     );
-    keep("board.v", &board::board_verilog());
-    keep("nic_again.v", &nic_verilog(Preset::Ecp5));
+    keep("board.v", &board::board_verilog().text());
+    keep("nic_again.v", &nic_verilog(Preset::Ecp5).text());
 
     matchwire_verilate::build([
         design::<datacenter::HostPort>("datacenter_host_port"),

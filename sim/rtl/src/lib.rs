@@ -15,7 +15,7 @@ mod worker_pool;
 pub use designs::tops;
 pub use fabric::RtlFabric;
 pub use link::LinkPins;
-pub use source::{LINT_WAIVERS, nic_verilog, switch_verilog};
+pub use source::{LINT_WAIVERS, Modules, nic_verilog, switch_verilog};
 pub use switch::Switch;
 
 /// Declares a struct with a `Pin` for each named port of an interface.

@@ -1,7 +1,7 @@
 //! Runs Verilator and the C++ compiler.
 
-use crate::Design;
 use crate::glue::Glue;
+use crate::{Design, skipping};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::process::Command;
@@ -68,17 +68,14 @@ fn verilate(design: &Design, folder: &Path) -> io::Result<()> {
 /// would do for its inputs unless they are public.
 fn sharing(design: &Design) -> io::Result<String> {
     let mut text = String::from("`verilator_config\n");
-    for module in &design.shared_modules {
-        let Some((_, rest)) = design.verilog.split_once(&format!("module {module} (\n")) else {
-            return Err(io::Error::other(format!("{} has no module {module}", design.name)));
-        };
+    if design.shared_modules.is_empty() {
+        return Ok(text);
+    }
+    let shared = skipping::inputs(&design.verilog, &design.shared_modules);
+    for (module, inputs) in shared.map_err(io::Error::other)? {
         text += &format!("no_inline -module \"{module}\"\n");
-        let ports = rest.lines().take_while(|line| *line != ");");
-        let inputs = ports.filter(|line| line.trim_start().starts_with("input "));
-        for input in inputs.filter_map(|line| line.trim_end_matches(',').rsplit(' ').next()) {
-            if input != "clock" {
-                text += &format!("public_flat_rd -module \"{module}\" -var \"{input}\"\n");
-            }
+        for input in inputs.iter().filter(|input| *input != "clock") {
+            text += &format!("public_flat_rd -module \"{module}\" -var \"{input}\"\n");
         }
     }
     Ok(text)

@@ -1,8 +1,11 @@
 //! Writes the C functions around a Verilated class, and the Rust around those.
 
-use crate::Design;
+use crate::{Design, skipping};
 use std::path::Path;
 use std::{fs, io};
+
+/// Verilator declares each port with a macro that starts so, be it an `inout`.
+const PORT_MACROS: [&str; 2] = ["VL_IN", "VL_OUT"];
 
 struct Port {
     name: String,
@@ -13,8 +16,8 @@ struct Port {
 pub struct Glue<'a> {
     design: &'a Design,
     ports: Vec<Port>,
-    /// Verilator's variables for the last level of a clock.
-    last_clocks: Vec<String>,
+    /// Verilator's variable for the level that the clock had last.
+    last_clock: String,
 }
 
 impl<'a> Glue<'a> {
@@ -22,17 +25,36 @@ impl<'a> Glue<'a> {
     pub fn read(design: &'a Design, folder: &Path) -> io::Result<Self> {
         let header =
             |suffix| fs::read_to_string(folder.join(format!("V{}{suffix}.h", design.name)));
-        let ports: Vec<_> = header("")?.lines().filter_map(Port::parse).collect();
+        let refuse = |cause: String| io::Error::other(format!("{} {cause}", design.name));
+        let interface = header("")?;
+        let declarations = interface.lines().map(str::trim);
+        let ports = declarations.filter(|line| PORT_MACROS.iter().any(|it| line.starts_with(it)));
+        let ports = ports.map(|line| {
+            Port::parse(line).ok_or_else(|| {
+                refuse(format!("has a port that is no input or output [N:0]: {line}"))
+            })
+        });
+        let ports = ports.collect::<io::Result<Vec<_>>>()?;
         for name in ["clock", "reset"] {
             if !ports.iter().any(|port| port.name == name && port.input) {
-                return Err(io::Error::other(format!("{} has no input {name}", design.name)));
+                return Err(refuse(format!("has no input {name}")));
             }
         }
+        if skipping::has_word(&design.verilog, "negedge") {
+            return Err(refuse("uses a falling edge, which `tick` does not make".into()));
+        }
         let root = header("___024root")?;
-        let last_clocks = root.split([' ', ';']).filter(|word| {
-            word.starts_with("__Vtrig") && word.contains("prev") && word.contains("clock")
-        });
-        Ok(Self { design, ports, last_clocks: last_clocks.map(str::to_owned).collect() })
+        let words = root.split([' ', ';']);
+        let edges = words.filter(|word| word.starts_with("__Vtrig") && word.contains("prev"));
+        match edges.collect::<Vec<_>>()[..] {
+            [clock] if is_of_top_clock(clock) => {
+                Ok(Self { design, ports, last_clock: clock.into() })
+            }
+            ref edges => Err(refuse(format!(
+                "must run on its input clock alone, but {} watches {edges:?}",
+                verilator::version()
+            ))),
+        }
     }
 
     pub fn cpp(&self) -> String {
@@ -40,12 +62,7 @@ impl<'a> Glue<'a> {
         let pins: String =
             self.ports.iter().map(|port| format!("    *pins++ = &top->{};\n", port.name)).collect();
         // Nothing happens on a falling edge, so it is enough that Verilator believes in one.
-        let of_top = |variable: &String| variable.contains("_TOP__clock");
-        let fall = if !self.last_clocks.is_empty() && self.last_clocks.iter().all(of_top) {
-            self.last_clocks.iter().map(|variable| format!("top->rootp->{variable} = 0;")).collect()
-        } else {
-            format!("{name}_eval(top);")
-        };
+        let fall = format!("top->rootp->{} = 0;", self.last_clock);
         let mut text = format!(
             r#"#include "V{name}.h"
 #include "V{name}___024root.h"
@@ -132,15 +149,24 @@ impl std::ops::DerefMut for {wrapper} {{
     }
 }
 
+/// Verilator 5.006 calls it `__Vtrigrprev__TOP__clock`, and later ones add a number.
+fn is_of_top_clock(variable: &str) -> bool {
+    variable.trim_end_matches(|c: char| c == '_' || c.is_ascii_digit()).ends_with("_TOP__clock")
+}
+
 impl Port {
     /// Reads a line such as `VL_IN8(&reset,0,0);`.
     fn parse(line: &str) -> Option<Self> {
         let (kind, arguments) = line.trim().strip_prefix("VL_")?.split_once('(')?;
-        let input = kind.starts_with("IN");
-        let mut arguments = arguments.split(',');
+        let input = match kind.trim_end_matches(|c: char| c == 'W' || c.is_ascii_digit()) {
+            "IN" => true,
+            "OUT" => false,
+            _ => return None,
+        };
+        let mut arguments = arguments.trim_end_matches([')', ';']).split(',');
         let name = arguments.next()?.trim_matches(['&', '(', ')']).to_owned();
         let bits = arguments.next()?.parse::<usize>().ok()? + 1;
-        (input || kind.starts_with("OUT")).then_some(Self { name, bits, input })
+        (arguments.next()? == "0").then_some(Self { name, bits, input })
     }
 
     fn description(&self) -> String {

@@ -10,7 +10,7 @@
 mod compile;
 mod glue;
 mod lint;
-mod skipping;
+pub mod skipping;
 
 pub use lint::lint;
 
@@ -38,8 +38,12 @@ impl Design {
     /// A design that shows the same pins as `verilog` after every edge, but evaluates only what has
     /// changed. Its outputs never follow an input within the cycle, and it has no waveform. The
     /// instances of each of the `shared` modules run one copy of its code.
+    ///
+    /// Panics with all that [`skipping::rewrite`] refuses.
     pub fn skipping(name: &str, verilog: &str, shared: &[&str]) -> Self {
-        Self { is_rewritten: true, ..Self::new(name, skipping::rewrite(verilog, shared)) }
+        let verilog = skipping::rewrite(verilog, shared)
+            .unwrap_or_else(|refusal| panic!("cannot skip the idle blocks of {name}: {refusal}"));
+        Self { is_rewritten: true, ..Self::new(name, verilog) }
     }
 
     /// Lets a `Wave` show this many levels of modules. Each adds to the time to compile.
@@ -69,6 +73,12 @@ pub fn build(designs: impl IntoIterator<Item = Design>) {
 /// Writes a file to `OUT_DIR`, for `include_str!`.
 pub fn keep(file_name: &str, text: &str) {
     fs::write(out_dir().join(file_name), text).expect("OUT_DIR is writable");
+}
+
+/// Writes the names and texts of a design's modules to `OUT_DIR`, as a `&[(&str, &str)]` for
+/// `include!`.
+pub fn keep_modules<'a>(file_name: &str, modules: impl Iterator<Item = (&'a str, &'a str)>) {
+    keep(file_name, &format!("&{:?}", modules.collect::<Vec<_>>()));
 }
 
 /// A folder of this name that all profiles and packages share, for a build script's use.

@@ -1,14 +1,16 @@
 //! Removes the wires that only give another signal a second name.
 
 use super::netlist::{Kind, Netlist, Part, Statement, Term, replace_assignments, replace_sources};
-use std::collections::HashMap;
+use super::refusal::{Reason, Refusal};
+use std::collections::BTreeMap;
+use std::iter;
 
-pub fn remove(netlist: &mut Netlist) {
+pub fn remove(netlist: &mut Netlist) -> Result<(), Refusal> {
     let mut assignments = vec![0; netlist.signals.len()];
     for (target, _) in netlist.processes.iter().flat_map(|process| process.assignments()) {
         assignments[target.signal] += 1;
     }
-    let mut originals = HashMap::new();
+    let mut originals = BTreeMap::new();
     for process in &netlist.processes {
         let writes = process.writes();
         // A local that is used again would hold something else by the time the alias is read.
@@ -29,6 +31,12 @@ pub fn remove(netlist: &mut Netlist) {
             }
         }
     }
+    for &alias in originals.keys() {
+        let mut chain = iter::successors(Some(alias), |wire| Some(originals.get(wire)?.0));
+        if chain.nth(originals.len() + 1).is_some() {
+            return Err(Reason::Loop.at(&netlist.signals[alias].name));
+        }
+    }
     for process in &mut netlist.processes {
         process.body = replace_assignments(std::mem::take(&mut process.body), &mut |to, value| {
             let stays = !originals.contains_key(&to.signal);
@@ -41,4 +49,5 @@ pub fn remove(netlist: &mut Netlist) {
             vec![Term::Part(part)]
         });
     }
+    Ok(())
 }

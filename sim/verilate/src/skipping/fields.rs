@@ -4,16 +4,17 @@ use super::netlist::{
     BULK_BITS, Block, Expression, Kind, Netlist, Part, Signal, Statement, Term, is_zero,
     replace_assignments, replace_sources,
 };
+use super::refusal::{Reason, Refusal};
 use std::collections::HashMap;
 use std::ops::Range;
 
 /// The data is always the first field, so it is in the low bits. It keeps the signal's number.
-pub fn split(netlist: &mut Netlist) {
+pub fn split(netlist: &mut Netlist) -> Result<(), Refusal> {
+    check(netlist)?;
     let mut tails = Tails(HashMap::new());
     for number in 0..netlist.signals.len() {
         let signal = netlist.signals[number].clone();
         if signal.bits > BULK_BITS {
-            assert!(!matches!(signal.kind, Kind::Input | Kind::Output), "a pin is too wide");
             let initial = signal.initial.as_ref().map(|value| format!("{value} >> {BULK_BITS}"));
             let tail = netlist.add(Signal { bits: signal.bits - BULK_BITS, initial, ..signal });
             tails.0.insert(number, tail);
@@ -23,10 +24,23 @@ pub fn split(netlist: &mut Netlist) {
         let body = std::mem::take(&mut netlist.processes[index].body);
         let mut body =
             replace_assignments(body, &mut |target, value| tails.assign(netlist, target, value));
-        replace_sources(&mut body, &|part| tails.read(netlist, part));
+        replace_sources(&mut body, &|part| tails.read(part));
         netlist.processes[index].body = body;
     }
     tails.0.keys().for_each(|&signal| netlist.signals[signal].bits = BULK_BITS);
+    Ok(())
+}
+
+fn check(netlist: &Netlist) -> Result<(), Refusal> {
+    let parts = netlist.processes.iter().flat_map(|process| {
+        let targets = process.assignments().into_iter().map(|(target, _)| target);
+        targets.chain(process.sources())
+    });
+    let computed =
+        parts.filter(|part| !netlist.is_fixed(part)).map(|it| &netlist.signals[it.signal]);
+    let pins = netlist.signals.iter().filter(|it| matches!(it.kind, Kind::Input | Kind::Output));
+    let too_wide = computed.chain(pins).find(|signal| signal.bits > BULK_BITS);
+    too_wide.map_or(Ok(()), |signal| Err(Reason::TooWide.at(&signal.name)))
 }
 
 /// By signal, the new one that holds its bits past the data.
@@ -34,12 +48,9 @@ struct Tails(HashMap<usize, usize>);
 
 impl Tails {
     /// The part's fields, lowest first, each with its positions within the part.
-    fn fields(&self, netlist: &Netlist, part: Part) -> Vec<(Range<usize>, Part)> {
+    fn fields(&self, part: Part) -> Vec<(Range<usize>, Part)> {
         let Range { start, end } = part.bits;
         let Some(&tail) = self.0.get(&part.signal) else { return vec![(0..end - start, part)] };
-        let Signal { name, kind, .. } = &netlist.signals[part.signal];
-        let is_fixed = part.index.is_empty() || matches!(kind, Kind::Memory { .. });
-        assert!(is_fixed, "{name} is too wide for a computed choice of its bits");
         let cut = BULK_BITS.clamp(start, end);
         let high = cut.saturating_sub(BULK_BITS)..end.saturating_sub(BULK_BITS);
         let fields = [
@@ -50,9 +61,9 @@ impl Tails {
     }
 
     /// A concatenation has the width of the part, so the expression around it keeps its meaning.
-    fn read(&self, netlist: &Netlist, part: Part) -> Expression {
+    fn read(&self, part: Part) -> Expression {
         let text = |text: &str| Term::Text(text.into());
-        let mut fields = self.fields(netlist, part).into_iter().map(|(_, part)| Term::Part(part));
+        let mut fields = self.fields(part).into_iter().map(|(_, part)| Term::Part(part));
         match (fields.next(), fields.next()) {
             (Some(low), Some(high)) => vec![text("{"), high, text(","), low, text("}")],
             (only, _) => only.into_iter().collect(),
@@ -61,7 +72,7 @@ impl Tails {
 
     fn assign(&self, netlist: &mut Netlist, target: Part, value: Expression) -> Block {
         let mut block = Block::new();
-        let fields = self.fields(netlist, target.clone());
+        let fields = self.fields(target.clone());
         let source = match netlist.moved(&target, &value) {
             Some(source) if source.signal != target.signal => source.clone(),
             _ if fields.len() == 1 || is_zero(&value) => {

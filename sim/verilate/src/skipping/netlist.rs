@@ -1,6 +1,7 @@
 //! A whole design as signals and processes. Expressions stay text, so their meaning is Verilator's.
 
-use std::collections::BTreeSet;
+use super::tokens::Literal;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
 /// The width of a beat's data, which costs more to copy than to point at.
@@ -11,11 +12,27 @@ pub struct Netlist {
     pub name: String,
     pub signals: Vec<Signal>,
     pub processes: Vec<Process>,
-    /// Names and values.
-    pub constants: Vec<(String, String)>,
+    pub constants: Vec<Constant>,
+    /// The signals that some statement assigns.
+    pub assigned: HashSet<usize>,
     /// A *family* is the instances of a shared module. The netlist holds its contents once, and
     /// this is how many copies they stand for.
     pub families: Vec<usize>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Constant {
+    pub name: String,
+    /// None if it has the width of its value.
+    pub bits: Option<usize>,
+    pub value: String,
+}
+
+impl Constant {
+    /// Its name in the rewritten text, given its number.
+    pub fn variable(&self, number: usize) -> String {
+        format!("c{number}_{}", self.name)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -97,19 +114,21 @@ impl Netlist {
         part.index.is_empty() && part.bits.len() == self.signals[part.signal].bits
     }
 
+    /// Whether its bits are known, though perhaps not its row.
+    pub fn is_fixed(&self, part: &Part) -> bool {
+        part.index.is_empty() || matches!(self.signals[part.signal].kind, Kind::Memory { .. })
+    }
+
     /// The source of an assignment that only copies bits, from and to known positions.
     pub fn moved<'a>(&self, target: &Part, value: &'a [Term]) -> Option<&'a Part> {
         let [Term::Part(source)] = value else { return None };
-        let is_fixed = |part: &Part| {
-            part.index.is_empty() || matches!(self.signals[part.signal].kind, Kind::Memory { .. })
-        };
-        (is_fixed(target) && is_fixed(source) && target.bits.len() == source.bits.len())
+        (self.is_fixed(target) && self.is_fixed(source) && target.bits.len() == source.bits.len())
             .then_some(source)
     }
 }
 
 pub fn is_zero(value: &[Term]) -> bool {
-    matches!(value, [Term::Text(text)] if super::tokens::number(text) == Some(0))
+    matches!(value, [Term::Text(text)] if Literal::parse(text).is_some_and(|it| it.value == Some(0)))
 }
 
 impl Process {
@@ -125,22 +144,8 @@ impl Process {
 
     /// All that its tests, values and indices mention.
     pub fn sources(&self) -> Vec<&Part> {
-        fn collect<'a>(terms: &'a [Term], found: &mut Vec<&'a Part>) {
-            for term in terms {
-                if let Term::Part(part) = term {
-                    found.push(part);
-                    collect(&part.index, found);
-                }
-            }
-        }
         let mut found = Vec::new();
-        walk(&self.body, &mut |statement| match statement {
-            Statement::Assign(target, value) => {
-                collect(&target.index, &mut found);
-                collect(value, &mut found);
-            }
-            Statement::If(test, ..) => collect(test, &mut found),
-        });
+        walk(&self.body, &mut |statement| each_source(statement, &mut |part| found.push(part)));
         found
     }
 
@@ -150,6 +155,25 @@ impl Process {
 
     pub fn reads(&self) -> BTreeSet<Place> {
         self.sources().iter().map(|source| (source.signal, source.copy)).collect()
+    }
+}
+
+/// What a statement reads itself, but not in its branches.
+pub fn each_source<'a>(statement: &'a Statement, visit: &mut impl FnMut(&'a Part)) {
+    fn within<'a>(terms: &'a [Term], visit: &mut impl FnMut(&'a Part)) {
+        for term in terms {
+            if let Term::Part(part) = term {
+                visit(part);
+                within(&part.index, visit);
+            }
+        }
+    }
+    match statement {
+        Statement::Assign(target, value) => {
+            within(&target.index, visit);
+            within(value, visit);
+        }
+        Statement::If(test, ..) => within(test, visit),
     }
 }
 

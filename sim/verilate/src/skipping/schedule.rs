@@ -1,7 +1,10 @@
 //! Gathers processes into clusters, each of which runs whole or not at all, and orders them.
 
 use super::netlist::{Kind, Netlist, Place};
+use super::refusal::{Reason, Refusal};
 use std::collections::{BTreeMap, BTreeSet};
+
+const NAMES_OF_A_LOOP: usize = 8;
 
 /// The parts of a cycle, in order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,13 +32,13 @@ pub struct Schedule {
 }
 
 impl Schedule {
-    pub fn new(netlist: &Netlist) -> Self {
+    pub fn new(netlist: &Netlist) -> Result<Self, Refusal> {
         let mut readers = vec![Vec::new(); netlist.signals.len()];
         for (number, process) in netlist.processes.iter().enumerate() {
             process.reads().into_iter().for_each(|(s, copy)| readers[s].push((number, copy)));
         }
         let mut schedule = Self { clusters: Vec::new(), cluster_of: Vec::new(), readers };
-        let graph = Graph::new(netlist, &schedule);
+        let graph = Graph::new(netlist, &schedule)?;
         let order = graph.order();
         let heads = graph.heads(&order);
         let mut numbers = BTreeMap::new();
@@ -50,7 +53,7 @@ impl Schedule {
                 schedule.clusters[cluster].processes.push(process);
             }
         }
-        schedule
+        Ok(schedule)
     }
 
     /// The processes that may read a place, and the copy that each names.
@@ -70,7 +73,7 @@ struct Graph {
 }
 
 impl Graph {
-    fn new(netlist: &Netlist, schedule: &Schedule) -> Self {
+    fn new(netlist: &Netlist, schedule: &Schedule) -> Result<Self, Refusal> {
         let mut graph = Self { followers: Vec::new(), is_end: Vec::new(), places: Vec::new() };
         for (number, process) in netlist.processes.iter().enumerate() {
             let writes = if process.clocked { BTreeSet::new() } else { process.writes() };
@@ -84,16 +87,25 @@ impl Graph {
             graph.is_end.push(stage != Stage::Wires);
             graph.places.push((stage, process.family));
         }
-        for process in graph.order().into_iter().rev() {
+        let order = graph.order();
+        if order.len() < netlist.processes.len() {
+            let ordered = BTreeSet::from_iter(order);
+            let stuck = netlist.processes.iter().enumerate().filter(|(n, _)| !ordered.contains(n));
+            let wires = stuck.flat_map(|(_, process)| process.writes()).take(NAMES_OF_A_LOOP);
+            let names: Vec<_> = wires.map(|(signal, _)| &*netlist.signals[signal].name).collect();
+            return Err(Reason::Loop.at(&format!("in or after it are {}", names.join(", "))));
+        }
+        for process in order.into_iter().rev() {
             if graph.followers[process].iter().any(|&p| graph.places[p].0 == Stage::Outputs) {
                 graph.places[process].0 = Stage::Outputs;
             }
         }
-        graph
+        Ok(graph)
     }
 
     /// Stays with one family as long as it can, since each visit is a loop over the copies. Within
-    /// that it keeps the order of the text, so that a block's flags lie together.
+    /// that it keeps the order of the text, so that a block's flags lie together. It leaves out
+    /// what is in or after a loop.
     fn order(&self) -> Vec<usize> {
         let mut awaited = vec![0; self.places.len()];
         self.followers.iter().flatten().for_each(|&process| awaited[process] += 1);
@@ -112,7 +124,6 @@ impl Graph {
                 ready.extend((awaited[follower] == 0).then(|| key(follower)));
             }
         }
-        assert!(order.len() == awaited.len(), "the logic has a loop, perhaps through a family");
         order
     }
 

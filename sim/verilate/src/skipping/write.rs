@@ -78,11 +78,12 @@ impl Writer<'_> {
             format!("reg [{}:0] {name}{}{rows};\n", bits - 1, copies.unwrap_or_default())
         };
         let mut text = variable("cells", BULK_BITS, None, &format!(" [0:{}]", self.change() - 1));
-        for (number, (name, value)) in self.netlist.constants.iter().enumerate() {
-            text += &format!("localparam c{number}_{name} = {value};\n");
+        for (number, constant) in self.netlist.constants.iter().enumerate() {
+            let range = constant.bits.map(|bits| format!("[{}:0] ", bits - 1)).unwrap_or_default();
+            let name = constant.variable(number);
+            text += &format!("localparam {range}{name} = {};\n", constant.value);
         }
         for family in 0..self.netlist.families.len() {
-            assert!(self.netlist.families[family] <= WORD_BITS, "a family is too large");
             text += &variable(&format!("copy{family}"), self.copy_bits(family), None, "");
             text += &format!("reg [31:0] stirred{family}, unvisited{family};\n");
         }
@@ -268,11 +269,7 @@ impl Writer<'_> {
             }
             Kind::Register => assign(self.variable("next", place)),
             // The row may be the one that is being read.
-            Kind::Memory { .. } => {
-                let others = self.flags.wake_readers(place, signal.family, Some(cluster));
-                assert!(others.is_empty(), "{} is read outside its own process", signal.name);
-                assign(self.value(place)) + &self.flags.wake(&[cluster], None)
-            }
+            Kind::Memory { .. } => assign(self.value(place)) + &self.flags.wake(&[cluster], None),
             Kind::Output => assign(signal.name.clone()),
             Kind::Wire | Kind::Input => assign(self.value(place)),
         }

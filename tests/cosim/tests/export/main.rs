@@ -1,13 +1,11 @@
 //! The form of the exported Verilog, and that a second simulator runs it.
 
-use matchwire_hw::cells::{Beat, Fifo};
-use matchwire_hw::export::verilog;
+mod equivalence;
+
 use matchwire_model::Port;
 use matchwire_spec::{
     Channel, CollectiveHeader, Element, PacketKind, Preset, SwitchRegister, TreeEntry,
 };
-use rust_hdl_core::prelude::*;
-use rust_hdl_widgets::prelude::*;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -17,7 +15,8 @@ const CARD: &str = include_str!(concat!(env!("OUT_DIR"), "/nic_again.v"));
 
 #[test]
 fn another_process_generates_the_same_text() {
-    assert!(CARD == matchwire_rtl::nic_verilog(Preset::Ecp5));
+    let modules = matchwire_rtl::nic_verilog(Preset::Ecp5).iter();
+    assert!(CARD == modules.map(|(_, text)| *text).collect::<String>());
 }
 
 #[test]
@@ -39,85 +38,8 @@ fn the_text_has_each_module_once_under_a_plain_name() {
     assert!((1..bodies.len()).all(|n| !bodies[..n].contains(&bodies[n])));
 }
 
-#[test]
-fn a_ram_of_32_rows_is_a_block_ram_and_a_smaller_one_is_not() {
-    let (large, small) = (Fifo::<Beat<64>, 5>::default, Fifo::<Beat<64>, 4>::default);
-    assert!(verilog("q", large).contains("(* ram_style = \"block\", no_rw_check *) reg[64:0] mem"));
-    assert!(verilog("q", small).contains("(* no_rw_check *) reg[64:0] mem"));
-}
-
-#[derive(LogicBlock, Default)]
-struct Sample {
-    clock: Signal<In, Clock>,
-    step: Signal<In, Bits<4>>,
-    early: Signal<Out, Bits<4>>,
-    late: Signal<Out, Bits<4>>,
-    alone: Signal<Out, Bits<4>>,
-    reused: Signal<Local, Bits<4>>,
-    sum: Signal<Local, Bits<4>>,
-    total: DFF<Bits<4>>,
-}
-
-impl Logic for Sample {
-    #[hdl_gen]
-    fn update(&mut self) {
-        dff_setup!(self, clock, total);
-        self.reused.next = self.step.val();
-        self.early.next = self.reused.val();
-        self.reused.next = !self.step.val();
-        self.late.next = self.reused.val();
-        self.alone.next = self.total.q.val();
-        if self.step.val().any() {
-            self.sum.next = self.total.q.val() + self.step.val();
-            self.total.d.next = self.sum.val();
-        }
-    }
-}
-
-#[test]
-fn statements_go_to_the_process_that_keeps_their_meaning() {
-    let expected = "
-    always @(*) begin
-        reused = step;
-        early = reused;
-        reused = ~step;
-    end
-    assign late = reused;
-    assign alone = total;
-
-    always @(posedge clock) begin
-        if (|step) begin
-            sum = total + step;
-            total <= sum;
-        end
-    end
-endmodule
-";
-    let text = verilog("sample", Sample::default);
-    assert!(text.contains(expected), "{text}");
-}
-
-#[derive(LogicBlock, Default)]
-struct Clash {
-    flags: [Signal<In, Bit>; 1],
-    flags_0: Signal<Out, Bit>,
-}
-
-impl Logic for Clash {
-    #[hdl_gen]
-    fn update(&mut self) {
-        self.flags_0.next = self.flags[0].val();
-    }
-}
-
-#[test]
-#[should_panic(expected = "flags$0 and flags_0 would share a name")]
-fn two_signals_with_one_plain_name_are_refused() {
-    verilog("clash", Clash::default);
-}
-
 fn output_of(command: &mut Command) -> String {
-    let output = command.output().expect("Icarus Verilog must be installed");
+    let output = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()
 }

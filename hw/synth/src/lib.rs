@@ -1,22 +1,21 @@
-//! `matchwire synth`: from the board design to a bitstream.
+//! The FPGA flow: from the board design's Verilog, and a board's file, to a bitstream.
 
 mod board;
-mod build;
 mod figures;
 mod floorplan;
 mod part;
 mod tools;
+mod work_folder;
 mod wrapper;
 
-use crate::arguments::SynthArguments;
 use board::Board;
-use build::{Build, RESULTS};
 use figures::Figures;
-use matchwire_spec::Preset;
 use matchwire_system::output;
 use matchwire_system::{Failure, Supervisor};
+use std::path::Path;
 use std::process::Command;
 use tools::{Runner, Tools};
+use work_folder::{RESULTS, WorkFolder};
 use wrapper::Pll;
 
 /// The exit status for a design that is too large or too slow.
@@ -43,55 +42,69 @@ hierarchy -top matchwire_fpga
 write_json netlist.json
 ";
 
-pub fn synth(arguments: SynthArguments) -> Result<(), Failure> {
-    if arguments.board.eq_ignore_ascii_case("list") {
-        let line = |board: Board| {
-            format!("{:<10} {}, {} MHz oscillator\n", board.name, board.part.name, board.clock_mhz)
-        };
-        return output::print(
-            &Board::built_in().map(|board| board.map(line)).collect::<Result<String, _>>()?,
-        );
-    }
-    let board = Board::find(&arguments.board)?;
-    let clock_mhz = Preset::Ecp5.clock_mhz() as f64;
+pub struct Request<'a> {
+    /// That of `matchwire_board`.
+    pub verilog: &'a str,
+    /// The clock that it must meet.
+    pub clock_mhz: f64,
+    /// A built-in board's name, or a board's file.
+    pub board: &'a str,
+    /// For the results. It may be missing, so that a fault of the board is told first.
+    pub folder: Option<&'a Path>,
+    /// Starts the placer differently.
+    pub seed: u32,
+    pub netlist_only: bool,
+}
+
+/// A line for each.
+pub fn built_in_boards() -> Result<String, Failure> {
+    let line = |board: Board| {
+        format!("{:<10} {}, {} MHz oscillator\n", board.name, board.part.name, board.clock_mhz)
+    };
+    Board::built_in().map(|board| board.map(line)).collect()
+}
+
+pub fn synthesise(request: &Request) -> Result<(), Failure> {
+    let board = Board::find(request.board)?;
+    let clock_mhz = request.clock_mhz;
     let pll = Pll::new(board.clock_mhz, clock_mhz).ok_or_else(|| {
         Failure::usage(format!(
             "the PLL cannot make {clock_mhz} MHz from {} MHz; use another oscillator",
             board.clock_mhz
         ))
     })?;
-    let folder = arguments
-        .output
+    let folder = request
+        .folder
         .ok_or_else(|| Failure::usage("name a folder for the bitstream with -o DIR"))?;
     let supervisor = Supervisor::start(None)?;
-    let build = Build::start(&folder, Board::file(&arguments.board).as_deref())?;
-    let flow = Flow { build, runner: Runner(&supervisor) };
-    let outcome = flow.run(&board, &pll, arguments.seed, arguments.netlist_only);
-    outcome.inspect_err(|_| flow.build.abandon(supervisor.check().is_err()))
+    let work = WorkFolder::start(folder, Board::file(request.board).as_deref())?;
+    let flow = Flow { work, runner: Runner(&supervisor) };
+    let outcome = flow.run(&board, &pll, request);
+    outcome.inspect_err(|_| flow.work.abandon(supervisor.check().is_err()))
 }
 
 struct Flow<'a> {
-    build: Build,
+    work: WorkFolder,
     runner: Runner<'a>,
 }
 
 impl Flow<'_> {
-    fn run(&self, board: &Board, pll: &Pll, seed: u32, netlist_only: bool) -> Result<(), Failure> {
-        let build = &self.build;
-        let tools = Tools::find_or_install(&self.runner, &build.file("install.log"))?;
-        build.write("board.v", matchwire_board::VERILOG)?;
-        build.write("top.v", &wrapper::verilog(board, pll))?;
-        build.write("pins.lpf", &wrapper::preferences(board))?;
-        build.write("synthesis.ys", YOSYS_SCRIPT)?;
+    fn run(&self, board: &Board, pll: &Pll, request: &Request) -> Result<(), Failure> {
+        let work = &self.work;
+        let tools = Tools::find_or_install(&self.runner, &work.file("install.log"))?;
+        work.write("board.v", request.verilog)?;
+        work.write("top.v", &wrapper::verilog(board, pll))?;
+        work.write("pins.lpf", &wrapper::preferences(board))?;
+        work.write("synthesis.ys", YOSYS_SCRIPT)?;
         self.step("synthesising", Command::new(&tools.yosys).arg("synthesis.ys"), "yosys.log")?;
-        if netlist_only {
-            return build.publish(&["netlist.v"]);
+        if request.netlist_only {
+            return work.publish(&["netlist.v"]);
         }
 
         if board.part.is_largest {
             self.apply_floorplan()?;
         }
-        let figures = self.place_and_route(&tools, board, pll.mhz, seed)?;
+        let figures = self.place_and_route(&tools, board, pll.mhz, request.seed)?;
         output::note(&figures.summary());
         if figures.fmax_mhz < figures.clock_mhz {
             return Err(Failure::new(
@@ -99,7 +112,7 @@ impl Flow<'_> {
                 format!(
                     "the design misses its clock, so there is no bitstream. The critical path is in {}; \
                  pipeline it, or try another --seed.",
-                    build.file("nextpnr.log").display()
+                    work.file("nextpnr.log").display()
                 ),
             ));
         }
@@ -107,22 +120,22 @@ impl Flow<'_> {
         self.step("packing", Command::new(&tools.ecppack).args(pack), "ecppack.log")?;
         let json =
             serde_json::to_string_pretty(&figures).expect("figures are plain numbers and text");
-        build.write("synthesis.json", &(json + "\n"))?;
-        build.publish(&RESULTS)
+        work.write("synthesis.json", &(json + "\n"))?;
+        work.publish(&RESULTS)
     }
 
     fn step(&self, step: &str, command: &mut Command, log: &str) -> Result<(), Failure> {
-        self.runner.run(step, command.current_dir(self.build.folder()), &self.build.file(log))
+        self.runner.run(step, command.current_dir(self.work.path()), &self.work.file(log))
     }
 
     fn apply_floorplan(&self) -> Result<(), Failure> {
-        let build = &self.build;
-        let file = build.file("netlist.json");
+        let work = &self.work;
+        let file = work.file("netlist.json");
         let mut netlist = serde_json::from_str(&tools::text_of(&file)).map_err(|error| {
             Failure::internal(format!("Yosys left no netlist in {}: {error}", file.display()))
         })?;
         floorplan::pin_block_rams(&mut netlist);
-        build.write("netlist.json", &netlist.to_string())
+        work.write("netlist.json", &netlist.to_string())
     }
 
     fn place_and_route(
@@ -132,7 +145,7 @@ impl Flow<'_> {
         clock_mhz: f64,
         seed: u32,
     ) -> Result<Figures, Failure> {
-        let build = &self.build;
+        let work = &self.work;
         let mut nextpnr = Command::new(&tools.nextpnr);
         nextpnr.args(&board.part.nextpnr_options).args(["--seed", &seed.to_string()]);
         nextpnr.args(["--json", "netlist.json", "--lpf", "pins.lpf", "--timing-allow-fail"]);
@@ -140,7 +153,7 @@ impl Flow<'_> {
         nextpnr.args(["--placer", "static"]);
         nextpnr.args(["--textcfg", "routed.config", "--report", "report.json"]);
         self.step("placing and routing", &mut nextpnr, "nextpnr.log").map_err(|failure| {
-            let shortages = figures::shortages(&tools::text_of(&build.file("nextpnr.log")));
+            let shortages = figures::shortages(&tools::text_of(&work.file("nextpnr.log")));
             if shortages.is_empty() || self.runner.0.check().is_err() {
                 return failure;
             }
@@ -153,7 +166,7 @@ impl Flow<'_> {
                 ),
             )
         })?;
-        let report = build.file("report.json");
+        let report = work.file("report.json");
         Figures::new(&tools::text_of(&report), &board.name, &board.part.name, clock_mhz, seed)
             .ok_or_else(|| {
                 Failure::internal(format!(

@@ -4,7 +4,8 @@
 //! cycle and skips the branches not taken. Every other signal gets a process of its own, so that a
 //! handshake between parent and child never looks like a loop.
 
-use super::syntax::{Statement, words};
+use crate::expression::{Expression, Start};
+use crate::statement::Statement;
 use std::collections::{BTreeMap, BTreeSet};
 
 type Names<'a> = BTreeSet<&'a str>;
@@ -89,8 +90,12 @@ impl<'a> Survey<'a> {
             self.position += 1;
             let outer_tests = self.tests.len();
             match statement {
-                Statement::Assign { target, value, .. } => {
+                Statement::Assign { target, value } => {
                     self.note_reads(value, assigned);
+                    if let Start::At(start) = &target.start {
+                        self.note_reads(start, assigned);
+                    }
+                    let target = &*target.signal;
                     self.reads
                         .extend(self.tests.iter().map(|&read| Read { reader: target, ..read }));
                     self.spans.entry(target).or_insert((self.position, 0)).1 = self.position;
@@ -100,8 +105,8 @@ impl<'a> Survey<'a> {
                     self.note_reads(test, assigned);
                     self.branches([then, otherwise].into_iter(), assigned);
                 }
-                Statement::Case { test, arms } => {
-                    self.note_reads(test, assigned);
+                Statement::Case { subject, arms } => {
+                    self.note_reads(subject, assigned);
                     self.branches(arms.iter().map(|(_, arm)| arm), assigned);
                 }
             }
@@ -109,11 +114,11 @@ impl<'a> Survey<'a> {
         }
     }
 
-    fn note_reads(&mut self, expression: &'a str, assigned: &Names) {
+    fn note_reads(&mut self, expression: &'a Expression, assigned: &Names) {
         let position = self.position;
         let read =
             |signal| Read { signal, reader: "", position, assigned: assigned.contains(signal) };
-        self.tests.extend(words(expression).map(read));
+        expression.each_signal(&mut |signal| self.tests.push(read(signal)));
     }
 
     fn branches(

@@ -12,12 +12,12 @@ const EARLIER: &str = "matchwire-earlier";
 const LOCK: &str = "lock";
 pub const RESULTS: [&str; 3] = ["netlist.v", "matchwire.bit", "synthesis.json"];
 
-pub struct Build {
+pub struct WorkFolder {
     folder: PathBuf,
     _lock: File,
 }
 
-impl Build {
+impl WorkFolder {
     /// Moves an earlier run's results aside, so that none is taken for this one's.
     pub fn start(output: &Path, input: Option<&Path>) -> Result<Self, Failure> {
         let refuse = |cause: String| {
@@ -43,14 +43,14 @@ impl Build {
             let output = output.display();
             Failure::usage(format!("another synth is at work in {output}; use another folder"))
         })?;
-        let build = Self { folder, _lock: lock };
+        let work = Self { folder, _lock: lock };
         set_aside(output)
-            .and_then(|()| build.remove(|_| true))
+            .and_then(|()| work.remove(|_| true))
             .map_err(|error| refuse(error.to_string()))?;
-        Ok(build)
+        Ok(work)
     }
 
-    pub fn folder(&self) -> &Path {
+    pub fn path(&self) -> &Path {
         &self.folder
     }
 

@@ -3,7 +3,7 @@
 type Waiver = (&'static str, &'static str);
 
 const EVERYWHERE: [Waiver; 3] = [
-    ("WIDTH", "Rust has checked the widths, and Rust-HDL writes a literal with 32 or 64 bits"),
+    ("WIDTH", "Rust has checked the widths, and a plain number has 32 bits"),
     ("BLKSEQ", "A clocked process assigns each of its temporaries before reading it"),
     ("UNUSED", "Records travel whole, and a block reads only the fields that it needs"),
 ];

@@ -10,9 +10,9 @@ fn main() {
 
 /// Rust source that embeds each file in `constraints/` under its name.
 fn boards() -> String {
-    println!("cargo::rerun-if-changed=constraints");
-    let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("constraints"))
-        .expect("constraints/ is readable");
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../constraints");
+    println!("cargo::rerun-if-changed={}", folder.display());
+    let entries = fs::read_dir(folder).expect("constraints/ is readable");
     let mut files: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
     files.retain(|file| file.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml")));
     files.sort();

@@ -1,0 +1,21 @@
+//! `matchwire synth`: gives the FPGA flow the board design.
+
+use crate::arguments::SynthArguments;
+use matchwire_spec::Preset;
+use matchwire_synth::Request;
+use matchwire_system::{Failure, output};
+
+pub fn synth(arguments: SynthArguments) -> Result<(), Failure> {
+    let SynthArguments { board, output: folder, seed, netlist_only } = arguments;
+    if board.eq_ignore_ascii_case("list") {
+        return output::print(&matchwire_synth::built_in_boards()?);
+    }
+    matchwire_synth::synthesise(&Request {
+        verilog: matchwire_board::VERILOG,
+        clock_mhz: Preset::Ecp5.clock_mhz() as f64,
+        board: &board,
+        folder: folder.as_deref(),
+        seed,
+        netlist_only,
+    })
+}
