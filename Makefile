@@ -5,6 +5,14 @@ TO_BUILD := cargo verilator cc c++
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 DIST := matchwire-$(VERSION)-$(shell uname -m)-linux
 
+# PRESET=FILE.toml builds one more preset into the command, and ONLY=NAME leaves out all but one.
+ifdef PRESET
+export MATCHWIRE_PRESET := $(PRESET)
+endif
+ifdef ONLY
+export MATCHWIRE_ONLY := $(ONLY)
+endif
+
 VENV := target/venv
 PYTHON_TOOLS := $(VENV)/installed
 PYTEST = cd tests && PYTHONDONTWRITEBYTECODE=1 nice ../$(VENV)/bin/pytest --basetemp=../target/pytest-$@

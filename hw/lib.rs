@@ -11,14 +11,16 @@ pub mod board;
 pub mod cells;
 pub mod dma;
 pub mod endpoints;
+pub mod engines;
 pub mod host_port;
 pub mod link;
 pub mod matching;
+pub mod messages;
 pub mod nic;
 pub mod offload;
-pub mod presets;
 pub mod records;
 pub mod reduce;
+pub mod sender;
 pub mod switch;
 mod verilog;
 

@@ -5,7 +5,7 @@
 
 use rust_hdl_core::prelude::*;
 
-/// A command, event or header whose layout is not yet known, or no longer matters.
+/// A command, completion or header whose layout is not yet known, or no longer matters.
 pub type Raw = Bits<256>;
 pub type Address = Bits<48>;
 pub type Length = Bits<32>;
@@ -14,12 +14,12 @@ pub type Cookie = Bits<24>;
 pub type PacketBytes = Bits<12>;
 
 /// A field's value from its bits. Rust-HDL has only the other direction.
-trait FromBits<const N: usize> {
-    fn from_bits(bits: Bits<N>) -> Self;
+trait FromBits<const WIDTH: usize> {
+    fn from_bits(bits: Bits<WIDTH>) -> Self;
 }
 
-impl<const N: usize> FromBits<N> for Bits<N> {
-    fn from_bits(bits: Bits<N>) -> Self {
+impl<const WIDTH: usize> FromBits<WIDTH> for Bits<WIDTH> {
+    fn from_bits(bits: Bits<WIDTH>) -> Self {
         bits
     }
 }
@@ -130,7 +130,7 @@ macro_rules! hdl_records {
 matchwire_spec::bridge_codes!(hdl_codes);
 matchwire_spec::command_codes!(hdl_codes);
 matchwire_spec::endpoint_codes!(hdl_codes);
-matchwire_spec::event_codes!(hdl_codes);
+matchwire_spec::completion_codes!(hdl_codes);
 matchwire_spec::matching_codes!(hdl_codes);
 matchwire_spec::packet_codes!(hdl_codes);
 matchwire_spec::register_codes!(hdl_codes);
@@ -139,7 +139,7 @@ matchwire_spec::bridge_records!(hdl_records);
 matchwire_spec::collective_records!(hdl_records);
 matchwire_spec::command_records!(hdl_records);
 matchwire_spec::endpoint_records!(hdl_records);
-matchwire_spec::event_records!(hdl_records);
+matchwire_spec::completion_records!(hdl_records);
 matchwire_spec::link_records!(hdl_records);
 matchwire_spec::matching_records!(hdl_records);
 matchwire_spec::packet_records!(hdl_records);

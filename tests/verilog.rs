@@ -46,7 +46,7 @@ fn accepts(folder: &Path, tool: &str, arguments: &[&str]) {
 
 #[test]
 fn the_listed_files_hold_a_module_each_and_together_are_the_simulated_text() {
-    for preset in Preset::ALL {
+    for preset in [matchwire_presets::datacenter(), matchwire_presets::ecp5()] {
         let folder = exported(preset);
         let mut whole = String::new();
         for name in file_list(folder.path()) {
@@ -63,7 +63,7 @@ fn the_listed_files_hold_a_module_each_and_together_are_the_simulated_text() {
 
 #[test]
 fn verilator_has_no_warning() {
-    for preset in Preset::ALL {
+    for preset in [matchwire_presets::datacenter(), matchwire_presets::ecp5()] {
         let folder = exported(preset);
         accepts(folder.path(), "verilator", &["--lint-only", "-Wall", "-f", "matchwire.f"]);
     }
@@ -71,7 +71,7 @@ fn verilator_has_no_warning() {
 
 #[test]
 fn the_waiver_file_does_as_well_as_the_comments() {
-    let folder = exported(Preset::Ecp5);
+    let folder = exported(matchwire_presets::ecp5());
     for name in file_list(folder.path()) {
         let file = folder.path().join(name);
         let text = fs::read_to_string(&file).unwrap();
@@ -84,7 +84,7 @@ fn the_waiver_file_does_as_well_as_the_comments() {
 
 #[test]
 fn icarus_accepts_both_tops() {
-    for preset in Preset::ALL {
+    for preset in [matchwire_presets::datacenter(), matchwire_presets::ecp5()] {
         let folder = exported(preset);
         for top in TOPS {
             accepts(
@@ -98,7 +98,7 @@ fn icarus_accepts_both_tops() {
 
 #[test]
 fn yosys_accepts_both_tops_and_finds_no_latch() {
-    for preset in Preset::ALL {
+    for preset in [matchwire_presets::datacenter(), matchwire_presets::ecp5()] {
         let folder = exported(preset);
         let script = format!(
             "read_verilog {}; hierarchy -check; proc -noopt; check -assert; \
@@ -112,13 +112,13 @@ fn yosys_accepts_both_tops_and_finds_no_latch() {
 
 #[test]
 fn the_header_compiles_and_has_the_numbers_of_the_contract() {
-    let folder = exported(Preset::Ecp5);
+    let folder = exported(matchwire_presets::ecp5());
     let program = format!(
         "#include \"matchwire_registers.h\"\n\
          _Static_assert(MATCHWIRE_IDENTITY == {}, \"\");\n\
          _Static_assert(MATCHWIRE_REGISTER_EVENT_RING == {}, \"\");\n",
         matchwire_spec::IDENTITY,
-        matchwire_spec::Register::EventRing.offset()
+        matchwire_spec::Register::CompletionQueue.offset()
     );
     fs::write(folder.path().join("user.c"), program).unwrap();
     let flags = ["-std=c11", "-pedantic", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", "user.c"];
@@ -127,11 +127,11 @@ fn the_header_compiles_and_has_the_numbers_of_the_contract() {
 
 #[test]
 fn a_second_export_replaces_the_first_and_leaves_other_files_alone() {
-    let folder = exported(Preset::Datacenter);
+    let folder = exported(matchwire_presets::datacenter());
     fs::write(folder.path().join("mine.v"), "mine").unwrap();
-    let mut expected = contents(exported(Preset::Ecp5).path());
+    let mut expected = contents(exported(matchwire_presets::ecp5()).path());
     expected.insert("mine.v".into(), Some("mine".into()));
-    finish(&mut export(Preset::Ecp5, folder.path())).succeeded();
+    finish(&mut export(matchwire_presets::ecp5(), folder.path())).succeeded();
     assert!(contents(folder.path()) == expected);
 }
 
@@ -139,7 +139,7 @@ fn a_second_export_replaces_the_first_and_leaves_other_files_alone() {
 fn missing_folders_are_made() {
     let folder = scratch();
     let deep = folder.path().join("my design/ip");
-    finish(&mut export(Preset::Ecp5, &deep)).succeeded();
+    finish(&mut export(matchwire_presets::ecp5(), &deep)).succeeded();
     assert!(file_list(&deep).contains(&"matchwire_nic.v".into()));
 }
 
@@ -159,7 +159,7 @@ fn an_obstacle_is_named_and_nothing_is_written() {
         // Not even root can write here.
         ("/proc".into(), "cannot write into /proc"),
     ] {
-        let output = export(Preset::Ecp5, &destination).output().unwrap();
+        let output = export(matchwire_presets::ecp5(), &destination).output().unwrap();
         let message = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.code() == Some(2) && message.contains(cause), "{message}");
         assert_eq!(contents(folder.path()), before);

@@ -13,15 +13,22 @@ use smart_default::SmartDefault;
 /// needs a place for each cycle of the way round, which is 36 with 16 ports.
 const OUTCOME_BEATS: usize = 64;
 
-/// What the `Collective` channel has in place of a crossbar. Each port keeps 2^`R` beats.
+/// What the `Collective` channel has in place of a crossbar. Each port keeps 2^`TREE_ROW_BITS`
+/// beats.
 #[derive(LogicBlock, SmartDefault)]
-pub struct Aggregator<const W: usize, const P: usize, const R: usize> {
+pub struct Aggregator<
+    const DATA_BITS: usize,
+    const PORTS: usize,
+    const TREES: usize,
+    const TREE_CREDITS: usize,
+    const TREE_ROW_BITS: usize,
+> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     #[default(each())]
-    pub inputs: [BeatSink<W>; P],
+    pub inputs: [BeatSink<DATA_BITS>; PORTS],
     #[default(each())]
-    pub outputs: [BeatSource<W>; P],
+    pub outputs: [BeatSource<DATA_BITS>; PORTS],
     /// A store of a `TreeEntry`, and from the next cycle on whether it took effect.
     pub storing: Signal<In, Bit>,
     pub stored: Signal<In, Bits<32>>,
@@ -29,22 +36,29 @@ pub struct Aggregator<const W: usize, const P: usize, const R: usize> {
     /// It is at work that does not show at the ports.
     pub busy: Signal<Out, Bit>,
 
-    entries: Table<W, P>,
+    entries: Table<TREES, PORTS>,
     #[default(each())]
-    intakes: [Intake<W, R>; P],
-    gather: Gather<W, P>,
-    alus: Alus<W, P>,
+    intakes: [Intake<DATA_BITS, TREES, TREE_CREDITS, TREE_ROW_BITS>; PORTS],
+    gather: Gather<DATA_BITS, PORTS>,
+    alus: Alus<DATA_BITS, PORTS>,
     room: Credits<OUTCOME_BEATS>,
-    outcomes: Fifo<Beat<W>, { clog2(OUTCOME_BEATS) }>,
-    results: PacketMerge<W, P>,
+    outcomes: Fifo<Beat<DATA_BITS>, { clog2(OUTCOME_BEATS) }>,
+    results: PacketMerge<DATA_BITS, PORTS>,
     /// For what the ALUs give, and for results from above. With one for both, a switch below the
     /// root would stream at half the rate.
-    own: Multicast<W, P>,
-    relayed: Multicast<W, P>,
-    ready: Signal<Local, Bits<P>>,
+    own: Multicast<DATA_BITS, PORTS>,
+    relayed: Multicast<DATA_BITS, PORTS>,
+    ready: Signal<Local, Bits<PORTS>>,
 }
 
-impl<const W: usize, const P: usize, const R: usize> Logic for Aggregator<W, P, R> {
+impl<
+    const DATA_BITS: usize,
+    const PORTS: usize,
+    const TREES: usize,
+    const TREE_CREDITS: usize,
+    const TREE_ROW_BITS: usize,
+> Logic for Aggregator<DATA_BITS, PORTS, TREES, TREE_CREDITS, TREE_ROW_BITS>
+{
     #[hdl_gen]
     fn update(&mut self) {
         clock!(self, clock, entries, gather, alus, room, outcomes, results, own, relayed);
@@ -70,11 +84,11 @@ impl<const W: usize, const P: usize, const R: usize> Logic for Aggregator<W, P, 
         }
 
         // In, and through the ALUs.
-        for p in 0..P {
+        for p in 0..PORTS {
             self.intakes[p].clock.next = self.clock.val();
             self.intakes[p].reset.next = self.reset.val();
-            BeatSink::<W>::link(&mut self.inputs[p], &mut self.intakes[p].packets);
-            BeatSource::<W>::join(&mut self.intakes[p].results, &mut self.results.push[p]);
+            BeatSink::<DATA_BITS>::link(&mut self.inputs[p], &mut self.intakes[p].packets);
+            BeatSource::<DATA_BITS>::join(&mut self.intakes[p].results, &mut self.results.push[p]);
             self.gather.holding[p].next = self.intakes[p].holding.val();
             self.gather.notes[p].next = self.intakes[p].note.val();
             self.intakes[p].tree.next = self.gather.tree.val();
@@ -84,7 +98,7 @@ impl<const W: usize, const P: usize, const R: usize> Logic for Aggregator<W, P, 
             self.alus.operands[p].next = self.intakes[p].operand.val();
         }
         if self.gather.in_header.val() {
-            self.alus.operands[0].next = bit_cast::<W, 32>(self.gather.header.val());
+            self.alus.operands[0].next = bit_cast::<DATA_BITS, 32>(self.gather.header.val());
         }
         self.outcomes.push.valid.next = self.alus.result_task.val().valid;
         self.outcomes.push.data.next.data = self.alus.result.val();
@@ -94,12 +108,12 @@ impl<const W: usize, const P: usize, const R: usize> Logic for Aggregator<W, P, 
         self.room.refund.next = self.outcomes.pop.valid.val() && self.own.packets.ready.val();
 
         // Out. If both want a port in the same cycle, `own` gets it.
-        BeatSource::<W>::join(&mut self.outcomes.pop, &mut self.own.packets);
-        BeatSource::<W>::join(&mut self.results.pop, &mut self.relayed.packets);
+        BeatSource::<DATA_BITS>::join(&mut self.outcomes.pop, &mut self.own.packets);
+        BeatSource::<DATA_BITS>::join(&mut self.results.pop, &mut self.relayed.packets);
         self.own.barred.next = self.relayed.claimed.val();
         self.relayed.barred.next = self.own.wanted.val();
         self.ready.next = 0.into();
-        for p in 0..P {
+        for p in 0..PORTS {
             self.ready.next = self.ready.val().replace_bit(p, self.outputs[p].ready.val());
             self.outputs[p].valid.next =
                 self.own.valid.val().get_bit(p) || self.relayed.valid.val().get_bit(p);
@@ -117,7 +131,7 @@ impl<const W: usize, const P: usize, const R: usize> Logic for Aggregator<W, P, 
             || self.room.refund.val()
             || self.own.working.val()
             || self.relayed.working.val();
-        for p in 0..P {
+        for p in 0..PORTS {
             self.busy.next = self.busy.val() || self.intakes[p].working.val();
         }
     }

@@ -21,47 +21,47 @@ enum Stage {
 
 /// Picks a tree whose contributions have all come, and has their beats go to the ALUs together.
 #[derive(LogicBlock, SmartDefault)]
-pub struct Gather<const W: usize, const P: usize> {
+pub struct Gather<const DATA_BITS: usize, const PORTS: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     #[default(each())]
-    pub children: [Signal<In, Bits<P>>; MAX_TREES],
+    pub children: [Signal<In, Bits<PORTS>>; MAX_TREES],
     #[default(each())]
-    pub parents: [Signal<In, Bits<P>>; MAX_TREES],
+    pub parents: [Signal<In, Bits<PORTS>>; MAX_TREES],
     // To and from each port's `Intake`.
     #[default(each())]
-    pub holding: [Signal<In, Trees>; P],
+    pub holding: [Signal<In, Trees>; PORTS],
     #[default(each())]
-    pub notes: [Signal<In, Note>; P],
+    pub notes: [Signal<In, Note>; PORTS],
     pub tree: Signal<Out, Tree>,
     pub row: Signal<Out, Row>,
-    pub used: Signal<Out, Bits<P>>,
+    pub used: Signal<Out, Bits<PORTS>>,
     /// There is room after the ALUs for another beat.
     pub room: Signal<In, Bit>,
     /// A beat is asked for. In the next cycle it is to go to the ALUs, with the outputs below.
     pub issues: Signal<Out, Bit>,
     #[default(each())]
-    pub tasks: [Signal<Out, Task>; P],
+    pub tasks: [Signal<Out, Task>; PORTS],
     /// The beat is `header`, which takes the place of port 0's.
     pub in_header: Signal<Out, Bit>,
     pub header: Signal<Out, Bits<32>>,
     pub working: Signal<Out, Bit>,
 
-    turns: Arbiter<MAX_TREES>,
+    round_robin: Arbiter<MAX_TREES>,
     stage: DFF<Stage>,
     /// Trees whose children disagree. Nothing changes that but a reset.
     stuck: DFF<Trees>,
     chosen: DFF<Tree>,
-    members: DFF<Bits<P>>,
+    members: DFF<Bits<PORTS>>,
     is_root: DFF<Bit>,
-    givers: DFF<Bits<P>>,
+    givers: DFF<Bits<PORTS>>,
     /// The bits that some, and that all, of the members' terms have.
     some_terms: DFF<Terms>,
     all_terms: DFF<Terms>,
     next_row: DFF<Row>,
     final_row: DFF<Row>,
     issued: DFF<Task>,
-    contributing: DFF<Bits<P>>,
+    contributing: DFF<Bits<PORTS>>,
     issued_header: DFF<Bit>,
     header_word: DFF<Bits<32>>,
 
@@ -69,33 +69,33 @@ pub struct Gather<const W: usize, const P: usize> {
     note: Signal<Local, Note>,
     some: Signal<Local, Terms>,
     all: Signal<Local, Terms>,
-    giving: Signal<Local, Bits<P>>,
+    giving: Signal<Local, Bits<PORTS>>,
     outcome: Signal<Local, CollectiveHeader>,
     final_byte: Signal<Local, Bits<12>>,
     ends_header: Signal<Local, Bit>,
     ends_packet: Signal<Local, Bit>,
-    #[default(constant((8 * RECORD_BYTES).div_ceil(W) - 1))]
+    #[default(constant((8 * RECORD_BYTES).div_ceil(DATA_BITS) - 1))]
     final_header_row: Constant<Row>,
-    #[default(constant(clog2(W / 8)))]
+    #[default(constant(clog2(DATA_BITS / 8)))]
     byte_bits: Constant<Bits<3>>,
     #[default(Constant::new(Task::default()))]
     no_task: Constant<Task>,
 }
 
-impl<const W: usize, const P: usize> Logic for Gather<W, P> {
+impl<const DATA_BITS: usize, const PORTS: usize> Logic for Gather<DATA_BITS, PORTS> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, stage, stuck, chosen, members, is_root, givers);
         dff_setup!(self, clock, some_terms, all_terms, next_row, final_row);
         dff_setup!(self, clock, issued, contributing, issued_header, header_word);
-        clock!(self, clock, turns);
-        self.turns.reset.next = self.reset.val();
+        clock!(self, clock, round_robin);
+        self.round_robin.reset.next = self.reset.val();
         self.tree.next = self.chosen.q.val();
         self.row.next = self.next_row.q.val();
         self.in_header.next = self.issued_header.q.val();
         self.header.next = self.header_word.q.val();
         self.held.next = 0.into();
-        for p in 0..P {
+        for p in 0..PORTS {
             self.held.next = self.held.val() | self.holding[p].val();
             self.tasks[p].next = self.no_task.val();
             if self.contributing.q.val().get_bit(p) {
@@ -103,17 +103,19 @@ impl<const W: usize, const P: usize> Logic for Gather<W, P> {
             }
         }
 
-        self.turns.taken.next = true;
-        self.turns.requests.next = 0.into();
+        self.round_robin.taken.next = true;
+        self.round_robin.requests.next = 0.into();
         if (self.stage.q.val() == Stage::Choose) && self.held.val().any() {
-            self.turns.requests.next = self.held.val() & !self.stuck.q.val();
+            self.round_robin.requests.next = self.held.val() & !self.stuck.q.val();
             for t in 0..MAX_TREES {
                 if !self.children[t].val().any() {
-                    self.turns.requests.next = self.turns.requests.val().replace_bit(t, false);
+                    self.round_robin.requests.next =
+                        self.round_robin.requests.val().replace_bit(t, false);
                 }
-                for p in 0..P {
+                for p in 0..PORTS {
                     if self.children[t].val().get_bit(p) && !self.holding[p].val().get_bit(t) {
-                        self.turns.requests.next = self.turns.requests.val().replace_bit(t, false);
+                        self.round_robin.requests.next =
+                            self.round_robin.requests.val().replace_bit(t, false);
                     }
                 }
             }
@@ -136,9 +138,9 @@ impl<const W: usize, const P: usize> Logic for Gather<W, P> {
         self.used.next = 0.into();
         self.contributing.d.next = 0.into();
 
-        if self.turns.requests.val().any() {
+        if self.round_robin.requests.val().any() {
             for t in 0..MAX_TREES {
-                if self.turns.grant.val().get_bit(t) {
+                if self.round_robin.grant.val().get_bit(t) {
                     self.chosen.d.next = t.to_bits();
                     self.members.d.next = self.children[t].val();
                     self.is_root.d.next = !self.parents[t].val().any();
@@ -151,7 +153,7 @@ impl<const W: usize, const P: usize> Logic for Gather<W, P> {
             self.some.next = 0.into();
             self.all.next = !self.some.val();
             self.giving.next = 0.into();
-            for p in 0..P {
+            for p in 0..PORTS {
                 self.note.next = self.notes[p].val();
                 if self.members.q.val().get_bit(p) {
                     self.some.next = self.some.val() | self.note.val().terms;

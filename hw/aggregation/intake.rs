@@ -1,7 +1,7 @@
 use super::{Note, Row, Terms, Tree, Trees};
 use crate::cells::{BeatSink, BeatSource, Rings, constant};
 use crate::records::{CollectiveHeader, PacketKind};
-use matchwire_spec::{MAX_PAYLOAD_BYTES, Preset, RECORD_BYTES};
+use matchwire_spec::{MAX_PAYLOAD_BYTES, RECORD_BYTES};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use smart_default::SmartDefault;
@@ -15,28 +15,33 @@ enum Stage {
 }
 
 /// Empties one port's `Collective` channel. Keeps each contribution in its tree's part of a RAM of
-/// 2^`R` beats, and passes results on.
+/// 2^`TREE_ROW_BITS` beats, and passes results on.
 #[derive(LogicBlock, SmartDefault)]
-pub struct Intake<const W: usize, const R: usize> {
+pub struct Intake<
+    const DATA_BITS: usize,
+    const TREES: usize,
+    const TREE_CREDITS: usize,
+    const TREE_ROW_BITS: usize,
+> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
-    pub packets: BeatSink<W>,
-    pub results: BeatSource<W>,
+    pub packets: BeatSink<DATA_BITS>,
+    pub results: BeatSource<DATA_BITS>,
     /// The trees for which it holds a whole contribution.
     pub holding: Signal<Out, Trees>,
     /// The oldest contribution to `tree` shows its note, and its beat at `row`, a cycle later.
     pub tree: Signal<In, Tree>,
     pub row: Signal<In, Row>,
     pub note: Signal<Out, Note>,
-    pub operand: Signal<Out, Bits<W>>,
+    pub operand: Signal<Out, Bits<DATA_BITS>>,
     /// Frees that contribution.
     pub used: Signal<In, Bit>,
     pub working: Signal<Out, Bit>,
 
-    #[default(Rings::new(Preset::of_width(W).trees(), Preset::of_width(W).tree_window()))]
+    #[default(Rings::new(TREES, TREE_CREDITS))]
     rings: Rings,
     notes: RAM<Note, 7>,
-    payloads: RAM<Bits<W>, R>,
+    payloads: RAM<Bits<DATA_BITS>, TREE_ROW_BITS>,
     stage: DFF<Stage>,
     arriving_tree: DFF<Tree>,
     terms: DFF<Terms>,
@@ -45,19 +50,25 @@ pub struct Intake<const W: usize, const R: usize> {
     /// A contribution became whole in the last cycle.
     completed: DFF<Bit>,
 
-    data: Signal<Local, Bits<W>>,
+    data: Signal<Local, Bits<DATA_BITS>>,
     header: Signal<Local, CollectiveHeader>,
     agreed: Signal<Local, CollectiveHeader>,
     keeps_beat: Signal<Local, Bit>,
-    #[default(constant((8 * RECORD_BYTES).div_ceil(W)))]
+    #[default(constant((8 * RECORD_BYTES).div_ceil(DATA_BITS)))]
     header_beats: Constant<Bits<3>>,
-    #[default(constant(clog2(8 * MAX_PAYLOAD_BYTES / W)))]
+    #[default(constant(clog2(8 * MAX_PAYLOAD_BYTES / DATA_BITS)))]
     row_bits: Constant<Bits<4>>,
-    #[default(constant(8 * MAX_PAYLOAD_BYTES / W - 1))]
+    #[default(constant(8 * MAX_PAYLOAD_BYTES / DATA_BITS - 1))]
     row_mask: Constant<Row>,
 }
 
-impl<const W: usize, const R: usize> Logic for Intake<W, R> {
+impl<
+    const DATA_BITS: usize,
+    const TREES: usize,
+    const TREE_CREDITS: usize,
+    const TREE_ROW_BITS: usize,
+> Logic for Intake<DATA_BITS, TREES, TREE_CREDITS, TREE_ROW_BITS>
+{
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, stage, arriving_tree, terms, header_beats_left, arriving_row);
@@ -121,9 +132,9 @@ impl<const W: usize, const R: usize> Logic for Intake<W, R> {
         self.notes.write_data.next.has_payload = !self.header_beats_left.q.val().any();
         self.payloads.write_clock.next = self.clock.val();
         self.payloads.write_enable.next = self.keeps_beat.val();
-        self.payloads.write_address.next = (bit_cast::<R, 7>(self.rings.tail.val())
+        self.payloads.write_address.next = (bit_cast::<TREE_ROW_BITS, 7>(self.rings.tail.val())
             << self.row_bits.val())
-            | bit_cast::<R, 8>(self.arriving_row.q.val());
+            | bit_cast::<TREE_ROW_BITS, 8>(self.arriving_row.q.val());
         self.payloads.write_data.next = self.data.val();
 
         self.holding.next = self.rings.occupied.val();
@@ -133,9 +144,9 @@ impl<const W: usize, const R: usize> Logic for Intake<W, R> {
         self.notes.read_address.next = self.rings.head.val();
         self.note.next = self.notes.read_data.val();
         self.payloads.read_clock.next = self.clock.val();
-        self.payloads.read_address.next = (bit_cast::<R, 7>(self.rings.head.val())
+        self.payloads.read_address.next = (bit_cast::<TREE_ROW_BITS, 7>(self.rings.head.val())
             << self.row_bits.val())
-            | bit_cast::<R, 8>(self.row.val() & self.row_mask.val());
+            | bit_cast::<TREE_ROW_BITS, 8>(self.row.val() & self.row_mask.val());
         self.operand.next = self.payloads.read_data.val();
 
         if self.reset.val() {

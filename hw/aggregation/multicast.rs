@@ -16,41 +16,41 @@ enum Stage {
 /// Sends a result to its tree's children, and a contribution to its parent. Each port takes a beat
 /// in its own time, and the next is shown when all have.
 #[derive(LogicBlock, SmartDefault)]
-pub struct Multicast<const W: usize, const P: usize> {
+pub struct Multicast<const DATA_BITS: usize, const PORTS: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     #[default(each())]
-    pub children: [Signal<In, Bits<P>>; MAX_TREES],
+    pub children: [Signal<In, Bits<PORTS>>; MAX_TREES],
     #[default(each())]
-    pub parents: [Signal<In, Bits<P>>; MAX_TREES],
-    pub packets: BeatSink<W>,
+    pub parents: [Signal<In, Bits<PORTS>>; MAX_TREES],
+    pub packets: BeatSink<DATA_BITS>,
     /// The ports that it has or waits for, those that it has, and those that it may not take now.
-    pub wanted: Signal<Out, Bits<P>>,
-    pub claimed: Signal<Out, Bits<P>>,
-    pub barred: Signal<In, Bits<P>>,
+    pub wanted: Signal<Out, Bits<PORTS>>,
+    pub claimed: Signal<Out, Bits<PORTS>>,
+    pub barred: Signal<In, Bits<PORTS>>,
     /// One stream to each port.
-    pub valid: Signal<Out, Bits<P>>,
-    pub ready: Signal<In, Bits<P>>,
-    pub beat: Signal<Out, Beat<W>>,
+    pub valid: Signal<Out, Bits<PORTS>>,
+    pub ready: Signal<In, Bits<PORTS>>,
+    pub beat: Signal<Out, Beat<DATA_BITS>>,
     pub working: Signal<Out, Bit>,
 
-    slice: Slice<Beat<W>>,
+    slice: Slice<Beat<DATA_BITS>>,
     stage: DFF<Stage>,
-    targets: DFF<Bits<P>>,
+    targets: DFF<Bits<PORTS>>,
     /// The targets that lack the present beat.
-    owed: DFF<Bits<P>>,
-    still_owed: Signal<Local, Bits<P>>,
-    data: Signal<Local, Bits<W>>,
+    owed: DFF<Bits<PORTS>>,
+    still_owed: Signal<Local, Bits<PORTS>>,
+    data: Signal<Local, Bits<DATA_BITS>>,
     header: Signal<Local, CollectiveHeader>,
 }
 
-impl<const W: usize, const P: usize> Logic for Multicast<W, P> {
+impl<const DATA_BITS: usize, const PORTS: usize> Logic for Multicast<DATA_BITS, PORTS> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, stage, targets, owed);
         clock!(self, clock, slice);
         self.slice.reset.next = self.reset.val();
-        BeatSink::<W>::link(&mut self.packets, &mut self.slice.push);
+        BeatSink::<DATA_BITS>::link(&mut self.packets, &mut self.slice.push);
         self.beat.next = self.slice.pop.data.val();
         self.wanted.next = self.targets.q.val();
         self.claimed.next = 0.into();

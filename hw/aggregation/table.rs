@@ -1,13 +1,13 @@
 use crate::cells::{constant, each};
 use crate::records::TreeEntry;
-use matchwire_spec::{MAX_TREES, Preset};
+use matchwire_spec::MAX_TREES;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use smart_default::SmartDefault;
 
 /// The switch's entry for each tree.
 #[derive(LogicBlock, SmartDefault)]
-pub struct Table<const W: usize, const P: usize> {
+pub struct Table<const TREES: usize, const PORTS: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub storing: Signal<In, Bit>,
@@ -16,33 +16,29 @@ pub struct Table<const W: usize, const P: usize> {
     pub granted: Signal<Out, Bit>,
     /// Sets of ports, by tree. A free entry has no children, and a root no parent.
     #[default(each())]
-    pub children: [Signal<Out, Bits<P>>; MAX_TREES],
+    pub children: [Signal<Out, Bits<PORTS>>; MAX_TREES],
     #[default(each())]
-    pub parents: [Signal<Out, Bits<P>>; MAX_TREES],
-    #[default((0..Self::TREES).map(|_| DFF::default()).collect())]
-    kept_children: Vec<DFF<Bits<P>>>,
-    #[default((0..Self::TREES).map(|_| DFF::default()).collect())]
-    kept_parents: Vec<DFF<Bits<P>>>,
+    pub parents: [Signal<Out, Bits<PORTS>>; MAX_TREES],
+    #[default(each())]
+    kept_children: [DFF<Bits<PORTS>>; TREES],
+    #[default(each())]
+    kept_parents: [DFF<Bits<PORTS>>; TREES],
     took_effect: DFF<Bit>,
     entry: Signal<Local, TreeEntry>,
     tree: Signal<Local, Bits<7>>,
-    new_children: Signal<Local, Bits<P>>,
-    new_parent: Signal<Local, Bits<P>>,
+    new_children: Signal<Local, Bits<PORTS>>,
+    new_parent: Signal<Local, Bits<PORTS>>,
     #[default(constant(1))]
-    port_zero: Constant<Bits<P>>,
+    port_zero: Constant<Bits<PORTS>>,
 }
 
-impl<const W: usize, const P: usize> Table<W, P> {
-    const TREES: usize = Preset::of_width(W).trees();
-}
-
-impl<const W: usize, const P: usize> Logic for Table<W, P> {
+impl<const TREES: usize, const PORTS: usize> Logic for Table<TREES, PORTS> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, took_effect);
         self.entry.next = bit_cast::<256, 32>(self.stored.val()).into();
         self.tree.next = self.entry.val().tree;
-        self.new_children.next = bit_cast::<P, 16>(self.entry.val().children);
+        self.new_children.next = bit_cast::<PORTS, 16>(self.entry.val().children);
         self.new_parent.next = self.port_zero.val() << self.entry.val().parent;
         if self.entry.val().is_root {
             self.new_parent.next = 0.into();
@@ -55,7 +51,7 @@ impl<const W: usize, const P: usize> Logic for Table<W, P> {
             self.children[t].next = 0.into();
             self.parents[t].next = 0.into();
         }
-        for t in 0..Self::TREES {
+        for t in 0..TREES {
             self.kept_children[t].clock.next = self.clock.val();
             self.kept_children[t].d.next = self.kept_children[t].q.val();
             self.kept_parents[t].clock.next = self.clock.val();

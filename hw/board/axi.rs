@@ -5,7 +5,7 @@ use rust_hdl_core::prelude::*;
 /// The other side of an [`AxiManager`].
 #[derive(Clone, Debug, Default, LogicInterface)]
 #[join = "AxiManager"]
-pub struct AxiMemory<const W: usize, const B: usize> {
+pub struct AxiMemory<const DATA_BITS: usize, const DATA_BYTES: usize> {
     pub awvalid: Signal<In, Bit>,
     pub awready: Signal<Out, Bit>,
     pub awid: Signal<In, Bits<8>>,
@@ -15,8 +15,8 @@ pub struct AxiMemory<const W: usize, const B: usize> {
     pub awburst: Signal<In, Bits<2>>,
     pub wvalid: Signal<In, Bit>,
     pub wready: Signal<Out, Bit>,
-    pub wdata: Signal<In, Bits<W>>,
-    pub wstrb: Signal<In, Bits<B>>,
+    pub wdata: Signal<In, Bits<DATA_BITS>>,
+    pub wstrb: Signal<In, Bits<DATA_BYTES>>,
     pub wlast: Signal<In, Bit>,
     pub bvalid: Signal<Out, Bit>,
     pub bready: Signal<In, Bit>,
@@ -32,7 +32,7 @@ pub struct AxiMemory<const W: usize, const B: usize> {
     pub rvalid: Signal<Out, Bit>,
     pub rready: Signal<In, Bit>,
     pub rid: Signal<Out, Bits<8>>,
-    pub rdata: Signal<Out, Bits<W>>,
+    pub rdata: Signal<Out, Bits<DATA_BITS>>,
     pub rresp: Signal<Out, Bits<2>>,
     pub rlast: Signal<Out, Bit>,
 }

@@ -1,6 +1,6 @@
 use super::executor::Executor;
 use super::reply::ReplyWriter;
-use super::request::{Judged, RequestReader};
+use super::request::{Checked, RequestReader};
 use super::uart::{UartReceiver, UartTransmitter};
 use super::{Access, Answer, Byte};
 use crate::cells::{BeatSource, Source, each};
@@ -51,7 +51,7 @@ impl Logic for Bridge {
         self.uart_receiver.line.next = self.uart_rx.val();
         self.request_reader.valid.next = self.uart_receiver.valid.val();
         self.request_reader.data.next = self.uart_receiver.data.val();
-        Source::<Judged>::join(&mut self.request_reader.frame, &mut self.executor.frame);
+        Source::<Checked>::join(&mut self.request_reader.frame, &mut self.executor.frame);
         self.request_reader.place.next = self.executor.place.val();
         self.executor.payload.next = self.request_reader.payload.val();
 

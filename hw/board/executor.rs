@@ -1,4 +1,4 @@
-use super::request::{Judged, Place};
+use super::request::{Checked, Place};
 use super::{Access, Answer, Byte, ROW_BITS, Row, Word};
 use crate::cells::{BeatSource, Sink, constant, each};
 use crate::records::{Action, BridgeRequest, Verdict};
@@ -28,7 +28,7 @@ pub struct Executor {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     /// Taken only once it is finished with.
-    pub frame: Sink<Judged>,
+    pub frame: Sink<Checked>,
     pub place: Signal<Out, Place>,
     pub payload: Signal<In, Byte>,
     pub reply: BeatSource<8>,

@@ -13,15 +13,13 @@ mod top;
 mod uart;
 
 pub use bridge::Bridge;
+pub use top::Board;
 
 use crate::cells::bundle;
-use matchwire_export::Design;
-use matchwire_spec::Preset;
 use rust_hdl_core::prelude::*;
 
 type Byte = Bits<8>;
 type Word = Bits<64>;
-const _: () = assert!(Preset::Ecp5.beat_bytes() == 8, "a beat is one word");
 
 /// Bits in the number of a word, in a memory or a card.
 const ROW_BITS: usize = (matchwire_spec::bridge::MEMORY_BYTES / 8).ilog2() as usize;
@@ -43,9 +41,4 @@ bundle! {
         /// High for one cycle.
         done: bool,
     }
-}
-
-/// The Verilog of `matchwire_board`.
-pub fn board_verilog() -> Design {
-    crate::verilog("matchwire_board", top::Board::default)
 }

@@ -2,9 +2,12 @@ use super::axi::AxiMemory;
 use super::memory::Memory;
 use super::{Access, Answer, ROW_BITS};
 use crate::link::{LinkIn, LinkOut};
-use crate::presets::ecp5::Nic;
+use crate::nic::Nic;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
+
+/// A beat of the board is one word.
+pub type Card = Nic<64, 8, 1, 9, 2>;
 
 /// A card and its memory, with the bridge in the place of a processor.
 #[derive(LogicBlock, Default)]
@@ -17,7 +20,7 @@ pub struct Node {
     pub answer: Signal<Out, Answer>,
     pub tx: LinkOut<64>,
     pub rx: LinkIn<64>,
-    card: Nic,
+    card: Card,
     host_memory: Memory,
     /// A copy of the access, since the bridge may lie far away on the chip.
     held: DFF<Access>,
@@ -29,9 +32,7 @@ pub struct Node {
 }
 
 impl Node {
-    /// Only the first card has user endpoints. With those of both, the design does not route.
-    pub fn new(number: usize) -> Self {
-        let card = if number == 0 { Nic::default() } else { Nic::without_endpoints() };
+    pub fn new(card: Card) -> Self {
         Self { card, ..Self::default() }
     }
 }

@@ -16,14 +16,14 @@ pub type Place = Bits<11>;
 
 bundle! {
     /// A whole frame.
-    pub struct Judged {
+    pub struct Checked {
         request: BridgeRequest,
         /// `Done` if it is fit to run.
         verdict: Verdict,
     }
 }
 
-/// Keeps a frame until it is whole, and judges it. It is deaf until that one has been taken.
+/// Keeps a frame until it is whole, and checks it. It is deaf until that one has been taken.
 ///
 /// Bytes come hundreds of cycles apart, so every check has settled before the closing flag.
 #[derive(LogicBlock, SmartDefault)]
@@ -32,7 +32,7 @@ pub struct RequestReader {
     pub reset: Signal<In, Bit>,
     pub valid: Signal<In, Bit>,
     pub data: Signal<In, Byte>,
-    pub frame: Source<Judged>,
+    pub frame: Source<Checked>,
     pub place: Signal<In, Place>,
     /// A cycle after its place.
     pub payload: Signal<Out, Byte>,

@@ -1,16 +1,17 @@
 use super::bridge::Bridge;
-use super::node::Node;
+use super::node::{Card, Node};
 use super::reset::ResetSynchroniser;
 use crate::cells::each;
-use crate::presets::ecp5::Switch;
-use matchwire_spec::bridge::NODES;
+use crate::switch::Switch;
+use matchwire_spec::Preset;
+use matchwire_spec::bridge::{CLOCK_MHZ, NODES};
 use rust_hdl_core::prelude::*;
 use smart_default::SmartDefault;
 
 /// All of the board design but its PLL and pins. Every input but the clock may change at any time.
 #[derive(LogicBlock, SmartDefault)]
-pub struct Board {
-    /// At the `ecp5` preset's rate.
+pub struct Board<const TREES: usize, const TREE_CREDITS: usize, const TREE_ROW_BITS: usize> {
+    /// At the `board` preset's rate.
     pub clock: Signal<In, Clock>,
     /// The button, high while it is pressed.
     pub reset: Signal<In, Bit>,
@@ -23,12 +24,23 @@ pub struct Board {
     /// One for each node and then the switch, so that no reset net has to cross the chip.
     #[default(each())]
     local_resets: [ResetSynchroniser; NODES + 1],
-    #[default(std::array::from_fn(Node::new))]
+    #[default(each())]
     nodes: [Node; NODES],
-    switch: Switch<NODES, { NODES + 1 }>,
+    switch: Switch<64, NODES, { NODES + 1 }, TREES, TREE_CREDITS, TREE_ROW_BITS>,
 }
 
-impl Logic for Board {
+impl<const TREES: usize, const TREE_CREDITS: usize, const TREE_ROW_BITS: usize>
+    Board<TREES, TREE_CREDITS, TREE_ROW_BITS>
+{
+    pub fn new(preset: Preset, card: fn() -> Card) -> Self {
+        assert_eq!(preset.clock_mhz(), CLOCK_MHZ, "the UART and the PLL are built for this clock");
+        Self { nodes: std::array::from_fn(|_| Node::new(card())), ..Self::default() }
+    }
+}
+
+impl<const TREES: usize, const TREE_CREDITS: usize, const TREE_ROW_BITS: usize> Logic
+    for Board<TREES, TREE_CREDITS, TREE_ROW_BITS>
+{
     #[hdl_gen]
     fn update(&mut self) {
         clock!(self, clock, synchroniser, bridge, switch);

@@ -2,14 +2,13 @@
 
 use super::Byte;
 use crate::cells::{Sink, constant};
-use matchwire_spec::Preset;
-use matchwire_spec::bridge::BAUD;
+use matchwire_spec::bridge::{BAUD, CLOCK_MHZ};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use smart_default::SmartDefault;
 
 /// The part of a bit that passes in a cycle, in units of 2^-16.
-const STEP: u64 = ((BAUD as u64) << 16) / (Preset::Ecp5.clock_mhz() * 1_000_000);
+const STEP: u64 = ((BAUD as u64) << 16) / (CLOCK_MHZ * 1_000_000);
 
 /// Ticks once per bit, which need not last a whole number of cycles.
 #[derive(LogicBlock, SmartDefault)]

@@ -1,23 +1,23 @@
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
-/// Picks one of `N` requests, in turn, within the cycle.
+/// Picks one of `INPUTS` requests, in turn, within the cycle.
 #[derive(LogicBlock, Default)]
-pub struct Arbiter<const N: usize> {
+pub struct Arbiter<const INPUTS: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
-    pub requests: Signal<In, Bits<N>>,
+    pub requests: Signal<In, Bits<INPUTS>>,
     /// One of the requests, or zero if there is none.
-    pub grant: Signal<Out, Bits<N>>,
+    pub grant: Signal<Out, Bits<INPUTS>>,
     /// The grant was used, so the turn passes on.
     pub taken: Signal<In, Bit>,
     /// Those above the last winner.
-    preferred: DFF<Bits<N>>,
-    candidates: Signal<Local, Bits<N>>,
-    below_lowest: Signal<Local, Bits<N>>,
+    preferred: DFF<Bits<INPUTS>>,
+    candidates: Signal<Local, Bits<INPUTS>>,
+    below_lowest: Signal<Local, Bits<INPUTS>>,
 }
 
-impl<const N: usize> Logic for Arbiter<N> {
+impl<const INPUTS: usize> Logic for Arbiter<INPUTS> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, preferred);

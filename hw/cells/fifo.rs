@@ -2,26 +2,26 @@ use super::{Sink, Source};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
-/// A queue of 2^`A` values in RAM, at full rate. A value takes two cycles to cross.
+/// A queue of 2^`ROW_BITS` values in RAM, at full rate. A value takes two cycles to cross.
 ///
 /// The output is the RAM's own read register, and `pop.ready` steers its address.
 #[derive(LogicBlock, Default)]
-pub struct Fifo<T: Synth, const A: usize> {
+pub struct Fifo<T: Synth, const ROW_BITS: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub push: Sink<T>,
     pub pop: Source<T>,
-    rows: RAM<T, A>,
-    head: DFF<Bits<A>>,
-    tail: DFF<Bits<A>>,
+    rows: RAM<T, ROW_BITS>,
+    head: DFF<Bits<ROW_BITS>>,
+    tail: DFF<Bits<ROW_BITS>>,
     full: DFF<Bit>,
     /// The row now in the read register was written before it was read.
     showing: DFF<Bit>,
-    after_head: Signal<Local, Bits<A>>,
-    after_tail: Signal<Local, Bits<A>>,
+    after_head: Signal<Local, Bits<ROW_BITS>>,
+    after_tail: Signal<Local, Bits<ROW_BITS>>,
 }
 
-impl<T: Synth, const A: usize> Logic for Fifo<T, A> {
+impl<T: Synth, const ROW_BITS: usize> Logic for Fifo<T, ROW_BITS> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, head, tail, full, showing);

@@ -1,25 +1,25 @@
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
-/// A block RAM of 2^`A` rows, in which a read sees a write of the same cycle.
+/// A block RAM of 2^`ROW_BITS` rows, in which a read sees a write of the same cycle.
 #[derive(LogicBlock, Default)]
-pub struct ForwardingRam<T: Synth, const A: usize> {
+pub struct ForwardingRam<T: Synth, const ROW_BITS: usize> {
     pub clock: Signal<In, Clock>,
-    pub read_address: Signal<In, Bits<A>>,
+    pub read_address: Signal<In, Bits<ROW_BITS>>,
     /// A cycle after its address.
     pub read_data: Signal<Out, T>,
     pub write_enable: Signal<In, Bit>,
-    pub write_address: Signal<In, Bits<A>>,
+    pub write_address: Signal<In, Bits<ROW_BITS>>,
     pub write_data: Signal<In, T>,
-    rows: RAM<T, A>,
+    rows: RAM<T, ROW_BITS>,
     // The addresses are compared a cycle late, while the RAM is still fetching.
-    read_from: DFF<Bits<A>>,
+    read_from: DFF<Bits<ROW_BITS>>,
     wrote: DFF<Bit>,
-    wrote_to: DFF<Bits<A>>,
+    wrote_to: DFF<Bits<ROW_BITS>>,
     written: DFF<T>,
 }
 
-impl<T: Synth, const A: usize> Logic for ForwardingRam<T, A> {
+impl<T: Synth, const ROW_BITS: usize> Logic for ForwardingRam<T, ROW_BITS> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, read_from, wrote, wrote_to, written);

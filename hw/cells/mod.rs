@@ -7,9 +7,9 @@ mod forwarding;
 mod merge;
 mod packet_merge;
 mod rings;
+mod round_robin;
 mod slice;
 mod stream;
-mod turns;
 
 pub use arbiter::Arbiter;
 pub(crate) use bundle::bundle;
@@ -18,18 +18,18 @@ pub use forwarding::ForwardingRam;
 pub use merge::Merge;
 pub use packet_merge::PacketMerge;
 pub use rings::Rings;
+pub use round_robin::RoundRobin;
 pub use slice::Slice;
 pub use stream::{Beat, BeatSink, BeatSource, Sink, Source};
-pub use turns::Turns;
 
 use rust_hdl_core::prelude::*;
 
 /// A number that `update` can use; a Rust `const` does not survive translation.
-pub fn constant<const N: usize>(value: usize) -> Constant<Bits<N>> {
+pub fn constant<const BITS: usize>(value: usize) -> Constant<Bits<BITS>> {
     Constant::new(value.to_bits())
 }
 
 /// An array of blocks or ports. Rust's arrays have no `Default` for a generic length.
-pub fn each<T: Default, const N: usize>() -> [T; N] {
+pub fn each<T: Default, const BITS: usize>() -> [T; BITS] {
     std::array::from_fn(|_| T::default())
 }

@@ -19,13 +19,13 @@ pub struct Sink<T: Synth> {
     pub data: Signal<In, T>,
 }
 
-pub type BeatSource<const W: usize> = Source<Beat<W>>;
-pub type BeatSink<const W: usize> = Sink<Beat<W>>;
+pub type BeatSource<const DATA_BITS: usize> = Source<Beat<DATA_BITS>>;
+pub type BeatSink<const DATA_BITS: usize> = Sink<Beat<DATA_BITS>>;
 
 bundle! {
-    /// `W` bits of a packet, lowest byte first.
-    pub struct Beat<const W: usize> {
-        data: Bits<W>,
+    /// `DATA_BITS` bits of a packet, lowest byte first.
+    pub struct Beat<const DATA_BITS: usize> {
+        data: Bits<DATA_BITS>,
         last: bool,
     }
 }

@@ -22,12 +22,12 @@ bundle! {
 /// a packet that is too long or too short never upsets the next. The output is not registered,
 /// and its bytes outside the job may hold anything.
 #[derive(LogicBlock, SmartDefault)]
-pub struct Aligner<const W: usize> {
+pub struct Aligner<const DATA_BITS: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub job: Sink<Alignment>,
-    pub push: BeatSink<W>,
-    pub pop: BeatSource<W>,
+    pub push: BeatSink<DATA_BITS>,
+    pub pop: BeatSource<DATA_BITS>,
     taking: DFF<Bit>,
     giving: DFF<Bit>,
     /// The first beat out needs two beats in.
@@ -36,24 +36,24 @@ pub struct Aligner<const W: usize> {
     /// Bytes to shift the new beat up by, and the one before it down by.
     up: DFF<Bits<13>>,
     down: DFF<Bits<13>>,
-    earlier: DFF<Bits<W>>,
+    earlier: DFF<Bits<DATA_BITS>>,
     from: Signal<Local, Bits<13>>,
     to: Signal<Local, Bits<13>>,
     shift: Signal<Local, Bits<13>>,
     final_byte: Signal<Local, Bits<13>>,
     offering: Signal<Local, Bit>,
     accepting: Signal<Local, Bit>,
-    #[default(constant(W / 8))]
+    #[default(constant(DATA_BITS / 8))]
     beat_bytes: Constant<Bits<13>>,
-    #[default(constant(W / 8 - 1))]
+    #[default(constant(DATA_BITS / 8 - 1))]
     byte_mask: Constant<Bits<13>>,
-    #[default(constant(clog2(W / 8)))]
+    #[default(constant(clog2(DATA_BITS / 8)))]
     byte_bits: Constant<Bits<3>>,
-    #[default(constant(W / 4 - 1))]
+    #[default(constant(DATA_BITS / 4 - 1))]
     up_to_beat: Constant<Bits<13>>,
 }
 
-impl<const W: usize> Logic for Aligner<W> {
+impl<const DATA_BITS: usize> Logic for Aligner<DATA_BITS> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, taking, giving, priming, more_beats, up, down, earlier);

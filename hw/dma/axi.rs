@@ -12,22 +12,22 @@ bundle! {
         id: Bits<8>,
     }
 
-    pub struct ReadData<const W: usize> {
-        data: Bits<W>,
+    pub struct ReadData<const DATA_BITS: usize> {
+        data: Bits<DATA_BITS>,
         id: Bits<8>,
         last: bool,
     }
 
-    pub struct WriteData<const W: usize, const B: usize> {
-        data: Bits<W>,
-        strobes: Bits<B>,
+    pub struct WriteData<const DATA_BITS: usize, const DATA_BYTES: usize> {
+        data: Bits<DATA_BITS>,
+        strobes: Bits<DATA_BYTES>,
         last: bool,
     }
 }
 
-/// `W` bits of data, and so `B` = `W / 8` strobes.
+/// `DATA_BITS` bits of data, and so `DATA_BYTES` = `DATA_BITS / 8` strobes.
 #[derive(Clone, Debug, Default, LogicInterface)]
-pub struct AxiManager<const W: usize, const B: usize> {
+pub struct AxiManager<const DATA_BITS: usize, const DATA_BYTES: usize> {
     pub awvalid: Signal<Out, Bit>,
     pub awready: Signal<In, Bit>,
     pub awid: Signal<Out, Bits<8>>,
@@ -37,8 +37,8 @@ pub struct AxiManager<const W: usize, const B: usize> {
     pub awburst: Signal<Out, Bits<2>>,
     pub wvalid: Signal<Out, Bit>,
     pub wready: Signal<In, Bit>,
-    pub wdata: Signal<Out, Bits<W>>,
-    pub wstrb: Signal<Out, Bits<B>>,
+    pub wdata: Signal<Out, Bits<DATA_BITS>>,
+    pub wstrb: Signal<Out, Bits<DATA_BYTES>>,
     pub wlast: Signal<Out, Bit>,
     pub bvalid: Signal<In, Bit>,
     pub bready: Signal<Out, Bit>,
@@ -54,7 +54,7 @@ pub struct AxiManager<const W: usize, const B: usize> {
     pub rvalid: Signal<In, Bit>,
     pub rready: Signal<Out, Bit>,
     pub rid: Signal<In, Bits<8>>,
-    pub rdata: Signal<In, Bits<W>>,
+    pub rdata: Signal<In, Bits<DATA_BITS>>,
     pub rresp: Signal<In, Bits<2>>,
     pub rlast: Signal<In, Bit>,
 }

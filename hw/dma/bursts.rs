@@ -16,9 +16,9 @@ bundle! {
     }
 }
 
-/// Cuts a span that is not empty at every multiple of `BLOCK` bytes, a piece per cycle.
+/// Cuts a span that is not empty at every multiple of `BLOCK_BYTES` bytes, a piece per cycle.
 #[derive(LogicBlock, SmartDefault)]
-pub struct Bursts<const W: usize, const BLOCK: usize> {
+pub struct Bursts<const DATA_BITS: usize, const BLOCK_BYTES: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub span: Sink<Span>,
@@ -31,17 +31,17 @@ pub struct Bursts<const W: usize, const BLOCK: usize> {
     stop: Signal<Local, Bits<13>>,
     beats: Signal<Local, Bits<13>>,
     start: Signal<Local, Address>,
-    #[default(constant(BLOCK))]
+    #[default(constant(BLOCK_BYTES))]
     block: Constant<Bits<13>>,
-    #[default(constant(BLOCK - 1))]
+    #[default(constant(BLOCK_BYTES - 1))]
     within_block: Constant<Bits<13>>,
-    #[default(constant(W / 8 - 1))]
+    #[default(constant(DATA_BITS / 8 - 1))]
     byte_mask: Constant<Bits<48>>,
-    #[default(constant(clog2(W / 8)))]
+    #[default(constant(clog2(DATA_BITS / 8)))]
     byte_bits: Constant<Bits<3>>,
 }
 
-impl<const W: usize, const BLOCK: usize> Logic for Bursts<W, BLOCK> {
+impl<const DATA_BITS: usize, const BLOCK_BYTES: usize> Logic for Bursts<DATA_BITS, BLOCK_BYTES> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, cutting, address, final_byte);

@@ -6,16 +6,16 @@ use smart_default::SmartDefault;
 
 /// Puts the streams of the readers and the writer on the pins of an AXI4 manager.
 #[derive(LogicBlock, SmartDefault)]
-pub struct MemoryPort<const W: usize, const B: usize> {
+pub struct MemoryPort<const DATA_BITS: usize, const DATA_BYTES: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
-    pub axi: AxiManager<W, B>,
+    pub axi: AxiManager<DATA_BITS, DATA_BYTES>,
     pub read_bursts: Sink<Burst>,
     pub reply_valid: Signal<Out, Bit>,
-    pub reply: Signal<Out, ReadData<W>>,
+    pub reply: Signal<Out, ReadData<DATA_BITS>>,
     /// These two must hold still while they wait.
     pub write_bursts: Sink<Burst>,
-    pub written: Sink<WriteData<W, B>>,
+    pub written: Sink<WriteData<DATA_BITS, DATA_BYTES>>,
     /// The host has refused a read or a write.
     pub refused: Signal<Out, Bit>,
     /// The host has answered every write burst, so any read from now on sees them.
@@ -25,11 +25,11 @@ pub struct MemoryPort<const W: usize, const B: usize> {
     asking: Slice<Burst>,
     error: DFF<Bit>,
     unanswered: DFF<Bits<8>>,
-    #[default(constant(clog2(W / 8)))]
+    #[default(constant(clog2(DATA_BITS / 8)))]
     byte_bits: Constant<Bits<3>>,
 }
 
-impl<const W: usize, const B: usize> Logic for MemoryPort<W, B> {
+impl<const DATA_BITS: usize, const DATA_BYTES: usize> Logic for MemoryPort<DATA_BITS, DATA_BYTES> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, error, unanswered);

@@ -12,39 +12,39 @@ type Row = Bits<8>;
 
 bundle! {
     /// A burst that has been asked for.
-    struct Promise {
+    struct OutstandingRead {
         final_row: Row,
         ends_span: bool,
     }
 }
 
-/// Reads spans of host memory with 2^`T` bursts in flight, and gives their beats in order. The
-/// bursts must add up to 256 beats, so 2^`T` is `W / 16`.
+/// Reads spans of host memory with 2^`READ_TAG_BITS` bursts in flight, and gives their beats in
+/// order. The bursts must add up to 256 beats, so 2^`READ_TAG_BITS` is `DATA_BITS / 16`.
 ///
 /// The beats are aligned as in memory. A burst is asked for only when its rows of the reorder
 /// buffer are free, so read data is always taken.
 #[derive(LogicBlock, SmartDefault)]
-pub struct Reader<const W: usize, const T: usize> {
+pub struct Reader<const DATA_BITS: usize, const READ_TAG_BITS: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub span: Sink<Span>,
-    pub beats: BeatSource<W>,
-    /// The `id` is a tag of `T` bits.
+    pub beats: BeatSource<DATA_BITS>,
+    /// The `id` is a tag of `READ_TAG_BITS` bits.
     pub burst: Source<Burst>,
     pub reply_valid: Signal<In, Bit>,
-    pub reply: Signal<In, ReadData<W>>,
+    pub reply: Signal<In, ReadData<DATA_BITS>>,
 
-    cutter: Bursts<W, READ_BURST_BYTES>,
-    promises: Fifo<Promise, T>,
-    next_tag: DFF<Bits<T>>,
+    cutter: Bursts<DATA_BITS, READ_BURST_BYTES>,
+    outstanding: Fifo<OutstandingRead, READ_TAG_BITS>,
+    next_tag: DFF<Bits<READ_TAG_BITS>>,
 
-    buffer: RAM<Bits<W>, 8>,
+    buffer: RAM<Bits<DATA_BITS>, 8>,
     /// For each tag that has `begun`, the row for its next beat.
-    progress: RAM<Row, T>,
+    progress: RAM<Row, READ_TAG_BITS>,
     begun: DFF<Bits<32>>,
     whole: DFF<Bits<32>>,
     landing: DFF<Bit>,
-    landed: DFF<ReadData<W>>,
+    landed: DFF<ReadData<DATA_BITS>>,
     /// This beat follows one of its own burst, too closely for `progress` to know.
     follows: DFF<Bit>,
     following_row: DFF<Row>,
@@ -54,7 +54,7 @@ pub struct Reader<const W: usize, const T: usize> {
 
     reply_id: Signal<Local, Bits<8>>,
     landed_id: Signal<Local, Bits<8>>,
-    landed_tag: Signal<Local, Bits<T>>,
+    landed_tag: Signal<Local, Bits<READ_TAG_BITS>>,
     landing_row: Signal<Local, Row>,
     next_row: Signal<Local, Row>,
     shown_tag: Signal<Local, Row>,
@@ -63,34 +63,38 @@ pub struct Reader<const W: usize, const T: usize> {
     continues: Signal<Local, Bit>,
     ends_burst: Signal<Local, Bit>,
     /// Each tag owns 2^this rows.
-    #[default(constant(clog2(READ_BURST_BYTES * 8 / W)))]
+    #[default(constant(clog2(READ_BURST_BYTES * 8 / DATA_BITS)))]
     row_bits: Constant<Bits<3>>,
-    #[default(constant(READ_BURST_BYTES * 8 / W - 1))]
+    #[default(constant(READ_BURST_BYTES * 8 / DATA_BITS - 1))]
     within_tag: Constant<Bits<8>>,
 }
 
-impl<const W: usize, const T: usize> Logic for Reader<W, T> {
+impl<const DATA_BITS: usize, const READ_TAG_BITS: usize> Logic
+    for Reader<DATA_BITS, READ_TAG_BITS>
+{
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, next_tag, begun, whole, landing, landed, follows, following_row);
         dff_setup!(self, clock, shown_row, showing);
-        clock!(self, clock, cutter, promises);
+        clock!(self, clock, cutter, outstanding);
         self.cutter.reset.next = self.reset.val();
-        self.promises.reset.next = self.reset.val();
+        self.outstanding.reset.next = self.reset.val();
 
         // Asking. A promise is kept until its last beat has left, so it also holds the tag.
         Sink::<Span>::link(&mut self.span, &mut self.cutter.span);
-        self.burst.valid.next = self.cutter.piece.valid.val() && self.promises.push.ready.val();
+        self.burst.valid.next = self.cutter.piece.valid.val() && self.outstanding.push.ready.val();
         self.burst.data.next.address = self.cutter.piece.data.val().address;
         self.burst.data.next.more_beats = self.cutter.piece.data.val().more_beats;
-        self.burst.data.next.id = bit_cast::<8, T>(self.next_tag.q.val());
-        self.cutter.piece.ready.next = self.burst.ready.val() && self.promises.push.ready.val();
-        self.promises.push.valid.next = self.cutter.piece.valid.val() && self.burst.ready.val();
-        self.promises.push.data.next.ends_span = self.cutter.piece.data.val().last;
-        self.promises.push.data.next.final_row = (bit_cast::<8, T>(self.next_tag.q.val())
-            << self.row_bits.val())
-            | self.cutter.piece.data.val().more_beats;
-        if self.cutter.piece.valid.val() && self.burst.ready.val() && self.promises.push.ready.val()
+        self.burst.data.next.id = bit_cast::<8, READ_TAG_BITS>(self.next_tag.q.val());
+        self.cutter.piece.ready.next = self.burst.ready.val() && self.outstanding.push.ready.val();
+        self.outstanding.push.valid.next = self.cutter.piece.valid.val() && self.burst.ready.val();
+        self.outstanding.push.data.next.ends_span = self.cutter.piece.data.val().last;
+        self.outstanding.push.data.next.final_row =
+            (bit_cast::<8, READ_TAG_BITS>(self.next_tag.q.val()) << self.row_bits.val())
+                | self.cutter.piece.data.val().more_beats;
+        if self.cutter.piece.valid.val()
+            && self.burst.ready.val()
+            && self.outstanding.push.ready.val()
         {
             self.next_tag.d.next = self.next_tag.q.val() + 1;
         }
@@ -98,13 +102,14 @@ impl<const W: usize, const T: usize> Logic for Reader<W, T> {
         // Landing, a cycle after the reply, once its tag's progress has been read.
         self.reply_id.next = self.reply.val().id;
         self.landed_id.next = self.landed.q.val().id;
-        self.landed_tag.next = self.landed_id.val().get_bits::<T>(0);
+        self.landed_tag.next = self.landed_id.val().get_bits::<READ_TAG_BITS>(0);
         self.landing.d.next = self.reply_valid.val();
         if self.reply_valid.val() {
             self.landed.d.next = self.reply.val();
         }
         self.follows.d.next = self.landing.q.val() && (self.reply_id.val() == self.landed_id.val());
-        self.landing_row.next = bit_cast::<8, T>(self.landed_tag.val()) << self.row_bits.val();
+        self.landing_row.next =
+            bit_cast::<8, READ_TAG_BITS>(self.landed_tag.val()) << self.row_bits.val();
         if self.follows.q.val() {
             self.landing_row.next = self.following_row.q.val();
         } else if self.begun.q.val().get_bit(self.landed_tag.val().index()) {
@@ -112,7 +117,7 @@ impl<const W: usize, const T: usize> Logic for Reader<W, T> {
         }
         self.following_row.d.next = self.landing_row.val() + 1;
         self.progress.read_clock.next = self.clock.val();
-        self.progress.read_address.next = self.reply_id.val().get_bits::<T>(0);
+        self.progress.read_address.next = self.reply_id.val().get_bits::<READ_TAG_BITS>(0);
         self.progress.write_clock.next = self.clock.val();
         self.progress.write_enable.next = self.landing.q.val();
         self.progress.write_address.next = self.landed_tag.val();
@@ -123,11 +128,12 @@ impl<const W: usize, const T: usize> Logic for Reader<W, T> {
         self.buffer.write_data.next = self.landed.q.val().data;
 
         // Leaving, a whole burst at a time.
-        self.ends_burst.next = self.shown_row.q.val() == self.promises.pop.data.val().final_row;
+        self.ends_burst.next = self.shown_row.q.val() == self.outstanding.pop.data.val().final_row;
         self.beats.valid.next = self.showing.q.val();
         self.beats.data.next.data = self.buffer.read_data.val();
-        self.beats.data.next.last = self.ends_burst.val() && self.promises.pop.data.val().ends_span;
-        self.promises.pop.ready.next =
+        self.beats.data.next.last =
+            self.ends_burst.val() && self.outstanding.pop.data.val().ends_span;
+        self.outstanding.pop.ready.next =
             self.showing.q.val() && self.beats.ready.val() && self.ends_burst.val();
         self.shown_tag.next = self.shown_row.q.val() >> self.row_bits.val();
         self.next_row.next = (self.shown_row.q.val() | self.within_tag.val()) + 1;

@@ -13,35 +13,35 @@ const _: () = assert!(WRITE_BURST_BYTES == 1 << 8);
 
 /// Writes the front of each packet to a span of host memory, and drops the rest of it.
 ///
-/// `B` is `W / 8`. Every burst has the same ID, so writes take effect in order.
+/// `DATA_BYTES` is `DATA_BITS / 8`. Every burst has the same ID, so writes take effect in order.
 #[derive(LogicBlock, SmartDefault)]
-pub struct Writer<const W: usize, const B: usize> {
+pub struct Writer<const DATA_BITS: usize, const DATA_BYTES: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     /// Taken only when the packet before has been used up.
     pub span: Sink<Span>,
-    pub beats: BeatSink<W>,
+    pub beats: BeatSink<DATA_BITS>,
     pub burst: Source<Burst>,
-    pub written: Source<WriteData<W, B>>,
-    cutter: Bursts<W, WRITE_BURST_BYTES>,
-    aligner: Aligner<W>,
-    outgoing: Slice<WriteData<W, B>>,
+    pub written: Source<WriteData<DATA_BITS, DATA_BYTES>>,
+    cutter: Bursts<DATA_BITS, WRITE_BURST_BYTES>,
+    aligner: Aligner<DATA_BITS>,
+    outgoing: Slice<WriteData<DATA_BITS, DATA_BYTES>>,
     /// Of the last byte in the next beat.
     offset: DFF<Offset>,
     /// Strobes that the next beat may have, and that the final one may.
-    opening: DFF<Bits<B>>,
-    closing: DFF<Bits<B>>,
+    opening: DFF<Bits<DATA_BYTES>>,
+    closing: DFF<Bits<DATA_BYTES>>,
     address: Signal<Local, Address>,
     start: Signal<Local, Offset>,
     final_byte: Signal<Local, Offset>,
-    all_strobes: Signal<Local, Bits<B>>,
-    #[default(constant(W / 8))]
+    all_strobes: Signal<Local, Bits<DATA_BYTES>>,
+    #[default(constant(DATA_BITS / 8))]
     beat_bytes: Constant<Bits<8>>,
-    #[default(constant(W / 8 - 1))]
+    #[default(constant(DATA_BITS / 8 - 1))]
     byte_mask: Constant<Bits<8>>,
 }
 
-impl<const W: usize, const B: usize> Logic for Writer<W, B> {
+impl<const DATA_BITS: usize, const DATA_BYTES: usize> Logic for Writer<DATA_BITS, DATA_BYTES> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, offset, opening, closing);
@@ -49,8 +49,8 @@ impl<const W: usize, const B: usize> Logic for Writer<W, B> {
         self.cutter.reset.next = self.reset.val();
         self.aligner.reset.next = self.reset.val();
         self.outgoing.reset.next = self.reset.val();
-        Sink::<Beat<W>>::link(&mut self.beats, &mut self.aligner.push);
-        Source::<WriteData<W, B>>::link(&mut self.written, &mut self.outgoing.pop);
+        Sink::<Beat<DATA_BITS>>::link(&mut self.beats, &mut self.aligner.push);
+        Source::<WriteData<DATA_BITS, DATA_BYTES>>::link(&mut self.written, &mut self.outgoing.pop);
 
         self.address.next = self.span.data.val().address;
         self.start.next = self.address.val().get_bits::<8>(0);

@@ -1,18 +1,21 @@
-//! User endpoints: one engine for write, read, atomic and enqueue. `README.md` explains it.
+//! The engine for user endpoints: write, read, atomic and enqueue. `README.md` explains it.
 
-mod bell;
-mod doorway;
+mod accesses;
+mod atomic_unit;
+mod bookkeeper;
+mod check;
+mod coalescer;
+mod command_port;
 mod engine;
-mod judge;
+mod planner;
+mod rings;
+mod sequencer;
 mod tables;
-mod top;
-mod updater;
-mod windows;
 
-pub use top::Endpoints;
+pub use engine::Endpoints;
 
 use crate::cells::bundle;
-use crate::records::{Address, Moderation, Raw};
+use crate::records::{Address, Length, Moderation, Raw, Refusal};
 use matchwire_spec::ENDPOINTS;
 use rust_hdl_core::prelude::*;
 
@@ -21,13 +24,13 @@ type Endpoint = Bits<2>;
 type Each = Bits<ENDPOINTS>;
 const _: () = assert!(ENDPOINTS == 1 << 2);
 
-/// What an endpoint needs of the engine.
+/// What an endpoint needs of the sequencer.
 #[derive(Clone, Copy, Debug, PartialEq, LogicState)]
-pub enum Chore {
+pub enum EndpointOperation {
     Command,
     /// Empty its tables.
     Clear,
-    /// Tell it that its window is broken.
+    /// Tell it that its command ring is broken.
     Broken,
     /// Write its status.
     Report,
@@ -35,7 +38,7 @@ pub enum Chore {
     Interrupt,
 }
 
-/// What the engine is working on.
+/// What the sequencer is working on.
 #[derive(Clone, Copy, Debug, PartialEq, LogicState)]
 pub enum Input {
     Order,
@@ -44,15 +47,34 @@ pub enum Input {
 }
 
 bundle! {
-    /// A chore. Its `Access` has the two ends swapped, as if it had come from the far one.
+    /// An operation. Its `Access` has the two ends swapped, as if it had come from the far one.
     pub struct Order {
         access: Raw,
-        chore: Chore,
+        operation: EndpointOperation,
         /// The command bears its endpoint's token.
         authentic: bool,
         /// The word after the record.
         source: Address,
         head: Bits<8>,
+    }
+
+    /// What the access check has found.
+    pub struct Checked {
+        /// These two are for the third cycle.
+        refusal: Refusal,
+        address: Address,
+        /// These hold from then on. A request's `start` is as a completion entry has it.
+        start: Address,
+        notifies: bool,
+        /// If it is allowed, it reserves an entry for its chain's completion entry. Or its chain holds
+        /// one.
+        reserves: bool,
+        holds_entry: bool,
+        takes_buffer: bool,
+        advanced: Length,
+        entry: Address,
+        has_room: bool,
+        phase: bool,
     }
 
     /// An access to send, whose payload has been checked.
@@ -63,10 +85,10 @@ bundle! {
         length: Bits<18>,
     }
 
-    /// What the engine has just done that bears on an endpoint's interrupts.
-    pub struct News {
+    /// What the sequencer has just done that bears on an endpoint's interrupts.
+    pub struct InterruptCause {
         endpoint: Endpoint,
-        noticed: bool,
+        completed: bool,
         alarming: bool,
         /// It has refused another's access.
         refused: bool,

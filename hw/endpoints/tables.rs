@@ -26,7 +26,7 @@ bundle! {
     /// All that the tables know about an access.
     pub struct Rows {
         open: bool,
-        channel_open: bool,
+        connection_open: bool,
         segment_start: Address,
         segment_bytes: Address,
         slot: Slot,
@@ -54,7 +54,7 @@ bundle! {
         taken: bool,
         buffer_freed: bool,
         buffer_used: bool,
-        noticed: bool,
+        completed: bool,
         reserves: bool,
         releases: bool,
         refusal: bool,
@@ -62,16 +62,16 @@ bundle! {
     }
 }
 
-/// What the card knows of its endpoints: 2^`A` slots, queues and free buffers in all, and channels
-/// to 2^`N` nodes. Every table is looked up at once.
+/// What the card knows of its endpoints: 2^`ENDPOINT_SLOT_BITS` slots, queues and free buffers in
+/// all, and connections to 2^`NODE_BITS` nodes. Every table is looked up at once.
 #[derive(LogicBlock, SmartDefault)]
-pub struct Tables<const A: usize, const N: usize> {
+pub struct Tables<const ENDPOINT_SLOT_BITS: usize, const NODE_BITS: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub privileged: Signal<In, Privileged>,
     pub open: Signal<In, Each>,
     pub access: Signal<In, Access>,
-    /// The queue for its notice.
+    /// The queue for its completion entry.
     pub queue: Signal<In, Bits<4>>,
     /// A cycle after those two.
     pub rows: Signal<Out, Rows>,
@@ -83,86 +83,89 @@ pub struct Tables<const A: usize, const N: usize> {
     pub refusal: Signal<In, Refusal>,
 
     // The operating system's.
-    channels: ForwardingRam<Bits<16>, N>,
-    channel_nodes: DFF<Bits<16>>,
+    connections: ForwardingRam<Bits<16>, NODE_BITS>,
+    connection_nodes: DFF<Bits<16>>,
     segment_starts: RAM<Address, 2>,
     segment_sizes: RAM<Address, 2>,
     // The endpoints' own.
-    slots: RAM<Slot, A>,
+    slots: RAM<Slot, ENDPOINT_SLOT_BITS>,
     registers: RAM<Length, 9>,
-    queues: RAM<Queue, A>,
-    written: RAM<Bits<16>, A>,
-    taken: RAM<Bits<16>, A>,
-    reserved: RAM<Bits<16>, A>,
+    queues: RAM<Queue, ENDPOINT_SLOT_BITS>,
+    written: RAM<Bits<16>, ENDPOINT_SLOT_BITS>,
+    taken: RAM<Bits<16>, ENDPOINT_SLOT_BITS>,
+    reserved: RAM<Bits<16>, ENDPOINT_SLOT_BITS>,
     /// By node, and endpoint there.
     refusals: RAM<Bits<4>, 12>,
-    #[default(Rings::new(ENDPOINTS, (1 << A) / ENDPOINTS))]
+    #[default(Rings::new(ENDPOINTS, (1 << ENDPOINT_SLOT_BITS) / ENDPOINTS))]
     free: Rings,
-    buffers: RAM<Address, A>,
+    buffers: RAM<Address, ENDPOINT_SLOT_BITS>,
     statuses: RAM<Status, 2>,
     /// The access's bit in its node's row, or none if that has no row.
-    channel: DFF<Bits<16>>,
+    connection: DFF<Bits<16>>,
 
     setting: Signal<Local, Address>,
     setting_index: Signal<Local, Bits<16>>,
     sets_endpoint: Signal<Local, Bit>,
     origin: Signal<Local, Bits<16>>,
     own: Signal<Local, Bits<2>>,
-    channel_number: Signal<Local, Bits<4>>,
-    first_row: Signal<Local, Bits<A>>,
-    slot_row: Signal<Local, Bits<A>>,
-    named_queue_row: Signal<Local, Bits<A>>,
-    queue_row: Signal<Local, Bits<A>>,
+    connection_number: Signal<Local, Bits<4>>,
+    first_row: Signal<Local, Bits<ENDPOINT_SLOT_BITS>>,
+    slot_row: Signal<Local, Bits<ENDPOINT_SLOT_BITS>>,
+    named_queue_row: Signal<Local, Bits<ENDPOINT_SLOT_BITS>>,
+    queue_row: Signal<Local, Bits<ENDPOINT_SLOT_BITS>>,
     register_row: Signal<Local, Bits<9>>,
-    origin_row: Signal<Local, Bits<N>>,
+    origin_row: Signal<Local, Bits<NODE_BITS>>,
     sender_row: Signal<Local, Bits<12>>,
     value: Signal<Local, Bits<64>>,
     extent: Signal<Local, Extent>,
     size: Signal<Local, Address>,
-    #[default(constant(1 << N))]
+    #[default(constant(1 << NODE_BITS))]
     most_nodes: Constant<Bits<16>>,
-    #[default(constant(A - 2))]
+    #[default(constant(ENDPOINT_SLOT_BITS - 2))]
     own_bits: Constant<Bits<3>>,
-    #[default(constant((1 << A) / ENDPOINTS - 1))]
-    within_own: Constant<Bits<A>>,
+    #[default(constant((1 << ENDPOINT_SLOT_BITS) / ENDPOINTS - 1))]
+    within_own: Constant<Bits<ENDPOINT_SLOT_BITS>>,
     #[default(constant(1))]
-    first_channel: Constant<Bits<16>>,
+    first_connection: Constant<Bits<16>>,
 }
 
-impl<const A: usize, const N: usize> Logic for Tables<A, N> {
+impl<const ENDPOINT_SLOT_BITS: usize, const NODE_BITS: usize> Logic
+    for Tables<ENDPOINT_SLOT_BITS, NODE_BITS>
+{
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, channel_nodes, channel);
-        clock!(self, clock, channels, free);
+        dff_setup!(self, clock, connection_nodes, connection);
+        clock!(self, clock, connections, free);
         self.own.next = self.access.val().endpoint;
         self.rows.next.open = self.open.val().get_bit(self.own.val().index());
 
         self.setting.next = self.privileged.val().value;
         self.setting_index.next = self.privileged.val().index;
         if self.reset.val() {
-            self.channel_nodes.d.next = 0.into();
+            self.connection_nodes.d.next = 0.into();
         } else if self.privileged.val().valid
-            && (self.privileged.val().register == Register::ChannelNodes)
+            && (self.privileged.val().register == Register::ConnectionNodes)
         {
-            self.channel_nodes.d.next = self.setting.val().get_bits::<16>(0);
+            self.connection_nodes.d.next = self.setting.val().get_bits::<16>(0);
         }
-        self.channels.write_enable.next = self.privileged.val().valid
-            && (self.privileged.val().register == Register::Channels)
+        self.connections.write_enable.next = self.privileged.val().valid
+            && (self.privileged.val().register == Register::Connections)
             && (self.setting_index.val() < self.most_nodes.val());
-        self.channels.write_address.next = self.setting_index.val().get_bits::<N>(0);
-        self.channels.write_data.next = self.setting.val().get_bits::<16>(0);
+        self.connections.write_address.next = self.setting_index.val().get_bits::<NODE_BITS>(0);
+        self.connections.write_data.next = self.setting.val().get_bits::<16>(0);
         self.origin.next = self.access.val().origin;
-        self.origin_row.next = self.origin.val().get_bits::<N>(0);
-        self.channels.read_address.next = self.origin_row.val();
-        self.channel_number.next =
+        self.origin_row.next = self.origin.val().get_bits::<NODE_BITS>(0);
+        self.connections.read_address.next = self.origin_row.val();
+        self.connection_number.next =
             (bit_cast::<4, 2>(self.own.val()) << 2) | bit_cast::<4, 2>(self.access.val().sender);
-        self.channel.d.next = 0.into();
-        if (self.origin.val() < self.channel_nodes.q.val())
+        self.connection.d.next = 0.into();
+        if (self.origin.val() < self.connection_nodes.q.val())
             && (self.origin.val() < self.most_nodes.val())
         {
-            self.channel.d.next = self.first_channel.val() << self.channel_number.val();
+            self.connection.d.next = self.first_connection.val() << self.connection_number.val();
         }
-        self.rows.next.channel_open = (self.channels.read_data.val() & self.channel.q.val()).any();
+        self.rows.next.connection_open =
+            (self.connections.read_data.val() & self.connection.q.val()).any();
 
         self.sets_endpoint.next = self.privileged.val().valid && (self.setting_index.val() < 4);
         self.segment_starts.write_clock.next = self.clock.val();
@@ -183,14 +186,15 @@ impl<const A: usize, const N: usize> Logic for Tables<A, N> {
         self.rows.next.segment_bytes = self.segment_sizes.read_data.val();
 
         // An endpoint's numbers are cut to its own rows, so that none can reach another's.
-        self.first_row.next = bit_cast::<A, 2>(self.own.val()) << self.own_bits.val();
+        self.first_row.next =
+            bit_cast::<ENDPOINT_SLOT_BITS, 2>(self.own.val()) << self.own_bits.val();
         self.slot_row.next = self.first_row.val()
-            | (bit_cast::<A, 5>(self.access.val().slot) & self.within_own.val());
+            | (bit_cast::<ENDPOINT_SLOT_BITS, 5>(self.access.val().slot) & self.within_own.val());
         self.named_queue_row.next = self.first_row.val()
-            | (bit_cast::<A, 4>(self.access.val().queue) & self.within_own.val());
-        self.queue_row.next =
-            self.first_row.val() | (bit_cast::<A, 4>(self.queue.val()) & self.within_own.val());
-        self.register_row.next = (bit_cast::<9, A>(self.slot_row.val()) << 3)
+            | (bit_cast::<ENDPOINT_SLOT_BITS, 4>(self.access.val().queue) & self.within_own.val());
+        self.queue_row.next = self.first_row.val()
+            | (bit_cast::<ENDPOINT_SLOT_BITS, 4>(self.queue.val()) & self.within_own.val());
+        self.register_row.next = (bit_cast::<9, ENDPOINT_SLOT_BITS>(self.slot_row.val()) << 3)
             | bit_cast::<9, 3>(self.access.val().register);
         self.value.next = self.access.val().value;
         self.extent.next = bit_cast::<256, 64>(self.value.val()).into();
@@ -225,7 +229,7 @@ impl<const A: usize, const N: usize> Logic for Tables<A, N> {
         self.queues.read_address.next = self.queue_row.val();
         self.rows.next.queue = self.queues.read_data.val();
         self.written.write_clock.next = self.clock.val();
-        self.written.write_enable.next = self.changes.val().queue || self.changes.val().noticed;
+        self.written.write_enable.next = self.changes.val().queue || self.changes.val().completed;
         self.written.write_address.next = self.queue_row.val();
         self.written.write_data.next = self.written.read_data.val() + 1;
         self.written.read_clock.next = self.clock.val();
@@ -258,7 +262,7 @@ impl<const A: usize, const N: usize> Logic for Tables<A, N> {
             self.reserved.write_data.next = 0.into();
         }
 
-        self.sender_row.next = (bit_cast::<12, N>(self.origin_row.val()) << 2)
+        self.sender_row.next = (bit_cast::<12, NODE_BITS>(self.origin_row.val()) << 2)
             | bit_cast::<12, 2>(self.access.val().sender);
         self.refusals.write_clock.next = self.clock.val();
         self.refusals.write_enable.next = self.changes.val().refusal;
@@ -278,10 +282,10 @@ impl<const A: usize, const N: usize> Logic for Tables<A, N> {
             && self.free.occupied.val().get_bit(self.own.val().index());
         self.buffers.write_clock.next = self.clock.val();
         self.buffers.write_enable.next = self.changes.val().buffer_freed;
-        self.buffers.write_address.next = bit_cast::<A, 7>(self.free.tail.val());
+        self.buffers.write_address.next = bit_cast::<ENDPOINT_SLOT_BITS, 7>(self.free.tail.val());
         self.buffers.write_data.next = self.access.val().offset;
         self.buffers.read_clock.next = self.clock.val();
-        self.buffers.read_address.next = bit_cast::<A, 7>(self.free.head.val());
+        self.buffers.read_address.next = bit_cast::<ENDPOINT_SLOT_BITS, 7>(self.free.head.val());
         self.rows.next.buffer = self.buffers.read_data.val();
 
         self.statuses.write_clock.next = self.clock.val();

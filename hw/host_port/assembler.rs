@@ -1,19 +1,19 @@
 use crate::cells::{Sink, Source, bundle, constant};
 use crate::records::{CommandHead, Raw};
-use matchwire_spec::{MAX_COMMAND_WORDS, WINDOW_BYTES};
+use matchwire_spec::{COMMAND_RING_BYTES, MAX_COMMAND_WORDS};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use smart_default::SmartDefault;
 
-/// A place in the window, or a size, in 64-bit words.
+/// A place in the command ring, or a size, in 64-bit words.
 pub type Words = Bits<9>;
-const _: () = assert!(WINDOW_BYTES == 8 << 9);
+const _: () = assert!(COMMAND_RING_BYTES == 8 << 9);
 
 bundle! {
-    /// Which of a beat's `L` words a store has filled.
-    pub struct Stored<const L: usize> {
+    /// Which of a beat's `DATA_WORDS` words a store has filled.
+    pub struct Stored<const DATA_WORDS: usize> {
         place: Words,
-        words: Bits<L>,
+        words: Bits<DATA_WORDS>,
         /// It has also filled part of a word.
         torn: bool,
         first_word: Bits<64>,
@@ -25,10 +25,10 @@ bundle! {
 /// The host fences between commands and stores each word once, so counting is enough, and takes
 /// no bit per word. A malformed command is forgotten, and the next starts in its place.
 #[derive(LogicBlock, SmartDefault)]
-pub struct Assembler<const L: usize> {
+pub struct Assembler<const DATA_WORDS: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
-    pub stores: Sink<Stored<L>>,
+    pub stores: Sink<Stored<DATA_WORDS>>,
     pub sizes: Source<Words>,
     pub malformed: Signal<Out, Bit>,
     start: DFF<Words>,
@@ -36,7 +36,7 @@ pub struct Assembler<const L: usize> {
     size: DFF<Words>,
     size_known: DFF<Bit>,
     spoiled: DFF<Bit>,
-    words: Signal<Local, Bits<L>>,
+    words: Signal<Local, Bits<DATA_WORDS>>,
     new_words: Signal<Local, Bits<4>>,
     record: Signal<Local, Raw>,
     head: Signal<Local, CommandHead>,
@@ -46,13 +46,13 @@ pub struct Assembler<const L: usize> {
     longest: Constant<Bits<12>>,
 }
 
-impl<const L: usize> Logic for Assembler<L> {
+impl<const DATA_WORDS: usize> Logic for Assembler<DATA_WORDS> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, start, arrived, size, size_known, spoiled);
         self.words.next = self.stores.data.val().words;
         self.new_words.next = 0.into();
-        for _word in 0..L {
+        for _word in 0..DATA_WORDS {
             self.new_words.next =
                 self.new_words.val() + bit_cast::<4, 1>(self.words.val().get_bits::<1>(0));
             self.words.next = self.words.val() >> 1;

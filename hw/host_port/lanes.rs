@@ -5,33 +5,45 @@ use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use smart_default::SmartDefault;
 
-/// The RAM of a window: 2^`R` beats, of `L` = `W / 64` words that are stored one by one.
+/// The RAM of a command ring: 2^`RING_ROW_BITS` beats, of `DATA_WORDS` = `DATA_BITS / 64` words
+/// that are stored one by one.
 #[derive(LogicBlock, SmartDefault)]
-pub struct Lanes<const W: usize, const B: usize, const L: usize, const R: usize> {
+pub struct Lanes<
+    const DATA_BITS: usize,
+    const DATA_BYTES: usize,
+    const DATA_WORDS: usize,
+    const RING_ROW_BITS: usize,
+> {
     pub clock: Signal<In, Clock>,
     pub storing: Signal<In, Bit>,
-    pub store: Signal<In, Store<W, B>>,
-    pub write_row: Signal<In, Bits<R>>,
-    pub stored: Signal<Out, Stored<L>>,
-    pub read_row: Signal<In, Bits<R>>,
+    pub store: Signal<In, Store<DATA_BITS, DATA_BYTES>>,
+    pub write_row: Signal<In, Bits<RING_ROW_BITS>>,
+    pub stored: Signal<Out, Stored<DATA_WORDS>>,
+    pub read_row: Signal<In, Bits<RING_ROW_BITS>>,
     /// A cycle after its row, and zero unless it is `wanted`.
-    pub beat: Signal<Out, Bits<W>>,
+    pub beat: Signal<Out, Bits<DATA_BITS>>,
     pub wanted: Signal<In, Bit>,
     #[default(each())]
-    lanes: [RAM<Bits<64>, R>; L],
+    lanes: [RAM<Bits<64>, RING_ROW_BITS>; DATA_WORDS],
 
-    data: Signal<Local, Bits<W>>,
-    strobes: Signal<Local, Bits<B>>,
+    data: Signal<Local, Bits<DATA_BITS>>,
+    strobes: Signal<Local, Bits<DATA_BYTES>>,
     offset: Signal<Local, Bits<16>>,
-    whole_words: Signal<Local, Bits<L>>,
-    touched_words: Signal<Local, Bits<L>>,
+    whole_words: Signal<Local, Bits<DATA_WORDS>>,
+    touched_words: Signal<Local, Bits<DATA_WORDS>>,
     lane: Signal<Local, Bits<64>>,
-    gathered: Signal<Local, Bits<W>>,
-    #[default(constant(W - 64))]
+    gathered: Signal<Local, Bits<DATA_BITS>>,
+    #[default(constant(DATA_BITS - 64))]
     top_word: Constant<Bits<9>>,
 }
 
-impl<const W: usize, const B: usize, const L: usize, const R: usize> Logic for Lanes<W, B, L, R> {
+impl<
+    const DATA_BITS: usize,
+    const DATA_BYTES: usize,
+    const DATA_WORDS: usize,
+    const RING_ROW_BITS: usize,
+> Logic for Lanes<DATA_BITS, DATA_BYTES, DATA_WORDS, RING_ROW_BITS>
+{
     #[hdl_gen]
     fn update(&mut self) {
         self.data.next = self.store.val().data;
@@ -40,7 +52,7 @@ impl<const W: usize, const B: usize, const L: usize, const R: usize> Logic for L
         self.whole_words.next = 0.into();
         self.touched_words.next = 0.into();
         if self.storing.val() {
-            for i in 0..L {
+            for i in 0..DATA_WORDS {
                 self.whole_words.next = self
                     .whole_words
                     .val()
@@ -56,7 +68,7 @@ impl<const W: usize, const B: usize, const L: usize, const R: usize> Logic for L
         self.stored.next.torn = self.whole_words.val() != self.touched_words.val();
         self.stored.next.first_word = self.data.val().get_bits::<64>(0);
 
-        for i in 0..L {
+        for i in 0..DATA_WORDS {
             self.lanes[i].write_clock.next = self.clock.val();
             self.lanes[i].write_enable.next = self.whole_words.val().get_bit(i);
             self.lanes[i].write_address.next = self.write_row.val();
@@ -67,10 +79,10 @@ impl<const W: usize, const B: usize, const L: usize, const R: usize> Logic for L
         self.gathered.next = 0.into();
         self.lane.next = 0.into();
         if self.wanted.val() {
-            for i in 0..L {
+            for i in 0..DATA_WORDS {
                 self.lane.next = self.lanes[i].read_data.val();
                 self.gathered.next = (self.gathered.val() >> 64)
-                    | (bit_cast::<W, 64>(self.lane.val()) << self.top_word.val());
+                    | (bit_cast::<DATA_BITS, 64>(self.lane.val()) << self.top_word.val());
             }
         }
         self.beat.next = self.gathered.val();

@@ -2,17 +2,17 @@
 
 mod assembler;
 mod axi;
-mod event_ring;
+mod command_ring;
+mod completion_queue;
 mod lanes;
 mod mailbox;
 mod port;
 mod registers;
 mod subordinate;
-mod window;
 
 pub use assembler::{Assembler, Stored};
 pub use axi::AxiSubordinate;
-pub use event_ring::EventRing;
+pub use completion_queue::CompletionQueue;
 pub use lanes::Lanes;
 pub use port::HostPort;
 
@@ -30,16 +30,16 @@ bundle! {
         short_limit: Length,
         region_first: Address,
         region_last: Address,
-        event_ring: Address,
-        event_slots: Bits<16>,
-        events_taken: Bits<16>,
-        slab_bytes: Length,
-        /// The last `FreeSlab`.
-        free_slab: Address,
+        completion_queue: Address,
+        completion_slots: Bits<16>,
+        completions_taken: Bits<16>,
+        overflow_bytes: Length,
+        /// The last `FreeOverflow`.
+        free_overflow: Address,
         // These are high for one cycle, once the value above has changed.
-        ring_restarted: bool,
-        slabs_dropped: bool,
-        slab_freed: bool,
+        queue_restarted: bool,
+        overflows_dropped: bool,
+        overflow_freed: bool,
     }
 
     /// What the read-only registers show.
@@ -57,9 +57,9 @@ bundle! {
         unexpected_long: Bits<48>,
     }
 
-    /// What every event says of the card.
-    pub struct Standing {
-        window_head: Bits<16>,
+    /// What every completion says of the card.
+    pub struct CardStatus {
+        ring_head: Bits<16>,
         posted_held: Bits<16>,
         unexpected_held: Bits<16>,
         numbers_out: bool,
@@ -74,9 +74,9 @@ bundle! {
     }
 
     /// One beat of a write to the card.
-    pub struct Store<const W: usize, const B: usize> {
-        data: Bits<W>,
-        strobes: Bits<B>,
+    pub struct Store<const DATA_BITS: usize, const DATA_BYTES: usize> {
+        data: Bits<DATA_BITS>,
+        strobes: Bits<DATA_BYTES>,
         /// Of the beat's first byte.
         offset: Bits<16>,
     }

@@ -2,25 +2,26 @@ use super::mailbox::Mailbox;
 use super::{Counts, Privileged, Settings, Store};
 use crate::cells::{Sink, Source, constant};
 use crate::records::{Doorbell, Fault, Raw, Register};
-use matchwire_spec::{DOORBELL_PAGE, IDENTITY, MAILBOX_PAGE, MAX_SEQUENCE_NUMBERS, REGISTER_PAGE};
+use matchwire_spec::{
+    DOORBELL_PAGE, IDENTITY, MAILBOX_PAGE, MAX_SEQUENCE_NUMBERS, Preset, REGISTER_PAGE,
+};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use smart_default::SmartDefault;
 
-/// The registers, doorbells and mailbox, for a card with `ENTRIES` per queue. A store takes a cycle for
-/// each word of its beat.
+/// The registers, doorbells and mailbox. A store takes a cycle for each word of its beat.
 #[derive(LogicBlock, SmartDefault)]
-pub struct Registers<const W: usize, const B: usize, const ENTRIES: usize> {
+pub struct Registers<const DATA_BITS: usize, const DATA_BYTES: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
-    pub(super) stores: Sink<Store<W, B>>,
+    pub(super) stores: Sink<Store<DATA_BITS, DATA_BYTES>>,
     pub load_offset: Signal<In, Bits<16>>,
     pub loaded: Signal<Out, Bits<64>>,
     pub settings: Signal<Out, Settings>,
     pub privileged: Signal<Out, Privileged>,
     pub handovers: Source<Raw>,
     pub counts: Signal<In, Counts>,
-    pub window_head: Signal<In, Bits<16>>,
+    pub ring_head: Signal<In, Bits<16>>,
     /// `None` in most cycles.
     pub fault: Signal<In, Fault>,
     pub first_fault: Signal<Out, Fault>,
@@ -35,8 +36,8 @@ pub struct Registers<const W: usize, const B: usize, const ENTRIES: usize> {
     value: DFF<Bits<64>>,
     answer: DFF<Bits<64>>,
 
-    data: Signal<Local, Bits<W>>,
-    strobes: Signal<Local, Bits<B>>,
+    data: Signal<Local, Bits<DATA_BITS>>,
+    strobes: Signal<Local, Bits<DATA_BYTES>>,
     next_word: Signal<Local, Bits<16>>,
     to_mailbox: Signal<Local, Bit>,
     to_register: Signal<Local, Bit>,
@@ -54,15 +55,30 @@ pub struct Registers<const W: usize, const B: usize, const ENTRIES: usize> {
     mailbox_record: Constant<Bits<11>>,
     #[default(constant(MAX_SEQUENCE_NUMBERS as usize))]
     most_numbers: Constant<Bits<20>>,
-    #[default(constant(W / 8))]
+    #[default(constant(DATA_BITS / 8))]
     beat_bytes: Constant<Bits<64>>,
-    #[default(constant(W / 8 - 1))]
+    #[default(constant(DATA_BITS / 8 - 1))]
     byte_mask: Constant<Bits<16>>,
-    #[default(constant(ENTRIES))]
+    #[default(constant(0))]
     built_entries: Constant<Bits<64>>,
+    #[default(constant(0))]
+    capabilities: Constant<Bits<64>>,
+    #[default(constant(0))]
+    rates: Constant<Bits<64>>,
 }
 
-impl<const W: usize, const B: usize, const ENTRIES: usize> Logic for Registers<W, B, ENTRIES> {
+impl<const DATA_BITS: usize, const DATA_BYTES: usize> Registers<DATA_BITS, DATA_BYTES> {
+    pub fn new(preset: Preset) -> Self {
+        Self {
+            built_entries: constant(preset.match_entries()),
+            capabilities: constant(preset.capabilities().encode()[0] as usize),
+            rates: constant(preset.rates().encode()[0] as usize),
+            ..Self::default()
+        }
+    }
+}
+
+impl<const DATA_BITS: usize, const DATA_BYTES: usize> Logic for Registers<DATA_BITS, DATA_BYTES> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, held, kept_fault, word, storing, offset, value, answer);
@@ -97,9 +113,9 @@ impl<const W: usize, const B: usize, const ENTRIES: usize> Logic for Registers<W
         }
         self.storing.d.next = self.waiting.val() || self.strobes.val().get_bits::<8>(0).all();
 
-        self.held.d.next.ring_restarted = false;
-        self.held.d.next.slabs_dropped = false;
-        self.held.d.next.slab_freed = false;
+        self.held.d.next.queue_restarted = false;
+        self.held.d.next.overflows_dropped = false;
+        self.held.d.next.overflow_freed = false;
         self.stored.next = self.offset.q.val().get_bits::<9>(3).into();
         self.rung.next = self.offset.q.val().get_bits::<9>(3).into();
         self.to_register.next = self.storing.q.val()
@@ -127,17 +143,17 @@ impl<const W: usize, const B: usize, const ENTRIES: usize> Logic for Registers<W
                 Register::RegionLast => {
                     self.held.d.next.region_last = self.value.q.val().get_bits::<48>(0)
                 }
-                Register::EventRing => {
-                    self.held.d.next.event_ring = self.value.q.val().get_bits::<48>(0);
-                    self.held.d.next.events_taken = 0.into();
-                    self.held.d.next.ring_restarted = true;
+                Register::CompletionQueue => {
+                    self.held.d.next.completion_queue = self.value.q.val().get_bits::<48>(0);
+                    self.held.d.next.completions_taken = 0.into();
+                    self.held.d.next.queue_restarted = true;
                 }
-                Register::EventSlots => {
-                    self.held.d.next.event_slots = self.value.q.val().get_bits::<16>(0)
+                Register::CompletionSlots => {
+                    self.held.d.next.completion_slots = self.value.q.val().get_bits::<16>(0)
                 }
-                Register::SlabBytes => {
-                    self.held.d.next.slab_bytes = self.value.q.val().get_bits::<32>(0);
-                    self.held.d.next.slabs_dropped = true;
+                Register::OverflowBytes => {
+                    self.held.d.next.overflow_bytes = self.value.q.val().get_bits::<32>(0);
+                    self.held.d.next.overflows_dropped = true;
                 }
                 Register::SequenceNumbers => {
                     self.held.d.next.sequence_numbers = self.value.q.val().get_bits::<20>(0);
@@ -153,12 +169,12 @@ impl<const W: usize, const B: usize, const ENTRIES: usize> Logic for Registers<W
             && (self.offset.q.val().get_bits::<4>(12) == self.doorbell_page.val())
         {
             match self.rung.val() {
-                Doorbell::EventsTaken => {
-                    self.held.d.next.events_taken = self.value.q.val().get_bits::<16>(0)
+                Doorbell::CompletionsTaken => {
+                    self.held.d.next.completions_taken = self.value.q.val().get_bits::<16>(0)
                 }
-                Doorbell::FreeSlab => {
-                    self.held.d.next.free_slab = self.value.q.val().get_bits::<48>(0);
-                    self.held.d.next.slab_freed = true;
+                Doorbell::FreeOverflow => {
+                    self.held.d.next.free_overflow = self.value.q.val().get_bits::<48>(0);
+                    self.held.d.next.overflow_freed = true;
                 }
                 _ => self.held.d.next.node = self.held.q.val().node,
             }
@@ -169,6 +185,8 @@ impl<const W: usize, const B: usize, const ENTRIES: usize> Logic for Registers<W
             Register::Identity => self.answer.d.next = self.identity.val(),
             Register::BeatBytes => self.answer.d.next = self.beat_bytes.val(),
             Register::BuiltEntries => self.answer.d.next = self.built_entries.val(),
+            Register::Capabilities => self.answer.d.next = self.capabilities.val(),
+            Register::Rates => self.answer.d.next = self.rates.val(),
             Register::Node => self.answer.d.next = bit_cast::<64, 16>(self.held.q.val().node),
             Register::MatchEntries => {
                 self.answer.d.next = bit_cast::<64, 16>(self.held.q.val().match_entries)
@@ -182,16 +200,16 @@ impl<const W: usize, const B: usize, const ENTRIES: usize> Logic for Registers<W
             Register::RegionLast => {
                 self.answer.d.next = bit_cast::<64, 48>(self.held.q.val().region_last)
             }
-            Register::EventRing => {
-                self.answer.d.next = bit_cast::<64, 48>(self.held.q.val().event_ring)
+            Register::CompletionQueue => {
+                self.answer.d.next = bit_cast::<64, 48>(self.held.q.val().completion_queue)
             }
-            Register::EventSlots => {
-                self.answer.d.next = bit_cast::<64, 16>(self.held.q.val().event_slots)
+            Register::CompletionSlots => {
+                self.answer.d.next = bit_cast::<64, 16>(self.held.q.val().completion_slots)
             }
-            Register::SlabBytes => {
-                self.answer.d.next = bit_cast::<64, 32>(self.held.q.val().slab_bytes)
+            Register::OverflowBytes => {
+                self.answer.d.next = bit_cast::<64, 32>(self.held.q.val().overflow_bytes)
             }
-            Register::WindowHead => self.answer.d.next = bit_cast::<64, 16>(self.window_head.val()),
+            Register::RingHead => self.answer.d.next = bit_cast::<64, 16>(self.ring_head.val()),
             Register::FirstFault => {
                 self.answer.d.next = bit_cast::<64, 4>(self.kept_fault.q.val().into())
             }

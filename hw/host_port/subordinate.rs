@@ -34,17 +34,17 @@ enum Reading {
 
 /// Turns AXI bursts into stores of a beat and loads of a word, one burst of each kind at a time.
 #[derive(LogicBlock, SmartDefault)]
-pub struct Subordinate<const W: usize, const B: usize> {
+pub struct Subordinate<const DATA_BITS: usize, const DATA_BYTES: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
-    pub axi: AxiSubordinate<W, B>,
-    pub(super) stores: Source<Store<W, B>>,
+    pub axi: AxiSubordinate<DATA_BITS, DATA_BYTES>,
+    pub(super) stores: Source<Store<DATA_BITS, DATA_BYTES>>,
     pub load_offset: Signal<Out, Bits<16>>,
     /// A cycle after its offset.
     pub loaded: Signal<In, Bits<64>>,
     /// A burst is offered or in progress.
     pub working: Signal<Out, Bit>,
-    incoming: Slice<Store<W, B>>,
+    incoming: Slice<Store<DATA_BITS, DATA_BYTES>>,
     writing: DFF<Writing>,
     write: DFF<Access>,
     reading: DFF<Reading>,
@@ -52,21 +52,21 @@ pub struct Subordinate<const W: usize, const B: usize> {
     more_beats: DFF<Bits<8>>,
     /// Offset of the word within the beat.
     word: DFF<Bits<16>>,
-    gathered: DFF<Bits<W>>,
+    gathered: DFF<Bits<DATA_BITS>>,
     next_word: Signal<Local, Bits<16>>,
-    #[default(constant(W / 8 - 1))]
+    #[default(constant(DATA_BITS / 8 - 1))]
     byte_mask: Constant<Bits<16>>,
-    #[default(constant(W - 64))]
+    #[default(constant(DATA_BITS - 64))]
     top_word: Constant<Bits<9>>,
 }
 
-impl<const W: usize, const B: usize> Logic for Subordinate<W, B> {
+impl<const DATA_BITS: usize, const DATA_BYTES: usize> Logic for Subordinate<DATA_BITS, DATA_BYTES> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, writing, write, reading, read, more_beats, word, gathered);
         clock!(self, clock, incoming);
         self.incoming.reset.next = self.reset.val();
-        Source::<Store<W, B>>::link(&mut self.stores, &mut self.incoming.pop);
+        Source::<Store<DATA_BITS, DATA_BYTES>>::link(&mut self.stores, &mut self.incoming.pop);
         self.working.next = self.axi.awvalid.val()
             || self.axi.arvalid.val()
             || (self.writing.q.val() != Writing::Address)
@@ -145,7 +145,7 @@ impl<const W: usize, const B: usize> Logic for Subordinate<W, B> {
             Reading::Ask => self.reading.d.next = Reading::Gather,
             Reading::Gather => {
                 self.gathered.d.next = (self.gathered.q.val() >> 64)
-                    | (bit_cast::<W, 64>(self.loaded.val()) << self.top_word.val());
+                    | (bit_cast::<DATA_BITS, 64>(self.loaded.val()) << self.top_word.val());
                 self.word.d.next = self.next_word.val();
                 self.reading.d.next = Reading::Ask;
                 if self.next_word.val() == 0 {

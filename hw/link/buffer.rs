@@ -3,12 +3,12 @@ use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use smart_default::SmartDefault;
 
-/// A queue of 2^`A` values in RAM, whose newest stay hidden until they are kept or forgotten.
-/// `C` is `A + 1`.
+/// A queue of 2^`ROW_BITS` values in RAM, whose newest stay hidden until they are kept or
+/// forgotten. `COUNT_BITS` is `ROW_BITS + 1`.
 ///
 /// A value that finds it full is dropped. Only a damaged frame can bring one.
 #[derive(LogicBlock, SmartDefault)]
-pub struct Buffer<T: Synth, const A: usize, const C: usize> {
+pub struct Buffer<T: Synth, const ROW_BITS: usize, const COUNT_BITS: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub push: Signal<In, Bit>,
@@ -18,27 +18,29 @@ pub struct Buffer<T: Synth, const A: usize, const C: usize> {
     pub keep: Signal<In, Bit>,
     pub pop: Source<T>,
     /// How many have left.
-    pub popped: Signal<Out, Bits<C>>,
-    rows: RAM<T, A>,
-    head: DFF<Bits<C>>,
-    kept: DFF<Bits<C>>,
-    tail: DFF<Bits<C>>,
+    pub popped: Signal<Out, Bits<COUNT_BITS>>,
+    rows: RAM<T, ROW_BITS>,
+    head: DFF<Bits<COUNT_BITS>>,
+    kept: DFF<Bits<COUNT_BITS>>,
+    tail: DFF<Bits<COUNT_BITS>>,
     /// The row now in the read register was kept before it was read.
     showing: DFF<Bit>,
-    next_tail: Signal<Local, Bits<C>>,
-    after_head: Signal<Local, Bits<C>>,
-    #[default(constant(1 << A))]
-    size: Constant<Bits<C>>,
+    next_tail: Signal<Local, Bits<COUNT_BITS>>,
+    after_head: Signal<Local, Bits<COUNT_BITS>>,
+    #[default(constant(1 << ROW_BITS))]
+    size: Constant<Bits<COUNT_BITS>>,
 }
 
-impl<T: Synth, const A: usize, const C: usize> Logic for Buffer<T, A, C> {
+impl<T: Synth, const ROW_BITS: usize, const COUNT_BITS: usize> Logic
+    for Buffer<T, ROW_BITS, COUNT_BITS>
+{
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, head, kept, tail, showing);
         self.rows.read_clock.next = self.clock.val();
         self.rows.write_clock.next = self.clock.val();
 
-        self.rows.write_address.next = bit_cast::<A, C>(self.tail.q.val());
+        self.rows.write_address.next = bit_cast::<ROW_BITS, COUNT_BITS>(self.tail.q.val());
         self.rows.write_data.next = self.pushed.val();
         self.rows.write_enable.next =
             self.push.val() && ((self.tail.q.val() ^ self.head.q.val()) != self.size.val());
@@ -55,11 +57,11 @@ impl<T: Synth, const A: usize, const C: usize> Logic for Buffer<T, A, C> {
         self.popped.next = self.head.q.val();
         self.after_head.next = self.head.q.val() + 1;
         if self.showing.q.val() && self.pop.ready.val() {
-            self.rows.read_address.next = bit_cast::<A, C>(self.after_head.val());
+            self.rows.read_address.next = bit_cast::<ROW_BITS, COUNT_BITS>(self.after_head.val());
             self.head.d.next = self.after_head.val();
             self.showing.d.next = self.after_head.val() != self.kept.q.val();
         } else {
-            self.rows.read_address.next = bit_cast::<A, C>(self.head.q.val());
+            self.rows.read_address.next = bit_cast::<ROW_BITS, COUNT_BITS>(self.head.q.val());
             self.showing.d.next = self.head.q.val() != self.kept.q.val();
         }
 

@@ -3,9 +3,9 @@ use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use smart_default::SmartDefault;
 
-/// Counts the free places in a distant buffer of `N`, which is at most 255.
+/// Counts the free places in a distant buffer of `PLACES`, which is at most 255.
 #[derive(LogicBlock, SmartDefault)]
-pub struct Credits<const N: usize> {
+pub struct Credits<const PLACES: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     /// At least one place is free. This does not depend on the inputs of this cycle.
@@ -13,11 +13,11 @@ pub struct Credits<const N: usize> {
     pub spend: Signal<In, Bit>,
     pub refund: Signal<In, Bit>,
     spent: DFF<Bits<8>>,
-    #[default(constant(N))]
+    #[default(constant(PLACES))]
     places: Constant<Bits<8>>,
 }
 
-impl<const N: usize> Logic for Credits<N> {
+impl<const PLACES: usize> Logic for Credits<PLACES> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, spent);

@@ -11,33 +11,33 @@ const HEAD: usize = 3 + CHECKED_BITS;
 
 /// The CRC of a frame, a transfer per cycle. It is linear, so each bit is the parity of some inputs.
 #[derive(LogicBlock, SmartDefault)]
-pub struct FrameCheck<const W: usize> {
+pub struct FrameCheck<const DATA_BITS: usize> {
     pub clock: Signal<In, Clock>,
     pub valid: Signal<In, Bit>,
     /// The transfer starts a frame.
     pub first: Signal<In, Bit>,
-    pub flit: Signal<In, Flit<W>>,
+    pub flit: Signal<In, Flit<DATA_BITS>>,
     pub sideband: Signal<In, Sideband>,
     /// Of the frame so far, from the next cycle.
     pub value: Signal<Out, Bits<32>>,
     remainder: DFF<Bits<32>>,
     head: Signal<Local, Bits<HEAD>>,
-    data: Signal<Local, Bits<W>>,
+    data: Signal<Local, Bits<DATA_BITS>>,
     of_head: Signal<Local, Bits<32>>,
     of_data: Signal<Local, Bits<32>>,
-    #[default(masks(W))]
+    #[default(masks(DATA_BITS))]
     head_masks: [Constant<Bits<HEAD>>; 32],
     #[default(masks(0))]
-    data_masks: [Constant<Bits<W>>; 32],
+    data_masks: [Constant<Bits<DATA_BITS>>; 32],
     #[default(constant(u32::MAX as usize))]
     all_ones: Constant<Bits<HEAD>>,
 }
 
-/// For each bit of the CRC, which of `N` inputs change it, if `following` more come after them.
-fn masks<const N: usize>(following: usize) -> [Constant<Bits<N>>; 32] {
+/// For each bit of the CRC, which of `BITS` inputs change it, if `following` more come after them.
+fn masks<const BITS: usize>(following: usize) -> [Constant<Bits<BITS>>; 32] {
     let mut effect = link_crc(0, (0..=following).map(|place| place == 0));
-    let mut masks = [Bits::<N>::default(); 32];
-    for input in (0..N).rev() {
+    let mut masks = [Bits::<BITS>::default(); 32];
+    for input in (0..BITS).rev() {
         for (bit, mask) in masks.iter_mut().enumerate() {
             *mask = mask.replace_bit(input, effect >> bit & 1 == 1);
         }
@@ -46,7 +46,7 @@ fn masks<const N: usize>(following: usize) -> [Constant<Bits<N>>; 32] {
     masks.map(Constant::new)
 }
 
-impl<const W: usize> Logic for FrameCheck<W> {
+impl<const DATA_BITS: usize> Logic for FrameCheck<DATA_BITS> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, remainder);

@@ -20,10 +20,10 @@ pub use port::Port;
 pub use unpacker::Unpacker;
 
 use crate::cells::bundle;
-use matchwire_spec::{CREDIT_LOT, Channel, LINK_CREDITS};
+use matchwire_spec::{CREDIT_LOT, LINK_CREDITS, VirtualChannel};
 use rust_hdl_core::prelude::*;
 
-pub const CHANNELS: usize = Channel::ALL.len();
+pub const CHANNELS: usize = VirtualChannel::ALL.len();
 /// What a port's owner may keep beside each beat that it receives.
 pub type Label = Bits<5>;
 
@@ -35,8 +35,8 @@ const _: () = assert!(LINK_CREDITS == 128 && CREDIT_LOT == 8, "these set the wid
 
 bundle! {
     /// A beat and its channel.
-    pub struct Flit<const W: usize> {
-        data: Bits<W>,
+    pub struct Flit<const DATA_BITS: usize> {
+        data: Bits<DATA_BITS>,
         last: bool,
         channel: Bits<2>,
     }

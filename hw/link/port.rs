@@ -7,25 +7,25 @@ use rust_hdl_core::prelude::*;
 use smart_default::SmartDefault;
 
 bundle! {
-    struct Labelled<const W: usize> {
-        beat: Beat<W>,
+    struct Labelled<const DATA_BITS: usize> {
+        beat: Beat<DATA_BITS>,
         label: Label,
     }
 }
 
-/// One end of a link, for `N` sources. What they send reaches the far end once and in order,
+/// One end of a link, for `SOURCES` sources. What they send reaches the far end once and in order,
 /// whatever the wire loses or corrupts.
 #[derive(LogicBlock, SmartDefault)]
-pub struct Port<const W: usize, const N: usize> {
+pub struct Port<const DATA_BITS: usize, const SOURCES: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
-    pub rx: LinkIn<W>,
-    pub tx: LinkOut<W>,
+    pub rx: LinkIn<DATA_BITS>,
+    pub tx: LinkOut<DATA_BITS>,
     #[default(each())]
-    pub sources: [BeatSink<W>; N],
+    pub sources: [BeatSink<DATA_BITS>; SOURCES],
     #[default(each())]
-    pub source_channels: [Signal<In, Bits<2>>; N],
-    pub channels: [BeatSource<W>; CHANNELS],
+    pub source_channels: [Signal<In, Bits<2>>; SOURCES],
+    pub channels: [BeatSource<DATA_BITS>; CHANNELS],
     /// For the beat that was on `rx` in the last cycle.
     pub label: Signal<In, Label>,
     /// That of the beat which each channel shows.
@@ -34,18 +34,18 @@ pub struct Port<const W: usize, const N: usize> {
     pub moving: Signal<Out, Bit>,
     /// The port needs its clock.
     pub busy: Signal<Out, Bit>,
-    transmitter: Transmitter<W, N>,
-    sender: FrameSender<W>,
-    receiver: Receiver<W>,
-    buffers: [Buffer<Labelled<W>, 7, 8>; CHANNELS],
-    beat: Signal<Local, Beat<W>>,
-    arrived: Signal<Local, Labelled<W>>,
-    shown: Signal<Local, Labelled<W>>,
+    transmitter: Transmitter<DATA_BITS, SOURCES>,
+    sender: FrameSender<DATA_BITS>,
+    receiver: Receiver<DATA_BITS>,
+    buffers: [Buffer<Labelled<DATA_BITS>, 7, 8>; CHANNELS],
+    beat: Signal<Local, Beat<DATA_BITS>>,
+    arrived: Signal<Local, Labelled<DATA_BITS>>,
+    shown: Signal<Local, Labelled<DATA_BITS>>,
     popped: Signal<Local, Count>,
     freed: Signal<Local, Lots>,
 }
 
-impl<const W: usize, const N: usize> Logic for Port<W, N> {
+impl<const DATA_BITS: usize, const SOURCES: usize> Logic for Port<DATA_BITS, SOURCES> {
     #[hdl_gen]
     fn update(&mut self) {
         clock!(self, clock, transmitter, sender, receiver);
@@ -54,19 +54,19 @@ impl<const W: usize, const N: usize> Logic for Port<W, N> {
         self.receiver.reset.next = self.reset.val();
 
         // Out.
-        for n in 0..N {
-            BeatSink::<W>::link(&mut self.sources[n], &mut self.transmitter.sources[n]);
+        for n in 0..SOURCES {
+            BeatSink::<DATA_BITS>::link(&mut self.sources[n], &mut self.transmitter.sources[n]);
             self.transmitter.channels[n].next = self.source_channels[n].val();
         }
-        Source::<Flit<W>>::join(&mut self.transmitter.flits, &mut self.sender.flits);
-        LinkOut::<W>::link(&mut self.tx, &mut self.sender.link);
+        Source::<Flit<DATA_BITS>>::join(&mut self.transmitter.flits, &mut self.sender.flits);
+        LinkOut::<DATA_BITS>::link(&mut self.tx, &mut self.sender.link);
         self.transmitter.freed.next = self.receiver.far.val().credits;
         self.sender.starving.next = self.transmitter.starved.val();
         self.sender.far.next = self.receiver.far.val();
         self.sender.reception.next = self.receiver.reception.val();
 
         // In.
-        LinkIn::<W>::link(&mut self.rx, &mut self.receiver.link);
+        LinkIn::<DATA_BITS>::link(&mut self.rx, &mut self.receiver.link);
         self.beat.next.data = self.receiver.flit.val().data;
         self.beat.next.last = self.receiver.flit.val().last;
         self.arrived.next.beat = self.beat.val();

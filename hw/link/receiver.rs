@@ -20,13 +20,13 @@ bundle! {
 
 /// Checks each frame that arrives, and decides whether its beats are kept.
 #[derive(LogicBlock, Default)]
-pub struct Receiver<const W: usize> {
+pub struct Receiver<const DATA_BITS: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
-    pub link: LinkIn<W>,
+    pub link: LinkIn<DATA_BITS>,
     /// `flit` came in the last cycle. It may be damaged, or out of sequence.
     pub arriving: Signal<Out, Bit>,
-    pub flit: Signal<Out, Flit<W>>,
+    pub flit: Signal<Out, Flit<DATA_BITS>>,
     /// A frame ends.
     pub decide: Signal<Out, Bit>,
     pub keep: Signal<Out, Bit>,
@@ -34,22 +34,22 @@ pub struct Receiver<const W: usize> {
     pub far: Signal<Out, Sideband>,
     pub reception: Signal<Out, Reception>,
     pub busy: Signal<Out, Bit>,
-    crc: FrameCheck<W>,
+    crc: FrameCheck<DATA_BITS>,
     valid: DFF<Bit>,
-    beat: DFF<Flit<W>>,
+    beat: DFF<Flit<DATA_BITS>>,
     sideband: DFF<Sideband>,
     heard: DFF<Sideband>,
     accepted: DFF<Count>,
     /// The number that `beat` should have.
     expected: DFF<Count>,
     retry: DFF<Bit>,
-    incoming: Signal<Local, Flit<W>>,
+    incoming: Signal<Local, Flit<DATA_BITS>>,
     intact: Signal<Local, Bit>,
     current: Signal<Local, Bit>,
     counted: Signal<Local, Count>,
 }
 
-impl<const W: usize> Logic for Receiver<W> {
+impl<const DATA_BITS: usize> Logic for Receiver<DATA_BITS> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, valid, beat, sideband, heard, accepted, expected, retry);

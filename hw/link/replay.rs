@@ -5,13 +5,13 @@ use rust_hdl_widgets::prelude::*;
 
 /// Holds each beat from when it has won its turn until the far end has acknowledged it.
 #[derive(LogicBlock, Default)]
-pub struct Replay<const W: usize> {
+pub struct Replay<const DATA_BITS: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
-    pub push: Sink<Flit<W>>,
+    pub push: Sink<Flit<DATA_BITS>>,
     /// There is a beat to send: `flit`, whose number is `number`.
     pub valid: Signal<Out, Bit>,
-    pub flit: Signal<Out, Flit<W>>,
+    pub flit: Signal<Out, Flit<DATA_BITS>>,
     pub number: Signal<Out, Count>,
     /// Another can follow it at once.
     pub more: Signal<Out, Bit>,
@@ -20,7 +20,7 @@ pub struct Replay<const W: usize> {
     /// Go back to the first beat that is not acknowledged.
     pub rewind: Signal<In, Bit>,
     pub empty: Signal<Out, Bit>,
-    rows: RAM<Flit<W>, 7>,
+    rows: RAM<Flit<DATA_BITS>, 7>,
     head: DFF<Count>,
     tail: DFF<Count>,
     /// The row now in the read register is the head's, and was written before it was read.
@@ -32,7 +32,7 @@ pub struct Replay<const W: usize> {
     held: Signal<Local, Count>,
 }
 
-impl<const W: usize> Logic for Replay<W> {
+impl<const DATA_BITS: usize> Logic for Replay<DATA_BITS> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, head, tail, showing, has_room, several);

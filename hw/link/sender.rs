@@ -14,28 +14,28 @@ const DOWN_BITS: usize = clog2(DOWN_CYCLES);
 
 /// Puts beats into frames, and keeps on until they and this end's credits are known to have arrived.
 #[derive(LogicBlock, SmartDefault)]
-pub struct FrameSender<const W: usize> {
+pub struct FrameSender<const DATA_BITS: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
-    pub flits: Sink<Flit<W>>,
-    pub link: LinkOut<W>,
+    pub flits: Sink<Flit<DATA_BITS>>,
+    pub link: LinkOut<DATA_BITS>,
     pub far: Signal<In, Sideband>,
     pub reception: Signal<In, Reception>,
     /// What has left this end's buffers.
     pub freed: Signal<In, Lots>,
     pub starving: Signal<In, Bit>,
     pub busy: Signal<Out, Bit>,
-    replay: Replay<W>,
-    crc: FrameCheck<W>,
+    replay: Replay<DATA_BITS>,
+    crc: FrameCheck<DATA_BITS>,
 
     // The next transfer. Block RAM is too slow for the CRC to follow it within the cycle.
     staged: DFF<Bit>,
-    staged_beat: DFF<Flit<W>>,
+    staged_beat: DFF<Flit<DATA_BITS>>,
     staged_sideband: DFF<Sideband>,
 
     // What is on the pins.
     valid: DFF<Bit>,
-    beat: DFF<Flit<W>>,
+    beat: DFF<Flit<DATA_BITS>>,
     sideband: DFF<Sideband>,
     starved: DFF<Bit>,
     rewound: DFF<Bit>,
@@ -59,14 +59,14 @@ pub struct FrameSender<const W: usize> {
     going_back: Signal<Local, Bit>,
     sending: Signal<Local, Bit>,
     closing: Signal<Local, Bit>,
-    next_beat: Signal<Local, Flit<W>>,
+    next_beat: Signal<Local, Flit<DATA_BITS>>,
     next_sideband: Signal<Local, Sideband>,
     shown: Signal<Local, Sideband>,
     #[default(constant(FRAME_BEATS - 1))]
     most_room: Constant<Bits<4>>,
 }
 
-impl<const W: usize> Logic for FrameSender<W> {
+impl<const DATA_BITS: usize> Logic for FrameSender<DATA_BITS> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, staged, staged_beat, staged_sideband);
@@ -74,7 +74,7 @@ impl<const W: usize> Logic for FrameSender<W> {
         dff_setup!(self, clock, room, epoch, ask, last_freed, unasked, due, poll, waited);
         clock!(self, clock, replay, crc);
         self.replay.reset.next = self.reset.val();
-        Sink::<Flit<W>>::link(&mut self.flits, &mut self.replay.push);
+        Sink::<Flit<DATA_BITS>>::link(&mut self.flits, &mut self.replay.push);
         self.replay.acknowledged.next = self.far.val().acknowledged;
 
         self.advancing.next =

@@ -4,25 +4,25 @@ use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use smart_default::SmartDefault;
 
-/// Lets the `N` sources that have a beat and a credit take turns, beat by beat.
+/// Lets the `SOURCES` sources that have a beat and a credit take turns, beat by beat.
 ///
 /// No two sources share a channel at once, so packets stay whole without any lock.
 #[derive(LogicBlock, SmartDefault)]
-pub struct Transmitter<const W: usize, const N: usize> {
+pub struct Transmitter<const DATA_BITS: usize, const SOURCES: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     #[default(each())]
-    pub sources: [BeatSink<W>; N],
+    pub sources: [BeatSink<DATA_BITS>; SOURCES],
     #[default(each())]
-    pub channels: [Signal<In, Bits<2>>; N],
-    pub flits: Source<Flit<W>>,
+    pub channels: [Signal<In, Bits<2>>; SOURCES],
+    pub flits: Source<Flit<DATA_BITS>>,
     /// What has left the far end's buffers.
     pub freed: Signal<In, Lots>,
     /// Some source has a beat and a credit.
     pub offering: Signal<Out, Bit>,
     /// Some source has a beat and no credit.
     pub starved: Signal<Out, Bit>,
-    merge: Merge<Beat<W>, N>,
+    merge: Merge<Beat<DATA_BITS>, SOURCES>,
     spent: [DFF<Count>; CHANNELS],
     solvent: Signal<Local, Bits<CHANNELS>>,
     count: Signal<Local, Count>,
@@ -30,7 +30,7 @@ pub struct Transmitter<const W: usize, const N: usize> {
     chosen: Signal<Local, Bits<2>>,
 }
 
-impl<const W: usize, const N: usize> Logic for Transmitter<W, N> {
+impl<const DATA_BITS: usize, const SOURCES: usize> Logic for Transmitter<DATA_BITS, SOURCES> {
     #[hdl_gen]
     fn update(&mut self) {
         clock!(self, clock, merge);
@@ -47,7 +47,7 @@ impl<const W: usize, const N: usize> Logic for Transmitter<W, N> {
 
         self.offering.next = false;
         self.starved.next = false;
-        for n in 0..N {
+        for n in 0..SOURCES {
             self.channel.next = self.channels[n].val();
             self.merge.push[n].data.next = self.sources[n].data.val();
             self.merge.push[n].valid.next = self.sources[n].valid.val()
@@ -61,7 +61,7 @@ impl<const W: usize, const N: usize> Logic for Transmitter<W, N> {
         }
 
         self.chosen.next = self.channels[0].val();
-        for n in 1..N {
+        for n in 1..SOURCES {
             if self.merge.push[n].ready.val() {
                 self.chosen.next = self.channels[n].val();
             }

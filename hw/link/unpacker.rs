@@ -5,29 +5,29 @@ use rust_hdl_core::prelude::*;
 
 /// Gives the packets in one of a port's buffers as headers and payloads.
 #[derive(LogicBlock, Default)]
-pub struct Unpacker<const W: usize> {
+pub struct Unpacker<const DATA_BITS: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
-    pub packets: BeatSink<W>,
+    pub packets: BeatSink<DATA_BITS>,
     pub header: Source<Raw>,
-    pub payload: BeatSource<W>,
+    pub payload: BeatSource<DATA_BITS>,
     /// A beat leaves the slice.
     pub moving: Signal<Out, Bit>,
     /// Block RAM is slow to give its data, so nothing else may follow it within the cycle.
-    slice: Slice<Beat<W>>,
-    deframer: Deframer<W>,
+    slice: Slice<Beat<DATA_BITS>>,
+    deframer: Deframer<DATA_BITS>,
 }
 
-impl<const W: usize> Logic for Unpacker<W> {
+impl<const DATA_BITS: usize> Logic for Unpacker<DATA_BITS> {
     #[hdl_gen]
     fn update(&mut self) {
         clock!(self, clock, slice, deframer);
         self.slice.reset.next = self.reset.val();
         self.deframer.reset.next = self.reset.val();
-        Sink::<Beat<W>>::link(&mut self.packets, &mut self.slice.push);
-        Source::<Beat<W>>::join(&mut self.slice.pop, &mut self.deframer.packets);
+        Sink::<Beat<DATA_BITS>>::link(&mut self.packets, &mut self.slice.push);
+        Source::<Beat<DATA_BITS>>::join(&mut self.slice.pop, &mut self.deframer.packets);
         Source::<Raw>::link(&mut self.header, &mut self.deframer.header);
-        Source::<Beat<W>>::link(&mut self.payload, &mut self.deframer.payload);
+        Source::<Beat<DATA_BITS>>::link(&mut self.payload, &mut self.deframer.payload);
         self.moving.next = self.slice.pop.valid.val() && self.deframer.packets.ready.val();
     }
 }

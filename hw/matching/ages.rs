@@ -3,13 +3,13 @@ use super::{Holdings, Limits, Number};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
-/// Gives out the 2^`E` slots of each queue, and knows the order in which they were filled.
+/// Gives out the 2^`SLOT_BITS` slots of each queue, and knows the order in which they were filled.
 ///
-/// An entry's number has `I` = `E + 1` bits: its slot, above a bit that is set if it is unexpected.
-/// The outputs are right from the second cycle after an entry comes or goes, `oldest` and `vacant` from the
-/// third.
+/// An entry's number has `ENTRY_BITS` = `SLOT_BITS + 1` bits: its slot, above a bit that is set if
+/// it is unexpected. The outputs are right from the second cycle after an entry comes or goes,
+/// `oldest` and `vacant` from the third.
 #[derive(LogicBlock, Default)]
-pub struct Ages<const E: usize, const I: usize> {
+pub struct Ages<const SLOT_BITS: usize, const ENTRY_BITS: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub limits: Signal<In, Limits>,
@@ -18,8 +18,8 @@ pub struct Ages<const E: usize, const I: usize> {
     pub unexpected: Signal<In, Bit>,
     pub full: Signal<Out, Bit>,
     pub empty: Signal<Out, Bit>,
-    pub oldest: Signal<Out, Bits<I>>,
-    pub vacant: Signal<Out, Bits<I>>,
+    pub oldest: Signal<Out, Bits<ENTRY_BITS>>,
+    pub vacant: Signal<Out, Bits<ENTRY_BITS>>,
     /// Keeps those two as they are.
     pub hold: Signal<In, Bit>,
     /// `vacant` is filled.
@@ -30,16 +30,16 @@ pub struct Ages<const E: usize, const I: usize> {
     pub doubt: Signal<In, Bit>,
     pub trusted: Signal<Out, Number>,
     pub leave: Signal<In, Bit>,
-    pub leaving: Signal<In, Bits<I>>,
+    pub leaving: Signal<In, Bits<ENTRY_BITS>>,
 
-    pools: [Pool<E>; 2],
+    pools: [Pool<SLOT_BITS>; 2],
     /// Each queue is one list. Its ends are known from `heads` and `tails`, not from these.
-    younger: RAM<Bits<I>, I>,
-    older: RAM<Bits<I>, I>,
-    heads: [DFF<Bits<I>>; 2],
-    tails: [DFF<Bits<I>>; 2],
-    next_entry: DFF<Bits<I>>,
-    first_entry: DFF<Bits<I>>,
+    younger: RAM<Bits<ENTRY_BITS>, ENTRY_BITS>,
+    older: RAM<Bits<ENTRY_BITS>, ENTRY_BITS>,
+    heads: [DFF<Bits<ENTRY_BITS>>; 2],
+    tails: [DFF<Bits<ENTRY_BITS>>; 2],
+    next_entry: DFF<Bits<ENTRY_BITS>>,
+    first_entry: DFF<Bits<ENTRY_BITS>>,
     counter: DFF<Number>,
     floor: DFF<Number>,
     numbers_out: DFF<Bit>,
@@ -47,16 +47,16 @@ pub struct Ages<const E: usize, const I: usize> {
     entered: DFF<Bit>,
     was_empty: DFF<Bit>,
     left: DFF<Bit>,
-    moved: DFF<Bits<I>>,
+    moved: DFF<Bits<ENTRY_BITS>>,
 
-    slot: Signal<Local, Bits<E>>,
-    new_entry: Signal<Local, Bits<I>>,
+    slot: Signal<Local, Bits<SLOT_BITS>>,
+    new_entry: Signal<Local, Bits<ENTRY_BITS>>,
     has_none: Signal<Local, Bit>,
-    head: Signal<Local, Bits<I>>,
-    tail: Signal<Local, Bits<I>>,
+    head: Signal<Local, Bits<ENTRY_BITS>>,
+    tail: Signal<Local, Bits<ENTRY_BITS>>,
 }
 
-impl<const E: usize, const I: usize> Logic for Ages<E, I> {
+impl<const SLOT_BITS: usize, const ENTRY_BITS: usize> Logic for Ages<SLOT_BITS, ENTRY_BITS> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(
@@ -87,7 +87,7 @@ impl<const E: usize, const I: usize> Logic for Ages<E, I> {
             self.has_none.next = self.pools[1].length.val() == 0;
             self.slot.next = self.pools[1].vacant.val();
         }
-        self.new_entry.next = bit_cast::<I, E>(self.slot.val()) << 1;
+        self.new_entry.next = bit_cast::<ENTRY_BITS, SLOT_BITS>(self.slot.val()) << 1;
         self.new_entry.next = self.new_entry.val().replace_bit(0, self.unexpected.val());
         if !self.hold.val() {
             self.next_entry.d.next = self.new_entry.val();
@@ -146,7 +146,7 @@ impl<const E: usize, const I: usize> Logic for Ages<E, I> {
             self.pools[i].take.next = self.enter.val() && (self.unexpected.val() == (i == 1));
             self.pools[i].release_slot.next =
                 self.leave.val() && (self.leaving.val().get_bit(0) == (i == 1));
-            self.pools[i].released.next = self.leaving.val().get_bits::<E>(1);
+            self.pools[i].released.next = self.leaving.val().get_bits::<SLOT_BITS>(1);
 
             self.heads[i].clock.next = self.clock.val();
             self.heads[i].d.next = self.heads[i].q.val();

@@ -7,25 +7,25 @@ use rust_hdl_widgets::prelude::*;
 
 bundle! {
     /// The next list in a chain, if there is one.
-    struct Ahead<const I: usize> {
-        list: Bits<I>,
+    struct Ahead<const ENTRY_BITS: usize> {
+        list: Bits<ENTRY_BITS>,
         valid: bool,
     }
 
     /// What points at a list: another list, or a bucket.
-    struct Behind<const I: usize> {
-        number: Bits<I>,
+    struct Behind<const ENTRY_BITS: usize> {
+        number: Bits<ENTRY_BITS>,
         is_bucket: bool,
     }
 }
 
-/// A hash table from keys to lists, which it numbers in `I` bits.
+/// A hash table from keys to lists, which it numbers in `ENTRY_BITS` bits.
 ///
 /// Lists whose keys share a bucket form a chain, newest first, linked both ways so that one can
 /// leave without a search. A lookup runs while the two jobs before it change the table, and is
 /// corrected for both.
 #[derive(LogicBlock, Default)]
-pub struct Directory<const I: usize> {
+pub struct Directory<const ENTRY_BITS: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub phase: Signal<In, Phase>,
@@ -41,36 +41,36 @@ pub struct Directory<const I: usize> {
     /// The lookup is over. It may name a list that the job before it is emptying.
     pub settled: Signal<Out, Bit>,
     pub found: Signal<Out, Bit>,
-    pub list: Signal<Out, Bits<I>>,
+    pub list: Signal<Out, Bits<ENTRY_BITS>>,
     /// Throughout `First`: gives `kept` the list `vacant`, or forgets the list `emptied`.
     pub create: Signal<In, Bit>,
-    pub vacant: Signal<Out, Bits<I>>,
+    pub vacant: Signal<Out, Bits<ENTRY_BITS>>,
     pub destroy: Signal<In, Bit>,
-    pub emptied: Signal<In, Bits<I>>,
+    pub emptied: Signal<In, Bits<ENTRY_BITS>>,
 
-    hash: Hash<I>,
-    buckets: ForwardingRam<Ahead<I>, I>,
-    keys: RAM<Key, I>,
-    ahead: ForwardingRam<Ahead<I>, I>,
-    behind: RAM<Behind<I>, I>,
-    unused: Pool<I>,
+    hash: Hash<ENTRY_BITS>,
+    buckets: ForwardingRam<Ahead<ENTRY_BITS>, ENTRY_BITS>,
+    keys: RAM<Key, ENTRY_BITS>,
+    ahead: ForwardingRam<Ahead<ENTRY_BITS>, ENTRY_BITS>,
+    behind: RAM<Behind<ENTRY_BITS>, ENTRY_BITS>,
+    unused: Pool<ENTRY_BITS>,
 
     /// Emptying the buckets after reset.
     clearing: DFF<Bit>,
-    coming_bucket: DFF<Bits<I>>,
-    sought_bucket: DFF<Bits<I>>,
-    kept_bucket: DFF<Bits<I>>,
+    coming_bucket: DFF<Bits<ENTRY_BITS>>,
+    sought_bucket: DFF<Bits<ENTRY_BITS>>,
+    kept_bucket: DFF<Bits<ENTRY_BITS>>,
     /// The start of `kept`'s chain.
-    first: DFF<Ahead<I>>,
+    first: DFF<Ahead<ENTRY_BITS>>,
     /// The list last compared, and the next.
-    current: DFF<Bits<I>>,
-    following: DFF<Ahead<I>>,
+    current: DFF<Bits<ENTRY_BITS>>,
+    following: DFF<Ahead<ENTRY_BITS>>,
     /// Which quarters of its key are not those sought. Block RAM leaves no time to compare more.
     differences: DFF<Bits<4>>,
     /// What happened to the list `changed` as this round began.
     created: DFF<Bit>,
     destroyed: DFF<Bit>,
-    changed: DFF<Bits<I>>,
+    changed: DFF<Bits<ENTRY_BITS>>,
 
     mismatch: Signal<Local, Key>,
     new_differences: Signal<Local, Bits<4>>,
@@ -78,7 +78,7 @@ pub struct Directory<const I: usize> {
     unlinking: Signal<Local, Bit>,
 }
 
-impl<const I: usize> Logic for Directory<I> {
+impl<const ENTRY_BITS: usize> Logic for Directory<ENTRY_BITS> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, clearing, coming_bucket, sought_bucket, kept_bucket, first);

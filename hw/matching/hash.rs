@@ -14,25 +14,25 @@ pub fn class_masks() -> [Constant<Key>; 4] {
         .map(|mask| Constant::new(mask.to_bits()))
 }
 
-/// The remainder of a key divided by a primitive polynomial of degree `I`, as in a CRC.
+/// The remainder of a key divided by a primitive polynomial of degree `ENTRY_BITS`, as in a CRC.
 ///
-/// Keys that differ only within `I` adjacent bits never collide, which covers consecutive tags or
-/// ranks and every stride that is a power of two.
+/// Keys that differ only within `ENTRY_BITS` adjacent bits never collide, which covers consecutive
+/// tags or ranks and every stride that is a power of two.
 #[derive(LogicBlock)]
-pub struct Hash<const I: usize> {
+pub struct Hash<const ENTRY_BITS: usize> {
     pub key: Signal<In, Key>,
-    pub bucket: Signal<Out, Bits<I>>,
+    pub bucket: Signal<Out, Bits<ENTRY_BITS>>,
     /// For each bit of the remainder, the key bits whose parity it is.
-    taps: [Constant<Key>; I],
+    taps: [Constant<Key>; ENTRY_BITS],
     tapped: Signal<Local, Key>,
-    remainder: Signal<Local, Bits<I>>,
+    remainder: Signal<Local, Bits<ENTRY_BITS>>,
 }
 
-impl<const I: usize> Default for Hash<I> {
+impl<const ENTRY_BITS: usize> Default for Hash<ENTRY_BITS> {
     fn default() -> Self {
-        let polynomial = primitive_polynomial(I);
+        let polynomial = primitive_polynomial(ENTRY_BITS);
         let taps = |bit: usize| -> u64 {
-            let places = powers_of_x(polynomial, I).take(KEY_BITS).enumerate();
+            let places = powers_of_x(polynomial, ENTRY_BITS).take(KEY_BITS).enumerate();
             places.map(|(place, power)| (power >> bit & 1) << place).sum()
         };
         Self {
@@ -45,11 +45,11 @@ impl<const I: usize> Default for Hash<I> {
     }
 }
 
-impl<const I: usize> Logic for Hash<I> {
+impl<const ENTRY_BITS: usize> Logic for Hash<ENTRY_BITS> {
     #[hdl_gen]
     fn update(&mut self) {
         self.remainder.next = 0.into();
-        for i in 0..I {
+        for i in 0..ENTRY_BITS {
             self.tapped.next = self.key.val() & self.taps[i].val();
             self.remainder.next = self.remainder.val().replace_bit(i, self.tapped.val().xor());
         }

@@ -6,7 +6,7 @@ use rust_hdl_core::prelude::*;
 
 /// One class of key: a `Directory` and the `Lists` that it leads to. They explain the ports.
 #[derive(LogicBlock, Default)]
-pub struct Index<const I: usize, const J: usize> {
+pub struct Index<const ENTRY_BITS: usize, const POINTER_BITS: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub phase: Signal<In, Phase>,
@@ -21,22 +21,22 @@ pub struct Index<const I: usize, const J: usize> {
     pub settled: Signal<Out, Bit>,
     pub more: Signal<Out, Bit>,
     pub step: Signal<In, Bit>,
-    pub victim: Signal<In, Bits<I>>,
+    pub victim: Signal<In, Bits<ENTRY_BITS>>,
     pub listed: Signal<Out, Bit>,
-    pub head: Signal<Out, Bits<I>>,
+    pub head: Signal<Out, Bits<ENTRY_BITS>>,
     pub head_number: Signal<Out, Number>,
     pub head_clear: Signal<Out, Bit>,
     pub entering: Signal<In, Bit>,
     pub append: Signal<In, Bit>,
     pub remove: Signal<In, Bit>,
-    pub entry: Signal<In, Bits<I>>,
+    pub entry: Signal<In, Bits<ENTRY_BITS>>,
     pub number: Signal<In, Number>,
     pub clear: Signal<In, Bit>,
-    directory: Directory<I>,
-    lists: Lists<I, J>,
+    directory: Directory<ENTRY_BITS>,
+    lists: Lists<ENTRY_BITS, POINTER_BITS>,
 }
 
-impl<const I: usize, const J: usize> Logic for Index<I, J> {
+impl<const ENTRY_BITS: usize, const POINTER_BITS: usize> Logic for Index<ENTRY_BITS, POINTER_BITS> {
     #[hdl_gen]
     fn update(&mut self) {
         clock!(self, clock, directory, lists);

@@ -6,18 +6,18 @@ use rust_hdl_widgets::prelude::*;
 bundle! {
     /// A node, with a receive's sequence number and `clear_of_receives`, so that a list tells its
     /// head's in one read.
-    struct Link<const J: usize> {
-        node: Bits<J>,
+    struct Link<const POINTER_BITS: usize> {
+        node: Bits<POINTER_BITS>,
         number: Number,
         clear: bool,
     }
 }
 
-/// First-in, first-out lists of entries. Both are numbered in `I` bits.
+/// First-in, first-out lists of entries. Both are numbered in `ENTRY_BITS` bits.
 ///
 /// A list is a ring, linked both ways, in which the list itself is one node. So its head and tail
-/// are just its neighbours, and any entry leaves by the same two writes. A node has `J` = `I + 1`
-/// bits: its number, above a bit that is set for a list.
+/// are just its neighbours, and any entry leaves by the same two writes. A node has `POINTER_BITS`
+/// = `ENTRY_BITS + 1` bits: its number, above a bit that is set for a list.
 ///
 /// | phase | reads | writes for the job before |
 /// |---|---|---|
@@ -25,20 +25,20 @@ bundle! {
 /// | `Second` | | a new entry's own links |
 /// | `Third` | the neighbours of the entry that may go | |
 #[derive(LogicBlock, Default)]
-pub struct Lists<const I: usize, const J: usize> {
+pub struct Lists<const ENTRY_BITS: usize, const POINTER_BITS: usize> {
     pub clock: Signal<In, Clock>,
     pub phase: Signal<In, Phase>,
     pub advance: Signal<In, Bit>,
     /// With `advance`: the next job's list, if it has one.
     pub found: Signal<In, Bit>,
-    pub list: Signal<In, Bits<I>>,
+    pub list: Signal<In, Bits<ENTRY_BITS>>,
     /// From `Third` on: the list has entries, and its oldest.
     pub listed: Signal<Out, Bit>,
-    pub head: Signal<Out, Bits<I>>,
+    pub head: Signal<Out, Bits<ENTRY_BITS>>,
     pub head_number: Signal<Out, Number>,
     pub head_clear: Signal<Out, Bit>,
     /// From `Third` on: the entry that may go.
-    pub victim: Signal<In, Bits<I>>,
+    pub victim: Signal<In, Bits<ENTRY_BITS>>,
     /// In `Onward`: another entry follows the victim, and is to be `head` from now on.
     pub more: Signal<Out, Bit>,
     pub step: Signal<In, Bit>,
@@ -47,39 +47,39 @@ pub struct Lists<const I: usize, const J: usize> {
     pub entering: Signal<In, Bit>,
     pub append: Signal<In, Bit>,
     pub remove: Signal<In, Bit>,
-    pub entry: Signal<In, Bits<I>>,
+    pub entry: Signal<In, Bits<ENTRY_BITS>>,
     pub number: Signal<In, Number>,
     pub clear: Signal<In, Bit>,
-    pub vacant: Signal<In, Bits<I>>,
+    pub vacant: Signal<In, Bits<ENTRY_BITS>>,
     /// The victim is all that is left in the list `its_list`.
     pub alone: Signal<Out, Bit>,
-    pub its_list: Signal<Out, Bits<I>>,
+    pub its_list: Signal<Out, Bits<ENTRY_BITS>>,
 
-    younger: ForwardingRam<Link<J>, J>,
-    older: ForwardingRam<Bits<J>, J>,
+    younger: ForwardingRam<Link<POINTER_BITS>, POINTER_BITS>,
+    older: ForwardingRam<Bits<POINTER_BITS>, POINTER_BITS>,
 
-    ring: DFF<Bits<J>>,
+    ring: DFF<Bits<POINTER_BITS>>,
     has_entries: DFF<Bit>,
-    oldest: DFF<Link<J>>,
-    youngest: DFF<Bits<J>>,
+    oldest: DFF<Link<POINTER_BITS>>,
+    youngest: DFF<Bits<POINTER_BITS>>,
     /// The RAMs show the victim's neighbours. In `First` that is its first cycle.
     showing: DFF<Bit>,
     /// Those neighbours, kept. While `linking` they are those of the entry `entered` instead.
-    following: DFF<Bits<J>>,
-    previous: DFF<Bits<J>>,
+    following: DFF<Bits<POINTER_BITS>>,
+    previous: DFF<Bits<POINTER_BITS>>,
     linking: DFF<Bit>,
-    entered: DFF<Bits<J>>,
+    entered: DFF<Bits<POINTER_BITS>>,
 
-    read_node: Signal<Local, Bits<J>>,
-    oldest_node: Signal<Local, Bits<J>>,
-    new_node: Signal<Local, Bits<J>>,
-    joined_ring: Signal<Local, Bits<J>>,
-    tail: Signal<Local, Bits<J>>,
-    asked: Signal<Local, Bits<J>>,
+    read_node: Signal<Local, Bits<POINTER_BITS>>,
+    oldest_node: Signal<Local, Bits<POINTER_BITS>>,
+    new_node: Signal<Local, Bits<POINTER_BITS>>,
+    joined_ring: Signal<Local, Bits<POINTER_BITS>>,
+    tail: Signal<Local, Bits<POINTER_BITS>>,
+    asked: Signal<Local, Bits<POINTER_BITS>>,
     writing: Signal<Local, Bit>,
 }
 
-impl<const I: usize, const J: usize> Logic for Lists<I, J> {
+impl<const ENTRY_BITS: usize, const POINTER_BITS: usize> Logic for Lists<ENTRY_BITS, POINTER_BITS> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, ring, has_entries, oldest, youngest, showing, following, previous);
@@ -88,14 +88,14 @@ impl<const I: usize, const J: usize> Logic for Lists<I, J> {
         self.read_node.next = self.younger.read_data.val().node;
         self.oldest_node.next = self.oldest.q.val().node;
         self.listed.next = self.has_entries.q.val();
-        self.head.next = self.oldest_node.val().get_bits::<I>(1);
+        self.head.next = self.oldest_node.val().get_bits::<ENTRY_BITS>(1);
         self.head_number.next = self.oldest.q.val().number;
         self.head_clear.next = self.oldest.q.val().clear;
         self.more.next = !self.following.q.val().get_bit(0);
 
-        self.asked.next = bit_cast::<J, I>(self.victim.val()) << 1;
+        self.asked.next = bit_cast::<POINTER_BITS, ENTRY_BITS>(self.victim.val()) << 1;
         if self.phase.val() == Phase::First {
-            self.asked.next = (bit_cast::<J, I>(self.list.val()) << 1) | 1;
+            self.asked.next = (bit_cast::<POINTER_BITS, ENTRY_BITS>(self.list.val()) << 1) | 1;
         }
         self.younger.read_address.next = self.asked.val();
         self.older.read_address.next = self.asked.val();
@@ -111,26 +111,27 @@ impl<const I: usize, const J: usize> Logic for Lists<I, J> {
         self.showing.d.next =
             (self.phase.val() != Phase::First) && (self.phase.val() != Phase::Second);
         self.alone.next = self.following.q.val().get_bit(0) && self.previous.q.val().get_bit(0);
-        self.its_list.next = self.previous.q.val().get_bits::<I>(1);
+        self.its_list.next = self.previous.q.val().get_bits::<ENTRY_BITS>(1);
         if self.showing.q.val() {
             self.following.d.next = self.read_node.val();
             self.previous.d.next = self.older.read_data.val();
             self.alone.next =
                 self.read_node.val().get_bit(0) && self.older.read_data.val().get_bit(0);
-            self.its_list.next = self.older.read_data.val().get_bits::<I>(1);
+            self.its_list.next = self.older.read_data.val().get_bits::<ENTRY_BITS>(1);
         }
 
-        self.new_node.next = bit_cast::<J, I>(self.entry.val()) << 1;
+        self.new_node.next = bit_cast::<POINTER_BITS, ENTRY_BITS>(self.entry.val()) << 1;
         self.joined_ring.next = self.ring.q.val();
         self.tail.next = self.youngest.q.val();
         if !self.has_entries.q.val() {
-            self.joined_ring.next = (bit_cast::<J, I>(self.vacant.val()) << 1) | 1;
+            self.joined_ring.next =
+                (bit_cast::<POINTER_BITS, ENTRY_BITS>(self.vacant.val()) << 1) | 1;
             self.tail.next = self.joined_ring.val();
         }
         self.linking.d.next = self.advance.val() && self.entering.val();
         self.entered.d.next = self.new_node.val();
         if self.advance.val() {
-            self.ring.d.next = (bit_cast::<J, I>(self.list.val()) << 1) | 1;
+            self.ring.d.next = (bit_cast::<POINTER_BITS, ENTRY_BITS>(self.list.val()) << 1) | 1;
             self.has_entries.d.next = self.found.val();
         }
         if self.append.val() {

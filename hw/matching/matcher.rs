@@ -1,5 +1,5 @@
+use super::miss_cache::MissCache;
 use super::queues::Queues;
-use super::vouchers::Vouchers;
 use super::{Answer, Holdings, Job, Limits, Outcome, Spilled};
 use crate::cells::{Sink, Source};
 use crate::records::{Entry, Handover, HandoverKind, Raw, Role};
@@ -24,7 +24,7 @@ enum Mode {
 
 /// `Queues`, fed with searches, or with the driver's hand-overs while it is paused.
 #[derive(LogicBlock, Default)]
-pub struct Matcher<const E: usize, const I: usize, const J: usize> {
+pub struct Matcher<const SLOT_BITS: usize, const ENTRY_BITS: usize, const POINTER_BITS: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub limits: Signal<In, Limits>,
@@ -33,17 +33,17 @@ pub struct Matcher<const E: usize, const I: usize, const J: usize> {
     pub handovers: Sink<Raw>,
     pub answer: Source<Answer>,
     pub holdings: Signal<Out, Holdings>,
-    pub era: Signal<Out, Bits<8>>,
+    pub epoch: Signal<Out, Bits<8>>,
     /// A hand-over has broken the rules, and was dropped.
     pub refused: Signal<Out, Bit>,
     /// Low only while it waits for an input or for its answer to be taken.
     pub working: Signal<Out, Bit>,
 
-    queues: Queues<E, I, J>,
-    vouchers: Vouchers,
+    queues: Queues<SLOT_BITS, ENTRY_BITS, POINTER_BITS>,
+    miss_cache: MissCache,
     mode: DFF<Mode>,
     spilled: DFF<Spilled>,
-    given_era: DFF<Bits<8>>,
+    given_epoch: DFF<Bits<8>>,
     pause_wanted: DFF<Bit>,
     /// What to run on resuming: nothing, `Retry` or `Borrow`.
     parked: DFF<Job>,
@@ -54,11 +54,23 @@ pub struct Matcher<const E: usize, const I: usize, const J: usize> {
     count: Signal<Local, Bits<32>>,
 }
 
-impl<const E: usize, const I: usize, const J: usize> Logic for Matcher<E, I, J> {
+impl<const SLOT_BITS: usize, const ENTRY_BITS: usize, const POINTER_BITS: usize> Logic
+    for Matcher<SLOT_BITS, ENTRY_BITS, POINTER_BITS>
+{
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, mode, spilled, given_era, pause_wanted, parked, to_evict, misused);
-        clock!(self, clock, queues, vouchers);
+        dff_setup!(
+            self,
+            clock,
+            mode,
+            spilled,
+            given_epoch,
+            pause_wanted,
+            parked,
+            to_evict,
+            misused
+        );
+        clock!(self, clock, queues, miss_cache);
         self.handover.next = self.handovers.data.val().into();
         self.given.next = self.handovers.data.val().into();
         self.count.next = self.given.val().length;
@@ -66,21 +78,21 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Matcher<E, I, J> 
         self.queues.reset.next = self.reset.val();
         self.queues.limits.next = self.limits.val();
         self.queues.spilled.next = self.spilled.q.val();
-        self.queues.vouched.next = self.vouchers.vouched.val();
+        self.queues.known_miss.next = self.miss_cache.known_miss.val();
         self.queues.lend.next = self.mode.q.val() == Mode::Lending;
         Source::<Answer>::link(&mut self.answer, &mut self.queues.answer);
         self.queues.doubt.next =
             (self.mode.q.val() == Mode::Evicting) && (self.given.val().role == Role::Receive);
-        self.era.next = self.given_era.q.val();
+        self.epoch.next = self.given_epoch.q.val();
         self.holdings.next = self.queues.holdings.val();
         self.refused.next = self.queues.refused.val() || self.misused.q.val();
-        self.working.next = self.queues.working.val() || self.vouchers.forgetting.val();
+        self.working.next = self.queues.working.val() || self.miss_cache.forgetting.val();
 
-        self.vouchers.forget.next = self.reset.val() || (self.mode.q.val() == Mode::Evicting);
-        self.vouchers.learn.next =
-            self.handovers.valid.val() && (self.handover.val().kind == HandoverKind::Vouch);
-        self.vouchers.given.next = self.given.val();
-        self.vouchers.sought.next = self.queues.sought.val();
+        self.miss_cache.forget.next = self.reset.val() || (self.mode.q.val() == Mode::Evicting);
+        self.miss_cache.learn.next =
+            self.handovers.valid.val() && (self.handover.val().kind == HandoverKind::KnownMiss);
+        self.miss_cache.given.next = self.given.val();
+        self.miss_cache.sought.next = self.queues.sought.val();
 
         self.queues.job.next = Job::None;
         self.queues.request.next = self.given.val();
@@ -148,7 +160,7 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Matcher<E, I, J> 
                     self.spilled.d.next.younger_receives = self.handover.val().younger_receives;
                     self.spilled.d.next.older_messages = self.handover.val().older_messages;
                     self.spilled.d.next.younger_messages = self.handover.val().younger_messages;
-                    self.given_era.d.next = self.handover.val().era;
+                    self.given_epoch.d.next = self.handover.val().epoch;
                     self.mode.d.next = Mode::Retrying;
                 }
             }
@@ -173,7 +185,7 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Matcher<E, I, J> 
             self.handovers.ready.next = true;
             if self.handover.val().kind == HandoverKind::Pause {
                 self.pause_wanted.d.next = true;
-            } else if self.handover.val().kind != HandoverKind::Vouch {
+            } else if self.handover.val().kind != HandoverKind::KnownMiss {
                 self.misused.d.next = self.handover.val().kind != HandoverKind::Nothing;
             }
         }
@@ -193,7 +205,7 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Matcher<E, I, J> 
         if self.reset.val() {
             self.mode.d.next = Mode::Matching;
             self.spilled.d.next = 0.into();
-            self.given_era.d.next = 0.into();
+            self.given_epoch.d.next = 0.into();
             self.pause_wanted.d.next = false;
             self.parked.d.next = Job::None;
             self.misused.d.next = false;

@@ -1,16 +1,19 @@
 //! MPI's tag matching in block RAM. `README.md` in this folder explains it.
 
 mod ages;
+mod answer_stage;
+mod classes;
 mod directory;
+mod find_stage;
 mod hash;
 mod index;
 mod lists;
 mod matcher;
+mod miss_cache;
 mod oldest;
 mod pool;
 mod queues;
 mod verdict;
-mod vouchers;
 
 pub use matcher::Matcher;
 pub use queues::Queues;

@@ -2,24 +2,24 @@ use crate::cells::Fifo;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
-/// Hands out 2^`E` slots, and counts those in use.
+/// Hands out 2^`SLOT_BITS` slots, and counts those in use.
 ///
 /// The outputs are right from the second cycle after a `take` or `release`.
 #[derive(LogicBlock, Default)]
-pub struct Pool<const E: usize> {
+pub struct Pool<const SLOT_BITS: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
-    /// At most 2^`E`.
+    /// At most 2^`SLOT_BITS`.
     pub limit: Signal<In, Bits<16>>,
     pub full: Signal<Out, Bit>,
     /// The slot that `take` would take.
-    pub vacant: Signal<Out, Bits<E>>,
+    pub vacant: Signal<Out, Bits<SLOT_BITS>>,
     pub take: Signal<In, Bit>,
     pub release_slot: Signal<In, Bit>,
-    pub released: Signal<In, Bits<E>>,
+    pub released: Signal<In, Bits<SLOT_BITS>>,
     pub length: Signal<Out, Bits<16>>,
     pub peak: Signal<Out, Bits<16>>,
-    returned: Fifo<Bits<E>, E>,
+    returned: Fifo<Bits<SLOT_BITS>, SLOT_BITS>,
     in_use: DFF<Bits<16>>,
     /// Slots from here up have never been used. A new one is broken in only when all the others
     /// are in use, so this is also the peak.
@@ -27,7 +27,7 @@ pub struct Pool<const E: usize> {
     at_limit: DFF<Bit>,
 }
 
-impl<const E: usize> Logic for Pool<E> {
+impl<const SLOT_BITS: usize> Logic for Pool<SLOT_BITS> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, in_use, unused_from, at_limit);
@@ -44,7 +44,7 @@ impl<const E: usize> Logic for Pool<E> {
 
         self.vacant.next = self.returned.pop.data.val();
         if !self.returned.pop.valid.val() {
-            self.vacant.next = self.unused_from.q.val().get_bits::<E>(0);
+            self.vacant.next = self.unused_from.q.val().get_bits::<SLOT_BITS>(0);
             if self.take.val() {
                 self.unused_from.d.next = self.unused_from.q.val() + 1;
             }

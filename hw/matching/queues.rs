@@ -1,22 +1,22 @@
 use super::ages::Ages;
-use super::hash::{Key, class_masks};
-use super::index::Index;
-use super::oldest::Oldest;
+use super::answer_stage::AnswerStage;
+use super::classes::Classes;
+use super::find_stage::FindStage;
 use super::verdict::Verdict;
 use super::{Answer, Holdings, Job, Limits, Outcome, Phase, Spilled};
 use crate::cells::Source;
-use crate::records::{Entry, Raw, Role};
+use crate::records::{Entry, Role};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
-use smart_default::SmartDefault;
 
-/// The card's part of both queues, 2^`E` entries each, as a pipeline. `I` is `E + 1`, `J` is `E + 2`.
+/// The card's part of both queues, 2^`SLOT_BITS` entries each, as a pipeline. `ENTRY_BITS` is
+/// `SLOT_BITS + 1`, `POINTER_BITS` is `SLOT_BITS + 2`.
 ///
 /// A job spends a round in each of three stages: it *finds* its lists, *chooses* an entry or a
 /// slot, and *answers*. `advance` comes late in its cycle, so the entries themselves follow
 /// their jobs a cycle after it.
-#[derive(LogicBlock, SmartDefault)]
-pub struct Queues<const E: usize, const I: usize, const J: usize> {
+#[derive(LogicBlock, Default)]
+pub struct Queues<const SLOT_BITS: usize, const ENTRY_BITS: usize, const POINTER_BITS: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub limits: Signal<In, Limits>,
@@ -29,9 +29,9 @@ pub struct Queues<const E: usize, const I: usize, const J: usize> {
     pub spilled: Signal<In, Spilled>,
     /// No receive now here is known to be clear of the spilled ones any longer.
     pub doubt: Signal<In, Bit>,
-    /// The newest job's entry, and whether there is a voucher for it.
+    /// The newest job's entry, and whether it is in the miss cache.
     pub sought: Signal<Out, Entry>,
-    pub vouched: Signal<In, Bit>,
+    pub known_miss: Signal<In, Bit>,
     /// The outcome of the job that is leaving the second stage, and whether it is a message.
     pub decided: Signal<Out, Outcome>,
     pub decided_message: Signal<Out, Bit>,
@@ -41,11 +41,11 @@ pub struct Queues<const E: usize, const I: usize, const J: usize> {
     /// Low only while it waits for a job or for its answer to be taken.
     pub working: Signal<Out, Bit>,
 
-    /// One per class of receive: bit 0 of the class is any source, and bit 1 any tag.
-    indexes: [Index<I, J>; 4],
-    entries: RAM<Entry, I>,
-    ages: Ages<E, I>,
-    oldest: Oldest,
+    finding: FindStage,
+    answering: AnswerStage,
+    lists: Classes<ENTRY_BITS, POINTER_BITS>,
+    entries: RAM<Entry, ENTRY_BITS>,
+    ages: Ages<SLOT_BITS, ENTRY_BITS>,
     verdict: Verdict,
 
     phase: DFF<Phase>,
@@ -55,13 +55,6 @@ pub struct Queues<const E: usize, const I: usize, const J: usize> {
     busy: DFF<Bit>,
     /// Counts only while working, to time the jobs.
     now: DFF<Bits<16>>,
-
-    finding_job: DFF<Job>,
-    finding: DFF<Entry>,
-    finding_classes: DFF<Bits<4>>,
-    finding_since: DFF<Bits<16>>,
-    /// The classes in which the two stages' keys are equal.
-    same_keys: DFF<Bits<4>>,
 
     choosing_job: DFF<Job>,
     choosing: DFF<Entry>,
@@ -83,49 +76,33 @@ pub struct Queues<const E: usize, const I: usize, const J: usize> {
     found: DFF<Bit>,
     winner: DFF<Bits<4>>,
 
-    reply: DFF<Answer>,
-    reading_partner: DFF<Bit>,
-    replying: DFF<Bit>,
-
-    coming: Signal<Local, Raw>,
-    sought_bits: Signal<Local, Raw>,
-    kept: Signal<Local, Raw>,
-    coming_classes: Signal<Local, Bits<4>>,
-    settled: Signal<Local, Bit>,
     in_flight: Signal<Local, Bit>,
     one_at_a_time: Signal<Local, Bit>,
     admitting: Signal<Local, Bit>,
     advance: Signal<Local, Bit>,
-    waiting: Signal<Local, Bits<4>>,
-    clear: Signal<Local, Bit>,
-    /// For a job of one class, the entry that it may take.
-    front: Signal<Local, Bits<I>>,
-    more: Signal<Local, Bit>,
-    chosen: Signal<Local, Bits<I>>,
     stepping: Signal<Local, Bit>,
     cancel_asks: Signal<Local, Bit>,
-    #[default(class_masks())]
-    masks: [Constant<Key>; 4],
 }
 
-impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
+impl<const SLOT_BITS: usize, const ENTRY_BITS: usize, const POINTER_BITS: usize> Logic
+    for Queues<SLOT_BITS, ENTRY_BITS, POINTER_BITS>
+{
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, phase, offered, took, now);
-        dff_setup!(self, clock, finding_job, finding, finding_since, same_keys);
         dff_setup!(self, clock, choosing_job, choosing, choosing_since, classes, arriving);
         dff_setup!(self, clock, weighing, same_cookie, outcome, entering, leaving);
-        dff_setup!(self, clock, refusing, found, winner, reply, reading_partner, replying);
-        dff_setup!(self, clock, seeks_message, cancelling, committing, finding_classes, busy);
-        clock!(self, clock, ages);
+        dff_setup!(self, clock, refusing, found, winner);
+        dff_setup!(self, clock, seeks_message, cancelling, committing, busy);
+        clock!(self, clock, finding, lists, answering, ages);
+        self.finding.reset.next = self.reset.val();
+        self.lists.reset.next = self.reset.val();
+        self.answering.reset.next = self.reset.val();
+        self.ages.reset.next = self.reset.val();
 
         // The round. A job that may ask the driver must have none behind it.
-        self.settled.next = true;
-        for i in 0..4 {
-            self.settled.next = self.settled.val() && self.indexes[i].settled.val();
-        }
         self.in_flight.next =
-            (self.finding_job.q.val() != Job::None) || (self.choosing_job.q.val() != Job::None);
+            (self.finding.job.val() != Job::None) || (self.choosing_job.q.val() != Job::None);
         self.one_at_a_time.next = self.spilled.val().older_receives
             || self.spilled.val().younger_receives
             || self.spilled.val().older_messages
@@ -135,127 +112,71 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
         self.admitting.next =
             self.offered.q.val() && !(self.one_at_a_time.val() && self.in_flight.val());
         self.advance.next = (self.phase.q.val() == Phase::First)
-            && self.settled.val()
-            && !self.replying.q.val()
+            && self.lists.settled.val()
+            && !self.answering.answer.valid.val()
             && (self.offered.q.val() || self.in_flight.val());
         self.offered.d.next = (self.job.val() != Job::None) && !self.took.q.val();
         self.took.d.next = self.advance.val() && self.admitting.val();
         self.taken.next = self.took.q.val();
         self.busy.d.next =
-            (self.phase.q.val() != Phase::First) || !self.settled.val() || self.advance.val();
+            (self.phase.q.val() != Phase::First) || !self.lists.settled.val() || self.advance.val();
         self.working.next = self.busy.q.val();
         if self.busy.q.val() {
             self.now.d.next = self.now.q.val() + 1;
         }
 
-        // Finding. A message is in every class, and a receive in one.
-        self.coming.next = self.request.val().to_bits();
-        self.sought_bits.next = self.finding.q.val().to_bits();
-        self.kept.next = self.choosing.q.val().to_bits();
-        self.sought.next = self.finding.q.val();
-        if self.request.val().role == Role::Message {
-            self.coming_classes.next = 0b1111.into();
-        } else if self.request.val().any_source && self.request.val().any_tag {
-            self.coming_classes.next = 0b1000.into();
-        } else if self.request.val().any_tag {
-            self.coming_classes.next = 0b0100.into();
-        } else if self.request.val().any_source {
-            self.coming_classes.next = 0b0010.into();
-        } else {
-            self.coming_classes.next = 0b0001.into();
-        }
-        if self.finding.q.val().context != self.choosing.q.val().context {
-            self.same_keys.d.next = 0.into();
-        } else if self.finding.q.val().source == self.choosing.q.val().source {
-            self.same_keys.d.next = 0b1100.into();
-            if self.finding.q.val().tag == self.choosing.q.val().tag {
-                self.same_keys.d.next = 0b1111.into();
-            }
-        } else if self.finding.q.val().tag == self.choosing.q.val().tag {
-            self.same_keys.d.next = 0b1010.into();
-        } else {
-            self.same_keys.d.next = 0b1000.into();
-        }
+        self.finding.phase.next = self.phase.q.val();
+        self.finding.advance.next = self.advance.val();
+        self.finding.admitting.next = self.admitting.val();
+        self.finding.took.next = self.took.q.val();
+        self.finding.coming_job.next = self.job.val();
+        self.finding.coming.next = self.request.val();
+        self.finding.ahead.next = self.choosing.q.val();
+        self.finding.now.next = self.now.q.val();
+        self.sought.next = self.finding.entry.val();
 
-        // Choosing. A key's list is all of one queue, since a receive and a message with the same
-        // key would have matched. So a list counts only if its head is from the queue searched.
+        // Choosing.
         self.cancel_asks.next = (self.choosing_job.q.val() == Job::Search)
             && (self.spilled.val().older_receives || self.spilled.val().younger_receives);
-        self.waiting.next = 0.into();
-        self.front.next = self.ages.oldest.val();
-        self.more.next = false;
-        self.chosen.next = self.ages.oldest.val();
-        for i in 0..4 {
-            if self.classes.q.val().get_bit(i) {
-                self.front.next = self.indexes[i].head.val();
-                self.more.next = self.indexes[i].more.val();
-                if self.indexes[i].head.val().get_bit(0) == self.seeks_message.q.val() {
-                    self.waiting.next =
-                        self.waiting.val().replace_bit(i, self.indexes[i].listed.val());
-                }
-            }
-            if self.winner.q.val().get_bit(i) {
-                self.chosen.next = self.indexes[i].head.val();
-            }
-            self.oldest.numbers[i].next = self.indexes[i].head_number.val();
-        }
-        self.oldest.candidates.next = self.waiting.val();
         self.stepping.next = (self.phase.q.val() == Phase::Onward)
-            && self.waiting.val().any()
-            && self.more.val()
+            && self.lists.waiting.val().any()
+            && self.lists.more.val()
             && !self.same_cookie.q.val()
             && !self.cancel_asks.val();
 
-        // No spilled receive fits a message if none overlaps some receive that does.
-        self.clear.next = self.vouched.val() || self.choosing.q.val().clear_of_messages;
-        for i in 0..4 {
-            if self.waiting.val().get_bit(i)
-                && self.arriving.q.val()
-                && self.indexes[i].head_clear.val()
-                && (self.indexes[i].head_number.val() >= self.ages.trusted.val())
-            {
-                self.clear.next = true;
-            }
-        }
+        self.lists.phase.next = self.phase.q.val();
+        self.lists.advance.next = self.advance.val();
+        self.lists.coming.next = self.request.val().to_bits();
+        self.lists.sought.next = self.finding.entry.val().to_bits();
+        self.lists.kept.next = self.choosing.q.val();
+        self.lists.finding.next = self.finding.classes.val();
+        self.lists.same_keys.next = self.finding.shared_classes.val();
+        self.lists.classes.next = self.classes.q.val();
+        self.lists.seeks_message.next = self.seeks_message.q.val();
+        self.lists.arriving.next = self.arriving.q.val();
+        self.lists.weighing.next = self.weighing.q.val();
+        self.lists.stepping.next = self.stepping.val();
+        self.lists.winner.next = self.winner.q.val();
+        self.lists.entering.next = self.entering.q.val();
+        self.lists.leaving.next = self.leaving.q.val();
+        self.lists.eldest.next = self.ages.oldest.val();
+        self.lists.vacant.next = self.ages.vacant.val();
+        self.lists.number.next = self.ages.number.val();
+        self.lists.trusted.next = self.ages.trusted.val();
 
-        for i in 0..4 {
-            self.indexes[i].clock.next = self.clock.val();
-            self.indexes[i].reset.next = self.reset.val();
-            self.indexes[i].phase.next = self.phase.q.val();
-            self.indexes[i].advance.next = self.advance.val();
-            self.indexes[i].mask.next = self.masks[i].val();
-            self.indexes[i].coming.next = self.coming.val().get_bits::<60>(0);
-            self.indexes[i].sought.next = self.sought_bits.val().get_bits::<60>(0);
-            self.indexes[i].kept.next = self.kept.val().get_bits::<60>(0);
-            self.indexes[i].same_key.next = self.same_keys.q.val().get_bit(i);
-            self.indexes[i].find.next = self.finding_classes.q.val().get_bit(i);
-            self.indexes[i].victim.next = self.front.val();
-            if self.weighing.q.val() {
-                self.indexes[i].victim.next = self.indexes[i].head.val();
-            }
-            self.indexes[i].step.next = self.stepping.val() && self.classes.q.val().get_bit(i);
-            self.indexes[i].entering.next = self.entering.q.val();
-            self.indexes[i].append.next = self.entering.q.val() && self.classes.q.val().get_bit(i);
-            self.indexes[i].remove.next = self.leaving.q.val().get_bit(i);
-            self.indexes[i].entry.next = self.ages.vacant.val();
-            self.indexes[i].clear.next = self.choosing.q.val().clear_of_receives;
-            self.indexes[i].number.next = self.ages.number.val();
-        }
-
-        self.ages.reset.next = self.reset.val();
         self.ages.limits.next = self.limits.val();
         self.ages.unexpected.next = self.arriving.q.val();
         self.ages.doubt.next = self.doubt.val();
         self.ages.hold.next = self.phase.q.val() == Phase::First;
         self.ages.enter.next = self.committing.q.val() && self.entering.q.val();
         self.ages.leave.next = self.committing.q.val() && self.leaving.q.val().any();
-        self.ages.leaving.next = self.chosen.val();
+        self.ages.leaving.next = self.lists.chosen.val();
         self.holdings.next = self.ages.holdings.val();
 
         self.entries.read_clock.next = self.clock.val();
-        self.entries.read_address.next = self.front.val();
+        self.entries.read_address.next = self.lists.front.val();
         if self.phase.q.val() == Phase::First {
-            self.entries.read_address.next = self.chosen.val();
+            self.entries.read_address.next = self.lists.chosen.val();
         }
         self.entries.write_clock.next = self.clock.val();
         self.entries.write_enable.next = self.entering.q.val();
@@ -264,10 +185,12 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
 
         self.verdict.job.next = self.choosing_job.q.val();
         self.verdict.role.next = self.choosing.q.val().role;
-        self.verdict.found.next = self.waiting.val().any()
+        self.verdict.found.next = self.lists.waiting.val().any()
             && ((self.phase.q.val() != Phase::Onward) || self.same_cookie.q.val());
         self.verdict.spilled.next = self.spilled.val();
-        self.verdict.clear.next = self.clear.val();
+        self.verdict.clear.next = self.known_miss.val()
+            || self.choosing.q.val().clear_of_messages
+            || self.lists.clear.val();
         self.verdict.full.next = self.ages.full.val();
         self.verdict.empty.next = self.ages.empty.val();
         self.verdict.numbers_out.next = self.ages.holdings.val().numbers_out;
@@ -275,36 +198,32 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
         self.decided_message.next = self.arriving.q.val();
         self.refused.next = self.refusing.q.val();
 
-        // Answering.
-        self.answer.valid.next = self.replying.q.val();
-        self.answer.data.next = self.reply.q.val();
-        if self.answer.ready.val() {
-            self.replying.d.next = false;
-        }
-        if self.lend.val() {
-            self.reply.d.next.partner = self.request.val();
-        }
+        self.answering.phase.next = self.phase.q.val();
+        self.answering.advance.next = self.advance.val();
+        self.answering.job.next = self.choosing_job.q.val();
+        self.answering.entry.next = self.choosing.q.val();
+        self.answering.outcome.next = self.outcome.q.val();
+        self.answering.found.next = self.found.q.val();
+        self.answering.arriving.next = self.arriving.q.val();
+        self.answering.elapsed.next = self.now.q.val() - self.choosing_since.q.val();
+        self.answering.stored.next = self.entries.read_data.val();
+        self.answering.lend.next = self.lend.val();
+        self.answering.lent.next = self.request.val();
+        Source::<Answer>::link(&mut self.answer, &mut self.answering.answer);
 
         self.committing.d.next = false;
         if self.advance.val() {
             self.phase.d.next = Phase::Second;
-            self.finding_job.d.next = Job::None;
-            self.finding_classes.d.next = 0.into();
-            if self.admitting.val() {
-                self.finding_job.d.next = self.job.val();
-                self.finding_classes.d.next = self.coming_classes.val();
-            }
-
-            self.choosing_job.d.next = self.finding_job.q.val();
-            self.classes.d.next = self.finding_classes.q.val();
-            self.arriving.d.next = self.finding.q.val().role == Role::Message;
-            self.seeks_message.d.next = (self.finding.q.val().role != Role::Message)
-                && (self.finding.q.val().role != Role::Cancel);
-            self.cancelling.d.next = (self.finding.q.val().role == Role::Cancel)
-                && ((self.finding_job.q.val() == Job::Search)
-                    || (self.finding_job.q.val() == Job::Retry));
-            self.weighing.d.next = self.finding.q.val().role == Role::Message;
-            if self.finding_job.q.val() == Job::Evict {
+            self.choosing_job.d.next = self.finding.job.val();
+            self.classes.d.next = self.finding.classes.val();
+            self.arriving.d.next = self.finding.entry.val().role == Role::Message;
+            self.seeks_message.d.next = (self.finding.entry.val().role != Role::Message)
+                && (self.finding.entry.val().role != Role::Cancel);
+            self.cancelling.d.next = (self.finding.entry.val().role == Role::Cancel)
+                && ((self.finding.job.val() == Job::Search)
+                    || (self.finding.job.val() == Job::Retry));
+            self.weighing.d.next = self.finding.entry.val().role == Role::Message;
+            if self.finding.job.val() == Job::Evict {
                 self.classes.d.next = 0.into();
                 self.weighing.d.next = false;
             }
@@ -312,35 +231,10 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
             self.entering.d.next = false;
             self.leaving.d.next = 0.into();
             self.refusing.d.next = false;
-
-            self.reply.d.next.outcome = self.outcome.q.val();
-            self.reply.d.next.found = self.found.q.val();
-            self.reply.d.next.receive_waited =
-                (self.outcome.q.val() == Outcome::Hit) && self.arriving.q.val();
-            self.reply.d.next.about_partner = (self.outcome.q.val() == Outcome::Evicted)
-                || ((self.outcome.q.val() == Outcome::Hit) && !self.arriving.q.val());
-            self.reading_partner.d.next = (self.outcome.q.val() == Outcome::Evicted)
-                || ((self.outcome.q.val() == Outcome::Hit)
-                    && (self.choosing_job.q.val() != Job::Borrow));
         } else if self.phase.q.val() == Phase::Second {
             self.phase.d.next = Phase::Third;
-            if self.took.q.val() {
-                self.finding.d.next = self.request.val();
-            }
-            self.choosing.d.next = self.finding.q.val();
-            if (self.reply.q.val().outcome != Outcome::Silent)
-                && (self.reply.q.val().outcome != Outcome::Evicted)
-            {
-                self.reply.d.next.own = self.choosing.q.val();
-            }
-            self.finding_since.d.next = self.now.q.val();
-            self.choosing_since.d.next = self.finding_since.q.val();
-            // With the two cycles before its first `Second`, and this one.
-            self.reply.d.next.cycles = self.now.q.val() - self.choosing_since.q.val() + 3;
-            self.replying.d.next = self.reply.q.val().outcome != Outcome::Silent;
-            if self.reading_partner.q.val() {
-                self.reply.d.next.partner = self.entries.read_data.val();
-            }
+            self.choosing.d.next = self.finding.entry.val();
+            self.choosing_since.d.next = self.finding.since.val();
         } else if (self.phase.q.val() == Phase::Third) && self.cancelling.q.val() {
             self.phase.d.next = Phase::Compare;
         } else if self.phase.q.val() == Phase::Compare {
@@ -355,13 +249,13 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
             self.outcome.d.next = self.verdict.outcome.val();
             self.entering.d.next = self.verdict.enters.val();
             self.refusing.d.next = self.verdict.refused.val();
-            self.found.d.next = self.waiting.val().any();
-            self.winner.d.next = self.oldest.winner.val();
+            self.found.d.next = self.lists.waiting.val().any();
+            self.winner.d.next = self.lists.oldest_class.val();
             self.leaving.d.next = 0b1111.into();
             if !self.verdict.removes.val() {
                 self.leaving.d.next = 0.into();
             } else if self.weighing.q.val() {
-                self.leaving.d.next = self.oldest.winner.val();
+                self.leaving.d.next = self.lists.oldest_class.val();
             }
         }
 
@@ -371,13 +265,11 @@ impl<const E: usize, const I: usize, const J: usize> Logic for Queues<E, I, J> {
             self.offered.d.next = false;
             self.took.d.next = false;
             self.now.d.next = 0.into();
-            self.finding_job.d.next = Job::None;
             self.choosing_job.d.next = Job::None;
             self.outcome.d.next = Outcome::Silent;
             self.entering.d.next = false;
             self.leaving.d.next = 0.into();
             self.refusing.d.next = false;
-            self.replying.d.next = false;
         }
     }
 }

@@ -1,7 +1,7 @@
-use super::Transfer;
 use crate::cells::{BeatSink, BeatSource, Sink, Source, constant};
 use crate::records::*;
-use matchwire_spec::{MAX_COMMAND_WORDS, MAX_PAYLOAD_BYTES, Preset};
+use crate::sender::Transfer;
+use matchwire_spec::{self as spec, MAX_COMMAND_WORDS, MAX_PAYLOAD_BYTES, Preset};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use smart_default::SmartDefault;
@@ -10,30 +10,22 @@ use smart_default::SmartDefault;
 enum Stage {
     Decode,
     Issue,
-    Start,
     Reject,
     /// Drops the payload of a rejected command.
     Drain,
 }
 
-/// Checks each command and hands it on: searches to the matcher, fetches to their queue, and the
-/// rest to the sender.
+/// Checks each command. It makes a transfer of one that sends, and hands the rest to the engines.
 #[derive(LogicBlock, SmartDefault)]
-pub struct Commands<const W: usize> {
+pub struct Commands<const DATA_BITS: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub node: Signal<In, Bits<16>>,
-    /// The last that the driver gave the matcher.
-    pub era: Signal<In, Bits<8>>,
     pub records: Sink<Raw>,
-    pub payloads: BeatSink<W>,
-    pub posts: Source<Entry>,
-    pub fetches: Source<FetchHeader>,
+    pub payloads: BeatSink<DATA_BITS>,
+    pub for_engines: Source<Raw>,
     pub transfers: Source<Transfer>,
-    pub inline_payloads: BeatSource<W>,
-    /// The sequencer could take the record as a `StartCommand`, and is to do so.
-    pub can_start: Signal<In, Bit>,
-    pub starts: Signal<Out, Bit>,
+    pub inline_payloads: BeatSource<DATA_BITS>,
     pub rejected: Signal<Out, Bit>,
 
     stage: DFF<Stage>,
@@ -43,9 +35,7 @@ pub struct Commands<const W: usize> {
     inline: DFF<Bit>,
 
     send: Signal<Local, SendCommand>,
-    post: Signal<Local, PostCommand>,
-    fetch: Signal<Local, FetchCommand>,
-    searching: Signal<Local, Bit>,
+    opcode: Signal<Local, Bits<4>>,
     reduce: Signal<Local, ReduceCommand>,
     message: Signal<Local, MessageHeader>,
     collective: Signal<Local, CollectiveHeader>,
@@ -55,59 +45,35 @@ pub struct Commands<const W: usize> {
     most_payload: Constant<Bits<32>>,
     #[default(constant(MAX_COMMAND_WORDS))]
     most_words: Constant<Bits<12>>,
-    #[default(constant(Preset::of_width(W).trees()))]
+    #[default(constant(0))]
     trees: Constant<Bits<7>>,
+    /// A bit for each opcode whose engine is built.
+    #[default(constant(0))]
+    built: Constant<Bits<16>>,
 }
 
-impl<const W: usize> Logic for Commands<W> {
+impl<const DATA_BITS: usize> Commands<DATA_BITS> {
+    pub fn new(preset: Preset) -> Self {
+        let built = constant(spec::Opcode::mask(|opcode| preset.has(opcode.engine())));
+        Self { trees: constant(preset.trees()), built, ..Self::default() }
+    }
+}
+
+impl<const DATA_BITS: usize> Logic for Commands<DATA_BITS> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, stage, remaining, reducing, inline);
         self.send.next = self.records.data.val().into();
-        self.post.next = self.records.data.val().into();
-        self.fetch.next = self.records.data.val().into();
+        self.opcode.next = self.send.val().opcode.into();
         self.reduce.next = self.records.data.val().into();
-
-        self.posts.data.next = 0.into();
-        self.searching.next = true;
-        match self.post.val().opcode {
-            Opcode::Post => self.posts.data.next.role = Role::Receive,
-            Opcode::Probe => self.posts.data.next.role = Role::Probe,
-            Opcode::Claim => self.posts.data.next.role = Role::Claim,
-            Opcode::Cancel => self.posts.data.next.role = Role::Cancel,
-            _ => self.searching.next = false,
-        }
-        self.posts.data.next.any_source = self.post.val().any_source;
-        self.posts.data.next.any_tag = self.post.val().any_tag;
-        if self.post.val().era == self.era.val() {
-            self.posts.data.next.clear_of_messages = self.post.val().clear_of_messages;
-            self.posts.data.next.clear_of_receives = self.post.val().clear_of_receives;
-        }
-        self.posts.data.next.context = self.post.val().context;
-        self.posts.data.next.source = self.post.val().source;
-        self.posts.data.next.tag = self.post.val().tag;
-        self.posts.data.next.address = self.post.val().address;
-        self.posts.data.next.length = self.post.val().length;
-        self.posts.data.next.cookie = self.post.val().cookie;
-
-        self.fetches.data.next = 0.into();
-        self.fetches.data.next.kind = PacketKind::Fetch;
-        self.fetches.data.next.last = true;
-        self.fetches.data.next.destination = self.fetch.val().node;
-        self.fetches.data.next.origin = self.node.val();
-        self.fetches.data.next.position = self.fetch.val().remote_address;
-        self.fetches.data.next.cookie = self.fetch.val().remote_cookie;
-        self.fetches.data.next.length = self.fetch.val().length;
-        self.fetches.data.next.reply_address = self.fetch.val().address;
-        self.fetches.data.next.reply_cookie = self.fetch.val().cookie;
 
         self.message.next = 0.into();
         self.collective.next = 0.into();
-        self.transfers.data.next.offered = self.send.val().opcode == Opcode::Offer;
+        self.transfers.data.next.rts_only = self.send.val().opcode == Opcode::Rts;
         self.transfers.data.next.inline = self.inline.q.val();
         self.transfers.data.next.length = self.remaining.q.val();
         self.transfers.data.next.paired = self.reduce.val().opcode == Opcode::Combine;
-        self.transfers.data.next.hollow =
+        self.transfers.data.next.headers_only =
             (self.reduce.val().opcode == Opcode::Reduce) && self.reduce.val().abstains;
         self.transfers.data.next.address = self.send.val().address;
         self.transfers.data.next.announce = self.send.val().opcode == Opcode::Send;
@@ -124,7 +90,7 @@ impl<const W: usize> Logic for Commands<W> {
             self.collective.next.position = self.reduce.val().result;
             self.collective.next.cookie = self.reduce.val().cookie;
             self.message.next = self.collective.val().to_bits().into();
-            self.transfers.data.next.channel = Channel::Collective;
+            self.transfers.data.next.channel = VirtualChannel::Collective;
         } else {
             self.message.next.kind = PacketKind::Eager;
             self.message.next.destination = self.send.val().node;
@@ -137,12 +103,12 @@ impl<const W: usize> Logic for Commands<W> {
             if self.send.val().opcode != Opcode::Send {
                 self.message.next.position = self.send.val().address;
             }
-            if self.send.val().opcode == Opcode::Offer {
-                self.message.next.kind = PacketKind::Offer;
+            if self.send.val().opcode == Opcode::Rts {
+                self.message.next.kind = PacketKind::Rts;
             } else if self.send.val().opcode == Opcode::Credit {
                 self.message.next.kind = PacketKind::Credit;
             }
-            self.transfers.data.next.channel = Channel::Match;
+            self.transfers.data.next.channel = VirtualChannel::Match;
         }
         self.transfers.data.next.header = self.message.val();
         self.transfers.data.next.checked = false;
@@ -162,7 +128,6 @@ impl<const W: usize> Logic for Commands<W> {
             self.well_formed.next = false;
         }
         self.transfers.valid.next = (self.stage.q.val() == Stage::Issue) && self.well_formed.val();
-        self.starts.next = (self.stage.q.val() == Stage::Start) && self.can_start.val();
         self.inline_payloads.valid.next =
             self.payloads.valid.val() && (self.stage.q.val() != Stage::Drain);
         self.inline_payloads.data.next = self.payloads.data.val();
@@ -170,8 +135,8 @@ impl<const W: usize> Logic for Commands<W> {
             self.inline_payloads.ready.val() || (self.stage.q.val() == Stage::Drain);
         self.rejected.next = self.stage.q.val() == Stage::Reject;
 
-        self.posts.valid.next = false;
-        self.fetches.valid.next = false;
+        self.for_engines.valid.next = false;
+        self.for_engines.data.next = self.records.data.val();
         self.records.ready.next = false;
         match self.stage.q.val() {
             Stage::Decode => {
@@ -180,7 +145,9 @@ impl<const W: usize> Logic for Commands<W> {
                     self.inline.d.next = (self.send.val().opcode == Opcode::SendInline)
                         || (self.send.val().opcode == Opcode::ReduceInline);
                     self.reducing.d.next = false;
-                    if (self.reduce.val().opcode == Opcode::Reduce)
+                    if !self.built.val().get_bit(self.opcode.val().index()) {
+                        self.stage.d.next = Stage::Reject;
+                    } else if (self.reduce.val().opcode == Opcode::Reduce)
                         || (self.reduce.val().opcode == Opcode::ReduceInline)
                         || (self.reduce.val().opcode == Opcode::Combine)
                     {
@@ -190,25 +157,15 @@ impl<const W: usize> Logic for Commands<W> {
                         self.remaining.d.next =
                             self.send.val().length - bit_cast::<32, 48>(self.send.val().address);
                     } else if self.send.val().opcode == Opcode::Send
-                        || self.send.val().opcode == Opcode::Offer
+                        || self.send.val().opcode == Opcode::Rts
                     {
                         self.remaining.d.next = self.send.val().length;
                     } else if self.send.val().opcode == Opcode::Credit {
                         self.remaining.d.next = 0.into();
-                    } else if (self.fetch.val().opcode == Opcode::Fetch)
-                        && (self.fetch.val().words == 4)
-                    {
-                        self.fetches.valid.next = true;
-                        self.records.ready.next = self.fetches.ready.val();
+                    } else if self.send.val().words == 4 {
+                        self.for_engines.valid.next = true;
+                        self.records.ready.next = self.for_engines.ready.val();
                         self.stage.d.next = Stage::Decode;
-                    } else if self.searching.val() && (self.post.val().words == 4) {
-                        self.posts.valid.next = true;
-                        self.records.ready.next = self.posts.ready.val();
-                        self.stage.d.next = Stage::Decode;
-                    } else if (self.send.val().opcode == Opcode::Start)
-                        && (self.send.val().words == 4)
-                    {
-                        self.stage.d.next = Stage::Start;
                     } else {
                         self.stage.d.next = Stage::Reject;
                     }
@@ -218,13 +175,6 @@ impl<const W: usize> Logic for Commands<W> {
                 if !self.well_formed.val() {
                     self.stage.d.next = Stage::Reject;
                 } else if self.transfers.ready.val() {
-                    self.records.ready.next = true;
-                    self.stage.d.next = Stage::Decode;
-                }
-            }
-            Stage::Start => {
-                self.stage.d.next = Stage::Reject;
-                if self.can_start.val() {
                     self.records.ready.next = true;
                     self.stage.d.next = Stage::Decode;
                 }

@@ -1,9 +1,9 @@
-use super::Delivery;
+use super::completion_counter::CompletionCounter;
 use crate::cells::{BeatSink, Merge, Sink, Source, bundle};
 use crate::dma::{Burst, Region, RegionCheck, Span, WriteData, Writer};
-use crate::host_port::{EventRing, Settings, Standing};
-use crate::offload::{Counters, Tally};
-use crate::records::{Address, Channel, Event, Fault, PacketBytes};
+use crate::engines::{Counters, Delivery, PayloadSource};
+use crate::host_port::{CardStatus, CompletionQueue, Settings};
+use crate::records::{Address, CompletionEntry, Fault, PacketBytes};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
@@ -18,77 +18,77 @@ enum Stage {
 }
 
 bundle! {
-    /// A job for the DMA writer, and whose beats it takes: the event ring's, the user endpoints',
-    /// or a channel's.
+    /// A job for the DMA writer, and whose beats it takes: the completion queue's, an engine's own,
+    /// or a delivery's.
     struct Job {
         span: Span,
-        is_event: bool,
-        is_endpoints: bool,
-        channel: Channel,
+        is_completion: bool,
+        is_engines: bool,
+        from: PayloadSource,
     }
 }
 
-/// The one way into host memory. It keeps order, so an event never passes its payload.
+/// The one way into host memory. It keeps order, so a completion never passes its payload.
 #[derive(LogicBlock, Default)]
-pub struct Deliveries<const W: usize, const B: usize> {
+pub struct Deliveries<const DATA_BITS: usize, const DATA_BYTES: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub settings: Signal<In, Settings>,
     pub region: Signal<In, Region>,
-    pub standing: Signal<In, Standing>,
+    pub card_status: Signal<In, CardStatus>,
     pub first_fault: Signal<In, Fault>,
     pub deliveries: Sink<Delivery>,
-    /// By channel.
-    pub payloads: [BeatSink<W>; 4],
-    /// The user endpoints' writes, which pass even a full event ring, and their fence.
-    pub endpoint_span: Sink<Span>,
-    pub endpoint_beats: BeatSink<W>,
+    /// By `PayloadSource`.
+    pub payloads: [BeatSink<DATA_BITS>; 4],
+    /// The engines' own writes, which pass even a full completion queue, and their fence.
+    pub engine_span: Sink<Span>,
+    pub engine_beats: BeatSink<DATA_BITS>,
     pub fencing: Signal<In, Bit>,
     pub all_written: Signal<Out, Bit>,
     pub burst: Source<Burst>,
-    pub written: Source<WriteData<W, B>>,
+    pub written: Source<WriteData<DATA_BITS, DATA_BYTES>>,
     pub outside_region: Signal<Out, Bit>,
     pub writes_answered: Signal<In, Bit>,
     pub counted: Signal<Out, Counters>,
 
     check: RegionCheck,
-    ring: EventRing<W>,
-    tally: Tally,
+    queue: CompletionQueue<DATA_BITS>,
+    counter: CompletionCounter,
     jobs: Merge<Job, 3>,
-    writer: Writer<W, B>,
+    writer: Writer<DATA_BITS, DATA_BYTES>,
     stage: DFF<Stage>,
     delivery: DFF<Delivery>,
     address: DFF<Address>,
     /// From the payload's start to the end of the buffer; the top bit is the sign.
     room: DFF<Bits<33>>,
     bytes: DFF<PacketBytes>,
-    strayed: DFF<Bit>,
-    /// A bit for each channel, the ring and the endpoints: who feeds the writer.
+    was_outside: DFF<Bit>,
+    /// A bit for each `PayloadSource`, the queue and the engines: who feeds the writer.
     feeder: DFF<Bits<6>>,
 
     payload_job: Signal<Local, Job>,
     payload_span: Signal<Local, Span>,
-    event_job: Signal<Local, Job>,
-    endpoint_job: Signal<Local, Job>,
-    announcement: Signal<Local, Event>,
-    channel_number: Signal<Local, Bits<2>>,
+    completion_job: Signal<Local, Job>,
+    engine_job: Signal<Local, Job>,
+    announcement: Signal<Local, CompletionEntry>,
+    source_number: Signal<Local, Bits<2>>,
     first_feeder: Signal<Local, Bits<6>>,
 }
 
-impl<const W: usize, const B: usize> Logic for Deliveries<W, B> {
+impl<const DATA_BITS: usize, const DATA_BYTES: usize> Logic for Deliveries<DATA_BITS, DATA_BYTES> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, stage, delivery, address, room, bytes, strayed, feeder);
-        clock!(self, clock, check, tally, ring, jobs, writer);
-        self.ring.reset.next = self.reset.val();
+        dff_setup!(self, clock, stage, delivery, address, room, bytes, was_outside, feeder);
+        clock!(self, clock, check, counter, queue, jobs, writer);
+        self.queue.reset.next = self.reset.val();
         self.jobs.reset.next = self.reset.val();
         self.writer.reset.next = self.reset.val();
 
         self.check.region.next = self.region.val();
         self.check.address.next = self.address.q.val();
         self.check.length.next = bit_cast::<32, 12>(self.bytes.q.val());
-        self.strayed.d.next = (self.stage.q.val() == Stage::Check) && self.check.outside.val();
-        self.outside_region.next = self.strayed.q.val();
+        self.was_outside.d.next = (self.stage.q.val() == Stage::Check) && self.check.outside.val();
+        self.outside_region.next = self.was_outside.q.val();
 
         self.deliveries.ready.next = self.stage.q.val() == Stage::Idle;
         match self.stage.q.val() {
@@ -127,7 +127,7 @@ impl<const W: usize, const B: usize> Logic for Deliveries<W, B> {
                 }
             }
             Stage::Announce => {
-                if self.tally.events.ready.val() || !self.delivery.q.val().announce {
+                if self.counter.completions.ready.val() || !self.delivery.q.val().announce {
                     self.stage.d.next = Stage::Idle;
                 }
             }
@@ -144,63 +144,63 @@ impl<const W: usize, const B: usize> Logic for Deliveries<W, B> {
         self.announcement.next.context = self.delivery.q.val().context;
         self.announcement.next.origin = self.delivery.q.val().origin;
         self.announcement.next.role = self.delivery.q.val().role;
-        self.announcement.next.offer = self.delivery.q.val().offer;
+        self.announcement.next.rts = self.delivery.q.val().rts;
         self.announcement.next.any_source = self.delivery.q.val().any_source;
         self.announcement.next.any_tag = self.delivery.q.val().any_tag;
         self.announcement.next.found = self.delivery.q.val().found;
-        self.tally.events.valid.next =
+        self.counter.completions.valid.next =
             (self.stage.q.val() == Stage::Announce) && self.delivery.q.val().announce;
-        self.tally.events.data.next = self.announcement.val();
+        self.counter.completions.data.next = self.announcement.val();
         self.all_written.next = self.writer.span.ready.val() && self.writes_answered.val();
-        self.tally.all_written.next = self.all_written.val();
-        self.counted.next = self.tally.counted.val();
-        Source::<Event>::join(&mut self.tally.for_host, &mut self.ring.events);
-        self.ring.settings.next = self.settings.val();
-        self.ring.standing.next = self.standing.val();
-        self.ring.first_fault.next = self.first_fault.val();
+        self.counter.all_written.next = self.all_written.val();
+        self.counted.next = self.counter.counted.val();
+        Source::<CompletionEntry>::join(&mut self.counter.for_host, &mut self.queue.completions);
+        self.queue.settings.next = self.settings.val();
+        self.queue.card_status.next = self.card_status.val();
+        self.queue.first_fault.next = self.first_fault.val();
 
         self.payload_span.next.address = self.address.q.val();
         self.payload_span.next.bytes = self.bytes.q.val();
         self.payload_job.next = 0.into();
         self.payload_job.next.span = self.payload_span.val();
-        self.payload_job.next.channel = self.delivery.q.val().channel;
+        self.payload_job.next.from = self.delivery.q.val().from;
         self.jobs.push[0].valid.next = (self.stage.q.val() == Stage::Write) && !self.fencing.val();
         self.jobs.push[0].data.next = self.payload_job.val();
-        self.event_job.next = 0.into();
-        self.event_job.next.span = self.ring.span.data.val();
-        self.event_job.next.is_event = true;
-        self.jobs.push[1].valid.next = self.ring.span.valid.val() && !self.fencing.val();
-        self.jobs.push[1].data.next = self.event_job.val();
-        self.ring.span.ready.next = self.jobs.push[1].ready.val();
-        self.endpoint_job.next = 0.into();
-        self.endpoint_job.next.span = self.endpoint_span.data.val();
-        self.endpoint_job.next.is_endpoints = true;
-        self.jobs.push[2].valid.next = self.endpoint_span.valid.val();
-        self.jobs.push[2].data.next = self.endpoint_job.val();
-        self.endpoint_span.ready.next = self.jobs.push[2].ready.val();
+        self.completion_job.next = 0.into();
+        self.completion_job.next.span = self.queue.span.data.val();
+        self.completion_job.next.is_completion = true;
+        self.jobs.push[1].valid.next = self.queue.span.valid.val() && !self.fencing.val();
+        self.jobs.push[1].data.next = self.completion_job.val();
+        self.queue.span.ready.next = self.jobs.push[1].ready.val();
+        self.engine_job.next = 0.into();
+        self.engine_job.next.span = self.engine_span.data.val();
+        self.engine_job.next.is_engines = true;
+        self.jobs.push[2].valid.next = self.engine_span.valid.val();
+        self.jobs.push[2].data.next = self.engine_job.val();
+        self.engine_span.ready.next = self.jobs.push[2].ready.val();
 
         self.writer.span.valid.next = self.jobs.pop.valid.val();
         self.writer.span.data.next = self.jobs.pop.data.val().span;
         self.jobs.pop.ready.next = self.writer.span.ready.val();
-        self.channel_number.next = self.jobs.pop.data.val().channel.into();
+        self.source_number.next = self.jobs.pop.data.val().from.into();
         self.first_feeder.next = 1.into();
         if self.writer.span.ready.val() {
-            self.feeder.d.next = self.first_feeder.val() << self.channel_number.val();
-            if self.jobs.pop.data.val().is_event {
+            self.feeder.d.next = self.first_feeder.val() << self.source_number.val();
+            if self.jobs.pop.data.val().is_completion {
                 self.feeder.d.next = self.first_feeder.val() << 4;
-            } else if self.jobs.pop.data.val().is_endpoints {
+            } else if self.jobs.pop.data.val().is_engines {
                 self.feeder.d.next = self.first_feeder.val() << 5;
             }
         }
-        self.writer.beats.valid.next = self.ring.beats.valid.val();
-        self.writer.beats.data.next = self.ring.beats.data.val();
-        self.ring.beats.ready.next =
+        self.writer.beats.valid.next = self.queue.beats.valid.val();
+        self.writer.beats.data.next = self.queue.beats.data.val();
+        self.queue.beats.ready.next =
             self.feeder.q.val().get_bit(4) && self.writer.beats.ready.val();
-        self.endpoint_beats.ready.next =
+        self.engine_beats.ready.next =
             self.feeder.q.val().get_bit(5) && self.writer.beats.ready.val();
         if self.feeder.q.val().get_bit(5) {
-            self.writer.beats.valid.next = self.endpoint_beats.valid.val();
-            self.writer.beats.data.next = self.endpoint_beats.data.val();
+            self.writer.beats.valid.next = self.engine_beats.valid.val();
+            self.writer.beats.data.next = self.engine_beats.data.val();
         }
         for i in 0..4 {
             self.payloads[i].ready.next =
@@ -211,7 +211,10 @@ impl<const W: usize, const B: usize> Logic for Deliveries<W, B> {
             }
         }
         Source::<Burst>::link(&mut self.burst, &mut self.writer.burst);
-        Source::<WriteData<W, B>>::link(&mut self.written, &mut self.writer.written);
+        Source::<WriteData<DATA_BITS, DATA_BYTES>>::link(
+            &mut self.written,
+            &mut self.writer.written,
+        );
 
         if self.reset.val() {
             self.stage.d.next = Stage::Idle;

@@ -1,32 +1,18 @@
-//! The card's part in collectives: its end of the aggregation trees, its ALU, and the schedules
-//! that it runs by itself. `README.md` in this folder explains them.
+//! The engine for collectives: the card's end of the aggregation trees, and the schedules that it
+//! runs by itself. `README.md` in this folder explains them.
 
-mod combiner;
+mod engine;
 mod reducer;
 mod schedule;
 mod sequencer;
-mod tally;
 
-pub use reducer::Reducer;
-pub use sequencer::Sequencer;
-pub use tally::Tally;
+pub use engine::Collectives;
 
 use crate::cells::bundle;
-use crate::records::{Address, Cookie, Element, Operation, PacketBytes};
+use crate::records::{Address, Cookie, PacketBytes};
 use rust_hdl_core::prelude::*;
 
-/// A bit for each of the card's counters.
-pub type Counters = Bits<8>;
-
 bundle! {
-    /// One word of work for the card's ALU.
-    pub struct Calculation {
-        left: Bits<64>,
-        right: Bits<64>,
-        operation: Operation,
-        element: Element,
-    }
-
     /// One packet's worth of a reduction's result.
     pub struct Outcome {
         address: Address,

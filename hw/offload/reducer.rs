@@ -1,9 +1,9 @@
-use super::combiner::Combiner;
-use super::{Calculation, Outcome};
+use super::Outcome;
 use crate::cells::{Beat, BeatSource, Rings, Sink, Slice, Source, bundle, constant};
+use crate::engines::VectorOperation;
 use crate::link::{Deframer, Flit};
 use crate::records::{Address, CollectiveHeader, Cookie, PacketKind, Raw};
-use matchwire_spec::{Channel, Preset};
+use matchwire_spec::VirtualChannel;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use smart_default::SmartDefault;
@@ -26,31 +26,33 @@ enum Stage {
 }
 
 /// Watches the packets that commands send. It notes where the result of each contribution is to
-/// go, and turns operands aside to the card's ALU. The windows of all trees have 2^`K` places.
+/// go, and turns operands aside to the card's ALU. All trees' credits make
+/// 2^`TREE_CREDIT_BITS` places.
 #[derive(LogicBlock, SmartDefault)]
-pub struct Reducer<const W: usize, const K: usize> {
+pub struct Reducer<
+    const DATA_BITS: usize,
+    const TREES: usize,
+    const TREE_CREDITS: usize,
+    const TREE_CREDIT_BITS: usize,
+> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
-    pub flits: Sink<Flit<W>>,
-    pub onward: Source<Flit<W>>,
+    pub flits: Sink<Flit<DATA_BITS>>,
+    pub onward: Source<Flit<DATA_BITS>>,
     /// The headers that come by the `Collective` channel.
     pub results: Sink<Raw>,
     pub outcomes: Source<Outcome>,
-    /// The payloads of outcomes that are `on_card`.
-    pub combined: BeatSource<W>,
-    /// As the `Combiner` has them.
-    pub calculations: Sink<Calculation>,
-    pub calculated: Signal<Out, Bit>,
-    pub solution: Signal<Out, Bits<64>>,
+    /// For the ALU, whose results are the payloads of outcomes that are `on_card`.
+    pub operands: BeatSource<DATA_BITS>,
+    pub vector_operation: Signal<Out, VectorOperation>,
     pub working: Signal<Out, Bit>,
 
     /// These two see every packet of the `Collective` channel.
-    tap: Slice<Beat<W>>,
-    deframer: Deframer<W>,
-    combiner: Combiner<W>,
-    #[default(Rings::new(Preset::of_width(W).trees(), Preset::of_width(W).tree_window()))]
-    windows: Rings,
-    awaited: RAM<Awaited, K>,
+    tap: Slice<Beat<DATA_BITS>>,
+    deframer: Deframer<DATA_BITS>,
+    #[default(Rings::new(TREES, TREE_CREDITS))]
+    credits: Rings,
+    awaited: RAM<Awaited, TREE_CREDIT_BITS>,
     /// The packet in `flits` may go on.
     admitted: DFF<Bit>,
     /// Of the last one admitted. Operands come in pairs.
@@ -59,7 +61,7 @@ pub struct Reducer<const W: usize, const K: usize> {
     stage: DFF<Stage>,
     outcome: DFF<Outcome>,
 
-    data: Signal<Local, Bits<W>>,
+    data: Signal<Local, Bits<DATA_BITS>>,
     opening: Signal<Local, CollectiveHeader>,
     sent: Signal<Local, CollectiveHeader>,
     result: Signal<Local, CollectiveHeader>,
@@ -68,19 +70,24 @@ pub struct Reducer<const W: usize, const K: usize> {
     tree: Signal<Local, Bits<3>>,
     is_awaited: Signal<Local, Bit>,
     has_outcome: Signal<Local, Bit>,
-    #[default(constant(Channel::Collective as usize))]
+    #[default(constant(VirtualChannel::Collective as usize))]
     collective: Constant<Bits<2>>,
 }
 
-impl<const W: usize, const K: usize> Logic for Reducer<W, K> {
+impl<
+    const DATA_BITS: usize,
+    const TREES: usize,
+    const TREE_CREDITS: usize,
+    const TREE_CREDIT_BITS: usize,
+> Logic for Reducer<DATA_BITS, TREES, TREE_CREDITS, TREE_CREDIT_BITS>
+{
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, admitted, is_operand, is_first_operand, stage, outcome);
-        clock!(self, clock, tap, deframer, combiner, windows);
+        clock!(self, clock, tap, deframer, credits);
         self.tap.reset.next = self.reset.val();
         self.deframer.reset.next = self.reset.val();
-        self.combiner.reset.next = self.reset.val();
-        self.windows.reset.next = self.reset.val();
+        self.credits.reset.next = self.reset.val();
 
         // On the way out.
         self.data.next = self.flits.data.val().data;
@@ -88,7 +95,7 @@ impl<const W: usize, const K: usize> Logic for Reducer<W, K> {
         self.tree.next = bit_cast::<3, 7>(self.opening.val().tree);
         self.watched.next = self.flits.data.val().channel == self.collective.val();
         // A packet is admitted only once the one before has left the tap and the deframer, so that
-        // `windows` is up to date.
+        // `credits` is up to date.
         self.is_clear.next = !self.tap.pop.valid.val() && !self.deframer.header.valid.val();
         if self.flits.valid.val()
             && self.watched.val()
@@ -100,7 +107,7 @@ impl<const W: usize, const K: usize> Logic for Reducer<W, K> {
                 self.admitted.d.next = true;
                 self.is_first_operand.d.next = !self.is_first_operand.q.val();
             } else {
-                self.admitted.d.next = !self.windows.full.val().get_bit(self.tree.val().index());
+                self.admitted.d.next = !self.credits.full.val().get_bit(self.tree.val().index());
             }
         }
         self.onward.data.next = self.flits.data.val();
@@ -118,39 +125,33 @@ impl<const W: usize, const K: usize> Logic for Reducer<W, K> {
         if self.tap.push.valid.val() && self.flits.data.val().last {
             self.admitted.d.next = false;
         }
-        BeatSource::<W>::join(&mut self.tap.pop, &mut self.deframer.packets);
+        BeatSource::<DATA_BITS>::join(&mut self.tap.pop, &mut self.deframer.packets);
 
         self.sent.next = self.deframer.header.data.val().into();
-        self.windows.pushed.next = bit_cast::<3, 7>(self.sent.val().tree);
-        self.windows.push.next = self.deframer.header.valid.val() && !self.is_operand.q.val();
+        self.credits.pushed.next = bit_cast::<3, 7>(self.sent.val().tree);
+        self.credits.push.next = self.deframer.header.valid.val() && !self.is_operand.q.val();
         self.awaited.write_clock.next = self.clock.val();
-        self.awaited.write_enable.next = self.windows.push.val();
-        self.awaited.write_address.next = bit_cast::<K, 7>(self.windows.tail.val());
+        self.awaited.write_enable.next = self.credits.push.val();
+        self.awaited.write_address.next = bit_cast::<TREE_CREDIT_BITS, 7>(self.credits.tail.val());
         self.awaited.write_data.next.address = self.sent.val().position;
         self.awaited.write_data.next.cookie = self.sent.val().cookie;
         self.awaited.write_data.next.discards = self.sent.val().discards;
 
-        self.combiner.payloads.valid.next =
-            self.deframer.payload.valid.val() && self.is_operand.q.val();
-        self.combiner.payloads.data.next = self.deframer.payload.data.val();
-        self.deframer.payload.ready.next =
-            self.combiner.payloads.ready.val() || !self.is_operand.q.val();
-        self.combiner.is_second.next = !self.is_first_operand.q.val();
-        self.combiner.operation.next = self.sent.val().operation;
-        self.combiner.element.next = self.sent.val().element;
-        BeatSource::<W>::link(&mut self.combined, &mut self.combiner.results);
-        Sink::<Calculation>::link(&mut self.calculations, &mut self.combiner.calculations);
-        self.calculated.next = self.combiner.calculated.val();
-        self.solution.next = self.combiner.result.val();
+        self.operands.valid.next = self.deframer.payload.valid.val() && self.is_operand.q.val();
+        self.operands.data.next = self.deframer.payload.data.val();
+        self.deframer.payload.ready.next = self.operands.ready.val() || !self.is_operand.q.val();
+        self.vector_operation.next.is_second = !self.is_first_operand.q.val();
+        self.vector_operation.next.operation = self.sent.val().operation;
+        self.vector_operation.next.element = self.sent.val().element;
 
         // On the way back.
         self.result.next = self.results.data.val().into();
-        self.windows.popped.next = bit_cast::<3, 7>(self.result.val().tree);
+        self.credits.popped.next = bit_cast::<3, 7>(self.result.val().tree);
         self.is_awaited.next =
-            self.windows.occupied.val().get_bit(self.windows.popped.val().index());
-        self.windows.pop.next = (self.stage.q.val() == Stage::Recall) && self.is_awaited.val();
+            self.credits.occupied.val().get_bit(self.credits.popped.val().index());
+        self.credits.pop.next = (self.stage.q.val() == Stage::Recall) && self.is_awaited.val();
         self.awaited.read_clock.next = self.clock.val();
-        self.awaited.read_address.next = bit_cast::<K, 7>(self.windows.head.val());
+        self.awaited.read_address.next = bit_cast::<TREE_CREDIT_BITS, 7>(self.credits.head.val());
         self.results.ready.next = self.stage.q.val() == Stage::Recall;
         self.outcomes.valid.next = self.stage.q.val() == Stage::Offer;
         self.outcomes.data.next = self.outcome.q.val();
@@ -189,7 +190,6 @@ impl<const W: usize, const K: usize> Logic for Reducer<W, K> {
             _ => self.stage.d.next = Stage::Idle,
         }
         self.working.next = (self.tap.pop.valid.val() && self.deframer.packets.ready.val())
-            || self.combiner.working.val()
             || (self.outcomes.valid.val() && self.outcomes.ready.val());
 
         if self.reset.val() {

@@ -1,4 +1,4 @@
-use super::Counters;
+use crate::engines::Counters;
 use crate::records::{Address, StartCommand};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;

@@ -1,18 +1,15 @@
-use super::Counters;
 use super::schedule::Schedule;
-use crate::cells::{Arbiter, BeatSource, Source, constant};
+use crate::cells::{Arbiter, BeatSource, Source, constant, each};
 use crate::dma::{Burst, ReadData, Region, RegionCheck};
+use crate::engines::{Counters, read_id};
 use crate::records::{Address, StartCommand, Trigger};
-use matchwire_spec::{Preset, RECORD_BYTES, SCHEDULE_PAGE_BYTES};
+use matchwire_spec::{RECORD_BYTES, SCHEDULE_PAGE_BYTES};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use smart_default::SmartDefault;
 
 // `Schedule` and `word` below spell these sizes out in bits.
 const _: () = assert!(RECORD_BYTES == 1 << 5 && SCHEDULE_PAGE_BYTES == 1 << 9);
-
-/// The AXI ID of its reads, which no sender uses.
-const READ_ID: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, LogicState)]
 enum Stage {
@@ -22,15 +19,15 @@ enum Stage {
     Check,
     Ask,
     Latch,
-    Judge,
+    Compare,
     Read,
     Give,
 }
 
 /// Runs the schedules, a step of each in turn. It keeps one page of each, and gives the steps that
-/// are due as packets, just as the window gives the host's commands.
+/// are due as packets, just as the command ring gives the host's commands.
 #[derive(LogicBlock, SmartDefault)]
-pub struct Sequencer<const W: usize> {
+pub struct Sequencer<const DATA_BITS: usize, const COUNTERS: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub region: Signal<In, Region>,
@@ -41,16 +38,16 @@ pub struct Sequencer<const W: usize> {
     pub counted: Signal<In, Counters>,
     pub burst: Source<Burst>,
     pub reply_valid: Signal<In, Bit>,
-    pub reply: Signal<In, ReadData<W>>,
-    pub steps: BeatSource<W>,
+    pub reply: Signal<In, ReadData<DATA_BITS>>,
+    pub steps: BeatSource<DATA_BITS>,
     pub outside_region: Signal<Out, Bit>,
     pub working: Signal<Out, Bit>,
 
-    #[default((0..Self::COUNTERS).map(|_| Schedule::default()).collect())]
-    schedules: Vec<Schedule>,
-    turns: Arbiter<8>,
+    #[default(each())]
+    schedules: [Schedule; COUNTERS],
+    arbiter: Arbiter<8>,
     check: RegionCheck,
-    pages: RAM<Bits<W>, 8>,
+    pages: RAM<Bits<DATA_BITS>, 8>,
     stage: DFF<Stage>,
     chosen: DFF<Counters>,
     trigger: DFF<Trigger>,
@@ -59,7 +56,7 @@ pub struct Sequencer<const W: usize> {
     /// The schedule whose page is on its way, if any, and the row for its next beat.
     loading: DFF<Counters>,
     loading_row: DFF<Bits<8>>,
-    strayed: DFF<Bit>,
+    was_outside: DFF<Bit>,
 
     running: Signal<Local, Counters>,
     number: Signal<Local, Bits<3>>,
@@ -71,54 +68,50 @@ pub struct Sequencer<const W: usize> {
     word: Signal<Local, Bits<12>>,
     row: Signal<Local, Bits<12>>,
     lane: Signal<Local, Bits<12>>,
-    beat: Signal<Local, Bits<W>>,
+    beat: Signal<Local, Bits<DATA_BITS>>,
     arriving: Signal<Local, Bit>,
     given: Signal<Local, Bit>,
-    #[default(constant(READ_ID))]
+    #[default(constant(read_id::SCHEDULE_PAGE))]
     read_id: Constant<Bits<8>>,
     #[default(constant(SCHEDULE_PAGE_BYTES))]
     page_bytes: Constant<Bits<32>>,
-    #[default(constant(8 * SCHEDULE_PAGE_BYTES / W - 1))]
+    #[default(constant(8 * SCHEDULE_PAGE_BYTES / DATA_BITS - 1))]
     more_beats: Constant<Bits<8>>,
-    #[default(constant(clog2(W / 64)))]
+    #[default(constant(clog2(DATA_BITS / 64)))]
     lane_bits: Constant<Bits<2>>,
-    #[default(constant(W / 64 - 1))]
+    #[default(constant(DATA_BITS / 64 - 1))]
     lane_mask: Constant<Bits<12>>,
     /// The first word of a step's last beat.
-    #[default(constant(4_usize.saturating_sub(W / 64)))]
+    #[default(constant(4_usize.saturating_sub(DATA_BITS / 64)))]
     final_part: Constant<Bits<2>>,
     /// `words` in a command's first beat, and its value for a record alone.
     #[default(constant(0xfff << 4))]
-    size_field: Constant<Bits<W>>,
+    size_field: Constant<Bits<DATA_BITS>>,
     #[default(constant((RECORD_BYTES / 8) << 4))]
-    record_size: Constant<Bits<W>>,
+    record_size: Constant<Bits<DATA_BITS>>,
 }
 
-impl<const W: usize> Sequencer<W> {
-    const COUNTERS: usize = Preset::of_width(W).counters();
-}
-
-impl<const W: usize> Logic for Sequencer<W> {
+impl<const DATA_BITS: usize, const COUNTERS: usize> Logic for Sequencer<DATA_BITS, COUNTERS> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, stage, chosen, trigger, part, loading, loading_row, strayed);
-        clock!(self, clock, turns, check);
-        self.turns.reset.next = self.reset.val();
-        self.turns.taken.next = self.stage.q.val() == Stage::Choose;
+        dff_setup!(self, clock, stage, chosen, trigger, part, loading, loading_row, was_outside);
+        clock!(self, clock, arbiter, check);
+        self.arbiter.reset.next = self.reset.val();
+        self.arbiter.taken.next = self.stage.q.val() == Stage::Choose;
 
         self.running.next = 0.into();
-        self.turns.requests.next = 0.into();
+        self.arbiter.requests.next = 0.into();
         self.can_start.next = false;
         self.number.next = 0.into();
         self.address.next = self.schedules[0].address.val();
         self.count.next = self.schedules[0].count.val();
         self.has_page.next = self.schedules[0].has_page.val();
-        for c in 0..Self::COUNTERS {
+        for c in 0..COUNTERS {
             self.running.next = self.running.val().replace_bit(c, self.schedules[c].running.val());
             if self.schedules[c].hopeful.val()
                 && (self.schedules[c].has_page.val() || !self.loading.q.val().any())
             {
-                self.turns.requests.next = self.turns.requests.val().replace_bit(c, true);
+                self.arbiter.requests.next = self.arbiter.requests.val().replace_bit(c, true);
             }
             if (self.command.val().counter.index() == c) && !self.schedules[c].running.val() {
                 self.can_start.next = true;
@@ -139,9 +132,9 @@ impl<const W: usize> Logic for Sequencer<W> {
         self.check.region.next = self.region.val();
         self.check.address.next = self.address.val();
         self.check.length.next = self.page_bytes.val();
-        self.strayed.d.next = (self.stage.q.val() == Stage::Check) && self.check.outside.val();
-        self.outside_region.next = self.strayed.q.val();
-        self.burst.valid.next = (self.stage.q.val() == Stage::Ask) && !self.strayed.q.val();
+        self.was_outside.d.next = (self.stage.q.val() == Stage::Check) && self.check.outside.val();
+        self.outside_region.next = self.was_outside.q.val();
+        self.burst.valid.next = (self.stage.q.val() == Stage::Ask) && !self.was_outside.q.val();
         self.burst.data.next.address = self.address.val();
         self.burst.data.next.more_beats = self.more_beats.val();
         self.burst.data.next.id = self.read_id.val();
@@ -179,8 +172,8 @@ impl<const W: usize> Logic for Sequencer<W> {
 
         match self.stage.q.val() {
             Stage::Choose => {
-                if self.turns.requests.val().any() {
-                    self.chosen.d.next = self.turns.grant.val();
+                if self.arbiter.requests.val().any() {
+                    self.chosen.d.next = self.arbiter.grant.val();
                     self.part.d.next = 3.into();
                     self.stage.d.next = Stage::Peek;
                 }
@@ -194,7 +187,7 @@ impl<const W: usize> Logic for Sequencer<W> {
             }
             Stage::Check => self.stage.d.next = Stage::Ask,
             Stage::Ask => {
-                if self.strayed.q.val() {
+                if self.was_outside.q.val() {
                     self.stage.d.next = Stage::Choose;
                 } else if self.burst.ready.val() {
                     self.loading.d.next = self.chosen.q.val();
@@ -205,9 +198,9 @@ impl<const W: usize> Logic for Sequencer<W> {
             Stage::Latch => {
                 self.trigger.d.next = bit_cast::<256, 64>(self.beat.val().get_bits::<64>(0)).into();
                 self.part.d.next = 0.into();
-                self.stage.d.next = Stage::Judge;
+                self.stage.d.next = Stage::Compare;
             }
-            Stage::Judge => {
+            Stage::Compare => {
                 self.stage.d.next = Stage::Give;
                 if self.lead.val().get_bit(15) {
                     self.stage.d.next = Stage::Choose;
@@ -225,7 +218,7 @@ impl<const W: usize> Logic for Sequencer<W> {
         }
         self.working.next = (self.stage.q.val() == Stage::Peek) || self.counted.val().any();
 
-        for c in 0..Self::COUNTERS {
+        for c in 0..COUNTERS {
             self.schedules[c].clock.next = self.clock.val();
             self.schedules[c].reset.next = self.reset.val();
             self.schedules[c].starts.next =
@@ -236,17 +229,17 @@ impl<const W: usize> Logic for Sequencer<W> {
             self.schedules[c].page_came.next =
                 self.loading.q.val().get_bit(c) && self.arriving.val() && self.reply.val().last;
             self.schedules[c].not_due.next = self.chosen.q.val().get_bit(c)
-                && (self.stage.q.val() == Stage::Judge)
+                && (self.stage.q.val() == Stage::Compare)
                 && self.lead.val().get_bit(15);
             self.schedules[c].advances.next = self.chosen.q.val().get_bit(c) && self.given.val();
             self.schedules[c].ends.next = self.chosen.q.val().get_bit(c)
-                && (self.strayed.q.val() || (self.given.val() && self.trigger.q.val().last));
+                && (self.was_outside.q.val() || (self.given.val() && self.trigger.q.val().last));
         }
 
         if self.reset.val() {
             self.stage.d.next = Stage::Choose;
             self.loading.d.next = 0.into();
-            self.strayed.d.next = false;
+            self.was_outside.d.next = false;
         }
     }
 }

@@ -16,30 +16,30 @@ const STAGES: usize = ADDER_LATENCY + 1;
 /// Cycles from a beat's operands to its result.
 pub const ALU_LATENCY: usize = 1 + STAGES;
 
-/// Combines two beats of `W` bits in every cycle, and never stalls.
+/// Combines two beats of `DATA_BITS` bits in every cycle, and never stalls.
 ///
 /// If both tasks are valid they must be the same. If only one is, its beat passes unchanged.
 #[derive(LogicBlock, SmartDefault)]
-pub struct Alu<const W: usize> {
+pub struct Alu<const DATA_BITS: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub left_task: Signal<In, Task>,
-    pub left: Signal<In, Bits<W>>,
+    pub left: Signal<In, Bits<DATA_BITS>>,
     pub right_task: Signal<In, Task>,
-    pub right: Signal<In, Bits<W>>,
+    pub right: Signal<In, Bits<DATA_BITS>>,
     pub result_task: Signal<Out, Task>,
-    pub result: Signal<Out, Bits<W>>,
+    pub result: Signal<Out, Bits<DATA_BITS>>,
     /// A beat is coming in, inside or going out. Otherwise no register changes.
     pub busy: Signal<Out, Bit>,
 
     planner: Planner,
     plan: DFF<Plan>,
     either: DFF<Task>,
-    left_beat: DFF<Bits<W>>,
-    right_beat: DFF<Bits<W>>,
-    #[default(several(W / 64))]
+    left_beat: DFF<Bits<DATA_BITS>>,
+    right_beat: DFF<Bits<DATA_BITS>>,
+    #[default(several(DATA_BITS / 64))]
     lanes: Vec<Lane>,
-    #[default(several(W / 64))]
+    #[default(several(DATA_BITS / 64))]
     adders: Vec<WordAdder>,
     tasks: Delay<Task, STAGES>,
     /// Bit n is set if stage n + 2 holds a beat.
@@ -50,13 +50,13 @@ pub struct Alu<const W: usize> {
     /// What the last lane leaves for the first, since at 64 bits a pair spans two beats.
     starts_odd: DFF<Bit>,
     last_verdict: DFF<Verdict>,
-    gathered: DFF<Bits<W>>,
+    gathered: DFF<Bits<DATA_BITS>>,
 
     occupied: Signal<Local, Bit>,
     adds_singles: Signal<Local, Bit>,
     adds_floats: Signal<Local, Bit>,
     word: Signal<Local, Bits<64>>,
-    words: Signal<Local, Bits<W>>,
+    words: Signal<Local, Bits<DATA_BITS>>,
     #[default(constant(ADDER_LATENCY - 1))]
     last_stage: Constant<Bits<32>>,
 }
@@ -65,11 +65,11 @@ fn several<T: Default>(count: usize) -> Vec<T> {
     iter::repeat_with(T::default).take(count).collect()
 }
 
-impl<const W: usize> Alu<W> {
-    const LANES: usize = W / 64;
+impl<const DATA_BITS: usize> Alu<DATA_BITS> {
+    const LANES: usize = DATA_BITS / 64;
 }
 
-impl<const W: usize> Logic for Alu<W> {
+impl<const DATA_BITS: usize> Logic for Alu<DATA_BITS> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, in_flight, in_singles, in_floats);
@@ -140,7 +140,7 @@ impl<const W: usize> Logic for Alu<W> {
                     self.word.next = self.adders[n].sum.val();
                 }
                 self.words.next = self.words.val()
-                    | (bit_cast::<W, 64>(self.word.val()) << (64 * n).to_bits::<32>());
+                    | (bit_cast::<DATA_BITS, 64>(self.word.val()) << (64 * n).to_bits::<32>());
             }
             self.gathered.d.next = self.words.val();
         }

@@ -14,35 +14,36 @@ pub struct Verdict {
     pub nan: bool,
 }
 
-/// Finds the winner of a minimum or maximum, in one cycle. A float has `E` bits of exponent.
+/// Finds the winner of a minimum or maximum, in one cycle. A float has `EXPONENT_BITS` bits of
+/// exponent.
 #[derive(LogicBlock, SmartDefault)]
-pub struct Comparator<const N: usize, const E: usize> {
+pub struct Comparator<const BITS: usize, const EXPONENT_BITS: usize> {
     pub clock: Signal<In, Clock>,
     pub plan: Signal<In, Plan>,
     /// The operands are indices, of which the smaller wins, whatever the plan.
     pub indices: Signal<In, Bit>,
-    pub left: Signal<In, Bits<N>>,
-    pub right: Signal<In, Bits<N>>,
+    pub left: Signal<In, Bits<BITS>>,
+    pub right: Signal<In, Bits<BITS>>,
     /// How they compare as unsigned integers. That is dear, so wide and narrow elements share it.
     pub right_is_below: Signal<In, Bit>,
     pub equal: Signal<In, Bit>,
     pub verdict: Signal<Out, Verdict>,
     found: DFF<Verdict>,
-    operands: [Signal<Local, Bits<N>>; 2],
+    operands: [Signal<Local, Bits<BITS>>; 2],
     negatives: [Signal<Local, Bit>; 2],
     nans: [Signal<Local, Bit>; 2],
     is_float: Signal<Local, Bit>,
     /// Their true order is the opposite of the unsigned one.
     reversed: Signal<Local, Bit>,
-    #[default(constant(format::sign::<N>()))]
-    sign: Constant<Bits<N>>,
-    #[default(constant(format::fraction::<N, E>()))]
-    fraction: Constant<Bits<N>>,
-    #[default(constant(format::infinity::<N, E>()))]
-    infinity: Constant<Bits<N>>,
+    #[default(constant(format::sign::<BITS>()))]
+    sign: Constant<Bits<BITS>>,
+    #[default(constant(format::fraction::<BITS, EXPONENT_BITS>()))]
+    fraction: Constant<Bits<BITS>>,
+    #[default(constant(format::infinity::<BITS, EXPONENT_BITS>()))]
+    infinity: Constant<Bits<BITS>>,
 }
 
-impl<const N: usize, const E: usize> Logic for Comparator<N, E> {
+impl<const BITS: usize, const EXPONENT_BITS: usize> Logic for Comparator<BITS, EXPONENT_BITS> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, found);

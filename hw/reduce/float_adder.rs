@@ -15,86 +15,87 @@ struct Outlook {
     nan: bool,
 }
 
-/// Adds IEEE 754 numbers of `N` bits, `E` of them exponent, rounding to nearest even.
+/// Adds IEEE 754 numbers of `BITS` bits, `EXPONENT_BITS` of them exponent, rounding to nearest
+/// even.
 ///
-/// A significand also takes `N` bits. From the top they are: room for a carry, the hidden bit, the
-/// fraction, and guard bits. Only three of those are built, and the lowest stands for everything
-/// that was shifted out.
+/// A significand also takes `BITS` bits. From the top they are: room for a carry, the hidden bit,
+/// the fraction, and guard bits. Only three of those are built, and the lowest stands for
+/// everything that was shifted out.
 #[derive(LogicBlock, SmartDefault)]
-pub struct FloatAdder<const N: usize, const E: usize> {
+pub struct FloatAdder<const BITS: usize, const EXPONENT_BITS: usize> {
     pub clock: Signal<In, Clock>,
     pub enable: Signal<In, Bit>,
-    pub left: Signal<In, Bits<N>>,
-    pub right: Signal<In, Bits<N>>,
-    pub sum: Signal<Out, Bits<N>>,
+    pub left: Signal<In, Bits<BITS>>,
+    pub right: Signal<In, Bits<BITS>>,
+    pub sum: Signal<Out, Bits<BITS>>,
 
     // 1: order
-    magnitudes: [Signal<Local, Bits<N>>; 2],
-    exponents: [Signal<Local, Bits<E>>; 2],
-    significands: [Signal<Local, Bits<N>>; 2],
-    larger: DFF<Bits<N>>,
-    smaller: DFF<Bits<N>>,
-    distance: DFF<Bits<E>>,
-    exponent: DFF<Bits<E>>,
+    magnitudes: [Signal<Local, Bits<BITS>>; 2],
+    exponents: [Signal<Local, Bits<EXPONENT_BITS>>; 2],
+    significands: [Signal<Local, Bits<BITS>>; 2],
+    larger: DFF<Bits<BITS>>,
+    smaller: DFF<Bits<BITS>>,
+    distance: DFF<Bits<EXPONENT_BITS>>,
+    exponent: DFF<Bits<EXPONENT_BITS>>,
     signs_differ: DFF<Bit>,
     outlook: DFF<Outlook>,
     late_outlook: Delay<Outlook, 4>,
     // 2: align
-    aligned: Signal<Local, Bits<N>>,
+    aligned: Signal<Local, Bits<BITS>>,
     sticky: Signal<Local, Bit>,
-    augend: DFF<Bits<N>>,
-    addend: DFF<Bits<N>>,
+    augend: DFF<Bits<BITS>>,
+    addend: DFF<Bits<BITS>>,
     subtract: DFF<Bit>,
-    aligned_exponent: DFF<Bits<E>>,
-    late_exponent: Delay<Bits<E>, 2>,
+    aligned_exponent: DFF<Bits<EXPONENT_BITS>>,
+    late_exponent: Delay<Bits<EXPONENT_BITS>, 2>,
     // 3: add
-    operand: Signal<Local, Bits<N>>,
-    total: DFF<Bits<N>>,
+    operand: Signal<Local, Bits<BITS>>,
+    total: DFF<Bits<BITS>>,
     /// One bit, which ends the count of zeros where the exponent would run out.
-    stopper: DFF<Bits<N>>,
+    stopper: DFF<Bits<BITS>>,
     // 4: count
-    probe: Signal<Local, Bits<N>>,
+    probe: Signal<Local, Bits<BITS>>,
     top_byte: Signal<Local, Bits<8>>,
-    byte_place: Signal<Local, Bits<E>>,
-    bit_place: Signal<Local, Bits<E>>,
-    counted: DFF<Bits<N>>,
-    zeros: DFF<Bits<E>>,
+    byte_place: Signal<Local, Bits<EXPONENT_BITS>>,
+    bit_place: Signal<Local, Bits<EXPONENT_BITS>>,
+    counted: DFF<Bits<BITS>>,
+    zeros: DFF<Bits<EXPONENT_BITS>>,
     // 5: normalise
-    normal: DFF<Bits<N>>,
-    normal_exponent: DFF<Bits<E>>,
+    normal: DFF<Bits<BITS>>,
+    normal_exponent: DFF<Bits<EXPONENT_BITS>>,
     // 6: round
     round_up: Signal<Local, Bit>,
-    magnitude: Signal<Local, Bits<N>>,
-    rounded: DFF<Bits<N>>,
+    magnitude: Signal<Local, Bits<BITS>>,
+    rounded: DFF<Bits<BITS>>,
 
-    #[default(constant(format::sign::<N>()))]
-    top: Constant<Bits<N>>,
-    #[default(constant(format::fraction::<N, E>()))]
-    fraction: Constant<Bits<N>>,
-    #[default(constant(format::infinity::<N, E>()))]
-    infinity: Constant<Bits<N>>,
-    #[default(constant(format::nan::<N, E>()))]
-    nan: Constant<Bits<N>>,
+    #[default(constant(format::sign::<BITS>()))]
+    top: Constant<Bits<BITS>>,
+    #[default(constant(format::fraction::<BITS, EXPONENT_BITS>()))]
+    fraction: Constant<Bits<BITS>>,
+    #[default(constant(format::infinity::<BITS, EXPONENT_BITS>()))]
+    infinity: Constant<Bits<BITS>>,
+    #[default(constant(format::nan::<BITS, EXPONENT_BITS>()))]
+    nan: Constant<Bits<BITS>>,
     #[default(Constant::new(Bits::mask()))]
-    ones: Constant<Bits<N>>,
-    #[default(constant(format::fraction_bits::<N, E>()))]
+    ones: Constant<Bits<BITS>>,
+    #[default(constant(format::fraction_bits::<BITS, EXPONENT_BITS>()))]
     fraction_bits: Constant<Bits<32>>,
-    #[default(constant(E - 1))]
+    #[default(constant(EXPONENT_BITS - 1))]
     guard_bits: Constant<Bits<32>>,
-    #[default(constant(1 << (E - 4)))]
-    sticky_bit: Constant<Bits<N>>,
-    #[default(constant(N - 1))]
-    top_place: Constant<Bits<E>>,
-    #[default(constant(N / 2))]
-    half_width: Constant<Bits<E>>,
+    #[default(constant(1 << (EXPONENT_BITS - 4)))]
+    sticky_bit: Constant<Bits<BITS>>,
+    #[default(constant(BITS - 1))]
+    top_place: Constant<Bits<EXPONENT_BITS>>,
+    #[default(constant(BITS / 2))]
+    half_width: Constant<Bits<EXPONENT_BITS>>,
 }
 
-impl<const N: usize, const E: usize> FloatAdder<N, E> {
-    const HALVINGS: u64 = N.ilog2() as u64;
-    const BYTES: usize = N / 8;
+impl<const BITS: usize, const EXPONENT_BITS: usize> FloatAdder<BITS, EXPONENT_BITS> {
+    const HALVINGS: u64 = BITS.ilog2() as u64;
+    const BYTES: usize = BITS / 8;
 }
 
-impl<const N: usize, const E: usize> Logic for FloatAdder<N, E> {
+impl<const BITS: usize, const EXPONENT_BITS: usize> Logic for FloatAdder<BITS, EXPONENT_BITS> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, larger, smaller, distance, exponent, signs_differ, outlook);
@@ -114,8 +115,9 @@ impl<const N: usize, const E: usize> Logic for FloatAdder<N, E> {
             self.outlook.d.next.infinite = false;
             self.outlook.d.next.nan = false;
             for n in 0..2 {
-                self.exponents[n].next =
-                    self.magnitudes[n].val().get_bits::<E>(self.fraction_bits.val().index());
+                self.exponents[n].next = self.magnitudes[n]
+                    .val()
+                    .get_bits::<EXPONENT_BITS>(self.fraction_bits.val().index());
                 self.significands[n].next =
                     (self.magnitudes[n].val() & self.fraction.val()) << self.guard_bits.val();
                 if self.exponents[n].val().all() {
@@ -216,7 +218,8 @@ impl<const N: usize, const E: usize> Logic for FloatAdder<N, E> {
                     || (self.normal.q.val() & !(self.ones.val() << self.guard_bits.val())).any());
             if (self.normal.q.val() & self.top.val()).any() {
                 self.magnitude.next = self.magnitude.val()
-                    | (bit_cast::<N, E>(self.normal_exponent.q.val()) << self.fraction_bits.val());
+                    | (bit_cast::<BITS, EXPONENT_BITS>(self.normal_exponent.q.val())
+                        << self.fraction_bits.val());
             }
             self.magnitude.next = self.magnitude.val() + self.round_up.val();
             if self.late_outlook.q.val().infinite || self.normal_exponent.q.val().all() {

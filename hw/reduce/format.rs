@@ -1,22 +1,22 @@
-//! The fields of an IEEE 754 number of `N` bits, `E` of them exponent.
+//! The fields of an IEEE 754 number of `BITS` bits, `EXPONENT_BITS` of them exponent.
 
-pub const fn fraction_bits<const N: usize, const E: usize>() -> usize {
-    N - 1 - E
+pub const fn fraction_bits<const BITS: usize, const EXPONENT_BITS: usize>() -> usize {
+    BITS - 1 - EXPONENT_BITS
 }
 
-pub const fn sign<const N: usize>() -> usize {
-    1 << (N - 1)
+pub const fn sign<const BITS: usize>() -> usize {
+    1 << (BITS - 1)
 }
 
-pub const fn fraction<const N: usize, const E: usize>() -> usize {
-    (1 << fraction_bits::<N, E>()) - 1
+pub const fn fraction<const BITS: usize, const EXPONENT_BITS: usize>() -> usize {
+    (1 << fraction_bits::<BITS, EXPONENT_BITS>()) - 1
 }
 
-pub const fn infinity<const N: usize, const E: usize>() -> usize {
-    sign::<N>() - 1 - fraction::<N, E>()
+pub const fn infinity<const BITS: usize, const EXPONENT_BITS: usize>() -> usize {
+    sign::<BITS>() - 1 - fraction::<BITS, EXPONENT_BITS>()
 }
 
 /// The canonical quiet NaN.
-pub const fn nan<const N: usize, const E: usize>() -> usize {
-    infinity::<N, E>() | 1 << (fraction_bits::<N, E>() - 1)
+pub const fn nan<const BITS: usize, const EXPONENT_BITS: usize>() -> usize {
+    infinity::<BITS, EXPONENT_BITS>() | 1 << (fraction_bits::<BITS, EXPONENT_BITS>() - 1)
 }

@@ -6,35 +6,35 @@ use smart_default::SmartDefault;
 /// Connects the inputs of one channel to its outputs, a packet at a time. Beats cross it within
 /// the cycle, and each packet waits one cycle for its connection.
 #[derive(LogicBlock, SmartDefault)]
-pub struct Crossbar<const W: usize, const P: usize> {
+pub struct Crossbar<const DATA_BITS: usize, const PORTS: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     #[default(each())]
-    pub inputs: [BeatSink<W>; P],
+    pub inputs: [BeatSink<DATA_BITS>; PORTS],
     /// For an input that shows a packet's first beat: its output as one bit, or none.
     #[default(each())]
-    pub routes: [Signal<In, Bits<P>>; P],
+    pub routes: [Signal<In, Bits<PORTS>>; PORTS],
     #[default(each())]
-    pub outputs: [BeatSource<W>; P],
+    pub outputs: [BeatSource<DATA_BITS>; PORTS],
     /// The input that the last output is lent to, as one bit.
-    pub last_owner: Signal<Out, Bits<P>>,
+    pub last_owner: Signal<Out, Bits<PORTS>>,
     #[default(each())]
-    inlets: [Inlet<W, P>; P],
+    inlets: [Inlet<DATA_BITS, PORTS>; PORTS],
     #[default(each())]
-    outlets: [Outlet<W, P>; P],
+    outlets: [Outlet<DATA_BITS, PORTS>; PORTS],
     // Sets of inputs.
-    offering: Signal<Local, Bits<P>>,
-    connected: Signal<Local, Bits<P>>,
-    moving: Signal<Local, Bits<P>>,
+    offering: Signal<Local, Bits<PORTS>>,
+    connected: Signal<Local, Bits<PORTS>>,
+    moving: Signal<Local, Bits<PORTS>>,
 }
 
-impl<const W: usize, const P: usize> Logic for Crossbar<W, P> {
+impl<const DATA_BITS: usize, const PORTS: usize> Logic for Crossbar<DATA_BITS, PORTS> {
     #[hdl_gen]
     fn update(&mut self) {
         self.offering.next = 0.into();
         self.connected.next = 0.into();
         self.moving.next = 0.into();
-        for n in 0..P {
+        for n in 0..PORTS {
             if self.inputs[n].valid.val() {
                 self.offering.next = self.offering.val().replace_bit(n, true);
             }
@@ -43,7 +43,7 @@ impl<const W: usize, const P: usize> Logic for Crossbar<W, P> {
                 self.moving.next = self.moving.val() | self.outlets[n].owner.val();
             }
         }
-        for i in 0..P {
+        for i in 0..PORTS {
             self.inlets[i].clock.next = self.clock.val();
             self.inlets[i].reset.next = self.reset.val();
             self.inlets[i].beat.next = self.inputs[i].data.val();
@@ -54,12 +54,12 @@ impl<const W: usize, const P: usize> Logic for Crossbar<W, P> {
                 self.moving.val().get_bit(i) || self.inlets[i].discards.val();
         }
 
-        for o in 0..P {
+        for o in 0..PORTS {
             self.outlets[o].clock.next = self.clock.val();
             self.outlets[o].reset.next = self.reset.val();
             self.outlets[o].requests.next = 0.into();
             if (self.offering.val() & !self.connected.val()).any() {
-                for i in 0..P {
+                for i in 0..PORTS {
                     if self.inlets[i].wanted.val().get_bit(o) {
                         self.outlets[o].requests.next =
                             self.outlets[o].requests.val().replace_bit(i, true);
@@ -70,7 +70,7 @@ impl<const W: usize, const P: usize> Logic for Crossbar<W, P> {
             self.outputs[o].valid.next = (self.outlets[o].owner.val() & self.offering.val()).any();
             self.outputs[o].data.next = self.inputs[0].data.val();
             if self.outlets[o].owner.val().any() {
-                for i in 1..P {
+                for i in 1..PORTS {
                     if self.outlets[o].owner.val().get_bit(i) {
                         self.outputs[o].data.next = self.inputs[i].data.val();
                     }
@@ -86,20 +86,20 @@ impl<const W: usize, const P: usize> Logic for Crossbar<W, P> {
 
 /// Asks for the output of each packet at one input, or discards the packet if it has none.
 #[derive(LogicBlock, SmartDefault)]
-struct Inlet<const W: usize, const P: usize> {
+struct Inlet<const DATA_BITS: usize, const PORTS: usize> {
     clock: Signal<In, Clock>,
     reset: Signal<In, Bit>,
     /// There is a beat, and no output is lent to this input.
     waiting: Signal<In, Bit>,
-    beat: Signal<In, Beat<W>>,
-    route: Signal<In, Bits<P>>,
+    beat: Signal<In, Beat<DATA_BITS>>,
+    route: Signal<In, Bits<PORTS>>,
     /// One output, or none.
-    wanted: Signal<Out, Bits<P>>,
+    wanted: Signal<Out, Bits<PORTS>>,
     discards: Signal<Out, Bit>,
     discarding: DFF<Bit>,
 }
 
-impl<const W: usize, const P: usize> Logic for Inlet<W, P> {
+impl<const DATA_BITS: usize, const PORTS: usize> Logic for Inlet<DATA_BITS, PORTS> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, discarding);
@@ -121,29 +121,29 @@ impl<const W: usize, const P: usize> Logic for Inlet<W, P> {
 
 /// Lends one output to each input in turn, from a packet's first beat to its last.
 #[derive(LogicBlock, SmartDefault)]
-struct Outlet<const W: usize, const P: usize> {
+struct Outlet<const DATA_BITS: usize, const PORTS: usize> {
     clock: Signal<In, Clock>,
     reset: Signal<In, Bit>,
-    requests: Signal<In, Bits<P>>,
+    requests: Signal<In, Bits<PORTS>>,
     /// One input, or none.
-    owner: Signal<Out, Bits<P>>,
-    beat: Signal<In, Beat<W>>,
+    owner: Signal<Out, Bits<PORTS>>,
+    beat: Signal<In, Beat<DATA_BITS>>,
     leaves: Signal<In, Bit>,
-    turns: Arbiter<P>,
-    lent_to: DFF<Bits<P>>,
+    round_robin: Arbiter<PORTS>,
+    lent_to: DFF<Bits<PORTS>>,
 }
 
-impl<const W: usize, const P: usize> Logic for Outlet<W, P> {
+impl<const DATA_BITS: usize, const PORTS: usize> Logic for Outlet<DATA_BITS, PORTS> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, lent_to);
-        clock!(self, clock, turns);
-        self.turns.reset.next = self.reset.val();
-        self.turns.requests.next = self.requests.val();
-        self.turns.taken.next = !self.lent_to.q.val().any();
+        clock!(self, clock, round_robin);
+        self.round_robin.reset.next = self.reset.val();
+        self.round_robin.requests.next = self.requests.val();
+        self.round_robin.taken.next = !self.lent_to.q.val().any();
         self.owner.next = self.lent_to.q.val();
         if !self.lent_to.q.val().any() {
-            self.lent_to.d.next = self.turns.grant.val();
+            self.lent_to.d.next = self.round_robin.grant.val();
         }
         if self.reset.val() || (self.leaves.val() && self.beat.val().last) {
             self.lent_to.d.next = 0.into();

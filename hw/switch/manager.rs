@@ -30,41 +30,43 @@ enum Stage {
 }
 
 /// Turns the packets that are addressed to the switch into stores, and answers each.
-/// It is the last of a crossbar's `Q` ports.
+/// It is the last of a crossbar's `CROSSBAR_PORTS` ports.
 #[derive(LogicBlock, Default)]
-pub struct Manager<const W: usize, const Q: usize> {
+pub struct Manager<const DATA_BITS: usize, const CROSSBAR_PORTS: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub pins: Manage,
-    pub requests: BeatSink<W>,
+    pub requests: BeatSink<DATA_BITS>,
     /// The port that `requests` comes from, as one bit.
-    pub requester: Signal<In, Bits<Q>>,
-    pub answers: BeatSource<W>,
-    pub answered: Signal<Out, Bits<Q>>,
+    pub requester: Signal<In, Bits<CROSSBAR_PORTS>>,
+    pub answers: BeatSource<DATA_BITS>,
+    pub answered: Signal<Out, Bits<CROSSBAR_PORTS>>,
     /// Valid for one cycle. The rest then holds until the next store.
     pub store: Signal<Out, Store>,
     /// The value of the register in `store`, taken in the cycle after it is valid.
     pub loaded: Signal<In, Bits<32>>,
     pub busy: Signal<Out, Bit>,
-    deframer: Deframer<W>,
-    serialiser: Serialiser<W>,
+    deframer: Deframer<DATA_BITS>,
+    serialiser: Serialiser<DATA_BITS>,
     stage: DFF<Stage>,
     stored: DFF<Store>,
     result: DFF<Bits<32>>,
-    port: DFF<Bits<Q>>,
+    port: DFF<Bits<CROSSBAR_PORTS>>,
     request: Signal<Local, MessageHeader>,
     answer: Signal<Local, MessageHeader>,
 }
 
-impl<const W: usize, const Q: usize> Logic for Manager<W, Q> {
+impl<const DATA_BITS: usize, const CROSSBAR_PORTS: usize> Logic
+    for Manager<DATA_BITS, CROSSBAR_PORTS>
+{
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, stage, stored, result, port);
         clock!(self, clock, deframer, serialiser);
         self.deframer.reset.next = self.reset.val();
         self.serialiser.reset.next = self.reset.val();
-        Sink::<Beat<W>>::link(&mut self.requests, &mut self.deframer.packets);
-        Source::<Beat<W>>::link(&mut self.answers, &mut self.serialiser.beats);
+        Sink::<Beat<DATA_BITS>>::link(&mut self.requests, &mut self.deframer.packets);
+        Source::<Beat<DATA_BITS>>::link(&mut self.answers, &mut self.serialiser.beats);
         self.deframer.payload.ready.next = true;
         self.answered.next = self.port.q.val();
         if self.requests.valid.val() && self.requests.ready.val() {

@@ -12,11 +12,11 @@ const ROW_BITS: usize = clog2(ROUTE_ROWS);
 /// One port's copy of the routing table. It looks every beat up as if it began a packet, while the
 /// port checks that beat's CRC, so routing takes no time of its own.
 #[derive(LogicBlock, SmartDefault)]
-pub struct Routes<const W: usize> {
+pub struct Routes<const DATA_BITS: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub store: Signal<In, Store>,
-    pub data: Signal<In, Bits<W>>,
+    pub data: Signal<In, Bits<DATA_BITS>>,
     /// For the last cycle's data.
     pub port: Signal<Out, Label>,
     rows: RAM<Label, ROW_BITS>,
@@ -29,7 +29,7 @@ pub struct Routes<const W: usize> {
     no_port: Constant<Label>,
 }
 
-impl<const W: usize> Logic for Routes<W> {
+impl<const DATA_BITS: usize> Logic for Routes<DATA_BITS> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, addresses, destination);

@@ -13,38 +13,53 @@ use smart_default::SmartDefault;
 /// The longest that anything moves unseen: a beat on its way from port to port.
 const HIDDEN_CYCLES: usize = 5;
 
-/// A switch with `P` ports of `W` bits. `P` is 2, 4, 8 or 16, and `Q` is `P + 1`. Each port
-/// keeps 2^`R` beats for its trees.
+/// A switch with `PORTS` ports of `DATA_BITS` bits. `PORTS` is 2, 4, 8 or 16, and `CROSSBAR_PORTS`
+/// is `PORTS + 1`. Each port keeps 2^`TREE_ROW_BITS` beats for its trees.
 #[derive(LogicBlock, SmartDefault)]
-pub struct Switch<const W: usize, const P: usize, const Q: usize, const R: usize> {
+pub struct Switch<
+    const DATA_BITS: usize,
+    const PORTS: usize,
+    const CROSSBAR_PORTS: usize,
+    const TREES: usize,
+    const TREE_CREDITS: usize,
+    const TREE_ROW_BITS: usize,
+> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     #[default(each())]
-    pub s_axis: [LinkIn<W>; P],
+    pub s_axis: [LinkIn<DATA_BITS>; PORTS],
     #[default(each())]
-    pub m_axis: [LinkOut<W>; P],
+    pub m_axis: [LinkOut<DATA_BITS>; PORTS],
     pub manage: Manage,
     /// Nothing will change until an input is valid, so the clock may stop till then.
     pub idle: Signal<Out, Bit>,
     #[default(each())]
-    ports: [Port<W, CHANNELS>; P],
+    ports: [Port<DATA_BITS, CHANNELS>; PORTS],
     #[default(each())]
-    routes: [Routes<W>; P],
+    routes: [Routes<DATA_BITS>; PORTS],
     /// The last port of the first is the manager's. That of the others leads nowhere.
-    crossbars: [Crossbar<W, Q>; COLLECTIVE],
-    manager: Manager<W, Q>,
-    aggregator: Aggregator<W, P, R>,
+    crossbars: [Crossbar<DATA_BITS, CROSSBAR_PORTS>; COLLECTIVE],
+    manager: Manager<DATA_BITS, CROSSBAR_PORTS>,
+    aggregator: Aggregator<DATA_BITS, PORTS, TREES, TREE_CREDITS, TREE_ROW_BITS>,
     until_idle: DFF<Bits<3>>,
-    stirring: Signal<Local, Bit>,
+    moving: Signal<Local, Bit>,
     #[default(constant(1))]
-    port_zero: Constant<Bits<Q>>,
+    port_zero: Constant<Bits<CROSSBAR_PORTS>>,
     #[default(constant(SwitchRegister::Tree as usize))]
     tree_register: Constant<Bits<16>>,
     #[default(constant(HIDDEN_CYCLES))]
     hidden_cycles: Constant<Bits<3>>,
 }
 
-impl<const W: usize, const P: usize, const Q: usize, const R: usize> Logic for Switch<W, P, Q, R> {
+impl<
+    const DATA_BITS: usize,
+    const PORTS: usize,
+    const CROSSBAR_PORTS: usize,
+    const TREES: usize,
+    const TREE_CREDITS: usize,
+    const TREE_ROW_BITS: usize,
+> Logic for Switch<DATA_BITS, PORTS, CROSSBAR_PORTS, TREES, TREE_CREDITS, TREE_ROW_BITS>
+{
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, until_idle);
@@ -56,34 +71,34 @@ impl<const W: usize, const P: usize, const Q: usize, const R: usize> Logic for S
             self.crossbars[c].reset.next = self.reset.val();
         }
 
-        for p in 0..P {
+        for p in 0..PORTS {
             self.ports[p].clock.next = self.clock.val();
             self.ports[p].reset.next = self.reset.val();
-            LinkIn::<W>::link(&mut self.s_axis[p], &mut self.ports[p].rx);
-            LinkOut::<W>::link(&mut self.m_axis[p], &mut self.ports[p].tx);
+            LinkIn::<DATA_BITS>::link(&mut self.s_axis[p], &mut self.ports[p].rx);
+            LinkOut::<DATA_BITS>::link(&mut self.m_axis[p], &mut self.ports[p].tx);
             self.routes[p].clock.next = self.clock.val();
             self.routes[p].reset.next = self.reset.val();
             self.routes[p].store.next = self.manager.store.val();
             self.routes[p].data.next = self.s_axis[p].tdata.val();
             self.ports[p].label.next = self.routes[p].port.val();
             for c in 0..COLLECTIVE {
-                BeatSource::<W>::join(
+                BeatSource::<DATA_BITS>::join(
                     &mut self.ports[p].channels[c],
                     &mut self.crossbars[c].inputs[p],
                 );
                 self.crossbars[c].routes[p].next =
                     self.port_zero.val() << self.ports[p].labels[c].val();
-                BeatSource::<W>::join(
+                BeatSource::<DATA_BITS>::join(
                     &mut self.crossbars[c].outputs[p],
                     &mut self.ports[p].sources[c],
                 );
             }
             for c in COLLECTIVE..CHANNELS {
-                BeatSource::<W>::join(
+                BeatSource::<DATA_BITS>::join(
                     &mut self.ports[p].channels[c],
                     &mut self.aggregator.inputs[p],
                 );
-                BeatSource::<W>::join(
+                BeatSource::<DATA_BITS>::join(
                     &mut self.aggregator.outputs[p],
                     &mut self.ports[p].sources[c],
                 );
@@ -104,9 +119,15 @@ impl<const W: usize, const P: usize, const Q: usize, const R: usize> Logic for S
             }
         }
         // An index can name only loop variables, so a loop of one turn gives the constant a name.
-        for own in P..Q {
-            BeatSource::<W>::join(&mut self.crossbars[0].outputs[own], &mut self.manager.requests);
-            BeatSource::<W>::join(&mut self.manager.answers, &mut self.crossbars[0].inputs[own]);
+        for own in PORTS..CROSSBAR_PORTS {
+            BeatSource::<DATA_BITS>::join(
+                &mut self.crossbars[0].outputs[own],
+                &mut self.manager.requests,
+            );
+            BeatSource::<DATA_BITS>::join(
+                &mut self.manager.answers,
+                &mut self.crossbars[0].inputs[own],
+            );
             self.manager.requester.next = self.crossbars[0].last_owner.val();
             self.crossbars[0].routes[own].next = self.manager.answered.val();
             for c in 1..COLLECTIVE {
@@ -117,15 +138,15 @@ impl<const W: usize, const P: usize, const Q: usize, const R: usize> Logic for S
             }
         }
 
-        self.stirring.next = self.aggregator.busy.val() || self.manager.busy.val();
+        self.moving.next = self.aggregator.busy.val() || self.manager.busy.val();
         self.idle.next = !self.until_idle.q.val().any() && !self.manager.busy.val();
-        for p in 0..P {
-            self.stirring.next = self.stirring.val() || self.ports[p].moving.val();
+        for p in 0..PORTS {
+            self.moving.next = self.moving.val() || self.ports[p].moving.val();
             self.idle.next = self.idle.val() && !self.ports[p].busy.val();
         }
         if self.reset.val() {
             self.until_idle.d.next = 0.into();
-        } else if self.stirring.val() {
+        } else if self.moving.val() {
             self.until_idle.d.next = self.hidden_cycles.val();
         } else if self.until_idle.q.val().any() {
             self.until_idle.d.next = self.until_idle.q.val() - 1;

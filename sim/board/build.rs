@@ -1,6 +1,7 @@
 //! Writes the board design's Verilog, and Verilates it.
 
-use matchwire_hw::board::{Bridge, board_verilog};
+use matchwire_hw::board::Bridge;
+use matchwire_tops::board_verilog;
 use matchwire_verilate::Design;
 use std::path::PathBuf;
 use std::{env, fs};

@@ -186,7 +186,7 @@ pub struct SelftestArguments {
 pub struct VerilogArguments {
     /// The size of the hardware
     #[arg(long, value_name = "P", value_parser = preset(), ignore_case = true)]
-    #[arg(default_value = Preset::default().name())]
+    #[arg(default_value = matchwire_presets::datacenter().name())]
     pub preset: Preset,
     /// The folder to write into; it is made if need be
     #[arg(long, short, value_name = "DIR")]
@@ -227,7 +227,7 @@ pub struct ClusterArguments {
 pub struct SettingArguments {
     /// The size of the hardware
     #[arg(long, value_name = "P", value_parser = preset(), ignore_case = true)]
-    #[arg(default_value = Preset::default().name())]
+    #[arg(default_value = matchwire_presets::datacenter().name())]
     pub preset: Preset,
     /// Read settings from this file; `matchwire config` prints one
     #[arg(long, value_name = "FILE.toml")]
@@ -329,8 +329,10 @@ fn backend() -> impl TypedValueParser<Value = Backend> {
 }
 
 fn preset() -> impl TypedValueParser<Value = Preset> {
-    PossibleValuesParser::new(Preset::ALL.map(Preset::name)).try_map(|name| {
-        let named = |preset: &Preset| preset.name().eq_ignore_ascii_case(&name);
-        Preset::ALL.into_iter().find(named).ok_or("no such preset")
-    })
+    PossibleValuesParser::new(matchwire_rtl::presets().iter().map(|preset| preset.name())).try_map(
+        |name| {
+            let named = |preset: &Preset| preset.name().eq_ignore_ascii_case(&name);
+            matchwire_rtl::presets().iter().copied().find(named).ok_or("no such preset")
+        },
+    )
 }

@@ -3,7 +3,6 @@
 
 use clap::Command;
 use matchwire_job::{OutputPaths, Request, Section, Variables};
-use matchwire_spec::Preset;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
@@ -158,7 +157,7 @@ pub fn normalise(mut words: &[OsString], ours: &Command) -> Result<Vec<OsString>
 }
 
 pub fn rank_count(text: &str) -> Result<usize, String> {
-    let most = Preset::Datacenter.most_nodes();
+    let most = matchwire_spec::MAX_NODES;
     let ranks = text.trim().parse().ok().filter(|ranks| (1..=most).contains(ranks));
     ranks.ok_or_else(|| format!("a cluster takes 1 to {most} ranks"))
 }

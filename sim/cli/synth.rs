@@ -1,7 +1,6 @@
 //! `matchwire synth`: gives the FPGA flow the board design.
 
 use crate::arguments::SynthArguments;
-use matchwire_spec::Preset;
 use matchwire_synth::Request;
 use matchwire_system::{Failure, output};
 
@@ -12,7 +11,7 @@ pub fn synth(arguments: SynthArguments) -> Result<(), Failure> {
     }
     matchwire_synth::synthesise(&Request {
         verilog: matchwire_board::VERILOG,
-        clock_mhz: Preset::Ecp5.clock_mhz() as f64,
+        clock_mhz: matchwire_spec::bridge::CLOCK_MHZ as f64,
         board: &board,
         folder: folder.as_deref(),
         seed,

@@ -1,27 +1,47 @@
-//! Verilates the tops in each preset.
+//! Verilates the card and the switch of each preset, and writes the table of them.
 
 use matchwire_export::waiver_file;
-use matchwire_hw::presets::{nic_verilog, switch_verilog};
+use matchwire_presets::to_toml;
 use matchwire_spec::Preset;
+use matchwire_tops::Tops;
 use matchwire_verilate::Design;
 
 /// Levels of modules that a waveform shows.
 const TRACE_DEPTH: usize = 2;
 
-/// Each top as it is exported, and as it is rewritten to skip what is idle.
-fn designs(preset: Preset) -> [Design; 4] {
-    let (name, nic, switch) = (preset.name(), nic_verilog(preset), switch_verilog(preset));
-    for (top, design) in [("nic", &nic), ("switch", &switch)] {
-        let modules = design.modules.iter().map(|module| (&*module.name, &*module.text));
-        matchwire_verilate::keep_modules(&format!("{top}_{name}.rs"), modules);
-    }
-    let (nic, switch) = (nic.text(), switch.text());
+fn nic_name(preset: Preset) -> String {
+    format!("nic_{}", preset.name().replace('-', "_"))
+}
+
+/// Presets that differ only in their cards share a switch.
+fn switch_name(preset: Preset) -> String {
+    format!("switch_{}_{}_{}", 8 * preset.beat_bytes(), preset.trees(), preset.tree_credits())
+}
+
+/// Keeps its modules for `matchwire verilog`, and gives its whole text.
+fn kept(name: &str, design: &matchwire_export::Design) -> String {
+    let modules = design.modules.iter().map(|module| (&*module.name, &*module.text));
+    matchwire_verilate::keep_modules(&format!("{name}.rs"), modules);
+    design.text()
+}
+
+/// As it is exported, and as it is rewritten to skip what is idle.
+fn nic(tops: &Tops) -> [Design; 2] {
+    let (name, verilog) = (nic_name(tops.preset), (tops.nic)());
+    let verilog = kept(&name, &verilog);
+    [
+        Design::skipping(&format!("quick_{name}"), &verilog, &[]),
+        Design::new(&name, verilog).traced(TRACE_DEPTH),
+    ]
+}
+
+fn switch(tops: &Tops) -> [Design; 2] {
+    let (name, verilog) = (switch_name(tops.preset), (tops.switch)());
+    let verilog = kept(&name, &verilog);
     let repeated = ["matchwire_switch_alu", "matchwire_switch_port", "matchwire_switch_intake"];
     [
-        Design::skipping(&format!("quick_nic_{name}"), &nic, &[]),
-        Design::skipping(&format!("quick_switch_{name}"), &switch, &repeated),
-        Design::new(&format!("nic_{name}"), nic).traced(TRACE_DEPTH),
-        Design::new(&format!("switch_{name}"), switch)
+        Design::skipping(&format!("quick_{name}"), &verilog, &repeated),
+        Design::new(&name, verilog)
             .sharing("matchwire_switch_alu")
             .sharing("matchwire_switch_port")
             .sharing("matchwire_switch_frame_check")
@@ -29,7 +49,27 @@ fn designs(preset: Preset) -> [Design; 4] {
     ]
 }
 
+/// A `Built` of `designs.rs`.
+fn row(&Tops { preset, .. }: &Tops) -> String {
+    let (nic, switch) = (nic_name(preset), switch_name(preset));
+    let (card, hub) = (nic.to_uppercase(), switch.to_uppercase());
+    format!(
+        "Built {{ file: {:?}, exported: [&{card}, &{hub}], skipping: [&QUICK_{card}, &QUICK_{hub}], \
+         verilog: [include!(\"{nic}.rs\"), include!(\"{switch}.rs\")] }},\n",
+        to_toml(preset)
+    )
+}
+
 fn main() {
+    let mut all = matchwire_tops::simulated();
+    all.extend(if cfg!(feature = "examples") { matchwire_tops::examples() } else { Vec::new() });
     matchwire_verilate::keep("waivers.vlt", &waiver_file());
-    matchwire_verilate::build(Preset::ALL.into_iter().flat_map(designs));
+    matchwire_verilate::keep(
+        "built.rs",
+        &format!("&[\n{}]\n", String::from_iter(all.iter().map(row))),
+    );
+    let mut switches = all.clone();
+    switches.sort_by_key(|tops| switch_name(tops.preset));
+    switches.dedup_by_key(|tops| switch_name(tops.preset));
+    matchwire_verilate::build(all.iter().flat_map(nic).chain(switches.iter().flat_map(switch)));
 }

@@ -5,7 +5,7 @@ mod support;
 
 use matchwire_board::SimulatedBoard;
 use matchwire_serial::frame;
-use matchwire_spec::WINDOW_PAGE;
+use matchwire_spec::COMMAND_RING_PAGE;
 use matchwire_spec::bridge::{Action, BridgeRequest, FLAG, REQUEST_BYTES, VERSION, Verdict};
 use serialport::{SerialPort, TTYPort};
 use std::fs::{self, Permissions};
@@ -177,7 +177,7 @@ fn a_card_that_never_answers_is_reported() {
 
     let mut board = SimulatedBoard::default();
     let idle = selftest_answered_by(|request| match header(&request) {
-        BridgeRequest { memory: false, offset, .. } if u32::from(offset) >= WINDOW_PAGE => {
+        BridgeRequest { memory: false, offset, .. } if u32::from(offset) >= COMMAND_RING_PAGE => {
             reply(Verdict::Done)
         }
         _ => ask(&mut board, &request),

@@ -1,14 +1,17 @@
 //! Verilates each block under test. The name `fifo` gives `FIFO` and `Fifo` in `designs`.
 
 use matchwire_hw::matching::Matcher;
-use matchwire_hw::presets::{datacenter, ecp5, nic_verilog};
-use matchwire_hw::{board, cells, link, reduce, verilog};
-use matchwire_spec::Preset;
+use matchwire_hw::{cells, link, reduce, verilog};
+use matchwire_tops::{board_verilog, preset_datacenter as datacenter, preset_ecp5 as ecp5};
 use matchwire_verilate::{Design, keep};
 use rust_hdl_core::prelude::*;
 
 fn design<B: Block + Default>(name: &str) -> Design {
-    Design::new(name, verilog(name, B::default).text())
+    built(name, B::default)
+}
+
+fn built<B: Block>(name: &str, block: fn() -> B) -> Design {
+    Design::new(name, verilog(name, block).text())
 }
 
 fn main() {
@@ -18,12 +21,12 @@ fn main() {
         "switch_512_4.v",
         &verilog("matchwire_switch", datacenter::Switch::<4, 5>::default).text(),
     );
-    keep("board.v", &board::board_verilog().text());
-    keep("nic_again.v", &nic_verilog(Preset::Ecp5).text());
+    keep("board.v", &board_verilog().text());
+    keep("nic_again.v", &(ecp5::tops().nic)().text());
 
     matchwire_verilate::build([
-        design::<datacenter::HostPort>("datacenter_host_port"),
-        design::<ecp5::HostPort>("ecp5_host_port"),
+        built("datacenter_host_port", || datacenter::HostPort::new(datacenter::preset())),
+        built("ecp5_host_port", || ecp5::HostPort::new(ecp5::preset())),
         design::<datacenter::Matcher>("datacenter_matcher"),
         design::<ecp5::Matcher>("ecp5_matcher"),
         design::<datacenter::Reader>("datacenter_reader"),

@@ -21,7 +21,7 @@ module matcher (input clock, posting, any_source, any_tag, source, tag, marked);
     first_reset start (.clock, .wanted(1'b0), .reset);
     small_matcher matcher (
         .clock, .reset, .limits({20'h8_0000, 16'd2}), .job(3'(SEARCH)), .request, .taken,
-        .lend(1'b0), .doubt(1'b0), .spilled(4'd0), .vouched(1'b0),
+        .lend(1'b0), .doubt(1'b0), .spilled(4'd0), .known_miss(1'b0),
         .answer_valid, .answer_ready(1'b1), .answer_data(answer)
     );
 

@@ -34,7 +34,7 @@ class Proof:
 NEAR_PINS = (
     "host_port subordinate memory_port transmit sender reader receive deliveries "
     "port frame_sender frame_check commands sequencer schedule segmenter writer "
-    "asker endpoints updater bursts* merge* turns* arbiter* slice*"
+    "request_sender endpoints atomic_unit bursts* merge* round_robin* arbiter* slice*"
 )
 PROOFS = [
     Proof("fifo", "queues.sv"),

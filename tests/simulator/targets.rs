@@ -113,7 +113,7 @@ fn comparators_that_are_as_quick_as_our_matcher_receive_as_quickly() {
 }
 
 #[test]
-fn an_unexpected_payload_pays_for_its_copy_and_an_unexpected_offer_does_not() {
+fn an_unexpected_payload_pays_for_its_copy_and_an_unexpected_rts_does_not() {
     let rows = rows("unexpected-bandwidth", "model");
     let ratio = |bytes| figure(of_size(&rows, bytes), "ratio_to_expected");
     assert!(ratio(16_384) < 0.6 && ratio(65_536) > 0.95, "{rows:?}");

@@ -17,6 +17,8 @@
 use crate::describe::{plain_codes, plain_records};
 
 pub const VERSION: u8 = 1;
+/// The board design's clock.
+pub const CLOCK_MHZ: u64 = 60;
 pub const BAUD: u32 = 3_000_000;
 /// Cards on the board. Each has a memory of its own.
 pub const NODES: usize = 2;

@@ -5,8 +5,8 @@ use crate::{Element, Opcode, Operation, PacketKind};
 
 /// The most trees that a switch can be built with, and the most counters for a card.
 pub const MAX_TREES: usize = 8;
-/// Cookie `COUNTER_COOKIES + n` names counter n. Its `Sent`, `Fetched` and `Reduced` add one to
-/// that counter once their payload is in memory, and its `Matched` is dropped.
+/// Cookie `COUNTER_COOKIES + n` names counter n. Its `Sent`, `RdmaReadDone` and `Reduced` add one
+/// to that counter once their payload is in memory, and its `Matched` is dropped.
 pub const COUNTER_COOKIES: u32 = 0xff_ff00;
 /// A schedule starts at a multiple of this, and the card reads it in whole pages of this size.
 pub const SCHEDULE_PAGE_BYTES: usize = 512;
@@ -20,8 +20,8 @@ macro_rules! collective_records {
             ///
             /// Every member of a tree must give the same operations, elements and lengths in the
             /// same order, or the tree stops for good. An empty vector is a barrier, and a vector
-            /// that one member alone gives is a broadcast. Each packet holds a place in the card's
-            /// window for that tree until its result is back. A packet that finds no place waits,
+            /// that one member alone gives is a broadcast. Each packet holds one of the card's
+            /// credits for that tree until its result is back. A packet that finds none waits,
             /// and so do the commands behind it.
             ReduceCommand {
                 /// `ReduceInline`, `Reduce` or `Combine`.
@@ -52,7 +52,7 @@ macro_rules! collective_records {
             }
             /// Starts a schedule: an array of command records in host memory, called steps, each
             /// with a `Trigger`. The card runs them in order, between the host's own commands. A
-            /// step that is not yet due holds up its own schedule alone. Gives no event.
+            /// step that is not yet due holds up its own schedule alone. Gives no completion.
             StartCommand {
                 /// `Start`.
                 opcode: Opcode[4],

@@ -3,8 +3,8 @@
 use crate::describe::{plain_codes, plain_records};
 use crate::{MAX_PAYLOAD_BYTES, RECORD_BYTES};
 
-/// Size of the command window, a ring of lines.
-pub const WINDOW_BYTES: usize = 4096;
+/// Size of the command ring, a ring of lines.
+pub const COMMAND_RING_BYTES: usize = 4096;
 /// Every command starts on a line.
 pub const LINE_BYTES: usize = 64;
 /// The longest command: a record and one packet's payload.
@@ -19,15 +19,15 @@ macro_rules! command_codes {
             Opcode: 4 {
                 /// `SendCommand`: one packet of an eager message, with its payload after the
                 /// record. A longer message takes one command per 2,048 bytes, in order, with no
-                /// other send between them. Gives no event.
+                /// other send between them. Gives no completion.
                 SendInline,
                 /// `SendCommand`: a whole eager message, read by DMA. Gives `Sent`.
                 Send,
-                /// `SendCommand`: offers a message by rendezvous. Gives `Sent` once the receiving
-                /// card has matched and fetched it, so it also serves a synchronous send.
-                Offer,
+                /// `SendCommand`: a request to send (RTS), which starts a rendezvous. Gives `Sent` once the receiving
+                /// card has matched and read it, so it also serves a synchronous send.
+                Rts,
                 /// `PostCommand`: a receive. Gives `Received`, or `Claimed`, or both `Matched` and
-                /// `Fetched`.
+                /// `RdmaReadDone`.
                 Post,
                 /// `ReduceCommand` with its vector, of at most 2,048 bytes, after the record.
                 ReduceInline,
@@ -36,13 +36,13 @@ macro_rules! command_codes {
                 /// `PostCommand` with no buffer: looks for an unexpected message. Gives `Probed`.
                 Probe,
                 /// As `Probe`, but the message leaves its queue. The host then copies it from its
-                /// slab, or has it fetched.
+                /// overflow buffer, or gives an `RdmaRead`.
                 Claim,
                 /// The `PostCommand` of a receive: withdraws it. Gives `Cancelled`, unless it has
                 /// met a message.
                 Cancel,
-                /// `FetchCommand`. Gives `Fetched`.
-                Fetch,
+                /// `RdmaReadCommand`. Gives `RdmaReadDone`.
+                RdmaRead,
                 /// `SendCommand` with no payload: gives `Credited` at that card.
                 Credit,
                 /// `ReduceCommand` for the card's own ALU: the vector at `result` becomes its
@@ -50,6 +50,8 @@ macro_rules! command_codes {
                 Combine,
                 /// `StartCommand`.
                 Start,
+                /// `SendCommand`, of which only `node` and `cookie` count. Gives `Pong`.
+                Ping,
             }
             /// How two vectors combine.
             Operation: 3 {
@@ -100,12 +102,12 @@ macro_rules! command_records {
         $expand! {
             /// How every command starts.
             ///
-            /// The host stores a command into the window as aligned 8-byte words, starting at the
-            /// first line after the last command and wrapping at the window's end. It stores each
-            /// word once, in any order, and fences before it starts the next command. The card
-            /// counts the words, and runs whole commands in order. The host may be at most 64
-            /// lines ahead of the newest `Event.window_head`, and may wait for room half way
-            /// through a command.
+            /// The host stores a command into the command ring as aligned 8-byte words, starting at
+            /// the first line after the last command and wrapping at the command ring's end. It
+            /// stores each word once, in any order, and fences before it starts the next command.
+            /// The card counts the words, and runs whole commands in order. The host may be at most
+            /// 64 lines ahead of the newest `CompletionEntry.ring_head`, and may wait for room half
+            /// way through a command.
             CommandHead {
                 /// What to do.
                 opcode: Opcode[4],
@@ -114,7 +116,7 @@ macro_rules! command_records {
             }
             /// Sends a message. Messages from one card to another are matched in command order.
             SendCommand {
-                /// `SendInline`, `Send`, `Offer` or `Credit`.
+                /// `SendInline`, `Send`, `Rts`, `Credit` or `Ping`.
                 opcode: Opcode[4],
                 /// As in `CommandHead`.
                 words: u16[12],
@@ -146,14 +148,15 @@ macro_rules! command_records {
                 any_source: bool[1],
                 /// Ignore `tag`.
                 any_tag: bool[1],
-                /// As in `Entry`, if `era` is that of the last `Handover` that resumed.
+                /// As in `Entry`, if `epoch` is that of the last `Handover` that resumed.
                 clear_of_messages: bool[1],
                 /// The same.
                 clear_of_receives: bool[1],
                 /// Zero.
                 reserved: u8[4],
-                /// Shows whether an eviction has passed this command while it was in the window.
-                era: u8[8],
+                /// Shows whether an eviction has passed this command while it was in the command
+                /// ring.
+                epoch: u8[8],
                 /// The context to match.
                 context: u16[16],
                 /// The source to match.
@@ -166,28 +169,28 @@ macro_rules! command_records {
                 length: u32[32],
                 /// Address of the buffer.
                 address: u64[48],
-                /// Comes back in this receive's events.
+                /// Comes back in this receive's completions.
                 cookie: u32[24],
             }
-            /// Fetches the payload of an offer that the host has claimed.
-            FetchCommand {
-                /// `Fetch`.
+            /// Reads the payload of an RTS that the host has claimed.
+            RdmaReadCommand {
+                /// `RdmaRead`.
                 opcode: Opcode[4],
                 /// As in `CommandHead`.
                 words: u16[12],
-                /// The offer's `origin`.
+                /// The RTS's `origin`.
                 node: u16[16],
-                /// The offer's `address`.
+                /// The RTS's `address`.
                 remote_address: u64[48],
                 /// Zero.
                 reserved: u16[16],
-                /// Bytes to fetch, at most the offer's.
+                /// Bytes to read, at most the RTS's.
                 length: u32[32],
                 /// Address of the buffer.
                 address: u64[48],
-                /// Comes back in `Fetched`.
+                /// Comes back in `RdmaReadDone`.
                 cookie: u32[24],
-                /// The offer's `cookie`.
+                /// The RTS's `cookie`.
                 remote_cookie: u32[24],
             }
         }

@@ -1,26 +1,26 @@
 //! User endpoints: four primitives that reach into another process, and the tables that guard it.
 
 use crate::describe::{plain_codes, plain_records};
-use crate::{Element, PacketKind, WINDOW_BYTES};
+use crate::{COMMAND_RING_BYTES, Element, PacketKind};
 
 /// User endpoints on each card, besides the one that matches messages.
 pub const ENDPOINTS: usize = 4;
-/// The window of user endpoint 0. The others follow, a page each.
+/// The command ring of user endpoint 0. The others follow, a page each.
 pub const ENDPOINT_PAGES: u32 = 0x4000;
 /// The most bytes that one `Access` moves, so that endpoints take turns often.
 pub const MAX_ACCESS_BYTES: usize = 65536;
 /// Registers that each slot has.
 pub const SLOT_REGISTERS: usize = 8;
-/// An entry of a queue: room for a short message, then a `Notice`.
+/// An entry of a queue: room for a short message, then a `EndpointCompletion`.
 pub const QUEUE_ENTRY_BYTES: usize = 64;
 /// An `Enqueue` of at most this much lands in its entry, and a longer one in a free buffer.
 pub const SHORT_MESSAGE_BYTES: usize = 32;
 /// The largest key.
 pub const MAX_KEY: u32 = (1 << 24) - 1;
 
-/// Where the window of a user endpoint lies in the card's address space.
+/// Where the command ring of a user endpoint lies in the card's address space.
 pub const fn endpoint_page(endpoint: u8) -> u32 {
-    ENDPOINT_PAGES + endpoint as u32 * WINDOW_BYTES as u32
+    ENDPOINT_PAGES + endpoint as u32 * COMMAND_RING_BYTES as u32
 }
 
 /// Hands the description of the codes of user endpoints to `$expand`.
@@ -34,9 +34,9 @@ macro_rules! endpoint_codes {
                 /// Writes the payload into a slot. With no payload it writes the first `length`
                 /// bytes of `value`, at most 8.
                 Write,
-                /// Reads `length` bytes of a slot, to the offset `value` in the asker's segment. It
+                /// Reads `length` bytes of a slot, to the offset `value` in the requester's segment. It
                 /// sees every earlier write. Until it is answered, any later access may pass it, and
-                /// so may its own notice.
+                /// so may its own completion entry.
                 Read,
                 /// Updates one aligned element of a slot with `value`, and answers with what it
                 /// held. `length` is the element's size. If no bit would change, it writes nothing.
@@ -68,8 +68,8 @@ macro_rules! endpoint_codes {
                 Relative,
                 /// As `Relative`, and then the register advances.
                 Deposit,
-                /// As `Absolute`, and then the register advances. A notice is given only if that
-                /// brings it to zero.
+                /// As `Absolute`, and then the register advances. A completion entry is given only
+                /// if that brings it to zero.
                 Tally,
             }
             /// What an `Atomic` leaves in memory. The arithmetic is that of `Operation`.
@@ -101,7 +101,7 @@ macro_rules! endpoint_codes {
                 /// A code that has no name, sizes that disagree or pass their limits, or a command
                 /// for a slot or queue that is not built.
                 Malformed,
-                /// One end has not opened the channel, or the endpoint there is closed.
+                /// One end has not opened the connection, or the endpoint there is closed.
                 ClosedChannel,
                 /// The slot has another key, or does not allow this.
                 WrongKey,
@@ -109,15 +109,16 @@ macro_rules! endpoint_codes {
                 OutOfBounds,
                 /// An atomic's element, or a queue, is not aligned.
                 Misaligned,
-                /// The queue has no room for the notice or free buffer, or is not open to others.
+                /// The queue has no room for the completion entry or free buffer, or is not open to
+                /// others.
                 QueueFull,
                 /// The message is not short, and there is no free buffer.
                 NoBuffer,
-                /// A store of part of a word, or of a `bytes` above a packet's. The window ignores
-                /// all stores until it is opened again.
+                /// A store of part of a word, or of a `bytes` above a packet's. The command ring
+                /// ignores all stores until it is opened again.
                 BrokenWindow,
             }
-            /// What a `Notice` tells.
+            /// What a `EndpointCompletion` tells.
             NoticeKind: 3 {
                 /// Another endpoint has written into a slot.
                 Written,
@@ -144,16 +145,16 @@ macro_rules! endpoint_records {
             /// that of the `Reply`.
             ///
             /// The host stores it and its payload as it does a `CommandHead`. It may be as many
-            /// lines ahead of `Status.head` as the window is built with, and a payload may take half
-            /// of them. Accesses between two endpoints take effect in order, but for a `Read`. A
-            /// reply swaps the two ends, echoes `cookie` and `length`, and has zeros in the fields
-            /// that say nothing of it.
+            /// lines ahead of `Status.head` as the command ring is built with, and a payload may
+            /// take half of them. Accesses between two endpoints take effect in order, but for a
+            /// `Read`. A reply swaps the two ends, echoes `cookie` and `length`, and has zeros in
+            /// the fields that say nothing of it.
             ///
             /// The packets of an access are a chain, and so are accesses that `more` and `continues`
-            /// join. With `notify`, a chain's first packet reserves the entry for the notice, which
-            /// its last gives. Once a packet is refused, so is the rest of its chain, for the same
-            /// reason. So an access that is refused changes no memory, unless its slot or channel is
-            /// closed while it arrives. It is always answered.
+            /// join. With `notify`, a chain's first packet reserves the entry for the completion
+            /// entry, which its last gives. Once a packet is refused, so is the rest of its chain,
+            /// for the same reason. So an access that is refused changes no memory, unless its slot
+            /// or connection is closed while it arrives. It is always answered.
             Access {
                 /// As in `PacketHead`. Ignored in a command.
                 kind: PacketKind[4],
@@ -167,9 +168,9 @@ macro_rules! endpoint_records {
                 endpoint: u8[2],
                 /// The one that it comes from. Ignored in a command.
                 sender: u8[2],
-                /// The queue there for the notice, not 0. In a reply, the `Refusal`.
+                /// The queue there for the completion entry, not 0. In a reply, the `Refusal`.
                 queue: u8[4],
-                /// Give a notice there, as an `Enqueue` always does.
+                /// Give a completion entry there, as an `Enqueue` always does.
                 notify: bool[1],
                 /// Answer, as a `Read` or `Atomic` always is. The payload has then been read.
                 confirm: bool[1],
@@ -204,12 +205,13 @@ macro_rules! endpoint_records {
                 more: bool[1],
                 /// In the slot. In a reply, the request's `value`.
                 offset: u64[48],
-                /// As the verb says, and it is in the notice too. In a reply, what an atomic's
-                /// element held; or else the register as it was, unless addressing is `Absolute`.
+                /// As the verb says, and it is in the completion entry too. In a reply, what an
+                /// atomic's element held; or else the register as it was, unless addressing is
+                /// `Absolute`.
                 value: u64[64],
             }
             /// The second half of a queue's entry, written after the memory that it announces.
-            Notice {
+            EndpointCompletion {
                 /// From the `Access`: the request, the reply, or a command that went no further.
                 value: u64[64],
                 /// Where a request started in its slot, or the offset in the segment of the free
@@ -235,7 +237,7 @@ macro_rules! endpoint_records {
                 reserved: u16[12],
                 /// Zero.
                 spare: u64[63],
-                /// As in `Event`.
+                /// As in `CompletionEntry`.
                 phase: bool[1],
             }
             /// The size of a slot, queue or buffer, and what others may do with it.
@@ -246,22 +248,22 @@ macro_rules! endpoint_records {
                 readable: bool[1],
                 /// A slot may be written.
                 writable: bool[1],
-                /// A queue's notices raise interrupts.
+                /// A queue's completion entries raise interrupts.
                 interrupts: bool[1],
             }
-            /// When an endpoint's notices raise an interrupt. A fault of its own raises one at once,
-            /// and an access that it refuses raises none.
+            /// When an endpoint's completion entries raise an interrupt. A fault of its own raises
+            /// one at once, and an access that it refuses raises none.
             Moderation {
                 /// Once so many have come since the last interrupt.
-                notices: u8[8],
+                completions: u8[8],
                 /// Or so many cycles after the first of them.
                 cycles: u16[16],
             }
             /// The word that the card writes to `StatusWords` whenever an endpoint's `head` passes a
-            /// quarter of its window, or `refused` grows. For an interrupt it writes it there and then
-            /// to `InterruptWords`. Every field wraps.
+            /// quarter of its command ring, or `refused` grows. For an interrupt it writes it there
+            /// and then to `InterruptWords`. Every field wraps.
             Status {
-                /// Lines of the window that the card has finished with.
+                /// Lines of the command ring that the card has finished with.
                 head: u8[8],
                 /// Interrupts raised.
                 interrupts: u16[16],
@@ -291,7 +293,7 @@ impl Verb {
     }
 }
 
-/// The bit of a node's `Channels` that joins our endpoint `own` to its endpoint `far`.
-pub const fn channel_bit(own: u8, far: u8) -> u16 {
+/// The bit of a node's `Connections` that joins our endpoint `own` to its endpoint `far`.
+pub const fn connection_bit(own: u8, far: u8) -> u16 {
     1 << (own as usize * ENDPOINTS + far as usize)
 }

@@ -9,9 +9,10 @@ pub mod arithmetic;
 pub mod bridge;
 mod collectives;
 mod commands;
+mod completions;
 pub mod describe;
 mod endpoints;
-mod events;
+mod engines;
 mod link;
 mod matching;
 mod packets;
@@ -23,18 +24,19 @@ mod topology;
 
 pub use collectives::*;
 pub use commands::*;
+pub use completions::*;
 pub use endpoints::*;
-pub use events::*;
+pub use engines::*;
 pub use link::*;
 pub use matching::*;
 pub use packets::*;
-pub use preset::Preset;
+pub use preset::{BrokenRule, Description, Link, MAX_MATCH_ENTRIES, MAX_NODES, Preset};
 pub use print::{c_header, manual};
 pub use registers::*;
 pub use switch::*;
 pub use topology::{Branch, End, Topology, Unbuildable};
 
-/// Size of every command, event and packet header.
+/// Size of every command, completion and packet header.
 pub const RECORD_BYTES: usize = 32;
 /// Width of a host address.
 pub const ADDRESS_BITS: usize = 48;

@@ -1,14 +1,14 @@
 //! The entries of the two queues, and how card and driver hand them to each other.
 
-use crate::Event;
+use crate::CompletionEntry;
 use crate::describe::{Words, plain_codes, plain_records};
 
 /// Bits of the number that orders the receives on the card.
 pub const SEQUENCE_BITS: usize = 20;
 /// The most that `SequenceNumbers` takes. The rest of the range is for restored receives.
 pub const MAX_SEQUENCE_NUMBERS: u32 = 1 << (SEQUENCE_BITS - 1);
-/// The most vouchers that a card remembers.
-pub const VOUCHERS: usize = 512;
+/// Searches that the miss cache remembers: those that no spilled entry fits.
+pub const MISS_CACHE_ENTRIES: usize = 512;
 
 /// Hands the description of the codes in entries and hand-overs to `$expand`.
 #[macro_export]
@@ -36,12 +36,12 @@ macro_rules! matching_codes {
                 Pause,
                 /// No older spilled entry fits a search by this entry's key and role, so the card
                 /// need not ask. The card may forget this at any time.
-                Vouch,
+                KnownMiss,
                 /// Give up the oldest `length` entries of the queue of this entry's role, each
-                /// with an `Evicted`, and forget all vouchers. Store nothing more until they came.
+                /// with an `Evicted`, and empty the miss cache. Store nothing more until they came.
                 Evict,
                 /// Put this entry at the end of its queue on the card, which must have room.
-                /// If the pause began with `Event.numbers_out`, evict all receives first.
+                /// If the pause began with `CompletionEntry.numbers_out`, evict all receives first.
                 Restore,
                 /// This entry is the answer to the search that asked. No `Evict` may follow it.
                 Lend,
@@ -55,7 +55,8 @@ macro_rules! matching_codes {
 macro_rules! matching_records {
     ($expand:ident) => {
         $expand! {
-            /// A message, a receive or another search. An `Event` and a `Handover` start with one.
+            /// A message, a receive or another search. An `CompletionEntry` and a `Handover` start
+            /// with one.
             Entry {
                 /// Ignored under `any_tag`.
                 tag: u32[28],
@@ -65,16 +66,16 @@ macro_rules! matching_records {
                 context: u16[16],
                 /// What it is.
                 role: Role[3],
-                /// The message is an offer.
-                offer: bool[1],
-                /// A receive's buffer, an eager message's place in a slab, or an offer's send
-                /// buffer.
+                /// The message is an RTS.
+                rts: bool[1],
+                /// A receive's buffer, an eager message's place in an overflow buffer, or an RTS's
+                /// send buffer.
                 address: u64[48],
                 /// The node that sent the message.
                 origin: u16[16],
                 /// Of the buffer or the message.
                 length: u32[32],
-                /// The receive's, or the offer's sender's.
+                /// The receive's, or the RTS's sender's.
                 cookie: u32[24],
                 /// Never set for a message.
                 any_source: bool[1],
@@ -93,7 +94,7 @@ macro_rules! matching_records {
             /// driver, by `Spilled`, if the card has no room for it or younger ones are there. A
             /// search gives `Asked` and pauses the matcher if its queue has younger entries and the
             /// card has none that fits. So does one whose queue has older entries, unless it is
-            /// clear of messages, or fits a receive that is clear of receives, or has a voucher.
+            /// clear of messages, or fits a receive that is clear of receives, or is in the miss cache.
             /// A `Cancel` asks if any receive is spilled. On `resume` that search runs again, and
             /// takes what was lent, or else goes by the card's entries alone.
             Handover {
@@ -117,8 +118,8 @@ macro_rules! matching_records {
                 older_messages: bool[1],
                 /// It holds messages that are younger.
                 younger_messages: bool[1],
-                /// From now on the card believes only commands with this `era`.
-                era: u8[8],
+                /// From now on the card believes only commands with this `epoch`.
+                epoch: u8[8],
             }
             /// One finished search, shown on the card's trace port, in the order of MPI's queues.
             MatchTrace {
@@ -130,8 +131,8 @@ macro_rules! matching_records {
                 context: u16[16],
                 /// Who searched.
                 role: Role[3],
-                /// The message, if there is one, is an offer.
-                offer: bool[1],
+                /// The message, if there is one, is an RTS.
+                rts: bool[1],
                 /// The message's length, if there is one.
                 length: u32[32],
                 /// The receive's cookie, if there is one.
@@ -190,14 +191,14 @@ impl Role {
     }
 }
 
-impl Event {
+impl CompletionEntry {
     /// The entry that it starts with.
     pub fn entry(&self) -> Entry {
-        Entry::decode(self.encode()).expect("an event's role is an entry's")
+        Entry::decode(self.encode()).expect("a completion's role is an entry's")
     }
 
-    /// An event that starts with this entry.
-    pub fn about(kind: crate::EventKind, entry: Entry) -> Self {
+    /// A completion that starts with this entry.
+    pub fn about(kind: crate::CompletionKind, entry: Entry) -> Self {
         Self { kind, reserved: 0, ..Self::decode(entry.encode()).expect("the rest of it is zero") }
     }
 }
@@ -222,10 +223,10 @@ impl MatchTrace {
             Some(found) => (found, search),
             None => (search, search),
         };
-        let Entry { tag, source, context, offer, length, .. } = *message;
+        let Entry { tag, source, context, rts, length, .. } = *message;
         let Entry { role, any_source, any_tag, .. } = *search;
         let (cookie, hit) = (receive.cookie, found.is_some());
         let cycles = 0;
-        Self { tag, source, context, role, offer, length, cookie, any_source, any_tag, hit, cycles }
+        Self { tag, source, context, role, rts, length, cookie, any_source, any_tag, hit, cycles }
     }
 }

@@ -12,28 +12,28 @@ macro_rules! packet_codes {
         $expand! {
             /// The virtual channels of a link. Each has its own buffer and credits and keeps its
             /// order, and their beats may interleave. Taking a `Match` packet may need room on
-            /// `Fetch`, and taking a `Fetch` may need room on `Data`, but never the other way, so
-            /// no cycle of waiting can form.
-            Channel: 2 {
-                /// `Eager`, `Offer` and `Credit`.
+            /// `Request`, and taking a `Request` may need room on `Data`, but never the other way,
+            /// so no cycle of waiting can form.
+            VirtualChannel: 2 {
+                /// `Eager`, `Rts` and `Credit`.
                 Match,
-                /// `Fetch` and `Request`.
-                Fetch,
-                /// `Data` and `Reply`.
+                /// `RdmaRead`, `Request` and `Ping`.
+                Request,
+                /// `Data`, `Reply` and `Pong`.
                 Data,
                 /// `Contribution` and `Result`.
                 Collective,
             }
-            /// What a packet is.
+            /// What a packet is. A card drops one that comes by another channel than its own.
             PacketKind: 4 {
                 /// `MessageHeader` and payload. The packet at position 0 is matched, and the rest
                 /// from that card follow it into the same buffer.
                 Eager,
                 /// `MessageHeader` alone: a rendezvous message, to be matched.
-                Offer,
-                /// `FetchHeader` alone: the answer to an offer that has met its receive.
-                Fetch,
-                /// `DataHeader` and payload: the answer to a fetch.
+                Rts,
+                /// `RdmaReadHeader` alone: the answer to an RTS that has met its receive.
+                RdmaRead,
+                /// `DataHeader` and payload: the answer to an RDMA read.
                 Data,
                 /// `CollectiveHeader` and any payload, on its way to the root of a tree.
                 Contribution,
@@ -47,6 +47,10 @@ macro_rules! packet_codes {
                 Request,
                 /// `Access` and what was read: the answer to a request.
                 Reply,
+                /// `MessageHeader` alone, of which `origin` and `cookie` count. Asks for a `Pong`.
+                Ping,
+                /// The same, and its `length` counts the pings that the card has answered before.
+                Pong,
             }
         }
     };
@@ -76,7 +80,7 @@ macro_rules! packet_records {
                 /// An offset or address, which grows by `bytes` from packet to packet.
                 position: u64[48],
             }
-            /// Header of `Eager`, `Offer` and `Credit`.
+            /// Header of `Eager`, `Rts` and `Credit`.
             MessageHeader {
                 /// As in `PacketHead`.
                 kind: PacketKind[4],
@@ -90,7 +94,7 @@ macro_rules! packet_records {
                 destination: u16[16],
                 /// As in `PacketHead`.
                 origin: u16[16],
-                /// `Eager`: offset in the message. `Offer`: address of the send buffer.
+                /// `Eager`: offset in the message. `Rts`: address of the send buffer.
                 position: u64[48],
                 /// The sender's cookie.
                 cookie: u32[24],
@@ -106,7 +110,7 @@ macro_rules! packet_records {
                 spare: u32[28],
             }
             /// Asks a card to send part of its host's memory, then to give `Sent`.
-            FetchHeader {
+            RdmaReadHeader {
                 /// As in `PacketHead`.
                 kind: PacketKind[4],
                 /// Always set.
@@ -119,9 +123,9 @@ macro_rules! packet_records {
                 destination: u16[16],
                 /// As in `PacketHead`.
                 origin: u16[16],
-                /// Address of the send buffer, from the offer.
+                /// Address of the send buffer, from the RTS.
                 position: u64[48],
-                /// From the offer.
+                /// From the RTS.
                 cookie: u32[24],
                 /// Bytes to send: the message's length or the receive's, whichever is less.
                 length: u32[32],
@@ -130,7 +134,7 @@ macro_rules! packet_records {
                 /// The receive's cookie.
                 reply_cookie: u32[24],
             }
-            /// Payload for a known address. The last packet gives `Fetched`.
+            /// Payload for a known address. The last packet gives `RdmaReadDone`.
             DataHeader {
                 /// As in `PacketHead`.
                 kind: PacketKind[4],
@@ -158,12 +162,12 @@ packet_records!(plain_records);
 
 impl PacketKind {
     /// The channel that carries this kind.
-    pub fn channel(self) -> Channel {
+    pub fn channel(self) -> VirtualChannel {
         match self {
-            Self::Eager | Self::Offer | Self::Credit => Channel::Match,
-            Self::Fetch | Self::Request => Channel::Fetch,
-            Self::Data | Self::Reply => Channel::Data,
-            Self::Contribution | Self::Result | Self::Operand => Channel::Collective,
+            Self::Eager | Self::Rts | Self::Credit => VirtualChannel::Match,
+            Self::RdmaRead | Self::Request | Self::Ping => VirtualChannel::Request,
+            Self::Data | Self::Reply | Self::Pong => VirtualChannel::Data,
+            Self::Contribution | Self::Result | Self::Operand => VirtualChannel::Collective,
         }
     }
 }

@@ -1,135 +1,255 @@
-//! The sizes in which the hardware is built.
+//! One size of card and switch, and the rules that a size must keep. `hw/presets` has the files.
 
-/// One size of card and switch.
+use crate::{
+    Capabilities, ENDPOINTS, Engine, LINE_BYTES, MAX_PAYLOAD_BYTES, MAX_TREES, READ_BURST_BYTES,
+    Rates, SCHEDULE_PAGE_BYTES, SEQUENCE_BITS,
+};
+use std::fmt;
+use std::ops::RangeInclusive;
+
+/// The most nodes that any preset has room for.
+pub const MAX_NODES: usize = 1024;
+/// The most entries that any preset has in each queue. Completions count them in 16 bits.
+pub const MAX_MATCH_ENTRIES: usize = 32768;
+/// Beats in each sender's reorder buffer, and in the RAM for the pages of schedules.
+const RAM_BEATS: usize = 256;
+
+/// What a preset's file says, not yet checked. `docs/presets.md` explains each field.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Description {
+    pub name: String,
+    pub engines: Vec<Engine>,
+    pub data_path_bits: usize,
+    pub match_entries: usize,
+    pub nodes: usize,
+    pub ranks_per_card: usize,
+    pub handler_cores: usize,
+    pub trees: usize,
+    pub tree_credits: usize,
+    pub counters: usize,
+    pub endpoint_slots: usize,
+    pub endpoint_lines: usize,
+    pub clock_mhz: usize,
+    pub link: Link,
+}
+
+/// How a link carries its transfers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Preset {
-    /// A 100 Gb/s card.
+pub enum Link {
+    /// A wire for each bit, and a transfer in every cycle.
     #[default]
-    Datacenter,
-    /// Small enough for a Lattice ECP5.
-    Ecp5,
+    Parallel,
+    /// Bit by bit, at this rate each way.
+    Serial { mbit_s: usize },
+}
+
+/// Why a size cannot be built.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BrokenRule {
+    /// The key of the file to change.
+    pub key: &'static str,
+    pub rule: String,
+}
+
+impl std::error::Error for BrokenRule {}
+
+impl fmt::Display for BrokenRule {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} {}", self.key, self.rule)
+    }
+}
+
+fn rule(key: &'static str, holds: bool, rule: String) -> Result<(), BrokenRule> {
+    holds.then_some(()).ok_or(BrokenRule { key, rule })
+}
+
+fn within(
+    key: &'static str,
+    value: usize,
+    range: RangeInclusive<usize>,
+    why: &str,
+) -> Result<(), BrokenRule> {
+    let (least, most) = (range.start(), range.end());
+    let allowed = if least == most { least.to_string() } else { format!("from {least} to {most}") };
+    rule(key, range.contains(&value), format!("must be {allowed}, not {value}{why}"))
+}
+
+fn power_of_two(
+    key: &'static str,
+    value: usize,
+    range: RangeInclusive<usize>,
+    why: &str,
+) -> Result<(), BrokenRule> {
+    let (least, most) = (range.start(), range.end());
+    let text = format!("must be a power of two from {least} to {most}, not {value}{why}");
+    rule(key, value.is_power_of_two() && range.contains(&value), text)
+}
+
+impl Description {
+    fn check(&self) -> Result<(), BrokenRule> {
+        let is_plain = |letter: char| matches!(letter, 'a'..='z' | '0'..='9' | '_' | '-');
+        let is_name = (1..=32).contains(&self.name.len())
+            && self.name.starts_with(|letter: char| letter.is_ascii_alphanumeric())
+            && self.name.chars().all(is_plain);
+        let text = "must be 1 to 32 letters, digits, `-` or `_`, and start with a letter or digit";
+        rule("name", is_name, format!("{text}, not {:?}", self.name))?;
+        rule("engines", !self.engines.is_empty(), "must name at least one engine".into())?;
+
+        power_of_two("data_path_bits", self.data_path_bits, 64..=512, "")?;
+        power_of_two("match_entries", self.match_entries, 4..=MAX_MATCH_ENTRIES, "")?;
+        power_of_two("nodes", self.nodes, 2..=MAX_NODES, "")?;
+        within("ranks_per_card", self.ranks_per_card, 1..=1, ": a card serves one rank")?;
+        within("handler_cores", self.handler_cores, 0..=0, ": no engine has cores")?;
+        power_of_two("trees", self.trees, 2..=MAX_TREES, "")?;
+        let why = format!(": {} trees share 128 places", self.trees);
+        power_of_two("tree_credits", self.tree_credits, 2..=128 / self.trees, &why)?;
+
+        let (bits, beat_bytes) = (self.data_path_bits, self.data_path_bits / 8);
+        let most = (RAM_BEATS * beat_bytes / SCHEDULE_PAGE_BYTES).min(MAX_TREES);
+        let why = format!(": a card of {bits} bits holds the pages of {most} schedules");
+        within("counters", self.counters, 1..=most, &why)?;
+        power_of_two("endpoint_slots", self.endpoint_slots, 4..=16, "")?;
+        let most = (2 * RAM_BEATS * beat_bytes / (ENDPOINTS * LINE_BYTES)).min(64);
+        let why = format!(": a card of {bits} bits holds {most} lines for each endpoint");
+        power_of_two("endpoint_lines", self.endpoint_lines, 16..=most, &why)?;
+
+        within("clock_mhz", self.clock_mhz, 10..=2000, "")?;
+        let is_slow_or_quick = matches!(self.link, Link::Serial { mbit_s }
+            if !(1000..=1_600_000).contains(&mbit_s));
+        rule("link_gbit_s", !is_slow_or_quick, "must be from 1 to 1600".into())
+    }
+}
+
+/// A size of card and switch that can be built. It is cheap to copy.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Preset(&'static Description);
+
+impl fmt::Debug for Preset {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name())
+    }
 }
 
 impl Preset {
-    pub const ALL: [Self; 2] = [Self::Datacenter, Self::Ecp5];
+    /// The description stays in memory until the process ends.
+    pub fn new(mut description: Description) -> Result<Self, BrokenRule> {
+        description.check()?;
+        description.engines.sort_by_key(|engine| engine.bit());
+        description.engines.dedup();
+        Ok(Self(Box::leak(Box::new(description))))
+    }
 
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Datacenter => "datacenter",
-            Self::Ecp5 => "ecp5",
-        }
+    pub const fn description(self) -> &'static Description {
+        self.0
+    }
+
+    pub fn name(self) -> &'static str {
+        &self.0.name
+    }
+
+    pub fn has(self, engine: Engine) -> bool {
+        self.0.engines.contains(&engine)
     }
 
     /// Width of the data path.
     pub const fn beat_bytes(self) -> usize {
-        match self {
-            Self::Datacenter => 64,
-            Self::Ecp5 => 8,
-        }
+        self.0.data_path_bits / 8
     }
 
     /// Entries built for each of the two queues.
-    pub const fn match_entries(self) -> usize {
-        match self {
-            Self::Datacenter => 4096,
-            Self::Ecp5 => 256,
-        }
+    pub fn match_entries(self) -> usize {
+        if self.has(Engine::Messages) { self.0.match_entries } else { 0 }
     }
 
-    /// Rows of the card's table of origins, and so the most nodes in a cluster.
+    /// Rows of the card's tables of peers, and so the most nodes in a cluster.
     pub const fn most_nodes(self) -> usize {
-        match self {
-            Self::Datacenter => 1024,
-            Self::Ecp5 => 256,
-        }
+        self.0.nodes
     }
 
     /// The matcher's RAM for each entry that is built, rounded up.
     pub const fn entry_bytes(self) -> usize {
         const ENTRY_BITS: usize = 188;
         const KEY_BITS_IN_ALL_CLASSES: usize = 60 + 44 + 32 + 16;
-        let pointer = self.match_entries().ilog2() as usize + 2;
+        let pointer = self.0.match_entries.ilog2() as usize + 2;
         // In each class: two links for the entry and two for a list, and four for its directory.
-        let class = 8 * pointer + 2 * (crate::SEQUENCE_BITS + 1);
+        let class = 8 * pointer + 2 * (SEQUENCE_BITS + 1);
         (ENTRY_BITS + KEY_BITS_IN_ALL_CLASSES + 3 * pointer + 4 * class).div_ceil(8)
     }
 
-    /// DMA reads that each of the card's senders keeps in flight.
+    /// DMA reads that each of the card's senders keeps in flight: all that its buffer holds.
     pub const fn reads_in_flight(self) -> usize {
-        match self {
-            Self::Datacenter => 32,
-            Self::Ecp5 => 4,
-        }
-    }
-
-    /// The preset whose data path has this many bits.
-    pub const fn of_width(bits: usize) -> Self {
-        if bits == 8 * Self::Ecp5.beat_bytes() { Self::Ecp5 } else { Self::Datacenter }
+        RAM_BEATS * self.beat_bytes() / READ_BURST_BYTES
     }
 
     /// Aggregation trees that can pass through one switch or card.
     pub const fn trees(self) -> usize {
-        match self {
-            Self::Datacenter => 8,
-            Self::Ecp5 => 2,
-        }
+        self.0.trees
     }
 
     /// Packets that a card may have given to one tree without their results.
-    pub const fn tree_window(self) -> usize {
-        match self {
-            Self::Datacenter => 16,
-            Self::Ecp5 => 2,
-        }
+    pub const fn tree_credits(self) -> usize {
+        self.0.tree_credits
     }
 
-    /// Beats that each port of a switch keeps for its trees: a window for each.
+    /// Beats that each port of a switch keeps for its trees: a packet for each credit.
     pub const fn tree_beats(self) -> usize {
-        self.trees() * self.tree_window() * crate::MAX_PAYLOAD_BYTES / self.beat_bytes()
+        self.trees() * self.tree_credits() * MAX_PAYLOAD_BYTES / self.beat_bytes()
     }
 
     /// Counters of the card, and so the schedules that it can have at once.
     pub const fn counters(self) -> usize {
-        match self {
-            Self::Datacenter => 8,
-            Self::Ecp5 => 2,
-        }
+        self.0.counters
     }
 
     /// Slots that each user endpoint has. It has as many queues, and holds as many free buffers.
     pub const fn slots(self) -> usize {
-        match self {
-            Self::Datacenter => 16,
-            Self::Ecp5 => 4,
-        }
+        self.0.endpoint_slots
     }
 
-    /// Lines that are built of each user endpoint's window. Its page repeats them.
+    /// Lines that are built of each user endpoint's command ring. Its page repeats them.
     pub const fn endpoint_lines(self) -> usize {
-        match self {
-            Self::Datacenter => 64,
-            Self::Ecp5 => 16,
-        }
+        self.0.endpoint_lines
     }
 
     /// The most payload that can follow a user endpoint's command.
-    pub const fn most_inline_bytes(self) -> usize {
-        self.endpoint_lines() * crate::LINE_BYTES / 2
+    pub fn most_inline_bytes(self) -> usize {
+        self.capabilities().most_inline_bytes()
     }
 
     /// The clock that simulation assumes.
     pub const fn clock_mhz(self) -> u64 {
-        match self {
-            Self::Datacenter => 250,
-            Self::Ecp5 => 60,
+        self.0.clock_mhz as u64
+    }
+
+    pub const fn link(self) -> Link {
+        self.0.link
+    }
+
+    /// The rate of a link each way, or of the data path if that is less.
+    pub fn link_mbit_s(self) -> u64 {
+        let data_path = self.0.clock_mhz * self.0.data_path_bits;
+        match self.0.link {
+            Link::Parallel => data_path as u64,
+            Link::Serial { mbit_s } => mbit_s.min(data_path) as u64,
         }
     }
 
-    /// The rate of a link, each way.
-    pub const fn link_mbit_s(self) -> u64 {
-        match self {
-            Self::Datacenter => 100_000,
-            Self::Ecp5 => self.clock_mhz() * 8 * self.beat_bytes() as u64,
+    /// What the card's register of this name reads.
+    pub fn capabilities(self) -> Capabilities {
+        let built = |engine, size: usize| if self.has(engine) { size as u8 } else { 0 };
+        Capabilities {
+            engines: self.0.engines.iter().map(|engine| engine.bit()).sum(),
+            nodes: self.0.nodes as u16,
+            trees: built(Engine::Collectives, self.0.trees),
+            tree_credits: built(Engine::Collectives, self.0.tree_credits),
+            counters: built(Engine::Collectives, self.0.counters),
+            endpoint_slots: built(Engine::Endpoints, self.0.endpoint_slots),
+            endpoint_lines: built(Engine::Endpoints, self.0.endpoint_lines),
         }
+    }
+
+    /// The same.
+    pub fn rates(self) -> Rates {
+        Rates { clock_mhz: self.0.clock_mhz as u32, link_mbit_s: self.link_mbit_s() as u32 }
     }
 }

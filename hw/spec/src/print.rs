@@ -6,17 +6,17 @@ use crate::*;
 const CONSTANTS: &[(&str, u64, &str)] = &[
     ("REGISTER_PAGE", REGISTER_PAGE as u64, "Offset of the registers."),
     ("DOORBELL_PAGE", DOORBELL_PAGE as u64, "Offset of the doorbells."),
-    ("WINDOW_PAGE", WINDOW_PAGE as u64, "Offset of the command window."),
+    ("COMMAND_RING_PAGE", COMMAND_RING_PAGE as u64, "Offset of the command ring."),
     ("MAILBOX_PAGE", MAILBOX_PAGE as u64, "Offset of the mailbox for a `Handover`."),
-    ("WINDOW_BYTES", WINDOW_BYTES as u64, "Size of the window."),
+    ("COMMAND_RING_BYTES", COMMAND_RING_BYTES as u64, "Size of the command ring."),
     ("LINE_BYTES", LINE_BYTES as u64, "Every command starts on a line."),
-    ("WINDOW_REPORT_LINES", WINDOW_REPORT_LINES as u64, "Freed lines that give `WindowFreed`."),
-    ("RECORD_BYTES", RECORD_BYTES as u64, "Size of a command, event or packet header."),
+    ("RING_REPORT_LINES", RING_REPORT_LINES as u64, "Freed lines that give `LinesFreed`."),
+    ("RECORD_BYTES", RECORD_BYTES as u64, "Size of a command, completion or packet header."),
     ("MAX_PAYLOAD_BYTES", MAX_PAYLOAD_BYTES as u64, "The most payload in a packet."),
     (
-        "SLAB_GRAIN_BYTES",
-        SLAB_GRAIN_BYTES as u64,
-        "A payload takes one or more of these in a slab.",
+        "OVERFLOW_GRAIN_BYTES",
+        OVERFLOW_GRAIN_BYTES as u64,
+        "A payload takes one or more of these in an overflow buffer.",
     ),
     ("LINK_CREDITS", LINK_CREDITS as u64, "Beats that a link's receiver buffers per channel."),
     ("CREDIT_LOT", CREDIT_LOT as u64, "Credits come back in lots of this many."),
@@ -28,28 +28,60 @@ const CONSTANTS: &[(&str, u64, &str)] = &[
     (
         "COUNTER_COOKIES",
         COUNTER_COOKIES as u64,
-        "Plus n, the cookie of counter n. Its `Sent`, `Fetched` and `Reduced` add one to that \
+        "Plus n, the cookie of counter n. Its `Sent`, `RdmaReadDone` and `Reduced` add one to that \
          counter once their payload is in memory, and its `Matched` is dropped.",
     ),
     ("SCHEDULE_PAGE_BYTES", SCHEDULE_PAGE_BYTES as u64, "A schedule is read in whole pages."),
     ("ENDPOINTS", ENDPOINTS as u64, "User endpoints."),
-    ("ENDPOINT_PAGES", ENDPOINT_PAGES as u64, "Offset of their windows, a page each."),
+    ("ENDPOINT_PAGES", ENDPOINT_PAGES as u64, "Offset of their command rings, a page each."),
     ("MAX_ACCESS_BYTES", MAX_ACCESS_BYTES as u64, "The most that one `Access` moves."),
-    ("QUEUE_ENTRY_BYTES", QUEUE_ENTRY_BYTES as u64, "Room for a short message, then a `Notice`."),
+    (
+        "QUEUE_ENTRY_BYTES",
+        QUEUE_ENTRY_BYTES as u64,
+        "Room for a short message, then a `EndpointCompletion`.",
+    ),
     ("SHORT_MESSAGE_BYTES", SHORT_MESSAGE_BYTES as u64, "The most that lands in a queue's entry."),
     ("IDENTITY", IDENTITY, "What `Identity` reads."),
+];
+
+/// The C header's identifiers are an interface of their own, and spell these names otherwise.
+const C_SPELLINGS: &[(&str, &str)] = &[
+    ("ENDPOINT_COMPLETION", "NOTICE"),
+    ("COMPLETION_ENTRY", "EVENT"),
+    ("COMPLETION_KIND", "EVENT_KIND"),
+    ("COMPLETION_QUEUE", "EVENT_RING"),
+    ("COMPLETION_SLOTS", "EVENT_SLOTS"),
+    ("COMPLETIONS_TAKEN", "EVENTS_TAKEN"),
+    ("COMPLETIONS", "NOTICES"),
+    ("COMMAND_RING", "WINDOW"),
+    ("LINES_FREED", "WINDOW_FREED"),
+    ("RING_HEAD", "WINDOW_HEAD"),
+    ("RING_REPORT", "WINDOW_REPORT"),
+    ("OVERFLOW", "SLAB"),
+    ("RTS_QUEUED", "OFFERED"),
+    ("RTS", "OFFER"),
+    ("RDMA_READ_DONE", "FETCHED"),
+    ("RDMA_READ", "FETCH"),
+    ("VIRTUAL_CHANNEL_REQUEST", "CHANNEL_FETCH"),
+    ("VIRTUAL_CHANNEL", "CHANNEL"),
+    ("CONNECTION_NODES", "CHANNEL_NODES"),
+    ("CONNECTIONS", "CHANNELS"),
+    ("KNOWN_MISS", "VOUCH"),
+    ("POST_COMMAND_EPOCH", "POST_COMMAND_ERA"),
+    ("HANDOVER_EPOCH", "HANDOVER_ERA"),
 ];
 
 const PAGES: &[(CodeTable, u32)] =
     &[(Register::TABLE, REGISTER_PAGE), (Doorbell::TABLE, DOORBELL_PAGE)];
 
 const CHAPTERS: &[(&str, &[CodeTable], &[RecordTable])] = &[
+    ("Sizes", &[Engine::TABLE], &[Capabilities::TABLE, Rates::TABLE]),
     (
         "Commands",
         &[Opcode::TABLE, Operation::TABLE, Element::TABLE],
-        &[CommandHead::TABLE, SendCommand::TABLE, PostCommand::TABLE, FetchCommand::TABLE],
+        &[CommandHead::TABLE, SendCommand::TABLE, PostCommand::TABLE, RdmaReadCommand::TABLE],
     ),
-    ("Events", &[EventKind::TABLE, Fault::TABLE], &[Event::TABLE]),
+    ("Completions", &[CompletionKind::TABLE, Fault::TABLE], &[CompletionEntry::TABLE]),
     (
         "Matching",
         &[Role::TABLE, HandoverKind::TABLE],
@@ -57,8 +89,8 @@ const CHAPTERS: &[(&str, &[CodeTable], &[RecordTable])] = &[
     ),
     (
         "Packets",
-        &[Channel::TABLE, PacketKind::TABLE],
-        &[PacketHead::TABLE, MessageHeader::TABLE, FetchHeader::TABLE, DataHeader::TABLE],
+        &[VirtualChannel::TABLE, PacketKind::TABLE],
+        &[PacketHead::TABLE, MessageHeader::TABLE, RdmaReadHeader::TABLE, DataHeader::TABLE],
     ),
     (
         "Collectives",
@@ -76,7 +108,7 @@ const CHAPTERS: &[(&str, &[CodeTable], &[RecordTable])] = &[
         &[Verb::TABLE, Addressing::TABLE, Atomic::TABLE, Refusal::TABLE, NoticeKind::TABLE],
         &[
             Access::TABLE,
-            Notice::TABLE,
+            EndpointCompletion::TABLE,
             Extent::TABLE,
             Moderation::TABLE,
             Status::TABLE,
@@ -120,19 +152,23 @@ pub fn manual() -> String {
             }
         }
     }
+    page += "\n## The C header\n\n\
+             `matchwire verilog` writes all of this as macros, such as `MATCHWIRE_OPCODE_SEND` and \
+             `MATCHWIRE_ENTRY_TAG_LSB`. They spell some words otherwise:\n\n\
+             | here | in C |\n|---|---|\n";
+    page.extend(C_SPELLINGS.iter().map(|(ours, in_c)| format!("| `{ours}` | `{in_c}` |\n")));
     page
 }
 
 /// The same numbers as C macros.
 pub fn c_header() -> String {
     let mut header = String::from(
-        "/* The matchwire card's registers, commands, events and packets. Generated from hw/spec.\n \
+        "/* The matchwire card's registers, commands, completions and packets. Generated from hw/spec.\n \
          * Records are little-endian; _LSB counts bits from the start of the record. */\n\
          #ifndef MATCHWIRE_REGISTERS_H\n#define MATCHWIRE_REGISTERS_H\n\n",
     );
     let mut define = |parts: &[&str], value: u64| {
-        let name: Vec<_> = parts.iter().map(|part| shout(part)).collect();
-        header += &format!("#define MATCHWIRE_{} {value:#x}\n", name.join("_"));
+        header += &format!("#define {} {value:#x}\n", c_name(parts));
     };
     for (name, value, _) in CONSTANTS {
         define(&[name], *value);
@@ -158,6 +194,14 @@ pub fn c_header() -> String {
     header + "\n#endif\n"
 }
 
+fn c_name(parts: &[&str]) -> String {
+    let name: String = parts.iter().map(|part| shout(part) + "_").collect();
+    let respell = |name: String, (ours, in_c): &(&str, &str)| {
+        name.replace(&format!("_{ours}_"), &format!("_{in_c}_"))
+    };
+    C_SPELLINGS.iter().fold(format!("MATCHWIRE_{name}"), respell).trim_end_matches('_').to_owned()
+}
+
 fn section(name: &str, doc: &str, first_column: &str) -> String {
     let text: Vec<_> = doc.lines().map(str::trim).collect();
     format!(
@@ -175,7 +219,7 @@ fn placed(table: &RecordTable) -> impl Iterator<Item = (usize, &Field)> {
     })
 }
 
-/// `EventKind` as `EVENT_KIND`.
+/// `CompletionKind` as `COMPLETION_KIND`.
 fn shout(name: &str) -> String {
     let mut out = String::new();
     let mut after_lowercase = false;

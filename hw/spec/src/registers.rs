@@ -6,8 +6,8 @@ use crate::describe::plain_codes;
 pub const REGISTER_PAGE: u32 = 0x0000;
 /// The matching endpoint's page of doorbells.
 pub const DOORBELL_PAGE: u32 = 0x1000;
-/// Its command window.
-pub const WINDOW_PAGE: u32 = 0x2000;
+/// Its command ring.
+pub const COMMAND_RING_PAGE: u32 = 0x2000;
 /// Its mailbox, which takes one `Handover` at a time, even while commands wait.
 pub const MAILBOX_PAGE: u32 = 0x3000;
 /// What `Identity` reads: "mwire", then the version of this contract.
@@ -38,16 +38,16 @@ macro_rules! register_codes {
                 RegionFirst,
                 /// The highest address that they may use; 48 bits. An empty buffer is not checked.
                 RegionLast,
-                /// Address of the event ring, a multiple of 32. A store starts the ring afresh, and
-                /// sets `EventsTaken` to zero.
-                EventRing,
-                /// Slots in the ring: a power of two up to 32,768. While it is 0, events wait.
-                EventSlots,
-                /// Size of every slab, a multiple of 64; 32 bits. A store drops the slabs that the
-                /// card holds.
-                SlabBytes,
-                /// Read only. As `Event.window_head`.
-                WindowHead,
+                /// Address of the completion queue, a multiple of 32. A store starts the ring
+                /// afresh, and sets `CompletionsTaken` to zero.
+                CompletionQueue,
+                /// Slots in the ring: a power of two up to 32,768. While it is 0, completions wait.
+                CompletionSlots,
+                /// Size of every overflow buffer, a multiple of 64; 32 bits. A store drops the
+                /// overflow buffers that the card holds.
+                OverflowBytes,
+                /// Read only. As `CompletionEntry.ring_head`.
+                RingHead,
                 /// The first `Fault`. A store clears it.
                 FirstFault,
                 /// Read only. Entries in the posted queue, spilled ones too; 32 bits.
@@ -76,34 +76,39 @@ macro_rules! register_codes {
                 /// given out this many numbers, new receives are spilled. 2^19 after reset, and
                 /// never more.
                 SequenceNumbers,
-                /// Write only, and `Indexed`, like all that follow. Nodes from this number on have
-                /// no channel. Store `Channels` for each below it first.
-                ChannelNodes,
-                /// For a node: bit 4a + b opens the channel between this card's user endpoint a and
-                /// that node's endpoint b. Both cards must open it.
-                Channels,
+                /// Write only, and `Indexed`, like the six that follow. Nodes from this number on have
+                /// no connection. Store `Connections` for each below it first.
+                ConnectionNodes,
+                /// For a node: bit 4a + b opens the connection between this card's user endpoint a
+                /// and that node's endpoint b. Both cards must open it.
+                Connections,
                 /// For a user endpoint that is closed: the address of its segment, which is all the
                 /// memory that it and its peers can reach. Undefined after reset.
                 SegmentStart,
                 /// The same: the segment's size.
                 SegmentBytes,
                 /// For a user endpoint: 16 bits that its commands must bear, or 0 to close it. A
-                /// store empties its window and its tables, and sets its `Status` to zero.
+                /// store empties its command ring and its tables, and sets its `Status` to zero.
                 Token,
                 /// Address of a `Status` for each user endpoint, a multiple of 32.
                 StatusWords,
                 /// The same for interrupts, which are writes, as in PCIe.
                 InterruptWords,
+                /// Read only. The engines that are built, and their sizes, as `Capabilities`.
+                Capabilities,
+                /// Read only. The clock and the link that the card was built for, as `Rates`.
+                Rates,
             }
             /// The doorbells, 8 bytes apart. They act at once, even while commands wait.
             Doorbell: 9 {
-                /// Events that the host has taken from the ring in all, modulo 2^16.
-                EventsTaken,
-                /// Gives the card the slab at this address, for unexpected eager payloads. The
-                /// card fills slabs in the order given, from the front. Before it matches an eager
-                /// message it makes sure of room for it: it closes a slab that has too little left,
-                /// and waits if it has no other. It holds at most 8 besides the one in use.
-                FreeSlab,
+                /// Completions that the host has taken from the ring in all, modulo 2^16.
+                CompletionsTaken,
+                /// Gives the card the overflow buffer at this address, for unexpected eager
+                /// payloads. The card fills overflow buffers in the order given, from the front.
+                /// Before it matches an eager message it makes sure of room for it: it closes an
+                /// overflow buffer that has too little left, and waits if it has no other. It holds
+                /// at most 8 besides the one in use.
+                FreeOverflow,
             }
         }
     };

@@ -1,6 +1,6 @@
 //! Cabling, routes and spanning trees, in clusters of many shapes.
 
-use matchwire_spec::{End, OWN_PORT, Preset, ROUTE_ROWS, Topology, Unbuildable};
+use matchwire_spec::{End, OWN_PORT, ROUTE_ROWS, Topology, Unbuildable};
 use std::collections::{BTreeSet, HashSet};
 
 fn clusters() -> impl Iterator<Item = Topology> {
@@ -56,7 +56,7 @@ fn sizes_follow_from_radix_and_oversubscription() {
 fn every_cluster_that_the_cards_allow_fits_the_routing_table() {
     for radix in Topology::RADICES {
         for oversubscription in 1..radix {
-            let sizes = 1..=Preset::Datacenter.most_nodes();
+            let sizes = 1..=matchwire_spec::MAX_NODES;
             for topology in sizes.filter_map(|n| Topology::new(n, radix, oversubscription).ok()) {
                 assert!(topology.address(topology.switches()) <= ROUTE_ROWS);
             }

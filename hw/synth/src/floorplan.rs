@@ -30,7 +30,7 @@ const REST_OF_NODE: [&str; 10] = [
     "card.endpoints",
     "card.transmit.sequencer",
     "card.transmit.command",
-    "card.transmit.fetch",
+    "card.transmit.responder",
     "card.transmit",
     "card.receive",
     "card.port",

@@ -45,7 +45,7 @@ impl SimulatedBoard {
         self.uart.baud = baud.into();
     }
 
-    /// Sets `reset` or `locked`, and gives the board time to notice.
+    /// Sets `reset` or `locked`, and gives the board time to completion entry.
     pub fn hold(&mut self, input: &str, high: bool) {
         self.model.set(self.model.pin(input), high);
         (0..START_CYCLES).for_each(|_| self.tick());

@@ -1,11 +1,10 @@
 //! The computer's end of the serial line, in cycles of the board's clock.
 
-use matchwire_spec::Preset;
 use std::collections::VecDeque;
 
 /// A start bit, 8 data bits and a stop bit.
 const BITS: u64 = 10;
-const CLOCK_HZ: u64 = Preset::Ecp5.clock_mhz() * 1_000_000;
+const CLOCK_HZ: u64 = matchwire_spec::bridge::CLOCK_MHZ * 1_000_000;
 
 /// A byte on its way.
 #[derive(Default)]

@@ -12,7 +12,7 @@ type SimulatedBus<'a> = SerialBus<'a, SimulatedBoard>;
 
 /// Its region is all of the address space, so only the memory can refuse an address.
 fn endpoint(mut bus: SimulatedBus) -> Endpoint<SimulatedBus> {
-    let setup = Setup { event_slots: 4, ..Setup::sharing(0, 2, 512, 64) };
+    let setup = Setup { completion_slots: 4, ..Setup::sharing(0, 2, 512, 64) };
     let grant = set_up(&mut bus, setup).unwrap();
     Endpoint::new(bus.clone(), grant, bus.costs(), Some(SendPath::Dma)).unwrap()
 }
@@ -47,12 +47,12 @@ fn the_memory_refuses_the_card_outside_it_and_does_not_wrap() {
 }
 
 #[test]
-fn a_wait_for_an_event_that_never_comes_ends_and_silences_both_buses() {
+fn a_wait_for_a_completion_that_never_comes_ends_and_silences_both_buses() {
     let board = Board::connect(SimulatedBoard::default()).unwrap();
     let [bus, mut other] = board.buses();
     assert!(endpoint(bus).wait().is_err());
     assert_eq!(other.load(Register::Node.offset()), u64::MAX);
-    assert_eq!(board.failure(), Some(Error::NoEvent(0)));
+    assert_eq!(board.failure(), Some(Error::NoCompletion(0)));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use crate::Time;
 use matchwire_spec::describe::{from_bytes, to_bytes};
-use matchwire_spec::{End, MARK_BITS, Preset, Sideband, TRAILER_BITS};
+use matchwire_spec::{End, Link, MARK_BITS, Preset, Sideband, TRAILER_BITS};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
@@ -57,13 +57,14 @@ impl Transfer {
 /// How long so many transfers hold a wire, if `beats` of them have data and `frames` a trailer.
 #[inline]
 pub fn wire_time(preset: Preset, transfers: usize, beats: usize, frames: usize) -> Time {
-    match preset {
-        // The board's links are parallel, with a wire for each bit of a transfer.
-        Preset::Ecp5 => Time::cycle(preset) * transfers as u64,
-        Preset::Datacenter => {
+    match preset.link() {
+        Link::Parallel => Time::cycle(preset) * transfers as u64,
+        Link::Serial { mbit_s } => {
             let bits =
                 transfers * MARK_BITS + beats * 8 * preset.beat_bytes() + frames * TRAILER_BITS;
-            Time((bits as u64 * 1_000_000).div_ceil(preset.link_mbit_s()))
+            // A link may be quicker than the data path that feeds it.
+            let on_wire = Time((bits as u64 * 1_000_000).div_ceil(mbit_s as u64));
+            on_wire.max(Time::cycle(preset) * beats as u64)
         }
     }
 }

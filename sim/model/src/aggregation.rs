@@ -108,7 +108,7 @@ mod tests {
     fn a_sum_waits_for_every_child_and_groups_by_port() {
         let (kind, element) = (PacketKind::Contribution, Element::F64);
         let header = CollectiveHeader { kind, bytes: 8, element, ..Default::default() }.encode();
-        let mut aggregator = Aggregator::new(Preset::Ecp5);
+        let mut aggregator = Aggregator::new(matchwire_presets::ecp5());
         assert!(aggregator.store(TreeEntry { children: 0b1110, parent: 5, ..Default::default() }));
         for (port, value) in [(2, 1e16_f64), (1, 1.0), (3, -1e16)] {
             assert_eq!(aggregator.depart(!0), None);

@@ -1,11 +1,12 @@
 //! The reference model of card and switch, written from the contract alone.
 //!
-//! [`ListMatcher`], [`Matcher`], [`Window`], [`Card`], [`Port`] and [`Switch`] say what the hardware
-//! does, and know nothing of time; co-simulation uses them as oracles. [`ModelFabric`] says when it
-//! happens.
+//! [`ListMatcher`], [`Matcher`], [`CommandRing`], [`Card`], [`Port`] and [`Switch`] say what the
+//! hardware does, and know nothing of time; co-simulation uses them as oracles. [`ModelFabric`]
+//! says when it happens.
 
 mod aggregation;
 mod card;
+mod command_ring;
 mod endpoints;
 mod held;
 mod lists;
@@ -15,13 +16,12 @@ mod port;
 mod sender;
 mod switch;
 mod timing;
-mod window;
 
 pub use card::Card;
+pub use command_ring::{Command, CommandRing};
 pub use lists::ListMatcher;
 pub use matcher::{Answer, Matcher};
 pub use packet::Packet;
 pub use port::{Beat, Port};
 pub use switch::{Departure, Switch};
 pub use timing::ModelFabric;
-pub use window::{Command, Window};

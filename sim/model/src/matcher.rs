@@ -2,7 +2,7 @@
 
 use crate::held::Held;
 use matchwire_spec::{
-    Entry, Fault, Handover, HandoverKind, MAX_SEQUENCE_NUMBERS, Queue, Role, VOUCHERS,
+    Entry, Fault, Handover, HandoverKind, MAX_SEQUENCE_NUMBERS, MISS_CACHE_ENTRIES, Queue, Role,
 };
 use matchwire_table::Wanted;
 use std::collections::VecDeque;
@@ -48,8 +48,8 @@ pub struct Matcher {
     /// The receives on the card that are clear of the spilled ones, under the same ages.
     clear: Held,
     /// The newest first.
-    vouchers: VecDeque<(Queue, Wanted)>,
-    pub era: u8,
+    miss_cache: VecDeque<(Queue, Wanted)>,
+    pub epoch: u8,
     pause: Option<Pause>,
 }
 
@@ -78,7 +78,7 @@ impl Matcher {
         let is_clear = || {
             search.clear_of_messages
                 || search.role == Role::Message && self.clear.find(&search).is_some()
-                || self.vouchers.contains(&(queue, Wanted::by(&search)))
+                || self.miss_cache.contains(&(queue, Wanted::by(&search)))
         };
         let in_doubt = match search.role {
             Role::Cancel => older || younger,
@@ -97,7 +97,7 @@ impl Matcher {
         if let Some(Pause { search, lent }) = self.pause.take_if(|_| handover.resume) {
             self.older = [handover.older_receives, handover.older_messages];
             self.younger = [handover.younger_receives, handover.younger_messages];
-            self.era = handover.era;
+            self.epoch = handover.epoch;
             if let Some(search) = search {
                 self.settle(Entry { clear_of_receives: false, ..search }, lent);
             }
@@ -112,13 +112,13 @@ impl Matcher {
         let queue = entry.role.joins().ok_or(Fault::BadCommand);
         match (kind, &mut self.pause) {
             (HandoverKind::Nothing | HandoverKind::Pause, _) => {}
-            (HandoverKind::Vouch, _) => {
-                self.vouchers.truncate(VOUCHERS - 1);
-                self.vouchers.push_front((entry.role.searches(), Wanted::by(&entry)));
+            (HandoverKind::KnownMiss, _) => {
+                self.miss_cache.truncate(MISS_CACHE_ENTRIES - 1);
+                self.miss_cache.push_front((entry.role.searches(), Wanted::by(&entry)));
             }
             (HandoverKind::Lend, Some(Pause { search: Some(_), lent })) => *lent = Some(entry),
             (HandoverKind::Evict, Some(_)) => {
-                self.vouchers.clear();
+                self.miss_cache.clear();
                 if queue == Ok(Queue::Posted) {
                     self.clear = Held::default();
                 }

@@ -1,7 +1,7 @@
 //! A whole packet.
 
 use matchwire_spec::describe::Words;
-use matchwire_spec::{ADDRESS_BITS, Channel, PacketHead, PacketKind, RECORD_BYTES};
+use matchwire_spec::{ADDRESS_BITS, PacketHead, PacketKind, RECORD_BYTES, VirtualChannel};
 use std::ops::Range;
 
 /// A header and its payload, without padding.
@@ -25,7 +25,7 @@ impl Packet {
         PacketKind::ALL[self.header[0] as usize % 16]
     }
 
-    pub fn channel(&self) -> Channel {
+    pub fn channel(&self) -> VirtualChannel {
         self.kind().channel()
     }
 

@@ -3,11 +3,11 @@
 use matchwire_fabric::Transfer;
 use matchwire_spec::describe::to_bytes;
 use matchwire_spec::{
-    CHECKED_BITS, CREDIT_LOT, Channel, FRAME_BEATS, LINK_CREDITS, Preset, Sideband, link_crc,
+    CHECKED_BITS, CREDIT_LOT, FRAME_BEATS, LINK_CREDITS, Preset, Sideband, VirtualChannel, link_crc,
 };
 use std::collections::VecDeque;
 
-const CHANNELS: usize = Channel::ALL.len();
+const CHANNELS: usize = VirtualChannel::ALL.len();
 /// The most beats that may wait for an acknowledgement: half the sequence numbers.
 const WINDOW: usize = 128;
 

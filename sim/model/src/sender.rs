@@ -4,7 +4,8 @@ use crate::Packet;
 use matchwire_fabric::ToHost;
 use matchwire_spec::describe::Words;
 use matchwire_spec::{
-    Channel, MAX_PAYLOAD_BYTES, PacketHead, PacketKind, Preset, READ_BURST_BYTES, RECORD_BYTES,
+    MAX_PAYLOAD_BYTES, PacketHead, PacketKind, Preset, READ_BURST_BYTES, RECORD_BYTES,
+    VirtualChannel,
 };
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -106,7 +107,7 @@ impl Sender {
     }
 
     /// The reads of one transfer overlap those of the next. Inline payloads hold up all behind
-    /// them, once they fill the `spare_beats` on their way from the window.
+    /// them, once they fill the `spare_beats` on their way from the command ring.
     pub fn has_room(&self, spare_beats: usize) -> bool {
         self.unread.is_empty()
             && self.transfers.len() < self.tags.len()
@@ -175,7 +176,7 @@ impl Sender {
     }
 
     /// The channel of the next packet, once all of its payload is here.
-    pub fn ready(&self) -> Option<Channel> {
+    pub fn ready(&self) -> Option<VirtualChannel> {
         let transfer = self.transfers.front()?;
         (self.staged.len() >= transfer.needs()).then_some(transfer.kind.channel())
     }

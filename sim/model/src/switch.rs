@@ -4,8 +4,8 @@ use crate::Packet;
 use crate::aggregation::Aggregator;
 use matchwire_spec::describe::Value;
 use matchwire_spec::{
-    Channel, MessageHeader, NO_PORT, PacketKind, Preset, ROUTE_ROWS, RouteEntry, SWITCH_PORTS,
-    SwitchRegister, TreeEntry,
+    MessageHeader, NO_PORT, PacketKind, Preset, ROUTE_ROWS, RouteEntry, SWITCH_PORTS,
+    SwitchRegister, TreeEntry, VirtualChannel,
 };
 use std::collections::VecDeque;
 
@@ -22,9 +22,9 @@ pub struct Departure {
 /// A switch with queues of any length.
 pub struct Switch {
     /// By channel, then port. Each packet has its number in order of arrival, and its destination.
-    queues: [[VecDeque<(u64, u16, Packet)>; SWITCH_PORTS]; Channel::ALL.len()],
+    queues: [[VecDeque<(u64, u16, Packet)>; SWITCH_PORTS]; VirtualChannel::ALL.len()],
     /// By channel, the ports at which a packet waits.
-    occupied: [u16; Channel::ALL.len()],
+    occupied: [u16; VirtualChannel::ALL.len()],
     built_ports: u16,
     arrivals: u64,
     routes: Vec<u8>,
@@ -65,7 +65,7 @@ impl Switch {
     }
 
     /// The ports by which the oldest packets of a channel would leave.
-    pub fn wanted(&self, channel: Channel) -> u16 {
+    pub fn wanted(&self, channel: VirtualChannel) -> u16 {
         let routed = members(self.occupied[channel as usize]);
         routed.fold(0, |mask, port| {
             mask | self.way_out(port, &self.queues[channel as usize][port][0])
@@ -81,12 +81,12 @@ impl Switch {
     }
 
     fn is_store(&self, destination: u16, packet: &Packet) -> bool {
-        packet.channel() == Channel::Match
+        packet.channel() == VirtualChannel::Match
             && self.route(destination) == self.built_ports.count_ones() as usize
     }
 
     fn way_out(&self, way_in: usize, &(_, destination, ref packet): &(u64, u16, Packet)) -> u16 {
-        if packet.channel() == Channel::Collective {
+        if packet.channel() == VirtualChannel::Collective {
             return self.aggregator.children(packet);
         }
         port_mask(if self.is_store(destination, packet) { way_in } else { self.route(destination) }
@@ -112,7 +112,7 @@ impl Switch {
     }
 
     /// The packet that has waited longest on a channel, of those whose ports are all `open`.
-    pub fn depart(&mut self, channel: Channel, open: u16) -> Option<Departure> {
+    pub fn depart(&mut self, channel: VirtualChannel, open: u16) -> Option<Departure> {
         self.depart_in_turn(channel, open, |_, _| Some(0))
     }
 
@@ -120,11 +120,11 @@ impl Switch {
     /// out, and gives `None` to hold it back.
     pub(crate) fn depart_in_turn(
         &mut self,
-        channel: Channel,
+        channel: VirtualChannel,
         open: u16,
         mut turn: impl FnMut(usize, u16) -> Option<usize>,
     ) -> Option<Departure> {
-        if channel == Channel::Collective
+        if channel == VirtualChannel::Collective
             && let Some((to, packet)) = self.aggregator.depart(open | !self.built_ports)
         {
             return Some(Departure { from: 0, to: to & self.built_ports, packet });
@@ -143,7 +143,7 @@ impl Switch {
         Some(Departure { from: 1 << port, to, packet })
     }
 
-    fn pop(&mut self, channel: Channel, port: usize) -> Option<(u16, Packet)> {
+    fn pop(&mut self, channel: VirtualChannel, port: usize) -> Option<(u16, Packet)> {
         let queue = &mut self.queues[channel as usize][port];
         let (_, destination, packet) = queue.pop_front()?;
         if queue.is_empty() {

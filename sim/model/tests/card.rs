@@ -4,8 +4,8 @@ use matchwire_fabric::{Fabric, Output, Shape, Time, ToCard, ToHost};
 use matchwire_model::ModelFabric;
 use matchwire_spec::describe::{Words, from_bytes, to_bytes};
 use matchwire_spec::{
-    Doorbell, Event, EventKind, Fault, LINE_BYTES, Opcode, PostCommand, Preset, RECORD_BYTES,
-    Register, SendCommand, WINDOW_PAGE,
+    COMMAND_RING_PAGE, CompletionEntry, CompletionKind, Doorbell, Fault, LINE_BYTES, Opcode,
+    PostCommand, Preset, RECORD_BYTES, Register, SendCommand,
 };
 
 const RING: u64 = 0x10_0000;
@@ -19,15 +19,15 @@ struct Bench {
 }
 
 impl Bench {
-    fn new(event_slots: u64) -> Self {
-        let (preset, delay) = (Preset::Ecp5, Time::from_ns(50));
+    fn new(completion_slots: u64) -> Self {
+        let (preset, delay) = (matchwire_presets::ecp5(), Time::from_ns(50));
         let shape = Shape::flat(preset, 1, delay, delay);
         let mut bench = Self { fabric: ModelFabric::new(shape), now: Time::ZERO, lines: 0 };
         bench.store(Register::RegionLast.offset(), &REGION_LAST.to_le_bytes());
-        bench.store(Register::EventRing.offset(), &RING.to_le_bytes());
-        bench.store(Register::EventSlots.offset(), &event_slots.to_le_bytes());
-        bench.store(Register::SlabBytes.offset(), &1024_u64.to_le_bytes());
-        bench.store(Doorbell::FreeSlab.offset(), &0_u64.to_le_bytes());
+        bench.store(Register::CompletionQueue.offset(), &RING.to_le_bytes());
+        bench.store(Register::CompletionSlots.offset(), &completion_slots.to_le_bytes());
+        bench.store(Register::OverflowBytes.offset(), &1024_u64.to_le_bytes());
+        bench.store(Doorbell::FreeOverflow.offset(), &0_u64.to_le_bytes());
         bench
     }
 
@@ -43,7 +43,7 @@ impl Bench {
     }
 
     fn command(&mut self, record: Words) {
-        self.store(WINDOW_PAGE + self.lines * LINE_BYTES as u32, &to_bytes(record));
+        self.store(COMMAND_RING_PAGE + self.lines * LINE_BYTES as u32, &to_bytes(record));
         self.lines += 1;
     }
 
@@ -57,14 +57,14 @@ impl Bench {
         outputs
     }
 
-    fn events(&mut self) -> Vec<Event> {
-        let event = |output| match output {
+    fn completions(&mut self) -> Vec<CompletionEntry> {
+        let completion = |output| match output {
             Output::Pcie { transaction: ToHost::Write { address: RING.., data }, .. } => {
-                Event::decode(from_bytes(&<[u8; RECORD_BYTES]>::try_from(data).unwrap()))
+                CompletionEntry::decode(from_bytes(&<[u8; RECORD_BYTES]>::try_from(data).unwrap()))
             }
             _ => None,
         };
-        self.run(1).into_iter().filter_map(event).collect()
+        self.run(1).into_iter().filter_map(completion).collect()
     }
 }
 
@@ -78,42 +78,47 @@ fn post(address: u64, length: u32) -> Words {
 }
 
 #[test]
-fn only_the_first_fault_gives_an_event() {
+fn only_the_first_fault_gives_a_completion() {
     for (command, fault) in [
         ([0x4f, 0, 0, 0], Fault::BadCommand),
         (send(Opcode::SendInline, 0, 8), Fault::BadCommand),
         (send(Opcode::Send, REGION_LAST, 2), Fault::OutsideRegion),
-        (send(Opcode::Offer, REGION_LAST, 2), Fault::OutsideRegion),
+        (send(Opcode::Rts, REGION_LAST, 2), Fault::OutsideRegion),
     ] {
         let mut bench = Bench::new(8);
         bench.command(command);
         bench.command(command);
-        let faults: Vec<_> = bench.events().iter().map(|event| event.fault).collect();
+        let faults: Vec<_> =
+            bench.completions().iter().map(|completion| completion.fault).collect();
         assert_eq!(faults, [fault]);
     }
 }
 
 #[test]
-fn an_eager_message_must_fit_a_slab() {
+fn an_eager_message_must_fit_an_overflow() {
     let mut bench = Bench::new(8);
     bench.command(send(Opcode::Send, 0, 1025));
     bench.run(1);
     let answer = ToCard::Completion { tag: 0, data: vec![0; 1025], last: true, failed: false };
     bench.fabric.deliver(0, bench.now, answer);
-    assert_eq!(bench.events().last().map(|event| event.fault), Some(Fault::SlabTooSmall));
+    assert_eq!(
+        bench.completions().last().map(|completion| completion.fault),
+        Some(Fault::OverflowTooSmall)
+    );
 }
 
 #[test]
-fn events_wait_for_room_in_the_ring() {
+fn completions_wait_for_room_in_the_ring() {
     let mut bench = Bench::new(2);
     (0..3).for_each(|_| bench.command(send(Opcode::SendInline, 0, 0)));
-    let summary = |event: &Event| (event.kind, event.address, event.phase);
-    let first: Vec<_> = bench.events().iter().map(summary).collect();
-    assert_eq!(first, [(EventKind::Buffered, 0, true), (EventKind::Buffered, 64, true)]);
+    let summary =
+        |completion: &CompletionEntry| (completion.kind, completion.address, completion.phase);
+    let first: Vec<_> = bench.completions().iter().map(summary).collect();
+    assert_eq!(first, [(CompletionKind::Buffered, 0, true), (CompletionKind::Buffered, 64, true)]);
     assert_eq!(bench.fabric.next_activity(), None);
-    bench.store(Doorbell::EventsTaken.offset(), &1_u64.to_le_bytes());
-    let rest: Vec<_> = bench.events().iter().map(summary).collect();
-    assert_eq!(rest, [(EventKind::Buffered, 128, false)]);
+    bench.store(Doorbell::CompletionsTaken.offset(), &1_u64.to_le_bytes());
+    let rest: Vec<_> = bench.completions().iter().map(summary).collect();
+    assert_eq!(rest, [(CompletionKind::Buffered, 128, false)]);
 }
 
 #[test]
@@ -135,7 +140,7 @@ fn how_time_is_cut_changes_nothing() {
     let outputs = |calls| {
         let mut bench = Bench::new(64);
         for _ in 0..5 {
-            [send(Opcode::Offer, 0, 0), post(0, 0)]
+            [send(Opcode::Rts, 0, 0), post(0, 0)]
                 .into_iter()
                 .for_each(|record| bench.command(record));
         }

@@ -1,4 +1,5 @@
-//! The driver against the model, with a ring and slabs so small that they are always running out.
+//! The driver against the model, with a ring and overflow buffers so small that they are always
+//! running out.
 
 mod board;
 
@@ -20,9 +21,9 @@ fn small(node: usize) -> Setup {
     Setup {
         match_entries: 8,
         region: Address(0)..=Address(MEMORY_BYTES as u64 + 4095),
-        event_slots: 8,
-        slab_bytes: 2560,
-        max_slabs: 2,
+        completion_slots: 8,
+        overflow_bytes: 2560,
+        max_overflow_buffers: 2,
         share_bytes: 6 * 2048,
         ..Setup::sharing(node as u16, 2, 0, EAGER_LIMIT as u32)
     }
@@ -106,7 +107,7 @@ fn exercise([sender, receiver]: &mut [Process; 2], messages: u32, longest: usize
 #[test]
 fn every_path_carries_every_size() {
     let paths = [None, Some(SendPath::Pio), Some(SendPath::WriteCombining), Some(SendPath::Dma)];
-    for preset in Preset::ALL {
+    for preset in [matchwire_presets::datacenter(), matchwire_presets::ecp5()] {
         for path in paths {
             exercise(&mut job(&hosts(preset), path), 200, BUFFER_BYTES);
         }
@@ -114,13 +115,13 @@ fn every_path_carries_every_size() {
 }
 
 #[test]
-fn the_counts_of_lines_and_events_wrap() {
-    exercise(&mut job(&hosts(Preset::Datacenter), None), 70_000, 8);
+fn the_counts_of_lines_and_completions_wrap() {
+    exercise(&mut job(&hosts(matchwire_presets::datacenter()), None), 70_000, 8);
 }
 
 #[test]
 fn a_second_job_runs_on_the_cards_that_the_first_left() {
-    let hosts = hosts(Preset::Ecp5);
+    let hosts = hosts(matchwire_presets::ecp5());
     for _ in 0..2 {
         exercise(&mut job(&hosts, None), 51, BUFFER_BYTES);
     }
@@ -129,9 +130,9 @@ fn a_second_job_runs_on_the_cards_that_the_first_left() {
 }
 
 #[test]
-fn payloads_are_copied_out_when_the_card_needs_their_slabs() {
+fn payloads_are_copied_out_when_the_card_needs_their_overflows() {
     let [mut sender, mut receiver] =
-        job(&hosts(Preset::Datacenter), Some(SendPath::WriteCombining));
+        job(&hosts(matchwire_presets::datacenter()), Some(SendPath::WriteCombining));
     for tag in 0..6 {
         sender.send(tag, &[tag as u8; 2000]);
     }
@@ -147,7 +148,7 @@ fn payloads_are_copied_out_when_the_card_needs_their_slabs() {
 
 #[test]
 fn the_switch_sums_vectors_inline_and_by_dma() {
-    let mut processes = job(&hosts(Preset::Ecp5), None);
+    let mut processes = job(&hosts(matchwire_presets::ecp5()), None);
     let tree = TreeEntry { children: 0b11, is_root: true, ..TreeEntry::default() };
     for (Process { endpoint, .. }, outcome) in
         processes.iter_mut().zip([Outcome::Done, Outcome::Refused])
@@ -176,7 +177,7 @@ fn the_switch_sums_vectors_inline_and_by_dma() {
 
 #[test]
 fn memory_outside_the_region_or_the_host_is_a_bad_pointer() {
-    let [mut process, _] = job(&hosts(Preset::Ecp5), Some(SendPath::Dma));
+    let [mut process, _] = job(&hosts(matchwire_presets::ecp5()), Some(SendPath::Dma));
     let at = |address| Payload { address: Address(address), bytes: &[0; 8] };
     let refused = process.endpoint.send(process.other(0), at(u64::MAX), Cookie(0));
     assert_eq!(refused, Err(Error::OutsideRegion(at(u64::MAX).span())));
@@ -187,9 +188,9 @@ fn memory_outside_the_region_or_the_host_is_a_bad_pointer() {
 
 #[test]
 fn a_setup_that_cannot_work_is_refused() {
-    let [mut host, _] = hosts(Preset::Ecp5);
+    let [mut host, _] = hosts(matchwire_presets::ecp5());
     let mut refusal = |setup| set_up(&mut host, setup).unwrap_err();
-    assert!(matches!(refusal(Setup { event_slots: 12, ..small(0) }), Error::BadSetup(_)));
-    assert!(matches!(refusal(Setup { slab_bytes: 64, ..small(0) }), Error::BadSetup(_)));
-    assert_eq!(refusal(Setup { event_slots: 2048, ..small(0) }), Error::OutOfMemory(64 << 10));
+    assert!(matches!(refusal(Setup { completion_slots: 12, ..small(0) }), Error::BadSetup(_)));
+    assert!(matches!(refusal(Setup { overflow_bytes: 64, ..small(0) }), Error::BadSetup(_)));
+    assert_eq!(refusal(Setup { completion_slots: 2048, ..small(0) }), Error::OutOfMemory(64 << 10));
 }

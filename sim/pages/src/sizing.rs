@@ -116,10 +116,7 @@ pub fn section(runs: &Runs) -> String {
 fn card(preset: Preset, entries: f64) -> [String; 3] {
     let built = entries.max(1.0).log2().ceil().exp2();
     let kibibytes = 2.0 * built * preset.entry_bytes() as f64 / 1024.0;
-    let block_kibibits = match preset {
-        Preset::Datacenter => 36.0,
-        Preset::Ecp5 => 18.0,
-    };
+    let block_kibibits = if preset.beat_bytes() == 8 { 18.0 } else { 36.0 };
     let blocks = (8.0 * kibibytes / block_kibibits).ceil();
     [rounded(built), rounded(kibibytes), format!("{} × {block_kibibits} Kibit", rounded(blocks))]
 }

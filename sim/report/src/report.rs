@@ -3,7 +3,6 @@
 use crate::origin::Origin;
 use crate::profile::Profile;
 use matchwire_settings::{Backend, Config, Settings};
-use matchwire_spec::Preset;
 use serde::{Deserialize, Serialize};
 
 pub const FORMAT: u32 = 1;
@@ -140,8 +139,8 @@ impl Conditions {
     }
 
     pub fn settings(&self) -> Settings {
-        let named = Preset::ALL.into_iter().find(|preset| preset.name() == self.preset);
-        Settings::from_config(named.unwrap_or_default(), &self.config)
+        let named = matchwire_presets::named(&self.preset);
+        Settings::from_config(named.unwrap_or_else(matchwire_presets::datacenter), &self.config)
     }
 }
 

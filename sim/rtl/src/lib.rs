@@ -6,16 +6,14 @@ mod device;
 mod fabric;
 mod link;
 mod manager;
-mod source;
 mod subordinate;
 mod switch;
 mod wire;
 mod worker_pool;
 
-pub use designs::tops;
+pub use designs::{LINT_WAIVERS, Modules, nic_verilog, presets, switch_verilog, tops};
 pub use fabric::RtlFabric;
 pub use link::LinkPins;
-pub use source::{LINT_WAIVERS, Modules, nic_verilog, switch_verilog};
 pub use switch::Switch;
 
 /// Declares a struct with a `Pin` for each named port of an interface.

@@ -3,7 +3,7 @@
 use crate::LinkPins;
 use crate::device::{Cycle, Jitter};
 use matchwire_fabric::{Harm, Hazard, LinkUse, Shape, Time, Transfer};
-use matchwire_spec::{Channel, End, Preset};
+use matchwire_spec::{End, Preset, VirtualChannel};
 use matchwire_verilated::Model;
 use rand::Rng;
 use std::collections::VecDeque;
@@ -30,7 +30,7 @@ pub struct LinkEnd {
     free_at: Time,
     hazard: Hazard,
     /// By channel, the harm that awaits the present packet. `None` between packets.
-    fates: [Option<Option<Harm>>; Channel::ALL.len()],
+    fates: [Option<Option<Harm>>; VirtualChannel::ALL.len()],
     last_driven: Cycle,
     last_up: Cycle,
 }

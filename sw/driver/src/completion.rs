@@ -1,7 +1,7 @@
-//! Completions, and the pairing of the events that come in twos and in either order.
+//! Completions, and the pairing of the completions that come in twos and in either order.
 
 use crate::Wanted;
-use crate::slabs::Ticket;
+use crate::overflow_buffers::Ticket;
 use matchwire_spec::Entry;
 use matchwire_table::Map;
 use std::collections::VecDeque;
@@ -27,9 +27,9 @@ pub enum Outcome {
     Received(Receipt),
     /// The message came before its receive. Pass it to [`collect`](crate::Endpoint::collect).
     Parked(Receipt, Parked),
-    /// The receive or the offer was withdrawn before it was matched.
+    /// The receive or the RTS was withdrawn before it was matched.
     Cancelled,
-    /// The offer to be withdrawn was not in the unexpected queue. This does not complete it.
+    /// The RTS to be withdrawn was not in the unexpected queue. This does not complete it.
     Kept,
     /// The switch has not granted the tree.
     Refused,
@@ -58,7 +58,7 @@ pub struct Parked {
 #[must_use]
 pub struct Message {
     pub(crate) entry: Entry,
-    /// `None` for an offer.
+    /// `None` for an RTS.
     pub(crate) ticket: Option<Ticket>,
 }
 
@@ -74,17 +74,17 @@ impl Receipt {
     }
 }
 
-/// The two events of an unexpected eager message.
+/// The two completions of an unexpected eager message.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Half {
     Claimed,
     Landed,
 }
 
-/// Gives both events of an unexpected eager message the same ticket.
+/// Gives both completions of an unexpected eager message the same ticket.
 ///
-/// An address would not do, since its slab may be used again while the message waits. But messages
-/// with one envelope land in order, and are claimed in order.
+/// An address would not do, since its overflow buffer may be used again while the message waits.
+/// But messages with one envelope land in order, and are claimed in order.
 #[derive(Default)]
 pub(crate) struct Tickets {
     /// By origin and envelope, those of which one half has come.
@@ -108,7 +108,7 @@ impl Tickets {
     }
 }
 
-/// Rendezvous of which one event has come, by cookie.
+/// Rendezvous of which one completion has come, by cookie.
 #[derive(Default)]
 pub(crate) struct Rendezvous {
     /// With no receipt, the payload came first.
@@ -116,7 +116,8 @@ pub(crate) struct Rendezvous {
 }
 
 impl Rendezvous {
-    /// Takes the receipt of `Matched`, or with `None` a `Fetched`. The second gives the completion.
+    /// Takes the receipt of `Matched`, or with `None` a `RdmaReadDone`. The second gives the
+    /// completion.
     pub fn half(&mut self, cookie: u32, receipt: Option<Receipt>) -> Option<Completion> {
         let Some(first) = self.halves.remove(&cookie) else {
             self.halves.insert(cookie, receipt);

@@ -1,11 +1,11 @@
 //! Flow control: each node may have only its share of eager payload waiting at each other.
 
-use matchwire_spec::SLAB_GRAIN_BYTES;
+use matchwire_spec::OVERFLOW_GRAIN_BYTES;
 use matchwire_table::Map;
 
-/// What a payload takes of a slab, and so of its sender's share.
+/// What a payload takes of an overflow buffer, and so of its sender's share.
 pub(crate) fn footprint(length: u32) -> u64 {
-    u64::from(length.max(1)).next_multiple_of(SLAB_GRAIN_BYTES as u64)
+    u64::from(length.max(1)).next_multiple_of(OVERFLOW_GRAIN_BYTES as u64)
 }
 
 pub(crate) struct Credits {

@@ -1,7 +1,7 @@
 //! A process's way to the card: commands in, completions out.
 
 mod collectives;
-mod events;
+mod completions;
 mod handover;
 mod receives;
 mod remote;
@@ -10,18 +10,18 @@ mod withdrawals;
 pub use collectives::{Action, Page, Reduction};
 pub use remote::{Remote, Update};
 
+use crate::command_ring::{CommandRing, command_words};
 use crate::completion::{Rendezvous, Tickets};
+use crate::completion_queue::CompletionQueue;
 use crate::credits::Credits;
-use crate::ring::Ring;
+use crate::overflow_buffers::{OverflowBuffers, Ticket};
 use crate::send_path::PathChooser;
-use crate::slabs::{Slabs, Ticket};
 use crate::spill::SpilledQueue;
-use crate::window::{Window, command_words};
 use crate::{
     Address, Bus, BusCosts, Completion, Cookie, Destination, Error, Grant, Payload, SendPath, Sent,
     Span, Wanted, Work,
 };
-use handover::Era;
+use handover::Epoch;
 use matchwire_spec::describe::Words;
 use matchwire_spec::{LINE_BYTES, MAX_PAYLOAD_BYTES, Opcode, RECORD_BYTES, Register, SendCommand};
 use matchwire_table::{Map, Set, Table};
@@ -45,34 +45,34 @@ pub struct Usage {
     pub sends_without_credit: u64,
 }
 
-/// The window, event ring, slabs and doorbells of one card.
+/// The command ring, completion queue, overflow buffers and doorbells of one card.
 ///
-/// A request's memory belongs to the card until its [`Completion`]. Any request waits if the window
-/// is full; completions that come meanwhile are kept.
+/// A request's memory belongs to the card until its [`Completion`]. Any request waits if the
+/// command ring is full; completions that come meanwhile are kept.
 pub struct Endpoint<B> {
     bus: B,
     grant: Grant,
     paths: PathChooser,
-    window: Window,
-    ring: Ring,
-    slabs: Slabs,
+    command_ring: CommandRing,
+    completion_queue: CompletionQueue,
+    overflow_buffers: OverflowBuffers,
     credits: Credits,
     tickets: Tickets,
     rendezvous: Rendezvous,
-    /// Completions that wait for their payloads to land in a slab.
+    /// Completions that wait for their payloads to land in an overflow buffer.
     landing: Map<Ticket, Completion>,
     completions: VecDeque<Completion>,
     /// Commands of the driver's own that have yet to be issued.
-    errands: VecDeque<Words>,
+    deferred: VecDeque<Words>,
     /// By `Queue`.
     spilled: [SpilledQueue; 2],
-    era: Era,
+    epoch: Epoch,
     /// Both queues, if the card holds no entries.
     on_host: Option<[Table; 2]>,
     probing: Option<Probing>,
     /// What probes have not found, and no message has brought since.
     absent: Set<Wanted>,
-    /// The origins and cookies of offers that their senders want back.
+    /// The origins and cookies of each RTS that its sender wants back.
     withdrawals: Vec<(u16, Cookie)>,
     questions: u64,
     sends_without_credit: u64,
@@ -89,25 +89,34 @@ impl<B: Bus> Endpoint<B> {
         costs: BusCosts,
         forced: Option<SendPath>,
     ) -> Result<Self, Error> {
-        let mut slabs = Slabs::new(grant.setup.slab_bytes, grant.setup.max_slabs);
-        slabs.replenish(&mut bus)?;
+        let mut overflow_buffers =
+            OverflowBuffers::new(grant.setup.overflow_bytes, grant.setup.max_overflow_buffers);
+        overflow_buffers.replenish(&mut bus)?;
         let entries = grant.setup.match_entries as usize;
         // Receives that are restored must leave sequence numbers for new ones.
         let receives = entries.min(grant.setup.sequence_numbers.div_ceil(2) as usize);
         Ok(Self {
             bus,
-            paths: PathChooser { preset: grant.preset, costs, forced },
-            window: Window::starting_at(grant.window_head),
-            ring: Ring::new(grant.ring, grant.setup.event_slots),
-            slabs,
+            paths: PathChooser {
+                beat_bytes: grant.beat_bytes,
+                rates: grant.sizes.rates,
+                costs,
+                forced,
+            },
+            command_ring: CommandRing::starting_at(grant.ring_head),
+            completion_queue: CompletionQueue::new(
+                grant.completion_queue,
+                grant.setup.completion_slots,
+            ),
+            overflow_buffers,
             credits: Credits::new(grant.setup.share_bytes),
             tickets: Tickets::default(),
             rendezvous: Rendezvous::default(),
             landing: Map::default(),
             completions: VecDeque::new(),
-            errands: VecDeque::new(),
+            deferred: VecDeque::new(),
             spilled: [receives, entries].map(SpilledQueue::new),
-            era: Era::default(),
+            epoch: Epoch::default(),
             on_host: (entries == 0).then(Default::default),
             probing: None,
             absent: Set::default(),
@@ -130,11 +139,11 @@ impl<B: Bus> Endpoint<B> {
     ) -> Result<SendPath, Error> {
         let bytes = payload.bytes.len();
         if bytes > self.grant.setup.eager_limit as usize || !self.pay(to.node, bytes as u32)? {
-            return self.offer(to, payload.span(), cookie).map(|()| SendPath::Dma);
+            return self.send_rts(to, payload.span(), cookie).map(|()| SendPath::Dma);
         }
         // Behind a search that may ask, the send must not look complete, or its caller might go
         // away and leave it stuck there.
-        let may_be_held = self.window.holds_mark() && self.paths.forced.is_none();
+        let may_be_held = self.command_ring.holds_mark() && self.paths.forced.is_none();
         let path = if may_be_held { SendPath::Dma } else { self.paths.for_payload(bytes) };
         if path == SendPath::Dma {
             return self.describe(Opcode::Send, to, payload.span(), cookie).map(|()| path);
@@ -154,14 +163,19 @@ impl<B: Bus> Endpoint<B> {
     }
 
     /// Sends a message by rendezvous, so that it completes only once it has met its receive.
-    pub fn offer(&mut self, to: Destination, payload: Span, cookie: Cookie) -> Result<(), Error> {
-        self.describe(Opcode::Offer, to, payload, cookie)
+    pub fn send_rts(
+        &mut self,
+        to: Destination,
+        payload: Span,
+        cookie: Cookie,
+    ) -> Result<(), Error> {
+        self.describe(Opcode::Rts, to, payload, cookie)
     }
 
-    /// Whether a request with this much payload might have to wait for room in the window.
+    /// Whether a request with this much payload might have to wait for room in the command ring.
     pub fn may_wait(&self, payload_bytes: usize) -> bool {
-        // The window holds two commands at most, if the first is a full one.
-        (2 * RECORD_BYTES + payload_bytes).div_ceil(LINE_BYTES) > self.window.free_lines()
+        // The command ring holds two commands at most, if the first is a full one.
+        (2 * RECORD_BYTES + payload_bytes).div_ceil(LINE_BYTES) > self.command_ring.free_lines()
     }
 
     /// Costs a trip across PCIe and back, so no message path uses it.
@@ -174,7 +188,7 @@ impl<B: Bus> Endpoint<B> {
             spilled: self.spilled.each_ref().map(|queue| queue.spilled),
             most_spilled: self.spilled.each_ref().map(|queue| queue.peak),
             questions: self.questions,
-            buffer_bytes: self.slabs.peak_bytes as u64,
+            buffer_bytes: self.overflow_buffers.peak_bytes as u64,
             sends_without_credit: self.sends_without_credit,
         }
     }
@@ -182,8 +196,8 @@ impl<B: Bus> Endpoint<B> {
     /// Spends credit for an eager payload, and says whether there was enough.
     fn pay(&mut self, node: u16, length: u32) -> Result<bool, Error> {
         while !self.credits.spend(node, length) {
-            // A refund may be among the events that have come.
-            if !self.poll_event()? {
+            // A refund may be among the completions that have come.
+            if !self.poll_completion()? {
                 self.sends_without_credit += 1;
                 return Ok(false);
             }
@@ -228,10 +242,10 @@ impl<B: Bus> Endpoint<B> {
         // Two full commands do not fit, so store what does while the card frees the rest.
         let mut rest = &command[..];
         while !rest.is_empty() {
-            while self.window.free_lines() == 0 {
-                self.await_event()?;
+            while self.command_ring.free_lines() == 0 {
+                self.await_completion()?;
             }
-            rest = self.window.store(&mut self.bus, path, rest);
+            rest = self.command_ring.store(&mut self.bus, path, rest);
         }
         self.bus.fence();
         self.command = command;

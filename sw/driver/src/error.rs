@@ -1,7 +1,7 @@
 //! What can go wrong.
 
 use crate::{Address, Span};
-use matchwire_spec::{Fault, IDENTITY, MAX_MESSAGE_BYTES, Refusal};
+use matchwire_spec::{Engine, Fault, IDENTITY, MAX_MESSAGE_BYTES, Refusal};
 use std::fmt;
 
 /// After any of these the card has lost work or never had it, so the job cannot go on.
@@ -9,6 +9,8 @@ use std::fmt;
 pub enum Error {
     /// What `Identity` read.
     WrongCard(u64),
+    /// The card was built without this.
+    MissingEngine(Engine),
     /// An earlier job left this many entries in the card's queues.
     CardInUse(u64),
     /// The rule that a [`Setup`](crate::Setup) breaks.
@@ -19,14 +21,14 @@ pub enum Error {
     TooLong(usize),
     /// A buffer that the driver would not even show to the card.
     OutsideRegion(Span),
-    /// The card gave a `Faulted` event.
+    /// The card gave a `Faulted` completion.
     Faulted(Fault),
     /// The number of a user endpoint that is in use, or is not built.
     EndpointTaken(u8),
     /// A card has refused a put, a get or an atomic.
     Refused(Refusal),
-    /// The card gave an event that the contract does not allow.
-    BadEvent,
+    /// The card gave a completion that the contract does not allow.
+    BadCompletion,
 }
 
 impl Error {
@@ -48,6 +50,11 @@ impl fmt::Display for Error {
                 f,
                 "the card's identity is {found:#x}, not {IDENTITY:#x}; use the driver that was \
                  built with it"
+            ),
+            Self::MissingEngine(engine) => write!(
+                f,
+                "the card has no {0} engine; build it from a preset with \"{0}\" among its engines",
+                engine.name()
             ),
             Self::CardInUse(entries) => write!(
                 f,
@@ -81,7 +88,9 @@ impl fmt::Display for Error {
                 f,
                 "a card has refused a remote access ({refusal:?}); let every rank open its remote memory first"
             ),
-            Self::BadEvent => write!(f, "the card wrote an event that its contract does not allow"),
+            Self::BadCompletion => {
+                write!(f, "the card wrote a completion that its contract does not allow")
+            }
         }
     }
 }
@@ -96,11 +105,11 @@ fn explanation(fault: Fault) -> &'static str {
             "bad pointer: the host refused the card's access to a buffer; check the buffer and its \
              count, and keep it until its request completes"
         }
-        Fault::SlabTooSmall => {
-            "an eager message is longer than a slab; give every rank the same mpi.eager_limit"
+        Fault::OverflowTooSmall => {
+            "an eager message is longer than an overflow buffer; give every rank the same mpi.eager_limit"
         }
         Fault::BadCommand => {
-            "the card refused a malformed command; only the driver may use its window"
+            "the card refused a malformed command; only the driver may use its command ring"
         }
         Fault::None => "the card reported a fault without a cause",
     }

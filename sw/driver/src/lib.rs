@@ -6,17 +6,18 @@
 #![forbid(unsafe_code)]
 
 mod bus;
+mod command_ring;
 mod completion;
+mod completion_queue;
 mod credits;
 mod endpoint;
 mod error;
-mod ring;
+mod overflow_buffers;
 mod send_path;
 mod setup;
-mod slabs;
+mod sizes;
 mod spill;
 pub mod user;
-mod window;
 mod work;
 
 pub use bus::{Address, Bus, Sent, Work};
@@ -26,4 +27,5 @@ pub use error::Error;
 pub use matchwire_table::Wanted;
 pub use send_path::{BusCosts, SendPath};
 pub use setup::{Grant, Setup, set_up};
+pub use sizes::Sizes;
 pub use work::{Destination, Payload, Span};

@@ -2,7 +2,7 @@
 
 use crate::Bus;
 use matchwire_spec::{
-    LINE_BYTES, MAX_PAYLOAD_BYTES, Preset, READ_BURST_BYTES, RECORD_BYTES, WINDOW_BYTES,
+    COMMAND_RING_BYTES, LINE_BYTES, MAX_PAYLOAD_BYTES, READ_BURST_BYTES, RECORD_BYTES, Rates,
 };
 
 /// How an eager payload reaches the card.
@@ -37,7 +37,8 @@ pub struct BusCosts {
 
 /// Estimates, for each path, the time until a payload's last byte is on the link.
 pub(crate) struct PathChooser {
-    pub preset: Preset,
+    pub beat_bytes: usize,
+    pub rates: Rates,
     pub costs: BusCosts,
     pub forced: Option<SendPath>,
 }
@@ -87,16 +88,16 @@ impl PathChooser {
         };
         let bytes = RECORD_BYTES + bytes;
         let stores = bytes.div_ceil(unit);
-        let intake_ns = self.cycles_ns(stores + bytes.div_ceil(self.preset.beat_bytes().min(unit)));
+        let intake_ns = self.cycles_ns(stores + bytes.div_ceil(self.beat_bytes.min(unit)));
         (stores as f64 * unit_ns).max(unit_ns + intake_ns)
     }
 
     fn cycles_ns(&self, cycles: usize) -> f64 {
-        cycles as f64 * 1e3 / self.preset.clock_mhz() as f64
+        cycles as f64 * 1e3 / f64::from(self.rates.clock_mhz)
     }
 
     fn link_ns(&self, bytes: usize) -> f64 {
-        bytes as f64 * 8e3 / self.preset.link_mbit_s() as f64
+        bytes as f64 * 8e3 / f64::from(self.rates.link_mbit_s)
     }
 
     /// A command leaves only when it is whole, and the next is stored meanwhile.
@@ -107,14 +108,15 @@ impl PathChooser {
         let last_bytes = if rest > 0 { rest } else { bytes.min(MAX_PAYLOAD_BYTES) };
         let store_bound = full as f64 * first_ns + rest_ns + self.link_ns(last_bytes);
         let link_bound = first_ns + self.link_ns(bytes);
-        // However quick the stores, refilling the window takes a round trip.
-        let window_bound = (bytes / WINDOW_BYTES * 2) as f64 * self.costs.dma_read_ns + first_ns;
-        store_bound.max(link_bound).max(window_bound)
+        // However quick the stores, refilling the command ring takes a round trip.
+        let ring_bound =
+            (bytes / COMMAND_RING_BYTES * 2) as f64 * self.costs.dma_read_ns + first_ns;
+        store_bound.max(link_bound).max(ring_bound)
     }
 
     /// The link starts once the first read is whole.
     fn dma_ns(&self, bytes: usize) -> f64 {
-        let first_read = bytes.min(READ_BURST_BYTES).div_ceil(self.preset.beat_bytes());
+        let first_read = bytes.min(READ_BURST_BYTES).div_ceil(self.beat_bytes);
         let read_ns = self.costs.dma_read_ns + self.cycles_ns(first_read);
         self.command_ns(self.for_record(), 0) + read_ns + self.link_ns(bytes)
     }
@@ -126,7 +128,8 @@ mod tests {
 
     fn paths(store_ns: f64, line_ns: f64) -> [SendPath; 4] {
         let costs = BusCosts { store_ns, line_ns, dma_read_ns: 580.0 };
-        let chooser = PathChooser { preset: Preset::Datacenter, costs, forced: None };
+        let rates = Rates { clock_mhz: 250, link_mbit_s: 100_000 };
+        let chooser = PathChooser { beat_bytes: 64, rates, costs, forced: None };
         [8, 512, 2048, 1 << 20].map(|bytes| chooser.for_payload(bytes))
     }
 

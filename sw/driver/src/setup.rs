@@ -1,12 +1,14 @@
 //! The privileged step, which an operating system would take for a process.
 
-use crate::{Address, Bus, Error};
+use crate::{Address, Bus, Error, Sizes};
 use matchwire_spec::{
-    ADDRESS_BITS, IDENTITY, MAX_SEQUENCE_NUMBERS, Preset, RECORD_BYTES, Register, SLAB_GRAIN_BYTES,
+    ADDRESS_BITS, Engine, IDENTITY, MAX_SEQUENCE_NUMBERS, OVERFLOW_GRAIN_BYTES, RECORD_BYTES,
+    Register,
 };
 use std::ops::RangeInclusive;
 
-/// How to set up a card. The ring and the slabs are all the memory that the card must reach.
+/// How to set up a card. The ring and the overflow buffers are all the memory that the card must
+/// reach.
 #[derive(Clone, Debug)]
 pub struct Setup {
     pub node: u16,
@@ -20,11 +22,11 @@ pub struct Setup {
     /// The addresses that buffers may use.
     pub region: RangeInclusive<Address>,
     /// A power of two from 2 to 32,768.
-    pub event_slots: u16,
+    pub completion_slots: u16,
     /// A multiple of 64, with room for the longest eager message of any node.
-    pub slab_bytes: u32,
+    pub overflow_bytes: u32,
     /// More than there are nodes, since each may pin one with a message that is half way in.
-    pub max_slabs: usize,
+    pub max_overflow_buffers: usize,
     /// The eager payload that one node may have waiting at another; the same on all.
     pub share_bytes: u32,
 }
@@ -33,38 +35,46 @@ impl Setup {
     /// For one of `nodes` hosts whose buffers may lie anywhere, and whose unexpected payloads must
     /// never take more than `buffer_bytes`.
     ///
-    /// Half of that is slabs. The other half is shared out among the senders, and so is room for
-    /// all their payloads, should those have to be copied out of the slabs.
+    /// Half of that is overflow buffers. The other half is shared out among the senders, and so is
+    /// room for all their payloads, should those have to be copied out of the overflow buffers.
     pub fn sharing(node: u16, nodes: u16, buffer_bytes: u64, eager_limit: u32) -> Self {
-        const USUAL_SLAB_BYTES: u64 = 256 << 10;
-        let grains = |bytes: u64| bytes.min(1 << 31) as u32 & !(SLAB_GRAIN_BYTES as u32 - 1);
+        const USUAL_OVERFLOW_BYTES: u64 = 256 << 10;
+        let grains = |bytes: u64| bytes.min(1 << 31) as u32 & !(OVERFLOW_GRAIN_BYTES as u32 - 1);
         let share_bytes = grains(buffer_bytes / 2 / (u64::from(nodes) + 1));
-        let slab_bytes = grains(USUAL_SLAB_BYTES.max(2 * u64::from(eager_limit))).min(share_bytes);
+        let overflow_bytes =
+            grains(USUAL_OVERFLOW_BYTES.max(2 * u64::from(eager_limit))).min(share_bytes);
         Self {
             node,
             match_entries: u32::MAX,
             sequence_numbers: MAX_SEQUENCE_NUMBERS,
             eager_limit,
             region: Address(0)..=Address((1 << ADDRESS_BITS) - 1),
-            event_slots: 4096,
-            slab_bytes,
-            max_slabs: (buffer_bytes / 2).checked_div(slab_bytes.into()).unwrap_or(0) as usize,
+            completion_slots: 4096,
+            overflow_bytes,
+            max_overflow_buffers: (buffer_bytes / 2).checked_div(overflow_bytes.into()).unwrap_or(0)
+                as usize,
             share_bytes,
         }
     }
 
     fn check(&self) -> Result<(), Error> {
-        let slab_fits = self.slab_bytes >= self.eager_limit.max(1).min(self.share_bytes)
-            && self.slab_bytes.is_multiple_of(SLAB_GRAIN_BYTES as u32);
+        let overflow_fits = self.overflow_bytes >= self.eager_limit.max(1).min(self.share_bytes)
+            && self.overflow_bytes.is_multiple_of(OVERFLOW_GRAIN_BYTES as u32);
         let rules = [
             (self.sequence_numbers > 0, "a receive needs a sequence number"),
             (self.region.end().0 >> ADDRESS_BITS == 0, "an address has at most 48 bits"),
             (
-                self.event_slots > 1 && self.event_slots.is_power_of_two(),
-                "the event ring's slots must be a power of two, at least 2",
+                self.completion_slots > 1 && self.completion_slots.is_power_of_two(),
+                "the completion queue's slots must be a power of two, at least 2",
             ),
-            (slab_fits, "a slab must be a multiple of 64 bytes, and hold any eager message"),
-            (self.max_slabs > 0 || self.share_bytes == 0, "eager messages need at least one slab"),
+            (
+                overflow_fits,
+                "an overflow buffer must be a multiple of 64 bytes, and hold any eager message",
+            ),
+            (
+                self.max_overflow_buffers > 0 || self.share_bytes == 0,
+                "eager messages need at least one overflow buffer",
+            ),
         ];
         rules.iter().try_for_each(|&(holds, rule)| holds.then_some(()).ok_or(Error::BadSetup(rule)))
     }
@@ -74,9 +84,10 @@ impl Setup {
 #[derive(Debug)]
 pub struct Grant {
     pub(crate) setup: Setup,
-    pub(crate) preset: Preset,
-    pub(crate) ring: Address,
-    pub(crate) window_head: u16,
+    pub(crate) sizes: Sizes,
+    pub(crate) beat_bytes: usize,
+    pub(crate) completion_queue: Address,
+    pub(crate) ring_head: u16,
 }
 
 /// Programs a card, fresh from reset or left by a job that matched all its messages.
@@ -92,15 +103,16 @@ pub fn set_up(bus: &mut dyn Bus, mut setup: Setup) -> Result<Grant, Error> {
         return Err(Error::CardInUse(leftovers));
     }
     let beat_bytes = load(Register::BeatBytes) as usize;
-    let preset = Preset::ALL.into_iter().find(|preset| preset.beat_bytes() == beat_bytes);
     let built_entries = load(Register::BuiltEntries) as u32;
-    let window_head = load(Register::WindowHead) as u16;
+    let ring_head = load(Register::RingHead) as u16;
+    let sizes = Sizes::read(bus);
+    sizes.require(Engine::Messages)?;
     setup.match_entries = setup.match_entries.min(built_entries);
 
-    let ring_bytes = usize::from(setup.event_slots) * RECORD_BYTES;
-    let ring = bus.allocate(ring_bytes).ok_or(Error::OutOfMemory(ring_bytes))?;
+    let ring_bytes = usize::from(setup.completion_slots) * RECORD_BYTES;
+    let completion_queue = bus.allocate(ring_bytes).ok_or(Error::OutOfMemory(ring_bytes))?;
     for (register, value) in [
-        (Register::EventSlots, 0), // Holds events back until the new ring is in place.
+        (Register::CompletionSlots, 0), // Holds completions back until the new ring is in place.
         (Register::FirstFault, 0),
         (Register::Node, setup.node.into()),
         (Register::MatchEntries, setup.match_entries.into()),
@@ -108,12 +120,12 @@ pub fn set_up(bus: &mut dyn Bus, mut setup: Setup) -> Result<Grant, Error> {
         (Register::ShortLimit, setup.eager_limit.into()),
         (Register::RegionFirst, setup.region.start().0),
         (Register::RegionLast, setup.region.end().0),
-        (Register::SlabBytes, setup.slab_bytes.into()),
-        (Register::EventRing, ring.0),
-        (Register::EventSlots, setup.event_slots.into()),
+        (Register::OverflowBytes, setup.overflow_bytes.into()),
+        (Register::CompletionQueue, completion_queue.0),
+        (Register::CompletionSlots, setup.completion_slots.into()),
     ] {
         bus.store(register.offset(), value);
     }
     bus.fence();
-    Ok(Grant { setup, preset: preset.unwrap_or_default(), ring, window_head })
+    Ok(Grant { setup, sizes, beat_bytes, completion_queue, ring_head })
 }

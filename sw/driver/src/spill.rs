@@ -134,8 +134,8 @@ impl SpilledQueue {
         self.table.hit(winner, to)
     }
 
-    pub fn remove_offer(&mut self, origin: u16, cookie: u32) -> Option<Entry> {
-        self.table.remove_offer(origin, cookie)
+    pub fn remove_rts(&mut self, origin: u16, cookie: u32) -> Option<Entry> {
+        self.table.remove_rts(origin, cookie)
     }
 
     pub fn keep_spilled(&mut self, entry: Entry) {

@@ -2,7 +2,8 @@
 //! memory, and a message's packets may come in any order.
 //!
 //! A slot has eight metadata entries, and then its message area. Each packet bears a delta, and a
-//! message's deltas sum to zero. The card adds them up for each entry, and gives one notice.
+//! message's deltas sum to zero. The card adds them up for each entry, and gives one completion
+//! entry.
 //!
 //! ```no_run
 //! # use matchwire_endpoint::{Delivery, Endpoint, Error};
@@ -37,7 +38,7 @@ pub struct Slot {
     pub number: u8,
     /// What a sender must know to use it.
     pub key: u32,
-    /// An open queue, for its notices alone.
+    /// An open queue, for its completion entries alone.
     pub queue: u8,
     /// Its offset in the receiver's segment. The metadata takes the first 512 bytes.
     pub start: usize,

@@ -56,7 +56,7 @@ impl Library {
         let path = or_abort(match mode {
             Mode::Standard => self.endpoint.send(to, source.payload(), cookie),
             Mode::Synchronous => {
-                self.endpoint.offer(to, source.span(), cookie).map(|()| SendPath::Dma)
+                self.endpoint.send_rts(to, source.span(), cookie).map(|()| SendPath::Dma)
             }
         });
         match path {

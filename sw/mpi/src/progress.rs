@@ -120,7 +120,7 @@ impl Library {
             self.requests.unreserve(cookie);
         }
         if outcome == Outcome::Kept {
-            // Either the send is about to complete, or its offer had yet to be queued.
+            // Either the send is about to complete, or its RTS had yet to be queued.
             if self.requests.is_pending(cookie) {
                 self.cancel(cookie);
             }

@@ -33,9 +33,9 @@ impl<'a, L: Read + Write> Node<'a, L> {
     pub fn set_up(number: u16, mut bus: SerialBus<'a, L>) -> Result<Self, Cause> {
         let setup = Setup {
             region: Address(0)..=Address(MEMORY_BYTES as u64 - 1),
-            event_slots: 16, // Few enough that the ring wraps.
-            slab_bytes: 2 * EAGER_LIMIT,
-            max_slabs: 3,
+            completion_slots: 16, // Few enough that the ring wraps.
+            overflow_bytes: 2 * EAGER_LIMIT,
+            max_overflow_buffers: 3,
             ..Setup::sharing(number, 2, MEMORY_BYTES as u64, EAGER_LIMIT)
         };
         let grant = set_up(&mut bus, setup)?;

@@ -7,8 +7,8 @@ use matchwire_spec::bridge::{BAUD, MEMORY_BYTES, NODES};
 use std::cell::{Cell, RefCell};
 use std::io::{Read, Write};
 
-/// What a failed line reads as, like a PCIe card that has been pulled out. No event is all ones,
-/// so the driver ends whatever it is doing with an error.
+/// What a failed line reads as, like a PCIe card that has been pulled out. No completion is all
+/// ones, so the driver ends whatever it is doing with an error.
 const DEAD: u64 = u64::MAX;
 /// One thread has the whole board, so a word that the cards leave alone for this many polls, which
 /// is at least 2 ms, will never change.
@@ -140,7 +140,7 @@ impl<L: Read + Write> Bus for SerialBus<'_, L> {
                     return Ok(word);
                 }
             }
-            Err(Error::NoEvent(self.node))
+            Err(Error::NoCompletion(self.node))
         });
         changed.unwrap_or(!seen)
     }

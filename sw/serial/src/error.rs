@@ -20,7 +20,7 @@ pub enum Error {
     /// This node's card did not answer a load or store.
     Unanswered(u8),
     /// This node's card never wrote a word that the driver waited for.
-    NoEvent(u8),
+    NoCompletion(u8),
 }
 
 impl From<io::Error> for Error {
@@ -67,8 +67,8 @@ impl fmt::Display for Error {
             Self::Unanswered(node) => {
                 write!(f, "card {node} does not answer on its register port; {RELOAD}")
             }
-            Self::NoEvent(node) => {
-                write!(f, "card {node} never gave the event that was due; {RELOAD}")
+            Self::NoCompletion(node) => {
+                write!(f, "card {node} never gave the completion that was due; {RELOAD}")
             }
         }
     }

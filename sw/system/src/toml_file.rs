@@ -9,16 +9,19 @@ pub fn read(path: &Path) -> Result<Vec<(String, String)>, String> {
 }
 
 pub fn parse(bytes: &[u8]) -> Result<Vec<(String, String)>, String> {
+    let mut pairs = Vec::new();
+    flatten("", table(bytes)?, &mut pairs)?;
+    Ok(pairs)
+}
+
+pub fn table(bytes: &[u8]) -> Result<toml::Table, String> {
     // Letter case means nothing in any key or value.
     let text = text_file::decode(bytes).to_lowercase().replace("\r\n", "\n").replace('\r', "\n");
     // Text pasted from a web page brings no-break spaces and curly quotes.
     let text = text.replace('\u{a0}', " ").replace(['“', '”'], "\"");
-    let table: toml::Table = text.parse().map_err(|error| {
+    text.parse().map_err(|error| {
         format!("{error}Lines look like: some.number = 40, or some.word = \"text\"")
-    })?;
-    let mut pairs = Vec::new();
-    flatten("", table, &mut pairs)?;
-    Ok(pairs)
+    })
 }
 
 fn flatten(

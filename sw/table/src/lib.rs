@@ -61,8 +61,8 @@ enum Key {
     Tag(u16, Option<u32>),
     Source(u16, Option<u16>),
     Context(u16),
-    /// An offer, by its origin and its cookie there.
-    Offer(u16, u32),
+    /// An RTS, by its origin and its cookie there.
+    Rts(u16, u32),
 }
 
 /// Receives, or else messages, each under an age that its owner chooses.
@@ -113,8 +113,8 @@ impl Table {
         Some(entry)
     }
 
-    pub fn remove_offer(&mut self, origin: u16, cookie: u32) -> Option<Entry> {
-        self.remove(self.oldest([Key::Offer(origin, cookie)])?)
+    pub fn remove_rts(&mut self, origin: u16, cookie: u32) -> Option<Entry> {
+        self.remove(self.oldest([Key::Rts(origin, cookie)])?)
     }
 
     /// The oldest entry that fits a search.
@@ -158,8 +158,8 @@ fn listed_under(entry: &Entry) -> Vec<Key> {
     let own @ Wanted { context, source, tag } = Wanted::by(entry);
     match entry.role {
         Role::Message => {
-            let offer = entry.offer.then_some(Key::Offer(entry.origin, entry.cookie));
-            Wanted::accepting(entry).map(Key::Wanted).into_iter().chain(offer).collect()
+            let rts = entry.rts.then_some(Key::Rts(entry.origin, entry.cookie));
+            Wanted::accepting(entry).map(Key::Wanted).into_iter().chain(rts).collect()
         }
         _ => vec![
             Key::Wanted(own),

@@ -29,3 +29,11 @@ pub fn run_cycles(limit: u64, mut cycle: impl FnMut(u64) -> bool) -> u64 {
         None => panic!("not done after {limit} cycles"),
     }
 }
+
+/// Each preset of the `rtl` backend that has all the engines that MPI uses. Those of
+/// `examples/presets` are among them, and so is that of `make test PRESET=FILE.toml`.
+pub fn whole_cards() -> impl Iterator<Item = matchwire_spec::Preset> {
+    use matchwire_spec::Engine::{Collectives, Endpoints, Messages};
+    let presets = matchwire_rtl::presets().iter().copied();
+    presets.filter(|preset| [Messages, Collectives, Endpoints].iter().all(|&part| preset.has(part)))
+}

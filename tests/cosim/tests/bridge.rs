@@ -41,7 +41,7 @@ fn each_tick_is_one_edge_and_eval_is_none() {
 
 #[test]
 fn one_wave_shows_several_models_under_their_names() {
-    let mut switch = Switch::new(Preset::Ecp5);
+    let mut switch = Switch::new(matchwire_presets::ecp5());
     let other = Model::new(switch.model.design(), "other");
     let path = scratch("two_models.vcd");
     let mut wave = Wave::create(&path, [&switch.model, &other]).unwrap();

@@ -14,10 +14,19 @@ const BURST: Fields = Fields(Burst::FIELDS);
 const BASE: usize = (1 << 47) - 2 * PAGE_BYTES;
 const MEMORY_BYTES: usize = 4 * PAGE_BYTES;
 
-const READERS: [(Preset, &Design); 2] =
-    [(Preset::Datacenter, &DATACENTER_READER), (Preset::Ecp5, &ECP5_READER)];
-const WRITERS: [(Preset, &Design); 2] =
-    [(Preset::Datacenter, &DATACENTER_WRITER), (Preset::Ecp5, &ECP5_WRITER)];
+fn readers() -> [(Preset, &'static Design); 2] {
+    [
+        (matchwire_presets::datacenter(), &DATACENTER_READER),
+        (matchwire_presets::ecp5(), &ECP5_READER),
+    ]
+}
+
+fn writers() -> [(Preset, &'static Design); 2] {
+    [
+        (matchwire_presets::datacenter(), &DATACENTER_WRITER),
+        (matchwire_presets::ecp5(), &ECP5_WRITER),
+    ]
+}
 
 /// Every start within two beats of a page's end, with every length up to two beats.
 fn every_alignment(beat: usize) -> Vec<Range<usize>> {
@@ -174,7 +183,7 @@ fn write(preset: Preset, design: &'static Design, spans: &[Range<usize>], random
 #[test]
 fn reads_come_back_in_order_however_their_replies_mix() {
     for_seeds(4, |random| {
-        for (preset, design) in READERS {
+        for (preset, design) in readers() {
             let spans = random_spans(random);
             assert_eq!(read(preset, design, &spans, random), preset.reads_in_flight());
         }
@@ -184,7 +193,7 @@ fn reads_come_back_in_order_however_their_replies_mix() {
 #[test]
 fn reads_take_any_alignment_across_a_page() {
     for_seeds(1, |random| {
-        for (preset, design) in READERS {
+        for (preset, design) in readers() {
             assert!(read(preset, design, &every_alignment(preset.beat_bytes()), random) > 1);
         }
     });
@@ -193,7 +202,7 @@ fn reads_take_any_alignment_across_a_page() {
 #[test]
 fn writes_change_their_span_alone_and_drop_the_rest_of_the_packet() {
     for_seeds(4, |random| {
-        for (preset, design) in WRITERS {
+        for (preset, design) in writers() {
             let mut spans = random_spans(random);
             spans.iter_mut().step_by(10).for_each(|span| span.end = span.start);
             write(preset, design, &spans, random);
@@ -204,7 +213,7 @@ fn writes_change_their_span_alone_and_drop_the_rest_of_the_packet() {
 #[test]
 fn writes_take_any_alignment_across_a_page() {
     for_seeds(1, |random| {
-        for (preset, design) in WRITERS {
+        for (preset, design) in writers() {
             write(preset, design, &every_alignment(preset.beat_bytes()), random);
         }
     });

@@ -1,16 +1,21 @@
-//! The window and the registers against the model's.
+//! The command ring and the registers against the model's.
 
 use matchwire_cosim::designs::{DATACENTER_HOST_PORT, ECP5_HOST_PORT};
 use matchwire_cosim::{Design, Drain, Model, Random, Stalls, for_seeds, run_cycles};
 use matchwire_fabric::ToCard;
-use matchwire_model::{Card, Window};
+use matchwire_model::{Card, CommandRing};
 use matchwire_spec::describe::{Value, to_bytes};
 use matchwire_spec::*;
 use rand::Rng;
 use rand::seq::{IndexedRandom, SliceRandom};
 
-const PORTS: [(Preset, &Design); 2] =
-    [(Preset::Datacenter, &DATACENTER_HOST_PORT), (Preset::Ecp5, &ECP5_HOST_PORT)];
+fn ports() -> [(Preset, &'static Design); 2] {
+    [
+        (matchwire_presets::datacenter(), &DATACENTER_HOST_PORT),
+        (matchwire_presets::ecp5(), &ECP5_HOST_PORT),
+    ]
+}
+
 const INCREMENTING: u64 = 1;
 const WRAPPING: u64 = 2;
 const OKAY: u64 = 0;
@@ -139,7 +144,7 @@ impl Bench {
     }
 
     fn freed_lines(&self) -> u16 {
-        self.model.get(self.model.pin("window_head")) as u16
+        self.model.get(self.model.pin("ring_head")) as u16
     }
 }
 
@@ -159,7 +164,8 @@ fn scatter(
 ) -> Vec<(u32, [u8; LINE_BYTES], u64)> {
     let mut stores = Vec::new();
     for (n, line) in bytes.chunks(LINE_BYTES).enumerate() {
-        let offset = WINDOW_PAGE + ((first_line as usize + n) * LINE_BYTES % WINDOW_BYTES) as u32;
+        let offset = COMMAND_RING_PAGE
+            + ((first_line as usize + n) * LINE_BYTES % COMMAND_RING_BYTES) as u32;
         let mut parts = vec![(offset, [0; LINE_BYTES], 0); *[1, 1, 2, 4].choose(random).unwrap()];
         parts.iter_mut().for_each(|part| random.fill(&mut part.1));
         for (at, word) in (0..).step_by(8).zip(line.chunks(8)) {
@@ -176,9 +182,9 @@ fn scatter(
 #[test]
 fn commands_leave_whole_and_in_order_however_their_words_come() {
     for_seeds(3, |random| {
-        for (preset, design) in PORTS {
+        for (preset, design) in ports() {
             let mut bench = Bench::new(preset, design, random);
-            let mut oracle = Window::default();
+            let mut oracle = CommandRing::default();
             let mut expected = Vec::new();
             for _ in 0..100 {
                 let sizes = [4, 4, 5, 8, 9, random.random_range(4..40), MAX_COMMAND_WORDS];
@@ -189,7 +195,7 @@ fn commands_leave_whole_and_in_order_however_their_words_come() {
                 let end = usize::from(oracle.head()) * LINE_BYTES + bytes.len();
                 run_cycles(100_000, |_| {
                     bench.cycle();
-                    end <= usize::from(bench.freed_lines()) * LINE_BYTES + WINDOW_BYTES
+                    end <= usize::from(bench.freed_lines()) * LINE_BYTES + COMMAND_RING_BYTES
                 });
                 for (offset, data, strobes) in scatter(oracle.head(), &bytes, random) {
                     assert!(
@@ -221,7 +227,7 @@ fn commands_leave_whole_and_in_order_however_their_words_come() {
 #[test]
 fn registers_read_as_the_models_do() {
     for_seeds(3, |random| {
-        for (preset, design) in PORTS {
+        for (preset, design) in ports() {
             let mut bench = Bench::new(preset, design, random);
             let mut oracle = Card::new(preset);
             for _ in 0..100 {
@@ -246,19 +252,19 @@ fn registers_read_as_the_models_do() {
 fn a_wrong_size_or_part_of_a_word_is_a_fault_and_the_next_command_runs() {
     let head = |words| CommandHead { opcode: Opcode::Post, words }.encode()[0];
     for_seeds(1, |random| {
-        for (preset, design) in PORTS {
+        for (preset, design) in ports() {
             for (words, strobe_mask) in
                 [(3, 0xff), (MAX_COMMAND_WORDS as u16 + 1, 0xff), (516, 0xff), (4, 0x0f)]
             {
                 let mut bench = Bench::new(preset, design, random);
-                let (offset, data, strobes) = one_word(WINDOW_PAGE, head(words));
+                let (offset, data, strobes) = one_word(COMMAND_RING_PAGE, head(words));
                 bench.write(offset, &data, strobes & strobe_mask, 8, INCREMENTING);
                 assert_eq!(
                     bench.read(Register::FirstFault.offset(), 1),
                     [Fault::BadCommand.to_bits()]
                 );
 
-                let (offset, data, _) = one_word(WINDOW_PAGE, head(4));
+                let (offset, data, _) = one_word(COMMAND_RING_PAGE, head(4));
                 bench.write(offset, &data, 0xffff_ffff, 8, INCREMENTING);
                 (0..1000).for_each(|_| bench.cycle());
                 assert_eq!(bench.records_seen, [&data[..RECORD_BYTES]]);
@@ -270,7 +276,7 @@ fn a_wrong_size_or_part_of_a_word_is_a_fault_and_the_next_command_runs() {
 #[test]
 fn a_burst_that_does_not_increment_is_refused() {
     for_seeds(1, |random| {
-        for (preset, design) in PORTS {
+        for (preset, design) in ports() {
             let mut bench = Bench::new(preset, design, random);
             let (offset, data, strobes) = one_word(Register::Node.offset(), 5);
             assert_eq!(bench.write(offset, &data, strobes, 8, WRAPPING), SLVERR);

@@ -45,7 +45,8 @@ struct Bench {
 
 impl Bench {
     fn new(preset: Preset, delay: usize, stalling: bool, random: &mut Random) -> Self {
-        let design = if preset == Preset::Ecp5 { &PORT_ECP5 } else { &PORT_DATACENTER };
+        let design =
+            if preset == matchwire_presets::ecp5() { &PORT_ECP5 } else { &PORT_DATACENTER };
         let mut model = Model::new(design, "port");
         let mut stalls = || if stalling { Stalls::random(random) } else { Stalls::never() };
         let lanes = array::from_fn(|n| {
@@ -168,7 +169,7 @@ fn on_pins(beat: Beat, preset: Preset) -> Vec<u8> {
 
 fn exchange(seeds: u64, aim: Aim, check: impl Fn(&Bench)) {
     for_seeds(seeds, |random| {
-        for preset in Preset::ALL {
+        for preset in [matchwire_presets::datacenter(), matchwire_presets::ecp5()] {
             let delay = 1 << random.random_range(0..8);
             let mut bench = Bench::new(preset, delay, true, random);
             bench.aim = aim;
@@ -208,7 +209,7 @@ fn lost_credits_and_acknowledgements_are_made_good() {
 #[test]
 fn a_stream_has_no_gap_and_its_frames_are_full() {
     for_seeds(1, |random| {
-        let mut bench = Bench::new(Preset::Datacenter, 14, false, random);
+        let mut bench = Bench::new(matchwire_presets::datacenter(), 14, false, random);
         bench.send_out(0, 50 * FRAME_BEATS);
         bench.finish();
         for (n, (cycle, transfer)) in bench.beats_sent().into_iter().enumerate() {
@@ -221,7 +222,7 @@ fn a_stream_has_no_gap_and_its_frames_are_full() {
 #[test]
 fn a_dead_wire_takes_the_link_down_until_it_is_mended() {
     for_seeds(1, |random| {
-        let mut bench = Bench::new(Preset::Ecp5, 3, false, random);
+        let mut bench = Bench::new(matchwire_presets::ecp5(), 3, false, random);
         bench.aim = |_, _| true;
         bench.send_out(0, 300);
         let cycles = run_cycles(CYCLE_LIMIT, |_| {

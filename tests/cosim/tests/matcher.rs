@@ -201,7 +201,7 @@ impl Bench {
         new.role == Role::Receive && !self.spilled[0].older.iter().any(overlaps)
     }
 
-    /// Lends the entry that the lists gave, if it is spilled; or else vouches for the search.
+    /// Lends the entry that the lists gave, if it is spilled; or else says that the search misses.
     fn reply(&mut self, search: Entry, card_has_one: bool) -> Option<Handover> {
         let Spilled { older, younger } = &mut self.spilled[search.role.searches() as usize];
         let winner = self.due[0].1;
@@ -210,7 +210,7 @@ impl Bench {
         assert!(in_younger.is_none() || !card_has_one || search.role == Role::Cancel);
         match (in_older, in_younger) {
             (None, None) if search.role == Role::Cancel => return None,
-            (None, None) => return Some(Handover::new(HandoverKind::Vouch, search)),
+            (None, None) => return Some(Handover::new(HandoverKind::KnownMiss, search)),
             _ if !search.role.takes() => {}
             (Some(at), _) => drop(older.remove(at)),
             (_, Some(at)) => drop(younger.remove(at)),
@@ -227,7 +227,7 @@ fn entry(role: Role, (context, source, tag): (u16, u16, u32), random: &mut Rando
         source,
         context,
         role,
-        offer: is_message && random.random(),
+        rts: is_message && random.random(),
         address: random.random::<u64>() >> 16,
         origin: random.random(),
         length: random.random(),
@@ -330,7 +330,7 @@ fn order_holds_while_sequence_numbers_run_out() {
 }
 
 #[test]
-fn a_voucher_spares_the_question_until_the_next_eviction() {
+fn a_known_miss_spares_the_question_until_the_next_eviction() {
     for_seeds(1, |random| {
         let never = [Stalls::never(), Stalls::never(), Stalls::never()];
         let mut bench = Bench::new(&ECP5_MATCHER, 8, MAX_SEQUENCE_NUMBERS, never);
@@ -346,15 +346,15 @@ fn a_voucher_spares_the_question_until_the_next_eviction() {
             bench.answer();
             let resume = Handover { resume: true, older_receives: true, ..Handover::default() };
             bench.handovers.push(to_bytes(resume.encode()));
-            run_cycles(1000, |now| bench.cycle().is_none() && now > VOUCHERS as u64 + 20);
+            run_cycles(1000, |now| bench.cycle().is_none() && now > MISS_CACHE_ENTRIES as u64 + 20);
         };
         let asks = |bench: &mut Bench, tag, random: &mut Random| {
             let message = entry(Role::Message, (0, 0, tag), random);
             bench.requests.push(&to_bytes(message.encode())[..ENTRY_BYTES]);
             let asked = bench.answer().0 == Outcome::Asked as u64;
             if asked {
-                let vouch = Handover::new(HandoverKind::Vouch, message);
-                let resume = Handover { resume: true, older_receives: true, ..vouch };
+                let known_miss = Handover::new(HandoverKind::KnownMiss, message);
+                let resume = Handover { resume: true, older_receives: true, ..known_miss };
                 bench.handovers.push(to_bytes(resume.encode()));
                 bench.answer();
             }

@@ -15,7 +15,8 @@ const CYCLES_PER_PHASE: usize = 64;
 
 #[test]
 fn noise_on_every_input_gives_the_same_outputs() {
-    let pairs = Preset::ALL.map(|preset| tops(preset, false).into_iter().zip(tops(preset, true)));
+    let pairs = [matchwire_presets::datacenter(), matchwire_presets::ecp5()]
+        .map(|preset| tops(preset, false).into_iter().zip(tops(preset, true)));
     for (plain, quick) in pairs.into_iter().flatten() {
         for_seeds(2, |random| {
             let mut models = [plain, quick].map(|design| Model::new(design, "noisy"));

@@ -224,7 +224,8 @@ mod tests {
     use rand::SeedableRng;
 
     fn host() -> Host {
-        let (preset, wire, pcie) = (Preset::Datacenter, Time::from_ns(50), Time::from_ns(250));
+        let (preset, wire, pcie) =
+            (matchwire_presets::datacenter(), Time::from_ns(50), Time::from_ns(250));
         let shape = Shape::flat(preset, 1, wire, pcie);
         let mut settings = matchwire_settings::Settings::defaults(preset).host;
         settings.translation_entries = 1;

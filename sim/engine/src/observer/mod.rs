@@ -80,8 +80,8 @@ impl Observer {
             tracer.search(rank, at, trace, walk.inspected as u64);
             tracer.set_lengths(rank, at, lengths);
         });
-        // An offer's payload stays with its sender.
-        let payload = if trace.offer { 0 } else { u64::from(trace.length) };
+        // An RTS's payload stays with its sender.
+        let payload = if trace.rts { 0 } else { u64::from(trace.length) };
         match (trace.role, trace.hit) {
             (Role::Message, false) => self.held_bytes += payload,
             (Role::Receive | Role::Claim, true) => {

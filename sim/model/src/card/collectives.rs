@@ -8,7 +8,7 @@ use crate::{Command, Packet};
 use matchwire_fabric::ToHost;
 use matchwire_spec::arithmetic::combine;
 use matchwire_spec::{
-    CollectiveHeader, Event, EventKind, Fault, Opcode, PacketKind, ReduceCommand,
+    CollectiveHeader, CompletionEntry, CompletionKind, Fault, Opcode, PacketKind, ReduceCommand,
     SCHEDULE_PAGE_BYTES, StartCommand,
 };
 
@@ -67,10 +67,10 @@ impl Card {
         }
     }
 
-    /// Whether the commands' next packet is a contribution whose window has room.
+    /// Whether the commands' next packet is a contribution whose tree has a credit.
     pub(super) fn may_contribute(&self) -> bool {
         self.next_collective(PacketKind::Contribution).is_some_and(|header| {
-            self.awaited[usize::from(header.tree)].len() < self.preset.tree_window()
+            self.awaited[usize::from(header.tree)].len() < self.preset.tree_credits()
         })
     }
 
@@ -81,7 +81,7 @@ impl Card {
 
     pub(super) fn take_result(&mut self, result: Packet) -> Result<(), Fault> {
         let tree = CollectiveHeader::decode(result.header).unwrap_or_default().tree;
-        match self.awaited.get_mut(usize::from(tree)).and_then(|window| window.pop_front()) {
+        match self.awaited.get_mut(usize::from(tree)).and_then(|tree| tree.pop_front()) {
             Some(sent) if sent.discards => self.land_outcome(sent, Vec::new()),
             Some(sent) => self.land_outcome(sent, result.payload),
             None => Ok(()),
@@ -109,7 +109,11 @@ impl Card {
     }
 
     fn land_outcome(&mut self, sent: CollectiveHeader, payload: Vec<u8>) -> Result<(), Fault> {
-        let done = Event { kind: EventKind::Reduced, cookie: sent.cookie, ..Event::default() };
+        let done = CompletionEntry {
+            kind: CompletionKind::Reduced,
+            cookie: sent.cookie,
+            ..CompletionEntry::default()
+        };
         self.land(sent.position, payload, sent.last.then_some(done))
     }
 }

@@ -4,14 +4,14 @@ use super::Card;
 use crate::Command;
 use crate::sender::Payload;
 use matchwire_spec::{
-    CommandHead, Entry, Fault, FetchCommand, MAX_PAYLOAD_BYTES, MessageHeader, Opcode, PacketKind,
-    PostCommand, Role, SendCommand,
+    CommandHead, Entry, Fault, MAX_PAYLOAD_BYTES, MessageHeader, Opcode, PacketKind, PostCommand,
+    RdmaReadCommand, Role, SendCommand,
 };
 
 impl Card {
     /// False if `run_command` is sure to do nothing.
     pub(crate) fn may_run_command(&self) -> bool {
-        self.window.has_begun()
+        self.command_ring.has_begun()
             || self.schedules.due().is_some()
             || self.commanded.ready_header(PacketKind::Operand).is_some()
     }
@@ -27,16 +27,16 @@ impl Card {
         }
         let Some(command) = self.next_command() else { return false };
         let outcome = command.and_then(|command| match command.opcode {
-            Opcode::SendInline | Opcode::Send | Opcode::Offer | Opcode::Credit => {
-                self.send(command)
-            }
+            opcode if !self.preset.has(opcode.engine()) => Err(Fault::BadCommand),
+            Opcode::SendInline | Opcode::Send | Opcode::Rts | Opcode::Credit => self.send(command),
             Opcode::Post => self.post(command, Role::Receive),
             Opcode::Probe => self.post(command, Role::Probe),
             Opcode::Claim => self.post(command, Role::Claim),
             Opcode::Cancel => self.post(command, Role::Cancel),
-            Opcode::Fetch => self.fetch_claimed(command),
+            Opcode::RdmaRead => self.rdma_read_claimed(command),
             Opcode::ReduceInline | Opcode::Reduce | Opcode::Combine => self.reduce(command),
             Opcode::Start => self.start(command),
+            Opcode::Ping => self.ping(command),
         });
         if let Err(fault) = outcome {
             self.fault(fault);
@@ -49,10 +49,10 @@ impl Card {
         let must_wait = |opcode: Option<Opcode>| {
             self.matcher.is_paused() && opcode.is_some_and(|opcode| searches.contains(&opcode))
         };
-        if !self.commanded.has_room(0) || must_wait(self.window.opcode()) {
+        if !self.commanded.has_room(0) || must_wait(self.command_ring.opcode()) {
             return None;
         }
-        self.window.take().or_else(|| {
+        self.command_ring.take().or_else(|| {
             let (counter, record) = self.schedules.due()?;
             let opcode = CommandHead::decode(record).map(|head| head.opcode);
             if must_wait(opcode) {
@@ -87,10 +87,10 @@ impl Card {
                 let payload = exactly(inline, rest.min(MAX_PAYLOAD_BYTES))?;
                 (MessageHeader { last, position: address, ..header }, payload, None)
             }
-            Opcode::Offer => {
+            Opcode::Rts => {
                 self.check_region(address, length)?;
-                let offer = MessageHeader { kind: PacketKind::Offer, position: address, ..header };
-                (offer, exactly(inline, 0)?, None)
+                let rts = MessageHeader { kind: PacketKind::Rts, position: address, ..header };
+                (rts, exactly(inline, 0)?, None)
             }
             Opcode::Credit => {
                 (MessageHeader { kind: PacketKind::Credit, ..header }, exactly(inline, 0)?, None)
@@ -103,7 +103,7 @@ impl Card {
 
     fn post(&mut self, Command { record, inline, .. }: Command, role: Role) -> Result<(), Fault> {
         let post = PostCommand::decode(record).filter(|_| inline.is_empty());
-        let current = post.filter(|post| post.era == self.matcher.era).unwrap_or_default();
+        let current = post.filter(|post| post.epoch == self.matcher.epoch).unwrap_or_default();
         let PostCommand { clear_of_messages, clear_of_receives, .. } = current;
         let PostCommand {
             any_source, any_tag, context, source, tag, length, address, cookie, ..
@@ -121,17 +121,18 @@ impl Card {
         Ok(())
     }
 
-    fn fetch_claimed(&mut self, Command { record, inline, .. }: Command) -> Result<(), Fault> {
-        let fetch = FetchCommand::decode(record).filter(|_| inline.is_empty());
-        let FetchCommand { node, remote_address, remote_cookie, length, address, cookie, .. } =
-            fetch.ok_or(Fault::BadCommand)?;
-        let offer = Entry {
+    fn rdma_read_claimed(&mut self, Command { record, inline, .. }: Command) -> Result<(), Fault> {
+        let rdma_read = RdmaReadCommand::decode(record).filter(|_| inline.is_empty());
+        let RdmaReadCommand {
+            node, remote_address, remote_cookie, length, address, cookie, ..
+        } = rdma_read.ok_or(Fault::BadCommand)?;
+        let rts = Entry {
             origin: node,
             address: remote_address,
             cookie: remote_cookie,
             ..Entry::default()
         };
-        self.fetch(offer, Entry { length, address, cookie, ..Entry::default() });
+        self.rdma_read(rts, Entry { length, address, cookie, ..Entry::default() });
         Ok(())
     }
 

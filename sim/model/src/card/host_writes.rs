@@ -1,15 +1,16 @@
-//! The one way out to the host: payloads and events, in order.
+//! The one way out to the host: payloads and completions, in order.
 
 use matchwire_fabric::ToHost;
 use matchwire_spec::describe::to_bytes;
 use matchwire_spec::{
-    COUNTER_COOKIES, Event, EventKind, RECORD_BYTES, WINDOW_REPORT_LINES, WRITE_BURST_BYTES,
+    COUNTER_COOKIES, CompletionEntry, CompletionKind, RECORD_BYTES, RING_REPORT_LINES,
+    WRITE_BURST_BYTES,
 };
 use std::collections::VecDeque;
 
 enum Entry {
     Payload(ToHost),
-    Event(Event),
+    CompletionEntry(CompletionEntry),
     Count(usize),
 }
 
@@ -43,48 +44,59 @@ impl HostWrites {
         self.waiting.extend(write(address, bytes).map(Entry::Payload));
     }
 
-    pub fn event(&mut self, event: Event) {
-        use EventKind::{Fetched, Matched, Reduced, Sent};
-        match (event.kind, event.cookie.checked_sub(COUNTER_COOKIES)) {
+    pub fn completion(&mut self, completion: CompletionEntry) {
+        use CompletionKind::{Matched, RdmaReadDone, Reduced, Sent};
+        match (completion.kind, completion.cookie.checked_sub(COUNTER_COOKIES)) {
             (Matched, Some(_)) => {}
-            (Sent | Fetched | Reduced, Some(n)) => self.waiting.push_back(Entry::Count(n as usize)),
-            _ => self.waiting.push_back(Entry::Event(event)),
+            (Sent | RdmaReadDone | Reduced, Some(n)) => {
+                self.waiting.push_back(Entry::Count(n as usize))
+            }
+            _ => self.waiting.push_back(Entry::CompletionEntry(completion)),
         }
     }
 
-    /// An event waits for room in the ring, and so does all work behind it.
+    /// A completion waits for room in the ring, and so does all work behind it.
     pub fn is_blocked(&self) -> bool {
-        self.ring_is_full() && matches!(self.waiting.front(), Some(Entry::Event(_)))
+        self.ring_is_full() && matches!(self.waiting.front(), Some(Entry::CompletionEntry(_)))
     }
 
     /// Whether `next` is sure to give nothing.
-    pub fn is_idle(&self, window_head: u16) -> bool {
-        let unreported = usize::from(window_head.wrapping_sub(self.reported_head));
-        self.waiting.is_empty() && (unreported < WINDOW_REPORT_LINES || self.ring_is_full())
+    pub fn is_idle(&self, ring_head: u16) -> bool {
+        let unreported = usize::from(ring_head.wrapping_sub(self.reported_head));
+        self.waiting.is_empty() && (unreported < RING_REPORT_LINES || self.ring_is_full())
     }
 
-    /// `standing` has the fields that every event has.
-    pub fn next(&mut self, standing: Event) -> Option<ToHost> {
-        let Event { window_head, posted_held, unexpected_held, numbers_out, .. } = standing;
-        if self.is_blocked() || self.is_idle(window_head) {
+    /// `card_status` has the fields that every completion has.
+    pub fn next(&mut self, card_status: CompletionEntry) -> Option<ToHost> {
+        let CompletionEntry { ring_head, posted_held, unexpected_held, numbers_out, .. } =
+            card_status;
+        if self.is_blocked() || self.is_idle(ring_head) {
             return None;
         }
-        let event = match self.waiting.pop_front() {
+        let completion = match self.waiting.pop_front() {
             Some(Entry::Payload(write)) => return Some(write),
-            Some(Entry::Event(event)) => event,
+            Some(Entry::CompletionEntry(completion)) => completion,
             Some(Entry::Count(counter)) => {
                 self.counts.push_back(counter);
-                return self.next(standing);
+                return self.next(card_status);
             }
-            None => Event { kind: EventKind::WindowFreed, ..Event::default() },
+            None => {
+                CompletionEntry { kind: CompletionKind::LinesFreed, ..CompletionEntry::default() }
+            }
         };
         let address = self.ring + u64::from(self.written % self.slots) * RECORD_BYTES as u64;
         let phase = self.written & self.slots == 0;
         self.written = self.written.wrapping_add(1);
-        self.reported_head = window_head;
-        let event =
-            Event { window_head, posted_held, unexpected_held, numbers_out, phase, ..event };
-        let data = to_bytes(event.encode()).into();
+        self.reported_head = ring_head;
+        let completion = CompletionEntry {
+            ring_head,
+            posted_held,
+            unexpected_held,
+            numbers_out,
+            phase,
+            ..completion
+        };
+        let data = to_bytes(completion.encode()).into();
         Some(ToHost::Write { address, data })
     }
 

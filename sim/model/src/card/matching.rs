@@ -4,7 +4,7 @@ use super::Card;
 use super::receive::Inflow;
 use crate::Answer;
 use matchwire_spec::{
-    Entry, Event, EventKind, Fault, Handover, LINE_BYTES, MatchTrace, Queue, Role,
+    CompletionEntry, CompletionKind, Entry, Fault, Handover, LINE_BYTES, MatchTrace, Queue, Role,
 };
 
 #[derive(Default)]
@@ -68,12 +68,18 @@ impl Card {
         }
     }
 
-    /// What every event says of the matcher.
-    pub(super) fn standing(&self) -> Event {
+    /// What every completion says of the matcher.
+    pub(super) fn card_status(&self) -> CompletionEntry {
         let [posted_held, unexpected_held] =
             Queue::BOTH.map(|queue| self.matcher.held(queue).try_into().unwrap_or(u16::MAX));
-        let (window_head, numbers_out) = (self.window.head(), self.matcher.numbers_out());
-        Event { window_head, posted_held, unexpected_held, numbers_out, ..Event::default() }
+        let (ring_head, numbers_out) = (self.command_ring.head(), self.matcher.numbers_out());
+        CompletionEntry {
+            ring_head,
+            posted_held,
+            unexpected_held,
+            numbers_out,
+            ..CompletionEntry::default()
+        }
     }
 
     fn follow_answers(&mut self) {
@@ -82,23 +88,30 @@ impl Card {
                 Answer::Hit { search, found } => (search, Some(found), None),
                 Answer::Missed(search) => (search, None, None),
                 Answer::Queued(search) => {
-                    (search, None, search.offer.then_some(EventKind::Offered))
+                    (search, None, search.rts.then_some(CompletionKind::RtsQueued))
                 }
-                Answer::Spilled(search) => (search, None, Some(EventKind::Spilled)),
+                Answer::Spilled(search) => (search, None, Some(CompletionKind::Spilled)),
                 Answer::Asked { search, found } => {
-                    self.writes.event(Event { found, ..Event::about(EventKind::Asked, search) });
+                    self.writes.completion(CompletionEntry {
+                        found,
+                        ..CompletionEntry::about(CompletionKind::Asked, search)
+                    });
                     continue;
                 }
                 Answer::Evicted(entry) => {
-                    self.writes.event(Event::about(EventKind::Evicted, entry));
+                    self.writes.completion(CompletionEntry::about(CompletionKind::Evicted, entry));
                     continue;
                 }
                 Answer::Paused => {
-                    self.writes.event(Event::about(EventKind::Paused, Entry::default()));
+                    self.writes.completion(CompletionEntry::about(
+                        CompletionKind::Paused,
+                        Entry::default(),
+                    ));
                     continue;
                 }
             };
-            kind.into_iter().for_each(|kind| self.writes.event(Event::about(kind, search)));
+            kind.into_iter()
+                .for_each(|kind| self.writes.completion(CompletionEntry::about(kind, search)));
             let trace = MatchTrace::new(&search, found.as_ref());
             self.counts.count(&trace);
             self.traces.push_back(trace);
@@ -107,39 +120,42 @@ impl Card {
     }
 
     fn finish_search(&mut self, search: Entry, found: Option<Entry>) {
-        let event = |kind, message, receive: Entry| {
-            Event::about(kind, Entry { cookie: receive.cookie, ..message })
+        let completion = |kind, message, receive: Entry| {
+            CompletionEntry::about(kind, Entry { cookie: receive.cookie, ..message })
         };
         match (search.role, found) {
-            (Role::Probe | Role::Claim, _) => self.writes.event(Event {
+            (Role::Probe | Role::Claim, _) => self.writes.completion(CompletionEntry {
                 found: found.is_some(),
-                ..Event::about(EventKind::Probed, found.unwrap_or(search))
+                ..CompletionEntry::about(CompletionKind::Probed, found.unwrap_or(search))
             }),
             (Role::Cancel, Some(receive)) => {
-                self.writes.event(Event::about(EventKind::Cancelled, receive));
+                self.writes.completion(CompletionEntry::about(CompletionKind::Cancelled, receive));
             }
-            (Role::Message, Some(receive)) if search.offer => self.meet_offer(search, receive),
-            (Role::Receive, Some(message)) if message.offer => self.meet_offer(message, search),
+            (Role::Message, Some(receive)) if search.rts => self.meet_rts(search, receive),
+            (Role::Receive, Some(message)) if message.rts => self.meet_rts(message, search),
             (Role::Receive, Some(message)) => {
-                self.writes.event(event(EventKind::Claimed, message, search));
+                self.writes.completion(completion(CompletionKind::Claimed, message, search));
             }
             (Role::Message, Some(receive)) => {
                 self.start_inflow(Inflow::new(
                     receive,
-                    event(EventKind::Received, search, receive),
+                    completion(CompletionKind::Received, search, receive),
                 ));
             }
-            (Role::Message, None) if !search.offer => {
-                self.slabs.consume(search.length);
-                self.start_inflow(Inflow::new(search, Event::about(EventKind::Buffered, search)));
+            (Role::Message, None) if !search.rts => {
+                self.overflow_buffers.consume(search.length);
+                self.start_inflow(Inflow::new(
+                    search,
+                    CompletionEntry::about(CompletionKind::Buffered, search),
+                ));
             }
             _ => {}
         }
     }
 
-    fn meet_offer(&mut self, message: Entry, receive: Entry) {
+    fn meet_rts(&mut self, message: Entry, receive: Entry) {
         let matched = Entry { cookie: receive.cookie, ..message };
-        self.writes.event(Event::about(EventKind::Matched, matched));
-        self.fetch(message, Entry { length: message.length.min(receive.length), ..receive });
+        self.writes.completion(CompletionEntry::about(CompletionKind::Matched, matched));
+        self.rdma_read(message, Entry { length: message.length.min(receive.length), ..receive });
     }
 }

@@ -4,30 +4,33 @@ mod collectives;
 mod commands;
 mod host_writes;
 mod matching;
+mod overflow_buffers;
+mod ping;
 mod receive;
 mod registers;
 mod schedules;
-mod slabs;
 
 pub(crate) use host_writes::write;
 
 use crate::endpoints::{Endpoints, UPDATE_TAG};
 use crate::sender::Sender;
-use crate::{Matcher, Packet, Window};
+use crate::{CommandRing, Matcher, Packet};
 use host_writes::HostWrites;
 use matching::Counts;
 use matchwire_fabric::{ToCard, ToHost};
 use matchwire_spec::{
-    Channel, CollectiveHeader, ENDPOINT_PAGES, ENDPOINTS, Event, EventKind, Fault, MAILBOX_PAGE,
-    MatchTrace, MessageHeader, Preset, WINDOW_BYTES, WINDOW_PAGE, endpoint_page,
+    COMMAND_RING_BYTES, COMMAND_RING_PAGE, CollectiveHeader, CompletionEntry, CompletionKind,
+    ENDPOINT_PAGES, ENDPOINTS, Engine, Fault, MAILBOX_PAGE, MatchTrace, MessageHeader, Preset,
+    VirtualChannel, endpoint_page,
 };
+use overflow_buffers::OverflowBuffers;
 use receive::Inflow;
 use schedules::{PAGE_TAG, Schedules};
-use slabs::Slabs;
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::RangeInclusive;
 
-/// Beats of inline payload that can wait between the user endpoints' windows and their sender.
+/// Beats of inline payload that can wait between the user endpoints' command rings and their
+/// sender.
 const SPARE_ACCESS_BEATS: usize = 2;
 
 /// One card. Give it input with [`accept`](Self::accept) and [`receive`](Self::receive), let it
@@ -37,7 +40,7 @@ pub struct Card {
     node: u16,
     region: RangeInclusive<u64>,
     first_fault: Fault,
-    window: Window,
+    command_ring: CommandRing,
     matcher: Matcher,
     /// The matcher's limits are not the registers'.
     unlimited: bool,
@@ -46,17 +49,18 @@ pub struct Card {
     traces: VecDeque<MatchTrace>,
     /// Of an eager message whose search has not ended.
     first_packet: Option<(MessageHeader, Vec<u8>)>,
-    slabs: Slabs,
+    overflow_buffers: OverflowBuffers,
     writes: HostWrites,
     /// Sends what commands ask for.
     commanded: Sender,
-    /// Sends what other cards fetch, and the replies to their requests.
-    fetched: Sender,
+    /// Sends what other cards read, and the replies to their requests.
+    responder: Sender,
     /// Sends the user endpoints' requests.
     requested: Sender,
     pub(crate) endpoints: Endpoints,
-    /// Fetches that wait for the link.
-    fetches: VecDeque<Packet>,
+    /// RDMA reads and pings that wait for the link.
+    bare_requests: VecDeque<Packet>,
+    pings_answered: u32,
     /// By origin, where the rest of its current eager message goes.
     inflows: BTreeMap<u16, Inflow>,
     /// By tree, the contributions whose results have not come.
@@ -71,20 +75,21 @@ impl Card {
             node: 0,
             region: 0..=0,
             first_fault: Fault::None,
-            window: Window::default(),
+            command_ring: CommandRing::default(),
             matcher: Matcher::new(preset.match_entries()),
             unlimited: false,
             mailbox: [None; 4],
             counts: Counts::default(),
             traces: VecDeque::new(),
             first_packet: None,
-            slabs: Slabs::default(),
+            overflow_buffers: OverflowBuffers::default(),
             writes: HostWrites::default(),
             commanded: Sender::new(preset, 0),
-            fetched: Sender::new(preset, 1),
+            responder: Sender::new(preset, 1),
             requested: Sender::new(preset, 3),
             endpoints: Endpoints::new(preset),
-            fetches: VecDeque::new(),
+            bare_requests: VecDeque::new(),
+            pings_answered: 0,
             inflows: BTreeMap::new(),
             awaited: vec![VecDeque::new(); preset.trees()],
             schedules: Schedules::new(preset),
@@ -97,12 +102,18 @@ impl Card {
             ToCard::Load { offset } => return Some(ToHost::Loaded(self.load(offset))),
             ToCard::Store { offset, data, strobes } => {
                 if offset == MAILBOX_PAGE {
-                    self.store_mail(&data, strobes);
+                    if self.preset.has(Engine::Messages) {
+                        self.store_mail(&data, strobes);
+                    }
                 } else if (ENDPOINT_PAGES..endpoint_page(ENDPOINTS as u8)).contains(&offset) {
-                    self.endpoints.store(offset, &data, strobes);
-                } else if !(WINDOW_PAGE..WINDOW_PAGE + WINDOW_BYTES as u32).contains(&offset) {
+                    if self.preset.has(Engine::Endpoints) {
+                        self.endpoints.store(offset, &data, strobes);
+                    }
+                } else if !(COMMAND_RING_PAGE..COMMAND_RING_PAGE + COMMAND_RING_BYTES as u32)
+                    .contains(&offset)
+                {
                     self.store_registers(offset, &data, strobes);
-                } else if let Err(fault) = self.window.store(offset, &data, strobes) {
+                } else if let Err(fault) = self.command_ring.store(offset, &data, strobes) {
                     self.fault(fault);
                 }
             }
@@ -115,9 +126,9 @@ impl Card {
                 } else if tag == UPDATE_TAG
                     && let Some((header, payload)) = self.endpoints.finish_update(&data)
                 {
-                    self.fetched.start(header, payload, None);
+                    self.responder.start(header, payload, None);
                 }
-                let senders = [&mut self.commanded, &mut self.fetched, &mut self.requested];
+                let senders = [&mut self.commanded, &mut self.responder, &mut self.requested];
                 if let Some(sender) = senders.into_iter().find(|sender| sender.has_tag(tag)) {
                     sender.complete(tag, data, last, failed);
                 }
@@ -131,7 +142,7 @@ impl Card {
         let page = self.next_page_read();
         page.or_else(|| self.endpoints.next_read())
             .or_else(|| self.commanded.next_read())
-            .or_else(|| self.fetched.next_read())
+            .or_else(|| self.responder.next_read())
             .or_else(|| self.requested.next_read())
     }
 
@@ -158,10 +169,10 @@ impl Card {
         self.inline_access_beats() > SPARE_ACCESS_BEATS
     }
 
-    /// The next DMA write: payload, or an event if the ring has room.
+    /// The next DMA write: payload, or a completion if the ring has room.
     pub fn next_write(&mut self) -> Option<ToHost> {
-        let is_idle = self.writes.is_idle(self.window.head());
-        let own = if is_idle { None } else { self.writes.next(self.standing()) };
+        let is_idle = self.writes.is_idle(self.command_ring.head());
+        let own = if is_idle { None } else { self.writes.next(self.card_status()) };
         own.or_else(|| self.endpoints.writes.pop_front())
     }
 
@@ -171,38 +182,50 @@ impl Card {
     }
 
     /// Whether [`next_packet`](Self::next_packet) has something for this channel.
-    pub fn has_packet(&self, channel: Channel) -> bool {
+    pub fn has_packet(&self, channel: VirtualChannel) -> bool {
         match channel {
-            Channel::Fetch => !self.fetches.is_empty() || self.requested.ready().is_some(),
-            Channel::Data => self.fetched.ready() == Some(channel),
-            Channel::Match => self.commanded.ready() == Some(channel),
-            Channel::Collective => self.may_contribute(),
+            VirtualChannel::Request => {
+                !self.bare_requests.is_empty() || self.requested.ready().is_some()
+            }
+            VirtualChannel::Data => self.responder.ready() == Some(channel),
+            VirtualChannel::Match => self.commanded.ready() == Some(channel),
+            VirtualChannel::Collective => self.may_contribute(),
         }
     }
 
     /// Whether the payload of a channel's next packet came by DMA.
-    pub(crate) fn sends_from_memory(&self, channel: Channel) -> bool {
+    pub(crate) fn sends_from_memory(&self, channel: VirtualChannel) -> bool {
         match channel {
-            Channel::Fetch => self.fetches.is_empty() && self.requested.sends_from_memory(),
-            Channel::Data => self.fetched.sends_from_memory(),
-            Channel::Match | Channel::Collective => self.commanded.sends_from_memory(),
+            VirtualChannel::Request => {
+                self.bare_requests.is_empty() && self.requested.sends_from_memory()
+            }
+            VirtualChannel::Data => self.responder.sends_from_memory(),
+            VirtualChannel::Match | VirtualChannel::Collective => {
+                self.commanded.sends_from_memory()
+            }
         }
     }
 
     /// The next packet for a channel of the link.
-    pub fn next_packet(&mut self, channel: Channel) -> Option<Packet> {
+    pub fn next_packet(&mut self, channel: VirtualChannel) -> Option<Packet> {
         let (packet, sent) = match channel {
             _ if !self.has_packet(channel) => return None,
-            Channel::Fetch if self.fetches.is_empty() => self.requested.take_packet()?,
-            Channel::Fetch => return self.fetches.pop_front(),
-            Channel::Data => self.fetched.take_packet()?,
-            Channel::Match | Channel::Collective => self.commanded.take_packet()?,
+            VirtualChannel::Request if self.bare_requests.is_empty() => {
+                self.requested.take_packet()?
+            }
+            VirtualChannel::Request => return self.bare_requests.pop_front(),
+            VirtualChannel::Data => self.responder.take_packet()?,
+            VirtualChannel::Match | VirtualChannel::Collective => self.commanded.take_packet()?,
         };
-        if channel == Channel::Collective {
+        if channel == VirtualChannel::Collective {
             self.await_result(&packet);
         }
         if let Some(cookie) = sent {
-            self.writes.event(Event { kind: EventKind::Sent, cookie, ..Event::default() });
+            self.writes.completion(CompletionEntry {
+                kind: CompletionKind::Sent,
+                cookie,
+                ..CompletionEntry::default()
+            });
         }
         Some(packet)
     }
@@ -219,7 +242,11 @@ impl Card {
     fn fault(&mut self, fault: Fault) {
         if self.first_fault == Fault::None {
             self.first_fault = fault;
-            self.writes.event(Event { kind: EventKind::Faulted, fault, ..Event::default() });
+            self.writes.completion(CompletionEntry {
+                kind: CompletionKind::Faulted,
+                fault,
+                ..CompletionEntry::default()
+            });
         }
     }
 }

@@ -4,20 +4,20 @@ use super::Card;
 use crate::Packet;
 use crate::sender::Payload;
 use matchwire_spec::{
-    Channel, DataHeader, Entry, Event, EventKind, Fault, FetchHeader, MessageHeader, PacketHead,
-    PacketKind,
+    CompletionEntry, CompletionKind, DataHeader, Entry, Fault, MessageHeader, PacketHead,
+    PacketKind, RdmaReadHeader, VirtualChannel,
 };
 
-/// Where an eager message is going, and the event for its end.
+/// Where an eager message is going, and the completion for its end.
 #[derive(Clone, Copy)]
 pub struct Inflow {
     address: u64,
     room: u32,
-    done: Event,
+    done: CompletionEntry,
 }
 
 impl Inflow {
-    pub fn new(buffer: Entry, done: Event) -> Self {
+    pub fn new(buffer: Entry, done: CompletionEntry) -> Self {
         Self { address: buffer.address, room: buffer.length, done }
     }
 }
@@ -26,24 +26,25 @@ impl Card {
     /// Gets ready for a packet, and says whether the card can take it now.
     pub fn make_room(&mut self, packet: &Packet) -> bool {
         match packet.head() {
+            PacketHead { kind, .. } if !self.preset.has(kind.engine()) => true, // To drop it.
             PacketHead { kind: PacketKind::Reply, .. } => !self.endpoints.is_busy(),
             PacketHead { kind: PacketKind::Request, .. } => {
-                !self.endpoints.is_busy() && self.fetched.has_room_to_answer()
+                !self.endpoints.is_busy() && self.responder.has_room_to_answer()
             }
             _ if self.writes.is_blocked() => false,
-            _ if packet.channel() == Channel::Match && self.matcher.is_paused() => false,
+            _ if packet.channel() == VirtualChannel::Match && self.matcher.is_paused() => false,
             PacketHead { kind: PacketKind::Eager, position: 0, .. } => {
                 let length = MessageHeader::decode(packet.header).unwrap_or_default().length;
-                if !self.slabs.could_hold(length) {
+                if !self.overflow_buffers.could_hold(length) {
                     return true; // To drop it.
                 }
-                if let Some(closed) = self.slabs.close_if_short(length) {
-                    self.writes.event(closed);
+                if let Some(closed) = self.overflow_buffers.close_if_short(length) {
+                    self.writes.completion(closed);
                 }
-                self.slabs.next_address().is_some()
+                self.overflow_buffers.next_address().is_some()
             }
-            PacketHead { kind: PacketKind::Fetch, .. } => {
-                !self.endpoints.is_busy() && self.fetched.has_room(0)
+            PacketHead { kind: PacketKind::RdmaRead | PacketKind::Ping, .. } => {
+                !self.endpoints.is_busy() && self.responder.has_room(0)
             }
             _ => true,
         }
@@ -54,16 +55,18 @@ impl Card {
         let (head, header) = (packet.head(), packet.header);
         let message = || MessageHeader::decode(header).unwrap_or_default();
         let outcome = match head.kind {
+            kind if !self.preset.has(kind.engine()) => Ok(()),
             PacketKind::Eager => self.take_eager(message(), packet.payload),
-            PacketKind::Offer => {
-                self.search(Entry { offer: true, address: head.position, ..entry(message()) });
+            PacketKind::Rts => {
+                self.search(Entry { rts: true, address: head.position, ..entry(message()) });
                 Ok(())
             }
             PacketKind::Credit => {
-                self.writes.event(Event::about(EventKind::Credited, entry(message())));
+                self.writes
+                    .completion(CompletionEntry::about(CompletionKind::Credited, entry(message())));
                 Ok(())
             }
-            PacketKind::Fetch => self.answer(FetchHeader::decode(header).unwrap_or_default()),
+            PacketKind::RdmaRead => self.answer(RdmaReadHeader::decode(header).unwrap_or_default()),
             PacketKind::Data => {
                 self.take_data(DataHeader::decode(header).unwrap_or_default(), packet.payload)
             }
@@ -72,8 +75,16 @@ impl Card {
             }
             PacketKind::Request => {
                 if let Some((header, payload)) = self.endpoints.take_request(&packet) {
-                    self.fetched.start(header, payload, None);
+                    self.responder.start(header, payload, None);
                 }
+                Ok(())
+            }
+            PacketKind::Ping => {
+                self.answer_ping(message());
+                Ok(())
+            }
+            PacketKind::Pong => {
+                self.take_pong(message());
                 Ok(())
             }
             PacketKind::Reply => {
@@ -92,8 +103,11 @@ impl Card {
             let inflow = self.inflows.remove(&header.origin);
             return inflow.map_or(Ok(()), |inflow| self.pour(inflow, header, payload));
         }
-        let address = self.slabs.next_address().filter(|_| self.slabs.could_hold(header.length));
-        let address = address.ok_or(Fault::SlabTooSmall)?;
+        let address = self
+            .overflow_buffers
+            .next_address()
+            .filter(|_| self.overflow_buffers.could_hold(header.length));
+        let address = address.ok_or(Fault::OverflowTooSmall)?;
         self.first_packet = Some((header, payload));
         self.search(Entry { address, ..entry(header) });
         Ok(())
@@ -124,56 +138,60 @@ impl Card {
         self.land(address, payload, done)
     }
 
-    /// Writes one packet's payload and then any event, or neither.
+    /// Writes one packet's payload and then any completion, or neither.
     pub(super) fn land(
         &mut self,
         address: u64,
         payload: Vec<u8>,
-        done: Option<Event>,
+        done: Option<CompletionEntry>,
     ) -> Result<(), Fault> {
         self.check_region(address, payload.len() as u32)?;
         self.writes.payload(address, payload);
-        if let Some(event) = done {
-            self.writes.event(event);
+        if let Some(completion) = done {
+            self.writes.completion(completion);
         }
         Ok(())
     }
 
-    /// Asks for as much of an offer's payload as a receive has room for.
-    pub(super) fn fetch(&mut self, offer: Entry, receive: Entry) {
-        let header = FetchHeader {
-            kind: PacketKind::Fetch,
+    /// Asks for as much of an RTS's payload as a receive has room for.
+    pub(super) fn rdma_read(&mut self, rts: Entry, receive: Entry) {
+        let header = RdmaReadHeader {
+            kind: PacketKind::RdmaRead,
             last: true,
-            destination: offer.origin,
+            destination: rts.origin,
             origin: self.node,
-            position: offer.address,
-            cookie: offer.cookie,
+            position: rts.address,
+            cookie: rts.cookie,
             length: receive.length,
             reply_address: receive.address,
             reply_cookie: receive.cookie,
-            ..FetchHeader::default()
+            ..RdmaReadHeader::default()
         };
-        self.fetches.push_back(Packet { header: header.encode(), payload: Vec::new() });
+        self.bare_requests.push_back(Packet { header: header.encode(), payload: Vec::new() });
     }
 
-    fn answer(&mut self, fetch: FetchHeader) -> Result<(), Fault> {
-        self.check_region(fetch.position, fetch.length)?;
+    fn answer(&mut self, rdma_read: RdmaReadHeader) -> Result<(), Fault> {
+        self.check_region(rdma_read.position, rdma_read.length)?;
         let header = DataHeader {
             kind: PacketKind::Data,
             last: true,
-            destination: fetch.origin,
+            destination: rdma_read.origin,
             origin: self.node,
-            position: fetch.reply_address,
-            cookie: fetch.reply_cookie,
+            position: rdma_read.reply_address,
+            cookie: rdma_read.reply_cookie,
             ..DataHeader::default()
         };
-        let payload = Payload::Memory { address: fetch.position, length: fetch.length };
-        self.fetched.start(header.encode(), payload, Some(fetch.cookie));
+        let payload = Payload::Memory { address: rdma_read.position, length: rdma_read.length };
+        self.responder.start(header.encode(), payload, Some(rdma_read.cookie));
         Ok(())
     }
 
     fn take_data(&mut self, header: DataHeader, payload: Vec<u8>) -> Result<(), Fault> {
-        let done = Event { kind: EventKind::Fetched, cookie: header.cookie, ..Event::default() };
+        let done = CompletionEntry {
+            kind: CompletionKind::RdmaReadDone,
+            cookie: header.cookie,
+            ..CompletionEntry::default()
+        };
         self.land(header.position, payload, header.last.then_some(done))
     }
 }

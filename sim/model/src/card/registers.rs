@@ -23,15 +23,17 @@ impl Card {
             Register::Identity => IDENTITY,
             Register::BeatBytes => self.preset.beat_bytes() as u64,
             Register::BuiltEntries => self.preset.match_entries() as u64,
+            Register::Capabilities => self.preset.capabilities().encode()[0],
+            Register::Rates => self.preset.rates().encode()[0],
             Register::Node => self.node.into(),
             Register::MatchEntries => self.matcher.limit as u64,
             Register::ShortLimit => counts.short_limit.into(),
             Register::RegionFirst => *self.region.start(),
             Register::RegionLast => *self.region.end(),
-            Register::EventRing => self.writes.ring,
-            Register::EventSlots => self.writes.slots.into(),
-            Register::SlabBytes => self.slabs.size.into(),
-            Register::WindowHead => self.window.head().into(),
+            Register::CompletionQueue => self.writes.ring,
+            Register::CompletionSlots => self.writes.slots.into(),
+            Register::OverflowBytes => self.overflow_buffers.size.into(),
+            Register::RingHead => self.command_ring.head().into(),
             Register::FirstFault => self.first_fault as u64,
             Register::PostedLength => counts.lengths[0],
             Register::PostedPeak => counts.peaks[0],
@@ -61,8 +63,8 @@ impl Card {
                 self.endpoints.set(register, word);
             } else if let Some(doorbell) = lookup(Doorbell::ALL, DOORBELL_PAGE, offset) {
                 match doorbell {
-                    Doorbell::EventsTaken => self.writes.taken = value as u16,
-                    Doorbell::FreeSlab => self.slabs.give(value),
+                    Doorbell::CompletionsTaken => self.writes.taken = value as u16,
+                    Doorbell::FreeOverflow => self.overflow_buffers.give(value),
                 }
             }
         }
@@ -81,9 +83,9 @@ impl Card {
             Register::ShortLimit => self.counts.short_limit = value as u32,
             Register::RegionFirst => self.region = value..=*self.region.end(),
             Register::RegionLast => self.region = *self.region.start()..=value,
-            Register::EventRing => self.writes.restart(value),
-            Register::EventSlots => self.writes.slots = value as u16,
-            Register::SlabBytes => self.slabs.restart(value as u32),
+            Register::CompletionQueue => self.writes.restart(value),
+            Register::CompletionSlots => self.writes.slots = value as u16,
+            Register::OverflowBytes => self.overflow_buffers.restart(value as u32),
             Register::FirstFault => self.first_fault = Fault::None,
             _read_only => {}
         }

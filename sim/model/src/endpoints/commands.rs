@@ -14,7 +14,9 @@ fn words(first_word: u64) -> Option<usize> {
 impl Endpoints {
     /// False if `run_command` is sure to do nothing.
     pub fn has_command(&self) -> bool {
-        self.endpoints.iter().any(|own| own.window.has_begun() || own.broken && !own.told_of_break)
+        self.endpoints
+            .iter()
+            .any(|own| own.command_ring.has_begun() || own.broken && !own.told_of_break)
     }
 
     /// Runs a command of the next endpoint that has one, and gives what that sends.
@@ -31,10 +33,10 @@ impl Endpoints {
     fn run_command_of(&mut self, own: u8) -> Option<Option<Outgoing>> {
         let quarter = self.preset.endpoint_lines() as u16 / 4;
         let endpoint = self.endpoint(own.into());
-        let head = endpoint.window.head();
-        let whole = endpoint.window.take_sized(words);
+        let head = endpoint.command_ring.head();
+        let whole = endpoint.command_ring.take_sized(words);
         if whole == Some(None) {
-            (endpoint.broken, endpoint.window) = (true, Default::default());
+            (endpoint.broken, endpoint.command_ring) = (true, Default::default());
         }
         let Some((record, inline)) = whole.flatten() else {
             if !endpoint.broken || std::mem::replace(&mut endpoint.told_of_break, true) {
@@ -43,7 +45,7 @@ impl Endpoints {
             self.answer(&Access { endpoint: own, ..Access::default() }, Refusal::BrokenWindow);
             return Some(None);
         };
-        let is_reported = head / quarter != endpoint.window.head() / quarter;
+        let is_reported = head / quarter != endpoint.command_ring.head() / quarter;
         let outgoing = self.obey(own, record, inline);
         if is_reported {
             self.write_status(own, self.status_words);

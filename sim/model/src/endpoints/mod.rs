@@ -23,8 +23,8 @@ pub struct Endpoints {
     preset: Preset,
     pub node: u16,
     /// By node.
-    channels: Vec<u16>,
-    channel_nodes: u16,
+    connections: Vec<u16>,
+    connection_nodes: u16,
     status_words: u64,
     interrupt_words: u64,
     /// Empty until one is used, which keeps them out of the way of a job that has none.
@@ -43,8 +43,8 @@ impl Endpoints {
         Self {
             preset,
             node: 0,
-            channels: vec![0; preset.most_nodes()],
-            channel_nodes: 0,
+            connections: vec![0; preset.most_nodes()],
+            connection_nodes: 0,
             status_words: 0,
             interrupt_words: 0,
             endpoints: Vec::new(),
@@ -60,9 +60,9 @@ impl Endpoints {
         let Indexed { value, index } = Indexed::decode([word, 0, 0, 0]).unwrap_or_default();
         let (index, preset) = (usize::from(index), self.preset);
         match register {
-            Register::ChannelNodes => self.channel_nodes = value as u16,
-            Register::Channels if index < self.channels.len() => {
-                self.channels[index] = value as u16
+            Register::ConnectionNodes => self.connection_nodes = value as u16,
+            Register::Connections if index < self.connections.len() => {
+                self.connections[index] = value as u16
             }
             Register::StatusWords => self.status_words = value & !31,
             Register::InterruptWords => self.interrupt_words = value & !31,
@@ -80,19 +80,19 @@ impl Endpoints {
         }
     }
 
-    /// Takes a store to one of the windows.
+    /// Takes a store to one of the command rings.
     pub fn store(&mut self, offset: u32, data: &[u8; LINE_BYTES], strobes: u64) {
-        let endpoint = self.endpoint((offset - ENDPOINT_PAGES) as usize / WINDOW_BYTES);
+        let endpoint = self.endpoint((offset - ENDPOINT_PAGES) as usize / COMMAND_RING_BYTES);
         if endpoint.token == 0 || endpoint.broken {
         } else if strobes.to_le_bytes().iter().all(|word| matches!(word, 0 | 0xff)) {
-            endpoint.window.store(offset, data, strobes).expect("whole words");
+            endpoint.command_ring.store(offset, data, strobes).expect("whole words");
         } else {
             endpoint.broken = true;
         }
     }
 
-    /// For each endpoint with notices that have raised no interrupt yet, how many cycles the first
-    /// may wait.
+    /// For each endpoint with completion entries that have raised no interrupt yet, how many cycles
+    /// the first may wait.
     pub fn patience(&self) -> impl Iterator<Item = Option<u16>> {
         self.endpoints.iter().map(|own| (own.unannounced > 0).then_some(own.moderation.cycles))
     }
@@ -107,7 +107,7 @@ impl Endpoints {
 
     fn write_status(&mut self, own: u8, words: u64) {
         let endpoint = &self.endpoints[usize::from(own)];
-        let status = Status { head: endpoint.window.head() as u8, ..endpoint.status };
+        let status = Status { head: endpoint.command_ring.head() as u8, ..endpoint.status };
         self.write(words + 8 * u64::from(own), &status.encode()[0].to_le_bytes());
     }
 
@@ -120,20 +120,20 @@ impl Endpoints {
         &mut self.endpoints[index]
     }
 
-    /// Whether an access has a channel, seen from its `endpoint` on this card.
+    /// Whether an access has a connection, seen from its `endpoint` on this card.
     fn is_connected(&mut self, access: &Access) -> bool {
-        let row = self.channels.get(usize::from(access.origin));
-        let row = row.filter(|_| access.origin < self.channel_nodes).copied().unwrap_or(0);
-        row & channel_bit(access.endpoint, access.sender) != 0
+        let row = self.connections.get(usize::from(access.origin));
+        let row = row.filter(|_| access.origin < self.connection_nodes).copied().unwrap_or(0);
+        row & connection_bit(access.endpoint, access.sender) != 0
             && self.endpoint(access.endpoint.into()).token != 0
     }
 
-    /// Writes the notice of an access to a queue of its `endpoint`, which has room.
-    fn notify(&mut self, access: &Access, queue: u8, notice: Notice) {
+    /// Writes the completion entry of an access to a queue of its `endpoint`, which has room.
+    fn notify(&mut self, access: &Access, queue: u8, completion: EndpointCompletion) {
         let endpoint = self.endpoint(access.endpoint.into());
         let queue = &mut endpoint.queues[usize::from(queue)];
         let &Access { value, origin, length, cookie, sender, slot, register, .. } = access;
-        let notice = Notice {
+        let completion = EndpointCompletion {
             value,
             node: origin,
             length,
@@ -142,13 +142,13 @@ impl Endpoints {
             slot,
             register,
             phase: queue.phase(),
-            ..notice
+            ..completion
         };
         let address = queue.next_entry() + SHORT_MESSAGE_BYTES as u64;
         queue.written = queue.written.wrapping_add(1);
         endpoint.unannounced += u32::from(queue.interrupts);
-        let is_due = endpoint.unannounced >= endpoint.moderation.notices.max(1).into();
-        self.write(address, &to_bytes(notice.encode()));
+        let is_due = endpoint.unannounced >= endpoint.moderation.completions.max(1).into();
+        self.write(address, &to_bytes(completion.encode()));
         if is_due {
             self.interrupt(access.endpoint);
         }
@@ -161,7 +161,11 @@ impl Endpoints {
             self.notify(
                 access,
                 0,
-                Notice { kind: NoticeKind::Answered, refusal, ..Notice::default() },
+                EndpointCompletion {
+                    kind: NoticeKind::Answered,
+                    refusal,
+                    ..EndpointCompletion::default()
+                },
             );
         }
         if refusal != Refusal::None || !has_room {

@@ -11,7 +11,7 @@ use matchwire_spec::*;
 #[derive(Clone, Copy)]
 struct Granted {
     access: Access,
-    /// Of the whole access: its address, and its offset as a notice gives it.
+    /// Of the whole access: its address, and its offset as a completion entry gives it.
     address: u64,
     offset: u64,
     /// As the reply gives it.
@@ -108,7 +108,7 @@ impl Endpoints {
         is_answered.then(|| (self.reply(&access, Refusal::None, granted.register), payload))
     }
 
-    /// Checks a packet as a part of its chain, and keeps the entry for that one's notice.
+    /// Checks a packet as a part of its chain, and keeps the entry for that one's completion entry.
     fn grant_in_chain(&mut self, access: Access, is_sound: bool) -> Result<Granted, Refusal> {
         let (sender, continues) = ((access.origin, access.sender), continues_chain(&access));
         if let Some(&refusal) = self.refusals.get(&sender).filter(|_| continues) {
@@ -170,7 +170,11 @@ impl Endpoints {
     fn announce(&mut self, &Granted { access, offset, notifies, .. }: &Granted) {
         let kind = NoticeKind::ALL[access.verb as usize];
         if notifies {
-            self.notify(&access, access.queue, Notice { kind, offset, ..Notice::default() });
+            self.notify(
+                &access,
+                access.queue,
+                EndpointCompletion { kind, offset, ..EndpointCompletion::default() },
+            );
         }
     }
 

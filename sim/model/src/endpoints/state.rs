@@ -1,7 +1,7 @@
 //! What the card keeps for one endpoint.
 
 use super::require;
-use crate::Window;
+use crate::CommandRing;
 use matchwire_spec::*;
 use std::collections::VecDeque;
 
@@ -59,7 +59,7 @@ pub struct Endpoint {
     /// Zero while it is closed.
     pub token: u16,
     pub segment: Area,
-    pub window: Window,
+    pub command_ring: CommandRing,
     pub broken: bool,
     pub told_of_break: bool,
     pub slots: Vec<Slot>,
@@ -67,7 +67,7 @@ pub struct Endpoint {
     /// Offsets in the segment.
     pub free_buffers: VecDeque<u64>,
     pub moderation: Moderation,
-    /// Notices that are to raise an interrupt, and have not yet.
+    /// Completions that are to raise an interrupt, and have not yet.
     pub unannounced: u32,
     pub status: Status,
 }
@@ -77,7 +77,7 @@ impl Endpoint {
         Self {
             token,
             segment,
-            window: Window::default(),
+            command_ring: CommandRing::default(),
             broken: false,
             told_of_break: false,
             slots: vec![Slot::default(); preset.slots()],

@@ -3,7 +3,7 @@
 use super::link::Flight;
 use crate::Packet;
 use matchwire_fabric::{Crossing, Partition, Shape, Time, ToCard};
-use matchwire_spec::{Channel, End, SWITCH_PORTS, Topology};
+use matchwire_spec::{End, SWITCH_PORTS, Topology, VirtualChannel};
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -27,7 +27,7 @@ pub enum Happening {
 }
 
 impl Happening {
-    pub fn credits(channel: Channel, beats: usize) -> Self {
+    pub fn credits(channel: VirtualChannel, beats: usize) -> Self {
         Self::Credits(channel as u8, beats)
     }
 }

@@ -1,17 +1,17 @@
 //! The depths of the hardware's pipelines, in clock cycles, fitted so that the benchmarks agree
 //! with the `rtl` backend.
 
-/// From a store's last beat to its effect on the window or a register.
+/// From a store's last beat to its effect on the command ring or a register.
 pub const STORE: u64 = 1;
 /// Between one store and the next.
 pub const STORE_INTERVAL: u64 = 2;
 /// From a load to its answer.
 pub const LOAD: u64 = 3;
-/// From a completion to its data being ready to send.
+/// From the answer to a DMA read to its data being ready to send.
 pub const COMPLETION: u64 = 3;
 /// From one command to the next, besides its search and the beats of its record.
 pub const COMMAND_INTERVAL: u64 = 2;
-/// From a command or a fetch to its first DMA read.
+/// From a command or an RDMA read to its first DMA read.
 pub const READ: u64 = 5;
 /// From one DMA read to the next.
 pub const READ_INTERVAL: u64 = 2;
@@ -38,20 +38,20 @@ pub const PACKET_INTERVAL: u64 = 1;
 /// The same after an eager message's first packet, besides its search.
 pub const MESSAGE_INTERVAL: u64 = 7;
 /// More after a user endpoint's packet, for each write that it causes.
-pub const ENGINE_WRITE: u64 = 3;
-/// For which a user endpoint's command keeps the engine from arriving packets.
-pub const ENGINE_COMMAND: u64 = 4;
+pub const ENDPOINT_WRITE: u64 = 3;
+/// For which a user endpoint's command keeps the sequencer from arriving packets.
+pub const ENDPOINT_COMMAND: u64 = 4;
 /// One search of a queue.
 pub const MATCH: u64 = 9;
 /// From one search to the next.
 pub const MATCH_INTERVAL: u64 = 3;
-/// From a payload or an event being ready to its DMA write.
+/// From a payload or a completion being ready to its DMA write.
 pub const WRITE: u64 = 8;
 /// From one command of a user endpoint to the next, besides the beats of its record.
 pub const ACCESS_INTERVAL: u64 = 7;
 /// From an inline payload's end to the effect of a command that it held up.
 pub const RESUME: u64 = 21;
 /// From the receiver looking at a user endpoint's packet to its verdict.
-pub const JUDGE: u64 = 1;
-/// More for the completion of an atomic's read, through the ALU.
+pub const ACCESS_CHECK: u64 = 1;
+/// More for the answer to an atomic's read, through the ALU.
 pub const UPDATE: u64 = 12;

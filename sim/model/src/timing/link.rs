@@ -3,9 +3,11 @@
 use super::delays;
 use crate::Packet;
 use matchwire_fabric::{Hazard, LinkUse, Shape, Time, wire_time};
-use matchwire_spec::{Channel, DOWN_CYCLES, End, FRAME_BEATS, LINK_CREDITS, POLL_CYCLES, Preset};
+use matchwire_spec::{
+    DOWN_CYCLES, End, FRAME_BEATS, LINK_CREDITS, POLL_CYCLES, Preset, RECORD_BYTES, VirtualChannel,
+};
 
-pub const CHANNELS: usize = Channel::ALL.len();
+pub const CHANNELS: usize = VirtualChannel::ALL.len();
 /// The most beats in a frame of an inline payload on a narrow data path, as fitted to the RTL.
 const NARROW_FRAME_BEATS: usize = 9;
 
@@ -67,12 +69,12 @@ impl Link {
         })
     }
 
-    pub fn has_credit(&self, channel: Channel) -> bool {
+    pub fn has_credit(&self, channel: VirtualChannel) -> bool {
         self.credits[channel as usize] > 0
     }
 
     /// Notes that a packet waits for credit.
-    pub fn starve(&mut self, channel: Channel, now: Time) {
+    pub fn starve(&mut self, channel: VirtualChannel, now: Time) {
         if self.starved == 0 {
             self.starved_since = now;
         }
@@ -80,7 +82,7 @@ impl Link {
     }
 
     /// Says whether a packet was waiting for these credits.
-    pub fn refund(&mut self, channel: Channel, beats: usize, now: Time) -> bool {
+    pub fn refund(&mut self, channel: VirtualChannel, beats: usize, now: Time) -> bool {
         let was_awaited = self.starved & 1 << channel as u8 != 0;
         self.credits[channel as usize] += beats as isize;
         if self.starved != 0 && self.has_credit(channel) {
@@ -95,7 +97,7 @@ impl Link {
         freed + self.wire + self.cycles(delays::CREDIT) + self.until_heard(freed)
     }
 
-    pub fn free_at(&self, channel: Channel) -> Time {
+    pub fn free_at(&self, channel: VirtualChannel) -> Time {
         self.channel_free_at[channel as usize]
     }
 
@@ -119,10 +121,10 @@ impl Link {
     /// When the far end has a packet that was `sent` so. It holds each frame until it has checked it.
     pub fn arrival(&self, packet: &Packet, sent: Flight) -> Flight {
         let payload_beats = packet.payload.len().div_ceil(self.preset.beat_bytes());
-        let most = match self.preset {
+        let most = match self.preset.beat_bytes() {
             _ if !sent.sparse => FRAME_BEATS,
-            Preset::Datacenter => 2,
-            Preset::Ecp5 => NARROW_FRAME_BEATS.min(2 + payload_beats),
+            RECORD_BYTES.. => 2,
+            _ => NARROW_FRAME_BEATS.min(2 + payload_beats),
         };
         let held = packet.beats(self.preset.beat_bytes()).min(most) - 1;
         sent.delayed(self.wire + wire_time(self.preset, held, held, 0))

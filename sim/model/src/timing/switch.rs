@@ -6,7 +6,7 @@ use super::link::{CHANNELS, Flight, Link};
 use crate::switch::members;
 use crate::{Departure, Packet, Switch};
 use matchwire_fabric::{Shape, Time, earlier};
-use matchwire_spec::{Channel, End, PacketKind, RECORD_BYTES, SWITCH_PORTS};
+use matchwire_spec::{End, PacketKind, RECORD_BYTES, SWITCH_PORTS, VirtualChannel};
 use std::collections::VecDeque;
 
 #[derive(Default)]
@@ -70,7 +70,7 @@ impl TimedSwitch {
             }
             Happening::Filled => {
                 self.keep_contribution(now, port, agenda);
-                Channel::Collective
+                VirtualChannel::Collective
             }
             Happening::Arrival(packet, flight) => {
                 let channel = packet.channel();
@@ -79,23 +79,23 @@ impl TimedSwitch {
                 channel
             }
             Happening::Credits(channel, beats) => {
-                let channel = Channel::ALL[usize::from(channel)];
+                let channel = VirtualChannel::ALL[usize::from(channel)];
                 let was_awaited = self.link(port).refund(channel, beats, now);
                 self.note_credits(port, channel);
                 // A tree's result waits for credit unseen.
-                if !was_awaited && channel != Channel::Collective {
+                if !was_awaited && channel != VirtualChannel::Collective {
                     return;
                 }
                 channel
             }
             Happening::Freed(channel) => {
                 self.alarms[usize::from(channel)].take_if(|at| *at <= now);
-                Channel::ALL[usize::from(channel)]
+                VirtualChannel::ALL[usize::from(channel)]
             }
             Happening::FromHost(_) | Happening::Wake => return,
         };
         // A store may have completed a tree whose contributions were waiting.
-        let also = (channel == Channel::Match).then_some(Channel::Collective);
+        let also = (channel == VirtualChannel::Match).then_some(VirtualChannel::Collective);
         for channel in [channel].into_iter().chain(also) {
             while let Some(departure) = self.next_departure(now, channel, agenda) {
                 self.forward(now, channel, departure, agenda);
@@ -111,7 +111,7 @@ impl TimedSwitch {
     fn next_departure(
         &mut self,
         now: Time,
-        channel: Channel,
+        channel: VirtualChannel,
         agenda: &mut Agenda,
     ) -> Option<Departure> {
         let (pipeline, mut soonest) = (self.pipeline(0), None::<Time>);
@@ -121,7 +121,7 @@ impl TimedSwitch {
             let outputs = outputs.map(|link| link.free_at(channel).max(pipeline) - pipeline);
             let input_free_at = self.inputs[from][channel as usize].free_at;
             let free_at = outputs.fold(input_free_at, Time::max);
-            let is_free = channel == Channel::Collective || free_at <= now + pipeline;
+            let is_free = channel == VirtualChannel::Collective || free_at <= now + pipeline;
             soonest = earlier(soonest, (!is_free).then_some(free_at));
             let last =
                 members(to).next().map_or(0, |port| self.last_served[port][channel as usize]);
@@ -157,7 +157,7 @@ impl TimedSwitch {
         agenda.add(
             link.credits_arrive(now),
             link.far,
-            Happening::credits(Channel::Collective, beats),
+            Happening::credits(VirtualChannel::Collective, beats),
         );
         self.switch.accept(port, packet);
     }
@@ -167,18 +167,24 @@ impl TimedSwitch {
     }
 
     /// Follows a change of a link's credits.
-    fn note_credits(&mut self, port: usize, channel: Channel) {
+    fn note_credits(&mut self, port: usize, channel: VirtualChannel) {
         let is_open = u16::from(self.link(port).has_credit(channel));
         let open = &mut self.open[channel as usize];
         *open = *open & !(1 << port) | is_open << port;
     }
 
-    fn forward(&mut self, now: Time, channel: Channel, departure: Departure, agenda: &mut Agenda) {
+    fn forward(
+        &mut self,
+        now: Time,
+        channel: VirtualChannel,
+        departure: Departure,
+        agenda: &mut Agenda,
+    ) {
         let Departure { from, to, packet } = departure;
         let preset = self.shape.preset;
         let aggregate = match channel {
-            Channel::Collective if from == 0 => delays::AGGREGATE,
-            Channel::Collective => delays::RELAY,
+            VirtualChannel::Collective if from == 0 => delays::AGGREGATE,
+            VirtualChannel::Collective => delays::RELAY,
             _ => 0,
         };
         let pipeline = self.pipeline(aggregate);

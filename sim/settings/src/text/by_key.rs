@@ -87,14 +87,14 @@ pub fn text_of(value: &Value) -> String {
 
 /// `None` for a setting that has none, or that does not exist.
 pub fn unit_of(key: &str) -> Option<&'static str> {
-    let mut settings = Settings::defaults(Preset::default());
+    let mut settings = Settings::defaults(matchwire_presets::datacenter());
     settings.fields().iter().find(|field| field.key == key)?.unit
 }
 
 /// Whether it is one of the [`Simulator`](crate::Simulator)'s own settings, which change no result.
 pub fn changes_wall_time_only(key: &str) -> bool {
     static KEYS: LazyLock<Vec<&str>> = LazyLock::new(|| {
-        let Settings { preset, mut sim, .. } = Settings::defaults(Preset::default());
+        let Settings { preset, mut sim, .. } = Settings::defaults(matchwire_presets::datacenter());
         sim.fields(preset).iter().map(|field| field.key).collect()
     });
     KEYS.contains(&key)

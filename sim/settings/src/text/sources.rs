@@ -8,7 +8,7 @@ use serde_json::Value;
 use std::path::{Path, PathBuf};
 
 /// Where a command's settings come from.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct SettingSources {
     pub preset: Preset,
     /// Our own programs time communication alone, unless the user says otherwise.
@@ -22,6 +22,13 @@ pub struct SettingSources {
 pub struct SettingList {
     pub key: &'static str,
     pub values: Vec<Value>,
+}
+
+impl Default for SettingSources {
+    fn default() -> Self {
+        let preset = matchwire_presets::datacenter();
+        Self { preset, exact_by_default: false, file: None, assignments: Vec::new() }
+    }
 }
 
 impl SettingSources {

@@ -5,9 +5,9 @@ use super::{Endpoint, send_command, words};
 use crate::{Address, Bus, Cookie, Destination, Error, Payload, SendPath, Span, Wanted, Work};
 use matchwire_spec::describe::Words;
 use matchwire_spec::{
-    COUNTER_COOKIES, Element, Entry, MAX_PAYLOAD_BYTES, Opcode, Operation, Preset, RECORD_BYTES,
-    ReduceCommand, Role, SCHEDULE_PAGE_BYTES, SendCommand, StartCommand, SwitchRegister, TreeEntry,
-    Trigger,
+    COUNTER_COOKIES, Capabilities, Element, Entry, MAX_PAYLOAD_BYTES, Opcode, Operation,
+    RECORD_BYTES, ReduceCommand, Role, SCHEDULE_PAGE_BYTES, SendCommand, StartCommand,
+    SwitchRegister, TreeEntry, Trigger,
 };
 
 const PAGE_STEPS: usize = SCHEDULE_PAGE_BYTES / RECORD_BYTES;
@@ -27,7 +27,7 @@ pub struct Reduction {
 /// What a step of a schedule can do.
 #[derive(Clone, Copy, Debug)]
 pub enum Action {
-    Offer(Destination, Span),
+    Rts(Destination, Span),
     /// Its message must come by rendezvous.
     Post(Wanted, Span),
     /// With this member's vector, if it has one.
@@ -48,8 +48,8 @@ pub struct Page(pub [Words; PAGE_STEPS]);
 const _: () = assert!(align_of::<Page>() == SCHEDULE_PAGE_BYTES);
 
 impl<B: Bus> Endpoint<B> {
-    pub fn preset(&self) -> Preset {
-        self.grant.preset
+    pub fn capabilities(&self) -> Capabilities {
+        self.grant.sizes.capabilities
     }
 
     /// Claims or frees an entry in the switch with this address, which must lie above the card.
@@ -67,7 +67,8 @@ impl<B: Bus> Endpoint<B> {
         self.issue(self.paths.for_record(), command.encode(), &[])
     }
 
-    /// Joins a reduction. Later requests wait while more than a window of it lacks its results.
+    /// Joins a reduction. Later requests wait while more than a command ring of it lacks its
+    /// results.
     pub fn reduce(
         &mut self,
         reduction: Reduction,
@@ -114,14 +115,14 @@ impl<B: Bus> Endpoint<B> {
         let mut steps = Vec::new();
         for (threshold, action) in actions {
             steps.push(triggered(self.record(action, counted)?, threshold, false));
-            if let Action::Offer(to, payload) = action {
+            if let Action::Rts(to, payload) = action {
                 self.note_send(to, payload.bytes);
             }
         }
-        // Combining nothing is the least that gives an event.
-        let notice =
+        // Combining nothing is the least that gives a completion.
+        let last_step =
             ReduceCommand { opcode: Opcode::Combine, cookie: cookie.0, ..Default::default() };
-        steps.push(triggered(notice.encode(), steps.len(), true));
+        steps.push(triggered(last_step.encode(), steps.len(), true));
         steps.resize(steps.len().next_multiple_of(PAGE_STEPS), Words::default());
         Ok(steps.as_chunks().0.iter().copied().map(Page).collect())
     }
@@ -139,9 +140,9 @@ impl<B: Bus> Endpoint<B> {
 
     fn record(&self, action: Action, cookie: Cookie) -> Result<Words, Error> {
         Ok(match action {
-            Action::Offer(to, payload) => {
+            Action::Rts(to, payload) => {
                 let (address, length) = self.checked(payload)?;
-                SendCommand { address, length, ..send_command(Opcode::Offer, to, cookie) }.encode()
+                SendCommand { address, length, ..send_command(Opcode::Rts, to, cookie) }.encode()
             }
             Action::Post(wanted, buffer) => {
                 let (address, length) = self.checked(buffer)?;

@@ -3,17 +3,20 @@
 use super::Endpoint;
 use crate::spill::{Cause, Held, Plan};
 use crate::{Bus, Error, Work};
-use matchwire_spec::{Entry, Event, EventKind, Handover, HandoverKind, MAILBOX_PAGE, Queue, Role};
+use matchwire_spec::{
+    CompletionEntry, CompletionKind, Entry, Handover, HandoverKind, MAILBOX_PAGE, Queue, Role,
+};
 
 /// The time between two evictions. What a command says it is clear of holds only within its own.
 #[derive(Default)]
-pub(super) struct Era {
+pub(super) struct Epoch {
     number: u8,
-    /// Only an era with a command needs a successor, so the window never spans all the numbers.
+    /// Only an epoch with a command needs a successor, so the command ring never spans all the
+    /// numbers.
     used: bool,
 }
 
-impl Era {
+impl Epoch {
     pub fn stamp(&mut self) -> u8 {
         self.used = true;
         self.number
@@ -24,19 +27,19 @@ impl Era {
     }
 }
 
-fn held(queue: Queue, event: &Event) -> Held {
+fn held(queue: Queue, cqe: &CompletionEntry) -> Held {
     match queue {
-        Queue::Posted => Held { entries: event.posted_held.into(), numbers_out: event.numbers_out },
-        Queue::Unexpected => Held { entries: event.unexpected_held.into(), numbers_out: false },
+        Queue::Posted => Held { entries: cqe.posted_held.into(), numbers_out: cqe.numbers_out },
+        Queue::Unexpected => Held { entries: cqe.unexpected_held.into(), numbers_out: false },
     }
 }
 
 impl<B: Bus> Endpoint<B> {
-    /// Answers the card if this event asks, or pauses it if a queue should be shared out anew.
-    pub(super) fn tend_spill(&mut self, event: Event) -> Result<(), Error> {
-        let wants = |queue| self.spilled[queue as usize].wants_hand_over(held(queue, &event));
-        if event.kind == EventKind::Asked {
-            self.hand_over(event)?;
+    /// Answers the card if this completion asks, or pauses it if a queue should be shared out anew.
+    pub(super) fn tend_spill(&mut self, cqe: CompletionEntry) -> Result<(), Error> {
+        let wants = |queue| self.spilled[queue as usize].wants_hand_over(held(queue, &cqe));
+        if cqe.kind == CompletionKind::Asked {
+            self.hand_over(cqe)?;
         } else if Queue::BOTH.into_iter().any(wants) {
             self.pause_and_hand_over()?;
         }
@@ -51,7 +54,7 @@ impl<B: Bus> Endpoint<B> {
 
     fn pause_and_hand_over(&mut self) -> Result<(), Error> {
         self.mail(Handover::new(HandoverKind::Pause, Entry::default()));
-        let paused = self.await_kind(&[EventKind::Asked, EventKind::Paused])?;
+        let paused = self.await_kind(&[CompletionKind::Asked, CompletionKind::Paused])?;
         self.hand_over(paused)
     }
 
@@ -70,8 +73,8 @@ impl<B: Bus> Endpoint<B> {
         }
     }
 
-    fn hand_over(&mut self, paused: Event) -> Result<(), Error> {
-        let search = (paused.kind == EventKind::Asked).then(|| paused.entry());
+    fn hand_over(&mut self, paused: CompletionEntry) -> Result<(), Error> {
+        let search = (paused.kind == CompletionKind::Asked).then(|| paused.entry());
         let mut lent = None;
         for queue in Queue::BOTH {
             let search = search.filter(|search| search.role.searches() == queue);
@@ -80,7 +83,7 @@ impl<B: Bus> Endpoint<B> {
         self.questions += u64::from(search.is_some());
         let answer = match lent {
             Some(entry) => Some(Handover::new(HandoverKind::Lend, entry)),
-            None => search.and_then(|search| self.voucher(search)),
+            None => search.and_then(|search| self.miss(search)),
         };
         let [receives, messages] = &self.spilled;
         self.mail(Handover {
@@ -89,7 +92,7 @@ impl<B: Bus> Endpoint<B> {
             younger_receives: receives.has_younger(),
             older_messages: messages.has_older(),
             younger_messages: messages.has_younger(),
-            era: self.era.number,
+            epoch: self.epoch.number,
             ..answer.unwrap_or_default()
         });
         Ok(())
@@ -99,7 +102,7 @@ impl<B: Bus> Endpoint<B> {
     fn share_out(
         &mut self,
         queue: Queue,
-        paused: &Event,
+        paused: &CompletionEntry,
         search: Option<Entry>,
     ) -> Result<Option<Entry>, Error> {
         let spilled = &mut self.spilled[queue as usize];
@@ -134,9 +137,9 @@ impl<B: Bus> Endpoint<B> {
         let Some(count) = plan.evict else { return Ok(()) };
         let order = Entry { role: queue.role(), length: count as u32, ..Entry::default() };
         self.mail(Handover::new(HandoverKind::Evict, order));
-        self.era.end();
+        self.epoch.end();
         for _ in 0..count {
-            let evicted = self.await_kind(&[EventKind::Evicted])?;
+            let evicted = self.await_kind(&[CompletionKind::Evicted])?;
             self.bus.note(Work::Lookup);
             self.bus.note(Work::Spill(queue));
             self.spilled[queue as usize].keep_evicted(evicted.entry());
@@ -145,10 +148,10 @@ impl<B: Bus> Endpoint<B> {
     }
 
     /// For a search that was lent nothing, and so fits no older entry.
-    fn voucher(&self, search: Entry) -> Option<Handover> {
+    fn miss(&self, search: Entry) -> Option<Handover> {
         let spilled = &self.spilled[search.role.searches() as usize];
         let is_of_use = spilled.has_older() && search.role != Role::Cancel;
-        is_of_use.then(|| Handover::new(HandoverKind::Vouch, search))
+        is_of_use.then(|| Handover::new(HandoverKind::KnownMiss, search))
     }
 
     fn mail(&mut self, handover: Handover) {

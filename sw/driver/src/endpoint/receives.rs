@@ -2,11 +2,11 @@
 
 use super::{Endpoint, words};
 use crate::completion::Half;
-use crate::slabs::Ticket;
+use crate::overflow_buffers::Ticket;
 use crate::{
     Address, Bus, Completion, Cookie, Error, Message, Outcome, Parked, Receipt, Span, Wanted, Work,
 };
-use matchwire_spec::{Entry, FetchCommand, MatchTrace, Opcode, PostCommand, Role};
+use matchwire_spec::{Entry, MatchTrace, Opcode, PostCommand, RdmaReadCommand, Role};
 
 /// The most failed probes to remember.
 const MOST_ABSENT: usize = 4096;
@@ -39,7 +39,8 @@ impl<B: Bus> Endpoint<B> {
         self.look(wanted, Role::Claim)
     }
 
-    /// Whether a probe or claim has failed, and no event taken since has brought such a message.
+    /// Whether a probe or claim has failed, and no completion taken since has brought such a
+    /// message.
     pub fn lacks(&self, wanted: Wanted) -> bool {
         self.absent.contains(&wanted)
     }
@@ -48,7 +49,7 @@ impl<B: Bus> Endpoint<B> {
     pub fn await_arrival(&mut self, wanted: Wanted) -> Result<(), Error> {
         while self.lacks(wanted) && self.completions.is_empty() {
             self.send_errands()?;
-            self.await_event()?;
+            self.await_completion()?;
         }
         Ok(())
     }
@@ -62,7 +63,7 @@ impl<B: Bus> Endpoint<B> {
     /// Copies as much of a parked payload as fits, and frees its room.
     pub fn collect(&mut self, parked: Parked, buffer: &mut [u8]) -> Result<(), Error> {
         let bytes = buffer.len().min(parked.length as usize);
-        self.slabs.take(&mut self.bus, parked.ticket, &mut buffer[..bytes])?;
+        self.overflow_buffers.take(&mut self.bus, parked.ticket, &mut buffer[..bytes])?;
         self.give_credit(parked.origin, parked.length);
         self.rescue_dry_card()?;
         self.send_errands()
@@ -72,7 +73,7 @@ impl<B: Bus> Endpoint<B> {
         let parked = Parked { ticket, origin: message.origin, length: message.length };
         let completion =
             Completion { cookie, outcome: Outcome::Parked(Receipt::of(message), parked) };
-        if self.slabs.has_landed(ticket) {
+        if self.overflow_buffers.has_landed(ticket) {
             self.completions.push_back(completion);
         } else {
             self.landing.insert(ticket, completion);
@@ -127,8 +128,8 @@ impl<B: Bus> Endpoint<B> {
 
     /// A loop of probes asks the card again only when a message that could fit has come.
     fn look(&mut self, wanted: Wanted, role: Role) -> Result<Option<Message>, Error> {
-        // The host's own queues know only of the messages whose events it has taken.
-        while (self.lacks(wanted) || self.on_host.is_some()) && self.poll_event()? {}
+        // The host's own queues know only of the messages whose completions it has taken.
+        while (self.lacks(wanted) || self.on_host.is_some()) && self.poll_completion()? {}
         self.send_errands()?;
         if self.lacks(wanted) {
             return Ok(None);
@@ -138,7 +139,7 @@ impl<B: Bus> Endpoint<B> {
         loop {
             match self.probing.take_if(|probing| matches!(probing, Probing::Answered(_))) {
                 Some(Probing::Answered(message)) => return Ok(message),
-                _ => self.await_event()?,
+                _ => self.await_completion()?,
             }
         }
     }
@@ -149,22 +150,19 @@ impl<B: Bus> Endpoint<B> {
             return self.send_errands();
         }
         let search @ Entry { clear_of_messages, clear_of_receives, .. } = self.cleared(search);
-        let era = self.era.stamp();
+        let epoch = self.epoch.stamp();
         let command =
-            PostCommand { clear_of_messages, clear_of_receives, era, ..post_command(search) };
+            PostCommand { clear_of_messages, clear_of_receives, epoch, ..post_command(search) };
         self.issue(self.paths.for_record(), command.encode(), &[])?;
         let searched = &self.spilled[search.role.searches() as usize];
         if searched.has_younger() || searched.has_older() && !clear_of_messages {
-            self.window.mark();
+            self.command_ring.mark();
         }
         Ok(())
     }
 
     fn claimed(&mut self, entry: Entry) -> Message {
-        Message {
-            entry,
-            ticket: (!entry.offer).then(|| self.tickets.ticket(Half::Claimed, &entry)),
-        }
+        Message { entry, ticket: (!entry.rts).then(|| self.tickets.ticket(Half::Claimed, &entry)) }
     }
 
     fn pair(&mut self, message: Entry, receive: Entry) -> Result<(), Error> {
@@ -179,8 +177,8 @@ impl<B: Bus> Endpoint<B> {
             self.complete_once_landed(ticket, &message.entry, cookie);
             return Ok(());
         }
-        let fetch = FetchCommand {
-            opcode: Opcode::Fetch,
+        let rdma_read = RdmaReadCommand {
+            opcode: Opcode::RdmaRead,
             words: words(&[]),
             node: message.entry.origin,
             remote_address: message.entry.address,
@@ -191,7 +189,7 @@ impl<B: Bus> Endpoint<B> {
             reserved: 0,
         };
         self.rendezvous.half(cookie.0, Some(message.receipt()));
-        self.errands.push_back(fetch.encode());
+        self.deferred.push_back(rdma_read.encode());
         Ok(())
     }
 }

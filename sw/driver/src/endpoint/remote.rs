@@ -41,6 +41,7 @@ impl<B: Bus> Endpoint<B> {
         if self.remote.is_some() {
             return Ok(());
         }
+        self.grant.sizes.require(matchwire_spec::Engine::Endpoints)?;
         let (bus, own) = (&mut self.bus, Registry::FOR_MPI);
         let size = (1 << ADDRESS_BITS) - 1;
         let bytes = usize::from(ANSWERS) * QUEUE_ENTRY_BYTES;
@@ -51,14 +52,15 @@ impl<B: Bus> Endpoint<B> {
         registry.connect(bus, own, 0..nodes, own, true);
         drop(registry);
 
-        let mut endpoint = UserEndpoint::new(lease, self.paths.costs, self.paths.forced);
+        let mut endpoint =
+            UserEndpoint::new(lease, self.grant.sizes, self.paths.costs, self.paths.forced);
         endpoint.set_queue(bus, 0, answers.0, ANSWERS, false);
         self.remote = Some(RemoteMemory { endpoint, pending: Map::default(), last_cookie: 0 });
         let value = Extent { size, readable: true, writable: true, interrupts: false }.encode()[0];
         let slot = Access { verb: Verb::SetSlot, value, ..Access::default() };
         self.access(slot, Carried::Inline(&[]), None)?;
         while self.remote_watch().is_some() {
-            self.await_event()?;
+            self.await_completion()?;
         }
         Ok(())
     }
@@ -74,7 +76,8 @@ impl<B: Bus> Endpoint<B> {
     ) -> Result<(), Error> {
         let (source, length) = (self.reachable(payload.span())?, payload.bytes.len());
         let is_inline = self.paths.for_payload(length) != SendPath::Dma;
-        let most = if is_inline { self.paths.preset.most_inline_bytes() } else { MAX_ACCESS_BYTES };
+        let most =
+            if is_inline { self.capabilities().most_inline_bytes() } else { MAX_ACCESS_BYTES };
         self.in_parts(Verb::Write, to, length, most, cookie, |access, start| {
             let part = &payload.bytes[start..][..access.length as usize];
             if !is_inline {
@@ -183,11 +186,11 @@ impl<B: Bus> Endpoint<B> {
             return Ok(false);
         };
         let Some(entry) = remote.endpoint.poll(&mut self.bus, 0)? else { return Ok(false) };
-        let Notice { cookie, refusal, value, .. } = entry.notice;
+        let EndpointCompletion { cookie, refusal, value, .. } = entry.completion;
         if refusal != Refusal::None {
             return Err(Error::Refused(refusal));
         }
-        let (verb, ends) = remote.pending.remove(&cookie).ok_or(Error::BadEvent)?;
+        let (verb, ends) = remote.pending.remove(&cookie).ok_or(Error::BadCompletion)?;
         let outcome = if verb == Verb::Atomic { Outcome::Old(value) } else { Outcome::Done };
         self.completions.extend(ends.map(|cookie| Completion { cookie, outcome }));
         Ok(true)

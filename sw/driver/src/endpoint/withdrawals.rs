@@ -1,9 +1,9 @@
-//! Taking back an offer. The two drivers talk in `Credit` packets, which follow the offer and are
+//! Taking back an RTS. The two drivers talk in `Credit` packets, which follow the RTS and are
 //! not matched, and the receiver's takes it out of the unexpected queue.
 
 use super::{Endpoint, send_command};
 use crate::{Bus, Completion, Cookie, Destination, Error, Outcome};
-use matchwire_spec::{Event, Opcode, Queue, SendCommand};
+use matchwire_spec::{CompletionEntry, Opcode, Queue, SendCommand};
 
 /// The `source` of the request and of its answer. Plain credits have 0, and the switches' answers
 /// the number of a register.
@@ -11,14 +11,14 @@ pub(super) const WITHDRAW: u16 = 0x100;
 pub(super) const WITHDRAWN: u16 = 0x101;
 
 impl<B: Bus> Endpoint<B> {
-    /// Asks a node to drop the offer with this cookie. The answer is a completion of its own,
-    /// `Cancelled` or `Kept`, and no other offer may take the cookie until it has come.
+    /// Asks a node to drop the RTS with this cookie. The answer is a completion of its own,
+    /// `Cancelled` or `Kept`, and no other RTS may take the cookie until it has come.
     pub fn withdraw(&mut self, node: u16, cookie: Cookie) -> Result<(), Error> {
         self.tell_driver(node, WITHDRAW, cookie, false);
         self.send_errands()
     }
 
-    pub(super) fn take_withdrawn(&mut self, answer: &Event) {
+    pub(super) fn take_withdrawn(&mut self, answer: &CompletionEntry) {
         let outcome = if answer.length == 1 { Outcome::Cancelled } else { Outcome::Kept };
         self.completions.push_back(Completion { cookie: Cookie(answer.tag), outcome });
     }
@@ -28,8 +28,8 @@ impl<B: Bus> Endpoint<B> {
         while let Some((origin, cookie)) = self.withdrawals.pop() {
             let queue = Queue::Unexpected as usize;
             let found = match &mut self.on_host {
-                Some(queues) => queues[queue].remove_offer(origin, cookie.0),
-                None => self.spilled[queue].remove_offer(origin, cookie.0),
+                Some(queues) => queues[queue].remove_rts(origin, cookie.0),
+                None => self.spilled[queue].remove_rts(origin, cookie.0),
             };
             self.tell_driver(origin, WITHDRAWN, cookie, found.is_some());
         }
@@ -39,6 +39,6 @@ impl<B: Bus> Endpoint<B> {
         let to = Destination { node, context: 0, source, tag: cookie.0 };
         let command =
             SendCommand { length: found.into(), ..send_command(Opcode::Credit, to, cookie) };
-        self.errands.push_back(command.encode());
+        self.deferred.push_back(command.encode());
     }
 }

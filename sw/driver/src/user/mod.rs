@@ -1,13 +1,13 @@
-//! One of the card's user endpoints, as its process sees it: commands in, notices out.
+//! One of the card's user endpoints, as its process sees it: commands in, completion entries out.
 
 mod queue;
 mod registry;
 
 pub use registry::{Lease, Registry};
 
+use crate::command_ring::command_words;
 use crate::send_path::PathChooser;
-use crate::window::command_words;
-use crate::{Address, Bus, BusCosts, Error, SendPath};
+use crate::{Address, Bus, BusCosts, Error, SendPath, Sizes};
 use matchwire_spec::*;
 use queue::Queue;
 
@@ -32,12 +32,13 @@ impl Carried<'_> {
 #[derive(Clone, Copy, Debug)]
 pub struct QueueEntry {
     pub short_message: [u8; SHORT_MESSAGE_BYTES],
-    pub notice: Notice,
+    pub completion: EndpointCompletion,
 }
 
-/// The window and queues of a user endpoint. It leaves every check to the card.
+/// The command ring and queues of a user endpoint. It leaves every check to the card.
 pub struct UserEndpoint {
     lease: Lease,
+    sizes: Sizes,
     paths: PathChooser,
     /// Lines stored, modulo 256.
     tail: u8,
@@ -49,15 +50,16 @@ pub struct UserEndpoint {
 
 impl UserEndpoint {
     /// With a `forced` path every payload takes it that can.
-    pub fn new(lease: Lease, costs: BusCosts, forced: Option<SendPath>) -> Self {
-        let preset = Preset::of_width(8 * usize::from(lease.beat_bytes));
-        let queues = std::iter::repeat_with(|| None).take(preset.slots()).collect();
-        let paths = PathChooser { preset, costs, forced };
-        Self { lease, paths, tail: 0, status: 0, queues, command: Vec::new() }
+    pub fn new(lease: Lease, sizes: Sizes, costs: BusCosts, forced: Option<SendPath>) -> Self {
+        let slots = sizes.capabilities.endpoint_slots.into();
+        let queues = std::iter::repeat_with(|| None).take(slots).collect();
+        let (beat_bytes, rates) = (lease.beat_bytes.into(), sizes.rates);
+        let paths = PathChooser { beat_bytes, rates, costs, forced };
+        Self { lease, sizes, paths, tail: 0, status: 0, queues, command: Vec::new() }
     }
 
-    pub fn preset(&self) -> Preset {
-        self.paths.preset
+    pub fn sizes(&self) -> Sizes {
+        self.sizes
     }
 
     /// The quickest way in for a payload that lies in the segment, with so many others unanswered.
@@ -74,15 +76,15 @@ impl UserEndpoint {
     /// `None` if a command with this payload can be issued at once; otherwise what to wait on.
     pub fn obstacle(&mut self, bus: &mut dyn Bus, payload: Carried) -> Option<Watch> {
         let lines = (RECORD_BYTES + payload.bytes()).div_ceil(LINE_BYTES);
-        let room = self.preset().endpoint_lines() - lines;
+        let room = usize::from(self.sizes.capabilities.endpoint_lines) - lines;
         let (tail, known_head) = (self.tail, self.status as u8);
         let fits = |head: u8| usize::from(tail.wrapping_sub(head)) <= room;
         (!fits(known_head) && !fits(self.status(bus).head))
             .then_some((Address(self.lease.status), self.status))
     }
 
-    /// Stores a command, once the window has room. Fills in its token and what describes `payload`,
-    /// which may be as long as `Preset::most_inline_bytes`.
+    /// Stores a command, once the command ring has room. Fills in its token and what describes
+    /// `payload`, which may be as long as `Capabilities::most_inline_bytes`.
     pub fn issue(&mut self, bus: &mut dyn Bus, access: Access, payload: Carried) {
         while let Some((at, seen)) = self.obstacle(bus, payload) {
             bus.await_change(at, seen);
@@ -93,9 +95,9 @@ impl UserEndpoint {
             Carried::Inline(bytes) => command_words(&mut self.command, record, bytes),
             Carried::Indirect(at) => command_words(&mut self.command, record, &at.to_le_bytes()),
         }
-        let start = usize::from(self.tail) * LINE_BYTES % WINDOW_BYTES;
+        let start = usize::from(self.tail) * LINE_BYTES % COMMAND_RING_BYTES;
         let (front, back) =
-            self.command.split_at(self.command.len().min((WINDOW_BYTES - start) / 8));
+            self.command.split_at(self.command.len().min((COMMAND_RING_BYTES - start) / 8));
         let (page, path) = (endpoint_page(self.lease.number), self.paths.for_stores(bytes.into()));
         path.store(bus, page + start as u32, front);
         path.store(bus, page, back);
@@ -132,9 +134,11 @@ impl UserEndpoint {
 
     /// The next entry of a queue, if there is one by now.
     pub fn poll(&mut self, bus: &mut dyn Bus, queue: u8) -> Result<Option<QueueEntry>, Error> {
-        let Some(Some(ring)) = self.queues.get_mut(usize::from(queue)) else { return Ok(None) };
-        let entry = ring.take(bus)?;
-        if let Some(taken) = ring.report() {
+        let Some(Some(completion_queue)) = self.queues.get_mut(usize::from(queue)) else {
+            return Ok(None);
+        };
+        let entry = completion_queue.take(bus)?;
+        if let Some(taken) = completion_queue.report() {
             let access =
                 Access { verb: Verb::Taken, queue, value: taken.into(), ..Access::default() };
             self.issue(bus, access, Carried::Inline(&[]));

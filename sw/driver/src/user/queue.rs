@@ -3,7 +3,7 @@
 use super::{QueueEntry, Watch};
 use crate::{Address, Bus, Error};
 use matchwire_spec::describe::from_bytes;
-use matchwire_spec::{Notice, QUEUE_ENTRY_BYTES};
+use matchwire_spec::{EndpointCompletion, QUEUE_ENTRY_BYTES};
 
 pub(super) struct Queue {
     start: u64,
@@ -17,9 +17,13 @@ impl Queue {
         Self { start, entries, taken: 0, reported: 0 }
     }
 
-    /// A notice's last word is its phase alone, so the last pass through the ring has left the other.
+    /// A completion entry's last word is its phase alone, so the last pass through the ring has
+    /// left the other.
     pub fn watch(&self) -> Watch {
-        let stale = Notice { phase: self.taken & self.entries != 0, ..Notice::default() };
+        let stale = EndpointCompletion {
+            phase: self.taken & self.entries != 0,
+            ..EndpointCompletion::default()
+        };
         (Address(self.next_entry() + QUEUE_ENTRY_BYTES as u64 - 8), stale.encode()[3])
     }
 
@@ -31,8 +35,9 @@ impl Queue {
         let mut halves = [[0; QUEUE_ENTRY_BYTES / 2]; 2];
         bus.read(Address(self.next_entry()), halves.as_flattened_mut());
         self.taken = self.taken.wrapping_add(1);
-        let notice = Notice::decode(from_bytes(&halves[1])).ok_or(Error::BadEvent)?;
-        Ok(Some(QueueEntry { short_message: halves[0], notice }))
+        let completion =
+            EndpointCompletion::decode(from_bytes(&halves[1])).ok_or(Error::BadCompletion)?;
+        Ok(Some(QueueEntry { short_message: halves[0], completion }))
     }
 
     /// The count to tell the card, once for each quarter of the ring.

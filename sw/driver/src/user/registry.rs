@@ -1,7 +1,7 @@
 //! The privileged side of user endpoints, which an operating system would keep.
 
 use crate::{Address, Bus, Error, Span};
-use matchwire_spec::{ADDRESS_BITS, ENDPOINTS, Indexed, Register, channel_bit};
+use matchwire_spec::{ADDRESS_BITS, ENDPOINTS, Indexed, Register, connection_bit};
 use std::ops::Range;
 
 /// The right to use an endpoint, and what its user must know of it.
@@ -17,7 +17,7 @@ pub struct Lease {
     pub interrupt: u64,
 }
 
-/// Which endpoints and channels of one card are open.
+/// Which endpoints and connections of one card are open.
 #[derive(Default)]
 pub struct Registry {
     /// The status words, and after them the interrupt words.
@@ -25,7 +25,7 @@ pub struct Registry {
     leased: [bool; ENDPOINTS],
     last_token: u16,
     /// By node, as the card has them.
-    channels: Vec<u16>,
+    connections: Vec<u16>,
 }
 
 impl Registry {
@@ -45,7 +45,7 @@ impl Registry {
         let both = 2 * WORDS_BYTES as usize;
         let words = self.words.or_else(|| bus.allocate(both)).ok_or(Error::OutOfMemory(both))?;
         if self.words.replace(words).is_none() {
-            store(bus, Register::ChannelNodes, 0, 0);
+            store(bus, Register::ConnectionNodes, 0, 0);
             store(bus, Register::StatusWords, 0, words.0);
             store(bus, Register::InterruptWords, 0, words.0 + WORDS_BYTES);
         }
@@ -63,31 +63,31 @@ impl Registry {
         Ok(Lease { number, token: self.last_token, beat_bytes, segment: start, status, interrupt })
     }
 
-    /// Closes an endpoint and all its channels.
+    /// Closes an endpoint and all its connections.
     pub fn close(&mut self, bus: &mut dyn Bus, own: u8) {
         store(bus, Register::Token, own.into(), 0);
-        let all = (0..ENDPOINTS as u8).fold(0, |bits, far| bits | channel_bit(own, far));
-        self.change(bus, 0..self.channels.len() as u16, |row| row & !all);
+        let all = (0..ENDPOINTS as u8).fold(0, |bits, far| bits | connection_bit(own, far));
+        self.change(bus, 0..self.connections.len() as u16, |row| row & !all);
         self.leased[usize::from(own)] = false;
     }
 
-    /// Opens or closes this end of the channels to one endpoint of each of `nodes`.
+    /// Opens or closes this end of the connections to one endpoint of each of `nodes`.
     pub fn connect(&mut self, bus: &mut dyn Bus, own: u8, nodes: Range<u16>, far: u8, open: bool) {
-        let bit = channel_bit(own, far);
+        let bit = connection_bit(own, far);
         self.change(bus, nodes, |row| if open { row | bit } else { row & !bit });
     }
 
     fn change(&mut self, bus: &mut dyn Bus, nodes: Range<u16>, change: impl Fn(u16) -> u16) {
-        let known = self.channels.len() as u16;
-        self.channels.resize(known.max(nodes.end).into(), 0);
-        for (node, row) in (0..).zip(&mut self.channels) {
+        let known = self.connections.len() as u16;
+        self.connections.resize(known.max(nodes.end).into(), 0);
+        for (node, row) in (0..).zip(&mut self.connections) {
             let new = if nodes.contains(&node) { change(*row) } else { *row };
             if std::mem::replace(row, new) != new || node >= known {
-                store(bus, Register::Channels, node, new.into());
+                store(bus, Register::Connections, node, new.into());
             }
         }
         if nodes.end > known {
-            store(bus, Register::ChannelNodes, 0, nodes.end.into());
+            store(bus, Register::ConnectionNodes, 0, nodes.end.into());
         }
         bus.fence();
     }

@@ -53,7 +53,11 @@ impl Endpoint {
             at_most("a write that depends on a register", bytes, MESSAGE_BYTES)?;
             return self.carry(ticket, whole, data, is_inline);
         }
-        let most = if is_inline { self.preset().most_inline_bytes() } else { MAX_ACCESS_BYTES };
+        let most = if is_inline {
+            self.sizes().capabilities.most_inline_bytes()
+        } else {
+            MAX_ACCESS_BYTES
+        };
         let write = |endpoint: &mut Self, access: Access, part: Range<usize>| {
             let offset = whole.offset + part.start as u64;
             endpoint.carry(ticket, Access { offset, ..access }, data.part(part), is_inline)
@@ -78,8 +82,8 @@ impl Endpoint {
         })
     }
 
-    /// Reads a peer's memory into this part of the segment. A notice there means that the reading
-    /// is over, so with one this call waits for the bytes.
+    /// Reads a peer's memory into this part of the segment. A completion entry there means that the
+    /// reading is over, so with one this call waits for the bytes.
     pub fn read(&mut self, from: Place, into: Range<usize>) -> Result<Ticket, Error> {
         let (_inside, ticket) = self.begin();
         self.read_for(&ticket, from, into).map(|()| ticket)
@@ -114,7 +118,7 @@ impl Endpoint {
         for part in parts(bytes, MAX_ACCESS_BYTES).filter(|_| is_long) {
             read(Access { more: whole.notify || part.end < bytes, ..whole }, part)?;
         }
-        // An empty read gives the notice, with the length as its value.
+        // An empty read gives the completion entry, with the length as its value.
         if whole.notify { issue(Access { value: bytes as u64, ..whole }) } else { Ok(()) }
     }
 
@@ -187,7 +191,7 @@ impl Endpoint {
         is_inline: bool,
     ) -> Result<(), Error> {
         let access = Access { length: data.len() as u32, ..access };
-        let fits = data.len() <= self.preset().most_inline_bytes();
+        let fits = data.len() <= self.sizes().capabilities.most_inline_bytes();
         match data {
             Data::Segment(range) if is_inline && fits => {
                 self.carry(ticket, access, Data::Bytes(&self.segment.to_vec(range)), true)

@@ -1,7 +1,7 @@
 //! Every access is answered. This pairs the answers with their tickets.
 
 use crate::{Error, Refusal, SHORT_MESSAGE_BYTES};
-use matchwire_spec::{Access, Notice, Verb};
+use matchwire_spec::{Access, EndpointCompletion, Verb};
 use std::cell::Cell;
 use std::marker::PhantomData;
 use std::rc::{Rc, Weak};
@@ -9,8 +9,8 @@ use std::rc::{Rc, Weak};
 /// Entries of queue 0. About half at most are ever owed, so none is lost.
 pub const ANSWERS: usize = 1024;
 
-/// A bit of the cookie, which the notice has too: the access ends a write in several parts, and the
-/// low half of its value counts the bytes of the others.
+/// A bit of the cookie, which the completion entry has too: the access ends a write in several
+/// parts, and the low half of its value counts the bytes of the others.
 pub const ENDS_LONG_WRITE: u16 = 1 << 15;
 
 /// The refusals that the program has not heard of.
@@ -145,7 +145,7 @@ impl Answers {
         cookie | access.cookie
     }
 
-    pub fn take(&mut self, answer: &Notice) -> Result<(), Error> {
+    pub fn take(&mut self, answer: &EndpointCompletion) -> Result<(), Error> {
         let cookie = answer.cookie & !ENDS_LONG_WRITE;
         let owed = self.owed.get_mut(usize::from(cookie)).and_then(Option::take);
         let Owed { ticket: Ticket { status, .. }, is_payload, read_from } =

@@ -9,7 +9,7 @@ use matchwire_driver::user::{QueueEntry, Watch};
 use std::ops::Range;
 use std::time::Duration;
 
-/// A message, or the notice of an access.
+/// A message, or the completion entry of an access.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Arrival {
@@ -172,24 +172,29 @@ impl Endpoint {
     /// As [`poll`](Self::poll), within another call.
     pub(crate) fn take(&mut self, queue: u8) -> Result<Option<Arrival>, Error> {
         self.watch(queue)?;
-        Ok(self.port.poll(queue)?.map(|QueueEntry { short_message, notice }| {
-            let (start, value) = match notice.kind {
-                NoticeKind::Enqueued => (notice.offset.saturating_sub(self.bias), notice.value),
-                NoticeKind::Written => (notice.offset, notice.value >> 32),
-                NoticeKind::Read => (notice.offset, 0),
-                _ => (notice.offset, notice.value),
+        Ok(self.port.poll(queue)?.map(|QueueEntry { short_message, completion }| {
+            let (start, value) = match completion.kind {
+                NoticeKind::Enqueued => {
+                    (completion.offset.saturating_sub(self.bias), completion.value)
+                }
+                NoticeKind::Written => (completion.offset, completion.value >> 32),
+                NoticeKind::Read => (completion.offset, 0),
+                _ => (completion.offset, completion.value),
             };
-            let length =
-                if notice.kind == NoticeKind::Read { notice.value } else { notice.length.into() };
+            let length = if completion.kind == NoticeKind::Read {
+                completion.value
+            } else {
+                completion.length.into()
+            };
             let is_long =
-                notice.kind == NoticeKind::Written && notice.cookie & ENDS_LONG_WRITE != 0;
+                completion.kind == NoticeKind::Written && completion.cookie & ENDS_LONG_WRITE != 0;
             let first =
-                start.saturating_sub(if is_long { (notice.value as u32).into() } else { 0 });
+                start.saturating_sub(if is_long { (completion.value as u32).into() } else { 0 });
             Arrival {
-                kind: notice.kind,
-                from: Peer { node: notice.node, endpoint: notice.endpoint },
-                slot: notice.slot,
-                register: notice.register,
+                kind: completion.kind,
+                from: Peer { node: completion.node, endpoint: completion.endpoint },
+                slot: completion.slot,
+                register: completion.register,
                 range: first as usize..start.saturating_add(length) as usize,
                 value,
                 short_message,

@@ -17,12 +17,16 @@ use crate::place::LAST_OFFSET;
 use crate::segment::Memory;
 use crate::{Error, MESSAGE_BYTES, Node, Peer, Place, Segment, progress};
 use answers::ANSWERS;
+use matchwire_driver::Sizes;
 use matchwire_driver::user::{Carried, Lease, Registry};
-use matchwire_spec::{Access, Extent, Moderation, Preset, QUEUE_ENTRY_BYTES, Verb};
+use matchwire_spec::{Access, Extent, Moderation, QUEUE_ENTRY_BYTES, Verb};
 use port::Port;
 use std::ops::Range;
 use std::rc::Rc;
 use std::time::Duration;
+
+const NO_ENGINE: &str =
+    "the card has no user endpoints; use a preset with \"endpoints\" among its engines";
 
 const MOST_ENTRIES: usize = 1 << 15;
 /// The library's own memory: a buffer for a message that cannot go inline, and then the queues.
@@ -66,8 +70,9 @@ pub struct Counts {
 /// that peers may reach, and queues for what they send.
 ///
 /// Only opening it and its channels is privileged. Accesses between two endpoints take effect in
-/// order, except that a write without a notice may pass an earlier read. Dropping it waits for its
-/// own accesses, warns of a refusal that nothing has heard of, closes it and frees its memory.
+/// order, except that a write without a completion entry may pass an earlier read. Dropping it
+/// waits for its own accesses, warns of a refusal that nothing has heard of, closes it and frees
+/// its memory.
 pub struct Endpoint {
     node: Node,
     number: u8,
@@ -94,7 +99,9 @@ impl Endpoint {
     /// With no size, the segment is the whole address space.
     pub(crate) fn open(node: &Node, number: u8, size: Option<usize>) -> Result<Self, Error> {
         at_most("an endpoint's number", number.into(), usize::from(Registry::FOR_MPI) - 1)?;
-        let machine = node.machine;
+        let mut machine = node.machine;
+        let sizes = Sizes::read(&mut machine);
+        sizes.require(matchwire_spec::Engine::Endpoints).map_err(|_| Error::Misuse(NO_ENGINE))?;
         let bytes = at_most("a segment's size", size.unwrap_or(0), LAST_OFFSET - OWN_BYTES)?;
         let memory = Memory::new(machine, OWN_BYTES, bytes)?;
         let own = memory.start;
@@ -103,7 +110,7 @@ impl Endpoint {
         if !(machine.services.open)(number, origin, bias + size, &mut lease) {
             return Err(Error::EndpointTaken(number));
         }
-        let port = Rc::new(Port::new(*node, lease, memory));
+        let port = Rc::new(Port::new(*node, lease, sizes, memory));
         progress::enlist(&port);
         let mut endpoint = Self {
             node: *node,
@@ -160,11 +167,11 @@ impl Endpoint {
     /// How many slots it has: 16, or 4 in the `ecp5` preset. It has as many queues, counting queue
     /// 0, which is the library's, and the card holds as many free buffers.
     pub fn slots(&self) -> usize {
-        self.preset().slots()
+        self.sizes().capabilities.endpoint_slots.into()
     }
 
-    fn preset(&self) -> Preset {
-        self.port.card.borrow().preset()
+    fn sizes(&self) -> Sizes {
+        self.port.card.borrow().sizes()
     }
 
     /// As they are by now.
@@ -306,9 +313,9 @@ impl Endpoint {
     /// Coalesces interrupts: one is raised after so many `arrivals`, or `delay` after the first,
     /// which is at most 65,535 cycles of the card. A refusal of its own access raises one at once.
     pub fn moderate(&mut self, arrivals: u8, delay: Duration) -> Result<(), Error> {
-        let cycles = delay.as_nanos() * u128::from(self.preset().clock_mhz()) / 1000;
+        let cycles = delay.as_nanos() * u128::from(self.sizes().rates.clock_mhz) / 1000;
         let cycles = at_most("a delay in cycles", cycles.try_into().unwrap_or(usize::MAX), 65535)?;
-        self.moderate_as(Some(Moderation { notices: arrivals, cycles: cycles as u16 }))
+        self.moderate_as(Some(Moderation { completions: arrivals, cycles: cycles as u16 }))
     }
 
     /// With `None` nothing changes, but the card has then done all commands so far.

@@ -6,6 +6,7 @@ use crate::error::{at_most, warn};
 use crate::progress::Task;
 use crate::segment::Memory;
 use crate::{Error, Node, Peer};
+use matchwire_driver::Sizes;
 use matchwire_driver::user::{Carried, Lease, QueueEntry, UserEndpoint, Watch};
 use matchwire_spec::{Access, ENDPOINTS, Verb};
 use std::cell::{Cell, RefCell};
@@ -32,11 +33,12 @@ fn tells_owner(access: &Access) -> bool {
 }
 
 impl Port {
-    pub fn new(node: Node, lease: Lease, memory: Memory) -> Self {
+    pub fn new(node: Node, lease: Lease, sizes: Sizes, memory: Memory) -> Self {
         Self {
             node,
             number: lease.number,
-            card: UserEndpoint::new(lease, node.post.costs(), node.post.forced_path()).into(),
+            card: UserEndpoint::new(lease, sizes, node.post.costs(), node.post.forced_path())
+                .into(),
             answers: Answers::new(node.size()).into(),
             counts: RefCell::default(),
             far_ends: Default::default(),
@@ -92,7 +94,7 @@ impl Port {
 
     pub fn take_answer(&self) -> Result<bool, Error> {
         let Some(entry) = self.poll(0)? else { return Ok(false) };
-        self.answers.borrow_mut().take(&entry.notice).map(|()| true)
+        self.answers.borrow_mut().take(&entry.completion).map(|()| true)
     }
 
     pub fn outlast(&self, access: &Pending) -> Result<(), Error> {

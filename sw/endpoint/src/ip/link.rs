@@ -16,7 +16,7 @@ use std::time::Duration;
 pub const MOST_PACKET_BYTES: usize = u16::MAX as usize;
 
 const KEY: u32 = 0x49_5034;
-/// For the notices of packets, and for credits.
+/// For the completion entries of packets, and for credits.
 const ARRIVALS: u8 = 1;
 const MOST_ARRIVALS: usize = 24_576;
 /// A packet never wraps, but runs on into the room after its ring.

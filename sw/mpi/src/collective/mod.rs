@@ -17,7 +17,7 @@ use crate::buffer::Buffer;
 use crate::communicator::Comm;
 use crate::elements::Elements;
 use crate::platform::Job;
-use matchwire_spec::Preset;
+use matchwire_spec::Capabilities;
 use schedule::Schedule;
 
 /// Plans one rank's part in one collective.
@@ -27,7 +27,7 @@ use schedule::Schedule;
 pub struct Collective<'a, 's> {
     comm: &'a Comm,
     job: Job,
-    preset: Preset,
+    card: Capabilities,
     /// The rank's place, and the number of places: both groups' in an intercommunicator.
     rank: usize,
     size: usize,

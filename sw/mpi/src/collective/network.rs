@@ -118,7 +118,7 @@ impl<'s> Collective<'_, 's> {
         vector: Option<Buffer<'s>>,
         result: Option<Buffer<'s>>,
     ) {
-        let (window, total) = (self.preset.tree_window(), shape.bytes());
+        let (window, total) = (usize::from(self.card.tree_credits), shape.bytes());
         let piece_packets = window.div_ceil(PIECES_PER_WINDOW);
         let piece_bytes = piece_packets * MAX_PAYLOAD_BYTES;
         for start in (0..total.max(1)).step_by(piece_bytes) {

@@ -58,12 +58,12 @@ impl Library {
         nonblocking: bool,
         plan: impl FnOnce(&mut Collective),
     ) -> Cookie {
-        let (job, preset) = (self.job, self.endpoint.preset());
+        let (job, card) = (self.job, self.endpoint.capabilities());
         let (rank, size) = (comm.place, comm.nodes.len());
         // SAFETY: the plan can keep none of its buffers, and `advance` drops the run only when
         // every step is complete.
         let schedule = unsafe { Schedule::new(rank) };
-        let mut collective = Collective { comm, job, preset, rank, size, nonblocking, schedule };
+        let mut collective = Collective { comm, job, card, rank, size, nonblocking, schedule };
         plan(&mut collective);
         let schedule = collective.schedule;
         if let Some(place) = schedule.counts_as {
@@ -139,7 +139,7 @@ impl Library {
     /// Says whether it did, which takes a free counter.
     fn start_on_card(&mut self, run: &mut Run, after: u8) -> bool {
         let counter = self.runs.busy_counters.trailing_ones() as u8;
-        let is_free = usize::from(counter) < self.endpoint.preset().counters();
+        let is_free = counter < self.endpoint.capabilities().counters;
         if !(run.prefers_card && is_free && run.started < 1.min(run.schedule.steps.len())) {
             return false;
         }
@@ -245,7 +245,7 @@ impl Run {
         match step {
             Step::Send { to, buffer } => {
                 let to = self.envelope(to, buffer).destination().expect("a step has a peer");
-                Action::Offer(to, buffer.span())
+                Action::Rts(to, buffer.span())
             }
             Step::Receive { from, buffer } => {
                 let wanted = self.envelope(from, buffer).wanted().expect("a step has a peer");

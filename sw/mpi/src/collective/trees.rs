@@ -7,7 +7,7 @@ use crate::error::{Result, or_abort};
 use crate::library::Library;
 use crate::request::{Envelope, Request};
 use matchwire_driver::Cookie;
-use matchwire_spec::{Branch, Element, Operation, SWITCH_PORTS, TreeEntry};
+use matchwire_spec::{Branch, Element, Engine, Operation, SWITCH_PORTS, TreeEntry};
 
 /// The tree of all ranks, in which they meet at the start and the end of the job.
 const FIRST_TREE: u8 = 0;
@@ -50,10 +50,14 @@ impl Trees {
 impl Library {
     /// Takes over the switches of the first tree, whatever an earlier job has left in them.
     pub fn plant_first_trees(&mut self) {
+        if !self.endpoint.capabilities().has(Engine::Collectives) {
+            self.job.host_collectives = true;
+            return;
+        }
         let world = self.comms.world.clone();
         let whole = Layout::new(self.job.topology, &world.nodes, 0, |_| true);
         let first = Trees::new(whole.clone(), vec![FIRST_TREE], world.place);
-        let all_trees = 0..self.endpoint.preset().trees() as u8;
+        let all_trees = 0..self.endpoint.capabilities().trees;
         let switches = first.kept.iter().map(|&(switch, _)| switch);
         let mut stores: Vec<_> = switches
             .flat_map(|switch| all_trees.clone().map(move |tree| (switch, freed(tree))))
@@ -77,9 +81,13 @@ impl Library {
     }
 
     /// The library's own barrier. It sends no message, so no card counts it, and no call of the
-    /// program gives its operation for its element, so none can be mistaken for it.
+    /// program gives its operation for its element, so none can be mistaken for it. Only
+    /// a card without the engine for collectives must send messages after all.
     pub fn meet_all(&mut self) {
         let request = self.start_collective(&self.comms.world.clone(), false, |all| {
+            if !all.card.has(Engine::Collectives) {
+                return all.dissemination();
+            }
             all.schedule.in_alu = (Operation::Xor, Element::F64);
             let step = Step::Aggregate { tree: FIRST_TREE, bytes: 0, vector: None, result: None };
             all.schedule.steps.extend((all.size > 1).then_some((0, step)));
@@ -175,7 +183,7 @@ impl Library {
     }
 
     fn lowest_trees(&self, count: usize, taken: TreeSet) -> Option<Vec<u8>> {
-        let built = FIRST_TREE + 1..self.endpoint.preset().trees() as u8;
+        let built = FIRST_TREE + 1..self.endpoint.capabilities().trees;
         let ids: Vec<_> = built.filter(|id| taken >> id & 1 == 0).take(count).collect();
         (ids.len() == count).then_some(ids)
     }

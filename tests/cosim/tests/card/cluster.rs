@@ -1,6 +1,7 @@
-//! The least host that will do, on either backend: it stores commands, serves DMA and takes events.
+//! The least host that will do, on either backend: it stores commands, serves DMA and takes
+//! completions.
 
-use crate::endpoints::host::{UserWindow, line_store};
+use crate::endpoints::host::{UserRing, line_store};
 use matchwire_cosim::Random;
 use matchwire_fabric::{Fabric, Output, Shape, Time, ToCard, ToHost};
 use matchwire_spec::describe::{Words, from_bytes, to_bytes};
@@ -8,15 +9,16 @@ use matchwire_spec::*;
 use rand::{Rng, SeedableRng};
 use std::collections::VecDeque;
 
-/// Small, so that the ring fills and wraps and slabs close all the time.
+/// Small, so that the ring fills and wraps and overflow buffers close all the time.
 const RING_SLOTS: u16 = 4;
-pub const SLAB_BYTES: u64 = 8192;
+pub const OVERFLOW_BYTES: u64 = 8192;
 pub const SHORT_LIMIT: u64 = 3000;
 
-// Each node's memory: the ring, the endpoint's region with a part that the host refuses, the slabs.
+// Each node's memory: the ring, the endpoint's region with a part that the host refuses, the
+// overflow buffers.
 pub const BUFFERS: u64 = 0x1000;
 pub const REFUSED: u64 = 0x1f_f000;
-const SLABS: u64 = 0x20_0000;
+const OVERFLOW_BUFFERS: u64 = 0x20_0000;
 pub const MEMORY_BYTES: u64 = 0x40_0000;
 
 const STEP: Time = Time::from_ns(100);
@@ -26,19 +28,19 @@ const STEP_LIMIT: usize = 200_000;
 #[derive(Default)]
 pub struct Host {
     pub memory: Vec<u8>,
-    /// With the fields that an event's kind does not fill set to zero.
-    pub events: Vec<Event>,
+    /// With the fields that a completion's kind does not fill set to zero.
+    pub completions: Vec<CompletionEntry>,
     pub traces: Vec<MatchTrace>,
-    pub user_windows: [UserWindow; ENDPOINTS],
+    pub user_rings: [UserRing; ENDPOINTS],
     commands: VecDeque<Vec<u8>>,
     pub stores: VecDeque<ToCard>,
     /// The completions that each read still lacks.
     reads: Vec<VecDeque<ToCard>>,
     loaded: Vec<u64>,
     lines_stored: u16,
-    window_head: u16,
-    events_taken: u16,
-    slabs_given: u64,
+    ring_head: u16,
+    completions_taken: u16,
+    overflows_given: u64,
 }
 
 impl Host {
@@ -65,22 +67,25 @@ impl Host {
         }
     }
 
-    fn give_slab(&mut self) {
-        self.store(Doorbell::FreeSlab.offset(), SLABS + SLAB_BYTES * self.slabs_given);
-        self.slabs_given += 1;
+    fn give_overflow(&mut self) {
+        self.store(
+            Doorbell::FreeOverflow.offset(),
+            OVERFLOW_BUFFERS + OVERFLOW_BYTES * self.overflows_given,
+        );
+        self.overflows_given += 1;
     }
 
-    fn fill_windows(&mut self, preset: Preset) {
-        for (window, own) in self.user_windows.iter_mut().zip(0..) {
-            self.stores.extend(window.stores(own, preset.endpoint_lines(), &self.memory));
+    fn fill_rings(&mut self, preset: Preset) {
+        for (command_ring, own) in self.user_rings.iter_mut().zip(0..) {
+            self.stores.extend(command_ring.stores(own, preset.endpoint_lines(), &self.memory));
         }
         while let Some(command) = self.commands.pop_front_if(|command| {
-            let ahead = usize::from(self.lines_stored.wrapping_sub(self.window_head));
-            ahead * LINE_BYTES + command.len() <= WINDOW_BYTES
+            let ahead = usize::from(self.lines_stored.wrapping_sub(self.ring_head));
+            ahead * LINE_BYTES + command.len() <= COMMAND_RING_BYTES
         }) {
             for line in command.chunks(LINE_BYTES) {
-                let offset = WINDOW_PAGE
-                    + (usize::from(self.lines_stored) * LINE_BYTES % WINDOW_BYTES) as u32;
+                let offset = COMMAND_RING_PAGE
+                    + (usize::from(self.lines_stored) * LINE_BYTES % COMMAND_RING_BYTES) as u32;
                 self.stores.push_back(line_store(offset, line));
                 self.lines_stored = self.lines_stored.wrapping_add(1);
             }
@@ -100,7 +105,7 @@ impl Host {
                     let stop = end.min(at / 64 * 64 + 64 * random.random_range(1..=4));
                     // A long read may run into the refused page, or out of it.
                     let stop = stop.min((at + 1).next_multiple_of(READ_BURST_BYTES));
-                    let failed = (REFUSED..SLABS).contains(&(at as u64));
+                    let failed = (REFUSED..OVERFLOW_BUFFERS).contains(&(at as u64));
                     let data =
                         if failed { vec![0; stop - at] } else { self.memory[at..stop].to_vec() };
                     parts.push_back(ToCard::Completion { tag, data, last: stop == end, failed });
@@ -111,50 +116,65 @@ impl Host {
         }
     }
 
-    fn take_events(&mut self) {
+    fn take_completions(&mut self) {
         loop {
-            let slot = usize::from(self.events_taken % RING_SLOTS);
-            let event =
-                Event::decode(from_bytes(&self.memory.as_chunks().0[slot])).expect("an event");
-            if event.phase != (self.events_taken & RING_SLOTS == 0) {
+            let slot = usize::from(self.completions_taken % RING_SLOTS);
+            let completion = CompletionEntry::decode(from_bytes(&self.memory.as_chunks().0[slot]))
+                .expect("a completion");
+            if completion.phase != (self.completions_taken & RING_SLOTS == 0) {
                 return;
             }
-            self.events_taken = self.events_taken.wrapping_add(1);
-            self.store(Doorbell::EventsTaken.offset(), self.events_taken.into());
-            self.window_head = event.window_head;
-            if event.kind == EventKind::SlabClosed {
-                self.give_slab();
+            self.completions_taken = self.completions_taken.wrapping_add(1);
+            self.store(Doorbell::CompletionsTaken.offset(), self.completions_taken.into());
+            self.ring_head = completion.ring_head;
+            if completion.kind == CompletionKind::OverflowClosed {
+                self.give_overflow();
             }
-            self.events.extend(essence(event));
+            self.completions.extend(essence(completion));
         }
     }
 }
 
-/// What the contract promises of an event.
-fn essence(event: Event) -> Option<Event> {
-    let Event { kind, fault, cookie, length, source, address, tag, context, origin, found, .. } =
-        event;
-    let bare = Event { kind, ..Event::default() };
-    let message = Event { source, tag, length, ..bare };
-    let buffered = Event { context, origin, address, ..message };
+/// What the contract promises of a completion.
+fn essence(completion: CompletionEntry) -> Option<CompletionEntry> {
+    let CompletionEntry {
+        kind,
+        fault,
+        cookie,
+        length,
+        source,
+        address,
+        tag,
+        context,
+        origin,
+        found,
+        ..
+    } = completion;
+    let bare = CompletionEntry { kind, ..CompletionEntry::default() };
+    let message = CompletionEntry { source, tag, length, ..bare };
+    let buffered = CompletionEntry { context, origin, address, ..message };
     Some(match kind {
-        EventKind::Sent | EventKind::Fetched | EventKind::Reduced | EventKind::Cancelled => {
-            Event { cookie, ..bare }
+        CompletionKind::Sent
+        | CompletionKind::RdmaReadDone
+        | CompletionKind::Reduced
+        | CompletionKind::Cancelled => CompletionEntry { cookie, ..bare },
+        CompletionKind::Received => CompletionEntry { cookie, origin, ..message },
+        CompletionKind::Matched => CompletionEntry { cookie, ..message },
+        CompletionKind::Pong => CompletionEntry { cookie, origin, length, ..bare },
+        CompletionKind::Credited => CompletionEntry { origin, ..message },
+        CompletionKind::Buffered => buffered,
+        CompletionKind::Claimed => CompletionEntry { cookie, ..buffered },
+        CompletionKind::OverflowClosed => CompletionEntry { address, length, ..bare },
+        CompletionKind::Faulted => CompletionEntry { fault, ..bare },
+        CompletionKind::Probed if !found => bare,
+        CompletionKind::Probed | CompletionKind::Asked => {
+            CompletionEntry { found, ..CompletionEntry::about(kind, completion.entry()) }
         }
-        EventKind::Received => Event { cookie, origin, ..message },
-        EventKind::Matched => Event { cookie, ..message },
-        EventKind::Credited => Event { origin, ..message },
-        EventKind::Buffered => buffered,
-        EventKind::Claimed => Event { cookie, ..buffered },
-        EventKind::SlabClosed => Event { address, length, ..bare },
-        EventKind::Faulted => Event { fault, ..bare },
-        EventKind::Probed if !found => bare,
-        EventKind::Probed | EventKind::Asked => {
-            Event { found, ..Event::about(kind, event.entry()) }
+        CompletionKind::Spilled | CompletionKind::Evicted => {
+            CompletionEntry::about(kind, completion.entry())
         }
-        EventKind::Spilled | EventKind::Evicted => Event::about(kind, event.entry()),
-        EventKind::Offered | EventKind::Paused => bare,
-        EventKind::WindowFreed => return None,
+        CompletionKind::RtsQueued | CompletionKind::Paused => bare,
+        CompletionKind::LinesFreed => return None,
     })
 }
 
@@ -180,13 +200,13 @@ impl Cluster {
                 (Register::ShortLimit, SHORT_LIMIT),
                 (Register::RegionFirst, BUFFERS),
                 (Register::RegionLast, MEMORY_BYTES - 1),
-                (Register::EventRing, 0),
-                (Register::EventSlots, RING_SLOTS.into()),
-                (Register::SlabBytes, SLAB_BYTES),
+                (Register::CompletionQueue, 0),
+                (Register::CompletionSlots, RING_SLOTS.into()),
+                (Register::OverflowBytes, OVERFLOW_BYTES),
             ] {
                 host.store(register.offset(), value);
             }
-            host.give_slab();
+            host.give_overflow();
             host
         };
         let hosts = (0..shape.topology.nodes() as u64).map(host).collect();
@@ -208,7 +228,7 @@ impl Cluster {
         for _ in 0..STEP_LIMIT {
             let mut waiting = false;
             for (node, host) in self.hosts.iter_mut().enumerate() {
-                host.fill_windows(self.preset);
+                host.fill_rings(self.preset);
                 for store in host.stores.drain(..) {
                     self.fabric.deliver(node, self.now, store);
                 }
@@ -229,7 +249,7 @@ impl Cluster {
                 match output {
                     Output::Pcie { node, transaction, .. } => {
                         self.hosts[node].serve(transaction, &mut self.random);
-                        self.hosts[node].take_events();
+                        self.hosts[node].take_completions();
                     }
                     Output::Match { node, trace, .. } => self.hosts[node].traces.push(trace),
                 }

@@ -101,7 +101,7 @@ fn starting() -> StartCommand {
     StartCommand { opcode: Opcode::Start, words: words(0), ..StartCommand::default() }
 }
 
-fn notice(cookie: u32) -> Words {
+fn completion(cookie: u32) -> Words {
     ReduceCommand { cookie, ..add(0, 0, 0) }.encode()
 }
 
@@ -110,13 +110,13 @@ fn barrier(counter: u32) -> Words {
         .encode()
 }
 
-fn cookies(events: &[Event]) -> Vec<u32> {
-    events.iter().map(|event| event.cookie).collect()
+fn cookies(completions: &[CompletionEntry]) -> Vec<u32> {
+    completions.iter().map(|completion| completion.cookie).collect()
 }
 
 fn on_pairs(seeds: u64, test: impl Fn(&mut Twins, &mut Random)) {
     for_seeds(seeds, |random| {
-        for preset in Preset::ALL {
+        for preset in matchwire_cosim::whole_cards() {
             let mut twins = Twins::new(shape(preset, 2), random);
             plant(&mut twins, 0, 0b11);
             test(&mut twins, random);
@@ -138,7 +138,7 @@ fn each_step_sees_what_those_before_have_written() {
             expected.push((buffers, length, factor, twins.memory(0, buffers[0], length as usize)));
             for (node, address) in buffers.into_iter().enumerate() {
                 let key = SendCommand { context, length, address, cookie, ..Default::default() };
-                let offer = SendCommand { opcode: Opcode::Offer, node: 1 - node as u16, ..key };
+                let rts = SendCommand { opcode: Opcode::Rts, node: 1 - node as u16, ..key };
                 let post = PostCommand { context, length, address, cookie, ..Default::default() };
                 let post = PostCommand { opcode: Opcode::Post, ..post };
                 let double = ReduceCommand { cookie, ..add(address, address, length) };
@@ -146,15 +146,17 @@ fn each_step_sees_what_those_before_have_written() {
                 for turn in 0..TURNS {
                     let holds = turn % 2 == node;
                     steps.extend(holds.then(|| double.encode()));
-                    steps.push(if holds { offer.encode() } else { post.encode() });
+                    steps.push(if holds { rts.encode() } else { post.encode() });
                 }
                 let sum = ReduceCommand { opcode: Opcode::Reduce, ..double };
                 steps.extend((counter == 1).then(|| sum.encode()));
-                steps.push(notice(counter.into()));
+                steps.push(completion(counter.into()));
                 start(twins, node, (counter, 0), &steps);
             }
         }
-        assert!(twins.compare_despite_races().iter().all(|events| cookies(events) == [0, 1]));
+        assert!(
+            twins.compare_despite_races().iter().all(|completions| cookies(completions) == [0, 1])
+        );
         for (buffers, length, factor, first) in expected {
             let times =
                 |word: &[u8; 8]| u64::from_le_bytes(*word).wrapping_mul(factor).to_le_bytes();
@@ -167,13 +169,13 @@ fn each_step_sees_what_those_before_have_written() {
 #[test]
 fn a_schedule_that_waits_holds_up_only_those_that_are_to_follow_it() {
     on_pairs(1, |twins, _| {
-        start(twins, 0, (0, 0), &[barrier(0), notice(1)]);
-        start(twins, 0, (1, 0), &[notice(2)]);
-        twins.command(0, notice(3), &[]);
+        start(twins, 0, (0, 0), &[barrier(0), completion(1)]);
+        start(twins, 0, (1, 0), &[completion(2)]);
+        twins.command(0, completion(3), &[]);
         assert_eq!(cookies(&twins.compare()[0]), [2, 3]);
-        start(twins, 0, (1, 0b11), &[notice(4)]);
+        start(twins, 0, (1, 0b11), &[completion(4)]);
         assert_eq!(cookies(&twins.compare()[0]), []);
-        start(twins, 1, (1, 0), &[barrier(1), notice(5)]);
+        start(twins, 1, (1, 0), &[barrier(1), completion(5)]);
         assert_eq!(cookies(&twins.compare().concat()), [1, 4, 5]);
     });
 }
@@ -186,7 +188,7 @@ fn a_schedule_may_be_many_pages_long() {
             |twins: &Twins, at| u64::from_le_bytes(twins.memory(0, at, 8).try_into().unwrap());
         let sum = word(twins, result).wrapping_add(word(twins, address).wrapping_mul(100));
         let step = ReduceCommand { cookie: COUNTER_COOKIES + 1, ..add(address, result, 8) };
-        start(twins, 0, (1, 0), &[vec![step.encode(); 100], vec![notice(1)]].concat());
+        start(twins, 0, (1, 0), &[vec![step.encode(); 100], vec![completion(1)]].concat());
         assert_eq!(cookies(&twins.compare()[0]), [1]);
         assert_eq!(word(twins, result), sum);
     });
@@ -198,7 +200,7 @@ fn a_start_needs_a_free_counter_and_a_reduction_a_tree_that_is_built() {
         twins.command(0, StartCommand { counter: 8, ..starting() }.encode(), &[]);
     });
     expect_fault(0, Fault::BadCommand, |twins| {
-        (0..2).for_each(|_| start(twins, 0, (0, 0), &[barrier(0), notice(1)]));
+        (0..2).for_each(|_| start(twins, 0, (0, 0), &[barrier(0), completion(1)]));
     });
     expect_fault(0, Fault::BadCommand, |twins| {
         let command = ReduceCommand { opcode: Opcode::Reduce, tree: 8, ..add(0, 0, 0) };

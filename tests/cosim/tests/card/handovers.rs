@@ -1,4 +1,4 @@
-//! Probes, cancels, credits and hand-overs, event for event.
+//! Probes, cancels, credits and hand-overs, completion for completion.
 
 use crate::twins::{Twins, shape};
 use crate::{expect_fault, message, post, send, words};
@@ -8,7 +8,7 @@ use matchwire_spec::*;
 /// Runs a test on two cards that hold two entries of each queue.
 fn with_small_queues(test: impl Fn(&mut Twins)) {
     for_seeds(2, |random| {
-        for preset in Preset::ALL {
+        for preset in matchwire_cosim::whole_cards() {
             let mut twins = Twins::new(shape(preset, 2), random);
             twins.on_both(1, |host| host.store(Register::MatchEntries.offset(), 2));
             twins.compare();
@@ -17,12 +17,12 @@ fn with_small_queues(test: impl Fn(&mut Twins)) {
     });
 }
 
-/// Node 1's one event of this kind, once both clusters have come to rest and agree.
+/// Node 1's one completion of this kind, once both clusters have come to rest and agree.
 #[track_caller]
-fn only(twins: &mut Twins, kind: EventKind) -> Event {
-    let events = twins.compare().remove(1);
-    let found: Vec<_> = events.iter().filter(|event| event.kind == kind).collect();
-    assert_eq!(found.len(), 1, "{kind:?} in {events:?}");
+fn only(twins: &mut Twins, kind: CompletionKind) -> CompletionEntry {
+    let completions = twins.compare().remove(1);
+    let found: Vec<_> = completions.iter().filter(|completion| completion.kind == kind).collect();
+    assert_eq!(found.len(), 1, "{kind:?} in {completions:?}");
     *found[0]
 }
 
@@ -36,23 +36,24 @@ fn mail(twins: &mut Twins, handover: Handover) {
 }
 
 #[test]
-fn a_probe_looks_and_a_claim_takes_what_the_host_then_fetches() {
+fn a_probe_looks_and_a_claim_takes_what_the_host_then_rdma_reads() {
     with_small_queues(|twins| {
-        send(twins, 0, SendCommand { tag: 5, ..message(Opcode::Offer, 3000) });
-        only(twins, EventKind::Offered);
+        send(twins, 0, SendCommand { tag: 5, ..message(Opcode::Rts, 3000) });
+        only(twins, CompletionKind::RtsQueued);
         let answers =
             [(Opcode::Probe, 4), (Opcode::Probe, 5), (Opcode::Claim, 5), (Opcode::Claim, 5)].map(
                 |(opcode, tag)| {
                     search(twins, opcode, tag, 0);
-                    only(twins, EventKind::Probed)
+                    only(twins, CompletionKind::Probed)
                 },
             );
         assert_eq!(answers.map(|answer| answer.found), [false, true, true, false]);
-        let Event { origin, address: remote_address, cookie: remote_cookie, length, .. } =
-            answers[2];
+        let CompletionEntry {
+            origin, address: remote_address, cookie: remote_cookie, length, ..
+        } = answers[2];
         let address = twins.buffer(1, length);
-        let fetch = FetchCommand {
-            opcode: Opcode::Fetch,
+        let rdma_read = RdmaReadCommand {
+            opcode: Opcode::RdmaRead,
             words: words(0),
             node: origin,
             remote_address,
@@ -62,8 +63,8 @@ fn a_probe_looks_and_a_claim_takes_what_the_host_then_fetches() {
             cookie: 77,
             remote_cookie,
         };
-        twins.command(1, fetch.encode(), &[]);
-        assert_eq!(only(twins, EventKind::Fetched).cookie, 77);
+        twins.command(1, rdma_read.encode(), &[]);
+        assert_eq!(only(twins, CompletionKind::RdmaReadDone).cookie, 77);
         assert_eq!(twins.memory(1, address, 3000), twins.memory(0, remote_address, 3000));
     });
 }
@@ -73,10 +74,10 @@ fn a_cancel_takes_the_receive_with_its_cookie_and_a_credit_is_not_matched() {
     with_small_queues(|twins| {
         [1, 2].into_iter().for_each(|cookie| search(twins, Opcode::Post, 0, cookie));
         [3, 2].into_iter().for_each(|cookie| search(twins, Opcode::Cancel, 0, cookie));
-        assert_eq!(only(twins, EventKind::Cancelled).cookie, 2);
+        assert_eq!(only(twins, CompletionKind::Cancelled).cookie, 2);
         let credit = SendCommand { words: words(0), ..message(Opcode::Credit, 640) };
         twins.command(0, credit.encode(), &[]);
-        assert_eq!(only(twins, EventKind::Credited).length, 640);
+        assert_eq!(only(twins, CompletionKind::Credited).length, 640);
     });
 }
 
@@ -86,21 +87,21 @@ fn a_message_waits_through_a_hand_over_and_lands_in_what_is_lent() {
         for tag in 0..3 {
             post(twins, 1, PostCommand { tag, length: 5000, ..PostCommand::default() });
         }
-        let youngest = only(twins, EventKind::Spilled).entry();
+        let youngest = only(twins, CompletionKind::Spilled).entry();
         mail(twins, Handover::new(HandoverKind::Pause, Entry::default()));
-        only(twins, EventKind::Paused);
+        only(twins, CompletionKind::Paused);
         send(twins, 0, SendCommand { tag: 0, ..message(Opcode::Send, 500) });
         mail(twins, Handover::new(HandoverKind::Evict, Entry { length: 1, ..youngest }));
-        let oldest = only(twins, EventKind::Evicted).entry();
+        let oldest = only(twins, CompletionKind::Evicted).entry();
         assert_eq!((oldest.tag, youngest.tag), (0, 2));
 
         let restore = Handover::new(HandoverKind::Restore, youngest);
         mail(twins, Handover { resume: true, older_receives: true, ..restore });
-        assert!(!only(twins, EventKind::Asked).found);
+        assert!(!only(twins, CompletionKind::Asked).found);
         mail(twins, Handover { resume: true, ..Handover::new(HandoverKind::Lend, oldest) });
-        assert_eq!(only(twins, EventKind::Received).cookie, oldest.cookie);
-        send(twins, 0, SendCommand { tag: 2, ..message(Opcode::Offer, 5000) });
-        assert_eq!(only(twins, EventKind::Fetched).cookie, youngest.cookie);
+        assert_eq!(only(twins, CompletionKind::Received).cookie, oldest.cookie);
+        send(twins, 0, SendCommand { tag: 2, ..message(Opcode::Rts, 5000) });
+        assert_eq!(only(twins, CompletionKind::RdmaReadDone).cookie, youngest.cookie);
     });
 }
 

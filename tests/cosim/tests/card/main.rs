@@ -4,11 +4,12 @@ mod both_forms;
 mod cluster;
 mod collectives;
 mod endpoints;
+mod engines;
 mod handovers;
 mod network;
 mod twins;
 
-use cluster::{BUFFERS, MEMORY_BYTES, REFUSED, SLAB_BYTES};
+use cluster::{BUFFERS, MEMORY_BYTES, OVERFLOW_BYTES, REFUSED};
 use collectives::{plant_trees, reductions};
 use matchwire_cosim::{Random, for_seeds};
 use matchwire_spec::*;
@@ -23,7 +24,7 @@ fn words(inline_bytes: usize) -> u16 {
 }
 
 fn random_length(random: &mut Random) -> u32 {
-    let most = *[0, 8, 100, 100, 3000, SLAB_BYTES as u32].choose(random).unwrap();
+    let most = *[0, 8, 100, 100, 3000, OVERFLOW_BYTES as u32].choose(random).unwrap();
     let lengths = [
         random.random_range(0..=most),
         random.random_range(0..=most),
@@ -61,7 +62,7 @@ fn post(twins: &mut Twins, node: usize, mut command: PostCommand) {
 
 fn random_send(from: usize, to: usize, random: &mut Random) -> SendCommand {
     SendCommand {
-        opcode: *[Opcode::SendInline, Opcode::Send, Opcode::Offer].choose(random).unwrap(),
+        opcode: *[Opcode::SendInline, Opcode::Send, Opcode::Rts].choose(random).unwrap(),
         node: to as u16,
         source: from as u16,
         tag: *[0, 1, MAX_TAG].choose(random).unwrap(),
@@ -115,8 +116,8 @@ fn all_to_all(twins: &mut Twins, random: &mut Random) {
     }
 }
 
-/// Gives the kinds of event that came.
-fn random_traffic(twins: &mut Twins, random: &mut Random) -> Vec<EventKind> {
+/// Gives the kinds of completion that came.
+fn random_traffic(twins: &mut Twins, random: &mut Random) -> Vec<CompletionKind> {
     plant_trees(twins);
     let mut kinds = Vec::new();
     let mut rounds =
@@ -127,7 +128,7 @@ fn random_traffic(twins: &mut Twins, random: &mut Random) -> Vec<EventKind> {
         if random.random() {
             reductions(twins, random);
         }
-        kinds.extend(twins.compare().concat().iter().map(|event| event.kind));
+        kinds.extend(twins.compare().concat().iter().map(|completion| completion.kind));
     }
     kinds
 }
@@ -135,11 +136,11 @@ fn random_traffic(twins: &mut Twins, random: &mut Random) -> Vec<EventKind> {
 #[test]
 fn random_traffic_ends_as_on_the_model() {
     for_seeds(3, |random| {
-        for preset in Preset::ALL {
+        for preset in matchwire_cosim::whole_cards() {
             let kinds = random_traffic(&mut Twins::new(shape(preset, NODES), random), random);
             let unseen: Vec<_> =
-                EventKind::ALL.iter().filter(|kind| !kinds.contains(kind)).collect();
-            let rare = |kind: &&EventKind| **kind as u8 >= EventKind::WindowFreed as u8;
+                CompletionKind::ALL.iter().filter(|kind| !kinds.contains(kind)).collect();
+            let rare = |kind: &&CompletionKind| **kind as u8 >= CompletionKind::LinesFreed as u8;
             assert!(unseen.iter().all(rare), "{unseen:?}");
         }
     });
@@ -148,16 +149,24 @@ fn random_traffic_ends_as_on_the_model() {
 /// Does something wrong from node 0 to node 1, checks the fault, and then that traffic goes on.
 fn expect_fault(node: usize, fault: Fault, misdeed: impl Fn(&mut Twins)) {
     for_seeds(1, |random| {
-        for preset in Preset::ALL {
+        for preset in matchwire_cosim::whole_cards() {
             let mut twins = Twins::new(shape(preset, 2), random);
             misdeed(&mut twins);
-            let faulted = Event { kind: EventKind::Faulted, fault, ..Event::default() };
+            let faulted = CompletionEntry {
+                kind: CompletionKind::Faulted,
+                fault,
+                ..CompletionEntry::default()
+            };
             assert!(twins.compare()[node].contains(&faulted));
 
             post(&mut twins, 1, PostCommand { tag: 9, length: 5000, ..PostCommand::default() });
             twins.compare();
             send(&mut twins, 0, SendCommand { tag: 9, ..message(Opcode::Send, 5000) });
-            assert!(twins.compare()[1].iter().any(|event| event.kind == EventKind::Received));
+            assert!(
+                twins.compare()[1]
+                    .iter()
+                    .any(|completion| completion.kind == CompletionKind::Received)
+            );
         }
     });
 }
@@ -169,7 +178,7 @@ fn message(opcode: Opcode, length: u32) -> SendCommand {
 #[test]
 fn a_buffer_outside_the_region_is_neither_read_nor_written() {
     for address in [BUFFERS - 1, MEMORY_BYTES - 99, (1 << ADDRESS_BITS) - 50] {
-        for opcode in [Opcode::Send, Opcode::Offer] {
+        for opcode in [Opcode::Send, Opcode::Rts] {
             expect_fault(0, Fault::OutsideRegion, |twins| {
                 send(twins, 0, SendCommand { address, ..message(opcode, 100) });
             });
@@ -183,9 +192,9 @@ fn a_buffer_outside_the_region_is_neither_read_nor_written() {
 }
 
 #[test]
-fn a_fetch_is_checked_against_the_region_of_the_moment() {
+fn an_rdma_read_is_checked_against_the_region_of_the_moment() {
     expect_fault(0, Fault::OutsideRegion, |twins| {
-        send(twins, 0, SendCommand { address: MEMORY_BYTES - 100, ..message(Opcode::Offer, 100) });
+        send(twins, 0, SendCommand { address: MEMORY_BYTES - 100, ..message(Opcode::Rts, 100) });
         twins.compare();
         twins.on_both(0, |host| host.store(Register::RegionLast.offset(), MEMORY_BYTES - 2));
         post(twins, 1, PostCommand { length: 100, ..PostCommand::default() });
@@ -195,7 +204,7 @@ fn a_fetch_is_checked_against_the_region_of_the_moment() {
 #[test]
 fn a_buffer_may_touch_both_ends_of_the_region() {
     for_seeds(1, |random| {
-        let mut twins = Twins::new(shape(Preset::Datacenter, 2), random);
+        let mut twins = Twins::new(shape(matchwire_presets::datacenter(), 2), random);
         post(
             &mut twins,
             1,
@@ -203,7 +212,7 @@ fn a_buffer_may_touch_both_ends_of_the_region() {
         );
         twins.compare();
         send(&mut twins, 0, SendCommand { address: BUFFERS, ..message(Opcode::Send, 100) });
-        assert_eq!(twins.compare()[1][0].kind, EventKind::Received);
+        assert_eq!(twins.compare()[1][0].kind, CompletionKind::Received);
         assert_eq!(twins.memory(1, MEMORY_BYTES - 100, 100), twins.memory(0, BUFFERS, 100));
     });
 }
@@ -216,9 +225,9 @@ fn a_read_that_the_host_refuses_is_a_fault() {
 }
 
 #[test]
-fn a_message_longer_than_a_slab_is_dropped() {
-    expect_fault(1, Fault::SlabTooSmall, |twins| {
-        send(twins, 0, message(Opcode::Send, SLAB_BYTES as u32 + 1));
+fn a_message_longer_than_an_overflow_buffer_is_dropped() {
+    expect_fault(1, Fault::OverflowTooSmall, |twins| {
+        send(twins, 0, message(Opcode::Send, OVERFLOW_BYTES as u32 + 1));
     });
 }
 

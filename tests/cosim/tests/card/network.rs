@@ -4,7 +4,7 @@ use crate::twins::{Twins, shape};
 use crate::{post, random_send, send};
 use matchwire_cosim::{Random, for_seeds};
 use matchwire_fabric::{Faults, Shape, Time};
-use matchwire_spec::{EventKind, Opcode, PostCommand, Preset, SendCommand, Topology};
+use matchwire_spec::{CompletionKind, Opcode, PostCommand, Preset, SendCommand, Topology};
 use rand::Rng;
 use rand::seq::{IndexedRandom, SliceRandom};
 use std::iter::repeat_with;
@@ -44,7 +44,12 @@ fn any_shape(random: &mut Random) -> Shape {
         until: Some(Time::from_ns(random.random_range(40_000..80_000))),
     };
     let wire = Time::from_ns(*[0, 50, 300].choose(random).unwrap());
-    Shape { topology, faults, wire, ..shape(*Preset::ALL.choose(random).unwrap(), 1) }
+    Shape {
+        topology,
+        faults,
+        wire,
+        ..shape(*Vec::from_iter(matchwire_cosim::whole_cards()).choose(random).unwrap(), 1)
+    }
 }
 
 /// Messages between two nodes may share a tag, so one that overtook would land in the wrong buffer.
@@ -57,11 +62,11 @@ fn exchange(twins: &mut Twins, pairs: &[(usize, usize)], random: &mut Random) {
     twins.compare();
     sends.iter().for_each(|&command| send(twins, command.source.into(), command));
 
-    let events = twins.compare().concat();
-    let count = |kind| events.iter().filter(|event| event.kind == kind).count();
-    assert_eq!(count(EventKind::Received) + count(EventKind::Fetched), sends.len());
+    let completions = twins.compare().concat();
+    let count = |kind| completions.iter().filter(|completion| completion.kind == kind).count();
+    assert_eq!(count(CompletionKind::Received) + count(CompletionKind::RdmaReadDone), sends.len());
     let from_memory = sends.iter().filter(|command| command.opcode != Opcode::SendInline);
-    assert_eq!(count(EventKind::Sent), from_memory.count());
+    assert_eq!(count(CompletionKind::Sent), from_memory.count());
 }
 
 #[test]

@@ -64,38 +64,38 @@ impl Twins {
         self.on_both(node, |host| host.command(record, inline));
     }
 
-    /// As `compare`, for offers that may come before or after their receives.
-    pub fn compare_despite_races(&mut self) -> Vec<Vec<Event>> {
+    /// As `compare`, for RTS packets that may come before or after their receives.
+    pub fn compare_despite_races(&mut self) -> Vec<Vec<CompletionEntry>> {
         for cluster in [&mut self.rtl, &mut self.model] {
             cluster.settle();
             for host in &mut cluster.hosts {
-                host.events.retain(|event| event.kind != EventKind::Offered);
+                host.completions.retain(|completion| completion.kind != CompletionKind::RtsQueued);
                 host.traces.clear();
             }
         }
         self.compare_with(|_, _| Vec::new())
     }
 
-    /// Runs both until they rest, and checks that their memory, events, traces and registers agree.
-    /// So the commands given must not race. Gives each node's new events.
-    pub fn compare(&mut self) -> Vec<Vec<Event>> {
+    /// Runs both until they rest, and checks that their memory, completions, traces and registers
+    /// agree. So the commands given must not race. Gives each node's new completions.
+    pub fn compare(&mut self) -> Vec<Vec<CompletionEntry>> {
         self.compare_with(Cluster::registers)
     }
 
     fn compare_with(
         &mut self,
         registers: fn(&mut Cluster, usize) -> Vec<(Register, u64)>,
-    ) -> Vec<Vec<Event>> {
+    ) -> Vec<Vec<CompletionEntry>> {
         self.rtl.settle();
         self.model.settle();
         let compare_node = |node: usize| {
             let [rtl, model] = [&mut self.rtl, &mut self.model].map(|cluster| {
                 let registers = registers(cluster, node);
                 let host = &mut cluster.hosts[node];
-                host.events.sort_by_key(Event::encode);
+                host.completions.sort_by_key(CompletionEntry::encode);
                 let mut traces: Vec<_> = host.traces.drain(..).map(essence).collect();
                 traces.sort();
-                (std::mem::take(&mut host.events), traces, registers)
+                (std::mem::take(&mut host.completions), traces, registers)
             });
             assert_eq!(rtl, model, "node {node}");
             let [written, expected] =

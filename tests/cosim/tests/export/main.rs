@@ -4,7 +4,7 @@ mod equivalence;
 
 use matchwire_model::Port;
 use matchwire_spec::{
-    Channel, CollectiveHeader, Element, PacketKind, Preset, SwitchRegister, TreeEntry,
+    CollectiveHeader, Element, PacketKind, SwitchRegister, TreeEntry, VirtualChannel,
 };
 use std::fs;
 use std::path::Path;
@@ -15,7 +15,7 @@ const CARD: &str = include_str!(concat!(env!("OUT_DIR"), "/nic_again.v"));
 
 #[test]
 fn another_process_generates_the_same_text() {
-    let modules = matchwire_rtl::nic_verilog(Preset::Ecp5).iter();
+    let modules = matchwire_rtl::nic_verilog(matchwire_presets::ecp5()).iter();
     assert!(CARD == modules.map(|(_, text)| *text).collect::<String>());
 }
 
@@ -46,11 +46,11 @@ fn output_of(command: &mut Command) -> String {
 
 /// A packet of the `Collective` channel as `ecp5`'s transfers: `tuser`, `tlast` and `tdata` in hex.
 fn transfers(words: [u64; 5]) -> String {
-    let mut port = Port::new(Preset::Ecp5);
+    let mut port = Port::new(matchwire_presets::ecp5());
     for (word, n) in words.into_iter().zip(1..) {
         let mut data = [0; 64];
         data[..8].copy_from_slice(&word.to_le_bytes());
-        let (last, channel) = (n == words.len(), Channel::Collective as u8);
+        let (last, channel) = (n == words.len(), VirtualChannel::Collective as u8);
         port.send(matchwire_model::Beat { data, last, channel });
     }
     let line = |word| {

@@ -83,18 +83,18 @@ fn a_sum_has_the_same_bits_in_all_24_orders_of_arrival() {
 }
 
 #[test]
-fn a_whole_window_may_wait_without_holding_up_another_tree() {
+fn a_whole_credit_limit_may_wait_without_holding_up_another_tree() {
     for_presets(1, |preset, random| {
         let mut bench = Bench::stalling(preset, random);
         for tree in 0..2 {
             plant(&mut bench, root(tree, 0b11));
         }
         for (tree, port, results) in [(0, 0b01, 0), (1, 0b10, 0), (1, 0b01, 1), (0, 0b10, 2)] {
-            for _ in 0..preset.tree_window() {
+            for _ in 0..preset.tree_credits() {
                 contribute(&mut bench, random, sum(tree, MAX_PAYLOAD_BYTES), port);
             }
             bench.settle();
-            assert_eq!(arrived(&bench)[..2], [results * preset.tree_window(); 2]);
+            assert_eq!(arrived(&bench)[..2], [results * preset.tree_credits(); 2]);
         }
         bench.finish();
     });
@@ -109,8 +109,8 @@ fn complete_trees_take_turns_whatever_their_size() {
             contribute(&mut bench, random, sum(tree, 256), children);
         }
         bench.finish();
-        let turns = bench.arrivals[0].iter().zip(&bench.arrivals[15]);
-        assert!(turns.flat_map(|(small, large)| [small.first, large.first]).is_sorted());
+        let round_robin = bench.arrivals[0].iter().zip(&bench.arrivals[15]);
+        assert!(round_robin.flat_map(|(small, large)| [small.first, large.first]).is_sorted());
     });
 }
 
@@ -151,7 +151,7 @@ fn an_entry_is_granted_once_until_it_is_freed() {
         let stores = [(1, 0b110), (1, 0b1), (unbuilt, 0b1), (0, 0b1), (1, 0), (1, 0b10)];
         for (tree, children) in stores {
             let header = MessageHeader {
-                kind: PacketKind::Offer,
+                kind: PacketKind::Rts,
                 destination: OWN_PORT as u16,
                 source: SwitchRegister::Tree as u16,
                 length: root(tree, children).encode()[0] as u32,

@@ -6,8 +6,8 @@ use matchwire_model::{Beat, Packet, Port};
 use matchwire_rtl::Switch;
 use matchwire_spec::describe::{from_bytes, to_bytes};
 use matchwire_spec::{
-    CREDIT_LOT, Channel, CollectiveHeader, FRAME_BEATS, LINK_CREDITS, PacketKind, Preset,
-    RECORD_BYTES, SWITCH_PORTS,
+    CREDIT_LOT, CollectiveHeader, FRAME_BEATS, LINK_CREDITS, PacketKind, Preset, RECORD_BYTES,
+    SWITCH_PORTS, VirtualChannel,
 };
 use rand::{Rng, SeedableRng};
 use std::collections::{BTreeMap, VecDeque};
@@ -124,7 +124,7 @@ impl Bench {
     }
 
     /// Has a far end keep the credits of a channel, or give them back again.
-    pub fn hoard(&mut self, port: usize, channel: Channel, hoarding: bool) {
+    pub fn hoard(&mut self, port: usize, channel: VirtualChannel, hoarding: bool) {
         self.ends[port].lanes[channel as usize].hoarding = hoarding;
     }
 
@@ -141,7 +141,7 @@ impl Bench {
     pub fn finish(&mut self) {
         self.settle();
         let mut expected: [Vec<Packet>; SWITCH_PORTS] = Default::default();
-        for &channel in Channel::ALL {
+        for &channel in VirtualChannel::ALL {
             while let Some(departure) = self.oracle.depart(channel, !0) {
                 for port in (0..SWITCH_PORTS).filter(|port| departure.to >> port & 1 == 1) {
                     expected[port].push(departure.packet.clone());
@@ -251,7 +251,9 @@ fn by_flow<'a>(packets: impl IntoIterator<Item = &'a Packet>) -> impl Iterator<I
     let mut flows = BTreeMap::<_, Vec<_>>::new();
     for packet in packets {
         let origin = match packet.channel() {
-            Channel::Collective => CollectiveHeader::decode(packet.header).unwrap().tree.into(),
+            VirtualChannel::Collective => {
+                CollectiveHeader::decode(packet.header).unwrap().tree.into()
+            }
             _ => packet.head().origin,
         };
         flows.entry((packet.channel() as u8, origin)).or_default().push(packet);

@@ -12,7 +12,9 @@ use matchwire_spec::{Preset, TreeEntry};
 use rand::Rng;
 
 fn for_presets(seeds: u64, mut test: impl FnMut(Preset, &mut Random)) {
-    for_seeds(seeds, |random| Preset::ALL.into_iter().for_each(|preset| test(preset, random)));
+    for_seeds(seeds, |random| {
+        matchwire_cosim::whole_cards().for_each(|preset| test(preset, random))
+    });
 }
 
 fn send_mixture(bench: &mut Bench, random: &mut Random, trees: &[TreeEntry], packets: usize) {

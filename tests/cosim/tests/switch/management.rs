@@ -10,7 +10,7 @@ use rand::seq::IndexedRandom;
 
 fn store_in_band(bench: &mut Bench, port: usize, to: usize, register: SwitchRegister, value: u32) {
     let header = MessageHeader {
-        kind: PacketKind::Offer,
+        kind: PacketKind::Rts,
         last: true,
         destination: to as u16,
         origin: port as u16,

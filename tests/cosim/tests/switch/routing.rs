@@ -1,7 +1,7 @@
 use crate::bench::Bench;
 use crate::for_presets;
 use crate::traffic::{ROUTED, contribute, plant, root, send, sum};
-use matchwire_spec::{Channel, LINK_CREDITS, MAX_PAYLOAD_BYTES, PacketKind, SWITCH_PORTS};
+use matchwire_spec::{LINK_CREDITS, MAX_PAYLOAD_BYTES, PacketKind, SWITCH_PORTS, VirtualChannel};
 use rand::seq::SliceRandom;
 
 #[test]
@@ -14,7 +14,7 @@ fn a_beat_crosses_in_eight_cycles_and_idle_follows() {
             bench.finish();
             let arrival = &bench.arrivals[to][0];
             // A port starts on the `Match` channel, and takes a cycle to change.
-            assert_eq!(arrival.first, if kind.channel() == Channel::Match { 8 } else { 9 });
+            assert_eq!(arrival.first, if kind.channel() == VirtualChannel::Match { 8 } else { 9 });
             assert!(bench.now <= arrival.last + 6);
         }
     });
@@ -78,7 +78,7 @@ fn channels_share_a_link_beat_by_beat() {
 fn a_channel_without_credit_waits_idle_and_blocks_no_other() {
     const PACKETS: usize = 2 * LINK_CREDITS;
     for_presets(1, |preset, random| {
-        for &blocked in Channel::ALL {
+        for &blocked in VirtualChannel::ALL {
             let mut bench = Bench::stalling(preset, random);
             plant(&mut bench, root(0, 0b110));
             bench.hoard(2, blocked, true);
@@ -88,7 +88,7 @@ fn a_channel_without_credit_waits_idle_and_blocks_no_other() {
             }
             bench.settle();
             let allowed = LINK_CREDITS / bench.arrivals[2][0].packet.beats(preset.beat_bytes());
-            for &channel in Channel::ALL {
+            for &channel in VirtualChannel::ALL {
                 let count = bench.arrivals[2].iter().filter(|a| a.packet.channel() == channel);
                 assert_eq!(count.count(), if channel == blocked { allowed } else { PACKETS });
             }

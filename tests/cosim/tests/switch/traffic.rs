@@ -12,7 +12,7 @@ use rand::Rng;
 use rand::seq::{IndexedRandom, IteratorRandom};
 
 /// A kind for each channel that is routed.
-pub const ROUTED: [PacketKind; 3] = [PacketKind::Eager, PacketKind::Fetch, PacketKind::Data];
+pub const ROUTED: [PacketKind; 3] = [PacketKind::Eager, PacketKind::RdmaRead, PacketKind::Data];
 
 pub fn ports(members: u16) -> impl Iterator<Item = usize> {
     (0..SWITCH_PORTS).filter(move |port| members >> port & 1 == 1)

@@ -4,7 +4,7 @@
 use super::{Flight, Surroundings, TimedCard, delays};
 use crate::Packet;
 use matchwire_fabric::Time;
-use matchwire_spec::{Access, Channel, ENDPOINTS, PacketKind, RECORD_BYTES, Verb};
+use matchwire_spec::{Access, ENDPOINTS, PacketKind, RECORD_BYTES, Verb, VirtualChannel};
 
 impl TimedCard {
     pub(super) fn run_access(&mut self, world: &mut Surroundings) -> bool {
@@ -18,8 +18,8 @@ impl TimedCard {
         let record_beats = RECORD_BYTES.div_ceil(self.shape.preset.beat_bytes()) as u64;
         self.accesses_free_at = world.now + self.cycles(record_beats + delays::ACCESS_INTERVAL);
         self.receiver_free_at =
-            self.receiver_free_at.max(world.now) + self.cycles(delays::ENGINE_COMMAND);
-        // The window's lines are reported free once an inline payload has left them.
+            self.receiver_free_at.max(world.now) + self.cycles(delays::ENDPOINT_COMMAND);
+        // The command ring's lines are reported free once an inline payload has left them.
         let freed = world.now + self.link.time_for(self.card.inline_access_beats() - inline_before);
         self.collect_writes(world, |_| freed);
         true
@@ -30,35 +30,41 @@ impl TimedCard {
         self.accesses_free_at = self.accesses_free_at.max(left + self.cycles(delays::RESUME));
     }
 
-    /// Charges the engine with a packet that it `judged`, whose writes have yet to be collected.
+    /// Charges the engine with a packet that it `checked`, whose writes have yet to be collected.
     /// Gives the cycles that these add in the receiver. It times the reply too, unless the card
     /// `had_data` to send first.
     pub(super) fn occupy_engine(
         &mut self,
-        judged: Time,
+        checked: Time,
         flight: Flight,
         beats: usize,
         had_data: bool,
     ) -> u64 {
         let writes = self.card.endpoints.writes.len() as u64;
-        let writing = delays::ENGINE_WRITE * writes;
+        let writing = delays::ENDPOINT_WRITE * writes;
         let after =
-            |beats: usize| judged + self.cycles(beats as u64 + delays::PACKET_INTERVAL + writing);
-        // It leaves a payload to the writer and goes on, unless a notice must follow that.
+            |beats: usize| checked + self.cycles(beats as u64 + delays::PACKET_INTERVAL + writing);
+        // It leaves a payload to the writer and goes on, unless a completion entry must follow
+        // that.
         let shortest = RECORD_BYTES.div_ceil(self.shape.preset.beat_bytes()) + 1;
-        let has_notice = writes > 1;
+        let has_completion = writes > 1;
         let done =
-            if has_notice { after(beats).max(flight.tail) } else { after(beats.min(shortest)) };
+            if has_completion { after(beats).max(flight.tail) } else { after(beats.min(shortest)) };
         self.accesses_free_at = self.accesses_free_at.max(done);
-        if has_notice && beats > shortest && !had_data && self.card.has_packet(Channel::Data) {
-            let passed = flight.tail.max(judged + self.cycles(beats as u64));
-            // The reply follows the notice, and must leave before the next packet brings another.
-            self.ready_since[Channel::Data as usize] = Some(passed - self.cycles(1));
+        if has_completion
+            && beats > shortest
+            && !had_data
+            && self.card.has_packet(VirtualChannel::Data)
+        {
+            let passed = flight.tail.max(checked + self.cycles(beats as u64));
+            // The reply follows the completion entry, and must leave before the next packet brings
+            // another.
+            self.ready_since[VirtualChannel::Data as usize] = Some(passed - self.cycles(1));
         }
         writing
     }
 
-    /// Raises the interrupts whose notices have waited long enough.
+    /// Raises the interrupts whose completion entries have waited long enough.
     pub(super) fn interrupt(&mut self, world: &mut Surroundings) {
         for own in 0..ENDPOINTS {
             let Some(patience) = self.card.endpoints.patience().nth(own) else { return };

@@ -11,7 +11,7 @@ use endpoints::reads_memory;
 use matchwire_baselines::{Baseline, Lists};
 use matchwire_fabric::{Output, PcieLane, Shape, Time, ToCard, ToHost};
 use matchwire_spec::{
-    Channel, ENDPOINTS, End, MatchTrace, PacketKind, READ_BURST_BYTES, RECORD_BYTES,
+    ENDPOINTS, End, MatchTrace, PacketKind, READ_BURST_BYTES, RECORD_BYTES, VirtualChannel,
 };
 use std::collections::VecDeque;
 
@@ -46,7 +46,7 @@ pub struct TimedCard {
     writer_free_at: Time,
     /// When the user endpoints' writes will have left.
     fenced_at: Time,
-    /// By user endpoint, when its notices will have waited long enough for an interrupt.
+    /// By user endpoint, when its completion entries will have waited long enough for an interrupt.
     interrupts_at: [Option<Time>; ENDPOINTS],
     /// Wakes that are on the agenda.
     alarms: Vec<Time>,
@@ -131,7 +131,7 @@ impl TimedCard {
                 return;
             }
             Happening::Credits(channel, beats) => {
-                if !self.link.refund(Channel::ALL[usize::from(channel)], beats, world.now) {
+                if !self.link.refund(VirtualChannel::ALL[usize::from(channel)], beats, world.now) {
                     return;
                 }
             }
@@ -167,7 +167,7 @@ impl TimedCard {
         // Our matcher takes the next command while it works on this one; a baseline's does not.
         let taken = if self.baseline.is_some() { done } else { world.now };
         self.commands_free_at = taken + self.cycles(record_beats + delays::COMMAND_INTERVAL);
-        // More than an event is the ALU's outcome, which comes as quickly as its second operand.
+        // More than a completion is the ALU's outcome, which comes as quickly as its second operand.
         let (cycle, beat) = (self.cycles(1), self.shape.preset.beat_bytes());
         self.collect_writes(world, |bytes| {
             done + cycle * (bytes.saturating_sub(RECORD_BYTES) / beat) as u64
@@ -212,14 +212,14 @@ impl TimedCard {
         let Some((packet, flight)) = self.arrived[channel].pop_front() else { return false };
         let (kind, beats, bytes) = (packet.kind(), packet.beats(beat), packet.payload.len());
         let opens_message = kind == PacketKind::Eager && packet.head().position == 0;
-        let had_data = self.card.has_packet(Channel::Data);
+        let had_data = self.card.has_packet(VirtualChannel::Data);
         self.card.receive(packet);
 
         let (mut start, cycle) = (self.search(world), self.cycles(1));
         let mut interval =
             if opens_message { delays::MESSAGE_INTERVAL } else { delays::PACKET_INTERVAL };
         if matches!(kind, PacketKind::Request | PacketKind::Reply) {
-            start += self.cycles(delays::JUDGE);
+            start += self.cycles(delays::ACCESS_CHECK);
             interval += self.occupy_engine(start, flight, beats, had_data);
         }
         self.collect_writes(world, |written| {
@@ -240,7 +240,7 @@ impl TimedCard {
         let header_beats = RECORD_BYTES.div_ceil(self.shape.preset.beat_bytes()) as u64;
         let pipeline = self.cycles(header_beats + delays::TRANSMIT);
         let mut sent = false;
-        for &channel in Channel::ALL {
+        for &channel in VirtualChannel::ALL {
             if !self.card.has_packet(channel) {
                 continue;
             }
@@ -253,12 +253,12 @@ impl TimedCard {
                 continue;
             }
             let mut free_at = self.link.free_at(channel).max(pipeline) - pipeline;
-            if channel == Channel::Fetch {
+            if channel == VirtualChannel::Request {
                 free_at = free_at.max(self.answered_at);
             }
             let from_memory = self.card.sends_from_memory(channel);
             let holds_up_accesses =
-                channel == Channel::Fetch && self.card.inline_holds_up_accesses();
+                channel == VirtualChannel::Request && self.card.inline_holds_up_accesses();
             if !self.wait_until(free_at, world)
                 && let Some(packet) = self.card.next_packet(channel)
             {

@@ -20,7 +20,7 @@ fn enqueue(bench: &mut Bench, count: u64) -> Vec<Refusal> {
 }
 
 #[test]
-fn a_chain_keeps_the_entry_for_its_notice_and_gives_it_back_if_it_is_refused() {
+fn a_chain_keeps_the_entry_for_its_completion_and_gives_it_back_if_it_is_refused() {
     on_benches(1, |bench, _| {
         enqueue(bench, ENTRIES - 2);
         let first = Access { more: true, ..notifying(0, LONG, 1) };
@@ -33,7 +33,7 @@ fn a_chain_keeps_the_entry_for_its_notice_and_gives_it_back_if_it_is_refused() {
         assert_eq!(enqueue(bench, 1), [Refusal::QueueFull]);
         bench.give_indirect(HERE, last, SOURCE);
         assert_eq!(bench.refusals(), [Refusal::None]);
-        assert_eq!(bench.notices(THERE, 1).last().unwrap().kind, NoticeKind::Written);
+        assert_eq!(bench.completions(THERE, 1).last().unwrap().kind, NoticeKind::Written);
 
         let taken = Access { queue: 1, ..local(Verb::Taken, 0, 1) };
         bench.give(THERE, taken, &[]);

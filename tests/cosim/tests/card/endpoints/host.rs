@@ -17,12 +17,12 @@ pub const fn segment(endpoint: u8) -> u64 {
 
 /// One endpoint's commands, and the lines of them that have been stored.
 #[derive(Default)]
-pub struct UserWindow {
+pub struct UserRing {
     commands: VecDeque<Vec<u8>>,
     tail: u8,
 }
 
-impl UserWindow {
+impl UserRing {
     pub fn command(&mut self, record: Words, payload: &[u8]) {
         let mut bytes = [&to_bytes(record), payload].concat();
         bytes.resize(bytes.len().next_multiple_of(8), 0);
@@ -37,7 +37,7 @@ impl UserWindow {
             usize::from(self.tail.wrapping_sub(head)) + command.len().div_ceil(LINE_BYTES) <= lines
         }) {
             for line in command.chunks(LINE_BYTES) {
-                let place = usize::from(self.tail) * LINE_BYTES % WINDOW_BYTES;
+                let place = usize::from(self.tail) * LINE_BYTES % COMMAND_RING_BYTES;
                 stores.push(line_store(endpoint_page(own) + place as u32, line));
                 self.tail = self.tail.wrapping_add(1);
             }
@@ -58,8 +58,9 @@ pub fn status(memory: &[u8], words: u64, own: u8) -> Status {
     Status::decode([u64::from_le_bytes(word), 0, 0, 0]).unwrap()
 }
 
-/// The notice in an entry, unless it is still all zeros.
-pub fn notice(entry: &[u8]) -> Option<Notice> {
+/// The completion entry in an entry, unless it is still all zeros.
+pub fn completion(entry: &[u8]) -> Option<EndpointCompletion> {
     let half = entry[SHORT_MESSAGE_BYTES..QUEUE_ENTRY_BYTES].try_into().unwrap();
-    Notice::decode(from_bytes(half)).filter(|notice| *notice != Notice::default())
+    EndpointCompletion::decode(from_bytes(half))
+        .filter(|completion| *completion != EndpointCompletion::default())
 }

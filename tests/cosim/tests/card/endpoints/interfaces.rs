@@ -26,7 +26,8 @@ fn unet_puts_a_small_message_in_its_descriptor_and_a_larger_in_a_free_buffer() {
             bench.refusals(),
             [Refusal::None, Refusal::None, Refusal::None, Refusal::NoBuffer]
         );
-        let offsets: Vec<_> = bench.notices(THERE, 1).iter().map(|notice| notice.offset).collect();
+        let offsets: Vec<_> =
+            bench.completions(THERE, 1).iter().map(|completion| completion.offset).collect();
         assert_eq!(offsets, [0, FREE_BUFFERS + 4096, FREE_BUFFERS]);
         for (place, bytes) in [queue_offset(1), offsets[1], offsets[2]].into_iter().zip(messages) {
             assert_eq!(bench.read(THERE, place, bytes.len()), bytes);
@@ -35,7 +36,7 @@ fn unet_puts_a_small_message_in_its_descriptor_and_a_larger_in_a_free_buffer() {
 }
 
 #[test]
-fn remote_write_takes_its_payload_from_the_record_the_window_or_memory() {
+fn remote_write_takes_its_payload_from_the_record_the_command_ring_or_memory() {
     on_benches(1, |bench, random| {
         let inline = random_bytes(random, bench.preset.most_inline_bytes());
         let by_dma = bench.read(HERE, SOURCE + 1, MAX_ACCESS_BYTES);
@@ -46,10 +47,10 @@ fn remote_write_takes_its_payload_from_the_record_the_window_or_memory() {
         assert_eq!(bench.refusals(), [Refusal::None; 3]);
         let all = [&[0xff, 1, 2, 3], &inline[..], &by_dma].concat();
         assert!(bench.read(THERE, SLOT, all.len()) == all);
-        let [Notice { kind, offset, length, value, node, endpoint, .. }] =
-            bench.notices(THERE, 1)[..]
+        let [EndpointCompletion { kind, offset, length, value, node, endpoint, .. }] =
+            bench.completions(THERE, 1)[..]
         else {
-            panic!("not one notice")
+            panic!("not one completion entry")
         };
         assert_eq!(
             (kind, offset, length, value),
@@ -89,7 +90,7 @@ fn remote_memory_answers_each_atomic_with_what_the_last_left() {
 fn remote_queues_interrupt_only_if_asked_and_as_moderated() {
     on_benches(1, |bench, _| {
         bench.set_queue(THERE, 2, true);
-        let value = Moderation { notices: 3, cycles: 3000 }.encode()[0];
+        let value = Moderation { completions: 3, cycles: 3000 }.encode()[0];
         bench.give(THERE, local(Verb::Moderate, 0, value), &[]);
         bench.answers();
         let mut interrupts_after = |queue, count| {
@@ -108,7 +109,7 @@ fn remote_queues_interrupt_only_if_asked_and_as_moderated() {
             let interrupts = writes.iter().filter(|(address, _)| address & !31 == INTERRUPT_WORDS);
             interrupts.map(|(_, at)| (at.0 - writes[0].1.0) / cycle / 1000).collect::<Vec<_>>()
         };
-        // Thousands of cycles after the first notice.
+        // Thousands of cycles after the first completion entry.
         assert_eq!(interrupts_after(1, 5), []);
         assert_eq!(interrupts_after(2, 3), [0]);
         assert_eq!(interrupts_after(2, 2), [3]);
@@ -117,13 +118,13 @@ fn remote_queues_interrupt_only_if_asked_and_as_moderated() {
 }
 
 #[test]
-fn hamlyn_gives_one_notice_once_the_deltas_cancel_in_any_order() {
+fn hamlyn_gives_one_completion_once_the_deltas_cancel_in_any_order() {
     on_benches(3, |bench, random| {
         let mut packets: Vec<_> =
             (0..5).map(|n| (n, if n == 0 { -4_i32 as u32 } else { 1 })).collect();
         packets.shuffle(random);
         for (n, delta) in packets {
-            assert_eq!(bench.notices(THERE, 1), []);
+            assert_eq!(bench.completions(THERE, 1), []);
             let (addressing, value) = (Addressing::Tally, delta.into());
             let packet = Access {
                 addressing,
@@ -137,7 +138,11 @@ fn hamlyn_gives_one_notice_once_the_deltas_cancel_in_any_order() {
             assert_eq!(bench.refusals(), [Refusal::None]);
         }
         assert_eq!(
-            bench.notices(THERE, 1).iter().map(|notice| notice.register).collect::<Vec<_>>(),
+            bench
+                .completions(THERE, 1)
+                .iter()
+                .map(|completion| completion.register)
+                .collect::<Vec<_>>(),
             [5]
         );
     });
@@ -178,7 +183,11 @@ fn hybrid_deposit_adds_the_senders_offset_to_a_register_that_it_may_advance() {
             ]
         );
         assert_eq!(
-            bench.notices(THERE, 1).iter().map(|notice| notice.offset).collect::<Vec<_>>(),
+            bench
+                .completions(THERE, 1)
+                .iter()
+                .map(|completion| completion.offset)
+                .collect::<Vec<_>>(),
             [100, 130, 121]
         );
         assert_eq!(bench.read(THERE, SLOT + 130, 10), [&[2], &[1; 9][..]].concat());
@@ -198,7 +207,7 @@ fn alewife_launches_nothing_until_the_description_is_whole() {
             .twins
             .on_both(HERE.0, |host| host.stores.push_back(line_store(line(0), &command[..64])));
         bench.give((0, 0), message(2, 0), &[]);
-        assert_eq!((bench.refusals().len(), bench.notices(THERE, 1).len()), (1, 0));
+        assert_eq!((bench.refusals().len(), bench.completions(THERE, 1).len()), (1, 0));
         bench
             .twins
             .on_both(HERE.0, |host| host.stores.push_back(line_store(line(1), &command[64..])));
@@ -230,9 +239,11 @@ fn active_messages_follow_their_bulk_data_and_a_queue_wraps_once_it_is_taken() {
                     _ => None,
                 });
             assert!(in_slot.is_sorted_by(|before, after| before >= after));
-            let notices = bench.notices(THERE, 1);
+            let completions = bench.completions(THERE, 1);
             assert!(
-                notices.iter().all(|notice| (notice.value, notice.phase) == (lap, lap % 2 == 0))
+                completions
+                    .iter()
+                    .all(|completion| (completion.value, completion.phase) == (lap, lap % 2 == 0))
             );
             bench.give(
                 THERE,

@@ -6,7 +6,7 @@ mod interfaces;
 mod protection;
 
 use crate::twins::{Twins, shape};
-use host::{INTERRUPT_WORDS, SEGMENT_BYTES, STATUS_WORDS, notice, segment, status};
+use host::{INTERRUPT_WORDS, SEGMENT_BYTES, STATUS_WORDS, completion, segment, status};
 use matchwire_cosim::{Random, for_seeds};
 use matchwire_spec::*;
 use rand::Rng;
@@ -64,14 +64,14 @@ struct Bench {
 }
 
 impl Bench {
-    /// Every endpoint is open, with channels to all, three queues besides its own, and slot 0.
+    /// Every endpoint is open, with connections to all, three queues besides its own, and slot 0.
     fn new(preset: Preset, nodes: usize, random: &mut Random) -> Self {
         let mut bench = Self { twins: Twins::new(shape(preset, nodes), random), preset, nodes };
         for node in 0..nodes {
             bench.set(node, Register::StatusWords, 0, STATUS_WORDS);
             bench.set(node, Register::InterruptWords, 0, INTERRUPT_WORDS);
-            (0..nodes).for_each(|far| bench.set(node, Register::Channels, far as u16, 0xffff));
-            bench.set(node, Register::ChannelNodes, 0, nodes as u64);
+            (0..nodes).for_each(|far| bench.set(node, Register::Connections, far as u16, 0xffff));
+            bench.set(node, Register::ConnectionNodes, 0, nodes as u64);
         }
         bench.ends().for_each(|end| bench.open(end));
         bench.answers();
@@ -87,7 +87,7 @@ impl Bench {
         self.set(node, Register::SegmentBytes, own.into(), SEGMENT_BYTES);
         self.set(node, Register::Token, own.into(), token(end).into());
         self.twins.on_both(node, |host| {
-            host.user_windows[usize::from(own)] = Default::default();
+            host.user_rings[usize::from(own)] = Default::default();
             host.memory[segment(own) as usize..][..FREE_BUFFERS as usize].fill(0);
             host.memory[STATUS_WORDS as usize + 8 * usize::from(own)..][..8].fill(0);
         });
@@ -122,13 +122,12 @@ impl Bench {
     }
 
     fn give_raw(&mut self, (node, own): End, record: describe::Words, payload: &[u8]) {
-        self.twins
-            .on_both(node, |host| host.user_windows[usize::from(own)].command(record, payload));
+        self.twins.on_both(node, |host| host.user_rings[usize::from(own)].command(record, payload));
     }
 
     /// Runs both until they rest, and compares them. Gives every endpoint's new answers, sorted
     /// since one from afar may come before or after one that never left.
-    fn answers(&mut self) -> Vec<Notice> {
+    fn answers(&mut self) -> Vec<EndpointCompletion> {
         let ends: Vec<_> = self.ends().collect();
         let [rtl, model] = self.twins.clusters().map(|cluster| {
             cluster.settle();
@@ -137,7 +136,7 @@ impl Bench {
                 let Status { faults, refused, .. } = status(memory, STATUS_WORDS, own);
                 let queue = &mut memory[segment(own) as usize..][..QUEUES as usize];
                 let mut answers: Vec<_> =
-                    queue.chunks(QUEUE_ENTRY_BYTES).filter_map(notice).collect();
+                    queue.chunks(QUEUE_ENTRY_BYTES).filter_map(completion).collect();
                 queue.fill(0);
                 answers.sort_by_key(|answer| (answer.cookie, answer.encode()));
                 (answers, faults, refused)
@@ -166,9 +165,9 @@ impl Bench {
     }
 
     /// What a queue holds, as far as it has not wrapped.
-    fn notices(&self, end: End, queue: u8) -> Vec<Notice> {
+    fn completions(&self, end: End, queue: u8) -> Vec<EndpointCompletion> {
         let entries = self.read(end, queue_offset(queue), ENTRIES as usize * QUEUE_ENTRY_BYTES);
-        entries.chunks(QUEUE_ENTRY_BYTES).filter_map(notice).collect()
+        entries.chunks(QUEUE_ENTRY_BYTES).filter_map(completion).collect()
     }
 
     /// As the Verilated card last wrote it to these words.
@@ -178,7 +177,7 @@ impl Bench {
 }
 
 fn on_benches(seeds: u64, test: impl Fn(&mut Bench, &mut Random)) {
-    for preset in Preset::ALL {
+    for preset in matchwire_cosim::whole_cards() {
         for_seeds(seeds, |random| test(&mut Bench::new(preset, 2, random), random));
     }
 }

@@ -11,8 +11,8 @@ const THERE: End = (1, 2);
 #[test]
 fn each_wrong_access_is_answered_counted_and_changes_no_memory() {
     on_benches(1, |bench, _| {
-        bench.set(0, Register::Channels, 1, (!channel_bit(HERE.1, 0)).into());
-        bench.set(1, Register::Channels, 0, (!channel_bit(3, HERE.1)).into());
+        bench.set(0, Register::Connections, 1, (!connection_bit(HERE.1, 0)).into());
+        bench.set(1, Register::Connections, 0, (!connection_bit(3, HERE.1)).into());
         let read_only = Extent { writable: false, ..extent(64) }.encode()[0];
         bench.give(THERE, Access { slot: 1, ..local(Verb::SetSlot, SLOT + 5, read_only) }, &[]);
         bench.answers();
@@ -56,7 +56,7 @@ fn each_wrong_access_is_answered_counted_and_changes_no_memory() {
 }
 
 #[test]
-fn a_broken_window_halts_until_it_is_opened_afresh() {
+fn a_broken_command_ring_halts_until_it_is_opened_afresh() {
     on_benches(1, |bench, _| {
         let oversized = Access { bytes: MAX_PAYLOAD_BYTES as u16 + 1, ..Access::default() };
         for stored in [&[0; 3][..], &oversized.encode()[0].to_le_bytes()] {
@@ -82,9 +82,9 @@ fn a_broken_window_halts_until_it_is_opened_afresh() {
 }
 
 #[test]
-fn endpoints_go_on_while_a_neighbour_or_mpi_takes_no_events() {
+fn endpoints_go_on_while_a_neighbour_or_mpi_takes_no_completions() {
     on_benches(1, |bench, _| {
-        bench.twins.on_both(1, |host| host.store(Register::EventSlots.offset(), 0));
+        bench.twins.on_both(1, |host| host.store(Register::CompletionSlots.offset(), 0));
         for _ in 0..40 {
             let credit =
                 SendCommand { opcode: Opcode::Credit, words: 4, node: 1, ..SendCommand::default() };
@@ -153,16 +153,18 @@ fn wrong_command(
 fn a_storm_of_wrong_commands_and_packets_stays_in_its_segments() {
     const STORMY: [End; 2] = [(0, 1), (1, 1)];
     const QUIET: [End; 2] = [(0, 2), (1, 2)];
-    for (preset, count) in [(Preset::Datacenter, 100_000), (Preset::Ecp5, 4_000)] {
+    for (preset, count) in
+        [(matchwire_presets::datacenter(), 100_000), (matchwire_presets::ecp5(), 4_000)]
+    {
         for_seeds(1, |random| {
             let mut bench = Bench::new(preset, 2, random);
             for node in 0..2 {
-                bench.set(node, Register::Channels, node as u16, 0);
+                bench.set(node, Register::Connections, node as u16, 0);
                 bench.set(
                     node,
-                    Register::Channels,
+                    Register::Connections,
                     1 - node as u16,
-                    (channel_bit(1, 1) | channel_bit(2, 2)).into(),
+                    (connection_bit(1, 1) | connection_bit(2, 2)).into(),
                 );
             }
             let cluster = &mut bench.twins.rtl;
@@ -178,13 +180,13 @@ fn a_storm_of_wrong_commands_and_packets_stays_in_its_segments() {
                     confirm: false,
                     ..to(QUIET[1], Verb::Write, 1000 * piece, 1000)
                 };
-                cluster.hosts[0].user_windows[2]
+                cluster.hosts[0].user_rings[2]
                     .command(write.encode(), &(SOURCE + 1000 * piece).to_le_bytes());
                 for n in 0..(count / pieces + 1) as usize {
                     let (own, far) = (STORMY[n % 2], STORMY[1 - n % 2]);
                     let (record, payload) =
                         wrong_command(own, far, preset.most_inline_bytes(), random);
-                    cluster.hosts[own.0].user_windows[1].command(record, &payload);
+                    cluster.hosts[own.0].user_rings[1].command(record, &payload);
                 }
                 cluster.settle();
                 for output in cluster.history.drain(..) {

@@ -1,0 +1,90 @@
+//! Engines: the parts of the card that take packets and commands. `README.md` in this folder has
+//! the rules of their one interface.
+
+mod bay;
+mod demultiplexer;
+mod null;
+mod ping;
+mod port;
+mod slot;
+
+pub use bay::Engines;
+pub use null::NullEngine;
+pub use ping::Ping;
+pub use port::{EnginePort, PacketSink, PacketSource};
+pub(crate) use slot::engine;
+pub use slot::{EngineBlock, Slot};
+
+use crate::cells::bundle;
+use crate::records::{
+    Address, CompletionKind, Cookie, Element, Length, Operation, PacketBytes, Role,
+};
+use rust_hdl_core::prelude::*;
+
+/// The card has a slot for each kind of engine.
+const ENGINES: usize = matchwire_spec::Engine::ALL.len();
+
+/// A bit for each of the card's counters.
+pub type Counters = Bits<8>;
+
+/// The AXI IDs of DMA reads. A sender has 64, from the one given.
+pub mod read_id {
+    pub const COMMANDS: usize = 0;
+    pub const SCHEDULE_PAGE: usize = 64;
+    pub const ATOMIC: usize = 65;
+    pub const REPLIES: usize = 128;
+    pub const ENDPOINT_REQUESTS: usize = 192;
+}
+
+/// Where the payload of a `Delivery` waits: behind the header of one of three virtual channels, or
+/// among the results of the card's ALU.
+#[derive(Clone, Copy, Debug, PartialEq, LogicState)]
+pub enum PayloadSource {
+    Match,
+    Alu,
+    Data,
+    Collective,
+}
+
+bundle! {
+    /// A packet's payload to write, or a completion to give, or one and then the other.
+    pub struct Delivery {
+        /// With no `bytes` there is no payload.
+        from: PayloadSource,
+        bytes: PacketBytes,
+        /// Its place in the buffer, whose address is also the completion's.
+        offset: Length,
+        buffer: Address,
+        capacity: Length,
+        /// Give a completion, with the fields below.
+        announce: bool,
+        kind: CompletionKind,
+        cookie: Cookie,
+        length: Length,
+        source: Bits<16>,
+        tag: Bits<28>,
+        context: Bits<16>,
+        origin: Bits<16>,
+        role: Role,
+        rts: bool,
+        any_source: bool,
+        any_tag: bool,
+        found: bool,
+    }
+
+    /// What the card's ALU is to do with a payload.
+    pub struct VectorOperation {
+        /// The first of two is kept, and the second is combined with it.
+        is_second: bool,
+        operation: Operation,
+        element: Element,
+    }
+
+    /// One word of work for the card's ALU.
+    pub struct Calculation {
+        left: Bits<64>,
+        right: Bits<64>,
+        operation: Operation,
+        element: Element,
+    }
+}

@@ -1,0 +1,160 @@
+use super::Placement;
+use super::overflow_buffers::OverflowBuffers;
+use crate::cells::{Sink, Source};
+use crate::engines::{Delivery, PayloadSource};
+use crate::host_port::Settings;
+use crate::records::*;
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+
+#[derive(Clone, Copy, Debug, PartialEq, LogicState)]
+enum Stage {
+    Idle,
+    /// Waits for the matcher to say where a new eager message lands.
+    Asked,
+    /// Reads where the rest of one lands.
+    Recall,
+    Deliver,
+}
+
+/// Takes the packets of the `Match` channel, from up to 2^`NODE_BITS` nodes.
+///
+/// A node sends one eager message at a time, so one placement per node is enough to steer the
+/// packets after the first.
+#[derive(LogicBlock, Default)]
+pub struct Arrivals<const NODE_BITS: usize> {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    pub settings: Signal<In, Settings>,
+    pub headers: Sink<Raw>,
+    pub requests: Source<Entry>,
+    /// One for each eager message requested; always awaited.
+    pub placement_valid: Signal<In, Bit>,
+    pub placement: Signal<In, Placement>,
+    pub deliveries: Source<Delivery>,
+    pub closed_overflows: Source<Delivery>,
+    pub overflow_too_small: Signal<Out, Bit>,
+    overflow_buffers: OverflowBuffers,
+    in_progress: RAM<Placement, NODE_BITS>,
+    stage: DFF<Stage>,
+    current: DFF<Placement>,
+    header: Signal<Local, MessageHeader>,
+    origin: Signal<Local, Bits<16>>,
+    waiting: Signal<Local, Bit>,
+    is_rts: Signal<Local, Bit>,
+    is_credit: Signal<Local, Bit>,
+    is_first: Signal<Local, Bit>,
+}
+
+impl<const NODE_BITS: usize> Logic for Arrivals<NODE_BITS> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, stage, current);
+        clock!(self, clock, overflow_buffers);
+        self.header.next = self.headers.data.val().into();
+        self.origin.next = self.header.val().origin;
+        self.waiting.next = self.headers.valid.val() && (self.stage.q.val() == Stage::Idle);
+        self.is_rts.next = self.header.val().kind == PacketKind::Rts;
+        self.is_credit.next = self.header.val().kind == PacketKind::Credit;
+        self.is_first.next =
+            (self.header.val().kind == PacketKind::Eager) && (self.header.val().position == 0);
+
+        self.overflow_buffers.reset.next = self.reset.val();
+        self.overflow_buffers.settings.next = self.settings.val();
+        self.overflow_buffers.wanted.next = self.waiting.val() && self.is_first.val();
+        self.overflow_buffers.length.next = self.header.val().length;
+        self.overflow_buffers.take.next =
+            self.placement_valid.val() && self.placement.val().unexpected;
+        Source::<Delivery>::link(&mut self.closed_overflows, &mut self.overflow_buffers.closed);
+        self.overflow_too_small.next = self.waiting.val() && self.overflow_buffers.too_long.val();
+
+        self.requests.valid.next =
+            self.waiting.val() && (self.is_rts.val() || self.overflow_buffers.granted.val());
+        self.requests.data.next = 0.into();
+        self.requests.data.next.context = self.header.val().context;
+        self.requests.data.next.source = self.header.val().source;
+        self.requests.data.next.tag = self.header.val().tag;
+        self.requests.data.next.length = self.header.val().length;
+        self.requests.data.next.cookie = self.header.val().cookie;
+        self.requests.data.next.rts = self.is_rts.val();
+        self.requests.data.next.origin = self.origin.val();
+        self.requests.data.next.address = self.overflow_buffers.address.val();
+        if self.is_rts.val() {
+            self.requests.data.next.address = self.header.val().position;
+        }
+
+        self.in_progress.read_clock.next = self.clock.val();
+        self.in_progress.read_address.next = self.origin.val().get_bits::<NODE_BITS>(0);
+        self.in_progress.write_clock.next = self.clock.val();
+        self.in_progress.write_enable.next =
+            (self.stage.q.val() == Stage::Deliver) && !self.is_credit.val();
+        self.in_progress.write_address.next = self.origin.val().get_bits::<NODE_BITS>(0);
+        self.in_progress.write_data.next = self.current.q.val();
+
+        self.deliveries.valid.next = self.stage.q.val() == Stage::Deliver;
+        self.deliveries.data.next = 0.into();
+        self.deliveries.data.next.from = PayloadSource::Match;
+        self.deliveries.data.next.bytes = self.header.val().bytes;
+        self.deliveries.data.next.offset = bit_cast::<32, 48>(self.header.val().position);
+        self.deliveries.data.next.buffer = self.current.q.val().buffer;
+        self.deliveries.data.next.capacity = self.current.q.val().capacity;
+        if self.current.q.val().dropped {
+            self.deliveries.data.next.capacity = 0.into();
+        }
+        self.deliveries.data.next.announce =
+            self.header.val().last && !self.current.q.val().dropped;
+        self.deliveries.data.next.kind = CompletionKind::Received;
+        if self.is_credit.val() {
+            self.deliveries.data.next.kind = CompletionKind::Credited;
+        } else if self.current.q.val().unexpected {
+            self.deliveries.data.next.kind = CompletionKind::Buffered;
+        }
+        self.deliveries.data.next.cookie = self.current.q.val().cookie;
+        self.deliveries.data.next.length = self.header.val().length;
+        self.deliveries.data.next.source = self.header.val().source;
+        self.deliveries.data.next.tag = self.header.val().tag;
+        self.deliveries.data.next.context = self.header.val().context;
+        self.deliveries.data.next.origin = self.origin.val();
+
+        self.headers.ready.next = false;
+        match self.stage.q.val() {
+            Stage::Idle => {
+                if self.headers.valid.val() {
+                    if self.is_rts.val() {
+                        self.headers.ready.next = self.requests.ready.val();
+                    } else if self.is_credit.val() {
+                        self.current.d.next = 0.into();
+                        self.stage.d.next = Stage::Deliver;
+                    } else if !self.is_first.val() {
+                        self.stage.d.next = Stage::Recall;
+                    } else if self.overflow_buffers.too_long.val() {
+                        self.current.d.next.dropped = true;
+                        self.stage.d.next = Stage::Deliver;
+                    } else if self.overflow_buffers.granted.val() && self.requests.ready.val() {
+                        self.stage.d.next = Stage::Asked;
+                    }
+                }
+            }
+            Stage::Asked => {
+                if self.placement_valid.val() {
+                    self.current.d.next = self.placement.val();
+                    self.stage.d.next = Stage::Deliver;
+                }
+            }
+            Stage::Recall => {
+                self.current.d.next = self.in_progress.read_data.val();
+                self.stage.d.next = Stage::Deliver;
+            }
+            Stage::Deliver => {
+                if self.deliveries.ready.val() {
+                    self.headers.ready.next = true;
+                    self.stage.d.next = Stage::Idle;
+                }
+            }
+        }
+
+        if self.reset.val() {
+            self.stage.d.next = Stage::Idle;
+        }
+    }
+}

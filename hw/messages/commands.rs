@@ -1,0 +1,63 @@
+use crate::cells::{Sink, Source};
+use crate::records::*;
+use rust_hdl_core::prelude::*;
+
+/// Turns the engine's commands into searches for the matcher, or RDMA reads.
+#[derive(LogicBlock, Default)]
+pub struct SearchCommands {
+    pub node: Signal<In, Bits<16>>,
+    /// The last that the driver gave the matcher.
+    pub epoch: Signal<In, Bits<8>>,
+    pub records: Sink<Raw>,
+    pub posts: Source<Entry>,
+    pub rdma_reads: Source<RdmaReadHeader>,
+    post: Signal<Local, PostCommand>,
+    rdma_read: Signal<Local, RdmaReadCommand>,
+    is_read: Signal<Local, Bit>,
+}
+
+impl Logic for SearchCommands {
+    #[hdl_gen]
+    fn update(&mut self) {
+        self.post.next = self.records.data.val().into();
+        self.rdma_read.next = self.records.data.val().into();
+        self.is_read.next = self.post.val().opcode == Opcode::RdmaRead;
+        self.posts.valid.next = self.records.valid.val() && !self.is_read.val();
+        self.rdma_reads.valid.next = self.records.valid.val() && self.is_read.val();
+        self.records.ready.next = self.posts.ready.val();
+        if self.is_read.val() {
+            self.records.ready.next = self.rdma_reads.ready.val();
+        }
+
+        self.posts.data.next = 0.into();
+        match self.post.val().opcode {
+            Opcode::Probe => self.posts.data.next.role = Role::Probe,
+            Opcode::Claim => self.posts.data.next.role = Role::Claim,
+            Opcode::Cancel => self.posts.data.next.role = Role::Cancel,
+            _ => self.posts.data.next.role = Role::Receive,
+        }
+        self.posts.data.next.any_source = self.post.val().any_source;
+        self.posts.data.next.any_tag = self.post.val().any_tag;
+        if self.post.val().epoch == self.epoch.val() {
+            self.posts.data.next.clear_of_messages = self.post.val().clear_of_messages;
+            self.posts.data.next.clear_of_receives = self.post.val().clear_of_receives;
+        }
+        self.posts.data.next.context = self.post.val().context;
+        self.posts.data.next.source = self.post.val().source;
+        self.posts.data.next.tag = self.post.val().tag;
+        self.posts.data.next.address = self.post.val().address;
+        self.posts.data.next.length = self.post.val().length;
+        self.posts.data.next.cookie = self.post.val().cookie;
+
+        self.rdma_reads.data.next = 0.into();
+        self.rdma_reads.data.next.kind = PacketKind::RdmaRead;
+        self.rdma_reads.data.next.last = true;
+        self.rdma_reads.data.next.destination = self.rdma_read.val().node;
+        self.rdma_reads.data.next.origin = self.node.val();
+        self.rdma_reads.data.next.position = self.rdma_read.val().remote_address;
+        self.rdma_reads.data.next.cookie = self.rdma_read.val().remote_cookie;
+        self.rdma_reads.data.next.length = self.rdma_read.val().length;
+        self.rdma_reads.data.next.reply_address = self.rdma_read.val().address;
+        self.rdma_reads.data.next.reply_cookie = self.rdma_read.val().cookie;
+    }
+}

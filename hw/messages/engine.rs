@@ -1,0 +1,159 @@
+use super::arrivals::Arrivals;
+use super::commands::SearchCommands;
+use super::match_actions::MatchActions;
+use super::read_requests::ReadRequests;
+use crate::cells::{Beat, Merge, Sink, Source};
+use crate::engines::{Delivery, EnginePort, NullEngine, PayloadSource, engine};
+use crate::matching::{Answer, Matcher};
+use crate::records::*;
+use rust_hdl_core::prelude::*;
+
+/// Matches messages with receives, places their payloads, and does both halves of a rendezvous.
+#[derive(LogicBlock, Default)]
+pub struct Messages<
+    const DATA_BITS: usize,
+    const DATA_BYTES: usize,
+    const READ_TAG_BITS: usize,
+    const NODE_BITS: usize,
+    const SLOT_BITS: usize,
+    const ENTRY_BITS: usize,
+    const POINTER_BITS: usize,
+> {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    pub port: EnginePort<DATA_BITS, DATA_BYTES>,
+    unused: NullEngine<DATA_BITS, DATA_BYTES>,
+    commands: SearchCommands,
+    arrivals: Arrivals<NODE_BITS>,
+    searches: Merge<Entry, 2>,
+    matcher: Matcher<SLOT_BITS, ENTRY_BITS, POINTER_BITS>,
+    actions: MatchActions,
+    read_requests: ReadRequests<DATA_BITS, READ_TAG_BITS>,
+    deliveries: Merge<Delivery, 4>,
+    read: Signal<Local, RdmaReadHeader>,
+    answer: Signal<Local, DataHeader>,
+    data: Signal<Local, DataHeader>,
+    read_payload: Signal<Local, Delivery>,
+}
+
+engine!(Messages, READ_TAG_BITS, NODE_BITS, SLOT_BITS, ENTRY_BITS, POINTER_BITS);
+
+impl<
+    const DATA_BITS: usize,
+    const DATA_BYTES: usize,
+    const READ_TAG_BITS: usize,
+    const NODE_BITS: usize,
+    const SLOT_BITS: usize,
+    const ENTRY_BITS: usize,
+    const POINTER_BITS: usize,
+> Logic
+    for Messages<
+        DATA_BITS,
+        DATA_BYTES,
+        READ_TAG_BITS,
+        NODE_BITS,
+        SLOT_BITS,
+        ENTRY_BITS,
+        POINTER_BITS,
+    >
+{
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(
+            self,
+            clock,
+            unused,
+            arrivals,
+            searches,
+            matcher,
+            actions,
+            read_requests,
+            deliveries
+        );
+        self.unused.reset.next = self.reset.val();
+        self.arrivals.reset.next = self.reset.val();
+        self.searches.reset.next = self.reset.val();
+        self.matcher.reset.next = self.reset.val();
+        self.actions.reset.next = self.reset.val();
+        self.read_requests.reset.next = self.reset.val();
+        self.deliveries.reset.next = self.reset.val();
+        EnginePort::<DATA_BITS, DATA_BYTES>::link(&mut self.port, &mut self.unused.port);
+        // The shell takes these payloads itself, as each delivery says.
+        self.port.match_in.payload.ready.next = false;
+        self.port.data_in.payload.ready.next = false;
+
+        // Receives and arriving messages search the queues.
+        self.commands.node.next = self.port.settings.val().node;
+        self.commands.epoch.next = self.matcher.epoch.val();
+        Sink::<Raw>::link(&mut self.port.commands, &mut self.commands.records);
+        self.arrivals.settings.next = self.port.settings.val();
+        Sink::<Raw>::link(&mut self.port.match_in.header, &mut self.arrivals.headers);
+        Source::<Entry>::join(&mut self.commands.posts, &mut self.searches.push[0]);
+        Source::<Entry>::join(&mut self.arrivals.requests, &mut self.searches.push[1]);
+        Source::<Entry>::join(&mut self.searches.pop, &mut self.matcher.request);
+        Sink::<Raw>::link(&mut self.port.handovers, &mut self.matcher.handovers);
+        self.matcher.limits.next.entries = self.port.settings.val().match_entries;
+        self.matcher.limits.next.numbers = self.port.settings.val().sequence_numbers;
+        self.port.holdings.next = self.matcher.holdings.val();
+
+        // What the answers lead to.
+        self.actions.node.next = self.port.settings.val().node;
+        Source::<Answer>::join(&mut self.matcher.answer, &mut self.actions.answers);
+        self.port.trace_valid.next = self.actions.trace_valid.val();
+        self.port.trace.next = self.actions.trace.val();
+        self.arrivals.placement_valid.next = self.actions.placement_valid.val();
+        self.arrivals.placement.next = self.actions.placement.val();
+        Source::<RdmaReadHeader>::join(
+            &mut self.actions.rdma_reads,
+            &mut self.read_requests.matched,
+        );
+        Source::<RdmaReadHeader>::join(
+            &mut self.commands.rdma_reads,
+            &mut self.read_requests.claimed,
+        );
+        Source::<Beat<DATA_BITS>>::link(&mut self.port.requests, &mut self.read_requests.packets);
+
+        // Another card's RDMA read.
+        self.read.next = self.port.request_in.header.data.val().into();
+        self.answer.next = 0.into();
+        self.answer.next.kind = PacketKind::Data;
+        self.answer.next.destination = self.read.val().origin;
+        self.answer.next.origin = self.port.settings.val().node;
+        self.answer.next.position = self.read.val().reply_address;
+        self.answer.next.cookie = self.read.val().reply_cookie;
+        self.port.replies.valid.next = self.port.request_in.header.valid.val();
+        self.port.replies.data.next.header = self.answer.val().to_bits().into();
+        self.port.replies.data.next.channel = VirtualChannel::Data;
+        self.port.replies.data.next.address = self.read.val().position;
+        self.port.replies.data.next.length = self.read.val().length;
+        self.port.replies.data.next.announce = true;
+        self.port.replies.data.next.cookie = self.read.val().cookie;
+        self.port.request_in.header.ready.next = self.port.replies.ready.val();
+
+        // The data for one of ours.
+        self.data.next = self.port.data_in.header.data.val().into();
+        self.read_payload.next = 0.into();
+        self.read_payload.next.from = PayloadSource::Data;
+        self.read_payload.next.bytes = self.data.val().bytes;
+        self.read_payload.next.buffer = self.data.val().position;
+        self.read_payload.next.capacity = bit_cast::<32, 12>(self.data.val().bytes);
+        self.read_payload.next.announce = self.data.val().last;
+        self.read_payload.next.kind = CompletionKind::RdmaReadDone;
+        self.read_payload.next.cookie = self.data.val().cookie;
+
+        Source::<Delivery>::join(&mut self.arrivals.deliveries, &mut self.deliveries.push[0]);
+        Source::<Delivery>::join(&mut self.arrivals.closed_overflows, &mut self.deliveries.push[1]);
+        Source::<Delivery>::join(&mut self.actions.completions, &mut self.deliveries.push[2]);
+        self.deliveries.push[3].valid.next = self.port.data_in.header.valid.val();
+        self.deliveries.push[3].data.next = self.read_payload.val();
+        self.port.data_in.header.ready.next = self.deliveries.push[3].ready.val();
+        Source::<Delivery>::link(&mut self.port.deliveries, &mut self.deliveries.pop);
+
+        self.port.busy.next = self.matcher.working.val();
+        if self.matcher.refused.val() {
+            self.port.fault.next = Fault::BadCommand;
+        } else if self.arrivals.overflow_too_small.val() {
+            self.port.fault.next = Fault::OverflowTooSmall;
+        }
+    }
+}

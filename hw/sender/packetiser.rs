@@ -1,0 +1,131 @@
+use super::segmenter::Plan;
+use crate::cells::{BeatSink, Sink, Slice, Source, constant};
+use crate::dma::Aligner;
+use crate::link::{Flit, Serialiser};
+use crate::records::{Cookie, MessageHeader, PacketBytes};
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+use smart_default::SmartDefault;
+
+#[derive(Clone, Copy, Debug, PartialEq, LogicState)]
+enum Part {
+    Header,
+    Payload,
+    Announcement,
+}
+
+/// Joins each planned header to its payload.
+///
+/// A header waits for the start of its payload, so that a slow read does not hold the switch.
+#[derive(LogicBlock, SmartDefault)]
+pub struct Packetiser<const DATA_BITS: usize> {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    pub plans: Sink<Plan>,
+    pub inline_payloads: BeatSink<DATA_BITS>,
+    pub read_payloads: BeatSink<DATA_BITS>,
+    pub flits: Source<Flit<DATA_BITS>>,
+    pub sent: Source<Cookie>,
+    serialiser: Serialiser<DATA_BITS>,
+    aligner: Aligner<DATA_BITS>,
+    outgoing: Slice<Flit<DATA_BITS>>,
+    part: DFF<Part>,
+    /// The aligner has this packet's job.
+    aligning: DFF<Bit>,
+    aligning_inline: DFF<Bit>,
+    header: Signal<Local, MessageHeader>,
+    ending: Signal<Local, Bit>,
+    /// Bytes of the last beat that are not payload.
+    padding: Signal<Local, PacketBytes>,
+    #[default(constant(DATA_BITS / 8 - 1))]
+    byte_mask: Constant<PacketBytes>,
+    #[default(Constant::new(Bits::mask()))]
+    all_ones: Constant<Bits<DATA_BITS>>,
+}
+
+impl<const DATA_BITS: usize> Logic for Packetiser<DATA_BITS> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, part, aligning, aligning_inline);
+        clock!(self, clock, serialiser, aligner, outgoing);
+        self.serialiser.reset.next = self.reset.val();
+        self.aligner.reset.next = self.reset.val();
+        self.outgoing.reset.next = self.reset.val();
+        Source::<Flit<DATA_BITS>>::link(&mut self.flits, &mut self.outgoing.pop);
+        self.header.next = self.plans.data.val().header;
+
+        self.padding.next = (!self.header.val().bytes + 1) & self.byte_mask.val();
+
+        self.aligner.job.valid.next =
+            self.plans.valid.val() && self.plans.data.val().has_payload && !self.aligning.q.val();
+        self.aligner.job.data.next.from = self.plans.data.val().from;
+        self.aligner.job.data.next.to = 0.into();
+        self.aligner.job.data.next.bytes = self.header.val().bytes;
+        if self.plans.valid.val() && !self.aligning.q.val() && self.aligner.job.ready.val() {
+            self.aligning.d.next = true;
+            self.aligning_inline.d.next = self.plans.data.val().inline;
+        }
+        self.inline_payloads.ready.next =
+            self.aligner.push.ready.val() && self.aligning_inline.q.val();
+        self.read_payloads.ready.next =
+            self.aligner.push.ready.val() && !self.aligning_inline.q.val();
+        if self.aligning_inline.q.val() {
+            self.aligner.push.valid.next = self.inline_payloads.valid.val();
+            self.aligner.push.data.next = self.inline_payloads.data.val();
+        } else {
+            self.aligner.push.valid.next = self.read_payloads.valid.val();
+            self.aligner.push.data.next = self.read_payloads.data.val();
+        }
+
+        self.serialiser.record.valid.next = self.plans.valid.val()
+            && (self.part.q.val() == Part::Header)
+            && (!self.plans.data.val().has_payload
+                || self.plans.data.val().inline
+                || self.aligner.pop.valid.val());
+        self.serialiser.record.data.next = self.header.val().to_bits();
+        self.serialiser.beats.ready.next = self.outgoing.push.ready.val();
+        self.aligner.pop.ready.next =
+            self.outgoing.push.ready.val() && (self.part.q.val() == Part::Payload);
+
+        self.outgoing.push.data.next.channel = self.plans.data.val().channel.into();
+        if self.part.q.val() == Part::Payload {
+            self.outgoing.push.valid.next = self.aligner.pop.valid.val();
+            self.outgoing.push.data.next.data = self.aligner.pop.data.val().data;
+            // Whatever lay after the payload must not reach the wire, or the link's CRC.
+            if self.aligner.pop.data.val().last {
+                self.outgoing.push.data.next.data = self.aligner.pop.data.val().data
+                    & (self.all_ones.val() >> (self.padding.val() << 3));
+            }
+            self.outgoing.push.data.next.last = self.aligner.pop.data.val().last;
+            self.ending.next = self.aligner.pop.valid.val() && self.aligner.pop.data.val().last;
+        } else {
+            self.outgoing.push.valid.next = self.serialiser.beats.valid.val();
+            self.outgoing.push.data.next.data = self.serialiser.beats.data.val().data;
+            self.ending.next = self.serialiser.beats.valid.val()
+                && self.serialiser.beats.data.val().last
+                && !self.plans.data.val().has_payload;
+            self.outgoing.push.data.next.last = self.ending.val();
+        }
+        self.sent.valid.next = self.part.q.val() == Part::Announcement;
+        self.sent.data.next = self.plans.data.val().cookie;
+
+        if self.serialiser.beats.valid.val() && self.serialiser.record.ready.val() {
+            self.part.d.next = Part::Payload;
+        }
+        self.plans.ready.next = false;
+        if self.ending.val() && self.outgoing.push.ready.val() && self.plans.data.val().announce {
+            self.part.d.next = Part::Announcement;
+        } else if (self.ending.val() && self.outgoing.push.ready.val())
+            || ((self.part.q.val() == Part::Announcement) && self.sent.ready.val())
+        {
+            self.plans.ready.next = true;
+            self.part.d.next = Part::Header;
+            self.aligning.d.next = false;
+        }
+
+        if self.reset.val() {
+            self.part.d.next = Part::Header;
+            self.aligning.d.next = false;
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! The card, the switch and the board design at the sizes of each preset. `build.rs` writes a
+//! module with the sizes of each, such as [`preset_ecp5`], and `sized!` fills it with types.
+
+use matchwire_export::Design;
+use matchwire_hw::board::Board;
+use matchwire_spec::Preset;
+
+/// A preset, and the Verilog of its `matchwire_nic` and `matchwire_switch`.
+#[derive(Clone, Copy)]
+pub struct Tops {
+    pub preset: Preset,
+    pub nic: fn() -> Design,
+    pub switch: fn() -> Design,
+}
+
+macro_rules! sized {
+    () => {
+        use matchwire_hw as hw;
+        use matchwire_spec::{Engine, Preset};
+
+        pub type Nic =
+            hw::nic::Nic<DATA_BITS, DATA_BYTES, DATA_WORDS, RING_ROW_BITS, READ_TAG_BITS>;
+        pub type Switch<const BUILT: usize = PORTS, const ONE_MORE: usize = CROSSBAR_PORTS> =
+            hw::switch::Switch<DATA_BITS, BUILT, ONE_MORE, TREES, TREE_CREDITS, TREE_ROW_BITS>;
+        pub type HostPort =
+            hw::host_port::HostPort<DATA_BITS, DATA_BYTES, DATA_WORDS, RING_ROW_BITS>;
+        pub type Matcher = hw::matching::Matcher<SLOT_BITS, ENTRY_BITS, POINTER_BITS>;
+        pub type Reader = hw::dma::Reader<DATA_BITS, READ_TAG_BITS>;
+        pub type Writer = hw::dma::Writer<DATA_BITS, DATA_BYTES>;
+
+        type Messages = hw::messages::Messages<
+            DATA_BITS,
+            DATA_BYTES,
+            READ_TAG_BITS,
+            NODE_BITS,
+            SLOT_BITS,
+            ENTRY_BITS,
+            POINTER_BITS,
+        >;
+        type Collectives = hw::offload::Collectives<
+            DATA_BITS,
+            DATA_BYTES,
+            TREES,
+            TREE_CREDITS,
+            TREE_CREDIT_BITS,
+            COUNTERS,
+        >;
+        type Endpoints = hw::endpoints::Endpoints<
+            DATA_BITS,
+            DATA_BYTES,
+            DATA_WORDS,
+            READ_TAG_BITS,
+            NODE_BITS,
+            ENDPOINT_SLOTS,
+            ENDPOINT_SLOT_BITS,
+            ENDPOINT_LINES,
+        >;
+        type Ping = hw::engines::Ping<DATA_BITS, DATA_BYTES>;
+
+        pub fn preset() -> Preset {
+            matchwire_presets::parse(FILE.as_bytes()).expect("the build has checked it")
+        }
+
+        #[inline]
+        pub fn nic() -> Nic {
+            use hw::engines::Slot;
+            Nic::new(preset(), |engine| match engine {
+                Engine::Messages => Slot::with::<Messages>(),
+                Engine::Collectives => Slot::with::<Collectives>(),
+                Engine::Endpoints => Slot::with::<Endpoints>(),
+                Engine::Ping => Slot::with::<Ping>(),
+            })
+        }
+
+        #[inline]
+        pub fn tops() -> $crate::Tops {
+            $crate::Tops {
+                preset: preset(),
+                nic: || hw::verilog("matchwire_nic", nic),
+                switch: || hw::verilog("matchwire_switch", <Switch>::default),
+            }
+        }
+    };
+}
+
+include!(concat!(env!("OUT_DIR"), "/presets.rs"));
+
+/// The Verilog of `matchwire_board`.
+#[inline]
+pub fn board_verilog() -> Design {
+    use preset_board::{TREE_CREDITS, TREE_ROW_BITS, TREES, nic, preset};
+    let board = || Board::<TREES, TREE_CREDITS, TREE_ROW_BITS>::new(preset(), nic);
+    matchwire_hw::verilog("matchwire_board", board)
+}

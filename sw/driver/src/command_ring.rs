@@ -1,0 +1,66 @@
+//! The host's side of the command ring.
+
+use crate::{Bus, SendPath};
+use matchwire_spec::describe::Words;
+use matchwire_spec::{COMMAND_RING_BYTES, COMMAND_RING_PAGE, LINE_BYTES};
+
+const LINES: usize = COMMAND_RING_BYTES / LINE_BYTES;
+const LINE_WORDS: usize = LINE_BYTES / 8;
+
+/// Replaces `command` with a record and its payload, padded to whole words.
+pub(crate) fn command_words(command: &mut Vec<u64>, record: Words, inline: &[u8]) {
+    command.clear();
+    command.extend(record);
+    command.extend(inline.chunks(8).map(|bytes| {
+        let mut word = [0; 8];
+        word[..bytes.len()].copy_from_slice(bytes);
+        u64::from_le_bytes(word)
+    }));
+}
+
+/// Both ends count lines modulo 2^16.
+pub(crate) struct CommandRing {
+    /// The newest that the card has reported.
+    head: u16,
+    tail: u16,
+    /// Lines that the card has yet to finish with, up to the end of a marked command.
+    to_mark: u16,
+}
+
+impl CommandRing {
+    pub fn starting_at(head: u16) -> Self {
+        Self { head, tail: head, to_mark: 0 }
+    }
+
+    pub fn free_lines(&self) -> usize {
+        LINES - usize::from(self.tail.wrapping_sub(self.head))
+    }
+
+    /// Marks the last command.
+    pub fn mark(&mut self) {
+        self.to_mark = self.tail.wrapping_sub(self.head);
+    }
+
+    pub fn holds_mark(&self) -> bool {
+        self.to_mark > 0
+    }
+
+    /// Ignores a head older than the one it has, which a completion held over from another job
+    /// brings.
+    pub fn advance(&mut self, head: u16) {
+        if head.wrapping_sub(self.head) <= self.tail.wrapping_sub(self.head) {
+            self.to_mark = self.to_mark.saturating_sub(head.wrapping_sub(self.head));
+            self.head = head;
+        }
+    }
+
+    /// Stores as many lines as fit before the head or the command ring's end, and returns the rest.
+    pub fn store<'a>(&mut self, bus: &mut dyn Bus, path: SendPath, words: &'a [u64]) -> &'a [u64] {
+        let line = usize::from(self.tail) % LINES;
+        let room = self.free_lines().min(LINES - line) * LINE_WORDS;
+        let (words, rest) = words.split_at(room.min(words.len()));
+        path.store(bus, COMMAND_RING_PAGE + (line * LINE_BYTES) as u32, words);
+        self.tail = self.tail.wrapping_add(words.len().div_ceil(LINE_WORDS) as u16);
+        rest
+    }
+}

@@ -1,0 +1,199 @@
+//! Taking the card's completions, and what each of them brings about.
+
+use super::Endpoint;
+use super::withdrawals::{WITHDRAW, WITHDRAWN};
+use crate::completion::Half;
+use crate::user::Watch;
+use crate::{Address, Bus, Completion, Cookie, Error, Outcome, Receipt, Work};
+use matchwire_spec::{CompletionEntry, CompletionKind, Opcode, SendCommand, SwitchRegister};
+use std::time::Duration;
+
+impl<B: Bus> Endpoint<B> {
+    /// The next completion, if there is one by now.
+    #[inline]
+    pub fn poll(&mut self) -> Result<Option<Completion>, Error> {
+        while self.completions.is_empty()
+            && (self.remote.is_some() && self.poll_answer()? || self.poll_completion()?)
+        {}
+        if !self.deferred.is_empty() {
+            self.send_errands()?;
+        }
+        Ok(self.completions.pop_front())
+    }
+
+    /// The next completion, however long it takes.
+    pub fn wait(&mut self) -> Result<Completion, Error> {
+        loop {
+            self.send_errands()?;
+            match self.completions.pop_front() {
+                Some(completion) => return Ok(completion),
+                None => self.await_completion()?,
+            }
+        }
+    }
+
+    /// The same, but it gives up once it has used up `patience`.
+    pub fn wait_within(&mut self, patience: &mut Duration) -> Result<Option<Completion>, Error> {
+        loop {
+            self.send_errands()?;
+            if !self.completions.is_empty() || patience.is_zero() {
+                return Ok(self.completions.pop_front());
+            }
+            *patience = self.await_any(None, Some(*patience))?.unwrap_or_default();
+        }
+    }
+
+    /// What changes when there is more to poll for.
+    pub fn watches(&self) -> impl Iterator<Item = Watch> + use<B> {
+        [Some(self.completion_queue.watch()), self.remote_watch()].into_iter().flatten()
+    }
+
+    /// Says whether there was one.
+    pub(super) fn poll_completion(&mut self) -> Result<bool, Error> {
+        let Some(cqe) = self.completion_queue.poll(&mut self.bus)? else {
+            return self.ring_doorbells().map(|()| false);
+        };
+        self.handle(cqe)?;
+        self.tend_spill(cqe).map(|()| true)
+    }
+
+    /// Takes the next completion, or the next answer to a remote access.
+    pub(super) fn await_completion(&mut self) -> Result<(), Error> {
+        if self.remote_watch().is_some() {
+            return self.await_any(None, None).map(drop);
+        }
+        let cqe = self.next_completion()?;
+        self.tend_spill(cqe)
+    }
+
+    /// The same, but it also returns if `other` changes or `patience` runs out. Gives what is left.
+    pub(super) fn await_any(
+        &mut self,
+        other: Option<Watch>,
+        patience: Option<Duration>,
+    ) -> Result<Option<Duration>, Error> {
+        self.ring_doorbells()?;
+        let left = self.bus.await_any(&Vec::from_iter(self.watches().chain(other)), patience);
+        if !self.poll_answer()? {
+            self.poll_completion()?;
+        }
+        Ok(left)
+    }
+
+    /// Takes completions until one of these kinds comes, and starts no hand-over meanwhile.
+    pub(super) fn await_kind(
+        &mut self,
+        kinds: &[CompletionKind],
+    ) -> Result<CompletionEntry, Error> {
+        loop {
+            let cqe = self.next_completion()?;
+            if kinds.contains(&cqe.kind) {
+                return Ok(cqe);
+            }
+        }
+    }
+
+    /// An eager payload needs its sender's share of the buffer no longer.
+    pub(super) fn give_credit(&mut self, node: u16, length: u32) {
+        if let Some(length) = self.credits.finish(node, length) {
+            let (opcode, words) = (Opcode::Credit, super::words(&[]));
+            let credit = SendCommand { opcode, words, node, length, ..SendCommand::default() };
+            self.deferred.push_back(credit.encode());
+        }
+    }
+
+    /// Issues the driver's own commands, as far as the command ring has room. They cannot be issued
+    /// as they arise, since that may be half way through another command.
+    pub(super) fn send_errands(&mut self) -> Result<(), Error> {
+        while self.command_ring.free_lines() > 0
+            && let Some(record) = self.deferred.pop_front()
+        {
+            self.issue(self.paths.for_record(), record, &[])?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn rescue_dry_card(&mut self) -> Result<(), Error> {
+        if self.overflow_buffers.card_is_dry() {
+            self.overflow_buffers.replenish(&mut self.bus)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn next_completion(&mut self) -> Result<CompletionEntry, Error> {
+        self.ring_doorbells()?;
+        let cqe = self.completion_queue.wait(&mut self.bus)?;
+        self.handle(cqe).map(|()| cqe)
+    }
+
+    /// A doorbell is an uncached store, so it is best rung when the host would only be waiting.
+    fn ring_doorbells(&mut self) -> Result<(), Error> {
+        self.completion_queue.report_while_idle(&mut self.bus);
+        self.overflow_buffers.replenish(&mut self.bus)
+    }
+
+    fn handle(&mut self, cqe: CompletionEntry) -> Result<(), Error> {
+        self.command_ring.advance(cqe.ring_head);
+        let (entry, cookie) = (cqe.entry(), Cookie(cqe.cookie));
+        let mut complete = |outcome| self.completions.push_back(Completion { cookie, outcome });
+        match cqe.kind {
+            CompletionKind::Faulted => return Err(Error::Faulted(cqe.fault)),
+            CompletionKind::Sent | CompletionKind::Reduced => complete(Outcome::Done),
+            CompletionKind::Cancelled => complete(Outcome::Cancelled),
+            CompletionKind::Received => {
+                complete(Outcome::Received(Receipt::of(&entry)));
+                self.give_credit(cqe.origin, cqe.length);
+            }
+            CompletionKind::Matched | CompletionKind::RdmaReadDone => {
+                let receipt = (cqe.kind == CompletionKind::Matched).then(|| Receipt::of(&entry));
+                self.completions.extend(self.rendezvous.half(cqe.cookie, receipt));
+            }
+            CompletionKind::Claimed => {
+                let ticket = self.tickets.ticket(Half::Claimed, &entry);
+                self.complete_once_landed(ticket, &entry, cookie);
+            }
+            CompletionKind::Buffered => {
+                let ticket = self.tickets.ticket(Half::Landed, &entry);
+                self.overflow_buffers.landed(ticket, Address(cqe.address), cqe.length)?;
+                self.completions.extend(self.landing.remove(&ticket));
+                self.rescue_dry_card()?;
+            }
+            CompletionKind::OverflowClosed => {
+                self.overflow_buffers.closed(Address(cqe.address), cqe.length)?;
+                self.rescue_dry_card()?;
+            }
+            CompletionKind::Credited if cqe.source == SwitchRegister::Tree as u16 => {
+                let outcome = if cqe.length == 1 { Outcome::Done } else { Outcome::Refused };
+                self.completions.push_back(Completion { cookie: Cookie(cqe.tag), outcome });
+            }
+            CompletionKind::Credited if cqe.source == WITHDRAW => {
+                self.withdrawals.push((cqe.origin, Cookie(cqe.tag)));
+            }
+            CompletionKind::Credited if cqe.source == WITHDRAWN => self.take_withdrawn(&cqe),
+            CompletionKind::Credited => self.credits.refund(cqe.origin, cqe.length),
+            CompletionKind::Probed => self.probed(cqe.found.then_some(entry)),
+            CompletionKind::Spilled if self.on_host.is_some() => self.match_on_host(entry)?,
+            CompletionKind::Spilled => {
+                let queue = cqe.role.joins().ok_or(Error::BadCompletion)?;
+                self.bus.note(Work::Lookup);
+                self.bus.note(Work::Spill(queue));
+                self.spilled[queue as usize].keep_spilled(entry);
+            }
+            // This driver sends no ping.
+            CompletionKind::Pong => return Err(Error::BadCompletion),
+            CompletionKind::LinesFreed
+            | CompletionKind::RtsQueued
+            | CompletionKind::Evicted
+            | CompletionKind::Asked
+            | CompletionKind::Paused => {}
+        }
+        if matches!(
+            cqe.kind,
+            CompletionKind::Buffered | CompletionKind::RtsQueued | CompletionKind::Spilled
+        ) {
+            self.note_arrival(&entry);
+        }
+        Ok(())
+    }
+}
