@@ -35,7 +35,10 @@ pub fn read(path: &Path) -> Result<Preset, String> {
 }
 
 pub fn parse(bytes: &[u8]) -> Result<Preset, String> {
-    let given = toml_file::table(bytes)?;
+    from_table(toml_file::table(bytes)?)
+}
+
+pub fn from_table(given: Table) -> Result<Preset, String> {
     // A later format may have keys that this one lacks, so its version is the better complaint.
     if let Some(format) = given.get("format").filter(|format| whole(format) != Some(FORMAT)) {
         let format = shown(format);
@@ -108,6 +111,11 @@ fn link(rate: &Value) -> Result<Link, String> {
         None if rate.as_str().map(str::trim) == Some(PARALLEL) => Ok(Link::Parallel),
         None => Err(format!("link_gbit_s must be a number or {PARALLEL:?}, not {}", shown(rate))),
     }
+}
+
+/// Every key, for a format that stores a preset within it.
+pub fn to_table(preset: Preset) -> Table {
+    to_toml(preset).parse().expect("it is TOML")
 }
 
 /// A file with every key, which [`parse`] turns into the same preset.

@@ -2,7 +2,7 @@
 
 mod file;
 
-pub use file::{parse, read, to_toml};
+pub use file::{from_table, parse, read, to_table, to_toml};
 
 use include_dir::{Dir, include_dir};
 use matchwire_spec::Preset;

@@ -7,8 +7,7 @@ use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use matchwire_bench::{Benchmark, RankProgram};
 use matchwire_job::{ClusterOptions, OutputPaths};
-use matchwire_settings::{Backend, SettingSources};
-use matchwire_spec::Preset;
+use matchwire_settings::{Backend, PresetChoice, SettingSources};
 use matchwire_sweep::{Shard, SweepOptions};
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
@@ -67,6 +66,11 @@ pub enum Command {
     Verilog(VerilogArguments),
     /// Print every setting with its value, unit and meaning, as TOML
     Config(SettingArguments),
+    /// Print a size of the hardware as TOML, to edit and give to --preset; or list them
+    Preset {
+        /// Its name, or a file to check
+        name: Option<PathBuf>,
+    },
     /// Make a bitstream of two cards and a switch for an ECP5 board
     Synth(SynthArguments),
     /// Check a board that has the bitstream, or a simulation of one
@@ -184,10 +188,8 @@ pub struct SelftestArguments {
 
 #[derive(Args)]
 pub struct VerilogArguments {
-    /// The size of the hardware
-    #[arg(long, value_name = "P", value_parser = preset(), ignore_case = true)]
-    #[arg(default_value = matchwire_presets::datacenter().name())]
-    pub preset: Preset,
+    #[command(flatten)]
+    pub preset: PresetArgument,
     /// The folder to write into; it is made if need be
     #[arg(long, short, value_name = "DIR")]
     pub output: PathBuf,
@@ -225,16 +227,27 @@ pub struct ClusterArguments {
 
 #[derive(Args)]
 pub struct SettingArguments {
-    /// The size of the hardware
-    #[arg(long, value_name = "P", value_parser = preset(), ignore_case = true)]
-    #[arg(default_value = matchwire_presets::datacenter().name())]
-    pub preset: Preset,
+    #[command(flatten)]
+    pub preset: PresetArgument,
     /// Read settings from this file; `matchwire config` prints one
     #[arg(long, value_name = "FILE.toml")]
     pub config: Option<PathBuf>,
     /// Change a setting; repeatable, and wins over the file
     #[arg(long, value_name = "KEY=VALUE")]
     pub set: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct PresetArgument {
+    /// The size of the hardware: a name that `matchwire preset` lists, or a .toml file
+    #[arg(long, value_name = "P", default_value = matchwire_presets::datacenter().name())]
+    preset: PathBuf,
+}
+
+impl From<PresetArgument> for PresetChoice {
+    fn from(PresetArgument { preset }: PresetArgument) -> Self {
+        Self { given: preset, built: matchwire_rtl::presets() }
+    }
 }
 
 impl RunOptions {
@@ -261,7 +274,7 @@ impl From<ClusterArguments> for ClusterOptions {
 
 impl From<SettingArguments> for SettingSources {
     fn from(SettingArguments { preset, config, set }: SettingArguments) -> Self {
-        Self { preset, exact_by_default: false, file: config, assignments: set }
+        Self { preset: preset.into(), exact_by_default: false, file: config, assignments: set }
     }
 }
 
@@ -326,13 +339,4 @@ fn backend() -> impl TypedValueParser<Value = Backend> {
         let named = |backend: &Backend| backend.to_string().eq_ignore_ascii_case(&name);
         Backend::ALL.iter().copied().find(named).ok_or("no such backend")
     })
-}
-
-fn preset() -> impl TypedValueParser<Value = Preset> {
-    PossibleValuesParser::new(matchwire_rtl::presets().iter().map(|preset| preset.name())).try_map(
-        |name| {
-            let named = |preset: &Preset| preset.name().eq_ignore_ascii_case(&name);
-            matchwire_rtl::presets().iter().copied().find(named).ok_or("no such preset")
-        },
-    )
 }

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod launcher;
+mod preset;
 mod rtl;
 mod selftest;
 mod synth;
@@ -56,6 +57,7 @@ fn carry_out(command: Command) -> Result<(), Failure> {
         Command::Synth(arguments) => synth::synth(arguments),
         Command::Selftest(arguments) => selftest::selftest(arguments),
         Command::Verilog(arguments) => verilog::verilog(arguments),
+        Command::Preset { name } => preset::preset(name),
         Command::Config(given) => output::print(&SettingSources::from(given).load()?.to_toml()),
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::arguments::VerilogArguments;
 use matchwire_rtl::{LINT_WAIVERS, Modules, nic_verilog, switch_verilog};
+use matchwire_settings::PresetChoice;
 use matchwire_spec::{Preset, c_header};
 use matchwire_system::Failure;
 use matchwire_system::folder::{self, File};
@@ -16,6 +17,9 @@ const HEADER: &str = "matchwire_registers.h";
 pub fn verilog(
     VerilogArguments { preset, output: destination }: VerilogArguments,
 ) -> Result<(), Failure> {
+    let choice = PresetChoice::from(preset);
+    let preset = choice.load()?;
+    choice.require_rtl(preset, None)?;
     let (nic, switch) = (files(nic_verilog(preset)), files(switch_verilog(preset)));
     let core = core_file(preset, &nic, &switch);
     let mut files: Vec<_> = nic.into_iter().chain(switch).collect();

@@ -3,6 +3,7 @@
 mod failures;
 mod launching;
 mod options;
+mod presets;
 mod report;
 mod setup;
 #[path = "../support/mod.rs"]

@@ -30,7 +30,9 @@ pub use engines::*;
 pub use link::*;
 pub use matching::*;
 pub use packets::*;
-pub use preset::{BrokenRule, Description, Link, MAX_MATCH_ENTRIES, MAX_NODES, Preset};
+pub use preset::{
+    BrokenRule, Description, Link, MAX_MATCH_ENTRIES, MAX_NODES, MIN_MATCH_ENTRIES, Preset,
+};
 pub use print::{c_header, manual};
 pub use registers::*;
 pub use switch::*;

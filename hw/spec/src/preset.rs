@@ -9,6 +9,8 @@ use std::ops::RangeInclusive;
 
 /// The most nodes that any preset has room for.
 pub const MAX_NODES: usize = 1024;
+/// The fewest entries that the matcher can be built with.
+pub const MIN_MATCH_ENTRIES: usize = 4;
 /// The most entries that any preset has in each queue. Completions count them in 16 bits.
 pub const MAX_MATCH_ENTRIES: usize = 32768;
 /// Beats in each sender's reorder buffer, and in the RAM for the pages of schedules.
@@ -96,7 +98,8 @@ impl Description {
         rule("engines", !self.engines.is_empty(), "must name at least one engine".into())?;
 
         power_of_two("data_path_bits", self.data_path_bits, 64..=512, "")?;
-        power_of_two("match_entries", self.match_entries, 4..=MAX_MATCH_ENTRIES, "")?;
+        let entries = MIN_MATCH_ENTRIES..=MAX_MATCH_ENTRIES;
+        power_of_two("match_entries", self.match_entries, entries, "")?;
         power_of_two("nodes", self.nodes, 2..=MAX_NODES, "")?;
         within("ranks_per_card", self.ranks_per_card, 1..=1, ": a card serves one rank")?;
         within("handler_cores", self.handler_cores, 0..=0, ": no engine has cores")?;

@@ -81,6 +81,7 @@ pub fn run(benchmark: Benchmark, options: &ClusterOptions, json: bool) -> Result
             "benchmark": name,
             "backend": backend,
             "preset": preset,
+            "hardware": matchwire_report::hardware_of(cluster.settings.preset),
             "matching": cluster.settings.nic.matching.label(),
             "config": cluster.settings.to_config(),
             "rows": rows,

@@ -51,6 +51,7 @@ pub fn simulator(options: &ClusterOptions, cluster: &Cluster) -> Result<Vec<Valu
         let matching = settings.nic.matching.label();
         return Err(Failure::usage(format!("{matching} has no RTL, and this benchmark needs it")));
     }
+    options.settings.preset.require_rtl(settings.preset, None)?;
     settings.topology(ALLTOALL.ranks).map_err(Failure::usage)?;
     let bench = Bench { options, cluster };
     let (plain, model) = ((Backend::Rtl, false, 1), (Backend::Model, true, 1));

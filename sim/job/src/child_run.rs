@@ -17,6 +17,8 @@ pub struct ChildRun {
     /// The caller adds any more options, and the program.
     pub command: Command,
     reason: MemoryFile,
+    /// The child gets the sizes that this process has read, whatever becomes of the user's file.
+    _preset: MemoryFile,
 }
 
 impl ChildRun {
@@ -28,10 +30,11 @@ impl ChildRun {
         timeout: Option<Duration>,
     ) -> io::Result<Self> {
         let reason = MemoryFile::new("")?;
+        let preset = MemoryFile::new(&matchwire_presets::to_toml(settings.preset))?;
         // This very build, even if its file has been replaced.
         let mut command = Command::new("/proc/self/exe");
         command.arg0("matchwire").args(["run", "-n", &ranks.to_string()]).stdin(Stdio::null());
-        command.args(["--backend", &backend.to_string(), "--preset", settings.preset.name()]);
+        command.args(["--backend", &backend.to_string(), "--preset"]).arg(&preset.path);
         let config = settings.to_config();
         command.args(config.iter().map(|(key, value)| format!("--set={key}={}", text_of(value))));
         command.args(timeout.map(|limit| format!("--timeout={}", limit.as_secs_f64())));
@@ -44,7 +47,7 @@ impl ChildRun {
                 if parent_id() == parent { Ok(()) } else { Err(io::ErrorKind::Interrupted.into()) }
             })
         };
-        Ok(Self { command, reason })
+        Ok(Self { command, reason, _preset: preset })
     }
 
     /// Runs it. Gives its failure, if it has one.

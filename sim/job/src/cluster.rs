@@ -38,6 +38,15 @@ pub struct Task<'a> {
     pub log_matches: bool,
 }
 
+impl ClusterOptions {
+    /// Refuses settings whose preset the command has no RTL for.
+    pub fn require_rtl(&self, settings: &Settings) -> Result<(), Failure> {
+        self.settings
+            .preset
+            .require_rtl(settings.preset, Some("give --backend model, which needs no build"))
+    }
+}
+
 pub struct Cluster {
     pub backend: Backend,
     pub settings: Settings,
@@ -63,6 +72,10 @@ impl Cluster {
 
     pub fn under(supervisor: Rc<Supervisor>, options: &ClusterOptions) -> Result<Self, Failure> {
         let settings = options.settings.load()?;
+        let backend = settings.backend(options.backend);
+        if backend == Backend::Rtl {
+            options.require_rtl(&settings)?;
+        }
         let embedded = EmbeddedFiles::unpack()?;
         if let Err(error) = Launch::fix_addresses() {
             output::note(&format!(
@@ -70,7 +83,6 @@ impl Cluster {
                  differ a little from run to run. A container must allow personality(2)."
             ));
         }
-        let backend = settings.backend(options.backend);
         let cluster = Self {
             backend,
             settings,
@@ -84,6 +96,12 @@ impl Cluster {
         if backend != options.backend {
             let matching = cluster.settings.nic.matching.label();
             cluster.mention(&format!("{matching} has no RTL, so this run uses the model backend"));
+        }
+        if options.settings.preset.has_namesake(settings.preset) {
+            cluster.mention(&format!(
+                "warning: this {} has other sizes than the built-in preset; give it a name of its own",
+                settings.preset.name()
+            ));
         }
         Ok(cluster)
     }

@@ -24,6 +24,10 @@ pub fn paragraph(text: &str) -> String {
     format!("<p>{}</p>\n", escaped(text))
 }
 
+pub fn preformatted(id: &str, text: &str) -> String {
+    format!("<pre id=\"{id}\">{}</pre>\n", escaped(text))
+}
+
 /// `content` is markup.
 pub fn section(title: &str, content: &str) -> String {
     format!("<section>\n<h2>{}</h2>\n{content}</section>\n", escaped(title))

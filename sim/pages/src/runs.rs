@@ -2,8 +2,9 @@
 
 use crate::figures::{FIGURES, Figure};
 use crate::html::in_full;
-use matchwire_report::{Report, Stored};
+use matchwire_report::{Report, Stored, differences, hardware_of};
 use matchwire_settings::{Backend, Compute, Settings, changes_wall_time_only, text_of};
+use matchwire_spec::Preset;
 use matchwire_system::Failure;
 use serde_json::{Map, Value};
 use std::cmp::Ordering;
@@ -17,6 +18,10 @@ const LONGEST_KEY: usize = 100;
 const MOST_TEXT_MEBIBYTES: usize = 64;
 
 pub const RANKS: &str = "ranks";
+/// A size of the preset is a variable such as `preset.match_entries`.
+const SIZE_PREFIX: &str = "preset.";
+/// A page spells out so many presets that are not in `hw/presets`.
+const MOST_CUSTOM_PRESETS: usize = 16;
 /// Runs that differ in these alone are repeats.
 const REPEATS: [&str; 2] = ["seed", "file"];
 
@@ -62,13 +67,11 @@ impl Run {
         variables.insert("matchwire".into(), conditions.origin.simulator().into());
         variables.insert(RANKS.into(), ranks.into());
         variables.insert("backend".into(), conditions.backend.to_string().into());
-        variables.insert("preset".into(), conditions.preset.clone().into());
+        variables.insert("preset".into(), conditions.preset.name().into());
+        let sizes = hardware_of(conditions.preset).into_iter().filter(|(key, _)| key != "name");
+        variables.extend(sizes.map(|(key, value)| (format!("{SIZE_PREFIX}{key}"), flat(&value))));
         // A setting that a report lacks is newer than it, and its default is how things were.
         let mut config = Settings::defaults(settings.preset).to_config();
-        let flat = |value: &Value| match value {
-            Value::Array(_) | Value::Object(_) => value.to_string().into(),
-            _ => value.clone(),
-        };
         config.extend(conditions.config.iter().map(|(key, value)| (key.clone(), flat(value))));
         let is_of_the_run =
             |(key, _): &(String, Value)| key.contains('.') && !changes_wall_time_only(key);
@@ -203,10 +206,15 @@ impl Runs {
         let count =
             |keys: &[&str]| known().map(|run| run.label(keys)).collect::<HashSet<_>>().len();
         let has_namesakes = count(&["program", "build"]) > count(&["program"]);
+        let presets = HashSet::<_>::from_iter(all.iter().map(|run| run.settings.preset));
+        let has_namesake_presets =
+            presets.len() > HashSet::<_>::from_iter(presets.iter().map(|one| one.name())).len();
         let varies = |key: &String| match key.as_str() {
             "build" => has_namesakes,
             "matchwire" => count(&["matchwire"]) > 1,
             "file" => false,
+            // Where each name is of one preset, the name says it all.
+            _ if key.starts_with(SIZE_PREFIX) => has_namesake_presets && differs(key),
             _ => differs(key),
         };
         let defaults = Settings::defaults(first.settings.preset).to_config();
@@ -285,9 +293,22 @@ impl Runs {
         let fixed: Vec<_> = fixed.collect();
         let fixed = if fixed.is_empty() { vec!["several presets".into()] } else { fixed };
         format!(
-            "All figures are simulated on {backend}, with {} and otherwise the defaults.{computing}",
-            fixed.join(", ")
+            "All figures are simulated on {backend}, with {} and otherwise the defaults.{computing}{}",
+            fixed.join(", "),
+            self.custom_presets()
         )
+    }
+
+    /// A sentence on each preset that its name does not explain.
+    fn custom_presets(&self) -> String {
+        let (usual, mut seen) = (matchwire_presets::datacenter(), HashSet::new());
+        let presets = self.all.iter().map(|run| run.settings.preset);
+        let custom = presets.filter(|one| !matchwire_presets::built_in().contains(one));
+        let sentence = |preset: Preset| match &differences(preset, usual)[..] {
+            [] => format!(" {} has the sizes of {}.", preset.name(), usual.name()),
+            sizes => format!(" {} is {} with {}.", preset.name(), usual.name(), sizes.join(", ")),
+        };
+        custom.filter(|&one| seen.insert(one)).take(MOST_CUSTOM_PRESETS).map(sentence).collect()
     }
 }
 
@@ -310,4 +331,11 @@ pub fn order(a: &Value, b: &Value) -> Ordering {
 
 fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into()
+}
+
+fn flat(value: &Value) -> Value {
+    match value {
+        Value::Array(_) | Value::Object(_) => value.to_string().into(),
+        _ => value.clone(),
+    }
 }

@@ -4,7 +4,7 @@ use crate::axis::rounded;
 use crate::figures::{Figure, POSTED_ENTRIES, UNEXPECTED_BYTES, UNEXPECTED_ENTRIES};
 use crate::html::{self, paragraph, table};
 use crate::runs::{RANKS, Run, Runs};
-use matchwire_spec::Preset;
+use matchwire_spec::{Description, Link, MAX_MATCH_ENTRIES, MIN_MATCH_ENTRIES, Preset};
 use std::collections::BTreeMap;
 
 const PROJECTED_NODES: f64 = 10_000.0;
@@ -95,11 +95,14 @@ pub fn section(runs: &Runs) -> String {
         paragraph(
             "The most that any rank needed, in any run. The card builds both queues \
              alike, in powers of two, and with fewer entries it spills. Block RAM is the least \
-             that the matcher's tables could fill, calculated from the design, not synthesised. The buffer is the payload that \
+             that the matcher's tables could fill, calculated from the design, not synthesised. \
+             Its blocks are an ECP5's if the links are parallel, as on our board, and otherwise \
+             those of a large FPGA. The buffer is the payload that \
              waited in host memory. It is no value for mpi.unexpected_bytes, of which each sender \
              gets only a fixed share.",
         ),
         table("needed", &[&["runs", "ranks, up to"][..], &card].concat(), needed),
+        how_to_build(runs),
         "<h3>A projection to 10,000 nodes, not a measurement</h3>\n".into(),
         paragraph(
             "Growth is a power of the ranks: 0 is flat and 1 is linear. It is fitted to the three \
@@ -112,11 +115,62 @@ pub fn section(runs: &Runs) -> String {
     html::section("Sizing advice", &content.concat())
 }
 
-/// The entries to build in each queue, their KiB, and the blocks of the preset's FPGA that hold those.
+/// The preset that would have spilled nothing, as a file, and the commands that use it.
+fn how_to_build(runs: &Runs) -> String {
+    let entries = |run: &Run| {
+        let [posted, unexpected] = [POSTED_ENTRIES, UNEXPECTED_ENTRIES].map(|f| run.figure(&f));
+        posted.unwrap_or(0.0).max(unexpected.unwrap_or(0.0))
+    };
+    let Some(neediest) = runs.finished().max_by(|a, b| entries(a).total_cmp(&entries(b))) else {
+        return String::new();
+    };
+    let (base, wanted) = (neediest.settings.preset, entries_to_build(entries(neediest)) as usize);
+    let match_entries = wanted.min(MAX_MATCH_ENTRIES);
+    // A name has at most 32 letters.
+    let name = format!("{:.26}-{match_entries}", base.name());
+    let file = format!("{name}.toml");
+    let advised = Preset::new(Description { name, match_entries, ..base.description().clone() });
+    let advised = advised.expect("no rule ties the entries to another size");
+    let limit = match wanted > match_entries {
+        true => " No card can be built with more, so the rest would spill.",
+        false => "",
+    };
+    let commands = format!(
+        "matchwire run --backend model --preset {file} -n {ranks} PROGRAM\n\
+         make build PRESET={file}\n\
+         matchwire run --preset {file} -n {ranks} PROGRAM\n\
+         matchwire verilog --preset {file} -o rtl\n",
+        ranks = neediest.ranks
+    );
+    [
+        "<h3>To build that size</h3>\n".into(),
+        paragraph(&format!(
+            "This is the preset {} with {} entries in each queue.{limit} Save it as {file}.",
+            base.name(),
+            rounded(match_entries as f64)
+        )),
+        html::preformatted("advised-preset", &matchwire_presets::to_toml(advised)),
+        paragraph(
+            "The model runs it as it is. For its RTL, build it into the command, in matchwire's \
+             source folder.",
+        ),
+        html::preformatted("advised-commands", &commands),
+    ]
+    .concat()
+}
+
+fn entries_to_build(needed: f64) -> f64 {
+    needed.max(MIN_MATCH_ENTRIES as f64).log2().ceil().exp2()
+}
+
+/// The entries to build in each queue, their KiB, and the blocks of RAM that hold those.
 fn card(preset: Preset, entries: f64) -> [String; 3] {
-    let built = entries.max(1.0).log2().ceil().exp2();
+    let built = entries_to_build(entries);
     let kibibytes = 2.0 * built * preset.entry_bytes() as f64 / 1024.0;
-    let block_kibibits = if preset.beat_bytes() == 8 { 18.0 } else { 36.0 };
+    let block_kibibits = match preset.link() {
+        Link::Parallel => 18.0,
+        Link::Serial { .. } => 36.0,
+    };
     let blocks = (8.0 * kibibytes / block_kibibits).ceil();
     [rounded(built), rounded(kibibytes), format!("{} × {block_kibibits} Kibit", rounded(blocks))]
 }

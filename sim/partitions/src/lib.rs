@@ -5,7 +5,7 @@ mod transport;
 
 use matchwire_engine::Partitions;
 use matchwire_job::{Cluster, ClusterOptions, Request};
-use matchwire_report::{InputSnapshot, Origin};
+use matchwire_report::{InputSnapshot, Origin, hardware_of};
 use matchwire_settings::Settings;
 use matchwire_system::{Failure, Supervisor, output};
 use std::rc::Rc;
@@ -107,5 +107,7 @@ fn terms(Cluster { backend, settings, .. }: &Cluster) -> impl Iterator<Item = (S
     shared.sim.threads = Some(std::num::NonZeroUsize::MIN);
     let fixed = [("--backend", backend.to_string()), ("--preset", settings.preset.name().into())];
     let config = shared.to_config().into_iter().map(|(key, value)| (key, value.to_string()));
-    fixed.into_iter().map(|(name, value)| (name.into(), value)).chain(config)
+    let sizes = hardware_of(settings.preset).into_iter();
+    let sizes = sizes.map(|(key, value)| (format!("the preset's {key}"), value.to_string()));
+    fixed.into_iter().map(|(name, value)| (name.into(), value)).chain(sizes).chain(config)
 }

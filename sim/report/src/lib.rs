@@ -5,12 +5,14 @@
 #![forbid(unsafe_code)]
 
 pub mod figures;
+mod hardware;
 mod origin;
 pub mod profile;
 mod report;
 mod stored;
 mod summary;
 
+pub use hardware::{Hardware, differences, hardware_of};
 pub use origin::{InputSnapshot, Origin, paths_in_argument};
 pub use report::{
     Conditions, FORMAT, Link, LinkKind, Matcher, Memory, Messages, Queue, Rank, RankTime,

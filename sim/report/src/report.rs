@@ -3,6 +3,7 @@
 use crate::origin::Origin;
 use crate::profile::Profile;
 use matchwire_settings::{Backend, Config, Settings};
+use matchwire_spec::Preset;
 use serde::{Deserialize, Serialize};
 
 pub const FORMAT: u32 = 1;
@@ -30,7 +31,8 @@ pub struct Conditions {
     #[serde(flatten)]
     pub origin: Origin,
     pub backend: Backend,
-    pub preset: String,
+    #[serde(flatten, with = "crate::hardware")]
+    pub preset: Preset,
     #[serde(default)]
     pub matching: String,
     pub config: Config,
@@ -134,13 +136,12 @@ pub struct Memory {
 
 impl Conditions {
     pub fn new(origin: Origin, backend: Backend, settings: &Settings) -> Self {
-        let (preset, config) = (settings.preset.name().into(), settings.to_config());
+        let (preset, config) = (settings.preset, settings.to_config());
         Self { origin, backend, preset, matching: settings.nic.matching.label(), config }
     }
 
     pub fn settings(&self) -> Settings {
-        let named = matchwire_presets::named(&self.preset);
-        Settings::from_config(named.unwrap_or_else(matchwire_presets::datacenter), &self.config)
+        Settings::from_config(self.preset, &self.config)
     }
 }
 

@@ -98,7 +98,7 @@ pub fn summary(report: &Report) -> String {
     let title = format!(
         "{} rank{plural} finished on {hardware} ({} preset)",
         ranks.len(),
-        conditions.preset
+        conditions.preset.name()
     );
     let title = if is_modelled {
         format!("{title}, with matching by {}", settings.nic.matching.label())

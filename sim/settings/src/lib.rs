@@ -19,4 +19,7 @@ pub use choices::{Alltoall, Backend, BaselineKind, Collectives, Compute, Matchin
 pub use sections::{CostModels, Host, Mpi, Network, Nic, Simulator};
 pub use settings::Settings;
 #[cfg(feature = "text")]
-pub use text::{Config, SettingList, SettingSources, changes_wall_time_only, text_of, unit_of};
+pub use text::{
+    Config, PresetChoice, SettingList, SettingSources, changes_wall_time_only, named_presets,
+    text_of, unit_of,
+};

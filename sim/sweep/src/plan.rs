@@ -1,7 +1,7 @@
 //! The points of a sweep: every combination of its rank counts and settings.
 
 use crate::options::{Shard, SweepOptions};
-use matchwire_report::{Conditions, Origin};
+use matchwire_report::{Conditions, Origin, differences};
 use matchwire_settings::{Backend, Config, SettingList, Settings, changes_wall_time_only, text_of};
 use matchwire_system::Failure;
 use serde_json::Value;
@@ -52,6 +52,11 @@ impl Plan {
         for Point { name, ranks, settings, .. } in &points {
             settings.topology(*ranks).map_err(|why| Failure::usage(format!("{name}: {why}")))?;
         }
+        let is_on_rtl =
+            |point: &Point| point.settings.backend(options.cluster.backend) == Backend::Rtl;
+        if points.iter().any(is_on_rtl) {
+            options.cluster.require_rtl(&base)?;
+        }
         for point in points.iter_mut().filter(|point| point.name.len() > LONGEST_NAME) {
             point.name = format!("n{},{:016x}", point.ranks, xxh3_64(point.name.as_bytes()));
         }
@@ -68,8 +73,11 @@ impl Plan {
         let counts =
             |key: &String| !changes_wall_time_only(key) || self.swept.contains(&key.as_str());
         let mut settings = point.config.iter().filter(|(key, _)| counts(key));
-        if point.settings.preset.name() != stored.preset {
-            Some(format!("its preset was {}", stored.preset))
+        let preset = point.settings.preset;
+        if preset.name() != stored.preset.name() {
+            Some(format!("its preset was {}", stored.preset.name()))
+        } else if preset != stored.preset {
+            Some(format!("its preset had {}", differences(stored.preset, preset).join(", ")))
         } else if let Some((key, _)) =
             settings.find(|(key, value)| stored.config.get(*key) != Some(value))
         {

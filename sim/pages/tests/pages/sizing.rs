@@ -1,7 +1,7 @@
 //! The advice on how large a card to build.
 
-use crate::{draw, sample_report};
-use serde_json::Value;
+use crate::{assert_refused, draw, page_of, sample_report};
+use serde_json::{Value, json};
 
 #[test]
 fn sizing_fits_the_growth_and_projects_it() {
@@ -20,4 +20,43 @@ fn sizing_fits_the_growth_and_projects_it() {
         page.contains("|1.00|-0.18|0.00|10,000|5|130|16,384|4,000|889 × 36 Kibit|81,920"),
         "{page}"
     );
+}
+
+fn on_hardware(hardware: Value, longest_queue: u64) -> Value {
+    let mut report = sample_report();
+    report["preset"] = hardware["name"].clone();
+    report["hardware"] = hardware;
+    report["ranks"][0]["posted"]["max_length"] = longest_queue.into();
+    report
+}
+
+#[test]
+fn the_advice_is_the_runs_own_preset_with_entries_that_can_be_built() {
+    let own = json!({ "name": "own", "data_path_bits": 256, "match_entries": 16, "of_a_later_release": 1 });
+    for (longest_queue, entries, is_enough) in
+        [(0, 4, true), (65, 128, true), (100_000, 32_768, false)]
+    {
+        let page = page_of(&[on_hardware(own.clone(), longest_queue)]);
+        assert!(page.contains("own is datacenter with data_path_bits=256, match_entries=16."));
+        assert!(page.contains(&format!("data_path_bits = 256\nmatch_entries = {entries}\n")));
+        assert!(page.contains(&format!("make build PRESET=own-{entries}.toml")));
+        assert_eq!(page.contains("the rest would spill"), !is_enough);
+    }
+}
+
+#[test]
+fn presets_of_one_name_are_told_apart_by_their_sizes() {
+    let runs = [100, 200].map(|mhz| on_hardware(json!({ "name": "own", "clock_mhz": mhz }), 1));
+    assert!(page_of(&runs).contains("Against preset.clock_mhz"));
+}
+
+#[test]
+fn a_report_of_unknown_hardware_is_refused() {
+    let mut nameless = sample_report();
+    nameless["preset"] = "own".into();
+    let impossible = on_hardware(json!({ "name": "own", "data_path_bits": 96 }), 1);
+    for (report, why) in [(nameless, "`preset` is unknown"), (impossible, "data_path_bits must be")]
+    {
+        assert_refused(draw(&[("a.json", report.to_string().into())], "out.html").0, &[why]);
+    }
 }

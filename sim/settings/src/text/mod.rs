@@ -2,7 +2,9 @@
 
 mod by_key;
 pub(crate) mod domain;
+mod preset;
 mod sources;
 
 pub use by_key::{Config, changes_wall_time_only, text_of, unit_of};
+pub use preset::{PresetChoice, named_presets};
 pub use sources::{SettingList, SettingSources};

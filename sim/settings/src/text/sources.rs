@@ -1,16 +1,17 @@
 //! The settings in force: the defaults, then a file, then `--set`.
 
+use super::preset::PresetChoice;
 use crate::choices::Compute;
 use crate::settings::Settings;
-use matchwire_spec::Preset;
+use matchwire_spec::Engine;
 use matchwire_system::{Failure, toml_file};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 
 /// Where a command's settings come from.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct SettingSources {
-    pub preset: Preset,
+    pub preset: PresetChoice,
     /// Our own programs time communication alone, unless the user says otherwise.
     pub exact_by_default: bool,
     pub file: Option<PathBuf>,
@@ -24,17 +25,11 @@ pub struct SettingList {
     pub values: Vec<Value>,
 }
 
-impl Default for SettingSources {
-    fn default() -> Self {
-        let preset = matchwire_presets::datacenter();
-        Self { preset, exact_by_default: false, file: None, assignments: Vec::new() }
-    }
-}
-
 impl SettingSources {
     /// The files that it reads, each with its option.
     pub fn files(&self) -> Vec<(&'static str, &Path)> {
-        Vec::from_iter(self.file.as_deref().map(|file| ("--config", file)))
+        let files = [("--preset", self.preset.file()), ("--config", self.file.as_deref())];
+        files.into_iter().filter_map(|(option, file)| Some((option, file?))).collect()
     }
 
     pub fn load(&self) -> Result<Settings, Failure> {
@@ -64,7 +59,15 @@ impl SettingSources {
         &self,
         mut assign: impl FnMut(&mut Settings, &str, &str) -> Result<(), String>,
     ) -> Result<Settings, Failure> {
-        let mut settings = Settings::defaults(self.preset);
+        let preset = self.preset.load()?;
+        if !preset.has(Engine::Messages) {
+            return Err(Failure::usage(format!(
+                "the preset {} cannot run a job, since ranks meet by messages; add \"messages\" to \
+                 its engines",
+                preset.name()
+            )));
+        }
+        let mut settings = Settings::defaults(preset);
         if self.exact_by_default {
             settings.host.compute = Compute::None;
         }
