@@ -39,7 +39,7 @@ fn more_ranks_run_than_the_usual_limit_on_open_files_allows() {
     limited.args(["-c", "ulimit -Sn 1024 && exec \"$@\"", "sh"]);
     limited.arg(run.get_program()).args(run.get_args());
     limited.envs(run.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    assert_eq!(support::finish(&mut limited).succeeded().stdout, "ok\n");
+    assert_eq!(finish(&mut limited).succeeded().stdout, "ok\n");
 }
 
 #[test]

@@ -269,7 +269,7 @@ fn each_way_that_the_simulators_benchmark_runs_the_rtl_gives_the_same_cycles() {
 #[test]
 fn the_simulators_benchmark_refuses_a_small_network_before_it_times_anything() {
     let arguments = ["bench", "simulator", "--set=network.radix=4"];
-    let refused = support::finish(support::matchwire().args(arguments)).ended(2, &["not 64"]);
+    let refused = finish(matchwire().args(arguments)).ended(2, &["not 64"]);
     assert!(!refused.stderr.contains("timing"), "{refused:?}");
 }
 

@@ -15,6 +15,7 @@ mod endpoints;
 mod engines;
 mod link;
 mod matching;
+mod node;
 mod packets;
 mod preset;
 mod print;
@@ -29,6 +30,7 @@ pub use endpoints::*;
 pub use engines::*;
 pub use link::*;
 pub use matching::*;
+pub use node::NodeId;
 pub use packets::*;
 pub use preset::{
     BrokenRule, Description, Link, MAX_MATCH_ENTRIES, MAX_NODES, MIN_MATCH_ENTRIES, Preset,

@@ -1,6 +1,7 @@
 //! How a rank can fail, in words for the user.
 
 use crate::host::Refusal;
+use matchwire_runtime::Rank;
 use matchwire_system::{Failure, signal_name, status};
 use nix::errno::Errno;
 use nix::sys::signal::Signal;
@@ -8,7 +9,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
 /// A rank's process ended badly. `when` finishes the sentence.
-pub fn exited(rank: usize, exit: ExitStatus, when: &str) -> Failure {
+pub fn exited(rank: Rank, exit: ExitStatus, when: &str) -> Failure {
     match (exit.signal(), exit.code().unwrap_or(0) as u8) {
         (Some(signal), _) => Failure::new(
             status::of_signal(signal),
@@ -21,7 +22,7 @@ pub fn exited(rank: usize, exit: ExitStatus, when: &str) -> Failure {
     }
 }
 
-pub fn refused(rank: usize, Refusal { writing, address, cause }: Refusal) -> Failure {
+pub fn refused(rank: Rank, Refusal { writing, address, cause }: Refusal) -> Failure {
     let (verb, flaw) =
         if writing { ("write", "unmapped or read-only") } else { ("read", "unmapped") };
     match cause {

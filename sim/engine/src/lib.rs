@@ -13,6 +13,7 @@ mod tracer;
 pub use engine::simulate;
 pub use limits::check_limits;
 pub use matchwire_mailbox::{Call, SoftwareCounters};
+pub use matchwire_runtime::Placement;
 pub use observer::{Counters, Histogram, Profile, Searches};
 pub use partitions::Partitions;
 pub use process::{Application, Launch};
@@ -25,7 +26,8 @@ use serde::{Deserialize, Serialize};
 pub struct Job<'a> {
     pub launch: Launch,
     pub settings: Settings,
-    /// What those make of the launch's ranks.
+    pub placement: Placement,
+    /// What the settings make of the placement's nodes.
     pub shape: Shape,
     /// Fill `Outcome::matches`.
     pub log_matches: bool,

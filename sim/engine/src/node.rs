@@ -6,6 +6,7 @@ use crate::observer::Observer;
 use crate::process::SleepWatch;
 use matchwire_fabric::{Time, earlier};
 use matchwire_mailbox::{CallCell, END_OF_TIME, Mailbox, Reply, Step, process_of_rank};
+use matchwire_runtime::{NodeId, Rank};
 use matchwire_system::{Failure, cannot, status};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
@@ -50,7 +51,8 @@ pub enum State {
 }
 
 pub struct Node {
-    pub rank: usize,
+    pub id: NodeId,
+    pub rank: Rank,
     pub state: State,
     pub mailbox: Rc<Mailbox>,
     pub host: Host,
@@ -72,7 +74,8 @@ pub struct Node {
 
 impl Node {
     pub fn new(
-        rank: usize,
+        id: NodeId,
+        rank: Rank,
         process: Child,
         wakeup_file: Rc<File>,
         mailbox: Mailbox,
@@ -80,6 +83,7 @@ impl Node {
         observer: Observer,
     ) -> Self {
         Self {
+            id,
             rank,
             state: State::Running,
             mailbox: Rc::new(mailbox),
@@ -106,7 +110,7 @@ impl Node {
     pub fn signal(&self, signal: Signal) {
         // A number that has been given up may be another process's by now.
         let pid = if self.has_joined() {
-            process_of_rank(&self.wakeup_file, self.rank as u16)
+            process_of_rank(&self.wakeup_file, self.rank)
         } else {
             let is_alive = self.exit.is_none() && self.state != State::Stopped;
             is_alive.then(|| Pid::from_raw(self.process.id() as i32))
@@ -151,7 +155,7 @@ impl Node {
 
     fn play_host(&mut self, window: LookaheadWindow) -> Result<(), Failure> {
         let Some(memory) = &mut self.memory else {
-            return Err(Failure::internal(format!("card {} acted unasked", self.rank)));
+            return Err(Failure::internal(format!("card {} acted unasked", self.id)));
         };
         match (
             self.host.step(memory).map_err(|refusal| failure::refused(self.rank, refusal))?,
@@ -309,7 +313,7 @@ impl Node {
                 return self.fail(latest, Failure::new(status::SEGFAULT, message));
             };
             if let Step::Join { arena } = step {
-                let Some(pid) = process_of_rank(&self.wakeup_file, self.rank as u16) else {
+                let Some(pid) = process_of_rank(&self.wakeup_file, self.rank) else {
                     let message = format!("rank {} ended in MPI_Init", self.rank);
                     let failure =
                         self.exit.map(|exit| failure::exited(self.rank, exit, "in MPI_Init"));

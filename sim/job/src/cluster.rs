@@ -5,7 +5,9 @@ use crate::rtl::RtlBackend;
 use crate::wave::WaveRelay;
 use matchwire_baselines::Baseline;
 use matchwire_embedded::EmbeddedFiles;
-use matchwire_engine::{Application, Job, Launch, Outcome, Partitions, check_limits, simulate};
+use matchwire_engine::{
+    Application, Job, Launch, Outcome, Partitions, Placement, check_limits, simulate,
+};
 use matchwire_fabric::Fabric;
 use matchwire_model::ModelFabric;
 use matchwire_settings::{Backend, SettingSources, Settings};
@@ -124,10 +126,11 @@ impl Cluster {
     ) -> Result<Outcome, Failure> {
         let Task { applications, labels, stdout, wave, trace, log_matches } = task;
         let launch = Launch { applications, library: self.embedded.library(), stdout, labels };
-        let shape =
-            self.settings.shape(launch.ranks(), partitions.own()).map_err(Failure::usage)?;
+        let placement = Placement::one_per_node(launch.ranks());
+        let nodes = placement.node_count().into();
+        let shape = self.settings.shape(nodes, partitions.own()).map_err(Failure::usage)?;
         let (settings, deadline) = (self.settings, self.deadline);
-        let job = Job { launch, settings, shape, log_matches, trace, deadline };
+        let job = Job { launch, settings, placement, shape, log_matches, trace, deadline };
         let (threads, bytes) = match self.backend {
             Backend::Rtl => self.rtl.needs(&job.shape),
             Backend::Model => (0, 0),

@@ -1,6 +1,7 @@
 //! What a rank is told when it joins.
 
 use matchwire_baselines::Baseline;
+use matchwire_runtime::{Placement, Rank};
 use matchwire_settings::{CostModels, Host, Mpi, Network, Nic, Settings};
 
 /// A rank's place in the job, and the settings as they are. It lacks the preset, since a driver
@@ -8,8 +9,8 @@ use matchwire_settings::{CostModels, Host, Mpi, Network, Nic, Settings};
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Setup {
-    pub rank: u16,
-    pub size: u16,
+    pub rank: Rank,
+    pub placement: Placement,
     /// Which of the job's programs it runs.
     pub application: u16,
     /// Log the start and end of each MPI call.
@@ -24,13 +25,13 @@ pub struct Setup {
 impl Setup {
     pub fn new(
         settings: &Settings,
-        rank: u16,
-        size: u16,
+        rank: Rank,
+        placement: Placement,
         application: u16,
         is_traced: bool,
     ) -> Self {
         let Settings { nic, mpi, host, baseline, network, .. } = *settings;
-        Self { rank, size, application, is_traced, nic, mpi, host, baseline, network }
+        Self { rank, placement, application, is_traced, nic, mpi, host, baseline, network }
     }
 
     pub fn baseline(&self) -> Option<Baseline> {

@@ -1,7 +1,7 @@
 //! The entries of a rank's log.
 
 use crate::Sent;
-use matchwire_spec::{MatchTrace, Queue};
+use matchwire_spec::{MatchTrace, NodeId, Queue};
 
 /// Something that a rank did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,7 +72,7 @@ impl Step {
             Self::Alarm { at } => [21, at, 0],
             Self::Send(Sent { node, context, source, tag, length }) => [
                 11,
-                u64::from(node) << 32 | u64::from(context) << 16 | u64::from(source),
+                u64::from(node.0) << 32 | u64::from(context) << 16 | u64::from(source),
                 u64::from(tag) << 32 | u64::from(length),
             ],
             Self::Spill(queue) => [12, queue as u64, 0],
@@ -98,7 +98,7 @@ impl Step {
             9 => Self::AwaitWrite { until: first },
             10 => Self::Search(MatchTrace::decode([first, second, 0, 0])?),
             11 => Self::Send(Sent {
-                node: (first >> 32) as u16,
+                node: NodeId((first >> 32) as u16),
                 context: (first >> 16) as u16,
                 source: first as u16,
                 tag: (second >> 32) as u32,

@@ -8,6 +8,7 @@ use matchwire_driver::{
     Address, Bus, BusCosts, Completion, Cookie, Destination, Endpoint, Error, Outcome, Payload,
     Reduction, SendPath, Setup, Span, Wanted, set_up,
 };
+use matchwire_spec::NodeId;
 use matchwire_spec::{Fault, Preset, Register, TreeEntry};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
@@ -25,7 +26,7 @@ fn small(node: usize) -> Setup {
         overflow_bytes: 2560,
         max_overflow_buffers: 2,
         share_bytes: 6 * 2048,
-        ..Setup::sharing(node as u16, 2, 0, EAGER_LIMIT as u32)
+        ..Setup::sharing(NodeId::from_index(node), 2, 0, EAGER_LIMIT as u32)
     }
 }
 
@@ -44,7 +45,7 @@ impl Process {
     }
 
     fn other(&self, tag: u32) -> Destination {
-        Destination { node: 1 - self.host.node as u16, context: 0, source: 0, tag }
+        Destination { node: NodeId::from_index(1 - self.host.node), context: 0, source: 0, tag }
     }
 
     /// Says whether a completion is to come.
@@ -153,7 +154,7 @@ fn the_switch_sums_vectors_inline_and_by_dma() {
     for (Process { endpoint, .. }, outcome) in
         processes.iter_mut().zip([Outcome::Done, Outcome::Refused])
     {
-        endpoint.store_tree(2, tree, Cookie(7)).unwrap();
+        endpoint.store_tree(NodeId(2), tree, Cookie(7)).unwrap();
         assert_eq!(endpoint.wait(), Ok(Completion { cookie: Cookie(7), outcome }));
     }
     for length in [0, 8, BUFFER_BYTES] {

@@ -35,7 +35,7 @@ pub fn enter(processor: &Processor, name: &'static str) {
     CLOCK.store(processor.mailbox.clock().0, Relaxed);
     WAITED.store(processor.waited().0, Relaxed);
     if processor.setup.is_traced {
-        processor.remark(Step::Enter { cell: CELL.load(Relaxed) as u16 });
+        processor.log(Step::Enter { cell: CELL.load(Relaxed) as u16 });
     }
 }
 
@@ -49,6 +49,6 @@ pub fn leave(processor: &Processor) {
     let waiting = processor.waited().0 as i64 - WAITED.load(Relaxed) as i64;
     processor.mailbox.calls()[CELL.load(Relaxed)].add(time, waiting);
     if processor.setup.is_traced {
-        processor.remark(Step::Return);
+        processor.log(Step::Return);
     }
 }

@@ -1,14 +1,15 @@
 //! What a program with user endpoints gets of its launcher. MPI starts the job and gives the
 //! barrier, as it does for many runtimes.
 
-mod upkeep;
+mod progress;
 
 use crate::bus::SimulatedBus;
 use crate::processor::Processor;
 use crate::streams;
 use matchwire_driver::user::Lease;
-use matchwire_driver::{Address, Bus, Span, Work};
-use matchwire_endpoint::launcher::{Charge, Post, Services};
+use matchwire_driver::{Address, Bus, Span};
+use matchwire_runtime::NodeId;
+use matchwire_runtime::abi::{Charge, JobInfo, Services};
 use std::ffi::{c_int, c_void};
 use std::ptr::null_mut;
 use std::slice::from_raw_parts;
@@ -61,7 +62,8 @@ fn on_bus<T>(act: impl FnOnce(&mut SimulatedBus) -> T) -> T {
     let processor = processor();
     let _hold = processor.hold();
     let mut bus = BUS.lock().unwrap_or_else(PoisonError::into_inner);
-    act(bus.get_or_insert_with(|| SimulatedBus::for_endpoints(processor)))
+    // SAFETY: the functions below that take addresses are unsafe, and the registry uses its own.
+    act(bus.get_or_insert_with(|| unsafe { SimulatedBus::for_endpoints(processor) }))
 }
 
 fn on_registry<T>(
@@ -70,18 +72,18 @@ fn on_registry<T>(
     on_bus(|bus| act(&mut bus.registry().lock().unwrap_or_else(PoisonError::into_inner), bus))
 }
 
-extern "C" fn attach() -> Post {
+extern "C" fn attach() -> JobInfo {
     let mut started = 0;
     PMPI_Initialized(&mut started);
     if started == 0 {
         PMPI_Init(null_mut(), null_mut());
     }
     STARTED_MPI.store(started == 0, Relaxed);
-    let Some(processor) = Processor::in_job() else { return Post::default() };
+    let Some(processor) = Processor::in_job() else { return JobInfo::default() };
     let job = crate::job(&processor.setup);
-    Post {
+    JobInfo {
         rank: job.rank,
-        size: job.size,
+        size: job.placement.rank_count(),
         forced_path: job.send_path.map_or(u8::MAX, |path| path as u8),
         store_ns: job.costs.store_ns,
         line_ns: job.costs.line_ns,
@@ -112,8 +114,10 @@ extern "C" fn close(number: u8) {
     }
 }
 
-extern "C" fn connect(own: u8, first: u16, nodes: u16, far: u8, open: bool) {
-    on_registry(|registry, bus| registry.connect(bus, own, first..first + nodes, far, open));
+extern "C" fn connect(own: u8, first: NodeId, nodes: u16, far: u8, open: bool) {
+    on_registry(|registry, bus| {
+        registry.connect(bus, own, first..NodeId(first.0 + nodes), far, open)
+    });
 }
 
 extern "C" fn load(offset: u32) -> u64 {
@@ -152,8 +156,8 @@ unsafe extern "C" fn await_any(watches: *const [u64; 2], count: usize, ns: u64) 
     // SAFETY: the caller passes the parts of a slice.
     let watches = unsafe { from_raw_parts(watches, count) };
     let watches: Vec<_> = watches.iter().map(|&[at, seen]| (Address(at), seen)).collect();
-    let patience = (ns != u64::MAX).then(|| Duration::from_nanos(ns));
-    on_bus(|bus| bus.await_any(&watches, patience)).map_or(u64::MAX, |left| left.as_nanos() as u64)
+    let timeout = (ns != u64::MAX).then(|| Duration::from_nanos(ns));
+    on_bus(|bus| bus.await_any(&watches, timeout)).map_or(u64::MAX, |left| left.as_nanos() as u64)
 }
 
 extern "C" fn charge(work: Charge, count: usize) {
@@ -162,7 +166,7 @@ extern "C" fn charge(work: Charge, count: usize) {
     match work {
         Charge::Call => processor.look(processor.setup.host.endpoint_call * count as u64),
         Charge::Interrupt => processor.spend(processor.setup.host.interrupt * count as u64),
-        Charge::CopiedBytes => on_bus(|bus| bus.note(Work::Copy(count))),
+        Charge::CopiedBytes => processor.spend(processor.setup.host.copy_time(count)),
     }
 }
 

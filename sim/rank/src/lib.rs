@@ -9,6 +9,7 @@ mod calls;
 mod clocks;
 mod endpoints;
 mod loaded;
+mod meter;
 mod noise;
 mod pauses;
 mod pieces;
@@ -21,12 +22,16 @@ mod threads;
 mod ticks;
 mod timeouts;
 
+// Its C functions are exported from here.
+use matchwire_endpoint as _;
+
 use bus::SimulatedBus;
-use matchwire_driver::Bus;
+use matchwire_driver::{BusCosts, SendPath, Usage};
 use matchwire_mailbox::{Setup, SoftwareCounters, Step};
-use matchwire_mpi::platform::{self, BusCosts, Job, Platform, SendPath, Totals, Usage};
+use matchwire_runtime::{Card, Job, Platform, Totals};
 use matchwire_settings as settings;
 use matchwire_spec::Topology;
+use meter::SimulatedMeter;
 use processor::Processor;
 use std::time::Duration;
 
@@ -36,7 +41,7 @@ static ON_LOAD: extern "C" fn() = {
     extern "C" fn install() {
         alone::become_job();
         threads::adopt_first();
-        platform::install(&Simulated);
+        matchwire_runtime::install(&Simulated);
     }
     install
 };
@@ -44,7 +49,7 @@ static ON_LOAD: extern "C" fn() = {
 struct Simulated;
 
 impl Platform for Simulated {
-    fn join(&self) -> Result<(Job, Box<dyn Bus + Send>), String> {
+    fn join(&self) -> Result<(Job, Card), String> {
         // The command checks the file that it is given, but cannot see what a script starts.
         if loaded::has_foreign_mpi() {
             return Err("this program was built for Open MPI; build it with `matchwire cc`".into());
@@ -56,10 +61,12 @@ impl Platform for Simulated {
         }
         // SAFETY: the handler touches only atomics and the system's clocks.
         unsafe { libc::pthread_atfork(None, None, Some(child_is_no_rank)) };
-        streams::keep_lines_whole(processor.setup.size > 1);
+        streams::keep_lines_whole(processor.setup.placement.rank_count() > 1);
         ticks::start();
         calls::enter(processor, "MPI_Init");
-        Ok((job(&processor.setup), Box::new(SimulatedBus::new(processor))))
+        let bus = Box::new(SimulatedBus::new(processor));
+        let meter = Box::new(SimulatedMeter::new(processor));
+        Ok((job(&processor.setup), Card { bus, meter: Some(meter) }))
     }
 
     fn enter_call(&self, name: &'static str) {
@@ -142,13 +149,13 @@ fn leave_job(processor: &Processor) {
     processor.stop();
 }
 
-fn job(&Setup { rank, size, application, nic, mpi, host, network, .. }: &Setup) -> Job {
+fn job(&Setup { rank, placement, application, nic, mpi, host, network, .. }: &Setup) -> Job {
     let (radix, oversubscription) = (network.radix.into(), network.oversubscription.into());
     Job {
         rank,
-        size,
+        placement,
         application,
-        topology: Topology::new(size.into(), radix, oversubscription)
+        topology: Topology::new(placement.node_count().into(), radix, oversubscription)
             .expect("the simulator has built it"),
         match_entries: if nic.matching.is_on_host() { 0 } else { nic.match_entries },
         sequence_numbers: nic.sequence_numbers,

@@ -299,13 +299,13 @@ impl Processor {
     /// Logs a step that needs no answer.
     pub fn post(&self, step: Step) {
         self.polls.end_loop();
-        self.remark(step);
+        self.log(step);
         let answer = self.mailbox.clock() + self.setup.host.round_trip();
         self.quiet_until.store(self.quiet_until.load(Relaxed).min(answer.0), Relaxed);
     }
 
     /// The same for one that does not reach the card.
-    pub fn remark(&self, step: Step) {
+    pub fn log(&self, step: Step) {
         self.make_room(1);
         self.mailbox.log(self.settled_clock(), step);
         self.logged_until.store(self.settled_clock().0, Relaxed);

@@ -9,13 +9,13 @@ type Routine = extern "C-unwind" fn(*mut c_void) -> *mut c_void;
 type Start = (&'static Thread, Routine, *mut c_void);
 
 /// Dropped however its thread ends.
-struct Farewell;
+struct ExitGuard;
 
 thread_local! {
-    static FAREWELL: Farewell = const { Farewell };
+    static EXIT_GUARD: ExitGuard = const { ExitGuard };
 }
 
-impl Drop for Farewell {
+impl Drop for ExitGuard {
     fn drop(&mut self) {
         let Some(thread) = threads::own() else { return };
         ticks::stop_for(thread);
@@ -32,7 +32,7 @@ extern "C-unwind" fn run(start: *mut c_void) -> *mut c_void {
     // SAFETY: `pthread_create` has given up this box.
     let (thread, routine, argument) = *unsafe { Box::<Start>::from_raw(start.cast()) };
     thread.begin();
-    FAREWELL.with(|_| ticks::start_for(thread));
+    EXIT_GUARD.with(|_| ticks::start_for(thread));
     routine(argument)
 }
 

@@ -1,7 +1,6 @@
 //! All that the driver knows of the machine.
 
 use crate::user::{Registry, Watch};
-use matchwire_spec::{MatchTrace, Queue};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -9,32 +8,10 @@ use std::time::{Duration, Instant};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Address(pub u64);
 
-/// Something that the driver has done in host memory.
-#[derive(Clone, Copy, Debug)]
-pub enum Work {
-    /// One access to the table of spilled entries.
-    Lookup,
-    /// So many bytes of an unexpected payload, or of a schedule.
-    Copy(usize),
-    /// A search that it made in the card's stead.
-    Search(MatchTrace),
-    /// These two take no time of their own: a message that it is about to send, or has put in a
-    /// schedule, and an entry that has come from the card to its table.
-    Send(Sent),
-    Spill(Queue),
-}
-
-/// A message, as its `SendCommand` has it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Sent {
-    pub node: u16,
-    pub context: u16,
-    pub source: u16,
-    pub tag: u32,
-    pub length: u32,
-}
-
 /// Loads, stores and fences: to the card's address space, and to memory that the card can reach.
+///
+/// An [`Address`] is a plain number, so a bus to the process's own memory must check each one. It
+/// panics at any that is outside what it has allocated.
 pub trait Bus {
     /// An uncached load from the card.
     fn load(&mut self, offset: u32) -> u64;
@@ -82,11 +59,11 @@ pub trait Bus {
         self.await_change(at, seen)
     }
 
-    /// Polls until any of the words has changed, or `patience` has run out. Gives what is left of it.
-    fn await_any(&mut self, watches: &[Watch], patience: Option<Duration>) -> Option<Duration> {
+    /// Polls until any of the words has changed, or `timeout` has run out. Gives what is left of it.
+    fn await_any(&mut self, watches: &[Watch], timeout: Option<Duration>) -> Option<Duration> {
         let start = Instant::now();
         loop {
-            let left = patience.map(|patience| patience.saturating_sub(start.elapsed()));
+            let left = timeout.map(|timeout| timeout.saturating_sub(start.elapsed()));
             if left == Some(Duration::ZERO)
                 || watches.iter().any(|&(at, seen)| self.poll(at) != seen)
             {
@@ -99,9 +76,6 @@ pub trait Bus {
     fn registry(&mut self) -> Arc<Mutex<Registry>> {
         Arc::default()
     }
-
-    /// Lets a simulated processor charge for work that a real one has just paid for.
-    fn note(&mut self, _: Work) {}
 }
 
 impl<B: Bus + ?Sized> Bus for Box<B> {
@@ -138,13 +112,10 @@ impl<B: Bus + ?Sized> Bus for Box<B> {
     fn write(&mut self, to: Address, bytes: &[u8]) {
         (**self).write(to, bytes);
     }
-    fn await_any(&mut self, watches: &[Watch], patience: Option<Duration>) -> Option<Duration> {
-        (**self).await_any(watches, patience)
+    fn await_any(&mut self, watches: &[Watch], timeout: Option<Duration>) -> Option<Duration> {
+        (**self).await_any(watches, timeout)
     }
     fn registry(&mut self) -> Arc<Mutex<Registry>> {
         (**self).registry()
-    }
-    fn note(&mut self, work: Work) {
-        (**self).note(work);
     }
 }

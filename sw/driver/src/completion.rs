@@ -2,7 +2,7 @@
 
 use crate::Wanted;
 use crate::overflow_buffers::Ticket;
-use matchwire_spec::Entry;
+use matchwire_spec::{Entry, NodeId};
 use matchwire_table::Map;
 use std::collections::VecDeque;
 
@@ -49,7 +49,7 @@ pub struct Receipt {
 #[must_use]
 pub struct Parked {
     pub(crate) ticket: Ticket,
-    pub(crate) origin: u16,
+    pub(crate) origin: NodeId,
     pub(crate) length: u32,
 }
 

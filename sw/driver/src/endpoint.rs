@@ -14,16 +14,19 @@ use crate::command_ring::{CommandRing, command_words};
 use crate::completion::{Rendezvous, Tickets};
 use crate::completion_queue::CompletionQueue;
 use crate::credits::Credits;
+use crate::meter::Unmetered;
 use crate::overflow_buffers::{OverflowBuffers, Ticket};
 use crate::send_path::PathChooser;
 use crate::spill::SpilledQueue;
 use crate::{
-    Address, Bus, BusCosts, Completion, Cookie, Destination, Error, Grant, Payload, SendPath, Sent,
-    Span, Wanted, Work,
+    Address, Bus, BusCosts, Completion, Cookie, Destination, Error, Grant, Meter, Payload,
+    SendPath, Sent, Span, Wanted, Work,
 };
 use handover::Epoch;
 use matchwire_spec::describe::Words;
-use matchwire_spec::{LINE_BYTES, MAX_PAYLOAD_BYTES, Opcode, RECORD_BYTES, Register, SendCommand};
+use matchwire_spec::{
+    LINE_BYTES, MAX_PAYLOAD_BYTES, NodeId, Opcode, RECORD_BYTES, Register, SendCommand,
+};
 use matchwire_table::{Map, Set, Table};
 use receives::Probing;
 use remote::RemoteMemory;
@@ -51,6 +54,7 @@ pub struct Usage {
 /// command ring is full; completions that come meanwhile are kept.
 pub struct Endpoint<B> {
     bus: B,
+    meter: Box<dyn Meter + Send>,
     grant: Grant,
     paths: PathChooser,
     command_ring: CommandRing,
@@ -73,7 +77,7 @@ pub struct Endpoint<B> {
     /// What probes have not found, and no message has brought since.
     absent: Set<Wanted>,
     /// The origins and cookies of each RTS that its sender wants back.
-    withdrawals: Vec<(u16, Cookie)>,
+    withdrawals: Vec<(NodeId, Cookie)>,
     questions: u64,
     sends_without_credit: u64,
     remote: Option<RemoteMemory>,
@@ -91,12 +95,13 @@ impl<B: Bus> Endpoint<B> {
     ) -> Result<Self, Error> {
         let mut overflow_buffers =
             OverflowBuffers::new(grant.setup.overflow_bytes, grant.setup.max_overflow_buffers);
-        overflow_buffers.replenish(&mut bus)?;
+        overflow_buffers.replenish(&mut bus, &mut Unmetered)?;
         let entries = grant.setup.match_entries as usize;
         // Receives that are restored must leave sequence numbers for new ones.
         let receives = entries.min(grant.setup.sequence_numbers.div_ceil(2) as usize);
         Ok(Self {
             bus,
+            meter: Box::new(Unmetered),
             paths: PathChooser {
                 beat_bytes: grant.beat_bytes,
                 rates: grant.sizes.rates,
@@ -129,6 +134,11 @@ impl<B: Bus> Endpoint<B> {
         })
     }
 
+    /// Tells `meter` of all that it does in host memory from now on.
+    pub fn metered(self, meter: Box<dyn Meter + Send>) -> Self {
+        Self { meter, ..self }
+    }
+
     /// Sends a message, eagerly if it is short and has credit, or else by rendezvous. Only one
     /// that went by [`SendPath::Dma`] gives a completion; any other is complete already.
     pub fn send(
@@ -148,7 +158,7 @@ impl<B: Bus> Endpoint<B> {
         if path == SendPath::Dma {
             return self.describe(Opcode::Send, to, payload.span(), cookie).map(|()| path);
         }
-        self.note_send(to, bytes);
+        self.record_send(to, bytes);
         for offset in (0..bytes.max(1)).step_by(MAX_PAYLOAD_BYTES) {
             let part = &payload.bytes[offset..bytes.min(offset + MAX_PAYLOAD_BYTES)];
             let command = SendCommand {
@@ -194,7 +204,7 @@ impl<B: Bus> Endpoint<B> {
     }
 
     /// Spends credit for an eager payload, and says whether there was enough.
-    fn pay(&mut self, node: u16, length: u32) -> Result<bool, Error> {
+    fn pay(&mut self, node: NodeId, length: u32) -> Result<bool, Error> {
         while !self.credits.spend(node, length) {
             // A refund may be among the completions that have come.
             if !self.poll_completion()? {
@@ -215,12 +225,16 @@ impl<B: Bus> Endpoint<B> {
     ) -> Result<(), Error> {
         let (address, length) = self.checked(payload)?;
         let command = SendCommand { address, length, ..send_command(opcode, to, cookie) };
-        self.note_send(to, payload.bytes);
+        self.record_send(to, payload.bytes);
         self.issue(self.paths.for_record(), command.encode(), &[])
     }
 
-    fn note_send(&mut self, Destination { node, context, source, tag }: Destination, bytes: usize) {
-        self.bus.note(Work::Send(Sent { node, context, source, tag, length: bytes as u32 }));
+    fn record_send(
+        &mut self,
+        Destination { node, context, source, tag }: Destination,
+        bytes: usize,
+    ) {
+        self.meter.record(Work::Send(Sent { node, context, source, tag, length: bytes as u32 }));
     }
 
     /// A span as a command's fields. The card checks too, but sees only what fits those fields.
@@ -263,7 +277,7 @@ fn send_command(opcode: Opcode, to: Destination, Cookie(cookie): Cookie) -> Send
     SendCommand {
         opcode,
         words: words(&[]),
-        node,
+        node: node.0,
         context,
         source,
         tag,

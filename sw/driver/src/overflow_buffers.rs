@@ -4,7 +4,7 @@
 //! stragglers cannot pin many overflow buffers, they are copied out.
 
 use crate::credits::footprint;
-use crate::{Address, Bus, Error, Work};
+use crate::{Address, Bus, Error, Meter, Work};
 use matchwire_spec::Doorbell;
 use matchwire_table::Map;
 use std::collections::BTreeMap;
@@ -61,13 +61,13 @@ impl OverflowBuffers {
     }
 
     #[inline]
-    pub fn replenish(&mut self, bus: &mut dyn Bus) -> Result<(), Error> {
-        if self.with_card < RESERVE { self.give_spares(bus) } else { Ok(()) }
+    pub fn replenish(&mut self, bus: &mut dyn Bus, meter: &mut dyn Meter) -> Result<(), Error> {
+        if self.with_card < RESERVE { self.give_spares(bus, meter) } else { Ok(()) }
     }
 
-    fn give_spares(&mut self, bus: &mut dyn Bus) -> Result<(), Error> {
+    fn give_spares(&mut self, bus: &mut dyn Bus, meter: &mut dyn Meter) -> Result<(), Error> {
         while self.with_card < RESERVE
-            && let Some(overflow_buffer) = self.spare(bus)?
+            && let Some(overflow_buffer) = self.spare(bus, meter)?
         {
             self.all.insert(overflow_buffer, OverflowBuffer::default());
             self.note_peak();
@@ -99,10 +99,11 @@ impl OverflowBuffers {
     pub fn take(
         &mut self,
         bus: &mut dyn Bus,
+        meter: &mut dyn Meter,
         ticket: Ticket,
         into: &mut [u8],
     ) -> Result<(), Error> {
-        bus.note(Work::Copy(into.len()));
+        meter.record(Work::Copy(into.len()));
         match self.places.remove(&ticket).ok_or(Error::BadCompletion)? {
             Place::OverflowBuffer(at, length) => {
                 bus.read(at, into);
@@ -117,7 +118,11 @@ impl OverflowBuffers {
     }
 
     /// An empty overflow buffer; or one that is cheap to empty; or a new one; or, if need be, any.
-    fn spare(&mut self, bus: &mut dyn Bus) -> Result<Option<Address>, Error> {
+    fn spare(
+        &mut self,
+        bus: &mut dyn Bus,
+        meter: &mut dyn Meter,
+    ) -> Result<Option<Address>, Error> {
         if let Some(overflow_buffer) = self.empty.pop() {
             return Ok(Some(overflow_buffer));
         }
@@ -129,7 +134,7 @@ impl OverflowBuffers {
             Some((live, at))
                 if live <= self.overflow_bytes / 4 || !may_grow && self.card_is_dry() =>
             {
-                self.vacate(bus, at);
+                self.vacate(bus, meter, at);
                 Ok(Some(at))
             }
             _ if may_grow => bus
@@ -140,11 +145,11 @@ impl OverflowBuffers {
         }
     }
 
-    fn vacate(&mut self, bus: &mut dyn Bus, overflow_buffer: Address) {
+    fn vacate(&mut self, bus: &mut dyn Bus, meter: &mut dyn Meter, overflow_buffer: Address) {
         for ticket in &self.all[&overflow_buffer].tickets {
             if let Some(&Place::OverflowBuffer(at, length)) = self.places.get(ticket) {
                 let mut bytes = vec![0; length as usize].into_boxed_slice();
-                bus.note(Work::Copy(bytes.len()));
+                meter.record(Work::Copy(bytes.len()));
                 bus.read(at, &mut bytes);
                 self.copied_bytes += bytes.len();
                 self.places.insert(*ticket, Place::Copied(bytes));

@@ -2,8 +2,8 @@
 
 use crate::{Address, Bus, Error, Sizes};
 use matchwire_spec::{
-    ADDRESS_BITS, Engine, IDENTITY, MAX_SEQUENCE_NUMBERS, OVERFLOW_GRAIN_BYTES, RECORD_BYTES,
-    Register,
+    ADDRESS_BITS, Engine, IDENTITY, MAX_SEQUENCE_NUMBERS, NodeId, OVERFLOW_GRAIN_BYTES,
+    RECORD_BYTES, Register,
 };
 use std::ops::RangeInclusive;
 
@@ -11,7 +11,7 @@ use std::ops::RangeInclusive;
 /// reach.
 #[derive(Clone, Debug)]
 pub struct Setup {
-    pub node: u16,
+    pub node: NodeId,
     /// Entries of each queue that the card holds; the rest are spilled. More than it has means all
     /// that it has, and with 0 the driver does the matching.
     pub match_entries: u32,
@@ -37,7 +37,7 @@ impl Setup {
     ///
     /// Half of that is overflow buffers. The other half is shared out among the senders, and so is
     /// room for all their payloads, should those have to be copied out of the overflow buffers.
-    pub fn sharing(node: u16, nodes: u16, buffer_bytes: u64, eager_limit: u32) -> Self {
+    pub fn sharing(node: NodeId, nodes: u16, buffer_bytes: u64, eager_limit: u32) -> Self {
         const USUAL_OVERFLOW_BYTES: u64 = 256 << 10;
         let grains = |bytes: u64| bytes.min(1 << 31) as u32 & !(OVERFLOW_GRAIN_BYTES as u32 - 1);
         let share_bytes = grains(buffer_bytes / 2 / (u64::from(nodes) + 1));
@@ -114,7 +114,7 @@ pub fn set_up(bus: &mut dyn Bus, mut setup: Setup) -> Result<Grant, Error> {
     for (register, value) in [
         (Register::CompletionSlots, 0), // Holds completions back until the new ring is in place.
         (Register::FirstFault, 0),
-        (Register::Node, setup.node.into()),
+        (Register::Node, setup.node.0.into()),
         (Register::MatchEntries, setup.match_entries.into()),
         (Register::SequenceNumbers, setup.sequence_numbers.into()),
         (Register::ShortLimit, setup.eager_limit.into()),

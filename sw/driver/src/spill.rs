@@ -6,7 +6,7 @@
 //!                         ^ boundary
 //! ```
 
-use matchwire_spec::{Entry, Role};
+use matchwire_spec::{Entry, NodeId, Role};
 use matchwire_table::{Age, Table};
 
 /// Ages left free for the card's entries, should it give them up.
@@ -134,8 +134,8 @@ impl SpilledQueue {
         self.table.hit(winner, to)
     }
 
-    pub fn remove_rts(&mut self, origin: u16, cookie: u32) -> Option<Entry> {
-        self.table.remove_rts(origin, cookie)
+    pub fn remove_rts(&mut self, origin: NodeId, cookie: u32) -> Option<Entry> {
+        self.table.remove_rts(origin.0, cookie)
     }
 
     pub fn keep_spilled(&mut self, entry: Entry) {

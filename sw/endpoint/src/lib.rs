@@ -39,9 +39,6 @@ mod error;
 pub mod hamlyn;
 #[cfg(feature = "ip")]
 pub mod ip;
-#[doc(hidden)]
-#[allow(unsafe_code, reason = "it is the boundary with the launcher, and with the card's memory")]
-pub mod launcher;
 mod node;
 mod place;
 mod progress;

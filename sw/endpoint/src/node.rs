@@ -1,13 +1,13 @@
 //! A process's place in its job.
 
-use crate::launcher::{Machine, Post};
 use crate::{Endpoint, Error, progress};
+use matchwire_runtime::{Launcher, Membership, NoLauncher};
 
 /// One of the job's nodes, each with one process and one card.
 #[derive(Clone, Copy)]
 pub struct Node {
-    pub(crate) machine: Machine,
-    pub(crate) post: Post,
+    pub(crate) launcher: Launcher,
+    pub(crate) job: Membership,
 }
 
 /// Joins the job, runs `body`, and if that succeeds waits for every node to do so too.
@@ -22,33 +22,37 @@ pub fn run<E: From<Error>>(body: impl FnOnce(&Node) -> Result<(), E>) -> Result<
 
 impl Node {
     pub(crate) fn attach() -> Result<Self, Error> {
-        let machine = Machine::find()?;
-        let post = Some((machine.services.attach)()).filter(|post| post.size > 0);
+        let launcher = Launcher::find().map_err(|why| match why {
+            NoLauncher::NotARank => Error::NotLaunched,
+            NoLauncher::TooOld => Error::Misuse(
+                "this program needs a newer matchwire; run it with the one that it was built from",
+            ),
+        })?;
         let too_late =
             Error::Misuse("this process has left its job; join it once, and before MPI_Finalize");
-        let post = post.ok_or(too_late)?;
-        (machine.upkeep.enlist)(progress::serve_for_mpi, progress::settle);
-        Ok(Self { machine, post })
+        let job = launcher.join().ok_or(too_late)?;
+        launcher.register(progress::serve_for_mpi, progress::settle);
+        Ok(Self { launcher, job })
     }
 
     pub(crate) fn detach(&self) {
         progress::settle();
-        (self.machine.services.detach)();
+        self.launcher.leave();
     }
 
     /// This node's number, from 0. It is its rank in `MPI_COMM_WORLD` too.
     pub fn rank(&self) -> u16 {
-        self.post.rank
+        self.job.rank.0
     }
 
     /// How many nodes the job has.
     pub fn size(&self) -> u16 {
-        self.post.size
+        self.job.placement.rank_count()
     }
 
     /// Waits for every node. It runs no handler of the program's, and does not wait for accesses on their way.
     pub fn barrier(&self) {
-        (self.machine.services.barrier)();
+        self.launcher.barrier();
     }
 
     /// Opens endpoint 0, 1 or 2 of the card, with a zeroed segment of this size. This is privileged.

@@ -1,8 +1,8 @@
 //! What goes on in every wait, be it this library's or MPI's, and what is due when a program ends.
 
-use crate::launcher::{Machine, Watches};
-use matchwire_driver::Bus;
 use matchwire_driver::user::Watch;
+use matchwire_runtime::abi::Watches;
+use matchwire_runtime::{Launcher, MpiWatches};
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 use std::time::Duration;
@@ -30,7 +30,7 @@ impl Tasks {
 impl Drop for Tasks {
     fn drop(&mut self) {
         // A signal handler may exit in the middle of a call.
-        if Machine::find().is_ok_and(|machine| !(machine.upkeep.is_inside)()) {
+        if Launcher::find().is_ok_and(|launcher| !launcher.is_inside()) {
             self.alive().iter().for_each(|task| task.settle());
         }
     }
@@ -43,7 +43,7 @@ thread_local! {
     static LOADS: Cell<u8> = const { Cell::new(0) };
 }
 
-pub(crate) fn enlist(task: &Rc<impl Task + 'static>) {
+pub(crate) fn register(task: &Rc<impl Task + 'static>) {
     TASKS.with(|Tasks(tasks)| {
         tasks.borrow_mut().retain(|task| task.strong_count() > 0);
         tasks.borrow_mut().push(Rc::downgrade(task) as Weak<dyn Task>);
@@ -55,49 +55,47 @@ fn tasks() -> Vec<Rc<dyn Task>> {
 }
 
 /// Gives each task a turn, and `also` one.
-fn serve_with(watches: &mut Watches, also: impl FnOnce(&mut Watches)) {
+fn serve_with(watches: &mut Watches, also: impl FnOnce()) {
     if !IS_SERVING.replace(true) {
         watches.extend(tasks().iter().filter_map(|task| task.serve()));
-        also(watches);
+        also();
         IS_SERVING.set(false);
     }
 }
 
 /// For the launcher to call while MPI waits.
 pub(crate) extern "C" fn serve_for_mpi(watches: &mut Watches) {
-    serve_with(watches, |_| ());
+    serve_with(watches, || ());
 }
 
 pub(crate) extern "C" fn settle() {
     tasks().iter().for_each(|task| task.settle());
 }
 
-impl Machine {
-    /// For a look that has found nothing, which may be one of a loop.
-    pub(crate) fn serve(self) -> Watches {
-        let (_inside, mut watches) = (self.enter(), Watches::default());
-        serve_with(&mut watches, |watches| (self.upkeep.serve_mpi)(watches));
-        watches
-    }
+/// For a poll that has found nothing, which may be one of a loop.
+pub(crate) fn serve(launcher: Launcher) -> (Watches, MpiWatches) {
+    let (_inside, (mut watches, mut of_mpi)) = (launcher.enter(), Default::default());
+    serve_with(&mut watches, || of_mpi = launcher.serve_mpi());
+    (watches, of_mpi)
+}
 
-    /// The same for a load, which is seldom one of a loop that waits.
-    pub(crate) fn serve_now_and_then(self) {
-        if LOADS.replace(LOADS.get().wrapping_add(1)) == u8::MAX {
-            self.serve();
-        }
+/// The same for a load, which is seldom one of a loop that waits.
+pub(crate) fn serve_now_and_then(launcher: Launcher) {
+    if LOADS.replace(LOADS.get().wrapping_add(1)) == u8::MAX {
+        serve(launcher);
     }
+}
 
-    /// Waits until one of the words changes or `patience` runs out, or until a task or MPI has more
-    /// to do. So call it in a loop. Gives what is left of `patience`.
-    pub(crate) fn idle(
-        mut self,
-        what: std::fmt::Arguments,
-        own: &[Watch],
-        patience: Option<Duration>,
-    ) -> Option<Duration> {
-        let _inside = self.enter();
-        let watches: Vec<_> = self.serve().iter().chain(own.iter().copied()).collect();
-        self.waiting_for(&what.to_string());
-        self.await_any(&watches, patience)
-    }
+/// Waits until one of the words changes or `timeout` runs out, or until a task or MPI has more to
+/// do. So call it in a loop. Gives what is left of `timeout`.
+pub(crate) fn idle(
+    launcher: Launcher,
+    what: std::fmt::Arguments,
+    own: &[Watch],
+    timeout: Option<Duration>,
+) -> Option<Duration> {
+    let _inside = launcher.enter();
+    let (of_tasks, of_mpi) = serve(launcher);
+    launcher.waiting_for(&what.to_string());
+    launcher.await_any_or_mpi(of_tasks.iter().chain(own.iter().copied()), &of_mpi, timeout)
 }

@@ -1,9 +1,10 @@
 //! The memory that an endpoint shares with its card.
 
 use crate::Error;
-use crate::launcher::Machine;
+use crate::progress;
 use bytemuck::Pod;
 use matchwire_driver::{Address, Bus};
+use matchwire_runtime::Launcher;
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
 
@@ -17,7 +18,7 @@ thread_local! {
 
 /// Memory that the card can reach, which goes back when this is dropped.
 pub(crate) struct Memory {
-    machine: Machine,
+    launcher: Launcher,
     pub start: u64,
     bytes: usize,
     generation: Generation,
@@ -26,17 +27,17 @@ pub(crate) struct Memory {
 
 impl Memory {
     /// For a segment of `bytes`, after so many of the library's `own`.
-    pub fn new(mut machine: Machine, own: usize, bytes: usize) -> Result<Self, Error> {
-        let Address(start) = machine.allocate(own + bytes).ok_or(Error::OutOfMemory(bytes))?;
+    pub fn new(mut launcher: Launcher, own: usize, bytes: usize) -> Result<Self, Error> {
+        let Address(start) = launcher.allocate(own + bytes).ok_or(Error::OutOfMemory(bytes))?;
         let spare = SPARE_GENERATIONS.with_borrow_mut(Vec::pop);
         let generation = spare.unwrap_or_else(|| Box::leak(Box::default()));
-        Ok(Self { machine, start, bytes: own + bytes, generation, is_kept: false.into() })
+        Ok(Self { launcher, start, bytes: own + bytes, generation, is_kept: false.into() })
     }
 
     /// A segment that lasts as long as this.
     pub fn segment(&self, start: u64, size: usize) -> Segment {
-        let Self { machine, generation, .. } = *self;
-        Segment { machine, start, size, generation, born: generation.get() }
+        let Self { launcher, generation, .. } = *self;
+        Segment { launcher, start, size, generation, born: generation.get() }
     }
 
     /// For memory that the card may not have finished with.
@@ -51,7 +52,7 @@ impl Drop for Memory {
         // A thread that is ending needs no spares.
         let _ = SPARE_GENERATIONS.try_with(|spares| spares.borrow_mut().push(self.generation));
         if !self.is_kept.get() {
-            self.machine.release(Address(self.start), self.bytes);
+            self.launcher.release(Address(self.start), self.bytes);
         }
     }
 }
@@ -63,7 +64,7 @@ impl Drop for Memory {
 /// one after its endpoint has closed.
 #[derive(Clone, Copy)]
 pub struct Segment {
-    pub(crate) machine: Machine,
+    pub(crate) launcher: Launcher,
     pub(crate) start: u64,
     pub(crate) size: usize,
     generation: Generation,
@@ -78,7 +79,7 @@ impl Segment {
 
     /// Loads a value.
     pub fn get<T: Pod>(&self, offset: usize) -> T {
-        self.machine.serve_now_and_then();
+        progress::serve_now_and_then(self.launcher);
         let mut value = T::zeroed();
         self.read(offset, std::slice::from_mut(&mut value));
         value
@@ -91,7 +92,7 @@ impl Segment {
 
     /// Loads consecutive values.
     pub fn read<T: Pod>(&self, offset: usize, into: &mut [T]) {
-        let (mut bus, from) = (self.machine, self.address(offset, size_of_val(into)));
+        let (mut bus, from) = (self.launcher, self.address(offset, size_of_val(into)));
         if size_of_val(into) > 0 {
             bus.poll(Address(from.0 & !7)); // So that a loop of loads sees what comes.
             bus.read(from, bytemuck::cast_slice_mut(into));
@@ -107,7 +108,7 @@ impl Segment {
 
     /// Stores consecutive values.
     pub fn write<T: Pod>(&self, offset: usize, values: &[T]) {
-        { self.machine }
+        { self.launcher }
             .write(self.address(offset, size_of_val(values)), bytemuck::cast_slice(values));
     }
 

@@ -2,7 +2,7 @@
 
 use crate::library::Library;
 use crate::object::Object;
-use crate::platform::Platform;
+use matchwire_runtime::Platform;
 use std::cell::Cell;
 use std::ptr::NonNull;
 use std::rc::Rc;

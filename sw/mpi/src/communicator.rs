@@ -7,6 +7,7 @@ use crate::collective::Trees;
 use crate::object::{Family, Object};
 use crate::topology::Topology;
 use matchwire_driver::Cookie;
+use matchwire_runtime::{Placement, Rank};
 use std::cell::{OnceCell, RefCell};
 use std::ffi::c_int;
 use std::fmt;
@@ -22,14 +23,14 @@ pub const SELF_ID: usize = 1;
 /// Requests hold their communicator too, so its id outlives `MPI_Comm_free` while they need it.
 pub type Comm = Rc<Communicator>;
 
-/// The nodes of some ranks, in order.
-pub type Group = Vec<u16>;
+/// Some of the job's ranks, in order.
+pub type Group = Vec<Rank>;
 
 pub struct Communicator {
     pub object: Rc<Object>,
     pub id: usize,
-    /// By place: those of the ranks, or of one group's and then the other's.
-    pub nodes: Group,
+    /// By place: the ranks, or one group's and then the other's.
+    pub members: Group,
     /// The id that each member has for it.
     pub ids: RefCell<Vec<u16>>,
     pub place: usize,
@@ -43,18 +44,18 @@ pub struct Communicator {
 
 impl Communicator {
     /// An intercommunicator has a `boundary`: the place at which its second group starts.
-    pub fn new(id: usize, nodes: Group, place: usize, boundary: Option<usize>) -> Self {
+    pub fn new(id: usize, members: Group, place: usize, boundary: Option<usize>) -> Self {
         let (local, remote) = match boundary {
-            None => (0..nodes.len(), 0..nodes.len()),
-            Some(boundary) if place < boundary => (0..boundary, boundary..nodes.len()),
-            Some(boundary) => (boundary..nodes.len(), 0..boundary),
+            None => (0..members.len(), 0..members.len()),
+            Some(boundary) if place < boundary => (0..boundary, boundary..members.len()),
+            Some(boundary) => (boundary..members.len(), 0..boundary),
         };
         let name = ["MPI_COMM_WORLD", "MPI_COMM_SELF"].get(id).unwrap_or(&"");
         Self {
             object: Object::new(Family::Comm, handle_of(id), name),
             id,
-            ids: vec![id as u16; nodes.len()].into(),
-            nodes,
+            ids: vec![id as u16; members.len()].into(),
+            members,
             place,
             local,
             remote,
@@ -64,14 +65,15 @@ impl Communicator {
     }
 
     /// For blocking collectives among ranks that have no communicator yet. They use the context of
-    /// `MPI_COMM_SELF`, in which nothing else ever comes from another node.
-    pub fn meeting(&self, nodes: Group) -> Comm {
-        let place = nodes.iter().position(|&node| node == self.node()).expect("a member");
-        Rc::new(Self { object: self.object.clone(), ..Self::new(SELF_ID, nodes, place, None) })
+    /// `MPI_COMM_SELF`, in which nothing else ever comes from another rank.
+    pub fn ad_hoc(&self, members: Group) -> Comm {
+        let place =
+            members.iter().position(|&member| member == self.world_rank()).expect("a member");
+        Rc::new(Self { object: self.object.clone(), ..Self::new(SELF_ID, members, place, None) })
     }
 
-    pub fn node(&self) -> u16 {
-        self.nodes[self.place]
+    pub fn world_rank(&self) -> Rank {
+        self.members[self.place]
     }
 
     pub fn rank(&self) -> usize {
@@ -82,12 +84,12 @@ impl Communicator {
         self.local.len()
     }
 
-    pub fn group(&self) -> &[u16] {
-        &self.nodes[self.local.clone()]
+    pub fn group(&self) -> &[Rank] {
+        &self.members[self.local.clone()]
     }
 
-    pub fn remote_group(&self) -> &[u16] {
-        &self.nodes[self.remote.clone()]
+    pub fn remote_group(&self) -> &[Rank] {
+        &self.members[self.remote.clone()]
     }
 
     pub fn is_inter(&self) -> bool {
@@ -109,7 +111,7 @@ impl fmt::Display for Communicator {
         match self.id {
             WORLD_ID => write!(f, "MPI_COMM_WORLD"),
             SELF_ID if self.size() == 1 => write!(f, "MPI_COMM_SELF"),
-            SELF_ID => write!(f, "world ranks {:?}", self.nodes),
+            SELF_ID => write!(f, "world ranks {:?}", self.members),
             id if self.is_inter() => {
                 write!(
                     f,
@@ -118,7 +120,7 @@ impl fmt::Display for Communicator {
                     self.remote_group()
                 )
             }
-            id => write!(f, "#{id} of world ranks {:?}", self.nodes),
+            id => write!(f, "#{id} of world ranks {:?}", self.members),
         }
     }
 }
@@ -150,9 +152,10 @@ pub struct Communicators {
 }
 
 impl Communicators {
-    pub fn new(node: u16, nodes: u16) -> Self {
-        let world = Rc::new(Communicator::new(WORLD_ID, (0..nodes).collect(), node.into(), None));
-        let own = Rc::new(Communicator::new(SELF_ID, vec![node], 0, None));
+    pub fn new(rank: Rank, placement: Placement) -> Self {
+        let world =
+            Rc::new(Communicator::new(WORLD_ID, placement.ranks().collect(), rank.index(), None));
+        let own = Rc::new(Communicator::new(SELF_ID, vec![rank], 0, None));
         let (named, alive) = (vec![None; IDS], (0..IDS).map(|_| Weak::new()).collect());
         let mut all = Self { world, own, retiring: Vec::new(), named, alive };
         all.insert(all.world.clone());

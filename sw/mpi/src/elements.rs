@@ -2,7 +2,6 @@
 
 use crate::buffer::Buffer;
 use crate::datatype::Type;
-use crate::platform::PLATFORM;
 use std::ops::Range;
 
 /// What a call's buffer, count and datatype name.
@@ -192,7 +191,7 @@ impl From<Vec<u8>> for Staged {
 }
 
 pub fn note_copy(bytes: usize) {
-    if let Some(platform) = PLATFORM.get() {
+    if let Some(platform) = matchwire_runtime::installed() {
         platform.copied(bytes);
     }
 }

@@ -1,6 +1,5 @@
 //! MPI's errors, and the ways in which the library ends a job.
 
-use crate::platform::PLATFORM;
 use std::ffi::c_int;
 use std::io::{Cursor, Write};
 
@@ -126,7 +125,7 @@ pub fn format_in<'a>(room: &'a mut [u8], text: std::fmt::Arguments) -> &'a str {
 
 /// Ends every rank.
 pub fn abort(status: i32, reason: &str) -> ! {
-    match PLATFORM.get() {
+    match matchwire_runtime::installed() {
         Some(platform) => platform.abort(status, reason),
         None => {
             eprintln!("matchwire: {reason}");

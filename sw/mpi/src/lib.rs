@@ -3,7 +3,6 @@
 //! The module `c` is the boundary: it decodes handles and checks arguments, a chapter of the
 //! standard per file. Everything below it takes checked values.
 
-mod account;
 mod attribute;
 mod buffer;
 mod c;
@@ -20,12 +19,12 @@ mod library;
 mod message;
 mod object;
 mod op;
-pub mod platform;
 mod probe;
 mod progress;
 mod request;
 mod survey;
 mod topology;
+mod wait_reason;
 mod window;
 
 pub use c::coverage;

@@ -4,20 +4,28 @@ use crate::attribute::Keyval;
 use crate::collective::Runs;
 use crate::communicator::{Communicators, Group};
 use crate::datatype::Types;
-use crate::error::{Result, STATUS_OWN_FAILURE, abort, or_abort};
+use crate::error::{Result, STATUS_OWN_FAILURE, abort};
 use crate::handler::UserHandler;
 use crate::handles::Handles;
 use crate::message::Attached;
 use crate::object::Object;
 use crate::op::UserOp;
-use crate::platform::{Job, PLATFORM, Platform, Totals};
 use crate::request::{Envelope, Persistent, Request, Requests, Role, Status};
 use crate::survey::Surveys;
 use crate::window::Window;
-use matchwire_driver::{Bus, Cookie, Endpoint, Setup, set_up};
+use matchwire_driver::{Bus, Cookie, Endpoint};
+use matchwire_runtime::{Job, Joined, NodeId, Platform, Totals};
 use std::cell::Cell;
 use std::ffi::c_int;
 use std::rc::Rc;
+use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
+
+static NODE: AtomicU16 = AtomicU16::new(0);
+
+/// This rank's node. It needs no access to the library, so a signal handler may ask.
+pub fn published_node() -> NodeId {
+    NodeId(NODE.load(Relaxed))
+}
 
 pub struct Library {
     pub platform: &'static dyn Platform,
@@ -30,7 +38,7 @@ pub struct Library {
     /// `MPI_APPNUM`, whose address C is given.
     pub application: c_int,
     /// Polls since the platform was last told what the rank waits for.
-    pub untold_polls: Cell<u32>,
+    pub polls_since_reason: Cell<u32>,
     /// The buffer for buffered sends.
     pub attached: Option<Attached>,
 
@@ -55,31 +63,21 @@ pub struct Library {
 
 impl Library {
     pub fn start(call: &'static str) -> Self {
-        let fail = |reason: &str| abort(STATUS_OWN_FAILURE, reason);
-        let Some(&platform) = PLATFORM.get() else {
-            fail("this MPI library has no platform; start the program with `matchwire run`")
-        };
-        let (job, mut bus) = match platform.join() {
-            Ok(joined) => joined,
-            Err(reason) => fail(&reason),
-        };
-        let setup = Setup {
-            match_entries: job.match_entries,
-            sequence_numbers: job.sequence_numbers,
-            ..Setup::sharing(job.rank, job.size, job.unexpected_bytes, job.eager_limit)
-        };
-        let grant = or_abort(set_up(&mut bus, setup));
+        let joined = matchwire_runtime::join();
+        let Joined { platform, job, endpoint } =
+            joined.unwrap_or_else(|reason| abort(STATUS_OWN_FAILURE, &reason));
+        NODE.store(job.node().0, Relaxed);
         let mut library = Self {
             platform,
             job,
-            endpoint: or_abort(Endpoint::new(bus, grant, job.costs, job.send_path)),
+            endpoint,
             requests: Requests::default(),
-            comms: Communicators::new(job.rank, job.size),
+            comms: Communicators::new(job.rank, job.placement),
             totals: Totals::default(),
             runs: Runs::default(),
             surveys: Surveys::default(),
             application: job.application.into(),
-            untold_polls: Cell::new(0),
+            polls_since_reason: Cell::new(0),
             attached: None,
             types: Types::new(),
             groups: Handles::starting_at(0x8800_0000),
@@ -93,9 +91,9 @@ impl Library {
             in_user_op: false,
             is_communicating: true,
         };
-        library.plant_first_trees();
+        library.claim_first_trees();
         // No packet may reach a card before it is set up.
-        library.meet_all();
+        library.internal_barrier();
         platform.leave_call();
         library
     }
@@ -106,7 +104,7 @@ impl Library {
         }
         self.detach();
         self.drain(|request| request.abandoned && request.role == Role::Send);
-        self.meet_all();
+        self.internal_barrier();
         self.platform.leave(self.totals, self.endpoint.usage());
         Ok(())
     }
@@ -114,7 +112,7 @@ impl Library {
     /// Enters a request whose command, with this much payload, is about to go to the card.
     pub fn begin(&mut self, request: Request, payload_bytes: usize) -> Cookie {
         if self.endpoint.may_wait(payload_bytes) {
-            self.tell(format_args!("{request}"));
+            self.set_wait_reason(format_args!("{request}"));
         }
         self.requests.insert(request)
     }

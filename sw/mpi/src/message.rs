@@ -43,7 +43,7 @@ impl Attached {
 
 impl Library {
     pub fn start_send(&mut self, memory: Staged, envelope: Envelope, mode: Mode) -> Cookie {
-        let Some(to) = envelope.destination() else {
+        let Some(to) = envelope.destination(self.job.placement) else {
             return self.complete_at_once(envelope, Status::EMPTY);
         };
         let bytes = memory.bytes().len();
@@ -104,7 +104,7 @@ impl Library {
 
     /// Sends a copy, and returns a request that is complete.
     pub fn send_buffered(&mut self, elements: &Elements, envelope: Envelope) -> Result<Cookie> {
-        if envelope.destination().is_some() {
+        if envelope.destination(self.job.placement).is_some() {
             let needed = elements.bytes() + BUFFERED_OVERHEAD;
             if self.room()? < needed {
                 self.take_completions();

@@ -15,9 +15,9 @@ pub enum Patience {
 
 impl Library {
     /// The status that a receive with room enough would get.
-    pub fn probe(&mut self, envelope: Envelope, patience: Patience) -> Option<Status> {
+    pub fn probe(&mut self, envelope: Envelope, timeout: Patience) -> Option<Status> {
         let Some(wanted) = envelope.wanted() else { return Some(Status::FROM_NOBODY) };
-        let receipt = self.look(&envelope, wanted, patience, |mpi| mpi.endpoint.probe(wanted))?;
+        let receipt = self.look(&envelope, wanted, timeout, |mpi| mpi.endpoint.probe(wanted))?;
         Some(Status::of_message(receipt, usize::MAX))
     }
 
@@ -25,10 +25,10 @@ impl Library {
     pub fn claim(
         &mut self,
         envelope: Envelope,
-        patience: Patience,
+        timeout: Patience,
     ) -> Option<(Status, Option<Cookie>)> {
         let Some(wanted) = envelope.wanted() else { return Some((Status::FROM_NOBODY, None)) };
-        let message = self.look(&envelope, wanted, patience, |mpi| mpi.endpoint.claim(wanted))?;
+        let message = self.look(&envelope, wanted, timeout, |mpi| mpi.endpoint.claim(wanted))?;
         let status = Status::of_message(message.receipt(), usize::MAX);
         let request = Request { message: Some(message), ..Request::new(self.call, envelope) };
         Some((status, Some(self.requests.insert(request))))
@@ -45,7 +45,8 @@ impl Library {
 
     pub fn cancel(&mut self, cookie: Cookie) {
         let request = &self.requests[cookie];
-        let (wanted, to) = (request.envelope.wanted(), request.envelope.destination());
+        let (wanted, to) =
+            (request.envelope.wanted(), request.envelope.destination(self.job.placement));
         match (request.role, wanted, to) {
             _ if request.status.is_some() => {}
             (Role::Receive, Some(wanted), _) => or_abort(self.endpoint.cancel(wanted, cookie)),
@@ -60,14 +61,14 @@ impl Library {
         &mut self,
         envelope: &Envelope,
         wanted: Wanted,
-        patience: Patience,
+        timeout: Patience,
         attempt: impl Fn(&mut Self) -> Result<Option<T>, Error>,
     ) -> Option<T> {
         let tell = || {
             let request = Request::new(self.call, envelope.clone());
-            self.tell(format_args!("{}", Request { role: Role::Receive, ..request }));
+            self.set_wait_reason(format_args!("{}", Request { role: Role::Receive, ..request }));
         };
-        match patience {
+        match timeout {
             Patience::Waits => tell(),
             Patience::Returns => self.now_and_then(tell),
         }
@@ -82,7 +83,7 @@ impl Library {
                 }
                 self.take_completions();
             }
-            if patience == Patience::Returns {
+            if timeout == Patience::Returns {
                 return None;
             }
             or_abort(self.endpoint.await_arrival(wanted));

@@ -108,9 +108,9 @@ impl Library {
         self.complete(completion);
     }
 
-    /// Takes the time that it has waited off `patience`.
-    pub fn await_completion_within(&mut self, patience: &mut Duration) {
-        if let Some(completion) = or_abort(self.endpoint.wait_within(patience)) {
+    /// Takes the time that it has waited off `timeout`.
+    pub fn await_completion_within(&mut self, timeout: &mut Duration) {
+        if let Some(completion) = or_abort(self.endpoint.wait_within(timeout)) {
             self.complete(completion);
         }
     }

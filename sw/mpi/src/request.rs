@@ -7,6 +7,7 @@ use crate::error::{Class, Result, STATUS_OWN_FAILURE, abort};
 use crate::generalized::Generalized;
 use crate::library::Library;
 use matchwire_driver::{Cookie, Destination, Message, Receipt, Span, Wanted};
+use matchwire_runtime::Placement;
 use matchwire_spec::{Element, MAX_COOKIE, Operation};
 use std::cell::Cell;
 use std::collections::BTreeSet;
@@ -30,7 +31,7 @@ pub struct Envelope {
     pub peer: Peer,
     /// `None` is `MPI_ANY_TAG`.
     pub tag: Option<u32>,
-    /// The message is a step of a collective. Its peer is then a place, and its source a node.
+    /// The message is a step of a collective. Its peer is then a place, and its source a world rank.
     pub collective: bool,
 }
 
@@ -49,7 +50,7 @@ impl Envelope {
     pub fn wanted(&self) -> Option<Wanted> {
         let Self { comm, tag, collective, .. } = self;
         let source = match self.peer {
-            Peer::Rank(place) if *collective => Some(comm.nodes[place]),
+            Peer::Rank(place) if *collective => Some(comm.members[place].0),
             Peer::Rank(rank) => Some(rank as u16),
             Peer::Any => None,
             Peer::Nobody => return None,
@@ -57,16 +58,23 @@ impl Envelope {
         Some(Wanted { context: comm.context_at(comm.place, *collective), source, tag: *tag })
     }
 
+    /// Whether a send with this envelope goes to the sender itself.
+    pub fn is_to_self(&self) -> bool {
+        let first = if self.collective { 0 } else { self.comm.remote.start };
+        matches!(self.peer, Peer::Rank(peer) if first + peer == self.comm.place)
+    }
+
     /// Where a send with this envelope goes. `None` for `MPI_PROC_NULL`.
-    pub fn destination(&self) -> Option<Destination> {
+    pub fn destination(&self, placement: Placement) -> Option<Destination> {
         let Self { ref comm, peer: Peer::Rank(peer), tag: Some(tag), collective } = *self else {
             return None;
         };
         let (place, source) = match collective {
-            true => (peer, comm.node()),
+            true => (peer, comm.world_rank().0),
             false => (comm.remote.start + peer, comm.rank() as u16),
         };
-        let (node, context) = (comm.nodes[place], comm.context_at(place, collective));
+        let node = placement.node_of(comm.members[place]);
+        let context = comm.context_at(place, collective);
         Some(Destination { node, context, source, tag })
     }
 }

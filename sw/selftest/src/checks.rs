@@ -4,7 +4,7 @@ use crate::failure::{Cause, expect};
 use crate::node::{Buffer, EAGER_LIMIT, Envelope, Node};
 use matchwire_driver::{Cookie, Outcome, Receipt, Reduction, SendPath};
 use matchwire_spec::bridge::NODES;
-use matchwire_spec::{Element, READ_BURST_BYTES, TreeEntry};
+use matchwire_spec::{Element, NodeId, READ_BURST_BYTES, TreeEntry};
 use std::io::{Read, Write};
 
 type Nodes<'a, L> = [Node<'a, L>; 2];
@@ -99,7 +99,7 @@ fn allreduce<L: Read + Write>(nodes: &mut Nodes<L>) -> Result<String, Cause> {
     let tree = TreeEntry { children: 0b11, is_root: true, ..TreeEntry::default() };
     // The first store frees what an earlier run has left.
     for entry in [TreeEntry::default(), tree] {
-        nodes[0].endpoint.store_tree(NODES as u16, entry, Cookie(4))?;
+        nodes[0].endpoint.store_tree(NodeId::from_index(NODES), entry, Cookie(4))?;
         expect("the switch's answer", nodes[0].complete(4)?, Outcome::Done)?;
     }
     let sum = Reduction { element: Element::F64, bytes: sums.len(), ..Reduction::default() };

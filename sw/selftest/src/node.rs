@@ -6,6 +6,7 @@ use matchwire_driver::{
     Wanted, set_up,
 };
 use matchwire_serial::SerialBus;
+use matchwire_spec::NodeId;
 use matchwire_spec::bridge::MEMORY_BYTES;
 use std::io::{Read, Write};
 
@@ -36,7 +37,7 @@ impl<'a, L: Read + Write> Node<'a, L> {
             completion_slots: 16, // Few enough that the ring wraps.
             overflow_bytes: 2 * EAGER_LIMIT,
             max_overflow_buffers: 3,
-            ..Setup::sharing(number, 2, MEMORY_BYTES as u64, EAGER_LIMIT)
+            ..Setup::sharing(NodeId(number), 2, MEMORY_BYTES as u64, EAGER_LIMIT)
         };
         let grant = set_up(&mut bus, setup)?;
         let endpoint = Endpoint::new(bus.clone(), grant, bus.costs(), None)?;
@@ -80,7 +81,7 @@ impl<'a, L: Read + Write> Node<'a, L> {
         cookie: u32,
         path: SendPath,
     ) -> Result<(), Cause> {
-        let to = Destination { node: 1 - self.number, context: CONTEXT, source, tag };
+        let to = Destination { node: NodeId(1 - self.number), context: CONTEXT, source, tag };
         expect("the send path", self.endpoint.send(to, payload, Cookie(cookie))?, path)
     }
 

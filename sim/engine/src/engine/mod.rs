@@ -44,7 +44,7 @@ pub fn simulate(
     on_progress: &mut dyn FnMut(&Progress),
 ) -> Result<Outcome, Failure> {
     let file = job.trace.map(File::try_clone).transpose().map_err(cannot("open the trace"))?;
-    let tracer = file.map(|file| Rc::new(Tracer::new(file, job.launch.ranks() as u16).into()));
+    let tracer = file.map(|file| Rc::new(Tracer::new(file, job.placement.rank_count()).into()));
     let (wakeup, mut labels) = (WakeupDescriptors::new()?, Labels::default());
     // The ranks come first, since each fork would copy the page tables of a large fabric.
     let started = ranks::start(job, &wakeup, &mut labels, &tracer)
@@ -191,7 +191,8 @@ impl Engine<'_, '_> {
             "the link from {from} to {to} is dead: nothing has got across and been acknowledged \
              for {DOWN_CYCLES} cycles. Lower network.drop_rate or network.corrupt_rate."
         );
-        let order = topology.nodes() + topology.ends().position(|other| other == end)?;
+        let order = usize::from(self.job.placement.rank_count())
+            + topology.ends().position(|other| other == end)?;
         Some(RankFailure { at, order, failure: Failure::new(STUCK, message) })
     }
 
@@ -229,7 +230,7 @@ impl Engine<'_, '_> {
 
     fn take_output(&mut self, output: Output) -> Result<(), Failure> {
         let (Output::Pcie { node: card, .. } | Output::Match { node: card, .. }) = output;
-        let taken = self.nodes.change(card - self.nodes[0].rank, |node| match output {
+        let taken = self.nodes.change(card - self.nodes[0].id.index(), |node| match output {
             Output::Pcie { at, transaction, .. } => {
                 self.transactions += 1;
                 node.observer.trace(|to, rank| to.dma(rank, at, &transaction));
@@ -263,7 +264,7 @@ impl Engine<'_, '_> {
                 node.advance(window);
                 for (at, transaction) in node.host.take_sent() {
                     self.last_delivery = self.last_delivery.max(at);
-                    self.fabric.deliver(node.rank, at, transaction);
+                    self.fabric.deliver(node.id.index(), at, transaction);
                 }
             });
             from = number + 1;

@@ -7,7 +7,7 @@ use matchwire_system::Failure;
 
 const NEVER: Time = Time(u64::MAX);
 
-/// Reads as a slice. All numbers are places in that, and not ranks.
+/// Reads as a slice. All numbers are places in that, and neither ranks nor nodes' own.
 #[derive(Default)]
 pub struct Nodes {
     all: Vec<Node>,
@@ -50,10 +50,13 @@ impl Nodes {
         }
         self.any_joined |= node.has_joined();
         if let Some((at, failure)) = &node.failure
-            && self.first_failure.as_ref().is_none_or(|first| (*at, node.rank) < first.precedence())
+            && self
+                .first_failure
+                .as_ref()
+                .is_none_or(|first| (*at, node.rank.index()) < first.precedence())
         {
             self.first_failure =
-                Some(RankFailure { at: *at, order: node.rank, failure: failure.clone() });
+                Some(RankFailure { at: *at, order: node.rank.index(), failure: failure.clone() });
         }
         result
     }

@@ -11,6 +11,7 @@ use crate::tracer::Tracer;
 use crate::{Job, Progress};
 use matchwire_fabric::Time;
 use matchwire_mailbox::Setup;
+use matchwire_runtime::NodeId;
 use matchwire_system::{Failure, cannot, has_children, kill_descendants};
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, poll};
@@ -37,17 +38,18 @@ pub fn start(
 ) -> Result<Nodes, Failure> {
     let mut nodes = Nodes::default();
     let own = job.shape.partition.nodes(&job.shape.topology);
-    let size = job.launch.ranks() as u16;
     let mut seeds = SmallRng::seed_from_u64(job.settings.seed);
     // The hosts of the partitions before this one draw their seeds too.
     let hosts =
-        (0..own.end).map(|rank| (rank, Host::new(&job.shape, &job.settings.host, &mut seeds)));
-    for (rank, host) in hosts.filter(|(rank, _)| own.contains(rank)) {
+        (0..own.end).map(|node| (node, Host::new(&job.shape, &job.settings.host, &mut seeds)));
+    for (node, host) in hosts.filter(|(node, _)| own.contains(node)) {
+        let id = NodeId::from_index(node);
+        let rank = job.placement.sole_rank_on(id);
         let application = job.launch.application_of(rank) as u16;
-        let setup = Setup::new(&job.settings, rank as u16, size, application, tracer.is_some());
+        let setup = Setup::new(&job.settings, rank, job.placement, application, tracer.is_some());
         let (process, mailbox) = job.launch.start(setup, wakeup, labels)?;
         let observer = Observer::new(setup, Time::cycle(job.shape.preset), tracer.clone());
-        nodes.push(Node::new(rank, process, wakeup.file.clone(), mailbox, host, observer));
+        nodes.push(Node::new(id, rank, process, wakeup.file.clone(), mailbox, host, observer));
     }
     Ok(nodes)
 }

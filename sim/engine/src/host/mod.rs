@@ -220,7 +220,6 @@ fn check_burst(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use matchwire_spec::Preset;
     use rand::SeedableRng;
 
     fn host() -> Host {

@@ -11,6 +11,7 @@ use matchwire_baselines::Lists;
 use matchwire_fabric::Time;
 use matchwire_mailbox::Sent;
 use matchwire_mailbox::Setup;
+use matchwire_runtime::Rank;
 use matchwire_spec::{MatchTrace, Queue, Role};
 use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
@@ -45,7 +46,7 @@ pub struct Observer {
 impl Observer {
     pub fn new(setup: Setup, cycle: Time, tracer: Option<Rc<RefCell<Tracer>>>) -> Self {
         let (lists, searches, counters) = Default::default();
-        let profile = Profile::new(setup.size.into());
+        let profile = Profile::new(setup.placement.rank_count().into());
         Self {
             setup,
             cycle,
@@ -60,15 +61,16 @@ impl Observer {
     }
 
     /// Gives `add` the tracer and this rank's number, if the run is traced.
-    pub fn trace(&self, add: impl FnOnce(&mut Tracer, u16)) {
+    pub fn trace(&self, add: impl FnOnce(&mut Tracer, Rank)) {
         if let Some(tracer) = &self.tracer {
             add(&mut tracer.borrow_mut(), self.setup.rank);
         }
     }
 
     pub fn record_send(&mut self, at: Time, sent: Sent) {
-        self.profile.count_send(sent.node, sent.length);
-        self.trace(|tracer, rank| tracer.send(rank, at, sent));
+        let to = self.setup.placement.sole_rank_on(sent.node);
+        self.profile.count_send(to, sent.length);
+        self.trace(|tracer, rank| tracer.send(rank, to, at, sent));
     }
 
     /// `None` if the trace contradicts the earlier ones.

@@ -1,6 +1,7 @@
 //! What one rank asked of its card, in memory that does not grow with the run.
 
 use matchwire_fabric::Time;
+use matchwire_runtime::Rank;
 use matchwire_spec::{MatchTrace, Role};
 use serde::{Deserialize, Serialize};
 
@@ -101,10 +102,8 @@ impl Profile {
         }
     }
 
-    pub(super) fn count_send(&mut self, node: u16, length: u32) {
-        if let Some([messages, bytes]) =
-            self.traffic.get_mut(usize::from(node) / self.ranks_per_cell)
-        {
+    pub(super) fn count_send(&mut self, to: Rank, length: u32) {
+        if let Some([messages, bytes]) = self.traffic.get_mut(to.index() / self.ranks_per_cell) {
             *messages += 1;
             *bytes += u64::from(length);
         }

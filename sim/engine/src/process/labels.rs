@@ -1,5 +1,6 @@
 //! Puts its rank before each line that a rank prints.
 
+use matchwire_runtime::Rank;
 use std::io::{self, BufRead, BufReader, PipeReader, PipeWriter, Read, Write};
 use std::thread::{Builder, JoinHandle};
 
@@ -13,11 +14,11 @@ pub struct Labels(Vec<JoinHandle<io::Result<()>>>);
 
 impl Labels {
     /// Gives the rank's stdout and stderr.
-    pub fn add(&mut self, rank: u16) -> io::Result<[PipeWriter; 2]> {
+    pub fn add(&mut self, rank: Rank) -> io::Result<[PipeWriter; 2]> {
         Ok([self.relay(rank, io::stdout())?, self.relay(rank, io::stderr())?])
     }
 
-    fn relay(&mut self, rank: u16, to: impl Write + Send + 'static) -> io::Result<PipeWriter> {
+    fn relay(&mut self, rank: Rank, to: impl Write + Send + 'static) -> io::Result<PipeWriter> {
         let (from, inlet) = io::pipe()?;
         self.0.push(Builder::new().stack_size(STACK_BYTES).spawn(move || copy(rank, from, to))?);
         Ok(inlet)
@@ -32,7 +33,7 @@ impl Drop for Labels {
     }
 }
 
-fn copy(rank: u16, from: PipeReader, mut to: impl Write) -> io::Result<()> {
+fn copy(rank: Rank, from: PipeReader, mut to: impl Write) -> io::Result<()> {
     let mut from = BufReader::new(from);
     loop {
         let mut line = format!("[{rank}] ").into_bytes();

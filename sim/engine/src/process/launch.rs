@@ -5,6 +5,7 @@ use super::wakeup::{WakeupDescriptors, shared_file};
 use matchwire_mailbox::{
     DESCRIPTORS, FILE_BYTES, LAUNCHERS_PREFIXES, Mailbox, RANK_VARIABLE, Setup,
 };
+use matchwire_runtime::Rank;
 use matchwire_spec::PAGE_BYTES;
 use matchwire_system::{Failure, cannot, status};
 use nix::libc;
@@ -56,16 +57,18 @@ impl Launch {
         Ok(())
     }
 
-    pub fn ranks(&self) -> usize {
-        self.applications.iter().map(|application| application.ranks).sum()
+    /// A count that 16 bits cannot hold is given as the greatest, which no cluster has room for.
+    pub fn ranks(&self) -> u16 {
+        let ranks: usize = self.applications.iter().map(|application| application.ranks).sum();
+        ranks.try_into().unwrap_or(u16::MAX)
     }
 
-    pub(crate) fn application_of(&self, rank: usize) -> usize {
+    pub(crate) fn application_of(&self, rank: Rank) -> usize {
         let ends = self.applications.iter().scan(0, |end, application| {
             *end += application.ranks;
             Some(*end)
         });
-        ends.take_while(|&end| end <= rank).count()
+        ends.take_while(|&end| end <= rank.index()).count()
     }
 
     pub(crate) fn start(
@@ -89,7 +92,7 @@ impl Launch {
                 labels.add(setup.rank).map_err(cannot("label a rank's output"))?;
             command.stdout(stdout).stderr(stderr);
         }
-        if setup.rank != 0 {
+        if setup.rank != Rank(0) {
             command.stdin(Stdio::null());
         }
         if let Some(stdout) = &self.stdout {
@@ -134,7 +137,7 @@ impl Application {
         }
     }
 
-    fn environment(&self, Setup { rank, size, .. }: Setup, library: &Path) -> Environment {
+    fn environment(&self, Setup { rank, placement, .. }: Setup, library: &Path) -> Environment {
         let mut environment: Environment = std::env::vars_os().collect();
         // What a launcher has told this process is not true of its ranks.
         let is_launchers = |name: &OsString| {
@@ -159,8 +162,11 @@ impl Application {
         add("ASAN_OPTIONS", "verify_asan_link_order=0".as_ref(), true);
         // An idle thread's spinning counts as work, and where cores are shared it spins far longer.
         // A lone rank's threads may spin a little, or short parallel regions would be slow.
-        let waiting =
-            if size > 1 { ("OMP_WAIT_POLICY", "passive") } else { ("GOMP_SPINCOUNT", "2000") };
+        let waiting = if placement.rank_count() > 1 {
+            ("OMP_WAIT_POLICY", "passive")
+        } else {
+            ("GOMP_SPINCOUNT", "2000")
+        };
         let waiting =
             Some(waiting).filter(|_| !environment.contains_key(OsStr::new("OMP_WAIT_POLICY")));
         // Fortran and Python then write each line as it ends, as C does.

@@ -4,6 +4,7 @@ mod perfetto;
 
 use matchwire_fabric::{PcieLane, Time, ToHost};
 use matchwire_mailbox::Sent;
+use matchwire_runtime::Rank;
 use matchwire_spec::{MatchTrace, Queue, Role};
 use matchwire_system::Failure;
 use perfetto::{Argument, BEGIN, COUNTER, END, Event, INSTANT, Packet, Process, Trace, Track};
@@ -26,16 +27,16 @@ const SPILL: usize = 3;
 const DMA: usize = 4;
 const QUEUES: usize = 6;
 
-/// By receiving node, context, source and tag, the numbers of some messages in their order.
+/// By receiving rank, context, source and tag, the numbers of some messages in their order.
 #[derive(Default)]
-struct Flows(HashMap<(u16, u16, u16, u32), VecDeque<u64>>);
+struct Flows(HashMap<(Rank, u16, u16, u32), VecDeque<u64>>);
 
 impl Flows {
-    fn push(&mut self, key: (u16, u16, u16, u32), flow: u64) {
+    fn push(&mut self, key: (Rank, u16, u16, u32), flow: u64) {
         self.0.entry(key).or_default().push_back(flow);
     }
 
-    fn pop(&mut self, key: (u16, u16, u16, u32)) -> Option<u64> {
+    fn pop(&mut self, key: (Rank, u16, u16, u32)) -> Option<u64> {
         let Entry::Occupied(mut flows) = self.0.entry(key) else { return None };
         let flow = flows.get_mut().pop_front();
         if flows.get().is_empty() {
@@ -74,39 +75,47 @@ impl Tracer {
             lengths: vec![[0; 2]; ranks.into()],
             bursts: vec![[None; 2]; ranks.into()],
         };
-        for (rank, place) in (0..ranks).flat_map(|rank| (0..TRACKS.len()).map(move |n| (rank, n))) {
+        for (rank, place) in
+            (0..ranks).map(Rank).flat_map(|rank| (0..TRACKS.len()).map(move |n| (rank, n)))
+        {
             let mut track = Track { id: track_id(rank, place), ..Track::default() };
             if place == 0 {
                 // Perfetto keeps process 0 for itself, and sorts the others by name.
                 let name = format!("rank {rank:0digits$}", digits = (ranks - 1).to_string().len());
-                track.process = Some(Process { pid: i32::from(rank) + 1, name });
+                track.process = Some(Process { pid: i32::from(rank.0) + 1, name });
             } else {
                 (track.name, track.parent) = (Some(TRACKS[place].into()), Some(track_id(rank, 0)));
                 track.counter = (place >= QUEUES).then_some(());
             }
             tracer.write(Packet { track: Some(track), ..Packet::default() });
         }
-        tracer.emit(0, MPI, Time::ZERO, event(INSTANT, "matchwire trace", &[("format", FORMAT)]));
+        tracer.emit(
+            Rank(0),
+            MPI,
+            Time::ZERO,
+            event(INSTANT, "matchwire trace", &[("format", FORMAT)]),
+        );
         tracer
     }
 
-    pub fn enter(&mut self, rank: u16, at: Time, call: &str) {
+    pub fn enter(&mut self, rank: Rank, at: Time, call: &str) {
         self.emit(rank, MPI, at, event(BEGIN, call, &[]));
     }
 
-    pub fn leave(&mut self, rank: u16, at: Time) {
+    pub fn leave(&mut self, rank: Rank, at: Time) {
         self.emit(rank, MPI, at, event(END, "", &[]));
     }
 
-    pub fn send(&mut self, rank: u16, at: Time, Sent { node, context, source, tag, length }: Sent) {
+    pub fn send(&mut self, rank: Rank, to: Rank, at: Time, sent: Sent) {
+        let Sent { context, source, tag, length, .. } = sent;
         self.last_flow += 1;
-        self.travelling.push((node, context, source, tag), self.last_flow);
-        let arguments = [("to", node.into()), ("tag", tag.into()), ("bytes", length.into())];
+        self.travelling.push((to, context, source, tag), self.last_flow);
+        let arguments = [("to", to.0.into()), ("tag", tag.into()), ("bytes", length.into())];
         let send = Event { flow: Some(self.last_flow), ..event(INSTANT, "send", &arguments) };
         self.emit(rank, MPI, at, send);
     }
 
-    pub fn search(&mut self, rank: u16, at: Time, trace: &MatchTrace, inspected: u64) {
+    pub fn search(&mut self, rank: Rank, at: Time, trace: &MatchTrace, inspected: u64) {
         let key = (rank, trace.context, trace.source, trace.tag);
         let (name, flow, ending_flow) = match (trace.role, trace.hit) {
             (Role::Message, true) => ("expected message", None, self.travelling.pop(key)),
@@ -136,27 +145,27 @@ impl Tracer {
         );
     }
 
-    pub fn set_lengths(&mut self, rank: u16, at: Time, lengths: [u64; 2]) {
-        let before = std::mem::replace(&mut self.lengths[usize::from(rank)], lengths);
+    pub fn set_lengths(&mut self, rank: Rank, at: Time, lengths: [u64; 2]) {
+        let before = std::mem::replace(&mut self.lengths[rank.index()], lengths);
         for queue in (0..2).filter(|&queue| lengths[queue] != before[queue]) {
             let counter = Event { value: Some(lengths[queue] as i64), ..event(COUNTER, "", &[]) };
             self.emit(rank, QUEUES + queue, at, counter);
         }
     }
 
-    pub fn spill(&mut self, rank: u16, at: Time, queue: Queue) {
+    pub fn spill(&mut self, rank: Rank, at: Time, queue: Queue) {
         let name = ["spilled receive", "spilled message"][queue as usize];
         self.emit(rank, SPILL, at, event(INSTANT, name, &[]));
     }
 
     /// A transaction that reaches the host `at`. Its slice lasts as long as its data takes on PCIe.
-    pub fn dma(&mut self, rank: u16, at: Time, transaction: &ToHost) {
+    pub fn dma(&mut self, rank: Rank, at: Time, transaction: &ToHost) {
         let (direction, bytes) = match transaction {
             ToHost::Read { bytes, .. } | ToHost::LongRead { bytes, .. } => (0, *bytes),
             ToHost::Write { data, .. } | ToHost::LongWrite { data, .. } => (1, data.len()),
             ToHost::Loaded(_) => return,
         };
-        let slot = &mut self.bursts[usize::from(rank)][direction];
+        let slot = &mut self.bursts[rank.index()][direction];
         let over = slot.take_if(|open| open.end + DMA_GAP < at);
         let open = slot.get_or_insert(Bursts { start: at, end: at, bytes: 0 });
         open.end = open.end.max(at) + PcieLane::time(bytes);
@@ -171,7 +180,7 @@ impl Tracer {
     }
 
     pub fn finish(&mut self) -> Result<(), Failure> {
-        for (rank, [reads, writes]) in (0..).zip(std::mem::take(&mut self.bursts)) {
+        for (rank, [reads, writes]) in (0..).map(Rank).zip(std::mem::take(&mut self.bursts)) {
             self.emit_bursts(rank, 0, reads);
             self.emit_bursts(rank, 1, writes);
         }
@@ -182,14 +191,14 @@ impl Tracer {
         self.check().inspect_err(|_| drop(self.file.get_ref().set_len(0)))
     }
 
-    fn emit_bursts(&mut self, rank: u16, direction: usize, bursts: Option<Bursts>) {
+    fn emit_bursts(&mut self, rank: Rank, direction: usize, bursts: Option<Bursts>) {
         let Some(Bursts { start, end, bytes }) = bursts else { return };
         let name = ["DMA read", "DMA write"][direction];
         self.emit(rank, DMA + direction, start, event(BEGIN, name, &[("bytes", bytes)]));
         self.emit(rank, DMA + direction, end, event(END, "", &[]));
     }
 
-    fn emit(&mut self, rank: u16, place: usize, at: Time, event: Event) {
+    fn emit(&mut self, rank: Rank, place: usize, at: Time, event: Event) {
         let event = Some(Event { track: track_id(rank, place), ..event });
         self.write(Packet { nanoseconds: Some(at.0 / 1000), event, ..Packet::default() });
     }
@@ -202,8 +211,8 @@ impl Tracer {
     }
 }
 
-fn track_id(rank: u16, place: usize) -> u64 {
-    (1 + usize::from(rank) * TRACKS.len() + place) as u64
+fn track_id(rank: Rank, place: usize) -> u64 {
+    (1 + rank.index() * TRACKS.len() + place) as u64
 }
 
 fn event(kind: i32, name: &str, arguments: &[(&str, u64)]) -> Event {

@@ -1,13 +1,18 @@
 //! Memory for the card to reach. The simulator reaches the arena without a system call, and fresh
 //! mappings serve once that is full.
 
-use matchwire_mailbox::ARENA_BYTES;
+use matchwire_driver::Address;
+use matchwire_mailbox::{ARENA_BYTES, Mailbox};
+use matchwire_runtime::Regions;
 use matchwire_spec::LINE_BYTES;
 use std::ops::Range;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 /// No kernel's pages are larger.
 const PAGE_BYTES: usize = 64 << 10;
+
+/// What has been allocated outside the arena.
+static MAPPINGS: Regions = Regions::new();
 
 /// The offsets in the arena that are free, in order. MPI and the user endpoints share it.
 fn gaps() -> MutexGuard<'static, Vec<Range<usize>>> {
@@ -21,33 +26,50 @@ fn rounded(bytes: usize) -> Option<usize> {
 }
 
 /// Zeroed, and not resident until it is used.
-pub fn allocate(arena: *mut u8, bytes: usize) -> Option<*mut u8> {
+pub fn allocate(mailbox: &Mailbox, bytes: usize) -> Option<Address> {
     let bytes = rounded(bytes)?;
     if let Some(gap) = gaps().iter_mut().find(|gap| gap.len() >= bytes) {
         gap.start += bytes;
-        return Some(arena.wrapping_add(gap.start - bytes));
+        return Some(Address(mailbox.arena().wrapping_add(gap.start - bytes) as u64));
     }
     let (rights, kind) =
         (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
     // SAFETY: a new mapping, at an address of the kernel's choice.
     let start = unsafe { libc::mmap(std::ptr::null_mut(), bytes, rights, kind, -1, 0) };
-    (start != libc::MAP_FAILED).then_some(start.cast())
+    let start = (start != libc::MAP_FAILED).then_some(Address(start as u64))?;
+    // SAFETY: it stays mapped until `release` has removed it.
+    unsafe { MAPPINGS.insert(start, bytes) };
+    Some(start)
 }
 
-/// # Safety
-/// It is the whole of one allocation, which nothing uses any more.
-pub unsafe fn release(arena: *mut u8, start: *mut u8, bytes: usize) {
-    let (offset, Some(bytes)) = (start.addr().wrapping_sub(arena.addr()), rounded(bytes)) else {
+/// Where in the arena these bytes start, if they all lie within it.
+#[inline]
+fn in_arena(mailbox: &Mailbox, Address(start): Address, bytes: usize) -> Option<usize> {
+    let offset = (start as usize).wrapping_sub(mailbox.arena().addr());
+    (offset <= ARENA_BYTES.checked_sub(bytes)?).then_some(offset)
+}
+
+/// Panics unless the bytes are in the arena, which is always mapped, or in a live allocation.
+#[inline]
+pub fn check(mailbox: &Mailbox, start: Address, bytes: usize) {
+    if in_arena(mailbox, start, bytes).is_none() {
+        MAPPINGS.with(start, bytes, drop);
+    }
+}
+
+/// Takes back the whole of one allocation.
+pub fn release(mailbox: &Mailbox, start: Address, bytes: usize) {
+    let bytes = rounded(bytes).expect("it has been allocated");
+    let Some(offset) = in_arena(mailbox, start, bytes) else {
+        MAPPINGS.remove(start, bytes);
+        // SAFETY: it was one of the mappings, and no bus can reach it any more.
+        unsafe { libc::munmap(start.0 as *mut libc::c_void, bytes) };
         return;
     };
-    if offset >= ARENA_BYTES {
-        // SAFETY: as the caller promises.
-        unsafe { libc::munmap(start.cast(), bytes) };
-        return;
-    }
+    let start = mailbox.arena().wrapping_add(offset);
     let front = start.align_offset(PAGE_BYTES).min(bytes);
     let pages = (bytes - front) / PAGE_BYTES * PAGE_BYTES;
-    // SAFETY: as the caller promises. Pages that are removed read as zeros.
+    // SAFETY: it is all within the arena, to which Rust holds no reference. Pages that are removed read as zeros.
     unsafe {
         start.write_bytes(0, front);
         start.add(front + pages).write_bytes(0, bytes - front - pages);

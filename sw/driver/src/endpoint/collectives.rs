@@ -5,7 +5,7 @@ use super::{Endpoint, send_command, words};
 use crate::{Address, Bus, Cookie, Destination, Error, Payload, SendPath, Span, Wanted, Work};
 use matchwire_spec::describe::Words;
 use matchwire_spec::{
-    COUNTER_COOKIES, Capabilities, Element, Entry, MAX_PAYLOAD_BYTES, Opcode, Operation,
+    COUNTER_COOKIES, Capabilities, Element, Entry, MAX_PAYLOAD_BYTES, NodeId, Opcode, Operation,
     RECORD_BYTES, ReduceCommand, Role, SCHEDULE_PAGE_BYTES, SendCommand, StartCommand,
     SwitchRegister, TreeEntry, Trigger,
 };
@@ -56,7 +56,7 @@ impl<B: Bus> Endpoint<B> {
     /// Completes as done or refused.
     pub fn store_tree(
         &mut self,
-        switch: u16,
+        switch: NodeId,
         entry: TreeEntry,
         cookie: Cookie,
     ) -> Result<(), Error> {
@@ -116,7 +116,7 @@ impl<B: Bus> Endpoint<B> {
         for (threshold, action) in actions {
             steps.push(triggered(self.record(action, counted)?, threshold, false));
             if let Action::Rts(to, payload) = action {
-                self.note_send(to, payload.bytes);
+                self.record_send(to, payload.bytes);
             }
         }
         // Combining nothing is the least that gives a completion.
@@ -132,7 +132,7 @@ impl<B: Bus> Endpoint<B> {
     pub fn start(&mut self, pages: Span, counter: u8, after: u8) -> Result<(), Error> {
         let (opcode, words, (address, _)) = (Opcode::Start, words(&[]), self.checked(pages)?);
         let command = StartCommand { opcode, words, counter, after, address, ..Default::default() };
-        self.bus.note(Work::Copy(pages.bytes));
+        self.meter.record(Work::Copy(pages.bytes));
         // The card must find the pages written.
         self.bus.fence();
         self.issue(self.paths.for_record(), command.encode(), &[])

@@ -5,7 +5,9 @@ use super::withdrawals::{WITHDRAW, WITHDRAWN};
 use crate::completion::Half;
 use crate::user::Watch;
 use crate::{Address, Bus, Completion, Cookie, Error, Outcome, Receipt, Work};
-use matchwire_spec::{CompletionEntry, CompletionKind, Opcode, SendCommand, SwitchRegister};
+use matchwire_spec::{
+    CompletionEntry, CompletionKind, NodeId, Opcode, SendCommand, SwitchRegister,
+};
 use std::time::Duration;
 
 impl<B: Bus> Endpoint<B> {
@@ -16,7 +18,7 @@ impl<B: Bus> Endpoint<B> {
             && (self.remote.is_some() && self.poll_answer()? || self.poll_completion()?)
         {}
         if !self.deferred.is_empty() {
-            self.send_errands()?;
+            self.issue_deferred()?;
         }
         Ok(self.completions.pop_front())
     }
@@ -24,7 +26,7 @@ impl<B: Bus> Endpoint<B> {
     /// The next completion, however long it takes.
     pub fn wait(&mut self) -> Result<Completion, Error> {
         loop {
-            self.send_errands()?;
+            self.issue_deferred()?;
             match self.completions.pop_front() {
                 Some(completion) => return Ok(completion),
                 None => self.await_completion()?,
@@ -32,14 +34,14 @@ impl<B: Bus> Endpoint<B> {
         }
     }
 
-    /// The same, but it gives up once it has used up `patience`.
-    pub fn wait_within(&mut self, patience: &mut Duration) -> Result<Option<Completion>, Error> {
+    /// The same, but it gives up once it has used up `timeout`.
+    pub fn wait_within(&mut self, timeout: &mut Duration) -> Result<Option<Completion>, Error> {
         loop {
-            self.send_errands()?;
-            if !self.completions.is_empty() || patience.is_zero() {
+            self.issue_deferred()?;
+            if !self.completions.is_empty() || timeout.is_zero() {
                 return Ok(self.completions.pop_front());
             }
-            *patience = self.await_any(None, Some(*patience))?.unwrap_or_default();
+            *timeout = self.await_any(None, Some(*timeout))?.unwrap_or_default();
         }
     }
 
@@ -66,14 +68,14 @@ impl<B: Bus> Endpoint<B> {
         self.tend_spill(cqe)
     }
 
-    /// The same, but it also returns if `other` changes or `patience` runs out. Gives what is left.
+    /// The same, but it also returns if `other` changes or `timeout` runs out. Gives what is left.
     pub(super) fn await_any(
         &mut self,
         other: Option<Watch>,
-        patience: Option<Duration>,
+        timeout: Option<Duration>,
     ) -> Result<Option<Duration>, Error> {
         self.ring_doorbells()?;
-        let left = self.bus.await_any(&Vec::from_iter(self.watches().chain(other)), patience);
+        let left = self.bus.await_any(&Vec::from_iter(self.watches().chain(other)), timeout);
         if !self.poll_answer()? {
             self.poll_completion()?;
         }
@@ -94,17 +96,18 @@ impl<B: Bus> Endpoint<B> {
     }
 
     /// An eager payload needs its sender's share of the buffer no longer.
-    pub(super) fn give_credit(&mut self, node: u16, length: u32) {
+    pub(super) fn give_credit(&mut self, node: NodeId, length: u32) {
         if let Some(length) = self.credits.finish(node, length) {
             let (opcode, words) = (Opcode::Credit, super::words(&[]));
-            let credit = SendCommand { opcode, words, node, length, ..SendCommand::default() };
+            let credit =
+                SendCommand { opcode, words, node: node.0, length, ..SendCommand::default() };
             self.deferred.push_back(credit.encode());
         }
     }
 
     /// Issues the driver's own commands, as far as the command ring has room. They cannot be issued
     /// as they arise, since that may be half way through another command.
-    pub(super) fn send_errands(&mut self) -> Result<(), Error> {
+    pub(super) fn issue_deferred(&mut self) -> Result<(), Error> {
         while self.command_ring.free_lines() > 0
             && let Some(record) = self.deferred.pop_front()
         {
@@ -115,7 +118,7 @@ impl<B: Bus> Endpoint<B> {
 
     pub(super) fn rescue_dry_card(&mut self) -> Result<(), Error> {
         if self.overflow_buffers.card_is_dry() {
-            self.overflow_buffers.replenish(&mut self.bus)
+            self.overflow_buffers.replenish(&mut self.bus, &mut *self.meter)
         } else {
             Ok(())
         }
@@ -130,7 +133,7 @@ impl<B: Bus> Endpoint<B> {
     /// A doorbell is an uncached store, so it is best rung when the host would only be waiting.
     fn ring_doorbells(&mut self) -> Result<(), Error> {
         self.completion_queue.report_while_idle(&mut self.bus);
-        self.overflow_buffers.replenish(&mut self.bus)
+        self.overflow_buffers.replenish(&mut self.bus, &mut *self.meter)
     }
 
     fn handle(&mut self, cqe: CompletionEntry) -> Result<(), Error> {
@@ -143,7 +146,7 @@ impl<B: Bus> Endpoint<B> {
             CompletionKind::Cancelled => complete(Outcome::Cancelled),
             CompletionKind::Received => {
                 complete(Outcome::Received(Receipt::of(&entry)));
-                self.give_credit(cqe.origin, cqe.length);
+                self.give_credit(NodeId(cqe.origin), cqe.length);
             }
             CompletionKind::Matched | CompletionKind::RdmaReadDone => {
                 let receipt = (cqe.kind == CompletionKind::Matched).then(|| Receipt::of(&entry));
@@ -168,16 +171,16 @@ impl<B: Bus> Endpoint<B> {
                 self.completions.push_back(Completion { cookie: Cookie(cqe.tag), outcome });
             }
             CompletionKind::Credited if cqe.source == WITHDRAW => {
-                self.withdrawals.push((cqe.origin, Cookie(cqe.tag)));
+                self.withdrawals.push((NodeId(cqe.origin), Cookie(cqe.tag)));
             }
             CompletionKind::Credited if cqe.source == WITHDRAWN => self.take_withdrawn(&cqe),
-            CompletionKind::Credited => self.credits.refund(cqe.origin, cqe.length),
+            CompletionKind::Credited => self.credits.refund(NodeId(cqe.origin), cqe.length),
             CompletionKind::Probed => self.probed(cqe.found.then_some(entry)),
             CompletionKind::Spilled if self.on_host.is_some() => self.match_on_host(entry)?,
             CompletionKind::Spilled => {
                 let queue = cqe.role.joins().ok_or(Error::BadCompletion)?;
-                self.bus.note(Work::Lookup);
-                self.bus.note(Work::Spill(queue));
+                self.meter.record(Work::Lookup);
+                self.meter.record(Work::Spill(queue));
                 self.spilled[queue as usize].keep_spilled(entry);
             }
             // This driver sends no ping.

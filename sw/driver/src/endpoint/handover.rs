@@ -62,7 +62,7 @@ impl<B: Bus> Endpoint<B> {
     pub(super) fn cleared(&mut self, search: Entry) -> Entry {
         let [receives, messages] = &self.spilled;
         if receives.has_older() || messages.has_older() {
-            self.bus.note(Work::Lookup);
+            self.meter.record(Work::Lookup);
         }
         let is_receive = search.role == Role::Receive;
         Entry {
@@ -107,7 +107,7 @@ impl<B: Bus> Endpoint<B> {
     ) -> Result<Option<Entry>, Error> {
         let spilled = &mut self.spilled[queue as usize];
         let cause = search.map_or(Cause::Other, |search| {
-            self.bus.note(Work::Lookup);
+            self.meter.record(Work::Lookup);
             spilled.cause(&search, paused.found)
         });
         let withdraws = queue == Queue::Unexpected && !self.withdrawals.is_empty();
@@ -124,7 +124,7 @@ impl<B: Bus> Endpoint<B> {
         let winner = search.and_then(|search| spilled.winner(&search, paused.found && !emptied));
         for _ in 0..plan.restore {
             let Some(entry) = self.spilled[queue as usize].take_next() else { break };
-            self.bus.note(Work::Lookup);
+            self.meter.record(Work::Lookup);
             let clear_of_receives =
                 queue == Queue::Posted && !self.spilled[queue as usize].older_overlaps(&entry);
             self.mail(Handover::new(HandoverKind::Restore, Entry { clear_of_receives, ..entry }));
@@ -140,8 +140,8 @@ impl<B: Bus> Endpoint<B> {
         self.epoch.end();
         for _ in 0..count {
             let evicted = self.await_kind(&[CompletionKind::Evicted])?;
-            self.bus.note(Work::Lookup);
-            self.bus.note(Work::Spill(queue));
+            self.meter.record(Work::Lookup);
+            self.meter.record(Work::Spill(queue));
             self.spilled[queue as usize].keep_evicted(evicted.entry());
         }
         Ok(())

@@ -6,7 +6,7 @@ use crate::overflow_buffers::Ticket;
 use crate::{
     Address, Bus, Completion, Cookie, Error, Message, Outcome, Parked, Receipt, Span, Wanted, Work,
 };
-use matchwire_spec::{Entry, MatchTrace, Opcode, PostCommand, RdmaReadCommand, Role};
+use matchwire_spec::{Entry, MatchTrace, NodeId, Opcode, PostCommand, RdmaReadCommand, Role};
 
 /// The most failed probes to remember.
 const MOST_ABSENT: usize = 4096;
@@ -48,7 +48,7 @@ impl<B: Bus> Endpoint<B> {
     /// After a probe or claim has failed, waits until it is worth another, or for a completion.
     pub fn await_arrival(&mut self, wanted: Wanted) -> Result<(), Error> {
         while self.lacks(wanted) && self.completions.is_empty() {
-            self.send_errands()?;
+            self.issue_deferred()?;
             self.await_completion()?;
         }
         Ok(())
@@ -57,20 +57,25 @@ impl<B: Bus> Endpoint<B> {
     /// Receives a message that has been claimed.
     pub fn receive(&mut self, message: Message, buffer: Span, cookie: Cookie) -> Result<(), Error> {
         self.deliver(message, buffer, cookie)?;
-        self.send_errands()
+        self.issue_deferred()
     }
 
     /// Copies as much of a parked payload as fits, and frees its room.
     pub fn collect(&mut self, parked: Parked, buffer: &mut [u8]) -> Result<(), Error> {
         let bytes = buffer.len().min(parked.length as usize);
-        self.overflow_buffers.take(&mut self.bus, parked.ticket, &mut buffer[..bytes])?;
+        self.overflow_buffers.take(
+            &mut self.bus,
+            &mut *self.meter,
+            parked.ticket,
+            &mut buffer[..bytes],
+        )?;
         self.give_credit(parked.origin, parked.length);
         self.rescue_dry_card()?;
-        self.send_errands()
+        self.issue_deferred()
     }
 
     pub(super) fn complete_once_landed(&mut self, ticket: Ticket, message: &Entry, cookie: Cookie) {
-        let parked = Parked { ticket, origin: message.origin, length: message.length };
+        let parked = Parked { ticket, origin: NodeId(message.origin), length: message.length };
         let completion =
             Completion { cookie, outcome: Outcome::Parked(Receipt::of(message), parked) };
         if self.overflow_buffers.has_landed(ticket) {
@@ -112,7 +117,7 @@ impl<B: Bus> Endpoint<B> {
         if let (None, Some(queue)) = (found, search.role.joins()) {
             queues[queue as usize].push(search);
         }
-        self.bus.note(Work::Search(MatchTrace::new(&search, found.as_ref())));
+        self.meter.record(Work::Search(MatchTrace::new(&search, found.as_ref())));
         match (search.role, found) {
             (Role::Probe | Role::Claim, _) => self.probed(found),
             (_, None) => {}
@@ -130,7 +135,7 @@ impl<B: Bus> Endpoint<B> {
     fn look(&mut self, wanted: Wanted, role: Role) -> Result<Option<Message>, Error> {
         // The host's own queues know only of the messages whose completions it has taken.
         while (self.lacks(wanted) || self.on_host.is_some()) && self.poll_completion()? {}
-        self.send_errands()?;
+        self.issue_deferred()?;
         if self.lacks(wanted) {
             return Ok(None);
         }
@@ -147,7 +152,7 @@ impl<B: Bus> Endpoint<B> {
     fn search(&mut self, search: Entry) -> Result<(), Error> {
         if self.on_host.is_some() {
             self.match_on_host(search)?;
-            return self.send_errands();
+            return self.issue_deferred();
         }
         let search @ Entry { clear_of_messages, clear_of_receives, .. } = self.cleared(search);
         let epoch = self.epoch.stamp();

@@ -1,7 +1,7 @@
 //! Remote memory among the ranks of one job, on a user endpoint that spans the address space.
 
 use super::Endpoint;
-use crate::user::{Carried, Registry, UserEndpoint, Watch};
+use crate::user::{AccessPayload, Registry, UserEndpoint, Watch};
 use crate::{Address, Bus, Completion, Cookie, Error, Outcome, Payload, SendPath, Span};
 use matchwire_spec::*;
 use matchwire_table::Map;
@@ -14,7 +14,7 @@ const MOST_PENDING: usize = ANSWERS as usize / 2;
 /// A place in another rank's memory, or in this one's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Remote {
-    pub node: u16,
+    pub node: NodeId,
     pub address: Address,
 }
 
@@ -49,7 +49,7 @@ impl<B: Bus> Endpoint<B> {
         let registry = bus.registry();
         let mut registry = registry.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
         let lease = registry.open(bus, own, Span { address: Address(0), bytes: size as usize })?;
-        registry.connect(bus, own, 0..nodes, own, true);
+        registry.connect(bus, own, NodeId(0)..NodeId(nodes), own, true);
         drop(registry);
 
         let mut endpoint =
@@ -58,7 +58,7 @@ impl<B: Bus> Endpoint<B> {
         self.remote = Some(RemoteMemory { endpoint, pending: Map::default(), last_cookie: 0 });
         let value = Extent { size, readable: true, writable: true, interrupts: false }.encode()[0];
         let slot = Access { verb: Verb::SetSlot, value, ..Access::default() };
-        self.access(slot, Carried::Inline(&[]), None)?;
+        self.access(slot, AccessPayload::Inline(&[]), None)?;
         while self.remote_watch().is_some() {
             self.await_completion()?;
         }
@@ -81,12 +81,12 @@ impl<B: Bus> Endpoint<B> {
         self.in_parts(Verb::Write, to, length, most, cookie, |access, start| {
             let part = &payload.bytes[start..][..access.length as usize];
             if !is_inline {
-                Carried::Indirect(source + start as u64)
+                AccessPayload::Indirect(source + start as u64)
             } else if part.len() <= 8 {
                 access.value = part.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
-                Carried::Inline(&[])
+                AccessPayload::Inline(&[])
             } else {
-                Carried::Inline(part)
+                AccessPayload::Inline(part)
             }
         })
     }
@@ -102,7 +102,7 @@ impl<B: Bus> Endpoint<B> {
             Some(cookie),
             |access, start| {
                 access.value = buffer + start as u64;
-                Carried::Inline(&[])
+                AccessPayload::Inline(&[])
             },
         )
     }
@@ -113,7 +113,11 @@ impl<B: Bus> Endpoint<B> {
         let expected = update.expected.to_le_bytes();
         self.in_parts(Verb::Atomic, at, bytes, bytes, Some(cookie), |access, _| {
             *access = Access { atomic, element, value: operand, ..*access };
-            Carried::Inline(if atomic == Atomic::CompareSwap { &expected[..bytes] } else { &[] })
+            AccessPayload::Inline(if atomic == Atomic::CompareSwap {
+                &expected[..bytes]
+            } else {
+                &[]
+            })
         })
     }
 
@@ -125,13 +129,13 @@ impl<B: Bus> Endpoint<B> {
         bytes: usize,
         most: usize,
         cookie: Option<Cookie>,
-        finish: impl Fn(&mut Access, usize) -> Carried<'a>,
+        finish: impl Fn(&mut Access, usize) -> AccessPayload<'a>,
     ) -> Result<(), Error> {
         let offset = self.reachable(Span { address, bytes })?;
         for start in (0..bytes.max(1)).step_by(most) {
             let mut access = Access {
                 verb,
-                destination: node,
+                destination: node.0,
                 endpoint: Registry::FOR_MPI,
                 offset: offset + start as u64,
                 length: most.min(bytes - start) as u32,
@@ -154,7 +158,7 @@ impl<B: Bus> Endpoint<B> {
     fn access(
         &mut self,
         access: Access,
-        payload: Carried,
+        payload: AccessPayload,
         ends: Option<Cookie>,
     ) -> Result<(), Error> {
         loop {

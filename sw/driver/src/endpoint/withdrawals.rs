@@ -3,7 +3,7 @@
 
 use super::{Endpoint, send_command};
 use crate::{Bus, Completion, Cookie, Destination, Error, Outcome};
-use matchwire_spec::{CompletionEntry, Opcode, Queue, SendCommand};
+use matchwire_spec::{CompletionEntry, NodeId, Opcode, Queue, SendCommand};
 
 /// The `source` of the request and of its answer. Plain credits have 0, and the switches' answers
 /// the number of a register.
@@ -13,9 +13,9 @@ pub(super) const WITHDRAWN: u16 = 0x101;
 impl<B: Bus> Endpoint<B> {
     /// Asks a node to drop the RTS with this cookie. The answer is a completion of its own,
     /// `Cancelled` or `Kept`, and no other RTS may take the cookie until it has come.
-    pub fn withdraw(&mut self, node: u16, cookie: Cookie) -> Result<(), Error> {
+    pub fn withdraw(&mut self, node: NodeId, cookie: Cookie) -> Result<(), Error> {
         self.tell_driver(node, WITHDRAW, cookie, false);
-        self.send_errands()
+        self.issue_deferred()
     }
 
     pub(super) fn take_withdrawn(&mut self, answer: &CompletionEntry) {
@@ -28,14 +28,14 @@ impl<B: Bus> Endpoint<B> {
         while let Some((origin, cookie)) = self.withdrawals.pop() {
             let queue = Queue::Unexpected as usize;
             let found = match &mut self.on_host {
-                Some(queues) => queues[queue].remove_rts(origin, cookie.0),
+                Some(queues) => queues[queue].remove_rts(origin.0, cookie.0),
                 None => self.spilled[queue].remove_rts(origin, cookie.0),
             };
             self.tell_driver(origin, WITHDRAWN, cookie, found.is_some());
         }
     }
 
-    fn tell_driver(&mut self, node: u16, source: u16, cookie: Cookie, found: bool) {
+    fn tell_driver(&mut self, node: NodeId, source: u16, cookie: Cookie, found: bool) {
         let to = Destination { node, context: 0, source, tag: cookie.0 };
         let command =
             SendCommand { length: found.into(), ..send_command(Opcode::Credit, to, cookie) };

@@ -16,13 +16,13 @@ pub type Watch = (Address, u64);
 
 /// The payload of an access.
 #[derive(Clone, Copy, Debug)]
-pub enum Carried<'a> {
+pub enum AccessPayload<'a> {
     Inline(&'a [u8]),
     /// At this offset in the segment.
     Indirect(u64),
 }
 
-impl Carried<'_> {
+impl AccessPayload<'_> {
     fn bytes(self) -> usize {
         if let Self::Inline(bytes) = self { bytes.len() } else { 8 }
     }
@@ -74,7 +74,7 @@ impl UserEndpoint {
     }
 
     /// `None` if a command with this payload can be issued at once; otherwise what to wait on.
-    pub fn obstacle(&mut self, bus: &mut dyn Bus, payload: Carried) -> Option<Watch> {
+    pub fn obstacle(&mut self, bus: &mut dyn Bus, payload: AccessPayload) -> Option<Watch> {
         let lines = (RECORD_BYTES + payload.bytes()).div_ceil(LINE_BYTES);
         let room = usize::from(self.sizes.capabilities.endpoint_lines) - lines;
         let (tail, known_head) = (self.tail, self.status as u8);
@@ -85,15 +85,18 @@ impl UserEndpoint {
 
     /// Stores a command, once the command ring has room. Fills in its token and what describes
     /// `payload`, which may be as long as `Capabilities::most_inline_bytes`.
-    pub fn issue(&mut self, bus: &mut dyn Bus, access: Access, payload: Carried) {
+    pub fn issue(&mut self, bus: &mut dyn Bus, access: Access, payload: AccessPayload) {
         while let Some((at, seen)) = self.obstacle(bus, payload) {
             bus.await_change(at, seen);
         }
-        let (bytes, indirect) = (payload.bytes() as u16, matches!(payload, Carried::Indirect(_)));
+        let (bytes, indirect) =
+            (payload.bytes() as u16, matches!(payload, AccessPayload::Indirect(_)));
         let record = Access { origin: self.lease.token, bytes, indirect, ..access }.encode();
         match payload {
-            Carried::Inline(bytes) => command_words(&mut self.command, record, bytes),
-            Carried::Indirect(at) => command_words(&mut self.command, record, &at.to_le_bytes()),
+            AccessPayload::Inline(bytes) => command_words(&mut self.command, record, bytes),
+            AccessPayload::Indirect(at) => {
+                command_words(&mut self.command, record, &at.to_le_bytes())
+            }
         }
         let start = usize::from(self.tail) * LINE_BYTES % COMMAND_RING_BYTES;
         let (front, back) =
@@ -118,7 +121,7 @@ impl UserEndpoint {
         let size = u64::from(entries) * QUEUE_ENTRY_BYTES as u64;
         let value = Extent { size, interrupts, ..Extent::default() }.encode()[0];
         let access = Access { verb: Verb::SetQueue, queue, offset, value, ..Access::default() };
-        self.issue(bus, access, Carried::Inline(&[]));
+        self.issue(bus, access, AccessPayload::Inline(&[]));
         self.queues[usize::from(queue)] = Some(Queue::new(self.lease.segment + offset, entries));
     }
 
@@ -141,7 +144,7 @@ impl UserEndpoint {
         if let Some(taken) = completion_queue.report() {
             let access =
                 Access { verb: Verb::Taken, queue, value: taken.into(), ..Access::default() };
-            self.issue(bus, access, Carried::Inline(&[]));
+            self.issue(bus, access, AccessPayload::Inline(&[]));
         }
         Ok(entry)
     }

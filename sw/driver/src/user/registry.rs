@@ -1,7 +1,7 @@
 //! The privileged side of user endpoints, which an operating system would keep.
 
 use crate::{Address, Bus, Error, Span};
-use matchwire_spec::{ADDRESS_BITS, ENDPOINTS, Indexed, Register, connection_bit};
+use matchwire_spec::{ADDRESS_BITS, ENDPOINTS, Indexed, NodeId, Register, connection_bit};
 use std::ops::Range;
 
 /// The right to use an endpoint, and what its user must know of it.
@@ -72,9 +72,20 @@ impl Registry {
     }
 
     /// Opens or closes this end of the connections to one endpoint of each of `nodes`.
-    pub fn connect(&mut self, bus: &mut dyn Bus, own: u8, nodes: Range<u16>, far: u8, open: bool) {
+    pub fn connect(
+        &mut self,
+        bus: &mut dyn Bus,
+        own: u8,
+        nodes: Range<NodeId>,
+        far: u8,
+        open: bool,
+    ) {
         let bit = connection_bit(own, far);
-        self.change(bus, nodes, |row| if open { row | bit } else { row & !bit });
+        self.change(
+            bus,
+            nodes.start.0..nodes.end.0,
+            |row| if open { row | bit } else { row & !bit },
+        );
     }
 
     fn change(&mut self, bus: &mut dyn Bus, nodes: Range<u16>, change: impl Fn(u16) -> u16) {

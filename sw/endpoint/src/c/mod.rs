@@ -85,7 +85,12 @@ extern "C" fn matchwire_open(
     code(|| {
         let (endpoint, size) =
             (endpoint.ok_or(NULL)?, Some(bytes).filter(|&bytes| bytes != usize::MAX));
-        let opened = Endpoint::open(&node()?, number, size)?;
+        let node = node()?;
+        if size.is_none() {
+            // SAFETY: its offsets are then pointers, which `matchwire.h` requires to be valid.
+            unsafe { node.launcher.allow_any_address() };
+        }
+        let opened = Endpoint::open(&node, number, size)?;
         if let Some(segment) = segment {
             *segment = opened.segment().start as *mut c_void;
         }

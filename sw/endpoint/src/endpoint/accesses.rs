@@ -5,7 +5,7 @@ use super::{Endpoint, Ticket};
 use crate::error::at_most;
 use crate::place::word;
 use crate::{Data, Error, MESSAGE_BYTES, Operand, Peer, Place, Update};
-use matchwire_driver::user::Carried;
+use matchwire_driver::user::AccessPayload;
 use matchwire_driver::{Address, Bus, SendPath};
 use matchwire_spec::{Access, Addressing, Atomic, MAX_ACCESS_BYTES, Verb};
 use std::ops::Range;
@@ -69,7 +69,7 @@ impl Endpoint {
         // An empty write at the end comes first, and is refused if any part would be.
         let early = Access { addressing: Addressing::Absolute, more: true, ..whole };
         let probe = Access { offset: whole.offset + bytes as u64, ..early };
-        self.port.issue(ticket, probe, Carried::Inline(&[]))?;
+        self.port.issue(ticket, probe, AccessPayload::Inline(&[]))?;
         let mut last = whole;
         if to.addressing == Addressing::Absolute {
             let before = u32::try_from(last_part(bytes, most).start).unwrap_or(u32::MAX);
@@ -97,7 +97,7 @@ impl Endpoint {
     ) -> Result<(), Error> {
         let (bytes, buffer) = (into.len(), self.in_segment(&into)?);
         let mut whole = Access { verb: Verb::Read, ..from.fixed_access(bytes)? };
-        let issue = |access| self.port.issue(ticket, access, Carried::Inline(&[]));
+        let issue = |access| self.port.issue(ticket, access, AccessPayload::Inline(&[]));
         let read = |access: Access, part: Range<usize>| {
             let (start, length) = (part.start as u64, part.len() as u32);
             issue(Access { offset: access.offset + start, length, value: buffer + start, ..access })
@@ -147,7 +147,7 @@ impl Endpoint {
         let access =
             Access { verb, atomic, element, length, value: operand, ..at.fixed_access(bytes)? };
         let payload = if atomic == Atomic::CompareSwap { &expected[..bytes] } else { &[] };
-        self.port.issue(&ticket, access, Carried::Inline(payload)).map(|()| ticket)
+        self.port.issue(&ticket, access, AccessPayload::Inline(payload)).map(|()| ticket)
     }
 
     /// Adds a message of at most [`MESSAGE_BYTES`], and a `value`, to one of a peer's queues. It
@@ -197,7 +197,7 @@ impl Endpoint {
                 self.carry(ticket, access, Data::Bytes(&self.segment.to_vec(range)), true)
             }
             Data::Segment(range) => {
-                self.port.issue(ticket, access, Carried::Indirect(self.in_segment(&range)?))
+                self.port.issue(ticket, access, AccessPayload::Indirect(self.in_segment(&range)?))
             }
             Data::Bytes(bytes) if fits => {
                 self.port.counts.borrow_mut().inline_bytes += bytes.len() as u64;
@@ -207,17 +207,17 @@ impl Endpoint {
                     self.port.issue(
                         ticket,
                         Access { value: word(bytes), ..access },
-                        Carried::Inline(&[]),
+                        AccessPayload::Inline(&[]),
                     )
                 } else {
-                    self.port.issue(ticket, access, Carried::Inline(bytes))
+                    self.port.issue(ticket, access, AccessPayload::Inline(bytes))
                 }
             }
             Data::Bytes(bytes) => {
                 self.port.outlast(&std::mem::replace(&mut self.staged, ticket.pending()))?;
                 let _copying = self.note_copy(bytes.len());
-                self.machine.write(Address(self.origin + self.own), bytes);
-                self.port.issue(ticket, access, Carried::Indirect(self.own))
+                self.launcher.write(Address(self.origin + self.own), bytes);
+                self.port.issue(ticket, access, AccessPayload::Indirect(self.own))
             }
         }
     }

@@ -2,10 +2,12 @@
 
 use super::Endpoint;
 use super::answers::ENDS_LONG_WRITE;
-use crate::launcher::Charge;
+use crate::progress;
 use crate::{Error, NoticeKind, Peer, SHORT_MESSAGE_BYTES};
 use matchwire_driver::Bus;
 use matchwire_driver::user::{QueueEntry, Watch};
+use matchwire_runtime::NodeId;
+use matchwire_runtime::abi::Charge;
 use std::ops::Range;
 use std::time::Duration;
 
@@ -40,17 +42,17 @@ impl Arrival {
 impl Endpoint {
     /// The next arrival in a queue, if there is one by now.
     pub fn poll(&mut self, queue: u8) -> Result<Option<Arrival>, Error> {
-        let _inside = self.machine.call();
+        let _inside = self.launcher.call();
         let arrival = self.take(queue)?;
         if arrival.is_none() {
-            self.machine.serve();
+            progress::serve(self.launcher);
         }
         Ok(arrival)
     }
 
     /// Polls until there is one.
     pub fn receive(&mut self, queue: u8) -> Result<Arrival, Error> {
-        let _inside = self.machine.call();
+        let _inside = self.launcher.call();
         loop {
             match self.take(queue)? {
                 Some(arrival) => return Ok(arrival),
@@ -61,7 +63,7 @@ impl Endpoint {
 
     /// Sleeps until there is one. The queue must be interrupting, since an interrupt wakes it.
     pub fn block(&mut self, queue: u8) -> Result<Arrival, Error> {
-        let _inside = self.machine.call();
+        let _inside = self.launcher.call();
         if !self.interrupts(queue)? {
             return Err(Error::Misuse(
                 "nothing would wake a wait on a polled queue; open it as interrupting",
@@ -69,13 +71,13 @@ impl Endpoint {
         }
         loop {
             let word = self.port.card.borrow().interrupt_word();
-            self.last_interrupt = self.machine.poll(word);
+            self.last_interrupt = self.launcher.poll(word);
             if let Some(arrival) = self.take(queue)? {
                 return Ok(arrival);
             }
             while !self.take_interrupt() {
                 let what = format_args!("endpoint {}, blocked on queue {queue}", self.number);
-                self.machine.idle(what, &[(word, self.last_interrupt)], None);
+                progress::idle(self.launcher, what, &[(word, self.last_interrupt)], None);
             }
         }
     }
@@ -126,26 +128,26 @@ impl Endpoint {
     /// Panics if there is no such word.
     pub fn await_change(&mut self, offset: usize, seen: u64) -> u64 {
         assert!(offset.is_multiple_of(8), "offset {offset} is not that of a word");
-        let _inside = self.machine.call();
+        let _inside = self.launcher.call();
         let at = self.segment.address(offset, 8);
         loop {
             let what = format_args!("endpoint {}, for a write to offset {offset}", self.number);
-            self.machine.idle(what, &[(at, seen)], None);
-            match self.machine.poll(at) {
+            progress::idle(self.launcher, what, &[(at, seen)], None);
+            match self.launcher.poll(at) {
                 word if word == seen => {}
                 word => return word,
             }
         }
     }
 
-    /// Returns once the queue has an arrival or `patience` has run out, if not before.
+    /// Returns once the queue has an arrival or `timeout` has run out, if not before.
     pub(crate) fn await_arrival(
         &mut self,
         queue: u8,
-        patience: Option<Duration>,
+        timeout: Option<Duration>,
     ) -> Result<(), Error> {
         let what = format_args!("endpoint {}, for queue {queue}", self.number);
-        self.machine.idle(what, &[self.watch(queue)?], patience);
+        progress::idle(self.launcher, what, &[self.watch(queue)?], timeout);
         Ok(())
     }
 
@@ -156,16 +158,16 @@ impl Endpoint {
 
     /// Uses up `span`, or some of it. Says whether it has then taken an interrupt.
     pub(crate) fn work_until_interrupt(&mut self, span: &mut Duration) -> bool {
-        let _inside = self.machine.enter();
+        let _inside = self.launcher.enter();
         let watch = (self.port.card.borrow().interrupt_word(), self.last_interrupt);
-        *span = self.machine.await_any(&[watch], Some(*span)).unwrap_or_default();
+        *span = self.launcher.await_any(&[watch], Some(*span)).unwrap_or_default();
         self.take_interrupt()
     }
 
     fn take_interrupt(&mut self) -> bool {
-        let word = self.machine.poll(self.port.card.borrow().interrupt_word());
+        let word = self.launcher.poll(self.port.card.borrow().interrupt_word());
         let is_new = std::mem::replace(&mut self.last_interrupt, word) != word;
-        self.machine.charge(Charge::Interrupt, is_new.into());
+        self.launcher.charge(Charge::Interrupt, is_new.into());
         is_new
     }
 
@@ -190,9 +192,10 @@ impl Endpoint {
                 completion.kind == NoticeKind::Written && completion.cookie & ENDS_LONG_WRITE != 0;
             let first =
                 start.saturating_sub(if is_long { (completion.value as u32).into() } else { 0 });
+            let sender = self.node.job.placement.sole_rank_on(NodeId(completion.node));
             Arrival {
                 kind: completion.kind,
-                from: Peer { node: completion.node, endpoint: completion.endpoint },
+                from: Peer { node: sender.0, endpoint: completion.endpoint },
                 slot: completion.slot,
                 register: completion.register,
                 range: first as usize..start.saturating_add(length) as usize,

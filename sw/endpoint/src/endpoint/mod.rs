@@ -12,13 +12,14 @@ pub use answers::Ticket;
 pub use arrivals::Arrival;
 
 use crate::error::at_most;
-use crate::launcher::{Charge, Inside, Machine};
 use crate::place::LAST_OFFSET;
 use crate::segment::Memory;
 use crate::{Error, MESSAGE_BYTES, Node, Peer, Place, Segment, progress};
 use answers::ANSWERS;
-use matchwire_driver::Sizes;
-use matchwire_driver::user::{Carried, Lease, Registry};
+use matchwire_driver::user::{AccessPayload, Registry};
+use matchwire_driver::{Address, Sizes, Span};
+use matchwire_runtime::abi::Charge;
+use matchwire_runtime::{Inside, Launcher};
 use matchwire_spec::{Access, Extent, Moderation, QUEUE_ENTRY_BYTES, Verb};
 use port::Port;
 use std::ops::Range;
@@ -76,7 +77,7 @@ pub struct Counts {
 pub struct Endpoint {
     node: Node,
     number: u8,
-    machine: Machine,
+    launcher: Launcher,
     port: Rc<Port>,
     segment: Segment,
     /// What the card knows as the segment has the library's memory in it too. These are the
@@ -96,26 +97,25 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
-    /// With no size, the segment is the whole address space.
+    /// With no size, the segment is the whole address space, which the launcher must allow.
     pub(crate) fn open(node: &Node, number: u8, size: Option<usize>) -> Result<Self, Error> {
         at_most("an endpoint's number", number.into(), usize::from(Registry::FOR_MPI) - 1)?;
-        let mut machine = node.machine;
-        let sizes = Sizes::read(&mut machine);
+        let mut launcher = node.launcher;
+        let sizes = Sizes::read(&mut launcher);
         sizes.require(matchwire_spec::Engine::Endpoints).map_err(|_| Error::Misuse(NO_ENGINE))?;
         let bytes = at_most("a segment's size", size.unwrap_or(0), LAST_OFFSET - OWN_BYTES)?;
-        let memory = Memory::new(machine, OWN_BYTES, bytes)?;
+        let memory = Memory::new(launcher, OWN_BYTES, bytes)?;
         let own = memory.start;
         let (origin, bias) = if size.is_some() { (own, OWN_BYTES) } else { (0, 0) };
-        let (size, mut lease) = (size.unwrap_or(LAST_OFFSET), Lease::default());
-        if !(machine.services.open)(number, origin, bias + size, &mut lease) {
-            return Err(Error::EndpointTaken(number));
-        }
+        let size = size.unwrap_or(LAST_OFFSET);
+        let segment = Span { address: Address(origin), bytes: bias + size };
+        let lease = launcher.open(number, segment).ok_or(Error::EndpointTaken(number))?;
         let port = Rc::new(Port::new(*node, lease, sizes, memory));
-        progress::enlist(&port);
+        progress::register(&port);
         let mut endpoint = Self {
             node: *node,
             number,
-            machine,
+            launcher,
             segment: port.memory.segment(origin + bias as u64, size),
             port,
             bias: bias as u64,
@@ -176,7 +176,7 @@ impl Endpoint {
 
     /// As they are by now.
     pub fn counts(&mut self) -> Counts {
-        let status = self.port.card.borrow_mut().status(&mut self.machine);
+        let status = self.port.card.borrow_mut().status(&mut self.launcher);
         let (faults, refused) = (status.faults.into(), status.refused.into());
         Counts {
             faults,
@@ -188,18 +188,18 @@ impl Endpoint {
 
     /// Opens this end of the channel to a peer, which must do the same. This is privileged.
     pub fn connect(&mut self, peer: Peer) -> Result<(), Error> {
-        self.port.set_channels(peer, 1, true)
+        self.port.set_connections(peer, 1, true)
     }
 
     /// The same for every [`peer`](Self::peer), this endpoint included.
     pub fn connect_all(&mut self) -> Result<(), Error> {
-        self.port.set_channels(self.peer(0), self.node.size(), true)
+        self.port.set_connections(self.peer(0), self.node.size(), true)
     }
 
     /// Closes the channel to a peer, once this endpoint's accesses are over. This is privileged.
     pub fn disconnect(&mut self, peer: Peer) -> Result<(), Error> {
         self.port.drain()?;
-        self.port.set_channels(peer, 1, false)
+        self.port.set_connections(peer, 1, false)
     }
 
     /// Lets peers that know the `key`, which has 24 bits, reach this part of the segment as `slot`.
@@ -297,7 +297,7 @@ impl Endpoint {
         let interrupts = delivery == Delivery::Interrupting;
         self.interrupting |= u16::from(interrupts) << queue;
         let mut card = self.port.card.borrow_mut();
-        card.set_queue(&mut self.machine, queue, offset, entries as u16, interrupts);
+        card.set_queue(&mut self.launcher, queue, offset, entries as u16, interrupts);
         Ok(())
     }
 
@@ -307,7 +307,7 @@ impl Endpoint {
         let free =
             Access { verb: Verb::Free, offset, value: MESSAGE_BYTES as u64, ..Access::default() };
         let (_inside, ticket) = self.begin();
-        self.port.issue(&ticket, free, Carried::Inline(&[])).map(|()| ticket)
+        self.port.issue(&ticket, free, AccessPayload::Inline(&[])).map(|()| ticket)
     }
 
     /// Coalesces interrupts: one is raised after so many `arrivals`, or `delay` after the first,
@@ -327,7 +327,7 @@ impl Endpoint {
 
     fn set_table(&mut self, command: Access) -> Result<(), Error> {
         let (_inside, ticket) = self.begin();
-        self.port.issue(&ticket, command, Carried::Inline(&[]))?;
+        self.port.issue(&ticket, command, AccessPayload::Inline(&[]))?;
         self.wait(ticket)
     }
 
@@ -342,9 +342,9 @@ impl Endpoint {
 
     /// Accounts for a copy that an interface makes on its user's behalf, while the result lives.
     pub(crate) fn note_copy(&mut self, bytes: usize) -> Inside {
-        let inside = self.machine.enter();
+        let inside = self.launcher.enter();
         self.port.counts.borrow_mut().copied_bytes += bytes as u64;
-        self.machine.charge(Charge::CopiedBytes, bytes);
+        self.launcher.charge(Charge::CopiedBytes, bytes);
         inside
     }
 }

@@ -3,11 +3,13 @@
 use super::answers::{ANSWERS, Answers, Pending};
 use super::{Counts, Ticket};
 use crate::error::{at_most, warn};
+use crate::progress;
 use crate::progress::Task;
 use crate::segment::Memory;
 use crate::{Error, Node, Peer};
 use matchwire_driver::Sizes;
-use matchwire_driver::user::{Carried, Lease, QueueEntry, UserEndpoint, Watch};
+use matchwire_driver::user::{AccessPayload, Lease, QueueEntry, UserEndpoint, Watch};
+use matchwire_runtime::{NodeId, Rank};
 use matchwire_spec::{Access, ENDPOINTS, Verb};
 use std::cell::{Cell, RefCell};
 
@@ -37,8 +39,7 @@ impl Port {
         Self {
             node,
             number: lease.number,
-            card: UserEndpoint::new(lease, sizes, node.post.costs(), node.post.forced_path())
-                .into(),
+            card: UserEndpoint::new(lease, sizes, node.job.costs, node.job.send_path).into(),
             answers: Answers::new(node.size()).into(),
             counts: RefCell::default(),
             far_ends: Default::default(),
@@ -46,11 +47,12 @@ impl Port {
         }
     }
 
-    pub fn set_channels(&self, first: Peer, nodes: u16, open: bool) -> Result<(), Error> {
+    pub fn set_connections(&self, first: Peer, count: u16, open: bool) -> Result<(), Error> {
         at_most("a node", first.node.into(), usize::from(self.node.size()) - 1)?;
         let far = first.access(0)?.endpoint;
         self.far_ends[usize::from(far)].set(true);
-        (self.node.machine.services.connect)(self.number, first.node, nodes, far, open);
+        let nodes = self.node.job.placement.nodes_of(Rank(first.node)..Rank(first.node + count));
+        self.node.launcher.connect(self.number, nodes, far, open);
         Ok(())
     }
 
@@ -58,7 +60,7 @@ impl Port {
         &self,
         ticket: &Ticket<T>,
         access: Access,
-        payload: Carried,
+        payload: AccessPayload,
     ) -> Result<(), Error> {
         let node = at_most("a node", access.destination.into(), usize::from(self.node.size()) - 1)?;
         if tells_owner(&access) {
@@ -69,19 +71,21 @@ impl Port {
             self.await_answers(|answers| answers.count() < ANSWERS / 2)?;
             while self.take_answer()? {}
         }
-        let mut machine = self.node.machine;
+        let mut launcher = self.node.launcher;
         while let Some(obstacle) = self.obstacle(payload) {
             let what = format_args!("endpoint {}, for room in its window", self.number);
-            machine.idle(what, &[obstacle], None);
+            progress::idle(launcher, what, &[obstacle], None);
         }
         let cookie = self.answers.borrow_mut().expect(ticket, &access);
-        let access = Access { cookie, confirm: true, ..access };
-        self.card.borrow_mut().issue(&mut machine, access, payload);
+        // Until here its destination has been a rank, as the program gave it.
+        let NodeId(destination) = self.node.job.placement.node_of(Rank(access.destination));
+        let access = Access { destination, cookie, confirm: true, ..access };
+        self.card.borrow_mut().issue(&mut launcher, access, payload);
         Ok(())
     }
 
-    fn obstacle(&self, payload: Carried) -> Option<Watch> {
-        self.card.borrow_mut().obstacle(&mut { self.node.machine }, payload)
+    fn obstacle(&self, payload: AccessPayload) -> Option<Watch> {
+        self.card.borrow_mut().obstacle(&mut { self.node.launcher }, payload)
     }
 
     pub fn watch(&self, queue: u8) -> Option<Watch> {
@@ -89,7 +93,10 @@ impl Port {
     }
 
     pub fn poll(&self, queue: u8) -> Result<Option<QueueEntry>, Error> {
-        self.card.borrow_mut().poll(&mut { self.node.machine }, queue).map_err(|_| Error::BadNotice)
+        self.card
+            .borrow_mut()
+            .poll(&mut { self.node.launcher }, queue)
+            .map_err(|_| Error::BadNotice)
     }
 
     pub fn take_answer(&self) -> Result<bool, Error> {
@@ -106,11 +113,11 @@ impl Port {
     }
 
     fn await_answers(&self, are_enough: impl Fn(&Answers) -> bool) -> Result<(), Error> {
-        let _inside = self.node.machine.enter();
+        let _inside = self.node.launcher.enter();
         while !are_enough(&self.answers.borrow()) {
             if !self.take_answer()? {
                 let what = format_args!("endpoint {}, for the card's answer", self.number);
-                self.node.machine.idle(what, self.watch(0).as_slice(), None);
+                progress::idle(self.node.launcher, what, self.watch(0).as_slice(), None);
             }
         }
         Ok(())
@@ -118,7 +125,7 @@ impl Port {
 
     /// Waits for its accesses, and warns of a refusal that the program has not heard of.
     pub fn finish(&self) -> Result<(), Error> {
-        let drained = if self.node.machine.is_in_job() { self.drain() } else { Ok(()) };
+        let drained = if self.node.launcher.is_in_job() { self.drain() } else { Ok(()) };
         drained.and_then(|()| self.answers.borrow().hear_any()).inspect_err(|error| {
             let (number, rank) = (self.number, self.node.rank());
             warn(format_args!(
@@ -132,17 +139,17 @@ impl Port {
     fn quiesce(&self) -> Result<(), Error> {
         let mut has_had_peers = false;
         for (endpoint, _) in (0..).zip(&self.far_ends).filter(|(_, is_used)| is_used.get()) {
-            self.set_channels(Peer { node: 0, endpoint }, self.node.size(), false)?;
+            self.set_connections(Peer { node: 0, endpoint }, self.node.size(), false)?;
             has_had_peers = true;
         }
         if has_had_peers {
             let own = Peer { node: self.node.rank(), endpoint: self.number };
-            self.set_channels(own, 1, true)?;
+            self.set_connections(own, 1, true)?;
             let ticket = self.answers.borrow().ticket::<()>();
             self.issue(
                 &ticket,
                 Access { verb: Verb::Read, ..own.access(0)? },
-                Carried::Inline(&[]),
+                AccessPayload::Inline(&[]),
             )?;
         }
         self.drain()
@@ -158,11 +165,11 @@ impl Task for Port {
 impl Drop for Port {
     fn drop(&mut self) {
         self.settle();
-        if self.node.machine.is_in_job() {
+        if self.node.launcher.is_in_job() {
             if self.quiesce().is_err() {
                 self.memory.keep();
             }
-            (self.node.machine.services.close)(self.number);
+            self.node.launcher.close(self.number);
         }
     }
 }

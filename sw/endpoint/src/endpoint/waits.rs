@@ -2,8 +2,9 @@
 
 use super::{Endpoint, Pending, Ticket};
 use crate::Error;
-use crate::launcher::Inside;
+use crate::progress;
 use bytemuck::Pod;
+use matchwire_runtime::Inside;
 
 impl Endpoint {
     /// Waits until an access is over: a write or message is in the peer's memory, or what was read
@@ -18,11 +19,11 @@ impl Endpoint {
 
     /// Whether [`wait`](Self::wait) would return at once.
     pub fn is_over<T>(&mut self, ticket: &Ticket<T>) -> Result<bool, Error> {
-        let _inside = self.machine.call();
+        let _inside = self.launcher.call();
         let access = ticket.pending();
         while !access.is_over() && self.port.take_answer()? {}
         if !access.is_over() {
-            self.machine.serve();
+            progress::serve(self.launcher);
         }
         Ok(access.is_over())
     }
@@ -37,7 +38,7 @@ impl Endpoint {
     /// The same for the answers that have come by now.
     #[cfg(feature = "ip")]
     pub(crate) fn check(&mut self) -> Result<(), Error> {
-        let _inside = self.machine.enter();
+        let _inside = self.launcher.enter();
         while self.port.answers.borrow().count() > 0 && self.port.take_answer()? {}
         self.port.answers.borrow().hear_dropped()
     }
@@ -48,6 +49,6 @@ impl Endpoint {
 
     /// Starts a call that will issue accesses.
     pub(crate) fn begin<T>(&mut self) -> (Inside, Ticket<T>) {
-        (self.machine.call(), self.port.answers.borrow().ticket())
+        (self.launcher.call(), self.port.answers.borrow().ticket())
     }
 }

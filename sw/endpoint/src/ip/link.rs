@@ -125,9 +125,9 @@ impl Link {
         self.inbox.pop_front().or_else(|| self.take_packet())
     }
 
-    /// Returns once something has come or `patience` has run out, if not before.
-    pub fn idle(&mut self, patience: Option<Duration>) -> Result<(), Error> {
-        if self.inbox.is_empty() { self.endpoint.await_arrival(ARRIVALS, patience) } else { Ok(()) }
+    /// Returns once something has come or `timeout` has run out, if not before.
+    pub fn idle(&mut self, timeout: Option<Duration>) -> Result<(), Error> {
+        if self.inbox.is_empty() { self.endpoint.await_arrival(ARRIVALS, timeout) } else { Ok(()) }
     }
 
     fn send_backlog(&mut self, node: u16) -> Result<(), Error> {
@@ -260,7 +260,7 @@ impl Task for RefCell<Link> {
 
 impl Drop for Link {
     fn drop(&mut self) {
-        if self.endpoint.node().machine.is_in_job() {
+        if self.endpoint.node().launcher.is_in_job() {
             let closed = self.close();
             self.note(closed);
         }

@@ -74,7 +74,7 @@ impl Stack {
         let own = IpCidr::new(address(node.rank()).into(), 8);
         interface.update_ip_addrs(|addresses| addresses.extend([own]));
         let (endpoint, link) = (link.endpoint().duplicate(), Rc::new(RefCell::new(link)));
-        progress::enlist(&link);
+        progress::register(&link);
         Ok(Self {
             sockets: SocketSet::new(Vec::new()),
             interface,
@@ -109,8 +109,8 @@ impl Stack {
             }
             // `is_done` may have made room in a socket.
             if !has_more && !self.deliver(self.now()) {
-                let patience = self.interface.poll_delay(self.now(), &self.sockets);
-                self.link.borrow_mut().idle(patience.map(Into::into))?;
+                let timeout = self.interface.poll_delay(self.now(), &self.sockets);
+                self.link.borrow_mut().idle(timeout.map(Into::into))?;
             }
         }
     }

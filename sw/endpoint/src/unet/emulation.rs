@@ -6,13 +6,14 @@ use super::{
     direct,
 };
 use crate::endpoint::parts;
-use crate::launcher::Machine;
+use crate::progress;
 use crate::progress::Task;
 use crate::{
     Counts, Data, Delivery, Endpoint, Error, MESSAGE_BYTES, Node, Peer, Place, Refusal,
     SHORT_MESSAGE_BYTES, Segment,
 };
 use matchwire_driver::user::Watch;
+use matchwire_runtime::Launcher;
 use std::cell::RefCell;
 use std::collections::{HashMap, VecDeque};
 use std::time::Duration;
@@ -217,8 +218,8 @@ impl Kernel {
     ) -> Result<(), Error> {
         let bytes = self.copy_in(number, data)?;
         if peer.endpoint == SHARED {
-            let machine = self.endpoint.node().machine;
-            return in_parts(machine, envelope, offset, Data::Bytes(&bytes), |value, part| {
+            let launcher = self.endpoint.node().launcher;
+            return in_parts(launcher, envelope, offset, Data::Bytes(&bytes), |value, part| {
                 // The far kernel may be waiting for room here.
                 self.sort_arrivals()?;
                 enqueue_now(&mut self.endpoint, peer, value, part)
@@ -244,7 +245,7 @@ impl Kernel {
 
     /// Hands all that has come to the emulated endpoints.
     pub fn sort_arrivals(&mut self) -> Result<(), Error> {
-        let _inside = self.endpoint.node().machine.enter();
+        let _inside = self.endpoint.node().launcher.enter();
         while let Some(arrival) = self.endpoint.poll(RECEIVES)? {
             let bytes = match arrival.short_message() {
                 Some(bytes) => bytes.into(),
@@ -283,7 +284,7 @@ impl Kernel {
 
 /// Sends a deposit to an emulated endpoint as messages. `attempt` says whether one found room.
 pub fn in_parts(
-    machine: Machine,
+    launcher: Launcher,
     envelope: Envelope,
     offset: usize,
     data: Data,
@@ -297,7 +298,7 @@ pub fn in_parts(
         let value = Envelope { part: Some(part), ..envelope }.value();
         let mut pause = Duration::from_micros(1);
         while !attempt(value, data.clone())? {
-            machine.idle(format_args!("room for a U-Net deposit"), &[], Some(pause));
+            progress::idle(launcher, format_args!("room for a U-Net deposit"), &[], Some(pause));
             pause = LONGEST_PAUSE.min(2 * pause);
         }
     }

@@ -21,7 +21,6 @@ mod drops;
 mod emulation;
 
 use crate::error::at_most;
-use crate::launcher::{Charge, Machine};
 use crate::segment::Memory;
 use crate::{
     Arrival, Counts, Data, Delivery, Endpoint, Error, Node, NoticeKind, Peer, Place, Rights,
@@ -30,6 +29,8 @@ use crate::{
 use drops::Drops;
 use emulation::{Envelope, Kernel, enqueue_now, in_parts};
 use matchwire_driver::Bus;
+use matchwire_runtime::Launcher;
+use matchwire_runtime::abi::Charge;
 use std::cell::RefCell;
 use std::ops::Range;
 use std::rc::Rc;
@@ -97,7 +98,7 @@ impl UNet {
     /// A node needs one.
     pub fn new(node: &Node) -> Self {
         let kernel = Rc::new(RefCell::new(None::<Kernel>));
-        progress::enlist(&kernel);
+        progress::register(&kernel);
         Self { node: *node, delivery: Delivery::Polled, kernel }
     }
 
@@ -108,8 +109,8 @@ impl UNet {
 
     /// Opens the endpoint of this number, with a segment of less than 4 GiB. This is privileged.
     pub fn open(&self, number: u8, segment_bytes: usize) -> Result<UNetEndpoint, Error> {
-        let (size, machine) =
-            (at_most("a segment's size", segment_bytes, u32::MAX as usize)?, self.node.machine);
+        let (size, launcher) =
+            (at_most("a segment's size", segment_bytes, u32::MAX as usize)?, self.node.launcher);
         let mut memory = None;
         let (own, segment, shown) = if number < SHARED {
             let mut endpoint = self.node.open(number, size)?;
@@ -118,7 +119,7 @@ impl UNet {
             let segment = endpoint.segment();
             (Some(endpoint), segment, Some(shown))
         } else {
-            let memory = memory.insert(Memory::new(machine, 0, size)?);
+            let memory = memory.insert(Memory::new(launcher, 0, size)?);
             let (segment, mut kernel) =
                 (memory.segment(memory.start, size), self.kernel.borrow_mut());
             let kernel = match &mut *kernel {
@@ -130,7 +131,7 @@ impl UNet {
         Ok(UNetEndpoint {
             number,
             segment,
-            machine,
+            launcher,
             own,
             kernel: self.kernel.clone(),
             channels: Vec::new(),
@@ -147,7 +148,7 @@ impl UNet {
 pub struct UNetEndpoint {
     number: u8,
     segment: Segment,
-    machine: Machine,
+    launcher: Launcher,
     own: Option<Endpoint>,
     kernel: Rc<RefCell<Option<Kernel>>>,
     /// The card knows all emulated endpoints of a node as one, so these tell them apart.
@@ -241,7 +242,7 @@ impl UNetEndpoint {
         if peer.endpoint != SHARED {
             return own.write(direct(peer, self.number, offset), data).map(drop);
         }
-        in_parts(self.machine, envelope, offset, data, |value, part| {
+        in_parts(self.launcher, envelope, offset, data, |value, part| {
             enqueue_now(own, peer, value, part)
         })
     }
@@ -284,11 +285,11 @@ impl UNetEndpoint {
                 interrupts |= endpoint.interrupts(RECEIVES)?;
             }
             let what = format_args!("U-Net endpoint {}, for a message", self.number);
-            self.machine.idle(what, &watches, None);
-            let mut machine = self.machine;
-            interrupts &= watches.iter().any(|&(at, seen)| machine.poll(at) != seen);
+            progress::idle(self.launcher, what, &watches, None);
+            let mut launcher = self.launcher;
+            interrupts &= watches.iter().any(|&(at, seen)| launcher.poll(at) != seen);
             // These are never coalesced, so an interrupt comes with the message.
-            self.machine.charge(Charge::Interrupt, interrupts.into());
+            self.launcher.charge(Charge::Interrupt, interrupts.into());
         }
     }
 

@@ -12,6 +12,7 @@ use crate::op::{AnyOp, Op, Reducer};
 use crate::request::{Envelope, Peer, Persistent, Start};
 use crate::window::Window;
 use matchwire_driver::Cookie;
+use matchwire_runtime::Rank;
 use matchwire_spec::{MAX_MESSAGE_BYTES, MAX_TAG};
 use std::ffi::c_int;
 use std::fmt::Display;
@@ -169,13 +170,13 @@ impl Library {
         handle.found(empty.or_else(|| self.groups.get(handle.value)), Class::Group, "a group")
     }
 
-    pub fn group_handle(&mut self, group: &[u16]) -> c_int {
+    pub fn group_handle(&mut self, group: &[Rank]) -> c_int {
         if group.is_empty() { GROUP_EMPTY } else { self.groups.insert(|_| group.into()) }
     }
 
     /// The rank in the communicator of each member of a group.
     pub fn ranks_of(&self, group: Arg<c_int>, comm: &Communicator) -> Result<Vec<usize>> {
-        let rank = |node| comm.group().iter().position(|member| member == node);
+        let rank = |wanted| comm.group().iter().position(|member| member == wanted);
         let ranks = self.group(group)?.iter().map(rank).collect::<Option<_>>();
         ranks.ok_or_else(|| group.refuse_handle(Class::Group, format_args!("is not within {comm}")))
     }

@@ -89,8 +89,8 @@ functions! {
         let comm = mpi.comm(comm)?;
         let wants_memory = info.hints()?.contains(&("mpi_hw_resource_type".into(), "mpi_shared_memory".into()));
         let colour = match split_type.value {
-            SHARED => comm.node().into(),
-            2.. if wants_memory => comm.node().into(),
+            SHARED => mpi.job.node().0.into(),
+            2.. if wants_memory => mpi.job.node().0.into(),
             2.. | UNDEFINED => UNDEFINED,
             _ => return Err(split_type.refuse(Class::Arg, "is not a type of split")),
         };
@@ -114,8 +114,8 @@ functions! {
         let comm = mpi.intracomm(comm)?;
         tag.tag()?;
         let is_member = mpi.ranks_of(group, &comm)?.contains(&comm.rank());
-        let nodes = mpi.group(group)?.to_vec();
-        newcomm.make(|| is_member.then(|| mpi.twin(&comm.meeting(nodes))).transpose())
+        let members = mpi.group(group)?.to_vec();
+        newcomm.make(|| is_member.then(|| mpi.twin(&comm.ad_hoc(members))).transpose())
     }
 
     communicating fn MPI_Intercomm_create(
@@ -128,11 +128,11 @@ functions! {
         if leader == local.rank() {
             let peers = mpi.comm(peer_comm)?;
             tag.tag()?;
-            let node = peers.remote_group()[remote_leader.rank(&peers, Class::Rank)?];
-            if local.nodes.contains(&node) {
+            let member = peers.remote_group()[remote_leader.rank(&peers, Class::Rank)?];
+            if local.members.contains(&member) {
                 return Err(remote_leader.refuse(Class::Rank, "is in the local group"));
             }
-            other = Some(node);
+            other = Some(member);
         }
         newintercomm.make(|| mpi.bridge(&local, leader, other))
     }
@@ -154,11 +154,11 @@ functions! {
             let mut other = None;
             if leader == local.rank() {
                 let remote = mpi.group(remote_group)?;
-                let node = remote[remote_leader.below(remote.len(), Class::Rank)?];
-                if local.nodes.contains(&node) {
+                let member = remote[remote_leader.below(remote.len(), Class::Rank)?];
+                if local.members.contains(&member) {
                     return Err(remote_leader.refuse(Class::Rank, "is in the local group"));
                 }
-                other = Some(node);
+                other = Some(member);
             }
             mpi.bridge(local, leader, other)
         })
@@ -210,13 +210,13 @@ fn from_group(
     newcomm: Arg<Pointer<c_int>>,
     make: impl FnOnce(&mut Library, &Comm) -> Result<Option<Comm>>,
 ) -> Result {
-    let (nodes, hints) = (mpi.group(group)?.to_vec(), info.hints()?);
+    let (members, hints) = (mpi.group(group)?.to_vec(), info.hints()?);
     let handler = handler(mpi, errhandler)?;
     newcomm.make(|| {
-        if !nodes.contains(&mpi.job.rank) {
+        if !members.contains(&mpi.job.rank) {
             return Ok(None);
         }
-        let members = mpi.comms.world.meeting(nodes);
+        let members = mpi.comms.world.ad_hoc(members);
         Ok(make(mpi, &members)?.inspect(|comm| {
             comm.object.handler.replace(handler);
             comm.object.take_hints(&hints);

@@ -4,7 +4,7 @@ use super::argument::Arg;
 use super::constants::UNDEFINED;
 use super::parameter::{Count, Form};
 use super::pointer::{Counts, Pointer};
-use crate::datatype::{Block, Datatype, Distribution, Recipe, Slices, Type, handle};
+use crate::datatype::{Block, Contents, Datatype, Distribution, Slices, Type, handle};
 use crate::error::{Class, Result};
 use crate::library::Library;
 use std::ffi::c_int;
@@ -65,7 +65,7 @@ macro_rules! with_old_names {
                     mpi in form, count: Count, blocklength: Count, stride: isize, oldtype: c_int,
                     newtype: Pointer<c_int>,
                 ) {
-                    let mut new = Maker::new(mpi, form, Combiner::Hvector);
+                    let mut new = TypeBuilder::new(mpi, form, Combiner::Hvector);
                     let (rounds, length) = (new.count(count)?, new.count(blocklength)?);
                     let (stride, block) = (new.address(stride.value), Block::new(0, length, &new.datatype(oldtype)?));
                     new.finish(Datatype::repeated(vec![block], rounds, stride), newtype)
@@ -75,7 +75,7 @@ macro_rules! with_old_names {
                     mpi in form, count: Count, array_of_blocklengths: Counts,
                     array_of_displacements: Pointer<isize>, oldtype: c_int, newtype: Pointer<c_int>,
                 ) {
-                    let mut new = Maker::new(mpi, form, Combiner::Hindexed);
+                    let mut new = TypeBuilder::new(mpi, form, Combiner::Hindexed);
                     let count = new.count(count)?;
                     let lengths = new.counts(array_of_blocklengths, count)?;
                     let starts = new.addresses(array_of_displacements, count)?;
@@ -88,7 +88,7 @@ macro_rules! with_old_names {
                     array_of_displacements: Pointer<isize>, array_of_types: Pointer<c_int>,
                     newtype: Pointer<c_int>,
                 ) {
-                    let mut new = Maker::new(mpi, form, Combiner::Struct);
+                    let mut new = TypeBuilder::new(mpi, form, Combiner::Struct);
                     let count = new.count(count)?;
                     let lengths = new.counts(array_of_blocklengths, count)?;
                     let starts = new.addresses(array_of_displacements, count)?;
@@ -106,7 +106,7 @@ with_old_names! {
     [MPI_Type_hvector MPI_Type_hindexed MPI_Type_struct]
 
     local fn MPI_Type_contiguous[_c](mpi in form, count: Count, oldtype: c_int, newtype: Pointer<c_int>) {
-        let mut new = Maker::new(mpi, form, Combiner::Contiguous);
+        let mut new = TypeBuilder::new(mpi, form, Combiner::Contiguous);
         let block = Block::new(0, new.count(count)?, &new.datatype(oldtype)?);
         new.finish(Datatype::of_blocks(vec![block]), newtype)
     }
@@ -114,7 +114,7 @@ with_old_names! {
     local fn MPI_Type_vector[_c](
         mpi in form, count: Count, blocklength: Count, stride: Count, oldtype: c_int, newtype: Pointer<c_int>,
     ) {
-        let mut new = Maker::new(mpi, form, Combiner::Vector);
+        let mut new = TypeBuilder::new(mpi, form, Combiner::Vector);
         let (rounds, length, old) = (new.count(count)?, new.count(blocklength)?, new.datatype(oldtype)?);
         let stride = new.offset(stride, &old)?;
         new.finish(Datatype::repeated(vec![Block::new(0, length, &old)], rounds, stride), newtype)
@@ -124,7 +124,7 @@ with_old_names! {
         mpi in form, count: Count, array_of_blocklengths: Counts, array_of_displacements: Counts,
         oldtype: c_int, newtype: Pointer<c_int>,
     ) {
-        let mut new = Maker::new(mpi, form, Combiner::Indexed);
+        let mut new = TypeBuilder::new(mpi, form, Combiner::Indexed);
         let (count, old) = (new.count(count)?, new.datatype(oldtype)?);
         let lengths = new.counts(array_of_blocklengths, count)?;
         let starts = new.offsets(array_of_displacements, count, &old)?;
@@ -135,7 +135,7 @@ with_old_names! {
         mpi in form, count: Count, blocklength: Count, array_of_displacements: Counts, oldtype: c_int,
         newtype: Pointer<c_int>,
     ) {
-        let mut new = Maker::new(mpi, form, Combiner::IndexedBlock);
+        let mut new = TypeBuilder::new(mpi, form, Combiner::IndexedBlock);
         let (count, length, old) = (new.count(count)?, new.count(blocklength)?, new.datatype(oldtype)?);
         let starts = new.offsets(array_of_displacements, count, &old)?;
         let blocks = blocks(starts, vec![length; count], std::iter::repeat(old));
@@ -146,7 +146,7 @@ with_old_names! {
         mpi in form, count: Count, blocklength: Count, array_of_displacements: Pointer<isize>,
         oldtype: c_int, newtype: Pointer<c_int>,
     ) {
-        let mut new = Maker::new(mpi, form, Combiner::HindexedBlock);
+        let mut new = TypeBuilder::new(mpi, form, Combiner::HindexedBlock);
         let (count, length, old) = (new.count(count)?, new.count(blocklength)?, new.datatype(oldtype)?);
         let starts = new.addresses(array_of_displacements, count)?;
         let blocks = blocks(starts, vec![length; count], std::iter::repeat(old));
@@ -156,14 +156,14 @@ with_old_names! {
     local fn MPI_Type_create_resized[_c](
         mpi in form, oldtype: c_int, lb: isize, extent: isize, newtype: Pointer<c_int>,
     ) {
-        let mut new = Maker::new(mpi, form, Combiner::Resized);
+        let mut new = TypeBuilder::new(mpi, form, Combiner::Resized);
         let whole = Datatype::of_blocks(vec![Block::new(0, 1, &new.datatype(oldtype)?)])?;
         let resized = whole.resized(new.address(lb.value), new.address(extent.value));
         new.finish(resized, newtype)
     }
 
     local fn MPI_Type_dup(mpi in form, oldtype: c_int, newtype: Pointer<c_int>) {
-        let mut new = Maker::new(mpi, form, Combiner::Dup);
+        let mut new = TypeBuilder::new(mpi, form, Combiner::Dup);
         let old = new.datatype(oldtype)?;
         let copy = Datatype::of_blocks(vec![Block::new(0, 1, &old)])?;
         copy.committed.set(old.committed.get());
@@ -179,7 +179,7 @@ with_old_names! {
         mpi in form, ndims: c_int, array_of_sizes: Counts, array_of_subsizes: Counts,
         array_of_starts: Counts, order: c_int, oldtype: c_int, newtype: Pointer<c_int>,
     ) {
-        let mut new = Maker::new(mpi, form, Combiner::Subarray);
+        let mut new = TypeBuilder::new(mpi, form, Combiner::Subarray);
         let ndims = new.positive(ndims)?;
         let (sizes, subsizes) = (new.counts(array_of_sizes, ndims)?, new.counts(array_of_subsizes, ndims)?);
         let starts = new.counts(array_of_starts, ndims)?;
@@ -200,7 +200,7 @@ with_old_names! {
         array_of_distribs: Pointer<c_int>, array_of_dargs: Pointer<c_int>,
         array_of_psizes: Pointer<c_int>, order: c_int, oldtype: c_int, newtype: Pointer<c_int>,
     ) {
-        let mut new = Maker::new(mpi, form, Combiner::Darray);
+        let mut new = TypeBuilder::new(mpi, form, Combiner::Darray);
         let mut stride = new.positive(size)?;
         let (rank, ndims) = (new.integer(rank).below(stride, Class::Rank)?, new.positive(ndims)?);
         let lengths = new.counts(array_of_gsizes, ndims)?;
@@ -274,20 +274,20 @@ fn of_precision(
     let basic = basic
         .ok_or_else(|| range.refuse(Class::Arg, "or the precision is more than any kind has"))?;
     let integers = precision.into_iter().chain([range]).map(|given| given.value).collect();
-    let recipe = Recipe { combiner: combiner as c_int, integers, ..Recipe::default() };
+    let recipe = Contents { combiner: combiner as c_int, integers, ..Contents::default() };
     Ok(mpi.types.of_precision(basic, recipe))
 }
 
 /// Checks a constructor's arguments, and notes each for `MPI_Type_get_contents`.
-struct Maker<'a> {
+struct TypeBuilder<'a> {
     mpi: &'a mut Library,
-    recipe: Recipe,
+    recipe: Contents,
     form: Form,
 }
 
-impl<'a> Maker<'a> {
+impl<'a> TypeBuilder<'a> {
     fn new(mpi: &'a mut Library, form: Form, combiner: Combiner) -> Self {
-        let recipe = Recipe { combiner: combiner as c_int, ..Recipe::default() };
+        let recipe = Contents { combiner: combiner as c_int, ..Contents::default() };
         Self { mpi, recipe, form }
     }
 

@@ -5,7 +5,7 @@ use super::constants::DATATYPE_NULL;
 use super::parameter::{Count, Form};
 use super::pointer::{Choice, Counts, Pointer};
 use crate::buffer::Buffer;
-use crate::datatype::{Basic, Kind, PREDEFINED, Recipe, handle};
+use crate::datatype::{Basic, Contents, Kind, PREDEFINED, handle};
 use crate::error::{Class, Result};
 use crate::library::Library;
 use std::ffi::c_int;
@@ -214,8 +214,8 @@ fn set_bounds(
     extent.set(bounds.end - bounds.start)
 }
 
-fn recipe(mpi: &Library, form: Form, datatype: Arg<c_int>) -> Result<Recipe> {
-    let named = Recipe { combiner: COMBINER_NAMED, ..Recipe::default() };
+fn recipe(mpi: &Library, form: Form, datatype: Arg<c_int>) -> Result<Contents> {
+    let named = Contents { combiner: COMBINER_NAMED, ..Contents::default() };
     let recipe = mpi.datatype(datatype)?.recipe.clone().unwrap_or(named);
     if !recipe.large_counts.is_empty() && form == Form::Usual {
         return Err(
@@ -232,7 +232,7 @@ fn contents(
     datatype: Arg<c_int>,
     most: usize,
     datatypes: Arg<Pointer<c_int>>,
-) -> Result<Recipe> {
+) -> Result<Contents> {
     let recipe = recipe(mpi, form, datatype)?;
     if recipe.combiner == COMBINER_NAMED {
         return Err(datatype.refuse_handle(Class::Type, "is predefined, and so has no contents"));

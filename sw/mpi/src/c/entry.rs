@@ -5,7 +5,7 @@ use super::errors::remember;
 use crate::callback::Access;
 use crate::error::{Class, Error, Result, STATUS_MPI_ERROR, STATUS_OWN_FAILURE, abort};
 use crate::library::Library;
-use crate::platform::Platform;
+use matchwire_runtime::Platform;
 use std::ffi::c_int;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -172,4 +172,10 @@ fn guarded<T>(call: &str, body: impl FnOnce() -> T) -> T {
 /// For an error that no handler can take.
 pub fn fail(call: &str, error: &Error) -> ! {
     abort(STATUS_MPI_ERROR, &error.account(call))
+}
+
+/// The address of a profiler's function that should have got the call of this name, and has not.
+#[inline(never)]
+pub fn profilers_function(name: &str) -> Option<usize> {
+    matchwire_runtime::installed()?.profilers_function(name)
 }

@@ -80,7 +80,9 @@ functions! {
     }
 
     query fn MPI_Get_processor_name(mpi, name: Pointer<u8>, resultlen: Pointer<c_int>) {
-        let (node, _) = rank_and_size(mpi, Arg { name: "comm", value: handle_of(WORLD_ID) })?;
+        // It fails outside MPI's lifetime.
+        rank_and_size(mpi, Arg { name: "comm", value: handle_of(WORLD_ID) })?;
+        let node = crate::library::published_node();
         let mut room = [0; MAX_PROCESSOR_NAME];
         let text = format_in(&mut room, format_args!("node{node}"));
         resultlen.set(name.set_text(text, MAX_PROCESSOR_NAME)?)

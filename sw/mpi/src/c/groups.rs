@@ -5,6 +5,7 @@ use super::constants::*;
 use super::pointer::Pointer;
 use crate::communicator::Group;
 use crate::error::{Class, Result};
+use matchwire_runtime::Rank;
 use std::collections::BTreeSet;
 use std::ffi::c_int;
 
@@ -74,7 +75,7 @@ functions! {
     }
 }
 
-pub fn compare(first: &[u16], second: &[u16]) -> c_int {
+pub fn compare(first: &[Rank], second: &[Rank]) -> c_int {
     if first == second {
         IDENT
     } else if BTreeSet::from_iter(first) == BTreeSet::from_iter(second) {
@@ -84,25 +85,25 @@ pub fn compare(first: &[u16], second: &[u16]) -> c_int {
     }
 }
 
-fn rank_in(group: &[u16], node: u16) -> c_int {
-    group.iter().position(|&member| member == node).map_or(UNDEFINED, |rank| rank as c_int)
+fn rank_in(group: &[Rank], world_rank: Rank) -> c_int {
+    group.iter().position(|&member| member == world_rank).map_or(UNDEFINED, |rank| rank as c_int)
 }
 
-fn without(group: &[u16], others: &[u16]) -> Group {
+fn without(group: &[Rank], others: &[Rank]) -> Group {
     let others = BTreeSet::from_iter(others);
-    group.iter().filter(|node| !others.contains(node)).copied().collect()
+    group.iter().filter(|member| !others.contains(member)).copied().collect()
 }
 
-fn chosen(group: &[u16], ranks: impl IntoIterator<Item = Arg<c_int>>) -> Result<Group> {
+fn chosen(group: &[Rank], ranks: impl IntoIterator<Item = Arg<c_int>>) -> Result<Group> {
     let mut seen = BTreeSet::new();
-    let node = |rank: Arg<c_int>| match seen.insert(rank.value) {
+    let member = |rank: Arg<c_int>| match seen.insert(rank.value) {
         true => Ok(group[rank.below(group.len(), Class::Rank)?]),
         false => Err(rank.refuse(Class::Rank, "is given twice")),
     };
-    ranks.into_iter().map(node).collect()
+    ranks.into_iter().map(member).collect()
 }
 
-fn in_ranges(group: &[u16], n: Arg<c_int>, ranges: Arg<Pointer<[c_int; 3]>>) -> Result<Group> {
+fn in_ranges(group: &[Rank], n: Arg<c_int>, ranges: Arg<Pointer<[c_int; 3]>>) -> Result<Group> {
     let ranks = ranges.each(n.size()?, |range| {
         let [first, last, stride] = range.value.map(i64::from);
         let steps = (last - first).checked_div(stride).filter(|_| (last - first) * stride >= 0);

@@ -36,7 +36,8 @@ fn command_line() -> Hints {
 
 /// `MPI_INFO_ENV`.
 fn environment() -> Hints {
-    let size = with_library(|mpi| ("maxprocs".into(), mpi.job.size.to_string().into()));
+    let size =
+        with_library(|mpi| ("maxprocs".into(), mpi.job.placement.rank_count().to_string().into()));
     command_line().into_iter().chain(size).collect()
 }
 

@@ -66,7 +66,7 @@ macro_rules! export {
             #[unsafe(export_name = name!($name))]
             extern "C-unwind" fn plain($($arg: $type),*) -> $result {
                 type Profilers = extern "C-unwind" fn($($type),*) -> $result;
-                match $crate::platform::profilers_function(name!($name)) {
+                match $crate::c::entry::profilers_function(name!($name)) {
                     // SAFETY: a profiler's function has the signature of the one that it stands for.
                     Some(address) => unsafe { std::mem::transmute::<usize, Profilers>(address)($($arg),*) },
                     None => $body,

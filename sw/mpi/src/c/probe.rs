@@ -67,13 +67,13 @@ functions! {
 fn claim(
     mpi: &mut Library,
     envelope: Envelope,
-    patience: Patience,
+    timeout: Patience,
     message: Arg<Pointer<c_int>>,
     status: Arg<Pointer<CStatus>>,
 ) -> Result<bool> {
     status.require()?;
     message.set(MESSAGE_NULL)?;
-    let Some((found, cookie)) = mpi.claim(envelope, patience) else { return Ok(false) };
+    let Some((found, cookie)) = mpi.claim(envelope, timeout) else { return Ok(false) };
     message.set(cookie.map_or(MESSAGE_NO_PROC, request_handle))?;
     status.report(found).map(|()| true)
 }

@@ -107,14 +107,14 @@ impl List {
         mpi.announce(places.filter_map(|place| self.at(mpi, place).ok()?));
         // The program may have copied in a handle that the survey misses. Reading the array is put
         // off for about as long as it takes, and is spared if a request completes meanwhile.
-        let mut patience = self.is_long().then(|| Duration::from_nanos(self.count as u64));
+        let mut timeout = self.is_long().then(|| Duration::from_nanos(self.count as u64));
         loop {
-            match &mut patience {
+            match &mut timeout {
                 None => mpi.await_completion(),
                 Some(left) if !left.is_zero() => mpi.await_completion_within(left),
                 Some(_) => {
                     self.read_whole(mpi)?;
-                    patience = None;
+                    timeout = None;
                 }
             }
             if let Some(place) = self.next_complete(mpi, 0)? {

@@ -40,7 +40,7 @@ macro_rules! with_sends {
                     comm: c_int,
                 ) {
                     let envelope = outgoing(mpi.comm(comm)?, dest, tag)?;
-                    let is_to_self = envelope.destination().is_some_and(|to| to.node == mpi.job.rank);
+                    let is_to_self = envelope.is_to_self();
                     let cookie = SendMode::$mode.start(mpi, &mpi.message(buf, count, datatype)?, envelope)?;
                     mpi.wait(cookie).outcome()?;
                     if is_to_self && SendMode::$mode == SendMode::Synchronous {

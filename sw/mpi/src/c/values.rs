@@ -1,7 +1,6 @@
 //! The functions that return a value, and no error code.
 
 use super::listing::Call;
-use crate::platform::PLATFORM;
 use std::ffi::c_int;
 
 const TICK_SECONDS: f64 = 1e-9;
@@ -37,6 +36,6 @@ values! {
 
     fn MPI_Aint_add(base: isize, disp: isize) -> isize { base.wrapping_add(disp) }
     fn MPI_Aint_diff(addr1: isize, addr2: isize) -> isize { addr1.wrapping_sub(addr2) }
-    fn MPI_Wtime() -> f64 { PLATFORM.get().map_or(0.0, |platform| platform.now()) }
+    fn MPI_Wtime() -> f64 { matchwire_runtime::installed().map_or(0.0, |platform| platform.now()) }
     fn MPI_Wtick() -> f64 { TICK_SECONDS }
 }

@@ -7,6 +7,7 @@ use crate::error::{Class, Error, Result};
 use crate::library::Library;
 use crate::op::{AnyOp, Op, Reducer};
 use matchwire_driver::Cookie;
+use matchwire_runtime::{Job, Rank};
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -52,12 +53,12 @@ impl Library {
     /// The same without waiting, and so without asking the switches for trees.
     pub fn start_twin(&mut self, parent: &Comm) -> Result<(Comm, Cookie)> {
         let id = self.comms.free_id().ok_or_else(out_of_ids)?;
-        let comm = Communicator::new(id, parent.nodes.clone(), parent.place, parent.boundary());
+        let comm = Communicator::new(id, parent.members.clone(), parent.place, parent.boundary());
         let comm = self.adopt(parent, comm);
         if parent.trees.get().is_some() {
             comm.trees.get_or_init(|| self.cards_alone(&comm));
         }
-        let mut ids = vec![[!0; 4]; parent.nodes.len()];
+        let mut ids = vec![[!0; 4]; parent.members.len()];
         ids[parent.place] = (id as u32).to_le_bytes();
         let made = comm.clone();
         let request = self.start_agreeing(parent, ids.into_flattened(), true, move |ids| {
@@ -71,27 +72,28 @@ impl Library {
         self.divide(parent, 0, high.into(), None)
     }
 
-    /// Joins this group with another. Only the leader knows the node of the other's leader.
+    /// Joins this group with another. Only the leader knows the world rank of the other's leader.
     pub fn bridge(
         &mut self,
         local: &Comm,
         leader: usize,
-        other_leader: Option<u16>,
+        other_leader: Option<Rank>,
     ) -> Result<Option<Comm>> {
         let mut news = Vec::new();
         if let Some(other) = other_leader {
-            let leaders = local.meeting(vec![local.node().min(other), local.node().max(other)]);
-            let own: Vec<_> = local.nodes.iter().map(|&node| node.into()).collect();
+            let leaders =
+                local.ad_hoc(vec![local.world_rank().min(other), local.world_rank().max(other)]);
+            let own: Vec<_> = local.members.iter().map(|rank| rank.0.into()).collect();
             news = self.share(&leaders, &own)?.swap_remove(1 - leaders.place);
         }
         let remote: Group =
-            self.share(local, &news)?[leader].iter().map(|&node| node as u16).collect();
-        if remote.iter().any(|node| local.nodes.contains(node)) {
+            self.share(local, &news)?[leader].iter().map(|&rank| Rank(rank as u16)).collect();
+        if remote.iter().any(|member| local.members.contains(member)) {
             return Err(Class::Comm.error("the two groups of an intercommunicator overlap"));
         }
-        let mut groups = [local.nodes.clone(), remote];
+        let mut groups = [local.members.clone(), remote];
         groups.sort();
-        self.divide(&local.meeting(groups.concat()), 0, 0, Some(groups[0].len()))
+        self.divide(&local.ad_hoc(groups.concat()), 0, 0, Some(groups[0].len()))
     }
 
     /// Every member's words, by place.
@@ -103,7 +105,7 @@ impl Library {
             self.agree(comm, &mut bytes)?;
             Ok(bytes.as_chunks().0.iter().copied().map(i64::from_le_bytes).collect::<Vec<_>>())
         };
-        let lengths = pool(&[own.len() as i64], comm.place, comm.nodes.len())?;
+        let lengths = pool(&[own.len() as i64], comm.place, comm.members.len())?;
         let before = |place: usize| lengths[..place].iter().sum::<i64>() as usize;
         let mut words = pool(own, before(comm.place), before(lengths.len()))?.into_iter();
         Ok(lengths.iter().map(|&length| words.by_ref().take(length as usize).collect()).collect())
@@ -131,24 +133,25 @@ impl Library {
         places.sort_by_key(|&at| (votes[at].colour, is_second(at), votes[at].key));
 
         // The switches decide who gets a tree. This only keeps the groups from racing for one.
-        let topology = self.job.topology;
-        let leaf = |node: u16| topology.leaf(node.into()).0;
+        let Job { topology, placement, .. } = self.job;
+        let leaf = |rank: Rank| topology.leaf(placement.node_of(rank).index()).0;
         let mut taken_at_leaf = BTreeMap::<usize, TreeSet>::new();
-        for (&node, vote) in parent.nodes.iter().zip(&votes) {
-            *taken_at_leaf.entry(leaf(node)).or_default() |= vote.held;
+        for (&member, vote) in parent.members.iter().zip(&votes) {
+            *taken_at_leaf.entry(leaf(member)).or_default() |= vote.held;
         }
         for (index, group) in
             places.chunk_by(|&a, &b| votes[a].colour == votes[b].colour).enumerate()
         {
-            let nodes: Group = group.iter().map(|&at| parent.nodes[at]).collect();
-            let taken = nodes.iter().fold(0, |taken, &node| taken | taken_at_leaf[&leaf(node)]);
+            let members: Group = group.iter().map(|&at| parent.members[at]).collect();
+            let taken =
+                members.iter().fold(0, |taken, &member| taken | taken_at_leaf[&leaf(member)]);
             let choice = highest_id + index;
             if let Some(own) = group.iter().position(|&at| at == parent.place) {
                 let boundary = boundary.map(|_| group.partition_point(|&at| !is_second(at)));
                 if boundary.is_some_and(|boundary| [0, group.len()].contains(&boundary)) {
                     break;
                 }
-                let comm = Communicator::new(votes[parent.place].id.into(), nodes, own, boundary);
+                let comm = Communicator::new(votes[parent.place].id.into(), members, own, boundary);
                 comm.ids.replace(group.iter().map(|&at| votes[at].id).collect());
                 let comm = self.adopt(parent, comm);
                 if !self.job.host_collectives && boundary.is_none() {
@@ -156,9 +159,9 @@ impl Library {
                 }
                 return Ok(Some(comm));
             }
-            let likely = self.likely_trees(&nodes, choice, taken);
-            for node in nodes {
-                *taken_at_leaf.entry(leaf(node)).or_default() |= likely;
+            let likely = self.likely_trees(&members, choice, taken);
+            for member in members {
+                *taken_at_leaf.entry(leaf(member)).or_default() |= likely;
             }
         }
         Ok(None)
@@ -201,7 +204,7 @@ impl Library {
         let id = self.comms.free_id().unwrap_or(IDS) as u16;
         let held = trees_of(self.comms.named());
         let retiring = trees_of(self.comms.retiring.iter().map(|(comm, _)| comm));
-        let mut votes: Vec<VoteBytes> = vec![[[!0; 4]; 3]; parent.nodes.len()];
+        let mut votes: Vec<VoteBytes> = vec![[[!0; 4]; 3]; parent.members.len()];
         votes[parent.place] = Vote { colour, key, held, retiring, id }.encode();
         self.agree(parent, votes.as_flattened_mut().as_flattened_mut())?;
         Ok(votes.iter().map(Vote::decode).collect())
@@ -211,11 +214,11 @@ impl Library {
     fn await_retirements(&mut self, parent: &Comm, votes: &[Vote]) {
         for (comm, request) in std::mem::take(&mut self.comms.retiring) {
             let trees = trees_of([&comm]);
-            let has_freed = |node: &u16| {
-                let place = parent.nodes.iter().position(|other| other == node);
+            let has_freed = |member: &Rank| {
+                let place = parent.members.iter().position(|other| other == member);
                 place.is_some_and(|place| votes[place].held & trees == 0)
             };
-            if !self.requests.is_pending(request) || comm.nodes.iter().all(has_freed) {
+            if !self.requests.is_pending(request) || comm.members.iter().all(has_freed) {
                 self.wait(request);
             } else {
                 self.comms.retiring.push((comm, request));

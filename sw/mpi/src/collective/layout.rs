@@ -1,6 +1,6 @@
 //! How a communicator's members combine their vectors: in which switches, and on which cards.
 
-use matchwire_spec::{Branch, End, SWITCH_PORTS, Topology};
+use matchwire_spec::{Branch, End, NodeId, SWITCH_PORTS, Topology};
 
 /// Some ranks that combine their vectors. The first takes the outcome to the next stage.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,16 +45,16 @@ impl Layout {
     /// `nodes` is by rank, and `choice` picks among equal roots.
     pub fn new(
         topology: Topology,
-        nodes: &[u16],
+        nodes: impl Iterator<Item = NodeId> + Clone,
         choice: usize,
         aggregates: impl Fn(usize) -> bool,
     ) -> Self {
         let mut layout = Self::default();
         let mut open: Vec<(End, Open)> = Vec::new();
-        for (rank, &node) in nodes.iter().enumerate() {
-            open.push((End::Card(node.into()), Open { members: vec![rank], ..Open::default() }));
+        for (rank, node) in nodes.clone().enumerate() {
+            open.push((End::Card(node.index()), Open { members: vec![rank], ..Open::default() }));
         }
-        let tree = topology.spanning_tree(nodes.iter().map(|&node| node.into()), choice);
+        let tree = topology.spanning_tree(nodes.map(NodeId::index), choice);
         for &branch in tree.iter().rev() {
             let ports = (0..SWITCH_PORTS).filter(|port| branch.children >> port & 1 == 1);
             let children = ports.filter_map(|port| {
@@ -129,7 +129,9 @@ mod tests {
     /// Three levels, so that a tree can lie above a stand-in that lies above a tree.
     fn layout(nodes: &[u16], aggregating: u32) -> Layout {
         let topology = Topology::new(16, 4, 1).unwrap();
-        Layout::new(topology, nodes, 0, |switch| aggregating >> switch & 1 == 1)
+        Layout::new(topology, nodes.iter().copied().map(NodeId), 0, |switch| {
+            aggregating >> switch & 1 == 1
+        })
     }
 
     #[test]

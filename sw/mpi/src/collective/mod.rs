@@ -16,7 +16,7 @@ pub use trees::Trees;
 use crate::buffer::Buffer;
 use crate::communicator::Comm;
 use crate::elements::Elements;
-use crate::platform::Job;
+use matchwire_runtime::Job;
 use matchwire_spec::Capabilities;
 use schedule::Schedule;
 

@@ -9,6 +9,7 @@ use crate::library::Library;
 use crate::message::Mode;
 use crate::request::{Envelope, Peer, Request, Status};
 use matchwire_driver::{Action, Address, Cookie, Page, Receipt, Reduction, Span};
+use matchwire_runtime::Placement;
 use matchwire_spec::{MAX_TAG, TreeEntry};
 use std::collections::{BTreeMap, VecDeque};
 
@@ -59,7 +60,7 @@ impl Library {
         plan: impl FnOnce(&mut Collective),
     ) -> Cookie {
         let (job, card) = (self.job, self.endpoint.capabilities());
-        let (rank, size) = (comm.place, comm.nodes.len());
+        let (rank, size) = (comm.place, comm.members.len());
         // SAFETY: the plan can keep none of its buffers, and `advance` drops the run only when
         // every step is complete.
         let schedule = unsafe { Schedule::new(rank) };
@@ -144,7 +145,9 @@ impl Library {
             return false;
         }
         let cookie = self.begin_step(run, 0);
-        let steps = run.schedule.steps.iter().map(|&(due, step)| (due, run.action(step)));
+        let placement = self.job.placement;
+        let steps =
+            run.schedule.steps.iter().map(|&(due, step)| (due, run.action(step, placement)));
         let pages = or_abort(self.endpoint.lay_out(steps, counter, cookie));
         let address = Address(pages.as_ptr().expose_provenance() as u64);
         let span = Span { address, bytes: size_of_val(&pages[..]) };
@@ -177,7 +180,7 @@ impl Library {
             }
             Step::Copy { from, mut into } => {
                 into.fill(from.memory());
-                let (source, length) = (run.comm.node(), from.bytes() as u32);
+                let (source, length) = (run.comm.world_rank().0, from.bytes() as u32);
                 let receipt = Receipt { source, tag: 0, length };
                 return Some(Status::of_message(receipt, into.bytes()));
             }
@@ -241,10 +244,11 @@ impl Run {
     }
 
     /// A step of an offloaded schedule, as the card does it.
-    fn action(&self, step: Step) -> Action {
+    fn action(&self, step: Step, placement: Placement) -> Action {
         match step {
             Step::Send { to, buffer } => {
-                let to = self.envelope(to, buffer).destination().expect("a step has a peer");
+                let to =
+                    self.envelope(to, buffer).destination(placement).expect("a step has a peer");
                 Action::Rts(to, buffer.span())
             }
             Step::Receive { from, buffer } => {

@@ -54,7 +54,7 @@ pub struct Schedule<'s> {
     pub offloaded: bool,
     pub reducer: Option<Reducer>,
     pub in_alu: (Operation, Element),
-    /// The bytes and root of a reduction in the network, for the account of a deadlock.
+    /// The bytes and root of a reduction in the network, for the report of a deadlock.
     pub summary: Option<(usize, Option<usize>)>,
     /// Who does a reduction that the report counts.
     pub counts_as: Option<Place>,

@@ -7,6 +7,7 @@ use crate::error::{Result, or_abort};
 use crate::library::Library;
 use crate::request::{Envelope, Request};
 use matchwire_driver::Cookie;
+use matchwire_runtime::{NodeId, Rank};
 use matchwire_spec::{Branch, Element, Engine, Operation, SWITCH_PORTS, TreeEntry};
 
 /// The tree of all ranks, in which they meet at the start and the end of the job.
@@ -49,13 +50,13 @@ impl Trees {
 
 impl Library {
     /// Takes over the switches of the first tree, whatever an earlier job has left in them.
-    pub fn plant_first_trees(&mut self) {
+    pub fn claim_first_trees(&mut self) {
         if !self.endpoint.capabilities().has(Engine::Collectives) {
             self.job.host_collectives = true;
             return;
         }
         let world = self.comms.world.clone();
-        let whole = Layout::new(self.job.topology, &world.nodes, 0, |_| true);
+        let whole = Layout::new(self.job.topology, self.nodes_of(&world.members), 0, |_| true);
         let first = Trees::new(whole.clone(), vec![FIRST_TREE], world.place);
         let all_trees = 0..self.endpoint.capabilities().trees;
         let switches = first.kept.iter().map(|&(switch, _)| switch);
@@ -65,7 +66,7 @@ impl Library {
         stores.extend(&first.kept);
 
         if !self.job.host_collectives {
-            let layout = self.layout(&world.nodes, 0);
+            let layout = self.layout(&world.members, 0);
             let trees = match self.lowest_trees(layout.trees, 0) {
                 _ if layout == whole => first,
                 Some(ids) => {
@@ -83,7 +84,7 @@ impl Library {
     /// The library's own barrier. It sends no message, so no card counts it, and no call of the
     /// program gives its operation for its element, so none can be mistaken for it. Only
     /// a card without the engine for collectives must send messages after all.
-    pub fn meet_all(&mut self) {
+    pub fn internal_barrier(&mut self) {
         let request = self.start_collective(&self.comms.world.clone(), false, |all| {
             if !all.card.has(Engine::Collectives) {
                 return all.dissemination();
@@ -98,7 +99,7 @@ impl Library {
     /// Gives a new communicator the lowest trees, outside `taken`, that all its switches grant.
     /// Its members agree on each try, so if the trees run out they fall back together.
     pub(super) fn claim_trees(&mut self, comm: &Comm, choice: usize, mut taken: TreeSet) -> Result {
-        let layout = self.layout(&comm.nodes, choice);
+        let layout = self.layout(&comm.members, choice);
         let trees = loop {
             let Some(ids) = self.lowest_trees(layout.trees, taken) else {
                 break self.cards_alone(comm);
@@ -133,14 +134,15 @@ impl Library {
         self.comms.retiring.push((comm.clone(), request));
     }
 
-    /// The trees that a communicator of these nodes would try first.
-    pub(super) fn likely_trees(&self, nodes: &[u16], choice: usize, taken: TreeSet) -> TreeSet {
-        self.lowest_trees(self.layout(nodes, choice).trees, taken).map_or(0, |ids| set_of(&ids))
+    /// The trees that a communicator of these ranks would try first.
+    pub(super) fn likely_trees(&self, members: &[Rank], choice: usize, taken: TreeSet) -> TreeSet {
+        self.lowest_trees(self.layout(members, choice).trees, taken).map_or(0, |ids| set_of(&ids))
     }
 
     pub(super) fn store_entry(&mut self, comm: &Comm, switch: usize, entry: TreeEntry) -> Cookie {
         let cookie = self.begin(Request::new(self.call, Envelope::of_comm(comm)), 0);
-        or_abort(self.endpoint.store_tree(self.job.topology.address(switch) as u16, entry, cookie));
+        let address = NodeId::from_index(self.job.topology.address(switch));
+        or_abort(self.endpoint.store_tree(address, entry, cookie));
         cookie
     }
 
@@ -162,24 +164,30 @@ impl Library {
     }
 
     /// Of the roots from `choice` on, takes the first that needs the fewest stand-ins.
-    fn layout(&self, nodes: &[u16], choice: usize) -> Layout {
+    fn layout(&self, members: &[Rank], choice: usize) -> Layout {
         let share = self.job.aggregating_share;
         // Those that aggregate are spread evenly over the switches' numbers.
         let among = |switches: usize| (switches as f64 * share) as usize;
         let aggregates = |switch| among(switch + 1) > among(switch);
         let roots = if share < 1.0 { SWITCH_PORTS } else { 1 };
         (choice..choice + roots)
-            .map(|choice| Layout::new(self.job.topology, nodes, choice, aggregates))
+            .map(|choice| {
+                Layout::new(self.job.topology, self.nodes_of(members), choice, aggregates)
+            })
             .min_by_key(|layout| layout.stages.len())
             .expect("at least one root")
     }
 
     pub(super) fn cards_alone(&self, comm: &Comm) -> Trees {
         Trees::new(
-            Layout::new(self.job.topology, &comm.nodes, 0, |_| false),
+            Layout::new(self.job.topology, self.nodes_of(&comm.members), 0, |_| false),
             Vec::new(),
             comm.place,
         )
+    }
+
+    fn nodes_of(&self, members: &[Rank]) -> impl Iterator<Item = NodeId> + Clone {
+        members.iter().map(|&rank| self.job.placement.node_of(rank))
     }
 
     fn lowest_trees(&self, count: usize, taken: TreeSet) -> Option<Vec<u8>> {

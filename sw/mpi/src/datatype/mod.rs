@@ -33,7 +33,7 @@ pub struct Datatype {
     /// The predefined type of all its data, if there is just one.
     pub basic: Option<Basic>,
     /// `None` for a type that has a name in the standard.
-    pub recipe: Option<Recipe>,
+    pub recipe: Option<Contents>,
     pub committed: Cell<bool>,
     /// The program may not free it.
     pub is_predefined: bool,
@@ -52,7 +52,7 @@ pub struct Datatype {
 
 /// The arguments that a datatype was made from, as `MPI_Type_get_contents` gives them.
 #[derive(Clone, Default)]
-pub struct Recipe {
+pub struct Contents {
     pub combiner: c_int,
     pub integers: Vec<c_int>,
     pub addresses: Vec<isize>,

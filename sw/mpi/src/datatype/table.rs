@@ -1,6 +1,6 @@
 //! This rank's datatypes, by handle.
 
-use super::{Basic, Datatype, PREDEFINED, Recipe, Type};
+use super::{Basic, Contents, Datatype, PREDEFINED, Type};
 use crate::handles::Handles;
 use crate::object::{Family, Object};
 use std::ffi::c_int;
@@ -41,7 +41,7 @@ impl Types {
         self.get(super::handle::BYTE).expect("it is predefined")
     }
 
-    pub fn insert(&mut self, shape: Datatype, recipe: Recipe) -> c_int {
+    pub fn insert(&mut self, shape: Datatype, recipe: Contents) -> c_int {
         self.derived.insert(|handle| Datatype {
             object: Object::new(Family::Type, handle, ""),
             recipe: Some(recipe),
@@ -50,9 +50,9 @@ impl Types {
     }
 
     /// A predefined type without a name. The same arguments always give the same one.
-    pub fn of_precision(&mut self, basic: Basic, recipe: Recipe) -> c_int {
+    pub fn of_precision(&mut self, basic: Basic, recipe: Contents) -> c_int {
         let is_same =
-            |old: &Recipe| (old.combiner, &old.integers) == (recipe.combiner, &recipe.integers);
+            |old: &Contents| (old.combiner, &old.integers) == (recipe.combiner, &recipe.integers);
         if let Some(old) =
             self.by_precision.iter().find(|old| old.recipe.as_ref().is_some_and(is_same))
         {

@@ -72,7 +72,11 @@ impl Library {
         update: Update,
     ) -> Cookie {
         let cookie = self.begin(Request::new(self.call, Envelope::of_comm(&window.comm)), 0);
-        or_abort(self.endpoint.atomic(window.remote(rank, address), update, cookie));
+        or_abort(self.endpoint.atomic(
+            window.remote(self.job.placement, rank, address),
+            update,
+            cookie,
+        ));
         cookie
     }
 

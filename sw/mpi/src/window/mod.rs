@@ -16,6 +16,7 @@ use crate::library::Library;
 use crate::object::{Family, Object};
 use epoch::Epochs;
 use matchwire_driver::{Address, Cookie, Remote};
+use matchwire_runtime::Placement;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::ffi::c_int;
@@ -83,8 +84,11 @@ impl Window {
         &self.regions[self.comm.place]
     }
 
-    fn remote(&self, rank: usize, address: usize) -> Remote {
-        Remote { node: self.comm.nodes[rank], address: Address(address as u64) }
+    fn remote(&self, placement: Placement, rank: usize, address: usize) -> Remote {
+        Remote {
+            node: placement.node_of(self.comm.members[rank]),
+            address: Address(address as u64),
+        }
     }
 
     fn word_at(&self, rank: usize, word: Word) -> usize {
@@ -95,7 +99,7 @@ impl Window {
 impl Library {
     /// Returns the handle.
     pub fn create_window(&mut self, parent: &Comm, flavor: Flavor, own: Region) -> Result<c_int> {
-        or_abort(self.endpoint.open_remote_memory(self.job.size));
+        or_abort(self.endpoint.open_remote_memory(self.job.placement.node_count()));
         let comm = self.twin(parent)?;
         let words = Box::<[AtomicU64; WORDS]>::default();
         let own = [own.base, own.bytes, own.unit as usize, words.as_ptr().expose_provenance()];

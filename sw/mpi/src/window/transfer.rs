@@ -206,7 +206,10 @@ impl Library {
                     there = next;
                 }
                 let bytes = here.count().min(there.len());
-                let (run, at) = (here.part(0..bytes), window.remote(target.rank, there.start));
+                let (run, at) = (
+                    here.part(0..bytes),
+                    window.remote(self.job.placement, target.rank, there.start),
+                );
                 left -= bytes;
                 let is_answered = direction == Direction::Get || left == 0;
                 or_abort(match direction {

@@ -1,10 +1,10 @@
 //! The endpoint library's time and memory, and how it and MPI keep each other going.
 
 use super::on_bus;
-use crate::bus::companions::{self, Companion};
+use crate::bus::progress_hooks::{self, ProgressHook};
 use crate::processor::Processor;
 use matchwire_driver::{Address, Bus};
-use matchwire_endpoint::launcher::{Serve, Upkeep, Watches};
+use matchwire_runtime::abi::{Progress, Serve, Watches};
 use std::ffi::{c_int, c_void};
 
 const COMM_SELF: c_int = 0x4400_0001;
@@ -23,7 +23,8 @@ unsafe extern "C" {
 }
 
 #[unsafe(export_name = "matchwire_upkeep_1")]
-static UPKEEP: Upkeep = Upkeep { is_in_job, enter, leave, is_inside, release, serve_mpi, enlist };
+static PROGRESS: Progress =
+    Progress { is_in_job, enter, leave, is_inside, release, serve_mpi, register };
 
 extern "C" fn is_in_job() -> bool {
     Processor::in_job().is_some()
@@ -53,12 +54,12 @@ extern "C" fn serve_mpi(watches: &mut Watches) {
     }
 }
 
-extern "C" fn enlist(serve: Serve, settle: extern "C" fn()) {
+extern "C" fn register(serve: Serve, settle: extern "C" fn()) {
     extern "C" fn settle_all(_: c_int, _: c_int, _: usize, _: usize) -> c_int {
-        companions::all().iter().for_each(|companion| (companion.settle)());
+        progress_hooks::all().iter().for_each(|hook| (hook.settle)());
         0
     }
-    if companions::add(Companion { serve, settle }) {
+    if progress_hooks::add(ProgressHook { serve, settle }) {
         // `MPI_Finalize` deletes this communicator's attributes before it does anything else.
         let mut key = 0;
         PMPI_Comm_create_keyval(std::ptr::null(), settle_all, &mut key, 0);

@@ -1,28 +1,28 @@
-//! Telling the platform what a rank waits for, for the account of a deadlock or a timeout.
+//! Telling the platform what a rank waits for, for the report of a deadlock or a timeout.
 
 use crate::library::Library;
 use matchwire_driver::Cookie;
 use std::fmt;
 
-/// An account names at most this many requests per rank, and as many unfinished collectives.
+/// A reason names at most this many requests per rank, and as many unfinished collectives.
 const NAMED_REQUESTS: usize = 4;
-/// An account costs as much as tens of polls, so a loop of them renews it only this often.
-const POLLS_PER_ACCOUNT: u32 = 4096;
+/// A reason costs as much as tens of polls, so a loop of them renews it only this often.
+const POLLS_PER_REASON: u32 = 4096;
 
 impl Library {
-    pub fn tell(&self, account: fmt::Arguments) {
-        self.untold_polls.set(0);
-        self.platform.waiting_for(account);
+    pub fn set_wait_reason(&self, reason: fmt::Arguments) {
+        self.polls_since_reason.set(0);
+        self.platform.waiting_for(reason);
     }
 
-    /// Gives the account of a call that polls, if it is the first of a loop or the last is old.
+    /// Gives the reason of a call that polls, if it is the first of a loop or the last is old.
     #[inline]
     pub fn now_and_then(&self, tell: impl FnOnce()) {
-        let polls = self.untold_polls.get();
+        let polls = self.polls_since_reason.get();
         if polls == 0 {
             tell();
         }
-        self.untold_polls.set((polls + 1) % POLLS_PER_ACCOUNT);
+        self.polls_since_reason.set((polls + 1) % POLLS_PER_REASON);
     }
 
     /// Tells which of these requests the running call is held up by.
@@ -30,7 +30,7 @@ impl Library {
         let mut pending = cookies.into_iter().filter(|&cookie| self.requests.is_pending(cookie));
         let named: [_; NAMED_REQUESTS] = std::array::from_fn(|_| pending.next());
         let has_more = pending.next().is_some();
-        let account = fmt::from_fn(|f| {
+        let reason = fmt::from_fn(|f| {
             for (index, &cookie) in named.iter().flatten().enumerate() {
                 let request = &self.requests[cookie];
                 match index {
@@ -47,6 +47,6 @@ impl Library {
             let mut named = others.take(NAMED_REQUESTS).map(|cookie| &self.requests[cookie]);
             named.try_for_each(|request| write!(f, "; its {request} is unfinished"))
         });
-        self.tell(format_args!("{account}{unfinished}"));
+        self.set_wait_reason(format_args!("{reason}{unfinished}"));
     }
 }

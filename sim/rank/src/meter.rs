@@ -1,0 +1,37 @@
+//! Charges the rank's processor for its driver's work in host memory.
+
+use crate::processor::Processor;
+use matchwire_baselines::Lists;
+use matchwire_driver::{Meter, Work};
+use matchwire_fabric::Time;
+use matchwire_mailbox::Step;
+
+/// Its user must hold the processor.
+pub struct SimulatedMeter {
+    processor: &'static Processor,
+    /// Prices the searches that the driver makes under a baseline.
+    lists: Lists,
+}
+
+impl SimulatedMeter {
+    pub fn new(processor: &'static Processor) -> Self {
+        Self { processor, lists: Lists::default() }
+    }
+}
+
+impl Meter for SimulatedMeter {
+    fn record(&mut self, work: Work) {
+        let setup = &self.processor.setup;
+        self.processor.spend(match work {
+            Work::Send(sent) => return self.processor.log(Step::Send(sent)),
+            Work::Spill(queue) => return self.processor.log(Step::Spill(queue)),
+            Work::Lookup => setup.host.lookup,
+            Work::Copy(bytes) => setup.host.copy_time(bytes),
+            Work::Search(trace) => {
+                self.processor.post(Step::Search(trace));
+                let priced = setup.baseline().zip(self.lists.record(&trace));
+                priced.map_or(Time::ZERO, |(baseline, walk)| baseline.price(walk))
+            }
+        });
+    }
+}

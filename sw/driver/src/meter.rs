@@ -1,0 +1,40 @@
+//! What the driver does in host memory, for whoever wants to count or price it.
+
+use matchwire_spec::{MatchTrace, NodeId, Queue};
+
+/// Hears of the driver's work as it is done. A simulated processor charges time for it; a real one
+/// has paid already, and needs no meter.
+pub trait Meter {
+    fn record(&mut self, work: Work);
+}
+
+pub(crate) struct Unmetered;
+
+impl Meter for Unmetered {
+    fn record(&mut self, _: Work) {}
+}
+
+/// Something that the driver has done in host memory.
+#[derive(Clone, Copy, Debug)]
+pub enum Work {
+    /// One access to the table of spilled entries.
+    Lookup,
+    /// So many bytes of an unexpected payload, or of a schedule.
+    Copy(usize),
+    /// A search that it made in the card's stead.
+    Search(MatchTrace),
+    /// These two take no time of their own: a message that it is about to send, or has put in a
+    /// schedule, and an entry that has come from the card to its table.
+    Send(Sent),
+    Spill(Queue),
+}
+
+/// A message, as its `SendCommand` has it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Sent {
+    pub node: NodeId,
+    pub context: u16,
+    pub source: u16,
+    pub tag: u32,
+    pub length: u32,
+}

@@ -1,0 +1,103 @@
+//! Whatever has started the job, and joining the job through it.
+
+use crate::job::Job;
+use matchwire_driver::{Bus, Endpoint, Meter, Setup, Usage, set_up};
+use std::sync::OnceLock;
+
+/// The way to a rank's card.
+pub struct Card {
+    pub bus: Box<dyn Bus + Send>,
+    /// For a platform that charges for the driver's work.
+    pub meter: Option<Box<dyn Meter + Send>>,
+}
+
+/// What only the host's software can count.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Totals {
+    pub pio_sends: u64,
+    pub wc_sends: u64,
+    /// Eager messages read by DMA, and every rendezvous.
+    pub dma_sends: u64,
+    pub reductions_in_network: u64,
+    /// Those of the above that no switch took part in.
+    pub reductions_on_cards: u64,
+    pub reductions_on_host: u64,
+}
+
+/// The launcher's side of a rank.
+pub trait Platform: Sync {
+    /// Joins the job, in `MPI_Init`.
+    fn join(&self) -> Result<(Job, Card), String>;
+
+    /// An MPI call that communicates has begun.
+    fn enter_call(&self, name: &'static str);
+
+    /// That call returns, or `MPI_Init` does.
+    fn leave_call(&self);
+
+    /// Says what the rank is about to block on, such as
+    /// `MPI_Recv(source=1, tag=7, comm=MPI_COMM_WORLD)`, for the report of a deadlock.
+    fn waiting_for(&self, what: std::fmt::Arguments);
+
+    /// The library has packed or unpacked so many bytes.
+    fn copied(&self, bytes: usize);
+
+    /// Does work within a call that counts as the program's own computing.
+    fn compute(&self, work: &mut dyn FnMut());
+
+    /// The address of a profiler's function that should have got the call of this name, and has not.
+    fn profilers_function(&self, name: &str) -> Option<usize>;
+
+    /// Seconds on the job's clock.
+    fn now(&self) -> f64;
+
+    /// The same for the library's own use, which costs nothing.
+    fn elapsed(&self) -> std::time::Duration;
+
+    /// Leaves the job, at the end of `MPI_Finalize`.
+    fn leave(&self, totals: Totals, usage: Usage);
+
+    /// Ends the whole job with this exit status, naming this rank and the reason.
+    fn abort(&self, status: i32, reason: &str) -> !;
+}
+
+static PLATFORM: OnceLock<&'static dyn Platform> = OnceLock::new();
+
+/// Names the platform, before the first MPI call. Later calls change nothing.
+pub fn install(platform: &'static dyn Platform) {
+    PLATFORM.get_or_init(|| platform);
+}
+
+#[inline]
+pub fn installed() -> Option<&'static dyn Platform> {
+    PLATFORM.get().copied()
+}
+
+/// A rank that has joined its job.
+pub struct Joined {
+    pub platform: &'static dyn Platform,
+    pub job: Job,
+    pub endpoint: Endpoint<Box<dyn Bus + Send>>,
+}
+
+/// Joins the job and sets up the card. The ranks must meet before any sends a packet, since other
+/// cards may not be ready. The call that joins has been entered, and the caller is to leave it.
+pub fn join() -> Result<Joined, String> {
+    let platform = installed()
+        .ok_or("this MPI library has no platform; start the program with `matchwire run`")?;
+    let (job, Card { mut bus, meter }) = platform.join()?;
+    let nodes = job.placement.node_count();
+    let setup = Setup {
+        match_entries: job.match_entries,
+        sequence_numbers: job.sequence_numbers,
+        ..Setup::sharing(job.node(), nodes, job.unexpected_bytes, job.eager_limit)
+    };
+    let endpoint = set_up(&mut bus, setup)
+        .and_then(|grant| Endpoint::new(bus, grant, job.costs, job.send_path))
+        .map_err(|error| error.to_string())?;
+    let endpoint = match meter {
+        Some(meter) => endpoint.metered(meter),
+        None => endpoint,
+    };
+    Ok(Joined { platform, job, endpoint })
+}
