@@ -1,6 +1,6 @@
 //! Presets of the user's own, given as files.
 
-use crate::support::{Finished, Run, compile, figures, finish, matchwire, scratch};
+use crate::support::{BACKENDS, Finished, Run, compile, figures, finish, matchwire, scratch};
 use serde_json::Value;
 use std::fs;
 use tempfile::TempDir;
@@ -146,5 +146,71 @@ fn a_bad_preset_is_refused_with_its_cause() {
         ("name = 'a'\nengines = ['endpoints']", "demo --preset own.toml", "add \"messages\""),
     ] {
         command(&folder_with(preset), words).ended(2, &[phrase]);
+    }
+}
+
+/// A self-checking program on the model of this folder's preset.
+fn on_own(folder: &TempDir, ranks: usize, program: &str) -> Run {
+    let file = folder.path().join("own.toml");
+    Run::new("model", ranks, compile(program)).options(["--preset".as_ref(), file.as_os_str()])
+}
+
+#[test]
+fn without_their_engine_collectives_are_the_hosts_and_the_report_says_so() {
+    let folder = folder_with("name = 'a'\nengines = ['messages', 'endpoints']");
+    on_own(&folder, 4, "collectives").passes();
+    let report = on_own(&folder, 4, "demo").report();
+    assert_eq!(report["config"]["mpi.collectives"], "host");
+    assert_eq!(report["ranks"][0]["reductions"]["in_network"], 0);
+    let asked = on_own(&folder, 4, "demo").set("mpi.collectives=network");
+    asked.finish().ended(2, &["the preset has no collectives engine"]);
+    command(&folder, "bench barrier --backend model --preset own.toml")
+        .ended(2, &["\"collectives\""]);
+}
+
+#[test]
+fn without_their_engine_windows_and_endpoints_fail_by_name() {
+    let folder = folder_with("name = 'a'\nengines = ['messages', 'collectives']");
+    on_own(&folder, 2, "messages").passes();
+    on_own(&folder, 2, "windows").finish().ended(125, &["the card has no endpoints engine"]);
+    let refused = on_own(&folder, 2, "endpoints").finish();
+    assert_ne!(refused.status, Some(0), "{refused:?}");
+    command(&folder, "bench interfaces --backend model --preset own.toml")
+        .ended(2, &["\"endpoints\""]);
+}
+
+#[test]
+fn the_smallest_card_runs_whole_programs() {
+    let sizes = "data_path_bits = 64\nmatch_entries = 4\nnodes = 2\ntrees = 2\ntree_credits = 2\n\
+                 counters = 1\nendpoint_slots = 4\nendpoint_lines = 16";
+    let folder = folder_with(&format!("name = 'least'\n{sizes}"));
+    for program in ["messages", "requests", "collectives", "nonblocking", "windows"] {
+        on_own(&folder, 2, program).passes();
+    }
+}
+
+/// The tests' build has `examples/presets/midrange.toml` built in.
+#[test]
+fn a_third_size_runs_whole_programs_on_both_backends() {
+    for backend in BACKENDS {
+        for (ranks, program) in [(2, "messages"), (3, "collectives"), (2, "windows")] {
+            Run::new(backend, ranks, compile(program)).options(["--preset", "midrange"]).passes();
+        }
+    }
+}
+
+#[test]
+fn at_a_third_size_the_model_is_within_5_percent_of_the_rtl() {
+    for (program, arguments) in
+        [("pingpong", &["8", "4096", "65536"][..]), ("stream", &["8", "129", "65536", "17"])]
+    {
+        let [model, rtl] = ["model", "rtl"].map(|backend| {
+            let run = Run::new(backend, 2, compile(program)).options(["--preset", "midrange"]);
+            let printed = run.args(arguments).finish().succeeded().stdout;
+            Vec::from_iter(printed.lines().map(|nanoseconds| nanoseconds.parse::<f64>().unwrap()))
+        });
+        assert!(model.len() == rtl.len() && rtl.len() >= 2);
+        let is_close = |(found, exact): (&f64, &f64)| (found - exact).abs() <= 0.05 * exact;
+        assert!(model.iter().zip(&rtl).all(is_close), "{program}: {model:?} against {rtl:?}");
     }
 }

@@ -16,6 +16,7 @@ pub use endpoints::{RankProgram, play};
 use clap::ValueEnum;
 use matchwire_job::{Cluster, ClusterOptions};
 use matchwire_settings::Matching;
+use matchwire_spec::Engine;
 use matchwire_system::{Failure, output};
 use measure::describe;
 use serde_json::json;
@@ -54,9 +55,26 @@ pub enum Benchmark {
     Simulator,
 }
 
+impl Benchmark {
+    /// The engine that it measures, if that is not the one for messages.
+    fn engine(self) -> Option<Engine> {
+        match self {
+            Self::Collectives | Self::Barrier => Some(Engine::Collectives),
+            Self::Interfaces | Self::SendPaths | Self::Notification => Some(Engine::Endpoints),
+            _ => None,
+        }
+    }
+}
+
 /// Runs it, and prints its table or its JSON.
 pub fn run(benchmark: Benchmark, options: &ClusterOptions, json: bool) -> Result<(), Failure> {
     let mut cluster = Cluster::exact(options)?;
+    if let Some(engine) = benchmark.engine().filter(|&one| !cluster.settings.preset.has(one)) {
+        return Err(Failure::usage(format!(
+            "this benchmark needs a preset with \"{}\" among its engines",
+            engine.name()
+        )));
+    }
     let rows = match benchmark {
         Benchmark::Simulator => simulator::simulator(options, &cluster)?,
         Benchmark::Barrier => barrier::barrier(&mut cluster)?,

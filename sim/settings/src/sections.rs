@@ -6,7 +6,7 @@ use crate::choices::{Alltoall, Collectives, Compute, Matching, SendPath};
 #[cfg(feature = "text")]
 use crate::text::domain::{COST, Field, Flag, Real, Threads, Whole, one_of};
 use matchwire_fabric::Time;
-use matchwire_spec::{MAX_SEQUENCE_NUMBERS, SWITCH_PORTS};
+use matchwire_spec::{Engine, MAX_SEQUENCE_NUMBERS, Preset, SWITCH_PORTS};
 use std::num::NonZeroUsize;
 
 section! {
@@ -23,14 +23,14 @@ section! {
 }
 
 section! {
-    pub struct Mpi(_preset) {
+    pub struct Mpi(preset) {
         /// A message above it is long, and goes by rendezvous.
         "mpi.eager_limit" => eager_limit: u32 = 16_384, in Whole(0..=1 << 20), "bytes";
         /// The most memory that a rank uses for unexpected payloads, whatever the ranks.
         "mpi.unexpected_bytes" => unexpected_bytes: u64 = 64 << 20, in Whole(0..=1 << 36), "bytes";
         /// Whether collectives use the switches and cards, or point-to-point messages only.
-        "mpi.collectives" => collectives: Collectives = Collectives::Network,
-            in one_of(Collectives::ALL);
+        "mpi.collectives" => collectives: Collectives = collectives_of(preset)[0],
+            in one_of(collectives_of(preset)).because(collectives_limit(preset));
         /// With post-all, an all-to-all posts every receive at once.
         "mpi.alltoall" => alltoall: Alltoall = Alltoall::Auto, in one_of(Alltoall::ALL);
     }
@@ -117,6 +117,16 @@ section! {
         /// For evaluating hardware; the cores by default. Changes wall time only.
         "sim.threads" => threads: Option<NonZeroUsize> = None, in Threads, "threads";
     }
+}
+
+/// The default is the first.
+fn collectives_of(preset: Preset) -> &'static [Collectives] {
+    if preset.has(Engine::Collectives) { Collectives::ALL } else { &[Collectives::Host] }
+}
+
+#[cfg(feature = "text")]
+fn collectives_limit(preset: Preset) -> Option<&'static str> {
+    (!preset.has(Engine::Collectives)).then_some("the preset has no collectives engine")
 }
 
 impl Host {

@@ -99,15 +99,25 @@ impl Domain<Time> for Nanoseconds {
     }
 }
 
-pub struct OneOf<T>(Vec<T>);
+pub struct OneOf<T> {
+    choices: Vec<T>,
+    /// Why some are left out.
+    reason: Option<&'static str>,
+}
+
+impl<T> OneOf<T> {
+    pub fn because(self, reason: Option<&'static str>) -> Self {
+        Self { reason, ..self }
+    }
+}
 
 pub fn one_of<T: Copy>(choices: impl IntoIterator<Item: Borrow<T>>) -> OneOf<T> {
-    OneOf(choices.into_iter().map(|choice| *choice.borrow()).collect())
+    OneOf { choices: choices.into_iter().map(|choice| *choice.borrow()).collect(), reason: None }
 }
 
 impl<T: Copy + Display> Domain<T> for OneOf<T> {
     fn parse(&self, text: &str) -> Option<T> {
-        self.0.iter().copied().find(|choice| choice.to_string() == text)
+        self.choices.iter().copied().find(|choice| choice.to_string() == text)
     }
 
     fn to_json(&self, value: T) -> Value {
@@ -115,7 +125,9 @@ impl<T: Copy + Display> Domain<T> for OneOf<T> {
     }
 
     fn describe(&self) -> String {
-        format!("one of {}", Vec::from_iter(self.0.iter().map(T::to_string)).join(", "))
+        let names = Vec::from_iter(self.choices.iter().map(T::to_string)).join(", ");
+        let reason = self.reason.map(|reason| format!(", since {reason}")).unwrap_or_default();
+        format!("one of {names}{reason}")
     }
 }
 
