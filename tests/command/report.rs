@@ -1,4 +1,5 @@
-//! A report's profile, and what `matchwire report` may take. `sim/pages` tests the pages themselves.
+//! A report's profile, and what `matchwire report` may take. `sim/pages` tests the pages
+//! themselves.
 
 use crate::support::{BACKENDS, Finished, Run, compile, finish, in_repository, matchwire, scratch};
 use serde_json::json;

@@ -11,7 +11,7 @@ const UNHEARD: &str = "no wait or flush has heard that the access was refused";
 #[test]
 fn a_c_program_is_warned_once() {
     for ending in ["close", "ticket", "detach", "finalize", "exit"] {
-        let job = Run::new("model", 2, compile("endpoint_upkeep")).args([ending]).finish();
+        let job = Run::new("model", 2, compile("endpoint_progress")).args([ending]).finish();
         assert_eq!(job.stderr.matches(UNHEARD).count(), 1, "{job:?}");
         assert!(ending == "exit" || job.status == Some(0), "{job:?}");
     }

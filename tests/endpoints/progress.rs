@@ -8,7 +8,7 @@ use std::time::Duration;
 #[test]
 fn mpi_goes_on_in_an_endpoints_waits_and_closing_gives_memory_back() {
     for backend in BACKENDS {
-        Run::new(backend, 2, compile("endpoint_upkeep")).options(["--preset", "ecp5"]).passes();
+        Run::new(backend, 2, compile("endpoint_progress")).options(["--preset", "ecp5"]).passes();
     }
 }
 

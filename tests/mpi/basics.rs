@@ -64,7 +64,7 @@ fn buffers_at_any_address() {
 }
 
 #[test]
-fn unexpected_payloads_take_as_many_slabs_as_they_need() {
+fn unexpected_payloads_take_as_many_overflow_buffers_as_they_need() {
     passes(MODEL.run(2, "long_queues").args(["unexpected", "600", "4500"]));
     for run in MODEL.on_every_path(2, "long_queues") {
         passes(run.set("mpi.eager_limit=1048576").args(["unexpected", "3", "1048576"]));
@@ -193,7 +193,8 @@ fn the_programs_pass_on_stock_mpich_and_its_binaries_pass_here() {
         ("nonblocking", 4, &["overlap", "message-first", "user-operations", "rivals"]),
         ("communicators", 4, &["1"]),
     ] {
-        let binary = support::passed_on_stock_mpich(folder.path(), program, ranks, arguments);
+        let binary =
+            crate::support::passed_on_stock_mpich(folder.path(), program, ranks, arguments);
         passes(Run::new("model", ranks, &binary).args(arguments));
     }
 }

@@ -14,7 +14,7 @@ fn passes_everywhere(program: &str, ranks: usize) {
     run("model").set("mpi.collectives=host").set("host.send_path=dma").passes();
 
     let folder = scratch();
-    let binary = support::passed_on_stock_mpich(folder.path(), program, ranks, &[]);
+    let binary = crate::support::passed_on_stock_mpich(folder.path(), program, ranks, &[]);
     Run::new("model", ranks, &binary).passes();
 }
 

@@ -4,7 +4,7 @@
 
 #include "check.h"
 
-/* A long vector is more than a tree's window, and is taken in parts by the hosts. */
+/* A long vector is more than a tree's credit limit, and is taken in parts by the hosts. */
 enum { MOST_RANKS = 128, MOST_ROOTS = 5, GAP = 3, LONG_COUNT = 9001 };
 enum { OVER_EAGER_COUNT = EAGER_LIMIT / sizeof(int) + 1 };
 

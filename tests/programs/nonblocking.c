@@ -3,7 +3,7 @@
 
 #include "check.h"
 
-/* More than a tree's window, and no multiple of a packet. */
+/* More than a tree's credit limit, and no multiple of a packet. */
 enum { LONG_COUNT = 5001, MANY = 20 };
 
 static int size_of(MPI_Comm comm) {

@@ -39,7 +39,7 @@ fn more_ranks_run_than_the_usual_limit_on_open_files_allows() {
     limited.args(["-c", "ulimit -Sn 1024 && exec \"$@\"", "sh"]);
     limited.arg(run.get_program()).args(run.get_args());
     limited.envs(run.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    assert_eq!(finish(&mut limited).succeeded().stdout, "ok\n");
+    assert_eq!(crate::support::finish(&mut limited).succeeded().stdout, "ok\n");
 }
 
 #[test]
@@ -57,11 +57,11 @@ fn faults_cost_time_and_replays_and_depend_on_the_seed_alone() {
     for backend in BACKENDS {
         let perfect = || Run::new(backend, 6, compile("crossing")).set("network.radix=4");
         let bad = || on_bad_wires(perfect());
-        let first = support::figures(bad().report());
+        let first = crate::support::figures(bad().report());
         assert!(["dropped", "corrupted", "replays"].iter().all(|name| total(&first, name) > 0));
         assert!(first["cycles"].as_u64() > perfect().report()["cycles"].as_u64());
         for same in ["sim.skip_idle=false", "sim.threads=1", "sim.threads=3"] {
-            assert_eq!(support::figures(bad().set(same).report()), first);
+            assert_eq!(crate::support::figures(bad().set(same).report()), first);
         }
         assert_ne!(bad().set("seed=2").report()["links"], first["links"]);
     }

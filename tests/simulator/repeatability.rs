@@ -60,7 +60,7 @@ fn a_report_keeps_every_field_of_format_1() {
 fn a_run_depends_on_program_settings_and_seed_alone() {
     for backend in BACKENDS {
         let run = || Run::new(backend, 4, compile("timing_sensitive"));
-        let figures = |run: Run| support::figures(run.report());
+        let figures = |run: Run| crate::support::figures(run.report());
         let first = figures(run());
         assert_eq!(figures(run()), first);
         assert_eq!(figures(run().set("sim.skip_idle=false")), first);

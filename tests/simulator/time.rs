@@ -61,9 +61,9 @@ fn long_polls_take_the_same_cycles_however_they_are_simulated() {
     let folder = scratch();
     let run = || Run::new("rtl", 4, compile("polled_wait")).args(["1500"]);
     let traced = run().options(["--trace".as_ref(), folder.path().join("trace").as_os_str()]);
-    let first = support::figures(run().report());
+    let first = crate::support::figures(run().report());
     for other in [traced, run().in_partitions(2), run().set("sim.threads=1")] {
-        assert_eq!(support::figures(other.report()), first);
+        assert_eq!(crate::support::figures(other.report()), first);
     }
 }
 
@@ -127,7 +127,7 @@ fn exact_cycles_depend_on_neither_the_cache_nor_the_home() {
             let run = Run::new("model", 4, compile("timing_sensitive"));
             run.env("XDG_CACHE_HOME", &place).env("HOME", place.join("y".repeat(length)))
         };
-        (run().finish().succeeded().stdout, support::figures(run().report()))
+        (run().finish().succeeded().stdout, crate::support::figures(run().report()))
     };
     let first = outcome(1);
     for length in [9, 20, 47, 200] {

@@ -13,7 +13,8 @@ pub fn describe(value: &impl ValueEnum) -> (String, String) {
     (value.get_name().into(), value.get_help().map(ToString::to_string).unwrap_or_default())
 }
 
-/// Runs an embedded program, or one with a full path, on two ranks. It prints a line of `N` numbers for each point.
+/// Runs an embedded program, or one with a full path, on two ranks. It prints a line of `N` numbers
+/// for each point.
 pub fn measure<const N: usize>(
     cluster: &mut Cluster,
     program: impl AsRef<Path>,

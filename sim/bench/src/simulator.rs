@@ -43,7 +43,7 @@ const TENFOLD: Workload =
     Workload { name: "small-messages-x10", repeats: 10 * SMALL.repeats, ..SMALL };
 
 /// A backend, whether it skips what is idle, and its threads.
-type Way = (Backend, bool, usize);
+type Variant = (Backend, bool, usize);
 
 pub fn simulator(options: &ClusterOptions, cluster: &Cluster) -> Result<Vec<Value>, Failure> {
     let settings = &cluster.settings;
@@ -69,16 +69,26 @@ pub fn simulator(options: &ClusterOptions, cluster: &Cluster) -> Result<Vec<Valu
             row(&workload, model, &of_model, ("rtl", &of_threaded)),
         ]);
         if workload.name == SMALL.name {
-            for (way, tenth) in [(threaded, &of_threaded), (model, &of_model)] {
-                rows.push(row(&TENFOLD, way, &bench.run(&TENFOLD, way)?, ("a tenth", tenth)));
+            for (variant, tenth) in [(threaded, &of_threaded), (model, &of_model)] {
+                rows.push(row(
+                    &TENFOLD,
+                    variant,
+                    &bench.run(&TENFOLD, variant)?,
+                    ("a tenth", tenth),
+                ));
             }
         }
     }
     Ok(rows)
 }
 
-fn row(workload: &Workload, way: Way, report: &Report, (name, baseline): (&str, &Report)) -> Value {
-    let (backend, skip_idle, threads) = way;
+fn row(
+    workload: &Workload,
+    variant: Variant,
+    report: &Report,
+    (name, baseline): (&str, &Report),
+) -> Value {
+    let (backend, skip_idle, threads) = variant;
     let speed = |report: &Report| report.cycles as f64 / report.wall_seconds;
     json!({
         "workload": workload.name,
@@ -104,7 +114,7 @@ impl Bench<'_> {
     fn run(
         &self,
         workload: &Workload,
-        (backend, skip_idle, threads): Way,
+        (backend, skip_idle, threads): Variant,
     ) -> Result<Report, Failure> {
         self.cluster.supervisor.check()?;
         let how = if skip_idle { "" } else { ", evaluating everything" };

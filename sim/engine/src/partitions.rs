@@ -1,7 +1,7 @@
 //! The processes among which a cluster is divided, and how they talk.
 //!
-//! They go through the same rounds, and in each every partition sends one message to every other. A partition
-//! that cannot go on sends its ending instead, which ends the others' rounds too.
+//! They go through the same rounds, and in each every partition sends one message to every other. A
+//! partition that cannot go on sends its ending instead, which ends the others' rounds too.
 
 use matchwire_fabric::{Partition, Transport};
 use matchwire_system::{Failure, Supervisor};
@@ -53,7 +53,8 @@ impl<'a> Partitions<'a> {
         self.transport.as_ref().map_or(Partition::WHOLE, |transport| transport.partition())
     }
 
-    /// One round, in which this partition sends the same to all. Gives what each sent, in order of partition.
+    /// One round, in which this partition sends the same to all. Gives what each sent, in order of
+    /// partition.
     pub fn all_gather<T: Clone + Serialize + DeserializeOwned>(
         &mut self,
         supervisor: &Supervisor,

@@ -37,7 +37,8 @@ impl Partition {
     }
 }
 
-/// Carries bytes between the partitions. Neither call waits, and messages between two keep their order.
+/// Carries bytes between the partitions. Neither call waits, and messages between two keep their
+/// order.
 pub trait Transport {
     fn partition(&self) -> Partition;
     fn send(&mut self, to: usize, message: Vec<u8>) -> Result<(), String>;

@@ -1,8 +1,8 @@
 //! The one event by which all ranks wake the simulator.
 //!
-//! It counts the turns that have ended, and is signalled only at the count that the simulator has asked
-//! for. So most turns end without a system call of their own, and without waking anyone.
-//! Its page also has the few facts that concern the whole job.
+//! It counts the turns that have ended, and is signalled only at the count that the simulator has
+//! asked for. So most turns end without a system call of their own, and without waking anyone. Its
+//! page also has the few facts that concern the whole job.
 
 use matchwire_fabric::Time;
 use memmap2::MmapRaw;

@@ -67,8 +67,8 @@ impl Process {
                 self.host.read(self.buffer, &mut bytes);
                 receipt
             }
-            Outcome::Parked(receipt, parked) => {
-                self.endpoint.collect(parked, &mut bytes).unwrap();
+            Outcome::Buffered(receipt, buffered) => {
+                self.endpoint.collect(buffered, &mut bytes).unwrap();
                 receipt
             }
             other => panic!("a receive ended as {other:?}"),

@@ -35,7 +35,8 @@ pub fn run_partition(options: ClusterOptions, request: Request) -> Result<(), Fa
     let is_first = partitions.own().index == 0;
     let own_failure = run_own_nodes(options, request, supervisor.clone(), &mut partitions).err();
     let (failure, all_have_answered) = partitions.finish(&supervisor, own_failure);
-    // Before leaving, since a launcher may kill the rest as soon as one partition exits with a failure.
+    // Before leaving, since a launcher may kill the rest as soon as one partition exits with a
+    // failure.
     if let Some(failure) = failure.as_ref().filter(|_| is_first || !all_have_answered) {
         output::note(&failure.to_string());
     }

@@ -1,5 +1,5 @@
-//! Carries messages between the partitions of a simulation, over the system's MPI: Open MPI, or any with
-//! MPICH's ABI.
+//! Carries messages between the partitions of a simulation, over the system's MPI: Open MPI, or any
+//! with MPICH's ABI.
 
 use crate::library::{self, Handle, LIBRARY_VARIABLE, Mpi, Status};
 use matchwire_fabric::{Partition, Transport};
@@ -52,8 +52,8 @@ impl MpiTransport {
         Ok(Self { mpi, partition, sending: VecDeque::new() })
     }
 
-    /// For when every partition has received all its messages. Without it, the launcher takes the end of
-    /// this process for a crash, and stops the others.
+    /// For when every partition has received all its messages. Without it, the launcher takes the
+    /// end of this process for a crash, and stops the others.
     pub fn leave(mut self) -> Result<(), String> {
         while !self.sending.is_empty() {
             self.free_sent()?;

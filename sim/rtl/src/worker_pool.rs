@@ -43,7 +43,8 @@ impl WorkerPool {
         let shared = Shared { devices, skip_idle, due, unfinished, stretch, calls, is_stopping };
         let mut pool = Self { shared: Arc::new(shared), workers: Vec::new() };
         for worker in 1..threads {
-            // The caller goes up from the first card, and the last worker down from the last switch.
+            // The caller goes up from the first card, and the last worker down from the last
+            // switch.
             let (shared, start) = (pool.shared.clone(), count * worker / (threads - 1));
             let order = (start..count).chain(0..start).rev();
             pool.workers.push(thread::Builder::new().spawn(move || shared.serve(order))?);

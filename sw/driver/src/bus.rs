@@ -59,7 +59,8 @@ pub trait Bus {
         self.await_change(at, seen)
     }
 
-    /// Polls until any of the words has changed, or `timeout` has run out. Gives what is left of it.
+    /// Polls until any of the words has changed, or `timeout` has run out. Gives what is left of
+    /// it.
     fn await_any(&mut self, watches: &[Watch], timeout: Option<Duration>) -> Option<Duration> {
         let start = Instant::now();
         loop {

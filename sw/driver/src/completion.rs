@@ -1,7 +1,7 @@
 //! Completions, and the pairing of the completions that come in twos and in either order.
 
 use crate::Wanted;
-use crate::overflow_buffers::Ticket;
+use crate::overflow_buffers::PayloadId;
 use matchwire_spec::{Entry, NodeId};
 use matchwire_table::Map;
 use std::collections::VecDeque;
@@ -26,7 +26,7 @@ pub enum Outcome {
     /// The message is in the receive's buffer, as far as it fits.
     Received(Receipt),
     /// The message came before its receive. Pass it to [`collect`](crate::Endpoint::collect).
-    Parked(Receipt, Parked),
+    Buffered(Receipt, Buffered),
     /// The receive or the RTS was withdrawn before it was matched.
     Cancelled,
     /// The RTS to be withdrawn was not in the unexpected queue. This does not complete it.
@@ -47,8 +47,8 @@ pub struct Receipt {
 /// A payload that keeps its room in the buffer until it is collected.
 #[derive(Debug, PartialEq, Eq)]
 #[must_use]
-pub struct Parked {
-    pub(crate) ticket: Ticket,
+pub struct Buffered {
+    pub(crate) id: PayloadId,
     pub(crate) origin: NodeId,
     pub(crate) length: u32,
 }
@@ -59,7 +59,7 @@ pub struct Parked {
 pub struct Message {
     pub(crate) entry: Entry,
     /// `None` for an RTS.
-    pub(crate) ticket: Option<Ticket>,
+    pub(crate) id: Option<PayloadId>,
 }
 
 impl Message {
@@ -81,22 +81,22 @@ pub(crate) enum Half {
     Landed,
 }
 
-/// Gives both completions of an unexpected eager message the same ticket.
+/// Gives both completions of an unexpected eager message the same id.
 ///
 /// An address would not do, since its overflow buffer may be used again while the message waits.
 /// But messages with one envelope land in order, and are claimed in order.
 #[derive(Default)]
-pub(crate) struct Tickets {
+pub(crate) struct PayloadIds {
     /// By origin and envelope, those of which one half has come.
-    unpaired: Map<(u16, Wanted), VecDeque<(Half, Ticket)>>,
-    issued: Ticket,
+    unpaired: Map<(u16, Wanted), VecDeque<(Half, PayloadId)>>,
+    issued: PayloadId,
 }
 
-impl Tickets {
-    pub fn ticket(&mut self, half: Half, message: &Entry) -> Ticket {
+impl PayloadIds {
+    pub fn id(&mut self, half: Half, message: &Entry) -> PayloadId {
         let key = (message.origin, Wanted::by(message));
         let unpaired = self.unpaired.entry(key).or_default();
-        let Some((_, ticket)) = unpaired.pop_front_if(|(first, _)| *first != half) else {
+        let Some((_, id)) = unpaired.pop_front_if(|(first, _)| *first != half) else {
             self.issued += 1;
             unpaired.push_back((half, self.issued));
             return self.issued;
@@ -104,7 +104,7 @@ impl Tickets {
         if unpaired.is_empty() {
             self.unpaired.remove(&key);
         }
-        ticket
+        id
     }
 }
 
@@ -145,12 +145,12 @@ mod tests {
     #[test]
     fn the_halves_of_one_envelope_pair_up_in_order() {
         use Half::*;
-        let mut tickets = Tickets::default();
+        let mut payload_ids = PayloadIds::default();
         let halves =
             [(Landed, 7), (Landed, 7), (Claimed, 8), (Claimed, 7), (Landed, 8), (Claimed, 7)];
         let given =
-            halves.map(|(half, tag)| tickets.ticket(half, &Entry { tag, ..Entry::default() }));
+            halves.map(|(half, tag)| payload_ids.id(half, &Entry { tag, ..Entry::default() }));
         assert_eq!(given, [1, 2, 3, 1, 3, 2]);
-        assert!(tickets.unpaired.is_empty());
+        assert!(payload_ids.unpaired.is_empty());
     }
 }

@@ -11,11 +11,11 @@ pub use collectives::{Action, Page, Reduction};
 pub use remote::{Remote, Update};
 
 use crate::command_ring::{CommandRing, command_words};
-use crate::completion::{Rendezvous, Tickets};
+use crate::completion::{PayloadIds, Rendezvous};
 use crate::completion_queue::CompletionQueue;
 use crate::credits::Credits;
 use crate::meter::Unmetered;
-use crate::overflow_buffers::{OverflowBuffers, Ticket};
+use crate::overflow_buffers::{OverflowBuffers, PayloadId};
 use crate::send_path::PathChooser;
 use crate::spill::SpilledQueue;
 use crate::{
@@ -61,10 +61,10 @@ pub struct Endpoint<B> {
     completion_queue: CompletionQueue,
     overflow_buffers: OverflowBuffers,
     credits: Credits,
-    tickets: Tickets,
+    payload_ids: PayloadIds,
     rendezvous: Rendezvous,
     /// Completions that wait for their payloads to land in an overflow buffer.
-    landing: Map<Ticket, Completion>,
+    landing: Map<PayloadId, Completion>,
     completions: VecDeque<Completion>,
     /// Commands of the driver's own that have yet to be issued.
     deferred: VecDeque<Words>,
@@ -115,7 +115,7 @@ impl<B: Bus> Endpoint<B> {
             ),
             overflow_buffers,
             credits: Credits::new(grant.setup.share_bytes),
-            tickets: Tickets::default(),
+            payload_ids: PayloadIds::default(),
             rendezvous: Rendezvous::default(),
             landing: Map::default(),
             completions: VecDeque::new(),

@@ -22,7 +22,7 @@ pub mod user;
 mod work;
 
 pub use bus::{Address, Bus};
-pub use completion::{Completion, Cookie, Message, Outcome, Parked, Receipt};
+pub use completion::{Buffered, Completion, Cookie, Message, Outcome, Receipt};
 pub use endpoint::{Action, Endpoint, Page, Reduction, Remote, Update, Usage};
 pub use error::Error;
 pub use matchwire_table::Wanted;

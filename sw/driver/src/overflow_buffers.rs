@@ -1,4 +1,4 @@
-//! Memory in which the card parks unexpected eager payloads.
+//! Memory in which the card keeps unexpected eager payloads.
 //!
 //! An overflow buffer goes back to the card only when all its payloads have left. So that a few
 //! stragglers cannot pin many overflow buffers, they are copied out.
@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 const RESERVE: usize = 4;
 
 /// Names a payload wherever it lies.
-pub(crate) type Ticket = u64;
+pub(crate) type PayloadId = u64;
 
 enum Place {
     OverflowBuffer(Address, u32),
@@ -27,7 +27,7 @@ struct OverflowBuffer {
     landed: u64,
     live_bytes: u64,
     /// Of all that landed here, gone or not.
-    tickets: Vec<Ticket>,
+    payload_ids: Vec<PayloadId>,
 }
 
 impl OverflowBuffer {
@@ -44,7 +44,7 @@ pub(crate) struct OverflowBuffers {
     all: BTreeMap<Address, OverflowBuffer>,
     empty: Vec<Address>,
     with_card: usize,
-    places: Map<Ticket, Place>,
+    places: Map<PayloadId, Place>,
     copied_bytes: usize,
     /// The most that overflow buffers and copies have taken together.
     pub peak_bytes: usize,
@@ -82,17 +82,17 @@ impl OverflowBuffers {
         self.update(overflow_buffer, |overflow_buffer| overflow_buffer.filled = Some(filled.into()))
     }
 
-    pub fn landed(&mut self, ticket: Ticket, at: Address, length: u32) -> Result<(), Error> {
-        self.places.insert(ticket, Place::OverflowBuffer(at, length));
+    pub fn landed(&mut self, id: PayloadId, at: Address, length: u32) -> Result<(), Error> {
+        self.places.insert(id, Place::OverflowBuffer(at, length));
         self.update(at, |overflow_buffer| {
             overflow_buffer.landed += footprint(length);
             overflow_buffer.live_bytes += footprint(length);
-            overflow_buffer.tickets.push(ticket);
+            overflow_buffer.payload_ids.push(id);
         })
     }
 
-    pub fn has_landed(&self, ticket: Ticket) -> bool {
-        self.places.contains_key(&ticket)
+    pub fn has_landed(&self, id: PayloadId) -> bool {
+        self.places.contains_key(&id)
     }
 
     /// Fills `into` from the start of a payload, and frees its room.
@@ -100,11 +100,11 @@ impl OverflowBuffers {
         &mut self,
         bus: &mut dyn Bus,
         meter: &mut dyn Meter,
-        ticket: Ticket,
+        id: PayloadId,
         into: &mut [u8],
     ) -> Result<(), Error> {
         meter.record(Work::Copy(into.len()));
-        match self.places.remove(&ticket).ok_or(Error::BadCompletion)? {
+        match self.places.remove(&id).ok_or(Error::BadCompletion)? {
             Place::OverflowBuffer(at, length) => {
                 bus.read(at, into);
                 self.update(at, |overflow_buffer| overflow_buffer.live_bytes -= footprint(length))
@@ -146,13 +146,13 @@ impl OverflowBuffers {
     }
 
     fn vacate(&mut self, bus: &mut dyn Bus, meter: &mut dyn Meter, overflow_buffer: Address) {
-        for ticket in &self.all[&overflow_buffer].tickets {
-            if let Some(&Place::OverflowBuffer(at, length)) = self.places.get(ticket) {
+        for id in &self.all[&overflow_buffer].payload_ids {
+            if let Some(&Place::OverflowBuffer(at, length)) = self.places.get(id) {
                 let mut bytes = vec![0; length as usize].into_boxed_slice();
                 meter.record(Work::Copy(bytes.len()));
                 bus.read(at, &mut bytes);
                 self.copied_bytes += bytes.len();
-                self.places.insert(*ticket, Place::Copied(bytes));
+                self.places.insert(*id, Place::Copied(bytes));
             }
         }
     }

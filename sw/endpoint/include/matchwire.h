@@ -91,7 +91,7 @@ enum { MATCHWIRE_I32, MATCHWIRE_U32, MATCHWIRE_F32, MATCHWIRE_I64, MATCHWIRE_U64
 
 /* The four primitives. Data in the segment may go by DMA, so leave it alone until the access is
  * over. `into` must lie there. `ticket` may be NULL, and matchwire_flush then tells of a refusal.
- * Accesses to one peer keep their order, except that a write without a notice may pass a read. */
+ * Accesses to one peer keep their order, except that a write that notifies nobody may pass a read. */
 int matchwire_write(matchwire_endpoint *endpoint, const matchwire_place *to, const void *data,
                     size_t bytes, matchwire_ticket **ticket);
 int matchwire_read(matchwire_endpoint *endpoint, const matchwire_place *from, void *into,

@@ -26,7 +26,7 @@ const HEADS: u8 = 1;
 /// A descriptor's words. A block takes one: 32 bits each of offset and length.
 const WORDS: usize = 4;
 /// Messages to one node that it has not yet decided on.
-const WINDOW: usize = 8;
+const CREDIT_LIMIT: usize = 8;
 /// The `value` of a message that tells of a decision. That of a head is its number of operands.
 const DECIDED: u64 = u64::MAX;
 
@@ -82,7 +82,7 @@ impl Alewife {
     /// Every node calls it at once, with an endpoint of the same number.
     pub fn new(mut endpoint: Endpoint) -> Result<Self, Error> {
         let nodes = usize::from(endpoint.node().size());
-        endpoint.open_as_chosen(HEADS, 2 * WINDOW * nodes)?;
+        endpoint.open_as_chosen(HEADS, 2 * CREDIT_LIMIT * nodes)?;
         endpoint.share(KEY)?;
         Ok(Self { endpoint, undecided: vec![0; nodes], heads: VecDeque::new() })
     }
@@ -108,7 +108,7 @@ impl Alewife {
             at_most("a block's end", block.end, u32::MAX as usize)?;
             words.push((block.start << 32 | block.len()) as u64);
         }
-        while self.undecided[index] == WINDOW {
+        while self.undecided[index] == CREDIT_LIMIT {
             self.take_arrival()?;
         }
         self.undecided[index] += 1;

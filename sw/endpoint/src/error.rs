@@ -85,7 +85,7 @@ fn cure(refusal: Refusal) -> &'static str {
             "it names a slot or queue that this preset lacks, or its sizes disagree"
         }
         Refusal::None | Refusal::WrongToken | Refusal::BrokenWindow => {
-            "something else has stored into this endpoint's window; open it afresh"
+            "something else has stored into this endpoint's command ring; open it afresh"
         }
     }
 }

@@ -22,7 +22,7 @@ mod op;
 mod probe;
 mod progress;
 mod request;
-mod survey;
+mod request_index;
 mod topology;
 mod wait_reason;
 mod window;

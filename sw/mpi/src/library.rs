@@ -11,7 +11,7 @@ use crate::message::Attached;
 use crate::object::Object;
 use crate::op::UserOp;
 use crate::request::{Envelope, Persistent, Request, Requests, Role, Status};
-use crate::survey::Surveys;
+use crate::request_index::RequestIndexes;
 use crate::window::Window;
 use matchwire_driver::{Bus, Cookie, Endpoint};
 use matchwire_runtime::{Job, Joined, NodeId, Platform, Totals};
@@ -33,7 +33,7 @@ pub struct Library {
     pub endpoint: Endpoint<Box<dyn Bus + Send>>,
     pub requests: Requests,
     pub runs: Runs,
-    pub surveys: Surveys,
+    pub request_indexes: RequestIndexes,
     pub totals: Totals,
     /// `MPI_APPNUM`, whose address C is given.
     pub application: c_int,
@@ -75,7 +75,7 @@ impl Library {
             comms: Communicators::new(job.rank, job.placement),
             totals: Totals::default(),
             runs: Runs::default(),
-            surveys: Surveys::default(),
+            request_indexes: RequestIndexes::default(),
             application: job.application.into(),
             polls_since_reason: Cell::new(0),
             attached: None,

@@ -141,8 +141,8 @@ impl Library {
             Outcome::Kept => unreachable!("it completes nothing"),
             Outcome::Cancelled => Status { cancelled: true, ..Status::EMPTY },
             Outcome::Received(receipt) => Status::of_message(receipt, buffer.bytes()),
-            Outcome::Parked(receipt, parked) => {
-                or_abort(self.endpoint.collect(parked, buffer.memory_mut()));
+            Outcome::Buffered(receipt, buffered) => {
+                or_abort(self.endpoint.collect(buffered, buffer.memory_mut()));
                 Status::of_message(receipt, buffer.bytes())
             }
         };
@@ -164,7 +164,7 @@ impl Library {
             return self.finish_step(cookie);
         }
         if let Some(address) = request.handle_at {
-            self.surveys.note_change(address);
+            self.request_indexes.note_change(address);
         }
         if let Some(attached) = &mut self.attached {
             attached.release(cookie);

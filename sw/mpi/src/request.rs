@@ -31,7 +31,8 @@ pub struct Envelope {
     pub peer: Peer,
     /// `None` is `MPI_ANY_TAG`.
     pub tag: Option<u32>,
-    /// The message is a step of a collective. Its peer is then a place, and its source a world rank.
+    /// The message is a step of a collective. Its peer is then a place, and its source a world
+    /// rank.
     pub collective: bool,
 }
 
@@ -150,7 +151,7 @@ pub struct Request {
     pub part_of: Option<Cookie>,
     /// Nobody will wait for it, so it goes as soon as it completes.
     pub abandoned: bool,
-    /// Where a survey has found its handle.
+    /// Where an index has found its handle.
     pub handle_at: Option<usize>,
     /// What a matched probe found, until it is received. The request is then a message handle.
     pub message: Option<Message>,

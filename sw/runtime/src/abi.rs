@@ -52,8 +52,8 @@ pub struct Services {
     pub waiting_for: unsafe extern "C" fn(text: *const u8, bytes: usize),
 }
 
-/// Where the endpoint library's time starts and ends, how memory goes back, and how it and MPI keep each
-/// other going.
+/// Where the endpoint library's time starts and ends, how memory goes back, and how it and MPI keep
+/// each other going.
 #[repr(C)]
 pub struct Progress {
     pub is_in_job: extern "C" fn() -> bool,

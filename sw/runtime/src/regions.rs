@@ -35,8 +35,8 @@ impl Regions {
         regions.swap_remove(place.unwrap_or_else(|| panic!("{region:#x?} is no allocation")));
     }
 
-    /// Gives `access` a pointer to the bytes, which no thread can remove meanwhile. It must not wait
-    /// for another thread.
+    /// Gives `access` a pointer to the bytes, which no thread can remove meanwhile. It must not
+    /// wait for another thread.
     ///
     /// # Panics
     /// Unless they all lie within one region.

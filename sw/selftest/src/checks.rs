@@ -60,14 +60,14 @@ fn unexpected<L: Read + Write>([sender, receiver]: &mut Nodes<L>) -> Result<Stri
     let buffer = receiver.buffer(8, 8)?;
     for (wanted, tag) in [((None, Some(12)), 12), ((Some(0), None), 11)] {
         receiver.post(wanted, buffer.span, tag)?;
-        let (receipt, parked) = match receiver.complete(tag)? {
-            Outcome::Parked(receipt, parked) => (receipt, parked),
+        let (receipt, buffered) = match receiver.complete(tag)? {
+            Outcome::Buffered(receipt, buffered) => (receipt, buffered),
             other => return Err(Cause::Wrong(format!("an early message ended as {other:?}"))),
         };
         expect("the receipt", receipt, Receipt { source: 0, tag, length: 8 })?;
         let mut collected = vec![0; 8];
-        receiver.endpoint.collect(parked, &mut collected)?;
-        expect("the parked payload", collected, message(tag))?;
+        receiver.endpoint.collect(buffered, &mut collected)?;
+        expect("the buffered payload", collected, message(tag))?;
     }
     Ok("2 waited for their receives, and were claimed out of order".into())
 }

@@ -1,8 +1,8 @@
 //! Sees to it that no process outlives a job, however it ends.
 //!
 //! A killed process cannot clean up after itself, so there are two: the one that the user started
-//! stays behind as a guard, and its child does the work. Each adopts orphans, and if either dies the
-//! other kills whatever is left.
+//! stays behind as a guard, and its child does the work. Each adopts orphans, and if either dies
+//! the other kills whatever is left.
 
 use crate::failure::{Failure, cannot, signal_name, status};
 use nix::errno::Errno;

@@ -12,7 +12,7 @@ use clap::ValueEnum;
 use lines::Interface;
 use matchwire_job::Cluster;
 use matchwire_system::Failure;
-use notification::Way;
+use notification::Notification;
 use ranks::stream_length;
 use serde_json::{Value, json};
 
@@ -69,7 +69,7 @@ pub fn send_paths(cluster: &mut Cluster) -> Result<Vec<Value>, Failure> {
 pub fn notification(cluster: &mut Cluster) -> Result<Vec<Value>, Failure> {
     const GRAINS_NS: [usize; 5] = [30, 100, 1000, 10_000, 100_000];
     let mut rows = Vec::new();
-    for way in Way::value_variants() {
+    for way in Notification::value_variants() {
         for (grain_ns, [delay, lost]) in
             GRAINS_NS.into_iter().zip(in_ranks(cluster, "notification", way, &GRAINS_NS)?)
         {

@@ -14,7 +14,7 @@ const BURST_INTERVAL: Duration = Duration::from_nanos(63_700);
 const WORK: Duration = Duration::from_micros(600);
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Way {
+pub enum Notification {
     /// After each grain
     Poll,
     /// For each message
@@ -28,15 +28,15 @@ fn now_ns() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() as u64
 }
 
-pub fn play(node: &Node, way: Way, grains_ns: &[u64]) -> Outcome {
+pub fn play(node: &Node, way: Notification, grains_ns: &[u64]) -> Outcome {
     let mut endpoint = node.open(0, 0)?;
     endpoint.connect_all()?;
     endpoint.open_queue(
         QUEUE,
         768,
-        if way == Way::Poll { Delivery::Polled } else { Delivery::Interrupting },
+        if way == Notification::Poll { Delivery::Polled } else { Delivery::Interrupting },
     )?;
-    if way == Way::Coalesced {
+    if way == Notification::Coalesced {
         endpoint.moderate(BURST_MESSAGES, MESSAGE_INTERVAL * BURST_MESSAGES.into())?;
     }
     for &grain_ns in grains_ns {
@@ -62,7 +62,7 @@ fn send_bursts(endpoint: &mut Endpoint) -> Result<(), Error> {
     endpoint.flush()
 }
 
-fn work(endpoint: &mut Endpoint, way: Way, grain_ns: u64) -> Outcome {
+fn work(endpoint: &mut Endpoint, way: Notification, grain_ns: u64) -> Outcome {
     let mut delays = Vec::new();
     let mut handle = |endpoint: &mut Endpoint| {
         while let Some(message) = endpoint.poll(QUEUE)? {
@@ -73,7 +73,7 @@ fn work(endpoint: &mut Endpoint, way: Way, grain_ns: u64) -> Outcome {
     let (start, grains) = (Instant::now(), WORK.as_nanos() as u64 / grain_ns);
     for _ in 0..grains {
         endpoint.compute(Duration::from_nanos(grain_ns), &mut handle)?;
-        if way == Way::Poll {
+        if way == Notification::Poll {
             handle(endpoint)?;
         }
     }

@@ -1,7 +1,7 @@
 //! What the two ranks of an endpoint benchmark do. Rank 1 prints a line for each point.
 
 use super::lines::{self, Interface, Line, Outcome};
-use super::notification::{self, Way};
+use super::notification::{self, Notification};
 use clap::Subcommand;
 use matchwire_endpoint::Node;
 use matchwire_system::Failure;
@@ -14,7 +14,7 @@ pub enum RankProgram {
     /// The first of those alone
     Latency { interface: Interface, sizes: Vec<usize> },
     /// Nanoseconds until a message is handled, and the share of time lost
-    Notification { way: Way, grains_ns: Vec<u64> },
+    Notification { way: Notification, grains_ns: Vec<u64> },
 }
 
 /// Messages in a stream: enough for the steady state.
@@ -68,13 +68,13 @@ fn one_way_ns(node: &Node, line: &mut dyn Line, bytes: usize) -> Outcome<f64> {
 }
 
 /// From one message's arrival at rank 1 to the next. Where the receiver's room is scarce, it
-/// acknowledges each half of the window.
+/// acknowledges each half of the credit limit.
 fn gap_ns(node: &Node, line: &mut dyn Line, bytes: usize, count: usize) -> Outcome<f64> {
     if !line.is_two_sided() {
         return if node.rank() == 1 { line.stream_alone(bytes, count) } else { Ok(0.0) };
     }
     signal_sender(node, line)?;
-    let half = line.window().map_or(count, |window| window / 2);
+    let half = line.credit_limit().map_or(count, |credit_limit| credit_limit / 2);
     let is_acknowledged = |message: usize| message % half == half - 1 && message + half < count - 1;
     let mut start = Instant::now();
     for message in 0..count {

@@ -170,8 +170,8 @@ impl Engine<'_, '_> {
         Ok(whole)
     }
 
-    /// One round with the other partitions. One of those may be held up for good, so signals, time limits
-    /// and this partition's own failures are attended to meanwhile.
+    /// One round with the other partitions. One of those may be held up for good, so signals, time
+    /// limits and this partition's own failures are attended to meanwhile.
     fn exchange<T: Serialize + DeserializeOwned>(
         &mut self,
         message_for: impl FnMut(usize) -> T,

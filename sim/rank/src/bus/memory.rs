@@ -69,7 +69,8 @@ pub fn release(mailbox: &Mailbox, start: Address, bytes: usize) {
     let start = mailbox.arena().wrapping_add(offset);
     let front = start.align_offset(PAGE_BYTES).min(bytes);
     let pages = (bytes - front) / PAGE_BYTES * PAGE_BYTES;
-    // SAFETY: it is all within the arena, to which Rust holds no reference. Pages that are removed read as zeros.
+    // SAFETY: it is all within the arena, to which Rust holds no reference. Pages that are removed
+    // read as zeros.
     unsafe {
         start.write_bytes(0, front);
         start.add(front + pages).write_bytes(0, bytes - front - pages);

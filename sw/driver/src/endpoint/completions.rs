@@ -153,13 +153,13 @@ impl<B: Bus> Endpoint<B> {
                 self.completions.extend(self.rendezvous.half(cqe.cookie, receipt));
             }
             CompletionKind::Claimed => {
-                let ticket = self.tickets.ticket(Half::Claimed, &entry);
-                self.complete_once_landed(ticket, &entry, cookie);
+                let id = self.payload_ids.id(Half::Claimed, &entry);
+                self.complete_once_landed(id, &entry, cookie);
             }
             CompletionKind::Buffered => {
-                let ticket = self.tickets.ticket(Half::Landed, &entry);
-                self.overflow_buffers.landed(ticket, Address(cqe.address), cqe.length)?;
-                self.completions.extend(self.landing.remove(&ticket));
+                let id = self.payload_ids.id(Half::Landed, &entry);
+                self.overflow_buffers.landed(id, Address(cqe.address), cqe.length)?;
+                self.completions.extend(self.landing.remove(&id));
                 self.rescue_dry_card()?;
             }
             CompletionKind::OverflowClosed => {

@@ -2,9 +2,10 @@
 
 use super::{Endpoint, words};
 use crate::completion::Half;
-use crate::overflow_buffers::Ticket;
+use crate::overflow_buffers::PayloadId;
 use crate::{
-    Address, Bus, Completion, Cookie, Error, Message, Outcome, Parked, Receipt, Span, Wanted, Work,
+    Address, Buffered, Bus, Completion, Cookie, Error, Message, Outcome, Receipt, Span, Wanted,
+    Work,
 };
 use matchwire_spec::{Entry, MatchTrace, NodeId, Opcode, PostCommand, RdmaReadCommand, Role};
 
@@ -60,28 +61,28 @@ impl<B: Bus> Endpoint<B> {
         self.issue_deferred()
     }
 
-    /// Copies as much of a parked payload as fits, and frees its room.
-    pub fn collect(&mut self, parked: Parked, buffer: &mut [u8]) -> Result<(), Error> {
-        let bytes = buffer.len().min(parked.length as usize);
+    /// Copies as much of a buffered payload as fits, and frees its room.
+    pub fn collect(&mut self, buffered: Buffered, buffer: &mut [u8]) -> Result<(), Error> {
+        let bytes = buffer.len().min(buffered.length as usize);
         self.overflow_buffers.take(
             &mut self.bus,
             &mut *self.meter,
-            parked.ticket,
+            buffered.id,
             &mut buffer[..bytes],
         )?;
-        self.give_credit(parked.origin, parked.length);
+        self.give_credit(buffered.origin, buffered.length);
         self.rescue_dry_card()?;
         self.issue_deferred()
     }
 
-    pub(super) fn complete_once_landed(&mut self, ticket: Ticket, message: &Entry, cookie: Cookie) {
-        let parked = Parked { ticket, origin: NodeId(message.origin), length: message.length };
+    pub(super) fn complete_once_landed(&mut self, id: PayloadId, message: &Entry, cookie: Cookie) {
+        let buffered = Buffered { id, origin: NodeId(message.origin), length: message.length };
         let completion =
-            Completion { cookie, outcome: Outcome::Parked(Receipt::of(message), parked) };
-        if self.overflow_buffers.has_landed(ticket) {
+            Completion { cookie, outcome: Outcome::Buffered(Receipt::of(message), buffered) };
+        if self.overflow_buffers.has_landed(id) {
             self.completions.push_back(completion);
         } else {
-            self.landing.insert(ticket, completion);
+            self.landing.insert(id, completion);
         }
     }
 
@@ -95,7 +96,7 @@ impl<B: Bus> Endpoint<B> {
         let Some(Probing::Asked(search)) = self.probing else { return };
         let message = found.map(|entry| match search.role {
             Role::Claim => self.claimed(entry),
-            _ => Message { entry, ticket: None },
+            _ => Message { entry, id: None },
         });
         if let Some(entry) = found {
             // The card knows of a long eager message before its `Buffered` comes.
@@ -167,7 +168,7 @@ impl<B: Bus> Endpoint<B> {
     }
 
     fn claimed(&mut self, entry: Entry) -> Message {
-        Message { entry, ticket: (!entry.rts).then(|| self.tickets.ticket(Half::Claimed, &entry)) }
+        Message { entry, id: (!entry.rts).then(|| self.payload_ids.id(Half::Claimed, &entry)) }
     }
 
     fn pair(&mut self, message: Entry, receive: Entry) -> Result<(), Error> {
@@ -178,8 +179,8 @@ impl<B: Bus> Endpoint<B> {
 
     fn deliver(&mut self, message: Message, buffer: Span, cookie: Cookie) -> Result<(), Error> {
         let (address, room) = self.checked(buffer)?;
-        if let Some(ticket) = message.ticket {
-            self.complete_once_landed(ticket, &message.entry, cookie);
+        if let Some(id) = message.id {
+            self.complete_once_landed(id, &message.entry, cookie);
             return Ok(());
         }
         let rdma_read = RdmaReadCommand {

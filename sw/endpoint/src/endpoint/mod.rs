@@ -67,10 +67,10 @@ pub struct Counts {
     pub copied_bytes: u64,
 }
 
-/// A process's own way into the card: a window for commands, a [`Segment`] of memory, slots in it
+/// A process's own way into the card: a command ring, a [`Segment`] of memory, slots in it
 /// that peers may reach, and queues for what they send.
 ///
-/// Only opening it and its channels is privileged. Accesses between two endpoints take effect in
+/// Only opening it and its connections is privileged. Accesses between two endpoints take effect in
 /// order, except that a write without a completion entry may pass an earlier read. Dropping it
 /// waits for its own accesses, warns of a refusal that nothing has heard of, closes it and frees
 /// its memory.
@@ -186,7 +186,7 @@ impl Endpoint {
         }
     }
 
-    /// Opens this end of the channel to a peer, which must do the same. This is privileged.
+    /// Opens this end of the connection to a peer, which must do the same. This is privileged.
     pub fn connect(&mut self, peer: Peer) -> Result<(), Error> {
         self.port.set_connections(peer, 1, true)
     }
@@ -196,7 +196,7 @@ impl Endpoint {
         self.port.set_connections(self.peer(0), self.node.size(), true)
     }
 
-    /// Closes the channel to a peer, once this endpoint's accesses are over. This is privileged.
+    /// Closes the connection to a peer, once this endpoint's accesses are over. This is privileged.
     pub fn disconnect(&mut self, peer: Peer) -> Result<(), Error> {
         self.port.drain()?;
         self.port.set_connections(peer, 1, false)

@@ -20,7 +20,7 @@ pub(super) struct Port {
     pub card: RefCell<UserEndpoint>,
     pub answers: RefCell<Answers>,
     pub counts: RefCell<Counts>,
-    /// By number, whether a channel has ever led to such an endpoint.
+    /// By number, whether a connection has ever led to such an endpoint.
     far_ends: [Cell<bool>; ENDPOINTS],
     pub memory: Memory,
 }
@@ -73,7 +73,7 @@ impl Port {
         }
         let mut launcher = self.node.launcher;
         while let Some(obstacle) = self.obstacle(payload) {
-            let what = format_args!("endpoint {}, for room in its window", self.number);
+            let what = format_args!("endpoint {}, for room in its command ring", self.number);
             progress::idle(launcher, what, &[obstacle], None);
         }
         let cookie = self.answers.borrow_mut().expect(ticket, &access);

@@ -8,7 +8,7 @@ use super::status::CStatus;
 use crate::error::{Class, Result};
 use crate::library::Library;
 use crate::request::Status;
-use crate::survey;
+use crate::request_index;
 use std::ffi::c_int;
 
 functions! {
@@ -153,7 +153,7 @@ fn start(mpi: &mut Library, array: Arg<Pointer<c_int>>, place: usize) -> Result 
         return Err(handle.refuse_handle(Class::Request, "is active; wait for it first"));
     }
     persistent.active.set(Some((persistent.start)(mpi)?));
-    mpi.surveys.note_change(survey::end(array.address(), place));
+    mpi.request_indexes.note_change(request_index::end(array.address(), place));
     Ok(())
 }
 

@@ -8,12 +8,12 @@ use crate::error::{Class, Result};
 use crate::handler::Reaction;
 use crate::library::Library;
 use crate::request::Status;
-use crate::survey::{self, Survey};
+use crate::request_index::{self, RequestIndex};
 use matchwire_driver::Cookie;
 use std::ffi::c_int;
 use std::time::Duration;
 
-/// A longer array has a survey. One of this length is read whole in each call.
+/// A longer array has an index. One of this length is read whole in each call.
 const SHORT_LIST: usize = 128;
 
 /// `None` for `MPI_REQUEST_NULL`, and for a persistent request that is not active.
@@ -61,8 +61,8 @@ impl List {
     pub fn any_pending(self, mpi: &mut Library) -> Result<Option<Cookie>> {
         for place in self.places_from_cursor(mpi) {
             if let Some(cookie) = self.at(mpi, place)?.filter(|&at| mpi.requests.is_pending(at)) {
-                if let Some(survey) = self.survey(mpi) {
-                    survey.cursor = place;
+                if let Some(request_index) = self.request_index(mpi) {
+                    request_index.cursor = place;
                 }
                 return Ok(Some(cookie));
             }
@@ -105,7 +105,7 @@ impl List {
         }
         let places = self.places_from_cursor(mpi).take(SHORT_LIST);
         mpi.announce(places.filter_map(|place| self.at(mpi, place).ok()?));
-        // The program may have copied in a handle that the survey misses. Reading the array is put
+        // The program may have copied in a handle that the index misses. Reading the array is put
         // off for about as long as it takes, and is spared if a request completes meanwhile.
         let mut timeout = self.is_long().then(|| Duration::from_nanos(self.count as u64));
         loop {
@@ -126,7 +126,7 @@ impl List {
     /// A call's first look for a complete request.
     pub fn first_complete(self, mpi: &mut Library) -> Result<Option<usize>> {
         if self.is_long()
-            && mpi.surveys.is_due(self.array.address(), self.count, mpi.platform.elapsed())
+            && mpi.request_indexes.is_due(self.array.address(), self.count, mpi.platform.elapsed())
         {
             self.read_whole(mpi)?;
         }
@@ -135,14 +135,14 @@ impl List {
 
     pub fn next_complete(self, mpi: &mut Library, mut place: usize) -> Result<Option<usize>> {
         while place < self.count {
-            if let Some(survey) = self.survey(mpi) {
-                let Some(&changed) = survey.changed.range(place..).next() else { break };
+            if let Some(request_index) = self.request_index(mpi) {
+                let Some(&changed) = request_index.changed.range(place..).next() else { break };
                 place = changed;
             }
             if self.is_complete(mpi, place)? {
                 return Ok(Some(place));
             }
-            self.survey(mpi).map(|survey| survey.changed.remove(&place));
+            self.request_index(mpi).map(|request_index| request_index.changed.remove(&place));
             place += 1;
         }
         Ok(None)
@@ -162,7 +162,7 @@ impl List {
     }
 
     pub fn retire_all(self, mpi: &mut Library, statuses: Arg<Pointer<CStatus>>) -> Result {
-        mpi.surveys.forget(self.array.address());
+        mpi.request_indexes.forget(self.array.address());
         self.retire_many(mpi, 0..self.count, statuses)
     }
 
@@ -190,35 +190,35 @@ impl List {
         active(mpi, self.array.with(self.array.get_at(place)?))
     }
 
-    /// In a long list, a request that is still pending will tell the survey when it completes.
+    /// In a long list, a request that is still pending will tell the index when it completes.
     #[inline]
     fn is_complete(self, mpi: &mut Library, place: usize) -> Result<bool> {
         let Some(cookie) = self.at(mpi, place)? else { return Ok(false) };
         let request = &mut mpi.requests[cookie];
         if self.is_long() {
-            request.handle_at = Some(survey::end(self.array.address(), place));
+            request.handle_at = Some(request_index::end(self.array.address(), place));
         }
         Ok(!request.is_pending())
     }
 
-    /// Brings the survey, if there is one, up to date with whatever the program has done.
+    /// Brings the index, if there is one, up to date with whatever the program has done.
     fn read_whole(self, mpi: &mut Library) -> Result {
         for place in (0..self.count).take_while(|_| self.is_long()) {
             if self.is_complete(mpi, place)? {
-                self.survey(mpi).map(|survey| survey.changed.insert(place));
+                self.request_index(mpi).map(|request_index| request_index.changed.insert(place));
             }
         }
         Ok(())
     }
 
     fn places_from_cursor(self, mpi: &mut Library) -> impl Iterator<Item = usize> + use<> {
-        let cursor = self.survey(mpi).map_or(0, |survey| survey.cursor);
+        let cursor = self.request_index(mpi).map_or(0, |request_index| request_index.cursor);
         (cursor..self.count).chain(0..cursor)
     }
 
     #[inline]
-    fn survey(self, mpi: &mut Library) -> Option<&mut Survey> {
-        self.is_long().then(|| mpi.surveys.of(self.array.address(), self.count))
+    fn request_index(self, mpi: &mut Library) -> Option<&mut RequestIndex> {
+        self.is_long().then(|| mpi.request_indexes.of(self.array.address(), self.count))
     }
 
     fn is_long(self) -> bool {

@@ -94,7 +94,7 @@ impl Line for Bare {
         Ok(())
     }
 
-    fn window(&mut self) -> Option<usize> {
+    fn credit_limit(&mut self) -> Option<usize> {
         match self.interface {
             Interface::RemoteQueues => Some(self.endpoint.slots()),
             Interface::Hamlyn => Some(8),

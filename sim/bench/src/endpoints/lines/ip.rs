@@ -75,7 +75,7 @@ impl Line for OnIp {
         Ok(())
     }
 
-    fn window(&mut self) -> Option<usize> {
+    fn credit_limit(&mut self) -> Option<usize> {
         Some(self.stack.endpoint().slots())
     }
 

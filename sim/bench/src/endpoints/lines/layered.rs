@@ -12,7 +12,7 @@ use std::slice::from_ref;
 pub struct OnUNet {
     endpoint: UNetEndpoint,
     channel: unet::Channel,
-    window: Option<usize>,
+    credit_limit: Option<usize>,
 }
 
 impl OnUNet {
@@ -28,14 +28,14 @@ impl OnUNet {
         Ok(Self {
             endpoint,
             channel,
-            window: (interface != Interface::UNetDirect).then_some(buffers),
+            credit_limit: (interface != Interface::UNetDirect).then_some(buffers),
         })
     }
 }
 
 impl Line for OnUNet {
     fn send(&mut self, bytes: usize) -> Outcome {
-        Ok(match self.window {
+        Ok(match self.credit_limit {
             Some(_) => self.endpoint.send(self.channel, 0..bytes),
             None => self.endpoint.deposit(self.channel, LANDING, 0..bytes),
         }?)
@@ -48,8 +48,8 @@ impl Line for OnUNet {
         Ok(())
     }
 
-    fn window(&mut self) -> Option<usize> {
-        self.window
+    fn credit_limit(&mut self) -> Option<usize> {
+        self.credit_limit
     }
 
     fn copied_bytes(&mut self) -> u64 {

@@ -34,7 +34,7 @@ pub trait Line {
     fn copied_bytes(&mut self) -> u64;
 
     /// Messages that may be on their way at once, if the receiver has room for only a few.
-    fn window(&mut self) -> Option<usize> {
+    fn credit_limit(&mut self) -> Option<usize> {
         None
     }
 

@@ -1,7 +1,7 @@
 //! What is known of the program's long arrays of requests, so that a loop of `MPI_Waitsome` or
 //! `MPI_Testall` need not read a whole array in each call.
 //!
-//! A survey only says where to look. The array itself always decides.
+//! An index only says where to look. The array itself always decides.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::c_int;
@@ -12,7 +12,7 @@ use std::time::Duration;
 const PAUSE_PER_HANDLE: Duration = Duration::from_nanos(4);
 
 #[derive(Default)]
-pub struct Survey {
+pub struct RequestIndex {
     count: usize,
     /// Where a pending request was last found.
     pub cursor: usize,
@@ -22,39 +22,41 @@ pub struct Survey {
 }
 
 #[derive(Default)]
-pub struct Surveys {
+pub struct RequestIndexes {
     /// No two overlap.
-    by_address: BTreeMap<usize, Survey>,
+    by_address: BTreeMap<usize, RequestIndex>,
 }
 
-impl Surveys {
-    pub fn of(&mut self, array: usize, count: usize) -> &mut Survey {
-        if self.by_address.get(&array).is_none_or(|survey| survey.count != count) {
+impl RequestIndexes {
+    pub fn of(&mut self, array: usize, count: usize) -> &mut RequestIndex {
+        if self.by_address.get(&array).is_none_or(|request_index| request_index.count != count) {
             while let Some((&start, other)) = self.by_address.range(..end(array, count)).next_back()
                 && end(start, other.count) > array
             {
                 self.forget(start);
             }
         }
-        self.by_address.entry(array).or_insert_with(|| Survey { count, ..Survey::default() })
+        self.by_address
+            .entry(array)
+            .or_insert_with(|| RequestIndex { count, ..RequestIndex::default() })
     }
 
     /// Whether a call on this array should read it whole.
     pub fn is_due(&mut self, array: usize, count: usize, now: Duration) -> bool {
-        let survey = self.of(array, count);
-        let is_due = survey.due_at <= now;
+        let request_index = self.of(array, count);
+        let is_due = request_index.due_at <= now;
         if is_due {
-            survey.due_at = now + PAUSE_PER_HANDLE * count as u32;
+            request_index.due_at = now + PAUSE_PER_HANDLE * count as u32;
         }
         is_due
     }
 
     /// A request has started or completed, and its handle is at this address.
     pub fn note_change(&mut self, address: usize) {
-        if let Some((&start, survey)) = self.by_address.range_mut(..=address).next_back()
-            && address < end(start, survey.count)
+        if let Some((&start, request_index)) = self.by_address.range_mut(..=address).next_back()
+            && address < end(start, request_index.count)
         {
-            survey.changed.insert((address - start) / size_of::<c_int>());
+            request_index.changed.insert((address - start) / size_of::<c_int>());
         }
     }
 
