@@ -122,3 +122,22 @@ async def receives(card: Any) -> None:
         expect("EVENT", matched, kind=C["EVENT_KIND_MATCHED"], cookie=5, length=len(data), **found)
         expect("EVENT", fetched, kind=C["EVENT_KIND_FETCHED"], cookie=5)
         shadow.gains(address, data)
+
+
+@scenario
+async def drops_strays(card: Any) -> None:
+    """Packets that no engine takes leave no trace, and hold up nothing."""
+    async with running(card) as bench:
+        shadow = Shadow(bench)
+        left_out = [("FETCH", C["PACKET_KIND_PING"]), ("DATA", C["PACKET_KIND_PONG"])]
+        misplaced = [("MATCH", DATA), ("DATA", EAGER), ("FETCH", DATA), ("COLLECTIVE", DATA)]
+        unnamed = [(channel, 15) for channel in ("MATCH", "FETCH", "DATA", "COLLECTIVE")]
+        for channel, kind in left_out + misplaced + unnamed:
+            data = random.randbytes(random.choice([0, 9]))
+            await bench.send(channel, "DATA_HEADER", data, BUFFERS, kind=kind, origin=PEER)
+
+        await bench.send("DATA", "DATA_HEADER", b"kept", BUFFERS + 99, kind=DATA, cookie=3)
+        await bench.expect_event("FETCHED", cookie=3)
+        await arrive(bench, b"")
+        await bench.expect_event("BUFFERED", length=0)
+        shadow.gains(BUFFERS + 99, b"kept")

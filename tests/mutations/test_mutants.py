@@ -1,0 +1,41 @@
+"""The co-simulation must notice each bug of mutants.toml."""
+
+import os
+import subprocess
+import tomllib
+from pathlib import Path
+
+import pytest
+
+MUTANTS = tomllib.loads(Path(__file__).with_name("mutants.toml").read_text())["mutant"]
+
+# For each folder of hw/, the test program and the tests in it.
+TESTS = {
+    "aggregation": ("switch", []),
+    "offload": ("card", ["collectives::", "random_traffic_ends"]),
+    "endpoints": ("card", ["endpoints::"]),
+}
+
+
+def cosimulation_passes(folder: str, mutant: int) -> bool:
+    program, tests = TESTS[folder]
+    cargo = ["cargo", "test", "--release", "-p", "matchwire-cosim", "--features", "mutants"]
+    run = subprocess.run(
+        [*cargo, "--test", program, "--", *tests],
+        env=os.environ | {"MATCHWIRE_MUTANT": str(mutant)},
+        stdout=subprocess.PIPE,
+        text=True,
+    )
+    print(run.stdout)
+    assert "test result:" in run.stdout, "the tests did not run to their end"
+    return run.returncode == 0
+
+
+@pytest.mark.parametrize("folder", TESTS)
+def test_all_is_well_without_a_bug(folder: str) -> None:
+    assert cosimulation_passes(folder, 0)
+
+
+@pytest.mark.parametrize("place", range(len(MUTANTS)), ids=[mutant["name"] for mutant in MUTANTS])
+def test_cosimulation_fails(place: int) -> None:
+    assert not cosimulation_passes(MUTANTS[place]["folder"], place + 1), "the bug survived"
