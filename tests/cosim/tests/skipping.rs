@@ -4,7 +4,6 @@
 
 use matchwire_cosim::{for_seeds, run_cycles};
 use matchwire_rtl::tops;
-use matchwire_spec::Preset;
 use matchwire_verilated::Model;
 use rand::Rng;
 use rand::seq::IndexedRandom;

@@ -174,7 +174,7 @@ fn a_schedule_that_waits_holds_up_only_those_that_are_to_follow_it() {
         twins.command(0, completion(3), &[]);
         assert_eq!(cookies(&twins.compare()[0]), [2, 3]);
         start(twins, 0, (1, 0b11), &[completion(4)]);
-        assert_eq!(cookies(&twins.compare()[0]), []);
+        assert_eq!(cookies(&twins.compare()[0]), [0; 0]);
         start(twins, 1, (1, 0), &[barrier(1), completion(5)]);
         assert_eq!(cookies(&twins.compare().concat()), [1, 4, 5]);
     });

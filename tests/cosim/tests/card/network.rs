@@ -4,7 +4,7 @@ use crate::twins::{Twins, shape};
 use crate::{post, random_send, send};
 use matchwire_cosim::{Random, for_seeds};
 use matchwire_fabric::{Faults, Shape, Time};
-use matchwire_spec::{CompletionKind, Opcode, PostCommand, Preset, SendCommand, Topology};
+use matchwire_spec::{CompletionKind, Opcode, PostCommand, SendCommand, Topology};
 use rand::Rng;
 use rand::seq::{IndexedRandom, SliceRandom};
 use std::iter::repeat_with;

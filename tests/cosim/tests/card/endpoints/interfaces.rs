@@ -110,7 +110,7 @@ fn remote_queues_interrupt_only_if_asked_and_as_moderated() {
             interrupts.map(|(_, at)| (at.0 - writes[0].1.0) / cycle / 1000).collect::<Vec<_>>()
         };
         // Thousands of cycles after the first completion entry.
-        assert_eq!(interrupts_after(1, 5), []);
+        assert_eq!(interrupts_after(1, 5), [0; 0]);
         assert_eq!(interrupts_after(2, 3), [0]);
         assert_eq!(interrupts_after(2, 2), [3]);
         assert_eq!(bench.status(THERE, INTERRUPT_WORDS).interrupts, 2);
