@@ -33,7 +33,9 @@ fn check(line: impl Read + Write) -> Result<(), Failure> {
     });
     outcome.map_err(|failure| {
         let status = match failure.cause {
-            Cause::Line(Error::Silent | Error::Unanswered(_) | Error::NoEvent(_)) => status::STUCK,
+            Cause::Line(Error::Silent | Error::Unanswered(_) | Error::NoCompletion(_)) => {
+                status::STUCK
+            }
             _ => FAILED,
         };
         Failure::new(status, failure.to_string())
