@@ -1,8 +1,9 @@
+use super::form::FormCheck;
 use super::tables::{Queue, Rows, Slot};
 use super::{Checked, Input};
 use crate::cells::constant;
 use crate::records::*;
-use matchwire_spec::{self as spec, MAX_ACCESS_BYTES, MAX_PAYLOAD_BYTES};
+use matchwire_spec::SHORT_MESSAGE_BYTES;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use smart_default::SmartDefault;
@@ -23,6 +24,7 @@ pub struct AccessCheck<const ENDPOINT_SLOTS: usize, const ENDPOINT_LINES: usize>
 
     pub checked: Signal<Out, Checked>,
 
+    form: FormCheck<ENDPOINT_SLOTS, ENDPOINT_LINES>,
     // From the first cycle: where the access starts and stops, before any register or buffer.
     first: DFF<Address>,
     limit: DFF<Bits<49>>,
@@ -54,53 +56,27 @@ pub struct AccessCheck<const ENDPOINT_SLOTS: usize, const ENDPOINT_LINES: usize>
     no_buffer: DFF<Bit>,
 
     verb: Signal<Local, Verb>,
-    verb_code: Signal<Local, Bits<4>>,
-    element_code: Signal<Local, Bits<3>>,
     value: Signal<Local, Bits<64>>,
     length: Signal<Local, Bits<18>>,
     bytes: Signal<Local, PacketBytes>,
     is_order: Signal<Local, Bit>,
     is_request: Signal<Local, Bit>,
-    is_remote: Signal<Local, Bit>,
     sets_extent: Signal<Local, Bit>,
     offset: Signal<Local, Address>,
     extent: Signal<Local, Address>,
     shift: Signal<Local, Address>,
     slot: Signal<Local, Slot>,
     queue: Signal<Local, Queue>,
-    slot_is_built: Signal<Local, Bit>,
-    queue_is_built: Signal<Local, Bit>,
-    malformed: Signal<Local, Bit>,
-    whole: Signal<Local, Bit>,
     untaken: Signal<Local, Bits<16>>,
     unreserved: Signal<Local, Bits<16>>,
     last_refusal: Signal<Local, Bits<4>>,
     turn: Signal<Local, Bits<16>>,
     origin_of_slot: Signal<Local, Address>,
     place: Signal<Local, Address>,
-    #[default(constant(ENDPOINT_SLOTS))]
-    built: Constant<Bits<6>>,
-    #[default(constant(ENDPOINT_LINES * spec::LINE_BYTES / 2))]
-    most_inline: Constant<PacketBytes>,
-    #[default(constant(MAX_PAYLOAD_BYTES))]
-    most_payload: Constant<PacketBytes>,
-    #[default(constant(MAX_ACCESS_BYTES))]
-    most_length: Constant<Bits<18>>,
-    #[default(constant(spec::SHORT_MESSAGE_BYTES))]
+    #[default(constant(SHORT_MESSAGE_BYTES))]
     most_short: Constant<PacketBytes>,
-    #[default(constant(spec::Verb::ALL.len()))]
-    verbs: Constant<Bits<4>>,
-    #[default(constant(spec::Verb::SetSlot as usize))]
-    remote_verbs: Constant<Bits<4>>,
-    #[default(constant(spec::Element::ALL.len()))]
-    elements: Constant<Bits<3>>,
-    #[default(constant(spec::Element::I64 as usize))]
-    narrow_elements: Constant<Bits<3>>,
-    #[default(constant(spec::Refusal::ALL.len()))]
-    refusals: Constant<Bits<4>>,
 }
 
-#[allow(clippy::if_same_then_else, reason = "each flaw has a branch of its own")]
 impl<const ENDPOINT_SLOTS: usize, const ENDPOINT_LINES: usize> Logic
     for AccessCheck<ENDPOINT_SLOTS, ENDPOINT_LINES>
 {
@@ -121,13 +97,17 @@ impl<const ENDPOINT_SLOTS: usize, const ENDPOINT_LINES: usize> Logic
         self.checked.next.has_room = self.room.q.val();
         self.checked.next.phase = self.next_phase.q.val();
         self.verb.next = self.access.val().verb;
-        self.verb_code.next = self.verb.val().into();
         self.value.next = self.access.val().value;
         self.length.next = bit_cast::<18, 17>(self.access.val().length);
         self.bytes.next = self.access.val().bytes;
         self.is_order.next = self.from.val() == Input::Order;
         self.is_request.next = self.from.val() == Input::Request;
-        self.is_remote.next = self.verb_code.val() < self.remote_verbs.val();
+
+        self.form.access.next = self.access.val();
+        self.form.from.next = self.from.val();
+        self.form.bounded.next = self.bounded.q.val();
+        self.form.relative.next = self.relative.q.val();
+        self.form.covered.next = self.covered.q.val();
 
         if self.measure.val() {
             self.sets_extent.next = self.is_order.val()
@@ -149,7 +129,7 @@ impl<const ENDPOINT_SLOTS: usize, const ENDPOINT_LINES: usize> Logic
                 self.bounded.d.next = true;
             } else if self.is_order.val() {
                 self.offset.next = self.source.val();
-                self.bounded.d.next = self.is_remote.val() && self.access.val().indirect;
+                self.bounded.d.next = self.form.is_remote.val() && self.access.val().indirect;
             } else if self.is_request.val() && (self.verb.val() == Verb::Enqueue) {
                 self.offset.next = 0.into();
                 self.buffered.d.next = self.bytes.val() > self.most_short.val();
@@ -196,8 +176,6 @@ impl<const ENDPOINT_SLOTS: usize, const ENDPOINT_LINES: usize> Logic
                 self.origin_of_slot.val() + (bit_cast::<48, 5>(self.access.val().packet) << 11);
 
             // Where its completion entry goes.
-            self.slot_is_built.next = bit_cast::<6, 5>(self.access.val().slot) < self.built.val();
-            self.queue_is_built.next = bit_cast::<6, 4>(self.access.val().queue) < self.built.val();
             self.queue.next = self.rows.val().queue;
             self.untaken.next = self.rows.val().written - self.rows.val().taken;
             self.unreserved.next = self.queue.val().entries;
@@ -212,72 +190,19 @@ impl<const ENDPOINT_SLOTS: usize, const ENDPOINT_LINES: usize> Logic
             self.room.d.next = self.rows.val().open
                 && (self.untaken.val() < self.unreserved.val())
                 && (!self.is_request.val()
-                    || (self.queue_is_built.val() && (self.access.val().queue != 0)));
+                    || (self.form.queue_is_built.val() && (self.access.val().queue != 0)));
 
             self.spare_buffer.d.next =
                 (self.verb.val() == Verb::Free) && self.rows.val().has_all_buffers;
             self.no_buffer.d.next = self.buffered.q.val() && !self.rows.val().has_buffer;
 
-            // Whether it makes sense.
+            // Whether it is allowed.
             self.alignment.d.next = 0.into();
             if self.verb.val() == Verb::SetQueue {
                 self.alignment.d.next = 63.into();
             } else if self.is_request.val() && (self.verb.val() == Verb::Atomic) {
                 self.alignment.d.next = self.length.val().get_bits::<6>(0) - 1;
             }
-            self.element_code.next = self.access.val().element.into();
-            self.whole.next = self.access.val().last && (self.access.val().packet == 0);
-            self.malformed.next = false;
-            if self.is_order.val() {
-                match self.verb.val() {
-                    Verb::SetSlot => self.malformed.next = !self.slot_is_built.val(),
-                    Verb::SetRegister => self.malformed.next = !self.slot_is_built.val(),
-                    Verb::SetQueue => self.malformed.next = !self.queue_is_built.val(),
-                    Verb::Taken => self.malformed.next = !self.queue_is_built.val(),
-                    Verb::Free => self.malformed.next = !self.value.val().get_bits::<37>(11).any(),
-                    _ => self.malformed.next = self.bounded.q.val() && (self.bytes.val() != 8),
-                }
-            } else if !self.is_request.val() {
-                self.malformed.next = self.access.val().queue >= self.refusals.val();
-            } else if self.verb.val() == Verb::Read {
-                self.malformed.next = !self.whole.val() || self.bytes.val().any();
-            } else if self.verb.val() == Verb::Atomic {
-                self.malformed.next = !self.whole.val()
-                    || (self.bytes.val().any()
-                        != (self.access.val().atomic == Atomic::CompareSwap))
-                    || ((self.length.val() != 4)
-                        && (self.element_code.val() < self.narrow_elements.val()))
-                    || ((self.length.val() != 8)
-                        && (self.element_code.val() >= self.narrow_elements.val()));
-            } else if self.verb.val() == Verb::Enqueue {
-                self.malformed.next = !self.whole.val()
-                    || (self.length.val() != self.covered.q.val())
-                    || (self.access.val().addressing != Addressing::Absolute)
-                    || self.access.val().continues
-                    || self.access.val().more;
-            } else if !self.bytes.val().any() {
-                self.malformed.next = !self.whole.val() || (self.length.val() > 8);
-            } else {
-                self.malformed.next = self.relative.q.val() && !self.whole.val();
-            }
-            if (self.verb_code.val() >= self.verbs.val())
-                || (self.element_code.val() >= self.elements.val())
-                || (self.length.val() > self.most_length.val())
-            {
-                self.malformed.next = true;
-            } else if self.is_order.val() {
-                if self.bytes.val() > self.most_inline.val() {
-                    self.malformed.next = true;
-                }
-            } else if !self.is_remote.val() || (self.bytes.val() > self.most_payload.val()) {
-                self.malformed.next = true;
-            } else if self.bytes.val().any()
-                && ((self.covered.q.val() > self.length.val())
-                    || (self.access.val().last != (self.covered.q.val() == self.length.val())))
-            {
-                self.malformed.next = true;
-            }
-
             self.last_refusal.next = self.rows.val().last_refusal;
             self.holding.d.next = self.continuing.q.val()
                 && self.needs_room.q.val()
@@ -287,14 +212,14 @@ impl<const ENDPOINT_SLOTS: usize, const ENDPOINT_LINES: usize> Logic
                 self.early_refusal.d.next = self.last_refusal.val().into();
             } else if self.is_order.val() && !(self.authentic.val() && self.rows.val().open) {
                 self.early_refusal.d.next = Refusal::WrongToken;
-            } else if self.malformed.val() {
+            } else if self.form.malformed.val() {
                 self.early_refusal.d.next = Refusal::Malformed;
-            } else if self.is_remote.val()
+            } else if self.form.is_remote.val()
                 && !(self.rows.val().open && self.rows.val().connection_open)
             {
                 self.early_refusal.d.next = Refusal::ClosedChannel;
             } else if self.in_slot.q.val()
-                && (!self.slot_is_built.val()
+                && (!self.form.slot_is_built.val()
                     || (self.access.val().key != self.slot.val().key)
                     || (!self.slot.val().readable && (self.verb.val() != Verb::Write))
                     || (!self.slot.val().writable && (self.verb.val() != Verb::Read)))

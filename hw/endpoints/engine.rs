@@ -10,13 +10,21 @@ use rust_hdl_core::prelude::*;
 /// The user endpoints, and the sender of their requests.
 #[derive(LogicBlock, Default)]
 pub struct Endpoints<
+    // The width of a beat.
     const DATA_BITS: usize,
+    // The same in bytes.
     const DATA_BYTES: usize,
+    // The same in 64-bit words.
     const DATA_WORDS: usize,
+    // log2 of the DMA reads that a sender keeps in flight.
     const READ_TAG_BITS: usize,
+    // log2 of the most nodes.
     const NODE_BITS: usize,
+    // Slots of each endpoint.
     const ENDPOINT_SLOTS: usize,
+    // log2 of the slots of all endpoints.
     const ENDPOINT_SLOT_BITS: usize,
+    // Lines of each endpoint's command ring.
     const ENDPOINT_LINES: usize,
 > {
     pub clock: Signal<In, Clock>,

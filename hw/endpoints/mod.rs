@@ -7,6 +7,7 @@ mod check;
 mod coalescer;
 mod command_port;
 mod engine;
+mod form;
 mod planner;
 mod rings;
 mod sequencer;

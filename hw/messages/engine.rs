@@ -11,12 +11,19 @@ use rust_hdl_core::prelude::*;
 /// Matches messages with receives, places their payloads, and does both halves of a rendezvous.
 #[derive(LogicBlock, Default)]
 pub struct Messages<
+    // The width of a beat.
     const DATA_BITS: usize,
+    // The same in bytes.
     const DATA_BYTES: usize,
+    // log2 of the DMA reads that a sender keeps in flight.
     const READ_TAG_BITS: usize,
+    // log2 of the most nodes.
     const NODE_BITS: usize,
+    // log2 of the entries of each queue.
     const SLOT_BITS: usize,
+    // One more, to name an entry of either queue.
     const ENTRY_BITS: usize,
+    // One more again, to name an entry or a list.
     const POINTER_BITS: usize,
 > {
     pub clock: Signal<In, Clock>,

@@ -18,10 +18,15 @@ use smart_default::SmartDefault;
 /// The whole card: the engines, and the shell that joins them to the host and the link.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Nic<
+    // The width of a beat.
     const DATA_BITS: usize,
+    // The same in bytes.
     const DATA_BYTES: usize,
+    // The same in 64-bit words.
     const DATA_WORDS: usize,
+    // log2 of the beats in the command ring.
     const RING_ROW_BITS: usize,
+    // log2 of the DMA reads that a sender keeps in flight.
     const READ_TAG_BITS: usize,
 > {
     pub clock: Signal<In, Clock>,

@@ -11,11 +11,17 @@ use rust_hdl_widgets::prelude::*;
 /// Runs schedules, and brings the result of each reduction to its buffer.
 #[derive(LogicBlock, Default)]
 pub struct Collectives<
+    // The width of a beat.
     const DATA_BITS: usize,
+    // The same in bytes.
     const DATA_BYTES: usize,
+    // Aggregation trees.
     const TREES: usize,
+    // Packets that a card may have in one tree.
     const TREE_CREDITS: usize,
+    // log2 of the credits of all trees.
     const TREE_CREDIT_BITS: usize,
+    // Schedules at once.
     const COUNTERS: usize,
 > {
     pub clock: Signal<In, Clock>,

@@ -13,15 +13,20 @@ use smart_default::SmartDefault;
 /// The longest that anything moves unseen: a beat on its way from port to port.
 const HIDDEN_CYCLES: usize = 5;
 
-/// A switch with `PORTS` ports of `DATA_BITS` bits. `PORTS` is 2, 4, 8 or 16, and `CROSSBAR_PORTS`
-/// is `PORTS + 1`. Each port keeps 2^`TREE_ROW_BITS` beats for its trees.
+/// The whole switch: a link at each port, a crossbar for each virtual channel, and the trees.
 #[derive(LogicBlock, SmartDefault)]
 pub struct Switch<
+    // The width of a beat.
     const DATA_BITS: usize,
+    // 2, 4, 8 or 16.
     const PORTS: usize,
+    // One more, for the switch's own manager.
     const CROSSBAR_PORTS: usize,
+    // Aggregation trees.
     const TREES: usize,
+    // Packets that a card may have in one tree.
     const TREE_CREDITS: usize,
+    // log2 of the beats that a port keeps for its trees.
     const TREE_ROW_BITS: usize,
 > {
     pub clock: Signal<In, Clock>,

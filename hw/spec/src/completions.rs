@@ -93,8 +93,8 @@ macro_rules! completion_records {
         $expand! {
             /// One slot of the completion queue, written after any payload that it announces.
             ///
-            /// The card waits while the ring is full, so the host must ring `CompletionsTaken`
-            /// before it has taken a whole ring of completions.
+            /// The card waits while the queue is full, so the host must ring `CompletionsTaken`
+            /// before it has taken a whole queue of them.
             CompletionEntry {
                 /// As in `Entry`.
                 tag: u32[28],
@@ -137,7 +137,7 @@ macro_rules! completion_records {
                 fault: Fault[4],
                 /// Zero.
                 spare: u8[8],
-                /// 1 on the first pass through the ring, then 0, and so on. It is the last bit to
+                /// 1 on the first pass through the queue, then 0, and so on. It is the last bit to
                 /// be written, so the host polls the last word.
                 phase: bool[1],
             }

@@ -38,10 +38,10 @@ macro_rules! register_codes {
                 RegionFirst,
                 /// The highest address that they may use; 48 bits. An empty buffer is not checked.
                 RegionLast,
-                /// Address of the completion queue, a multiple of 32. A store starts the ring
+                /// Address of the completion queue, a multiple of 32. A store starts it
                 /// afresh, and sets `CompletionsTaken` to zero.
                 CompletionQueue,
-                /// Slots in the ring: a power of two up to 32,768. While it is 0, completions wait.
+                /// Slots in that queue: a power of two up to 32,768. While it is 0, completions wait.
                 CompletionSlots,
                 /// Size of every overflow buffer, a multiple of 64; 32 bits. A store drops the
                 /// overflow buffers that the card holds.
@@ -101,7 +101,7 @@ macro_rules! register_codes {
             }
             /// The doorbells, 8 bytes apart. They act at once, even while commands wait.
             Doorbell: 9 {
-                /// Completions that the host has taken from the ring in all, modulo 2^16.
+                /// Completions that the host has taken from the queue in all, modulo 2^16.
                 CompletionsTaken,
                 /// Gives the card the overflow buffer at this address, for unexpected eager
                 /// payloads. The card fills overflow buffers in the order given, from the front.

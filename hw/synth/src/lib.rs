@@ -27,7 +27,7 @@ const DOES_NOT_CLOSE: u8 = 1;
 const YOSYS_SCRIPT: &str = "\
 read_verilog board.v top.v
 setattr -mod -set keep_hierarchy 1 matchwire_board
-setattr -set keep_hierarchy 1 */card */switch */alu */alus_0
+setattr -set keep_hierarchy 1 */card */switch *_combiner/alu */alus_0
 synth_ecp5 -top matchwire_fpga -run :map_luts
 abc -lut 4
 synth_ecp5 -top matchwire_fpga -run map_cells:

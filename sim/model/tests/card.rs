@@ -5,7 +5,7 @@ use matchwire_model::ModelFabric;
 use matchwire_spec::describe::{Words, from_bytes, to_bytes};
 use matchwire_spec::{
     COMMAND_RING_PAGE, CompletionEntry, CompletionKind, Doorbell, Fault, LINE_BYTES, Opcode,
-    PostCommand, Preset, RECORD_BYTES, Register, SendCommand,
+    PostCommand, RECORD_BYTES, Register, SendCommand,
 };
 
 const RING: u64 = 0x10_0000;
@@ -95,7 +95,7 @@ fn only_the_first_fault_gives_a_completion() {
 }
 
 #[test]
-fn an_eager_message_must_fit_an_overflow() {
+fn an_eager_message_must_fit_an_overflow_buffer() {
     let mut bench = Bench::new(8);
     bench.command(send(Opcode::Send, 0, 1025));
     bench.run(1);
@@ -108,7 +108,7 @@ fn an_eager_message_must_fit_an_overflow() {
 }
 
 #[test]
-fn completions_wait_for_room_in_the_ring() {
+fn completions_wait_for_room_in_their_queue() {
     let mut bench = Bench::new(2);
     (0..3).for_each(|_| bench.command(send(Opcode::SendInline, 0, 0)));
     let summary =

@@ -1,4 +1,4 @@
-//! The driver against the model, with a ring and overflow buffers so small that they are always
+//! The driver against the model, with a queue and overflow buffers so small that they are always
 //! running out.
 
 mod board;
@@ -131,7 +131,7 @@ fn a_second_job_runs_on_the_cards_that_the_first_left() {
 }
 
 #[test]
-fn payloads_are_copied_out_when_the_card_needs_their_overflows() {
+fn payloads_are_copied_out_when_the_card_needs_their_overflow_buffers() {
     let [mut sender, mut receiver] =
         job(&hosts(matchwire_presets::datacenter()), Some(SendPath::WriteCombining));
     for tag in 0..6 {

@@ -7,7 +7,7 @@ use matchwire_spec::{
 };
 use std::ops::RangeInclusive;
 
-/// How to set up a card. The ring and the overflow buffers are all the memory that the card must
+/// How to set up a card. Its queue and the overflow buffers are all the memory that the card must
 /// reach.
 #[derive(Clone, Debug)]
 pub struct Setup {
@@ -112,7 +112,7 @@ pub fn set_up(bus: &mut dyn Bus, mut setup: Setup) -> Result<Grant, Error> {
     let ring_bytes = usize::from(setup.completion_slots) * RECORD_BYTES;
     let completion_queue = bus.allocate(ring_bytes).ok_or(Error::OutOfMemory(ring_bytes))?;
     for (register, value) in [
-        (Register::CompletionSlots, 0), // Holds completions back until the new ring is in place.
+        (Register::CompletionSlots, 0), // Holds completions back until the new queue is in place.
         (Register::FirstFault, 0),
         (Register::Node, setup.node.0.into()),
         (Register::MatchEntries, setup.match_entries.into()),

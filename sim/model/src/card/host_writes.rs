@@ -55,7 +55,7 @@ impl HostWrites {
         }
     }
 
-    /// A completion waits for room in the ring, and so does all work behind it.
+    /// A completion waits for room in its queue, and so does all work behind it.
     pub fn is_blocked(&self) -> bool {
         self.ring_is_full() && matches!(self.waiting.front(), Some(Entry::CompletionEntry(_)))
     }

@@ -169,7 +169,7 @@ impl Card {
         self.inline_access_beats() > SPARE_ACCESS_BEATS
     }
 
-    /// The next DMA write: payload, or a completion if the ring has room.
+    /// The next DMA write: payload, or a completion if its queue has room.
     pub fn next_write(&mut self) -> Option<ToHost> {
         let is_idle = self.writes.is_idle(self.command_ring.head());
         let own = if is_idle { None } else { self.writes.next(self.card_status()) };

@@ -9,12 +9,12 @@ use matchwire_spec::*;
 use rand::{Rng, SeedableRng};
 use std::collections::VecDeque;
 
-/// Small, so that the ring fills and wraps and overflow buffers close all the time.
+/// Small, so that the queue fills and wraps and overflow buffers close all the time.
 const RING_SLOTS: u16 = 4;
 pub const OVERFLOW_BYTES: u64 = 8192;
 pub const SHORT_LIMIT: u64 = 3000;
 
-// Each node's memory: the ring, the endpoint's region with a part that the host refuses, the
+// Each node's memory: the queue, the endpoint's region with a part that the host refuses, the
 // overflow buffers.
 pub const BUFFERS: u64 = 0x1000;
 pub const REFUSED: u64 = 0x1f_f000;
@@ -40,7 +40,7 @@ pub struct Host {
     lines_stored: u16,
     ring_head: u16,
     completions_taken: u16,
-    overflows_given: u64,
+    buffers_given: u64,
 }
 
 impl Host {
@@ -67,12 +67,12 @@ impl Host {
         }
     }
 
-    fn give_overflow(&mut self) {
+    fn give_overflow_buffer(&mut self) {
         self.store(
             Doorbell::FreeOverflow.offset(),
-            OVERFLOW_BUFFERS + OVERFLOW_BYTES * self.overflows_given,
+            OVERFLOW_BUFFERS + OVERFLOW_BYTES * self.buffers_given,
         );
-        self.overflows_given += 1;
+        self.buffers_given += 1;
     }
 
     fn fill_rings(&mut self, preset: Preset) {
@@ -128,7 +128,7 @@ impl Host {
             self.store(Doorbell::CompletionsTaken.offset(), self.completions_taken.into());
             self.ring_head = completion.ring_head;
             if completion.kind == CompletionKind::OverflowClosed {
-                self.give_overflow();
+                self.give_overflow_buffer();
             }
             self.completions.extend(essence(completion));
         }
@@ -206,7 +206,7 @@ impl Cluster {
             ] {
                 host.store(register.offset(), value);
             }
-            host.give_overflow();
+            host.give_overflow_buffer();
             host
         };
         let hosts = (0..shape.topology.nodes() as u64).map(host).collect();

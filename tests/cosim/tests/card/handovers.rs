@@ -36,7 +36,7 @@ fn mail(twins: &mut Twins, handover: Handover) {
 }
 
 #[test]
-fn a_probe_looks_and_a_claim_takes_what_the_host_then_rdma_reads() {
+fn a_probe_looks_and_a_claim_takes_what_the_host_then_reads() {
     with_small_queues(|twins| {
         send(twins, 0, SendCommand { tag: 5, ..message(Opcode::Rts, 3000) });
         only(twins, CompletionKind::RtsQueued);
