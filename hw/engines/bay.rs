@@ -4,7 +4,7 @@ use crate::cells::{Beat, Merge, PacketMerge, Sink, Source, constant, each};
 use crate::dma::{Burst, Span};
 use crate::host_port::Store;
 use crate::link::Flit;
-use crate::records::{CommandHead, Fault, Raw};
+use crate::records::{CommandHead, Cookie, Fault, Raw};
 use matchwire_spec::{Engine, Opcode, VirtualChannel};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
@@ -153,6 +153,7 @@ impl<const DATA_BITS: usize, const DATA_BYTES: usize> Logic for Engines<DATA_BIT
 
         // What serves one engine alone.
         Sink::<Raw>::link(&mut self.port.handovers, &mut self.slots[0].port.handovers);
+        Sink::<Cookie>::link(&mut self.port.sent, &mut self.slots[0].port.sent);
         self.port.holdings.next = self.slots[0].port.holdings.val();
         self.port.trace_valid.next = self.slots[0].port.trace_valid.val();
         self.port.trace.next = self.slots[0].port.trace.val();

@@ -17,6 +17,7 @@ impl<const DATA_BITS: usize, const DATA_BYTES: usize> Logic for NullEngine<DATA_
     fn update(&mut self) {
         self.port.commands.ready.next = true;
         self.port.handovers.ready.next = true;
+        self.port.sent.ready.next = true;
         self.port.stores.ready.next = true;
         self.port.match_in.header.ready.next = true;
         self.port.match_in.payload.ready.next = true;

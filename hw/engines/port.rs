@@ -6,7 +6,7 @@ use crate::dma::{Burst, ReadData, Region, Span};
 use crate::host_port::{Privileged, Settings, Store};
 use crate::link::Flit;
 use crate::matching::Holdings;
-use crate::records::{Fault, MatchTrace, Raw};
+use crate::records::{Cookie, Fault, MatchTrace, Raw};
 use crate::sender::Transfer;
 use rust_hdl_core::prelude::*;
 
@@ -73,6 +73,8 @@ pub struct EnginePort<const DATA_BITS: usize, const DATA_BYTES: usize> {
     // The rest has no arbiter, so each part serves one engine. This is the messages engine's.
     /// What the driver stores in the mailbox.
     pub handovers: Sink<Raw>,
+    /// The cookie of each transfer that was to be announced, once it has left.
+    pub sent: Sink<Cookie>,
     pub holdings: Signal<Out, Holdings>,
     pub trace_valid: Signal<Out, Bit>,
     pub trace: Signal<Out, MatchTrace>,

@@ -36,7 +36,7 @@ pub struct Messages<
     matcher: Matcher<SLOT_BITS, ENTRY_BITS, POINTER_BITS>,
     actions: MatchActions,
     read_requests: ReadRequests<DATA_BITS, READ_TAG_BITS>,
-    deliveries: Merge<Delivery, 4>,
+    deliveries: Merge<Delivery, 5>,
     read: Signal<Local, RdmaReadHeader>,
     answer: Signal<Local, DataHeader>,
     data: Signal<Local, DataHeader>,
@@ -154,6 +154,12 @@ impl<
         self.deliveries.push[3].valid.next = self.port.data_in.header.valid.val();
         self.deliveries.push[3].data.next = self.read_payload.val();
         self.port.data_in.header.ready.next = self.deliveries.push[3].ready.val();
+        self.deliveries.push[4].valid.next = self.port.sent.valid.val();
+        self.deliveries.push[4].data.next = 0.into();
+        self.deliveries.push[4].data.next.announce = true;
+        self.deliveries.push[4].data.next.kind = CompletionKind::Sent;
+        self.deliveries.push[4].data.next.cookie = self.port.sent.data.val();
+        self.port.sent.ready.next = self.deliveries.push[4].ready.val();
         Source::<Delivery>::link(&mut self.port.deliveries, &mut self.deliveries.pop);
 
         self.port.busy.next = self.matcher.working.val();

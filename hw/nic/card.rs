@@ -174,7 +174,7 @@ impl<
 
         // To host memory.
         Source::<Delivery>::join(&mut self.engines.port.deliveries, &mut self.receive.deliveries);
-        Source::<Cookie>::join(&mut self.transmit.sent, &mut self.receive.sent);
+        Source::<Cookie>::join(&mut self.transmit.sent, &mut self.engines.port.sent);
         Source::<Span>::join(&mut self.engines.port.writes, &mut self.receive.writes);
         Source::<Beat<DATA_BITS>>::join(
             &mut self.engines.port.write_beats,

@@ -1,10 +1,10 @@
 use super::deliveries::Deliveries;
-use crate::cells::{Beat, BeatSink, Merge, Sink, Source};
+use crate::cells::{Beat, BeatSink, Sink, Source};
 use crate::dma::{Burst, Region, Span, WriteData};
 use crate::engines::{Counters, Delivery, PacketSource};
 use crate::host_port::{CardStatus, Settings};
 use crate::link::Unpacker;
-use crate::records::{CompletionKind, Cookie, Fault, Raw};
+use crate::records::{Fault, Raw};
 use rust_hdl_core::prelude::*;
 
 /// All that comes from the link or goes to host memory.
@@ -26,9 +26,8 @@ pub struct Receive<const DATA_BITS: usize, const DATA_BYTES: usize> {
     pub fencing: Signal<In, Bit>,
     pub all_written: Signal<Out, Bit>,
     pub counted: Signal<Out, Counters>,
-    /// The ALU's results, and the cookies of transfers that have left.
+    /// The ALU's results.
     pub combined: BeatSink<DATA_BITS>,
-    pub sent: Sink<Cookie>,
     pub burst: Source<Burst>,
     pub written: Source<WriteData<DATA_BITS, DATA_BYTES>>,
     /// The host has answered every write.
@@ -37,16 +36,13 @@ pub struct Receive<const DATA_BITS: usize, const DATA_BYTES: usize> {
     pub working: Signal<Out, Bit>,
 
     channels: [Unpacker<DATA_BITS>; 4],
-    merge: Merge<Delivery, 2>,
     to_host: Deliveries<DATA_BITS, DATA_BYTES>,
-    sent_completion: Signal<Local, Delivery>,
 }
 
 impl<const DATA_BITS: usize, const DATA_BYTES: usize> Logic for Receive<DATA_BITS, DATA_BYTES> {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, merge, to_host);
-        self.merge.reset.next = self.reset.val();
+        clock!(self, clock, to_host);
         self.to_host.reset.next = self.reset.val();
 
         // A payload goes to its engine or straight to memory, whichever takes it.
@@ -70,16 +66,7 @@ impl<const DATA_BITS: usize, const DATA_BYTES: usize> Logic for Receive<DATA_BIT
         Sink::<Beat<DATA_BITS>>::link(&mut self.combined, &mut self.to_host.payloads[1]);
         self.channels[1].payload.ready.next = self.packets[1].payload.ready.val();
 
-        self.sent_completion.next = 0.into();
-        self.sent_completion.next.announce = true;
-        self.sent_completion.next.kind = CompletionKind::Sent;
-        self.sent_completion.next.cookie = self.sent.data.val();
-        Sink::<Delivery>::link(&mut self.deliveries, &mut self.merge.push[0]);
-        self.merge.push[1].valid.next = self.sent.valid.val();
-        self.merge.push[1].data.next = self.sent_completion.val();
-        self.sent.ready.next = self.merge.push[1].ready.val();
-        Source::<Delivery>::join(&mut self.merge.pop, &mut self.to_host.deliveries);
-
+        Sink::<Delivery>::link(&mut self.deliveries, &mut self.to_host.deliveries);
         self.to_host.settings.next = self.settings.val();
         self.to_host.region.next = self.region.val();
         self.to_host.card_status.next = self.card_status.val();
