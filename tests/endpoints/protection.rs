@@ -2,7 +2,9 @@
 
 use crate::support::{Run, finish};
 use crate::{IN_RANK, KEY, assert_refused, is_zero, on_nodes, pattern, shared};
+use matchwire_driver::{Address, Bus};
 use matchwire_endpoint::{Delivery, Error, Peer, Place, Refusal, Rights, Update};
+use matchwire_runtime::Launcher;
 
 #[test]
 fn a_wrong_access_changes_no_memory_and_is_counted_at_both_ends() {
@@ -115,4 +117,27 @@ fn a_wait_that_nothing_can_end_is_a_deadlock_that_names_it() {
     job.ended(124, &["deadlock", "endpoint 1, for queue 2"]);
     let alone = finish(std::process::Command::new(program).env(IN_RANK, "1").args(test));
     alone.ended(101, &["start it with `matchwire run"]);
+}
+
+#[test]
+fn the_bus_reaches_no_memory_but_what_it_has_allocated() {
+    on_nodes(1, |_| {
+        let mut bus = Launcher::find().unwrap();
+        let (own, secret) = (bus.allocate(64).unwrap(), [7_u64; 8]);
+        let outcomes = |at: Address| {
+            let accesses: [fn(Launcher, Address); 4] = [
+                |mut bus, at| bus.read(at, &mut [0; 8]),
+                |mut bus, at| bus.write(at, &[0; 8]),
+                |mut bus, at| _ = bus.poll(at),
+                |mut bus, at| _ = bus.await_any(&[(at, 1)], None),
+            ];
+            accesses.map(|access| std::panic::catch_unwind(|| access(bus, at)).is_ok())
+        };
+        assert_eq!(outcomes(Address(own.0 + 56)), [true; 4]);
+        assert_eq!(outcomes(Address(own.0 + 64)), [false; 4]);
+        assert_eq!(outcomes(Address(secret.as_ptr() as u64)), [false; 4]);
+        { bus }.release(own, 64);
+        assert_eq!(outcomes(own), [false; 4]);
+        Ok(())
+    });
 }

@@ -7,7 +7,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::process::{Command, Stdio};
 
 #[test]
-fn threads_and_parts_change_no_figure() {
+fn threads_and_partitions_change_no_figure() {
     // One switch, a tree on bad wires, and cards that run schedules on the other preset.
     let tree = ["--set=network.radix=4", "--set=network.drop_rate=0.01"];
     let small = ["--preset=ecp5", "--set=network.aggregating_share=0"];
@@ -29,7 +29,7 @@ fn threads_and_parts_change_no_figure() {
 }
 
 #[test]
-fn a_failure_in_any_part_ends_all_and_is_told_once() {
+fn a_failure_in_any_partition_ends_all_and_is_told_once() {
     for (how, status, message) in [
         ("abort", 42, "rank 1 aborted"),
         ("crash", 139, "rank 1 was killed by signal 11"),
@@ -51,14 +51,14 @@ fn a_time_limit_tells_of_the_ranks_of_every_partition() {
 }
 
 #[test]
-fn copies_that_are_not_parts_say_so() {
+fn copies_that_are_not_partitions_say_so() {
     let mut copies = mpiexec(2);
     copies.args([env!("CARGO_BIN_EXE_matchwire"), "run", "--backend=model", "-n", "2", "true"]);
     finish(&mut copies).ended(0, &["each of mpiexec's 2 processes simulates the whole job"]);
 }
 
 #[test]
-fn a_failure_is_heard_while_another_part_is_held_up() {
+fn a_failure_is_heard_while_another_partition_is_held_up() {
     let script = "[ $MATCHWIRE_RANK = 1 ] && exit 3; [ -z \"$PMI_RANK\" ] && sleep 1000";
     let run = Run::new("model", 2, "sh").args(["-c", script]).in_partitions(2);
     run.finish().ended(3, &["rank 1 exited with status 3"]);
@@ -74,7 +74,7 @@ fn the_same_dead_link_is_named_however_the_cluster_is_divided() {
 }
 
 #[test]
-fn a_part_that_is_killed_or_stopped_takes_the_others_with_it() {
+fn a_partition_that_is_killed_or_stopped_takes_the_others_with_it() {
     for (signal, message) in [
         (Signal::SIGKILL, "the simulator was killed by signal 9"),
         (Signal::SIGTERM, "stopped by signal 15"),
@@ -106,7 +106,7 @@ fn a_system_mpi_that_hangs_at_the_end_is_left() {
 }
 
 #[test]
-fn parts_that_cannot_work_together_are_refused() {
+fn partitions_that_cannot_work_together_are_refused() {
     let run = || Run::new("model", 2, compile("counted_by_hand"));
     run().options(["--partitioned"]).finish().ended(2, &["must be started by the system's MPI"]);
     run().in_partitions(3).finish().ended(2, &["3 partitions are too many for 2 ranks"]);
@@ -125,4 +125,29 @@ fn parts_that_cannot_work_together_are_refused() {
         both.args(partition).args(["true", ":", "-n", "1"]).args(partition).args(second.split(' '));
         finish(&mut both).ended(status, &[message]);
     }
+}
+
+#[test]
+fn partitions_take_a_presets_file_and_compare_its_sizes() {
+    let folder = scratch();
+    let [own, other] = [8, 16].map(|entries| {
+        let file = folder.path().join(format!("{entries}.toml"));
+        std::fs::write(&file, format!("name = 'own'\nmatch_entries = {entries}")).unwrap();
+        file
+    });
+    let run =
+        || Run::new("model", 4, compile("demo")).options(["--preset".as_ref(), own.as_os_str()]);
+    assert_eq!(figures(run().in_partitions(2).report()), figures(run().report()));
+
+    let run = [
+        env!("CARGO_BIN_EXE_matchwire"),
+        "run",
+        "--partitioned",
+        "-n2",
+        "--backend=model",
+        "--preset",
+    ];
+    let mut both = mpiexec(1);
+    both.args(run).arg(&own).args(["true", ":", "-n", "1"]).args(run).arg(&other).arg("true");
+    finish(&mut both).ended(2, &["the preset's match_entries is 8 in partition 0, but 16"]);
 }

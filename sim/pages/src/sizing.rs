@@ -143,9 +143,9 @@ fn how_to_build(runs: &Runs) -> String {
         ranks = neediest.ranks
     );
     [
-        "<h3>To build that size</h3>\n".into(),
         paragraph(&format!(
-            "This is the preset {} with {} entries in each queue.{limit} Save it as {file}.",
+            "To build that size, save this as {file}. It is the preset {} with {} entries in each \
+             queue.{limit}",
             base.name(),
             rounded(match_entries as f64)
         )),

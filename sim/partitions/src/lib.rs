@@ -6,7 +6,6 @@ mod transport;
 use matchwire_engine::Partitions;
 use matchwire_job::{Cluster, ClusterOptions, Request};
 use matchwire_report::{InputSnapshot, Origin, hardware_of};
-use matchwire_settings::Settings;
 use matchwire_system::{Failure, Supervisor, output};
 use std::rc::Rc;
 use std::time::Duration;
@@ -94,7 +93,8 @@ fn run_own_nodes(
     for (partition, theirs) in all.iter().enumerate() {
         if let Some(((name, first), (_, other))) = all[0].iter().zip(theirs).find(|(a, b)| a != b) {
             return Err(Failure::usage(format!(
-                "{name} is {first} in partition 0, but {other} in partition {partition}; give every partition the same"
+                "{name} is {first} in partition 0, but {other} in partition {partition}; give \
+                 every partition the same"
             )));
         }
     }
@@ -103,7 +103,7 @@ fn run_own_nodes(
 
 /// By name, all that decides how the hardware behaves.
 fn terms(Cluster { backend, settings, .. }: &Cluster) -> impl Iterator<Item = (String, String)> {
-    let mut shared: Settings = *settings;
+    let mut shared = *settings;
     // Each machine has cores of its own.
     shared.sim.threads = Some(std::num::NonZeroUsize::MIN);
     let fixed = [("--backend", backend.to_string()), ("--preset", settings.preset.name().into())];

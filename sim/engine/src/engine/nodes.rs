@@ -7,7 +7,7 @@ use matchwire_system::Failure;
 
 const NEVER: Time = Time(u64::MAX);
 
-/// Reads as a slice. All numbers are places in that, and neither ranks nor nodes' own.
+/// Reads as a slice. All numbers are places in that, and no `Rank` or `NodeId`.
 #[derive(Default)]
 pub struct Nodes {
     all: Vec<Node>,
