@@ -2,7 +2,6 @@
 
 mod board;
 mod figures;
-mod floorplan;
 mod part;
 mod tools;
 mod work_folder;
@@ -101,9 +100,6 @@ impl Flow<'_> {
             return work.publish(&["netlist.v"]);
         }
 
-        if board.part.is_largest {
-            self.apply_floorplan()?;
-        }
         let figures = self.place_and_route(&tools, board, pll.mhz, request.seed)?;
         output::note(&figures.summary());
         if figures.fmax_mhz < figures.clock_mhz {
@@ -126,16 +122,6 @@ impl Flow<'_> {
 
     fn step(&self, step: &str, command: &mut Command, log: &str) -> Result<(), Failure> {
         self.runner.run(step, command.current_dir(self.work.path()), &self.work.file(log))
-    }
-
-    fn apply_floorplan(&self) -> Result<(), Failure> {
-        let work = &self.work;
-        let file = work.file("netlist.json");
-        let mut netlist = serde_json::from_str(&tools::text_of(&file)).map_err(|error| {
-            Failure::internal(format!("Yosys left no netlist in {}: {error}", file.display()))
-        })?;
-        floorplan::pin_block_rams(&mut netlist);
-        work.write("netlist.json", &netlist.to_string())
     }
 
     fn place_and_route(

@@ -11,8 +11,6 @@ const PACKAGES: [(&str, &str); 3] = [("BG", "CABGA"), ("MG", "CSFBGA"), ("TG", "
 pub struct Part {
     pub name: String,
     pub nextpnr_options: [String; 5],
-    /// An 85F, for which there is a floorplan.
-    pub is_largest: bool,
 }
 
 impl FromStr for Part {
@@ -22,7 +20,7 @@ impl FromStr for Part {
         let name = text.to_uppercase();
         let nextpnr_options = options(&name)
             .ok_or(format!("{name:?} is not an ECP5's part number, such as LFE5U-85F-6BG381C"))?;
-        Ok(Self { is_largest: name.contains("-85F-"), name, nextpnr_options })
+        Ok(Self { name, nextpnr_options })
     }
 }
 
