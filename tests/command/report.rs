@@ -67,7 +67,7 @@ fn report_in_little_memory(text: &str, copies: usize) -> Finished {
 
 #[test]
 fn any_report_is_read_or_refused_in_bounded_memory() {
-    let good = String::from_utf8(sample("report-1-profile.json")).unwrap();
+    let good = String::from_utf8(sample("report-1.json")).unwrap();
     let with = |key: &str, added: String| good.replacen(key, &format!("{key}{added}"), 1);
     let extra = |item: &str, count| with("{", format!("\"extra\": [{}0],", item.repeat(count)));
     let words = |bytes| with("\"command\": [", format!("\"a\", \"{}\",", "&".repeat(bytes)));

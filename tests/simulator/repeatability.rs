@@ -50,7 +50,7 @@ fn a_report_keeps_every_field_of_format_1() {
             ),
         }
     }
-    let sample = serde_json::from_str(include_str!("../samples/report-1-profile.json")).unwrap();
+    let sample = serde_json::from_str(include_str!("../samples/report-1.json")).unwrap();
     let report = Run::new("model", 2, compile("counted_by_hand")).report();
     assert_eq!(report["format"], 1);
     assert_covers(&report, &sample, "");

@@ -1,5 +1,6 @@
 //! Makes the report of a run from what the engine counted.
 
+use crate::profile::profile;
 use matchwire_engine::{Call, Outcome, RankOutcome, Searches};
 use matchwire_fabric::{LinkUse, Time};
 use matchwire_report::figures::mean;
@@ -32,7 +33,7 @@ pub fn report(
         simulator_bytes: own_usage.map(|usage| usage.max_rss() as u64 * 1024),
         ranks: ranks.map(|(outcome, link)| rank(outcome, link, settings)).collect(),
         links,
-        profile: None,
+        profile: profile(outcome),
     }
 }
 
@@ -90,11 +91,11 @@ fn rank(outcome: &RankOutcome, link: &Link, settings: &Settings) -> Rank {
         memory: Memory { card_bytes, host_buffer_bytes: usage.buffer_bytes },
         hurried_seconds: 0.0,
         credit_stall_cycles: link.stall_cycles,
-        time: Some(RankTime {
+        time: RankTime {
             end_seconds: outcome.end.seconds(),
             mpi_seconds: spent(|call| call.time).seconds(),
             waiting_seconds: spent(|call| call.waiting).seconds(),
-        }),
+        },
     }
 }
 

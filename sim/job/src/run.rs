@@ -2,7 +2,6 @@
 
 use crate::cluster::{Cluster, Task};
 use crate::outputs::Outputs;
-use crate::profile::profile;
 use crate::report::report;
 use crate::request::Request;
 use matchwire_engine::Partitions;
@@ -59,13 +58,12 @@ pub fn run_and_report(
     let outcome = outcome?;
     let origin = before.map(InputSnapshot::after_run).unwrap_or_default();
     let conditions = Conditions::new(origin, cluster.backend, &cluster.settings);
-    let mut report = report(conditions, &cluster.settings, &outcome, wall);
+    let report = report(conditions, &cluster.settings, &outcome, wall);
     cluster.mention(&match outcome.used_mpi {
         true => summary(&report),
         false => "no rank called MPI_Init, so there was nothing to simulate".into(),
     });
     if let Some(file) = report_file {
-        report.profile = Some(profile(&outcome));
         file.write(&to_json(&report))?;
     }
     Ok(report)

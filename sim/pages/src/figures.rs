@@ -66,8 +66,7 @@ pub const FIGURES: [Figure; 19] = [
     }),
     figure("cycles", "Card cycles, simulated", None, |report| Some(report.cycles as f64)),
     figure("mpi_percent", "Share of time in MPI", Some(Unit::Percent), |report| {
-        let times: Option<Vec<_>> = report.ranks.iter().map(|rank| rank.time.as_ref()).collect();
-        let times = times?.into_iter().map(|time| [time.mpi_seconds, time.end_seconds]);
+        let times = report.ranks.iter().map(|rank| [rank.time.mpi_seconds, rank.time.end_seconds]);
         let [inside, all] = times.fold([0.0; 2], |[a, b], [c, d]| [a + c, b + d]);
         percent(inside, all)
     }),

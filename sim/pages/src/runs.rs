@@ -59,10 +59,8 @@ impl Run {
         if let Some(program) = command.first_mut() {
             *program = file_name(program.as_ref());
         }
-        let program =
-            if command.is_empty() { "an unnamed program".into() } else { command.join(" ") };
         let mut variables = Map::new();
-        variables.insert("program".into(), program.into());
+        variables.insert("program".into(), command.join(" ").into());
         variables.insert("build".into(), conditions.origin.build().into());
         variables.insert("matchwire".into(), conditions.origin.simulator().into());
         variables.insert(RANKS.into(), ranks.into());

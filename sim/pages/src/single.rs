@@ -16,10 +16,7 @@ const MOST_LINES: usize = 100;
 const QUEUES: [&str; 2] = ["posted", "unexpected"];
 
 pub fn sections(report: &Report) -> String {
-    let Some(profile) = &report.profile else {
-        let note = paragraph("This report has no profile. Repeat its run for the other pictures.");
-        return section("Messages", &(side_by_side([kinds(report), links(&report.links)]) + &note));
-    };
+    let profile = &report.profile;
     let queues = || QUEUES.into_iter().zip([&profile.posted, &profile.unexpected]);
     let mut pictures = vec![time_by_call(report, profile), time_by_rank(report), kinds(report)];
     pictures.extend(queues().map(|(name, queue)| lengths(name, queue, profile.step_seconds)));
@@ -36,7 +33,7 @@ pub fn sections(report: &Report) -> String {
 }
 
 fn times(report: &Report) -> Vec<&RankTime> {
-    report.ranks.iter().filter_map(|rank| rank.time.as_ref()).collect()
+    report.ranks.iter().map(|rank| &rank.time).collect()
 }
 
 fn time_by_call(report: &Report, profile: &Profile) -> String {

@@ -16,7 +16,6 @@ const SIMULATOR: &str = "matchwire";
 const PROGRAM: &str = "program";
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
 pub struct Origin {
     /// The program and its arguments, as they were given.
     pub command: Vec<String>,

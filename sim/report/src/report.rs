@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 
 pub const FORMAT: u32 = 1;
 
-/// A field with a default is one that some stored reports lack.
 #[derive(Serialize, Deserialize)]
 pub struct Report {
     pub format: u32,
@@ -20,9 +19,8 @@ pub struct Report {
     /// The most memory that the simulator's own process has held.
     pub simulator_bytes: Option<u64>,
     pub ranks: Vec<Rank>,
-    #[serde(default)]
     pub links: Vec<Link>,
-    pub profile: Option<Profile>,
+    pub profile: Profile,
 }
 
 /// What was run, and what was in force.
@@ -33,7 +31,6 @@ pub struct Conditions {
     pub backend: Backend,
     #[serde(flatten, with = "crate::hardware")]
     pub preset: Preset,
-    #[serde(default)]
     pub matching: String,
     pub config: Config,
 }
@@ -59,21 +56,16 @@ pub struct Rank {
     pub sends: Sends,
     pub reductions: Reductions,
     pub matcher: Matcher,
-    #[serde(default)]
     pub spill: Spill,
-    #[serde(default)]
     pub memory: Memory,
-    #[serde(default)]
     pub sends_without_credit: u64,
     /// Zero in every new report.
-    #[serde(default)]
     pub hurried_seconds: f64,
-    #[serde(default)]
     pub credit_stall_cycles: u64,
-    pub time: Option<RankTime>,
+    pub time: RankTime,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct RankTime {
     pub end_seconds: f64,
     pub mpi_seconds: f64,
@@ -108,7 +100,6 @@ pub struct Sends {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Reductions {
     pub in_network: u64,
-    #[serde(default)]
     pub on_cards: u64,
     pub on_host: u64,
 }

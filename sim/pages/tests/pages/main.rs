@@ -32,7 +32,7 @@ fn sample(name: &str) -> Vec<u8> {
 }
 
 fn sample_report() -> Value {
-    serde_json::from_slice(&sample("report-1-profile.json")).unwrap()
+    serde_json::from_slice(&sample("report-1.json")).unwrap()
 }
 
 #[track_caller]

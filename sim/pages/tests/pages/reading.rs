@@ -13,21 +13,19 @@ fn rows(table: &str) -> Vec<Value> {
 
 #[test]
 fn every_stored_sample_opens_with_its_figures() {
-    for name in ["report-1.json", "report-1-profile.json"] {
-        let files = [(name, sample(name)), ("n3.failed", sample("point-1.failed"))];
-        let rows = rows(&draw(&files, "out.csv").1.unwrap());
-        let of = |ranks: &str| rows.iter().find(|row| row["ranks"] == ranks).unwrap();
-        let figures = ["posted_mean_search", "unexpected_max_bytes", "unexpected_long"];
-        assert_eq!(figures.map(|figure| of("2")[figure].clone()), ["2", "130", "1"]);
-        assert_eq!(of("3")["status"], "124");
-        let page = draw(&files, "out.html").1.unwrap();
-        assert!(page.contains("unexpected, short: 2 messages") && page.contains("deadlock"));
-    }
+    let files = [("n2.json", sample("report-1.json")), ("n3.failed", sample("point-1.failed"))];
+    let rows = rows(&draw(&files, "out.csv").1.unwrap());
+    let of = |ranks: &str| rows.iter().find(|row| row["ranks"] == ranks).unwrap();
+    let figures = ["posted_mean_search", "unexpected_max_bytes", "unexpected_long"];
+    assert_eq!(figures.map(|figure| of("2")[figure].clone()), ["2", "130", "1"]);
+    assert_eq!(of("3")["status"], "124");
+    let page = draw(&files, "out.html").1.unwrap();
+    assert!(page.contains("unexpected, short: 2 messages") && page.contains("deadlock"));
 }
 
 #[test]
 fn a_report_reads_alike_however_it_was_saved() {
-    let text = String::from_utf8(sample("report-1-profile.json")).unwrap();
+    let text = String::from_utf8(sample("report-1.json")).unwrap();
     let marked = format!("\u{feff}{}", text.replace('\n', "\r\n"));
     let plain = draw(&[("a.json", text.into())], "out.csv").1;
     for bytes in [marked.encode_utf16().flat_map(u16::to_le_bytes).collect(), marked.into_bytes()] {
