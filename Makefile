@@ -11,13 +11,14 @@ export MATCHWIRE_PRESET := $(PRESET)
 endif
 ifdef ONLY
 export MATCHWIRE_ONLY := $(ONLY)
+export MATCHWIRE_HASTY := 1
 endif
 
 VENV := target/venv
 PYTHON_TOOLS := $(VENV)/installed
 PYTEST = cd tests && PYTHONDONTWRITEBYTECODE=1 nice ../$(VENV)/bin/pytest --basetemp=../target/pytest-$@
 
-.PHONY: test-tools rust-tests design pages cocotb proofs all-proofs mutations namespaces
+.PHONY: test-tools rust-tests design pages cocotb proofs all-proofs raw-card mutations namespaces
 .PHONY: demo build test lint dist docs plots area selftest-netlist
 
 demo: build
@@ -66,6 +67,11 @@ proofs: design $(PYTHON_TOOLS)
 all-proofs: design $(PYTHON_TOOLS)
 	@$(NEED) yosys
 	$(PYTEST) formal -v
+
+# The card's co-simulation, beside Rust-HDL's own Verilog.
+raw-card:
+	@$(NEED) $(TO_BUILD)
+	cargo test --release --locked -p matchwire-cosim --features raw --test card
 
 mutations: design $(PYTHON_TOOLS)
 	@$(NEED) iverilog yosys

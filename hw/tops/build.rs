@@ -48,11 +48,11 @@ fn module(preset: Preset) -> String {
     format!("pub mod {name} {{\n    const FILE: &str = {file:?};\n{constants}    sized!();\n}}\n")
 }
 
-/// A function that lists the tops of these presets. It is inline, so that only a crate that calls
-/// it pays for compiling them.
-fn list(name: &str, doc: &str, presets: &[Preset]) -> String {
+/// A function that lists the tops of these presets. If `head` makes it inline, only a crate that
+/// calls it pays for compiling them.
+fn list(head: &str, doc: &str, presets: &[Preset]) -> String {
     let tops = Vec::from_iter(presets.iter().map(|&preset| module_name(preset) + "::tops()"));
-    format!("/// {doc}\n#[inline]\npub fn {name}() -> Vec<Tops> {{ vec![{}] }}\n", tops.join(", "))
+    format!("/// {doc}\n{head}() -> Vec<Tops> {{ vec![{}] }}\n", tops.join(", "))
 }
 
 fn variable(name: &str) -> Option<std::ffi::OsString> {
@@ -109,8 +109,12 @@ fn source() -> Result<String, String> {
     }
     examples.retain(|example| !simulated.contains(example));
     Ok(String::from_iter(all.into_iter().map(module))
-        + &list("simulated", "Those that the `rtl` backend has.", &simulated)
-        + &list("examples", "The rest of `examples/presets`, which the tests add.", &examples))
+        + &list("pub fn simulated", "Those that the `rtl` backend has.", &simulated)
+        + &list(
+            "#[inline] pub fn examples",
+            "The rest of `examples/presets`, which the tests add.",
+            &examples,
+        ))
 }
 
 fn main() {

@@ -86,7 +86,6 @@ macro_rules! sized {
 include!(concat!(env!("OUT_DIR"), "/presets.rs"));
 
 /// The Verilog of `matchwire_board`.
-#[inline]
 pub fn board_verilog() -> Design {
     use preset_board::{TREE_CREDITS, TREE_ROW_BITS, TREES, nic, preset};
     let board = || Board::<TREES, TREE_CREDITS, TREE_ROW_BITS>::new(preset(), nic);

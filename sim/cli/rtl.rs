@@ -13,6 +13,10 @@ impl RtlBackend for Verilated {
         RtlFabric::needs(shape)
     }
 
+    fn wave_layout(&self) -> &'static str {
+        matchwire_rtl::WAVE_LAYOUT
+    }
+
     fn build(&self, shape: Shape, wave: Option<&Path>) -> Result<Box<dyn Fabric>, Failure> {
         Ok(Box::new(RtlFabric::new(shape, wave).map_err(cannot("start the rtl backend"))?))
     }

@@ -1,5 +1,8 @@
 //! Verilates each block under test. The name `fifo` gives `FIFO` and `Fifo` in `designs`.
 
+mod poison;
+mod raw;
+
 use matchwire_hw::matching::Matcher;
 use matchwire_hw::{cells, link, reduce, verilog};
 use matchwire_tops::{board_verilog, preset_datacenter as datacenter, preset_ecp5 as ecp5};
@@ -14,6 +17,24 @@ fn built<B: Block>(name: &str, block: fn() -> B) -> Design {
     Design::new(name, verilog(name, block).text())
 }
 
+/// Other forms of the smaller card and switch, which must behave as the exported ones do.
+fn other_forms() -> Vec<Design> {
+    let (card, switch) = ((ecp5::tops().nic)(), (ecp5::tops().switch)());
+    keep("nic_again.v", &card.text());
+    let repeated = ["matchwire_switch_alu", "matchwire_switch_port", "matchwire_switch_intake"];
+    let mut forms = vec![
+        Design::skipping("poisoned_nic", &poison::poisoned(&card), &[]),
+        Design::skipping("poisoned_switch", &poison::poisoned(&switch), &repeated),
+    ];
+    if cfg!(feature = "raw") {
+        let offset = "localparam Entry_length = ";
+        let faulty = card.text().replace(offset, &format!("{offset}1 + "));
+        forms.push(Design::new("raw_nic", raw::verilog(ecp5::nic)).with_derived_clocks());
+        forms.push(Design::new("faulty_nic", faulty));
+    }
+    forms
+}
+
 fn main() {
     // These are only read, linted or given to Icarus.
     keep("switch_64_2.v", &verilog("matchwire_switch", ecp5::Switch::<2, 3>::default).text());
@@ -22,9 +43,8 @@ fn main() {
         &verilog("matchwire_switch", datacenter::Switch::<4, 5>::default).text(),
     );
     keep("board.v", &board_verilog().text());
-    keep("nic_again.v", &(ecp5::tops().nic)().text());
 
-    matchwire_verilate::build([
+    let blocks = [
         built("datacenter_host_port", || datacenter::HostPort::new(datacenter::preset())),
         built("ecp5_host_port", || ecp5::HostPort::new(ecp5::preset())),
         design::<datacenter::Matcher>("datacenter_matcher"),
@@ -41,5 +61,6 @@ fn main() {
         design::<link::Port<64, 4>>("port_ecp5"),
         design::<reduce::Alu<512>>("alu_datacenter"),
         design::<reduce::Alu<64>>("alu_ecp5"),
-    ]);
+    ];
+    matchwire_verilate::build(blocks.into_iter().chain(other_forms()));
 }

@@ -13,13 +13,13 @@ from prover import PROOFS, holds
 BUGS = {
     "fifo overwrites": (
         "small/small_fifo.v",
-        "write_enable = push_valid && ~full",
+        "write_enable = push_valid && !full",
         "write_enable = push_valid",
     ),
     "slice drops its skid": ("small/small_slice.v", "front <= skid;", "front <= push_data;"),
     "refund is lost": ("small/small_credits.v", "(spend != refund)", "(spend || refund)"),
     "buffer forgets nothing": ("small/small_buffer.v", "tail <= kept;", "tail <= tail;"),
-    "link loses credits": ("ecp5/matchwire_nic_transmitter.v", "!= 32'h10", "!= 32'h1"),
+    "link loses credits": ("ecp5/matchwire_nic_transmitter.v", "!= 16)", "!= 1)"),
     "corruption goes unseen": ("ecp5/matchwire_nic_receiver.v", "== crc_value", "!= 0"),
     "replay starts too late": (
         "ecp5/matchwire_nic_replay.v",
@@ -29,8 +29,8 @@ BUGS = {
     "bursts are too long": ("*/matchwire_nic_bursts*.v", "assign beats = ", "assign beats = 1 + "),
     "read ignores a stall": (
         "ecp5/matchwire_nic_memory_port.v",
-        "ready = axi_arready",
-        "ready = 1",
+        "ready(axi_arready)",
+        "ready(1'b1)",
     ),
     "write ignores a stall": (
         "ecp5/matchwire_nic_memory_port.v",
@@ -38,13 +38,13 @@ BUGS = {
         "ready = 1",
     ),
     "response ignores a stall": ("ecp5/matchwire_nic_subordinate.v", "if (axi_bready)", "if (1)"),
-    "link ignores a stall": ("ecp5/matchwire_nic.v", "ready = m_axis_tready", "ready = 1"),
+    "link ignores a stall": ("ecp5/matchwire_nic.v", "ready(m_axis_tready)", "ready(1'b1)"),
     "entry stays listed": ("small/small_matcher.v", "_1_remove = leaving[1]", "_1_remove = 0"),
     "newest receive wins": ("ecp5/matchwire_nic_oldest.v", " < numbers_", " > numbers_"),
     "strobes are too wide": ("ecp5/matchwire_nic_writer.v", "opening & closing", "opening"),
     "an output is unknown": (
         "ecp5/matchwire_nic_subordinate.v",
-        "axi_rresp = 32'h0",
+        "axi_rresp = 0",
         "axi_rresp = 2'b0x",
     ),
 }

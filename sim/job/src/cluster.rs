@@ -2,7 +2,7 @@
 
 use crate::progress::ProgressPrinter;
 use crate::rtl::RtlBackend;
-use crate::wave::WaveRelay;
+use crate::wave::{self, WaveRelay};
 use matchwire_baselines::Baseline;
 use matchwire_embedded::EmbeddedFiles;
 use matchwire_engine::{
@@ -137,6 +137,7 @@ impl Cluster {
         };
         check_limits(job.shape.partition.nodes(&job.shape.topology).len(), labels, threads, bytes)?;
         let relay = wave.map(WaveRelay::open).transpose()?;
+        wave.map(|wave| wave::write_layout(wave, self.rtl.wave_layout())).transpose()?;
         let inlet = relay.as_ref().map(WaveRelay::inlet);
         let build = || match self.backend {
             Backend::Rtl => self.rtl.build(shape, inlet.as_deref()),

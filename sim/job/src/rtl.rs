@@ -11,4 +11,7 @@ pub trait RtlBackend: Sync {
     fn needs(&self, shape: &Shape) -> (usize, u64);
 
     fn build(&self, shape: Shape, wave: Option<&Path>) -> Result<Box<dyn Fabric>, Failure>;
+
+    /// The signals of a save file for GTKWave that follows a message.
+    fn wave_layout(&self) -> &'static str;
 }

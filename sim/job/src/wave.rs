@@ -1,9 +1,10 @@
-//! Carries a waveform from Verilator to its file.
+//! Carries a waveform from Verilator to its file, and puts a layout beside that.
 //!
 //! Verilator deadlocks when a write fails, as on a full disk. So it writes into a pipe that always
 //! drains, and any error is ours to report.
 
 use matchwire_system::Failure;
+use matchwire_system::output::Destination;
 use std::fs::File;
 use std::io::{self, PipeWriter};
 use std::os::fd::AsRawFd;
@@ -38,6 +39,19 @@ impl WaveRelay {
         let copied = self.copier.join().expect("copying does not panic");
         copied.map(drop).map_err(|error| Failure::internal(why(&self.path, &error)))
     }
+}
+
+/// Writes `run.gtkw` for `run.vcd`. One that is there already stays, since GTKWave saves its user's
+/// own layout under that name. A wave that goes to a pipe gets none.
+pub fn write_layout(wave: &Path, signals: &str) -> Result<(), Failure> {
+    let layout = wave.with_extension("gtkw");
+    if !wave.is_file() || layout.exists() {
+        return Ok(());
+    }
+    // With both names, GTKWave finds the wave beside the layout, wherever the two are moved.
+    let (wave, own) = (wave.display(), layout.display());
+    let text = format!("[dumpfile] \"{wave}\"\n[savefile] \"{own}\"\n{signals}");
+    Destination::check("--wave's layout", &layout)?.write(&text)
 }
 
 fn why(path: &Path, error: &io::Error) -> String {

@@ -22,6 +22,9 @@ static BUILT: &[Built] = include!(concat!(env!("OUT_DIR"), "/built.rs"));
 /// A configuration file for Verilator, with the reason for each waiver.
 pub const LINT_WAIVERS: &str = include_str!(concat!(env!("OUT_DIR"), "/waivers.vlt"));
 
+/// The signals that follow a message through a waveform, as a save file for GTKWave lists them.
+pub const WAVE_LAYOUT: &str = include_str!(concat!(env!("OUT_DIR"), "/layout.gtkw"));
+
 /// Those that this backend has. Everything else in it panics for any other.
 pub fn presets() -> &'static [Preset] {
     static ALL: LazyLock<Vec<Preset>> = LazyLock::new(|| {

@@ -80,12 +80,20 @@ impl RtlFabric {
 
     /// With `wave`, it writes the signals to that file as VCD until it is dropped.
     pub fn new(shape: Shape, wave: Option<&Path>) -> io::Result<Self> {
+        // Only the design as it is exported has a waveform.
+        Self::with_designs(shape, tops(shape.preset, shape.skip_idle && wave.is_none()), wave)
+    }
+
+    /// The same, of another form of the preset's card and switch.
+    pub fn with_designs(
+        shape: Shape,
+        [nic, hub]: [&'static Design; 2],
+        wave: Option<&Path>,
+    ) -> io::Result<Self> {
         let (ends, topology) = (own_devices(&shape), shape.topology);
         let count = ends.len();
         let threads = shape.threads.clamp(1, count);
         let builders = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-        // Only the design as it is exported has a waveform.
-        let [nic, hub] = tops(shape.preset, shape.skip_idle && wave.is_none());
         let build = |end| match end {
             End::Card(node) => card(nic, &shape, node),
             End::Port { switch: number, .. } => switch(hub, &shape, number),

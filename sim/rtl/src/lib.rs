@@ -11,7 +11,7 @@ mod switch;
 mod wire;
 mod worker_pool;
 
-pub use designs::{LINT_WAIVERS, Modules, nic_verilog, presets, switch_verilog, tops};
+pub use designs::{LINT_WAIVERS, Modules, WAVE_LAYOUT, nic_verilog, presets, switch_verilog, tops};
 pub use fabric::RtlFabric;
 pub use link::LinkPins;
 pub use switch::Switch;

@@ -18,8 +18,27 @@ const REWRITTEN_OPTIONS: &str = "--output-split-cfuncs 10000 -fno-life -fno-life
                                  -fno-reorder -fno-gate -fno-dfg -fno-merge-cond -fno-table \
                                  -fno-combine -fno-dedup -fno-expand";
 
+/// The passes of GCC's `-O2` whose time grows faster than a function, and which gain nothing here.
+const GCC_OPTIONS: [&str; 5] = [
+    "-fno-inline-functions-called-once",
+    "-fno-gcse",
+    "-fno-schedule-insns2",
+    "--param=sccvn-max-alias-queries-per-access=30",
+    "--param=dse-max-alias-queries-per-store=16",
+];
+
 /// Below this much C++, reading Verilator's headers a second time costs more than optimising all.
 const SMALL_BYTES: usize = 100_000;
+
+/// Levels of optimisation.
+const FULL: u32 = 2;
+const HASTY: u32 = 1;
+
+/// With `MATCHWIRE_HASTY`, a design compiles a third sooner and runs a tenth slower.
+fn optimisation() -> u32 {
+    println!("cargo:rerun-if-env-changed=MATCHWIRE_HASTY");
+    if env::var_os("MATCHWIRE_HASTY").is_some_and(|value| !value.is_empty()) { HASTY } else { FULL }
+}
 
 /// Leaves the design's library and wrapper in `folder`, unless they are there already.
 pub fn refresh(design: &Design, folder: &Path) -> io::Result<()> {
@@ -27,8 +46,9 @@ pub fn refresh(design: &Design, folder: &Path) -> io::Result<()> {
     let recipe = [include_str!("compile.rs"), include_str!("glue.rs"), include_str!("wide.h")];
     let compiler = ["TARGET", "CXX", "CXXFLAGS"].map(env::var_os);
     (design, recipe, compiler, verilator::version()).hash(&mut hasher);
-    let stamp = folder.join(format!("{:016x}.done", hasher.finish()));
-    if stamp.exists() {
+    let stamp = |level: u32| folder.join(format!("{:016x}-O{level}.done", hasher.finish()));
+    let level = optimisation();
+    if stamp(level).exists() || stamp(FULL).exists() {
         return Ok(());
     }
     if folder.exists() {
@@ -38,8 +58,8 @@ pub fn refresh(design: &Design, folder: &Path) -> io::Result<()> {
     verilate(design, folder)?;
     let glue = Glue::read(design, folder)?;
     fs::write(folder.join(WRAPPER), glue.rust())?;
-    compile(design, folder, &glue.cpp())?;
-    fs::write(stamp, "")
+    compile(design, folder, &glue.cpp(), level)?;
+    fs::write(stamp(level), "")
 }
 
 fn verilate(design: &Design, folder: &Path) -> io::Result<()> {
@@ -51,7 +71,7 @@ fn verilate(design: &Design, folder: &Path) -> io::Result<()> {
     command.args(OPTIONS.split(' ')).args(["--prefix", &format!("V{}", design.name)]);
     command.args(if design.is_rewritten { REWRITTEN_OPTIONS } else { PLAIN_OPTIONS }.split(' '));
     if let Some(depth) = design.trace_depth {
-        command.args(["--trace", "--trace-depth", &depth.to_string()]);
+        command.args(["--trace", "--no-trace-params", "--trace-depth", &depth.to_string()]);
     }
     let output = command.arg("--Mdir").arg(folder).args([&configuration, &source]).output()?;
     let messages = String::from_utf8_lossy(&output.stderr);
@@ -82,7 +102,7 @@ fn sharing(design: &Design) -> io::Result<String> {
 }
 
 /// Compiles what runs in every cycle as one optimised unit, and the rest as one plain unit.
-fn compile(design: &Design, folder: &Path, glue: &str) -> io::Result<()> {
+fn compile(design: &Design, folder: &Path, glue: &str, level: u32) -> io::Result<()> {
     let mut sources =
         fs::read_dir(folder)?.map(|e| Ok(e?.path())).collect::<io::Result<Vec<_>>>()?;
     sources.retain(|path| path.extension().is_some_and(|extension| extension == "cpp"));
@@ -106,6 +126,9 @@ fn compile(design: &Design, folder: &Path, glue: &str) -> io::Result<()> {
         if env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|architecture| architecture == "x86_64") {
             build.flag("-mpopcnt"); // For the CRCs' parities. Processors have had it since 2008.
         }
+        for option in GCC_OPTIONS.iter().filter(|_| opt_level > 0) {
+            build.flag_if_supported(option);
+        }
         if design.is_rewritten {
             build.define("REWRITTEN", None);
         }
@@ -116,7 +139,7 @@ fn compile(design: &Design, folder: &Path, glue: &str) -> io::Result<()> {
         unit("all.cc", &(hot + &cold), 1)?
     } else {
         let objects = unit("cold.cc", &cold, 0)?.try_compile_intermediates();
-        let mut library = unit("hot.cc", &hot, 2)?;
+        let mut library = unit("hot.cc", &hot, level)?;
         library.objects(objects.map_err(io::Error::other)?);
         library
     };

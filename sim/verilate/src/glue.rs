@@ -16,8 +16,8 @@ struct Port {
 pub struct Glue<'a> {
     design: &'a Design,
     ports: Vec<Port>,
-    /// Verilator's variable for the level that the clock had last.
-    last_clock: String,
+    /// Verilator's variable for the level that the clock had last, if there is only one.
+    last_clock: Option<String>,
 }
 
 impl<'a> Glue<'a> {
@@ -40,6 +40,9 @@ impl<'a> Glue<'a> {
                 return Err(refuse(format!("has no input {name}")));
             }
         }
+        if !design.has_one_clock {
+            return Ok(Self { design, ports, last_clock: None });
+        }
         if skipping::has_word(&design.verilog, "negedge") {
             return Err(refuse("uses a falling edge, which `tick` does not make".into()));
         }
@@ -48,7 +51,7 @@ impl<'a> Glue<'a> {
         let edges = words.filter(|word| word.starts_with("__Vtrig") && word.contains("prev"));
         match edges.collect::<Vec<_>>()[..] {
             [clock] if is_of_top_clock(clock) => {
-                Ok(Self { design, ports, last_clock: clock.into() })
+                Ok(Self { design, ports, last_clock: Some(clock.into()) })
             }
             ref edges => Err(refuse(format!(
                 "must run on its input clock alone, but {} watches {edges:?}",
@@ -62,7 +65,10 @@ impl<'a> Glue<'a> {
         let pins: String =
             self.ports.iter().map(|port| format!("    *pins++ = &top->{};\n", port.name)).collect();
         // Nothing happens on a falling edge, so it is enough that Verilator believes in one.
-        let fall = format!("top->rootp->{} = 0;", self.last_clock);
+        let fall = match &self.last_clock {
+            Some(variable) => format!("top->rootp->{variable} = 0;"),
+            None => format!("{name}_eval(top);"),
+        };
         let mut text = format!(
             r#"#include "V{name}.h"
 #include "V{name}___024root.h"

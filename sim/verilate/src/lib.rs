@@ -15,6 +15,8 @@ pub mod skipping;
 pub use lint::lint;
 
 use rayon::prelude::*;
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::{env, fs, io, process};
 
@@ -26,13 +28,21 @@ pub struct Design {
     trace_depth: Option<usize>,
     shared_modules: Vec<String>,
     is_rewritten: bool,
+    has_one_clock: bool,
 }
 
 impl Design {
     /// `name`, in snake case, must differ from that of every other design in the program.
     pub fn new(name: &str, verilog: String) -> Self {
         let (name, shared_modules) = (name.to_owned(), Vec::new());
-        Self { name, verilog, trace_depth: None, shared_modules, is_rewritten: false }
+        Self {
+            name,
+            verilog,
+            trace_depth: None,
+            shared_modules,
+            is_rewritten: false,
+            has_one_clock: true,
+        }
     }
 
     /// A design that shows the same pins as `verilog` after every edge, but evaluates only what has
@@ -49,6 +59,12 @@ impl Design {
     /// Lets a `Wave` show this many levels of modules. Each adds to the time to compile.
     pub fn traced(self, depth: usize) -> Self {
         Self { trace_depth: Some(depth), ..self }
+    }
+
+    /// For a design whose clocks Verilator does not see to be one. Each `tick` is then two
+    /// evaluations.
+    pub fn with_derived_clocks(self) -> Self {
+        Self { has_one_clock: false, ..self }
     }
 
     /// Has the instances of a large module share its code, at the price of copying their inputs in
@@ -106,9 +122,11 @@ fn try_build(designs: impl IntoIterator<Item = Design>) -> io::Result<()> {
         fs::copy(folder.join(&library), out.join(&library))?;
         fs::read_to_string(folder.join(compile::WRAPPER))
     };
-    let designs: Vec<_> = designs.into_iter().collect();
-    let wrappers: io::Result<String> = designs.par_iter().with_max_len(1).map(fetch).collect();
+    // The longest start first, so that the cores finish together.
+    let mut designs: Vec<_> = designs.into_iter().collect();
+    designs.sort_by_key(|design| Reverse((design.is_rewritten, design.verilog.len())));
+    let wrappers = designs.iter().par_bridge().map(fetch).collect::<io::Result<BTreeSet<_>>>()?;
     println!("cargo:rustc-link-search=native={}", out.display());
     designs.iter().for_each(|design| println!("cargo:rustc-link-lib=static={}", design.name));
-    fs::write(out.join("designs.rs"), wrappers?)
+    fs::write(out.join("designs.rs"), String::from_iter(wrappers))
 }

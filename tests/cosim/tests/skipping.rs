@@ -1,6 +1,6 @@
 //! The designs that skip their idle blocks, against those that are exported, pin by pin.
 //!
-//! Noise reaches what no sound traffic does. `card/both_forms.rs` compares the two under traffic.
+//! Noise reaches what no sound traffic does. `card/forms.rs` compares the two under traffic.
 
 use matchwire_cosim::{for_seeds, run_cycles};
 use matchwire_rtl::tops;

@@ -1,10 +1,10 @@
 //! Whole cards and the switch against the model, from stores and DMA alone.
 
-mod both_forms;
 mod cluster;
 mod collectives;
 mod endpoints;
 mod engines;
+mod forms;
 mod handovers;
 mod network;
 mod twins;

@@ -1,7 +1,7 @@
 //! The same commands on the Verilated cluster and on the model.
 
-use crate::both_forms::BothForms;
 use crate::cluster::{BUFFERS, Cluster, Host};
+use crate::forms::Forms;
 use matchwire_cosim::Random;
 use matchwire_fabric::{Shape, Time};
 use matchwire_model::ModelFabric;
@@ -24,7 +24,7 @@ pub struct Twins {
 impl Twins {
     /// The Verilated one has every port stalled at random.
     pub fn new(shape: Shape, random: &mut Random) -> Self {
-        let rtl = BothForms::stalled_at_random(shape, random.random());
+        let rtl = Forms::stalled_at_random(shape, random.random());
         let seed = random.random();
         Self {
             rtl: Cluster::new(Box::new(rtl), &shape, seed),

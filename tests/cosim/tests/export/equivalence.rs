@@ -2,6 +2,7 @@
 //! inputs, both give the same outputs in every cycle. Yosys joins the two, and ABC does the proof.
 
 use crate::output_of;
+use crate::poison::poisoned;
 use matchwire_export::{Sources, export, rust_hdl_verilog};
 use matchwire_hw::{cells, dma, link, matching, verilog};
 use rust_hdl_core::prelude::*;
@@ -11,15 +12,19 @@ use std::path::Path;
 use std::process::Command;
 
 /// RAMs start as zeros in both.
-const MITER: &str = "read_verilog raw.v exported.v; proc; memory_collect; memory_map; \
+const MITER: &str = "read_verilog -noautowire raw.v exported.v; proc; memory_collect; memory_map; \
     miter -equiv -flatten top exported miter; hierarchy -top miter; flatten; opt_clean; techmap; \
     setundef -zero -undriven -init; dffunmap; aigmap; opt_clean; write_aiger -zinit miter.aig";
 
 fn are_equivalent<B: Block + Default>(name: &str, exported: &str) -> bool {
+    // The ports are paired by name.
+    texts_are_equivalent(name, &rust_hdl_verilog(B::default).replace('$', "_"), exported)
+}
+
+fn texts_are_equivalent(name: &str, raw: &str, exported: &str) -> bool {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("equivalence").join(name);
     fs::create_dir_all(&folder).unwrap();
-    // The ports are paired by name.
-    fs::write(folder.join("raw.v"), rust_hdl_verilog(B::default).replace('$', "_")).unwrap();
+    fs::write(folder.join("raw.v"), raw).unwrap();
     fs::write(folder.join("exported.v"), exported).unwrap();
     output_of(Command::new("yosys").args(["-q", "-p", MITER]).current_dir(&folder));
     let script = "read miter.aig; strash; scorr; pdr -T 120; write_status verdict";
@@ -50,7 +55,23 @@ proofs! {
     credits: link::Credits<4>,
     link_buffer: link::Buffer<Bits<4>, 2, 3>,
     dma_writer: dma::Writer<64, 8>,
-    match_queues: matching::Queues<1, 2, 3>,
+}
+
+/// It reads a signal that it has linked, which takes `raw.rs`.
+#[test]
+fn match_queues() {
+    let build = matching::Queues::<1, 2, 3>::default;
+    let exported = verilog("exported", build).text();
+    assert!(texts_are_equivalent("match_queues", &crate::raw::verilog(build), &exported));
+}
+
+#[test]
+fn poison_shows_in_a_bare_ram_and_never_in_one_that_forwards() {
+    fn is_immune<B: Block + Default>(name: &str) -> bool {
+        are_equivalent::<B>(name, &poisoned(&verilog("exported", B::default)))
+    }
+    assert!(!is_immune::<RAM<Bits<4>, 2>>("poisoned_ram"));
+    assert!(is_immune::<cells::ForwardingRam<Bits<4>, 2>>("poisoned_forwarding_ram"));
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, LogicState)]
@@ -76,7 +97,7 @@ struct Constructs {
     place: Signal<In, Bits<2>>,
     given: Signal<In, Record>,
     words: [Signal<Out, Bits<6>>; 9],
-    flags: [Signal<Out, Bit>; 3],
+    flags: [Signal<Out, Bit>; 4],
     wide: Signal<Out, Bits<40>>,
     kept: Signal<Out, Record>,
     reused: Signal<Local, Bits<6>>,
@@ -116,8 +137,9 @@ impl Logic for Constructs {
         self.words[7].next = 7.into();
         self.words[7].next = self.reused.val();
         self.words[8].next = self.b.val();
+        self.flags[3].next = false;
         if self.words[8].val().any() {
-            self.total.d.next = 1.into();
+            self.flags[3].next = true;
         }
         self.words[8].next = self.total.q.val();
         // Registers.

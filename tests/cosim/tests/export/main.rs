@@ -1,6 +1,10 @@
 //! The form of the exported Verilog, and that a second simulator runs it.
 
 mod equivalence;
+#[path = "../../poison.rs"]
+mod poison;
+#[path = "../../raw.rs"]
+mod raw;
 
 use matchwire_model::Port;
 use matchwire_spec::{

@@ -1,13 +1,11 @@
 //! `matchwire verilog`: what it writes, that tools accept it, and how it fails.
 
-mod support;
-
+use crate::support::{finish, matchwire, scratch};
 use matchwire_spec::Preset;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
-use support::{finish, matchwire, scratch};
 use tempfile::TempDir;
 
 const TOPS: [&str; 2] = ["matchwire_nic", "matchwire_switch"];
@@ -46,7 +44,7 @@ fn accepts(folder: &Path, tool: &str, arguments: &[&str]) {
 
 #[test]
 fn the_listed_files_hold_a_module_each_and_together_are_the_simulated_text() {
-    for preset in [matchwire_presets::datacenter(), matchwire_presets::ecp5()] {
+    for &preset in matchwire_rtl::presets() {
         let folder = exported(preset);
         let mut whole = String::new();
         for name in file_list(folder.path()) {
@@ -63,7 +61,7 @@ fn the_listed_files_hold_a_module_each_and_together_are_the_simulated_text() {
 
 #[test]
 fn verilator_has_no_warning() {
-    for preset in [matchwire_presets::datacenter(), matchwire_presets::ecp5()] {
+    for &preset in matchwire_rtl::presets() {
         let folder = exported(preset);
         accepts(folder.path(), "verilator", &["--lint-only", "-Wall", "-f", "matchwire.f"]);
     }

@@ -1,13 +1,11 @@
 //! `matchwire synth` around its tools, which scripts stand in for: the real ones take many minutes.
 
-mod support;
-
+use crate::support::{Finished, finish, in_repository, matchwire, scratch};
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
-use support::{Finished, finish, in_repository, matchwire, scratch};
 
 /// A nextpnr that routes the design at this speed.
 fn closing_at(mhz: f64) -> String {

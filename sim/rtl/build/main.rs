@@ -1,5 +1,7 @@
 //! Verilates the card and the switch of each preset, and writes the table of them.
 
+mod monitors;
+
 use matchwire_export::waiver_file;
 use matchwire_presets::to_toml;
 use matchwire_spec::Preset;
@@ -27,11 +29,11 @@ fn kept(name: &str, design: &matchwire_export::Design) -> String {
 
 /// As it is exported, and as it is rewritten to skip what is idle.
 fn nic(tops: &Tops) -> [Design; 2] {
-    let (name, verilog) = (nic_name(tops.preset), (tops.nic)());
-    let verilog = kept(&name, &verilog);
+    let (name, card) = (nic_name(tops.preset), (tops.nic)());
+    let verilog = kept(&name, &card);
     [
         Design::skipping(&format!("quick_{name}"), &verilog, &[]),
-        Design::new(&name, verilog).traced(TRACE_DEPTH),
+        Design::new(&name, verilog + &monitors::verilog(&card)).traced(TRACE_DEPTH),
     ]
 }
 
@@ -63,6 +65,7 @@ fn row(&Tops { preset, .. }: &Tops) -> String {
 fn main() {
     let mut all = matchwire_tops::simulated();
     all.extend(if cfg!(feature = "examples") { matchwire_tops::examples() } else { Vec::new() });
+    matchwire_verilate::keep("layout.gtkw", &monitors::layout());
     matchwire_verilate::keep("waivers.vlt", &waiver_file());
     matchwire_verilate::keep(
         "built.rs",
