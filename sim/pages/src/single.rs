@@ -4,7 +4,7 @@ use crate::axis::{Axis, time_unit};
 use crate::chart::{Chart, Series, Style};
 use crate::figures::sum;
 use crate::heat_map;
-use crate::html::{escaped, paragraph, section, side_by_side};
+use crate::html::{escaped, section, side_by_side};
 use matchwire_report::figures::grouped;
 use matchwire_report::profile::{CallTotals, Profile, QueueProfile, Receives};
 use matchwire_report::summary;
