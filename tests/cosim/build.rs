@@ -1,5 +1,6 @@
 //! Verilates each block under test. The name `fifo` gives `FIFO` and `Fifo` in `designs`.
 
+mod mutants;
 mod poison;
 mod raw;
 
@@ -31,6 +32,11 @@ fn other_forms() -> Vec<Design> {
         let faulty = card.text().replace(offset, &format!("{offset}1 + "));
         forms.push(Design::new("raw_nic", raw::verilog(ecp5::nic)).with_derived_clocks());
         forms.push(Design::new("faulty_nic", faulty));
+    }
+    if cfg!(feature = "mutants") {
+        let switch = Design::new("mutant_switch", mutants::with_bugs("matchwire_switch", switch));
+        forms.push(switch.sharing("matchwire_switch_alu").sharing("matchwire_switch_port"));
+        forms.push(Design::new("mutant_nic", mutants::with_bugs("matchwire_nic", card)));
     }
     forms
 }

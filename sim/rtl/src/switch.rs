@@ -20,7 +20,7 @@ impl Switch {
     }
 
     /// `name` is its scope in a waveform.
-    pub(crate) fn named(design: &'static Design, name: &str) -> Self {
+    pub fn named(design: &'static Design, name: &str) -> Self {
         let model = Model::new(design, name);
         let ports = std::array::from_fn(|n| {
             LinkPins::find(&model, &format!("s_axis_{n}"), &format!("m_axis_{n}"))

@@ -14,6 +14,8 @@ pub mod designs {
     include!(concat!(env!("OUT_DIR"), "/designs.rs"));
 }
 
+use matchwire_spec::Preset;
+
 pub use fields::Fields;
 pub use matchwire_verilated::{Design, Model, Pin};
 pub use seeds::{Random, for_seeds};
@@ -32,8 +34,19 @@ pub fn run_cycles(limit: u64, mut cycle: impl FnMut(u64) -> bool) -> u64 {
 
 /// Each preset of the `rtl` backend that has all the engines that MPI uses. Those of
 /// `examples/presets` are among them, and so is that of `make test PRESET=FILE.toml`.
-pub fn whole_cards() -> impl Iterator<Item = matchwire_spec::Preset> {
+pub fn whole_cards() -> impl Iterator<Item = Preset> {
     use matchwire_spec::Engine::{Collectives, Endpoints, Messages};
-    let presets = matchwire_rtl::presets().iter().copied();
-    presets.filter(|preset| [Messages, Collectives, Endpoints].iter().all(|&part| preset.has(part)))
+    let is_whole =
+        |preset: &Preset| [Messages, Collectives, Endpoints].iter().all(|&part| preset.has(part));
+    let is_wanted = |preset: &Preset| !cfg!(feature = "mutants") || mutants(*preset).is_some();
+    matchwire_rtl::presets().iter().copied().filter(is_whole).filter(is_wanted)
+}
+
+/// The card and the switch with bugs in them, if those are to stand in for this preset's.
+pub fn mutants(preset: Preset) -> Option<[&'static Design; 2]> {
+    #[cfg(feature = "mutants")]
+    let tops = Some([&designs::MUTANT_NIC, &designs::MUTANT_SWITCH]);
+    #[cfg(not(feature = "mutants"))]
+    let tops = None;
+    tops.filter(|_| preset.name() == "ecp5")
 }

@@ -92,7 +92,8 @@ impl Bench {
             now: 0,
             arrivals: Default::default(),
             skip_idle: false,
-            switch: Switch::new(preset),
+            switch: matchwire_cosim::mutants(preset)
+                .map_or_else(|| Switch::new(preset), |[_, top]| Switch::named(top, "switch")),
             oracle: matchwire_model::Switch::new(preset, SWITCH_PORTS),
             ends,
             beat_bytes: preset.beat_bytes(),
