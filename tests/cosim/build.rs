@@ -29,9 +29,12 @@ fn other_forms() -> Vec<Design> {
     ];
     if cfg!(feature = "raw") {
         let offset = "localparam Entry_length = ";
-        let faulty = card.text().replace(offset, &format!("{offset}1 + "));
+        let plant = |module: &matchwire_export::Module| match &*module.name {
+            "matchwire_nic_arrivals" => module.text.replace(offset, &format!("{offset}1 + ")),
+            _ => module.text.clone(),
+        };
         forms.push(Design::new("raw_nic", raw::verilog(ecp5::nic)).with_derived_clocks());
-        forms.push(Design::new("faulty_nic", faulty));
+        forms.push(Design::new("faulty_nic", card.modules.iter().map(plant).collect()));
     }
     if cfg!(feature = "mutants") {
         let switch = Design::new("mutant_switch", mutants::with_bugs("matchwire_switch", switch));

@@ -13,7 +13,9 @@ use rust_hdl_core::probe::Probe;
 
 /// With the names of ports that the export has.
 pub fn verilog<B: Block + 'static>(build: fn() -> B) -> String {
-    matchwire_export::rust_hdl_verilog(|| Unlinked::Tree(Box::new(build()))).replace('$', "_")
+    let text = matchwire_export::rust_hdl_verilog(|| Unlinked::Tree(Box::new(build())));
+    // It declares a `Bits<1>` with no range, and Verilator then refuses to index it.
+    text.replace('$', "_").replace("reg  [", "reg [").replace("reg  ", "reg [0:0] ")
 }
 
 enum Unlinked {
