@@ -18,7 +18,7 @@ VENV := target/venv
 PYTHON_TOOLS := $(VENV)/installed
 PYTEST = cd tests && PYTHONDONTWRITEBYTECODE=1 nice ../$(VENV)/bin/pytest --basetemp=../target/pytest-$@
 
-.PHONY: test-tools rust-tests design pages cocotb proofs all-proofs raw-card mutations namespaces
+.PHONY: test-tools rust-tests design pages cocotb proofs all-proofs odd-sizes raw-card mutations namespaces
 .PHONY: demo build test lint dist docs plots area selftest-netlist
 
 demo: build
@@ -67,6 +67,12 @@ proofs: design $(PYTHON_TOOLS)
 all-proofs: design $(PYTHON_TOOLS)
 	@$(NEED) yosys
 	$(PYTEST) formal -v
+
+# The co-simulation of card and switch, with one more preset that is too slow to build every time.
+odd-sizes:
+	@$(NEED) $(TO_BUILD)
+	MATCHWIRE_PRESET=tests/odd-sizes.toml \
+		cargo test --release --locked -p matchwire-cosim --test card --test switch
 
 # The card's co-simulation, beside Rust-HDL's own Verilog.
 raw-card:

@@ -67,7 +67,7 @@ bundle! {
         /// These hold from then on. A request's `start` is as a completion entry has it.
         start: Address,
         notifies: bool,
-        /// If it is allowed, it reserves an entry for its chain's completion entry. Or its chain holds
+        /// If it is allowed, it reserves room for its chain's completion entry. Or its chain holds
         /// one.
         reserves: bool,
         holds_entry: bool,

@@ -81,6 +81,9 @@ pub struct Sequencer<const DATA_BITS: usize, const COUNTERS: usize> {
     lane_bits: Constant<Bits<2>>,
     #[default(constant(DATA_BITS / 64 - 1))]
     lane_mask: Constant<Bits<12>>,
+    /// Modulo the words of a step.
+    #[default(constant(DATA_BITS / 64 % 4))]
+    beat_words: Constant<Bits<2>>,
     /// The first word of a step's last beat.
     #[default(constant(4_usize.saturating_sub(DATA_BITS / 64)))]
     final_part: Constant<Bits<2>>,
@@ -211,7 +214,7 @@ impl<const DATA_BITS: usize, const COUNTERS: usize> Logic for Sequencer<DATA_BIT
                 if self.given.val() {
                     self.stage.d.next = Stage::Choose;
                 } else if self.steps.ready.val() {
-                    self.part.d.next = self.part.q.val() + 1;
+                    self.part.d.next = self.part.q.val() + self.beat_words.val();
                     self.stage.d.next = Stage::Read;
                 }
             }

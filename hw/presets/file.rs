@@ -50,8 +50,16 @@ pub fn from_table(given: Table) -> Result<Preset, String> {
         return Err(format!("there is no key {unknown:?}; did you mean {meant}?"));
     }
     keys.remove("name");
-    keys.extend(given);
-    Preset::new(describe(&keys)?).map_err(|broken| broken.to_string())
+    keys.extend(given.clone());
+    let mut sizes = describe(&keys)?;
+    // A narrow card cannot hold datacenter's sizes, and a file that names none has not asked for them.
+    if !given.contains_key("counters") {
+        sizes.counters = sizes.most_counters();
+    }
+    if !given.contains_key("endpoint_lines") {
+        sizes.endpoint_lines = sizes.most_endpoint_lines();
+    }
+    Preset::new(sizes).map_err(|broken| broken.to_string())
 }
 
 fn describe(keys: &Table) -> Result<Description, String> {
@@ -156,6 +164,18 @@ mod tests {
     }
 
     #[test]
+    fn a_narrow_card_gets_the_most_that_it_can_hold() {
+        let narrow = parse(b"name = 'Narrow'\ndata_path_bits = 64").unwrap();
+        assert_eq!((narrow.name(), narrow.counters(), narrow.endpoint_lines()), ("narrow", 4, 16));
+    }
+
+    #[test]
+    fn a_link_must_keep_up_with_the_cards_patience() {
+        let error = parse(b"name = 'slow'\nclock_mhz = 2000\nlink_gbit_s = 1").unwrap_err();
+        assert!(error.starts_with("link_gbit_s must be at least 8 "), "{error}");
+    }
+
+    #[test]
     fn a_size_that_cannot_be_built_is_refused_with_its_rule() {
         for (key, value, complaint) in [
             ("data_path_bits", "96", "a power of two from 64 to 512, not 96"),
@@ -172,7 +192,7 @@ mod tests {
             ("link_gbit_s", "0", "from 1 to 1600"),
             ("link_gbit_s", "nan", "from 1 to 1600"),
             ("engines", "[]", "at least one"),
-            ("engines", "[\"dpu\"]", "\"ping\"], not \"dpu\""),
+            ("engines", "[\"dpu\"]", "], not \"dpu\""),
             ("name", "\"a b\"", "letters, digits"),
             ("format", "2", "reads only format 1"),
             ("match_entry", "8", "did you mean match_entries?"),

@@ -10,7 +10,7 @@ pub fn preset(given: Option<PathBuf>) -> Result<(), Failure> {
     let Some(given) = given else {
         let line = |preset: Preset| {
             let (name, sizes) = (preset.name(), preset.description());
-            let (bits, entries) = (sizes.data_path_bits, sizes.match_entries);
+            let (bits, entries) = (sizes.data_path_bits, preset.match_entries());
             let limit = if built.contains(&preset) { "" } else { "; on the model alone" };
             format!("  {name:<14} {bits} bits, {entries} entries{limit}\n")
         };

@@ -182,7 +182,7 @@ fn a_card_that_never_answers_is_reported() {
         }
         _ => ask(&mut board, &request),
     });
-    idle.ended(124, &["ping-pong failed", "card 1 never gave the event"]);
+    idle.ended(124, &["ping-pong failed", "card 1 never gave the completion"]);
 }
 
 #[test]

@@ -16,9 +16,9 @@ from unknowns import forbid_unknowns
 
 NODE = 3
 MEMORY_BYTES = 0x10000
-# The ring is small, so that it wraps. Buffers lie above the slab.
+# The completion queue is small, so that it wraps. Buffers lie above the overflow buffer.
 RING, RING_SLOTS = 0x0, 4
-SLAB, SLAB_BYTES = 0x1000, 0x2000
+OVERFLOW_BUFFER, OVERFLOW_BYTES = 0x1000, 0x2000
 
 
 def stalls() -> Iterator[bool]:
@@ -38,8 +38,8 @@ class Bench:
         self.processor = AxiMaster(AxiBus.from_prefix(card, "s_axi"), *timing)
         self.memory = AxiRam(AxiBus.from_prefix(card, "m_axi"), *timing, size=MEMORY_BYTES)
         self.far_end = FarEnd(card, stalls())
-        self.window_offset = 0
-        self.events_taken = 0
+        self.ring_offset = 0
+        self.completions_taken = 0
 
     async def start(self) -> None:
         """Resets the card, waits while it empties its tables, and sets it up."""
@@ -61,13 +61,13 @@ class Bench:
 
         assert await self.load("REGISTER_IDENTITY") == C["IDENTITY"]
         assert await self.load("REGISTER_BEAT_BYTES") == self.beat_bytes
-        self.memory.write(SLAB, random.randbytes(MEMORY_BYTES - SLAB))
+        self.memory.write(OVERFLOW_BUFFER, random.randbytes(MEMORY_BYTES - OVERFLOW_BUFFER))
         await self.store("REGISTER_NODE", NODE)
         await self.store("REGISTER_REGION_LAST", MEMORY_BYTES - 1)
-        await self.store("REGISTER_SLAB_BYTES", SLAB_BYTES)
+        await self.store("REGISTER_SLAB_BYTES", OVERFLOW_BYTES)
         await self.store("REGISTER_EVENT_RING", RING)
         await self.store("REGISTER_EVENT_SLOTS", RING_SLOTS)
-        await self.store("DOORBELL_FREE_SLAB", SLAB)
+        await self.store("DOORBELL_FREE_SLAB", OVERFLOW_BUFFER)
 
     async def finish(self) -> None:
         """The card must come to rest with no fault, no stray packet and no lot of credits kept."""
@@ -88,25 +88,25 @@ class Bench:
         payload += bytes(-len(payload) % 8)
         words = (C["RECORD_BYTES"] + len(payload)) // 8
         data = encode(record, opcode=C[f"OPCODE_{opcode}"], words=words, **fields) + payload
-        assert self.window_offset + len(data) <= C["WINDOW_BYTES"], "this bench does not wrap"
-        await self.processor.write(C["WINDOW_PAGE"] + self.window_offset, data)
-        self.window_offset += len(data) + -len(data) % C["LINE_BYTES"]
+        assert self.ring_offset + len(data) <= C["WINDOW_BYTES"], "this bench does not wrap"
+        await self.processor.write(C["WINDOW_PAGE"] + self.ring_offset, data)
+        self.ring_offset += len(data) + -len(data) % C["LINE_BYTES"]
 
-    async def event(self) -> bytes:
-        """The next event, but for those that only report on the window."""
+    async def completion(self) -> bytes:
+        """The next entry, but for those that only report on the command ring."""
         while True:
-            lap, slot = divmod(self.events_taken, RING_SLOTS)
-            event = bytes(self.memory.read(RING + slot * C["RECORD_BYTES"], C["RECORD_BYTES"]))
-            if field("EVENT", "phase", event) == lap % 2:
+            lap, slot = divmod(self.completions_taken, RING_SLOTS)
+            entry = bytes(self.memory.read(RING + slot * C["RECORD_BYTES"], C["RECORD_BYTES"]))
+            if field("EVENT", "phase", entry) == lap % 2:
                 await ClockCycles(self.card.clock, 4)
                 continue
-            self.events_taken += 1
-            await self.store("DOORBELL_EVENTS_TAKEN", self.events_taken)
-            if field("EVENT", "kind", event) != C["EVENT_KIND_WINDOW_FREED"]:
-                return event
+            self.completions_taken += 1
+            await self.store("DOORBELL_EVENTS_TAKEN", self.completions_taken)
+            if field("EVENT", "kind", entry) != C["EVENT_KIND_WINDOW_FREED"]:
+                return entry
 
-    async def expect_event(self, kind: str, **fields: int) -> None:
-        expect("EVENT", await self.event(), kind=C[f"EVENT_KIND_{kind}"], **fields)
+    async def expect_completion(self, kind: str, **fields: int) -> None:
+        expect("EVENT", await self.completion(), kind=C[f"EVENT_KIND_{kind}"], **fields)
 
     async def send(
         self, channel: str, record: str, data: bytes = b"", position: int = 0, **fields: int

@@ -7,13 +7,13 @@ from typing import Any
 
 import cocotb
 
-from bench import MEMORY_BYTES, SLAB, SLAB_BYTES, Bench
+from bench import MEMORY_BYTES, OVERFLOW_BUFFER, OVERFLOW_BYTES, Bench
 from contract import C, expect, field
 
 PEER = 9
 ENVELOPE = {"context": 0x1234, "source": 7, "tag": 0xABCDEF1}
 EAGER, OFFER, FETCH, DATA = (C[f"PACKET_KIND_{k}"] for k in ("EAGER", "OFFER", "FETCH", "DATA"))
-BUFFERS = SLAB + SLAB_BYTES
+BUFFERS = OVERFLOW_BUFFER + OVERFLOW_BYTES
 
 scenario = cocotb.test(timeout_time=60, timeout_unit="us")
 
@@ -72,7 +72,7 @@ async def sends(card: Any) -> None:
         await bench.command("SEND_COMMAND", "SEND", node=PEER, address=address, cookie=1, **message)
         header = {"kind": EAGER, "destination": PEER} | message
         assert await bench.receive("MATCH", "MESSAGE_HEADER", **header) == data
-        await bench.expect_event("SENT", cookie=1)
+        await bench.expect_completion("SENT", cookie=1)
 
         await bench.command(
             "SEND_COMMAND", "OFFER", node=PEER, address=address, cookie=2, **message
@@ -81,7 +81,7 @@ async def sends(card: Any) -> None:
         fetch = {"origin": PEER, "cookie": 2, "length": 333, "reply_address": 77, "reply_cookie": 5}
         await bench.send("FETCH", "FETCH_HEADER", b"", address, kind=FETCH, **fetch)
         assert await bench.receive("DATA", "DATA_HEADER", 77, kind=DATA, cookie=5) == data[:333]
-        await bench.expect_event("SENT", cookie=2)
+        await bench.expect_completion("SENT", cookie=2)
 
 
 @scenario
@@ -100,16 +100,16 @@ async def receives(card: Any) -> None:
         for cookie, (address, length) in buffers.items():
             data = random.randbytes(length)
             await arrive(bench, data)
-            await bench.expect_event("RECEIVED", cookie=cookie, length=length, **found)
+            await bench.expect_completion("RECEIVED", cookie=cookie, length=length, **found)
             shadow.gains(address, data)
         assert await bench.load("REGISTER_POSTED_LENGTH") == 1
 
         data = random.randbytes(random.randint(1, 200))
         await arrive(bench, data)
-        await bench.expect_event("BUFFERED", address=SLAB, length=len(data))
-        assert bench.memory.read(SLAB, len(data)) == data
+        await bench.expect_completion("BUFFERED", address=OVERFLOW_BUFFER, length=len(data))
+        assert bench.memory.read(OVERFLOW_BUFFER, len(data)) == data
         await post(bench, cookie=4, any_source=1, any_tag=1, address=BUFFERS, length=200)
-        await bench.expect_event("CLAIMED", cookie=4, address=SLAB, length=len(data), **found)
+        await bench.expect_completion("CLAIMED", cookie=4, address=OVERFLOW_BUFFER, length=len(data), **found)
 
         address, data = astride_a_page(4)[0], random.randbytes(400)
         await post(bench, cookie=5, address=address, length=len(data))
@@ -117,8 +117,8 @@ async def receives(card: Any) -> None:
         reply = {"reply_address": address, "reply_cookie": 5, "length": len(data)}
         await bench.receive("FETCH", "FETCH_HEADER", 77, destination=PEER, cookie=6, **reply)
         await bench.send("DATA", "DATA_HEADER", data, address, kind=DATA, origin=PEER, cookie=5)
-        events = [await bench.event(), await bench.event()]
-        matched, fetched = sorted(events, key=lambda event: field("EVENT", "kind", event))
+        entries = [await bench.completion(), await bench.completion()]
+        matched, fetched = sorted(entries, key=lambda entry: field("EVENT", "kind", entry))
         expect("EVENT", matched, kind=C["EVENT_KIND_MATCHED"], cookie=5, length=len(data), **found)
         expect("EVENT", fetched, kind=C["EVENT_KIND_FETCHED"], cookie=5)
         shadow.gains(address, data)
@@ -137,7 +137,7 @@ async def drops_strays(card: Any) -> None:
             await bench.send(channel, "DATA_HEADER", data, BUFFERS, kind=kind, origin=PEER)
 
         await bench.send("DATA", "DATA_HEADER", b"kept", BUFFERS + 99, kind=DATA, cookie=3)
-        await bench.expect_event("FETCHED", cookie=3)
+        await bench.expect_completion("FETCHED", cookie=3)
         await arrive(bench, b"")
-        await bench.expect_event("BUFFERED", length=0)
+        await bench.expect_completion("BUFFERED", length=0)
         shadow.gains(BUFFERS + 99, b"kept")

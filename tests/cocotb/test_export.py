@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from design import DESIGN, PRESETS, Export
-from judge import SEED, card_passes
+from runner import SEED, card_passes
 
 
 @pytest.mark.parametrize("preset", PRESETS)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from design import DESIGN, Export
-from judge import card_passes
+from runner import card_passes
 from prover import PROOFS, holds
 
 # The files to change, some text in them, and what it becomes.

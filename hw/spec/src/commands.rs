@@ -3,7 +3,7 @@
 use crate::describe::{plain_codes, plain_records};
 use crate::{MAX_PAYLOAD_BYTES, RECORD_BYTES};
 
-/// Size of the command ring, a ring of lines.
+/// Size of the command ring.
 pub const COMMAND_RING_BYTES: usize = 4096;
 /// Every command starts on a line.
 pub const LINE_BYTES: usize = 64;

@@ -11,7 +11,7 @@ pub const ENDPOINT_PAGES: u32 = 0x4000;
 pub const MAX_ACCESS_BYTES: usize = 65536;
 /// Registers that each slot has.
 pub const SLOT_REGISTERS: usize = 8;
-/// An entry of a queue: room for a short message, then a `EndpointCompletion`.
+/// An entry of a queue: room for a short message, then an `EndpointCompletion`.
 pub const QUEUE_ENTRY_BYTES: usize = 64;
 /// An `Enqueue` of at most this much lands in its entry, and a longer one in a free buffer.
 pub const SHORT_MESSAGE_BYTES: usize = 32;
@@ -118,7 +118,7 @@ macro_rules! endpoint_codes {
                 /// ignores all stores until it is opened again.
                 BrokenWindow,
             }
-            /// What a `EndpointCompletion` tells.
+            /// What an `EndpointCompletion` tells.
             NoticeKind: 3 {
                 /// Another endpoint has written into a slot.
                 Written,
@@ -151,7 +151,7 @@ macro_rules! endpoint_records {
             /// the fields that say nothing of it.
             ///
             /// The packets of an access are a chain, and so are accesses that `more` and `continues`
-            /// join. With `notify`, a chain's first packet reserves the entry for the completion
+            /// join. With `notify`, a chain's first packet reserves room for the completion
             /// entry, which its last gives. Once a packet is refused, so is the rest of its chain,
             /// for the same reason. So an access that is refused changes no memory, unless its slot
             /// or connection is closed while it arrives. It is always answered.

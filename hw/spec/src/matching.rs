@@ -55,7 +55,7 @@ macro_rules! matching_codes {
 macro_rules! matching_records {
     ($expand:ident) => {
         $expand! {
-            /// A message, a receive or another search. An `CompletionEntry` and a `Handover` start
+            /// A message, a receive or another search. A `CompletionEntry` and a `Handover` start
             /// with one.
             Entry {
                 /// Ignored under `any_tag`.

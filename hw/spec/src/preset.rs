@@ -15,6 +15,8 @@ pub const MIN_MATCH_ENTRIES: usize = 4;
 pub const MAX_MATCH_ENTRIES: usize = 32768;
 /// Beats in each sender's reorder buffer, and in the RAM for the pages of schedules.
 const RAM_BEATS: usize = 256;
+/// On a slower link, a frame and its acknowledgement could take `DOWN_CYCLES`.
+const MOST_CYCLES_PER_BEAT: usize = 128;
 
 /// What a preset's file says, not yet checked. `docs/presets.md` explains each field.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -88,6 +90,16 @@ fn power_of_two(
 }
 
 impl Description {
+    /// As many as the RAM for the pages of schedules holds at this width.
+    pub fn most_counters(&self) -> usize {
+        (self.data_path_bits / (8 * SCHEDULE_PAGE_BYTES / RAM_BEATS)).min(MAX_TREES)
+    }
+
+    /// As many as the RAM of the endpoints' command rings holds at this width.
+    pub fn most_endpoint_lines(&self) -> usize {
+        (self.data_path_bits / (8 * ENDPOINTS * LINE_BYTES / (2 * RAM_BEATS))).min(64)
+    }
+
     fn check(&self) -> Result<(), BrokenRule> {
         let is_plain = |letter: char| matches!(letter, 'a'..='z' | '0'..='9' | '_' | '-');
         let is_name = (1..=32).contains(&self.name.len())
@@ -107,19 +119,24 @@ impl Description {
         let why = format!(": {} trees share 128 places", self.trees);
         power_of_two("tree_credits", self.tree_credits, 2..=128 / self.trees, &why)?;
 
-        let (bits, beat_bytes) = (self.data_path_bits, self.data_path_bits / 8);
-        let most = (RAM_BEATS * beat_bytes / SCHEDULE_PAGE_BYTES).min(MAX_TREES);
+        let (bits, most) = (self.data_path_bits, self.most_counters());
         let why = format!(": a card of {bits} bits holds the pages of {most} schedules");
         within("counters", self.counters, 1..=most, &why)?;
         power_of_two("endpoint_slots", self.endpoint_slots, 4..=16, "")?;
-        let most = (2 * RAM_BEATS * beat_bytes / (ENDPOINTS * LINE_BYTES)).min(64);
+        let most = self.most_endpoint_lines();
         let why = format!(": a card of {bits} bits holds {most} lines for each endpoint");
         power_of_two("endpoint_lines", self.endpoint_lines, 16..=most, &why)?;
 
         within("clock_mhz", self.clock_mhz, 10..=2000, "")?;
-        let is_slow_or_quick = matches!(self.link, Link::Serial { mbit_s }
-            if !(1000..=1_600_000).contains(&mbit_s));
-        rule("link_gbit_s", !is_slow_or_quick, "must be from 1 to 1600".into())
+        let Link::Serial { mbit_s } = self.link else { return Ok(()) };
+        rule("link_gbit_s", (1000..=1_600_000).contains(&mbit_s), "must be from 1 to 1600".into())?;
+        let least = (self.clock_mhz * bits).div_ceil(MOST_CYCLES_PER_BEAT);
+        let why = "with this clock and width, or the card takes the wait for a dead link";
+        rule(
+            "link_gbit_s",
+            mbit_s >= least,
+            format!("must be at least {} {why}", least as f64 / 1e3),
+        )
     }
 }
 
@@ -237,7 +254,7 @@ impl Preset {
         }
     }
 
-    /// What the card's register of this name reads.
+    /// What the register `Capabilities` reads.
     pub fn capabilities(self) -> Capabilities {
         let built = |engine, size: usize| if self.has(engine) { size as u8 } else { 0 };
         Capabilities {
@@ -251,7 +268,7 @@ impl Preset {
         }
     }
 
-    /// The same.
+    /// What the register `Rates` reads.
     pub fn rates(self) -> Rates {
         Rates { clock_mhz: self.0.clock_mhz as u32, link_mbit_s: self.link_mbit_s() as u32 }
     }

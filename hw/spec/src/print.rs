@@ -38,7 +38,7 @@ const CONSTANTS: &[(&str, u64, &str)] = &[
     (
         "QUEUE_ENTRY_BYTES",
         QUEUE_ENTRY_BYTES as u64,
-        "Room for a short message, then a `EndpointCompletion`.",
+        "Room for a short message, then an `EndpointCompletion`.",
     ),
     ("SHORT_MESSAGE_BYTES", SHORT_MESSAGE_BYTES as u64, "The most that lands in a queue's entry."),
     ("IDENTITY", IDENTITY, "What `Identity` reads."),

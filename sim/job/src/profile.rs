@@ -6,6 +6,10 @@ use matchwire_report::profile::{CallTotals, Profile, QueueProfile, Receives, Row
 use std::collections::BTreeMap;
 
 pub fn profile(Outcome { ranks, end, .. }: &Outcome) -> Profile {
+    // Only the first partition has them.
+    if ranks.is_empty() {
+        return Profile::default();
+    }
     let timelines = ranks.iter().flat_map(|rank| &rank.profile.lengths);
     let end = timelines.map(|timeline| timeline.last_step()).fold(*end, Ord::max);
     let queue = |queue: usize| {

@@ -50,7 +50,9 @@ pub fn write_layout(wave: &Path, signals: &str) -> Result<(), Failure> {
     }
     // With both names, GTKWave finds the wave beside the layout, wherever the two are moved.
     let (wave, own) = (wave.display(), layout.display());
-    let text = format!("[dumpfile] \"{wave}\"\n[savefile] \"{own}\"\n{signals}");
+    // A zoom that shows some 300 ns, and none of its 27 markers.
+    let view = format!("*-17.0{}", " -1".repeat(27));
+    let text = format!("[dumpfile] \"{wave}\"\n[savefile] \"{own}\"\n{view}\n{signals}");
     Destination::check("--wave's layout", &layout)?.write(&text)
 }
 

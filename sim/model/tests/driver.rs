@@ -9,7 +9,7 @@ use matchwire_driver::{
     Reduction, SendPath, Setup, Span, Wanted, set_up,
 };
 use matchwire_spec::NodeId;
-use matchwire_spec::{Fault, Preset, Register, TreeEntry};
+use matchwire_spec::{Fault, Register, TreeEntry};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize, Serializer};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Profile {
     /// Summed over the ranks, with the costliest first.
     pub calls: Vec<CallTotals>,
@@ -22,7 +22,7 @@ pub struct CallTotals {
     pub waiting_seconds: f64,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct QueueProfile {
     /// Of the ranks' peaks in each step of time.
     pub max_lengths: Row<u64>,
@@ -30,7 +30,7 @@ pub struct QueueProfile {
     pub search_lengths: Row<u64>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Receives {
     pub exact: u64,
     pub any_source: u64,
@@ -39,7 +39,7 @@ pub struct Receives {
 }
 
 /// By sender, then by receiver.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Traffic {
     pub ranks_per_cell: u16,
     pub messages: Vec<Row<u64>>,

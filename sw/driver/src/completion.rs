@@ -1,4 +1,4 @@
-//! Completions, and the pairing of the completions that come in twos and in either order.
+//! How requests end, and the pairing of the completion entries that come in twos and in either order.
 
 use crate::Wanted;
 use crate::overflow_buffers::PayloadId;
@@ -116,7 +116,7 @@ pub(crate) struct Rendezvous {
 }
 
 impl Rendezvous {
-    /// Takes the receipt of `Matched`, or with `None` a `RdmaReadDone`. The second gives the
+    /// Takes the receipt of `Matched`, or with `None` an `RdmaReadDone`. The second gives the
     /// completion.
     pub fn half(&mut self, cookie: u32, receipt: Option<Receipt>) -> Option<Completion> {
         let Some(first) = self.halves.remove(&cookie) else {

@@ -56,7 +56,7 @@ impl Launcher {
     pub fn find() -> Result<Self, NoLauncher> {
         // SAFETY: the names end in a null byte, and what bear them are tables that are never freed.
         unsafe {
-            let [services, progress] = [c"matchwire_services_1", c"matchwire_upkeep_1"]
+            let [services, progress] = [c"matchwire_services_1", c"matchwire_progress_1"]
                 .map(|name| libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()));
             let (services, progress) = (services.cast::<Services>(), progress.cast::<Progress>());
             Ok(Self {

@@ -19,9 +19,7 @@ pub fn table(bytes: &[u8]) -> Result<toml::Table, String> {
     let text = text_file::decode(bytes).to_lowercase().replace("\r\n", "\n").replace('\r', "\n");
     // Text pasted from a web page brings no-break spaces and curly quotes.
     let text = text.replace('\u{a0}', " ").replace(['“', '”'], "\"");
-    text.parse().map_err(|error| {
-        format!("{error}Lines look like: some.number = 40, or some.word = \"text\"")
-    })
+    text.parse().map_err(|error| format!("{error}Lines look like: key = 40, or key = \"text\""))
 }
 
 fn flatten(

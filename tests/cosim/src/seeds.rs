@@ -30,8 +30,11 @@ impl Drop for Replay {
             let program = env::current_exe().unwrap_or_default();
             let program = program.file_name().unwrap_or_default().to_string_lossy();
             let file = program.split('-').next().unwrap_or_default();
+            let preset =
+                env::var("MATCHWIRE_PRESET").map(|file| format!("MATCHWIRE_PRESET='{file}' "));
+            let preset = preset.unwrap_or_default();
             eprintln!(
-                "replay: MATCHWIRE_SEED={} cargo test --release -p matchwire-cosim --test {file} -- --exact {}",
+                "replay: {preset}MATCHWIRE_SEED={} cargo test --release -p matchwire-cosim --test {file} -- --exact {}",
                 self.0,
                 thread::current().name().unwrap_or_default(),
             );

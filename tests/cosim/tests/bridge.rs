@@ -3,7 +3,6 @@
 use matchwire_cosim::Model;
 use matchwire_cosim::designs::{SLICE, Slice};
 use matchwire_rtl::Switch;
-use matchwire_spec::Preset;
 use matchwire_verilated::Wave;
 use std::fs;
 use std::io::ErrorKind;

@@ -22,7 +22,7 @@ unsafe extern "C" {
     safe fn PMPI_Comm_set_attr(comm: c_int, key: c_int, value: usize) -> c_int;
 }
 
-#[unsafe(export_name = "matchwire_upkeep_1")]
+#[unsafe(export_name = "matchwire_progress_1")]
 static PROGRESS: Progress =
     Progress { is_in_job, enter, leave, is_inside, release, serve_mpi, register };
 

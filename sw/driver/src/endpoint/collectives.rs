@@ -67,8 +67,7 @@ impl<B: Bus> Endpoint<B> {
         self.issue(self.paths.for_record(), command.encode(), &[])
     }
 
-    /// Joins a reduction. Later requests wait while more than a command ring of it lacks its
-    /// results.
+    /// Joins a reduction. Later requests wait while the tree has no credit for the rest of it.
     pub fn reduce(
         &mut self,
         reduction: Reduction,

@@ -8,8 +8,8 @@ use super::trees::Trees;
 use crate::buffer::Buffer;
 use matchwire_spec::{MAX_PAYLOAD_BYTES, SWITCH_PORTS};
 
-/// A window is given to a tree in this many steps, so that most of it stays in use.
-const PIECES_PER_WINDOW: usize = 4;
+/// A tree's credits are spent in this many steps, so that most of them stay in use.
+const PIECES_IN_FLIGHT: usize = 4;
 
 impl<'s> Collective<'_, 's> {
     pub(super) fn barrier_in_network(&mut self, trees: &Trees) {
@@ -100,7 +100,7 @@ impl<'s> Collective<'_, 's> {
             _ if !stage.members.contains(&self.rank) => {}
             Some(tree) => {
                 let (gives, has) = (self.rank == source, [source, holder].contains(&self.rank));
-                // The tree's window is empty once all earlier steps are over.
+                // The tree has all its credits once all earlier steps are over.
                 self.schedule.then();
                 let (vector, result) = (gives.then_some(bytes), (!has).then_some(bytes));
                 self.aggregate(trees.ids[tree], bytes, vector, result);
@@ -109,8 +109,8 @@ impl<'s> Collective<'_, 's> {
         }
     }
 
-    /// Streams a vector of this `shape` through a tree. No piece is given before the window has
-    /// room for it, since it would hold up the card's other commands until every member came.
+    /// Streams a vector of this `shape` through a tree. No piece is given before there are
+    /// credits for it, since it would hold up the card's other commands until every member came.
     fn aggregate(
         &mut self,
         tree: u8,
@@ -118,14 +118,14 @@ impl<'s> Collective<'_, 's> {
         vector: Option<Buffer<'s>>,
         result: Option<Buffer<'s>>,
     ) {
-        let (window, total) = (usize::from(self.card.tree_credits), shape.bytes());
-        let piece_packets = window.div_ceil(PIECES_PER_WINDOW);
+        let (credits, total) = (usize::from(self.card.tree_credits), shape.bytes());
+        let piece_packets = credits.div_ceil(PIECES_IN_FLIGHT);
         let piece_bytes = piece_packets * MAX_PAYLOAD_BYTES;
         for start in (0..total.max(1)).step_by(piece_bytes) {
             let bytes = piece_bytes.min(total - start);
             let piece = |whole: Buffer<'s>| whole.as_bytes().part(start..start + bytes);
             let (vector, result) = (vector.map(piece), result.map(piece));
-            self.schedule.at_most_pending(window / piece_packets - 1);
+            self.schedule.at_most_pending(credits / piece_packets - 1);
             self.schedule.push(Step::Aggregate { tree, bytes, vector, result });
         }
         self.schedule.then();

@@ -19,6 +19,7 @@ pub struct Twins {
     model: Cluster,
     next_buffer: Vec<u64>,
     next_cookie: u32,
+    preset: Preset,
 }
 
 impl Twins {
@@ -31,6 +32,7 @@ impl Twins {
             model: Cluster::new(Box::new(ModelFabric::new(shape)), &shape, seed),
             next_buffer: vec![BUFFERS; shape.topology.nodes()],
             next_cookie: 0,
+            preset: shape.preset,
         }
     }
 
@@ -97,10 +99,10 @@ impl Twins {
                 traces.sort();
                 (std::mem::take(&mut host.completions), traces, registers)
             });
-            assert_eq!(rtl, model, "node {node}");
+            assert_eq!(rtl, model, "node {node} of {:?}", self.preset);
             let [written, expected] =
                 [&self.rtl, &self.model].map(|c| &c.hosts[node].memory[BUFFERS as usize..]);
-            assert!(written == expected, "node {node}'s memory differs");
+            assert!(written == expected, "memory of node {node} of {:?}", self.preset);
             rtl.0
         };
         (0..self.next_buffer.len()).map(compare_node).collect()
