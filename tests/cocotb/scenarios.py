@@ -109,7 +109,9 @@ async def receives(card: Any) -> None:
         await bench.expect_completion("BUFFERED", address=OVERFLOW_BUFFER, length=len(data))
         assert bench.memory.read(OVERFLOW_BUFFER, len(data)) == data
         await post(bench, cookie=4, any_source=1, any_tag=1, address=BUFFERS, length=200)
-        await bench.expect_completion("CLAIMED", cookie=4, address=OVERFLOW_BUFFER, length=len(data), **found)
+        await bench.expect_completion(
+            "CLAIMED", cookie=4, address=OVERFLOW_BUFFER, length=len(data), **found
+        )
 
         address, data = astride_a_page(4)[0], random.randbytes(400)
         await post(bench, cookie=5, address=address, length=len(data))

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from design import DESIGN, Export
-from runner import card_passes
 from prover import PROOFS, holds
+from runner import card_passes
 
 # The files to change, some text in them, and what it becomes.
 BUGS = {

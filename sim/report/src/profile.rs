@@ -47,7 +47,7 @@ pub struct Traffic {
 }
 
 /// Numbers that are written on one line.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub struct Row<T>(pub Vec<T>);
 
 impl<T: Serialize> Serialize for Row<T> {
