@@ -107,6 +107,7 @@ struct Constructs {
     record: DFF<Record>,
 }
 
+#[allow(clippy::nonminimal_bool, reason = "the export must keep these brackets")]
 impl Logic for Constructs {
     #[hdl_gen]
     fn update(&mut self) {
