@@ -32,9 +32,10 @@ class Proof:
 
 
 NEAR_PINS = (
-    "host_port subordinate memory_port transmit sender reader receive deliveries "
+    "host_port subordinate memory_port transmit sender* reader receive deliveries "
     "port frame_sender frame_check commands sequencer schedule segmenter writer "
-    "request_sender endpoints atomic_unit bursts* merge* round_robin* arbiter* slice*"
+    "engines null_engine messages collectives endpoints accesses atomic_unit "
+    "bursts* merge* round_robin* arbiter* slice*"
 )
 PROOFS = [
     Proof("fifo", "queues.sv"),
