@@ -61,7 +61,7 @@ fn the_layout_shows_a_message_at_each_step() {
         record(preset, &folder.path().join("run.vcd"));
         let wave = Wave::read(&folder.path().join("run.vcd"));
         let layout = fs::read_to_string(folder.path().join("run.gtkw")).unwrap();
-        for line in layout.lines().filter(|line| !line.starts_with(['[', '@', '-'])) {
+        for line in layout.lines().filter(|line| !line.starts_with(['[', '@', '-', '*'])) {
             wave.signal(line.split('[').next().unwrap());
         }
 
