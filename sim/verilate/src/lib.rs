@@ -78,7 +78,6 @@ impl Design {
 /// Compiles and links the designs, and writes their wrappers to `designs.rs` in `OUT_DIR`. The
 /// Verilog of each is kept there as `NAME.v`.
 pub fn build(designs: impl IntoIterator<Item = Design>) {
-    println!("cargo:rerun-if-changed=build.rs");
     verilator::rerun_if_replaced();
     if let Err(error) = try_build(designs) {
         eprintln!("error: {error}");
