@@ -6,8 +6,9 @@ use crate::traffic::{
 use matchwire_model::Packet;
 use matchwire_spec::{
     CollectiveHeader, Element, MAX_PAYLOAD_BYTES, MessageHeader, OWN_PORT, Operation, PacketKind,
-    SwitchRegister, TreeEntry,
+    RECORD_BYTES, SwitchRegister, TreeEntry,
 };
+use rand::Rng;
 
 fn arrived(bench: &Bench) -> [usize; 16] {
     bench.arrivals.each_ref().map(Vec::len)
@@ -24,6 +25,25 @@ fn every_tree_and_operation_agrees_with_the_model() {
 }
 
 #[test]
+fn a_bitwise_vector_may_end_at_any_byte() {
+    for_presets(1, |preset, random| {
+        let mut bench = Bench::stalling(preset, random);
+        plant(&mut bench, root(0, 0b11));
+        let most = 2 * preset.beat_bytes() + 1;
+        for bytes in 1..=most {
+            let header = CollectiveHeader { operation: Operation::Xor, ..sum(0, bytes) };
+            for port in 0..2 {
+                let vector = (0..bytes).map(|_| random.random()).collect();
+                bench.send(port, contribution(random, header, vector));
+            }
+        }
+        bench.finish();
+        let lengths = bench.arrivals[0].iter().map(|got| got.packet.payload.len());
+        assert!(lengths.eq(1..=most));
+    });
+}
+
+#[test]
 fn a_barrier_opens_a_fixed_time_after_its_last_member() {
     for_presets(1, |preset, random| {
         let mut bench = Bench::prompt(preset, random);
@@ -35,7 +55,7 @@ fn a_barrier_opens_a_fixed_time_after_its_last_member() {
         let start = bench.now;
         contribute(&mut bench, random, sum(0, 0), 0x80);
         bench.finish();
-        let cycles = if preset.beat_bytes() == 8 { 56 } else { 53 };
+        let cycles = 52 + RECORD_BYTES.div_ceil(preset.beat_bytes()) as u64;
         assert_eq!(bench.arrivals.each_ref().map(|got| got[0].first - start), [cycles; 16]);
     });
 }
@@ -148,7 +168,7 @@ fn an_entry_is_granted_once_until_it_is_freed() {
         // A contribution may come before its tree.
         contribute(&mut bench, random, sum(1, 8), 0b10);
         let unbuilt = preset.trees() as u8;
-        let stores = [(1, 0b110), (1, 0b1), (unbuilt, 0b1), (0, 0b1), (1, 0), (1, 0b10)];
+        let stores = [(1, 0b110), (1, 0b1), (unbuilt, 0b1), (0, 0b1), (0, 0b10), (1, 0), (1, 0b10)];
         for (tree, children) in stores {
             let header = MessageHeader {
                 kind: PacketKind::Rts,
@@ -162,7 +182,7 @@ fn an_entry_is_granted_once_until_it_is_freed() {
         bench.finish();
         let answer = |packet: &Packet| MessageHeader::decode(packet.header).unwrap().length;
         let answers: Vec<_> = bench.arrivals[0].iter().map(|got| answer(&got.packet)).collect();
-        assert_eq!(answers, [1, 0, 0, 1, 1, 1]);
+        assert_eq!(answers, [1, 0, 0, 1, 0, 1, 1]);
         assert_eq!(arrived(&bench)[1], 1);
     });
 }

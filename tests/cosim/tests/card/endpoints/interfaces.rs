@@ -68,6 +68,7 @@ fn remote_memory_answers_each_atomic_with_what_the_last_left() {
             (Atomic::Swap, Element::U64, 40, None),
             (Atomic::Sum, Element::U64, 2, None),
             (Atomic::CompareSwap, Element::U64, 9, Some(41)),
+            (Atomic::CompareSwap, Element::U64, 9, Some(42 | 1 << 40)),
             (Atomic::CompareSwap, Element::U64, two, Some(42)),
             (Atomic::Sum, Element::F64, half, None),
         ];
@@ -81,7 +82,7 @@ fn remote_memory_answers_each_atomic_with_what_the_last_left() {
         }
         bench.give(HERE, Access { value: LANDING, cookie: 9, ..to(THERE, Verb::Read, 5, 8) }, &[]);
         let olds: Vec<_> = bench.answers().iter().map(|answer| answer.value).collect();
-        assert_eq!(olds[1..5], [40, 42, 42, two]);
+        assert_eq!(olds[1..6], [40, 42, 42, 42, two]);
         assert_eq!(bench.read(HERE, LANDING, 8), 2.5_f64.to_le_bytes());
     });
 }
