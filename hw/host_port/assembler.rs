@@ -1,6 +1,6 @@
 use crate::cells::{ContextRegister, Sink, Source, bundle, constant};
 use crate::records::{CommandHead, Context, Raw};
-use matchwire_spec::{COMMAND_RING_BYTES, MAX_COMMAND_WORDS};
+use matchwire_spec::{COMMAND_RING_BYTES, MAX_COMMAND_WORDS, Opcode};
 use rust_hdl_core::prelude::*;
 use smart_default::SmartDefault;
 
@@ -19,11 +19,18 @@ bundle! {
         owner: Context,
     }
 
+    /// Of a command, or of a pair of them.
+    pub struct Size {
+        words: Words,
+        paired: bool,
+    }
+
     /// The command that a context is storing.
     struct Progress {
         start: Words,
         arrived: Words,
         size: Words,
+        paired: bool,
         size_known: bool,
         spoiled: bool,
     }
@@ -42,7 +49,7 @@ pub struct Assembler<const DATA_WORDS: usize, const CONTEXT_BITS: usize> {
     /// The owner's next command is at the start of its ring.
     pub restart: Signal<In, Bit>,
     pub stores: Sink<Stored<DATA_WORDS>>,
-    pub sizes: Source<Words>,
+    pub sizes: Source<Size>,
     pub malformed: Signal<Out, Bit>,
     /// Whose those two are.
     pub owner: Signal<Out, Context>,
@@ -51,10 +58,14 @@ pub struct Assembler<const DATA_WORDS: usize, const CONTEXT_BITS: usize> {
     new_words: Signal<Local, Bits<4>>,
     record: Signal<Local, Raw>,
     head: Signal<Local, CommandHead>,
+    opcode: Signal<Local, Bits<4>>,
     ended: Signal<Local, Bit>,
     whole: Signal<Local, Bit>,
     #[default(constant(MAX_COMMAND_WORDS))]
     longest: Constant<Bits<12>>,
+    /// A bit for each opcode that may lead a pair.
+    #[default(constant(Opcode::mask(Opcode::may_lead_pair)))]
+    leading: Constant<Bits<16>>,
 }
 
 impl<const DATA_WORDS: usize, const CONTEXT_BITS: usize> Logic
@@ -76,6 +87,7 @@ impl<const DATA_WORDS: usize, const CONTEXT_BITS: usize> Logic
         self.words.next = self.stores.data.val().words;
         self.record.next = bit_cast::<256, 64>(self.stores.data.val().first_word);
         self.head.next = self.record.val().into();
+        self.opcode.next = self.record.val().get_bits::<4>(0);
 
         self.ended.next = self.progress.q.val().spoiled
             || (self.progress.q.val().size_known
@@ -84,7 +96,8 @@ impl<const DATA_WORDS: usize, const CONTEXT_BITS: usize> Logic
             && self.progress.q.val().size_known
             && (self.progress.q.val().arrived == self.progress.q.val().size);
         self.sizes.valid.next = self.whole.val();
-        self.sizes.data.next = self.progress.q.val().size;
+        self.sizes.data.next.words = self.progress.q.val().size;
+        self.sizes.data.next.paired = self.progress.q.val().paired;
         self.malformed.next = self.ended.val() && !self.whole.val();
         self.stores.ready.next =
             !self.ended.val() && (self.stores.data.val().owner == self.progress.owner.val());
@@ -110,6 +123,8 @@ impl<const DATA_WORDS: usize, const CONTEXT_BITS: usize> Logic
                 && self.words.val().get_bit(0)
             {
                 self.progress.d.next.size = bit_cast::<9, 12>(self.head.val().words);
+                self.progress.d.next.paired = (self.head.val().words == 8)
+                    && self.leading.val().get_bit(self.opcode.val().index());
                 self.progress.d.next.size_known = true;
                 if (self.head.val().words < 4) || (self.head.val().words > self.longest.val()) {
                     self.progress.d.next.spoiled = true;

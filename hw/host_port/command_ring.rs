@@ -1,4 +1,4 @@
-use super::assembler::{Assembler, Words};
+use super::assembler::{Assembler, Size, Words};
 use super::{Lanes, RingStatus, Store};
 use crate::cells::{
     BeatSource, ContextRegister, FairQueues, Sink, Slice, Source, bundle, constant,
@@ -14,10 +14,18 @@ bundle! {
         owner: Context,
         words: Words,
     }
+
+    /// What is to leave the ring next.
+    struct Turn {
+        owner: Context,
+        words: Words,
+        paired: bool,
+    }
 }
 
 /// Holds the host's stores, and gives each whole command as a packet: the record, then from a new
-/// beat any payload. Where the payload starts in the record's beat, that beat comes twice.
+/// beat any payload. Where the payload starts in the record's beat, that beat comes twice. A pair
+/// leaves as two packets.
 ///
 /// The rings of all contexts make 2^`RING_ROW_BITS` beats, of `DATA_WORDS` = `DATA_BITS / 64` lanes.
 /// They take turns, a command each.
@@ -41,8 +49,8 @@ pub struct CommandRing<
     lanes: Lanes<DATA_BITS, DATA_BYTES, DATA_WORDS, RING_ROW_BITS>,
     assembler: Assembler<DATA_WORDS, CONTEXT_BITS>,
     /// Of whole commands. A size is through this queue later than its command is through `lanes`.
-    sizes: FairQueues<Words, CONTEXT_BITS, RING_ROW_BITS>,
-    size: Slice<Whole>,
+    sizes: FairQueues<Size, CONTEXT_BITS, RING_ROW_BITS>,
+    size: Slice<Turn>,
     /// Lines finished with.
     lines: ContextRegister<Bits<16>, CONTEXT_BITS>,
     moved: DFF<Bit>,
@@ -69,6 +77,12 @@ pub struct CommandRing<
     /// A beat is longer than a record, so a payload starts in the record's own beat.
     #[default(constant((DATA_BITS > 256) as usize))]
     shares_beat: Constant<Bits<1>>,
+    /// The words that come before a record's last beat.
+    #[default(constant(4_usize.saturating_sub(DATA_BITS / 64)))]
+    record_end: Constant<Bits<9>>,
+    /// Where a pair's second record starts in its beat.
+    #[default(constant(256 % DATA_BITS))]
+    second_record: Constant<Bits<9>>,
 }
 
 impl<
@@ -89,7 +103,7 @@ impl<
         self.lines.reset.next = self.reset.val();
 
         // Only a host that overruns its ring fills its queue, and no other's stores may wait for that.
-        Source::<Words>::join(&mut self.assembler.sizes, &mut self.sizes.push);
+        Source::<Size>::join(&mut self.assembler.sizes, &mut self.sizes.push);
         self.sizes.pusher.next = self.assembler.owner.val();
         self.assembler.sizes.ready.next = true;
         self.malformed.next = self.assembler.malformed.val()
@@ -97,12 +111,13 @@ impl<
         self.malformed_owner.next = self.assembler.owner.val();
         self.sizes.keep.next = false;
         self.size.push.valid.next = self.sizes.pop.valid.val();
-        self.size.push.data.next.words = self.sizes.pop.data.val();
+        self.size.push.data.next.words = self.sizes.pop.data.val().words;
+        self.size.push.data.next.paired = self.sizes.pop.data.val().paired;
         self.size.push.data.next.owner = self.sizes.owner.val();
         self.sizes.pop.ready.next = self.size.push.ready.val();
         self.working.next = self.sizes.working.val();
 
-        self.command.next = self.size.pop.data.val();
+        self.command.next.words = self.size.pop.data.val().words;
         self.command.next.owner = self.lines.owner.val();
         self.fetched_for.d.next = self.lines.owner.val();
         self.giving.next = self.size.pop.valid.val()
@@ -170,6 +185,14 @@ impl<
         self.commands.valid.next = self.giving.val();
         self.commands.data.next.data = self.lanes.beat.val();
         self.commands.data.next.last = self.last.val();
+        if self.size.pop.data.val().paired {
+            self.command.next.words = 4.into();
+            self.commands.data.next.last =
+                self.last.val() || (self.given.q.val() == self.record_end.val());
+            if self.shares_beat.val().any() && self.repeated.q.val() {
+                self.commands.data.next.data = self.lanes.beat.val() >> self.second_record.val();
+            }
+        }
         self.size.pop.ready.next =
             self.giving.val() && self.commands.ready.val() && self.last.val();
         self.moved.d.next = self.size.pop.ready.val();

@@ -61,7 +61,8 @@ impl<const CONTEXT_BITS: usize> Logic for Mailbox<CONTEXT_BITS> {
             || (self.entry.val().role == Role::Receive)
             || (self.entry.val().role == Role::Probe)
             || (self.entry.val().role == Role::Claim)
-            || (self.entry.val().role == Role::Cancel);
+            || (self.entry.val().role == Role::Cancel)
+            || (self.entry.val().role == Role::Retire);
         self.is_foreign.next = self.gathered.q.val().forbidden
             && self.entry.val().rts
             && ((self.handover.val().kind == HandoverKind::Restore)

@@ -76,6 +76,7 @@ impl<
             self,
             clock,
             unused,
+            commands,
             arrivals,
             searches,
             matcher,
@@ -84,6 +85,7 @@ impl<
             deliveries
         );
         self.unused.reset.next = self.reset.val();
+        self.commands.reset.next = self.reset.val();
         self.arrivals.reset.next = self.reset.val();
         self.searches.reset.next = self.reset.val();
         self.matcher.reset.next = self.reset.val();

@@ -11,11 +11,11 @@ use rust_hdl_widgets::prelude::*;
 /// | the message | on a hit | on a miss |
 /// |---|---|---|
 /// | an RTS, whichever came first | `Matched`, and an RDMA read | `RtsQueued` |
-/// | eager, arriving | lands in the posted buffer | lands in the overflow buffer |
+/// | eager, arriving | lands in the posted buffer | `Queued`, and lands in the overflow buffer |
 /// | eager, already here | `Claimed` | |
 ///
-/// Probes, cancels and hand-overs only give completions. A parked eager message lands in the
-/// overflow buffer, and is traced once the driver has settled it.
+/// Probes, cancels and hand-overs only give completions, and a `Retire` gives nothing. A parked eager
+/// message lands in the overflow buffer, and is traced once the driver has settled it.
 #[derive(LogicBlock, Default)]
 pub struct MatchActions {
     pub clock: Signal<In, Clock>,
@@ -110,13 +110,18 @@ impl Logic for MatchActions {
             Outcome::SettledHit => self.has_completion.next = false,
             Outcome::SettledMiss => self.has_completion.next = false,
             Outcome::Queued => {
-                self.kind.d.next = CompletionKind::RtsQueued;
-                self.has_completion.next = self.own.val().rts;
+                self.kind.d.next = CompletionKind::Queued;
+                if self.own.val().rts {
+                    self.kind.d.next = CompletionKind::RtsQueued;
+                }
+                self.has_completion.next = self.own.val().role == Role::Message;
             }
             _ => {
                 if self.own.val().role == Role::Cancel {
                     self.kind.d.next = CompletionKind::Cancelled;
                     self.has_completion.next = self.outcome.val() == Outcome::Hit;
+                } else if self.own.val().role == Role::Retire {
+                    self.has_completion.next = false;
                 } else if (self.own.val().role == Role::Probe)
                     || (self.own.val().role == Role::Claim)
                 {

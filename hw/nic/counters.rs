@@ -29,6 +29,7 @@ pub struct Counters<const CONTEXT_BITS: usize> {
     /// The matcher takes longer to turn to another context than a search takes to count.
     owner: Signal<Local, Context>,
     took: Signal<Local, Bit>,
+    claimed: Signal<Local, Bit>,
     missed: Signal<Local, Bit>,
 }
 
@@ -57,14 +58,14 @@ impl<const CONTEXT_BITS: usize> Logic for Counters<CONTEXT_BITS> {
             && ((self.role.q.val() == Role::Message) || (self.role.q.val() == Role::Cancel));
         self.unexpected.reset.next = self.reset.val();
         self.unexpected.up.next = self.missed.val() && (self.role.q.val() == Role::Message);
-        self.unexpected.down.next = self.took.val()
-            && ((self.role.q.val() == Role::Receive) || (self.role.q.val() == Role::Claim));
+        self.claimed.next = self.took.val()
+            && ((self.role.q.val() == Role::Claim) || (self.role.q.val() == Role::Retire));
+        self.unexpected.down.next =
+            self.claimed.val() || (self.took.val() && (self.role.q.val() == Role::Receive));
 
         if !self.searched.q.val() || self.reset.val() {
             self.due.d.next = 0.into();
-        } else if (self.role.q.val() == Role::Receive)
-            || ((self.role.q.val() == Role::Claim) && self.hit.q.val())
-        {
+        } else if (self.role.q.val() == Role::Receive) || self.claimed.val() {
             self.due.d.next = 0b00001.into();
         } else if self.role.q.val() != Role::Message {
             self.due.d.next = 0.into();

@@ -1,14 +1,16 @@
 //! What the host asks of the card.
 
-use crate::describe::{plain_codes, plain_records};
+use crate::describe::{Words, plain_codes, plain_records};
 use crate::{MAX_PAYLOAD_BYTES, RECORD_BYTES};
 
 /// Size of the command ring.
 pub const COMMAND_RING_BYTES: usize = 4096;
-/// Every command starts on a line.
+/// Every command starts on a line, but for the second of a pair.
 pub const LINE_BYTES: usize = 64;
 /// The longest command: a record and one packet's payload.
 pub const MAX_COMMAND_WORDS: usize = (RECORD_BYTES + MAX_PAYLOAD_BYTES) / 8;
+/// The messages that one `RetireCommand` can name.
+pub const RETIRE_KEYS: usize = 4;
 
 /// Hands the description of the codes in commands to `$expand`.
 #[macro_export]
@@ -52,6 +54,8 @@ macro_rules! command_codes {
                 Start,
                 /// `SendCommand`, of which only `node` and `cookie` count. Gives `Pong`.
                 Ping,
+                /// `RetireCommand`: a `Claim` of each of its keys in turn, which gives no `Probed`.
+                Retire,
             }
             /// How two vectors combine.
             Operation: 3 {
@@ -109,6 +113,10 @@ macro_rules! command_records {
             /// turn with those of other contexts. The host may be at most
             /// 64 lines ahead of the newest `CompletionEntry.ring_head`, and may wait for room half
             /// way through a command.
+            ///
+            /// Two commands without payload may share a line as a *pair*, unless the first is
+            /// `SendInline` or `ReduceInline`. The first then has 8 for its `words`, and the line is
+            /// freed with the second.
             CommandHead {
                 /// What to do.
                 opcode: Opcode[4],
@@ -175,6 +183,39 @@ macro_rules! command_records {
                 /// Comes back in this receive's completions.
                 cookie: u32[24],
             }
+            /// Drops unexpected messages that the host has received by itself: for each key, the oldest.
+            RetireCommand {
+                /// `Retire`.
+                opcode: Opcode[4],
+                /// As in `CommandHead`.
+                words: u16[12],
+                /// The keys that follow the first.
+                more: u8[2],
+                /// As in `PostCommand`, for every key.
+                clear_of_messages: bool[1],
+                /// Zero.
+                reserved: u8[5],
+                /// As in `PostCommand`.
+                epoch: u8[8],
+                /// The context of every key.
+                context: u16[16],
+                /// The first key's source.
+                source_0: u16[16],
+                /// Its tag.
+                tag_0: u32[28],
+                /// The second key's source.
+                source_1: u16[16],
+                /// Its tag.
+                tag_1: u32[28],
+                /// The third key's source.
+                source_2: u16[16],
+                /// Its tag.
+                tag_2: u32[28],
+                /// The fourth key's source.
+                source_3: u16[16],
+                /// Its tag.
+                tag_3: u32[28],
+            }
             /// Reads the payload of an RTS that the host has claimed.
             RdmaReadCommand {
                 /// `RdmaRead`.
@@ -202,3 +243,40 @@ macro_rules! command_records {
 
 command_codes!(plain_codes);
 command_records!(plain_records);
+
+impl Opcode {
+    /// Whether another record may follow its own in a line, where otherwise a payload would.
+    pub const fn may_lead_pair(self) -> bool {
+        !matches!(self, Self::SendInline | Self::ReduceInline)
+    }
+}
+
+impl CommandHead {
+    pub fn leads_pair(&self) -> bool {
+        usize::from(self.words) * 8 == LINE_BYTES && self.opcode.may_lead_pair()
+    }
+
+    /// The line that holds two records. `None` if the first cannot lead a pair.
+    pub fn pair(mut first: Words, second: Words) -> Option<[Words; 2]> {
+        let alone = Self::decode(first).filter(|head| head.opcode.may_lead_pair())?;
+        let leading = Self { words: (LINE_BYTES / 8) as u16, ..alone };
+        first[0] ^= alone.encode()[0] ^ leading.encode()[0];
+        Some([first, second])
+    }
+}
+
+impl RetireCommand {
+    /// With these sources and tags, of which there are one to [`RETIRE_KEYS`].
+    pub fn with_keys(self, keys: &[(u16, u32)]) -> Self {
+        let [(source_0, tag_0), (source_1, tag_1), (source_2, tag_2), (source_3, tag_3)] =
+            std::array::from_fn(|place| keys.get(place).copied().unwrap_or_default());
+        let tagged = Self { more: keys.len() as u8 - 1, tag_0, tag_1, tag_2, tag_3, ..self };
+        Self { source_0, source_1, source_2, source_3, ..tagged }
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = (u16, u32)> + use<> {
+        let sources = [self.source_0, self.source_1, self.source_2, self.source_3];
+        let tags = [self.tag_0, self.tag_1, self.tag_2, self.tag_3];
+        sources.into_iter().zip(tags).take(1 + usize::from(self.more))
+    }
+}

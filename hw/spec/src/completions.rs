@@ -45,7 +45,7 @@ macro_rules! completion_codes {
                 /// `fault`: the card has dropped some work. Only the first fault gives a
                 /// completion.
                 Faulted,
-                /// An RTS has joined the unexpected queue on the card.
+                /// The entry of an RTS that has joined the unexpected queue on the card.
                 RtsQueued,
                 /// `found`, and if so the message's entry: the answer to a `Probe` or `Claim`.
                 Probed,
@@ -69,6 +69,8 @@ macro_rules! completion_codes {
                 /// message lands in an overflow buffer. With `found`, it is the search of the last
                 /// `Asked`, and the card has dropped whatever is lent to it.
                 Parked,
+                /// As `RtsQueued`, for an eager message. Its `Buffered` may come before or after.
+                Queued,
             }
             /// Why the card dropped some work.
             Fault: 4 {
@@ -101,6 +103,10 @@ macro_rules! completion_records {
             ///
             /// Unless it is `Shared`, the card waits while the queue is full. So the host must ring
             /// `CompletionsTaken` before it has taken a whole queue of them.
+            ///
+            /// What a context's searches give comes in the order of those searches, but for
+            /// `Received` and `Buffered`, which may come later or, for `Buffered`, sooner. No
+            /// completion has a `ring_head` from before the search that it reports.
             CompletionEntry {
                 /// As in `Entry`.
                 tag: u32[28],

@@ -79,7 +79,7 @@ impl Opcode {
         match self {
             Self::SendInline | Self::Send | Self::Rts | Self::Credit => Engine::Messages,
             Self::Post | Self::Probe | Self::Claim | Self::Cancel => Engine::Messages,
-            Self::RdmaRead => Engine::Messages,
+            Self::RdmaRead | Self::Retire => Engine::Messages,
             Self::ReduceInline | Self::Reduce | Self::Combine | Self::Start => Engine::Collectives,
             Self::Ping => Engine::Ping,
         }

@@ -27,6 +27,8 @@ macro_rules! matching_codes {
                 Claim,
                 /// Takes the receive with the same key and cookie, if it is still posted.
                 Cancel,
+                /// As `Claim`, for a message that the host has received already.
+                Retire,
             }
             /// What the driver asks of the matcher. All but the first three need the context to be
             /// paused or parked.
@@ -195,7 +197,7 @@ impl Role {
     pub fn searches(self) -> Queue {
         match self {
             Self::Message | Self::Cancel => Queue::Posted,
-            Self::Receive | Self::Probe | Self::Claim => Queue::Unexpected,
+            Self::Receive | Self::Probe | Self::Claim | Self::Retire => Queue::Unexpected,
         }
     }
 

@@ -51,7 +51,9 @@ impl Lists {
                 self.wild_receives.remove(&cookie);
                 self.posted.remove(cookie)?;
             }
-            (Role::Receive | Role::Claim, true) => self.unexpected.remove(envelope)?,
+            (Role::Receive | Role::Claim | Role::Retire, true) => {
+                self.unexpected.remove(envelope)?
+            }
             (Role::Message, false) => self.unexpected.push(envelope),
             (Role::Receive, false) => {
                 self.wild_receives.extend(is_wild.then_some(cookie));

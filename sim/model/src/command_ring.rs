@@ -22,11 +22,13 @@ pub struct Command {
 pub struct CommandRing {
     words: Box<[Option<u64>; RING_WORDS]>,
     head: u16,
+    /// The first command of a pair has left.
+    is_half_taken: bool,
 }
 
 impl Default for CommandRing {
     fn default() -> Self {
-        Self { words: Box::new([None; RING_WORDS]), head: 0 }
+        Self { words: Box::new([None; RING_WORDS]), head: 0, is_half_taken: false }
     }
 }
 
@@ -63,17 +65,31 @@ impl CommandRing {
 
     /// That of the oldest command, if its first word is here.
     pub(crate) fn opcode(&self) -> Option<Opcode> {
-        Some(CommandHead::decode([self.word(0)?, 0, 0, 0])?.opcode)
+        let first = if self.is_half_taken { RECORD_WORDS } else { 0 };
+        Some(CommandHead::decode([self.word(first)?, 0, 0, 0])?.opcode)
     }
 
     /// Removes the oldest command, if it is whole. A line that starts no valid command is dropped.
     pub fn take(&mut self) -> Option<Result<Command, Fault>> {
         let head = CommandHead::decode([self.word(0)?, 0, 0, 0])
             .filter(|head| (RECORD_WORDS..=MAX_COMMAND_WORDS).contains(&head.words.into()));
+        if self.is_half_taken || head.is_some_and(|head| head.leads_pair()) {
+            return self.take_of_pair();
+        }
         let whole = self.take_sized(|_| Some(head?.words.into()))?;
         let command = head.zip(whole).map(|(CommandHead { opcode, .. }, (record, inline))| {
             Command { opcode, record, inline }
         });
+        Some(command.ok_or(Fault::BadCommand))
+    }
+
+    fn take_of_pair(&mut self) -> Option<Result<Command, Fault>> {
+        (0..LINE_WORDS).try_for_each(|index| self.word(index).map(drop))?;
+        let (opcode, first) = (self.opcode(), usize::from(self.is_half_taken) * RECORD_WORDS);
+        let record = std::array::from_fn(|index| self.word(first + index).unwrap_or_default());
+        self.free(self.is_half_taken.into());
+        self.is_half_taken ^= true;
+        let command = opcode.map(|opcode| Command { opcode, record, inline: Vec::new() });
         Some(command.ok_or(Fault::BadCommand))
     }
 

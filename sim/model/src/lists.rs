@@ -30,7 +30,7 @@ pub(crate) fn fits(search: &Entry, entry: &Entry) -> bool {
     };
     match search.role {
         Role::Message => accepts(entry, search),
-        Role::Receive | Role::Probe | Role::Claim => accepts(search, entry),
+        Role::Receive | Role::Probe | Role::Claim | Role::Retire => accepts(search, entry),
         Role::Cancel => {
             let same_class =
                 (search.any_source, search.any_tag) == (entry.any_source, entry.any_tag);

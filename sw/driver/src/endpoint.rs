@@ -4,16 +4,17 @@ mod collectives;
 mod completions;
 mod flow;
 mod handover;
+mod issue;
 mod neighbours;
 mod parked;
 mod receives;
 mod remote;
 mod withdrawals;
 
-pub use collectives::{Action, Page, Reduction, fits_card};
+pub use collectives::{Action, Page, Reduction, SCHEDULE_CONTEXTS, fits_card};
 pub use remote::{Remote, Update};
 
-use crate::command_ring::{CommandRing, command_words};
+use crate::command_ring::CommandRing;
 use crate::completion::{PayloadIds, Rendezvous};
 use crate::completion_queue::CompletionQueue;
 use crate::credits::Credits;
@@ -102,8 +103,9 @@ pub struct Endpoint<B> {
     /// Completions that wait for their payloads to land in an overflow buffer.
     landing: Map<PayloadId, Completion>,
     completions: VecDeque<Completion>,
-    /// Commands of the driver's own that have yet to be issued.
+    /// Commands without payload that have yet to be issued, in order.
     deferred: VecDeque<Words>,
+    is_batching: bool,
     /// By `Queue`.
     spilled: [SpilledQueue; 2],
     epoch: Epoch,
@@ -166,6 +168,7 @@ impl<B: Bus> Endpoint<B> {
             landing: Map::default(),
             completions: VecDeque::new(),
             deferred: VecDeque::new(),
+            is_batching: false,
             spilled: [receives, entries].map(SpilledQueue::new),
             epoch: Epoch::default(),
             parked: VecDeque::new(),
@@ -264,6 +267,7 @@ impl<B: Bus> Endpoint<B> {
         Payload { bytes, .. }: Payload,
         cookie: Cookie,
     ) -> Result<(), Error> {
+        self.issue_all_but(0)?;
         self.make_room()?;
         for offset in (0..bytes.len().max(1)).step_by(MAX_PAYLOAD_BYTES) {
             let part = &bytes[offset..bytes.len().min(offset + MAX_PAYLOAD_BYTES)];
@@ -303,8 +307,7 @@ impl<B: Bus> Endpoint<B> {
     }
 
     fn send_record(&mut self, peer: NetAddress, command: Words) -> Result<(), Error> {
-        self.send_or_hold(peer, command, |own| own.issue(own.paths.for_record(), command, &[]))
-            .map(drop)
+        self.send_or_hold(peer, command, |own| own.issue(command)).map(drop)
     }
 
     fn record_send(
@@ -326,33 +329,6 @@ impl<B: Bus> Endpoint<B> {
             _ if inside(0) && inside(length - 1) => Ok((span.address.0, length)),
             _ => Err(Error::OutsideRegion(span)),
         }
-    }
-
-    fn issue(&mut self, path: SendPath, record: Words, inline: &[u8]) -> Result<(), Error> {
-        self.count_awaited(record);
-        self.make_room()?;
-        self.store_command(path, record, inline)
-    }
-
-    fn await_line(&mut self) -> Result<(), Error> {
-        while self.command_ring.free_lines() == 0 {
-            self.await_completion()?;
-        }
-        Ok(())
-    }
-
-    fn store_command(&mut self, path: SendPath, record: Words, inline: &[u8]) -> Result<(), Error> {
-        let mut command = std::mem::take(&mut self.command);
-        command_words(&mut command, record, inline);
-        // Two full commands do not fit, so store what does while the card frees the rest.
-        let mut rest = &command[..];
-        while !rest.is_empty() {
-            self.await_line()?;
-            rest = self.command_ring.store(&mut self.bus, path, rest);
-        }
-        self.bus.fence();
-        self.command = command;
-        Ok(())
     }
 }
 

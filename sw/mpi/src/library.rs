@@ -4,7 +4,7 @@ use crate::attribute::Keyval;
 use crate::collective::Runs;
 use crate::communicator::{Communicators, Group};
 use crate::datatype::Types;
-use crate::error::{Result, STATUS_OWN_FAILURE, abort};
+use crate::error::{Result, STATUS_OWN_FAILURE, abort, or_abort};
 use crate::handler::UserHandler;
 use crate::handles::Handles;
 use crate::message::Attached;
@@ -115,6 +115,14 @@ impl Library {
             self.set_wait_reason(format_args!("{request}"));
         }
         self.requests.insert(request)
+    }
+
+    /// What `start` starts goes to the card together, two commands to a line.
+    pub fn batch<T>(&mut self, start: impl FnOnce(&mut Self) -> T) -> T {
+        self.endpoint.begin_batch();
+        let started = start(self);
+        or_abort(self.endpoint.end_batch());
+        started
     }
 
     pub fn complete_at_once(&mut self, envelope: Envelope, status: Status) -> Cookie {

@@ -88,8 +88,10 @@ impl Library {
         [from, into]: [Staged; 2],
         [to, wanted]: [Envelope; 2],
     ) -> [Cookie; 2] {
-        let receive = self.start_receive(into, wanted);
-        [self.start_send(from, to, Mode::Standard), receive]
+        self.batch(|mpi| {
+            let receive = mpi.start_receive(into, wanted);
+            [mpi.start_send(from, to, Mode::Standard), receive]
+        })
     }
 
     /// Returns once what this rank has sent itself has arrived, by sending a message after it. Few

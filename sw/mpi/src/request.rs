@@ -6,7 +6,7 @@ use crate::elements::Staged;
 use crate::error::{Class, Result, STATUS_OWN_FAILURE, abort};
 use crate::generalized::Generalized;
 use crate::library::Library;
-use matchwire_driver::{Cookie, Destination, Message, Receipt, Span, Wanted};
+use matchwire_driver::{Cookie, Destination, Message, Receipt, SCHEDULE_CONTEXTS, Span, Wanted};
 use matchwire_runtime::Placement;
 use matchwire_spec::{Element, MAX_COOKIE, Operation};
 use std::cell::Cell;
@@ -34,12 +34,14 @@ pub struct Envelope {
     /// The message is a step of a collective. Its peer is then a place, and its source a world
     /// rank.
     pub collective: bool,
+    /// A card may run that step, at either end.
+    pub offloaded: bool,
 }
 
 impl Envelope {
     pub fn in_collective(comm: &Comm, peer: Peer) -> Self {
         // Every member runs collectives in the same order, so one tag serves them all.
-        Self { comm: comm.clone(), peer, tag: Some(0), collective: true }
+        Self { comm: comm.clone(), peer, tag: Some(0), collective: true, offloaded: false }
     }
 
     /// For work that involves no one message.
@@ -56,7 +58,12 @@ impl Envelope {
             Peer::Any => None,
             Peer::Nobody => return None,
         };
-        Some(Wanted { context: comm.context_at(comm.place, *collective), source, tag: *tag })
+        Some(Wanted { context: self.context_at(comm.place), source, tag: *tag })
+    }
+
+    fn context_at(&self, place: usize) -> u16 {
+        let first = if self.offloaded { SCHEDULE_CONTEXTS } else { 0 };
+        first + self.comm.context_at(place, self.collective)
     }
 
     /// Whether a send with this envelope goes to the sender itself.
@@ -67,7 +74,8 @@ impl Envelope {
 
     /// Where a send with this envelope goes. `None` for `MPI_PROC_NULL`.
     pub fn destination(&self, placement: Placement) -> Option<Destination> {
-        let Self { ref comm, peer: Peer::Rank(peer), tag: Some(tag), collective } = *self else {
+        let Self { ref comm, peer: Peer::Rank(peer), tag: Some(tag), collective, .. } = *self
+        else {
             return None;
         };
         let (place, source) = match collective {
@@ -75,7 +83,7 @@ impl Envelope {
             false => (comm.remote.start + peer, comm.rank() as u16),
         };
         let peer = placement.address_of(comm.members[place]);
-        let context = comm.context_at(place, collective);
+        let context = self.context_at(place);
         Some(Destination { peer, context, source, tag })
     }
 }
@@ -210,7 +218,7 @@ pub struct Persistent {
 
 impl fmt::Display for Request {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Envelope { comm, peer, tag, collective } = &self.envelope;
+        let Envelope { comm, peer, tag, collective, .. } = &self.envelope;
         write!(f, "{}(", self.call)?;
         if !collective {
             f.write_str(if self.role == Role::Receive { "source=" } else { "dest=" })?;

@@ -122,7 +122,7 @@ impl Table {
         match search.role {
             Role::Message => self.oldest(Wanted::accepting(search).map(Key::Wanted)),
             Role::Cancel => self.oldest([Key::Cookie(Wanted::by(search), search.cookie)]),
-            Role::Receive | Role::Probe | Role::Claim => {
+            Role::Receive | Role::Probe | Role::Claim | Role::Retire => {
                 self.oldest([Key::Wanted(Wanted::by(search))])
             }
         }

@@ -159,6 +159,11 @@ fn one_word(offset: u32, value: u64) -> (u32, [u8; LINE_BYTES], u64) {
     (offset - within as u32, data, 0xff << within)
 }
 
+fn set_head(record: &mut [u8], opcode: Opcode, words: usize) {
+    record[..2]
+        .copy_from_slice(&to_bytes(CommandHead { opcode, words: words as u16 }.encode())[..2]);
+}
+
 /// Cuts a command into stores of any of the words of a line, in any order.
 fn scatter(
     first_line: u16,
@@ -191,10 +196,14 @@ fn commands_leave_whole_and_in_order_however_their_words_come() {
             let mut expected = Vec::new();
             for _ in 0..100 {
                 let sizes = [4, 4, 5, 8, 9, random.random_range(4..40), MAX_COMMAND_WORDS];
-                let words = *sizes.choose(random).unwrap();
+                let is_pair = random.random_ratio(1, 4);
+                let words = if is_pair { 8 } else { *sizes.choose(random).unwrap() };
                 let mut bytes: Vec<u8> = (0..8 * words).map(|_| random.random()).collect();
-                let head = CommandHead { opcode: Opcode::SendInline, words: words as u16 };
-                bytes[..2].copy_from_slice(&to_bytes(head.encode())[..2]);
+                let opcode = if is_pair { Opcode::Post } else { Opcode::SendInline };
+                set_head(&mut bytes, opcode, words);
+                if is_pair {
+                    set_head(&mut bytes[RECORD_BYTES..], Opcode::Send, 4);
+                }
                 let end = usize::from(oracle.head()) * LINE_BYTES + bytes.len();
                 run_cycles(100_000, |_| {
                     bench.cycle();
@@ -209,12 +218,19 @@ fn commands_leave_whole_and_in_order_however_their_words_come() {
                     assert_eq!(bench.write(offset, &data, strobes, size, INCREMENTING), OKAY);
                     oracle.store(offset, &data, strobes).unwrap();
                 }
-                expected.push(oracle.take().unwrap().unwrap());
+                expected.extend(std::iter::from_fn(|| oracle.take()).map(Result::unwrap));
             }
             (0..10_000).for_each(|_| bench.cycle());
 
             assert_eq!(bench.freed_lines(), oracle.head());
-            let records: Vec<_> = expected.iter().map(|command| to_bytes(command.record)).collect();
+            let records: Vec<_> = expected
+                .iter()
+                .map(|command| {
+                    let mut record = to_bytes(command.record);
+                    set_head(&mut record, command.opcode, 4 + command.inline.len() / 8);
+                    record
+                })
+                .collect();
             assert_eq!(bench.records_seen, records);
             expected.retain(|command| !command.inline.is_empty());
             assert_eq!(bench.payloads_seen.len(), expected.len());

@@ -255,7 +255,7 @@ fn churn(bench: &mut Bench, random: &mut Random, searches: usize, longest: usize
         }
         let role = match random.random_range(0..20) {
             0 => Role::Probe,
-            1 => Role::Claim,
+            1 => *[Role::Claim, Role::Retire].choose(random).unwrap(),
             2 => Role::Cancel,
             _ if random.random_bool(posting_share) => Role::Receive,
             _ => Role::Message,

@@ -84,6 +84,10 @@ impl Observer {
 
     /// `None` if the trace contradicts the earlier ones.
     pub fn record(&mut self, at: Time, trace: &MatchTrace) -> Option<()> {
+        // The driver has told of that receive when it happened.
+        if trace.role == Role::Retire {
+            return trace.hit.then_some(());
+        }
         let walk = self.lists.record(trace)?;
         let lengths = self.load().lengths;
         self.profile.set_lengths(at, lengths);
@@ -100,7 +104,7 @@ impl Observer {
             }
             (Role::Message | Role::Receive, _) => {}
             // These are neither a message nor a receive, and so count as no search.
-            (Role::Probe | Role::Cancel | Role::Claim, _) => return Some(()),
+            (Role::Probe | Role::Cancel | Role::Claim | Role::Retire, _) => return Some(()),
         }
         self.peak_bytes = self.peak_bytes.max(self.held_bytes);
 

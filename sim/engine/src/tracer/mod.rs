@@ -131,7 +131,7 @@ impl Tracer {
             }
             (Role::Receive | Role::Claim, true) => ("late receive", None, self.unexpected.pop(key)),
             (Role::Receive, false) => ("posted receive", None, None),
-            (Role::Probe | Role::Claim, _) => ("probe", None, None),
+            (Role::Probe | Role::Claim | Role::Retire, _) => ("probe", None, None),
             (Role::Cancel, _) => ("cancel", None, None),
         };
         let has_message = flow.or(ending_flow).is_some();

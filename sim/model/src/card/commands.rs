@@ -6,7 +6,7 @@ use crate::contexts::{ContextSet, context_at};
 use crate::sender::Payload;
 use matchwire_spec::{
     CommandHead, ContextId, Entry, Fault, MAX_PAYLOAD_BYTES, MessageHeader, Opcode, PacketKind,
-    PostCommand, RdmaReadCommand, Role, SendCommand,
+    PostCommand, RdmaReadCommand, RetireCommand, Role, SendCommand,
 };
 
 /// The address as which switches and trees count among `Strangers`.
@@ -16,6 +16,7 @@ impl Card {
     /// False if `run_command` is sure to do nothing.
     pub(crate) fn may_run_command(&self) -> bool {
         !self.commanding.is_empty()
+            || self.retiring.is_some()
             || self.schedules.has_due_step()
             || self.commanded.ready_header(PacketKind::Operand).is_some()
     }
@@ -39,6 +40,7 @@ impl Card {
             Opcode::Probe => self.post(owner, command, Role::Probe),
             Opcode::Claim => self.post(owner, command, Role::Claim),
             Opcode::Cancel => self.post(owner, command, Role::Cancel),
+            Opcode::Retire => self.retire(owner, command),
             Opcode::RdmaRead => self.rdma_read_claimed(owner, command),
             Opcode::ReduceInline | Opcode::Reduce | Opcode::Combine => self.reduce(owner, command),
             Opcode::Start => self.start(owner, command),
@@ -54,6 +56,10 @@ impl Card {
         if !self.commanded.has_room(0) {
             return None;
         }
+        if self.retiring.is_some() {
+            let rest = self.retiring.take_if(|_| !self.matcher.is_paused());
+            return rest.map(|(owner, command)| (owner, Ok(command)));
+        }
         let candidates = ContextSet(self.commanding.0 | self.schedules.owners().0);
         candidates.after(self.turn).find_map(|owner| {
             let command = self.next_command_of(owner)?;
@@ -65,7 +71,7 @@ impl Card {
     }
 
     fn next_command_of(&mut self, owner: ContextId) -> Option<Result<Command, Fault>> {
-        let searches = [Opcode::Post, Opcode::Probe, Opcode::Claim, Opcode::Cancel];
+        let searches = [Opcode::Post, Opcode::Probe, Opcode::Claim, Opcode::Cancel, Opcode::Retire];
         let must_wait = |opcode: Option<Opcode>| {
             self.matcher.is_paused() && opcode.is_some_and(|opcode| searches.contains(&opcode))
         };
@@ -151,6 +157,21 @@ impl Card {
             owner,
             Entry { role, length, address, cookie, clear_of_messages, clear_of_receives, ..key },
         );
+        Ok(())
+    }
+
+    /// Searches for the first key, and leaves the others as the next command.
+    fn retire(&mut self, owner: ContextId, command: Command) -> Result<(), Fault> {
+        let retire = RetireCommand::decode(command.record).filter(|_| command.inline.is_empty());
+        let retire @ RetireCommand { context, source_0: source, tag_0: tag, .. } =
+            retire.ok_or(Fault::BadCommand)?;
+        let rest = Vec::from_iter(retire.keys().skip(1));
+        self.retiring = (!rest.is_empty())
+            .then(|| (owner, Command { record: retire.with_keys(&rest).encode(), ..command }));
+        let clear_of_messages =
+            retire.clear_of_messages && retire.epoch == self.matcher.epoch(owner);
+        let key = Entry { context, source, tag, ..Entry::default() };
+        self.search(owner, Entry { role: Role::Retire, clear_of_messages, ..key });
         Ok(())
     }
 

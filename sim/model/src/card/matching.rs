@@ -33,7 +33,8 @@ impl Counts {
             self.lengths[queue] += 1;
             self.peaks[queue] = self.peaks[queue].max(self.lengths[queue]);
         }
-        self.receives += u64::from(role == Role::Receive || role == Role::Claim && hit);
+        self.receives +=
+            u64::from(role == Role::Receive || matches!(role, Role::Claim | Role::Retire) && hit);
         if role == Role::Message {
             let counts = if hit { &mut self.expected } else { &mut self.unexpected };
             *if length > short_limit { &mut counts.long } else { &mut counts.short } += 1;
@@ -106,6 +107,8 @@ impl Card {
                 Answer::Queued(search) => {
                     if search.rts {
                         tell(CompletionKind::RtsQueued, search, false);
+                    } else if search.role == Role::Message {
+                        tell(CompletionKind::Queued, search, false);
                     }
                     self.finish_search(owner, search, None);
                 }
@@ -156,6 +159,7 @@ impl Card {
                 let received = completion(CompletionKind::Received, search, receive);
                 self.start_inflow(Inflow::new(owner, receive, received));
             }
+            (Role::Retire, _) => {}
             (_, None) => self.buffer_if_eager(owner, search),
         }
     }

@@ -70,6 +70,8 @@ pub struct Card {
     contexts: ByContext<Context>,
     /// Those in whose command ring a command has begun, and the last to have run one.
     commanding: ContextSet,
+    /// What is left of a `Retire`, which makes one search at a time.
+    retiring: Option<(ContextId, crate::Command)>,
     turn: ContextId,
     matcher: Matcher,
     /// The matcher's limits are not the registers'.
@@ -109,6 +111,7 @@ impl Card {
             overflow_sizes: OverflowSizes::default(),
             contexts: ByContext::default(),
             commanding: ContextSet::default(),
+            retiring: None,
             turn: ContextId(0),
             matcher: Matcher::new(preset.match_entries()),
             unlimited: false,

@@ -11,6 +11,10 @@ use matchwire_spec::{
 };
 use matchwire_table::Map;
 
+/// A schedule's messages must have contexts from here on. The card takes those without a word to the
+/// driver, which therefore never matches them itself, nor sends them through shared memory.
+pub const SCHEDULE_CONTEXTS: u16 = 1 << 15;
+
 const PAGE_STEPS: usize = SCHEDULE_PAGE_BYTES / RECORD_BYTES;
 
 /// A reduction through one of the switches' trees. All members give the same but for `result`.
@@ -83,7 +87,7 @@ impl<B: Bus> Endpoint<B> {
         let length = entry.encode()[0] as u32;
         let command =
             SendCommand { length, for_switch: true, ..send_command(Opcode::Credit, to, cookie) };
-        self.issue(self.paths.for_record(), command.encode(), &[])
+        self.issue(command.encode())
     }
 
     /// Joins a reduction. Later requests wait while the tree has no credit for the rest of it.
@@ -99,9 +103,9 @@ impl<B: Bus> Endpoint<B> {
         match vector.filter(|_| path != SendPath::Dma && reduction.bytes <= MAX_PAYLOAD_BYTES) {
             Some(Payload { bytes, .. }) => {
                 let (opcode, words) = (Opcode::ReduceInline, words(bytes));
-                self.issue(path, ReduceCommand { opcode, words, ..command }.encode(), bytes)
+                self.issue_inline(path, ReduceCommand { opcode, words, ..command }.encode(), bytes)
             }
-            None => self.issue(self.paths.for_record(), command.encode(), &[]),
+            None => self.issue(command.encode()),
         }
     }
 
@@ -114,7 +118,7 @@ impl<B: Bus> Endpoint<B> {
         cookie: Cookie,
     ) -> Result<(), Error> {
         let record = self.record(Action::Combine { operation, element, from, into }, cookie)?;
-        self.issue(self.paths.for_record(), record, &[])
+        self.issue(record)
     }
 
     /// Writes out a schedule that [`fits_card`], for one of its counters. Each action starts once so
@@ -154,7 +158,7 @@ impl<B: Bus> Endpoint<B> {
         self.meter.record(Work::Copy(pages.bytes));
         // The card must find the pages written.
         self.bus.fence();
-        self.issue(self.paths.for_record(), command.encode(), &[])
+        self.issue(command.encode())
     }
 
     fn record(&self, action: Action, cookie: Cookie) -> Result<Words, Error> {

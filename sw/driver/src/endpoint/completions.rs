@@ -178,6 +178,7 @@ impl<B: Bus> Endpoint<B> {
             // This driver sends no ping.
             CompletionKind::Pong => return Err(Error::BadCompletion),
             CompletionKind::LinesFreed
+            | CompletionKind::Queued
             | CompletionKind::RtsQueued
             | CompletionKind::Evicted
             | CompletionKind::Asked

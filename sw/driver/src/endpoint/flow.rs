@@ -3,6 +3,7 @@
 
 use super::{Endpoint, Notice, send_command};
 use crate::completion_queue::{CompletionQueue, MOST_SLOTS};
+use crate::windows::Windows;
 use crate::{Bus, Cookie, Destination, Error};
 use matchwire_spec::describe::Words;
 use matchwire_spec::{CommandHead, MAX_TREES, NetAddress, Opcode, SendCommand};
@@ -68,7 +69,10 @@ impl<B: Bus> Endpoint<B> {
             self.deferred.push_back(notice(peer, Notice::Ask, Cookie(0), 0));
         }
         // A process that only sends would otherwise never answer.
-        self.issue_deferred().map(|()| true)
+        if !self.is_batching {
+            self.issue_deferred()?;
+        }
+        Ok(true)
     }
 
     fn enter_window(&mut self, peer: NetAddress) -> Result<Option<bool>, Error> {
@@ -95,31 +99,13 @@ impl<B: Bus> Endpoint<B> {
         }
     }
 
-    #[inline]
-    pub(super) fn has_deferred(&self) -> bool {
-        !self.deferred.is_empty() || self.windows.as_ref().is_some_and(|all| all.any_reopened())
-    }
-
-    /// Issues the driver's own commands and those that were held, as far as the command ring has
-    /// room. They cannot be issued as they arise, since that may be half way through another command.
-    pub(super) fn issue_deferred(&mut self) -> Result<(), Error> {
-        while self.has_deferred() && self.command_ring.free_lines() > 0 {
-            // That may issue a command itself, so it must come before one is chosen.
-            self.make_room()?;
-            if self.command_ring.free_lines() > 0
-                && let Some(record) = self.deferred.pop_front().or_else(|| self.release_held())
-            {
-                self.count_awaited(record);
-                self.store_command(self.paths.for_record(), record, &[])?;
-            }
-        }
-        Ok(())
-    }
-
-    fn release_held(&mut self) -> Option<Words> {
-        let (command, peer, must_ask) = self.windows.as_mut()?.release()?;
+    /// Defers the next command that was held and may go now. Says whether there was one.
+    pub(super) fn release_held(&mut self) -> bool {
+        let released = self.windows.as_mut().and_then(Windows::release);
+        let Some((command, peer, must_ask)) = released else { return false };
+        self.deferred.push_back(command);
         self.deferred.extend(must_ask.then(|| notice(peer, Notice::Ask, Cookie(0), 0)));
-        Some(command)
+        true
     }
 
     pub(super) fn count_awaited(&mut self, record: Words) {

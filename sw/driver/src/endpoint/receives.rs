@@ -135,7 +135,7 @@ impl<B: Bus> Endpoint<B> {
     ) -> Result<(), Error> {
         match (search.role, found) {
             (Role::Probe | Role::Claim, _) => self.probed(found),
-            (_, None) => {}
+            (_, None) | (Role::Retire, _) => {}
             (Role::Cancel, Some(Entry { cookie, .. })) => {
                 let cookie = Cookie(cookie);
                 self.completions.push_back(Completion { cookie, outcome: Outcome::Cancelled });
@@ -173,7 +173,7 @@ impl<B: Bus> Endpoint<B> {
         let epoch = self.epoch.stamp();
         let command =
             PostCommand { clear_of_messages, clear_of_receives, epoch, ..post_command(search) };
-        self.issue(self.paths.for_record(), command.encode(), &[])
+        self.issue(command.encode())
     }
 
     fn claimed(&mut self, entry: Entry) -> Message {
@@ -222,6 +222,7 @@ pub(super) fn post_command(search: Entry) -> PostCommand {
         Role::Probe => Opcode::Probe,
         Role::Claim => Opcode::Claim,
         Role::Cancel => Opcode::Cancel,
+        Role::Retire => Opcode::Retire,
         Role::Receive | Role::Message => Opcode::Post,
     };
     let key = PostCommand { any_source, any_tag, context, source, tag, ..Default::default() };

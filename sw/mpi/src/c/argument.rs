@@ -107,7 +107,7 @@ impl Arg<c_int> {
 /// The envelope of a send.
 pub fn outgoing(comm: Comm, dest: Arg<c_int>, tag: Arg<c_int>) -> Result<Envelope> {
     let peer = dest.peer(&comm)?.map_or(Peer::Nobody, Peer::Rank);
-    Ok(Envelope { peer, tag: Some(tag.tag()?), comm, collective: false })
+    Ok(Envelope { peer, tag: Some(tag.tag()?), comm, collective: false, offloaded: false })
 }
 
 /// The envelope of a receive, which may have wildcards.
@@ -117,7 +117,7 @@ pub fn incoming(comm: Comm, source: Arg<c_int>, tag: Arg<c_int>) -> Result<Envel
         _ => source.peer(&comm)?.map_or(Peer::Nobody, Peer::Rank),
     };
     let tag = if tag.value == ANY_TAG { None } else { Some(tag.tag()?) };
-    Ok(Envelope { comm, peer, tag, collective: false })
+    Ok(Envelope { comm, peer, tag, collective: false, offloaded: false })
 }
 
 pub fn request_handle(Cookie(cookie): Cookie) -> c_int {

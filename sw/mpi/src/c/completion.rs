@@ -114,7 +114,7 @@ functions! {
     }
 
     offloaded fn MPI_Startall(mpi, count: c_int, array_of_requests: Pointer<c_int>) {
-        (0..count.count()?).try_for_each(|place| start(mpi, array_of_requests, place))
+        mpi.batch(|mpi| (0..count.count()?).try_for_each(|place| start(mpi, array_of_requests, place)))
     }
 
     offloaded fn MPI_Cancel(mpi, request: Pointer<c_int>) {

@@ -90,7 +90,8 @@ fn receive(
     let cookie = if handle.value == MESSAGE_NO_PROC {
         mpi.message(buf, count, datatype)?;
         let comm = mpi.comms.world.clone();
-        let nobody = Envelope { comm, peer: Peer::Nobody, tag: None, collective: false };
+        let nobody =
+            Envelope { comm, peer: Peer::Nobody, tag: None, collective: false, offloaded: false };
         mpi.complete_at_once(nobody, Status::FROM_NOBODY)
     } else if let Some(claimed) = mpi.requests.get(cookie).filter(|found| found.message.is_some()) {
         mpi.blamed = Some(claimed.envelope.comm.object.clone());

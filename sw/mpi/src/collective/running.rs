@@ -237,8 +237,8 @@ impl Run {
     }
 
     fn envelope(&self, peer: usize, buffer: Buffer) -> Envelope {
-        let tag = Some(self.tag(buffer));
-        Envelope { tag, ..Envelope::in_collective(&self.comm, Peer::Rank(peer)) }
+        let (tag, offloaded) = (Some(self.tag(buffer)), self.schedule.offloaded);
+        Envelope { tag, offloaded, ..Envelope::in_collective(&self.comm, Peer::Rank(peer)) }
     }
 
     fn reduction(&self, tree: u8, bytes: usize, result: Option<Buffer>) -> Reduction {

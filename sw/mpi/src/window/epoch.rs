@@ -79,6 +79,7 @@ impl Window {
             peer: Peer::Rank(rank),
             tag: Some(tag),
             collective: false,
+            offloaded: false,
         }
     }
 }

@@ -70,6 +70,40 @@ fn a_probe_looks_and_a_claim_takes_what_the_host_then_reads() {
 }
 
 #[test]
+fn a_pair_of_retires_drops_the_oldest_message_of_each_key_and_says_nothing() {
+    with_small_queues(|twins| {
+        twins.set(1, Register::MatchEntries, 16);
+        for (tag, length) in [1, 2, 3, 1, 4, 5, 1, 6].into_iter().zip(100..) {
+            send(
+                twins,
+                0,
+                SendCommand { tag, source: 7 + tag as u16, ..message(Opcode::Send, length) },
+            );
+            assert_eq!(only(twins, CompletionKind::Queued).length, length);
+        }
+        let retire = |tags: &[u32]| {
+            let keys = Vec::from_iter(tags.iter().map(|&tag| (7 + tag as u16, tag)));
+            let command =
+                RetireCommand { opcode: Opcode::Retire, words: words(0), ..Default::default() };
+            command.with_keys(&keys).encode()
+        };
+        let [first, second] = CommandHead::pair(retire(&[5, 1, 3, 2]), retire(&[4, 1])).unwrap();
+        twins.command(1, first, &describe::to_bytes(second));
+        assert_eq!(twins.compare()[1], []);
+        let left = [(); 3].map(|()| {
+            let any = PostCommand { any_source: true, any_tag: true, ..PostCommand::default() };
+            twins.command(
+                1,
+                PostCommand { opcode: Opcode::Claim, words: words(0), ..any }.encode(),
+                &[],
+            );
+            only(twins, CompletionKind::Probed).length
+        });
+        assert_eq!(left, [106, 107, 0]);
+    });
+}
+
+#[test]
 fn a_cancel_takes_the_receive_with_its_cookie_and_a_credit_is_not_matched() {
     with_small_queues(|twins| {
         [1, 2].into_iter().for_each(|cookie| search(twins, Opcode::Post, 0, cookie));

@@ -259,10 +259,11 @@ fn essence(completion: CompletionEntry) -> Option<CompletionEntry> {
         CompletionKind::Probed | CompletionKind::Asked | CompletionKind::Parked => {
             CompletionEntry { found, ..CompletionEntry::about(kind, completion.entry()) }
         }
-        CompletionKind::Spilled | CompletionKind::Evicted => {
-            CompletionEntry::about(kind, completion.entry())
-        }
-        CompletionKind::RtsQueued | CompletionKind::Paused => bare,
+        CompletionKind::Spilled
+        | CompletionKind::Evicted
+        | CompletionKind::Queued
+        | CompletionKind::RtsQueued => CompletionEntry::about(kind, completion.entry()),
+        CompletionKind::Paused => bare,
         CompletionKind::LinesFreed => return None,
     })
 }

@@ -79,7 +79,7 @@ impl Rogue {
                 noise[0] = noise[0] << 16 | u64::from(words) << 4 | random.random_range(0..16);
                 noise
             }
-            Opcode::Post | Opcode::Probe | Opcode::Claim | Opcode::Cancel => {
+            Opcode::Post | Opcode::Probe | Opcode::Claim | Opcode::Cancel | Opcode::Retire => {
                 let key = PostCommand { tag, source, any_source, any_tag, ..Default::default() };
                 PostCommand { opcode, words, length, address, cookie, ..key }.encode()
             }
