@@ -1,5 +1,6 @@
 //! The simulator, through whole programs: its clocks, networks, partitions and figures.
 
+mod collectives;
 mod network;
 mod nodes;
 mod partitions;

@@ -1,5 +1,6 @@
 //! The simulated figures that the design is held to, as `matchwire bench` prints them.
 
+use crate::collectives::collective_times;
 use crate::support::{BACKENDS, Run, compile, finish, matchwire};
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -158,15 +159,6 @@ fn a_flooded_rank_that_sleeps_holds_up_nobody_else() {
             assert!(figure(row, name) <= most, "{backend}: {row}");
         }
     }
-}
-
-/// What `bench collectives` measures at these points: time, and time in MPI despite computing.
-fn collective_times(run: impl Fn(&str) -> Run, points: &[&str]) -> Vec<[f64; 2]> {
-    let arguments = points.iter().flat_map(|point| point.split(' '));
-    let printed = run("collective_times").args(arguments).finish().succeeded().stdout;
-    let figures: Vec<f64> = printed.split_whitespace().map(|word| word.parse().unwrap()).collect();
-    assert_eq!(figures.len(), 2 * points.len());
-    figures.as_chunks().0.into()
 }
 
 #[test]

@@ -30,6 +30,7 @@ use matchwire_endpoint as _;
 use bus::SimulatedBus;
 use inboxes::SimulatedInboxes;
 use matchwire_driver::{BusCosts, SendPath, Usage};
+use matchwire_fabric::Time;
 use matchwire_mailbox::{Setup, SoftwareCounters, Step};
 use matchwire_runtime::{Card, Job, Platform, SharedMemory, Totals};
 use matchwire_settings as settings;
@@ -96,11 +97,11 @@ impl Platform for Simulated {
     }
 
     fn copied(&self, bytes: usize) {
-        // Outside a call that communicates, the stopwatch has the copy already.
-        if let Some(processor) = Processor::in_job().filter(|p| p.is_held() || !p.is_measuring()) {
-            let _hold = processor.hold();
-            processor.spend(processor.setup.host.copy_time(bytes));
-        }
+        charge(|host| host.copy_time(bytes));
+    }
+
+    fn combined(&self, bytes: usize) {
+        charge(|host| host.reduce_time(bytes));
     }
 
     fn compute(&self, work: &mut dyn FnMut()) {
@@ -153,6 +154,14 @@ impl Platform for Simulated {
             eprintln!("matchwire: {reason}");
         }
         streams::quit(status)
+    }
+}
+
+/// For the library's own work. Outside a call that communicates, the stopwatch has that already.
+fn charge(cost: impl FnOnce(&settings::Host) -> Time) {
+    if let Some(processor) = Processor::in_job().filter(|p| p.is_held() || !p.is_measuring()) {
+        let _hold = processor.hold();
+        processor.spend(cost(&processor.setup.host));
     }
 }
 

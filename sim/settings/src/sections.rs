@@ -72,6 +72,8 @@ section! {
         "host.lookup_ns" => lookup: Time = Time::from_ns(25), in COST, "ns";
         /// Rate at which the processor packs data or copies an unexpected payload (assumed).
         "host.copy_gbyte_s" => copy_gbyte_s: f64 = 10.0, in Real(0.001..=1e6), "GB/s";
+        /// Rate at which it combines one vector into another (assumed to be that of a copy).
+        "host.reduce_gbyte_s" => reduce_gbyte_s: f64 = 10.0, in Real(0.001..=1e6), "GB/s";
     }
 }
 
@@ -150,7 +152,11 @@ impl Host {
     }
 
     pub fn copy_time(&self, bytes: usize) -> Time {
-        Time((bytes as f64 * (1e3 / self.copy_gbyte_s)) as u64)
+        time_at(self.copy_gbyte_s, bytes)
+    }
+
+    pub fn reduce_time(&self, bytes: usize) -> Time {
+        time_at(self.reduce_gbyte_s, bytes)
     }
 
     /// Simulated time for each unit of the program's CPU time. Zero if computing is free.
@@ -160,6 +166,10 @@ impl Host {
             Compute::None => 0.0,
         }
     }
+}
+
+fn time_at(gbyte_s: f64, bytes: usize) -> Time {
+    Time((bytes as f64 * (1e3 / gbyte_s)) as u64)
 }
 
 impl Simulator {

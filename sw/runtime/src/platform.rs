@@ -54,8 +54,11 @@ pub trait Platform: Sync {
     /// `MPI_Recv(source=1, tag=7, comm=MPI_COMM_WORLD)`, for the report of a deadlock.
     fn waiting_for(&self, what: std::fmt::Arguments);
 
-    /// The library has packed or unpacked so many bytes.
+    /// The library has copied, packed or unpacked so many bytes.
     fn copied(&self, bytes: usize);
+
+    /// It has applied a predefined operation to two vectors of so many bytes.
+    fn combined(&self, bytes: usize);
 
     /// Does work within a call that counts as the program's own computing.
     fn compute(&self, work: &mut dyn FnMut());

@@ -124,8 +124,9 @@ impl<'s> Collective<'_, 's> {
             self.schedule.receive(peer, other);
             self.schedule.send(peer, work);
             self.schedule.then();
-            // With the lower rank's vector on the left, both compute the very same thing.
-            if peer < self.rank {
+            // Both must compute the very same thing, and only a predefined operation is sure to
+            // give the same bits either way round.
+            if peer < self.rank || self.schedule.reducer().is_predefined() {
                 self.schedule.combine(other, work);
             } else {
                 self.schedule.combine(work, other);

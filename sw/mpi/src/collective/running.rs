@@ -183,7 +183,7 @@ impl Library {
                 self.start_receive(buffer.into(), run.envelope(from, buffer))
             }
             Step::Copy { from, mut into } => {
-                into.fill(from.memory());
+                self.platform.copied(into.fill(from.memory()));
                 let (source, length) = (run.comm.world_rank().0, from.bytes() as u32);
                 let receipt = Receipt { source, tag: 0, length };
                 return Some(Status::of_message(receipt, into.bytes()));

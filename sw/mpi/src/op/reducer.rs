@@ -49,7 +49,8 @@ impl Reducer {
     pub fn combine(&self, mpi: &mut Library, left: Buffer, mut right: Buffer) {
         match (&self.op, self.element()) {
             (AnyOp::Predefined(op), Some(element)) => {
-                mpi.compute(|| op.combine(&element, right.memory_mut(), left.memory()));
+                op.combine(&element, right.memory_mut(), left.memory());
+                mpi.platform.combined(right.bytes());
             }
             (AnyOp::Predefined(_), None) => {}
             (AnyOp::User(op), _) if self.datatype.predefined().is_some() => {

@@ -1,0 +1,28 @@
+//! What collectives cost the hosts, and the simulated figures that the cards' are held to.
+
+use crate::support::{Run, compile};
+
+/// What `bench collectives` measures at these points: time, and time in MPI despite computing.
+pub fn collective_times(run: impl Fn(&str) -> Run, points: &[&str]) -> Vec<[f64; 2]> {
+    let arguments = points.iter().flat_map(|point| point.split(' '));
+    let printed = run("collective_times").args(arguments).finish().succeeded().stdout;
+    let figures: Vec<f64> = printed.split_whitespace().map(|word| word.parse().unwrap()).collect();
+    assert_eq!(figures.len(), 2 * points.len());
+    figures.as_chunks().0.into()
+}
+
+#[test]
+fn a_host_pays_for_what_it_combines_and_copies() {
+    let time = |point, setting| {
+        let run = |program: &str| Run::new("model", 2, compile(program)).set(setting);
+        collective_times(|program| run(program).set("mpi.collectives=host"), &[point])[0][0]
+    };
+    // Each of two ranks combines half of a long vector, and copies a short one to its result.
+    for (point, slower, bytes) in [
+        ("allreduce 1048576", "host.reduce_gbyte_s=5", 524_288.0),
+        ("allreduce 2048", "host.copy_gbyte_s=5", 2048.0),
+    ] {
+        let added = time(point, slower) - time(point, "seed=1");
+        assert!((added / (bytes / 10.0) - 1.0).abs() < 0.05, "{point}: {added} ns more");
+    }
+}
