@@ -6,6 +6,7 @@
 // A register can hold codes that its Rust type has not, so a `match` may need a `_` arm.
 #![allow(unreachable_patterns)]
 
+pub mod accumulators;
 pub mod aggregation;
 pub mod board;
 pub mod cells;

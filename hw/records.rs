@@ -133,6 +133,7 @@ macro_rules! hdl_records {
     )*};
 }
 
+matchwire_spec::accumulator_codes!(hdl_codes);
 matchwire_spec::bridge_codes!(hdl_codes);
 matchwire_spec::command_codes!(hdl_codes);
 matchwire_spec::endpoint_codes!(hdl_codes);
@@ -141,6 +142,7 @@ matchwire_spec::matching_codes!(hdl_codes);
 matchwire_spec::packet_codes!(hdl_codes);
 matchwire_spec::register_codes!(hdl_codes);
 matchwire_spec::switch_codes!(hdl_codes);
+matchwire_spec::accumulator_records!(hdl_records);
 matchwire_spec::bridge_records!(hdl_records);
 matchwire_spec::collective_records!(hdl_records);
 matchwire_spec::command_records!(hdl_records);

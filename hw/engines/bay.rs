@@ -13,7 +13,10 @@ use smart_default::SmartDefault;
 
 // An index in `update` cannot be a constant's name.
 const _: () = assert!(
-    Engine::Messages as u8 == 0 && Engine::Collectives as u8 == 1 && Engine::Endpoints as u8 == 2
+    Engine::Messages as u8 == 0
+        && Engine::Collectives as u8 == 1
+        && Engine::Endpoints as u8 == 2
+        && Engine::Accumulators as u8 == 4
 );
 
 /// Makes all engines look like one: it steers what comes to its owner, and merges what leaves.
@@ -120,6 +123,9 @@ impl<const DATA_BITS: usize, const DATA_BYTES: usize> Logic for Engines<DATA_BIT
             Source::<Burst>::join(&mut self.slots[e].port.reads, &mut self.reads.push[e]);
             Source::<Span>::join(&mut self.slots[e].port.writes, &mut self.writes.push[e]);
         }
+        // The endpoints' fence would never see the end of a stream of outcomes.
+        self.writes.push[4].valid.next =
+            self.slots[4].port.writes.valid.val() && !self.slots[2].port.fencing.val();
         Source::<Beat<DATA_BITS>>::link(&mut self.port.requests, &mut self.requests.pop);
         Source::<Delivery>::link(&mut self.port.deliveries, &mut self.deliveries.pop);
         Source::<Burst>::link(&mut self.port.reads, &mut self.reads.pop);

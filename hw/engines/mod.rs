@@ -27,11 +27,12 @@ const ENGINES: usize = matchwire_spec::Engine::ALL.len();
 /// A bit for each of the card's counters.
 pub type Counters = Bits<8>;
 
-/// The AXI IDs of DMA reads. A sender has 64, from the one given.
+/// The AXI IDs of DMA reads. A sender has 64 and the operands 32, from the one given.
 pub mod read_id {
     pub const COMMANDS: usize = 0;
     pub const SCHEDULE_PAGE: usize = 64;
     pub const ATOMIC: usize = 65;
+    pub const OPERANDS: usize = 96;
     pub const REPLIES: usize = 128;
     pub const ENDPOINT_REQUESTS: usize = 192;
 }

@@ -3,14 +3,16 @@ use super::arrivals::Arrivals;
 use super::commands::SearchCommands;
 use super::match_actions::MatchActions;
 use super::read_requests::ReadRequests;
-use crate::cells::{Beat, Merge, Sink, Source};
+use crate::cells::{Beat, Merge, Sink, Source, constant};
 use crate::engines::{Delivery, EnginePort, NullEngine, PayloadSource, engine};
 use crate::matching::{Answer, Matcher};
 use crate::records::*;
+use matchwire_spec::ADDEND_COOKIES;
 use rust_hdl_core::prelude::*;
+use smart_default::SmartDefault;
 
 /// Matches messages with receives, places their payloads, and does both halves of a rendezvous.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 pub struct Messages<
     // The width of a beat.
     const DATA_BITS: usize,
@@ -41,6 +43,9 @@ pub struct Messages<
     read_requests: ReadRequests<DATA_BITS, READ_TAG_BITS>,
     deliveries: Merge<Delivery, 5>,
     read: Signal<Local, RdmaReadHeader>,
+    reply_cookie: Signal<Local, Cookie>,
+    #[default(constant(ADDEND_COOKIES as usize >> 3))]
+    addend_cookies: Constant<Bits<21>>,
     answer: Signal<Local, DataHeader>,
     data: Signal<Local, DataHeader>,
     destination: Signal<Local, Bits<16>>,
@@ -147,6 +152,10 @@ impl<
         self.read.next = self.port.request_in.header.data.val().into();
         self.answer.next = 0.into();
         self.answer.next.kind = PacketKind::Data;
+        self.reply_cookie.next = self.read.val().reply_cookie;
+        if self.reply_cookie.val().get_bits::<21>(3) == self.addend_cookies.val() {
+            self.answer.next.kind = PacketKind::Addend;
+        }
         self.answer.next.destination = self.read.val().origin;
         self.answer.next.origin = self.read.val().destination;
         self.answer.next.position = self.read.val().reply_address;

@@ -47,6 +47,7 @@ pub struct Commands<const DATA_BITS: usize> {
     inline_words: Signal<Local, Bits<12>>,
     well_formed: Signal<Local, Bit>,
     start: Signal<Local, StartCommand>,
+    accumulate: Signal<Local, AccumulateCommand>,
     peer: Signal<Local, Bits<16>>,
     for_switch: Signal<Local, Bit>,
     strangers: Signal<Local, Contexts>,
@@ -72,7 +73,7 @@ pub struct Commands<const DATA_BITS: usize> {
 
 fn names_peer(opcode: spec::Opcode) -> bool {
     use spec::Opcode::*;
-    matches!(opcode, SendInline | Send | Rts | Credit | RdmaRead | Ping)
+    matches!(opcode, SendInline | Send | Rts | Credit | RdmaRead | Ping | Accumulate)
 }
 
 fn uses_tree(opcode: spec::Opcode) -> bool {
@@ -100,6 +101,7 @@ impl<const DATA_BITS: usize> Logic for Commands<DATA_BITS> {
         self.reduce.next = self.records.data.val().into();
 
         self.start.next = self.records.data.val().into();
+        self.accumulate.next = self.records.data.val().into();
         self.peer.next = self.send.val().node;
         self.for_switch.next =
             (self.send.val().opcode == Opcode::Credit) && self.send.val().for_switch;
@@ -112,7 +114,11 @@ impl<const DATA_BITS: usize> Logic for Commands<DATA_BITS> {
         } else if self.to_peer.val().get_bit(self.opcode.val().index()) {
             self.strangers.next =
                 self.strangers.val() >> (self.peer.val().get_bits::<6>(10) & self.contexts.val());
-            self.forbidden.next = self.strangers.val().get_bit(0);
+            self.foreign.next =
+                self.rights.val().foreign_counters >> self.accumulate.val().accumulator;
+            self.forbidden.next = self.strangers.val().get_bit(0)
+                || ((self.send.val().opcode == Opcode::Accumulate)
+                    && self.foreign.val().get_bit(0));
         }
 
         self.message.next = 0.into();

@@ -3,7 +3,10 @@
 //! `MATCHWIRE_PRESET` names one more preset's file, and `MATCHWIRE_ONLY` the one to simulate.
 
 use matchwire_presets::{board, is_preset, read, to_toml};
-use matchwire_spec::{COMMAND_RING_BYTES, ENDPOINTS, LINE_BYTES, Preset, SLOT_REGISTERS};
+use matchwire_spec::{
+    ACCUMULATORS, COMMAND_RING_BYTES, ENDPOINTS, LINE_BYTES, MAX_PAYLOAD_BYTES, MAX_ROUNDS, Preset,
+    SLOT_REGISTERS,
+};
 use std::path::{Path, PathBuf};
 use std::{env, fs, process};
 
@@ -11,9 +14,10 @@ const BUILT_IN: &str = "../presets";
 const EXAMPLES: &str = "../../examples/presets";
 
 /// Every parameter that `sized!` uses. Rust cannot yet work one out from another within a type.
-fn parameters(preset: Preset) -> [(&'static str, usize); 25] {
+fn parameters(preset: Preset) -> [(&'static str, usize); 27] {
     let (sizes, bytes) = (preset.description(), preset.beat_bytes());
     let endpoints = preset.contexts() * ENDPOINTS;
+    let vector_beats = ACCUMULATORS * MAX_PAYLOAD_BYTES / bytes;
     let log2 = |size: usize| size.ilog2() as usize;
     [
         ("DATA_BITS", 8 * bytes),
@@ -32,6 +36,8 @@ fn parameters(preset: Preset) -> [(&'static str, usize); 25] {
         ("TREE_CREDIT_BITS", log2(sizes.trees * sizes.tree_credits)),
         ("TREE_ROW_BITS", log2(preset.tree_beats())),
         ("COUNTERS", sizes.counters),
+        ("VECTOR_ROW_BITS", log2(vector_beats)),
+        ("SLOT_ROW_BITS", log2(vector_beats * (MAX_ROUNDS + 1))),
         ("ENDPOINT_SLOTS", sizes.endpoint_slots),
         ("ENDPOINT_BITS", log2(endpoints)),
         ("ENDPOINT_RING_BITS", log2(endpoints * sizes.endpoint_lines * LINE_BYTES / bytes)),

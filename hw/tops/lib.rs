@@ -67,6 +67,13 @@ macro_rules! sized {
             ENDPOINT_REGISTER_BITS,
             CONNECTION_BITS,
         >;
+        type Accumulators = hw::accumulators::Accumulators<
+            DATA_BITS,
+            DATA_BYTES,
+            READ_TAG_BITS,
+            VECTOR_ROW_BITS,
+            SLOT_ROW_BITS,
+        >;
         type Ping = hw::engines::Ping<DATA_BITS, DATA_BYTES>;
 
         pub fn preset() -> Preset {
@@ -81,6 +88,7 @@ macro_rules! sized {
                 Engine::Collectives => Slot::with::<Collectives>(),
                 Engine::Endpoints => Slot::with::<Endpoints>(),
                 Engine::Ping => Slot::with::<Ping>(),
+                Engine::Accumulators => Slot::with::<Accumulators>(),
             })
         }
 

@@ -26,3 +26,30 @@ fn a_host_pays_for_what_it_combines_and_copies() {
         assert!((added / (bytes / 10.0) - 1.0).abs() < 0.05, "{point}: {added} ns more");
     }
 }
+
+/// Holds the cards alone to the hosts' times on the RTL, and the model to the RTL's.
+fn cards_are_no_slower_than_hosts(ranks: usize, points: &[&str]) {
+    let times = |backend, place| {
+        let run = |program: &str| Run::new(backend, ranks, compile(program)).set(place);
+        collective_times(run, points).into_iter().map(|[alone, _]| alone)
+    };
+    let [model, rtl] =
+        ["model", "rtl"].map(|backend| times(backend, "network.aggregating_share=0"));
+    let hosts = times("rtl", "mpi.collectives=host");
+    for ((point, hosts), (model, rtl)) in points.iter().zip(hosts).zip(model.zip(rtl)) {
+        assert!(rtl <= hosts, "{point}: {rtl} ns on the cards, {hosts} on the hosts");
+        assert!((model / rtl - 1.0).abs() <= 0.05, "{point}: {model} ns on the model, not {rtl}");
+    }
+}
+
+#[test]
+fn cards_alone_beat_the_hosts_at_short_vectors() {
+    cards_are_no_slower_than_hosts(16, &["barrier 0", "allreduce 8", "allreduce 4096"]);
+    cards_are_no_slower_than_hosts(128, &["barrier 0", "allreduce 8"]);
+}
+
+/// A longer one favours the cards more, but takes a minute.
+#[test]
+fn cards_alone_beat_the_hosts_at_a_long_vector() {
+    cards_are_no_slower_than_hosts(16, &["allreduce 1048576"]);
+}

@@ -56,6 +56,8 @@ macro_rules! command_codes {
                 Ping,
                 /// `RetireCommand`: a `Claim` of each of its keys in turn, which gives no `Probed`.
                 Retire,
+                /// `AccumulateCommand`.
+                Accumulate,
             }
             /// How two vectors combine.
             Operation: 3 {

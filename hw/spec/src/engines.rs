@@ -15,6 +15,8 @@ plain_codes! {
         Endpoints,
         /// The example: `Ping` and `Pong`.
         Ping,
+        /// Reductions among cards, where no switch aggregates.
+        Accumulators,
     }
 }
 
@@ -82,6 +84,7 @@ impl Opcode {
             Self::RdmaRead | Self::Retire => Engine::Messages,
             Self::ReduceInline | Self::Reduce | Self::Combine | Self::Start => Engine::Collectives,
             Self::Ping => Engine::Ping,
+            Self::Accumulate => Engine::Accumulators,
         }
     }
 }
@@ -96,6 +99,7 @@ impl PacketKind {
             Self::Contribution | Self::Result | Self::Operand => Engine::Collectives,
             Self::Request | Self::Reply => Engine::Endpoints,
             Self::Ping | Self::Pong => Engine::Ping,
+            Self::Partial | Self::Addend => Engine::Accumulators,
         }
     }
 }

@@ -5,6 +5,7 @@
 //! [`c_header`] print the register manual and the C header. The hardware expands the same
 //! description into Rust-HDL types.
 
+mod accumulators;
 pub mod arithmetic;
 pub mod bridge;
 mod collectives;
@@ -24,6 +25,7 @@ mod registers;
 mod switch;
 mod topology;
 
+pub use accumulators::*;
 pub use collectives::*;
 pub use commands::*;
 pub use completions::*;

@@ -17,9 +17,9 @@ macro_rules! packet_codes {
             VirtualChannel: 2 {
                 /// `Eager`, `Rts` and `Credit`.
                 Match,
-                /// `RdmaRead`, `Request` and `Ping`.
+                /// `RdmaRead`, `Request`, `Ping` and `Partial`.
                 Request,
-                /// `Data`, `Reply` and `Pong`.
+                /// `Data`, `Addend`, `Reply` and `Pong`.
                 Data,
                 /// `Contribution` and `Result`.
                 Collective,
@@ -51,6 +51,12 @@ macro_rules! packet_codes {
                 Ping,
                 /// The same, and its `length` counts the pings that the card has answered before.
                 Pong,
+                /// `PartialHeader` and a vector, from one card's accumulator to another's slot.
+                Partial,
+                /// In place of `Data` if the cookie is one of the 8 from `ADDEND_COOKIES` on. It is
+                /// combined as its counter's last `Prepare` says, and is a `BadCommand` unless that
+                /// was its destination's.
+                Addend,
             }
         }
     };
@@ -168,8 +174,8 @@ impl PacketKind {
     pub fn channel(self) -> VirtualChannel {
         match self {
             Self::Eager | Self::Rts | Self::Credit => VirtualChannel::Match,
-            Self::RdmaRead | Self::Request | Self::Ping => VirtualChannel::Request,
-            Self::Data | Self::Reply | Self::Pong => VirtualChannel::Data,
+            Self::RdmaRead | Self::Request | Self::Ping | Self::Partial => VirtualChannel::Request,
+            Self::Data | Self::Addend | Self::Reply | Self::Pong => VirtualChannel::Data,
             Self::Contribution | Self::Result | Self::Operand => VirtualChannel::Collective,
         }
     }

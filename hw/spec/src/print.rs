@@ -38,6 +38,13 @@ const CONSTANTS: &[(&str, u64, &str)] = &[
         "Plus n, the cookie of counter n. Its `Sent`, `RdmaReadDone` and `Reduced` add one to that \
          counter once their payload is in memory, and its `Matched` is dropped.",
     ),
+    (
+        "ADDEND_COOKIES",
+        ADDEND_COOKIES as u64,
+        "Plus n, the cookie of a receive for counter n whose payload is to come as `Addend` packets.",
+    ),
+    ("ACCUMULATORS", ACCUMULATORS as u64, "A context may use number n if it may start counter n."),
+    ("MAX_ROUNDS", MAX_ROUNDS as u64, "The most rounds that an accumulator keeps."),
     ("SCHEDULE_PAGE_BYTES", SCHEDULE_PAGE_BYTES as u64, "A schedule is read in whole pages."),
     ("ENDPOINTS", ENDPOINTS as u64, "User endpoints of each context."),
     ("ENDPOINT_PAGES", ENDPOINT_PAGES as u64, "Offset of their command rings, a page each."),
@@ -110,6 +117,7 @@ const CHAPTERS: &[(&str, &[CodeTable], &[RecordTable])] = &[
             TreeEntry::TABLE,
         ],
     ),
+    ("Accumulators", &[Accumulation::TABLE], &[AccumulateCommand::TABLE, PartialHeader::TABLE]),
     (
         "User endpoints",
         &[Verb::TABLE, Addressing::TABLE, Atomic::TABLE, Refusal::TABLE, NoticeKind::TABLE],

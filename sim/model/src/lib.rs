@@ -18,7 +18,7 @@ mod sender;
 mod switch;
 mod timing;
 
-pub use card::{Card, Count};
+pub use card::{Card, Count, Turn};
 pub use command_ring::{Command, CommandRing};
 pub use lists::ListMatcher;
 pub use matcher::{Answer, Matcher};

@@ -1,5 +1,6 @@
 //! A process's way to the card: commands in, completions out.
 
+mod accumulators;
 mod collectives;
 mod completions;
 mod flow;
@@ -11,6 +12,7 @@ mod receives;
 mod remote;
 mod withdrawals;
 
+pub use accumulators::{Allreduce, Round};
 pub use collectives::{Action, Page, Reduction, SCHEDULE_CONTEXTS, fits_card};
 pub use remote::{Remote, Update};
 

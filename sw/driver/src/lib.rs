@@ -26,7 +26,8 @@ mod work;
 pub use bus::{Address, Bus};
 pub use completion::{Buffered, Completion, Cookie, Message, Outcome, Receipt};
 pub use endpoint::{
-    Action, Endpoint, Page, Reduction, Remote, SCHEDULE_CONTEXTS, Update, Usage, fits_card,
+    Action, Allreduce, Endpoint, Page, Reduction, Remote, Round, SCHEDULE_CONTEXTS, Update, Usage,
+    fits_card,
 };
 pub use error::Error;
 pub use inboxes::{INBOX_BYTES, Inboxes};

@@ -184,6 +184,11 @@ impl Communicators {
         self.named.iter().flatten()
     }
 
+    /// Also those that have been freed, and still have work under way.
+    pub fn alive(&self) -> impl Iterator<Item = Comm> {
+        self.alive.iter().filter_map(Weak::upgrade)
+    }
+
     pub fn free(&mut self, id: usize) {
         self.named[id] = None;
         RANKS[id].store(0, Relaxed);

@@ -45,6 +45,7 @@ impl Card {
             Opcode::ReduceInline | Opcode::Reduce | Opcode::Combine => self.reduce(owner, command),
             Opcode::Start => self.start(owner, command),
             Opcode::Ping => self.ping(owner, command),
+            Opcode::Accumulate => self.accumulate(owner, command),
         });
         if let Err(fault) = outcome {
             self.fault(owner, fault);

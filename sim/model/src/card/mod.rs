@@ -1,5 +1,6 @@
 //! The card, as a set of steps that its owner takes in any order.
 
+mod accumulators;
 mod collectives;
 mod commands;
 mod completion_queue;
@@ -13,6 +14,7 @@ mod registers;
 mod replies;
 mod schedules;
 
+pub use accumulators::Turn;
 pub use host_writes::Count;
 pub(crate) use host_writes::write;
 
@@ -21,6 +23,7 @@ use crate::endpoints::Sequencer;
 use crate::packet::routed_to;
 use crate::sender::Sender;
 use crate::{CommandRing, Matcher, Packet};
+use accumulators::Accumulators;
 use completion_queue::CompletionQueue;
 use host_writes::{HostWrites, faulted};
 use matching::Counts;
@@ -89,7 +92,7 @@ pub struct Card {
     /// Sends the user endpoints' requests.
     requested: Sender,
     pub(crate) endpoints: Sequencer,
-    /// RDMA reads and pings that wait for the link.
+    /// RDMA reads, partials and pings that wait for the link.
     bare_requests: VecDeque<Packet>,
     pings_answered: u32,
     /// By origin, where the rest of its current eager message goes.
@@ -97,6 +100,7 @@ pub struct Card {
     /// By tree, the contributions whose results have not come.
     awaited: Vec<VecDeque<CollectiveHeader>>,
     schedules: Schedules,
+    accumulators: Accumulators,
 }
 
 impl Card {
@@ -129,6 +133,7 @@ impl Card {
             inflows: BTreeMap::new(),
             awaited: vec![VecDeque::new(); preset.trees()],
             schedules: Schedules::new(preset),
+            accumulators: Accumulators::new(preset),
         }
     }
 

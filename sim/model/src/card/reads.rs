@@ -7,7 +7,7 @@ use crate::sender::Sender;
 use matchwire_fabric::ToHost;
 use matchwire_spec::Fault;
 
-const SENDERS: usize = 3;
+const SENDERS: usize = 4;
 
 #[derive(Default)]
 pub struct Reads {
@@ -62,6 +62,11 @@ impl Card {
     }
 
     fn senders(&mut self) -> [&mut Sender; SENDERS] {
-        [&mut self.commanded, &mut self.responder, &mut self.requested]
+        [
+            &mut self.commanded,
+            &mut self.responder,
+            &mut self.requested,
+            &mut self.accumulators.reader,
+        ]
     }
 }

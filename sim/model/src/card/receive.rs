@@ -5,7 +5,7 @@ use crate::Packet;
 use crate::sender::Payload;
 use matchwire_spec::{
     CompletionEntry, CompletionKind, ContextId, DataHeader, Entry, Fault, MessageHeader,
-    NetAddress, PacketHead, PacketKind, RdmaReadHeader, VirtualChannel,
+    NetAddress, PacketHead, PacketKind, RdmaReadHeader, VirtualChannel, addend_counter,
 };
 
 /// Where an eager message is going, and the completion for its end.
@@ -34,7 +34,9 @@ impl Card {
             PacketHead { kind: PacketKind::Request, .. } => {
                 self.may_reply(owner, self.responder.has_room_to_answer())
             }
+            PacketHead { kind: PacketKind::Partial, .. } => true,
             _ if self.is_blocked() => false,
+            PacketHead { kind: PacketKind::Addend, .. } => self.accumulators.has_room_for_addend(),
             _ if packet.channel() == VirtualChannel::Match && self.matcher.is_paused() => false,
             PacketHead { kind: PacketKind::Eager, position: 0, .. } => {
                 let length = MessageHeader::decode(packet.header).unwrap_or_default().length;
@@ -96,6 +98,11 @@ impl Card {
                 }
                 Ok(())
             }
+            PacketKind::Partial => {
+                self.accumulators.take_partial(packet);
+                Ok(())
+            }
+            PacketKind::Addend => self.take_addend(owner, packet),
             PacketKind::Ping => {
                 self.answer_ping(owner, message());
                 Ok(())
@@ -194,8 +201,9 @@ impl Card {
 
     fn answer(&mut self, owner: ContextId, rdma_read: RdmaReadHeader) -> Result<(), Fault> {
         self.check_region(rdma_read.position, rdma_read.length)?;
+        let is_addend = addend_counter(rdma_read.reply_cookie).is_some();
         let header = DataHeader {
-            kind: PacketKind::Data,
+            kind: if is_addend { PacketKind::Addend } else { PacketKind::Data },
             last: true,
             destination: rdma_read.origin,
             origin: self.address(owner),

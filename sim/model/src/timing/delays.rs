@@ -62,3 +62,11 @@ pub const RESUME: u64 = 21;
 pub const ACCESS_CHECK: u64 = 1;
 /// More for the answer to an atomic's read, through the ALU.
 pub const UPDATE: u64 = 12;
+/// For the accumulators to choose their next job, and more if that goes on to another round.
+pub const CHOICE: u64 = 1;
+pub const ROUND: u64 = 1;
+/// One pass of a vector, besides its beats; and more if it has any.
+pub const PASS: u64 = 2;
+pub const ALU: u64 = 8;
+/// From the end of a job to its outcome being ready to write.
+pub const OUTCOME: u64 = 3;

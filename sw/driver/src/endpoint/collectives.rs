@@ -1,13 +1,13 @@
 //! Reductions, the switches' trees, and schedules that the card runs by itself.
 
 use super::receives::post_command;
-use super::{Endpoint, send_command, words};
+use super::{Allreduce, Endpoint, send_command, words};
 use crate::{Address, Bus, Cookie, Destination, Error, Payload, SendPath, Span, Wanted, Work};
 use matchwire_spec::describe::Words;
 use matchwire_spec::{
-    COUNTER_COOKIES, Capabilities, Element, Entry, MAX_PAYLOAD_BYTES, NetAddress, NodeId, Opcode,
-    Operation, RECORD_BYTES, ReduceCommand, Role, SCHEDULE_PAGE_BYTES, SendCommand, StartCommand,
-    SwitchRegister, TreeEntry, Trigger,
+    ADDEND_COOKIES, AccumulateCommand, Accumulation, COUNTER_COOKIES, Capabilities, Element, Entry,
+    MAX_PAYLOAD_BYTES, NetAddress, NodeId, Opcode, Operation, RECORD_BYTES, ReduceCommand, Role,
+    SCHEDULE_PAGE_BYTES, SendCommand, StartCommand, SwitchRegister, TreeEntry, Trigger,
 };
 use matchwire_table::Map;
 
@@ -44,6 +44,18 @@ pub enum Action {
         from: Span,
         into: Address,
     },
+    /// These three need the accumulators.
+    Allreduce(Allreduce, Span),
+    /// The payload of a later `PostAddend` is to be combined with the vector that lies as far from
+    /// its buffer as `operand` does from `buffer`.
+    Prepare {
+        operation: Operation,
+        element: Element,
+        operand: Span,
+        buffer: Address,
+    },
+    /// As `Post`, but the buffer gets that combination.
+    PostAddend(Wanted, Span),
 }
 
 /// Whether a card can run these actions, each with its threshold. It cannot tell a count from a
@@ -169,6 +181,19 @@ impl<B: Bus> Endpoint<B> {
                 let search =
                     Entry { address, length, cookie: cookie.0, ..wanted.search(Role::Receive) };
                 post_command(search).encode()
+            }
+            Action::PostAddend(wanted, buffer) => {
+                let cookie = Cookie(cookie.0 - COUNTER_COOKIES + ADDEND_COOKIES);
+                self.record(Action::Post(wanted, buffer), cookie)?
+            }
+            Action::Prepare { operation, element, operand, buffer } => {
+                let counter = (cookie.0 - COUNTER_COOKIES) as u8;
+                let command = self.accumulation(Accumulation::Prepare, counter, cookie);
+                let vector = self.checked(operand)?.0.wrapping_sub(buffer.0);
+                AccumulateCommand { operation, element, vector, ..command }.encode()
+            }
+            Action::Allreduce(reduction, vector) => {
+                self.allreduce_command(reduction, vector, cookie)?.encode()
             }
             Action::Reduce(reduction, vector) => {
                 self.reduce_command(reduction, vector, cookie)?.encode()

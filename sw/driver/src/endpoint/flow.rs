@@ -111,7 +111,8 @@ impl<B: Bus> Endpoint<B> {
     pub(super) fn count_awaited(&mut self, record: Words) {
         use Opcode::*;
         let opcode = CommandHead::decode(record).map(|head| head.opcode);
-        if matches!(opcode, Some(Send | Rts | ReduceInline | Reduce | Combine | Start)) {
+        if matches!(opcode, Some(Send | Rts | ReduceInline | Reduce | Combine | Start | Accumulate))
+        {
             self.awaited.expect();
         }
     }

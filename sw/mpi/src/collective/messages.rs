@@ -17,23 +17,23 @@ const RING_BYTES: usize = 512 << 10;
 /// The ranks among which vectors are exchanged: a power of two of them. Of each of the first
 /// `pairs` pairs of ranks, the even one stays out and the odd one stands for both.
 #[derive(Clone, Copy)]
-struct Core {
-    size: usize,
-    pairs: usize,
+pub(super) struct Core {
+    pub size: usize,
+    pub pairs: usize,
 }
 
 impl Core {
-    fn of(ranks: usize) -> Self {
+    pub fn of(ranks: usize) -> Self {
         let size = 1 << ranks.ilog2();
         Self { size, pairs: ranks - size }
     }
 
     /// The place of a rank, or of the one that stands for it.
-    fn place(self, rank: usize) -> usize {
+    pub fn place(self, rank: usize) -> usize {
         if rank < 2 * self.pairs { rank / 2 } else { rank - self.pairs }
     }
 
-    fn rank(self, place: usize) -> usize {
+    pub fn rank(self, place: usize) -> usize {
         if place < self.pairs { 2 * place + 1 } else { place + self.pairs }
     }
 }
@@ -158,11 +158,11 @@ impl<'s> Collective<'_, 's> {
                 true => (other.part(own.clone()), other.part(own.clone())),
                 false => (kept, vector.part(own.clone())),
             };
-            self.schedule.receive(peer, arriving);
-            self.schedule.send(peer, vector.part(given.clone()));
-            self.schedule.then();
-            self.schedule.combine(addend, kept);
-            self.schedule.then();
+            self.schedule.exchange_and_combine(
+                peer,
+                [vector.part(given.clone()), arriving],
+                [addend, kept],
+            );
             splits.push((distance, peer, kept, work.part(given)));
             vector = work;
         }

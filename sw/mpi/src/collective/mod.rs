@@ -1,5 +1,6 @@
 //! Collectives. Each is described once, as a schedule of steps, which the card or the host runs.
 
+mod accumulators;
 mod creation;
 mod layout;
 mod messages;
@@ -41,7 +42,8 @@ pub struct Collective<'a, 's> {
 
 impl<'a, 's> Collective<'a, 's> {
     pub fn barrier(&mut self) {
-        let (trees, nothing) = (self.offload(), Buffer::empty());
+        let nothing = Buffer::empty();
+        let trees = self.offload(Some(nothing));
         self.reduce_by_nodes(nothing, nothing, None, |all, _, _, _| match trees {
             Some(trees) => all.reduce_in_network(trees, nothing, nothing, None),
             None => all.dissemination(),
@@ -61,7 +63,7 @@ impl<'a, 's> Collective<'a, 's> {
             let members: Vec<_> = std::iter::once(root).chain(others.clone()).collect();
             return self.fan_out(&members, 2, bytes, root);
         }
-        let trees = self.offload();
+        let trees = self.offload(None);
         self.broadcast_by_nodes(bytes, root, |all, root| match trees {
             Some(trees) => all.broadcast_in_network(trees, bytes, root),
             None => all.broadcast_by_messages(bytes, root),
@@ -73,10 +75,12 @@ impl<'a, 's> Collective<'a, 's> {
     }
 
     /// Decides whether cards may run the schedule. Returns the trees that join the nodes, if any.
-    fn offload(&mut self) -> Option<&'a Trees> {
+    fn offload(&mut self, reduced: Option<Buffer>) -> Option<&'a Trees> {
         let (trees, nodes) = (self.comm.trees.get()?, self.nodes());
+        let accumulator = reduced.and_then(|vector| trees.accumulator_for(vector));
+        let sends_across = trees.has_stand_ins && accumulator.is_none();
         // Within a node, hosts that only wait do better by themselves, since they can send eagerly.
-        self.schedule.offloaded = self.nonblocking || trees.has_stand_ins || !nodes.are_shared;
+        self.schedule.offloaded = self.nonblocking || sends_across || !nodes.are_shared;
         (nodes.count() > 1).then_some(trees)
     }
 

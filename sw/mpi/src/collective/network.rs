@@ -32,6 +32,10 @@ impl<'s> Collective<'_, 's> {
         result: Buffer<'s>,
         root: Option<usize>,
     ) {
+        if let Some(accumulator) = trees.accumulator_for(vector) {
+            let result = root.is_none_or(|root| root == self.rank).then_some(result);
+            return self.accumulate(accumulator, vector, result);
+        }
         let (top, below) = trees.stages.split_last().expect("a stage joins the nodes");
         if trees.leave_to_cards(vector) {
             return self.reduce_by_messages(vector, result, root);

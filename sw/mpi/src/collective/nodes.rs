@@ -15,7 +15,7 @@ pub type Team = Rc<[usize]>;
 /// How a communicator's members lie on the nodes.
 pub struct Nodes {
     /// The first place on each node, in order.
-    leaders: Team,
+    pub(super) leaders: Team,
     /// The places on this rank's node, in order.
     own: Team,
     /// Which of the leaders this rank is.

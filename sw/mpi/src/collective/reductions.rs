@@ -116,7 +116,7 @@ impl<'s> Collective<'_, 's> {
         root: Option<usize>,
     ) -> Place {
         let how = self.schedule.reducer().in_alu(vector);
-        let trees = how.and_then(|_| self.offload());
+        let trees = how.and_then(|_| self.offload(Some(vector)));
         self.reduce_by_nodes(vector, result, root, |all, vector, result, root| match trees {
             Some(trees) => all.reduce_in_network(trees, vector, result, root),
             None => all.reduce_by_messages(vector, result, root),
@@ -125,8 +125,9 @@ impl<'s> Collective<'_, 's> {
             Some(trees) if !trees.ids.is_empty() && !trees.leave_to_cards(vector) => {
                 Place::Switches
             }
-            _ if self.schedule.offloaded => Place::Cards,
-            _ => return Place::Hosts,
+            Some(_) => Place::Cards,
+            None if self.schedule.offloaded => Place::Cards,
+            None => return Place::Hosts,
         };
         self.schedule.in_alu = how.unwrap_or_default();
         self.schedule.summary = Some((vector.bytes(), root));

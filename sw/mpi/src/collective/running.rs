@@ -8,9 +8,11 @@ use crate::error::{Result, or_abort};
 use crate::library::Library;
 use crate::message::Mode;
 use crate::request::{Envelope, Peer, Request, Status};
-use matchwire_driver::{Action, Address, Cookie, Page, Receipt, Reduction, Span, fits_card};
+use matchwire_driver::{
+    Action, Address, Allreduce, Cookie, Page, Receipt, Reduction, Span, Wanted, fits_card,
+};
 use matchwire_runtime::Placement;
-use matchwire_spec::{MAX_TAG, TreeEntry};
+use matchwire_spec::{Engine, MAX_TAG, TreeEntry};
 use std::collections::{BTreeMap, VecDeque};
 
 /// The collectives that have been started and are not over.
@@ -144,10 +146,9 @@ impl Library {
         if !(run.prefers_card && free != 0 && run.started < 1.min(run.schedule.steps.len())) {
             return false;
         }
-        let placement = self.job.placement;
-        let steps =
-            run.schedule.steps.iter().map(|&(due, step)| (due, run.action(step, placement)));
-        if !fits_card(steps.clone()) {
+        let has_accumulators = self.endpoint.capabilities().has(Engine::Accumulators);
+        let steps = run.actions(self.job.placement, has_accumulators);
+        if !fits_card(steps.iter().copied()) {
             run.prefers_card = false;
             return false;
         }
@@ -179,7 +180,7 @@ impl Library {
                 let mode = if run.schedule.offloaded { Mode::Synchronous } else { Mode::Standard };
                 self.start_send(buffer.into(), run.envelope(to, buffer), mode)
             }
-            Step::Receive { from, buffer } => {
+            Step::Receive { from, buffer } | Step::ReceiveAddend { from, buffer, .. } => {
                 self.start_receive(buffer.into(), run.envelope(from, buffer))
             }
             Step::Copy { from, mut into } => {
@@ -188,7 +189,9 @@ impl Library {
                 let receipt = Receipt { source, tag: 0, length };
                 return Some(Status::of_message(receipt, into.bytes()));
             }
-            Step::Combine { left, right } if !run.schedule.offloaded => {
+            Step::Combine { left, right } | Step::CombineAddend { left, right }
+                if !run.schedule.offloaded =>
+            {
                 run.schedule.reducer().combine(self, left, right);
                 return Some(Status::EMPTY);
             }
@@ -198,7 +201,13 @@ impl Library {
                 or_abort(self.endpoint.reduce(reduction, vector.map(Buffer::payload), cookie));
                 cookie
             }
-            Step::Combine { left, right } => {
+            Step::Accumulate { accumulator, vector, result } => {
+                let (cookie, reduction) =
+                    (self.begin_step(run, 0), run.allreduce(accumulator, result));
+                or_abort(self.endpoint.allreduce(reduction, vector.payload(), cookie));
+                cookie
+            }
+            Step::Combine { left, right } | Step::CombineAddend { left, right } => {
                 let (cookie, into) = (self.begin_step(run, 0), right.span().address);
                 or_abort(self.endpoint.combine(run.schedule.in_alu, left.span(), into, cookie));
                 cookie
@@ -247,7 +256,37 @@ impl Run {
         Reduction { tree, operation, element, bytes, result }
     }
 
-    /// A step of an offloaded schedule, as the card does it.
+    fn allreduce(&self, accumulator: u8, result: Option<Buffer>) -> Allreduce {
+        let (operation, element) = self.schedule.in_alu;
+        let result = result.map(|result| result.span().address);
+        Allreduce { accumulator, operation, element, result }
+    }
+
+    fn wanted(&self, from: usize, buffer: Buffer) -> Wanted {
+        self.envelope(from, buffer).wanted().expect("a step has a peer")
+    }
+
+    /// An offloaded schedule as the card does it, with the threshold of each action.
+    fn actions(&self, placement: Placement, has_accumulators: bool) -> Vec<(usize, Action)> {
+        let (mut actions, mut firsts) = (Vec::new(), Vec::new());
+        for &(threshold, step) in &self.schedule.steps {
+            firsts.push(actions.len());
+            let mut push = |action| actions.push((firsts[threshold], action));
+            match step {
+                Step::ReceiveAddend { from, buffer, left, right } if has_accumulators => {
+                    let (operation, element) = self.schedule.in_alu;
+                    let operand = if buffer.span() == left.span() { right } else { left }.span();
+                    let buffer = right.span().address;
+                    push(Action::Prepare { operation, element, operand, buffer });
+                    push(Action::PostAddend(self.wanted(from, right), right.span()));
+                }
+                Step::CombineAddend { .. } if has_accumulators => {}
+                _ => push(self.action(step, placement)),
+            }
+        }
+        actions
+    }
+
     fn action(&self, step: Step, placement: Placement) -> Action {
         match step {
             Step::Send { to, buffer } => {
@@ -255,11 +294,13 @@ impl Run {
                     self.envelope(to, buffer).destination(placement).expect("a step has a peer");
                 Action::Rts(to, buffer.span())
             }
-            Step::Receive { from, buffer } => {
-                let wanted = self.envelope(from, buffer).wanted().expect("a step has a peer");
-                Action::Post(wanted, buffer.span())
+            Step::Receive { from, buffer } | Step::ReceiveAddend { from, buffer, .. } => {
+                Action::Post(self.wanted(from, buffer), buffer.span())
             }
-            Step::Combine { left, right } => {
+            Step::Accumulate { accumulator, vector, result } => {
+                Action::Allreduce(self.allreduce(accumulator, result), vector.span())
+            }
+            Step::Combine { left, right } | Step::CombineAddend { left, right } => {
                 let (operation, element) = self.schedule.in_alu;
                 Action::Combine {
                     operation,

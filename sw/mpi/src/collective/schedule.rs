@@ -26,6 +26,24 @@ pub enum Step<'s> {
         left: Buffer<'s>,
         right: Buffer<'s>,
     },
+    /// A receive into `left` or `right`, and later their combination. A card with accumulators does
+    /// it all in the first, and reads only the other vector.
+    ReceiveAddend {
+        from: usize,
+        buffer: Buffer<'s>,
+        left: Buffer<'s>,
+        right: Buffer<'s>,
+    },
+    CombineAddend {
+        left: Buffer<'s>,
+        right: Buffer<'s>,
+    },
+    /// A piece of a vector, through the rounds of one of the card's accumulators.
+    Accumulate {
+        accumulator: u8,
+        vector: Buffer<'s>,
+        result: Option<Buffer<'s>>,
+    },
     /// A piece of a vector, through one of the switches' trees.
     Aggregate {
         tree: u8,
@@ -151,6 +169,21 @@ impl<'s> Schedule<'s> {
         if left.count() > 0 {
             self.push(Step::Combine { left, right });
         }
+    }
+
+    /// A round of its own, for an operation that commutes. What is `arriving` is one of the two
+    /// that are combined, and is needed for nothing else.
+    pub fn exchange_and_combine(
+        &mut self,
+        peer: usize,
+        [leaving, arriving]: [Buffer<'s>; 2],
+        [left, right]: [Buffer<'s>; 2],
+    ) {
+        self.push(Step::ReceiveAddend { from: self.place(peer), buffer: arriving, left, right });
+        self.send(peer, leaving);
+        self.then();
+        self.push(Step::CombineAddend { left, right });
+        self.then();
     }
 
     /// Combines (0, 1), (2, 3) and so on, and then those, as a switch does. Every part but the

@@ -26,6 +26,8 @@ pub struct Trees {
     pub(super) ids: Vec<u8>,
     /// Whether a card does a switch's work in any stage, this rank's or not.
     pub(super) has_stand_ins: bool,
+    /// That of every leader's card, if they have no tree and all had this one free.
+    pub(super) accumulator: Option<u8>,
     /// The entries that this rank keeps, and their switches.
     kept: Vec<(usize, TreeEntry)>,
 }
@@ -43,7 +45,7 @@ impl Trees {
                 (switch, TreeEntry { children, parent, is_root, tree: ids[tree] })
             },
         );
-        Self { stages, kept: kept.collect(), ids, has_stand_ins }
+        Self { stages, kept: kept.collect(), ids, has_stand_ins, accumulator: None }
     }
 
     pub fn set(&self) -> TreeSet {
@@ -71,7 +73,7 @@ impl Library {
 
         if !self.job.host_collectives {
             let layout = self.layout(&world.members, 0);
-            let trees = match self.lowest_trees(layout.trees, 0) {
+            let mut trees = match self.lowest_trees(layout.trees, 0) {
                 _ if layout == whole => first,
                 Some(ids) => {
                     let trees = Trees::new(layout, ids, leads);
@@ -80,6 +82,10 @@ impl Library {
                 }
                 None => self.cards_alone(&world),
             };
+            // The leaders are the nodes' first ranks, which have the first accumulator.
+            if self.needs_accumulator(&trees) {
+                self.add_rounds(&world, &mut trees, 0);
+            }
             world.trees.get_or_init(|| trees);
         }
         self.store_entries(&world, &stores);
@@ -117,7 +123,7 @@ impl Library {
     /// Its members agree on each try, so if the trees run out they fall back together.
     pub(super) fn claim_trees(&mut self, comm: &Comm, choice: usize, mut taken: TreeSet) -> Result {
         let layout = self.layout(&comm.members, choice);
-        let trees = loop {
+        let mut trees = loop {
             let Some(ids) = self.lowest_trees(layout.trees, taken) else {
                 break self.cards_alone(comm);
             };
@@ -133,6 +139,7 @@ impl Library {
             self.store_entries(comm, &returns.collect::<Vec<_>>());
             taken |= 1 << lowest;
         };
+        self.claim_accumulator(comm, &mut trees)?;
         comm.trees.get_or_init(|| trees);
         Ok(())
     }

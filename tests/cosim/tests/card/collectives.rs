@@ -31,7 +31,7 @@ pub fn plant_trees(twins: &mut Twins) {
     (0..).zip(TREES).for_each(|(tree, children)| plant(twins, tree, children));
 }
 
-fn any_arithmetic(random: &mut Random, opcode: Opcode) -> ReduceCommand {
+pub fn any_arithmetic(random: &mut Random, opcode: Opcode) -> ReduceCommand {
     let operation = *Operation::ALL.choose(random).unwrap();
     let element = *Element::ALL.choose(random).unwrap();
     let bitwise = matches!(operation, Operation::And | Operation::Or | Operation::Xor);

@@ -1,5 +1,6 @@
 //! Whole cards and the switch against the model, from stores and DMA alone.
 
+mod accumulators;
 mod cluster;
 mod collectives;
 mod contexts;

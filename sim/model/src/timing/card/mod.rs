@@ -1,5 +1,6 @@
 //! When a card does what it does.
 
+mod accumulators;
 mod endpoints;
 mod loopback;
 mod matching;
@@ -42,6 +43,7 @@ pub struct TimedCard {
     intake_free_at: Time,
     commands_free_at: Time,
     accesses_free_at: Time,
+    accumulators_free_at: Time,
     reads_free_at: Time,
     receiver_free_at: Time,
     matcher_free_at: Time,
@@ -78,6 +80,7 @@ impl TimedCard {
             intake_free_at: Time::ZERO,
             commands_free_at: Time::ZERO,
             accesses_free_at: Time::ZERO,
+            accumulators_free_at: Time::ZERO,
             reads_free_at: Time::ZERO,
             receiver_free_at: Time::ZERO,
             matcher_free_at: Time::ZERO,
@@ -164,6 +167,7 @@ impl TimedCard {
         while self.run_command(world)
             | self.run_access(world)
             | self.receive(world)
+            | self.accumulate(world)
             | self.transmit(world)
             | self.read(world)
             | self.park(world)
@@ -256,6 +260,8 @@ impl TimedCard {
         if matches!(kind, PacketKind::Request | PacketKind::Reply) {
             start += self.cycles(delays::ACCESS_CHECK);
             interval += self.occupy_engine(start, flight, beats, had_data);
+        } else if kind == PacketKind::Partial {
+            self.await_partial(flight, beats);
         }
         self.collect_writes(world, |written| {
             // A result is not over until all of it has passed, even if it is discarded.
@@ -306,7 +312,8 @@ impl TimedCard {
                 self.ready_since[channel as usize] = None;
                 let start = if from_memory { ready + self.intake(&packet) } else { ready };
                 let head = (start + pipeline).max(world.now + self.cycles(1));
-                let sparse = !from_memory && packet.kind() != PacketKind::Request;
+                let is_dense = matches!(packet.kind(), PacketKind::Request | PacketKind::Partial);
+                let sparse = !from_memory && !is_dense;
                 let supplied = Flight { head, tail: world.now + pipeline, sparse };
                 let sent_at = self.link.send(&packet, supplied);
                 if holds_up_accesses && !from_memory && packet.kind() == PacketKind::Request {
