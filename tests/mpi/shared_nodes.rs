@@ -93,6 +93,24 @@ fn random_programs_agree_with_plain_lists_while_ranks_share_cards_and_sleep() {
     }
 }
 
+/// `MATCHWIRE_SEEDS` runs more seeds.
+#[test]
+fn order_holds_while_neighbours_and_the_network_race_with_the_drivers_own_decisions() {
+    let seeds = std::env::var("MATCHWIRE_SEEDS").map_or(2, |count| count.parse().unwrap());
+    for (backend, per_node) in BACKENDS.iter().flat_map(|backend| [(backend, 1), (backend, 5)]) {
+        for (seed, entries) in (1..=seeds).flat_map(|seed| [(seed, 2), (seed, 4096)]) {
+            let report = run(backend, (8, per_node), "racing_senders")
+                .set(&format!("nic.match_entries={entries}"))
+                .args([seed, 100].map(|number| number.to_string()))
+                .report();
+            let first = &report["ranks"][0];
+            let [from_host, all] = [&first["receives_from_host"], &first["posted"]["searches"]];
+            assert!((1..700).contains(&from_host.as_u64().unwrap()) && all == 700, "{first}");
+        }
+    }
+    passed_on_stock_mpich(scratch().path(), "racing_senders", 2, &["1", "100"]);
+}
+
 #[test]
 fn a_flooded_sleeper_holds_up_neither_its_sender_nor_bystanders() {
     // More payload than the card has buffers for, and more completions than a queue starts with.

@@ -3,7 +3,8 @@
  * ranks are dealt into so many groups, each with a script and a rank 0 of its own, and all nap.
  *
  * Every rank draws the same script. In each bout one rank sends while rank 0 posts. These race, but
- * MPI's rule pairs two sequences alike however they interleave. Probes and cancels come after. */
+ * MPI's rule pairs two sequences alike however they interleave. Rank 0 also blocks and probes for
+ * what has been sent, and cancels what that rank cannot match. Other probes and cancels come after. */
 
 #include "check.h"
 
@@ -15,6 +16,7 @@ struct Item {
     int partner;
     unsigned char *bytes;
     MPI_Request request;
+    MPI_Status status;
 };
 
 struct List {
@@ -103,9 +105,12 @@ static void receive_one(struct Item receive, MPI_Message *handle) {
     int id = item_count++, place = oldest_message(&receive);
     if (place == NONE) posted.items[posted.length++] = id;
     else receive.partner = take(&unexpected, place);
+    int blocking = place != NONE && draw(4) == 0;
     if (rank == 0) {
         receive.bytes = malloc(MOST_BYTES);
         if (handle) MPI_Imrecv(receive.bytes, MOST_BYTES, MPI_BYTE, handle, &receive.request);
+        else if (blocking) MPI_Recv(receive.bytes, MOST_BYTES, MPI_BYTE, receive.source, receive.tag,
+                                    comms[receive.comm], &receive.status);
         else MPI_Irecv(receive.bytes, MOST_BYTES, MPI_BYTE, receive.source, receive.tag,
                        comms[receive.comm], &receive.request);
     }
@@ -117,16 +122,20 @@ static void check_status(const MPI_Status *status, const struct Item *message) {
     CHECK(count_of(status, MPI_BYTE) == message->length);
 }
 
-static void probe_one(struct Item key) {
+/* While a bout's messages are on their way, only a probe that will succeed has a sure outcome. */
+static void probe_one(struct Item key, int racing) {
     int place = oldest_message(&key), matched = draw(2), blocking = draw(2) && place != NONE, flag = 1;
     MPI_Comm comm = comms[key.comm];
     MPI_Message handle;
     MPI_Status status;
+    if (racing && place == NONE) return;
     if (rank == 0) {
-        if (matched && blocking) MPI_Mprobe(key.source, key.tag, comm, &handle, &status);
-        else if (matched) MPI_Improbe(key.source, key.tag, comm, &flag, &handle, &status);
-        else if (blocking) MPI_Probe(key.source, key.tag, comm, &status);
-        else MPI_Iprobe(key.source, key.tag, comm, &flag, &status);
+        do {
+            if (matched && blocking) MPI_Mprobe(key.source, key.tag, comm, &handle, &status);
+            else if (matched) MPI_Improbe(key.source, key.tag, comm, &flag, &handle, &status);
+            else if (blocking) MPI_Probe(key.source, key.tag, comm, &status);
+            else MPI_Iprobe(key.source, key.tag, comm, &flag, &status);
+        } while (racing && !flag);
         CHECK(flag == (place != NONE));
         if (flag) check_status(&status, &items[unexpected.items[place]]);
     }
@@ -151,6 +160,11 @@ static void signal_to(int from, int to) {
     if (rank == to) MPI_Recv(NULL, 0, MPI_BYTE, from, 0, group, MPI_STATUS_IGNORE);
 }
 
+static void cancel_if_not_for(int sender) {
+    int place = draw(posted.length), source = items[posted.items[place]].source;
+    if (source != sender && source != MPI_ANY_SOURCE) cancel_one(place);
+}
+
 static void bout(int longest) {
     int sender = 1 + draw(size - 1), sending = (int[]){1, 5, 9}[draw(3)];
     int aiming = (int[]){0, 1, 5, 10}[draw(4)], wild = (int[]){0, 0, 2, 30}[draw(4)];
@@ -160,11 +174,13 @@ static void bout(int longest) {
         int sends = draw(10) < sending;
         if (sends && unexpected.length < longest) send_one(sender, aiming);
         if (!sends && posted.length < longest) receive_one(draw_receive(aiming, wild), NULL);
+        if (draw(30) == 0) probe_one(draw_receive(10, wild), 1);
+        if (draw(60) == 0 && posted.length > 0) cancel_if_not_for(sender);
     }
     signal_to(sender, 0);
     for (int steps = draw(6 + longest / 100); steps > 0; steps--) {
         maybe_nap();
-        if (draw(3) > 0) probe_one(draw_receive(7, 30));
+        if (draw(3) > 0) probe_one(draw_receive(7, 30), 0);
         else if (posted.length > 0) cancel_one(draw(posted.length));
     }
 }
@@ -183,7 +199,7 @@ int main(int argc, char **argv) {
     }
     CHECK(size > 1);
     tags = 2 + longest * (1 + draw(8));
-    items = calloc(steps + 3 * longest + 32, sizeof *items);
+    items = calloc(steps + 4 * longest + 64, sizeof *items);
     posted.items = calloc(longest, sizeof(int)), unexpected.items = calloc(longest, sizeof(int));
     for (int comm = 0; comm < COMMS; comm++) MPI_Comm_dup(group, &comms[comm]);
 
@@ -191,15 +207,14 @@ int main(int argc, char **argv) {
     while (posted.length > 0) cancel_one(0);
     while (unexpected.length > 0) {
         struct Item any = {.source = MPI_ANY_SOURCE, .tag = MPI_ANY_TAG, .partner = NONE};
-        any.comm = items[unexpected.items[0]].comm;
+        any.request = MPI_REQUEST_NULL, any.comm = items[unexpected.items[0]].comm;
         receive_one(any, NULL);
     }
 
     for (int id = 0; id < item_count; id++) {
-        MPI_Status status;
-        if (items[id].bytes) MPI_Wait(&items[id].request, &status);
+        if (items[id].request != MPI_REQUEST_NULL) MPI_Wait(&items[id].request, &items[id].status);
         if (rank == 0 && items[id].partner >= 0) {
-            check_status(&status, &items[items[id].partner]);
+            check_status(&items[id].status, &items[items[id].partner]);
             CHECK(holds(items[id].bytes, items[items[id].partner].length, items[id].partner));
         }
         free(items[id].bytes);

@@ -86,8 +86,22 @@ fn one_rank_sends_ten_million_messages_a_second() {
     let rate = |matching, name| figure(with_matching(&rows, matching).last().unwrap(), name);
     assert!(rate("hash", "messages_per_s") >= 10e6, "{rows:?}");
     assert!(rate("nic-cpu-list", "messages_per_s") < 8e6, "{rows:?}");
-    // A receive whose message has come costs the host's own matching no trip across PCIe.
-    assert!(rate("host-list", "blocking_per_s") > 5.0 * rate("hash", "blocking_per_s"));
+    assert!(
+        rate("hash", "blocking_per_s") >= 0.9 * rate("host-hash", "blocking_per_s"),
+        "{rows:?}"
+    );
+}
+
+#[test]
+fn a_message_that_has_come_costs_what_it_does_a_host_with_a_hash_table() {
+    let rows = rows("late-receives", "rtl");
+    let ratio = |name| {
+        let [ours, theirs] =
+            ["hash", "host-hash"].map(|one| with_matching(&rows, one).next().unwrap());
+        figure(ours, name) / figure(theirs, name)
+    };
+    assert!(ratio("alone_ns") <= 1.1 && ratio("in_a_row_ns") <= 1.1, "{rows:?}");
+    assert!(ratio("served_per_s") >= 0.9, "{rows:?}");
 }
 
 #[test]
@@ -121,17 +135,24 @@ fn an_unexpected_payload_pays_for_its_copy_and_an_unexpected_rts_does_not() {
 }
 
 #[test]
-fn sharing_a_card_costs_a_message_little_and_shared_memory_beats_the_card() {
+fn sharing_a_card_costs_a_message_little_and_neighbours_use_shared_memory() {
     let rows = rows("node-latency", "rtl");
     let times = |matching| {
         let times = with_matching(&rows, matching).map(|row| figure(row, "one_way_ns"));
         <[f64; 3]>::try_from(Vec::from_iter(times)).unwrap()
     };
-    let [alone, shared, looped_back] = times("hash");
-    assert!(alone <= 950.0 && shared <= 950.0 && looped_back < shared, "{rows:?}");
-    for baseline in ["host-list", "host-hash"] {
-        assert!((100.0..250.0).contains(&times(baseline)[2]), "{rows:?}");
+    let [alone, shared, _] = times("hash");
+    assert!(alone <= 950.0 && shared <= 950.0, "{rows:?}");
+    for matching in ["hash", "host-list", "host-hash"] {
+        assert!((100.0..250.0).contains(&times(matching)[2]), "{rows:?}");
     }
+}
+
+#[test]
+fn within_a_node_processor_and_card_together_beat_either() {
+    let run = Run::new("rtl", 2, compile("pingpong")).options(["-ppn", "2"]).args(["1048576"]);
+    let one_way_ns: f64 = run.finish().succeeded().stdout.trim().parse().unwrap();
+    assert!((8 << 20) as f64 / one_way_ns > 120.0, "{one_way_ns} ns");
 }
 
 #[test]
@@ -272,7 +293,8 @@ fn polling_wins_at_a_fine_grain_and_interrupts_at_a_coarse_one() {
 #[test]
 fn the_models_times_and_rates_are_within_5_percent_of_the_rtls() {
     let benchmarks = "latency bandwidth matching message-rate overlap unexpected-bandwidth \
-                      alltoall interfaces send-paths notification node-latency pairs bystanders";
+                      alltoall interfaces send-paths notification node-latency pairs bystanders \
+                      late-receives";
     for benchmark in benchmarks.split_whitespace() {
         let [model, rtl] = ["model", "rtl"].map(|backend| rows(benchmark, backend));
         assert!(model.len() == rtl.len() && !rtl.is_empty());

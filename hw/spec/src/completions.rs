@@ -30,8 +30,8 @@ macro_rules! completion_codes {
                 /// message. The host copies it out once it also has that message's `Buffered`,
                 /// which may come before or after.
                 Claimed,
-                /// `cookie`, `source`, `tag`, `length`: a receive met an RTS, and the card is
-                /// reading the payload.
+                /// `cookie`, `context`, `source`, `tag`, `length`: a receive met an RTS, and the
+                /// card is reading the payload.
                 Matched,
                 /// `cookie`: the payload is in the posted buffer. May come before its `Matched`.
                 RdmaReadDone,

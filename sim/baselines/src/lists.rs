@@ -3,7 +3,7 @@
 
 use crate::order::Order;
 use matchwire_spec::{MatchTrace, Queue, Role};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// One search, as a list would have made it.
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +22,9 @@ pub struct Lists {
     /// By context, source and tag.
     unexpected: Order<(u16, u16, u32)>,
     wild_receives: FxHashSet<u32>,
+    /// Where each cancelled receive from any source stood. The driver cancels one on the card before
+    /// it gives it to a neighbour's message.
+    recalled: FxHashMap<u32, usize>,
 }
 
 impl Lists {
@@ -41,6 +44,11 @@ impl Lists {
             Queue::Posted => self.wild_receives.len() as f64 / self.posted.len().max(1) as f64,
             Queue::Unexpected => is_wild.into(),
         };
+        if (role, hit) == (Role::Message, true)
+            && let Some(inspected) = self.recalled.remove(&cookie)
+        {
+            return Some(Walk { inspected, wild_share });
+        }
         let inspected = match queue {
             _ if !hit => self.len(queue),
             Queue::Posted => self.posted.position(cookie)?,
@@ -50,6 +58,9 @@ impl Lists {
             (Role::Message | Role::Cancel, true) => {
                 self.wild_receives.remove(&cookie);
                 self.posted.remove(cookie)?;
+                self.recalled.extend(
+                    (role == Role::Cancel && trace.any_source).then_some((cookie, inspected)),
+                );
             }
             (Role::Receive | Role::Claim | Role::Retire, true) => {
                 self.unexpected.remove(envelope)?
@@ -57,6 +68,7 @@ impl Lists {
             (Role::Message, false) => self.unexpected.push(envelope),
             (Role::Receive, false) => {
                 self.wild_receives.extend(is_wild.then_some(cookie));
+                self.recalled.remove(&cookie);
                 self.posted.push(cookie);
             }
             _ => {}

@@ -38,6 +38,8 @@ pub enum Benchmark {
     UnexpectedBandwidth,
     /// 8-byte messages per second from one rank, beside the baselines
     MessageRate,
+    /// Receives and probes of messages that have come already, beside the baselines
+    LateReceives,
     /// How much of a transfer computation hides, beside the baselines
     Overlap,
     /// 8-byte latency between nodes of 1 and of up to 32 ranks, and within one, beside the baselines
@@ -92,6 +94,7 @@ pub fn run(benchmark: Benchmark, options: &ClusterOptions, json: bool) -> Result
         Benchmark::QueueDepth => offload::queue_depth(&mut cluster)?,
         Benchmark::UnexpectedBandwidth => offload::unexpected_bandwidth(&mut cluster)?,
         Benchmark::MessageRate => offload::message_rate(&mut cluster)?,
+        Benchmark::LateReceives => offload::late_receives(&mut cluster)?,
         Benchmark::Overlap => offload::overlap(&mut cluster)?,
         Benchmark::NodeLatency => sharing::node_latency(&mut cluster)?,
         Benchmark::Pairs => sharing::pairs(&mut cluster)?,

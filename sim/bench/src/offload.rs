@@ -1,6 +1,6 @@
 //! The benchmarks that Brightwell and Underwood call for, on our matcher and on each baseline.
 
-use crate::measure::{measure, rounded};
+use crate::measure::{measure, measure_on, rounded};
 use matchwire_job::Cluster;
 use matchwire_settings::{Backend, Matching};
 use matchwire_system::Failure;
@@ -12,6 +12,7 @@ const DEPTHS: [u64; 7] = [0, 16, 64, 256, 4096, 16_384, 65_536];
 const BURSTS: [u64; 4] = [16, 64, 256, 1024];
 const BURST_SIZES: [u64; 5] = [64, 1024, 4096, 16_384, 65_536];
 const MESSAGES_PER_BURST: u64 = 32;
+const CLIENTS: usize = 7;
 const OVERLAP_SIZES: [u64; 4] = [16_384, 65_536, 1 << 20, 4 << 20];
 
 pub fn queue_depth(cluster: &mut Cluster) -> Rows {
@@ -68,6 +69,21 @@ pub fn message_rate(cluster: &mut Cluster) -> Rows {
             })
         };
         Ok(BURSTS.into_iter().zip(points).map(row).collect())
+    })
+}
+
+pub fn late_receives(cluster: &mut Cluster) -> Rows {
+    with_baselines(cluster, |cluster| {
+        let (points, _) = measure_on(cluster, 1 + CLIENTS, "late_receives", [])?;
+        let row = |[alone, in_a_row, served]: [f64; 3]| {
+            json!({
+                "bytes": 8,
+                "alone_ns": rounded(alone, 1),
+                "in_a_row_ns": rounded(in_a_row, 1),
+                "served_per_s": (1e9 / served).round() as u64,
+            })
+        };
+        Ok(points.into_iter().map(row).collect())
     })
 }
 

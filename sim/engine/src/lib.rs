@@ -84,6 +84,8 @@ pub struct CardOutcome {
 #[derive(Serialize, Deserialize)]
 pub struct RankOutcome {
     pub counters: Counters,
+    /// By `Queue`, the most entries that it has had on its card.
+    pub held_peaks: [u64; 2],
     pub posted: Searches,
     pub unexpected: Searches,
     /// The most eager payload that waited in the unexpected queue at once.

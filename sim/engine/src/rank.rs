@@ -209,7 +209,8 @@ impl RankProcess {
                 let read = Outgoing::ReadNeighbour { neighbour, from, to, bytes: bytes as usize };
                 self.host.outgoing.push((self.now, read));
             }
-            Step::Search(trace) => {
+            Step::Search(trace) | Step::Settle(trace) => {
+                self.observer.echoes += u64::from(matches!(step, Step::Settle(_)));
                 let impossible = || format!("rank {} gave an impossible {trace:?}", self.rank);
                 self.observer
                     .record(self.now, &trace)

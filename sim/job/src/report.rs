@@ -69,7 +69,7 @@ fn rank(outcome: &RankOutcome, node: NodeId, link: &Link, settings: &Settings) -
     };
     let usage = software.usage;
     let peaks = [counters.posted_peak, counters.unexpected_peak];
-    let held_peaks = [counters.posted_held_peak, counters.unexpected_held_peak];
+    let held_peaks = outcome.held_peaks;
     let card_bytes = card_bytes(settings, peaks, held_peaks);
     let queue = |searches: &Searches, max_length, count, max_bytes| Queue {
         max_length,
@@ -101,7 +101,7 @@ fn rank(outcome: &RankOutcome, node: NodeId, link: &Link, settings: &Settings) -
             on_host: software.reductions_on_host,
         },
         matcher: Matcher {
-            mean_cycles: mean(posted.cycles + unexpected.cycles, posted.count + unexpected.count),
+            mean_cycles: mean(posted.cycles + unexpected.cycles, posted.timed + unexpected.timed),
             max_cycles: posted.slowest.max(unexpected.slowest),
         },
         spill: Spill {
@@ -114,6 +114,7 @@ fn rank(outcome: &RankOutcome, node: NodeId, link: &Link, settings: &Settings) -
         },
         sends_without_credit: usage.sends_without_credit,
         sends_held: usage.sends_held,
+        receives_from_host: usage.receives_from_host,
         memory: Memory { card_bytes, host_buffer_bytes: usage.buffer_bytes },
         hurried_seconds: 0.0,
         credit_stall_cycles: link.stall_cycles,

@@ -18,7 +18,7 @@ const PAYLOAD_BYTES: usize = 256 << 10;
 const TEXT_BYTES: usize = 2048;
 const ARENA_OFFSET: usize = size_of::<Fields>().next_multiple_of(1 << 16);
 /// Size of the arena. Pages that nobody touches take no memory.
-pub const ARENA_BYTES: usize = 64 << 20;
+pub const ARENA_BYTES: usize = 128 << 20;
 /// Where in the arena the inbox starts, which the rank's neighbours write. It is the arena's end.
 pub const INBOX_OFFSET: usize = ARENA_BYTES - INBOX_BYTES;
 /// Size of the shared file.

@@ -37,6 +37,8 @@ pub enum Step {
     },
     /// The driver has searched a queue in the card's stead. The trace has no `cycles`.
     Search(MatchTrace),
+    /// The same for a search that the card had parked, and will show too.
+    Settle(MatchTrace),
     /// These four are only observed. A call is known by its `CallCell`.
     Send(Sent),
     Spill(Queue),
@@ -107,6 +109,7 @@ impl Step {
             Self::Leave => [8, 0, 0],
             Self::AwaitWrite { until } => [9, until, 0],
             Self::Search(trace) => [10, trace.encode()[0], trace.encode()[1]],
+            Self::Settle(trace) => [17, trace.encode()[0], trace.encode()[1]],
         }
     }
 
@@ -136,6 +139,7 @@ impl Step {
             14 => Self::Return,
             15 => Self::WriteNeighbour { neighbour, offset: first as u32, bytes },
             16 => Self::ReadNeighbour { neighbour, from: first, to: second, bytes },
+            17 => Self::Settle(MatchTrace::decode([first, second, 0, 0])?),
             20 => Self::AlsoWatch { address: first, seen: second },
             21 => Self::Alarm { at: first },
             _ => return None,

@@ -9,7 +9,6 @@ mod card;
 mod command_ring;
 mod contexts;
 mod endpoints;
-mod held;
 mod lists;
 mod matcher;
 mod packet;

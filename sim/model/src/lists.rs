@@ -22,7 +22,7 @@ impl ListMatcher {
     }
 }
 
-pub(crate) fn fits(search: &Entry, entry: &Entry) -> bool {
+fn fits(search: &Entry, entry: &Entry) -> bool {
     let accepts = |receive: &Entry, message: &Entry| {
         receive.context == message.context
             && (receive.any_source || receive.source == message.source)

@@ -1,12 +1,11 @@
 //! The card's part of every context's two queues, and its side of a hand-over.
 
 use crate::contexts::ByContext;
-use crate::held::Held;
 use matchwire_spec::{
     ContextId, Entry, Fault, Handover, HandoverKind, MAX_SEQUENCE_NUMBERS, MISS_CACHE_ENTRIES,
     Queue, Role,
 };
-use matchwire_table::Wanted;
+use matchwire_table::{MatchList, Wanted};
 use std::collections::VecDeque;
 
 /// How a search or a hand-over ended.
@@ -48,13 +47,13 @@ struct Pause {
 #[derive(Default)]
 struct Queues {
     /// By `Queue`, as are the next three.
-    held: [Held; 2],
+    held: [MatchList; 2],
     peaks: [usize; 2],
     older: [bool; 2],
     younger: [bool; 2],
     numbers_used: usize,
     /// The receives on the card that are clear of the spilled ones, under the same ages.
-    clear: Held,
+    clear: MatchList,
     /// The newest first.
     miss_cache: VecDeque<(Queue, Wanted)>,
     epoch: u8,
@@ -213,7 +212,7 @@ impl Matcher {
         let own = &mut self.contexts[owner];
         own.miss_cache.clear();
         if queue == Queue::Posted {
-            own.clear = Held::default();
+            own.clear = MatchList::default();
         }
         let (table, before) = (&mut own.held[queue as usize], self.answers.len());
         let oldest = (0..most).map_while(|_| table.oldest().and_then(|age| table.remove(age)));

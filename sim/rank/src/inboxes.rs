@@ -38,4 +38,8 @@ impl Inboxes for SimulatedInboxes {
         processor.spend(host.between_cores() + host.copy_time(to.bytes));
         processor.ask(Step::CatchUp);
     }
+
+    fn copy_ns(&self, bytes: usize) -> f64 {
+        bytes as f64 / self.0.setup.host.copy_gbyte_s
+    }
 }

@@ -3,13 +3,12 @@
 use crate::processor::Processor;
 use matchwire_baselines::Lists;
 use matchwire_driver::{Meter, Work};
-use matchwire_fabric::Time;
 use matchwire_mailbox::Step;
 
 /// Its user must hold the processor.
 pub struct SimulatedMeter {
     processor: &'static Processor,
-    /// Prices the searches that the driver makes under a baseline.
+    /// Prices the searches that the driver makes under a host baseline.
     lists: Lists,
 }
 
@@ -25,12 +24,15 @@ impl Meter for SimulatedMeter {
         self.processor.spend(match work {
             Work::Send(sent) => return self.processor.log(Step::Send(sent)),
             Work::Spill(queue) => return self.processor.log(Step::Spill(queue)),
+            Work::Settle(trace) => return self.processor.log(Step::Settle(trace)),
             Work::Lookup => setup.host.lookup,
             Work::Copy(bytes) => setup.host.copy_time(bytes),
             Work::Search(trace) => {
                 self.processor.post(Step::Search(trace));
-                let priced = setup.baseline().zip(self.lists.record(&trace));
-                priced.map_or(Time::ZERO, |(baseline, walk)| baseline.price(walk))
+                let baseline = setup.baseline().filter(|_| setup.nic.matching.is_on_host());
+                let priced =
+                    baseline.and_then(|baseline| Some(baseline.price(self.lists.record(&trace)?)));
+                priced.unwrap_or(setup.host.lookup)
             }
         });
     }

@@ -67,6 +67,8 @@ pub struct Rank {
     pub sends_without_credit: u64,
     #[serde(default)]
     pub sends_held: u64,
+    #[serde(default)]
+    pub receives_from_host: u64,
     /// Zero in every new report.
     pub hurried_seconds: f64,
     pub credit_stall_cycles: u64,

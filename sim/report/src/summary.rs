@@ -53,6 +53,14 @@ pub fn summary(report: &Report) -> String {
                 sum(|rank| rank.sends.dma)
             ),
         ),
+        (
+            "receives",
+            format!(
+                "{}, of which {} ended from host memory, with no trip to the card",
+                sum(|rank| rank.unexpected.searches),
+                sum(|rank| rank.receives_from_host)
+            ),
+        ),
         ("posted queue", queue(report, |card| &card.posted, |rank| &rank.posted)),
         ("unexpected queue", queue(report, |card| &card.unexpected, |rank| &rank.unexpected)),
         ("unexpected data", format!("at most {held} bytes on one node")),

@@ -51,6 +51,8 @@ pub struct Buffered {
     pub(crate) id: PayloadId,
     pub(crate) origin: NetAddress,
     pub(crate) length: u32,
+    /// It has come through shared memory.
+    pub(crate) by_memory: bool,
 }
 
 /// A message that has left the unexpected queue. Pass it to [`receive`](crate::Endpoint::receive).

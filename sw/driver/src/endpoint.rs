@@ -5,15 +5,19 @@ mod collectives;
 mod completions;
 mod flow;
 mod handover;
+mod host_queues;
 mod issue;
 mod neighbours;
 mod parked;
 mod receives;
 mod remote;
+mod retire;
+mod statistics;
 mod withdrawals;
 
 pub use accumulators::{Allreduce, Round};
 pub use collectives::{Action, Page, Reduction, SCHEDULE_CONTEXTS, fits_card};
+pub use receives::Senders;
 pub use remote::{Remote, Update};
 
 use crate::command_ring::CommandRing;
@@ -24,6 +28,7 @@ use crate::meter::Unmetered;
 use crate::overflow_buffers::{OverflowBuffers, PayloadId};
 use crate::send_path::PathChooser;
 use crate::spill::SpilledQueue;
+use crate::unanswered::Unanswered;
 use crate::windows::Windows;
 use crate::{
     Address, Bus, BusCosts, Completion, Cookie, Destination, Error, Grant, Meter, Payload,
@@ -31,15 +36,16 @@ use crate::{
 };
 use flow::Awaited;
 use handover::Epoch;
+use host_queues::HostQueues;
 use matchwire_spec::describe::Words;
 use matchwire_spec::{
     CompletionEntry, Entry, LINE_BYTES, MAX_PAYLOAD_BYTES, NetAddress, Opcode, RECORD_BYTES,
     Register, SendCommand,
 };
-use matchwire_table::{Map, Set, Table};
+use matchwire_table::{Map, Set};
 use neighbours::Neighbours;
-use receives::Probing;
 use remote::RemoteMemory;
+use statistics::Tally;
 use std::collections::VecDeque;
 
 /// What an endpoint has needed of its host. Pairs are for the posted and the unexpected queue.
@@ -62,6 +68,8 @@ pub struct Usage {
     pub sends_held: u64,
     /// Searches that the card parked, and the driver settled in its stead.
     pub parked: u64,
+    /// Receives that found their message in host memory, and waited for no answer from the card.
+    pub receives_from_host: u64,
 }
 
 /// What a `Credit` packet's `source` says. A switch's answer has the number of a register there.
@@ -117,15 +125,20 @@ pub struct Endpoint<B> {
     lent: Option<Entry>,
     /// A hand-over has put entries on the card since that was last drained.
     has_restored: bool,
-    /// Both queues, if the card holds no entries.
-    on_host: Option<[Table; 2]>,
-    probing: Option<Probing>,
+    queues: HostQueues,
+    unanswered: Unanswered,
+    /// The searches by which the card is to drop messages that have left `queues`.
+    unretired: Vec<Entry>,
+    tally: Tally,
+    /// The card has yet to answer a `Probe`.
+    is_probing: bool,
     /// What probes have not found, and no message has brought since.
     absent: Set<Wanted>,
     /// The origins and cookies of each RTS that its sender wants back.
     withdrawals: Vec<(NetAddress, Cookie)>,
     questions: u64,
     searches_parked: u64,
+    receives_from_host: u64,
     sends_without_credit: u64,
     sends_held: u64,
     remote: Option<RemoteMemory>,
@@ -176,8 +189,12 @@ impl<B: Bus> Endpoint<B> {
             parked: VecDeque::new(),
             lent: None,
             has_restored: false,
-            on_host: (grant.setup.match_entries == 0).then(Default::default),
-            probing: None,
+            queues: HostQueues::default(),
+            unanswered: Unanswered::default(),
+            unretired: Vec::new(),
+            tally: Tally::default(),
+            is_probing: false,
+            receives_from_host: 0,
             absent: Set::default(),
             withdrawals: Vec::new(),
             questions: 0,
@@ -204,7 +221,7 @@ impl<B: Bus> Endpoint<B> {
         payload: Payload,
         cookie: Cookie,
     ) -> Result<SendPath, Error> {
-        if self.shares_memory_with(to.peer) {
+        if self.goes_by_memory(to.peer, to.context) {
             return self.send_to_neighbour(to, payload, cookie).map(|()| SendPath::Dma);
         }
         let bytes = payload.bytes.len();
@@ -231,7 +248,7 @@ impl<B: Bus> Endpoint<B> {
         payload: Span,
         cookie: Cookie,
     ) -> Result<(), Error> {
-        if self.shares_memory_with(to.peer) {
+        if self.goes_by_memory(to.peer, to.context) {
             return self.send_rts_to_neighbour(to, payload, cookie);
         }
         self.describe(Opcode::Rts, to, payload, cookie)
@@ -256,6 +273,7 @@ impl<B: Bus> Endpoint<B> {
             most_spilled: self.spilled.each_ref().map(|queue| queue.peak),
             questions: self.questions,
             parked: self.searches_parked,
+            receives_from_host: self.receives_from_host,
             sends_held: self.sends_held,
             buffer_bytes: self.overflow_buffers.peak_bytes as u64 + shared_bytes,
             sends_without_credit: self.sends_without_credit,

@@ -19,6 +19,7 @@ mod send_path;
 mod setup;
 mod sizes;
 mod spill;
+mod unanswered;
 pub mod user;
 mod windows;
 mod work;
@@ -26,8 +27,8 @@ mod work;
 pub use bus::{Address, Bus};
 pub use completion::{Buffered, Completion, Cookie, Message, Outcome, Receipt};
 pub use endpoint::{
-    Action, Allreduce, Endpoint, Page, Reduction, Remote, Round, SCHEDULE_CONTEXTS, Update, Usage,
-    fits_card,
+    Action, Allreduce, Endpoint, Page, Reduction, Remote, Round, SCHEDULE_CONTEXTS, Senders,
+    Update, Usage, fits_card,
 };
 pub use error::Error;
 pub use inboxes::{INBOX_BYTES, Inboxes};

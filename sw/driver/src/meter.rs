@@ -23,8 +23,9 @@ pub enum Work {
     Copy(usize),
     /// A search that it made in the card's stead.
     Search(MatchTrace),
-    /// These two take no time of their own: a message that it is about to send, or has put in a
+    /// These take no time of their own: a parked search that it has settled, a message that it is about to send, or has put in a
     /// schedule, and an entry that has come from the card to its table.
+    Settle(MatchTrace),
     Send(Sent),
     Spill(Queue),
 }

@@ -96,7 +96,7 @@ impl PathChooser {
         cycles as f64 * 1e3 / f64::from(self.rates.clock_mhz)
     }
 
-    fn link_ns(&self, bytes: usize) -> f64 {
+    pub fn link_ns(&self, bytes: usize) -> f64 {
         bytes as f64 * 8e3 / f64::from(self.rates.link_mbit_s)
     }
 

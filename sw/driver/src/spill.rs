@@ -135,7 +135,7 @@ impl SpilledQueue {
     }
 
     pub fn remove_rts(&mut self, origin: NetAddress, cookie: u32) -> Option<Entry> {
-        self.table.remove_rts(origin.0, cookie)
+        self.table.remove(self.table.find_rts(origin.0, cookie)?)
     }
 
     pub fn keep_spilled(&mut self, entry: Entry) {

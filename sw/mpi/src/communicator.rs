@@ -6,7 +6,7 @@
 use crate::collective::{Nodes, Trees};
 use crate::object::{Family, Object};
 use crate::topology::Topology;
-use matchwire_driver::Cookie;
+use matchwire_driver::{Cookie, Senders};
 use matchwire_runtime::{Placement, Rank};
 use std::cell::{OnceCell, RefCell};
 use std::ffi::c_int;
@@ -41,6 +41,7 @@ pub struct Communicator {
     pub trees: OnceCell<Trees>,
     pub topology: OnceCell<Topology>,
     nodes: OnceCell<Nodes>,
+    senders: OnceCell<Senders>,
 }
 
 impl Communicator {
@@ -63,6 +64,7 @@ impl Communicator {
             trees: OnceCell::new(),
             topology: OnceCell::new(),
             nodes: OnceCell::new(),
+            senders: OnceCell::new(),
         }
     }
 
@@ -76,6 +78,20 @@ impl Communicator {
 
     pub fn nodes(&self, placement: Placement) -> &Nodes {
         self.nodes.get_or_init(|| Nodes::new(&self.members, self.place, placement))
+    }
+
+    /// Where the ranks of `MPI_ANY_SOURCE` are.
+    pub fn senders(&self, placement: Placement) -> Senders {
+        *self.senders.get_or_init(|| self.senders_among(self.remote.clone(), placement))
+    }
+
+    pub fn senders_among(&self, places: Range<usize>, placement: Placement) -> Senders {
+        let (ranks, own) = (&self.members[places], placement.node_of(self.world_rank()));
+        match ranks.iter().filter(|&&rank| placement.node_of(rank) == own).count() {
+            0 => Senders::OtherNodes,
+            near if near == ranks.len() => Senders::ThisNode,
+            _ => Senders::Anywhere,
+        }
     }
 
     pub fn world_rank(&self) -> Rank {

@@ -104,6 +104,7 @@ impl Library {
         }
         self.detach();
         self.drain(|request| request.abandoned && request.role == Role::Send);
+        or_abort(self.endpoint.issue_retires());
         self.internal_barrier();
         self.platform.leave(self.totals, self.endpoint.usage());
         Ok(())

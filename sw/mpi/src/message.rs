@@ -60,7 +60,7 @@ impl Library {
             }
         });
         match path {
-            _ if self.endpoint.shares_memory_with(to.peer) => {}
+            _ if self.endpoint.goes_by_memory(to.peer, to.context) => {}
             SendPath::Pio => self.totals.pio_sends += 1,
             SendPath::WriteCombining => self.totals.wc_sends += 1,
             SendPath::Dma => self.totals.dma_sends += 1,
@@ -75,10 +75,11 @@ impl Library {
         let Some(wanted) = envelope.wanted() else {
             return self.complete_at_once(envelope, Status::FROM_NOBODY);
         };
+        let senders = envelope.senders(self.job.placement);
         let mut request = Request::new(self.call, envelope);
         let span = request.receive_into(memory);
         let cookie = self.begin(request, 0);
-        or_abort(self.endpoint.post(wanted, span, cookie));
+        or_abort(self.endpoint.post_for(senders, wanted, span, cookie));
         cookie
     }
 

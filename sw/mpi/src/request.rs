@@ -6,7 +6,9 @@ use crate::elements::Staged;
 use crate::error::{Class, Result, STATUS_OWN_FAILURE, abort};
 use crate::generalized::Generalized;
 use crate::library::Library;
-use matchwire_driver::{Cookie, Destination, Message, Receipt, SCHEDULE_CONTEXTS, Span, Wanted};
+use matchwire_driver::{
+    Cookie, Destination, Message, Receipt, SCHEDULE_CONTEXTS, Senders, Span, Wanted,
+};
 use matchwire_runtime::Placement;
 use matchwire_spec::{Element, MAX_COOKIE, Operation};
 use std::cell::Cell;
@@ -59,6 +61,13 @@ impl Envelope {
             Peer::Nobody => return None,
         };
         Some(Wanted { context: self.context_at(comm.place), source, tag: *tag })
+    }
+
+    /// Where the message for a receive with this envelope can come from.
+    pub fn senders(&self, placement: Placement) -> Senders {
+        let Peer::Rank(peer) = self.peer else { return self.comm.senders(placement) };
+        let first = if self.collective { 0 } else { self.comm.remote.start };
+        self.comm.senders_among(first + peer..first + peer + 1, placement)
     }
 
     fn context_at(&self, place: usize) -> u16 {

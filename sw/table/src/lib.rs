@@ -2,6 +2,10 @@
 
 #![forbid(unsafe_code)]
 
+mod match_list;
+
+pub use match_list::MatchList;
+
 use matchwire_spec::{Entry, Role};
 use rustc_hash::FxBuildHasher;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -29,6 +33,12 @@ impl Wanted {
             source: (!entry.any_source).then_some(entry.source),
             tag: (!entry.any_tag).then_some(entry.tag),
         }
+    }
+
+    pub fn accepts(&self, message: &Entry) -> bool {
+        self.context == message.context
+            && self.source.is_none_or(|source| source == message.source)
+            && self.tag.is_none_or(|tag| tag == message.tag)
     }
 
     /// All that accept this message.
@@ -113,8 +123,8 @@ impl Table {
         Some(entry)
     }
 
-    pub fn remove_rts(&mut self, origin: u16, cookie: u32) -> Option<Entry> {
-        self.remove(self.oldest([Key::Rts(origin, cookie)])?)
+    pub fn find_rts(&self, origin: u16, cookie: u32) -> Option<Age> {
+        self.oldest([Key::Rts(origin, cookie)])
     }
 
     /// The oldest entry that fits a search.

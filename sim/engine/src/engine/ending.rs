@@ -53,8 +53,9 @@ impl Engine<'_, '_> {
             held_peaks: if on_host { [0; 2] } else { counters.held_peaks },
         });
         let counters = counters.iter().flat_map(|card| card.contexts.iter().copied());
-        let ranks = self.ranks.iter().zip(counters).map(|(process, counters)| RankOutcome {
-            counters: if on_host { process.observer.counters } else { counters },
+        let ranks = self.ranks.iter().zip(counters).map(|(process, held_peaks)| RankOutcome {
+            counters: process.observer.counters,
+            held_peaks,
             posted: process.observer.searches[Queue::Posted as usize],
             unexpected: process.observer.searches[Queue::Unexpected as usize],
             unexpected_peak_bytes: process.observer.peak_bytes,

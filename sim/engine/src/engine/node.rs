@@ -78,6 +78,10 @@ impl Node {
     ) -> Result<(), String> {
         let context = ContextId(trace.owner);
         ranks.change(self.place_of(context)?, |process| {
+            if let Some(left) = process.observer.echoes.checked_sub(1) {
+                process.observer.echoes = left;
+                return Ok(());
+            }
             process.observer.record(at, trace).ok_or_else(|| format!("an impossible {trace:?}"))?;
             self.load.set(context, process.observer.load());
             Ok(())

@@ -1,4 +1,5 @@
-//! A card's own counters, read through its registers once the run is over.
+//! The counts of a rank's searches, and the most entries that a card has held, which its registers
+//! tell once the run is over.
 
 use crate::Job;
 use matchwire_fabric::{Fabric, Output, Time, ToCard, ToHost};
@@ -8,17 +9,7 @@ use serde::{Deserialize, Serialize};
 
 const CARD_REGISTERS: [Register; 2] = [Register::CardPostedPeak, Register::CardUnexpectedPeak];
 /// Each context has its own.
-const REGISTERS: [Register; 9] = [
-    Register::PostedPeak,
-    Register::UnexpectedPeak,
-    Register::Receives,
-    Register::ExpectedShort,
-    Register::ExpectedLong,
-    Register::UnexpectedShort,
-    Register::UnexpectedLong,
-    Register::PostedHeldPeak,
-    Register::UnexpectedHeldPeak,
-];
+const REGISTERS: [Register; 2] = [Register::PostedHeldPeak, Register::UnexpectedHeldPeak];
 
 /// The registers of the same names.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -30,8 +21,6 @@ pub struct Counters {
     pub expected_long: u64,
     pub unexpected_short: u64,
     pub unexpected_long: u64,
-    pub posted_held_peak: u64,
-    pub unexpected_held_peak: u64,
 }
 
 impl Counters {
@@ -52,26 +41,13 @@ impl Counters {
         self.posted_peak = self.posted_peak.max(lengths[0]);
         self.unexpected_peak = self.unexpected_peak.max(lengths[1]);
     }
-
-    fn from_registers(values: [u64; REGISTERS.len()]) -> Self {
-        Self {
-            posted_peak: values[0],
-            unexpected_peak: values[1],
-            receives: values[2],
-            expected_short: values[3],
-            expected_long: values[4],
-            unexpected_short: values[5],
-            unexpected_long: values[6],
-            posted_held_peak: values[7],
-            unexpected_held_peak: values[8],
-        }
-    }
 }
 
 pub struct CardCounters {
     /// `CARD_REGISTERS`.
     pub held_peaks: [u64; 2],
-    pub contexts: Vec<Counters>,
+    /// `REGISTERS`.
+    pub contexts: Vec<[u64; 2]>,
 }
 
 impl CardCounters {
@@ -110,8 +86,6 @@ impl CardCounters {
 
     fn from_answers(answers: &[u64], contexts: usize) -> Option<Self> {
         let (&held_peaks, rest) = answers.split_first_chunk()?;
-        let each = rest.as_chunks().0.get(..contexts)?;
-        let contexts = each.iter().copied().map(Counters::from_registers).collect();
-        Some(Self { held_peaks, contexts })
+        Some(Self { held_peaks, contexts: rest.as_chunks().0.get(..contexts)?.into() })
     }
 }

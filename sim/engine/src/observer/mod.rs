@@ -1,4 +1,5 @@
-//! Follows one rank's searches on its card's trace port, off the data path, to find what a linear list would have cost.
+//! Follows one rank's searches, the card's and the driver's, off the data path, to find what a linear
+//! list would have cost.
 
 mod counters;
 mod load;
@@ -26,7 +27,8 @@ pub struct Searches {
     /// Entries that a list would have inspected, in all and at most.
     pub inspected: u64,
     pub longest: u64,
-    /// Cycles that the matcher took, or a baseline would, in all and at most.
+    /// Those that the matcher made, or a baseline; and their cycles, in all and at most.
+    pub timed: u64,
     pub cycles: u64,
     pub slowest: u64,
 }
@@ -37,8 +39,10 @@ pub struct Observer {
     lists: Lists,
     /// By `Queue`.
     pub searches: [Searches; 2],
-    /// What the card's counters would say, had it seen these searches.
+    /// What the card's counters would say, had it seen the driver's searches too, and at once.
     pub counters: Counters,
+    /// The card has yet to show so many searches that the driver has settled, and told of already.
+    pub echoes: u64,
     held_bytes: u64,
     pub peak_bytes: u64,
     pub profile: Profile,
@@ -55,6 +59,7 @@ impl Observer {
             lists,
             searches,
             counters,
+            echoes: 0,
             held_bytes: 0,
             peak_bytes: 0,
             profile,
@@ -114,6 +119,7 @@ impl Observer {
         searches.count += 1;
         searches.inspected += walk.inspected as u64;
         searches.longest = searches.longest.max(walk.inspected as u64);
+        searches.timed += u64::from(cycles > 0);
         searches.cycles += cycles;
         searches.slowest = searches.slowest.max(cycles);
 

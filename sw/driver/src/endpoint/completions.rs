@@ -5,7 +5,7 @@ use super::{Endpoint, Notice};
 use crate::completion::Half;
 use crate::user::Watch;
 use crate::{Address, Bus, Completion, Cookie, Error, Outcome, Receipt, Work};
-use matchwire_spec::{CompletionEntry, CompletionKind, NetAddress, SwitchRegister};
+use matchwire_spec::{CompletionEntry, CompletionKind, Entry, NetAddress, Queue, SwitchRegister};
 use std::time::Duration;
 
 impl<B: Bus> Endpoint<B> {
@@ -24,7 +24,7 @@ impl<B: Bus> Endpoint<B> {
     /// The next completion, however long it takes.
     pub fn wait(&mut self) -> Result<Completion, Error> {
         loop {
-            self.issue_deferred()?;
+            self.issue_before_waiting()?;
             match self.completions.pop_front() {
                 Some(completion) => return Ok(completion),
                 None => self.await_completion()?,
@@ -35,7 +35,7 @@ impl<B: Bus> Endpoint<B> {
     /// The same, but it gives up once it has used up `timeout`.
     pub fn wait_within(&mut self, timeout: &mut Duration) -> Result<Option<Completion>, Error> {
         loop {
-            self.issue_deferred()?;
+            self.issue_before_waiting()?;
             if !self.completions.is_empty() || timeout.is_zero() {
                 return Ok(self.completions.pop_front());
             }
@@ -48,6 +48,14 @@ impl<B: Bus> Endpoint<B> {
         [Some(self.completion_queue.watch()), self.remote_watch(), self.neighbour_watch()]
             .into_iter()
             .flatten()
+    }
+
+    /// With nothing else to do, it is time to tell the card what has been received.
+    fn issue_before_waiting(&mut self) -> Result<(), Error> {
+        if self.completions.is_empty() {
+            self.defer_retires();
+        }
+        self.issue_deferred()
     }
 
     /// Says whether there was one.
@@ -116,6 +124,21 @@ impl<B: Bus> Endpoint<B> {
         self.overflow_buffers.replenish(&mut self.bus, &mut *self.meter)
     }
 
+    pub(super) fn finish(&mut self, cookie: Cookie, outcome: Outcome) {
+        self.completions.push_back(Completion { cookie, outcome });
+    }
+
+    /// Takes a new entry for which the card has no room.
+    pub(super) fn keep_spilled(&mut self, queue: Queue, entry: Entry) -> Result<(), Error> {
+        self.meter.record(Work::Spill(queue));
+        self.spilled[queue as usize].keep_spilled(entry);
+        match queue {
+            Queue::Posted => self.unanswered.answered(entry.cookie),
+            Queue::Unexpected => self.index_announced(entry)?,
+        }
+        Ok(())
+    }
+
     fn take_notice(&mut self, cqe: &CompletionEntry) -> Result<(), Error> {
         let peer = NetAddress(cqe.origin);
         match Notice::of(cqe.source).ok_or(Error::BadCompletion)? {
@@ -131,26 +154,32 @@ impl<B: Bus> Endpoint<B> {
     fn handle(&mut self, cqe: CompletionEntry) -> Result<(), Error> {
         self.command_ring.advance(cqe.ring_head);
         let (entry, cookie) = (cqe.entry(), Cookie(cqe.cookie));
-        let mut complete = |outcome| self.completions.push_back(Completion { cookie, outcome });
         match cqe.kind {
             CompletionKind::Faulted => return Err(Error::Faulted(cqe.fault)),
             CompletionKind::Sent | CompletionKind::Reduced => {
-                complete(Outcome::Done);
+                self.finish_part(cookie);
                 self.awaited.came();
             }
-            CompletionKind::Cancelled => complete(Outcome::Cancelled),
+            CompletionKind::Cancelled => self.card_cancelled(cqe.cookie)?,
             CompletionKind::Received => {
-                complete(Outcome::Received(Receipt::of(&entry)));
+                self.finish(cookie, Outcome::Received(Receipt::of(&entry)));
                 self.give_credit(NetAddress(cqe.origin), cqe.length);
+                self.card_ended(cqe.cookie)?;
             }
-            CompletionKind::Matched | CompletionKind::RdmaReadDone => {
-                let receipt = (cqe.kind == CompletionKind::Matched).then(|| Receipt::of(&entry));
-                self.completions.extend(self.rendezvous.half(cqe.cookie, receipt));
+            CompletionKind::Matched => {
+                self.completions
+                    .extend(self.rendezvous.half(cqe.cookie, Some(Receipt::of(&entry))));
+                self.card_paired(&Entry { rts: true, ..entry }, cqe.cookie)?;
+            }
+            CompletionKind::RdmaReadDone => {
+                self.completions.extend(self.rendezvous.half(cqe.cookie, None));
             }
             CompletionKind::Claimed => {
-                let id = self.payload_ids.id(Half::Claimed, &entry);
-                self.complete_once_landed(id, &entry, cookie);
+                if self.card_paired(&entry, cqe.cookie)? {
+                    self.complete_once_landed(&entry, cookie);
+                }
             }
+            CompletionKind::Queued | CompletionKind::RtsQueued => self.index_announced(entry)?,
             CompletionKind::Buffered => {
                 let id = self.payload_ids.id(Half::Landed, &entry);
                 self.overflow_buffers.landed(id, Address(cqe.address), cqe.length)?;
@@ -167,28 +196,19 @@ impl<B: Bus> Endpoint<B> {
             }
             CompletionKind::Credited => self.take_notice(&cqe)?,
             CompletionKind::Parked => self.parked.push_back(cqe),
-            CompletionKind::Probed => self.probed(cqe.found.then_some(entry)),
-            CompletionKind::Spilled if self.on_host.is_some() => self.match_on_host(entry)?,
+            CompletionKind::Probed => self.probed(),
+            CompletionKind::Spilled if self.matches_on_host() => self.match_arrival(entry)?,
             CompletionKind::Spilled => {
                 let queue = cqe.role.joins().ok_or(Error::BadCompletion)?;
                 self.meter.record(Work::Lookup);
-                self.meter.record(Work::Spill(queue));
-                self.spilled[queue as usize].keep_spilled(entry);
+                self.keep_spilled(queue, entry)?;
             }
             // This driver sends no ping.
             CompletionKind::Pong => return Err(Error::BadCompletion),
             CompletionKind::LinesFreed
-            | CompletionKind::Queued
-            | CompletionKind::RtsQueued
             | CompletionKind::Evicted
             | CompletionKind::Asked
             | CompletionKind::Paused => {}
-        }
-        if matches!(
-            cqe.kind,
-            CompletionKind::Buffered | CompletionKind::RtsQueued | CompletionKind::Spilled
-        ) {
-            self.note_arrival(&entry);
         }
         Ok(())
     }

@@ -69,10 +69,7 @@ impl<B: Bus> Endpoint<B> {
             self.deferred.push_back(notice(peer, Notice::Ask, Cookie(0), 0));
         }
         // A process that only sends would otherwise never answer.
-        if !self.is_batching {
-            self.issue_deferred()?;
-        }
-        Ok(true)
+        self.issue_unless_batching().map(|()| true)
     }
 
     fn enter_window(&mut self, peer: NetAddress) -> Result<Option<bool>, Error> {

@@ -57,9 +57,9 @@ impl<B: Bus> Endpoint<B> {
         }
         self.settle_parked()?;
         while !self.withdrawals.is_empty() {
-            match self.on_host {
-                Some(_) => self.answer_withdrawals(),
-                None => self.pause_and_hand_over().and_then(|()| self.settle_parked())?,
+            match self.matches_on_host() {
+                true => self.answer_withdrawals(),
+                false => self.pause_and_hand_over().and_then(|()| self.settle_parked())?,
             }
         }
         Ok(())
@@ -81,10 +81,15 @@ impl<B: Bus> Endpoint<B> {
         let is_receive = search.role == Role::Receive;
         Entry {
             clear_of_messages: search.role.searches() == Queue::Unexpected
-                && !messages.older_fits(&search),
+                && self.spilled_messages_spare(&search),
             clear_of_receives: is_receive && !receives.older_overlaps(&search),
             ..search
         }
+    }
+
+    /// Whether no older spilled message fits a search.
+    pub(super) fn spilled_messages_spare(&self, search: &Entry) -> bool {
+        !self.spilled[Queue::Unexpected as usize].older_fits(search)
     }
 
     fn hand_over(&mut self, paused: CompletionEntry) -> Result<(), Error> {

@@ -3,8 +3,8 @@
 use super::Endpoint;
 use crate::command_ring::command_words;
 use crate::{Bus, Error, SendPath};
-use matchwire_spec::CommandHead;
 use matchwire_spec::describe::{Words, to_bytes};
+use matchwire_spec::{CommandHead, Opcode, PostCommand};
 
 impl<B: Bus> Endpoint<B> {
     /// Until [`end_batch`](Self::end_batch), a command may wait for the next to share its line.
@@ -14,7 +14,8 @@ impl<B: Bus> Endpoint<B> {
 
     pub fn end_batch(&mut self) -> Result<(), Error> {
         self.is_batching = false;
-        self.issue_all_but(0)
+        self.issue_all_but(0)?;
+        self.issue_deferred()
     }
 
     /// Issues a command without payload, behind those that are deferred.
@@ -38,17 +39,27 @@ impl<B: Bus> Endpoint<B> {
 
     #[inline]
     pub(super) fn has_deferred(&self) -> bool {
+        self.has_commands() || self.has_reads_from_neighbours()
+    }
+
+    #[inline]
+    fn has_commands(&self) -> bool {
         !self.deferred.is_empty() || self.windows.as_ref().is_some_and(|all| all.any_reopened())
     }
 
     /// Issues the driver's own commands and those that were held, as far as the command ring has
     /// room. They cannot be issued as they arise, since that may be half way through another command.
     pub(super) fn issue_deferred(&mut self) -> Result<(), Error> {
-        while self.has_deferred() && self.command_ring.free_lines() > 0 {
+        while self.has_commands() && self.command_ring.free_lines() > 0 {
             while self.deferred.len() < 2 && self.release_held() {}
             self.issue_line()?;
         }
+        self.finish_reads_from_neighbours();
         Ok(())
+    }
+
+    pub(super) fn issue_unless_batching(&mut self) -> Result<(), Error> {
+        if self.is_batching { self.issue_all_but(1) } else { self.issue_deferred() }
     }
 
     /// Waits for room until no more than so many commands are deferred.
@@ -66,15 +77,28 @@ impl<B: Bus> Endpoint<B> {
         let has_room = self.command_ring.free_lines() > 0;
         let Some(first) = self.deferred.pop_front_if(|_| has_room) else { return Ok(()) };
         self.count_awaited(first);
-        let path = self.paths.for_record();
+        let (path, line) = (self.paths.for_record(), self.command_ring.tail());
         let second = self.deferred.front().filter(|_| path == SendPath::WriteCombining);
         match second.and_then(|&second| CommandHead::pair(first, second)) {
             Some([first, second]) => {
                 self.deferred.pop_front();
                 self.count_awaited(second);
+                // The first of a pair leaves the ring before the head passes its line.
+                self.note_stored(first, line);
+                self.note_stored(second, line + 1);
                 self.store_command(path, first, &to_bytes(second))
             }
-            None => self.store_command(path, first, &[]),
+            None => {
+                self.note_stored(first, line + 1);
+                self.store_command(path, first, &[])
+            }
+        }
+    }
+
+    fn note_stored(&mut self, record: Words, searched_from: u64) {
+        if let Some(PostCommand { opcode: Opcode::Post, cookie, .. }) = PostCommand::decode(record)
+        {
+            self.unanswered.stored(cookie, searched_from);
         }
     }
 

@@ -5,7 +5,7 @@
 
 use super::Endpoint;
 use crate::{Bus, Error, Work};
-use matchwire_spec::{CompletionEntry, CompletionKind, HandoverKind, MatchTrace, Queue};
+use matchwire_spec::{CompletionEntry, CompletionKind, HandoverKind, MatchTrace, Queue, Role};
 
 impl<B: Bus> Endpoint<B> {
     pub(super) fn settle_parked(&mut self) -> Result<(), Error> {
@@ -50,15 +50,25 @@ impl<B: Bus> Endpoint<B> {
         let too_late = self.lent.take().filter(|_| parked.found);
         let found =
             too_late.or_else(|| self.spilled[search.role.searches() as usize].take(&search));
+        let trace = MatchTrace::new(&search, found.as_ref());
+        self.meter.record(Work::Settle(trace));
         if let (None, Some(queue)) = (found, search.role.joins()) {
-            self.meter.record(Work::Spill(queue));
-            self.spilled[queue as usize].keep_spilled(search);
-            if queue == Queue::Unexpected {
-                self.note_arrival(&search);
-            }
+            self.keep_spilled(queue, search)?;
         }
-        self.resume(MatchTrace::new(&search, found.as_ref()).settled());
-        self.act_on_search(search, found)
+        self.resume(trace.settled());
+        match (search.role, found) {
+            (Role::Probe, _) => self.probed(),
+            (Role::Cancel, Some(receive)) => self.card_cancelled(receive.cookie)?,
+            (Role::Message, Some(receive)) => {
+                self.pair(search, receive)?;
+                self.card_ended(receive.cookie)?;
+            }
+            (Role::Receive, Some(message)) if self.card_paired(&message, search.cookie)? => {
+                self.pair(message, search)?;
+            }
+            _ => {}
+        }
+        Ok(())
     }
 }
 

@@ -1,5 +1,6 @@
 //! Receives, probes and cancels.
 
+use super::host_queues::HostQueues;
 use super::{Endpoint, words};
 use crate::completion::Half;
 use crate::overflow_buffers::PayloadId;
@@ -8,28 +9,92 @@ use crate::{
     Work,
 };
 use matchwire_spec::{
-    COUNTER_COOKIES, Entry, MatchTrace, NetAddress, Opcode, PostCommand, RdmaReadCommand, Role,
+    COUNTER_COOKIES, Entry, NetAddress, Opcode, PostCommand, RdmaReadCommand, Role,
 };
+use matchwire_table::Age;
 
 /// The most failed probes to remember.
 const MOST_ABSENT: usize = 4096;
 
-/// A probe or claim that the card has yet to answer, and then its answer.
-pub(super) enum Probing {
-    Asked(Entry),
-    Answered(Option<Message>),
+/// Where the messages that a receive accepts can come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Senders {
+    ThisNode,
+    OtherNodes,
+    Anywhere,
 }
 
 impl<B: Bus> Endpoint<B> {
     /// Receives a message.
     pub fn post(&mut self, wanted: Wanted, buffer: Span, cookie: Cookie) -> Result<(), Error> {
+        self.post_for(Senders::Anywhere, wanted, buffer, cookie)
+    }
+
+    /// The same for a caller that knows more. The receive waits only where its message can come.
+    pub fn post_for(
+        &mut self,
+        senders: Senders,
+        wanted: Wanted,
+        buffer: Span,
+        Cookie(cookie): Cookie,
+    ) -> Result<(), Error> {
         let (address, length) = self.checked(buffer)?;
-        self.search(Entry { address, length, cookie: cookie.0, ..wanted.search(Role::Receive) })
+        let receive = Entry { address, length, cookie, ..wanted.search(Role::Receive) };
+        if self.is_for_schedules(wanted.context) {
+            return self.ask_card(receive);
+        }
+        let senders = match senders {
+            _ if self.matches_on_host() => Senders::ThisNode,
+            _ if self.neighbours.is_none() => Senders::OtherNodes,
+            senders => senders,
+        };
+        if senders != Senders::ThisNode && self.unanswered.is_full() {
+            while self.poll_completion()? {}
+        }
+        if senders == Senders::OtherNodes && self.unanswered.has_forgotten() {
+            self.unanswered.push(&receive, self.queues.unexpected.is_empty());
+            return self.ask_card(receive);
+        }
+        // The card can choose among its own messages, but knows of no neighbour's.
+        let oldest = match senders {
+            Senders::OtherNodes => self.oldest_for(&receive),
+            _ => self.surely_oldest_for(&receive)?,
+        };
+        match oldest {
+            Some((age, message)) if !self.is_in_doubt(&message) => {
+                self.take_unexpected(&receive, age, &message);
+                self.pair(message, receive)?;
+            }
+            None if senders == Senders::ThisNode => {
+                self.queues.posted.push(receive);
+                self.record_search(&receive, None);
+            }
+            _ => {
+                if senders == Senders::Anywhere {
+                    self.queues.also_on_card.insert(cookie, self.queues.posted.push(receive));
+                }
+                if senders == Senders::Anywhere || !self.queues.unexpected.is_empty() {
+                    self.meter.record(Work::Lookup);
+                }
+                self.unanswered.push(&receive, oldest.is_none());
+                return self.ask_card(receive);
+            }
+        }
+        self.issue_unless_batching()
     }
 
     /// Withdraws a receive. It completes as cancelled, unless it has met its message already.
-    pub fn cancel(&mut self, wanted: Wanted, Cookie(cookie): Cookie) -> Result<(), Error> {
-        self.search(Entry { cookie, ..wanted.search(Role::Cancel) })
+    pub fn cancel(&mut self, wanted: Wanted, cookie: Cookie) -> Result<(), Error> {
+        let search = Entry { cookie: cookie.0, ..wanted.search(Role::Cancel) };
+        let HostQueues { posted, also_on_card, .. } = &mut self.queues;
+        let age = posted.find(&search).filter(|_| !also_on_card.contains_key(&cookie.0));
+        let found = age.and_then(|age| posted.remove(age));
+        if found.is_none() && !self.matches_on_host() {
+            return self.ask_card(search);
+        }
+        self.record_search(&search, found.as_ref());
+        self.completions.extend(found.map(|_| Completion { cookie, outcome: Outcome::Cancelled }));
+        Ok(())
     }
 
     /// The message that a receive would take now.
@@ -51,8 +116,11 @@ impl<B: Bus> Endpoint<B> {
     /// After a probe or claim has failed, waits until it is worth another, or for a completion.
     pub fn await_arrival(&mut self, wanted: Wanted) -> Result<(), Error> {
         while self.lacks(wanted) && self.completions.is_empty() {
+            self.defer_retires();
             self.issue_deferred()?;
-            self.await_completion()?;
+            if self.lacks(wanted) && self.completions.is_empty() {
+                self.await_completion()?;
+            }
         }
         Ok(())
     }
@@ -65,7 +133,7 @@ impl<B: Bus> Endpoint<B> {
 
     /// Copies as much of a buffered payload as fits, and frees its room.
     pub fn collect(&mut self, buffered: Buffered, buffer: &mut [u8]) -> Result<(), Error> {
-        if self.shares_memory_with(buffered.origin) {
+        if buffered.by_memory {
             return self.collect_from_neighbour(buffered, buffer);
         }
         let bytes = buffer.len().min(buffered.length as usize);
@@ -77,98 +145,104 @@ impl<B: Bus> Endpoint<B> {
         )?;
         self.give_credit(buffered.origin, buffered.length);
         self.rescue_dry_card()?;
-        self.issue_deferred()
+        self.issue_unless_batching()
     }
 
-    pub(super) fn complete_once_landed(&mut self, id: PayloadId, message: &Entry, cookie: Cookie) {
-        let buffered = Buffered { id, origin: NetAddress(message.origin), length: message.length };
+    /// Ends a receive with an unexpected eager message, as soon as all of that is in memory.
+    pub(super) fn complete_once_landed(&mut self, message: &Entry, cookie: Cookie) {
+        let id = self.payload_ids.id(Half::Claimed, message);
+        self.complete_with_payload(id, message, cookie);
+    }
+
+    fn complete_with_payload(&mut self, id: PayloadId, message: &Entry, cookie: Cookie) {
+        let (origin, length) = (NetAddress(message.origin), message.length);
+        let by_memory = self.goes_by_memory(origin, message.context);
+        let buffered = Buffered { id, origin, length, by_memory };
         let completion =
             Completion { cookie, outcome: Outcome::Buffered(Receipt::of(message), buffered) };
-        if self.overflow_buffers.has_landed(id) {
+        if by_memory || self.overflow_buffers.has_landed(id) {
             self.completions.push_back(completion);
         } else {
             self.landing.insert(id, completion);
         }
     }
 
-    pub(super) fn note_arrival(&mut self, message: &Entry) {
-        for wanted in Wanted::accepting(message) {
-            self.absent.remove(&wanted);
-        }
-    }
-
-    pub(super) fn probed(&mut self, found: Option<Entry>) {
-        let Some(Probing::Asked(search)) = self.probing else { return };
-        let message = found.map(|entry| match search.role {
-            Role::Claim => self.claimed(entry),
-            _ => Message { entry, id: None },
-        });
-        if let Some(entry) = found {
-            // The card knows of a long eager message before its `Buffered` comes.
-            self.note_arrival(&entry);
-        } else {
-            if self.absent.len() == MOST_ABSENT {
-                self.absent.clear();
+    /// Returns once the card has answered for every search so far. Any probe will do for that.
+    pub(super) fn catch_up_with_card(&mut self, wanted: Wanted) -> Result<(), Error> {
+        self.is_probing = true;
+        self.ask_card(wanted.search(Role::Probe))?;
+        while self.is_probing {
+            self.issue_all_but(0)?;
+            if self.is_probing {
+                self.await_completion()?;
             }
-            self.absent.insert(Wanted::by(&search));
-        }
-        self.probing = Some(Probing::Answered(message));
-    }
-
-    /// Does the matcher's work in software, for a card that holds no entries.
-    pub(super) fn match_on_host(&mut self, search: Entry) -> Result<(), Error> {
-        let Some(queues) = &mut self.on_host else { return Ok(()) };
-        let searched = &mut queues[search.role.searches() as usize];
-        let found = searched.find(&search).and_then(|age| searched.hit(age, search.role));
-        if let (None, Some(queue)) = (found, search.role.joins()) {
-            queues[queue as usize].push(search);
-        }
-        self.meter.record(Work::Search(MatchTrace::new(&search, found.as_ref())));
-        self.act_on_search(search, found)
-    }
-
-    /// Does what the card would, after a search that the driver has made.
-    pub(super) fn act_on_search(
-        &mut self,
-        search: Entry,
-        found: Option<Entry>,
-    ) -> Result<(), Error> {
-        match (search.role, found) {
-            (Role::Probe | Role::Claim, _) => self.probed(found),
-            (_, None) | (Role::Retire, _) => {}
-            (Role::Cancel, Some(Entry { cookie, .. })) => {
-                let cookie = Cookie(cookie);
-                self.completions.push_back(Completion { cookie, outcome: Outcome::Cancelled });
-            }
-            (Role::Message, Some(receive)) => return self.pair(search, receive),
-            (Role::Receive, Some(message)) => return self.pair(message, search),
         }
         Ok(())
     }
 
-    /// A loop of probes asks the card again only when a message that could fit has come.
+    pub(super) fn probed(&mut self) {
+        self.is_probing = false;
+        self.unanswered.all_answered();
+    }
+
+    /// A loop of probes searches again only when a message that could fit has come.
     fn look(&mut self, wanted: Wanted, role: Role) -> Result<Option<Message>, Error> {
-        // The host's own queues know only of the messages whose completions it has taken.
-        while (self.lacks(wanted) || self.on_host.is_some()) && self.poll_completion()? {}
+        // The driver knows only of the messages whose completions it has taken.
+        while self.poll_completion()? {}
         self.issue_deferred()?;
         if self.lacks(wanted) {
             return Ok(None);
         }
-        self.probing = Some(Probing::Asked(wanted.search(role)));
-        self.search(wanted.search(role))?;
-        loop {
-            match self.probing.take_if(|probing| matches!(probing, Probing::Answered(_))) {
-                Some(Probing::Answered(message)) => return Ok(message),
-                _ => self.await_completion()?,
+        let search = wanted.search(role);
+        let Some((age, entry)) = self.surely_oldest_for(&search)? else {
+            self.record_search(&search, None);
+            if self.absent.len() == MOST_ABSENT {
+                self.absent.clear();
             }
+            self.absent.insert(wanted);
+            return Ok(None);
+        };
+        if role == Role::Probe {
+            self.record_search(&search, Some(&entry));
+            return Ok(Some(Message { entry, id: None }));
+        }
+        self.take_unexpected(&search, age, &entry);
+        let message = self.claimed(entry);
+        self.issue_deferred().map(|()| Some(message))
+    }
+
+    fn oldest_for(&mut self, search: &Entry) -> Option<(Age, Entry)> {
+        let age = self.queues.unexpected.find(search)?;
+        Some((age, self.queues.unexpected.get(age)?))
+    }
+
+    /// The same, but never a message that an earlier receive may take.
+    fn surely_oldest_for(&mut self, search: &Entry) -> Result<Option<(Age, Entry)>, Error> {
+        match self.oldest_for(search) {
+            Some((_, message)) if self.is_in_doubt(&message) => {
+                self.catch_up_with_card(Wanted::by(search)).map(|()| self.oldest_for(search))
+            }
+            oldest => Ok(oldest),
         }
     }
 
-    fn search(&mut self, search: Entry) -> Result<(), Error> {
-        if self.on_host.is_some() {
-            self.match_on_host(search)?;
-            return self.issue_deferred();
+    fn is_in_doubt(&self, message: &Entry) -> bool {
+        self.card_knows(message) && self.unanswered.may_take(message)
+    }
+
+    fn take_unexpected(&mut self, search: &Entry, age: Age, message: &Entry) {
+        self.queues.unexpected.remove(age);
+        self.receives_from_host += 1;
+        self.record_search(search, Some(message));
+        if self.card_knows(message) {
+            self.retire(message);
+        } else {
+            self.note_wait(message);
         }
+    }
+
+    fn ask_card(&mut self, search: Entry) -> Result<(), Error> {
+        self.defer_retires();
         let search @ Entry { clear_of_messages, clear_of_receives, .. } = self.cleared(search);
         let epoch = self.epoch.stamp();
         let command =
@@ -180,7 +254,8 @@ impl<B: Bus> Endpoint<B> {
         Message { entry, id: (!entry.rts).then(|| self.payload_ids.id(Half::Claimed, &entry)) }
     }
 
-    fn pair(&mut self, message: Entry, receive: Entry) -> Result<(), Error> {
+    /// Does what the card would, for a match that the driver has made.
+    pub(super) fn pair(&mut self, message: Entry, receive: Entry) -> Result<(), Error> {
         let buffer = Span { address: Address(receive.address), bytes: receive.length as usize };
         let message = self.claimed(message);
         self.deliver(message, buffer, Cookie(receive.cookie))
@@ -188,31 +263,35 @@ impl<B: Bus> Endpoint<B> {
 
     fn deliver(&mut self, message: Message, buffer: Span, cookie: Cookie) -> Result<(), Error> {
         let (address, room) = self.checked(buffer)?;
-        if self.shares_memory_with(NetAddress(message.entry.origin)) {
-            self.deliver_from_neighbour(message, buffer, cookie);
-            return Ok(());
+        let Message { entry, id } = message;
+        let buffer = Span { address: Address(address), bytes: entry.length.min(room) as usize };
+        if let Some(id) = id {
+            self.complete_with_payload(id, &entry, cookie);
+        } else if self.goes_by_memory(NetAddress(entry.origin), entry.context) {
+            self.read_from_neighbour(entry, buffer, cookie);
+        } else {
+            // The card counts the end of a schedule's receive, and tells the driver nothing.
+            if cookie.0 < COUNTER_COOKIES {
+                self.rendezvous.half(cookie.0, Some(Receipt::of(&entry)));
+            }
+            self.defer_rdma_read(&entry, buffer, cookie);
         }
-        if let Some(id) = message.id {
-            self.complete_once_landed(id, &message.entry, cookie);
-            return Ok(());
-        }
+        Ok(())
+    }
+
+    pub(super) fn defer_rdma_read(&mut self, rts: &Entry, into: Span, Cookie(cookie): Cookie) {
         let rdma_read = RdmaReadCommand {
             opcode: Opcode::RdmaRead,
             words: words(&[]),
-            node: message.entry.origin,
-            remote_address: message.entry.address,
-            remote_cookie: message.entry.cookie,
-            length: message.entry.length.min(room),
-            address,
-            cookie: cookie.0,
+            node: rts.origin,
+            remote_address: rts.address,
+            remote_cookie: rts.cookie,
+            length: into.bytes as u32,
+            address: into.address.0,
+            cookie,
             reserved: 0,
         };
-        // The card counts the end of a schedule's receive, and tells the driver nothing.
-        if cookie.0 < COUNTER_COOKIES {
-            self.rendezvous.half(cookie.0, Some(message.receipt()));
-        }
         self.deferred.push_back(rdma_read.encode());
-        Ok(())
     }
 }
 

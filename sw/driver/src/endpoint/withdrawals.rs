@@ -10,7 +10,7 @@ impl<B: Bus> Endpoint<B> {
     /// Asks a peer to drop the RTS with this cookie. The answer is a completion of its own,
     /// `Cancelled` or `Kept`, and no other RTS may take the cookie until it has come.
     pub fn withdraw(&mut self, peer: NetAddress, cookie: Cookie) -> Result<(), Error> {
-        if self.shares_memory_with(peer) {
+        if self.is_neighbour(peer) {
             self.withdraw_from_neighbour(peer, cookie);
             return Ok(());
         }
@@ -30,17 +30,18 @@ impl<B: Bus> Endpoint<B> {
     /// Answers every request so far. The card must hold no message.
     pub(super) fn answer_withdrawals(&mut self) {
         while let Some((origin, cookie)) = self.withdrawals.pop() {
-            let queue = Queue::Unexpected as usize;
-            let found = match &mut self.on_host {
-                Some(queues) => queues[queue].remove_rts(origin.0, cookie.0),
-                None => self.spilled[queue].remove_rts(origin, cookie.0),
-            };
-            self.deferred.push_back(notice(
-                origin,
-                Notice::Withdrawn,
-                cookie,
-                found.is_some().into(),
-            ));
+            // One that the driver has received is still in the card's queue, until it is retired.
+            let is_gone = self.drop_rts(origin, cookie);
+            if is_gone {
+                self.spilled[Queue::Unexpected as usize].remove_rts(origin, cookie.0);
+            }
+            self.deferred.push_back(notice(origin, Notice::Withdrawn, cookie, is_gone.into()));
         }
+    }
+
+    /// Takes an RTS out of the driver's own queue, and says whether it was there.
+    pub(super) fn drop_rts(&mut self, origin: NetAddress, Cookie(cookie): Cookie) -> bool {
+        let unexpected = &mut self.queues.unexpected;
+        unexpected.find_rts(origin.0, cookie).and_then(|age| unexpected.remove(age)).is_some()
     }
 }

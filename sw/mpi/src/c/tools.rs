@@ -1,11 +1,11 @@
-//! The tool interface. Its performance variables are the card's counters; it has no others.
+//! The tool interface. Its performance variables are the queues' statistics; it has no others.
 
 use super::argument::Arg;
 use super::constants::THREAD_SERIALIZED;
 use super::entry::with_library;
 use super::pointer::{Choice, Pointer};
 use super::symbols::ALL_HANDLES;
-use crate::error::{Class, Result};
+use crate::error::{Class, Result, or_abort};
 use matchwire_spec::Register;
 use std::ffi::c_int;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -77,7 +77,7 @@ fn view(session: Arg<usize>, handle: Arg<usize>) -> Result<View> {
 }
 
 fn read(register: Register) -> Result<u64> {
-    with_library(|mpi| mpi.endpoint.read_register(register))
+    with_library(|mpi| or_abort(mpi.endpoint.statistic(register)))
         .map_err(|error| Class::ToolsInvalid.error(error.message))
 }
 

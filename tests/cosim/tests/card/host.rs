@@ -248,7 +248,7 @@ fn essence(completion: CompletionEntry) -> Option<CompletionEntry> {
         | CompletionKind::Reduced
         | CompletionKind::Cancelled => CompletionEntry { cookie, ..bare },
         CompletionKind::Received => CompletionEntry { cookie, origin, ..message },
-        CompletionKind::Matched => CompletionEntry { cookie, ..message },
+        CompletionKind::Matched => CompletionEntry { cookie, context, ..message },
         CompletionKind::Pong => CompletionEntry { cookie, origin, length, ..bare },
         CompletionKind::Credited => CompletionEntry { origin, ..message },
         CompletionKind::Buffered => buffered,

@@ -1,18 +1,19 @@
 //! Messages within a node, as MPI libraries send them.
 //!
 //! A short one is copied into the receiver's ring and out again. For a long or synchronous one only
-//! an RTS goes, and the receiver copies the payload straight from the sender's buffer.
+//! an RTS goes, and the receiver reads the payload straight from the sender's buffer.
 
 use super::Endpoint;
 use super::note::Note;
 use crate::completion::Half;
 use crate::overflow_buffers::PayloadId;
-use crate::{
-    Address, Buffered, Bus, Cookie, Destination, Error, Message, Outcome, Payload, Span, Work,
-};
-use matchwire_spec::{ContextId, Entry, NetAddress, Queue, Role};
+use crate::{Buffered, Bus, Cookie, Destination, Error, Outcome, Payload, Span, Work};
+use matchwire_spec::{ContextId, Entry, NetAddress, Role};
 use matchwire_table::Map;
 use std::collections::VecDeque;
+
+/// The receiver copies one such part of a payload out of the ring while the next goes in.
+const FRAGMENT_BYTES: usize = 4096;
 
 #[derive(Default)]
 pub struct Peer {
@@ -31,12 +32,16 @@ pub struct Messages {
 }
 
 impl<B: Bus> Endpoint<B> {
-    /// Whether messages to and from this address go through shared memory. Every such send gives a
-    /// completion.
+    /// Whether messages to and from this address, in this MPI context, go through shared memory.
+    /// Every such send gives a completion.
     #[inline]
-    pub fn shares_memory_with(&self, peer: NetAddress) -> bool {
-        self.on_host.is_some()
-            && self.neighbours.as_ref().is_some_and(|all| all.own.node() == peer.node())
+    pub fn goes_by_memory(&self, peer: NetAddress, context: u16) -> bool {
+        self.is_neighbour(peer) && !self.is_for_schedules(context)
+    }
+
+    #[inline]
+    pub(in crate::endpoint) fn is_neighbour(&self, peer: NetAddress) -> bool {
+        self.neighbours.as_ref().is_some_and(|all| all.own.node() == peer.node())
     }
 
     /// How many messages it has sent that way, and the most memory that their payloads have taken.
@@ -55,9 +60,14 @@ impl<B: Bus> Endpoint<B> {
             return self.send_rts_to_neighbour(to, payload.span(), cookie);
         }
         let note = Note::Message(self.message_for(to, bytes));
-        self.meter.record(Work::Copy(bytes));
-        let (neighbours, bus) = self.node();
-        let end = neighbours.streams.send(bus, context, [&note.encode(), payload.bytes]);
+        let (mut head, mut end) = (&note.encode()[..], 0);
+        for start in (0..bytes.max(1)).step_by(FRAGMENT_BYTES) {
+            let fragment = &payload.bytes[start..bytes.min(start + FRAGMENT_BYTES)];
+            self.meter.record(Work::Copy(fragment.len()));
+            let (neighbours, bus) = self.node();
+            end = neighbours.streams.send(bus, context, [std::mem::take(&mut head), fragment]);
+        }
+        let (neighbours, _) = self.node();
         // Were it complete before that, its sender might go away and leave it in the backlog.
         neighbours.peers[context.index()].unsent.push_back((end, cookie));
         self.flush_to(context);
@@ -72,6 +82,7 @@ impl<B: Bus> Endpoint<B> {
     ) -> Result<(), Error> {
         let (address, _) = self.checked(payload)?;
         let rts = Entry { rts: true, address, cookie, ..self.message_for(to, payload.bytes) };
+        self.expect_read(&rts);
         self.tell_neighbour(to.peer.context(), Note::Message(rts));
         Ok(())
     }
@@ -80,34 +91,19 @@ impl<B: Bus> Endpoint<B> {
         self.tell_neighbour(peer.context(), Note::Withdraw(rts));
     }
 
-    /// A neighbour's message has met its receive.
-    pub(in crate::endpoint) fn deliver_from_neighbour(
-        &mut self,
-        message: Message,
-        buffer: Span,
-        cookie: Cookie,
-    ) {
-        let (receipt, Message { entry, id }) = (message.receipt(), message);
-        let (origin, length) = (NetAddress(entry.origin), entry.length);
-        if let Some(id) = id {
-            return self
-                .finish(cookie, Outcome::Buffered(receipt, Buffered { id, origin, length }));
+    /// A message that has waited for its receive is copied once more.
+    pub(in crate::endpoint) fn note_wait(&mut self, message: &Entry) {
+        if !message.rts && self.is_neighbour(NetAddress(message.origin)) {
+            self.meter.record(Work::Copy(message.length as usize));
         }
-        let to = Span { bytes: buffer.bytes.min(length as usize), ..buffer };
-        if to.bytes > 0 {
-            self.node().0.streams.memory.read(origin.context(), Address(entry.address), to);
-        }
-        self.tell_neighbour(origin.context(), Note::Copied(Cookie(entry.cookie)));
-        self.finish(cookie, Outcome::Received(receipt));
     }
 
     pub(in crate::endpoint) fn collect_from_neighbour(
         &mut self,
-        Buffered { id, origin, length }: Buffered,
+        Buffered { id, origin, length, .. }: Buffered,
         buffer: &mut [u8],
     ) -> Result<(), Error> {
         let bytes = buffer.len().min(length as usize);
-        self.meter.record(Work::Copy(bytes));
         let (neighbours, _) = self.node();
         let payload = neighbours.messages.payloads.remove(&id).ok_or(Error::BadCompletion)?;
         buffer[..bytes].copy_from_slice(&payload[..bytes]);
@@ -126,22 +122,14 @@ impl<B: Bus> Endpoint<B> {
             messages.held_bytes += payload.len() as u64;
             messages.peak_bytes = messages.peak_bytes.max(messages.held_bytes);
         }
-        let completions = self.completions.len();
-        self.match_on_host(entry)?;
-        // With no receive to take it from the ring, it is copied once more.
-        if self.completions.len() == completions {
-            self.meter.record(Work::Copy(payload.len()));
-        }
-        self.note_arrival(&entry);
-        Ok(())
+        self.match_arrival(entry)
     }
 
     pub(super) fn answer_neighbours_withdrawal(&mut self, from: ContextId, rts: Cookie) {
         let origin = NetAddress::new(self.node().0.own.node(), from);
-        let unexpected =
-            self.on_host.as_mut().map(|queues| &mut queues[Queue::Unexpected as usize]);
-        let found = unexpected.and_then(|queue| queue.remove_rts(origin.0, rts.0));
-        self.tell_neighbour(from, found.map_or(Note::Kept(rts), |_| Note::Withdrawn(rts)));
+        let answer =
+            if self.drop_rts(origin, rts) { Note::Withdrawn(rts) } else { Note::Kept(rts) };
+        self.tell_neighbour(from, answer);
     }
 
     /// Writes what it can of the backlog, and completes the sends that have then left.

@@ -1,17 +1,19 @@
 //! The ranks of this node, as the driver reaches them through shared memory.
 //!
-//! They always meet that way. Where the driver does the matching, their messages go that way too.
+//! They meet that way, and their messages go that way.
 
 mod messages;
 mod note;
+mod reads;
 
 use super::Endpoint;
 use crate::inboxes::Streams;
 use crate::user::Watch;
-use crate::{Bus, Completion, Cookie, Error, Inboxes, Outcome};
+use crate::{Bus, Cookie, Error, Inboxes, Outcome, Work};
 use matchwire_spec::{ContextId, NetAddress};
 use messages::{Messages, Peer};
 use note::{NOTE_BYTES, Note};
+use reads::Reads;
 
 const FIRST: ContextId = ContextId(0);
 
@@ -22,6 +24,7 @@ pub(super) struct Neighbours {
     unread: Vec<Vec<u8>>,
     peers: Vec<Peer>,
     messages: Messages,
+    reads: Reads,
     meeting: Option<Meeting>,
     /// `Note::Meeting`s that have come, and that no meeting has used.
     arrivals: usize,
@@ -43,10 +46,11 @@ impl<B: Bus> Endpoint<B> {
     ) -> Self {
         let neighbours = Neighbours {
             own,
-            streams: Streams::new(memory, own.context(), ranks),
+            streams: Streams::new(memory, own.context(), ranks, self.grant.setup.share_bytes),
             unread: vec![Vec::new(); ranks],
             peers: (0..ranks).map(|_| Peer::default()).collect(),
             messages: Messages::default(),
+            reads: Reads::default(),
             meeting: None,
             arrivals: 0,
         };
@@ -66,11 +70,10 @@ impl<B: Bus> Endpoint<B> {
         self.tend_meeting();
     }
 
-    /// What changes when a neighbour writes, if that matters now.
+    /// What changes when a neighbour writes.
     #[inline]
     pub(super) fn neighbour_watch(&self) -> Option<Watch> {
-        let neighbours = self.neighbours.as_ref()?;
-        (self.on_host.is_some() || neighbours.meeting.is_some()).then(|| neighbours.streams.watch())
+        self.neighbours.as_ref().map(|neighbours| neighbours.streams.watch())
     }
 
     /// Acts on all that the neighbours have written, and says whether there was anything.
@@ -93,18 +96,21 @@ impl<B: Bus> Endpoint<B> {
     fn hear(&mut self, from: ContextId) -> Result<(), Error> {
         let (neighbours, bus) = self.node();
         let mut unread = std::mem::take(&mut neighbours.unread[from.index()]);
+        let mut copied = unread.len().saturating_sub(NOTE_BYTES);
         neighbours.streams.receive(bus, from, &mut unread);
         let mut rest = &unread[..];
         while let Some((head, tail)) = rest.split_first_chunk::<NOTE_BYTES>() {
             let note = Note::decode(head).ok_or(Error::BadCompletion)?;
+            let come = tail.len().min(note.payload_bytes());
+            self.meter.record(Work::Copy(come - std::mem::take(&mut copied)));
             let Some((payload, after)) = tail.split_at_checked(note.payload_bytes()) else { break };
             rest = after;
             match note {
                 Note::Message(entry) => self.arrive(entry, payload)?,
-                Note::Copied(cookie) => self.finish(cookie, Outcome::Done),
+                Note::Copied(cookie) => self.finish_part(cookie),
                 Note::Credit(bytes) => self.take_neighbours_refund(from, bytes),
                 Note::Withdraw(cookie) => self.answer_neighbours_withdrawal(from, cookie),
-                Note::Withdrawn(cookie) => self.finish(cookie, Outcome::Cancelled),
+                Note::Withdrawn(cookie) => self.take_neighbours_withdrawal(cookie),
                 Note::Kept(cookie) => self.finish(cookie, Outcome::Kept),
                 Note::Meeting => self.node().0.arrivals += 1,
             }
@@ -136,10 +142,6 @@ impl<B: Bus> Endpoint<B> {
         let (neighbours, bus) = self.node();
         neighbours.streams.send(bus, to, [&note.encode(), &[]]);
         self.flush_to(to);
-    }
-
-    fn finish(&mut self, cookie: Cookie, outcome: Outcome) {
-        self.completions.push_back(Completion { cookie, outcome });
     }
 
     fn node(&mut self) -> (&mut Neighbours, &mut B) {

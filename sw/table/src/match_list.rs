@@ -1,22 +1,25 @@
-//! One queue on the card. Most are nearly empty, and then a list is quicker than a hash table.
+//! A queue that grows only at its end. Most are nearly empty, and then a list is quicker than a hash table.
 
-use crate::lists::fits;
+use crate::{Age, Table, Wanted};
 use matchwire_spec::{Entry, Role};
-use matchwire_table::{Age, Table};
 
 const LONGEST_LIST: usize = 16;
 
 /// One of the two is always empty.
 #[derive(Default)]
-pub struct Held {
+pub struct MatchList {
     /// Oldest first.
     list: Vec<(Age, Entry)>,
     table: Table,
 }
 
-impl Held {
+impl MatchList {
     pub fn len(&self) -> usize {
         self.list.len() + self.table.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
     }
 
     pub fn oldest(&self) -> Option<Age> {
@@ -62,5 +65,24 @@ impl Held {
 
     pub fn remove(&mut self, age: Age) -> Option<Entry> {
         self.hit(age, Role::Claim)
+    }
+
+    pub fn get(&mut self, age: Age) -> Option<Entry> {
+        self.hit(age, Role::Probe)
+    }
+
+    /// The RTS that has this cookie at its origin.
+    pub fn find_rts(&self, origin: u16, cookie: u32) -> Option<Age> {
+        let is_it = |entry: &Entry| entry.rts && (entry.origin, entry.cookie) == (origin, cookie);
+        let listed = self.list.iter().find(|(_, entry)| is_it(entry));
+        listed.map(|&(age, _)| age).or_else(|| self.table.find_rts(origin, cookie))
+    }
+}
+
+fn fits(search: &Entry, entry: &Entry) -> bool {
+    match search.role {
+        Role::Message => Wanted::by(entry).accepts(search),
+        Role::Cancel => (Wanted::by(entry), entry.cookie) == (Wanted::by(search), search.cookie),
+        _ => Wanted::by(search).accepts(entry),
     }
 }
