@@ -11,6 +11,8 @@ pub struct Fifo<T: Synth, const ROW_BITS: usize> {
     pub reset: Signal<In, Bit>,
     pub push: Sink<T>,
     pub pop: Source<T>,
+    /// No value is inside, not even one that has yet to show.
+    pub empty: Signal<Out, Bit>,
     rows: RAM<T, ROW_BITS>,
     head: DFF<Bits<ROW_BITS>>,
     tail: DFF<Bits<ROW_BITS>>,
@@ -30,6 +32,7 @@ impl<T: Synth, const ROW_BITS: usize> Logic for Fifo<T, ROW_BITS> {
         self.after_head.next = self.head.q.val() + 1;
         self.after_tail.next = self.tail.q.val() + 1;
 
+        self.empty.next = (self.head.q.val() == self.tail.q.val()) && !self.full.q.val();
         self.push.ready.next = !self.full.q.val();
         self.rows.write_address.next = self.tail.q.val();
         self.rows.write_data.next = self.push.data.val();

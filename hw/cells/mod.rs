@@ -2,6 +2,7 @@
 
 mod arbiter;
 mod bundle;
+mod bypass_fifo;
 mod context_arbiter;
 mod contexts;
 mod fair_queues;
@@ -9,6 +10,7 @@ mod fifo;
 mod forwarding;
 mod merge;
 mod packet_merge;
+mod prompt_merge;
 mod rings;
 mod round_robin;
 mod slice;
@@ -16,6 +18,7 @@ mod stream;
 
 pub use arbiter::Arbiter;
 pub(crate) use bundle::bundle;
+pub use bypass_fifo::BypassFifo;
 pub use context_arbiter::ContextArbiter;
 pub use contexts::{ContextRegister, ContextTable, context_mask};
 pub use fair_queues::FairQueues;
@@ -23,6 +26,7 @@ pub use fifo::Fifo;
 pub use forwarding::ForwardingRam;
 pub use merge::Merge;
 pub use packet_merge::PacketMerge;
+pub use prompt_merge::PromptMerge;
 pub use rings::Rings;
 pub use round_robin::RoundRobin;
 pub use slice::Slice;

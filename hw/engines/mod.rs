@@ -71,6 +71,8 @@ bundle! {
         any_source: bool,
         any_tag: bool,
         found: bool,
+        /// The payload goes in the completion, and not to the buffer. It is one word of `Match` at most.
+        inline: bool,
         /// Whose memory and completion queue.
         owner: Context,
     }

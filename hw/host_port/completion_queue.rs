@@ -77,8 +77,8 @@ pub struct CompletionQueue<const DATA_BITS: usize, const CONTEXT_BITS: usize> {
     unvisited: DFF<Contexts>,
     stirred: DFF<Contexts>,
     was_faulted: DFF<Contexts>,
-    /// A visit goes before the next completion.
-    visit_is_due: DFF<Bit>,
+    /// Completions since the last visit. Once it is full, a visit goes before the next.
+    since_visit: DFF<Bits<3>>,
 
     own: Signal<Local, Contexts>,
     faults: Signal<Local, FirstFaults>,
@@ -91,6 +91,7 @@ pub struct CompletionQueue<const DATA_BITS: usize, const CONTEXT_BITS: usize> {
     may_report: Signal<Local, Bit>,
     fault_untold: Signal<Local, Bit>,
     visiting: Signal<Local, Bit>,
+    visit_is_due: Signal<Local, Bit>,
     slots: Signal<Local, Bits<24>>,
     untaken: Signal<Local, Bits<24>>,
     slot: Signal<Local, Bits<24>>,
@@ -110,7 +111,7 @@ impl<const DATA_BITS: usize, const CONTEXT_BITS: usize> Logic
     fn update(&mut self) {
         dff_setup!(self, clock, stage, newest, has_room, is_full, slot_address, head_is_stale);
         dff_setup!(self, clock, steady, restarted, fault_told, unvisited, stirred, was_faulted);
-        dff_setup!(self, clock, visit_is_due);
+        dff_setup!(self, clock, since_visit);
         clock!(self, clock, serialiser, written, queues, ring_heads, held, visits);
         self.serialiser.reset.next = self.reset.val();
         self.written.reset.next = self.reset.val();
@@ -178,13 +179,14 @@ impl<const DATA_BITS: usize, const CONTEXT_BITS: usize> Logic
             .any()
             && (self.may_report.val() || !self.steady.q.val());
         self.visits.requests.next = self.unvisited.q.val() & !self.own.val();
-        self.visiting.next = self.visits.requests.val().any()
-            && (self.visit_is_due.q.val() || !self.completions.valid.val());
+        self.visit_is_due.next = self.visits.requests.val().any() && self.since_visit.q.val().all();
+        self.visiting.next = self.visit_is_due.val()
+            || (self.visits.requests.val().any() && !self.completions.valid.val());
         self.visits.taken.next = false;
         self.completions.ready.next = (self.stage.q.val() == Stage::Empty)
             && (self.addressee.val() == self.written.owner.val())
             && !self.fault_untold.val()
-            && !(self.visits.requests.val().any() && self.visit_is_due.q.val());
+            && !self.visit_is_due.val();
         self.span.valid.next =
             (self.stage.q.val() == Stage::Place) && self.has_room.q.val() && !self.restarting.val();
         self.span.data.next.address = self.slot_address.q.val();
@@ -203,7 +205,9 @@ impl<const DATA_BITS: usize, const CONTEXT_BITS: usize> Logic
                 self.newest.d.next = 0.into();
                 if self.completions.valid.val() && self.completions.ready.val() {
                     self.newest.d.next = self.completions.data.val();
-                    self.visit_is_due.d.next = true;
+                    if !self.since_visit.q.val().all() {
+                        self.since_visit.d.next = self.since_visit.q.val() + 1;
+                    }
                     self.stage.d.next = Stage::Place;
                 } else if self.steady.q.val() {
                     self.unvisited.d.next =
@@ -220,11 +224,10 @@ impl<const DATA_BITS: usize, const CONTEXT_BITS: usize> Logic
                     } else if self.visiting.val() {
                         self.written.wanted.next = self.visits.winner.val();
                         self.visits.taken.next = true;
-                        self.visit_is_due.d.next = false;
+                        self.since_visit.d.next = 0.into();
                         self.stage.d.next = Stage::Visit;
                     } else if self.completions.valid.val() {
                         self.written.wanted.next = self.addressee.val();
-                        self.visit_is_due.d.next = false;
                     }
                 }
                 self.newest.d.next.ring_head = self.ring_heads.row.val();
@@ -245,6 +248,9 @@ impl<const DATA_BITS: usize, const CONTEXT_BITS: usize> Logic
             }
             Stage::Give => {
                 if self.serialiser.record.ready.val() {
+                    if self.completions.valid.val() && !self.visit_is_due.val() {
+                        self.written.wanted.next = self.addressee.val();
+                    }
                     self.stage.d.next = Stage::Empty;
                 }
             }
@@ -268,7 +274,7 @@ impl<const DATA_BITS: usize, const CONTEXT_BITS: usize> Logic
             self.unvisited.d.next = 0.into();
             self.stirred.d.next = 0.into();
             self.was_faulted.d.next = 0.into();
-            self.visit_is_due.d.next = false;
+            self.since_visit.d.next = 0.into();
             self.is_full.d.next = true;
             self.steady.d.next = true;
         }

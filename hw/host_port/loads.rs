@@ -163,6 +163,12 @@ impl<const CONTEXT_BITS: usize> Logic for Loads<CONTEXT_BITS> {
                     self.answer.d.next = 1.into();
                 }
             }
+            Register::InlineReceives => {
+                self.answer.d.next = 0.into();
+                if self.settings.val().inline_receives {
+                    self.answer.d.next = 1.into();
+                }
+            }
             Register::CommonEntries => {
                 self.answer.d.next = bit_cast::<64, 16>(self.settings.val().common_entries)
             }

@@ -39,6 +39,7 @@ bundle! {
         overflow_bytes: Length,
         reserve_bytes: Length,
         shared: bool,
+        inline_receives: bool,
     }
 
     /// What one context's own registers and doorbells hold. Whichever was stored to last is shown,

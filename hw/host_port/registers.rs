@@ -147,6 +147,9 @@ impl<const DATA_BITS: usize, const DATA_BYTES: usize, const CONTEXT_BITS: usize>
                     self.held.d.next.patience = self.value.q.val().get_bits::<16>(0)
                 }
                 Register::Shared => self.held.d.next.shared = self.value.q.val().get_bit(0),
+                Register::InlineReceives => {
+                    self.held.d.next.inline_receives = self.value.q.val().get_bit(0)
+                }
                 Register::ShortLimit => {
                     self.held.d.next.short_limit = self.value.q.val().get_bits::<32>(0)
                 }

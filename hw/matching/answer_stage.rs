@@ -1,6 +1,6 @@
 use super::{Answer, Job, Outcome, Phase};
 use crate::cells::Source;
-use crate::records::Entry;
+use crate::records::{Context, Entry};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
@@ -13,6 +13,7 @@ pub struct AnswerStage {
     pub advance: Signal<In, Bit>,
     /// What the stage before has chosen. These count with `advance`.
     pub job: Signal<In, Job>,
+    pub owner: Signal<In, Context>,
     pub outcome: Signal<In, Outcome>,
     pub found: Signal<In, Bit>,
     pub arriving: Signal<In, Bit>,
@@ -43,6 +44,7 @@ impl Logic for AnswerStage {
         }
         if self.advance.val() {
             self.reply.d.next.outcome = self.outcome.val();
+            self.reply.d.next.owner = self.owner.val();
             self.reply.d.next.found = self.found.val();
             self.reply.d.next.receive_waited =
                 (self.outcome.val() == Outcome::Hit) && self.arriving.val();

@@ -18,12 +18,14 @@ pub struct Classes<const ENTRY_BITS: usize, const POINTER_BITS: usize> {
     pub phase: Signal<In, Phase>,
     pub advance: Signal<In, Bit>,
     pub settled: Signal<Out, Bit>,
-    /// Whose all the jobs are.
-    pub owner: Signal<In, Context>,
     /// The entries of the job on offer, of the one that finds, and of the one that chooses.
     pub coming: Signal<In, Raw>,
     pub sought: Signal<In, Raw>,
     pub kept: Signal<In, Entry>,
+    /// Whose those three are.
+    pub coming_owner: Signal<In, Context>,
+    pub sought_owner: Signal<In, Context>,
+    pub kept_owner: Signal<In, Context>,
     // Of the job that finds.
     pub finding: Signal<In, Bits<4>>,
     pub same_keys: Signal<In, Bits<4>>,
@@ -55,7 +57,9 @@ pub struct Classes<const ENTRY_BITS: usize, const POINTER_BITS: usize> {
     indexes: [Index<ENTRY_BITS, POINTER_BITS>; 4],
     oldest: Oldest,
     kept_bits: Signal<Local, Raw>,
-    owner_bits: Signal<Local, Key>,
+    coming_key: Signal<Local, Key>,
+    sought_key: Signal<Local, Key>,
+    kept_key: Signal<Local, Key>,
     #[default(class_masks())]
     masks: [Constant<Key>; 4],
 }
@@ -66,7 +70,12 @@ impl<const ENTRY_BITS: usize, const POINTER_BITS: usize> Logic
     #[hdl_gen]
     fn update(&mut self) {
         self.kept_bits.next = self.kept.val().to_bits();
-        self.owner_bits.next = bit_cast::<68, 6>(self.owner.val()) << 60;
+        self.coming_key.next = bit_cast::<68, 60>(self.coming.val().get_bits::<60>(0))
+            | (bit_cast::<68, 6>(self.coming_owner.val()) << 60);
+        self.sought_key.next = bit_cast::<68, 60>(self.sought.val().get_bits::<60>(0))
+            | (bit_cast::<68, 6>(self.sought_owner.val()) << 60);
+        self.kept_key.next = bit_cast::<68, 60>(self.kept_bits.val().get_bits::<60>(0))
+            | (bit_cast::<68, 6>(self.kept_owner.val()) << 60);
         self.settled.next = true;
         for i in 0..4 {
             self.settled.next = self.settled.val() && self.indexes[i].settled.val();
@@ -111,12 +120,9 @@ impl<const ENTRY_BITS: usize, const POINTER_BITS: usize> Logic
             self.indexes[i].phase.next = self.phase.val();
             self.indexes[i].advance.next = self.advance.val();
             self.indexes[i].mask.next = self.masks[i].val();
-            self.indexes[i].coming.next =
-                bit_cast::<68, 60>(self.coming.val().get_bits::<60>(0)) | self.owner_bits.val();
-            self.indexes[i].sought.next =
-                bit_cast::<68, 60>(self.sought.val().get_bits::<60>(0)) | self.owner_bits.val();
-            self.indexes[i].kept.next =
-                bit_cast::<68, 60>(self.kept_bits.val().get_bits::<60>(0)) | self.owner_bits.val();
+            self.indexes[i].coming.next = self.coming_key.val();
+            self.indexes[i].sought.next = self.sought_key.val();
+            self.indexes[i].kept.next = self.kept_key.val();
             self.indexes[i].same_key.next = self.same_keys.val().get_bit(i);
             self.indexes[i].find.next = self.finding.val().get_bit(i);
             self.indexes[i].victim.next = self.front.val();

@@ -1,5 +1,5 @@
 use super::{Job, Phase};
-use crate::records::{Entry, Role};
+use crate::records::{Context, Entry, Role};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
@@ -15,12 +15,15 @@ pub struct FindStage {
     pub took: Signal<In, Bit>,
     pub coming_job: Signal<In, Job>,
     pub coming: Signal<In, Entry>,
+    pub coming_owner: Signal<In, Context>,
     /// The entry of the next stage.
     pub ahead: Signal<In, Entry>,
+    pub ahead_owner: Signal<In, Context>,
     pub now: Signal<In, Bits<16>>,
 
     pub job: Signal<Out, Job>,
     pub entry: Signal<Out, Entry>,
+    pub owner: Signal<Out, Context>,
     pub classes: Signal<Out, Bits<4>>,
     pub since: Signal<Out, Bits<16>>,
     /// The classes in which its key equals that of the entry ahead.
@@ -28,6 +31,7 @@ pub struct FindStage {
 
     held_job: DFF<Job>,
     held: DFF<Entry>,
+    held_owner: DFF<Context>,
     held_classes: DFF<Bits<4>>,
     began: DFF<Bits<16>>,
     same_keys: DFF<Bits<4>>,
@@ -37,9 +41,10 @@ pub struct FindStage {
 impl Logic for FindStage {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, held_job, held, held_classes, began, same_keys);
+        dff_setup!(self, clock, held_job, held, held_owner, held_classes, began, same_keys);
         self.job.next = self.held_job.q.val();
         self.entry.next = self.held.q.val();
+        self.owner.next = self.held_owner.q.val();
         self.classes.next = self.held_classes.q.val();
         self.since.next = self.began.q.val();
         self.shared_classes.next = self.same_keys.q.val();
@@ -56,7 +61,9 @@ impl Logic for FindStage {
         } else {
             self.coming_classes.next = 0b0001.into();
         }
-        if self.held.q.val().context != self.ahead.val().context {
+        if (self.held.q.val().context != self.ahead.val().context)
+            || (self.held_owner.q.val() != self.ahead_owner.val())
+        {
             self.same_keys.d.next = 0.into();
         } else if self.held.q.val().source == self.ahead.val().source {
             self.same_keys.d.next = 0b1100.into();
@@ -74,6 +81,7 @@ impl Logic for FindStage {
             self.held_classes.d.next = 0.into();
             if self.admitting.val() {
                 self.held_job.d.next = self.coming_job.val();
+                self.held_owner.d.next = self.coming_owner.val();
                 self.held_classes.d.next = self.coming_classes.val();
             }
         }
@@ -84,6 +92,7 @@ impl Logic for FindStage {
             }
         }
         if self.reset.val() {
+            self.held_owner.d.next = 0.into();
             self.held_job.d.next = Job::None;
         }
     }

@@ -1,9 +1,9 @@
 use super::miss_cache::MissCache;
 use super::patience::Patience;
 use super::queues::Queues;
-use super::{Answer, Holdings, Job, Limits, Outcome, Spilled};
-use crate::cells::{ContextRegister, Sink, Source, bundle};
-use crate::records::{Context, Entry, Handover, HandoverKind, Raw, Role};
+use super::{Answer, Holdings, Job, Limits, Outcome, OverflowUse, Spilled};
+use crate::cells::{ContextRegister, ContextTable, Sink, Source, bundle};
+use crate::records::{Context, Entry, Handover, HandoverKind, Length, Raw, Role};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
@@ -38,8 +38,8 @@ bundle! {
     }
 }
 
-/// `Queues`, fed with searches, or with a driver's hand-overs. It works for one context at a time,
-/// and turns to another once its pipeline is empty.
+/// `Queues`, fed with searches, or with a driver's hand-overs. Searches of any contexts follow one
+/// another, but a hand-over waits until those of the others have left the pipeline.
 #[derive(LogicBlock, Default)]
 pub struct Matcher<
     const SLOT_BITS: usize,
@@ -58,13 +58,16 @@ pub struct Matcher<
     /// Each is a `Handover`.
     pub handovers: Sink<Raw>,
     pub handover_owner: Signal<In, Context>,
-    /// Whose the next four are.
-    pub owner: Signal<Out, Context>,
+    /// As `Queues` has them.
+    pub overflow_used: Signal<In, Length>,
+    pub overflow_use: Signal<Out, OverflowUse>,
     pub answer: Source<Answer>,
     pub holdings: Signal<Out, Holdings>,
+    /// The requester's, by the time its search is taken.
     pub epoch: Signal<Out, Bits<8>>,
     /// A hand-over has broken the rules, and was dropped.
     pub refused: Signal<Out, Bit>,
+    pub refused_owner: Signal<Out, Context>,
     /// Low only while it waits for an input or for its answer to be taken.
     pub working: Signal<Out, Bit>,
 
@@ -72,8 +75,13 @@ pub struct Matcher<
     miss_cache: MissCache,
     timer: Patience,
     mode: DFF<Mode>,
+    /// Of the context whose job is being decided on.
     spilled: ContextRegister<Spilled, CONTEXT_BITS>,
+    /// These two are of the context whose job is next.
+    next_spilled: ContextTable<Spilled, CONTEXT_BITS>,
     standing: ContextRegister<Standing, CONTEXT_BITS>,
+    /// Another context has had a job since the pipeline last rested.
+    mixed: DFF<Bit>,
     pause_wanted: DFF<Bit>,
     /// What to run for the search that asked: nothing, `Retry`, `Borrow` or `GiveUp`.
     asked: DFF<Job>,
@@ -99,26 +107,34 @@ impl<
 {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, mode, pause_wanted, asked, to_evict, draining, misused);
-        clock!(self, clock, queues, miss_cache, timer, spilled, standing);
+        dff_setup!(self, clock, mode, pause_wanted, asked, to_evict, draining, misused, mixed);
+        clock!(self, clock, queues, miss_cache, timer, spilled, next_spilled, standing);
+        self.next_spilled.reset.next = self.reset.val();
         self.spilled.reset.next = self.reset.val();
         self.standing.reset.next = self.reset.val();
         self.spilled.d.next = self.spilled.q.val();
         self.standing.d.next = self.standing.q.val();
-        self.owner.next = self.standing.owner.val();
         self.parked.next = self.standing.q.val().parked;
         self.handover.next = self.handovers.data.val().into();
         self.given.next = self.handovers.data.val().into();
         self.count.next = self.given.val().length;
-        self.own_mail.next =
-            self.handovers.valid.val() && (self.handover_owner.val() == self.standing.owner.val());
+        self.own_mail.next = self.handovers.valid.val()
+            && (self.handover_owner.val() == self.standing.owner.val())
+            && (!self.mixed.q.val() || self.queues.resting.val());
         self.other_mail.next = self.handovers.valid.val() && !self.own_mail.val();
-        self.offering.next =
-            self.request.valid.val() && (self.requester.val() == self.standing.owner.val());
+        self.offering.next = self.request.valid.val()
+            && ((self.requester.val() == self.standing.owner.val())
+                || !(self.handovers.valid.val() || self.pause_wanted.q.val()));
 
         self.queues.reset.next = self.reset.val();
         self.queues.limits.next = self.limits.val();
         self.queues.spilled.next = self.spilled.q.val();
+        self.queues.may_ask.next = self.next_spilled.row.val().older_receives
+            || self.next_spilled.row.val().younger_receives
+            || self.next_spilled.row.val().older_messages
+            || self.next_spilled.row.val().younger_messages;
+        self.queues.overflow_used.next = self.overflow_used.val();
+        self.overflow_use.next = self.queues.overflow_use.val();
         self.queues.known_miss.next = self.miss_cache.known_miss.val();
         self.queues.lend.next = self.mode.q.val() == Mode::Lending;
         Source::<Answer>::link(&mut self.answer, &mut self.queues.answer);
@@ -128,15 +144,22 @@ impl<
         self.holdings.next = self.queues.holdings.val();
         self.refused.next =
             (self.queues.refused.val() && !self.draining.q.val()) || self.misused.q.val();
+        self.refused_owner.next = self.queues.decider.val();
+        if self.misused.q.val() {
+            self.refused_owner.next = self.standing.owner.val();
+        }
         self.working.next = self.queues.working.val()
             || self.miss_cache.forgetting.val()
             || self.timer.running.val()
             || ((self.mode.q.val() == Mode::Turning) && self.queues.resting.val());
 
-        self.miss_cache.owner.next = self.standing.owner.val();
         self.miss_cache.forget.next = self.reset.val() || (self.mode.q.val() == Mode::Evicting);
         self.miss_cache.learn.next =
             self.own_mail.val() && (self.handover.val().kind == HandoverKind::KnownMiss);
+        self.miss_cache.owner.next = self.queues.seeker.val();
+        if self.miss_cache.learn.val() {
+            self.miss_cache.owner.next = self.standing.owner.val();
+        }
         self.miss_cache.given.next = self.given.val();
         self.miss_cache.sought.next = self.queues.sought.val();
 
@@ -160,10 +183,13 @@ impl<
             Mode::Matching => {
                 self.queues.request.next = self.request.data.val();
                 self.request.ready.next = self.queues.taken.val();
-                if self.offering.val() && self.parked.val() {
-                    self.queues.job.next = Job::Park;
-                } else if self.offering.val() {
+                // The pipeline admits a job in its second cycle, by when `standing` has turned.
+                if self.offering.val() {
+                    self.queues.wanted.next = self.requester.val();
                     self.queues.job.next = Job::Search;
+                    if self.parked.val() {
+                        self.queues.job.next = Job::Park;
+                    }
                 }
                 if self.queues.taken.val() && self.parked.val() {
                     self.standing.d.next.unsettled = self.standing.q.val().unsettled + 1;
@@ -173,11 +199,6 @@ impl<
                         self.mode.d.next = Mode::Pausing;
                     } else if self.other_mail.val() || (self.own_mail.val() && self.parked.val()) {
                         self.mode.d.next = Mode::Turning;
-                    } else if self.request.valid.val()
-                        && self.queues.resting.val()
-                        && !self.own_mail.val()
-                    {
-                        self.queues.wanted.next = self.requester.val();
                     }
                 }
             }
@@ -295,8 +316,6 @@ impl<
             }
             _ => self.mode.d.next = Mode::Matching,
         }
-        self.spilled.wanted.next = self.queues.wanted.val();
-        self.standing.wanted.next = self.queues.wanted.val();
 
         // While searches run, the mailbox must never wait for them.
         if self.own_mail.val()
@@ -316,6 +335,7 @@ impl<
         if self.queues.decided.val() == Outcome::Asked {
             self.mode.d.next = Mode::Paused;
             self.asked.d.next = Job::Retry;
+            self.queues.wanted.next = self.queues.decider.val();
         }
         if self.queues.decided.val() == Outcome::Spilled {
             if self.queues.decided_message.val() {
@@ -325,7 +345,16 @@ impl<
             }
         }
 
+        self.spilled.wanted.next = self.queues.overflow_use.val().wanted;
+        self.next_spilled.writer.next = self.spilled.owner.val();
+        self.next_spilled.written.next = self.spilled.d.val();
+        self.next_spilled.wanted.next = self.queues.wanted.val();
+        self.standing.wanted.next = self.queues.wanted.val();
+        self.mixed.d.next = !self.queues.resting.val()
+            && (self.mixed.q.val() || (self.queues.wanted.val() != self.standing.owner.val()));
+
         if self.reset.val() {
+            self.mixed.d.next = false;
             self.mode.d.next = Mode::Matching;
             self.pause_wanted.d.next = false;
             self.asked.d.next = Job::None;

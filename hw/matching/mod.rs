@@ -21,7 +21,7 @@ pub use matcher::Matcher;
 pub use queues::Queues;
 
 use crate::cells::bundle;
-use crate::records::{Context, Entry};
+use crate::records::{Context, Entry, Length};
 use matchwire_spec::SEQUENCE_BITS;
 use rust_hdl_core::prelude::*;
 
@@ -93,6 +93,17 @@ bundle! {
         /// `partner` is anything else.
         about_partner: bool,
         cycles: Bits<16>,
+        owner: Context,
+    }
+
+    /// What the searches do to the overflow buffers, each before the next is given its place there.
+    pub struct OverflowUse {
+        /// Whose search is decided on from the next cycle.
+        wanted: Context,
+        /// An eager message of the context before has met no receive.
+        takes: bool,
+        /// Its length, from the cycle before that.
+        length: Length,
     }
 
     /// What the registers allow.

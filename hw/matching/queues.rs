@@ -3,19 +3,20 @@ use super::answer_stage::AnswerStage;
 use super::classes::Classes;
 use super::find_stage::FindStage;
 use super::verdict::Verdict;
-use super::{Answer, Holdings, Job, Limits, Outcome, Phase, Spilled};
-use crate::cells::Source;
-use crate::records::{Context, Entry, Role};
+use super::{Answer, Holdings, Job, Limits, Outcome, OverflowUse, Phase, Spilled};
+use crate::cells::{Source, constant, context_mask};
+use crate::records::{Context, Entry, Length, Role};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
+use smart_default::SmartDefault;
 
 /// The card's part of both queues, 2^`SLOT_BITS` entries each, as a pipeline. `ENTRY_BITS` is
 /// `SLOT_BITS + 1`, `POINTER_BITS` is `SLOT_BITS + 2`.
 ///
 /// A job spends a round in each of three stages: it *finds* its lists, *chooses* an entry or a
 /// slot, and *answers*. `advance` comes late in its cycle, so the entries themselves follow
-/// their jobs a cycle after it.
-#[derive(LogicBlock, Default)]
+/// their jobs a cycle after it. Each job may be another context's.
+#[derive(LogicBlock, SmartDefault)]
 pub struct Queues<
     const SLOT_BITS: usize,
     const ENTRY_BITS: usize,
@@ -25,8 +26,10 @@ pub struct Queues<
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub limits: Signal<In, Limits>,
-    /// The context of the jobs, from the next cycle on. It may change only while `resting`.
+    /// The context of the job on offer. With none in flight, `decider` follows it.
     pub wanted: Signal<In, Context>,
+    /// The `wanted` of the cycle before has spilled entries.
+    pub may_ask: Signal<In, Bit>,
     pub resting: Signal<Out, Bit>,
     /// Hold both until `taken`, or until `decided` is `Asked`.
     pub job: Signal<In, Job>,
@@ -34,11 +37,17 @@ pub struct Queues<
     pub taken: Signal<Out, Bit>,
     /// `request` is the partner for a `Borrow` to come.
     pub lend: Signal<In, Bit>,
+    /// Whose job is in the second stage, and so whose the next two are.
+    pub decider: Signal<Out, Context>,
     pub spilled: Signal<In, Spilled>,
+    /// Added to the address of an eager message, which is that of its overflow buffer.
+    pub overflow_used: Signal<In, Length>,
+    pub overflow_use: Signal<Out, OverflowUse>,
     /// No receive now here is known to be clear of the spilled ones any longer.
     pub doubt: Signal<In, Bit>,
     /// The newest job's entry, and whether it is in the miss cache.
     pub sought: Signal<Out, Entry>,
+    pub seeker: Signal<Out, Context>,
     pub known_miss: Signal<In, Bit>,
     /// The outcome of the job that is leaving the second stage, and whether it is a message.
     pub decided: Signal<Out, Outcome>,
@@ -90,6 +99,9 @@ pub struct Queues<
     advance: Signal<Local, Bit>,
     stepping: Signal<Local, Bit>,
     cancel_asks: Signal<Local, Bit>,
+    offerer: Signal<Local, Context>,
+    #[default(constant(context_mask(CONTEXT_BITS)))]
+    built: Constant<Context>,
 }
 
 impl<
@@ -115,7 +127,8 @@ impl<
         // The round. A job that may ask the driver must have none behind it.
         self.in_flight.next =
             (self.finding.job.val() != Job::None) || (self.choosing_job.q.val() != Job::None);
-        self.one_at_a_time.next = self.spilled.val().older_receives
+        self.one_at_a_time.next = self.may_ask.val()
+            || self.spilled.val().older_receives
             || self.spilled.val().younger_receives
             || self.spilled.val().older_messages
             || self.spilled.val().younger_messages
@@ -141,8 +154,17 @@ impl<
             && !self.in_flight.val()
             && !self.offered.q.val()
             && !self.answering.answer.valid.val();
-        self.ages.wanted.next = self.wanted.val();
-        self.lists.owner.next = self.ages.holdings.val().owner;
+        self.offerer.next = self.wanted.val() & self.built.val();
+        self.ages.wanted.next = self.ages.owner.val();
+        if !self.in_flight.val() {
+            self.ages.wanted.next = self.offerer.val();
+        } else if self.advance.val() && (self.finding.job.val() != Job::None) {
+            self.ages.wanted.next = self.finding.owner.val();
+        }
+        self.decider.next = self.ages.owner.val();
+        self.lists.coming_owner.next = self.offerer.val();
+        self.lists.sought_owner.next = self.finding.owner.val();
+        self.lists.kept_owner.next = self.ages.owner.val();
 
         self.finding.phase.next = self.phase.q.val();
         self.finding.advance.next = self.advance.val();
@@ -151,8 +173,11 @@ impl<
         self.finding.coming_job.next = self.job.val();
         self.finding.coming.next = self.request.val();
         self.finding.ahead.next = self.choosing.q.val();
+        self.finding.coming_owner.next = self.offerer.val();
+        self.finding.ahead_owner.next = self.ages.owner.val();
         self.finding.now.next = self.now.q.val();
         self.sought.next = self.finding.entry.val();
+        self.seeker.next = self.finding.owner.val();
 
         // Choosing.
         self.cancel_asks.next = (self.choosing_job.q.val() == Job::Search)
@@ -212,14 +237,24 @@ impl<
             || self.lists.clear.val();
         self.verdict.full.next = self.ages.full.val();
         self.verdict.empty.next = self.ages.empty.val();
-        self.verdict.numbers_out.next = self.ages.holdings.val().numbers_out;
+        self.verdict.numbers_out.next = self.ages.numbers_out.val();
         self.decided.next = self.outcome.q.val();
         self.decided_message.next = self.arriving.q.val();
         self.refused.next = self.refusing.q.val();
+        self.overflow_use.next.wanted = self.ages.wanted.val();
+        self.overflow_use.next.length = self.choosing.q.val().length;
+        self.overflow_use.next.takes = self.committing.q.val()
+            && self.arriving.q.val()
+            && !self.choosing.q.val().rts
+            && ((self.outcome.q.val() == Outcome::Queued)
+                || (self.outcome.q.val() == Outcome::Spilled)
+                || (self.outcome.q.val() == Outcome::Parked)
+                || (self.outcome.q.val() == Outcome::GivenUp));
 
         self.answering.phase.next = self.phase.q.val();
         self.answering.advance.next = self.advance.val();
         self.answering.job.next = self.choosing_job.q.val();
+        self.answering.owner.next = self.ages.owner.val();
         self.answering.entry.next = self.choosing.q.val();
         self.answering.outcome.next = self.outcome.q.val();
         self.answering.found.next = self.found.q.val();
@@ -253,6 +288,14 @@ impl<
         } else if self.phase.q.val() == Phase::Second {
             self.phase.d.next = Phase::Third;
             self.choosing.d.next = self.finding.entry.val();
+            if ((self.choosing_job.q.val() == Job::Search)
+                || (self.choosing_job.q.val() == Job::Park))
+                && self.arriving.q.val()
+                && !self.finding.entry.val().rts
+            {
+                self.choosing.d.next.address =
+                    self.finding.entry.val().address + bit_cast::<48, 32>(self.overflow_used.val());
+            }
             self.choosing_since.d.next = self.finding.since.val();
         } else if (self.phase.q.val() == Phase::Third) && self.cancelling.q.val() {
             self.phase.d.next = Phase::Compare;

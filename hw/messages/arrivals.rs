@@ -1,8 +1,9 @@
-use super::Placement;
 use super::overflow_buffers::OverflowBuffers;
+use super::{Answered, Placement};
 use crate::cells::{Sink, Source};
 use crate::engines::{Delivery, PayloadSource};
 use crate::host_port::{OwnSettings, Settings};
+use crate::matching::OverflowUse;
 use crate::records::*;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
@@ -10,14 +11,15 @@ use rust_hdl_widgets::prelude::*;
 #[derive(Clone, Copy, Debug, PartialEq, LogicState)]
 enum Stage {
     Idle,
-    /// Waits for the matcher to say where a new eager message lands.
-    Asked,
-    /// Reads where the rest of one lands.
+    /// Reads where the rest of an eager message lands.
     Recall,
     Deliver,
 }
 
 /// Takes the packets of the `Match` channel, from up to 2^`NODE_BITS` nodes.
+///
+/// A message's first packet goes to the matcher, without waiting for those before it, and
+/// `MatchActions` lands it. Any other packet waits until they have all been passed on.
 ///
 /// A node sends one eager message at a time, so one placement per node is enough to steer the
 /// packets after the first.
@@ -31,9 +33,14 @@ pub struct Arrivals<const NODE_BITS: usize, const CONTEXT_BITS: usize> {
     pub requests: Source<Entry>,
     /// The context that the packet is for.
     pub owner: Signal<Out, Context>,
-    /// One for each eager message requested; always awaited.
-    pub placement_valid: Signal<In, Bit>,
+    /// As the matcher has them.
+    pub overflow_used: Signal<Out, Length>,
+    pub overflow_use: Signal<In, OverflowUse>,
+    /// Once for each request.
+    pub answered: Signal<In, Answered>,
     pub placement: Signal<In, Placement>,
+    /// What an answer has led to is still to be delivered.
+    pub acting: Signal<In, Bit>,
     pub deliveries: Source<Delivery>,
     pub closed_overflows: Source<Delivery>,
     /// Why a message is dropped, if one is.
@@ -42,6 +49,8 @@ pub struct Arrivals<const NODE_BITS: usize, const CONTEXT_BITS: usize> {
     in_progress: RAM<Placement, NODE_BITS>,
     stage: DFF<Stage>,
     current: DFF<Placement>,
+    /// Requests that have not been answered.
+    searches: DFF<Bits<3>>,
     header: Signal<Local, MessageHeader>,
     origin: Signal<Local, Bits<16>>,
     destination: Signal<Local, Bits<16>>,
@@ -49,6 +58,9 @@ pub struct Arrivals<const NODE_BITS: usize, const CONTEXT_BITS: usize> {
     is_rts: Signal<Local, Bit>,
     is_credit: Signal<Local, Bit>,
     is_first: Signal<Local, Bit>,
+    requested: Signal<Local, Bit>,
+    is_next: Signal<Local, Bit>,
+    sender: Signal<Local, Bits<16>>,
 }
 
 impl<const NODE_BITS: usize, const CONTEXT_BITS: usize> Logic
@@ -56,7 +68,7 @@ impl<const NODE_BITS: usize, const CONTEXT_BITS: usize> Logic
 {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, stage, current);
+        dff_setup!(self, clock, stage, current, searches);
         clock!(self, clock, overflow_buffers);
         self.header.next = self.headers.data.val().into();
         self.origin.next = self.header.val().origin;
@@ -67,6 +79,8 @@ impl<const NODE_BITS: usize, const CONTEXT_BITS: usize> Logic
         self.is_credit.next = self.header.val().kind == PacketKind::Credit;
         self.is_first.next =
             (self.header.val().kind == PacketKind::Eager) && (self.header.val().position == 0);
+        self.is_next.next =
+            self.waiting.val() && (self.searches.q.val() == 0) && !self.acting.val();
 
         self.overflow_buffers.reset.next = self.reset.val();
         self.overflow_buffers.settings.next = self.settings.val();
@@ -74,13 +88,17 @@ impl<const NODE_BITS: usize, const CONTEXT_BITS: usize> Logic
         self.overflow_buffers.own_settings.next = self.own_settings.val();
         self.overflow_buffers.addressee.next = self.owner.val();
         self.overflow_buffers.length.next = self.header.val().length;
-        self.overflow_buffers.take.next =
-            self.placement_valid.val() && self.placement.val().unexpected;
+        self.overflow_buffers.searching.next = self.searches.q.val() != 0;
+        self.overflow_buffers.overflow_use.next = self.overflow_use.val();
+        self.overflow_used.next = self.overflow_buffers.used.val();
         Source::<Delivery>::link(&mut self.closed_overflows, &mut self.overflow_buffers.closed);
         self.fault.next = Fault::None;
-        if self.waiting.val() && self.overflow_buffers.too_long.val() {
+        if self.is_next.val() && self.overflow_buffers.too_long.val() {
             self.fault.next = Fault::OverflowTooSmall;
-        } else if self.settings.val().shared && self.overflow_buffers.dry.val() {
+        } else if self.is_next.val()
+            && self.settings.val().shared
+            && self.overflow_buffers.dry.val()
+        {
             self.fault.next = Fault::Overrun;
         }
 
@@ -98,14 +116,26 @@ impl<const NODE_BITS: usize, const CONTEXT_BITS: usize> Logic
         if self.is_rts.val() {
             self.requests.data.next.address = self.header.val().position;
         }
+        self.requested.next = self.requests.valid.val() && self.requests.ready.val();
+        self.overflow_buffers.accepted.next = self.requested.val() && !self.is_rts.val();
+        if self.requested.val() && !self.answered.val().valid {
+            self.searches.d.next = self.searches.q.val() + 1;
+        } else if self.answered.val().valid && !self.requested.val() {
+            self.searches.d.next = self.searches.q.val() - 1;
+        }
 
         self.in_progress.read_clock.next = self.clock.val();
         self.in_progress.read_address.next = self.origin.val().get_bits::<NODE_BITS>(0);
         self.in_progress.write_clock.next = self.clock.val();
-        self.in_progress.write_enable.next =
-            (self.stage.q.val() == Stage::Deliver) && !self.is_credit.val();
-        self.in_progress.write_address.next = self.origin.val().get_bits::<NODE_BITS>(0);
-        self.in_progress.write_data.next = self.current.q.val();
+        self.in_progress.write_enable.next = self.answered.val().valid && self.answered.val().lands;
+        self.sender.next = self.answered.val().origin;
+        self.in_progress.write_data.next = self.placement.val();
+        if (self.stage.q.val() == Stage::Deliver) && self.is_first.val() {
+            self.in_progress.write_enable.next = true;
+            self.sender.next = self.origin.val();
+            self.in_progress.write_data.next.dropped = true;
+        }
+        self.in_progress.write_address.next = self.sender.val().get_bits::<NODE_BITS>(0);
 
         self.deliveries.valid.next = self.stage.q.val() == Stage::Deliver;
         self.deliveries.data.next = 0.into();
@@ -133,13 +163,11 @@ impl<const NODE_BITS: usize, const CONTEXT_BITS: usize> Logic
         self.deliveries.data.next.origin = self.origin.val();
         self.deliveries.data.next.owner = self.owner.val();
 
-        self.headers.ready.next = false;
+        self.headers.ready.next = self.requested.val();
         match self.stage.q.val() {
             Stage::Idle => {
-                if self.headers.valid.val() {
-                    if self.is_rts.val() {
-                        self.headers.ready.next = self.requests.ready.val();
-                    } else if self.is_credit.val() {
+                if self.is_next.val() && !self.is_rts.val() {
+                    if self.is_credit.val() {
                         self.current.d.next = 0.into();
                         self.stage.d.next = Stage::Deliver;
                     } else if !self.is_first.val() {
@@ -147,15 +175,7 @@ impl<const NODE_BITS: usize, const CONTEXT_BITS: usize> Logic
                     } else if self.fault.val() != Fault::None {
                         self.current.d.next.dropped = true;
                         self.stage.d.next = Stage::Deliver;
-                    } else if self.overflow_buffers.granted.val() && self.requests.ready.val() {
-                        self.stage.d.next = Stage::Asked;
                     }
-                }
-            }
-            Stage::Asked => {
-                if self.placement_valid.val() {
-                    self.current.d.next = self.placement.val();
-                    self.stage.d.next = Stage::Deliver;
                 }
             }
             Stage::Recall => {
@@ -168,9 +188,11 @@ impl<const NODE_BITS: usize, const CONTEXT_BITS: usize> Logic
                     self.stage.d.next = Stage::Idle;
                 }
             }
+            _ => self.stage.d.next = Stage::Idle,
         }
 
         if self.reset.val() {
+            self.searches.d.next = 0.into();
             self.stage.d.next = Stage::Idle;
         }
     }

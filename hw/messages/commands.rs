@@ -10,10 +10,10 @@ pub struct SearchCommands {
     pub reset: Signal<In, Bit>,
     /// The network address of the command's context.
     pub origin: Signal<In, Bits<16>>,
-    /// The last that the matcher was given, which is that context's by the time it takes the search.
-    pub epoch: Signal<In, Bits<8>>,
     pub records: Sink<Raw>,
     pub posts: Source<Entry>,
+    /// In which the driver said what that is clear of.
+    pub epoch: Signal<Out, Bits<8>>,
     pub rdma_reads: Source<RdmaReadHeader>,
     /// The keys of a `Retire` that have gone.
     retired: DFF<Bits<2>>,
@@ -65,10 +65,9 @@ impl Logic for SearchCommands {
             self.posts.data.next.cookie = self.post.val().cookie;
         }
         // A `Retire` has these, and its first key, in the same places.
-        if self.post.val().epoch == self.epoch.val() {
-            self.posts.data.next.clear_of_messages = self.post.val().clear_of_messages;
-            self.posts.data.next.clear_of_receives = self.post.val().clear_of_receives;
-        }
+        self.epoch.next = self.post.val().epoch;
+        self.posts.data.next.clear_of_messages = self.post.val().clear_of_messages;
+        self.posts.data.next.clear_of_receives = self.post.val().clear_of_receives;
         self.posts.data.next.context = self.post.val().context;
         self.posts.data.next.source = self.post.val().source;
         self.posts.data.next.tag = self.post.val().tag;

@@ -1,8 +1,8 @@
-use super::Search;
 use super::arrivals::Arrivals;
 use super::commands::SearchCommands;
 use super::match_actions::MatchActions;
 use super::read_requests::ReadRequests;
+use super::searches::Searches;
 use crate::cells::{Beat, Merge, Sink, Source, constant};
 use crate::engines::{Delivery, EnginePort, NullEngine, PayloadSource, engine};
 use crate::matching::{Answer, Matcher};
@@ -37,7 +37,7 @@ pub struct Messages<
     unused: NullEngine<DATA_BITS, DATA_BYTES>,
     commands: SearchCommands,
     arrivals: Arrivals<NODE_BITS, CONTEXT_BITS>,
-    searches: Merge<Search, 2>,
+    searches: Searches,
     matcher: Matcher<SLOT_BITS, ENTRY_BITS, POINTER_BITS, CONTEXT_BITS>,
     actions: MatchActions,
     read_requests: ReadRequests<DATA_BITS, READ_TAG_BITS>,
@@ -104,23 +104,25 @@ impl<
 
         // Receives and arriving messages search the queues.
         self.commands.origin.next = self.port.command_origin.val();
-        self.commands.epoch.next = self.matcher.epoch.val();
         Sink::<Raw>::link(&mut self.port.commands, &mut self.commands.records);
         self.arrivals.settings.next = self.port.settings.val();
         Sink::<Raw>::link(&mut self.port.match_in.header, &mut self.arrivals.headers);
         self.arrivals.own_settings.next = self.port.own_settings.val();
-        self.searches.push[0].valid.next = self.commands.posts.valid.val();
-        self.searches.push[0].data.next.entry = self.commands.posts.data.val();
-        self.searches.push[0].data.next.owner = self.port.command_origin.val().get_bits::<6>(10);
-        self.commands.posts.ready.next = self.searches.push[0].ready.val();
-        self.searches.push[1].valid.next = self.arrivals.requests.valid.val();
-        self.searches.push[1].data.next.entry = self.arrivals.requests.data.val();
-        self.searches.push[1].data.next.owner = self.arrivals.owner.val();
-        self.arrivals.requests.ready.next = self.searches.push[1].ready.val();
-        self.matcher.request.valid.next = self.searches.pop.valid.val();
-        self.matcher.request.data.next = self.searches.pop.data.val().entry;
-        self.matcher.requester.next = self.searches.pop.data.val().owner;
-        self.searches.pop.ready.next = self.matcher.request.ready.val();
+        self.searches.commanded.valid.next = self.commands.posts.valid.val();
+        self.searches.commanded.data.next.entry = self.commands.posts.data.val();
+        self.searches.commanded.data.next.owner = self.port.command_origin.val().get_bits::<6>(10);
+        self.searches.commanded.data.next.epoch = self.commands.epoch.val();
+        self.commands.posts.ready.next = self.searches.commanded.ready.val();
+        self.searches.arrived.valid.next = self.arrivals.requests.valid.val();
+        self.searches.arrived.data.next.entry = self.arrivals.requests.data.val();
+        self.searches.arrived.data.next.owner = self.arrivals.owner.val();
+        self.searches.arrived.data.next.epoch = 0.into();
+        self.arrivals.requests.ready.next = self.searches.arrived.ready.val();
+        Source::<Entry>::join(&mut self.searches.requests, &mut self.matcher.request);
+        self.matcher.requester.next = self.searches.requester.val();
+        self.searches.epoch.next = self.matcher.epoch.val();
+        self.matcher.overflow_used.next = self.arrivals.overflow_used.val();
+        self.arrivals.overflow_use.next = self.matcher.overflow_use.val();
         Sink::<Raw>::link(&mut self.port.handovers, &mut self.matcher.handovers);
         self.matcher.handover_owner.next = self.port.handover_owner.val();
         self.matcher.patience.next = self.port.settings.val().patience;
@@ -132,11 +134,12 @@ impl<
 
         // What the answers lead to.
         self.actions.node.next = self.port.settings.val().node;
-        self.actions.owner.next = self.matcher.owner.val();
+        self.actions.inline_receives.next = self.port.settings.val().inline_receives;
         Source::<Answer>::join(&mut self.matcher.answer, &mut self.actions.answers);
         self.port.trace_valid.next = self.actions.trace_valid.val();
         self.port.trace.next = self.actions.trace.val();
-        self.arrivals.placement_valid.next = self.actions.placement_valid.val();
+        self.arrivals.answered.next = self.actions.answered.val();
+        self.arrivals.acting.next = self.actions.deliveries.valid.val();
         self.arrivals.placement.next = self.actions.placement.val();
         Source::<RdmaReadHeader>::join(
             &mut self.actions.rdma_reads,
@@ -184,7 +187,7 @@ impl<
 
         Source::<Delivery>::join(&mut self.arrivals.deliveries, &mut self.deliveries.push[0]);
         Source::<Delivery>::join(&mut self.arrivals.closed_overflows, &mut self.deliveries.push[1]);
-        Source::<Delivery>::join(&mut self.actions.completions, &mut self.deliveries.push[2]);
+        Source::<Delivery>::join(&mut self.actions.deliveries, &mut self.deliveries.push[2]);
         self.deliveries.push[3].valid.next = self.port.data_in.header.valid.val();
         self.deliveries.push[3].data.next = self.read_payload.val();
         self.port.data_in.header.ready.next = self.deliveries.push[3].ready.val();
@@ -200,7 +203,7 @@ impl<
         self.port.busy.next = self.matcher.working.val();
         if self.matcher.refused.val() {
             self.port.fault.next.fault = Fault::BadCommand;
-            self.port.fault.next.owner = self.matcher.owner.val();
+            self.port.fault.next.owner = self.matcher.refused_owner.val();
         } else if self.arrivals.fault.val() != Fault::None {
             self.port.fault.next.fault = self.arrivals.fault.val();
             self.port.fault.next.owner = self.arrivals.owner.val();

@@ -4,8 +4,10 @@ mod arrivals;
 mod commands;
 mod engine;
 mod match_actions;
+mod occupancy;
 mod overflow_buffers;
 mod read_requests;
+mod searches;
 
 pub use engine::Messages;
 
@@ -18,6 +20,8 @@ bundle! {
     struct Search {
         entry: Entry,
         owner: Context,
+        /// In which the driver said what the entry is clear of.
+        epoch: Bits<8>,
     }
 
     /// The buffer for an eager message.
@@ -29,5 +33,13 @@ bundle! {
         unexpected: bool,
         /// Nowhere, after a fault.
         dropped: bool,
+    }
+
+    /// The matcher has answered a message for good.
+    pub struct Answered {
+        valid: bool,
+        /// It is eager, and the rest of it goes to `placement`.
+        lands: bool,
+        origin: Bits<16>,
     }
 }

@@ -38,6 +38,8 @@ pub struct Commands<const DATA_BITS: usize> {
     remaining: DFF<Length>,
     reducing: DFF<Bit>,
     inline: DFF<Bit>,
+    /// The payload in view is that of a command which has been issued.
+    passing: DFF<Bit>,
 
     send: Signal<Local, SendCommand>,
     opcode: Signal<Local, Bits<4>>,
@@ -95,7 +97,7 @@ impl<const DATA_BITS: usize> Commands<DATA_BITS> {
 impl<const DATA_BITS: usize> Logic for Commands<DATA_BITS> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, stage, remaining, reducing, inline);
+        dff_setup!(self, clock, stage, remaining, reducing, inline, passing);
         self.send.next = self.records.data.val().into();
         self.opcode.next = self.send.val().opcode.into();
         self.reduce.next = self.records.data.val().into();
@@ -193,11 +195,16 @@ impl<const DATA_BITS: usize> Logic for Commands<DATA_BITS> {
             self.well_formed.next = false;
         }
         self.transfers.valid.next = (self.stage.q.val() == Stage::Issue) && self.well_formed.val();
-        self.inline_payloads.valid.next =
-            self.payloads.valid.val() && (self.stage.q.val() != Stage::Drain);
+        self.inline_payloads.valid.next = self.payloads.valid.val() && self.passing.q.val();
         self.inline_payloads.data.next = self.payloads.data.val();
-        self.payloads.ready.next =
-            self.inline_payloads.ready.val() || (self.stage.q.val() == Stage::Drain);
+        self.payloads.ready.next = (self.inline_payloads.ready.val() && self.passing.q.val())
+            || (self.stage.q.val() == Stage::Drain);
+        if self.payloads.valid.val()
+            && self.payloads.data.val().last
+            && self.inline_payloads.ready.val()
+        {
+            self.passing.d.next = false;
+        }
         self.rejected.next = self.stage.q.val() == Stage::Reject;
 
         self.for_engines.valid.next = false;
@@ -243,6 +250,7 @@ impl<const DATA_BITS: usize> Logic for Commands<DATA_BITS> {
                     self.stage.d.next = Stage::Reject;
                 } else if self.transfers.ready.val() {
                     self.records.ready.next = true;
+                    self.passing.d.next = self.send.val().words != 4;
                     self.stage.d.next = Stage::Decode;
                 }
             }
@@ -261,6 +269,7 @@ impl<const DATA_BITS: usize> Logic for Commands<DATA_BITS> {
         }
 
         if self.reset.val() {
+            self.passing.d.next = false;
             self.stage.d.next = Stage::Decode;
         }
     }

@@ -1,18 +1,16 @@
 use super::completion_counter::CompletionCounter;
-use crate::cells::{BeatSink, Merge, Sink, Source, bundle};
-use crate::dma::{Burst, Region, RegionCheck, Span, WriteData, Writer};
+use super::placer::{Placed, Placer};
+use crate::cells::{BeatSink, Merge, PromptMerge, Sink, Source, bundle};
+use crate::dma::{Burst, Region, Span, WriteData, Writer};
 use crate::engines::{Counted, Delivery, PayloadSource};
 use crate::host_port::{CardStatus, CompletionQueue, FaultReport, OwnSettings};
-use crate::records::{Address, CompletionEntry, Fault, PacketBytes};
+use crate::records::{CompletionEntry, Context, Fault};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, LogicState)]
 enum Stage {
     Idle,
-    /// Cuts the payload at the end of the buffer.
-    Clip,
-    Check,
     Write,
     Announce,
 }
@@ -29,6 +27,8 @@ bundle! {
 }
 
 /// The one way into host memory. It keeps order, so a completion never passes its payload.
+///
+/// It places one delivery, starts the next one's write and queues a third's completion at once.
 #[derive(LogicBlock, Default)]
 pub struct Deliveries<const DATA_BITS: usize, const DATA_BYTES: usize, const CONTEXT_BITS: usize> {
     pub clock: Signal<In, Clock>,
@@ -52,26 +52,31 @@ pub struct Deliveries<const DATA_BITS: usize, const DATA_BYTES: usize, const CON
     pub writes_answered: Signal<In, Bit>,
     pub counted: Signal<Out, Counted>,
 
-    check: RegionCheck,
+    placer: Placer,
     queue: CompletionQueue<DATA_BITS, CONTEXT_BITS>,
     counter: CompletionCounter,
-    jobs: Merge<Job, 3>,
+    other_jobs: Merge<Job, 2>,
+    jobs: PromptMerge<Job>,
     writer: Writer<DATA_BITS, DATA_BYTES>,
     stage: DFF<Stage>,
-    delivery: DFF<Delivery>,
-    address: DFF<Address>,
-    /// From the payload's start to the end of the buffer; the top bit is the sign.
-    room: DFF<Bits<33>>,
-    bytes: DFF<PacketBytes>,
+    /// One with a payload to write. Any other is announced straight from the placer.
+    current: DFF<Placed>,
     was_outside: DFF<Bit>,
+    /// The writer has yet to take the last beat of a payload of `Match`.
+    writing_match: DFF<Bit>,
     /// A bit for each `PayloadSource`, the queue and the engines: who feeds the writer.
     feeder: DFF<Bits<6>>,
 
     payload_job: Signal<Local, Job>,
-    payload_span: Signal<Local, Span>,
+    span: Signal<Local, Span>,
     completion_job: Signal<Local, Job>,
     engine_job: Signal<Local, Job>,
     announcement: Signal<Local, CompletionEntry>,
+    is_bare: Signal<Local, Bit>,
+    placed_span: Signal<Local, Span>,
+    addressee: Signal<Local, Context>,
+    takes_word: Signal<Local, Bit>,
+    beat: Signal<Local, Bits<DATA_BITS>>,
     source_number: Signal<Local, Bits<2>>,
     first_feeder: Signal<Local, Bits<6>>,
 }
@@ -81,118 +86,111 @@ impl<const DATA_BITS: usize, const DATA_BYTES: usize, const CONTEXT_BITS: usize>
 {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, stage, delivery, address, room, bytes, was_outside, feeder);
-        clock!(self, clock, check, counter, queue, jobs, writer);
+        dff_setup!(self, clock, stage, current, was_outside, writing_match, feeder);
+        clock!(self, clock, placer, counter, queue, other_jobs, jobs, writer);
         self.queue.reset.next = self.reset.val();
+        self.other_jobs.reset.next = self.reset.val();
         self.jobs.reset.next = self.reset.val();
         self.writer.reset.next = self.reset.val();
 
-        self.check.region.next = self.region.val();
-        self.check.address.next = self.address.q.val();
-        self.check.length.next = bit_cast::<32, 12>(self.bytes.q.val());
-        self.was_outside.d.next = (self.stage.q.val() == Stage::Check) && self.check.outside.val();
+        self.placer.reset.next = self.reset.val();
+        self.placer.region.next = self.region.val();
+        Sink::<Delivery>::link(&mut self.deliveries, &mut self.placer.deliveries);
+        self.span.next = self.current.q.val().span;
         self.fault.next.fault = Fault::None;
-        self.fault.next.owner = self.delivery.q.val().owner;
+        self.fault.next.owner = self.span.val().owner;
         if self.was_outside.q.val() {
             self.fault.next.fault = Fault::OutsideRegion;
         } else if self.queue.overrun.val() {
             self.fault.next.fault = Fault::Overrun;
             self.fault.next.owner = self.queue.span.data.val().owner;
         }
-        self.working.next = self.queue.working.val();
+        self.working.next = self.queue.working.val()
+            || (self.placer.placed.valid.val() && self.placer.placed.ready.val());
 
-        self.deliveries.ready.next = self.stage.q.val() == Stage::Idle;
+        self.is_bare.next = (self.stage.q.val() == Stage::Idle)
+            && self.placer.placed.valid.val()
+            && !self.placer.placed.data.val().writes;
+        self.beat.next = self.payloads[0].data.val().data;
+        self.placed_span.next = self.placer.placed.data.val().span;
+        self.takes_word.next = false;
+        if self.stage.q.val() == Stage::Idle {
+            self.addressee.next = self.placed_span.val().owner;
+            self.announcement.next = self.placer.placed.data.val().completion;
+            self.counter.completions.valid.next =
+                self.is_bare.val() && self.placer.placed.data.val().announce;
+            if self.announcement.val().inline {
+                self.takes_word.next = self.is_bare.val() && !self.writing_match.q.val();
+                self.counter.completions.valid.next =
+                    self.takes_word.val() && self.payloads[0].valid.val();
+                self.announcement.next.address = self.beat.val().get_bits::<48>(0);
+                self.announcement.next.context = self.beat.val().get_bits::<16>(48);
+            }
+        } else {
+            self.addressee.next = self.span.val().owner;
+            self.announcement.next = self.current.q.val().completion;
+            self.counter.completions.valid.next = (self.stage.q.val() == Stage::Announce)
+                && self.current.q.val().announce
+                && !self.current.q.val().outside;
+        }
+        self.counter.completions.data.next = self.announcement.val();
+
+        self.was_outside.d.next = false;
+        self.placer.placed.ready.next = self.stage.q.val() == Stage::Idle;
         match self.stage.q.val() {
             Stage::Idle => {
-                if self.deliveries.valid.val() {
-                    self.delivery.d.next = self.deliveries.data.val();
-                    self.address.d.next = self.deliveries.data.val().buffer
-                        + bit_cast::<48, 32>(self.deliveries.data.val().offset);
-                    self.room.d.next = bit_cast::<33, 32>(self.deliveries.data.val().capacity)
-                        - bit_cast::<33, 32>(self.deliveries.data.val().offset);
-                    self.stage.d.next = Stage::Announce;
-                    if self.deliveries.data.val().bytes != 0 {
-                        self.stage.d.next = Stage::Clip;
-                    }
+                if self.is_bare.val() {
+                    self.placer.placed.ready.next = !self.placer.placed.data.val().announce
+                        || (self.counter.completions.valid.val()
+                            && self.counter.completions.ready.val());
+                } else if self.placer.placed.valid.val() {
+                    self.current.d.next = self.placer.placed.data.val();
+                    self.was_outside.d.next = self.placer.placed.data.val().outside;
+                    self.stage.d.next = Stage::Write;
                 }
-            }
-            Stage::Clip => {
-                self.bytes.d.next = self.delivery.q.val().bytes;
-                if self.room.q.val().get_bit(32) {
-                    self.bytes.d.next = 0.into();
-                } else if self.room.q.val() < bit_cast::<33, 12>(self.delivery.q.val().bytes) {
-                    self.bytes.d.next = self.room.q.val().get_bits::<12>(0);
-                }
-                self.stage.d.next = Stage::Check;
-            }
-            Stage::Check => {
-                if self.check.outside.val() {
-                    self.bytes.d.next = 0.into();
-                    self.delivery.d.next.announce = false;
-                }
-                self.stage.d.next = Stage::Write;
             }
             Stage::Write => {
-                if self.jobs.push[0].ready.val() {
+                if self.jobs.early.ready.val() {
                     self.stage.d.next = Stage::Announce;
                 }
             }
             Stage::Announce => {
-                if self.counter.completions.ready.val() || !self.delivery.q.val().announce {
+                if self.counter.completions.ready.val() || !self.counter.completions.valid.val() {
                     self.stage.d.next = Stage::Idle;
                 }
             }
             _ => self.stage.d.next = Stage::Idle,
         }
 
-        self.announcement.next = 0.into();
-        self.announcement.next.kind = self.delivery.q.val().kind;
-        self.announcement.next.cookie = self.delivery.q.val().cookie;
-        self.announcement.next.length = self.delivery.q.val().length;
-        self.announcement.next.source = self.delivery.q.val().source;
-        self.announcement.next.address = self.delivery.q.val().buffer;
-        self.announcement.next.tag = self.delivery.q.val().tag;
-        self.announcement.next.context = self.delivery.q.val().context;
-        self.announcement.next.origin = self.delivery.q.val().origin;
-        self.announcement.next.role = self.delivery.q.val().role;
-        self.announcement.next.rts = self.delivery.q.val().rts;
-        self.announcement.next.any_source = self.delivery.q.val().any_source;
-        self.announcement.next.any_tag = self.delivery.q.val().any_tag;
-        self.announcement.next.found = self.delivery.q.val().found;
-        self.counter.completions.valid.next =
-            (self.stage.q.val() == Stage::Announce) && self.delivery.q.val().announce;
-        self.counter.completions.data.next = self.announcement.val();
         self.all_written.next = self.writer.span.ready.val() && self.writes_answered.val();
         self.counter.all_written.next = self.all_written.val();
         self.counted.next = self.counter.counted.val();
         Source::<CompletionEntry>::join(&mut self.counter.for_host, &mut self.queue.completions);
-        self.counter.owner.next = self.delivery.q.val().owner;
-        self.queue.addressee.next = self.delivery.q.val().owner;
+        self.counter.owner.next = self.addressee.val();
+        self.queue.addressee.next = self.addressee.val();
         self.queue.shared.next = self.shared.val();
         self.queue.own_settings.next = self.own_settings.val();
         self.queue.card_status.next = self.card_status.val();
 
-        self.payload_span.next.address = self.address.q.val();
-        self.payload_span.next.bytes = self.bytes.q.val();
-        self.payload_span.next.owner = self.delivery.q.val().owner;
         self.payload_job.next = 0.into();
-        self.payload_job.next.span = self.payload_span.val();
-        self.payload_job.next.from = self.delivery.q.val().from;
-        self.jobs.push[0].valid.next = (self.stage.q.val() == Stage::Write) && !self.fencing.val();
-        self.jobs.push[0].data.next = self.payload_job.val();
+        self.payload_job.next.span = self.span.val();
+        self.payload_job.next.from = self.current.q.val().from;
+        self.jobs.early.valid.next = (self.stage.q.val() == Stage::Write) && !self.fencing.val();
+        self.jobs.early.data.next = self.payload_job.val();
         self.completion_job.next = 0.into();
         self.completion_job.next.span = self.queue.span.data.val();
         self.completion_job.next.is_completion = true;
-        self.jobs.push[1].valid.next = self.queue.span.valid.val() && !self.fencing.val();
-        self.jobs.push[1].data.next = self.completion_job.val();
-        self.queue.span.ready.next = self.jobs.push[1].ready.val();
+        self.other_jobs.push[0].valid.next = self.queue.span.valid.val() && !self.fencing.val();
+        self.other_jobs.push[0].data.next = self.completion_job.val();
+        self.queue.span.ready.next = self.other_jobs.push[0].ready.val();
         self.engine_job.next = 0.into();
         self.engine_job.next.span = self.engine_span.data.val();
         self.engine_job.next.is_engines = true;
-        self.jobs.push[2].valid.next = self.engine_span.valid.val();
-        self.jobs.push[2].data.next = self.engine_job.val();
-        self.engine_span.ready.next = self.jobs.push[2].ready.val();
+        self.other_jobs.push[1].valid.next = self.engine_span.valid.val();
+        self.other_jobs.push[1].data.next = self.engine_job.val();
+        self.engine_span.ready.next = self.other_jobs.push[1].ready.val();
 
+        Source::<Job>::join(&mut self.other_jobs.pop, &mut self.jobs.late);
         self.writer.span.valid.next = self.jobs.pop.valid.val();
         self.writer.span.data.next = self.jobs.pop.data.val().span;
         self.jobs.pop.ready.next = self.writer.span.ready.val();
@@ -224,6 +222,15 @@ impl<const DATA_BITS: usize, const DATA_BYTES: usize, const CONTEXT_BITS: usize>
                 self.writer.beats.data.next = self.payloads[i].data.val();
             }
         }
+        if self.payloads[0].valid.val() && self.payloads[0].ready.val() {
+            self.writing_match.d.next = !self.payloads[0].data.val().last;
+        }
+        if self.jobs.early.ready.val() && (self.current.q.val().from == PayloadSource::Match) {
+            self.writing_match.d.next = true;
+        }
+        if self.takes_word.val() {
+            self.payloads[0].ready.next = self.queue.completions.ready.val();
+        }
         Source::<Burst>::link(&mut self.burst, &mut self.writer.burst);
         Source::<WriteData<DATA_BITS, DATA_BYTES>>::link(
             &mut self.written,
@@ -231,6 +238,8 @@ impl<const DATA_BITS: usize, const DATA_BYTES: usize, const CONTEXT_BITS: usize>
         );
 
         if self.reset.val() {
+            self.was_outside.d.next = false;
+            self.writing_match.d.next = false;
             self.stage.d.next = Stage::Idle;
         }
     }

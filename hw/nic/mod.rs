@@ -9,6 +9,7 @@ mod deliveries;
 mod gauge;
 mod idle;
 mod loopback;
+mod placer;
 mod receive;
 mod reply_turns;
 mod transmit;

@@ -1,10 +1,11 @@
 use super::deliveries::Deliveries;
-use crate::cells::{Beat, BeatSink, Sink, Source, context_mask};
+use crate::cells::{Beat, BeatSink, BypassFifo, Sink, Source, context_mask};
 use crate::dma::{Burst, Region, Span, WriteData};
 use crate::engines::{Counted, Delivery, PacketSource};
 use crate::host_port::{CardStatus, FaultReport, OwnSettings};
 use crate::link::Unpacker;
 use crate::records::Raw;
+use matchwire_spec::UNMATCHED_BEATS;
 use rust_hdl_core::prelude::*;
 use smart_default::SmartDefault;
 
@@ -37,6 +38,8 @@ pub struct Receive<const DATA_BITS: usize, const DATA_BYTES: usize, const CONTEX
     pub working: Signal<Out, Bit>,
 
     channels: [Unpacker<DATA_BITS>; 4],
+    /// Payloads of `Match` wait here for their searches, so that the headers behind them go on.
+    unmatched: BypassFifo<Beat<DATA_BITS>, { clog2(UNMATCHED_BEATS) }>,
     to_host: Deliveries<DATA_BITS, DATA_BYTES, CONTEXT_BITS>,
     /// All of a header but the bits of its destination's context that are not built.
     #[default(Constant::new(!Raw::from((63 ^ context_mask(CONTEXT_BITS) as u64) << 42)))]
@@ -48,7 +51,8 @@ impl<const DATA_BITS: usize, const DATA_BYTES: usize, const CONTEXT_BITS: usize>
 {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, to_host);
+        clock!(self, clock, unmatched, to_host);
+        self.unmatched.reset.next = self.reset.val();
         self.to_host.reset.next = self.reset.val();
 
         // A payload goes to its engine or straight to memory, whichever takes it.
@@ -69,6 +73,15 @@ impl<const DATA_BITS: usize, const DATA_BYTES: usize, const CONTEXT_BITS: usize>
             self.channels[c].payload.ready.next =
                 self.packets[c].payload.ready.val() || self.to_host.payloads[c].ready.val();
             self.working.next = self.working.val() || self.channels[c].moving.val();
+        }
+        self.unmatched.push.valid.next =
+            self.channels[0].payload.valid.val() && !self.packets[0].payload.ready.val();
+        self.unmatched.push.data.next = self.channels[0].payload.data.val();
+        self.channels[0].payload.ready.next =
+            self.packets[0].payload.ready.val() || self.unmatched.push.ready.val();
+        Source::<Beat<DATA_BITS>>::join(&mut self.unmatched.pop, &mut self.to_host.payloads[0]);
+        if self.unmatched.pop.valid.val() && self.to_host.payloads[0].ready.val() {
+            self.working.next = true;
         }
         // No delivery takes the payload of a request, so the ALU has that channel's place.
         Sink::<Beat<DATA_BITS>>::link(&mut self.combined, &mut self.to_host.payloads[1]);

@@ -1,13 +1,13 @@
 use super::commands::Commands;
 use super::reply_turns::ReplyTurns;
-use crate::cells::{Beat, BeatSink, Merge, Sink, Source};
+use crate::cells::{Beat, BeatSink, Fifo, Merge, Sink, Slice, Source};
 use crate::dma::{Burst, ReadData, Region};
 use crate::engines::read_id;
 use crate::host_port::{FaultReport, Rights};
 use crate::link::Flit;
 use crate::records::{Fault, Raw};
 use crate::sender::{Sender, Sent, Transfer};
-use matchwire_spec::Preset;
+use matchwire_spec::{Preset, SPARE_INLINE_BEATS};
 use rust_hdl_core::prelude::*;
 
 /// Sends what commands ask for, and the engines' replies to other cards. Each has a sender of its
@@ -42,11 +42,14 @@ pub struct Transmit<
     pub working: Signal<Out, Bit>,
 
     commands: Commands<DATA_BITS>,
+    inline_payloads: Fifo<Beat<DATA_BITS>, { clog2(SPARE_INLINE_BEATS) }>,
     command_sender: Sender<DATA_BITS, READ_TAG_BITS, { read_id::COMMANDS }>,
     turns: ReplyTurns<CONTEXT_BITS, REPLY_ROW_BITS>,
     responder: Sender<DATA_BITS, READ_TAG_BITS, { read_id::REPLIES }>,
     bursts: Merge<Burst, 3>,
     cookies: Merge<Sent, 2>,
+    /// So that no sender waits while an arriving payload is written.
+    announced: Slice<Sent>,
 }
 
 impl<
@@ -71,6 +74,9 @@ impl<
     #[hdl_gen]
     fn update(&mut self) {
         clock!(self, clock, commands, command_sender, turns, responder, bursts, cookies);
+        clock!(self, clock, inline_payloads, announced);
+        self.inline_payloads.reset.next = self.reset.val();
+        self.announced.reset.next = self.reset.val();
         self.commands.reset.next = self.reset.val();
         self.command_sender.reset.next = self.reset.val();
         self.responder.reset.next = self.reset.val();
@@ -86,6 +92,10 @@ impl<
         Source::<Transfer>::join(&mut self.commands.transfers, &mut self.command_sender.transfers);
         Source::<Beat<DATA_BITS>>::join(
             &mut self.commands.inline_payloads,
+            &mut self.inline_payloads.push,
+        );
+        Source::<Beat<DATA_BITS>>::join(
+            &mut self.inline_payloads.pop,
             &mut self.command_sender.inline_payloads,
         );
         Source::<Flit<DATA_BITS>>::link(&mut self.commanded, &mut self.command_sender.flits);
@@ -112,7 +122,8 @@ impl<
         self.responder.reply.next = self.reply.val();
         Source::<Sent>::join(&mut self.command_sender.sent, &mut self.cookies.push[0]);
         Source::<Sent>::join(&mut self.responder.sent, &mut self.cookies.push[1]);
-        Source::<Sent>::link(&mut self.sent, &mut self.cookies.pop);
+        Source::<Sent>::join(&mut self.cookies.pop, &mut self.announced.push);
+        Source::<Sent>::link(&mut self.sent, &mut self.announced.pop);
 
         self.working.next = self.command_sender.working.val()
             || self.turns.working.val()

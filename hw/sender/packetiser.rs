@@ -3,7 +3,8 @@ use super::segmenter::Plan;
 use crate::cells::{BeatSink, Sink, Slice, Source, constant};
 use crate::dma::Aligner;
 use crate::link::{Flit, Serialiser};
-use crate::records::{MessageHeader, PacketBytes};
+use crate::records::{MessageHeader, PacketBytes, PacketKind};
+use matchwire_spec::{RECORD_BYTES, room_beside_header};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use smart_default::SmartDefault;
@@ -37,10 +38,18 @@ pub struct Packetiser<const DATA_BITS: usize> {
     header: Signal<Local, MessageHeader>,
     origin: Signal<Local, Bits<16>>,
     ending: Signal<Local, Bit>,
+    /// The payload goes in the header's beat.
+    shares_beat: Signal<Local, Bit>,
+    start: Signal<Local, PacketBytes>,
+    payload: Signal<Local, Bits<DATA_BITS>>,
     /// Bytes of the last beat that are not payload.
     padding: Signal<Local, PacketBytes>,
     #[default(constant(DATA_BITS / 8 - 1))]
     byte_mask: Constant<PacketBytes>,
+    #[default(constant(room_beside_header(DATA_BITS / 8)))]
+    room: Constant<PacketBytes>,
+    #[default(constant(RECORD_BYTES))]
+    header_bytes: Constant<PacketBytes>,
     #[default(Constant::new(Bits::mask()))]
     all_ones: Constant<Bits<DATA_BITS>>,
 }
@@ -56,12 +65,21 @@ impl<const DATA_BITS: usize> Logic for Packetiser<DATA_BITS> {
         Source::<Flit<DATA_BITS>>::link(&mut self.flits, &mut self.outgoing.pop);
         self.header.next = self.plans.data.val().header;
 
-        self.padding.next = (!self.header.val().bytes + 1) & self.byte_mask.val();
+        self.shares_beat.next = self.room.val().any()
+            && self.plans.data.val().has_payload
+            && (self.header.val().kind == PacketKind::Eager)
+            && (self.header.val().bytes <= self.room.val());
+        self.start.next = 0.into();
+        if self.shares_beat.val() {
+            self.start.next = self.header_bytes.val();
+        }
+        self.padding.next =
+            (!self.header.val().bytes + 1 - self.start.val()) & self.byte_mask.val();
 
         self.aligner.job.valid.next =
             self.plans.valid.val() && self.plans.data.val().has_payload && !self.aligning.q.val();
         self.aligner.job.data.next.from = self.plans.data.val().from;
-        self.aligner.job.data.next.to = 0.into();
+        self.aligner.job.data.next.to = self.start.val().get_bits::<6>(0);
         self.aligner.job.data.next.bytes = self.header.val().bytes;
         if self.plans.valid.val() && !self.aligning.q.val() && self.aligner.job.ready.val() {
             self.aligning.d.next = true;
@@ -82,30 +100,36 @@ impl<const DATA_BITS: usize> Logic for Packetiser<DATA_BITS> {
         self.serialiser.record.valid.next = self.plans.valid.val()
             && (self.part.q.val() == Part::Header)
             && (!self.plans.data.val().has_payload
-                || self.plans.data.val().inline
+                || (self.plans.data.val().inline && !self.shares_beat.val())
                 || self.aligner.pop.valid.val());
         self.serialiser.record.data.next = self.header.val().to_bits();
         self.serialiser.beats.ready.next = self.outgoing.push.ready.val();
-        self.aligner.pop.ready.next =
-            self.outgoing.push.ready.val() && (self.part.q.val() == Part::Payload);
+        self.aligner.pop.ready.next = self.outgoing.push.ready.val()
+            && ((self.part.q.val() == Part::Payload) || self.shares_beat.val());
 
+        // Whatever lay after the payload must not reach the wire, or the link's CRC.
+        self.payload.next = self.aligner.pop.data.val().data;
+        if self.aligner.pop.data.val().last {
+            self.payload.next = self.aligner.pop.data.val().data
+                & (self.all_ones.val() >> (self.padding.val() << 3));
+        }
         self.outgoing.push.data.next.channel = self.plans.data.val().channel.into();
         if self.part.q.val() == Part::Payload {
             self.outgoing.push.valid.next = self.aligner.pop.valid.val();
-            self.outgoing.push.data.next.data = self.aligner.pop.data.val().data;
-            // Whatever lay after the payload must not reach the wire, or the link's CRC.
-            if self.aligner.pop.data.val().last {
-                self.outgoing.push.data.next.data = self.aligner.pop.data.val().data
-                    & (self.all_ones.val() >> (self.padding.val() << 3));
-            }
+            self.outgoing.push.data.next.data = self.payload.val();
             self.outgoing.push.data.next.last = self.aligner.pop.data.val().last;
             self.ending.next = self.aligner.pop.valid.val() && self.aligner.pop.data.val().last;
         } else {
             self.outgoing.push.valid.next = self.serialiser.beats.valid.val();
             self.outgoing.push.data.next.data = self.serialiser.beats.data.val().data;
+            if self.shares_beat.val() {
+                self.outgoing.push.data.next.data = self.serialiser.beats.data.val().data
+                    | (self.payload.val()
+                        & (self.all_ones.val() << (self.header_bytes.val() << 3)));
+            }
             self.ending.next = self.serialiser.beats.valid.val()
                 && self.serialiser.beats.data.val().last
-                && !self.plans.data.val().has_payload;
+                && (!self.plans.data.val().has_payload || self.shares_beat.val());
             self.outgoing.push.data.next.last = self.ending.val();
         }
         self.sent.valid.next = self.part.q.val() == Part::Announcement;

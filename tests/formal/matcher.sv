@@ -21,7 +21,8 @@ module matcher (input clock, posting, any_source, any_tag, source, tag, marked);
     first_reset start (.clock, .wanted(1'b0), .reset);
     small_matcher matcher (
         .clock, .reset, .limits({16'd0, 20'h8_0000, 16'd2}), .job(4'(SEARCH)), .request, .taken,
-        .wanted(6'd0), .lend(1'b0), .doubt(1'b0), .spilled(4'd0), .known_miss(1'b0),
+        .wanted(6'd0), .may_ask(1'b0), .overflow_used(32'd0),
+        .lend(1'b0), .doubt(1'b0), .spilled(4'd0), .known_miss(1'b0),
         .answer_valid, .answer_ready(1'b1), .answer_data(answer)
     );
 

@@ -14,6 +14,7 @@ TESTS = {
     "aggregation": ("switch", []),
     "offload": ("card", ["collectives::", "random_traffic_ends", "fences::a_schedule"]),
     "matching": ("card", ["contexts::parking::", "contexts::room::"]),
+    "messages": ("card", ["in_flight::"]),
     "nic": ("card", ["contexts::fences::", "contexts_take_turns"]),
     "endpoints": ("card", ["endpoints::"]),
 }

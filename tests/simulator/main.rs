@@ -4,6 +4,7 @@ mod collectives;
 mod network;
 mod nodes;
 mod partitions;
+mod rates;
 mod repeatability;
 #[path = "../support/mod.rs"]
 mod support;

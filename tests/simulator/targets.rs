@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock};
 
 /// Each is run once, however many tests look at it.
-fn rows(benchmark: &'static str, backend: &'static str) -> Vec<Value> {
+pub fn rows(benchmark: &'static str, backend: &'static str) -> Vec<Value> {
     type Runs = BTreeMap<[&'static str; 2], Arc<OnceLock<Vec<Value>>>>;
     static RUNS: Mutex<Runs> = Mutex::new(Runs::new());
     let run = RUNS.lock().unwrap().entry([benchmark, backend]).or_default().clone();
@@ -21,11 +21,11 @@ fn bench(benchmark: &str, backend: &str) -> Vec<Value> {
     document["rows"].as_array().unwrap().clone()
 }
 
-fn figure(row: &Value, name: &str) -> f64 {
+pub fn figure(row: &Value, name: &str) -> f64 {
     row[name].as_f64().unwrap()
 }
 
-fn of_size(rows: &[Value], bytes: u64) -> &Value {
+pub fn of_size(rows: &[Value], bytes: u64) -> &Value {
     rows.iter().find(|row| row["bytes"] == bytes).unwrap()
 }
 
@@ -61,7 +61,7 @@ fn deep_queues_do_not_slow_a_match() {
     }
 }
 
-fn with_matching<'a>(rows: &'a [Value], matching: &'a str) -> impl Iterator<Item = &'a Value> {
+pub fn with_matching<'a>(rows: &'a [Value], matching: &'a str) -> impl Iterator<Item = &'a Value> {
     rows.iter().filter(move |row| row["matching"] == matching)
 }
 
@@ -294,7 +294,7 @@ fn polling_wins_at_a_fine_grain_and_interrupts_at_a_coarse_one() {
 fn the_models_times_and_rates_are_within_5_percent_of_the_rtls() {
     let benchmarks = "latency bandwidth matching message-rate overlap unexpected-bandwidth \
                       alltoall interfaces send-paths notification node-latency pairs bystanders \
-                      late-receives";
+                      late-receives incast pair-rate streams";
     for benchmark in benchmarks.split_whitespace() {
         let [model, rtl] = ["model", "rtl"].map(|backend| rows(benchmark, backend));
         assert!(model.len() == rtl.len() && !rtl.is_empty());

@@ -7,6 +7,8 @@ use crate::{MAX_PAYLOAD_BYTES, RECORD_BYTES};
 pub const COMMAND_RING_BYTES: usize = 4096;
 /// Every command starts on a line, but for the second of a pair.
 pub const LINE_BYTES: usize = 64;
+/// The beats of inline payload that can wait for the link without holding up later commands.
+pub const SPARE_INLINE_BEATS: usize = 16;
 /// The longest command: a record and one packet's payload.
 pub const MAX_COMMAND_WORDS: usize = (RECORD_BYTES + MAX_PAYLOAD_BYTES) / 8;
 /// The messages that one `RetireCommand` can name.

@@ -1,12 +1,14 @@
 //! What the card tells the host.
 
-use crate::Role;
 use crate::describe::{plain_codes, plain_records};
+use crate::{ADDRESS_BITS, Role};
 
 /// Overflow buffers that the card can hold in reserve, besides the one it is filling.
 pub const SPARE_OVERFLOW_BUFFERS: usize = 8;
 /// An unexpected payload takes its length rounded up to this, and at least this.
 pub const OVERFLOW_GRAIN_BYTES: usize = 64;
+/// The longest payload that can come in its completion.
+pub const INLINE_RECEIVE_BYTES: usize = 8;
 /// The card gives `LinesFreed` once it has freed this many lines that no completion has reported.
 pub const RING_REPORT_LINES: usize = 16;
 
@@ -21,7 +23,7 @@ macro_rules! completion_codes {
                 /// `cookie`: the card has no more use for the send buffer.
                 Sent,
                 /// `cookie`, `source`, `tag`, `length`, `origin`: an eager message is in a posted
-                /// buffer.
+                /// buffer, or else `inline`.
                 Received,
                 /// `context`, `source`, `tag`, `length`, `origin`, `address`: all of an unexpected
                 /// eager message is in an overflow buffer.
@@ -147,8 +149,11 @@ macro_rules! completion_records {
                 numbers_out: bool[1],
                 /// For `Faulted`.
                 fault: Fault[4],
+                /// For `Received`: the payload is here and not in the buffer. Its first six bytes
+                /// are `address`, and the next two `context`. See `InlineReceives`.
+                inline: bool[1],
                 /// Zero.
-                spare: u8[8],
+                spare: u8[7],
                 /// 1 on the first pass through the queue, then 0, and so on. It is the last bit to
                 /// be written, so the host polls the last word.
                 phase: bool[1],
@@ -159,3 +164,20 @@ macro_rules! completion_records {
 
 completion_codes!(plain_codes);
 completion_records!(plain_records);
+
+impl CompletionEntry {
+    /// What has come `inline`, padded with zeros.
+    pub fn payload(&self) -> Option<[u8; INLINE_RECEIVE_BYTES]> {
+        self.inline.then(|| (self.address | u64::from(self.context) << ADDRESS_BITS).to_le_bytes())
+    }
+
+    /// # Panics
+    /// If the payload is longer than [`INLINE_RECEIVE_BYTES`].
+    pub fn with_payload(self, payload: &[u8]) -> Self {
+        let mut bytes = [0; INLINE_RECEIVE_BYTES];
+        bytes[..payload.len()].copy_from_slice(payload);
+        let word = u64::from_le_bytes(bytes);
+        let (address, context) = (word % (1 << ADDRESS_BITS), (word >> ADDRESS_BITS) as u16);
+        Self { inline: true, address, context, ..self }
+    }
+}

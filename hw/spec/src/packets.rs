@@ -1,9 +1,17 @@
 //! What crosses a link.
 
+use crate::RECORD_BYTES;
 use crate::describe::{plain_codes, plain_records};
 
 /// The most payload in one packet. Every packet of a transfer but the last has just this much.
 pub const MAX_PAYLOAD_BYTES: usize = 2048;
+/// The beats of eager payload that can wait for their searches without holding up later packets.
+pub const UNMATCHED_BEATS: usize = 16;
+
+/// The bytes that a header leaves of its last beat.
+pub const fn room_beside_header(beat_bytes: usize) -> usize {
+    beat_bytes.saturating_sub(RECORD_BYTES)
+}
 
 /// Hands the description of the codes in packets to `$expand`.
 #[macro_export]
@@ -68,8 +76,9 @@ macro_rules! packet_records {
     ($expand:ident) => {
         $expand! {
             /// How every packet starts. The header is padded with zeros to whole beats. The payload
-            /// starts on the next beat, and the rest of its last beat may hold anything. An empty
-            /// transfer is one packet with no payload.
+            /// starts on the next beat, and the rest of its last beat may hold anything. But that of
+            /// an `Eager` packet takes the place of the zeros, if it fits there. An empty transfer
+            /// is one packet with no payload.
             PacketHead {
                 /// Says which header this is.
                 kind: PacketKind[4],
@@ -170,6 +179,15 @@ packet_codes!(plain_codes);
 packet_records!(plain_records);
 
 impl PacketKind {
+    /// Where a payload of so many bytes starts in a packet of this kind.
+    pub fn payload_offset(self, bytes: usize, beat_bytes: usize) -> usize {
+        if self == Self::Eager && bytes <= room_beside_header(beat_bytes) {
+            RECORD_BYTES
+        } else {
+            RECORD_BYTES.next_multiple_of(beat_bytes)
+        }
+    }
+
     /// The channel that carries this kind.
     pub fn channel(self) -> VirtualChannel {
         match self {

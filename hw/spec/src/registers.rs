@@ -131,6 +131,10 @@ macro_rules! register_codes {
                 CardPostedPeak,
                 /// Read only. The same for unexpected messages.
                 CardUnexpectedPeak,
+                /// 1 bit. An eager message of 1 to 8 bytes that meets a receive comes `inline` in its
+                /// `Received`, and the host copies it to the buffer. That does not hold for a
+                /// receive with a counter's cookie.
+                InlineReceives,
             }
             /// A context's doorbells, 8 bytes apart. They act at once, even while commands wait.
             Doorbell: 9 {

@@ -8,6 +8,7 @@ mod matching;
 mod measure;
 mod offload;
 mod pingpong;
+mod rates;
 mod sharing;
 mod simulator;
 mod table;
@@ -40,6 +41,12 @@ pub enum Benchmark {
     MessageRate,
     /// Receives and probes of messages that have come already, beside the baselines
     LateReceives,
+    /// 8-byte messages per second from 15 nodes to one rank, beside the baselines
+    Incast,
+    /// 8-byte messages per second of up to 16 pairs through one card, beside the baselines
+    PairRate,
+    /// Bandwidth by size with 64 messages in flight
+    Streams,
     /// How much of a transfer computation hides, beside the baselines
     Overlap,
     /// 8-byte latency between nodes of 1 and of up to 32 ranks, and within one, beside the baselines
@@ -95,6 +102,9 @@ pub fn run(benchmark: Benchmark, options: &ClusterOptions, json: bool) -> Result
         Benchmark::UnexpectedBandwidth => offload::unexpected_bandwidth(&mut cluster)?,
         Benchmark::MessageRate => offload::message_rate(&mut cluster)?,
         Benchmark::LateReceives => offload::late_receives(&mut cluster)?,
+        Benchmark::Incast => rates::incast(&mut cluster)?,
+        Benchmark::PairRate => rates::pair_rate(&mut cluster)?,
+        Benchmark::Streams => rates::streams(&mut cluster)?,
         Benchmark::Overlap => offload::overlap(&mut cluster)?,
         Benchmark::NodeLatency => sharing::node_latency(&mut cluster)?,
         Benchmark::Pairs => sharing::pairs(&mut cluster)?,

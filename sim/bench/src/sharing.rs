@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 type Rows = Result<Vec<Value>, Failure>;
 
 const FULL_NODE: usize = 32;
-const PAIRS: usize = 16;
+pub const PAIRS: usize = 16;
 /// What each pair sends: the bytes of a message, and how many.
 const STREAM: [usize; 2] = [256 << 10, 4];
 
@@ -86,13 +86,13 @@ pub fn bystanders(cluster: &mut Cluster) -> Rows {
 }
 
 /// Puts so many ranks on each node, or as many as the preset allows. Says how many that is.
-fn fill_nodes(cluster: &mut Cluster, wanted: usize) -> usize {
+pub fn fill_nodes(cluster: &mut Cluster, wanted: usize) -> usize {
     let per_node = wanted.min(cluster.settings.preset.contexts());
     cluster.settings.host.ranks_per_node = per_node as u16;
     per_node
 }
 
-fn times(
+pub fn times(
     cluster: &mut Cluster,
     ranks: usize,
     program: &str,

@@ -2,8 +2,7 @@
 
 use matchwire_spec::describe::Words;
 use matchwire_spec::{
-    ADDRESS_BITS, MessageHeader, NetAddress, NodeId, PacketHead, PacketKind, RECORD_BYTES,
-    VirtualChannel,
+    ADDRESS_BITS, MessageHeader, NetAddress, NodeId, PacketHead, PacketKind, VirtualChannel,
 };
 use std::ops::Range;
 
@@ -45,7 +44,8 @@ impl Packet {
 
     /// How many beats it takes on a link.
     pub fn beats(&self, beat_bytes: usize) -> usize {
-        RECORD_BYTES.div_ceil(beat_bytes) + self.payload.len().div_ceil(beat_bytes)
+        let bytes = self.payload.len();
+        (self.kind().payload_offset(bytes, beat_bytes) + bytes).div_ceil(beat_bytes)
     }
 
     /// The packet that stands for this `part` of the transfer whose first header is `header`.

@@ -2,7 +2,7 @@
 
 use crate::Wanted;
 use crate::overflow_buffers::PayloadId;
-use matchwire_spec::{Entry, NetAddress};
+use matchwire_spec::{Entry, INLINE_RECEIVE_BYTES, NetAddress};
 use matchwire_table::Map;
 use std::collections::VecDeque;
 
@@ -25,6 +25,8 @@ pub enum Outcome {
     Old(u64),
     /// The message is in the receive's buffer, as far as it fits.
     Received(Receipt),
+    /// The message came in its completion, and the buffer is untouched. Copy as much as fits.
+    Inline(Receipt, [u8; INLINE_RECEIVE_BYTES]),
     /// The message came before its receive. Pass it to [`collect`](crate::Endpoint::collect).
     Buffered(Receipt, Buffered),
     /// The receive or the RTS was withdrawn before it was matched.

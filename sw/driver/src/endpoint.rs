@@ -221,6 +221,18 @@ impl<B: Bus> Endpoint<B> {
         payload: Payload,
         cookie: Cookie,
     ) -> Result<SendPath, Error> {
+        self.send_behind(0, to, payload, cookie)
+    }
+
+    /// The same for one that follows so many `others` in a burst. The longer that is, the less a
+    /// DMA read's round trip counts against the processor's time for stores.
+    pub fn send_behind(
+        &mut self,
+        others: usize,
+        to: Destination,
+        payload: Payload,
+        cookie: Cookie,
+    ) -> Result<SendPath, Error> {
         if self.goes_by_memory(to.peer, to.context) {
             return self.send_to_neighbour(to, payload, cookie).map(|()| SendPath::Dma);
         }
@@ -230,7 +242,8 @@ impl<B: Bus> Endpoint<B> {
         }
         // The commands of a longer one could not be kept together on a shared card.
         let is_too_long = bytes > MAX_PAYLOAD_BYTES && self.grant.setup.is_shared();
-        let path = if is_too_long { SendPath::Dma } else { self.paths.for_payload(bytes) };
+        let path =
+            if is_too_long { SendPath::Dma } else { self.paths.for_payload_behind(others, bytes) };
         if path == SendPath::Dma {
             return self.describe(Opcode::Send, to, payload.span(), cookie).map(|()| path);
         }

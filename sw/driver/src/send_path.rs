@@ -126,11 +126,23 @@ impl PathChooser {
 mod tests {
     use super::*;
 
-    fn paths(store_ns: f64, line_ns: f64) -> [SendPath; 4] {
+    fn chooser(store_ns: f64, line_ns: f64) -> PathChooser {
         let costs = BusCosts { store_ns, line_ns, dma_read_ns: 580.0 };
         let rates = Rates { clock_mhz: 250, link_mbit_s: 100_000 };
-        let chooser = PathChooser { beat_bytes: 64, rates, costs, forced: None };
-        [8, 512, 2048, 1 << 20].map(|bytes| chooser.for_payload(bytes))
+        PathChooser { beat_bytes: 64, rates, costs, forced: None }
+    }
+
+    fn paths(store_ns: f64, line_ns: f64) -> [SendPath; 4] {
+        [8, 512, 2048, 1 << 20].map(|bytes| chooser(store_ns, line_ns).for_payload(bytes))
+    }
+
+    #[test]
+    fn a_burst_turns_to_dma_the_sooner_the_more_lines_it_saves() {
+        let chooser = chooser(140.0, 40.0);
+        let inline_sends = |bytes| {
+            (0..1000).position(|others| chooser.for_payload_behind(others, bytes) == SendPath::Dma)
+        };
+        assert_eq!([32, 64, 512].map(inline_sends), [None, Some(14), Some(1)]);
     }
 
     #[test]

@@ -39,6 +39,8 @@ pub struct Setup {
     pub guarantees: Option<Guarantees>,
     /// How long a search may hold up the card for the driver's answer.
     pub patience: Duration,
+    /// As the register `InlineReceives`: a receive may complete as `Outcome::Inline`.
+    pub inline_receives: bool,
 }
 
 /// Room for all that the peers' credits let them send while this host is away.
@@ -81,6 +83,7 @@ impl Setup {
             share_bytes,
             guarantees: None,
             patience: Duration::from_micros(100),
+            inline_receives: false,
         }
     }
 
@@ -200,6 +203,7 @@ pub fn set_up(bus: &mut dyn Bus, mut setup: Setup) -> Result<Grant, Error> {
         (Register::FirstFault, 0),
         (Register::Node, setup.node.0.into()),
         (Register::Shared, setup.is_shared().into()),
+        (Register::InlineReceives, setup.inline_receives.into()),
         (Register::Strangers, u64::MAX.unbounded_shl(setup.contexts.into())),
         (Register::ForeignCounters, (!setup.own_counters()).into()),
         (Register::MatchEntries, setup.own_entries().into()),

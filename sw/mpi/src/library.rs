@@ -39,6 +39,8 @@ pub struct Library {
     pub application: c_int,
     /// Polls since the platform was last told what the rank waits for.
     pub polls_since_reason: Cell<u32>,
+    /// Sends that have been started since the rank last looked for the end of any request.
+    pub burst: usize,
     /// The buffer for buffered sends.
     pub attached: Option<Attached>,
 
@@ -78,6 +80,7 @@ impl Library {
             request_indexes: RequestIndexes::default(),
             application: job.application.into(),
             polls_since_reason: Cell::new(0),
+            burst: 0,
             attached: None,
             types: Types::new(),
             groups: Handles::starting_at(0x8800_0000),

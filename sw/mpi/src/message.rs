@@ -54,11 +54,12 @@ impl Library {
         let source = self.requests[cookie].buffer();
         let refused_before = self.endpoint.usage().sends_without_credit;
         let path = or_abort(match mode {
-            Mode::Standard => self.endpoint.send(to, source.payload(), cookie),
+            Mode::Standard => self.endpoint.send_behind(self.burst, to, source.payload(), cookie),
             Mode::Synchronous => {
                 self.endpoint.send_rts(to, source.span(), cookie).map(|()| SendPath::Dma)
             }
         });
+        self.burst += 1;
         match path {
             _ if self.endpoint.goes_by_memory(to.peer, to.context) => {}
             SendPath::Pio => self.totals.pio_sends += 1,

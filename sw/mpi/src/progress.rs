@@ -86,6 +86,7 @@ impl Library {
 
     /// Removes a complete request. If it failed, its communicator handles the call's error.
     pub fn retire(&mut self, cookie: Cookie) -> Status {
+        self.burst = 0;
         let request = self.requests.remove(cookie);
         let status = request.status.expect("a complete request");
         if status.dropped > 0 {
@@ -116,6 +117,7 @@ impl Library {
     }
 
     fn complete(&mut self, Completion { cookie, outcome }: Completion) {
+        self.burst = 0;
         if matches!(outcome, Outcome::Cancelled | Outcome::Kept) {
             self.requests.unreserve(cookie);
         }
@@ -141,6 +143,11 @@ impl Library {
             Outcome::Kept => unreachable!("it completes nothing"),
             Outcome::Cancelled => Status { cancelled: true, ..Status::EMPTY },
             Outcome::Received(receipt) => Status::of_message(receipt, buffer.bytes()),
+            Outcome::Inline(receipt, payload) => {
+                let bytes = buffer.bytes().min(receipt.length as usize);
+                buffer.memory_mut()[..bytes].copy_from_slice(&payload[..bytes]);
+                Status::of_message(receipt, buffer.bytes())
+            }
             Outcome::Buffered(receipt, buffered) => {
                 or_abort(self.endpoint.collect(buffered, buffer.memory_mut()));
                 Status::of_message(receipt, buffer.bytes())

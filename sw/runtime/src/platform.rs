@@ -117,6 +117,7 @@ pub fn join() -> Result<Joined, String> {
         contexts: job.placement.ranks_per_node() as u8,
         match_entries: job.match_entries,
         sequence_numbers: job.sequence_numbers,
+        inline_receives: true,
         ..Setup::sharing(job.node(), peers, job.unexpected_bytes, job.eager_limit)
     };
     let setup = setup.never_stalling(peers, Duration::from_secs_f64(job.costs.dma_read_ns / 1e9));

@@ -13,6 +13,7 @@ use std::collections::VecDeque;
 const ANSWER: Fields = Fields(Answer::FIELDS);
 const HOLDINGS: Fields = Fields(Holdings::FIELDS);
 const ENTRY_BYTES: usize = 24;
+const OWNERS: usize = 4;
 
 /// The driver's part of a queue, oldest first.
 #[derive(Default)]
@@ -27,10 +28,15 @@ struct Bench {
     handovers: Feed,
     answers: Drain,
     limit: usize,
+    /// The bits of an entry's MPI context that the matcher gets as its owner instead.
+    owner_bits: u16,
+    requesters: VecDeque<u16>,
+    /// Whose the hand-overs are.
+    owner: u16,
     /// Holds both whole queues, and has already made the searches in `due`.
     oracle: ListMatcher,
     due: VecDeque<(Entry, Option<Entry>)>,
-    spilled: [Spilled; 2],
+    spilled: [[Spilled; 2]; OWNERS],
     /// How often each outcome has come, and the cycles of each search.
     outcomes: [usize; 8],
     latencies: Vec<u64>,
@@ -52,6 +58,9 @@ impl Bench {
             answers: Drain::new(&model, "answer", answer_stalls),
             model,
             limit,
+            owner_bits: 0,
+            requesters: VecDeque::new(),
+            owner: 0,
             oracle: ListMatcher::default(),
             due: VecDeque::new(),
             spilled: Default::default(),
@@ -66,21 +75,30 @@ impl Bench {
         Self::new(design, limit, numbers, [stalls(), stalls(), stalls()])
     }
 
+    fn without_owner(&self, entry: Entry) -> Entry {
+        Entry { context: entry.context & !self.owner_bits, ..entry }
+    }
+
     fn request(&mut self, search: Entry) {
-        self.requests.push(&to_bytes(search.encode())[..ENTRY_BYTES]);
+        self.requests.push(&to_bytes(self.without_owner(search).encode())[..ENTRY_BYTES]);
+        self.requesters.push_back(search.context & self.owner_bits);
         self.due.push_back((search, self.oracle.search(search)));
     }
 
     fn mail(&mut self, kind: HandoverKind, entry: Entry) {
-        self.handovers.push(to_bytes(Handover::new(kind, entry).encode()));
+        self.handovers.push(to_bytes(Handover::new(kind, self.without_owner(entry)).encode()));
     }
 
     fn cycle(&mut self) -> Option<Vec<u8>> {
         self.requests.drive(&mut self.model);
         self.handovers.drive(&mut self.model);
         self.answers.drive(&mut self.model);
+        self.model.set(self.model.pin("requester"), *self.requesters.front().unwrap_or(&0));
+        self.model.set(self.model.pin("handover_owner"), self.owner);
         self.model.eval();
-        self.requests.observe(&self.model);
+        if self.requests.observe(&self.model).is_some() {
+            self.requesters.pop_front();
+        }
         self.handovers.observe(&self.model);
         assert!(!self.model.is_high(self.model.pin("refused")));
         let answer = self.answers.observe(&self.model);
@@ -97,13 +115,18 @@ impl Bench {
             answer.is_some()
         });
         let answer = answer.expect("it came");
+        let owner = ANSWER.get(&answer, "owner") as u16;
         let entry = |name| {
             let bytes = ANSWER.bytes(&answer, name);
             let words = from_bytes(&std::array::from_fn(|i| *bytes.get(i).unwrap_or(&0)));
-            Entry::decode(words).map(|entry| Entry { clear_of_receives: false, ..entry })
+            let entry = Entry::decode(words)?;
+            Some(Entry { clear_of_receives: false, context: entry.context | owner, ..entry })
         };
         let outcome = ANSWER.get(&answer, "outcome");
         self.outcomes[outcome as usize] += 1;
+        if outcome == Outcome::Asked as u64 {
+            self.owner = owner;
+        }
         self.latencies.push(ANSWER.get(&answer, "cycles"));
         let entries = ["own", "partner"].map(|name| entry(name).unwrap_or_default());
         (outcome, ANSWER.get(&answer, "found") == 1, entries)
@@ -119,7 +142,8 @@ impl Bench {
         }
         assert_eq!((own, is(Outcome::Hit).then_some(partner)), self.due.pop_front().unwrap());
         if is(Outcome::Spilled) {
-            self.spilled[own.role.joins().unwrap() as usize].younger.push_back(own);
+            let spilled = &mut self.spilled[usize::from(own.context & self.owner_bits)];
+            spilled[own.role.joins().unwrap() as usize].younger.push_back(own);
         }
         false
     }
@@ -140,7 +164,7 @@ impl Bench {
 
     /// Any evictions and restorations that the contract allows.
     fn hand_over(&mut self, question: Option<(Entry, bool)>, random: &mut Random) {
-        let mut last = Handover::default();
+        let (mut last, owner) = (Handover::default(), usize::from(self.owner));
         for queue in Queue::BOTH {
             let (held, index) = (self.held(queue), queue as usize);
             let numbers_out = queue == Queue::Posted && self.holding("numbers_out") == 1;
@@ -153,10 +177,10 @@ impl Bench {
                 for _ in 0..count {
                     let (outcome, _, [_, evicted]) = self.answer();
                     assert_eq!(outcome, Outcome::Evicted as u64);
-                    self.spilled[index].older.push(evicted);
+                    self.spilled[owner][index].older.push(evicted);
                 }
             }
-            let Spilled { older, younger } = &mut self.spilled[index];
+            let Spilled { older, younger } = &mut self.spilled[owner][index];
             let emptied = evicting == Some(held);
             if emptied {
                 older.extend(younger.drain(..));
@@ -178,7 +202,7 @@ impl Bench {
             // The driver may store nothing else while it waits for the next queue's evictions.
             run_cycles(1_000_000, |_| self.cycle().is_none() && self.handovers.is_empty());
         }
-        let [receives, messages] = &self.spilled;
+        let [receives, messages] = &self.spilled[owner];
         self.handovers.push(to_bytes(
             Handover {
                 resume: true,
@@ -198,24 +222,28 @@ impl Bench {
                 && (old.any_source || new.any_source || old.source == new.source)
                 && (old.any_tag || new.any_tag || old.tag == new.tag)
         };
-        new.role == Role::Receive && !self.spilled[0].older.iter().any(overlaps)
+        new.role == Role::Receive
+            && !self.spilled[usize::from(self.owner)][0].older.iter().any(overlaps)
     }
 
     /// Lends the entry that the lists gave, if it is spilled; or else says that the search misses.
     fn reply(&mut self, search: Entry, card_has_one: bool) -> Option<Handover> {
-        let Spilled { older, younger } = &mut self.spilled[search.role.searches() as usize];
+        let Spilled { older, younger } =
+            &mut self.spilled[usize::from(self.owner)][search.role.searches() as usize];
         let winner = self.due[0].1;
         let [in_older, in_younger] = [&older[..], younger.make_contiguous()]
             .map(|part| part.iter().position(|entry| Some(*entry) == winner));
         assert!(in_younger.is_none() || !card_has_one || search.role == Role::Cancel);
         match (in_older, in_younger) {
             (None, None) if search.role == Role::Cancel => return None,
-            (None, None) => return Some(Handover::new(HandoverKind::KnownMiss, search)),
+            (None, None) => {
+                return Some(Handover::new(HandoverKind::KnownMiss, self.without_owner(search)));
+            }
             _ if !search.role.takes() => {}
             (Some(at), _) => drop(older.remove(at)),
             (_, Some(at)) => drop(younger.remove(at)),
         }
-        Some(Handover::new(HandoverKind::Lend, winner?))
+        Some(Handover::new(HandoverKind::Lend, self.without_owner(winner?)))
     }
 }
 
@@ -244,7 +272,8 @@ fn churn(bench: &mut Bench, random: &mut Random, searches: usize, longest: usize
         values.extend((0..random.random_range(0..most)).map(|_| random.random_range(0..=largest)));
         values
     };
-    let (contexts, sources, tags) = (pool(2, 0xffff), pool(12, 0xffff), pool(200, MAX_TAG));
+    let (mut contexts, sources, tags) = (pool(2, 0xffff), pool(12, 0xffff), pool(200, MAX_TAG));
+    contexts.extend(1..=u32::from(bench.owner_bits));
     let wild = *[0.02, 0.2, 0.5].choose(random).unwrap();
     let (mut posting_share, mut aiming) = (0.5, 0.5);
     let mut key = (0, 0, 0);
@@ -282,6 +311,12 @@ fn churn(bench: &mut Bench, random: &mut Random, searches: usize, longest: usize
         );
 
         if random.random_ratio(1, 200) {
+            // It would cut another context's hand-over short.
+            if bench.owner_bits > 0 {
+                bench.finish(random);
+                run_cycles(1000, |_| bench.cycle().is_none() && bench.handovers.is_empty());
+                bench.owner = random.random_range(0..=bench.owner_bits);
+            }
             bench.mail(HandoverKind::Pause, Entry::default());
             while !bench.step(random) {}
         }
@@ -317,6 +352,37 @@ fn order_holds_across_any_hand_over() {
             let seen = &bench.outcomes[Outcome::Hit as usize..=Outcome::Evicted as usize];
             assert!(seen.iter().all(|&count| count > 0), "{seen:?}");
         }
+    });
+}
+
+#[test]
+fn contexts_share_the_pipeline_and_keep_their_own_order() {
+    for_seeds(4, |random| {
+        for (design, owner_bits, limit, longest) in [
+            (&DATACENTER_MATCHER, 3, 1024, 100),
+            (&DATACENTER_MATCHER, 3, 3, 16),
+            (&ECP5_MATCHER, 1, 7, 24),
+        ] {
+            let bench = Bench::stalled(design, limit, MAX_SEQUENCE_NUMBERS, random);
+            churn(&mut Bench { owner_bits, ..bench }, random, 5000, longest);
+        }
+    });
+}
+
+#[test]
+fn a_search_of_another_context_costs_no_cycle() {
+    for_seeds(1, |random| {
+        let cycles = [0, 3].map(|owner_bits| {
+            let never = [Stalls::never(), Stalls::never(), Stalls::never()];
+            let bench = Bench::new(&DATACENTER_MATCHER, 1024, MAX_SEQUENCE_NUMBERS, never);
+            let mut bench = Bench { owner_bits, ..bench };
+            for role in [Role::Receive, Role::Message] {
+                (0..200).for_each(|n| bench.request(entry(role, (n % 4, 1, 7), random)));
+            }
+            bench.finish(random);
+            bench.cycles
+        });
+        assert!(cycles[0] == cycles[1] && cycles[0] < 3 * 400 + 10, "{cycles:?}");
     });
 }
 

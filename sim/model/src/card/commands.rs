@@ -6,7 +6,7 @@ use crate::contexts::{ContextSet, context_at};
 use crate::sender::Payload;
 use matchwire_spec::{
     CommandHead, ContextId, Entry, Fault, MAX_PAYLOAD_BYTES, MessageHeader, Opcode, PacketKind,
-    PostCommand, RdmaReadCommand, RetireCommand, Role, SendCommand,
+    PostCommand, RdmaReadCommand, RetireCommand, Role, SPARE_INLINE_BEATS, SendCommand,
 };
 
 /// The address as which switches and trees count among `Strangers`.
@@ -54,7 +54,7 @@ impl Card {
     }
 
     fn next_command(&mut self) -> Option<(ContextId, Result<Command, Fault>)> {
-        if !self.commanded.has_room(0) {
+        if !self.commanded.has_room(SPARE_INLINE_BEATS) {
             return None;
         }
         if self.retiring.is_some() {

@@ -31,7 +31,7 @@ use matchwire_fabric::{ToCard, ToHost};
 use matchwire_spec::{
     COMMAND_RING_BYTES, COMMAND_RING_PAGE, CollectiveHeader, CompletionEntry, CompletionKind,
     ContextId, ENDPOINT_PAGES, ENDPOINTS, Engine, Fault, LINE_BYTES, MAILBOX_PAGE, MatchTrace,
-    MessageHeader, NetAddress, NodeId, Preset, VirtualChannel, endpoint_page,
+    MessageHeader, NetAddress, NodeId, Preset, SPARE_INLINE_BEATS, VirtualChannel, endpoint_page,
 };
 use overflow_buffers::{OverflowBuffers, OverflowSizes};
 use reads::Reads;
@@ -66,6 +66,7 @@ pub struct Card {
     preset: Preset,
     node: NodeId,
     shared: bool,
+    inline_receives: bool,
     region: RangeInclusive<u64>,
     short_limit: u32,
     patience: u16,
@@ -109,6 +110,7 @@ impl Card {
             preset,
             node: NodeId(0),
             shared: false,
+            inline_receives: false,
             region: 0..=0,
             short_limit: 0,
             patience: 0,
@@ -210,6 +212,10 @@ impl Card {
 
     pub(crate) fn inline_holds_up_accesses(&self) -> bool {
         self.inline_access_beats() > SPARE_ACCESS_BEATS
+    }
+
+    pub(crate) fn inline_holds_up_commands(&self) -> bool {
+        self.commanded.inline_beats() > SPARE_INLINE_BEATS
     }
 
     /// The next answer of the matcher. Its `cycles` is zero.

@@ -4,8 +4,9 @@ use super::Card;
 use crate::Packet;
 use crate::sender::Payload;
 use matchwire_spec::{
-    CompletionEntry, CompletionKind, ContextId, DataHeader, Entry, Fault, MessageHeader,
-    NetAddress, PacketHead, PacketKind, RdmaReadHeader, VirtualChannel, addend_counter,
+    COUNTER_COOKIES, CompletionEntry, CompletionKind, ContextId, DataHeader, Entry, Fault,
+    INLINE_RECEIVE_BYTES, MessageHeader, NetAddress, PacketHead, PacketKind, RdmaReadHeader,
+    VirtualChannel, addend_counter,
 };
 
 /// Where an eager message is going, and the completion for its end.
@@ -156,6 +157,14 @@ impl Card {
         header: MessageHeader,
         mut payload: Vec<u8>,
     ) -> Result<(), Fault> {
+        if self.inline_receives
+            && inflow.done.kind == CompletionKind::Received
+            && inflow.done.cookie < COUNTER_COOKIES
+            && (1..=INLINE_RECEIVE_BYTES as u32).contains(&header.length)
+        {
+            self.writes.completion(inflow.owner, inflow.done.with_payload(&payload));
+            return Ok(());
+        }
         let room = u64::from(inflow.room).saturating_sub(header.position) as usize;
         let (address, done) =
             (inflow.address + header.position, header.last.then_some(inflow.done));

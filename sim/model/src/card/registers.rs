@@ -51,6 +51,7 @@ impl Card {
             Register::SequenceNumbers => self.matcher.numbers as u64,
             Register::BuiltContexts => self.preset.contexts() as u64,
             Register::Shared => self.shared.into(),
+            Register::InlineReceives => self.inline_receives.into(),
             Register::CommonEntries => self.matcher.common as u64,
             Register::Patience => self.patience.into(),
             Register::ReserveBytes => self.overflow_sizes.reserve.into(),
@@ -124,6 +125,7 @@ impl Card {
             }
             Register::FirstFault => own.first_fault = Fault::None,
             Register::Shared => self.shared = value & 1 == 1,
+            Register::InlineReceives => self.inline_receives = value & 1 == 1,
             Register::CommonEntries => self.matcher.common = (value as u16).into(),
             Register::Patience => self.patience = value as u16,
             Register::ReserveBytes => self.overflow_sizes.reserve = value as u32,

@@ -39,8 +39,8 @@ pub const TRIGGER: u64 = 6;
 pub const RECEIVE: u64 = 8;
 /// From one packet's end to the next packet's start, in the receiver.
 pub const PACKET_INTERVAL: u64 = 1;
-/// The same after an eager message's first packet, besides its search.
-pub const MESSAGE_INTERVAL: u64 = 7;
+/// The same after a packet that is searched for.
+pub const MESSAGE_INTERVAL: u64 = 2;
 /// More after a user endpoint's packet, for each write that it causes.
 pub const ENDPOINT_WRITE: u64 = 3;
 /// For which a user endpoint's command keeps the sequencer from arriving packets.
@@ -49,11 +49,14 @@ pub const ENDPOINT_COMMAND: u64 = 4;
 pub const MATCH: u64 = 9;
 /// From one search to the next.
 pub const MATCH_INTERVAL: u64 = 3;
-/// More before a search of another context: for the pipeline to empty, and for the turn itself.
-pub const DRAIN: u64 = 5;
-pub const TURN: u64 = 2;
+/// The same after an unexpected eager message, whose answer leads to three writes.
+pub const BUFFER_INTERVAL: u64 = 7;
+/// How far the matcher may be behind with its searches before the next waits.
+pub const LINED_UP: u64 = 6;
 /// From a payload or a completion being ready to its DMA write.
 pub const WRITE: u64 = 8;
+/// From one completion of the messages engine to the next.
+pub const COMPLETION_INTERVAL: u64 = 3;
 /// From one command of a user endpoint to the next, besides the beats of its record.
 pub const ACCESS_INTERVAL: u64 = 7;
 /// From an inline payload's end to the effect of a command that it held up.

@@ -162,7 +162,12 @@ impl<B: Bus> Endpoint<B> {
             }
             CompletionKind::Cancelled => self.card_cancelled(cqe.cookie)?,
             CompletionKind::Received => {
-                self.finish(cookie, Outcome::Received(Receipt::of(&entry)));
+                let receipt = Receipt::of(&entry);
+                let outcome = cqe.payload().map_or(Outcome::Received(receipt), |payload| {
+                    self.meter.record(Work::Copy(cqe.length as usize));
+                    Outcome::Inline(receipt, payload)
+                });
+                self.finish(cookie, outcome);
                 self.give_credit(NetAddress(cqe.origin), cqe.length);
                 self.card_ended(cqe.cookie)?;
             }

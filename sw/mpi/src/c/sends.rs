@@ -41,6 +41,8 @@ macro_rules! with_sends {
                 ) {
                     let envelope = outgoing(mpi.comm(comm)?, dest, tag)?;
                     let is_to_self = envelope.is_to_self();
+                    // Nothing follows it that could hide a DMA read.
+                    mpi.burst = 0;
                     let cookie = SendMode::$mode.start(mpi, &mpi.message(buf, count, datatype)?, envelope)?;
                     mpi.wait(cookie).outcome()?;
                     if is_to_self && SendMode::$mode == SendMode::Synchronous {

@@ -247,7 +247,10 @@ fn essence(completion: CompletionEntry) -> Option<CompletionEntry> {
         | CompletionKind::RdmaReadDone
         | CompletionKind::Reduced
         | CompletionKind::Cancelled => CompletionEntry { cookie, ..bare },
-        CompletionKind::Received => CompletionEntry { cookie, origin, ..message },
+        CompletionKind::Received => {
+            let received = CompletionEntry { cookie, origin, ..message };
+            completion.payload().map_or(received, |payload| received.with_payload(&payload))
+        }
         CompletionKind::Matched => CompletionEntry { cookie, context, ..message },
         CompletionKind::Pong => CompletionEntry { cookie, origin, length, ..bare },
         CompletionKind::Credited => CompletionEntry { origin, ..message },

@@ -9,6 +9,7 @@ mod engines;
 mod forms;
 mod handovers;
 mod host;
+mod in_flight;
 mod network;
 mod twins;
 
@@ -128,6 +129,7 @@ fn all_to_all(twins: &mut Twins, random: &mut Random) {
 /// Gives the kinds of completion that came.
 fn random_traffic(twins: &mut Twins, random: &mut Random) -> Vec<CompletionKind> {
     plant_trees(twins);
+    twins.set(0, Register::InlineReceives, 1);
     let mut kinds = Vec::new();
     let mut rounds =
         [permutation, permutation, receives, receives, all_to_all, reductions].repeat(3);

@@ -103,7 +103,7 @@ impl Bench {
 
     pub fn send(&mut self, port: usize, packet: Packet) {
         let mut bytes = to_bytes(packet.header).to_vec();
-        bytes.resize(RECORD_BYTES.next_multiple_of(self.beat_bytes), 0);
+        bytes.resize(packet.kind().payload_offset(packet.payload.len(), self.beat_bytes), 0);
         bytes.extend(&packet.payload);
         let beats = packet.beats(self.beat_bytes);
         bytes.resize_with(beats * self.beat_bytes, || self.random.random());
@@ -236,12 +236,14 @@ impl Bench {
 }
 
 fn parse(bytes: &[u8], beat_bytes: usize) -> Packet {
-    let (header, payload) = bytes.split_at(RECORD_BYTES.next_multiple_of(beat_bytes));
+    let mut packet = Packet { header: from_bytes(bytes.first_chunk().unwrap()), payload: vec![] };
+    let start = packet.kind().payload_offset(packet.head().bytes.into(), beat_bytes);
+    let (header, payload) = bytes.split_at(start);
     assert!(header[RECORD_BYTES..].iter().all(|&byte| byte == 0), "a header's padding is zeros");
-    let mut packet = Packet { header: from_bytes(header.first_chunk().unwrap()), payload: vec![] };
     let abstains = packet.head().kind == PacketKind::Contribution && payload.is_empty();
     let length = if abstains { 0 } else { usize::from(packet.head().bytes) };
-    assert_eq!(payload.len(), length.next_multiple_of(beat_bytes), "beats of {:?}", packet.head());
+    let whole = (start + length).next_multiple_of(beat_bytes);
+    assert_eq!(bytes.len(), whole, "beats of {:?}", packet.head());
     packet.payload = payload[..length].to_vec();
     packet
 }

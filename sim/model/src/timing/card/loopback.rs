@@ -23,6 +23,7 @@ impl TimedCard {
         let from_memory = self.card.sends_from_memory(channel);
         let holds_up_accesses =
             channel == VirtualChannel::Request && self.card.inline_holds_up_accesses();
+        let holds_up_commands = self.card.inline_holds_up_commands();
         let Some(packet) = self.card.next_packet(channel) else { return false };
         self.ready_since[channel as usize] = None;
         let start = if from_memory { ready + self.intake(&packet) } else { ready };
@@ -32,7 +33,7 @@ impl TimedCard {
         if holds_up_accesses && !from_memory && packet.kind() == PacketKind::Request {
             self.resume_accesses(tail);
         }
-        self.resume_commands(&packet, from_memory, tail);
+        self.resume_commands(&packet, from_memory, holds_up_commands, tail);
         self.arrived[queue].push_back((packet, Flight { head, tail, sparse: false }));
         let read = if from_memory { tail - self.cycles(delays::LOOP) } else { world.now };
         self.collect_writes(world, |_| read);

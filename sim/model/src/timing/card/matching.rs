@@ -2,7 +2,7 @@
 
 use super::{Surroundings, TimedCard, delays};
 use matchwire_fabric::{Output, Time};
-use matchwire_spec::{ContextId, MatchTrace};
+use matchwire_spec::{ContextId, MatchTrace, Role};
 
 impl TimedCard {
     /// Charges the search that the card has just made, if any. Says when the card can go on.
@@ -11,19 +11,21 @@ impl TimedCard {
         let priced = self.baseline.as_mut().and_then(|(baseline, lists)| {
             Some(baseline.price(lists.open(ContextId(trace.owner)).record(&trace)?))
         });
-        let mut start = self.matcher_free_at.max(world.now);
-        if std::mem::replace(&mut self.matching_for, trace.owner) != trace.owner && priced.is_none()
-        {
-            let drained = self.matcher_free_at + self.cycles(delays::DRAIN);
-            start = start.max(drained) + self.cycles(delays::TURN);
-            self.commands_free_at = self.commands_free_at.max(start);
-        }
-        self.matcher_free_at = start + priced.unwrap_or(self.cycles(delays::MATCH_INTERVAL));
+        let start = self.matcher_free_at.max(world.now);
+        let is_buffered = trace.role == Role::Message && !trace.hit && !trace.rts;
+        let interval = if is_buffered { delays::BUFFER_INTERVAL } else { delays::MATCH_INTERVAL };
+        self.matcher_free_at = start + priced.unwrap_or(self.cycles(interval));
         let at = start + priced.unwrap_or(self.cycles(delays::MATCH));
         self.answered_at = at;
         let trace = MatchTrace { cycles: delays::MATCH as u16, ..trace };
         world.outputs.push(Output::Match { node: self.node, at, trace });
         at
+    }
+
+    /// From when another search can line up for the matcher. A baseline has no such line.
+    pub(super) fn line_free_at(&self) -> Time {
+        let line = if self.baseline.is_some() { 0 } else { delays::LINED_UP };
+        self.matcher_free_at.max(self.cycles(line)) - self.cycles(line)
     }
 
     /// Parks the context for which the matcher has waited long enough.

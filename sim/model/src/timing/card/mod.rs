@@ -15,7 +15,9 @@ use endpoints::reads_memory;
 use loopback::LOOPED;
 use matchwire_baselines::{Baseline, Lists};
 use matchwire_fabric::{Output, PcieLane, Shape, Time, ToCard, ToHost};
-use matchwire_spec::{ContextId, End, PacketKind, READ_BURST_BYTES, RECORD_BYTES, VirtualChannel};
+use matchwire_spec::{
+    ContextId, End, PacketKind, READ_BURST_BYTES, RECORD_BYTES, UNMATCHED_BEATS, VirtualChannel,
+};
 use std::collections::VecDeque;
 
 /// What a card's step may touch outside the card.
@@ -47,12 +49,11 @@ pub struct TimedCard {
     reads_free_at: Time,
     receiver_free_at: Time,
     matcher_free_at: Time,
-    /// The context of its last search.
-    matching_for: u8,
     /// Of its last eager packet.
     has_sent_from_memory: bool,
     answered_at: Time,
     writer_free_at: Time,
+    completed_at: Time,
     /// When the user endpoints' writes will have left.
     fenced_at: Time,
     loop_free_at: Time,
@@ -84,10 +85,10 @@ impl TimedCard {
             reads_free_at: Time::ZERO,
             receiver_free_at: Time::ZERO,
             matcher_free_at: Time::ZERO,
-            matching_for: 0,
             has_sent_from_memory: false,
             answered_at: Time::ZERO,
             writer_free_at: Time::ZERO,
+            completed_at: Time::ZERO,
             fenced_at: Time::ZERO,
             loop_free_at: Time::ZERO,
             interrupts_at: Vec::new(),
@@ -187,7 +188,11 @@ impl TimedCard {
         {
             return false;
         }
+        let earlier = self.matcher_free_at;
         let done = self.search(world);
+        if self.matcher_free_at != earlier {
+            self.commands_free_at = self.commands_free_at.max(self.line_free_at());
+        }
         let record_beats = RECORD_BYTES.div_ceil(self.shape.preset.beat_bytes()) as u64;
         // Our matcher takes the next command while it works on this one; a baseline's does not.
         let taken = if self.baseline.is_some() { done } else { world.now };
@@ -201,11 +206,13 @@ impl TimedCard {
         true
     }
 
-    /// An inline payload that has waited behind a DMA read holds up all commands until it has `left`.
-    fn resume_commands(&mut self, packet: &Packet, from_memory: bool, left: Time) {
+    /// An inline payload that has waited behind a DMA read, and `holds_up` the commands, does so until
+    /// it has `left`.
+    fn resume_commands(&mut self, packet: &Packet, from_memory: bool, holds_up: bool, left: Time) {
         if packet.kind() == PacketKind::Eager
             && std::mem::replace(&mut self.has_sent_from_memory, from_memory)
             && !from_memory
+            && holds_up
         {
             self.commands_free_at = self.commands_free_at.max(left + self.cycles(delays::RESUME));
         }
@@ -247,13 +254,14 @@ impl TimedCard {
         }
         let Some((packet, flight)) = self.arrived[queue].pop_front() else { return false };
         let (kind, beats, bytes) = (packet.kind(), packet.beats(beat), packet.payload.len());
-        let opens_message = kind == PacketKind::Eager && packet.head().position == 0;
+        let is_searched =
+            kind == PacketKind::Rts || kind == PacketKind::Eager && packet.head().position == 0;
         let had_data = self.card.has_packet(VirtualChannel::Data);
         self.card.receive(packet);
 
         let (mut start, cycle) = (self.search(world), self.cycles(1));
         let mut interval =
-            if opens_message { delays::MESSAGE_INTERVAL } else { delays::PACKET_INTERVAL };
+            if is_searched { delays::MESSAGE_INTERVAL } else { delays::PACKET_INTERVAL };
         if queue >= LOOPED && bytes > beat {
             interval += delays::LOOP_INTERVAL;
         }
@@ -267,10 +275,18 @@ impl TimedCard {
             // A result is not over until all of it has passed, even if it is discarded.
             let passed = if kind == PacketKind::Result { bytes } else { written.min(bytes) };
             let payload_beats = passed.div_ceil(beat);
-            let arrived = flight.after(header_beats + payload_beats, beats);
+            let arrived = flight.after(beats.min(header_beats + payload_beats), beats);
             arrived.max(start + cycle * payload_beats as u64)
         });
         self.receiver_free_at = start + self.cycles(beats as u64 + interval);
+        if is_searched {
+            // Its payload waits aside, as far as there is room, while the next header is taken.
+            let passed = match beats.saturating_sub(header_beats + UNMATCHED_BEATS) {
+                0 => world.now + self.cycles(beats as u64),
+                rest => start + self.cycles((header_beats + rest) as u64),
+            };
+            self.receiver_free_at = (passed + self.cycles(interval)).max(self.line_free_at());
+        }
         if queue < LOOPED {
             let credits = Happening::credits(kind.channel(), beats);
             world.agenda.add(self.link.credits_arrive(start), self.link.far, credits);
@@ -306,6 +322,7 @@ impl TimedCard {
             let from_memory = self.card.sends_from_memory(channel);
             let holds_up_accesses =
                 channel == VirtualChannel::Request && self.card.inline_holds_up_accesses();
+            let holds_up_commands = self.card.inline_holds_up_commands();
             if !self.wait_until(free_at, world)
                 && let Some(packet) = self.card.next_packet(channel)
             {
@@ -319,13 +336,13 @@ impl TimedCard {
                 if holds_up_accesses && !from_memory && packet.kind() == PacketKind::Request {
                     self.resume_accesses(sent_at.tail - pipeline);
                 }
-                self.resume_commands(&packet, from_memory, sent_at.tail.max(pipeline) - pipeline);
+                let left = sent_at.tail.max(pipeline) - pipeline;
+                self.resume_commands(&packet, from_memory, holds_up_commands, left);
                 let flight = self.link.arrival(&packet, sent_at);
                 let arrival = Happening::Arrival(packet, flight);
                 world.agenda.add(flight.head, self.link.far, arrival);
                 // A transfer is `Sent` once its last beat has been read.
-                let read =
-                    if from_memory { sent_at.tail.max(pipeline) - pipeline } else { world.now };
+                let read = if from_memory { left } else { world.now };
                 self.collect_writes(world, |_| read);
                 sent = true;
             }
@@ -352,6 +369,11 @@ impl TimedCard {
             written += bytes;
             let beats = bytes.div_ceil(self.shape.preset.beat_bytes()) as u64;
             self.writer_free_at = ready(written).max(self.writer_free_at + self.cycles(beats));
+            if bytes == RECORD_BYTES && !is_fenced {
+                let next = self.completed_at + self.cycles(delays::COMPLETION_INTERVAL);
+                self.writer_free_at = self.writer_free_at.max(next);
+                self.completed_at = self.writer_free_at;
+            }
             let leaves = self.writer_free_at + self.cycles(delays::WRITE);
             let at = self.upstream.finish(leaves, &write);
             self.send_up(at, write, world);

@@ -73,7 +73,7 @@ fn a_message_without_room_is_dropped_and_holds_up_no_other() {
         (0..room + 2).for_each(|_| send(&mut twins, 2, to(1, Opcode::Send, OVERFLOW_BYTES as u32)));
         send(&mut twins, 2, to(0, Opcode::Send, 3000));
         let completions = twins.compare();
-        assert_eq!(kinds(&completions[0]), [Buffered]);
+        assert_eq!(kinds(&completions[0]), [Buffered, CompletionKind::Queued]);
         let counts = [Buffered, OverflowClosed, Faulted].map(|kind| count(&completions[1], kind));
         assert_eq!(counts, [room, 2, 1]);
         assert_eq!(twins.rtl.register(1, Register::FirstFault), Fault::Overrun as u64);
