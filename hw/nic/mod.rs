@@ -10,6 +10,7 @@ mod gauge;
 mod idle;
 mod loopback;
 mod placer;
+mod read_ahead;
 mod receive;
 mod reply_turns;
 mod transmit;

@@ -1,4 +1,5 @@
 use super::commands::Commands;
+use super::read_ahead::ReadAhead;
 use super::reply_turns::ReplyTurns;
 use crate::cells::{Beat, BeatSink, Fifo, Merge, Sink, Slice, Source};
 use crate::dma::{Burst, ReadData, Region};
@@ -45,6 +46,7 @@ pub struct Transmit<
     inline_payloads: Fifo<Beat<DATA_BITS>, { clog2(SPARE_INLINE_BEATS) }>,
     command_sender: Sender<DATA_BITS, READ_TAG_BITS, { read_id::COMMANDS }>,
     turns: ReplyTurns<CONTEXT_BITS, REPLY_ROW_BITS>,
+    ahead: ReadAhead<DATA_BITS>,
     responder: Sender<DATA_BITS, READ_TAG_BITS, { read_id::REPLIES }>,
     bursts: Merge<Burst, 3>,
     cookies: Merge<Sent, 2>,
@@ -104,10 +106,20 @@ impl<
         self.turns.shared.next = self.shared.val();
         self.turns.region.next = self.region.val();
         Sink::<Transfer>::link(&mut self.replies, &mut self.turns.replies);
-        Source::<Transfer>::join(&mut self.turns.turns, &mut self.responder.transfers);
+        Source::<Transfer>::join(&mut self.turns.turns, &mut self.ahead.replies);
+        clock!(self, clock, ahead);
+        self.ahead.reset.next = self.reset.val();
+        self.ahead.region.next = self.region.val();
+        self.ahead.sends_rts.next = self.commands.transfers.valid.val()
+            && self.command_sender.transfers.ready.val()
+            && self.commands.transfers.data.val().rts_only;
+        self.ahead.command.next = self.records.data.val();
+        self.ahead.origin.next = self.origin.val();
+        Source::<Transfer>::join(&mut self.ahead.transfers, &mut self.responder.transfers);
         self.responder.inline_payloads.valid.next = false;
         self.responder.inline_payloads.data.next = 0.into();
-        Source::<Flit<DATA_BITS>>::link(&mut self.replied, &mut self.responder.flits);
+        Source::<Flit<DATA_BITS>>::join(&mut self.responder.flits, &mut self.ahead.flits);
+        Source::<Flit<DATA_BITS>>::link(&mut self.replied, &mut self.ahead.onward);
 
         // What the senders share.
         self.command_sender.region.next = self.region.val();
@@ -127,6 +139,7 @@ impl<
 
         self.working.next = self.command_sender.working.val()
             || self.turns.working.val()
+            || self.ahead.working.val()
             || self.responder.working.val();
         self.fault.next.fault = Fault::None;
         self.fault.next.owner = self.origin.val().get_bits::<6>(10);

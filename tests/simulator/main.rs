@@ -5,6 +5,7 @@ mod network;
 mod nodes;
 mod partitions;
 mod rates;
+mod rendezvous;
 mod repeatability;
 #[path = "../support/mod.rs"]
 mod support;

@@ -14,6 +14,15 @@ pub const MAX_COMMAND_WORDS: usize = (RECORD_BYTES + MAX_PAYLOAD_BYTES) / 8;
 /// The messages that one `RetireCommand` can name.
 pub const RETIRE_KEYS: usize = 4;
 
+/// What a card reads of a payload before it is asked for that. It lasts a link of 100 Gb/s for as
+/// long as the next DMA read takes.
+pub const READ_AHEAD_BYTES: usize = 8192;
+
+/// Whether a card of this width does so. It takes a header in one beat, and room for those bytes.
+pub const fn reads_ahead(beat_bytes: usize) -> bool {
+    beat_bytes >= RECORD_BYTES
+}
+
 /// Hands the description of the codes in commands to `$expand`.
 #[macro_export]
 macro_rules! command_codes {
@@ -152,6 +161,10 @@ macro_rules! command_records {
                 cookie: u32[24],
                 /// For `Credit`: `node` is a switch's address, which may be above 1,023.
                 for_switch: bool[1],
+                /// For `Rts`: the next RDMA read is likely to be this one's. The card may then read
+                /// the first `READ_AHEAD_BYTES` of a longer payload at once. So the payload must not
+                /// change from now on.
+                reads_ahead: bool[1],
             }
             /// Takes the oldest unexpected message that matches, or else joins the posted queue.
             PostCommand {

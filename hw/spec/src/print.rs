@@ -43,6 +43,7 @@ const CONSTANTS: &[(&str, u64, &str)] = &[
         ADDEND_COOKIES as u64,
         "Plus n, the cookie of a receive for counter n whose payload is to come as `Addend` packets.",
     ),
+    ("READ_AHEAD_BYTES", READ_AHEAD_BYTES as u64, "What an `Rts` may have read at once."),
     ("ACCUMULATORS", ACCUMULATORS as u64, "A context may use number n if it may start counter n."),
     ("MAX_ROUNDS", MAX_ROUNDS as u64, "The most rounds that an accumulator keeps."),
     ("SCHEDULE_PAGE_BYTES", SCHEDULE_PAGE_BYTES as u64, "A schedule is read in whole pages."),

@@ -148,6 +148,18 @@ impl Sender {
         self.transfers.push_back(Transfer { header, kind, payload, offset: 0, sent });
     }
 
+    pub fn has_any(&self, kind: PacketKind) -> bool {
+        self.transfers.iter().any(|transfer| transfer.kind == kind)
+    }
+
+    /// Gives the newest transfer another header, before any of it has left.
+    pub fn address_newest(&mut self, header: Words) {
+        if let Some(newest) = self.transfers.back_mut() {
+            (newest.header, newest.kind) =
+                (header, PacketHead::decode(header).unwrap_or_default().kind);
+        }
+    }
+
     /// The hardware's reads for which the next read stands, if there is one and it has room.
     pub fn next_bursts(&self) -> Option<usize> {
         let (_, unread) = self.unread.front()?;

@@ -336,7 +336,10 @@ impl<B: Bus> Endpoint<B> {
         cookie: Cookie,
     ) -> Result<Words, Error> {
         let (address, length) = self.checked(payload)?;
-        Ok(SendCommand { address, length, ..send_command(opcode, to, cookie) }.encode())
+        // With other sends pending, the card's next RDMA read is as likely to be one of theirs.
+        let reads_ahead = opcode == Opcode::Rts && self.awaited.has_no_request();
+        Ok(SendCommand { address, length, reads_ahead, ..send_command(opcode, to, cookie) }
+            .encode())
     }
 
     fn send_record(&mut self, peer: NetAddress, command: Words) -> Result<(), Error> {

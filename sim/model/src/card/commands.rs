@@ -128,6 +128,7 @@ impl Card {
             }
             Opcode::Rts => {
                 self.check_region(address, length)?;
+                self.read_ahead(header.origin, command);
                 let rts = MessageHeader { kind: PacketKind::Rts, position: address, ..header };
                 (rts, exactly(inline, 0)?, None)
             }

@@ -8,6 +8,7 @@ mod host_writes;
 mod matching;
 mod overflow_buffers;
 mod ping;
+mod read_ahead;
 mod reads;
 mod receive;
 mod registers;
@@ -34,6 +35,7 @@ use matchwire_spec::{
     MessageHeader, NetAddress, NodeId, Preset, SPARE_INLINE_BEATS, VirtualChannel, endpoint_page,
 };
 use overflow_buffers::{OverflowBuffers, OverflowSizes};
+use read_ahead::Guess;
 use reads::Reads;
 use receive::Inflow;
 use replies::Replies;
@@ -90,6 +92,7 @@ pub struct Card {
     /// Sends what other cards read, and the replies to their requests.
     responder: Sender,
     replies: Replies,
+    guess: Option<Guess>,
     /// Sends the user endpoints' requests.
     requested: Sender,
     pub(crate) endpoints: Sequencer,
@@ -128,6 +131,7 @@ impl Card {
             commanded: Sender::new(preset, 0),
             responder: Sender::new(preset, 1),
             replies: Replies::default(),
+            guess: None,
             requested: Sender::new(preset, 3),
             endpoints: Sequencer::new(preset),
             bare_requests: VecDeque::new(),

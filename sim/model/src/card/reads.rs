@@ -52,6 +52,7 @@ impl Card {
             }),
             _ => sender.and_then(|n| self.senders()[n].complete(tag, data, last, failed)),
         };
+        self.drop_wrong_guess();
         let Some((owner, bursts)) = read else { return };
         if last {
             self.reads.in_flight -= bursts;

@@ -33,7 +33,7 @@ impl Card {
             PacketHead { kind, .. } if !self.preset.has(kind.engine()) => true, // To drop it.
             PacketHead { kind: PacketKind::Reply, .. } => !self.endpoints.is_busy(),
             PacketHead { kind: PacketKind::Request, .. } => {
-                self.may_reply(owner, self.responder.has_room_to_answer())
+                self.may_reply(owner, self.may_start_reply() || self.responder.has_room_to_answer())
             }
             PacketHead { kind: PacketKind::Partial, .. } => true,
             _ if self.is_blocked() => false,
@@ -51,7 +51,7 @@ impl Card {
                 self.shared || buffers.next_address().is_some()
             }
             PacketHead { kind: PacketKind::RdmaRead | PacketKind::Ping, .. } => {
-                self.may_reply(owner, self.responder.has_room(0))
+                self.may_reply(owner, self.may_start_reply())
             }
             _ => true,
         }

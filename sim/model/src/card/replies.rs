@@ -9,7 +9,7 @@ use matchwire_spec::{ContextId, TURN_BYTES};
 use std::collections::VecDeque;
 
 /// What is left of a transfer, and the cookie for its `Sent`.
-type Reply = (Words, Payload, Option<u32>);
+pub type Reply = (Words, Payload, Option<u32>);
 
 #[derive(Default)]
 pub struct Replies {
@@ -45,21 +45,22 @@ impl Card {
         self.replies.queues.get(owner).map_or(0, VecDeque::len) < self.preset.waiting_replies()
     }
 
-    pub(super) fn reply(&mut self, owner: ContextId, (header, payload, sent): Reply) {
+    pub(super) fn reply(&mut self, owner: ContextId, reply: Reply) {
         if !self.shared {
-            return self.responder.start(header, payload, sent);
+            return self.start_reply(reply);
         }
-        self.replies.queues.open(owner).push_back((header, payload, sent));
+        self.replies.queues.open(owner).push_back(reply);
         self.replies.waiting.set(owner, true);
         self.take_turns();
     }
 
     /// Gives the sender of replies all that it has room for.
     pub(super) fn take_turns(&mut self) {
-        while self.responder.has_room(0)
-            && let Some((header, payload, sent)) = self.replies.next_turn()
+        self.drop_wrong_guess();
+        while self.may_start_reply()
+            && let Some(reply) = self.replies.next_turn()
         {
-            self.responder.start(header, payload, sent);
+            self.start_reply(reply);
         }
     }
 }

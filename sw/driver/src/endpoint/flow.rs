@@ -21,6 +21,10 @@ impl Awaited {
         self.requests += 1;
     }
 
+    pub fn has_no_request(&self) -> bool {
+        self.requests == 0
+    }
+
     pub fn came(&mut self) {
         self.requests = self.requests.saturating_sub(1);
     }

@@ -11,6 +11,7 @@ mod handovers;
 mod host;
 mod in_flight;
 mod network;
+mod read_ahead;
 mod twins;
 
 use collectives::{plant_trees, reductions};
@@ -246,7 +247,7 @@ fn a_message_longer_than_an_overflow_buffer_is_dropped() {
 fn a_command_that_contradicts_itself_is_dropped() {
     let sized =
         |opcode, length, inline| SendCommand { words: words(inline), ..message(opcode, length) };
-    let unknown_opcode = [15 | u64::from(words(0)) << 4, 0, 0, 0];
+    let unknown_action = [Opcode::Accumulate as u64 | u64::from(words(0)) << 4 | 3 << 35, 0, 0, 0];
     for (record, inline) in [
         (sized(Opcode::SendInline, 100, 96).encode(), 96),
         (sized(Opcode::SendInline, 0, 8).encode(), 8),
@@ -254,7 +255,7 @@ fn a_command_that_contradicts_itself_is_dropped() {
         (sized(Opcode::Send, 8, 200).encode(), 200),
         (sized(Opcode::Post, 8, 8).encode(), 8),
         (sized(Opcode::ReduceInline, 4096, 2048).encode(), 2048),
-        (unknown_opcode, 0),
+        (unknown_action, 0),
     ] {
         expect_fault(0, Fault::BadCommand, |twins| twins.command(0, record, &vec![0; inline]));
     }
