@@ -46,7 +46,11 @@ fn random_programs_agree_with_plain_lists() {
                     .args(numbers([seed, steps, entries * 3 / 2 + 8]))
                     .report();
                 let spilled = ["/spill/posted", "/spill/unexpected", "/spill/questions"];
-                assert!(spilled.iter().all(|path| figure(&report, 0, path) > 0), "{report}");
+                assert!(
+                    spilled.iter().all(|path| figure(&report, 0, path) > 0),
+                    "{}",
+                    report["ranks"][0]
+                );
             }
         }
         let small = run(backend, 3, "random_matching", 256).options(["--preset", "ecp5"]);

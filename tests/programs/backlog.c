@@ -59,11 +59,12 @@ static void cancelled(void) {
 
 /* Arrivals search spilled receives while their owner is away. It comes back to probe and cancel. */
 static void parked(void) {
+    int far = size - 1;
     if (rank == 0)
         for (int tag = FEW - 1; tag >= 0; tag--)
-            MPI_Irecv(&values[tag], 1, MPI_INT, 1, tag, WORLD, &requests[tag]);
+            MPI_Irecv(&values[tag], 1, MPI_INT, far, tag, WORLD, &requests[tag]);
     MPI_Barrier(WORLD);
-    for (int tag = 0; rank == 1 && tag < 2 * FEW; tag += 2) MPI_Send(&tag, 1, MPI_INT, 0, tag, WORLD);
+    for (int tag = 0; rank == far && tag < 2 * FEW; tag += 2) MPI_Send(&tag, 1, MPI_INT, 0, tag, WORLD);
     if (rank != 0) return;
     usleep(SLEEP_US);
     MPI_Status status;
@@ -75,7 +76,7 @@ static void parked(void) {
     }
     for (int tag = FEW; tag < 2 * FEW; tag += 2) {
         MPI_Message message;
-        MPI_Probe(1, MPI_ANY_TAG, WORLD, &status);
+        MPI_Probe(far, MPI_ANY_TAG, WORLD, &status);
         CHECK(status.MPI_TAG == tag);
         MPI_Mprobe(MPI_ANY_SOURCE, tag, WORLD, &message, MPI_STATUS_IGNORE);
         MPI_Mrecv(values, 1, MPI_INT, &message, MPI_STATUS_IGNORE);
@@ -165,7 +166,7 @@ static void incast(void) {
 static void drained(void) {
     enum { MESSAGES = 3000 };
     for (int tag = 0; tag < MESSAGES; tag++)
-        MPI_Send(&tag, 1, MPI_INT, (rank + 1) % size, tag, WORLD);
+        MPI_Send(&tag, 1, MPI_INT, (rank + size / 2) % size, tag, WORLD);
     MPI_Barrier(WORLD);
     for (int tag = 0; tag < MESSAGES; tag++) {
         MPI_Recv(values, 1, MPI_INT, MPI_ANY_SOURCE, tag, WORLD, MPI_STATUS_IGNORE);

@@ -23,8 +23,10 @@ static int receive_of[MOST_PENDING];
 
 static int draw(int below) { return rand_r(&state) % below; }
 
+/* Together the senders are about as quick as rank 0, so either queue is often empty. */
 static void maybe_nap(void) {
-    if (draw(4) == 0) nanosleep(&(struct timespec){.tv_nsec = 50 << draw(7)}, NULL);
+    long shortest = rank == 0 ? 20 : 40 * size;
+    if (draw(4) == 0) nanosleep(&(struct timespec){.tv_nsec = shortest << draw(rank == 0 ? 7 : 9)}, NULL);
 }
 
 static unsigned trait(int from, int number) {

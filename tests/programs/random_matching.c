@@ -174,7 +174,7 @@ static void bout(int longest) {
         int sends = draw(10) < sending;
         if (sends && unexpected.length < longest) send_one(sender, aiming);
         if (!sends && posted.length < longest) receive_one(draw_receive(aiming, wild), NULL);
-        if (draw(30) == 0) probe_one(draw_receive(10, wild), 1);
+        if (draw(24) == 0) probe_one(draw_receive(10, wild), 1);
         if (draw(60) == 0 && posted.length > 0) cancel_if_not_for(sender);
     }
     signal_to(sender, 0);

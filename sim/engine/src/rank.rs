@@ -9,6 +9,7 @@ use matchwire_mailbox::{
     CallCell, END_OF_TIME, INBOX_BYTES, Mailbox, Reply, Step, process_of_rank,
 };
 use matchwire_runtime::{ContextId, Placement, Rank};
+use matchwire_spec::MatchTrace;
 use matchwire_system::{Failure, cannot, status};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
@@ -209,13 +210,13 @@ impl RankProcess {
                 let read = Outgoing::ReadNeighbour { neighbour, from, to, bytes: bytes as usize };
                 self.host.outgoing.push((self.now, read));
             }
-            Step::Search(trace) | Step::Settle(trace) => {
-                self.observer.echoes += u64::from(matches!(step, Step::Settle(_)));
-                let impossible = || format!("rank {} gave an impossible {trace:?}", self.rank);
-                self.observer
-                    .record(self.now, &trace)
-                    .ok_or_else(|| Failure::internal(impossible()))?;
-                self.host.outgoing.push((self.now, Outgoing::Load(self.observer.load())));
+            Step::Search { trace, posts } => {
+                let followed = self.observer.follow_driver(self.now, trace, posts);
+                self.publish_load(followed)?;
+            }
+            Step::Settle(trace) => {
+                let followed = self.observer.follow_settled(self.now, trace);
+                self.publish_load(followed)?;
             }
             Step::Send(sent) => self.observer.record_send(self.now, sent),
             Step::Spill(queue) => self.observer.trace(|to, rank| to.spill(rank, self.now, queue)),
@@ -252,6 +253,13 @@ impl RankProcess {
     }
 
     /// The library logs only steps that are sound.
+    fn publish_load(&mut self, followed: Result<(), MatchTrace>) -> Result<(), Failure> {
+        let impossible = |trace| format!("rank {} gave an impossible {trace:?}", self.rank);
+        followed.map_err(|trace| Failure::internal(impossible(trace)))?;
+        self.host.outgoing.push((self.now, Outgoing::Load(self.observer.load())));
+        Ok(())
+    }
+
     fn check_step(&self, is_sound: bool) -> Result<(), Failure> {
         is_sound.then_some(()).ok_or_else(|| failure::overwrote_library(self.rank))
     }

@@ -17,7 +17,7 @@ mod wakeup;
 pub use calls::{Call, CallCell, MOST_CALLS};
 pub use identity::{claim_rank, process_of_rank};
 pub use mailbox::{ARENA_BYTES, FILE_BYTES, INBOX_OFFSET, Mailbox, Reply};
-pub use matchwire_driver::{INBOX_BYTES, Sent};
+pub use matchwire_driver::{INBOX_BYTES, SCHEDULE_CONTEXTS, Sent};
 pub use setup::Setup;
 pub use step::Step;
 pub use wakeup::{WAKEUP_FILE_BYTES, WakeupEvent};

@@ -35,9 +35,13 @@ pub enum Step {
         to: u64,
         bytes: u32,
     },
-    /// The driver has searched a queue in the card's stead. The trace has no `cycles`.
-    Search(MatchTrace),
-    /// The same for a search that the card had parked, and will show too.
+    /// The driver has searched a queue in the card's stead, after leaving so many receives to the
+    /// card. The trace has no `cycles`.
+    Search {
+        trace: MatchTrace,
+        posts: u32,
+    },
+    /// It has settled a search that the card had parked, and will show too.
     Settle(MatchTrace),
     /// These four are only observed. A call is known by its `CallCell`.
     Send(Sent),
@@ -108,7 +112,9 @@ impl Step {
             Self::Return => [14, 0, 0],
             Self::Leave => [8, 0, 0],
             Self::AwaitWrite { until } => [9, until, 0],
-            Self::Search(trace) => [10, trace.encode()[0], trace.encode()[1]],
+            Self::Search { trace, posts } => {
+                [10 | u64::from(posts) << 32, trace.encode()[0], trace.encode()[1]]
+            }
             Self::Settle(trace) => [17, trace.encode()[0], trace.encode()[1]],
         }
     }
@@ -126,7 +132,7 @@ impl Step {
             7 => Self::Watch { address: first, seen: second },
             8 => Self::Leave,
             9 => Self::AwaitWrite { until: first },
-            10 => Self::Search(MatchTrace::decode([first, second, 0, 0])?),
+            10 => Self::Search { trace: MatchTrace::decode([first, second, 0, 0])?, posts: bytes },
             11 => Self::Send(Sent {
                 peer: NetAddress((first >> 32) as u16),
                 context: (first >> 16) as u16,

@@ -10,11 +10,12 @@ pub struct SimulatedMeter {
     processor: &'static Processor,
     /// Prices the searches that the driver makes under a host baseline.
     lists: Lists,
+    posts: u32,
 }
 
 impl SimulatedMeter {
     pub fn new(processor: &'static Processor) -> Self {
-        Self { processor, lists: Lists::default() }
+        Self { processor, lists: Lists::default(), posts: 0 }
     }
 }
 
@@ -25,10 +26,11 @@ impl Meter for SimulatedMeter {
             Work::Send(sent) => return self.processor.log(Step::Send(sent)),
             Work::Spill(queue) => return self.processor.log(Step::Spill(queue)),
             Work::Settle(trace) => return self.processor.log(Step::Settle(trace)),
+            Work::Post => return self.posts = self.posts.wrapping_add(1),
             Work::Lookup => setup.host.lookup,
             Work::Copy(bytes) => setup.host.copy_time(bytes),
             Work::Search(trace) => {
-                self.processor.post(Step::Search(trace));
+                self.processor.post(Step::Search { trace, posts: self.posts });
                 let baseline = setup.baseline().filter(|_| setup.nic.matching.is_on_host());
                 let priced =
                     baseline.and_then(|baseline| Some(baseline.price(self.lists.record(&trace)?)));

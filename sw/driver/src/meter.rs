@@ -17,16 +17,19 @@ impl Meter for Unmetered {
 /// Something that the driver has done in host memory.
 #[derive(Clone, Copy, Debug)]
 pub enum Work {
-    /// One access to the table of spilled entries.
+    /// One access to a table of entries.
     Lookup,
     /// So many bytes of an unexpected payload, or of a schedule.
     Copy(usize),
     /// A search that it made in the card's stead.
     Search(MatchTrace),
-    /// These take no time of their own: a parked search that it has settled, a message that it is about to send, or has put in a
-    /// schedule, and an entry that has come from the card to its table.
+    /// From here on they take no time of their own. A parked search that it has settled.
     Settle(MatchTrace),
+    /// A receive, other than a schedule's, that it leaves to the card.
+    Post,
+    /// A message that it is about to send, or has put in a schedule.
     Send(Sent),
+    /// An entry that has come from the card to its table.
     Spill(Queue),
 }
 

@@ -98,6 +98,10 @@ impl SpilledQueue {
         self.younger().next().is_some()
     }
 
+    pub fn fits(&self, search: &Entry) -> bool {
+        !self.table.is_empty() && self.table.find(search).is_some()
+    }
+
     /// Whether any older entry fits a search.
     pub fn older_fits(&self, search: &Entry) -> bool {
         self.table.find(search).is_some_and(|age| age < self.boundary)

@@ -78,11 +78,8 @@ impl Node {
     ) -> Result<(), String> {
         let context = ContextId(trace.owner);
         ranks.change(self.place_of(context)?, |process| {
-            if let Some(left) = process.observer.echoes.checked_sub(1) {
-                process.observer.echoes = left;
-                return Ok(());
-            }
-            process.observer.record(at, trace).ok_or_else(|| format!("an impossible {trace:?}"))?;
+            let followed = process.observer.follow_card(at, *trace);
+            followed.map_err(|trace| format!("an impossible {trace:?}"))?;
             self.load.set(context, process.observer.load());
             Ok(())
         })

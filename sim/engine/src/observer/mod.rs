@@ -3,6 +3,7 @@
 
 mod counters;
 mod load;
+mod merge;
 mod profile;
 
 pub use counters::{CardCounters, Counters};
@@ -16,6 +17,7 @@ use matchwire_mailbox::Sent;
 use matchwire_mailbox::Setup;
 use matchwire_runtime::Rank;
 use matchwire_spec::{MatchTrace, Queue, Role};
+use merge::Merge;
 use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -41,8 +43,7 @@ pub struct Observer {
     pub searches: [Searches; 2],
     /// What the card's counters would say, had it seen the driver's searches too, and at once.
     pub counters: Counters,
-    /// The card has yet to show so many searches that the driver has settled, and told of already.
-    pub echoes: u64,
+    merge: Merge,
     held_bytes: u64,
     pub peak_bytes: u64,
     pub profile: Profile,
@@ -59,7 +60,7 @@ impl Observer {
             lists,
             searches,
             counters,
-            echoes: 0,
+            merge: Merge::default(),
             held_bytes: 0,
             peak_bytes: 0,
             profile,
@@ -88,7 +89,7 @@ impl Observer {
     }
 
     /// `None` if the trace contradicts the earlier ones.
-    pub fn record(&mut self, at: Time, trace: &MatchTrace) -> Option<()> {
+    fn record(&mut self, at: Time, trace: &MatchTrace) -> Option<()> {
         // The driver has told of that receive when it happened.
         if trace.role == Role::Retire {
             return trace.hit.then_some(());

@@ -52,8 +52,7 @@ impl<B: Bus> Endpoint<B> {
             while self.poll_completion()? {}
         }
         if senders == Senders::OtherNodes && self.unanswered.has_forgotten() {
-            self.unanswered.push(&receive, self.queues.unexpected.is_empty());
-            return self.ask_card(receive);
+            return self.post_on_card(receive, self.queues.unexpected.is_empty());
         }
         // The card can choose among its own messages, but knows of no neighbour's.
         let oldest = match senders {
@@ -76,8 +75,7 @@ impl<B: Bus> Endpoint<B> {
                 if senders == Senders::Anywhere || !self.queues.unexpected.is_empty() {
                     self.meter.record(Work::Lookup);
                 }
-                self.unanswered.push(&receive, oldest.is_none());
-                return self.ask_card(receive);
+                return self.post_on_card(receive, oldest.is_none());
             }
         }
         self.issue_unless_batching()
@@ -86,6 +84,8 @@ impl<B: Bus> Endpoint<B> {
     /// Withdraws a receive. It completes as cancelled, unless it has met its message already.
     pub fn cancel(&mut self, wanted: Wanted, cookie: Cookie) -> Result<(), Error> {
         let search = Entry { cookie: cookie.0, ..wanted.search(Role::Cancel) };
+        // A message that has come wins, as it would on the card.
+        while !self.queues.posted.is_empty() && self.poll_completion()? {}
         let HostQueues { posted, also_on_card, .. } = &mut self.queues;
         let age = posted.find(&search).filter(|_| !also_on_card.contains_key(&cookie.0));
         let found = age.and_then(|age| posted.remove(age));
@@ -94,7 +94,7 @@ impl<B: Bus> Endpoint<B> {
         }
         self.record_search(&search, found.as_ref());
         self.completions.extend(found.map(|_| Completion { cookie, outcome: Outcome::Cancelled }));
-        Ok(())
+        self.issue_deferred()
     }
 
     /// The message that a receive would take now.
@@ -239,6 +239,12 @@ impl<B: Bus> Endpoint<B> {
         } else {
             self.note_wait(message);
         }
+    }
+
+    fn post_on_card(&mut self, receive: Entry, is_first_in_line: bool) -> Result<(), Error> {
+        self.meter.record(Work::Post);
+        self.unanswered.push(&receive, is_first_in_line);
+        self.ask_card(receive)
     }
 
     fn ask_card(&mut self, search: Entry) -> Result<(), Error> {

@@ -2,7 +2,7 @@
 
 use super::{Endpoint, words};
 use crate::{Bus, Error, Wanted};
-use matchwire_spec::{Entry, Opcode, RETIRE_KEYS, RetireCommand, Role};
+use matchwire_spec::{Entry, Opcode, Queue, RETIRE_KEYS, RetireCommand, Role};
 
 /// As many as a line holds.
 const MOST_UNRETIRED: usize = 2 * RETIRE_KEYS;
@@ -10,6 +10,14 @@ const MOST_UNRETIRED: usize = 2 * RETIRE_KEYS;
 impl<B: Bus> Endpoint<B> {
     /// Notes a message that has left the driver's queue and not the card's.
     pub(super) fn retire(&mut self, message: &Entry) {
+        // The card must ask about a spilled one. Many in the ring would outrun the hand-overs.
+        if self
+            .unretired
+            .last()
+            .is_some_and(|last| self.spilled[Queue::Unexpected as usize].fits(last))
+        {
+            self.defer_retires();
+        }
         self.unretired.push(Wanted::by(message).search(Role::Retire));
         // Those keep entries of the card, which a small one cannot spare.
         let most = MOST_UNRETIRED.min(self.grant.setup.own_entries() as usize / MOST_UNRETIRED);
