@@ -98,8 +98,12 @@ impl SpilledQueue {
         self.younger().next().is_some()
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.table.is_empty()
+    }
+
     pub fn fits(&self, search: &Entry) -> bool {
-        !self.table.is_empty() && self.table.find(search).is_some()
+        !self.is_empty() && self.table.find(search).is_some()
     }
 
     /// Whether any older entry fits a search.

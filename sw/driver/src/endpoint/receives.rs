@@ -48,7 +48,8 @@ impl<B: Bus> Endpoint<B> {
             _ if self.neighbours.is_none() => Senders::OtherNodes,
             senders => senders,
         };
-        if senders != Senders::ThisNode && self.unanswered.is_full() {
+        // Otherwise a row of receives would leave the card's answers unread, and its questions too.
+        if senders != Senders::ThisNode && self.unanswered.is_full() || self.retires_may_ask() {
             while self.poll_completion()? {}
         }
         if senders == Senders::OtherNodes && self.unanswered.has_forgotten() {

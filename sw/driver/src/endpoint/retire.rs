@@ -26,6 +26,10 @@ impl<B: Bus> Endpoint<B> {
         }
     }
 
+    pub(super) fn retires_may_ask(&self) -> bool {
+        !self.unretired.is_empty() && !self.spilled[Queue::Unexpected as usize].is_empty()
+    }
+
     /// Puts them before any later command. Every search for a message must come behind them.
     #[inline]
     pub(super) fn defer_retires(&mut self) {
