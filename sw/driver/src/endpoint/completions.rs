@@ -128,13 +128,13 @@ impl<B: Bus> Endpoint<B> {
         self.completions.push_back(Completion { cookie, outcome });
     }
 
-    /// Takes a new entry for which the card has no room.
+    /// Takes a new entry for which the card has no room. One lookup serves both tables.
     pub(super) fn keep_spilled(&mut self, queue: Queue, entry: Entry) -> Result<(), Error> {
         self.meter.record(Work::Spill(queue));
         self.spilled[queue as usize].keep_spilled(entry);
         match queue {
             Queue::Posted => self.unanswered.answered(entry.cookie),
-            Queue::Unexpected => self.index_announced(entry)?,
+            Queue::Unexpected => _ = self.index_announced(entry)?,
         }
         Ok(())
     }
@@ -184,7 +184,11 @@ impl<B: Bus> Endpoint<B> {
                     self.complete_once_landed(&entry, cookie);
                 }
             }
-            CompletionKind::Queued | CompletionKind::RtsQueued => self.index_announced(entry)?,
+            CompletionKind::Queued | CompletionKind::RtsQueued => {
+                if self.index_announced(entry)? {
+                    self.meter.record(Work::Lookup);
+                }
+            }
             CompletionKind::Buffered => {
                 let id = self.payload_ids.id(Half::Landed, &entry);
                 self.overflow_buffers.landed(id, Address(cqe.address), cqe.length)?;

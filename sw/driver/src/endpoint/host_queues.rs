@@ -70,19 +70,18 @@ impl<B: Bus> Endpoint<B> {
         Ok(())
     }
 
-    /// Takes a message that has joined the card's unexpected queue.
-    pub(super) fn index_announced(&mut self, message: Entry) -> Result<(), Error> {
+    /// Takes a message that has joined the card's unexpected queue. Says whether it has kept it.
+    pub(super) fn index_announced(&mut self, message: Entry) -> Result<bool, Error> {
         if self.is_for_schedules(message.context) {
-            return Ok(());
+            return Ok(false);
         }
         let Some(cookie) = self.unanswered.foresee(&message, self.command_ring.head()) else {
-            self.meter.record(Work::Lookup);
             self.keep_unexpected(message);
-            return Ok(());
+            return Ok(true);
         };
         self.receives_from_host += 1;
         self.complete_once_landed(&message, Cookie(cookie));
-        self.forget_receive(cookie)
+        self.forget_receive(cookie).map(|()| false)
     }
 
     /// The card has given an unexpected message to a receive, or an RTS to one that waited. Says

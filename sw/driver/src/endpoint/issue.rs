@@ -14,8 +14,7 @@ impl<B: Bus> Endpoint<B> {
 
     pub fn end_batch(&mut self) -> Result<(), Error> {
         self.is_batching = false;
-        self.issue_all_but(0)?;
-        self.issue_deferred()
+        self.issue_unless_batching()
     }
 
     /// Issues a command without payload, behind those that are deferred.
@@ -58,8 +57,10 @@ impl<B: Bus> Endpoint<B> {
         Ok(())
     }
 
+    /// Ends a request. It waits for room, so that what is deferred cannot pile up.
     pub(super) fn issue_unless_batching(&mut self) -> Result<(), Error> {
-        if self.is_batching { self.issue_all_but(1) } else { self.issue_deferred() }
+        self.issue_all_but(self.is_batching.into())?;
+        if self.is_batching { Ok(()) } else { self.issue_deferred() }
     }
 
     /// Waits for room until no more than so many commands are deferred.

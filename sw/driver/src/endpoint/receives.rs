@@ -209,7 +209,7 @@ impl<B: Bus> Endpoint<B> {
         }
         self.take_unexpected(&search, age, &entry);
         let message = self.claimed(entry);
-        self.issue_deferred().map(|()| Some(message))
+        self.issue_unless_batching().map(|()| Some(message))
     }
 
     fn oldest_for(&mut self, search: &Entry) -> Option<(Age, Entry)> {
