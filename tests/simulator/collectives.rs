@@ -53,3 +53,12 @@ fn cards_alone_beat_the_hosts_at_short_vectors() {
 fn cards_alone_beat_the_hosts_at_a_long_vector() {
     cards_are_no_slower_than_hosts(16, &["allreduce 1048576"]);
 }
+
+#[test]
+fn an_all_to_all_of_small_blocks_keeps_the_links_half_busy() {
+    let [model, rtl] = ["model", "rtl"].map(|backend| {
+        let run = Run::new(backend, 64, compile("alltoall")).args(["1024"]).finish();
+        8.0 * 63.0 * 1024.0 / run.succeeded().stdout.trim().parse::<f64>().unwrap()
+    });
+    assert!(rtl >= 50.0 && (model / rtl - 1.0).abs() <= 0.05, "{model} and {rtl} Gb/s");
+}

@@ -11,6 +11,28 @@ use crate::topology::Neighbours;
 /// short.
 const MESSAGES_AT_ONCE: usize = 8;
 
+/// The card takes sends of so much in all before the first block can have come.
+const SMALL_EXCHANGE_BYTES: usize = 32 << 10;
+
+/// How the sends and receives of an exchange take turns.
+struct Pace {
+    /// Sends before the first receive.
+    lead: usize,
+    /// Receives that are posted together, and so can share lines.
+    group: usize,
+    /// The most messages that may be pending when the next send begins.
+    pending: usize,
+}
+
+impl Pace {
+    /// The receivers' reads set the order on the links, so only a narrow window keeps ranks in step.
+    const RENDEZVOUS: Self = Self { lead: 0, group: 1, pending: MESSAGES_AT_ONCE - 2 };
+    /// Blocks leave in the order of their commands. The first keep the link busy during the posting.
+    const EAGER: Self = Self { lead: 2, group: 16, pending: 128 };
+    /// Only latency counts, so no send waits for a receive to be posted.
+    const SMALL: Self = Self { lead: 16, ..Self::EAGER };
+}
+
 type Block<'s> = Buffer<'s>;
 
 impl<'s> Collective<'_, 's> {
@@ -104,13 +126,34 @@ impl<'s> Collective<'_, 's> {
             peers.clone().zip(incoming).for_each(|(peer, &block)| self.receive_block(peer, block));
             return peers.zip(outgoing).for_each(|(peer, &block)| self.send_block(peer, block));
         }
-        self.schedule.copy(outgoing[self.rank], incoming[self.rank]);
+        let Pace { lead, group, pending } = self.pace(outgoing);
+        let mut unposted = 1..self.size;
         for distance in 1..self.size {
-            let (from, to) = (self.before(distance), self.after(distance));
-            self.schedule.at_most_pending(MESSAGES_AT_ONCE - 2);
-            self.receive_block(from, incoming[from]);
-            self.send_block(to, outgoing[to]);
+            self.schedule.at_most_pending(pending);
+            if distance > lead && unposted.start <= distance {
+                unposted.by_ref().take(group).for_each(|back| self.receive_from(back, incoming));
+            }
+            self.send_block(self.after(distance), outgoing[self.after(distance)]);
         }
+        unposted.for_each(|back| self.receive_from(back, incoming));
+        // Last, so that the link is busy meanwhile.
+        self.schedule.copy(outgoing[self.rank], incoming[self.rank]);
+    }
+
+    fn pace(&self, outgoing: &[Block]) -> Pace {
+        let sizes = outgoing.iter().map(Buffer::bytes);
+        if self.schedule.offloaded || sizes.clone().any(|size| size > self.job.eager_limit as usize)
+        {
+            Pace::RENDEZVOUS
+        } else if self.size <= Pace::SMALL.lead && sizes.sum::<usize>() <= SMALL_EXCHANGE_BYTES {
+            Pace::SMALL
+        } else {
+            Pace::EAGER
+        }
+    }
+
+    fn receive_from(&mut self, distance: usize, incoming: &[Block<'s>]) {
+        self.receive_block(self.before(distance), incoming[self.before(distance)]);
     }
 
     /// A host that only waits does better by itself, since it can send eagerly. A card cannot

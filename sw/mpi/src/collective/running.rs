@@ -162,14 +162,29 @@ impl Library {
         true
     }
 
+    /// The commands of all steps that are due go to the card together, but before any of the host's
+    /// own work.
     fn advance_on_host(&mut self, run: &mut Run) {
-        while let Some(&(threshold, step)) = run.schedule.steps.get(run.started)
-            && threshold <= run.completed
-        {
-            run.started += 1;
-            if let Some(status) = self.take_step(run, step) {
-                run.count(status);
+        while let Some(step) = run.due() {
+            if run.is_hosts_work(step) {
+                self.take_due_step(run, step);
+                continue;
             }
+            // The first of many sends has as much to gain from DMA as the last.
+            let others = run.sends_due().saturating_sub(1);
+            self.batch(|mpi| {
+                while let Some(step) = run.due().filter(|&step| !run.is_hosts_work(step)) {
+                    mpi.burst = others;
+                    mpi.take_due_step(run, step);
+                }
+            });
+        }
+    }
+
+    fn take_due_step(&mut self, run: &mut Run, step: Step<'static>) {
+        run.started += 1;
+        if let Some(status) = self.take_step(run, step) {
+            run.count(status);
         }
     }
 
@@ -229,6 +244,23 @@ impl Library {
 }
 
 impl Run {
+    fn due(&self) -> Option<Step<'static>> {
+        let &(threshold, step) = self.schedule.steps.get(self.started)?;
+        (threshold <= self.completed).then_some(step)
+    }
+
+    fn sends_due(&self) -> usize {
+        let later = self.schedule.steps[self.started..].iter();
+        let due = later.take_while(|&&(threshold, _)| threshold <= self.completed);
+        due.filter(|(_, step)| matches!(step, Step::Send { .. })).count()
+    }
+
+    fn is_hosts_work(&self, step: Step) -> bool {
+        let computes =
+            matches!(step, Step::Copy { .. } | Step::Combine { .. } | Step::CombineAddend { .. });
+        computes && !self.schedule.offloaded
+    }
+
     fn count(&mut self, status: Status) {
         self.completed += 1;
         if self.status.dropped == 0 && status.dropped > 0 {
