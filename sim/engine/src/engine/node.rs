@@ -99,8 +99,8 @@ impl Node {
                     let at = self.link.send(now, context, &transaction);
                     self.deliver(fabric, at, transaction);
                 }
-                Outgoing::LongAnswer { tag, address, data } => {
-                    let at = self.link.send_long(now, address, data.len());
+                Outgoing::LongAnswer { tag, address, data, rival_bytes } => {
+                    let at = self.link.send_long(now, address, data.len(), rival_bytes);
                     self.deliver(
                         fabric,
                         at,

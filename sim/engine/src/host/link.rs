@@ -44,11 +44,13 @@ impl Link {
         self.down.send(now, transaction.wire_bytes())
     }
 
-    /// The same for the answer to a long read, which arrives with its first burst.
-    pub fn send_long(&mut self, now: Time, address: u64, bytes: usize) -> Time {
+    /// The same for the answer to a long read, which arrives with its first burst. Reads that
+    /// have waited for one translation are answered in a mix, so most of the `rival_bytes` come first.
+    pub fn send_long(&mut self, now: Time, address: u64, bytes: usize, rival_bytes: usize) -> Time {
         let beats = ToHost::bursts(address, bytes, self.beat_bytes) * self.beat_bytes;
         let [whole, first] = [beats, beats.min(READ_BURST_BYTES)].map(PcieLane::answer_bytes);
-        self.down.send(now, whole) - PcieLane::time(whole - first)
+        let mixed = if rival_bytes > 0 { (rival_bytes + whole - first) * 3 / 4 } else { 0 };
+        self.down.send(now, whole) - PcieLane::time(whole - first) + PcieLane::time(mixed)
     }
 
     /// The context that a transaction from the card is for.

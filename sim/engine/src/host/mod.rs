@@ -40,6 +40,8 @@ pub enum Outgoing {
         tag: u8,
         address: u64,
         data: Vec<u8>,
+        /// Of the answers behind it that became ready at the same instant.
+        rival_bytes: usize,
     },
     WriteNeighbour(ContextId, InboxWrite),
     ReadNeighbour {
@@ -177,6 +179,7 @@ impl Host {
                 tag,
                 address,
                 data: memory.read_long(address, bytes, following)?,
+                rival_bytes: self.reads.bytes_ready_at(ready),
             }
         } else {
             let mut data = vec![0; bytes];

@@ -79,6 +79,15 @@ impl PendingReads {
         self.pieces.peek().map(|Reverse(piece)| piece.ready)
     }
 
+    /// For a time that is no later than `next_ready`.
+    pub fn bytes_ready_at(&self, time: Time) -> usize {
+        if self.next_ready() != Some(time) {
+            return 0;
+        }
+        let pieces = self.pieces.iter().filter(|Reverse(piece)| piece.ready == time);
+        pieces.map(|Reverse(piece)| piece.bytes).sum()
+    }
+
     pub fn pop(&mut self) -> Option<Piece> {
         let Reverse(piece) = self.pieces.pop()?;
         self.tag_in_use[usize::from(piece.tag)] = !piece.last;
