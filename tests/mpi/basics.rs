@@ -107,10 +107,10 @@ fn reductions_are_counted_where_they_ran() {
 #[test]
 fn all_to_all_by_rendezvous_posts_every_receive_only_when_told_to() {
     let peak = |setting| {
-        let report = MODEL.run(16, "collectives").set("mpi.eager_limit=0").set(setting).report();
+        let report = MODEL.run(16, "alltoall").args(["20000"]).set(setting).report();
         (0..16).filter_map(|rank| report["ranks"][rank]["posted"]["max_length"].as_u64()).max()
     };
-    assert_eq!(peak("mpi.alltoall=auto"), Some(8));
+    assert_eq!(peak("mpi.alltoall=auto"), Some(4));
     assert_eq!(peak("mpi.alltoall=post-all"), Some(16));
 }
 

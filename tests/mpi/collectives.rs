@@ -1,6 +1,6 @@
 //! Collectives in the switches, on the cards and on the hosts, judged by self-checking programs.
 
-use crate::support::{BACKENDS, Run, compile};
+use crate::support::{BACKENDS, Run, compile, scratch};
 
 /// Everything in the switches, some cards standing in, cards alone, and hosts alone.
 pub const PLACES: [&str; 4] = [
@@ -59,9 +59,14 @@ fn every_collective_is_right_at_every_size_and_share() {
 
 #[test]
 fn trees_and_cards_stand_above_each_other_in_three_levels() {
+    // Accumulators would take the reductions from the stand-ins.
+    let folder = scratch();
+    let file = folder.path().join("plain.toml");
+    std::fs::write(&file, "name = 'plain'\nengines = ['messages', 'collectives']").unwrap();
     for share in ["0.3", "0.4", "0.6", "0.7", "1"] {
         let share = format!("network.aggregating_share={share}");
-        every_collective(|program| deep(run("model", 15, program)).set(&share));
+        let preset = ["--preset".as_ref(), file.as_os_str()];
+        every_collective(|program| deep(run("model", 15, program)).set(&share).options(preset));
     }
     every_collective(|program| small(deep(run("rtl", 9, program))).set(PLACES[1]));
 }
@@ -117,10 +122,20 @@ fn lossy_links_change_no_result() {
 #[test]
 fn trees_run_out_for_all_ranks_together_and_return_with_their_communicators() {
     // The world has the first.
-    let granted = |run: Run| run.args(["trees"]).finish().succeeded().stdout;
+    let granted = |run: Run, sums| run.args([sums]).finish().succeeded().stdout;
     for backend in BACKENDS {
-        assert_eq!(granted(deep(run(backend, 6, "nonblocking"))), "7 ok\n");
-        assert_eq!(granted(small(run(backend, 3, "nonblocking"))), "1 ok\n");
+        assert_eq!(granted(deep(run(backend, 6, "nonblocking")), "trees"), "7 ok\n");
+        assert_eq!(granted(small(run(backend, 3, "nonblocking")), "short-sums"), "1 ok\n");
+    }
+}
+
+#[test]
+fn accumulators_run_out_and_return_in_the_same_way() {
+    for (backend, ranks_per_node, granted) in [("rtl", 1, "7 ok\n"), ("model", 3, "2 ok\n")] {
+        let run =
+            run(backend, 3 * ranks_per_node, "nonblocking").set(PLACES[2]).args(["short-sums"]);
+        let run = run.set(&format!("host.ranks_per_node={ranks_per_node}"));
+        assert_eq!(run.finish().succeeded().stdout, granted);
     }
 }
 

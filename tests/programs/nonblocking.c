@@ -157,32 +157,37 @@ static void user_operations(void) {
     CHECK(rank != size / 2 || memcmp(all, at_root, sizeof all) == 0);
 }
 
-static double barrier_seconds(MPI_Comm comm) {
+static double sum_seconds(MPI_Comm comm, int count) {
+    static int vector[LONG_COUNT];
     MPI_Barrier(comm);
     double start = MPI_Wtime();
-    for (int i = 0; i < 4; i++) MPI_Barrier(comm);
+    for (int i = 0; i < 2; i++) MPI_Allreduce(MPI_IN_PLACE, vector, count, MPI_INT, MPI_SUM, comm);
     return MPI_Wtime() - start;
 }
 
-/* Makes communicators that all live at once. Returns how many are as quick as the world. */
-static int with_trees(MPI_Comm *comms) {
+/* Makes communicators that all live at once. Returns how many sum about as quickly as the world. */
+static int quick_ones(MPI_Comm *comms, int count) {
     int quick = 0;
     for (int i = 0; i < MANY; i++) {
         MPI_Comm_dup(WORLD, &comms[i]);
         finish_sum(start_sum(comms[i], 5, i));
-        quick += barrier_seconds(comms[i]) < 1.2 * barrier_seconds(WORLD);
+        quick += sum_seconds(comms[i], count) < 1.3 * sum_seconds(WORLD, count);
     }
     return quick;
 }
 
-/* Prints how many communicators get trees, which is the same after they have been freed. */
-static void trees(void) {
+/* Prints that number, which is the same after they have been freed. */
+static void count_quick_ones(int count) {
     MPI_Comm comms[MANY];
-    int quick = with_trees(comms);
+    int quick = quick_ones(comms, count);
     for (int i = 0; i < MANY; i++) MPI_Comm_free(&comms[i]);
-    CHECK(with_trees(comms) == quick);
+    CHECK(quick_ones(comms, count) == quick);
     if (rank == 0) printf("%d ", quick);
 }
+
+/* Only a tree makes a sum of this length quick. Without any, only an accumulator makes a short one. */
+static void trees(void) { count_quick_ones(LONG_COUNT / 2); }
+static void short_sums(void) { count_quick_ones(1); }
 
 /* Two halves know nothing of each other, and compete for the trees of the switches they share. */
 static void rivals(void) {
@@ -212,7 +217,7 @@ int main(int argc, char **argv) {
     } scenarios[] = {{"overlap", overlap}, {"message-first", message_first},
                      {"unattended", unattended}, {"same-bits", same_bits},
                      {"user-operations", user_operations}, {"trees", trees}, {"rivals", rivals},
-                     {"narrow-bits", narrow_bits}};
+                     {"narrow-bits", narrow_bits}, {"short-sums", short_sums}};
     start();
     for (int arg = 1; arg < argc; arg++) {
         int i = 0;

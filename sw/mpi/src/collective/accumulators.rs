@@ -1,5 +1,5 @@
-//! Barriers and short reductions of a communicator that has no switch to aggregate for it: by
-//! recursive doubling among the accumulators of its leaders' cards.
+//! Barriers and short reductions of a communicator whose switches cannot do it all: by recursive
+//! doubling among the accumulators of its leaders' cards. That beats even a single stand-in.
 
 use super::Collective;
 use super::messages::{Core, powers_of_two};
@@ -62,8 +62,7 @@ impl Library {
     }
 
     pub(super) fn needs_accumulator(&self, trees: &Trees) -> bool {
-        let is_built = self.endpoint.capabilities().has(Engine::Accumulators);
-        is_built && trees.has_stand_ins && trees.ids.is_empty()
+        trees.has_stand_ins && self.endpoint.capabilities().has(Engine::Accumulators)
     }
 
     pub(super) fn add_rounds(&mut self, comm: &Comm, trees: &mut Trees, accumulator: u8) {

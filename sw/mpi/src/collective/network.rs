@@ -130,6 +130,13 @@ impl<'s> Collective<'_, 's> {
 }
 
 impl Trees {
+    /// Whether any switch takes part.
+    pub(super) fn reduce_in_switches(&self, vector: Buffer) -> bool {
+        !self.ids.is_empty()
+            && !self.leave_to_cards(vector)
+            && self.accumulator_for(vector).is_none()
+    }
+
     /// Unless switches do it all, cards share out a long vector as hosts would. A stand-in would
     /// have to take all of it from each child, over its one link.
     pub(super) fn leave_to_cards(&self, vector: Buffer) -> bool {

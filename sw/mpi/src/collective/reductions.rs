@@ -122,9 +122,7 @@ impl<'s> Collective<'_, 's> {
             None => all.reduce_by_messages(vector, result, root),
         });
         let place = match trees {
-            Some(trees) if !trees.ids.is_empty() && !trees.leave_to_cards(vector) => {
-                Place::Switches
-            }
+            Some(trees) if trees.reduce_in_switches(vector) => Place::Switches,
             Some(_) => Place::Cards,
             None if self.schedule.offloaded => Place::Cards,
             None => return Place::Hosts,

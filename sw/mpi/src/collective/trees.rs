@@ -26,7 +26,7 @@ pub struct Trees {
     pub(super) ids: Vec<u8>,
     /// Whether a card does a switch's work in any stage, this rank's or not.
     pub(super) has_stand_ins: bool,
-    /// That of every leader's card, if they have no tree and all had this one free.
+    /// That of every leader's card, if there are stand-ins and all had this one free.
     pub(super) accumulator: Option<u8>,
     /// The entries that this rank keeps, and their switches.
     kept: Vec<(usize, TreeEntry)>,
