@@ -1,6 +1,7 @@
 //! Short messages back to back, so that several are between the link and host memory at once.
 
 use crate::contexts::for_shared_cards;
+use crate::host::OVERFLOW_BYTES;
 use crate::twins::{Twins, shape};
 use crate::{message, post, send};
 use matchwire_cosim::{Random, for_seeds};
@@ -72,6 +73,29 @@ fn messages_of_two_contexts_in_flight_together_each_land_in_their_own() {
         });
         assert!(has(&rounds.concat(), CompletionKind::OverflowClosed));
     });
+}
+
+/// A pause has them pile up, so that they reach the matcher at its own pace.
+#[test]
+fn a_pile_of_messages_stops_at_the_end_of_a_buffer_and_a_credit_does_not_pass_it() {
+    for grains_left in 1..=3 {
+        for_lone_cards(1, |mut twins, _| {
+            let filler = OVERFLOW_BYTES as usize - grains_left * OVERFLOW_GRAIN_BYTES;
+            send(&mut twins, 0, message(Opcode::Send, filler as u32));
+            twins.compare();
+            let pause = Handover::new(HandoverKind::Pause, Entry::default());
+            twins.on_both(1, |host| host.mail(pause));
+            twins.compare();
+            (0..8).for_each(|_| send(&mut twins, 0, message(Opcode::SendInline, 8)));
+            send(&mut twins, 0, message(Opcode::Credit, 0));
+            twins.compare();
+            twins.on_both(1, |host| host.mail(Handover { resume: true, ..Handover::default() }));
+            twins.rtl.settle();
+            let last = twins.rtl.hosts[1].completions.last().map(|completion| completion.kind);
+            assert_eq!(last, Some(CompletionKind::Credited));
+            assert!(has(&twins.compare()[1], CompletionKind::OverflowClosed));
+        });
+    }
 }
 
 #[test]
