@@ -263,7 +263,7 @@ impl Matcher {
     fn keep(&mut self, owner: ContextId, queue: Queue, entry: Entry) {
         let (own, index) = (&mut self.contexts[owner], queue as usize);
         if queue == Queue::Posted {
-            own.numbers_used = if own.held[index].len() == 0 { 1 } else { own.numbers_used + 1 };
+            own.numbers_used = if own.held[index].is_empty() { 1 } else { own.numbers_used + 1 };
         }
         let age = own.held[index].push(entry);
         if queue == Queue::Posted && entry.clear_of_receives {
