@@ -4,7 +4,7 @@ use super::operands::Operands;
 use super::partials::Partials;
 use super::passes::Passes;
 use super::results::Results;
-use super::sequencer::Sequencer;
+use super::sequencer::RoundSequencer;
 use crate::cells::{Beat, Fifo, Sink, Source};
 use crate::dma::{Burst, Span};
 use crate::engines::{Delivery, EnginePort, NullEngine, PacketSink, engine};
@@ -33,7 +33,7 @@ pub struct Accumulators<
     operands: Operands<DATA_BITS, READ_TAG_BITS>,
     /// They wait here for the operands that they are to be combined with.
     addends: Fifo<Beat<DATA_BITS>, VECTOR_ROW_BITS>,
-    sequencer: Sequencer,
+    sequencer: RoundSequencer,
     passes: Passes<DATA_BITS, VECTOR_ROW_BITS, SLOT_ROW_BITS>,
     partials: Partials<DATA_BITS, VECTOR_ROW_BITS>,
     results: Results<DATA_BITS, VECTOR_ROW_BITS>,

@@ -40,7 +40,7 @@ enum Stage {
 /// Decides on each pass. It starts none that would have to wait for the link or the host, so it can
 /// always take a partial.
 #[derive(LogicBlock, Default)]
-pub struct Sequencer {
+pub struct RoundSequencer {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub node: Signal<In, Bits<16>>,
@@ -83,7 +83,7 @@ pub struct Sequencer {
     kept: Signal<Local, Bits<4>>,
 }
 
-impl Logic for Sequencer {
+impl Logic for RoundSequencer {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, stage, following, job, pass);
