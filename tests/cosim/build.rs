@@ -37,9 +37,15 @@ fn other_forms() -> Vec<Design> {
         forms.push(Design::new("faulty_nic", card.modules.iter().map(plant).collect()));
     }
     if cfg!(feature = "mutants") {
-        let switch = Design::new("mutant_switch", mutants::with_bugs("matchwire_switch", switch));
+        let switch =
+            Design::new("mutant_switch", mutants::with_bugs("ecp5", "matchwire_switch", switch));
         forms.push(switch.sharing("matchwire_switch_alu").sharing("matchwire_switch_port"));
-        forms.push(Design::new("mutant_nic", mutants::with_bugs("matchwire_nic", card)));
+        forms.push(Design::new("mutant_nic", mutants::with_bugs("ecp5", "matchwire_nic", card)));
+        let wide = (matchwire_tops::preset_midrange::tops().nic)();
+        forms.push(Design::new(
+            "wide_mutant_nic",
+            mutants::with_bugs("midrange", "matchwire_nic", wide),
+        ));
     }
     forms
 }

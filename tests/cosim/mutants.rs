@@ -7,12 +7,13 @@ const CHOICE: &str = r#"    reg [31:0] mutant;
     initial mutant = $c32("std::atoi(std::getenv(\"MATCHWIRE_MUTANT\"))");
 "#;
 
-pub fn with_bugs(top: &str, mut design: Design) -> String {
+pub fn with_bugs(preset: &str, top: &str, mut design: Design) -> String {
     let file: toml::Table = include_str!("../mutations/mutants.toml").parse().expect("it is TOML");
     for (number, mutant) in (1..).zip(file["mutant"].as_array().expect("a list of mutants")) {
         let [name, right, wrong] =
             ["module", "right", "wrong"].map(|key| mutant[key].as_str().expect("it is text"));
-        if !name.starts_with(top) {
+        let own_preset = mutant.get("preset").map_or(Some("ecp5"), |name| name.as_str());
+        if !name.starts_with(top) || own_preset != Some(preset) {
             continue;
         }
         let module = design.modules.iter_mut().find(|module| module.name == name);

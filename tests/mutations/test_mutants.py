@@ -17,15 +17,18 @@ TESTS = {
     "messages": ("card", ["in_flight::"]),
     "nic": ("card", ["contexts::fences::", "contexts_take_turns"]),
     "endpoints": ("card", ["endpoints::"]),
+    "accumulators": ("card", ["accumulators::"]),
+    "nic/read_ahead": ("card", ["read_ahead::"]),
 }
 
 
 def cosimulation_passes(folder: str, mutant: int) -> bool:
     program, tests = TESTS[folder]
     cargo = ["cargo", "test", "--release", "-p", "matchwire-cosim", "--features", "mutants"]
+    preset = next(own.get("preset", "ecp5") for own in MUTANTS if own["folder"] == folder)
     run = subprocess.run(
         [*cargo, "--test", program, "--", *tests],
-        env=os.environ | {"MATCHWIRE_MUTANT": str(mutant)},
+        env=os.environ | {"MATCHWIRE_MUTANT": str(mutant), "MATCHWIRE_MUTANT_PRESET": preset},
         stdout=subprocess.PIPE,
         text=True,
     )

@@ -43,10 +43,18 @@ pub fn whole_cards() -> impl Iterator<Item = Preset> {
 }
 
 /// The card and the switch with bugs in them, if those are to stand in for this preset's.
+#[cfg(feature = "mutants")]
 pub fn mutants(preset: Preset) -> Option<[&'static Design; 2]> {
-    #[cfg(feature = "mutants")]
-    let tops = Some([&designs::MUTANT_NIC, &designs::MUTANT_SWITCH]);
-    #[cfg(not(feature = "mutants"))]
-    let tops = None;
-    tops.filter(|_| preset.name() == "ecp5")
+    match preset.name() {
+        name if name != std::env::var("MATCHWIRE_MUTANT_PRESET").as_deref().unwrap_or("ecp5") => {
+            None
+        }
+        "ecp5" => Some([&designs::MUTANT_NIC, &designs::MUTANT_SWITCH]),
+        _ => Some([&designs::WIDE_MUTANT_NIC, matchwire_rtl::tops(preset, false)[1]]),
+    }
+}
+
+#[cfg(not(feature = "mutants"))]
+pub fn mutants(_: Preset) -> Option<[&'static Design; 2]> {
+    None
 }
