@@ -13,6 +13,9 @@ const SCATTERED_BROADCAST_BYTES: usize = 12_288;
 const SCATTERED_BROADCAST_RANKS: usize = 8;
 /// From this size on, that allgather goes round a ring even among a power of two.
 const RING_BYTES: usize = 512 << 10;
+/// A part of that scatter from this size on goes alone. Otherwise whoever asks first is served first,
+/// though the largest part has the furthest to go.
+const LONE_PART_BYTES: usize = 64 << 10;
 
 /// The ranks among which vectors are exchanged: a power of two of them. Of each of the first
 /// `pairs` pairs of ranks, the even one stays out and the odd one stands for both.
@@ -194,8 +197,11 @@ impl<'s> Collective<'_, 's> {
         }
         let children: Vec<_> = powers_of_two(reach.min(size - place)).collect();
         for distance in children.into_iter().rev() {
-            self.schedule
-                .send(self.after(distance), blocks(place + distance..place + 2 * distance));
+            let part = blocks(place + distance..place + 2 * distance);
+            self.schedule.send(self.after(distance), part);
+            if part.bytes() >= LONE_PART_BYTES {
+                self.schedule.then();
+            }
         }
         self.schedule.then();
 
