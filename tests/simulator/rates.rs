@@ -1,5 +1,6 @@
 //! The simulated rates of messages and of streams that the design is held to.
 
+use crate::support::{Run, compile};
 use crate::targets::{figure, of_size, rows, with_matching};
 
 /// MB/s of `osu_bw` at 1, 2, 4 bytes and so on, between two ConnectX-6 of CSD3 at the University of
@@ -36,4 +37,12 @@ fn a_stream_of_any_size_is_within_5_percent_of_a_connectx_6() {
     }
     // Longer ones would take minutes.
     assert!(mbyte_s(256 << 10) >= 0.95 * CONNECTX_6_PEAK, "{rows:?}");
+}
+
+/// Waiting for each DMA read would give 12 Gb/s.
+#[test]
+fn a_row_of_blocking_sends_streams_from_copies() {
+    let run = Run::new("rtl", 2, compile("blocking_stream")).args(["2048"]).finish();
+    let gbit_s: f64 = run.succeeded().stdout.trim().parse().unwrap();
+    assert!(gbit_s >= 50.0, "{gbit_s} Gb/s");
 }

@@ -240,10 +240,7 @@ impl<B: Bus> Endpoint<B> {
         if bytes > self.grant.setup.eager_limit as usize || !self.pay(to.peer, bytes as u32)? {
             return self.send_rts(to, payload.span(), cookie).map(|()| SendPath::Dma);
         }
-        // The commands of a longer one could not be kept together on a shared card.
-        let is_too_long = bytes > MAX_PAYLOAD_BYTES && self.grant.setup.is_shared();
-        let path =
-            if is_too_long { SendPath::Dma } else { self.paths.for_payload_behind(others, bytes) };
+        let path = self.eager_path(others, bytes);
         if path == SendPath::Dma {
             return self.describe(Opcode::Send, to, payload.span(), cookie).map(|()| path);
         }
@@ -252,6 +249,19 @@ impl<B: Bus> Endpoint<B> {
         let has_gone =
             self.send_or_hold(to.peer, if_held, |own| own.send_inline(path, to, payload, cookie))?;
         Ok(if has_gone { path } else { SendPath::Dma })
+    }
+
+    /// Whether that would send these bytes eagerly and by DMA, given credit.
+    pub fn reads_at_once(&self, others: usize, to: Destination, bytes: usize) -> bool {
+        bytes <= self.grant.setup.eager_limit as usize
+            && !self.goes_by_memory(to.peer, to.context)
+            && self.eager_path(others, bytes) == SendPath::Dma
+    }
+
+    fn eager_path(&self, others: usize, bytes: usize) -> SendPath {
+        // The commands of a longer one could not be kept together on a shared card.
+        let is_too_long = bytes > MAX_PAYLOAD_BYTES && self.grant.setup.is_shared();
+        if is_too_long { SendPath::Dma } else { self.paths.for_payload_behind(others, bytes) }
     }
 
     /// Sends a message by rendezvous, so that it completes only once it has met its receive.

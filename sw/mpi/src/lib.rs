@@ -4,6 +4,7 @@
 //! standard per file. Everything below it takes checked values.
 
 mod attribute;
+mod blocking_send;
 mod buffer;
 mod c;
 mod callback;

@@ -1,6 +1,7 @@
 //! A rank's state between `MPI_Init` and `MPI_Finalize`.
 
 use crate::attribute::Keyval;
+use crate::blocking_send::BlockingSends;
 use crate::collective::Runs;
 use crate::communicator::{Communicators, Group};
 use crate::datatype::Types;
@@ -41,6 +42,7 @@ pub struct Library {
     pub polls_since_reason: Cell<u32>,
     /// Sends that have been started since the rank last looked for the end of any request.
     pub burst: usize,
+    pub blocking_sends: BlockingSends,
     /// The buffer for buffered sends.
     pub attached: Option<Attached>,
 
@@ -81,6 +83,7 @@ impl Library {
             application: job.application.into(),
             polls_since_reason: Cell::new(0),
             burst: 0,
+            blocking_sends: BlockingSends::default(),
             attached: None,
             types: Types::new(),
             groups: Handles::starting_at(0x8800_0000),

@@ -86,13 +86,19 @@ impl Library {
 
     /// Removes a complete request. If it failed, its communicator handles the call's error.
     pub fn retire(&mut self, cookie: Cookie) -> Status {
-        self.burst = 0;
-        let request = self.requests.remove(cookie);
+        let request = self.remove_ended(cookie);
         let status = request.status.expect("a complete request");
         if status.dropped > 0 {
             self.blamed = Some(request.envelope.comm.object.clone());
         }
         status
+    }
+
+    /// The program has seen a request end, so its next send starts a new burst.
+    pub fn remove_ended(&mut self, cookie: Cookie) -> Request {
+        self.burst = 0;
+        self.blocking_sends.end_row();
+        self.requests.remove(cookie)
     }
 
     /// Lets a request finish unwatched.

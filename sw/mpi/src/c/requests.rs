@@ -155,7 +155,7 @@ impl List {
             None => self.array.set_at(place, REQUEST_NULL)?,
         }
         let mut ended = ending(mpi, cookie);
-        if let Some(generalized) = mpi.requests.remove(cookie).generalized {
+        if let Some(generalized) = mpi.remove_ended(cookie).generalized {
             ended.outcome = mpi.call_back(|| generalized.free()).and(ended.outcome);
         }
         Ok(ended)

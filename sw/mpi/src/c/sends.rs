@@ -41,9 +41,12 @@ macro_rules! with_sends {
                 ) {
                     let envelope = outgoing(mpi.comm(comm)?, dest, tag)?;
                     let is_to_self = envelope.is_to_self();
-                    // Nothing follows it that could hide a DMA read.
-                    mpi.burst = 0;
-                    let cookie = SendMode::$mode.start(mpi, &mpi.message(buf, count, datatype)?, envelope)?;
+                    let elements = mpi.message(buf, count, datatype)?;
+                    if SendMode::$mode == SendMode::Standard {
+                        mpi.send_and_wait(&elements, envelope);
+                        return Ok(());
+                    }
+                    let cookie = SendMode::$mode.start(mpi, &elements, envelope)?;
                     mpi.wait(cookie).outcome()?;
                     if is_to_self && SendMode::$mode == SendMode::Synchronous {
                         mpi.await_own_messages();
