@@ -11,6 +11,8 @@ use std::collections::BTreeMap;
 
 /// A rank that only sends must still free what the card has read.
 const COPIES_BETWEEN_POLLS: usize = 16;
+/// A row counts as no longer, so that the short messages of a pipeline keep their latency.
+const LONGEST_ROW: usize = 4;
 const MOST_REMEMBERED: usize = 1024;
 
 /// A peer, a context and a tag.
@@ -55,7 +57,7 @@ impl Library {
             count
         });
         let is_followed = sends.was_followed.get(&key).copied().unwrap_or(before > 0);
-        let others = if is_followed { before } else { 0 };
+        let others = if is_followed { before.min(LONGEST_ROW) } else { 0 };
         if is_followed && self.endpoint.reads_at_once(others, to, elements.bytes()) {
             self.send_copy(elements, envelope, others);
         } else {
