@@ -44,12 +44,19 @@ impl Link {
         self.down.send(now, transaction.wire_bytes())
     }
 
-    /// The same for the answer to a long read, which arrives with its first burst. Reads that
-    /// have waited for one translation are answered in a mix, so most of the `rival_bytes` come first.
+    /// The same for the answer to a long read, which arrives with its first burst. Bursts are
+    /// answered in a mix, so with three or more most of another comes before that. If reads have
+    /// waited for one translation, so does most of this one and of the others' `rival_bytes`.
     pub fn send_long(&mut self, now: Time, address: u64, bytes: usize, rival_bytes: usize) -> Time {
         let beats = ToHost::bursts(address, bytes, self.beat_bytes) * self.beat_bytes;
         let [whole, first] = [beats, beats.min(READ_BURST_BYTES)].map(PcieLane::answer_bytes);
-        let mixed = if rival_bytes > 0 { (rival_bytes + whole - first) * 3 / 4 } else { 0 };
+        let rest = whole - first;
+        let mixed = if rival_bytes > 0 {
+            rival_bytes + rest
+        } else {
+            rest.saturating_sub(first).min(first)
+        } * 3
+            / 4;
         self.down.send(now, whole) - PcieLane::time(whole - first) + PcieLane::time(mixed)
     }
 

@@ -19,8 +19,8 @@ pub const READ_INTERVAL: u64 = 2;
 pub const TRANSMIT: u64 = 12;
 /// From a packet being ready to the card's own receiver having its first beat.
 pub const LOOP: u64 = 18;
-/// More between long packets that loop back, since no link's buffer hides the sender's gaps.
-pub const LOOP_INTERVAL: u64 = 5;
+/// Between long packets. It shows where no slower link hides it: in a narrow card, or looped back.
+pub const SENDER_GAP: u64 = 5;
 /// From a beat leaving a buffer to the far end's use of its credit, besides the wire.
 pub const CREDIT: u64 = 6;
 /// From a gap in the sequence to the first beat of its replay, besides the wire both ways.

@@ -16,7 +16,8 @@ use loopback::LOOPED;
 use matchwire_baselines::{Baseline, Lists};
 use matchwire_fabric::{Output, PcieLane, Shape, Time, ToCard, ToHost};
 use matchwire_spec::{
-    ContextId, End, PacketKind, READ_BURST_BYTES, RECORD_BYTES, UNMATCHED_BEATS, VirtualChannel,
+    ContextId, End, MAX_PAYLOAD_BYTES, PacketKind, READ_BURST_BYTES, RECORD_BYTES, UNMATCHED_BEATS,
+    VirtualChannel,
 };
 use std::collections::VecDeque;
 
@@ -41,6 +42,8 @@ pub struct TimedCard {
     ready_since: [Option<Time>; CHANNELS],
     /// Completions of steps, each with the time at which its counter shows it.
     counts: VecDeque<(Time, Count)>,
+    /// By channel, when its sender can follow its last full packet with another.
+    senders_free_at: [Time; CHANNELS],
     stores_free_at: Time,
     intake_free_at: Time,
     commands_free_at: Time,
@@ -77,6 +80,7 @@ impl TimedCard {
             arrived: Default::default(),
             ready_since: Default::default(),
             counts: VecDeque::new(),
+            senders_free_at: [Time::ZERO; CHANNELS],
             stores_free_at: Time::ZERO,
             intake_free_at: Time::ZERO,
             commands_free_at: Time::ZERO,
@@ -263,7 +267,7 @@ impl TimedCard {
         let mut interval =
             if is_searched { delays::MESSAGE_INTERVAL } else { delays::PACKET_INTERVAL };
         if queue >= LOOPED && bytes > beat {
-            interval += delays::LOOP_INTERVAL;
+            interval += delays::SENDER_GAP;
         }
         if matches!(kind, PacketKind::Request | PacketKind::Reply) {
             start += self.cycles(delays::ACCESS_CHECK);
@@ -329,10 +333,16 @@ impl TimedCard {
                 self.ready_since[channel as usize] = None;
                 let start = if from_memory { ready + self.intake(&packet) } else { ready };
                 let head = (start + pipeline).max(world.now + self.cycles(1));
+                let head = head.max(self.senders_free_at[channel as usize]);
                 let is_dense = matches!(packet.kind(), PacketKind::Request | PacketKind::Partial);
                 let sparse = !from_memory && !is_dense;
                 let supplied = Flight { head, tail: world.now + pipeline, sparse };
                 let sent_at = self.link.send(&packet, supplied);
+                if packet.payload.len() == MAX_PAYLOAD_BYTES {
+                    let beats = packet.beats(self.shape.preset.beat_bytes()) as u64;
+                    self.senders_free_at[channel as usize] =
+                        sent_at.head + self.cycles(beats + delays::SENDER_GAP);
+                }
                 if holds_up_accesses && !from_memory && packet.kind() == PacketKind::Request {
                     self.resume_accesses(sent_at.tail - pipeline);
                 }
