@@ -149,11 +149,11 @@ macro_rules! completion_records {
                 numbers_out: bool[1],
                 /// For `Faulted`.
                 fault: Fault[4],
+                /// Zero.
+                spare: u8[7],
                 /// For `Received`: the payload is here and not in the buffer. Its first six bytes
                 /// are `address`, and the next two `context`. See `InlineReceives`.
                 inline: bool[1],
-                /// Zero.
-                spare: u8[7],
                 /// 1 on the first pass through the queue, then 0, and so on. It is the last bit to
                 /// be written, so the host polls the last word.
                 phase: bool[1],
