@@ -15,6 +15,8 @@ bundle! {
     /// What an RTS and the RDMA read that answers it have in common.
     struct Payload {
         origin: Bits<16>,
+        /// A neighbour may read the buffer for an RTS that has not passed the card.
+        reader: Bits<16>,
         address: Address,
     }
 }
@@ -180,6 +182,7 @@ impl<const DATA_BITS: usize> Logic for ReadAhead<DATA_BITS> {
                     && !self.transfers.valid.val()
                 {
                     self.payload.d.next.origin = self.origin.val();
+                    self.payload.d.next.reader = self.rts.val().node;
                     self.payload.d.next.address = self.rts.val().address;
                     self.is_fresh.d.next = true;
                     self.stage.d.next = Stage::Measure;
@@ -203,6 +206,7 @@ impl<const DATA_BITS: usize> Logic for ReadAhead<DATA_BITS> {
                         && ((self.reply.val().kind == PacketKind::Data)
                             || (self.reply.val().kind == PacketKind::Addend))
                         && (self.reply.val().origin == self.payload.q.val().origin)
+                        && (self.reply.val().destination == self.payload.q.val().reader)
                         && (self.held.q.val().address == self.payload.q.val().address)
                         && ((self.held.q.val().length > self.ahead_bytes.val())
                             || self.held.q.val().more)

@@ -159,3 +159,10 @@ fn ranks_that_spill_on_one_card_do_not_undo_each_others_hand_overs() {
     let spilled = report["cards"][0]["spill"]["unexpected"].as_u64().unwrap();
     assert!((1..3 * 6000).contains(&spilled), "{spilled} spills of 6,000 messages");
 }
+
+#[test]
+fn a_neighbour_gets_nothing_of_a_cancelled_send() {
+    for backend in ["model", "rtl"] {
+        run(backend, (3, 2), "cancelled_buffer").passes();
+    }
+}

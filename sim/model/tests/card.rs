@@ -114,11 +114,11 @@ fn completions_wait_for_room_in_their_queue() {
     let summary =
         |completion: &CompletionEntry| (completion.kind, completion.address, completion.phase);
     let first: Vec<_> = bench.completions().iter().map(summary).collect();
-    assert_eq!(first, [(CompletionKind::Buffered, 0, true), (CompletionKind::Buffered, 64, true)]);
+    assert_eq!(first, [(CompletionKind::Queued, 0, true), (CompletionKind::Buffered, 0, true)]);
     assert_eq!(bench.fabric.next_activity(), None);
     bench.store(Doorbell::CompletionsTaken.offset(), &1_u64.to_le_bytes());
     let rest: Vec<_> = bench.completions().iter().map(summary).collect();
-    assert_eq!(rest, [(CompletionKind::Buffered, 128, false)]);
+    assert_eq!(rest, [(CompletionKind::Queued, 64, false)]);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod accumulators;
 mod collectives;
 mod completions;
+mod delivery;
 mod flow;
 mod handover;
 mod host_queues;

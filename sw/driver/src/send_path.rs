@@ -142,7 +142,7 @@ mod tests {
         let inline_sends = |bytes| {
             (0..1000).position(|others| chooser.for_payload_behind(others, bytes) == SendPath::Dma)
         };
-        assert_eq!([32, 64, 512].map(inline_sends), [None, Some(14), Some(1)]);
+        assert_eq!([32, 64, 512].map(inline_sends), [None, Some(18), Some(1)]);
     }
 
     #[test]

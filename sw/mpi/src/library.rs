@@ -40,7 +40,7 @@ pub struct Library {
     pub application: c_int,
     /// Polls since the platform was last told what the rank waits for.
     pub polls_since_reason: Cell<u32>,
-    /// Sends that have been started since the rank last looked for the end of any request.
+    /// Sends that have been started since a request last ended, by which the next chooses its path.
     pub burst: usize,
     pub blocking_sends: BlockingSends,
     /// The buffer for buffered sends.

@@ -12,6 +12,7 @@ const UNADDRESSED: PacketKind = PacketKind::Operand;
 /// The RTS whose first packets wait in the sender of replies.
 pub struct Guess {
     origin: u16,
+    reader: u16,
     address: u64,
     /// No other RTS has named the buffer since.
     is_fresh: bool,
@@ -32,7 +33,7 @@ impl Card {
             let header = PacketHead { kind: UNADDRESSED, origin, ..Default::default() };
             let payload = Payload::Memory { address, length: READ_AHEAD_BYTES as u32 };
             self.responder.start(header.encode(), payload, None);
-            self.guess = Some(Guess { origin, address, is_fresh: true });
+            self.guess = Some(Guess { origin, reader: rts.node, address, is_fresh: true });
         }
     }
 
@@ -43,10 +44,11 @@ impl Card {
 
     /// Gives it one, less what has been read ahead.
     pub(super) fn start_reply(&mut self, (header, payload, sent): Reply) {
-        let PacketHead { kind, origin, last, .. } = PacketHead::decode(header).unwrap_or_default();
+        let PacketHead { kind, origin, destination, last, .. } =
+            PacketHead::decode(header).unwrap_or_default();
         let guess = self.guess.take().filter(|guess| {
             guess.is_fresh
-                && guess.origin == origin
+                && (guess.origin, guess.reader) == (origin, destination)
                 && matches!(kind, PacketKind::Data | PacketKind::Addend)
         });
         match (payload, guess) {

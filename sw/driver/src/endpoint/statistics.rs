@@ -37,7 +37,7 @@ impl Tally {
 
 impl<B: Bus> Endpoint<B> {
     /// One of the card's counters, as if it had seen the neighbours' messages too. A peak is the
-    /// larger of the card's and the driver's.
+    /// largest of the card's, the driver's, and their sum whenever it was read.
     pub fn statistic(&mut self, register: Register) -> Result<u64, Error> {
         while self.poll_completion()? {}
         let anything = Wanted { context: 0, source: None, tag: None };
@@ -45,6 +45,14 @@ impl<B: Bus> Endpoint<B> {
             true => 0,
             false => self.catch_up_with_card(anything).map(|()| self.read_register(register))?,
         };
+        let queue = [Register::PostedPeak, Register::UnexpectedPeak]
+            .iter()
+            .position(|&peak| peak == register);
+        if let Some(queue) = queue.filter(|_| self.neighbours.is_some()) {
+            let length =
+                self.statistic([Register::PostedLength, Register::UnexpectedLength][queue])?;
+            self.tally.peaks[queue] = self.tally.peaks[queue].max(length);
+        }
         let Tally { messages: [unexpected, expected], receives, unexpected: waiting, peaks } =
             self.tally;
         let HostQueues { posted, also_on_card, .. } = &self.queues;
