@@ -117,7 +117,7 @@ class Bench:
             payload, last = data[start : start + most], start + most >= len(data)
             head = {"last": last, "bytes": len(payload), "position": position + start}
             header = encode(record, destination=NODE, **head, **fields)
-            beats = header + bytes(-len(header) % self.beat_bytes) + payload
+            beats = header.ljust(self._payload_start(header), b"\0") + payload
             beats += random.randbytes(-len(beats) % self.beat_bytes)
             await self.far_end.send(C[f"CHANNEL_{channel}"], beats)
 
@@ -127,14 +127,19 @@ class Bench:
         while True:
             packet = await self.far_end.packets[C[f"CHANNEL_{channel}"]].get()
             expect(record, packet, origin=NODE, position=position + len(data), **fields)
-            payload, size = (
-                packet[max(C["RECORD_BYTES"], self.beat_bytes) :],
-                field(record, "bytes", packet),
-            )
-            assert payload[size:] == bytes(-size % self.beat_bytes)
+            start, size = self._payload_start(packet), field(record, "bytes", packet)
+            payload = packet[start:]
+            assert payload[size:] == bytes(-(start + size) % self.beat_bytes)
             data += payload[:size]
             if field(record, "last", packet):
                 return data
+
+    def _payload_start(self, packet: bytes) -> int:
+        """An eager payload shares its header's beat if it fits there."""
+        header = C["RECORD_BYTES"]
+        is_eager = field("MESSAGE_HEADER", "kind", packet) == C["PACKET_KIND_EAGER"]
+        fits = header + field("MESSAGE_HEADER", "bytes", packet) <= self.beat_bytes
+        return header if is_eager and fits else max(header, self.beat_bytes)
 
     async def _forbid_silence(self) -> None:
         """A card that stays idle has lost whatever the test is waiting for."""

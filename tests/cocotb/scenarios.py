@@ -61,7 +61,7 @@ async def post(bench: Bench, **fields: int) -> None:
 async def sends(card: Any) -> None:
     """Inline, by DMA, and by rendezvous."""
     async with running(card) as bench:
-        for length in 0, 1, random.randint(2, 300):
+        for length in 0, 1, 32, 33, random.randint(2, 300):
             data, message = random.randbytes(length), ENVELOPE | {"length": length}
             await bench.command("SEND_COMMAND", "SEND_INLINE", data, node=PEER, **message)
             header = {"kind": EAGER, "destination": PEER} | message
@@ -106,6 +106,7 @@ async def receives(card: Any) -> None:
 
         data = random.randbytes(random.randint(1, 200))
         await arrive(bench, data)
+        await bench.expect_completion("QUEUED", length=len(data), **found)
         await bench.expect_completion("BUFFERED", address=OVERFLOW_BUFFER, length=len(data))
         assert bench.memory.read(OVERFLOW_BUFFER, len(data)) == data
         await post(bench, cookie=4, any_source=1, any_tag=1, address=BUFFERS, length=200)
@@ -141,5 +142,6 @@ async def drops_strays(card: Any) -> None:
         await bench.send("DATA", "DATA_HEADER", b"kept", BUFFERS + 99, kind=DATA, cookie=3)
         await bench.expect_completion("FETCHED", cookie=3)
         await arrive(bench, b"")
+        await bench.expect_completion("QUEUED", length=0)
         await bench.expect_completion("BUFFERED", length=0)
         shadow.gains(BUFFERS + 99, b"kept")

@@ -34,10 +34,11 @@ module keeps_order #(parameter PLACES = 1) (
 endmodule
 
 module fifo (input clock, wanted, follow, push_valid, pop_ready, input [3:0] push_data);
-    wire reset, push_ready, pop_valid;
+    wire reset, push_ready, pop_valid, empty;
     wire [3:0] pop_data;
     first_reset start (.*);
     small_fifo queue (.*);
+    always @* if (!reset && empty) assert (!pop_valid);
     keeps_order #(.PLACES(4)) order (.*);
 endmodule
 

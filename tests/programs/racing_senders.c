@@ -60,7 +60,9 @@ static void send_all(void) {
 }
 
 static struct Receive *new_receive(int source, int tag) {
-    receives = realloc(receives, (posted + 1) * sizeof *receives);
+    struct Receive *grown = realloc(receives, (posted + 1) * sizeof *receives);
+    CHECK(grown);
+    receives = grown;
     receives[posted] = (struct Receive){source, tag, NOTHING, NOTHING, 0, malloc(LONG_BYTES)};
     return &receives[posted++];
 }
