@@ -5,8 +5,10 @@
 #![forbid(unsafe_code)]
 
 mod card;
+mod comparison;
 pub mod figures;
 mod hardware;
+mod interval;
 mod origin;
 pub mod profile;
 mod report;
@@ -14,7 +16,9 @@ mod stored;
 mod summary;
 
 pub use card::{Card, CardQueue, CardSpill};
+pub use comparison::{COMPARISON_FORMAT, Choice, Comparison};
 pub use hardware::{Hardware, differences, hardware_of};
+pub use interval::Interval;
 pub use origin::{InputSnapshot, Origin, paths_in_argument};
 pub use report::{
     Conditions, FORMAT, Link, LinkKind, Matcher, Memory, Messages, Queue, Rank, RankTime,
