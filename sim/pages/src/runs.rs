@@ -189,6 +189,13 @@ impl Runs {
         Ok(Self::new(all, only, keys))
     }
 
+    pub fn of_replays(reports: Vec<Vec<Report>>) -> Self {
+        let stored = |report| Stored { path: PathBuf::new(), outcome: Ok(report) };
+        let all = Vec::from_iter(reports.into_iter().flatten().map(|one| Run::new(stored(one)).0));
+        let keys = all.first().map_or(Vec::new(), |run| run.variables.keys().cloned().collect());
+        Self::new(all, None, keys)
+    }
+
     fn new(mut all: Vec<Run>, only: Option<Report>, keys: Vec<String>) -> Self {
         all.sort_by(|a, b| {
             let keys = keys.iter().filter(|key| !["build", "matchwire"].contains(&key.as_str()));
