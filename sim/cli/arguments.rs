@@ -8,7 +8,7 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 use matchwire_bench::{Benchmark, RankProgram};
 use matchwire_job::{ClusterOptions, OutputPaths};
 use matchwire_settings::{Backend, PresetChoice, SettingSources};
-use matchwire_sweep::{Shard, SweepOptions};
+use matchwire_sweep::Shard;
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -38,6 +38,10 @@ pub enum Command {
     /// Run an MPI program on simulated nodes
     #[command(after_help = LAUNCHER_HELP)]
     Run(RunArguments),
+    /// Simulate a recording again, without its program; it starts from the recorded settings
+    Replay(ReplayArguments),
+    /// Say what each choice saves, as in --set nic.matching=host-hash,hash
+    Compare(CompareArguments),
     /// Run a program at several rank counts and settings, as in -n 4,16 --set seed=1,2
     #[command(
         after_help = "Each point writes its own report, so there is no --report. --trace and --wave give the ending of its file, as in --trace pftrace."
@@ -84,8 +88,11 @@ pub struct RunArguments {
     #[arg(short = 'n', long, alias = "np", value_name = "N", value_parser = rank_count)]
     pub ranks: usize,
     /// Divide the cluster among the processes that the system's mpiexec has started
-    #[arg(long, conflicts_with_all = ["trace", "wave"])]
+    #[arg(long, conflicts_with_all = ["trace", "wave", "record"])]
     pub partitioned: bool,
+    /// Keep each rank's calls and the time between them, for `matchwire replay`
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
     /// Write the reason of a failure here too, for the command that has started this one
     #[arg(long, hide = true)]
     pub reason_file: Option<PathBuf>,
@@ -99,10 +106,49 @@ pub struct RunArguments {
 }
 
 #[derive(Args)]
+pub struct ReplayArguments {
+    /// The number of ranks, which must be the recording's
+    #[arg(short = 'n', long, alias = "np", value_name = "N", value_parser = rank_count)]
+    pub ranks: Option<usize>,
+    /// Divide the cluster among the processes that the system's mpiexec has started
+    #[arg(long, conflicts_with_all = ["trace", "wave"])]
+    pub partitioned: bool,
+    #[command(flatten)]
+    pub options: RunOptions,
+    /// What `matchwire run --record` has written
+    pub file: PathBuf,
+}
+
+#[derive(Args)]
+pub struct CompareArguments {
+    /// The number of ranks; a recording has its own
+    #[arg(short = 'n', long, alias = "np", value_name = "N", value_parser = rank_count)]
+    pub ranks: Option<usize>,
+    /// How many recordings to make, or seeds to try with one that is given
+    #[arg(long, value_name = "R", default_value_t = 5)]
+    #[arg(value_parser = clap::value_parser!(u16).range(2..=100))]
+    pub repeats: u16,
+    /// Replays to run at once [default: the cores]
+    #[arg(short, long, value_name = "J")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Print JSON instead of sentences
+    #[arg(long)]
+    pub json: bool,
+    /// Draw the findings as a page too
+    #[arg(short, long, value_name = "OUT.html")]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub cluster: ClusterArguments,
+    /// A program and its arguments, or a recording
+    #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
+    pub command: Vec<OsString>,
+}
+
+#[derive(Args)]
 pub struct SweepArguments {
     /// The numbers of ranks, with commas between; any --set may have such a list too
     #[arg(short = 'n', long, alias = "np", value_name = "N,N…", value_parser = rank_count)]
-    #[arg(value_delimiter = ',', required = true)]
+    #[arg(value_delimiter = ',')]
     pub ranks: Vec<usize>,
     /// The folder for a report and a log of each point; a second sweep does only what it lacks
     #[arg(short, long, value_name = "DIR")]
@@ -115,7 +161,7 @@ pub struct SweepArguments {
     pub shard: Shard,
     #[command(flatten)]
     pub options: RunOptions,
-    /// A program built for MPICH or by `matchwire cc`, and its arguments
+    /// A program and its arguments, or a recording, which needs no -n
     #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
     pub command: Vec<OsString>,
 }
@@ -213,9 +259,9 @@ pub struct RunOptions {
 
 #[derive(Args)]
 pub struct ClusterArguments {
-    /// What simulates the cards and the switch
-    #[arg(long, value_parser = backend(), ignore_case = true, default_value_t = Backend::Rtl)]
-    pub backend: Backend,
+    /// What simulates the cards and the switch [default: rtl]
+    #[arg(long, value_parser = backend(), ignore_case = true)]
+    pub backend: Option<Backend>,
     #[command(flatten)]
     pub settings: SettingArguments,
     /// Print no summary and no progress
@@ -244,35 +290,28 @@ pub struct SettingArguments {
 
 #[derive(Args)]
 pub struct PresetArgument {
-    /// The size of the hardware: a name that `matchwire preset` lists, or a .toml file
-    #[arg(long, value_name = "P", default_value = matchwire_presets::datacenter().name())]
-    preset: PathBuf,
+    /// The size of the hardware: a name that `matchwire preset` lists, or a .toml file [default: datacenter]
+    #[arg(long, value_name = "P")]
+    pub preset: Option<PathBuf>,
 }
 
 impl From<PresetArgument> for PresetChoice {
     fn from(PresetArgument { preset }: PresetArgument) -> Self {
-        Self { given: preset, built: matchwire_rtl::presets() }
+        let usual = Self::default();
+        Self { given: preset.unwrap_or(usual.given), built: matchwire_rtl::presets(), ..usual }
     }
 }
 
 impl RunOptions {
-    pub fn split(self) -> (ClusterOptions, OutputPaths) {
-        let Self { cluster, report, trace, wave } = self;
-        (cluster.into(), OutputPaths { report, trace, wave })
-    }
-}
-
-impl From<SweepArguments> for SweepOptions {
-    fn from(
-        SweepArguments { ranks, output, jobs, shard, options, command }: SweepArguments,
-    ) -> Self {
-        let (cluster, endings) = options.split();
-        Self { ranks, cluster, command, folder: output, endings, jobs, shard }
+    pub fn outputs(&self) -> OutputPaths {
+        let [report, trace, wave] = [&self.report, &self.trace, &self.wave].map(Clone::clone);
+        OutputPaths { report, trace, wave, record: None }
     }
 }
 
 impl From<ClusterArguments> for ClusterOptions {
     fn from(ClusterArguments { backend, settings, quiet, timeout }: ClusterArguments) -> Self {
+        let backend = backend.unwrap_or(Backend::Rtl);
         Self { backend, rtl: &Verilated, settings: settings.into(), quiet, timeout }
     }
 }
@@ -280,7 +319,7 @@ impl From<ClusterArguments> for ClusterOptions {
 impl From<SettingArguments> for SettingSources {
     fn from(SettingArguments { preset, config, mut set, ppn }: SettingArguments) -> Self {
         set.extend(ppn.map(|count| format!("host.ranks_per_node={count}")));
-        Self { preset: preset.into(), exact_by_default: false, file: config, assignments: set }
+        Self { preset: preset.into(), file: config, assignments: set, ..Self::default() }
     }
 }
 
@@ -307,7 +346,9 @@ pub fn parse() -> Command {
     let mut all = CommandLine::command();
     all.build();
     let takes_options = |name: &&OsString| {
-        ["run", "sweep", "demo", "bench", "config"].iter().any(|one| *name == *one)
+        ["run", "replay", "compare", "sweep", "demo", "bench", "config"]
+            .iter()
+            .any(|one| *name == *one)
     };
     let Some(ours) = words.get(1).filter(takes_options).and_then(|name| all.find_subcommand(name))
     else {

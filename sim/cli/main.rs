@@ -3,6 +3,7 @@
 mod arguments;
 mod launcher;
 mod preset;
+mod recorded;
 mod rtl;
 mod selftest;
 mod synth;
@@ -12,13 +13,15 @@ use arguments::{
     BenchArguments, Command, DemoArguments, OTHER_NAMES, ReportArguments, RunArguments,
 };
 use matchwire_compilers::Language;
+use matchwire_job::{ClusterOptions, OutputPaths, Request};
+use matchwire_replay::WithRankHeaps;
 use matchwire_settings::SettingSources;
 use matchwire_system::{Failure, output, status};
 use std::process::ExitCode;
 
 /// The simulator allocates for every transaction, and the C library's allocator is slower.
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: WithRankHeaps<mimalloc::MiMalloc> = WithRankHeaps(mimalloc::MiMalloc);
 
 fn main() -> ExitCode {
     match std::panic::catch_unwind(|| carry_out(arguments::parse())) {
@@ -37,13 +40,19 @@ fn main() -> ExitCode {
 fn carry_out(command: Command) -> Result<(), Failure> {
     match command {
         Command::Run(arguments) => run(arguments),
-        Command::Sweep(arguments) => matchwire_sweep::sweep(&arguments.into()),
+        Command::Replay(arguments) => {
+            let is_partitioned = arguments.partitioned;
+            let (cluster, request) = recorded::replay(arguments)?;
+            simulate(is_partitioned, cluster, request)
+        }
+        Command::Compare(arguments) => matchwire_compare::compare(&recorded::compare(arguments)?),
+        Command::Sweep(arguments) => matchwire_sweep::sweep(&recorded::sweep(arguments)?),
         Command::Report(ReportArguments { files, output, against }) => {
             matchwire_pages::write(&files, &output, against.as_deref())
         }
         Command::Demo(DemoArguments { ranks, options }) => {
-            let (cluster, outputs) = options.split();
-            matchwire_job::demo(ranks, &cluster, &outputs)
+            let outputs = options.outputs();
+            matchwire_job::demo(ranks, &options.cluster.into(), &outputs)
         }
         Command::Cc(given) => matchwire_compilers::wrap(Language::C, given.arguments),
         Command::Cxx(given) => matchwire_compilers::wrap(Language::Cxx, given.arguments),
@@ -63,15 +72,24 @@ fn carry_out(command: Command) -> Result<(), Failure> {
 }
 
 fn run(arguments: RunArguments) -> Result<(), Failure> {
-    let RunArguments { partitioned, reason_file, options, command, launcher, .. } = arguments;
-    let (cluster, outputs) = options.split();
-    let request = launcher.into_request(command, outputs);
-    let outcome = match partitioned {
-        true => matchwire_partitions::run_partition(cluster, request),
-        false => matchwire_partitions::run_whole(&cluster, &request),
-    };
+    let RunArguments { partitioned, record, reason_file, options, command, launcher, .. } =
+        arguments;
+    let request = launcher.into_request(command, OutputPaths { record, ..options.outputs() });
+    let outcome = recorded::run(options, &request)
+        .and_then(|cluster| simulate(partitioned, cluster, request));
     if let (Some(file), Err(failure)) = (reason_file, &outcome) {
         matchwire_job::tell_parent(&file, failure);
     }
     outcome
+}
+
+fn simulate(
+    is_partitioned: bool,
+    cluster: ClusterOptions,
+    request: Request,
+) -> Result<(), Failure> {
+    match is_partitioned {
+        true => matchwire_partitions::run_partition(cluster, request),
+        false => matchwire_partitions::run_whole(&cluster, &request),
+    }
 }

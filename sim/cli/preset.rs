@@ -17,5 +17,7 @@ pub fn preset(given: Option<PathBuf>) -> Result<(), Failure> {
         let lines = String::from_iter(named_presets(built).into_iter().map(line));
         return output::print(&format!("Print one with `matchwire preset NAME`:\n{lines}"));
     };
-    output::print(&matchwire_presets::to_toml(PresetChoice { given, built }.load()?))
+    output::print(&matchwire_presets::to_toml(
+        PresetChoice { given, built, recorded: None }.load()?,
+    ))
 }

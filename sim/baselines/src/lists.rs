@@ -22,7 +22,7 @@ pub struct Lists {
     /// By context, source and tag.
     unexpected: Order<(u16, u16, u32)>,
     wild_receives: FxHashSet<u32>,
-    /// Where each cancelled receive from any source stood. The driver cancels one on the card before
+    /// Where each cancelled receive stood. The driver cancels one on the card before
     /// it gives it to a neighbour's message.
     recalled: FxHashMap<u32, usize>,
 }
@@ -58,9 +58,7 @@ impl Lists {
             (Role::Message | Role::Cancel, true) => {
                 self.wild_receives.remove(&cookie);
                 self.posted.remove(cookie)?;
-                self.recalled.extend(
-                    (role == Role::Cancel && trace.any_source).then_some((cookie, inspected)),
-                );
+                self.recalled.extend((role == Role::Cancel).then_some((cookie, inspected)));
             }
             (Role::Receive | Role::Claim | Role::Retire, true) => {
                 self.unexpected.remove(envelope)?

@@ -16,7 +16,7 @@ pub use matchwire_mailbox::{Call, SoftwareCounters};
 pub use matchwire_runtime::Placement;
 pub use observer::{Counters, Histogram, Load, Profile, Searches};
 pub use partitions::Partitions;
-pub use process::{Application, Launch};
+pub use process::{Application, InProcess, InProcessRanks, Launch};
 
 use matchwire_fabric::{LinkUse, Shape, Time};
 use matchwire_runtime::{NodeId, Rank};
@@ -26,6 +26,8 @@ use serde::{Deserialize, Serialize};
 /// All that decides a run.
 pub struct Job<'a> {
     pub launch: Launch,
+    /// In place of the launch's programs.
+    pub replay: Option<&'a dyn InProcessRanks>,
     pub settings: Settings,
     pub placement: Placement,
     /// What the settings make of the placement's nodes.

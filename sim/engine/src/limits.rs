@@ -16,14 +16,16 @@ const SPARE_DESCRIPTORS: u64 = 16;
 /// For so many ranks, on hardware whose simulation takes so many threads and bytes.
 pub fn check_limits(
     ranks: usize,
+    has_processes: bool,
     labels: bool,
     threads: usize,
     fabric_bytes: u64,
 ) -> Result<(), Failure> {
     // Each labelled stream takes a thread and a pipe.
     let (ranks, streams) = (ranks as u64, if labels { 2 * ranks as u64 } else { 0 });
+    let launched = if has_processes { ranks } else { 0 };
     let (processes, memory) =
-        (ranks + streams + threads as u64 + SPARE_PROCESSES, ranks * RANK_BYTES + fabric_bytes);
+        (launched + streams + threads as u64 + SPARE_PROCESSES, ranks * RANK_BYTES + fabric_bytes);
     let mapped = number(Path::new("/proc/self/status"), "VmSize:").unwrap_or(0) << 10;
     let (memory, addresses) = (memory >> 20, (mapped + memory + ranks * FILE_BYTES as u64) >> 20);
     let descriptors = DESCRIPTORS[2] as u64 + streams + SPARE_DESCRIPTORS;

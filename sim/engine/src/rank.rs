@@ -1,9 +1,9 @@
 //! A rank's process and its part of the host, played forward in order of time.
 
 use crate::failure;
-use crate::host::{Effect, Host, InboxWrite, Memory, Outgoing, Refusal};
+use crate::host::{Effect, Host, InboxWrite, Memory, Outgoing, Owner, Refusal};
 use crate::observer::Observer;
-use crate::process::SleepWatch;
+use crate::process::{Runner, SleepWatch};
 use matchwire_fabric::{Time, earlier};
 use matchwire_mailbox::{
     CallCell, END_OF_TIME, INBOX_BYTES, Mailbox, Reply, Step, process_of_rank,
@@ -14,8 +14,7 @@ use matchwire_system::{Failure, cannot, status};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use std::collections::VecDeque;
-use std::fs::File;
-use std::process::{Child, ExitStatus};
+use std::process::ExitStatus;
 use std::rc::Rc;
 
 /// A rank that polls alone still ends its turn this often, so that others can come back or give up.
@@ -63,8 +62,7 @@ pub struct RankProcess {
     pub exit: Option<ExitStatus>,
     /// The rank's first failure, and its virtual time.
     pub failure: Option<(Time, Failure)>,
-    process: Child,
-    wakeup_file: Rc<File>,
+    runner: Runner,
     /// Known once the rank has joined.
     memory: Option<Memory>,
     sleep_watch: Option<SleepWatch>,
@@ -78,11 +76,10 @@ pub struct RankProcess {
 }
 
 impl RankProcess {
-    pub fn new(
+    pub(crate) fn new(
         rank: Rank,
         placement: Placement,
-        process: Child,
-        wakeup_file: Rc<File>,
+        runner: Runner,
         mailbox: Mailbox,
         host: Host,
         observer: Observer,
@@ -96,8 +93,7 @@ impl RankProcess {
             observer,
             exit: None,
             failure: None,
-            process,
-            wakeup_file,
+            runner,
             memory: None,
             sleep_watch: None,
             log: VecDeque::new(),
@@ -114,12 +110,13 @@ impl RankProcess {
 
     /// The process that is the rank, or until that is known the one that was started.
     pub fn signal(&self, signal: Signal) {
+        let Runner::Process { child, wakeup_file } = &self.runner else { return };
         // A number that has been given up may be another process's by now.
         let pid = if self.has_joined() {
-            process_of_rank(&self.wakeup_file, self.rank)
+            process_of_rank(wakeup_file, self.rank)
         } else {
             let is_alive = self.exit.is_none() && self.state != State::Stopped;
-            is_alive.then(|| Pid::from_raw(self.process.id() as i32))
+            is_alive.then(|| Pid::from_raw(child.id() as i32))
         };
         if let Some(pid) = pid {
             kill(pid, signal).ok();
@@ -310,7 +307,24 @@ impl RankProcess {
         }
         self.state = State::Released;
         let reply = Reply { now: Time::ZERO, quiet_until: Time::ZERO, value: 0 };
-        self.mailbox.reply(Some(reply)).map_err(cannot("wake a rank"))
+        self.mailbox.reply(Some(reply)).map_err(cannot("wake a rank"))?;
+        self.run_turn()
+    }
+
+    /// Runs a rank that has no process until it ends its turn, and takes that.
+    pub fn run_turn(&mut self) -> Result<(), Failure> {
+        let Runner::InProcess(own) = &mut self.runner else { return Ok(()) };
+        if !(own.resume)() {
+            if self.stop() != State::Released {
+                let why = format!("the recording of rank {} lacks its MPI_Finalize", self.rank);
+                self.fail(self.mailbox.clock(), Failure::usage(why + "; record it again"));
+            }
+        } else if self.mailbox.has_ended_turn() {
+            self.take_turn(self.now);
+        } else {
+            self.check_abort()?;
+        }
+        Ok(())
     }
 
     /// Whether the process may end a turn.
@@ -350,27 +364,39 @@ impl RankProcess {
                 return self.fail(latest, failure::overwrote_library(self.rank));
             };
             if let Step::Join { arena } = step {
-                let Some(pid) = process_of_rank(&self.wakeup_file, self.rank) else {
+                self.memory = self.reach_memory(arena);
+                if self.memory.is_none() {
                     let message = format!("rank {} ended in MPI_Init", self.rank);
                     let failure =
                         self.exit.map(|exit| failure::exited(self.rank, exit, "in MPI_Init"));
                     return self
                         .fail(at, failure.unwrap_or(Failure::new(status::RANK_FAILED, message)));
-                };
-                self.sleep_watch = Some(SleepWatch::new(pid));
-                self.memory = Some(Memory::new(pid, mailbox.clone(), arena));
+                }
             }
             self.log.push_back((at, step));
             latest = at;
         }
     }
 
+    /// `None` if the process has ended.
+    fn reach_memory(&mut self, arena: u64) -> Option<Memory> {
+        let owner = match &self.runner {
+            Runner::InProcess(own) => Owner::Simulator(own.memory.clone()),
+            Runner::Process { wakeup_file, .. } => {
+                let pid = process_of_rank(wakeup_file, self.rank)?;
+                self.sleep_watch = Some(SleepWatch::new(pid));
+                Owner::Process(pid)
+            }
+        };
+        Some(Memory::new(owner, self.mailbox.clone(), arena))
+    }
+
     /// Notes whether the process has ended, and whether that is a failure.
     pub fn check_exit(&mut self) -> Result<(), Failure> {
-        if self.exit.is_some() {
+        let (Runner::Process { child, .. }, None) = (&mut self.runner, self.exit) else {
             return Ok(());
-        }
-        self.exit = self.process.try_wait().map_err(cannot("wait for a rank"))?;
+        };
+        self.exit = child.try_wait().map_err(cannot("wait for a rank"))?;
         let Some(exit) = self.exit else { return Ok(()) };
         let state = self.stop();
         let when = match (self.has_joined(), state) {

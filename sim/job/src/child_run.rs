@@ -67,6 +67,12 @@ pub fn tell_parent(reason_file: &Path, failure: &Failure) {
     let _ = fs::write(reason_file, failure.to_string());
 }
 
+/// A name by which a child can open one of our files, even one that has no other.
+pub fn path_for_child(file: &File) -> io::Result<PathBuf> {
+    // /proc may be of another PID namespace, so our own number would not do.
+    Ok(fs::canonicalize("/proc/self/fd")?.join(file.as_raw_fd().to_string()))
+}
+
 /// A file that a child can open by name, and that no ending of this process leaves behind.
 struct MemoryFile {
     _open: File,
@@ -76,8 +82,7 @@ struct MemoryFile {
 impl MemoryFile {
     fn new(text: &str) -> io::Result<Self> {
         let file = File::from(memfd_create(c"matchwire", MFdFlags::MFD_CLOEXEC)?);
-        // /proc may be of another PID namespace, so our own number would not do.
-        let path = fs::canonicalize("/proc/self/fd")?.join(file.as_raw_fd().to_string());
+        let path = path_for_child(&file)?;
         fs::write(&path, text)?;
         Ok(Self { _open: file, path })
     }

@@ -10,6 +10,8 @@ use matchwire_engine::{
 };
 use matchwire_fabric::Fabric;
 use matchwire_model::ModelFabric;
+use matchwire_recording::Recording;
+use matchwire_replay::Replay;
 use matchwire_settings::{Backend, SettingSources, Settings};
 use matchwire_system::{Failure, Supervisor, output};
 use std::fs::File;
@@ -38,6 +40,10 @@ pub struct Task<'a> {
     pub wave: Option<&'a Path>,
     pub trace: Option<&'a File>,
     pub log_matches: bool,
+    /// Where the ranks append their calls.
+    pub recording: Option<File>,
+    /// In place of the applications' programs.
+    pub replayed: Option<&'a Recording>,
 }
 
 impl ClusterOptions {
@@ -124,18 +130,22 @@ impl Cluster {
         partitions: &mut Partitions,
         task: Task,
     ) -> Result<Outcome, Failure> {
-        let Task { applications, labels, stdout, wave, trace, log_matches } = task;
-        let launch = Launch { applications, library: self.embedded.library(), stdout, labels };
+        let Task { applications, labels, stdout, wave, trace, log_matches, recording, replayed } =
+            task;
+        let launch =
+            Launch { applications, library: self.embedded.library(), stdout, labels, recording };
         let placement = Placement::new(launch.ranks(), self.settings.host.ranks_per_node);
         let ranks = placement.rank_count().into();
         let shape = self.settings.shape(ranks, partitions.own()).map_err(Failure::usage)?;
         let (settings, deadline) = (self.settings, self.deadline);
-        let job = Job { launch, settings, placement, shape, log_matches, trace, deadline };
+        let replay = replayed.map(Replay::new).transpose()?;
+        let replay = replay.as_ref().map(|replay| replay as _);
+        let job = Job { launch, replay, settings, placement, shape, log_matches, trace, deadline };
         let (threads, bytes) = match self.backend {
             Backend::Rtl => self.rtl.needs(&job.shape),
             Backend::Model => (0, 0),
         };
-        check_limits(job.own_ranks().count(), labels, threads, bytes)?;
+        check_limits(job.own_ranks().count(), replay.is_none(), labels, threads, bytes)?;
         let relay = wave.map(WaveRelay::open).transpose()?;
         wave.map(|wave| wave::write_layout(wave, self.rtl.wave_layout())).transpose()?;
         let inlet = relay.as_ref().map(WaveRelay::inlet);

@@ -13,12 +13,14 @@ pub struct OutputPaths {
     pub report: Option<PathBuf>,
     pub trace: Option<PathBuf>,
     pub wave: Option<PathBuf>,
+    pub record: Option<PathBuf>,
 }
 
 pub struct Outputs {
     pub report: Option<Destination>,
     pub trace: Option<Destination>,
     pub wave: Option<Destination>,
+    pub record: Option<Destination>,
 }
 
 impl Outputs {
@@ -44,9 +46,19 @@ impl Outputs {
             report: check("--report", &paths.report)?,
             trace: check("--trace", &paths.trace)?,
             wave: check("--wave", &paths.wave)?,
+            record: check("--record", &paths.record)?,
         };
-        let named =
-            [("--report", &outputs.report), ("--trace", &outputs.trace), ("--wave", &outputs.wave)];
+        if outputs.record.as_ref().is_some_and(Destination::is_stream) {
+            return Err(Failure::usage(
+                "--record needs an ordinary file, since all ranks write to it",
+            ));
+        }
+        let named = [
+            ("--report", &outputs.report),
+            ("--trace", &outputs.trace),
+            ("--wave", &outputs.wave),
+            ("--record", &outputs.record),
+        ];
         let named = Vec::from_iter(
             named.into_iter().filter_map(|(name, file)| Some((name, file.as_ref()?))),
         );

@@ -5,9 +5,10 @@ use matchwire_engine::{Call, CardOutcome, Outcome, RankOutcome, Searches};
 use matchwire_fabric::{LinkUse, Time};
 use matchwire_report::figures::mean;
 use matchwire_report::{
-    Card, CardQueue, Conditions, FORMAT, Link, Matcher, Memory, Messages, Queue, Rank, RankTime,
-    Reductions, Report, Sends, Spill,
+    Card, CardQueue, Conditions, FORMAT, KeptOutcomes, Link, Matcher, Memory, Messages, Queue,
+    Rank, RankTime, Reductions, Report, Sends, Spill,
 };
+use matchwire_runtime::Kept;
 use matchwire_settings::{Matching, Settings};
 use matchwire_spec::{NodeId, RECORD_BYTES};
 use nix::sys::resource::{UsageWho, getrusage};
@@ -50,6 +51,17 @@ pub fn report(
         ranks,
         links,
         profile: profile(outcome),
+        replay: None,
+    }
+}
+
+pub fn kept_outcomes(Outcome { ranks, .. }: &Outcome) -> KeptOutcomes {
+    let sum = |kind: Kept| ranks.iter().map(|rank| rank.software.kept[kind as usize]).sum();
+    KeptOutcomes {
+        wildcards: sum(Kept::Wildcard),
+        polls: sum(Kept::Poll),
+        choices: sum(Kept::Choice),
+        cancels: sum(Kept::Cancel),
     }
 }
 

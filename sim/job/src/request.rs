@@ -20,6 +20,7 @@ pub struct Section {
     pub command: Vec<OsString>,
 }
 
+#[derive(Default)]
 pub struct Request {
     /// All the words from the first program on, for the report.
     pub command: Vec<OsString>,

@@ -1,13 +1,15 @@
-//! `matchwire run`.
+//! `matchwire run` and `matchwire replay`.
 
 use crate::cluster::{Cluster, Task};
 use crate::outputs::Outputs;
-use crate::report::report;
+use crate::recording::{self, Subject};
+use crate::report::{kept_outcomes, report};
 use crate::request::Request;
-use matchwire_engine::Partitions;
+use matchwire_engine::{Application, Partitions};
+use matchwire_recording::Recording;
 use matchwire_report::{Conditions, InputSnapshot, Report, summary, to_json};
-use matchwire_system::Failure;
 use matchwire_system::output::Destination;
+use matchwire_system::{Failure, cannot};
 use std::ffi::OsString;
 use std::fs::File;
 use std::time::Instant;
@@ -23,6 +25,9 @@ pub fn run(
             request.ignored.join(", ")
         ));
     }
+    if let Some(recording) = Subject::recording(&request.command)? {
+        return replay(cluster, partitions, request, &recording);
+    }
     // Also a program that cannot be run must leave no old report.
     let applications = request.applications();
     let programs = applications.iter().flatten().map(|application| &*application.program);
@@ -36,16 +41,39 @@ pub fn run(
     run_and_report(cluster, partitions, &request.command, task, outputs).map(drop)
 }
 
+fn replay(
+    cluster: &mut Cluster,
+    partitions: &mut Partitions,
+    request: &Request,
+    recording: &Recording,
+) -> Result<(), Failure> {
+    let ranks = recording::ranks_of(recording, request.sections.first().and_then(|own| own.ranks))?;
+    recording::check_computing(recording, &cluster.settings)?;
+    if request.outputs.record.is_some() {
+        return Err(Failure::usage("that is a recording already; leave out --record"));
+    }
+    let outputs = Outputs::claim(&request.outputs, cluster, &[recording.path()], &[])?;
+    let applications = vec![Application { ranks, ..Application::default() }];
+    let task = Task { applications, replayed: Some(recording), ..Task::default() };
+    run_and_report(cluster, partitions, &request.command, task, outputs).map(drop)
+}
+
 /// Runs a task, then writes its files and the summary.
 pub fn run_and_report(
     cluster: &mut Cluster,
     partitions: &mut Partitions,
     command: &[OsString],
     task: Task,
-    Outputs { report: report_file, trace, wave }: Outputs,
+    Outputs { report: report_file, trace, wave, record }: Outputs,
 ) -> Result<Report, Failure> {
-    let before =
-        report_file.is_some().then(|| InputSnapshot::new(&task.applications[0].program, command));
+    let replayed = task.replayed;
+    let before = (report_file.is_some() && replayed.is_none())
+        .then(|| InputSnapshot::new(&task.applications[0].program, command));
+    let ranks = task.applications.iter().map(|application| application.ranks).sum();
+    let start_recording = |record| recording::start(record, cluster, command, ranks);
+    let recorded = record.as_ref().map(start_recording).transpose()?;
+    let recording = recorded.as_ref().map(File::try_clone).transpose();
+    let task = Task { recording: recording.map_err(cannot("start the recording"))?, ..task };
     let draft = trace.as_ref().map(Destination::draft).transpose()?;
     let (wave, started) = (wave.as_ref().map(Destination::path), Instant::now());
     let outcome = cluster.run_among(partitions, Task { wave, trace: draft.as_ref(), ..task });
@@ -56,9 +84,17 @@ pub fn run_and_report(
         trace.keep(draft)?;
     }
     let outcome = outcome?;
-    let origin = before.map(InputSnapshot::after_run).unwrap_or_default();
+    if let Some((record, draft)) = record.zip(recorded) {
+        if !outcome.used_mpi {
+            return Err(Failure::usage("no rank called MPI_Init, so there is nothing to record"));
+        }
+        recording::keep(&record, draft)?;
+    }
+    let origin = before.map(InputSnapshot::after_run);
+    let origin = origin.or_else(|| replayed.map(recording::origin_of)).unwrap_or_default();
     let conditions = Conditions::new(origin, cluster.backend, &cluster.settings);
-    let report = report(conditions, &cluster.settings, &outcome, wall);
+    let mut report = report(conditions, &cluster.settings, &outcome, wall);
+    report.replay = replayed.map(|_| kept_outcomes(&outcome));
     cluster.mention(&match outcome.used_mpi {
         true => summary(&report),
         false => "no rank called MPI_Init, so there was nothing to simulate".into(),

@@ -30,6 +30,9 @@ use std::os::fd::RawFd;
 /// the same in every run, and clear of the numbers that programs and shells choose.
 pub const DESCRIPTORS: [RawFd; 3] = [200, 201, 202];
 
+/// The same for the file that a recorded rank appends its calls to.
+pub const RECORDING_DESCRIPTOR: RawFd = 203;
+
 /// Set for every process of a job, to the number of its rank.
 pub const RANK_VARIABLE: &str = "MATCHWIRE_RANK";
 
@@ -53,5 +56,7 @@ pub struct SoftwareCounters {
     pub reductions_in_network: u64,
     pub reductions_on_cards: u64,
     pub reductions_on_host: u64,
+    /// By `matchwire_runtime::Kept`.
+    pub kept: [u64; 4],
     pub usage: Usage,
 }

@@ -101,8 +101,15 @@ pub struct Reply {
 
 /// A rank's shared file, from either end.
 pub struct Mailbox {
-    mapping: MmapRaw,
+    start: *mut u8,
+    /// None if both ends are on one thread.
+    mapping: Option<MmapRaw>,
 }
+
+// SAFETY: it is only the address of memory that is shared anyway.
+unsafe impl Send for Mailbox {}
+// SAFETY: as above.
+unsafe impl Sync for Mailbox {}
 
 impl Mailbox {
     /// Maps `file`, of `FILE_BYTES`.
@@ -111,18 +118,26 @@ impl Mailbox {
         if mapping.len() != FILE_BYTES {
             return Err(io::Error::other("the shared file has the wrong size"));
         }
-        Ok(Self { mapping })
+        Ok(Self { start: mapping.as_mut_ptr(), mapping: Some(mapping) })
+    }
+
+    /// For a rank that takes its turns on the simulator's own thread.
+    ///
+    /// # Safety
+    /// `FILE_BYTES` of zeroed memory must start there, on a page, for good and for the two ends alone.
+    pub unsafe fn at(start: *mut u8) -> Self {
+        Self { start, mapping: None }
     }
 
     fn fields(&self) -> &Fields {
         // SAFETY: the mapping is large enough and page-aligned, and all of `Fields` is
         // interior-mutable and valid for any bytes.
-        unsafe { &*self.mapping.as_ptr().cast() }
+        unsafe { &*self.start.cast() }
     }
 
     /// The first of `ARENA_BYTES` bytes, which belong to the side whose turn it is.
     pub fn arena(&self) -> *mut u8 {
-        self.mapping.as_mut_ptr().wrapping_add(ARENA_OFFSET)
+        self.start.wrapping_add(ARENA_OFFSET)
     }
 
     /// The first word of the inbox, which has a bit for each neighbour that has written.
@@ -172,9 +187,14 @@ impl Mailbox {
 
     /// Ends the job. It needs no turn, so any thread or signal handler may call it at any time.
     pub fn abort(&self, code: i32, reason: &str, wakeup: &WakeupEvent) -> io::Result<()> {
+        self.set_aborted(code, reason);
+        wakeup.announce_abort()
+    }
+
+    /// The same without waking the simulator.
+    pub fn set_aborted(&self, code: i32, reason: &str) {
         self.fields().reason.set(format_args!("{reason}"));
         self.fields().abort.store(ABORTED | u64::from(code as u32), SeqCst);
-        wakeup.announce_abort()
     }
 
     pub fn set_counters(&self, counters: SoftwareCounters) {
@@ -217,8 +237,19 @@ impl Mailbox {
             // A signal or an early reply cuts it short, and the test above tells which.
             futex::wait(turn, futex::Flags::empty(), TURN_ENDED, None).ok();
         }
+        Ok(self.take_reply())
+    }
+
+    /// The same on the simulator's own thread, which `suspend` gives back until the next turn.
+    pub fn end_turn_by(&self, suspend: impl FnOnce()) -> Reply {
+        self.fields().turn.store(TURN_ENDED, Relaxed);
+        suspend();
+        self.take_reply().expect("such a rank is resumed only to go on")
+    }
+
+    fn take_reply(&self) -> Option<Reply> {
         let [go_on, now, quiet_until, value] = load_all(&self.fields().reply);
-        Ok((go_on != 0).then_some(Reply { now: Time(now), quiet_until: Time(quiet_until), value }))
+        (go_on != 0).then_some(Reply { now: Time(now), quiet_until: Time(quiet_until), value })
     }
 }
 
@@ -281,7 +312,10 @@ impl Mailbox {
         store_all(&self.fields().reply, words.unwrap_or_default());
         let turn = &self.fields().turn;
         turn.store(RANKS_TURN, Release);
-        Ok(futex::wake(turn, futex::Flags::empty(), 1).map(drop)?)
+        if self.mapping.is_some() {
+            futex::wake(turn, futex::Flags::empty(), 1)?;
+        }
+        Ok(())
     }
 }
 

@@ -15,6 +15,7 @@ pub struct Setup {
     pub application: u16,
     /// Log the start and end of each MPI call.
     pub is_traced: bool,
+    pub is_recorded: bool,
     pub nic: Nic,
     pub mpi: Mpi,
     pub host: Host,
@@ -31,7 +32,18 @@ impl Setup {
         is_traced: bool,
     ) -> Self {
         let Settings { nic, mpi, host, baseline, network, .. } = *settings;
-        Self { rank, placement, application, is_traced, nic, mpi, host, baseline, network }
+        Self {
+            rank,
+            placement,
+            application,
+            is_traced,
+            is_recorded: false,
+            nic,
+            mpi,
+            host,
+            baseline,
+            network,
+        }
     }
 
     pub fn baseline(&self) -> Option<Baseline> {

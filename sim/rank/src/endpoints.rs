@@ -3,11 +3,11 @@
 
 mod progress;
 
-use crate::bus::SimulatedBus;
 use crate::processor::Processor;
 use crate::streams;
 use matchwire_driver::user::Lease;
 use matchwire_driver::{Address, Bus, Span};
+use matchwire_processor::SimulatedBus;
 use matchwire_runtime::abi::{Charge, JobInfo, Placing, Services};
 use matchwire_runtime::{NodeId, Platform};
 use std::ffi::{c_int, c_void};
@@ -63,6 +63,11 @@ fn processor() -> &'static Processor {
 
 fn on_bus<T>(act: impl FnOnce(&mut SimulatedBus) -> T) -> T {
     let processor = processor();
+    if processor.setup.is_recorded {
+        let reason = "a recording holds only MPI's calls, and this program uses endpoints; \
+                      run it without --record";
+        crate::Simulated.abort(2, reason);
+    }
     let _hold = processor.hold();
     let mut bus = BUS.lock().unwrap_or_else(PoisonError::into_inner);
     // SAFETY: the functions below that take addresses are unsafe, and the registry uses its own.
@@ -95,7 +100,7 @@ extern "C" fn attach(ranks_per_node: &mut u16) -> JobInfo {
     }
     STARTED_MPI.store(started == 0, Relaxed);
     let Some(processor) = Processor::in_job() else { return JobInfo::default() };
-    let job = crate::job(&processor.setup);
+    let job = matchwire_processor::job(&processor.setup);
     *ranks_per_node = job.placement.ranks_per_node();
     JobInfo {
         rank: job.rank,

@@ -4,17 +4,14 @@
 mod real;
 
 mod alone;
-mod bus;
-mod calls;
 mod clocks;
 mod endpoints;
-mod inboxes;
 mod loaded;
-mod meter;
 mod noise;
 mod pauses;
 mod pieces;
 mod processor;
+mod recording;
 mod shared_windows;
 mod sleeps;
 mod stopwatch;
@@ -27,15 +24,12 @@ mod timeouts;
 // Its C functions are exported from here.
 use matchwire_endpoint as _;
 
-use bus::SimulatedBus;
-use inboxes::SimulatedInboxes;
-use matchwire_driver::{BusCosts, SendPath, Usage};
+use matchwire_driver::Usage;
 use matchwire_fabric::Time;
-use matchwire_mailbox::{Setup, SoftwareCounters, Step};
+use matchwire_mailbox::RECORDING_DESCRIPTOR;
+use matchwire_recording::Pause;
 use matchwire_runtime::{Card, Job, Platform, SharedMemory, Totals};
 use matchwire_settings as settings;
-use matchwire_spec::Topology;
-use meter::SimulatedMeter;
 use processor::Processor;
 use std::time::Duration;
 
@@ -67,25 +61,21 @@ impl Platform for Simulated {
         unsafe { libc::pthread_atfork(None, None, Some(child_is_no_rank)) };
         streams::keep_lines_whole(processor.setup.placement.rank_count() > 1);
         ticks::start();
-        calls::enter(processor, "MPI_Init");
-        let bus = Box::new(SimulatedBus::new(processor));
-        let meter = Box::new(SimulatedMeter::new(processor));
-        let inboxes = Box::new(SimulatedInboxes(processor));
-        Ok((job(&processor.setup), Card { bus, inboxes, meter: Some(meter) }))
+        Ok(processor.core.join())
     }
 
     fn enter_call(&self, name: &'static str) {
         if let Some(processor) = Processor::in_job() {
             // `leave_call` lets go.
             std::mem::forget(processor.hold_for_call());
-            calls::enter(processor, name);
+            processor.enter_call(name);
             processor.look(processor.setup.host.call);
         }
     }
 
     fn leave_call(&self) {
         if let Some(processor) = Processor::in_job() {
-            calls::leave(processor);
+            processor.leave_call();
             processor.let_go();
         }
     }
@@ -123,27 +113,34 @@ impl Platform for Simulated {
         loaded::profilers_function(name)
     }
 
+    fn recording(&self) -> Option<std::fs::File> {
+        Processor::in_job().filter(|processor| processor.setup.is_recorded)?;
+        let closed = format!(
+            "descriptor {RECORDING_DESCRIPTOR} leads to the recording, but whatever started this \
+             rank has closed it; have it leave that open"
+        );
+        Some(processor::inherited(RECORDING_DESCRIPTOR).unwrap_or_else(|| self.abort(125, &closed)))
+    }
+
+    fn record(&self, write: &mut dyn FnMut(Pause)) {
+        // `MPI_Finalize` is recorded once the rank has left the job.
+        if let Some(processor) = Processor::started() {
+            let _hold = processor.hold();
+            write(processor.pauses.take(processor));
+        }
+    }
+
     fn now(&self) -> f64 {
         clocks::job_seconds()
     }
 
     fn elapsed(&self) -> Duration {
-        Duration::from_nanos(Processor::in_job().map_or(0, |rank| rank.mailbox.clock().0 / 1000))
+        Processor::in_job().map_or(Duration::ZERO, |processor| processor.elapsed())
     }
 
     fn leave(&self, totals: Totals, usage: Usage) {
         let Some(processor) = Processor::in_job() else { return };
-        calls::leave(processor);
-        processor.mailbox.set_counters(SoftwareCounters {
-            pio_sends: totals.pio_sends,
-            wc_sends: totals.wc_sends,
-            dma_sends: totals.dma_sends,
-            reductions_in_network: totals.reductions_in_network,
-            reductions_on_cards: totals.reductions_on_cards,
-            reductions_on_host: totals.reductions_on_host,
-            usage,
-        });
-        processor.ask(Step::Leave);
+        processor.leave(totals, usage);
         ticks::stop();
         leave_job(processor);
     }
@@ -161,40 +158,11 @@ impl Platform for Simulated {
 fn charge(cost: impl FnOnce(&settings::Host) -> Time) {
     if let Some(processor) = Processor::in_job().filter(|p| p.is_held() || !p.is_measuring()) {
         let _hold = processor.hold();
-        processor.spend(cost(&processor.setup.host));
+        processor.spend_outside(0, cost(&processor.setup.host));
     }
 }
 
 fn leave_job(processor: &Processor) {
     clocks::resume_real_pace(processor.mailbox.clock());
     processor.stop();
-}
-
-fn job(&Setup { rank, placement, application, nic, mpi, host, network, .. }: &Setup) -> Job {
-    let (radix, oversubscription) = (network.radix.into(), network.oversubscription.into());
-    Job {
-        rank,
-        placement,
-        application,
-        topology: Topology::new(placement.node_count().into(), radix, oversubscription)
-            .expect("the simulator has built it"),
-        match_entries: if nic.matching.is_on_host() { 0 } else { nic.match_entries },
-        sequence_numbers: nic.sequence_numbers,
-        unexpected_bytes: mpi.unexpected_bytes,
-        eager_limit: mpi.eager_limit,
-        host_collectives: mpi.collectives == settings::Collectives::Host,
-        aggregating_share: network.aggregating_share,
-        alltoall_posts_all: mpi.alltoall == settings::Alltoall::PostAll,
-        send_path: match host.send_path {
-            settings::SendPath::Auto => None,
-            settings::SendPath::Pio => Some(SendPath::Pio),
-            settings::SendPath::WriteCombining => Some(SendPath::WriteCombining),
-            settings::SendPath::Dma => Some(SendPath::Dma),
-        },
-        costs: BusCosts {
-            store_ns: host.store.nanoseconds(),
-            line_ns: host.line.nanoseconds(),
-            dma_read_ns: host.dma_read().nanoseconds(),
-        },
-    }
 }

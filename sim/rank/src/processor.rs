@@ -1,17 +1,16 @@
-//! The rank's processor: its virtual clock, and its turns with the simulator.
+//! The rank's processor, as the threads of its process share it.
 //!
 //! One thread at a time *holds* it, for the length of a call. The stopwatch runs while none does.
 
-mod polls;
-
+use crate::recording::Pauses;
 use crate::stopwatch::Stopwatch;
 use crate::threads::{self, Thread};
-use crate::{real, streams};
+use crate::{real, streams, ticks};
 use matchwire_fabric::Time;
 use matchwire_mailbox::{
-    DESCRIPTORS, END_OF_TIME, Mailbox, RANK_VARIABLE, Reply, Setup, Step, WakeupEvent, claim_rank,
+    DESCRIPTORS, Mailbox, RANK_VARIABLE, Reply, Setup, Step, WakeupEvent, claim_rank,
 };
-use polls::Polls;
+use matchwire_processor::{Core, Home};
 use std::cell::{Cell, UnsafeCell};
 use std::fs::File;
 use std::os::fd::{FromRawFd, RawFd};
@@ -43,50 +42,47 @@ impl Drop for Hold<'_> {
 
 /// Its methods that move the clock or log a step are for the holder.
 pub struct Processor {
-    pub mailbox: Mailbox,
+    pub core: Core,
     pub wakeup: WakeupEvent,
-    pub setup: Setup,
+    pub pauses: Pauses,
     in_job: AtomicBool,
-    is_exposed: AtomicBool,
-    quiet_until: AtomicU64,
-    /// The time of the last step, or of its answer.
-    logged_until: AtomicU64,
-    polls: Polls,
     calls: AtomicU64,
     /// The thread that made the last of those calls.
     caller: AtomicPtr<Thread>,
-    waited: AtomicU64,
     stopwatch: Option<UnsafeCell<Stopwatch>>,
 }
 
 // SAFETY: only the holder uses the stopwatch.
 unsafe impl Sync for Processor {}
 
+impl std::ops::Deref for Processor {
+    type Target = Core;
+    fn deref(&self) -> &Core {
+        &self.core
+    }
+}
+
 impl Processor {
-    /// Joins the job, and holds the processor until `let_go`.
+    /// Finds the simulator, and holds the processor until `let_go`.
     pub fn start() -> Result<&'static Self, String> {
         let (mailbox, wakeup, setup) = join_inherited_mailbox()?;
         if !threads::is_alone() {
             wakeup.announce_threads();
         }
         let processor = PROCESSOR.get_or_init(|| Self {
-            mailbox,
+            core: Core::new(mailbox, setup, &OwnProcess),
             wakeup,
-            setup,
+            pauses: Pauses::default(),
             in_job: false.into(),
-            is_exposed: false.into(),
-            quiet_until: 0.into(),
-            logged_until: 0.into(),
-            polls: Polls::default(),
             calls: 0.into(),
             caller: AtomicPtr::default(),
-            waited: 0.into(),
             stopwatch: (setup.host.time_per_cpu_time() > 0.0).then(|| Stopwatch::new().into()),
         });
         processor.calibrate();
         std::mem::forget(processor.hold_for_call());
         processor.mailbox.set_clock(Time::ZERO);
-        processor.post(Step::Join { arena: processor.mailbox.arena() as u64 });
+        // What the calibration has measured is not the program's.
+        processor.pauses.take(processor);
         processor.in_job.store(true, SeqCst);
         Ok(processor)
     }
@@ -105,6 +101,10 @@ impl Processor {
     /// The processor, between `MPI_Init` and `MPI_Finalize`.
     pub fn in_job() -> Option<&'static Self> {
         PROCESSOR.get().filter(|processor| processor.in_job.load(Relaxed))
+    }
+
+    pub fn started() -> Option<&'static Self> {
+        PROCESSOR.get()
     }
 
     pub fn stop(&self) {
@@ -221,25 +221,19 @@ impl Processor {
 
     fn spend_measured(&self, measure: impl FnOnce(&mut Stopwatch) -> i64) {
         if let Some(nanoseconds @ 1..) = self.on_stopwatch(measure) {
-            self.spend(Time(
-                (nanoseconds as f64 * 1e3 * self.setup.host.time_per_cpu_time()) as u64,
-            ));
+            self.spend_outside(nanoseconds as u64, self.scaled(nanoseconds as u64));
         }
+    }
+
+    /// Spends the time of so much computing, or with none that of the library's work.
+    pub fn spend_outside(&self, computing_ns: u64, time: Time) {
+        self.spend(time);
+        self.pauses.note(self, computing_ns, time);
     }
 
     /// The nanoseconds of this machine that come to so much of the rank's time.
     fn unscaled(&self, time: Time) -> i64 {
         (time.0 as f64 / 1e3 / self.setup.host.time_per_cpu_time()) as i64
-    }
-
-    pub fn spend(&self, span: Time) {
-        let later = self.mailbox.clock().0.saturating_add(span.0);
-        self.mailbox.set_clock(Time(later).min(END_OF_TIME));
-    }
-
-    /// All the time for which the rank has waited for its card.
-    pub fn waited(&self) -> Time {
-        Time(self.waited.load(Relaxed))
     }
 
     /// The rank's time, for any thread. It runs on while the holder waits for its card.
@@ -261,91 +255,45 @@ impl Processor {
             self.settle();
         }
         self.on_stopwatch(|stopwatch| stopwatch.noise.note_clock_read());
-        self.polls.interrupt();
+        self.interrupt_polls();
         self.look(CLOCK_READ);
         READINGS.set((self.mailbox.clock(), READINGS.get().1));
         self.mailbox.clock()
     }
+}
 
-    /// Other nodes may write to this process from now on. Says whether that is news.
-    pub fn expose(&self) -> bool {
-        !self.is_exposed.swap(true, SeqCst)
-    }
+struct OwnProcess;
 
-    pub fn is_exposed(&self) -> bool {
-        self.is_exposed.load(Relaxed)
-    }
-
-    /// Whether memory holds all that the card has written up to the rank's time.
-    pub fn is_caught_up(&self) -> bool {
-        self.mailbox.clock() < Time(self.quiet_until.load(Relaxed))
-    }
-
-    pub fn catch_up(&self) {
-        self.polls.interrupt();
-        if !self.is_caught_up() {
-            self.ask(Step::CatchUp);
-        }
-    }
-
-    /// Lets the rest of the world reach a time before the clock's, unless the log is past it.
-    pub fn catch_up_to(&self, time: Time) {
-        if time.0 > self.logged_until.load(Relaxed) {
-            self.polls.interrupt();
-            self.ask_at(time, Step::CatchUp);
-        }
-    }
-
-    /// Logs a step that needs no answer.
-    pub fn post(&self, step: Step) {
-        self.post_within(step, self.setup.host.round_trip());
-    }
-
-    /// The same for one because of which this rank's memory may change so soon.
-    pub fn post_within(&self, step: Step, round_trip: Time) {
-        self.polls.end_loop();
-        self.log(step);
-        let answer = self.mailbox.clock() + round_trip;
-        self.quiet_until.store(self.quiet_until.load(Relaxed).min(answer.0), Relaxed);
-    }
-
-    /// The same for one that does not reach the card.
-    pub fn log(&self, step: Step) {
-        self.make_room(1);
-        self.mailbox.log(self.settled_clock(), step);
-        self.logged_until.store(self.settled_clock().0, Relaxed);
-    }
-
-    /// Makes sure that so many steps, and one that ends the turn, can be logged.
-    pub fn make_room(&self, steps: usize) {
-        if self.mailbox.room() <= steps {
-            self.ask_at(self.settled_clock(), Step::CatchUp);
-        }
-    }
-
-    /// Logs a step that ends the turn, and sleeps until its answer.
-    pub fn ask(&self, step: Step) -> u64 {
-        self.polls.interrupt();
-        self.ask_at(self.mailbox.clock(), step).value
-    }
-
-    fn ask_at(&self, time: Time, step: Step) -> Reply {
-        self.mailbox.log(time, step);
-        let reply = match self.mailbox.end_turn(&self.wakeup) {
+impl Home for OwnProcess {
+    fn end_turn(&self, mailbox: &Mailbox) -> Reply {
+        let processor = PROCESSOR.get().expect("it has been started");
+        let reply = match mailbox.end_turn(&processor.wakeup) {
             Ok(Some(reply)) => reply,
             Ok(None) => streams::quit(1),
             Err(error) => {
-                eprintln!("matchwire: rank {} lost the simulator: {error}", self.setup.rank);
+                eprintln!("matchwire: rank {} lost the simulator: {error}", processor.setup.rank);
                 streams::quit(125)
             }
         };
-        let now = reply.now.max(self.mailbox.clock());
-        self.waited.store((self.waited() + (now - self.mailbox.clock())).0, Relaxed);
-        self.mailbox.set_clock(now);
-        self.quiet_until.store(reply.quiet_until.0, Relaxed);
-        self.logged_until.store(reply.now.0, Relaxed);
-        self.on_stopwatch(|stopwatch| stopwatch.noise.note_waking(real::wall_ns()));
+        processor.on_stopwatch(|stopwatch| stopwatch.noise.note_waking(real::wall_ns()));
         reply
+    }
+
+    fn map(&self, bytes: usize) -> Option<*mut u8> {
+        let (rights, kind) =
+            (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        // SAFETY: a new mapping, at an address of the kernel's choice.
+        let start = unsafe { libc::mmap(std::ptr::null_mut(), bytes, rights, kind, -1, 0) };
+        (start != libc::MAP_FAILED).then_some(start.cast())
+    }
+
+    unsafe fn unmap(&self, start: *mut u8, bytes: usize) {
+        // SAFETY: the caller has vouched for it.
+        unsafe { libc::munmap(start.cast(), bytes) };
+    }
+
+    fn exposed(&self) {
+        ticks::quicken();
     }
 }
 
@@ -380,7 +328,7 @@ fn join_inherited_mailbox() -> Result<(Mailbox, WakeupEvent, Setup), String> {
 }
 
 /// Takes over a descriptor, and keeps it from the programs that this one starts.
-fn inherited(descriptor: RawFd) -> Option<File> {
+pub fn inherited(descriptor: RawFd) -> Option<File> {
     // SAFETY: `fcntl` succeeds only on an open descriptor, which the simulator left for us alone.
     unsafe {
         let open = libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC) == 0;

@@ -43,10 +43,8 @@ pub fn start() {
     }
 }
 
-pub fn quicken(processor: &Processor) {
-    if processor.expose() {
-        threads::all().for_each(start_for);
-    }
+pub fn quicken() {
+    threads::all().for_each(start_for);
 }
 
 fn pace(processor: &Processor) -> (i64, Time) {

@@ -25,6 +25,21 @@ pub struct Report {
     pub cards: Vec<Card>,
     pub links: Vec<Link>,
     pub profile: Profile,
+    /// Only the report of a replay has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replay: Option<KeptOutcomes>,
+}
+
+/// What depended on timing when it was recorded, and has kept that outcome. Of all ranks together.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct KeptOutcomes {
+    /// Receives and probes that have one.
+    pub wildcards: u64,
+    /// Tests, and probes that do not wait.
+    pub polls: u64,
+    /// Calls of `MPI_Waitany` and `MPI_Waitsome`.
+    pub choices: u64,
+    pub cancels: u64,
 }
 
 /// What was run, and what was in force.

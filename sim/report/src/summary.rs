@@ -2,7 +2,7 @@
 
 use crate::card::{Card, CardQueue};
 use crate::figures::{duration, grouped, weighted_mean};
-use crate::report::{Link, Queue, Rank, Report};
+use crate::report::{KeptOutcomes, Link, Queue, Rank, Report};
 use matchwire_settings::{Backend, Compute, Matching};
 
 pub fn summary(report: &Report) -> String {
@@ -95,6 +95,16 @@ pub fn summary(report: &Report) -> String {
         ),
         ("links", links(&report.links)),
     ];
+    if let Some(KeptOutcomes { wildcards, polls, choices, cancels }) = report.replay {
+        let [wildcards, polls, choices, cancels] =
+            [wildcards, polls, choices, cancels].map(grouped);
+        rows.push((
+            "as recorded",
+            format!(
+                "{wildcards} wildcards, {polls} polls, {choices} waits for any, {cancels} cancels"
+            ),
+        ));
+    }
     if ranks.iter().any(|rank| rank.spill.posted + rank.spill.unexpected > 0) {
         let spilled = format!(
             "{} entries went to host memory, and {} searches waited for the driver",

@@ -9,23 +9,22 @@ mod plan;
 pub use options::{Shard, SweepOptions};
 
 use folder::SweepFolder;
-use matchwire_job::{ChildRun, program};
+use matchwire_job::{ChildRun, Subject};
 use matchwire_report::figures::duration;
-use matchwire_report::{Failed, InputSnapshot, Origin, Stored};
+use matchwire_report::{Failed, Origin, Stored};
 use matchwire_settings::Backend;
 use matchwire_system::{Failure, output, status};
 use plan::{Plan, Point};
 use std::fs::File;
 use std::io;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::time::Instant;
 
 struct Sweep<'a> {
     options: &'a SweepOptions,
-    program: PathBuf,
+    subject: Subject,
     plan: &'a Plan,
     folder: SweepFolder<'a>,
     missing: Vec<&'a Point>,
@@ -50,16 +49,16 @@ pub fn sweep(options: &SweepOptions) -> Result<(), Failure> {
              --trace pftrace; it cannot have a folder, or be json, log or failed",
         ));
     }
-    let plan = Plan::new(options)?;
+    let recorded = Subject::recording(command)?.map(Subject::Recording);
+    let plan = Plan::new(options, recorded.as_ref())?;
     let lacks_rtl = |point: &Point| point.settings.backend(cluster.backend) != Backend::Rtl;
     if endings.wave.is_some() && plan.points.iter().any(lacks_rtl) {
         return Err(Failure::usage(
             "--wave needs --backend rtl, and at every point a card that has RTL",
         ));
     }
-    let program = program::find(&command[0])?;
-    let folder =
-        SweepFolder::open(&options.folder, &plan, InputSnapshot::new(&program, command).origin)?;
+    let subject = recorded.map_or_else(|| Subject::find(command), Ok)?;
+    let folder = SweepFolder::open(&options.folder, &plan, subject.origin())?;
 
     let (done, missing): (Vec<_>, Vec<_>) = plan.shard(*shard).partition(|point| folder.has(point));
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
@@ -69,7 +68,7 @@ pub fn sweep(options: &SweepOptions) -> Result<(), Failure> {
     let plan = &plan;
     let sweep = Sweep {
         options,
-        program,
+        subject,
         plan,
         folder,
         missing,
@@ -178,8 +177,7 @@ impl Sweep<'_> {
     /// Takes back a report whose program was rebuilt, or whose input was edited, under the sweep.
     fn check_unchanged(&self, point: &Point) -> Result<(), Failure> {
         let stored = Stored::read(&self.folder.path(point, "json"))?;
-        let (origin, now) =
-            (&self.folder.origin, InputSnapshot::new(&self.program, &self.options.command).origin);
+        let (origin, now) = (&self.folder.origin, self.subject.origin());
         let Some(change) =
             origin.change(&stored.conditions().origin).or_else(|| origin.change(&now))
         else {

@@ -1,6 +1,7 @@
 //! The points of a sweep: every combination of its rank counts and settings.
 
 use crate::options::{Shard, SweepOptions};
+use matchwire_job::Subject;
 use matchwire_report::{Conditions, Origin, differences};
 use matchwire_settings::{Backend, Config, SettingList, Settings, changes_wall_time_only, text_of};
 use matchwire_system::Failure;
@@ -30,9 +31,19 @@ pub struct Plan {
 
 impl Plan {
     /// Refuses a sweep of which any point could not even start.
-    pub fn new(options: &SweepOptions) -> Result<Self, Failure> {
+    pub fn new(options: &SweepOptions, recorded: Option<&Subject>) -> Result<Self, Failure> {
         let (base, lists) = options.cluster.settings.load_lists()?;
         let mut rank_counts = options.ranks.clone();
+        match recorded {
+            Some(recorded) => {
+                rank_counts.iter().try_for_each(|&ranks| recorded.ranks(Some(ranks)).map(drop))?;
+                rank_counts = vec![recorded.ranks(None)?];
+            }
+            None if rank_counts.is_empty() => {
+                return Err(Failure::usage("give the numbers of ranks, as in -n 4,16"));
+            }
+            None => {}
+        }
         rank_counts.sort_unstable();
         rank_counts.dedup();
         let sizes = lists.iter().map(|list| list.values.len());
@@ -51,6 +62,7 @@ impl Plan {
         }
         for Point { name, ranks, settings, .. } in &points {
             settings.topology(*ranks).map_err(|why| Failure::usage(format!("{name}: {why}")))?;
+            recorded.iter().try_for_each(|recorded| recorded.check(settings))?;
         }
         let is_on_rtl =
             |point: &Point| point.settings.backend(options.cluster.backend) == Backend::Rtl;

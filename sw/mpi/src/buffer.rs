@@ -1,5 +1,6 @@
 //! One run of memory that the library did not allocate, or lends to the card.
 
+use crate::payloads::located;
 use matchwire_driver::{Address, Payload, Span};
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -81,12 +82,12 @@ impl<'a> Buffer<'a> {
 
     pub fn memory(&self) -> &[u8] {
         // SAFETY: the constructor's caller has vouched for the memory.
-        unsafe { &*self.raw() }
+        unsafe { &*self.raw(false) }
     }
 
     pub fn memory_mut(&mut self) -> &mut [u8] {
         // SAFETY: the constructor's caller has vouched for the memory.
-        unsafe { &mut *self.raw() }
+        unsafe { &mut *self.raw(true) }
     }
 
     /// Stores as many of these bytes as fit, and says how many.
@@ -96,11 +97,11 @@ impl<'a> Buffer<'a> {
         bytes
     }
 
-    fn raw(&self) -> *mut [u8] {
+    fn raw(&self, is_for_writing: bool) -> *mut [u8] {
         // An empty buffer may be null, which a slice may not.
         let start = match self.bytes() {
             0 => std::ptr::dangling_mut(),
-            _ => std::ptr::with_exposed_provenance_mut(self.address),
+            _ => std::ptr::with_exposed_provenance_mut(located(self.address, is_for_writing)),
         };
         std::ptr::slice_from_raw_parts_mut(start, self.bytes())
     }

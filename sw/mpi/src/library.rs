@@ -8,6 +8,7 @@ use crate::datatype::Types;
 use crate::error::{Result, STATUS_OWN_FAILURE, abort, or_abort};
 use crate::handler::UserHandler;
 use crate::handles::Handles;
+use crate::journal::Journal;
 use crate::message::Attached;
 use crate::object::Object;
 use crate::op::UserOp;
@@ -15,6 +16,7 @@ use crate::request::{Envelope, Persistent, Request, Requests, Role, Status};
 use crate::request_index::RequestIndexes;
 use crate::window::Window;
 use matchwire_driver::{Bus, Cookie, Endpoint};
+use matchwire_recording::RankWriter;
 use matchwire_runtime::{Job, Joined, NodeId, Platform, Totals};
 use std::cell::Cell;
 use std::ffi::c_int;
@@ -36,6 +38,7 @@ pub struct Library {
     pub runs: Runs,
     pub request_indexes: RequestIndexes,
     pub totals: Totals,
+    pub journal: Journal,
     /// `MPI_APPNUM`, whose address C is given.
     pub application: c_int,
     /// Polls since the platform was last told what the rank waits for.
@@ -78,6 +81,9 @@ impl Library {
             requests: Requests::default(),
             comms: Communicators::new(job.rank, job.placement),
             totals: Totals::default(),
+            journal: platform
+                .recording()
+                .map_or(Journal::Off, |file| Journal::recording(RankWriter::new(file, job.rank.0))),
             runs: Runs::default(),
             request_indexes: RequestIndexes::default(),
             application: job.application.into(),

@@ -42,13 +42,15 @@ impl Attached {
 }
 
 impl Library {
-    pub fn start_send(&mut self, memory: Staged, envelope: Envelope, mode: Mode) -> Cookie {
-        let Some(to) = envelope.destination(self.job.placement) else {
+    pub fn start_send(&mut self, memory: Staged, mut envelope: Envelope, mode: Mode) -> Cookie {
+        if envelope.peer == Peer::Nobody {
             return self.complete_at_once(envelope, Status::EMPTY);
-        };
+        }
+        let mark = self.steer(&mut envelope, false);
+        let to = envelope.destination(self.job.placement).expect("a send has no wildcard");
         let bytes = memory.bytes().len();
-        let request =
-            Request { role: Role::Send, memory: Some(memory), ..Request::new(self.call, envelope) };
+        let (role, memory) = (Role::Send, Some(memory));
+        let request = Request { role, memory, mark, ..Request::new(self.call, envelope) };
         let cookie = self.begin(request, bytes);
 
         let source = self.requests[cookie].buffer();
@@ -72,15 +74,18 @@ impl Library {
         cookie
     }
 
-    pub fn start_receive(&mut self, memory: Staged, envelope: Envelope) -> Cookie {
-        let Some(wanted) = envelope.wanted() else {
+    pub fn start_receive(&mut self, memory: Staged, mut envelope: Envelope) -> Cookie {
+        if envelope.peer == Peer::Nobody {
             return self.complete_at_once(envelope, Status::FROM_NOBODY);
-        };
-        let senders = envelope.senders(self.job.placement);
-        let mut request = Request::new(self.call, envelope);
+        }
+        // A replay's receive waits wherever the program's did.
+        let (senders, is_wild) = (envelope.senders(self.job.placement), envelope.is_wild());
+        let mark = self.steer(&mut envelope, true);
+        let wanted = envelope.wanted().expect("it has a peer");
+        let mut request = Request { mark, ..Request::new(self.call, envelope) };
         let span = request.receive_into(memory);
         let cookie = self.begin(request, 0);
-        or_abort(self.endpoint.post_for(senders, wanted, span, cookie));
+        self.priced(is_wild, |mpi| or_abort(mpi.endpoint.post_for(senders, wanted, span, cookie)));
         cookie
     }
 
@@ -118,7 +123,7 @@ impl Library {
                 }
             }
             let room = self.room()?;
-            if room < needed {
+            if self.journal.decide((room < needed).into()) != 0 {
                 return Err(Class::Buffer.error(format!(
                     "the message needs {needed} bytes of the attached buffer, but {room} are free; \
                      attach a larger one"
@@ -147,7 +152,8 @@ impl Library {
     }
 
     fn room(&self) -> Result<usize> {
-        let room = self.attached.as_ref().map(|attached| attached.bytes - attached.used);
+        let room =
+            self.attached.as_ref().map(|attached| attached.bytes.saturating_sub(attached.used));
         room.ok_or_else(|| {
             Class::Buffer.error("no buffer is attached; call MPI_Buffer_attach first")
         })

@@ -2,9 +2,14 @@
 
 use crate::elements::Staged;
 use crate::error::or_abort;
+use crate::journal::Mark;
 use crate::library::Library;
-use crate::request::{Envelope, Request, Role, Status};
-use matchwire_driver::{Cookie, Error, Wanted};
+use crate::request::{Envelope, Peer, Request, Role, Status};
+use matchwire_driver::{Cookie, Error, Receipt, Wanted};
+use matchwire_runtime::Kept;
+
+/// What a recording has in place of the source, if a probe found nothing.
+const NOT_FOUND: i64 = -1;
 
 /// Whether a probe waits for its message.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -16,8 +21,10 @@ pub enum Patience {
 impl Library {
     /// The status that a receive with room enough would get.
     pub fn probe(&mut self, envelope: Envelope, timeout: Patience) -> Option<Status> {
-        let Some(wanted) = envelope.wanted() else { return Some(Status::FROM_NOBODY) };
-        let receipt = self.look(&envelope, wanted, timeout, |mpi| mpi.endpoint.probe(wanted))?;
+        if envelope.peer == Peer::Nobody {
+            return Some(Status::FROM_NOBODY);
+        }
+        let receipt = self.look_as_recorded(&envelope, timeout, Self::try_probe, |&found| found)?;
         Some(Status::of_message(receipt, usize::MAX))
     }
 
@@ -27,8 +34,11 @@ impl Library {
         envelope: Envelope,
         timeout: Patience,
     ) -> Option<(Status, Option<Cookie>)> {
-        let Some(wanted) = envelope.wanted() else { return Some((Status::FROM_NOBODY, None)) };
-        let message = self.look(&envelope, wanted, timeout, |mpi| mpi.endpoint.claim(wanted))?;
+        if envelope.peer == Peer::Nobody {
+            return Some((Status::FROM_NOBODY, None));
+        }
+        let claim = |mpi: &mut Self, wanted| mpi.endpoint.claim(wanted);
+        let message = self.look_as_recorded(&envelope, timeout, claim, |found| found.receipt())?;
         let status = Status::of_message(message.receipt(), usize::MAX);
         let request = Request { message: Some(message), ..Request::new(self.call, envelope) };
         Some((status, Some(self.requests.insert(request))))
@@ -49,6 +59,8 @@ impl Library {
             (request.envelope.wanted(), request.envelope.destination(self.job.placement));
         match (request.role, wanted, to) {
             _ if request.status.is_some() => {}
+            // It came too late in the recording.
+            _ if self.journal.is_replaying() && request.mark != Mark::ToCancel => {}
             (Role::Receive, Some(wanted), _) => or_abort(self.endpoint.cancel(wanted, cookie)),
             (Role::Send, _, Some(to)) if self.requests.reserve(cookie) => {
                 or_abort(self.endpoint.withdraw(to.peer, cookie));
@@ -57,13 +69,47 @@ impl Library {
         }
     }
 
+    fn try_probe(&mut self, wanted: Wanted) -> Result<Option<Receipt>, Error> {
+        self.endpoint.probe(wanted)
+    }
+
+    /// A replay waits for the message that the recorded call found, or probes to no end.
+    fn look_as_recorded<T>(
+        &mut self,
+        envelope: &Envelope,
+        timeout: Patience,
+        attempt: impl Fn(&mut Self, Wanted) -> Result<Option<T>, Error>,
+        receipt: impl Fn(&T) -> Receipt,
+    ) -> Option<T> {
+        let Some((source, tag)) = self.journal.recall().zip(self.journal.recall()) else {
+            let found = self.look(envelope, timeout, attempt);
+            let key =
+                found.as_ref().map(receipt).map(|found| [found.source.into(), found.tag.into()]);
+            key.unwrap_or([NOT_FOUND, 0]).into_iter().for_each(|part| self.journal.note(part));
+            return found;
+        };
+        if envelope.is_wild() {
+            self.keep(Kept::Wildcard);
+        }
+        if timeout == Patience::Returns {
+            self.keep(Kept::Poll);
+        }
+        if source == NOT_FOUND {
+            self.look(envelope, Patience::Returns, Self::try_probe);
+            return None;
+        }
+        let (peer, tag) = (Peer::Rank(source as usize), Some(tag as u32));
+        let narrowed = Envelope { peer, tag, ..envelope.clone() };
+        self.priced(envelope.is_wild(), |mpi| mpi.look(&narrowed, Patience::Waits, attempt))
+    }
+
     fn look<T>(
         &mut self,
         envelope: &Envelope,
-        wanted: Wanted,
         timeout: Patience,
-        attempt: impl Fn(&mut Self) -> Result<Option<T>, Error>,
+        attempt: impl Fn(&mut Self, Wanted) -> Result<Option<T>, Error>,
     ) -> Option<T> {
+        let wanted = envelope.wanted()?;
         let tell = || {
             let request = Request::new(self.call, envelope.clone());
             self.set_wait_reason(format_args!("{}", Request { role: Role::Receive, ..request }));
@@ -77,7 +123,7 @@ impl Library {
                 self.take_completions();
             }
             if !self.endpoint.lacks(wanted) {
-                let found = or_abort(attempt(self));
+                let found = or_abort(attempt(self, wanted));
                 if found.is_some() {
                     return found;
                 }

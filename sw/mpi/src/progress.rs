@@ -3,6 +3,7 @@
 use crate::buffer::Buffer;
 use crate::elements::Staged;
 use crate::error::or_abort;
+use crate::journal::Mark;
 use crate::library::Library;
 use crate::request::{Request, Status};
 use matchwire_driver::user::Watch;
@@ -170,6 +171,7 @@ impl Library {
     pub fn settle(&mut self, cookie: Cookie) {
         let request = &mut self.requests[cookie];
         let Some(status) = request.status.filter(|_| request.parts == 0) else { return };
+        self.journal.note_end(std::mem::replace(&mut request.mark, Mark::None), status);
         if let Some(memory) = request.memory.take() {
             memory.deliver(status.bytes);
         }

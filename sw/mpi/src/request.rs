@@ -5,6 +5,7 @@ use crate::communicator::Comm;
 use crate::elements::Staged;
 use crate::error::{Class, Result, STATUS_OWN_FAILURE, abort};
 use crate::generalized::Generalized;
+use crate::journal::Mark;
 use crate::library::Library;
 use matchwire_driver::{
     Cookie, Destination, Message, Receipt, SCHEDULE_CONTEXTS, Senders, Span, Wanted,
@@ -49,6 +50,10 @@ impl Envelope {
     /// For work that involves no one message.
     pub fn of_comm(comm: &Comm) -> Self {
         Self::in_collective(comm, Peer::Any)
+    }
+
+    pub fn is_wild(&self) -> bool {
+        self.peer == Peer::Any || self.tag.is_none()
     }
 
     /// What a receive with this envelope accepts. `None` for `MPI_PROC_NULL`.
@@ -175,6 +180,7 @@ pub struct Request {
     pub generalized: Option<Generalized>,
     /// A short send that went by rendezvous, because its sender's credits were spent.
     pub lacked_credit: bool,
+    pub mark: Mark,
 }
 
 impl Request {
@@ -196,6 +202,7 @@ impl Request {
             message: None,
             generalized: None,
             lacked_credit: false,
+            mark: Mark::None,
         }
     }
 

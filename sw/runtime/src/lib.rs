@@ -18,5 +18,5 @@ pub use job::Job;
 pub use launcher::{Inside, Launcher, Membership, MpiWatches, NoLauncher};
 pub use matchwire_spec::{ContextId, NetAddress, NodeId};
 pub use placement::{Placement, Rank};
-pub use platform::{Card, Joined, Platform, SharedMemory, Totals, install, installed, join};
+pub use platform::{Card, Joined, Kept, Platform, SharedMemory, Totals, install, installed, join};
 pub use regions::Regions;

@@ -2,6 +2,8 @@
 
 use crate::job::Job;
 use matchwire_driver::{Bus, Endpoint, Inboxes, Meter, Setup, Usage, set_up};
+use matchwire_recording::Pause;
+use std::fs::File;
 use std::sync::OnceLock;
 use std::time::Duration;
 
@@ -25,6 +27,20 @@ pub struct Totals {
     /// Those of the above that no switch took part in.
     pub reductions_on_cards: u64,
     pub reductions_on_host: u64,
+    /// By `Kept`. Only a replay has any.
+    pub kept: [u64; 4],
+}
+
+/// What depended on timing in a recorded run, and keeps its outcome in a replay.
+#[derive(Clone, Copy)]
+pub enum Kept {
+    /// A receive or a probe with a wildcard.
+    Wildcard,
+    /// A test, or a probe that does not wait.
+    Poll,
+    /// `MPI_Waitany` or `MPI_Waitsome`.
+    Choice,
+    Cancel,
 }
 
 /// Memory that several ranks of one node map, until it is dropped.
@@ -72,6 +88,19 @@ pub trait Platform: Sync {
 
     /// The address of a profiler's function that should have got the call of this name, and has not.
     fn profilers_function(&self, name: &str) -> Option<usize>;
+
+    /// The file to append this rank's calls to, if the run is recorded. It is asked for once.
+    fn recording(&self) -> Option<File> {
+        None
+    }
+
+    /// Lets a call be recorded, with the program's time since the last. That takes no time itself.
+    fn record(&self, write: &mut dyn FnMut(Pause)) {
+        write(Pause::default());
+    }
+
+    /// A replay has narrowed the searches that follow, or has stopped doing so.
+    fn price_as_wildcards(&self, _is_so: bool) {}
 
     /// Seconds on the job's clock.
     fn now(&self) -> f64;

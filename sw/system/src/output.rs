@@ -101,7 +101,7 @@ impl Destination {
     }
 
     /// A pipe, a device or our own output, which must be written to and not replaced.
-    fn is_stream(&self) -> bool {
+    pub fn is_stream(&self) -> bool {
         self.0.metadata().is_ok_and(|metadata| !metadata.is_file())
             || ["/dev/stdout", "/dev/stderr"].iter().any(|own| is_same_file(&self.0, own.as_ref()))
     }

@@ -5,7 +5,7 @@ use super::rank_table::RankTable;
 use crate::failure;
 use crate::host::Host;
 use crate::observer::Observer;
-use crate::process::{Labels, WakeupDescriptors};
+use crate::process::{Labels, Runner, WakeupDescriptors};
 use crate::rank::RankProcess;
 use crate::tracer::Tracer;
 use crate::{Job, Progress};
@@ -44,10 +44,17 @@ pub fn start(
     for rank in job.own_ranks() {
         let application = job.launch.application_of(rank) as u16;
         let setup = Setup::new(&job.settings, rank, placement, application, tracer.is_some());
-        let (process, mailbox) = job.launch.start(setup, wakeup, labels)?;
+        let (runner, mailbox) = match job.replay {
+            Some(replay) => {
+                replay.start(setup).map(|(own, mailbox)| (Runner::InProcess(own), mailbox))?
+            }
+            None => {
+                let (child, mailbox) = job.launch.start(setup, wakeup, labels)?;
+                (Runner::Process { child, wakeup_file: wakeup.file.clone() }, mailbox)
+            }
+        };
         let observer = Observer::new(setup, Time::cycle(job.shape.preset), tracer.clone());
-        let file = wakeup.file.clone();
-        ranks.push(RankProcess::new(rank, placement, process, file, mailbox, host(rank), observer));
+        ranks.push(RankProcess::new(rank, placement, runner, mailbox, host(rank), observer));
     }
     Ok(ranks)
 }
@@ -56,6 +63,12 @@ impl Engine<'_, '_> {
     /// Takes the turns that have ended. Without any, it first sleeps until so many have that a core
     /// is free, or a signal comes, or a tick has passed.
     pub(super) fn sleep(&mut self) -> Result<(), Failure> {
+        if self.job.replay.is_some() {
+            while let Some(&number) = self.ranks.awake().last() {
+                self.ranks.change(number, RankProcess::run_turn)?;
+            }
+            return Ok(());
+        }
         let turns_ended = self.wakeup.event.turns_ended();
         if self.take_turns() {
             return Ok(());

@@ -12,6 +12,7 @@ use nix::sys::uio::{RemoteIoVec, process_vm_readv, process_vm_writev};
 use nix::unistd::Pid;
 use std::collections::VecDeque;
 use std::io::{IoSlice, IoSliceMut};
+use std::ops::Range;
 use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -28,8 +29,14 @@ pub struct Refusal {
     pub cause: Errno,
 }
 
+pub enum Owner {
+    Process(Pid),
+    /// A replay's ranks have these addresses of ours. Any other is of a payload that is not kept.
+    Simulator(Range<usize>),
+}
+
 pub struct Memory {
-    pid: Pid,
+    owner: Owner,
     mailbox: Rc<Mailbox>,
     /// Where the rank has mapped the arena.
     arena: u64,
@@ -42,9 +49,9 @@ pub struct Memory {
 }
 
 impl Memory {
-    pub fn new(pid: Pid, mailbox: Rc<Mailbox>, arena: u64) -> Self {
+    pub fn new(owner: Owner, mailbox: Rc<Mailbox>, arena: u64) -> Self {
         let (pages, ahead, gathered, destinations) = Default::default();
-        Self { pid, mailbox, arena, pages, ahead, gathered, destinations }
+        Self { owner, mailbox, arena, pages, ahead, gathered, destinations }
     }
 
     /// Reads within one page.
@@ -52,6 +59,10 @@ impl Memory {
         if let Some(from) = self.in_arena(address, into.len()) {
             // SAFETY: the range lies in the arena, which is ours while the rank sleeps.
             unsafe { from.copy_to(into.as_mut_ptr(), into.len()) };
+            return Ok(());
+        }
+        if self.is_replayed() {
+            into.fill(0);
             return Ok(());
         }
         let page = self.page(address)?;
@@ -71,7 +82,7 @@ impl Memory {
             return Ok(data);
         }
         let mut first = vec![0; bytes];
-        if self.in_arena(address, bytes).is_some() {
+        if self.is_replayed() || self.in_arena(address, bytes).is_some() {
             return self.read(address, &mut first).map(|()| first);
         }
         let total = bytes + following.min(MOST_BYTES / bytes * bytes);
@@ -96,6 +107,9 @@ impl Memory {
         if let Some(to) = self.in_arena(address, data.len()) {
             // SAFETY: the range lies in the arena, which is ours while the rank sleeps.
             unsafe { to.copy_from(data.as_ptr(), data.len()) };
+            return Ok(());
+        }
+        if self.is_replayed() {
             return Ok(());
         }
         let run = RemoteIoVec { base: address as usize, len: data.len() };
@@ -127,7 +141,22 @@ impl Memory {
         self.flush()
     }
 
+    fn is_replayed(&self) -> bool {
+        matches!(self.owner, Owner::Simulator(_))
+    }
+
+    fn pid(&self) -> Pid {
+        let Owner::Process(pid) = self.owner else { unreachable!("a replay needs no system call") };
+        pid
+    }
+
+    /// All of a replayed rank's memory counts as its arena.
     fn in_arena(&self, address: u64, bytes: usize) -> Option<*mut u8> {
+        if let Owner::Simulator(own) = &self.owner {
+            let is_within =
+                own.contains(&(address as usize)) && bytes <= own.end - address as usize;
+            return is_within.then_some(address as *mut u8);
+        }
         let offset = address.checked_sub(self.arena)? as usize;
         (offset <= ARENA_BYTES.checked_sub(bytes)?)
             .then(|| self.mailbox.arena().wrapping_add(offset))
@@ -153,7 +182,7 @@ impl Memory {
         if self.destinations.iter().any(|run| overlap(run, address, len)) {
             self.flush()?;
         }
-        process_vm_readv(self.pid, &mut pieces, &[RemoteIoVec { base: address as usize, len }])
+        process_vm_readv(self.pid(), &mut pieces, &[RemoteIoVec { base: address as usize, len }])
             .map_err(|cause| Refusal { writing: false, address, cause })
     }
 
@@ -162,7 +191,7 @@ impl Memory {
         let refusal =
             |address: usize, cause| Refusal { writing: true, address: address as u64, cause };
         let pieces: Vec<_> = self.gathered.iter().map(|piece| IoSlice::new(piece)).collect();
-        let written = process_vm_writev(self.pid, &pieces, &self.destinations);
+        let written = process_vm_writev(self.pid(), &pieces, &self.destinations);
         let mut written = written.map_err(|cause| refusal(first.base, cause));
         self.gathered.clear();
         // A write that runs into a bad page stops short there.

@@ -8,7 +8,7 @@ mod reads;
 mod translation;
 
 pub use link::Link;
-pub use memory::{Memory, Refusal};
+pub use memory::{Memory, Owner, Refusal};
 
 use crate::observer::Load;
 use combining::{CombiningBuffers, Line};

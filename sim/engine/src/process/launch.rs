@@ -3,7 +3,8 @@
 use super::Labels;
 use super::wakeup::{WakeupDescriptors, shared_file};
 use matchwire_mailbox::{
-    DESCRIPTORS, FILE_BYTES, LAUNCHERS_PREFIXES, Mailbox, RANK_VARIABLE, Setup,
+    DESCRIPTORS, FILE_BYTES, LAUNCHERS_PREFIXES, Mailbox, RANK_VARIABLE, RECORDING_DESCRIPTOR,
+    Setup,
 };
 use matchwire_runtime::Rank;
 use matchwire_spec::PAGE_BYTES;
@@ -47,6 +48,8 @@ pub struct Launch {
     pub stdout: Option<File>,
     /// Each line of it starts with its rank.
     pub labels: bool,
+    /// Where they append their calls.
+    pub recording: Option<File>,
 }
 
 impl Launch {
@@ -77,7 +80,7 @@ impl Launch {
         labels: &mut Labels,
     ) -> Result<(Child, Mailbox), Failure> {
         let (file, mailbox) = open_mailbox().map_err(cannot("make memory to share with a rank"))?;
-        mailbox.set_setup(setup);
+        mailbox.set_setup(Setup { is_recorded: self.recording.is_some(), ..setup });
 
         let application = &self.applications[usize::from(setup.application)];
         let mut command = Command::new(&application.program);
@@ -99,13 +102,14 @@ impl Launch {
         }
         let ours =
             [file.as_raw_fd(), wakeup.file.as_raw_fd(), wakeup.event.descriptor().as_raw_fd()];
+        let recording = self.recording.as_ref().map(File::as_raw_fd);
         // SAFETY: between fork and exec the closure only makes system calls, on open descriptors.
         unsafe {
             command.pre_exec(move || {
                 // One of ours may have the number that another is to get.
-                let clear =
-                    ours.map(|fd| libc::fcntl(fd, libc::F_DUPFD_CLOEXEC, DESCRIPTORS[2] + 1));
-                for (from, to) in clear.into_iter().zip(DESCRIPTORS) {
+                let clear = |fd| libc::fcntl(fd, libc::F_DUPFD_CLOEXEC, RECORDING_DESCRIPTOR + 1);
+                let recording = recording.map(|fd| (clear(fd), RECORDING_DESCRIPTOR));
+                for (from, to) in ours.map(clear).into_iter().zip(DESCRIPTORS).chain(recording) {
                     nix::errno::Errno::result(libc::dup2(from, to))?;
                 }
                 // A rank that is woken should not push the simulator off its core. It is only a hint.

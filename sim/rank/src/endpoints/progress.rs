@@ -1,9 +1,9 @@
 //! The endpoint library's time and memory, and how it and MPI keep each other going.
 
 use super::on_bus;
-use crate::bus::progress_hooks::{self, ProgressHook};
 use crate::processor::Processor;
 use matchwire_driver::{Address, Bus};
+use matchwire_processor::progress_hooks::{self, ProgressHook};
 use matchwire_runtime::abi::{Progress, Serve, Watches};
 use std::ffi::{c_int, c_void};
 

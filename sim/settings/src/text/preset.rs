@@ -10,11 +10,13 @@ pub struct PresetChoice {
     pub given: PathBuf,
     /// Those whose RTL the command was built with.
     pub built: &'static [Preset],
+    /// The sizes that a recording has under that name, if they are its own.
+    pub recorded: Option<Preset>,
 }
 
 impl Default for PresetChoice {
     fn default() -> Self {
-        Self { given: matchwire_presets::datacenter().name().into(), built: &[] }
+        Self { given: matchwire_presets::datacenter().name().into(), built: &[], recorded: None }
     }
 }
 
@@ -28,7 +30,7 @@ pub fn named_presets(built: &[Preset]) -> Vec<Preset> {
 
 impl PresetChoice {
     pub fn load(&self) -> Result<Preset, Failure> {
-        if let Some(preset) = self.named(&self.given.to_string_lossy()) {
+        if let Some(preset) = self.recorded.or_else(|| self.named(&self.given.to_string_lossy())) {
             return Ok(preset);
         }
         let is_bare_word = self.given.extension().is_none() && self.given.iter().count() <= 1;
@@ -45,7 +47,7 @@ impl PresetChoice {
 
     /// `None` if it was given by name.
     pub fn file(&self) -> Option<&Path> {
-        self.named(&self.given.to_string_lossy()).is_none().then_some(&self.given)
+        self.recorded.or(self.named(&self.given.to_string_lossy())).is_none().then_some(&self.given)
     }
 
     /// Whether the name of the `loaded` preset is also that of one with other sizes.

@@ -14,6 +14,8 @@ pub struct SettingSources {
     pub preset: PresetChoice,
     /// Our own programs time communication alone, unless the user says otherwise.
     pub exact_by_default: bool,
+    /// Those of a recording, as `KEY=VALUE`. All else wins over them.
+    pub recorded: Vec<String>,
     pub file: Option<PathBuf>,
     /// Each is `KEY=VALUE`.
     pub assignments: Vec<String>,
@@ -38,13 +40,22 @@ impl SettingSources {
 
     /// For a sweep, whose assignments may have several values with commas between.
     pub fn load_lists(&self) -> Result<(Settings, Vec<SettingList>), Failure> {
+        self.lists(false)
+    }
+
+    /// The same for a comparison, in which a value may stand against itself.
+    pub fn load_choices(&self) -> Result<(Settings, Vec<SettingList>), Failure> {
+        self.lists(true)
+    }
+
+    fn lists(&self, keeps_repeats: bool) -> Result<(Settings, Vec<SettingList>), Failure> {
         let mut lists = Vec::<SettingList>::new();
         let settings = self.load_with(|settings, key, texts| {
             let mut list = SettingList { key: "", values: Vec::new() };
             for text in texts.split(',') {
                 let (key, value) = settings.set(key, text)?;
                 list.key = key;
-                if !list.values.contains(&value) {
+                if keeps_repeats || !list.values.contains(&value) {
                     list.values.push(value);
                 }
             }
@@ -70,6 +81,17 @@ impl SettingSources {
         let mut settings = Settings::defaults(preset);
         if self.exact_by_default {
             settings.host.compute = Compute::None;
+        }
+        let is_replaced =
+            |key| self.assignments.iter().any(|later| later.split('=').next() == Some(key));
+        for (key, text) in self.recorded.iter().filter_map(|setting| setting.split_once('=')) {
+            if let Err(why) = settings.set(key, text)
+                && !is_replaced(key)
+            {
+                return Err(Failure::usage(format!(
+                    "in the recording, {why}. Give --set {key}=VALUE."
+                )));
+            }
         }
         if let Some(path) = &self.file {
             let in_file = |why| Failure::usage(format!("{}: {why}", path.display()));

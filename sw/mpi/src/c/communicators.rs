@@ -94,6 +94,8 @@ functions! {
             2.. | UNDEFINED => UNDEFINED,
             _ => return Err(split_type.refuse(Class::Arg, "is not a type of split")),
         };
+        // The program's later calls count on these members, however a replay places the ranks.
+        let colour = mpi.journal.decide(colour.into()) as c_int;
         newcomm.make(|| mpi.split(&comm, colour, key.value))
     }
 

@@ -9,6 +9,7 @@ use crate::error::{Class, Result};
 use crate::library::Library;
 use crate::request::Status;
 use crate::request_index;
+use matchwire_runtime::Kept;
 use std::ffi::c_int;
 
 functions! {
@@ -101,6 +102,9 @@ functions! {
         let cookie = active(mpi, request)?;
         let complete = cookie.is_none_or(|cookie| mpi.test(cookie));
         flag.set(complete.into())?;
+        if complete {
+            mpi.journal.note(request.value.into());
+        }
         match cookie {
             _ if !complete => Ok(()),
             Some(cookie) => status.report(ending(mpi, cookie)),
@@ -122,6 +126,7 @@ functions! {
         let cookie = active(mpi, handle)?;
         let cookie = cookie.ok_or_else(|| handle.refuse_handle(Class::Request, "is not active"))?;
         let is_complete = !mpi.requests.is_pending(cookie);
+        mpi.keep(Kept::Cancel);
         match mpi.requests[cookie].generalized {
             Some(generalized) => return mpi.call_back(|| generalized.cancel(is_complete)),
             None => mpi.cancel(cookie),

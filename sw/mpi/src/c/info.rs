@@ -25,6 +25,10 @@ pub fn info_handle(hints: Hints) -> c_int {
     INFO_BASE + place as c_int
 }
 
+pub fn free_info(handle: c_int) {
+    infos()[(handle - INFO_BASE) as usize] = None;
+}
+
 /// What is the same before `MPI_Init` and after.
 fn command_line() -> Hints {
     let mut words = std::env::args_os().map(OsStringExt::into_vec);

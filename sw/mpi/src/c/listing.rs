@@ -8,6 +8,8 @@ pub struct Call {
     /// It is the work of the cards or the switches.
     pub is_offloaded: bool,
     pub has_large_form: bool,
+    /// `None` for those that need no library, which are not recorded.
+    pub replayer: Option<replay::Replayer>,
 }
 
 const CHAPTERS: [(&str, &[&[Call]]); 12] = [
@@ -37,6 +39,10 @@ called.
 
 Each has a `PMPI_` name too. `MPI_` is left out, and a star marks a `_c` form for large counts.
 ";
+
+pub fn calls() -> impl Iterator<Item = &'static Call> {
+    CHAPTERS.into_iter().flat_map(|(_, lists)| lists).copied().flatten()
+}
 
 /// `docs/functions.md`.
 pub fn coverage() -> String {

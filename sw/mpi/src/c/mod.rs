@@ -13,24 +13,35 @@ macro_rules! functions {
             name: name!($name),
             is_offloaded: function!(@is_offloaded $entry),
             has_large_form: function!(@has_large_form $($large)?),
+            replayer: function! { $entry $name [$($large)?] ($($parameters)*) $body },
         }),*];
-        $(function! { $entry $name [$($large)?] ($($parameters)*) $body })*
     };
 }
 
 macro_rules! function {
-    ($entry:ident $name:tt $large:tt ($mpi:pat_param $(in $form:ident)? $(, $arg:ident: $type:ty)* $(,)?) $body:block) => {
-        const _: () = {
-            #[allow(clippy::too_many_arguments, reason = "the standard sets the signatures")]
-            fn shared(call: &'static str, _form: $crate::c::parameter::Form, $($arg: $type),*) -> std::ffi::c_int {
-                $(let $form = _form;)?
-                $(let $arg = $crate::c::argument::Arg { name: stringify!($arg), value: $arg };)*
-                $crate::c::entry::$entry(call, &mut |$mpi| $body)
-            }
-            function! { @form Usual (name!($name)) ($($arg: $type),*) }
-            function! { @large $large $name ($($arg: $type),*) }
-        };
-    };
+    ($entry:ident $name:tt $large:tt ($mpi:pat_param $(in $form:ident)? $(, $arg:ident: $type:ty)* $(,)?) $body:block) => {{
+        #[allow(clippy::too_many_arguments, reason = "the standard sets the signatures")]
+        fn shared(call: &'static str, _form: $crate::c::parameter::Form, $($arg: $type),*) -> std::ffi::c_int {
+            $(let $form = _form;)?
+            $(let $arg = $crate::c::argument::Arg { name: stringify!($arg), value: $arg };)*
+            $crate::c::entry::$entry(call, if_recorded! {
+                $entry,
+                &mut |library| library.journaled([$(&$arg),*], &mut |$mpi| $body),
+                &mut |$mpi| $body
+            })
+        }
+        function! { @form Usual (name!($name)) ($($arg: $type),*) }
+        function! { @large $large $name ($($arg: $type),*) }
+        if_recorded! {
+            $entry,
+            Some(|recorded| {
+                let form = recorded.form;
+                let call = [name!($name), concat!(name!($name), "_c")][form as usize];
+                Some(shared(call, form, $(recorded.next::<$type>()?),*))
+            }),
+            None
+        }
+    }};
     (@is_offloaded offloaded) => { true };
     (@is_offloaded $entry:ident) => { false };
     (@has_large_form _c) => { true };
@@ -45,6 +56,22 @@ macro_rules! function {
                 shared(name!($name), $crate::c::parameter::Form::$form, $($arg.into()),*)
             }
         }
+    };
+}
+
+/// Chooses by whether the calls through this function of [`entry`] can change the library.
+macro_rules! if_recorded {
+    (anytime, $yes:expr, $no:expr) => {
+        $no
+    };
+    (query, $yes:expr, $no:expr) => {
+        $no
+    };
+    (tool, $yes:expr, $no:expr) => {
+        $no
+    };
+    ($entry:ident, $yes:expr, $no:expr) => {
+        $yes
     };
 }
 
@@ -86,6 +113,8 @@ mod entry;
 mod listing;
 mod parameter;
 mod pointer;
+mod record;
+mod replay;
 mod requests;
 mod symbols;
 
@@ -114,3 +143,4 @@ mod values;
 mod windows;
 
 pub use listing::coverage;
+pub use replay::replay;

@@ -3,8 +3,9 @@
 use super::pointer::{Choice, Counts, Pointer};
 use std::ffi::c_int;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Form {
+    #[default]
     Usual,
     Large,
 }

@@ -1,10 +1,11 @@
 //! Pointers from C, and all the library's use of them.
 //!
-//! Rust cannot make these types, so each comes from the caller of an MPI function, and the standard
-//! binds that caller to pass memory that fits the parameter. That is why their methods are safe.
+//! Each comes from the caller of an MPI function, whom the standard binds to pass memory that fits
+//! the parameter, or from the replay of such a call. That is why their methods are safe.
 
 use super::argument::Arg;
 use super::constants::{IN_PLACE, STATUS_IGNORE, UNDEFINED};
+use super::record::{note_read, note_write};
 use super::status::CStatus;
 use crate::buffer::Buffer;
 use crate::datatype::Type;
@@ -17,7 +18,20 @@ use std::ffi::{CStr, c_int, c_void};
 #[repr(transparent)]
 pub struct Pointer<T>(*mut T);
 
+impl<T> Pointer<T> {
+    /// For a replay, which gives it as much memory as the recorded call used.
+    pub(super) fn to(memory: *mut u8) -> Self {
+        Self(memory.cast())
+    }
+}
+
 impl<T: Copy> Arg<Pointer<T>> {
+    /// Some of those that the call has read or written.
+    pub(super) fn first_bytes<'a>(self, count: usize) -> &'a [u8] {
+        // SAFETY: see the module's comment.
+        unsafe { std::slice::from_raw_parts(self.value.0.cast(), count) }
+    }
+
     pub fn address(self) -> usize {
         self.value.0.addr()
     }
@@ -27,8 +41,10 @@ impl<T: Copy> Arg<Pointer<T>> {
     }
 
     pub fn get_at(self, index: usize) -> Result<T> {
+        let start = self.checked(1)?;
+        note_read(self.address(), || self.first_bytes((index + 1) * size_of::<T>()));
         // SAFETY: see the module's comment.
-        Ok(unsafe { self.checked(1)?.add(index).read_unaligned() })
+        Ok(unsafe { start.add(index).read_unaligned() })
     }
 
     /// The value, under this parameter's name.
@@ -61,6 +77,7 @@ impl<T: Copy> Arg<Pointer<T>> {
     pub fn set_at(self, index: usize, value: T) -> Result {
         // SAFETY: see the module's comment.
         unsafe { self.checked(1)?.add(index).write_unaligned(value) };
+        note_write(self.address(), (index + 1) * size_of::<T>());
         Ok(())
     }
 
@@ -80,7 +97,9 @@ impl<T: Copy> Arg<Pointer<T>> {
 impl Arg<Pointer<u8>> {
     pub fn text(self) -> Result<Vec<u8>> {
         // SAFETY: see the module's comment.
-        Ok(unsafe { CStr::from_ptr(self.checked(1)?.cast()) }.to_bytes().into())
+        let text = unsafe { CStr::from_ptr(self.checked(1)?.cast()) };
+        note_read(self.address(), || text.to_bytes_with_nul());
+        Ok(text.to_bytes().into())
     }
 
     /// Stores as much as fits in `room` bytes with the null that ends it, and returns that length.
@@ -106,6 +125,7 @@ impl Arg<Pointer<CStatus>> {
         if !self.is_ignored() {
             // SAFETY: see the module's comment.
             change(unsafe { &mut *self.checked(1)?.add(index) });
+            note_write(self.address(), (index + 1) * size_of::<CStatus>());
         }
         Ok(())
     }
@@ -162,6 +182,13 @@ impl Arg<Counts> {
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct Choice(*mut u8);
+
+impl Choice {
+    /// For a replay, in which `payloads` stands in for the memory.
+    pub(super) fn at(address: usize) -> Self {
+        Self(std::ptr::without_provenance_mut(address))
+    }
+}
 
 impl Arg<Choice> {
     pub fn address(self) -> usize {

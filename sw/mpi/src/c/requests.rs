@@ -150,7 +150,9 @@ impl List {
 
     pub fn retire(self, mpi: &mut Library, place: usize) -> Result<Ended> {
         let Some(cookie) = self.at(mpi, place)? else { return Ok(Status::EMPTY.into()) };
-        match mpi.persistent.get(self.array.get_at(place)?) {
+        let handle = self.array.get_at(place)?;
+        mpi.journal.note(handle.into());
+        match mpi.persistent.get(handle) {
             Some(persistent) => persistent.active.set(None),
             None => self.array.set_at(place, REQUEST_NULL)?,
         }

@@ -20,7 +20,7 @@ macro_rules! values {
     };
     ($(fn $name:tt $parameters:tt -> $result:ty $body:block)*) => {
         pub const CALLS: &[Call] =
-            &[$(Call { name: name!($name), is_offloaded: false, has_large_form: false }),*];
+            &[$(Call { name: name!($name), is_offloaded: false, has_large_form: false, replayer: None }),*];
         $(export! { fn $name $parameters -> $result $body })*
     };
 }

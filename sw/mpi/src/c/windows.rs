@@ -30,7 +30,7 @@ functions! {
         mpi, size: isize, disp_unit: Count, info: c_int, comm: c_int, baseptr: Pointer<usize>,
         win: Pointer<c_int>,
     ) {
-        create(mpi, Flavor::Allocate, [info, comm], win, |_| Ok((allocated(size, disp_unit, baseptr)?, None)))
+        create(mpi, Flavor::Allocate, [info, comm], win, |mpi| Ok((allocated(mpi, size, disp_unit, baseptr)?, None)))
     }
 
     communicating fn MPI_Win_allocate_shared[_c](
@@ -91,7 +91,7 @@ functions! {
     communicating fn MPI_Win_free(mpi, win: Pointer<c_int>) {
         let window = mpi.window(win.pointee()?)?;
         mpi.free_window(&window)?;
-        if window.flavor == Flavor::Allocate {
+        if window.flavor == Flavor::Allocate && !mpi.journal.is_replaying() {
             // SAFETY: `allocated` gave it, and no rank uses the window any more.
             unsafe { free(window.own_region().base) };
         }
@@ -188,13 +188,16 @@ fn region(base: usize, size: Arg<isize>, disp_unit: Arg<Count>) -> Result<Region
 }
 
 fn allocated(
+    mpi: &mut Library,
     size: Arg<isize>,
     disp_unit: Arg<Count>,
     baseptr: Arg<Pointer<usize>>,
 ) -> Result<Region> {
     let shape = region(0, size, disp_unit)?;
     baseptr.require()?;
-    let base = if shape.bytes == 0 { 0 } else { allocate(size, Class::Size)? };
+    let is_needed = shape.bytes > 0 && !mpi.journal.is_replaying();
+    let base = if is_needed { allocate(size, Class::Size)? } else { 0 };
+    let base = mpi.journal.decide(base as i64) as usize;
     baseptr.set(base).map(|()| Region { base, ..shape })
 }
 

@@ -118,14 +118,19 @@ impl Library {
             self.acquire(window, target.rank, GUARD, true);
         }
         let old = self.fetch(window, target);
-        let new = self.compute(|| change.applied_to(basic, &old)).unwrap_or_default();
+        let mut new = self.compute(|| change.applied_to(basic, &old)).unwrap_or_default();
         let mut runs = differences(basic.packed(), &old, &new, 0);
         if runs.len() > MOST_SKIPS {
             runs = differences(basic.packed(), &old, &new, BYTES_WORTH_A_COMMAND);
         }
+        // A replay has no payloads to tell what changes.
+        let ends =
+            self.journal.decide_all(runs.iter().flat_map(|run| [run.start, run.end]).collect());
+        let runs = Vec::from_iter(ends.as_chunks().0.iter().map(|&[start, end]| start..end));
         let request = if runs.is_empty() {
             over(self)
         } else {
+            new.resize(old.len(), 0);
             let changed: Vec<_> = runs.iter().map(|run| &new[run.clone()]).collect();
             let changed = changed.concat().into();
             self.transfer(window, Direction::Put, changed, &target.narrowed_to(&runs))

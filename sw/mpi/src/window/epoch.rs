@@ -8,6 +8,7 @@ use crate::library::Library;
 use crate::message::Mode;
 use crate::request::{Envelope, Peer, Status};
 use matchwire_driver::Cookie;
+use matchwire_runtime::Kept;
 use std::collections::BTreeMap;
 
 /// The tags of the empty messages of `MPI_Win_post` and `MPI_Win_complete`.
@@ -128,7 +129,11 @@ impl Library {
         let exposure = exposure.ok_or_else(|| {
             Class::RmaSync.error("the window is not exposed; call MPI_Win_post first")
         })?;
-        let is_over = waits || self.test(exposure);
+        let is_over = waits || {
+            self.keep(Kept::Poll);
+            let is_complete = self.test(exposure);
+            self.journal.decide(is_complete.into()) != 0
+        };
         if is_over {
             self.wait(exposure);
             window.epochs.borrow_mut().exposure = None;

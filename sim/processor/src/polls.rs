@@ -5,7 +5,7 @@
 //! yet", and only then asks whether that was true. If something did come meanwhile, it takes back
 //! the time of the polls after that. So it sees the arrival on time, having polled a little more.
 
-use super::Processor;
+use crate::Core;
 use matchwire_fabric::Time;
 use matchwire_mailbox::{END_OF_TIME, Step};
 use std::sync::atomic::AtomicU64;
@@ -46,13 +46,13 @@ impl Polls {
     }
 }
 
-impl Processor {
+impl Core {
     pub fn interrupt_polls(&self) {
         self.polls.interrupt();
     }
 
     /// The clock, less any time that may yet be taken back.
-    pub(super) fn settled_clock(&self) -> Time {
+    pub fn settled_clock(&self) -> Time {
         match self.polls.end.load(Relaxed) {
             0 => self.mailbox.clock(),
             _ => Time(self.polls.start.load(Relaxed)),
@@ -60,7 +60,7 @@ impl Processor {
     }
 
     /// A program that has computed for long since its batch has left the loop.
-    pub(super) fn drop_stale_batch(&self) {
+    pub fn drop_stale_batch(&self) {
         if self.mailbox.clock().0 > self.polls.end.load(Relaxed) + LONGEST_BATCH.0 {
             self.polls.end.store(0, Relaxed);
         }

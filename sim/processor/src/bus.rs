@@ -3,21 +3,20 @@
 mod memory;
 pub mod progress_hooks;
 
-use crate::processor::Processor;
+pub use memory::Arena;
+
+use crate::Core;
 use matchwire_driver::user::{Registry, Watch};
 use matchwire_driver::{Address, Bus};
 use matchwire_mailbox::Step;
 use matchwire_runtime::abi::Watches;
 use matchwire_spec::LINE_BYTES;
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
-
-// MPI and the user endpoints each have a bus, and share this.
-static REGISTRY: LazyLock<Arc<Mutex<Registry>>> = LazyLock::new(Arc::default);
 
 /// Its user must hold the processor.
 pub struct SimulatedBus {
-    processor: &'static Processor,
+    processor: &'static Core,
     /// The write-combined line that has been paid for.
     open_line: Option<u32>,
     user: User,
@@ -32,13 +31,13 @@ enum User {
 }
 
 impl SimulatedBus {
-    pub fn new(processor: &'static Processor) -> Self {
+    pub fn new(processor: &'static Core) -> Self {
         Self { processor, open_line: None, user: User::Mpi }
     }
 
     /// # Safety
     /// It must be given only addresses of memory that is valid.
-    pub unsafe fn for_endpoints(processor: &'static Processor) -> Self {
+    pub unsafe fn for_endpoints(processor: &'static Core) -> Self {
         Self { user: User::EndpointLibrary, ..Self::new(processor) }
     }
 
@@ -120,11 +119,11 @@ impl Bus for SimulatedBus {
     }
 
     fn allocate(&mut self, bytes: usize) -> Option<Address> {
-        memory::allocate(&self.processor.mailbox, bytes)
+        memory::allocate(self.processor, bytes)
     }
 
     fn release(&mut self, start: Address, bytes: usize) {
-        memory::release(&self.processor.mailbox, start, bytes);
+        memory::release(self.processor, start, bytes);
     }
 
     fn read(&mut self, from: Address, into: &mut [u8]) {
@@ -174,7 +173,7 @@ impl Bus for SimulatedBus {
 
     fn registry(&mut self) -> Arc<Mutex<Registry>> {
         // Whoever wants it is about to let other nodes write to this process.
-        crate::ticks::quicken(self.processor);
-        REGISTRY.clone()
+        self.processor.expose();
+        self.processor.registry.clone()
     }
 }

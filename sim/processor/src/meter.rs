@@ -1,20 +1,22 @@
 //! Charges the rank's processor for its driver's work in host memory.
 
-use crate::processor::Processor;
+use crate::Core;
 use matchwire_baselines::Lists;
 use matchwire_driver::{Meter, Work};
 use matchwire_mailbox::Step;
+use matchwire_spec::Role;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// Its user must hold the processor.
 pub struct SimulatedMeter {
-    processor: &'static Processor,
+    processor: &'static Core,
     /// Prices the searches that the driver makes under a host baseline.
     lists: Lists,
     posts: u32,
 }
 
 impl SimulatedMeter {
-    pub fn new(processor: &'static Processor) -> Self {
+    pub fn new(processor: &'static Core) -> Self {
         Self { processor, lists: Lists::default(), posts: 0 }
     }
 }
@@ -29,8 +31,10 @@ impl Meter for SimulatedMeter {
             Work::Post => return self.posts = self.posts.wrapping_add(1),
             Work::Lookup => setup.host.lookup,
             Work::Copy(bytes) => setup.host.copy_time(bytes),
-            Work::Search(trace) => {
+            Work::Search(mut trace) => {
                 self.processor.post(Step::Search { trace, posts: self.posts });
+                trace.any_tag |=
+                    trace.role != Role::Message && self.processor.prices_as_wildcards.load(Relaxed);
                 let baseline = setup.baseline().filter(|_| setup.nic.matching.is_on_host());
                 let priced =
                     baseline.and_then(|baseline| Some(baseline.price(self.lists.record(&trace)?)));

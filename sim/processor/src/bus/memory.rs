@@ -1,6 +1,7 @@
 //! Memory for the card to reach. The simulator reaches the arena without a system call, and fresh
 //! mappings serve once that is full.
 
+use crate::Core;
 use matchwire_driver::Address;
 use matchwire_mailbox::{ARENA_BYTES, INBOX_OFFSET, Mailbox};
 use matchwire_runtime::Regions;
@@ -13,11 +14,19 @@ const PAGE_BYTES: usize = 64 << 10;
 /// What has been allocated outside the arena.
 static MAPPINGS: Regions = Regions::new();
 
-/// The offsets in the arena that are free, in order. MPI and the user endpoints share it.
-fn gaps() -> MutexGuard<'static, Vec<Range<usize>>> {
-    static GAPS: LazyLock<Mutex<Vec<Range<usize>>>> =
-        LazyLock::new(|| Vec::from_iter(std::iter::once(0..INBOX_OFFSET)).into());
-    GAPS.lock().unwrap_or_else(PoisonError::into_inner)
+/// The offsets in the arena that are free, in order.
+pub struct Arena(LazyLock<Mutex<Vec<Range<usize>>>>);
+
+impl Default for Arena {
+    fn default() -> Self {
+        Self(LazyLock::new(|| Vec::from_iter(std::iter::once(0..INBOX_OFFSET)).into()))
+    }
+}
+
+impl Arena {
+    fn gaps(&self) -> MutexGuard<'_, Vec<Range<usize>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 /// To whole pages, as a kernel's would be. Where in its page a buffer lies changes its DMA's time.
@@ -26,17 +35,13 @@ fn rounded(bytes: usize) -> Option<usize> {
 }
 
 /// Zeroed, and not resident until it is used.
-pub fn allocate(mailbox: &Mailbox, bytes: usize) -> Option<Address> {
+pub fn allocate(Core { mailbox, arena, home, .. }: &Core, bytes: usize) -> Option<Address> {
     let bytes = rounded(bytes)?;
-    if let Some(gap) = gaps().iter_mut().find(|gap| gap.len() >= bytes) {
+    if let Some(gap) = arena.gaps().iter_mut().find(|gap| gap.len() >= bytes) {
         gap.start += bytes;
         return Some(Address(mailbox.arena().wrapping_add(gap.start - bytes) as u64));
     }
-    let (rights, kind) =
-        (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
-    // SAFETY: a new mapping, at an address of the kernel's choice.
-    let start = unsafe { libc::mmap(std::ptr::null_mut(), bytes, rights, kind, -1, 0) };
-    let start = (start != libc::MAP_FAILED).then_some(Address(start as u64))?;
+    let start = Address(home.map(bytes)? as u64);
     // SAFETY: it stays mapped until `release` has removed it.
     unsafe { MAPPINGS.insert(start, bytes) };
     Some(start)
@@ -58,12 +63,12 @@ pub fn check(mailbox: &Mailbox, start: Address, bytes: usize) {
 }
 
 /// Takes back the whole of one allocation.
-pub fn release(mailbox: &Mailbox, start: Address, bytes: usize) {
+pub fn release(Core { mailbox, arena, home, .. }: &Core, start: Address, bytes: usize) {
     let bytes = rounded(bytes).expect("it has been allocated");
     let Some(offset) = in_arena(mailbox, start, bytes) else {
         MAPPINGS.remove(start, bytes);
         // SAFETY: it was one of the mappings, and no bus can reach it any more.
-        unsafe { libc::munmap(start.0 as *mut libc::c_void, bytes) };
+        unsafe { home.unmap(start.0 as *mut u8, bytes) };
         return;
     };
     let start = mailbox.arena().wrapping_add(offset);
@@ -78,7 +83,7 @@ pub fn release(mailbox: &Mailbox, start: Address, bytes: usize) {
             start.add(front).write_bytes(0, pages);
         }
     }
-    let mut gaps = gaps();
+    let mut gaps = arena.gaps();
     let place = gaps.partition_point(|gap| gap.start <= offset);
     gaps.insert(place, offset..offset + bytes);
     gaps.dedup_by(|next, gap| {

@@ -1,13 +1,13 @@
 //! The memory that a rank shares with its neighbours, as steps in its log.
 
-use crate::processor::Processor;
+use crate::Core;
 use matchwire_driver::{Address, Inboxes, Span};
 use matchwire_mailbox::{INBOX_OFFSET, Step};
 use matchwire_spec::ContextId;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// Its user must hold the processor.
-pub struct SimulatedInboxes(pub &'static Processor);
+pub struct SimulatedInboxes(pub &'static Core);
 
 impl Inboxes for SimulatedInboxes {
     fn inbox(&self) -> Address {

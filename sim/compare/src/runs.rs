@@ -1,0 +1,129 @@
+//! The recordings and the replays, each in a process of its own.
+
+use crate::CompareOptions;
+use crate::choices::Choices;
+use matchwire_job::{ChildRun, Subject, path_for_child};
+use matchwire_report::{Report, Stored};
+use matchwire_settings::{Backend, Settings};
+use matchwire_system::{Failure, cannot, output};
+use std::ffi::OsString;
+use std::fs::File;
+use std::io;
+use std::num::NonZeroUsize;
+use std::os::unix::fs::FileExt;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use tempfile::NamedTempFile;
+
+/// Of a failed run's output.
+const QUOTED_BYTES: u64 = 4096;
+
+pub struct Runs<'a> {
+    pub options: &'a CompareOptions,
+    pub subject: &'a Subject,
+    pub ranks: usize,
+    pub choices: &'a Choices,
+}
+
+impl Runs<'_> {
+    /// By choice, and then by repeat.
+    pub fn all(&self) -> Result<Vec<Vec<Report>>, Failure> {
+        let repeats = usize::from(self.options.repeats);
+        if self.choices.backend != self.options.cluster.backend {
+            self.say("a cost model has no RTL, so all the choices use the model backend");
+        }
+        let mut reports = Vec::from_iter(self.choices.all.iter().map(|_| Vec::new()));
+        // One recording at a time, so that no replay disturbs the measured computing.
+        for repeat in 0..repeats {
+            let step = format!("[{}/{repeats}]", repeat + 1);
+            let recorded = match self.subject {
+                Subject::Recording(recording) => {
+                    File::open(recording.path()).map_err(cannot("open the recording"))?
+                }
+                Subject::Program { command, .. } => {
+                    self.say(&format!("{step} recording"));
+                    self.run(
+                        Backend::Model,
+                        &self.choices.for_recording(repeat),
+                        "--record",
+                        command,
+                    )?
+                }
+            };
+            self.say(&format!("{step} replaying under {} choices", reports.len()));
+            let replays = self.replays(&recorded, repeat)?;
+            reports.iter_mut().zip(replays).for_each(|(own, report)| own.push(report));
+        }
+        Ok(reports)
+    }
+
+    fn replays(&self, recorded: &File, repeat: usize) -> Result<Vec<Report>, Failure> {
+        let command = [path_for_child(recorded).map_err(cannot("name a recording"))?.into()];
+        let (count, next) = (self.choices.all.len(), AtomicUsize::new(0));
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let jobs = self.options.jobs.map_or(cores, usize::from).min(count);
+        let replay = |choice| {
+            let mut settings = self.choices.for_replay(choice, repeat);
+            settings.sim.threads =
+                settings.sim.threads.or(NonZeroUsize::new((cores / jobs).max(1)));
+            let file = self.run(self.choices.backend, &settings, "--report", &command)?;
+            let report = Stored::read(&path_for_child(&file).map_err(cannot("read a report"))?)?;
+            Ok((choice, report.outcome.ok().expect("the replay has ended well")))
+        };
+        let work = || {
+            let choices = std::iter::from_fn(|| Some(next.fetch_add(1, Relaxed)));
+            let done = choices.take_while(|&choice| choice < count).map(replay);
+            done.collect::<Result<Vec<_>, Failure>>().inspect_err(|_| next.store(count, Relaxed))
+        };
+        let done = std::thread::scope(|scope| {
+            let workers = Vec::from_iter((0..jobs).map(|_| scope.spawn(work)));
+            let done = workers.into_iter().map(|worker| worker.join().expect("none panics"));
+            done.collect::<Result<Vec<_>, _>>()
+        })?;
+        let mut reports = Vec::from_iter(done.into_iter().flatten());
+        reports.sort_by_key(|&(choice, _)| choice);
+        Ok(reports.into_iter().map(|(_, report)| report).collect())
+    }
+
+    /// Gives the file that the run has written for this option. It has no name, so it goes however
+    /// this process ends.
+    fn run(
+        &self,
+        backend: Backend,
+        settings: &Settings,
+        option: &str,
+        command: &[OsString],
+    ) -> Result<File, Failure> {
+        let run = || -> io::Result<_> {
+            let (name, log) = (NamedTempFile::new()?.into_temp_path(), tempfile::tempfile()?);
+            let mut child =
+                ChildRun::new(self.ranks, backend, settings, self.options.cluster.timeout)?;
+            child.command.args(["--quiet", option]).arg(&name).arg("--").args(command);
+            child.command.stdout(log.try_clone()?).stderr(log.try_clone()?);
+            Ok(match child.finish()? {
+                None => Ok(File::open(&name)?),
+                Some(failure) => {
+                    let account = format!("a run has failed. Its output ends:\n{}", end_of(&log)?);
+                    Err(Failure::new(failure.status(), account))
+                }
+            })
+        };
+        run().map_err(cannot("make a run to compare; TMPDIR must have room for its recording"))?
+    }
+
+    fn say(&self, text: &str) {
+        if !self.options.cluster.quiet {
+            output::note(text);
+        }
+    }
+}
+
+/// Its last whole lines.
+fn end_of(log: &File) -> io::Result<String> {
+    let length = log.metadata()?.len();
+    let mut end = vec![0; length.min(QUOTED_BYTES) as usize];
+    log.read_exact_at(&mut end, length.saturating_sub(QUOTED_BYTES))?;
+    let text = String::from_utf8_lossy(&end);
+    let whole = text.split_once('\n').filter(|(_, rest)| length > QUOTED_BYTES && !rest.is_empty());
+    Ok(whole.map_or(&*text, |(_, rest)| rest).trim_end().into())
+}

@@ -1,0 +1,247 @@
+//! Making a rank's recorded calls again, through the same functions.
+
+use super::argument::Arg;
+use super::constants::{INFO_NULL, STATUS_IGNORE};
+use super::info::{free_info, info_handle};
+use super::parameter::Form;
+use super::pointer::{Choice, Counts, Pointer};
+use super::record::{COMPLETING, handles_in, is_handle};
+use super::requests::{List, active};
+use super::symbols::UNWEIGHTED;
+use super::{entry, listing};
+use crate::callback::Access;
+use crate::error::{Result, STATUS_MPI_ERROR, abort};
+use crate::journal::{Journal, Player, or_stop_replay};
+use crate::library::Library;
+use crate::payloads;
+use matchwire_recording::{Argument, Call, Event, Pause, RankReader};
+use matchwire_runtime::Kept;
+use std::collections::BTreeMap;
+use std::ffi::c_int;
+use std::ptr::NonNull;
+
+/// Calls a function with recorded arguments. `None` if they are not of its kinds.
+pub type Replayer = fn(&mut Arguments) -> Option<c_int>;
+
+#[derive(Clone, Copy)]
+enum Function {
+    Whole(Replayer, Form),
+    Completing(&'static str),
+}
+
+/// Plays one rank from `MPI_Init` to `MPI_Finalize`. Several may take turns on one thread, if the
+/// platform changes between them only where a rank waits.
+///
+/// # Safety
+/// The recording must be of this library's writing, and `payloads::leave_out` must have been called.
+pub unsafe fn replay(reader: RankReader, pass: &dyn Fn(Pause)) {
+    // It stays, since the card may still write to its memory.
+    let mut library = NonNull::from(Box::leak(Box::new(Library::start("MPI_Init"))));
+    // SAFETY: each use of the library ends before the next call borrows it.
+    unsafe { library.as_mut() }.journal = Journal::replaying(reader);
+    let (mut functions, mut arguments) = (Vec::new(), Arguments::default());
+    loop {
+        // SAFETY: as above.
+        let Journal::Replaying(player) = &mut unsafe { library.as_mut() }.journal else { return };
+        let call = match or_stop_replay(player.reader.next_event()) {
+            None => return,
+            Some(Event::Call(call)) => call,
+            Some(Event::Name(name)) => {
+                functions.push(or_stop_replay(find(&name)));
+                continue;
+            }
+        };
+        pass(call.before);
+        let function = functions.get(usize::from(call.function)).copied();
+        let _lent = Access::Lent(library).assume();
+        let made = function.and_then(|function| arguments.prepare(function, call, player)());
+        or_stop_replay(
+            made.ok_or_else(|| "a call has the wrong arguments; record it again".into()),
+        );
+    }
+}
+
+fn find(name: &str) -> std::result::Result<Function, String> {
+    if let Some(name) = COMPLETING.into_iter().find(|&known| known == name) {
+        return Ok(Function::Completing(name));
+    }
+    let named = |name: &str| listing::calls().find(|call| call.name == name)?.replayer;
+    let large = || Some(Function::Whole(named(name.strip_suffix("_c")?)?, Form::Large));
+    let function = named(name).map(|usual| Function::Whole(usual, Form::Usual)).or_else(large);
+    function.ok_or_else(|| format!("the recording calls {name}, which needs a newer matchwire"))
+}
+
+/// Runs a body. No error goes to a handler: the recording has whatever the program did about it.
+pub fn check(mpi: &mut Library, body: &mut dyn FnMut(&mut Library) -> Result) -> Result {
+    let may_fail = matches!(&mpi.journal, Journal::Replaying(player) if player.may_fail);
+    match body(mpi) {
+        // A question about an attribute may fail, since no callback has copied that.
+        Err(error) if !may_fail && mpi.is_communicating => {
+            let account = error.account(mpi.call);
+            let cure = "It did not fail in the recording; record again under these settings";
+            abort(STATUS_MPI_ERROR, &format!("{account}. {cure}"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Waits for the requests that the recorded call found complete, and for no others.
+fn complete(mpi: &mut Library, mut handles: Vec<c_int>) -> Result {
+    let name = mpi.call;
+    let array = Arg { name: "requests", value: Pointer::to(handles.as_mut_ptr().cast()) };
+    let cookies = array.each(handles.len(), |handle| active(mpi, handle))?;
+    mpi.wait_all(&Vec::from_iter(cookies.into_iter().flatten()));
+    let is_poll = !name.starts_with("MPI_Wait");
+    match name {
+        "MPI_Waitany" | "MPI_Waitsome" => mpi.keep(Kept::Choice),
+        _ if is_poll => mpi.keep(Kept::Poll),
+        _ => {}
+    }
+    if is_poll && handles.is_empty() || name.ends_with("some") {
+        mpi.take_completions();
+    }
+    if name != "MPI_Request_get_status" {
+        let list = List::new(array, handles.len());
+        (0..handles.len()).try_for_each(|place| list.retire(mpi, place).map(drop))?;
+    }
+    Ok(())
+}
+
+/// Those of the call that is being made again.
+#[derive(Default)]
+pub struct Arguments {
+    pub form: Form,
+    recorded: std::vec::IntoIter<Argument>,
+    /// What its pointers point to, and how many bytes of each may hold handles.
+    memories: Vec<(Vec<u64>, usize)>,
+    infos: Vec<c_int>,
+    /// For each handle of the recorded run, that of this one. Timing decides which are free.
+    handles: BTreeMap<c_int, c_int>,
+}
+
+impl Arguments {
+    /// The result makes the call, and no longer borrows the player.
+    fn prepare(
+        &mut self,
+        function: Function,
+        Call { arguments, mut decisions, handles, has_failed, .. }: Call,
+        player: &mut Player,
+    ) -> impl FnOnce() -> Option<c_int> + use<'_> {
+        player.may_fail = has_failed;
+        if matches!(function, Function::Whole(..)) {
+            player.decisions = std::mem::take(&mut decisions).into_iter();
+        }
+        move || match function {
+            Function::Completing(name) => {
+                let own = |&handle: &i64| self.own_handle(handle as c_int);
+                let mut body =
+                    |mpi: &mut Library| complete(mpi, decisions.iter().map(own).collect());
+                Some(entry::communicating(name, &mut |mpi| check(mpi, &mut body)))
+            }
+            Function::Whole(replayer, form) => {
+                (self.form, self.recorded) = (form, arguments.into_iter());
+                let code = replayer(self)?;
+                self.infos.drain(..).for_each(free_info);
+                let mut handles = handles.into_iter();
+                for (words, bytes) in self.memories.drain(..).filter(|(_, bytes)| *bytes > 0) {
+                    let left = Vec::from_iter(words.into_iter().flat_map(u64::to_ne_bytes));
+                    let pairs = handles_in(&left[..bytes]).zip(&mut handles);
+                    self.handles.extend(pairs.map(|(own, recorded)| (recorded, own)));
+                }
+                Some(code)
+            }
+        }
+    }
+
+    pub fn next<T: Replayed>(&mut self) -> Option<T> {
+        let argument = self.recorded.next()?;
+        T::replayed(argument, self)
+    }
+
+    fn own_handle(&self, value: c_int) -> c_int {
+        is_handle(value).then(|| self.handles.get(&value).copied()).flatten().unwrap_or(value)
+    }
+}
+
+/// A type of parameter.
+pub trait Replayed: Sized {
+    fn replayed(argument: Argument, all: &mut Arguments) -> Option<Self>;
+}
+
+impl Replayed for c_int {
+    fn replayed(argument: Argument, all: &mut Arguments) -> Option<Self> {
+        match argument {
+            Argument::Integer(value) => Some(all.own_handle(value as Self)),
+            Argument::Hints(hints) if hints.is_empty() => Some(INFO_NULL),
+            Argument::Hints(hints) => Some(*all.infos.push_mut(info_handle(hints))),
+            _ => None,
+        }
+    }
+}
+
+macro_rules! integers {
+    ($($type:ty),*) => {$(
+        impl Replayed for $type {
+            fn replayed(argument: Argument, _: &mut Arguments) -> Option<Self> {
+                let Argument::Integer(value) = argument else { return None };
+                Some(value as _)
+            }
+        }
+    )*};
+}
+
+integers!(i64, isize, usize);
+
+impl Replayed for Choice {
+    fn replayed(argument: Argument, _: &mut Arguments) -> Option<Self> {
+        let Argument::Buffer(address) = argument else { return None };
+        (!payloads::is_real(address as usize)).then(|| Self::at(address as usize))
+    }
+}
+
+impl<Callback: Copy> Replayed for Option<Callback> {
+    fn replayed(argument: Argument, _: &mut Arguments) -> Option<Self> {
+        extern "C" fn succeed() -> c_int {
+            0
+        }
+        let function: extern "C" fn() -> c_int = succeed;
+        const { assert!(size_of::<Callback>() == size_of::<usize>()) };
+        // SAFETY: every optional parameter is a C function, and C's callers remove the arguments.
+        let callback = unsafe { std::mem::transmute_copy(&function) };
+        Some(matches!(argument, Argument::Function).then_some(callback))
+    }
+}
+
+impl<T> Replayed for Pointer<T> {
+    fn replayed(argument: Argument, all: &mut Arguments) -> Option<Self> {
+        Some(Self::to(match argument {
+            Argument::Null => std::ptr::null_mut(),
+            Argument::StatusIgnore => std::ptr::without_provenance_mut(STATUS_IGNORE),
+            Argument::Unweighted => UNWEIGHTED.as_ptr().cast(),
+            Argument::Memory { mut read, bytes } => {
+                let is_of_ints = size_of::<T>() == size_of::<c_int>();
+                for int in read.as_chunks_mut().0.iter_mut().filter(|_| is_of_ints) {
+                    *int = all.own_handle(c_int::from_ne_bytes(*int)).to_ne_bytes();
+                }
+                // A question may have a longer answer than it had, such as an attribute or a name.
+                read.resize((bytes as usize + SPARE_BYTES).next_multiple_of(8), 0);
+                let words = read.as_chunks().0.iter().map(|&word| u64::from_ne_bytes(word));
+                let memory = (words.collect(), if is_of_ints { bytes as usize } else { 0 });
+                all.memories.push_mut(memory).0.as_mut_ptr().cast()
+            }
+            _ => return None,
+        }))
+    }
+}
+
+/// A status, or any one integer.
+const SPARE_BYTES: usize = 24;
+
+impl Replayed for Counts {
+    fn replayed(argument: Argument, all: &mut Arguments) -> Option<Self> {
+        match all.form {
+            Form::Usual => Pointer::replayed(argument, all).map(Self::Usual),
+            Form::Large => Pointer::replayed(argument, all).map(Self::Large),
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! What timing or payloads decide in a run: noted while it is recorded, and imposed on its replay.
+
+use crate::error::{STATUS_OWN_FAILURE, abort};
+use crate::library::Library;
+use crate::request::{Envelope, Peer, Status};
+use matchwire_recording::{Match, RankReader, RankWriter};
+use matchwire_runtime::Kept;
+use matchwire_spec::MAX_TAG;
+use std::io;
+
+/// No collective has these tags, so what is to be cancelled meets nothing.
+const TAG_OF_CANCELLED_SEND: u32 = MAX_TAG;
+const TAG_OF_CANCELLED_RECEIVE: u32 = MAX_TAG - 1;
+
+pub enum Journal {
+    Off,
+    Recording(Box<Recorder>),
+    Replaying(Box<Player>),
+}
+
+pub struct Recorder {
+    pub writer: RankWriter,
+    /// By their numbers.
+    pub names: Vec<&'static str>,
+    /// Of the calls that are under way.
+    pub decisions: Vec<i64>,
+    messages: u64,
+}
+
+pub struct Player {
+    pub reader: RankReader,
+    /// Of the call that is under way, as is the next.
+    pub decisions: std::vec::IntoIter<i64>,
+    pub may_fail: bool,
+    messages: u64,
+}
+
+/// What a send or a receive of the program's has to do with the journal.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mark {
+    None,
+    Recorded { number: u64, is_wild: bool },
+    ToCancel,
+}
+
+impl Journal {
+    pub fn recording(writer: RankWriter) -> Self {
+        let (names, decisions, messages) = Default::default();
+        Self::Recording(Box::new(Recorder { writer, names, decisions, messages }))
+    }
+
+    pub fn replaying(reader: RankReader) -> Self {
+        let (decisions, may_fail, messages) = Default::default();
+        Self::Replaying(Box::new(Player { reader, decisions, may_fail, messages }))
+    }
+
+    pub fn is_replaying(&self) -> bool {
+        matches!(self, Self::Replaying(_))
+    }
+
+    /// For a replay to `recall` at the same point of the call.
+    #[inline]
+    pub fn note(&mut self, value: i64) {
+        if let Self::Recording(recorder) = self {
+            recorder.decisions.push(value);
+        }
+    }
+
+    /// `None` but in a replay.
+    #[inline]
+    pub fn recall(&mut self) -> Option<i64> {
+        let Self::Replaying(player) = self else { return None };
+        player.decisions.next()
+    }
+
+    /// The value, or in a replay the one that was recorded.
+    pub fn decide(&mut self, value: i64) -> i64 {
+        self.note(value);
+        self.recall().unwrap_or(value)
+    }
+
+    /// The same for a list.
+    pub fn decide_all(&mut self, values: Vec<usize>) -> Vec<usize> {
+        let count = self.decide(values.len() as i64) as usize;
+        let values = values.into_iter().chain(std::iter::repeat(0)).take(count);
+        values.map(|value| self.decide(value as i64) as usize).collect()
+    }
+
+    #[inline]
+    pub fn note_end(&mut self, mark: Mark, status: Status) {
+        let (Self::Recording(recorder), Mark::Recorded { number, is_wild }) = (self, mark) else {
+            return;
+        };
+        or_stop_recording(match (status.source, status.tag) {
+            _ if status.cancelled => recorder.writer.add_cancel(number),
+            (Peer::Rank(source), Some(tag)) if is_wild => {
+                recorder.writer.add_match(Match { number, source: source as u16, tag })
+            }
+            _ => Ok(()),
+        });
+    }
+}
+
+impl Library {
+    /// For a send or a receive that starts. A replay narrows its envelope to the recorded outcome.
+    #[inline]
+    pub fn steer(&mut self, envelope: &mut Envelope, is_receive: bool) -> Mark {
+        if matches!(self.journal, Journal::Off) || envelope.collective {
+            return Mark::None;
+        }
+        self.number_and_steer(envelope, is_receive)
+    }
+
+    fn number_and_steer(&mut self, envelope: &mut Envelope, is_receive: bool) -> Mark {
+        let is_wild = envelope.is_wild();
+        let player = match &mut self.journal {
+            Journal::Off => return Mark::None,
+            Journal::Recording(recorder) => {
+                recorder.messages += 1;
+                return Mark::Recorded { number: recorder.messages, is_wild };
+            }
+            Journal::Replaying(player) => player,
+        };
+        player.messages += 1;
+        self.totals.kept[Kept::Wildcard as usize] += u64::from(is_wild);
+        if !player.reader.was_cancelled(player.messages) {
+            if !is_wild {
+                return Mark::None;
+            }
+            if let Some(found) = or_stop_replay(player.reader.match_of(player.messages)) {
+                (envelope.peer, envelope.tag) = (Peer::Rank(found.source.into()), Some(found.tag));
+                return Mark::None;
+            }
+        }
+        if let Peer::Rank(rank) = &mut envelope.peer {
+            *rank += envelope.comm.remote.start;
+        }
+        let tag = if is_receive { TAG_OF_CANCELLED_RECEIVE } else { TAG_OF_CANCELLED_SEND };
+        (envelope.collective, envelope.tag) = (true, Some(tag));
+        Mark::ToCancel
+    }
+
+    /// Runs a search whose envelope a replay has narrowed, at the price of the program's own.
+    #[inline]
+    pub fn priced<T>(&mut self, was_wild: bool, search: impl FnOnce(&mut Self) -> T) -> T {
+        if !(was_wild && self.journal.is_replaying()) {
+            return search(self);
+        }
+        self.platform.price_as_wildcards(true);
+        let found = search(self);
+        self.platform.price_as_wildcards(false);
+        found
+    }
+
+    /// Counts an outcome that a replay has not left to timing.
+    pub fn keep(&mut self, outcome: Kept) {
+        self.totals.kept[outcome as usize] += u64::from(self.journal.is_replaying());
+    }
+}
+
+pub fn or_stop_recording(written: io::Result<()>) {
+    if let Err(error) = written {
+        abort(STATUS_OWN_FAILURE, &format!("cannot write the recording: {error}"));
+    }
+}
+
+pub fn or_stop_replay<T>(read: Result<T, String>) -> T {
+    read.unwrap_or_else(|why| abort(STATUS_OWN_FAILURE, &why))
+}
