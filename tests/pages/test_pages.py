@@ -2,20 +2,18 @@
 
 import json
 import math
-import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from statistics import mean
 from typing import Any
 
 import pytest
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Page
 
-from command import compiled, matchwire, read
+from command import MARKUP, read
 
 # Those of the first three series.
 COLOURS = ["#0072B2", "#E69F00", "#009E73"]
-MARKUP = "</title><script>alert(1)</script><img src='https://x.invalid/'>&amp;\""
 SCALES = {"k": 1e3, "M": 1e6, "G": 1e9}
 PER_SECOND = {"s": 1, "ms": 1e3, "µs": 1e6, "ns": 1e9}
 
@@ -33,6 +31,7 @@ class Plot:
         self.elements = page.eval_on_selector(f"figure#{name}", ELEMENTS)
         texts = [e for e in self.elements if e["tag"] == "text"]
         self.titles = [text["text"] for text in texts[:2]]
+        self.names = [text["text"] for text in texts if text["text-anchor"] == "end"]
         # Each tick's label is followed by its mark.
         self.ticks: dict[str, list[tuple[str, int]]] = {"x": [], "y": []}
         for label, mark in zip(self.elements, self.elements[1:], strict=False):
@@ -58,8 +57,10 @@ class Plot:
         return value
 
     def line(self, series: int) -> list[tuple[int, int]]:
-        (line,) = (e for e in self.elements if e.get("stroke") == COLOURS[series])
-        return points(line)
+        return self.strokes(series)[0]
+
+    def strokes(self, series: int) -> list[list[tuple[int, int]]]:
+        return [points(e) for e in self.elements if e.get("stroke") == COLOURS[series]]
 
     def bar_ends(self, series: int, axis: str) -> list[Any]:
         bars = [e for e in self.elements if e["tag"] == "rect" and e.get("fill") == COLOURS[series]]
@@ -77,45 +78,6 @@ def points(polyline: dict[str, str]) -> list[tuple[int, int]]:
 
 def number(label: str) -> float:
     return float(label.replace(",", "").rstrip("kMG")) * SCALES.get(label[-1], 1)
-
-
-@pytest.fixture(scope="module")
-def browser() -> Iterator[Browser]:
-    with sync_playwright() as playwright:
-        path = shutil.which("chromium") or "chromium is not on the PATH"
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory: pytest.TempPathFactory) -> Path:
-    """Has the report of one run, and a sweep."""
-    folder = tmp_path_factory.mktemp("runs")
-    command = [compiled("mixed_traffic", folder), MARKUP]
-    matchwire("run", "-q", "-n", "4", "--report", folder / "run.json", *command)
-    lists = ["-n", "2,4,8", "--set", "nic.matching=hash,host-list", "--set", "seed=1,2"]
-    matchwire("sweep", "-q", "--backend", "model", *lists, "-o", folder / "sweep", *command)
-    return folder
-
-
-@pytest.fixture
-def show(browser: Browser, tmp_path: Path) -> Iterator[Callable[..., Page]]:
-    """Makes a page and opens it. It may say nothing to the console, and ask for nothing."""
-    page, file = browser.new_page(), tmp_path / "page.html"
-    heard: list[object] = []
-    page.on("console", heard.append)
-    page.on("pageerror", heard.append)
-    page.on("dialog", heard.append)
-    page.on("request", lambda r: None if r.url == file.as_uri() else heard.append(r))
-
-    def show(*arguments: str | Path) -> Page:
-        matchwire("report", *arguments, "-o", file)
-        page.goto(file.as_uri())
-        assert file.stat().st_size < 5_000_000
-        return page
-
-    yield show
-    page.close()
-    assert heard == []
 
 
 def test_a_runs_bars_are_the_reports_figures(show: Callable[..., Page], folder: Path) -> None:
@@ -137,7 +99,7 @@ def test_a_runs_bars_are_the_reports_figures(show: Callable[..., Page], folder: 
     plot = Plot(page, "time-by-call")
     calls = [plot.per_second() * call["seconds"] / len(ranks) for call in profile["calls"]]
     assert [mean(outside), *calls] == plot.bar_ends(2, "x")
-    assert [name for name, _ in plot.ticks["y"]][1:] == [call["name"] for call in profile["calls"]]
+    assert plot.names[1:] == [call["name"] for call in profile["calls"]]
 
 
 def test_a_runs_lines_and_map_are_its_figures(show: Callable[..., Page], folder: Path) -> None:
@@ -161,16 +123,14 @@ def test_a_runs_lines_and_map_are_its_figures(show: Callable[..., Page], folder:
 
     plot, sent = Plot(page, "traffic"), profile["traffic"]["bytes"]
     cells = [e for e in plot.elements if e["tag"] == "rect" and "fill" in e][: len(sent) ** 2]
-    tips = [e for e in plot.elements if e.get("class") == "tip"]
+    tips = page.locator("#traffic .places span").all_text_contents()
     columns, rows = ({int(name): at for name, at in plot.ticks[axis][: len(sent)]} for axis in "xy")
     greens = {}
     for index, (cell, tip) in enumerate(zip(cells, tips, strict=True)):
         source, target = divmod(index, len(sent))
         assert 0 < columns[target] - int(cell["x"]) < int(cell["width"])
         assert 0 < rows[source] - int(cell["y"]) < int(cell["height"])
-        assert tip["text"].startswith(
-            f"rank {source} to rank {target}: {sent[source][target]:,} bytes"
-        )
+        assert tip.startswith(f"rank {source} to rank {target}\n{sent[source][target]:,} bytes")
         greens[sent[source][target]] = cell["fill"][3:5]
     # Viridis grows ever greener.
     assert [greens[size] for size in sorted(greens)] == sorted(greens.values())
@@ -196,12 +156,24 @@ def test_a_sweeps_points_are_the_means_of_its_seeds(
         for series, matching in enumerate(["hash", "host-list"]):
             drawn = [(plot.reader("x", True)(x), plot.reader("y")(y)) for x, y in plot.line(series)]
             assert [(n, means(matching, n, figure)) for n in [2, 4, 8]] == drawn
-    assert page.locator("#messages li").all_inner_texts() == ["hash", "host-list (cost model)"]
+    assert page.locator(".legend li").all_inner_texts() == ["Matchwire", "host-list (cost model)"]
 
     plot = Plot(show(folder / "sweep", "--against", "nic.matching"), "simulated_seconds")
     for series, ranks in enumerate([2, 4, 8]):
         expected = [means(m, ranks, figures["simulated_seconds"]) for m in ["hash", "host-list"]]
         assert expected == plot.bar_ends(series, "x")
+
+
+def test_repeated_runs_show_their_spread(
+    show: Callable[..., Page], folder: Path, tmp_path: Path
+) -> None:
+    report = read(folder / "run.json")
+    for index, (limit, seconds) in enumerate([(64, 2.0), (64, 7.0), (64, 3.0), (128, 5.0)]):
+        report["config"] |= {"mpi.eager_limit": limit, "seed": index}
+        (tmp_path / f"{index}.json").write_text(json.dumps(report | {"simulated_seconds": seconds}))
+    plot = Plot(show(tmp_path), "simulated_seconds")
+    line, whisker, *_ = ([plot.reader("y")(y) for _, y in path] for path in plot.strokes(0))
+    assert (line, whisker) == ([4, 5], [2, 7])
 
 
 @pytest.mark.parametrize("source", ["run.json", "sweep"])
@@ -211,7 +183,7 @@ def test_words_stay_text_in_light_and_dark(
     page = show(folder / source)
     assert MARKUP in page.title() and MARKUP in page.locator("h1").inner_text()
     assert page.locator("script, img").count() == 0
-    assert "projection to 10,000 nodes, not a measurement" in page.locator("h3").inner_text()
+    assert "No projection" in page.locator("h3").inner_text()
     light, dark = "rgb(255, 255, 255)", "rgb(20, 23, 27)"
     colours = """[getComputedStyle(document.body).backgroundColor,
         ...new Set([...document.querySelectorAll('text')].map(t => getComputedStyle(t).fill))]"""
@@ -233,3 +205,4 @@ def test_a_page_of_1024_ranks_is_small(
     page = show(tmp_path / "large.json")
     assert len(Plot(page, "time-by-rank").bar_ends(0, "y")) == 64
     assert [name for name, _ in Plot(page, "traffic").ticks["x"]][:3] == ["0", "128", "256"]
+    assert page.locator("#traffic input").count() == 128, "a readout for each row"

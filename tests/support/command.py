@@ -8,6 +8,8 @@ from typing import Any
 
 REPOSITORY = Path(__file__).parents[2]
 TARGET = REPOSITORY / "target"
+# An argument that a page must show as text.
+MARKUP = "</title><script>alert(1)</script><img src='https://x.invalid/'>&amp;\""
 
 
 def matchwire(*arguments: str | Path) -> None:

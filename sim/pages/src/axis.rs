@@ -1,6 +1,7 @@
-//! An axis: its range, its ticks, and numbers in words.
+//! An axis: its range and its ticks.
 
-use crate::html::shortened;
+use crate::lettering::widest;
+use crate::words::{rounded, short};
 use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, ValueFormatter};
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::Ranged;
@@ -8,29 +9,42 @@ use std::ops::Range;
 
 /// Beyond this no figure is real, and arithmetic on a range might overflow.
 const LARGEST: f64 = 1e30;
+/// In pixels, between two labels.
+const GAP: u32 = 16;
+/// In pixels. No chart of a sweep has a shorter axis.
+const SWEPT_LENGTH: u32 = 720;
 
 #[derive(Clone)]
 pub struct Axis {
     /// With its unit.
     pub title: String,
     range: Range<f64>,
-    is_logarithmic: bool,
+    scale: Scale,
     ticks: Vec<(f64, String)>,
     /// Those of the values 0, 1, 2 and so on, if they are names.
     names: Vec<String>,
 }
 
+#[derive(Clone)]
+enum Scale {
+    Linear,
+    Logarithmic,
+    /// These rising values, in equal steps.
+    Even(Vec<f64>),
+}
+
 impl Axis {
-    /// From zero to a little past the greatest value. Counts get only whole ticks.
+    /// From zero to a little past the values. Counts get only whole ticks.
     pub fn linear(title: &str, values: impl IntoIterator<Item = f64>) -> Self {
         let values: Vec<_> = values.into_iter().collect();
+        let least = values.iter().copied().fold(0.0, f64::min).max(-LARGEST);
         let most = values.iter().copied().fold(0.0, f64::max).min(LARGEST);
-        let range = 0.0..if most > 1e-9 { 1.1 * most } else { 1.1 };
+        let range = if most - least > 1e-9 { 1.1 * least..1.1 * most } else { 0.0..1.1 };
         let mut ticks = RangedCoordf64::from(range.clone()).key_points(8);
         if values.iter().all(|value| value.fract() == 0.0) {
             ticks.retain(|tick| (tick - tick.round()).abs() < 1e-6);
         }
-        Self::new(title, range, false, ticks)
+        Self::new(title, range, Scale::Linear, ticks, short)
     }
 
     /// With a tick at each power of ten. The values must be positive.
@@ -39,34 +53,25 @@ impl Axis {
         let (least, most) = powers.fold((f64::MAX, f64::MIN), |(a, b), x| (a.min(x), b.max(x)));
         let (first, last) = (least.floor() as i32, most.floor() as i32 + 1);
         let ticks = (first..=last).step_by((last - first) as usize / 8 + 1).map(|n| 10_f64.powi(n));
-        Self::new(title, 10_f64.powi(first)..10_f64.powi(last), true, ticks.collect())
+        let range = 10_f64.powi(first)..10_f64.powi(last);
+        Self::new(title, range, Scale::Logarithmic, ticks.collect(), short)
     }
 
-    /// For what was swept, with ticks at its rising values where there is room.
+    /// For what was swept, with ticks at its rising values. If they crowd one another, and equal
+    /// steps would cure that, it is not to scale.
     pub fn swept(title: &str, values: &[f64]) -> Self {
         let (least, most) = (values[0], values[values.len() - 1].min(LARGEST));
-        let is_logarithmic = least > 0.0 && most >= 4.0 * least;
-        let margin = match is_logarithmic {
-            true => (most / least).powf(0.05),
-            false if most > least => 0.05 * (most - least),
-            false => 1.0,
-        };
-        let range = if is_logarithmic {
-            least / margin..most * margin
+        let (range, scale) = if least > 0.0 && most >= 4.0 * least {
+            let margin = (most / least).powf(0.05);
+            (least / margin..most * margin, Scale::Logarithmic)
         } else {
-            least - margin..most + margin
+            let margin = if most > least { 0.05 * (most - least) } else { 1.0 };
+            (least - margin..most + margin, Scale::Linear)
         };
-        let mut axis = Self::new(title, range, is_logarithmic, Vec::new());
-        for &value in values.iter().rev() {
-            if axis
-                .ticks
-                .last()
-                .is_none_or(|(last, _)| axis.share(*last) - axis.share(value) > 0.07)
-            {
-                axis.ticks.push((value, rounded(value)));
-            }
-        }
-        axis
+        let to_scale = Self::new(title, range, scale, values.into(), rounded);
+        let even = Self { scale: Scale::Even(values.into()), ..to_scale.clone() };
+        let fits = |axis: &Self| axis.clone().thinned(SWEPT_LENGTH).ticks.len() == values.len();
+        if !fits(&to_scale) && fits(&even) { even } else { to_scale }
     }
 
     /// With at most so many of the names written.
@@ -74,7 +79,7 @@ impl Axis {
         let ticks = (0_u32..).map(f64::from).zip(names.iter().cloned());
         let ticks = ticks.step_by(names.len().div_ceil(most_ticks).max(1)).collect();
         let range = -0.6..names.len().max(1) as f64 - 0.4;
-        Self { title: title.into(), range, is_logarithmic: false, ticks, names }
+        Self { title: title.into(), range, scale: Scale::Linear, ticks, names }
     }
 
     /// The same, with the first at the top.
@@ -82,21 +87,61 @@ impl Axis {
         Self { range: self.range.end..self.range.start, ..self }
     }
 
-    fn new(title: &str, range: Range<f64>, is_logarithmic: bool, ticks: Vec<f64>) -> Self {
-        let ticks = ticks.into_iter().map(|tick| (tick, short(tick))).collect();
-        Self { title: title.into(), range, is_logarithmic, ticks, names: Vec::new() }
+    /// With only the ticks whose labels stand apart, side by side on so many pixels.
+    pub fn thinned(mut self, length: u32) -> Self {
+        let step = f64::from(widest(self.labels()) + GAP) / f64::from(length.max(1));
+        let mut free_from = 0.0;
+        for tick in std::mem::take(&mut self.ticks) {
+            if self.share(tick.0) >= free_from {
+                free_from = self.share(tick.0) + step;
+                self.ticks.push(tick);
+            }
+        }
+        self
+    }
+
+    fn new(
+        title: &str,
+        range: Range<f64>,
+        scale: Scale,
+        ticks: Vec<f64>,
+        label: fn(f64) -> String,
+    ) -> Self {
+        let ticks = ticks.into_iter().map(|tick| (tick, label(tick))).collect();
+        Self { title: title.into(), range, scale, ticks, names: Vec::new() }
     }
 
     pub fn names(&self) -> &[String] {
         &self.names
     }
 
+    pub fn labels(&self) -> impl Iterator<Item = &str> {
+        self.ticks.iter().map(|(_, label)| label.as_str())
+    }
+
+    /// For one whose labels the caller writes.
+    pub fn unlabelled(self) -> Self {
+        Self { ticks: Vec::new(), ..self }
+    }
+
+    pub fn is_to_scale(&self) -> bool {
+        !matches!(self.scale, Scale::Even(_))
+    }
+
     pub fn words_for(&self, value: f64) -> String {
-        self.names.get(value as usize).cloned().unwrap_or_else(|| rounded(value))
+        let words = self.names.get(value as usize).cloned().unwrap_or_else(|| rounded(value));
+        if self.title.is_empty() { words } else { format!("{}: {words}", self.title) }
     }
 
     fn share(&self, value: f64) -> f64 {
-        let scaled = |value: f64| if self.is_logarithmic { value.ln() } else { value };
+        let scaled: fn(f64) -> f64 = match &self.scale {
+            Scale::Linear => |value| value,
+            Scale::Logarithmic => f64::ln,
+            Scale::Even(steps) => {
+                let place = steps.partition_point(|&step| step < value) as f64;
+                return ((place + 0.5) / steps.len() as f64).min(1.0);
+            }
+        };
         let (start, end) = (scaled(self.range.start), scaled(self.range.end));
         ((scaled(value) - start) / (end - start)).clamp(0.0, 1.0)
     }
@@ -122,39 +167,7 @@ impl Ranged for Axis {
 
 impl ValueFormatter<f64> for Axis {
     fn format_ext(&self, value: &f64) -> String {
-        const ROOM: usize = 24;
-        let text = self.ticks.iter().find(|(tick, _)| tick == value).map_or("", |(_, text)| text);
-        shortened(text, ROOM).replace(char::is_control, "\u{fffd}")
+        let tick = self.ticks.iter().find(|(tick, _)| tick == value);
+        tick.map_or(String::new(), |(_, label)| label.clone())
     }
-}
-
-/// A whole number in full, with commas, and any other to four figures.
-pub fn rounded(value: f64) -> String {
-    match value.abs() {
-        1e15.. => format!("{value:.3e}"),
-        1e3.. if value > 0.0 => matchwire_report::figures::grouped(value.round() as u64),
-        _ => significant(value, 4),
-    }
-}
-
-/// To three figures, with k for thousands, M for millions and G for billions.
-pub fn short(value: f64) -> String {
-    let units = [(1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")];
-    let (size, unit) = units.into_iter().find(|(size, _)| value >= *size).unwrap_or((1.0, ""));
-    significant(value / size, 3) + unit
-}
-
-fn significant(value: f64, figures: usize) -> String {
-    let value: f64 = format!("{value:.0$e}", figures - 1).parse().unwrap_or(value);
-    if value == 0.0 || (1e-5..1e6).contains(&value.abs()) {
-        value.to_string()
-    } else {
-        format!("{value:e}")
-    }
-}
-
-/// The unit of time that suits so many seconds, and how many of it make a second.
-pub fn time_unit(seconds: f64) -> (&'static str, f64) {
-    let units = [("s", 1.0), ("ms", 1e3), ("µs", 1e6)];
-    units.into_iter().find(|(_, per_second)| seconds * per_second >= 1.0).unwrap_or(("ns", 1e9))
 }

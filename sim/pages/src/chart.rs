@@ -1,73 +1,72 @@
-//! Charts of lines and bars, drawn by `plotters` as SVG.
+//! Charts of lines and bars.
 
-use crate::axis::{Axis, rounded, short};
-use crate::html::{self, escaped};
-use plotters::coord::Shift;
+use crate::axis::Axis;
+use crate::frame::{Canvas, Drawn, FOOT, INK, Plot, Room, WIDTH, framed, picture};
+use crate::html;
+use crate::legend::{Style, colour, legend, marker};
+use crate::lettering::{self, FONT, LINE_HEIGHT, widest};
+use crate::readout::{MOST_VALUES, Place, overlay};
+use crate::words::{amount, range, short};
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
-use std::error::Error;
 
-/// Twice the size at which it is shown, since `plotters` draws on whole pixels.
-const SIZE: (u32, u32) = (1000, 600);
-/// In characters. A name is repeated in the tip of every mark.
-const LONGEST_TIP: usize = 120;
-/// More marks than this hide one another, and their tips would take megabytes.
-const MOST_TIPS: usize = 2000;
-const FONT: (&str, u32) = ("sans-serif", 33);
-/// `style.css` knows these two, and the first colour.
-const INK: RGBColor = RGBColor(0x1b, 0x1f, 0x24);
-const RULE: RGBColor = RGBColor(0xdd, 0xe1, 0xe6);
-/// Okabe and Ito's, which the colour-blind can tell apart. Grey stands for their pale yellow.
-const COLOURS: [RGBColor; 8] = [
-    RGBColor(0x00, 0x72, 0xb2),
-    RGBColor(0xe6, 0x9f, 0x00),
-    RGBColor(0x00, 0x9e, 0x73),
-    RGBColor(0xd5, 0x5e, 0x00),
-    RGBColor(0x56, 0xb4, 0xe9),
-    RGBColor(0xcc, 0x79, 0xa7),
-    INK,
-    RGBColor(0x99, 0x99, 0x99),
-];
-/// Square, triangle, diamond, the triangle turned over, and a cross. Five do not keep step with eight.
-const MARKERS: [&[(i32, i32)]; 5] = [
-    &[(-8, -8), (8, -8), (8, 8), (-8, 8)],
-    &[(0, -12), (11, 8), (-11, 8)],
-    &[(0, -12), (11, 0), (0, 12), (-11, 0)],
-    &[(0, 12), (11, -8), (-11, -8)],
-    &[(-3, -3), (0, -14), (3, -3), (14, 0), (3, 3), (0, 14), (-3, 3), (-14, 0)],
-];
+const HEIGHT: u32 = 600;
+/// Of a bar in a cluster.
+const THICKNESS: u32 = 30;
+/// In pixels. Every chart of columns is about so wide inside its axes, or wider.
+const COLUMNS_LENGTH: u32 = 800;
+/// More would be too narrow to point at, so they share their readouts.
+const MOST_TREADS: usize = 64;
+/// In characters. A name is repeated in every readout.
+const LONGEST_NAME: usize = 200;
 
-pub type Drawn = Result<(), Box<dyn Error>>;
-pub type Canvas<'a> = DrawingArea<SVGBackend<'a>, Shift>;
-pub type Plot<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<Axis, Axis>>;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Style {
-    Lines,
-    MarkedLines,
-    /// The series stand on one another.
-    Columns,
-    /// The same, but with the two axes changing places.
-    Rows,
-    /// Rows in which the series lie side by side.
-    Clusters,
+#[derive(Clone, Copy)]
+pub struct Point {
+    pub x: f64,
+    /// The mean of so many runs, which lie from `least` to `most`.
+    pub y: f64,
+    pub runs: usize,
+    pub least: f64,
+    pub most: f64,
 }
 
-impl Style {
-    fn is_turned(self) -> bool {
-        matches!(self, Self::Rows | Self::Clusters)
+impl Point {
+    pub fn new((x, y): (f64, f64)) -> Self {
+        Self::of_runs(x, &[y])
+    }
+
+    pub fn of_runs(x: f64, values: &[f64]) -> Self {
+        let least = values.iter().copied().fold(f64::MAX, f64::min);
+        let most = values.iter().copied().fold(f64::MIN, f64::max);
+        let (runs, sum) = (values.len(), values.iter().sum::<f64>());
+        Self { x, y: sum / runs as f64, runs, least, most }
     }
 }
 
 pub struct Series {
     pub name: String,
-    pub points: Vec<(f64, f64)>,
+    /// With `x` rising.
+    pub points: Vec<Point>,
 }
 
 impl Series {
+    pub fn new(name: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        Self { name: name.into(), points: points.into_iter().map(Point::new).collect() }
+    }
+
     /// With values at 0, 1, 2 and so on.
     pub fn counted(name: &str, values: impl IntoIterator<Item = f64>) -> Self {
-        Self { name: name.into(), points: (0_u32..).map(f64::from).zip(values).collect() }
+        Self::new(name, (0_u32..).map(f64::from).zip(values))
+    }
+
+    fn at(&self, x: f64) -> Option<&Point> {
+        self.points.get(self.points.partition_point(|point| point.x < x)).filter(|p| p.x == x)
+    }
+
+    /// The highest of its treads between these two.
+    fn peak(&self, from: f64, to: f64) -> Option<&Point> {
+        let treads = self.points.chunks_exact(2).filter(|ends| ends[0].x < to && ends[1].x > from);
+        treads.map(|ends| &ends[0]).max_by(|a, b| a.y.total_cmp(&b.y))
     }
 }
 
@@ -81,159 +80,211 @@ pub struct Chart {
 impl Chart {
     /// Bars over named places. Each series has a value for every name.
     pub fn bars(style: Style, x: Axis, y_title: &str, series: Vec<Series>) -> Self {
-        let total = |place: usize| series.iter().map(|series| series.points[place].1).sum();
-        Self { style, y: Axis::linear(y_title, (0..x.names().len()).map(total)), x, series }
+        Self { style, y: Axis::linear(y_title, totals(&x, &series)), x, series }
     }
 
     pub fn figure(&self, id: &str, title: &str, note: &str) -> String {
-        let marks: usize = self.series.iter().map(|series| series.points.len()).sum();
-        let picture = picture(SIZE, title, |canvas, tips| match marks {
-            ..=MOST_TIPS => self.draw(canvas, tips),
-            _ => self.draw(canvas, &mut String::new()),
-        });
-        html::figure(id, title, &(self.legend() + &picture), note)
+        let legend = legend(self.style, self.series.iter().map(|series| &series.name));
+        html::figure(id, title, &(legend + &self.picture(id, title)), note)
     }
 
-    fn legend(&self) -> String {
-        let entry = |(index, series): (usize, &Series)| {
-            let sample = picture((56, 28), "", |canvas, _| {
-                let colour = COLOURS[index % COLOURS.len()];
-                let half =
-                    if matches!(self.style, Style::Lines | Style::MarkedLines) { 3 } else { 14 };
-                canvas.draw(&Rectangle::new([(0, 14 - half), (56, 14 + half)], colour.filled()))?;
-                if self.style == Style::MarkedLines {
-                    canvas.draw(&(EmptyElement::at((28, 14)) + marker(index)))?;
-                }
-                Ok(())
-            });
-            format!("<li>{}{}</li>", sample.trim_end(), escaped(&series.name))
-        };
-        match self.series.len() {
-            0 | 1 => String::new(),
-            _ => format!(
-                "<ul class=\"legend\">{}</ul>\n",
-                String::from_iter(self.series.iter().enumerate().map(entry))
-            ),
+    /// For one of several that share a legend.
+    pub fn figure_without_legend(&self, id: &str, title: &str, note: &str) -> String {
+        html::figure(id, title, &self.picture(id, title), note)
+    }
+
+    fn picture(&self, id: &str, title: &str) -> String {
+        let size = (WIDTH, self.height());
+        let (svg, places) = picture(size, title, |canvas| self.draw(canvas));
+        svg + &overlay(id, title, size, &places)
+    }
+
+    /// Rows get what their names and bars need.
+    fn height(&self) -> u32 {
+        if !self.style.is_turned() {
+            return HEIGHT;
         }
+        let lines = self.x.names().iter().map(|name| lettering::lines(name).len()).max();
+        let bars = if self.style == Style::Clusters { self.series.len() as u32 } else { 1 };
+        let row = (lines.unwrap_or(1) as u32 * LINE_HEIGHT + 16).max(bars * THICKNESS * 5 / 4);
+        let least = if self.style == Style::Clusters { 2 * FOOT } else { HEIGHT - FOOT };
+        FOOT + (row * (self.x.names().len() as u32 + 1)).max(least)
     }
 
-    fn draw(&self, canvas: &Canvas, tips: &mut String) -> Drawn {
-        let mut plot = match self.style {
-            Style::Rows | Style::Clusters => {
-                framed(canvas, self.y.clone(), self.x.clone().downward(), 350)?
+    fn draw(&self, canvas: &Canvas) -> Drawn<Vec<Place>> {
+        let labels = self.labels_of_bars();
+        let label_room = widest(labels.iter().map(|(.., label)| label)) + 8;
+        let stands_up = !self.style.is_turned() && label_room > self.column_width();
+        let plot = if self.style.is_turned() {
+            self.framed_rows(canvas, label_room)?
+        } else {
+            let room = Room { top: if stands_up { label_room } else { 0 }, ..Room::default() };
+            framed(canvas, self.x.clone(), self.y.clone(), room)?
+        };
+        if self.style.has_lines() { self.draw_lines(&plot) } else { self.draw_bars(&plot) }?;
+
+        let font = TextStyle::from(FONT);
+        let beside = font.pos(Pos::new(HPos::Left, VPos::Center));
+        let (gap, font) = match self.style {
+            Style::Rows | Style::Clusters => ((6, 0), beside),
+            _ if stands_up => ((0, -6), beside.transform(FontTransform::Rotate270)),
+            _ => ((0, 0), font.pos(Pos::new(HPos::Center, VPos::Bottom))),
+        };
+        for (x, top, label) in labels {
+            let label = EmptyElement::at(self.turned(x, top)) + Text::new(label, gap, font.clone());
+            plot.plotting_area().draw(&label)?;
+        }
+        Ok(if self.style == Style::Stairs { self.treads(&plot) } else { self.bands(&plot) })
+    }
+
+    /// `plotters` would write each name on one line.
+    fn framed_rows<'a, 'b>(&self, canvas: &'a Canvas<'b>, right: u32) -> Drawn<Plot<'a, 'b>> {
+        let names = Vec::from_iter(self.x.names().iter().map(|name| lettering::lines(name)));
+        let room = Room { left: widest(names.iter().flatten()), top: 0, right };
+        let plot = framed(canvas, self.y.clone(), self.x.clone().downward().unlabelled(), room)?;
+        let font = TextStyle::from(FONT).pos(Pos::new(HPos::Right, VPos::Center));
+        for (row, lines) in (0_u32..).zip(&names) {
+            let (edge, middle) = plot.backend_coord(&(0.0, row.into()));
+            for (index, line) in (0..).zip(lines) {
+                let down = (2 * index + 1 - lines.len() as i32) * LINE_HEIGHT as i32 / 2;
+                canvas.draw_text(line, &font, (edge - 12, middle + down))?;
             }
-            _ => framed(canvas, self.x.clone(), self.y.clone(), 125)?,
-        };
-        if !matches!(self.style, Style::Lines | Style::MarkedLines) {
-            return self.draw_bars(&mut plot, tips);
         }
+        Ok(plot)
+    }
+
+    fn turned(&self, x: f64, y: f64) -> (f64, f64) {
+        if self.style.is_turned() { (y, x) } else { (x, y) }
+    }
+
+    fn column_width(&self) -> u32 {
+        COLUMNS_LENGTH / self.x.names().len().max(1) as u32
+    }
+
+    /// The place, height and text of each. A bar too short to see may be the one that matters.
+    fn labels_of_bars(&self) -> Vec<(f64, f64, String)> {
+        let has_labels = match self.style {
+            Style::Rows => true,
+            Style::Columns => self.series.len() == 1 && self.column_width() >= LINE_HEIGHT,
+            _ => false,
+        };
+        let tops = if has_labels { totals(&self.x, &self.series) } else { Vec::new() };
+        let tops = (0_u32..).zip(tops).filter(|(_, top)| *top > 0.0 || self.style.is_turned());
+        tops.map(|(x, top)| (x.into(), top, short(top))).collect()
+    }
+
+    fn draw_lines(&self, plot: &Plot) -> Drawn {
+        let area = plot.plotting_area();
         for (index, series) in self.series.iter().enumerate() {
-            let stroke = COLOURS[index % COLOURS.len()].stroke_width(4);
-            plot.draw_series(LineSeries::new(series.points.iter().copied(), stroke))?;
-            for &point in series.points.iter().filter(|_| self.style == Style::MarkedLines) {
-                plot.plotting_area().draw(&(EmptyElement::at(point) + marker(index)))?;
-                let (x, y) = plot.backend_coord(&point);
-                *tips += &tip([(x - 14, y - 14), (x + 14, y + 14)], &self.words(series, point));
+            let line = Vec::from_iter(series.points.iter().map(|point| (point.x, point.y)));
+            area.draw(&PathElement::new(line, colour(index).stroke_width(4)))?;
+            for point in series.points.iter().filter(|_| self.style == Style::MarkedLines) {
+                self.draw_spread(plot, point.x, point, colour(index))?;
+                area.draw(&(EmptyElement::at((point.x, point.y)) + marker(index)))?;
             }
         }
         Ok(())
     }
 
-    fn draw_bars(&self, plot: &mut Plot, tips: &mut String) -> Drawn {
-        let turned = |x: f64, y: f64| if self.style.is_turned() { (y, x) } else { (x, y) };
-        let (is_clustered, mut tops) =
-            (self.style == Style::Clusters, vec![0.0; self.x.names().len()]);
+    fn draw_bars(&self, plot: &Plot) -> Drawn {
+        let is_clustered = self.style == Style::Clusters;
+        let mut tops = vec![0.0; self.x.names().len()];
         let width = if is_clustered { 0.8 / self.series.len() as f64 } else { 0.8 };
         for (index, series) in self.series.iter().enumerate() {
-            for &(x, y) in &series.points {
+            for point @ &Point { x, y, .. } in &series.points {
                 let (left, bottom) = match is_clustered {
                     true => (x - 0.4 + index as f64 * width, 0.0),
                     false => (x - 0.4, tops[x as usize]),
                 };
                 tops[x as usize] += y;
-                let corners = [turned(left, bottom), turned(left + width, bottom + y)];
-                plot.plotting_area()
-                    .draw(&Rectangle::new(corners, COLOURS[index % COLOURS.len()].filled()))?;
-                *tips += &tip(
-                    corners.map(|corner| plot.backend_coord(&corner)),
-                    &self.words(series, (x, y)),
-                );
-            }
-        }
-        // A bar too short to see may be the one that matters.
-        let anchor = if self.style.is_turned() {
-            Pos::new(HPos::Left, VPos::Center)
-        } else {
-            Pos::new(HPos::Center, VPos::Bottom)
-        };
-        let font = TextStyle::from((FONT.0, if tops.len() > 14 { 19 } else { 27 })).pos(anchor);
-        if self.style == Style::Rows || (self.series.len() == 1 && tops.len() <= 26) {
-            for (x, &top) in
-                (0_u32..).zip(&tops).filter(|(_, top)| **top > 0.0 || self.style.is_turned())
-            {
-                let gap = if self.style.is_turned() { (6, 0) } else { (0, 0) };
-                let label = EmptyElement::at(turned(x.into(), top))
-                    + Text::new(short(top), gap, font.clone());
-                plot.plotting_area().draw(&label)?;
+                let corners = [self.turned(left, bottom), self.turned(left + width, bottom + y)];
+                plot.plotting_area().draw(&Rectangle::new(corners, colour(index).filled()))?;
+                self.draw_spread(plot, left + width / 2.0, point, INK)?;
             }
         }
         Ok(())
     }
 
-    fn words(&self, series: &Series, (x, y): (f64, f64)) -> String {
-        let parts =
-            [&series.name, &self.x.words_for(x)].map(|part| html::shortened(part, LONGEST_TIP));
-        let parts = parts.into_iter().filter(|part| !part.is_empty());
-        format!("{}: {} {}", parts.collect::<Vec<_>>().join(", "), rounded(y), self.y.title)
+    /// A whisker from the least of a point's runs to the greatest.
+    fn draw_spread(&self, plot: &Plot, x: f64, point: &Point, colour: RGBColor) -> Drawn {
+        if point.least < point.most {
+            let (area, stroke) = (plot.plotting_area(), colour.stroke_width(3));
+            let ends = [point.least, point.most].map(|y| self.turned(x, y));
+            area.draw(&PathElement::new(ends, stroke))?;
+            let cap = if self.style.is_turned() { [(0, -9), (0, 9)] } else { [(-14, 0), (14, 0)] };
+            for end in ends {
+                area.draw(&(EmptyElement::at(end) + PathElement::new(cap, stroke)))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Each `x` that any series has, once and in order.
+    fn places(&self) -> Vec<f64> {
+        let points = self.series.iter().flat_map(|series| &series.points);
+        let mut places = Vec::from_iter(points.map(|point| point.x));
+        places.sort_by(f64::total_cmp);
+        places.dedup();
+        places
+    }
+
+    /// A band across the plot for each `x`, which reaches half way to its neighbours.
+    fn bands(&self, plot: &Plot) -> Vec<Place> {
+        if self.series.iter().map(|series| series.points.len()).sum::<usize>() > MOST_VALUES {
+            return Vec::new();
+        }
+        let (places, (across, down)) = (self.places(), plot.plotting_area().get_pixel_range());
+        let along = if self.style.is_turned() { &down } else { &across };
+        let pixel = |x: f64| match plot.backend_coord(&self.turned(x, 0.0)) {
+            (_, pixel) if self.style.is_turned() => pixel,
+            (pixel, _) => pixel,
+        };
+        let between = places.windows(2).map(|pair| pixel(pair[0]).midpoint(pixel(pair[1])));
+        let edges = Vec::from_iter([along.start].into_iter().chain(between).chain([along.end]));
+        let band = |(&x, edges): (&f64, &[i32])| Place {
+            corners: match self.style.is_turned() {
+                true => [(across.start, edges[0]), (across.end, edges[1])],
+                false => [(edges[0], down.start), (edges[1], down.end)],
+            },
+            lines: self.lines(self.x.words_for(x), |series| series.at(x)),
+        };
+        places.iter().zip(edges.windows(2)).map(band).collect()
+    }
+
+    /// A band for each tread, or for each few.
+    fn treads(&self, plot: &Plot) -> Vec<Place> {
+        let (places, (_, down)) = (self.places(), plot.plotting_area().get_pixel_range());
+        let each = places.len().saturating_sub(1).div_ceil(MOST_TREADS).max(1);
+        let mut edges = Vec::from_iter(places.iter().step_by(each).chain(places.last()).copied());
+        edges.dedup();
+        let band = |ends: &[f64]| {
+            let [left, right] = [ends[0], ends[1]].map(|x| plot.backend_coord(&(x, 0.0)).0);
+            let peaks = if each > 1 { "peaks from " } else { "" };
+            let heading = format!("{peaks}{} {}", range(ends[0], ends[1]), self.x.title);
+            let lines = self.lines(heading, |series| series.peak(ends[0], ends[1]));
+            Place { corners: [(left, down.start), (right, down.end)], lines }
+        };
+        edges.windows(2).map(band).collect()
+    }
+
+    /// A heading, and the value of every series that has one there.
+    fn lines(&self, heading: String, point: impl Fn(&Series) -> Option<&Point>) -> Vec<String> {
+        let line = |series: &Series| {
+            let &Point { y, runs, least, most, .. } = point(series)?;
+            let mut line = amount(y, &self.y.title);
+            if runs > 1 {
+                line += &format!(" ({} in {runs} runs)", range(least, most));
+            }
+            Some(match html::cut(&series.name, LONGEST_NAME) {
+                name if name.is_empty() => line,
+                name => format!("{name}: {line}"),
+            })
+        };
+        [html::shortened(&heading)].into_iter().chain(self.series.iter().filter_map(line)).collect()
     }
 }
 
-fn marker(series: usize) -> Polygon<(i32, i32)> {
-    Polygon::new(MARKERS[series % MARKERS.len()], COLOURS[series % COLOURS.len()].filled())
-}
-
-/// A plot with its axes drawn, and so much room on the left for the upright one.
-pub fn framed<'a, 'b>(
-    canvas: &'a Canvas<'b>,
-    x: Axis,
-    y: Axis,
-    room: u32,
-) -> Result<Plot<'a, 'b>, Box<dyn Error>> {
-    let mut builder = ChartBuilder::on(canvas);
-    builder.margin_top(20).margin_right(50).x_label_area_size(90).y_label_area_size(room);
-    let mut plot = builder.build_cartesian_2d(x.clone(), y.clone())?;
-    let mut mesh = plot.configure_mesh();
-    mesh.x_desc(&x.title).y_desc(&y.title).label_style(FONT).axis_desc_style(FONT);
-    mesh.axis_style(INK.stroke_width(2)).bold_line_style(RULE.stroke_width(2));
-    if !x.names().is_empty() {
-        mesh.disable_x_mesh();
-    }
-    if !y.names().is_empty() {
-        mesh.disable_y_mesh();
-    }
-    mesh.draw()?;
-    Ok(plot)
-}
-
-/// An `svg` element. `draw` may add tips, which go on top.
-pub fn picture(
-    size: (u32, u32),
-    label: &str,
-    draw: impl FnOnce(&Canvas, &mut String) -> Drawn,
-) -> String {
-    let (mut svg, mut tips) = (String::new(), String::new());
-    let canvas = SVGBackend::with_string(&mut svg, size).into_drawing_area();
-    draw(&canvas, &mut tips).expect("drawing into a string cannot fail");
-    drop(canvas);
-    let opening = format!("<svg role=\"img\" aria-label=\"{}\"", escaped(label));
-    svg.replacen("<svg", &opening, 1).replace("</svg>", &(tips + "</svg>"))
-}
-
-/// Shows `words` while the pointer is between these corners.
-pub fn tip([(x0, y0), (x1, y1)]: [(i32, i32); 2], words: &str) -> String {
-    let (x, y, width, height) = (x0.min(x1), y0.min(y1), x0.abs_diff(x1), y0.abs_diff(y1));
-    format!(
-        "<rect class=\"tip\" x=\"{x}\" y=\"{y}\" width=\"{width}\" height=\"{height}\"><title>{}</title></rect>\n",
-        escaped(words)
-    )
+fn totals(x: &Axis, series: &[Series]) -> Vec<f64> {
+    let total = |place: usize| series.iter().map(|series| series.points[place].y).sum();
+    (0..x.names().len()).map(total).collect()
 }

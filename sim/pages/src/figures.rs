@@ -1,5 +1,6 @@
 //! The figures that stand for a run, in a table or a comparison.
 
+use crate::words::TimeUnit;
 use matchwire_report::figures::weighted_mean;
 use matchwire_report::{Card, Queue, Rank, Report};
 
@@ -24,17 +25,25 @@ pub enum Unit {
 }
 
 impl Unit {
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Seconds => "s, simulated",
+    /// Its words, and what a figure is multiplied by.
+    pub fn on_page(self, time: TimeUnit) -> (String, f64) {
+        let label = match self {
+            Self::Seconds => return (time.label(), time.per_second),
             Self::Cycles => "cycles, simulated",
             Self::Percent => "%",
             Self::Messages => "messages",
             Self::Entries => "entries",
             Self::Bytes => "bytes",
-        }
+        };
+        (label.into(), 1.0)
     }
 }
+
+/// Goes with a count of unexpected messages, where a host did the matching.
+pub const ON_HOST: &str = "A host that matches counts fewer as unexpected than a card does. It \
+    looks at a message only inside an MPI call, so one that came early but lay unread until its \
+    receive was posted counts as expected. A card judges each as it arrives, and learns of a \
+    receive only once that has crossed PCIe.";
 
 const fn figure(
     name: &'static str,
@@ -45,6 +54,19 @@ const fn figure(
     Figure { name, title, plotted_in, of }
 }
 
+pub const TIME: Figure = figure("simulated_seconds", "Time", Some(Unit::Seconds), |report| {
+    Some(report.simulated_seconds)
+});
+pub const UNEXPECTED_SHARE: Figure = figure(
+    "unexpected_percent",
+    "Share of messages that were unexpected",
+    Some(Unit::Percent),
+    |report| {
+        let unexpected = sum(report, |rank| rank.messages.unexpected_short)
+            + sum(report, |rank| rank.messages.unexpected_long);
+        percent(unexpected, sum(report, |rank| rank.posted.searches))
+    },
+);
 pub const POSTED_ENTRIES: Figure = figure(
     "posted_max_length",
     "Longest posted queue on one card",
@@ -65,9 +87,7 @@ pub const UNEXPECTED_BYTES: Figure = figure(
 );
 
 pub const FIGURES: [Figure; 19] = [
-    figure("simulated_seconds", "Time", Some(Unit::Seconds), |report| {
-        Some(report.simulated_seconds)
-    }),
+    TIME,
     figure("cycles", "Card cycles, simulated", None, |report| Some(report.cycles as f64)),
     figure("mpi_percent", "Share of time in MPI", Some(Unit::Percent), |report| {
         let times = report.ranks.iter().map(|rank| [rank.time.mpi_seconds, rank.time.end_seconds]);
@@ -89,16 +109,7 @@ pub const FIGURES: [Figure; 19] = [
     figure("unexpected_long", "Unexpected, long", None, |r| {
         Some(sum(r, |rank| rank.messages.unexpected_long))
     }),
-    figure(
-        "unexpected_percent",
-        "Share of messages that were unexpected",
-        Some(Unit::Percent),
-        |report| {
-            let unexpected = sum(report, |rank| rank.messages.unexpected_short)
-                + sum(report, |rank| rank.messages.unexpected_long);
-            percent(unexpected, sum(report, |rank| rank.posted.searches))
-        },
-    ),
+    UNEXPECTED_SHARE,
     POSTED_ENTRIES,
     figure("posted_max_search", "Longest search of the posted queue", Some(Unit::Entries), |r| {
         most(r, |rank| rank.posted.max_search)

@@ -4,20 +4,30 @@
 const LONGEST_TEXT: usize = 1000;
 
 pub fn escaped(text: &str) -> String {
-    in_full(&shortened(text, LONGEST_TEXT))
+    in_full(&shortened(text))
 }
 
 pub fn in_full(text: &str) -> String {
-    let visible = text.replace(|letter: char| letter.is_control() && letter != '\n', "\u{fffd}");
+    let visible =
+        text.replace(|letter: char| letter.is_control() && !"\n\t".contains(letter), "\u{fffd}");
     html_escape::encode_quoted_attribute(&visible).into()
 }
 
-/// To at most so many characters.
-pub fn shortened(text: &str, room: usize) -> String {
-    match text.chars().nth(room) {
-        Some(_) => text.chars().take(room - 1).chain(['…']).collect(),
-        None => text.into(),
+pub fn shortened(text: &str) -> String {
+    cut(text, LONGEST_TEXT)
+}
+
+/// To at most so many characters. It ends with a whole word, unless that would lose half of it.
+pub fn cut(text: &str, room: usize) -> String {
+    if text.chars().nth(room).is_none() {
+        return text.into();
     }
+    let mut kept = String::from_iter(text.chars().take(room));
+    match kept.rfind(char::is_whitespace).filter(|&end| end >= kept.len() / 2) {
+        Some(end) => kept.truncate(end),
+        None => drop(kept.pop()),
+    }
+    kept + "…"
 }
 
 pub fn paragraph(text: &str) -> String {
@@ -44,19 +54,24 @@ pub fn figure(id: &str, title: &str, content: &str, note: &str) -> String {
     format!("<figure id=\"{id}\">\n<figcaption>{title}</figcaption>\n{content}{note}</figure>\n")
 }
 
+/// The first cell of a row is its name.
 pub fn table(
     id: &str,
     heads: &[impl AsRef<str>],
     rows: impl IntoIterator<Item = Vec<String>>,
 ) -> String {
     let cell = |tag: &str, text: &str| format!("<{tag}>{}</{tag}>", escaped(text));
+    let cue =
+        if heads.len() > 3 { "<p class=\"cue\">The table scrolls sideways →</p>" } else { "" };
     let heads: String = heads.iter().map(|head| cell("th", head.as_ref())).collect();
     let row = |row: Vec<String>| {
-        format!("<tr>{}</tr>\n", String::from_iter(row.iter().map(|text| cell("td", text))))
+        let figures = String::from_iter(row[1..].iter().map(|text| cell("td", text)));
+        format!("<tr>{}{figures}</tr>\n", cell("th", &row[0]))
     };
     let rows: String = rows.into_iter().map(row).collect();
     format!(
-        "<div class=\"table\"><table id=\"{id}\">\n<thead><tr>{heads}</tr></thead>\n{rows}</table></div>\n"
+        "{cue}<div class=\"table\" tabindex=\"0\"><table id=\"{id}\">\n\
+         <thead><tr>{heads}</tr></thead>\n{rows}</table></div>\n"
     )
 }
 

@@ -2,18 +2,28 @@
 
 #![forbid(unsafe_code)]
 
+mod area;
 mod axis;
 mod chart;
 mod comparison;
+mod failures;
 mod figures;
+mod findings;
+mod frame;
+mod growth;
 mod heat_map;
 mod html;
+mod legend;
+mod lettering;
+mod page;
+mod readout;
 mod runs;
 mod single;
 mod sizing;
 mod table;
+mod verdict;
+mod words;
 
-use html::{escaped, paragraph, section};
 use matchwire_report::{Comparison, Report, has_extension};
 use matchwire_system::Failure;
 use matchwire_system::output::{Destination, would_replace};
@@ -42,23 +52,18 @@ pub fn write(files: &[PathBuf], output: &Path, against: Option<&str>) -> Result<
     let runs = Runs::read(&inputs)?;
     let against = runs.choose(against)?;
     let is_table = has_extension(output, "csv");
-    destination.write(&if is_table { table::csv(&runs) } else { page(&runs, against, "") })
+    destination.write(&if is_table { table::csv(&runs) } else { page::of_runs(&runs, against) })
 }
 
 /// The page of `matchwire compare`. `reports` has the replays of each of the comparison's rows.
 pub fn verdict_page(comparison: &Comparison, reports: Vec<Vec<Report>>) -> Result<String, Failure> {
-    let Some((first, others)) = comparison.rows.split_first() else {
-        return Err(Failure::internal("a comparison has no choices"));
-    };
-    let name = |choice: &matchwire_report::Choice| {
-        let parts = choice.settings.iter();
-        let parts =
-            parts.map(|(key, value)| format!("{key}={}", matchwire_settings::text_of(value)));
-        Vec::from_iter(parts).join(", ")
-    };
-    let sentences = others.iter().map(|row| paragraph(&row.verdict(&name(row), &name(first))));
-    let runs = Runs::of_replays(reports);
-    Ok(page(&runs, runs.choose(None)?, &String::from_iter(sentences)))
+    if reports.is_empty()
+        || reports.len() != comparison.rows.len()
+        || reports.iter().any(Vec::is_empty)
+    {
+        return Err(Failure::internal("a comparison's page needs the replays of every choice"));
+    }
+    Ok(page::of_comparison(comparison, &Runs::of_replays(comparison, reports)))
 }
 
 fn names_an_output(path: &Path) -> bool {
@@ -69,24 +74,4 @@ fn names_an_output(path: &Path) -> bool {
 fn kept_in_folders(paths: &[PathBuf]) -> Vec<PathBuf> {
     let entries = paths.iter().filter_map(|path| path.read_dir().ok()).flatten().flatten();
     entries.map(|entry| entry.path()).filter(|path| !names_an_output(path)).collect()
-}
-
-fn page(runs: &Runs, against: &str, verdict: &str) -> String {
-    let finished = runs.finished().count();
-    let program = runs.common("program").map_or(String::new(), |program| format!("{program}: "));
-    let (title, pictures) = match &runs.only {
-        Some(report) => {
-            (format!("{program}{} ranks", report.ranks.len()), single::sections(report))
-        }
-        None if finished == 0 => (format!("{program}no run ended well"), String::new()),
-        None => (format!("{program}{finished} runs"), comparison::section(runs, against)),
-    };
-    let mut body =
-        format!("<h1>{}</h1>\n{verdict}{}", escaped(&title), paragraph(&runs.conditions()));
-    body += &table::failures(runs);
-    if finished > 0 {
-        let figures = section("The figures", &table::html(runs));
-        body = [body, pictures, sizing::section(runs), figures].concat();
-    }
-    html::document(&title, &body)
 }

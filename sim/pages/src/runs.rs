@@ -1,9 +1,10 @@
 //! Stored runs, and the variables that tell them apart.
 
-use crate::figures::{FIGURES, Figure};
+use crate::figures::{FIGURES, Figure, TIME};
 use crate::html::in_full;
-use matchwire_report::{Report, Stored, differences, hardware_of};
-use matchwire_settings::{Backend, Compute, Settings, changes_wall_time_only, text_of};
+use crate::words::{TimeUnit, count};
+use matchwire_report::{Comparison, Failed, Report, Stored, differences, hardware_of};
+use matchwire_settings::{Backend, Compute, Matching, Settings, changes_wall_time_only, text_of};
 use matchwire_spec::Preset;
 use matchwire_system::Failure;
 use serde_json::{Map, Value};
@@ -17,13 +18,20 @@ const MOST_VARIABLES: usize = 200;
 const LONGEST_KEY: usize = 100;
 const MOST_TEXT_MEBIBYTES: usize = 64;
 
+pub const PROGRAM: &str = "program";
 pub const RANKS: &str = "ranks";
+pub const SEED: &str = "seed";
+pub const MATCHING: &str = "nic.matching";
+/// The one variable of a comparison's replays, which names their row.
+pub const CHOICE: &str = "choice";
+/// What a page calls `nic.matching=hash`.
+const OUR_DESIGN: &str = "Matchwire";
 /// A size of the preset is a variable such as `preset.match_entries`.
 const SIZE_PREFIX: &str = "preset.";
 /// A page spells out so many presets that are not in `hw/presets`.
 const MOST_CUSTOM_PRESETS: usize = 16;
 /// Runs that differ in these alone are repeats.
-const REPEATS: [&str; 2] = ["seed", "file"];
+const REPEATS: [&str; 2] = [SEED, "file"];
 
 /// What a comparison needs of a run, which is far less than its report.
 pub struct Run {
@@ -36,8 +44,14 @@ pub struct Run {
     knows_inputs: bool,
     /// As in `FIGURES`.
     figures: Vec<Option<f64>>,
-    /// The status and the reason.
-    pub failure: Option<(u8, String)>,
+    pub failure: Option<Ending>,
+}
+
+/// Of a run that failed.
+pub struct Ending {
+    pub status: u8,
+    pub reason: String,
+    pub log_end: String,
 }
 
 pub struct Runs {
@@ -60,7 +74,7 @@ impl Run {
             *program = file_name(program.as_ref());
         }
         let mut variables = Map::new();
-        variables.insert("program".into(), command.join(" ").into());
+        variables.insert(PROGRAM.into(), command.join(" ").into());
         variables.insert("build".into(), conditions.origin.build().into());
         variables.insert("matchwire".into(), conditions.origin.simulator().into());
         variables.insert(RANKS.into(), ranks.into());
@@ -74,7 +88,7 @@ impl Run {
         let is_of_the_run =
             |(key, _): &(String, Value)| key.contains('.') && !changes_wall_time_only(key);
         variables.extend(config.into_iter().filter(is_of_the_run));
-        variables.insert("seed".into(), settings.seed.into());
+        variables.insert(SEED.into(), settings.seed.into());
         variables.insert("file".into(), stored.path.to_string_lossy().into());
         let knows_inputs = !conditions.origin.inputs.is_empty();
         let run = Self {
@@ -91,19 +105,39 @@ impl Run {
                 let figures = FIGURES.iter().map(|figure| (figure.of)(&report)).collect();
                 (Self { figures, ..run }, Some(report))
             }
-            Err(failed) => (Self { failure: Some((failed.status, failed.reason)), ..run }, None),
+            Err(Failed { status, reason, log_end, .. }) => {
+                (Self { failure: Some(Ending { status, reason, log_end }), ..run }, None)
+            }
         }
     }
 
     /// What its words would take of a page.
     fn text_bytes(&self) -> usize {
         let variables = self.variables.keys().flat_map(|key| [key.clone(), self.text(key)]);
-        let reason = self.failure.iter().map(|(_, reason)| reason.clone());
+        let reason = self.failure.iter().flat_map(|end| [end.reason.clone(), end.log_end.clone()]);
         variables.chain(reason).map(|text| in_full(&text).len()).sum()
     }
 
     pub fn figure(&self, figure: &Figure) -> Option<f64> {
         *FIGURES.iter().zip(&self.figures).find(|(known, _)| known.name == figure.name)?.1
+    }
+
+    pub fn seconds(&self) -> f64 {
+        self.figure(&TIME).unwrap_or(0.0)
+    }
+
+    /// As against a baseline.
+    pub fn has_our_card(&self) -> bool {
+        self.settings.nic.matching == Matching::Hash
+    }
+
+    /// Another run like it would take another time.
+    pub fn is_noisy(&self) -> bool {
+        self.settings.host.compute == Compute::Measured
+    }
+
+    pub fn has_default(&self, key: &str) -> bool {
+        Settings::defaults(self.settings.preset).to_config().get(key) == Some(self.value(key))
     }
 
     pub fn value(&self, key: &str) -> &Value {
@@ -114,11 +148,19 @@ impl Run {
         in_words(key, self.value(key))
     }
 
+    /// As `text`, but for a reader and not a script.
+    pub fn words(&self, key: &str) -> String {
+        match key {
+            MATCHING if self.value(key) == &Matching::Hash.to_string() => OUR_DESIGN.into(),
+            _ => self.text(key),
+        }
+    }
+
     /// Names it by these variables.
     pub fn label(&self, keys: &[&str]) -> String {
         let part = |&key: &&str| match key {
-            "program" | "file" | "nic.matching" => self.text(key),
-            RANKS => format!("{} ranks", self.text(key)),
+            PROGRAM | "file" | MATCHING | CHOICE => self.words(key),
+            RANKS => count(self.ranks, "ranks"),
             _ => format!("{key}={}", self.text(key)),
         };
         keys.iter()
@@ -189,11 +231,24 @@ impl Runs {
         Ok(Self::new(all, only, keys))
     }
 
-    pub fn of_replays(reports: Vec<Vec<Report>>) -> Self {
-        let stored = |report| Stored { path: PathBuf::new(), outcome: Ok(report) };
-        let all = Vec::from_iter(reports.into_iter().flatten().map(|one| Run::new(stored(one)).0));
-        let keys = all.first().map_or(Vec::new(), |run| run.variables.keys().cloned().collect());
-        Self::new(all, None, keys)
+    /// The replays of each of its rows, in their order. They vary in `CHOICE` alone.
+    pub fn of_replays(comparison: &Comparison, reports: Vec<Vec<Report>>) -> Self {
+        let (mut all, mut names) = (Vec::new(), HashSet::new());
+        for (number, (row, replays)) in (1..).zip(comparison.rows.iter().zip(reports)) {
+            let stored = |report| Stored { path: PathBuf::new(), outcome: Ok(report) };
+            let mut runs = Vec::from_iter(replays.into_iter().map(|one| Run::new(stored(one)).0));
+            let mut name = runs[0].label(&Vec::from_iter(row.settings.keys().map(String::as_str)));
+            // A choice may be set against itself.
+            if name.is_empty() || !names.insert(name.clone()) {
+                name = format!("{name} (choice {number})").trim_start().into();
+            }
+            for run in &mut runs {
+                run.variables.insert(CHOICE.into(), name.clone().into());
+            }
+            all.extend(runs);
+        }
+        let keys = Vec::from_iter(all[0].variables.keys().cloned());
+        Self { changed: changed(&all, &keys), varying: vec![CHOICE.into()], all, only: None }
     }
 
     fn new(mut all: Vec<Run>, only: Option<Report>, keys: Vec<String>) -> Self {
@@ -210,7 +265,7 @@ impl Runs {
         let known = || all.iter().filter(|run| run.knows_inputs);
         let count =
             |keys: &[&str]| known().map(|run| run.label(keys)).collect::<HashSet<_>>().len();
-        let has_namesakes = count(&["program", "build"]) > count(&["program"]);
+        let has_namesakes = count(&[PROGRAM, "build"]) > count(&[PROGRAM]);
         let presets = HashSet::<_>::from_iter(all.iter().map(|run| run.settings.preset));
         let has_namesake_presets =
             presets.len() > HashSet::<_>::from_iter(presets.iter().map(|one| one.name())).len();
@@ -222,11 +277,7 @@ impl Runs {
             _ if key.starts_with(SIZE_PREFIX) => has_namesake_presets && differs(key),
             _ => differs(key),
         };
-        let defaults = Settings::defaults(first.settings.preset).to_config();
-        let is_changed = |key: &&String| {
-            defaults.get(*key).is_some_and(|default| default != first.value(key) && !differs(key))
-        };
-        let changed = keys.iter().filter(is_changed).cloned().collect();
+        let changed = changed(&all, &keys);
         Self { varying: keys.into_iter().filter(varies).collect(), changed, all, only }
     }
 
@@ -252,19 +303,31 @@ impl Runs {
         })
     }
 
-    /// The finished runs in named groups, whose members differ only in `against` or are repeats.
-    pub fn series(&self, against: &str) -> Vec<(String, Vec<&Run>)> {
+    /// The variables that vary, except these and those of repeats.
+    pub fn varying_but(&self, but: &[&str]) -> Vec<&str> {
         let keys = self.varying.iter().map(String::as_str);
-        let keys: Vec<_> = keys.filter(|key| *key != against && !REPEATS.contains(key)).collect();
-        let (mut series, mut places) = (Vec::<(String, Vec<_>)>::new(), HashMap::new());
-        for run in self.finished() {
-            let place = *places.entry(run.label(&keys)).or_insert_with_key(|name| {
-                series.push((name.clone(), Vec::new()));
-                series.len() - 1
-            });
-            series[place].1.push(run);
-        }
+        keys.filter(|key| !but.contains(key) && !REPEATS.contains(key)).collect()
+    }
+
+    /// The variables that name a run.
+    pub fn naming(&self) -> Vec<&str> {
+        let ranks = (!self.varying.iter().any(|key| key == RANKS)).then_some(RANKS);
+        self.varying.iter().map(String::as_str).chain(ranks).collect()
+    }
+
+    /// The finished runs in named groups, whose members are repeats or differ only in `but`. Our
+    /// card's come first.
+    pub fn series(&self, but: &[&str]) -> Vec<(String, Vec<&Run>)> {
+        let mut series = grouped(self.finished(), &self.varying_but(but));
+        series.sort_by_key(|(_, members)| !members.iter().any(|run| run.has_our_card()));
         series
+    }
+
+    /// That which suits the middle run.
+    pub fn time_unit(&self) -> TimeUnit {
+        let mut seconds = Vec::from_iter(self.finished().map(Run::seconds));
+        seconds.sort_by(f64::total_cmp);
+        TimeUnit::suiting(seconds.get(seconds.len() / 2).copied().unwrap_or(0.0))
     }
 
     pub fn common(&self, key: &str) -> Option<String> {
@@ -317,11 +380,37 @@ impl Runs {
     }
 }
 
+/// Those of the settings that all runs share, and that are not the defaults.
+fn changed(all: &[Run], keys: &[String]) -> Vec<String> {
+    let (first, defaults) = (&all[0], Settings::defaults(all[0].settings.preset).to_config());
+    let is_changed = |key: &&String| {
+        defaults.get(*key).is_some_and(|default| default != first.value(key))
+            && all.iter().all(|run| run.value(key) == first.value(key))
+    };
+    keys.iter().filter(is_changed).cloned().collect()
+}
+
+/// By their labels, in the order in which those first come.
+pub fn grouped<'a>(
+    runs: impl IntoIterator<Item = &'a Run>,
+    keys: &[&str],
+) -> Vec<(String, Vec<&'a Run>)> {
+    let (mut groups, mut places) = (Vec::<(String, Vec<_>)>::new(), HashMap::new());
+    for run in runs {
+        let place = *places.entry(run.label(keys)).or_insert_with_key(|name| {
+            groups.push((name.clone(), Vec::new()));
+            groups.len() - 1
+        });
+        groups[place].1.push(run);
+    }
+    groups
+}
+
 /// A baseline is never named without saying what it is.
 fn in_words(key: &str, value: &Value) -> String {
     match value {
         Value::Null => String::new(),
-        Value::String(name) if key == "nic.matching" && name != "hash" => {
+        Value::String(name) if key == MATCHING && name != "hash" => {
             format!("{name} (cost model)")
         }
         _ => text_of(value),

@@ -1,10 +1,12 @@
 //! The pictures of one run.
 
-use crate::axis::{Axis, time_unit};
-use crate::chart::{Chart, Series, Style};
-use crate::figures::sum;
+use crate::axis::Axis;
+use crate::chart::{Chart, Series};
+use crate::figures::{ON_HOST, sum};
 use crate::heat_map;
 use crate::html::{escaped, paragraph, section, side_by_side, table};
+use crate::legend::Style;
+use crate::words::{TimeUnit, amount, count};
 use matchwire_report::figures::grouped;
 use matchwire_report::profile::{CallTotals, Profile, QueueProfile, Receives};
 use matchwire_report::summary;
@@ -21,7 +23,7 @@ pub fn sections(report: &Report) -> String {
     let profile = &report.profile;
     let queues = || QUEUES.into_iter().zip([&profile.posted, &profile.unexpected]);
     let mut pictures = vec![time_by_call(report, profile), time_by_rank(report), kinds(report)];
-    pictures.extend(queues().map(|(name, queue)| lengths(name, queue, profile.step_seconds)));
+    pictures.extend(queues().map(|(name, queue)| lengths(name, queue, report)));
     pictures.push(wildcards(&profile.receives));
     pictures.extend(queues().map(|(name, queue)| search_lengths(name, queue)));
     pictures.extend([
@@ -126,35 +128,32 @@ fn time_chart(
     scale: f64,
     report: &Report,
 ) -> Chart {
-    let (unit, per_second) = time_unit(report.simulated_seconds);
+    let unit = TimeUnit::suiting(report.simulated_seconds);
     let parts = ["computing or asleep", "working in MPI", "waiting in MPI"].into_iter().enumerate();
     let series = parts.map(|(part, name)| {
-        Series::counted(name, bars.iter().map(|bar| bar.1[part].max(0.0) * scale * per_second))
+        Series::counted(name, bars.iter().map(|bar| bar.1[part].max(0.0) * scale * unit.per_second))
     });
     let most_ticks = if style == Style::Rows { bars.len() } else { 8 };
     let x = Axis::named(x_title, bars.iter().map(|bar| bar.0.clone()).collect(), most_ticks);
-    Chart::bars(style, x, &format!("{unit}, simulated"), series.collect())
+    Chart::bars(style, x, &unit.label(), series.collect())
 }
 
-fn lengths(name: &str, queue: &QueueProfile, step_seconds: f64) -> String {
-    let (unit, per_second) = time_unit(step_seconds * queue.max_lengths.0.len() as f64);
-    let step = step_seconds * per_second;
+fn lengths(name: &str, queue: &QueueProfile, report: &Report) -> String {
+    let unit = TimeUnit::suiting(report.simulated_seconds);
+    let step = report.profile.step_seconds * unit.per_second;
     let stairs = |name: &str, lengths: Vec<f64>| {
         let treads = (0_u32..)
             .zip(lengths)
             .flat_map(|(n, length)| [n, n + 1].map(|n| (f64::from(n) * step, length)));
-        Series { name: name.into(), points: treads.collect() }
+        Series::new(name, treads)
     };
     let longest =
         stairs("longest of any rank", queue.max_lengths.0.iter().map(|&n| n as f64).collect());
-    let x = Axis::linear(&format!("{unit}, simulated"), longest.points.iter().map(|point| point.0));
-    let y = Axis::linear("entries", longest.points.iter().map(|point| point.1));
+    let x = Axis::linear(&unit.label(), longest.points.iter().map(|point| point.x));
+    let y = Axis::linear("entries", longest.points.iter().map(|point| point.y));
     let series = vec![longest, stairs("mean over the ranks", queue.mean_lengths.0.clone())];
-    let note = format!(
-        "Each rank's peak in each step of {}.",
-        matchwire_report::figures::duration(step_seconds)
-    );
-    Chart { style: Style::Lines, x, y, series }.figure(
+    let note = format!("Each rank's peak in each step of {}.", amount(step, unit.name));
+    Chart { style: Style::Stairs, x, y, series }.figure(
         &format!("{name}-lengths"),
         &format!("The {name} queue over time"),
         &note,
@@ -212,9 +211,11 @@ fn kinds(report: &Report) -> String {
         ("unexpected, short", sum(report, |rank| rank.messages.unexpected_short)),
         ("unexpected, long", sum(report, |rank| rank.messages.unexpected_long)),
     ];
+    let settings = report.conditions.settings();
     let note = format!(
-        "An unexpected one came before its receive. A long one has over {} bytes.",
-        grouped(report.conditions.settings().mpi.eager_limit.into())
+        "An unexpected one came before its receive. A long one has over {}. {}",
+        count(settings.mpi.eager_limit as usize, "bytes"),
+        if settings.nic.matching.is_on_host() { ON_HOST } else { "" }
     );
     rows("messages", kinds).figure("kinds", "The four kinds of message", &note)
 }
@@ -246,14 +247,14 @@ fn links(links: &[Link]) -> String {
         let share = |n: usize| 100.0 * n as f64 / busy.len() as f64;
         let treads =
             busy.iter().enumerate().flat_map(|(n, &busy)| [(share(n), busy), (share(n + 1), busy)]);
-        Series { name: name.into(), points: treads.collect() }
+        Series::new(name, treads)
     });
     let series: Vec<_> = series.filter(|series| !series.points.is_empty()).collect();
     let busiest = links.iter().rev().max_by(|a, b| a.utilisation.total_cmp(&b.utilisation));
     let Some(Link { from, to, utilisation, .. }) = busiest else { return String::new() };
-    let x = Axis::linear("% of such links, the busiest first", [100.0]);
+    let x = Axis::linear("% of such links, busiest first", [100.0]);
     let chart = Chart {
-        style: Style::Lines,
+        style: Style::Stairs,
         x,
         y: Axis::linear("% of the run", [100.0 * utilisation]),
         series,

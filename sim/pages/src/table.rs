@@ -1,9 +1,9 @@
 //! A row for each run. It has no wall time, so that equal runs give equal tables.
 
-use crate::axis::rounded;
 use crate::figures::{FIGURES, Unit};
 use crate::html;
 use crate::runs::{Run, Runs};
+use crate::words::rounded;
 
 /// A page stays small, and the CSV has them all.
 const MOST_ROWS: usize = 2000;
@@ -16,10 +16,6 @@ fn variables(runs: &Runs) -> Vec<&str> {
     keys
 }
 
-fn figures(run: &Run, write: fn(f64) -> String) -> impl Iterator<Item = String> {
-    FIGURES.iter().map(move |figure| run.figure(figure).map(write).unwrap_or_default())
-}
-
 pub fn csv(runs: &Runs) -> String {
     let keys = variables(runs);
     let heads = keys.iter().copied().chain(["status"]).chain(FIGURES.iter().map(|f| f.name));
@@ -27,11 +23,11 @@ pub fn csv(runs: &Runs) -> String {
     let mut write = |row: Vec<String>| writer.write_record(row).expect("the rows are alike");
     write(heads.chain(["failure"]).map(inert).collect());
     for run in &runs.all {
-        let (status, reason) = run.failure.clone().unwrap_or_default();
+        let (status, reason) = run.failure.as_ref().map_or((0, ""), |f| (f.status, &f.reason));
         let mut row: Vec<_> = keys.iter().map(|key| inert(&run.text(key))).collect();
         row.push(status.to_string());
-        row.extend(figures(run, twelve_figures));
-        row.push(inert(&reason));
+        row.extend(FIGURES.iter().map(|f| run.figure(f).map(twelve_figures).unwrap_or_default()));
+        row.push(inert(reason));
         write(row);
     }
     String::from_utf8_lossy(&writer.into_inner().expect("it writes to memory")).into()
@@ -51,36 +47,25 @@ fn inert(text: &str) -> String {
 }
 
 pub fn html(runs: &Runs) -> String {
-    let keys = variables(runs);
+    let (naming, time) = (runs.naming(), runs.time_unit());
+    let keys = Vec::from_iter(variables(runs).into_iter().filter(|key| !naming.contains(key)));
     let titles = FIGURES.iter().map(|figure| match figure.plotted_in {
         None | Some(Unit::Messages) => figure.title.into(),
-        Some(unit) => format!("{} ({})", figure.title, unit.label()),
+        Some(unit) => format!("{} ({})", figure.title, unit.on_page(time).0),
     });
-    let heads: Vec<_> = keys.iter().map(|&key| key.into()).chain(titles).collect();
-    let row =
-        |run: &Run| keys.iter().map(|key| run.text(key)).chain(figures(run, rounded)).collect();
+    let heads = ["run".into()].into_iter().chain(titles).chain(keys.iter().map(|&key| key.into()));
+    let row = |run: &Run| {
+        let figures = FIGURES.iter().map(|figure| {
+            let scale = figure.plotted_in.map_or(1.0, |unit| unit.on_page(time).1);
+            run.figure(figure).map(|value| rounded(scale * value)).unwrap_or_default()
+        });
+        let others = keys.iter().map(|key| run.words(key));
+        [run.label(&naming)].into_iter().chain(figures).chain(others).collect()
+    };
     let note = format!(
         "With -o FILE.csv, matchwire report writes this table in full, even past {MOST_ROWS} rows."
     );
-    html::table("figures", &heads as &[String], runs.finished().take(MOST_ROWS).map(row))
+    let heads: Vec<String> = heads.collect();
+    html::table("figures", &heads, runs.finished().take(MOST_ROWS).map(row))
         + &html::paragraph(&note)
-}
-
-pub fn failures(runs: &Runs) -> String {
-    let keys: Vec<_> = variables(runs)
-        .into_iter()
-        .filter(|key| *key == "ranks" || runs.common(key).is_none())
-        .collect();
-    let row = |run: &Run| {
-        let (status, reason) = run.failure.as_ref()?;
-        Some(vec![run.label(&keys), status.to_string(), html::shortened(reason, 300)])
-    };
-    let rows: Vec<_> = runs.all.iter().filter_map(row).take(MOST_ROWS).collect();
-    match rows.is_empty() {
-        true => String::new(),
-        false => html::section(
-            "Points that failed",
-            &html::table("failures", &["point", "status", "reason"], rows),
-        ),
-    }
 }

@@ -44,13 +44,16 @@ impl Choice {
         self.low_percent > 0.0 || self.high_percent < 0.0
     }
 
+    /// After the point: enough for both ends of its interval to have one that is not zero.
+    pub fn digits(&self) -> usize {
+        let least = self.low_percent.abs().min(self.high_percent.abs());
+        if least > 0.0 { (1.0 - least.log10().floor()).clamp(1.0, 4.0) as usize } else { 2 }
+    }
+
     /// The finding in a sentence, which calls this choice `name` and the first `first`.
     pub fn verdict(&self, name: &str, first: &str) -> String {
         let Self { change_percent: change, low_percent: low, high_percent: high, .. } = *self;
-        // Enough for both ends to have a digit that is not zero.
-        let least = low.abs().min(high.abs());
-        let digits = if least > 0.0 { (1.0 - least.log10().floor()).clamp(1.0, 4.0) } else { 2.0 };
-        let digits = digits as usize;
+        let digits = self.digits();
         if !self.differs() {
             return format!(
                 "{name} cannot be told apart from {first}: the change in time is between \

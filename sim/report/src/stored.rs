@@ -25,12 +25,15 @@ pub struct Failed {
     pub ranks: usize,
     pub status: u8,
     pub reason: String,
+    /// The last lines that it printed. The first releases did not write it.
+    #[serde(default)]
+    pub log_end: String,
 }
 
 impl Failed {
-    pub fn new(conditions: Conditions, ranks: usize, failure: &Failure) -> Self {
+    pub fn new(conditions: Conditions, ranks: usize, failure: &Failure, log_end: String) -> Self {
         let (status, reason) = (failure.status(), failure.to_string());
-        Self { format: FORMAT, conditions, ranks, status, reason }
+        Self { format: FORMAT, conditions, ranks, status, reason, log_end }
     }
 }
 

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod folder;
+mod log;
 mod options;
 mod plan;
 
@@ -131,7 +132,8 @@ impl Sweep<'_> {
                 // Which of its arguments are output is known only of a run that ends well.
                 let origin = Origin { inputs: Default::default(), ..self.folder.origin.clone() };
                 let conditions = self.plan.conditions(point, &origin);
-                failed = Some(Failed::new(conditions, point.ranks, &failure));
+                let log_end = log::end(&self.folder.path(point, "log")).map_err(cannot)?;
+                failed = Some(Failed::new(conditions, point.ranks, &failure, log_end));
             } else {
                 self.check_unchanged(point)?;
             }
@@ -148,9 +150,10 @@ impl Sweep<'_> {
                 "{head} took {} (wall clock)",
                 duration(start.elapsed().as_secs_f64())
             )),
-            Some(Failed { status, reason, .. }) => {
+            Some(Failed { status, reason, log_end, .. }) => {
                 self.failed.fetch_add(1, Relaxed);
-                output::note(&format!("{head} failed with status {status}: {reason}"));
+                let quoted = log::quoted(&log_end, &reason);
+                output::note(&format!("{head} failed with status {status}: {reason}{quoted}"));
             }
         }
         Ok(())

@@ -1,7 +1,7 @@
-//! What each chart shows, as its marks' tips say it.
+//! What each chart shows, as its readouts say it.
 
-use crate::{page_of, sample_report};
-use serde_json::{Value, json};
+use crate::{page_of, sample_report, with};
+use serde_json::json;
 
 /// The markup of one figure.
 fn figure<'a>(page: &'a str, id: &str) -> &'a str {
@@ -9,31 +9,29 @@ fn figure<'a>(page: &'a str, id: &str) -> &'a str {
     rest.split_once("</figure>").unwrap().0
 }
 
-fn tips<'a>(page: &'a str, id: &str) -> Vec<&'a str> {
-    let tips = figure(page, id).split("<title>").skip(1);
-    tips.map(|tip| tip.split_once("</title>").unwrap().0).collect()
-}
-
-fn with(changes: impl FnOnce(&mut Value)) -> Value {
-    let mut report = sample_report();
-    changes(&mut report);
-    report
+/// With ` | ` between the lines of each.
+fn readouts(page: &str, id: &str) -> Vec<String> {
+    let words = |span: &str| {
+        let (_, rest) = span.split_once('>').unwrap();
+        rest.split_once("</span>").unwrap().0.replace('\n', " | ")
+    };
+    figure(page, id).split("<span ").skip(1).map(words).collect()
 }
 
 #[test]
 fn bars_show_the_reports_counts() {
     let page = page_of(&[sample_report()]);
     let kinds = [
-        ("expected, short", 3),
-        ("expected, long", 1),
-        ("unexpected, short", 2),
-        ("unexpected, long", 1),
+        "expected, short | 3 messages",
+        "expected, long | 1 message",
+        "unexpected, short | 2 messages",
+        "unexpected, long | 1 message",
     ];
-    assert_eq!(tips(&page, "kinds"), kinds.map(|(kind, n)| format!("{kind}: {n} messages")));
+    assert_eq!(readouts(&page, "kinds"), kinds);
     assert!(figure(&page, "kinds").contains("A long one has over 16,384 bytes."));
     assert_eq!(
-        tips(&page, "wildcards")[..3],
-        ["exact: 6 receives", "any source: 0 receives", "any tag: 1 receives"]
+        readouts(&page, "wildcards")[..3],
+        ["exact | 6 receives", "any source | 0 receives", "any tag | 1 receive"]
     );
 }
 
@@ -41,13 +39,16 @@ fn bars_show_the_reports_counts() {
 fn a_histogram_starts_at_its_first_size_and_labels_powers_of_two() {
     let sizes = json!([0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 7, 0, 2]);
     let page = page_of(&[with(|report| report["profile"]["message_sizes"] = sizes)]);
-    assert_eq!(tips(&page, "sizes"), ["512: 7 messages", "1K: 0 messages", "2K: 2 messages"]);
+    assert_eq!(
+        readouts(&page, "sizes"),
+        ["bytes: 512 | 7 messages", "bytes: 1K | 0 messages", "bytes: 2K | 2 messages"]
+    );
 }
 
 #[test]
 fn the_map_has_a_cell_only_where_messages_went() {
     let page = page_of(&[sample_report()]);
-    assert_eq!(tips(&page, "traffic"), ["rank 1 to rank 0: 40,154 bytes in 7 messages"]);
+    assert_eq!(readouts(&page, "traffic"), ["rank 1 to rank 0 | 40,154 bytes in 7 messages"]);
 }
 
 #[test]
@@ -78,15 +79,24 @@ fn a_comparison_averages_seeds_and_has_a_line_for_each_other_setting() {
     ];
     let page = page_of(&runs.map(run));
     assert_eq!(
-        tips(&page, "simulated_seconds"),
+        readouts(&page, "simulated_seconds"),
         [
-            "mpi.collectives=host, 64: 15 µs, simulated",
-            "mpi.collectives=host, 128: 30 µs, simulated",
-            "mpi.collectives=network, 64: 5 µs, simulated",
+            "mpi.eager_limit, bytes: 64 | mpi.collectives=host: 15 µs, simulated (10 to 20 in 2 runs) \
+             | mpi.collectives=network: 5 µs, simulated",
+            "mpi.eager_limit, bytes: 128 | mpi.collectives=host: 30 µs, simulated",
         ]
     );
     assert!(figure(&page, "simulated_seconds").contains("mpi.eager_limit, bytes"));
     assert!(!page.contains("<figure id=\"cycles\">"), "that is for the table alone");
+}
+
+#[test]
+fn a_hosts_count_of_unexpected_messages_is_explained() {
+    let by = |matching: &str| with(|report| report["config"]["nic.matching"] = matching.into());
+    let why = "only inside an MPI call";
+    assert!(figure(&page_of(&[by("hash"), by("host-hash")]), "unexpected_percent").contains(why));
+    assert!(figure(&page_of(&[by("host-list")]), "kinds").contains(why));
+    assert!(!page_of(&[by("hash"), by("alpu")]).contains(why));
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod charts;
 mod reading;
 mod sizing;
+mod verdict;
 
 use matchwire_system::Failure;
 use serde_json::Value;
@@ -25,6 +26,17 @@ fn page_of(reports: &[Value]) -> String {
     let (outcome, page) = draw(&Vec::from_iter(files), "out.html");
     outcome.unwrap();
     page.unwrap()
+}
+
+/// With `|` between the cells of its tables.
+fn cells(page: &str) -> String {
+    page.replace("</td><td>", "|").replace("</th><td>", "|").replace("</td></tr>", "|")
+}
+
+fn with(changes: impl FnOnce(&mut Value)) -> Value {
+    let mut report = sample_report();
+    changes(&mut report);
+    report
 }
 
 fn sample(name: &str) -> Vec<u8> {

@@ -20,7 +20,7 @@ fn every_stored_sample_opens_with_its_figures() {
     assert_eq!(figures.map(|figure| of("2")[figure].clone()), ["2", "130", "1"]);
     assert_eq!(of("3")["status"], "124");
     let page = draw(&files, "out.html").1.unwrap();
-    assert!(page.contains("unexpected, short: 2 messages") && page.contains("deadlock"));
+    assert!(page.contains("unexpected, short\n2 messages") && page.contains("deadlock"));
 }
 
 #[test]

@@ -1,0 +1,101 @@
+//! What a page leads with.
+
+use crate::{cells, page_of, with};
+use matchwire_report::{COMPARISON_FORMAT, Choice, Comparison, Stored};
+use serde_json::Value;
+use std::fs;
+
+fn run(matching: &str, compute: &str, seed: usize, seconds: f64) -> Value {
+    with(|report| {
+        report["config"]["nic.matching"] = matching.into();
+        report["config"]["host.compute"] = compute.into();
+        report["config"]["seed"] = seed.into();
+        report["simulated_seconds"] = seconds.into();
+    })
+}
+
+fn repeats(matching: &str, seconds: [f64; 3]) -> Vec<Value> {
+    (1..).zip(seconds).map(|(seed, seconds)| run(matching, "measured", seed, seconds)).collect()
+}
+
+fn verdict(page: &str) -> &str {
+    let (_, rest) = page.split_once("</h1>\n<section id=\"verdict\">").expect("it comes first");
+    rest.split_once("</section>").unwrap().0
+}
+
+#[test]
+fn single_runs_of_measured_computing_give_no_figure() {
+    let page = page_of(&[run("hash", "measured", 1, 1.28), run("host-hash", "measured", 1, 1.0)]);
+    let verdict = verdict(&page);
+    assert!(verdict.contains("<b>Cannot tell</b>") && verdict.contains("matchwire compare"));
+    assert!(!verdict.contains('%') && !page.contains("id=\"changes\""), "{verdict}");
+}
+
+#[test]
+fn single_runs_that_repeat_exactly_give_one() {
+    let page = page_of(&[run("hash", "none", 1, 0.9), run("host-hash", "none", 1, 1.0)]);
+    let sentence = "Matchwire saves 10.00% of the time of host-hash (cost model) (one seed";
+    assert!(verdict(&page).contains(sentence) && verdict(&page).contains("communication alone"));
+}
+
+#[test]
+fn repeats_give_an_interval_against_the_strongest_baseline() {
+    let runs =
+        [("hash", [0.89, 1.8, 3.64]), ("alpu", [2.0, 4.0, 8.0]), ("host-hash", [1.0, 2.0, 4.0])];
+    let page = page_of(&runs.map(|(matching, seconds)| repeats(matching, seconds)).concat());
+    let answer = "<b>10.0%</b> With 2 ranks, Matchwire saves 10.0% of the time of host-hash (cost \
+                  model) (95% interval 7.5% to 12.5%).";
+    assert!(verdict(&page).contains(answer), "{}", verdict(&page));
+    assert!(verdict(&page).contains("saves 55.0% of the time of alpu"));
+}
+
+#[test]
+fn a_setting_is_set_against_its_default() {
+    let limited = |limit: u32, seconds| {
+        let mut report = run("hash", "none", 1, seconds);
+        report["config"]["mpi.eager_limit"] = limit.into();
+        report
+    };
+    let page = page_of(&[limited(64, 1.5), limited(16_384, 1.0)]);
+    let sentence = "mpi.eager_limit=64 adds 50.00% of the time of mpi.eager_limit=16384";
+    assert!(verdict(&page).contains(sentence) && verdict(&page).contains("time added"));
+}
+
+#[test]
+fn runs_of_unlike_rank_counts_are_not_compared() {
+    let mut larger = run("host-hash", "none", 1, 2.0);
+    larger["ranks"] = vec![larger["ranks"][0].clone(); 4].into();
+    assert!(verdict(&page_of(&[run("hash", "none", 1, 1.0), larger])).contains("Not compared"));
+}
+
+fn compared(choices: [(&str, [f64; 3]); 2]) -> String {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let report = |stored: Value| {
+        fs::write(&file, stored.to_string()).unwrap();
+        Stored::read(file.path()).unwrap().outcome.ok().unwrap()
+    };
+    let row = |(matching, seconds): (&str, [f64; 3])| {
+        let settings = [("nic.matching".into(), matching.into())].into_iter().collect();
+        Choice::new(settings, &seconds, &choices[0].1).unwrap()
+    };
+    let comparison = Comparison { format: COMPARISON_FORMAT, rows: choices.map(row).into() };
+    let replays =
+        |(matching, seconds)| repeats(matching, seconds).into_iter().map(report).collect();
+    matchwire_pages::verdict_page(&comparison, choices.map(replays).into()).unwrap()
+}
+
+#[test]
+fn a_comparison_says_what_our_card_saves_whichever_came_first() {
+    let (ours, host) = (("hash", [0.8, 1.6, 3.2]), ("host-hash", [1.0, 2.0, 4.0]));
+    for (choices, row) in [([host, ours], "|-20.0%|"), ([ours, host], "|+25.0%|")] {
+        let page = compared(choices);
+        assert!(verdict(&page).contains("<b>20.0%</b> With 2 ranks, Matchwire saves 20.0%"));
+        assert!(cells(&page).contains(row), "the table has the comparison's own rows");
+    }
+}
+
+#[test]
+fn a_choice_against_itself_stays_two_choices() {
+    let page = compared([("hash", [1.0, 2.0, 4.0]); 2]);
+    assert!(verdict(&page).contains("Matchwire (choice 2) cannot be told apart from Matchwire:"));
+}
