@@ -37,7 +37,7 @@ class Plot:
         for label, mark in zip(self.elements, self.elements[1:], strict=False):
             if label["tag"] == "text" and mark["tag"] == "polyline":
                 (x0, y0), (x1, y1) = points(mark)[0], points(mark)[-1]
-                if abs(x1 - x0) + abs(y1 - y0) < 10:
+                if abs(x1 - x0) + abs(y1 - y0) < 15:
                     self.ticks["x" if x0 == x1 else "y"].append(
                         (label["text"], x0 if x0 == x1 else y0)
                     )

@@ -11,6 +11,8 @@ use std::error::Error;
 pub const WIDTH: u32 = 1000;
 /// Under a plot, for the labels and the title of its axis.
 pub const FOOT: u32 = 100;
+/// The upright axis's title would touch the picture's edge without it.
+const EDGE: u32 = 10;
 /// `style.css` knows these two.
 pub const INK: RGBColor = RGBColor(0x1b, 0x1f, 0x24);
 const RULE: RGBColor = RGBColor(0xdd, 0xe1, 0xe6);
@@ -33,14 +35,16 @@ pub fn framed<'a, 'b>(canvas: &'a Canvas<'b>, x: Axis, y: Axis, room: Room) -> D
     let title = if y.title.is_empty() { 0 } else { LINE_HEIGHT + 8 };
     let left = (title + widest(y.labels()).max(room.left) + 16).max(overhang);
     let right = overhang.max(room.right);
-    let x = x.thinned(canvas.dim_in_pixel().0.saturating_sub(left + right));
+    let x = x.thinned(canvas.dim_in_pixel().0.saturating_sub(EDGE + left + right));
     let mut builder = ChartBuilder::on(canvas);
-    builder.margin_top(room.top.max(24)).margin_right(right);
+    builder.margin_left(EDGE).margin_top(room.top.max(24)).margin_right(right);
     builder.x_label_area_size(FOOT).y_label_area_size(left);
     let mut plot = builder.build_cartesian_2d(x.clone(), y.clone())?;
     let mut mesh = plot.configure_mesh();
     mesh.x_desc(&x.title).y_desc(&y.title).label_style(FONT).axis_desc_style(FONT);
     mesh.axis_style(INK.stroke_width(2)).bold_line_style(RULE.stroke_width(2));
+    // Longer ticks keep the labels at the foot clear of the lowest one at the side.
+    mesh.set_tick_mark_size(LabelAreaPosition::Bottom, 11);
     if !x.names().is_empty() {
         mesh.disable_x_mesh();
     }
