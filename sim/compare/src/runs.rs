@@ -2,7 +2,7 @@
 
 use crate::CompareOptions;
 use crate::choices::Choices;
-use matchwire_job::{ChildRun, Subject, path_for_child};
+use matchwire_job::{ChildRun, Subject, end_of_log, path_for_child};
 use matchwire_report::{Report, Stored};
 use matchwire_settings::{Backend, Settings};
 use matchwire_system::{Failure, cannot, output};
@@ -10,7 +10,6 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io;
 use std::num::NonZeroUsize;
-use std::os::unix::fs::FileExt;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use tempfile::NamedTempFile;
@@ -103,7 +102,10 @@ impl Runs<'_> {
             Ok(match child.finish()? {
                 None => Ok(File::open(&name)?),
                 Some(failure) => {
-                    let account = format!("a run has failed. Its output ends:\n{}", end_of(&log)?);
+                    let account = format!(
+                        "a run has failed. Its output ends:\n{}",
+                        end_of_log(&log, QUOTED_BYTES)?
+                    );
                     Err(Failure::new(failure.status(), account))
                 }
             })
@@ -116,14 +118,4 @@ impl Runs<'_> {
             output::note(text);
         }
     }
-}
-
-/// Its last whole lines.
-fn end_of(log: &File) -> io::Result<String> {
-    let length = log.metadata()?.len();
-    let mut end = vec![0; length.min(QUOTED_BYTES) as usize];
-    log.read_exact_at(&mut end, length.saturating_sub(QUOTED_BYTES))?;
-    let text = String::from_utf8_lossy(&end);
-    let whole = text.split_once('\n').filter(|(_, rest)| length > QUOTED_BYTES && !rest.is_empty());
-    Ok(whole.map_or(&*text, |(_, rest)| rest).trim_end().into())
 }

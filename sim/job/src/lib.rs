@@ -3,6 +3,7 @@
 mod child_run;
 mod cluster;
 mod demo;
+mod log;
 mod outputs;
 mod profile;
 mod program;
@@ -17,6 +18,7 @@ mod wave;
 pub use child_run::{ChildRun, path_for_child, tell_parent};
 pub use cluster::{Cluster, ClusterOptions, Task};
 pub use demo::demo;
+pub use log::end_of_log;
 pub use matchwire_recording::Recording;
 pub use outputs::OutputPaths;
 pub use recording::{Subject, Unsaid};

@@ -1,7 +1,7 @@
 //! What one choice does to a program's time, against another.
 
 use crate::html::{self, paragraph};
-use crate::runs::{MATCHING, PROGRAM, RANKS, Run, Runs, SEED, grouped};
+use crate::runs::{MATCHING, PROGRAM, RANKS, RECORDING, Run, Runs, SEED, grouped};
 use matchwire_report::Choice;
 use matchwire_settings::Config;
 
@@ -31,12 +31,15 @@ pub enum Change {
 }
 
 impl Change {
-    /// Runs are paired by their places, which follow their seeds.
+    /// Runs are paired by their places, which follow their recordings and seeds.
     fn between(own: &[&Run], other: &[&Run]) -> Self {
         let pairs = own.len().min(other.len());
         let seconds = |runs: &[&Run]| Vec::from_iter(runs[..pairs].iter().map(|run| run.seconds()));
         let (seconds, first) = (seconds(own), seconds(other));
-        if !first.iter().all(|&seconds| seconds > 0.0) {
+        // The noise of two recordings would pass for a difference, however often they are replayed.
+        let are_paired =
+            own.iter().zip(other).all(|(a, b)| a.value(RECORDING) == b.value(RECORDING));
+        if !are_paired || !first.iter().all(|&seconds| seconds > 0.0) {
             return Self::Unknown;
         }
         match Choice::new(Config::new(), &seconds, &first) {
@@ -89,7 +92,7 @@ impl Finding {
             Change::Repeated(ref choice) => choice.verdict(name, against),
             Change::Exact(0.0) => format!("{name} takes just the time of {against}."),
             Change::Exact(percent) => format!(
-                "{name} {} {} of the time of {against} (one seed, which repeats exactly).",
+                "{name} {} {} of the time of {against} (one run of each, which repeats exactly).",
                 if percent < 0.0 { "saves" } else { "adds" },
                 self.size()
             ),
@@ -165,7 +168,7 @@ pub fn table(id: &str, findings: &[Finding]) -> String {
             Change::Repeated(Choice { low_percent: low, high_percent: high, .. }) => {
                 format!("{} to {}", finding.percent(*low), finding.percent(*high))
             }
-            _ => "none: one seed".into(),
+            _ => "none: one run".into(),
         };
         let Finding { name, against, place, change, .. } = finding;
         let change = finding.percent(change.percent()?);

@@ -119,6 +119,13 @@ fn document(
             "Where computing takes no time, a saving is a share of communication alone.".into(),
         );
     }
+    if has_findings && finished.iter().any(|run| run.has_recorded_polls) {
+        notes.push(
+            "A replay's polls keep their recorded outcomes, so a wait in a loop of polls never \
+             shortens."
+                .into(),
+        );
+    }
     if let failed @ 1.. = runs.all.len() - finished.len() {
         notes.push(format!("This leaves out {} that failed.", count(failed, "points")));
     }

@@ -20,6 +20,8 @@ const MOST_TEXT_MEBIBYTES: usize = 64;
 
 pub const PROGRAM: &str = "program";
 pub const RANKS: &str = "ranks";
+/// Only a replay has it.
+pub const RECORDING: &str = "recording";
 pub const SEED: &str = "seed";
 pub const MATCHING: &str = "nic.matching";
 /// The one variable of a comparison's replays, which names their row.
@@ -31,7 +33,7 @@ const SIZE_PREFIX: &str = "preset.";
 /// A page spells out so many presets that are not in `hw/presets`.
 const MOST_CUSTOM_PRESETS: usize = 16;
 /// Runs that differ in these alone are repeats.
-const REPEATS: [&str; 2] = [SEED, "file"];
+const REPEATS: [&str; 3] = [RECORDING, SEED, "file"];
 
 /// What a comparison needs of a run, which is far less than its report.
 pub struct Run {
@@ -42,6 +44,8 @@ pub struct Run {
     variables: Map<String, Value>,
     /// Its report says which files it ran.
     knows_inputs: bool,
+    /// It is a replay, in which polls kept their outcomes.
+    pub has_recorded_polls: bool,
     /// As in `FIGURES`.
     figures: Vec<Option<f64>>,
     pub failure: Option<Ending>,
@@ -75,7 +79,12 @@ impl Run {
         }
         let mut variables = Map::new();
         variables.insert(PROGRAM.into(), command.join(" ").into());
-        variables.insert("build".into(), conditions.origin.build().into());
+        // A replay's input is its recording, and recordings of one program are repeats.
+        let replay = stored.outcome.as_ref().ok().and_then(|report| report.replay);
+        let files = conditions.origin.build();
+        let (build, recording) =
+            if replay.is_some() { ("recorded".into(), Some(files)) } else { (files, None) };
+        variables.insert("build".into(), build.into());
         variables.insert("matchwire".into(), conditions.origin.simulator().into());
         variables.insert(RANKS.into(), ranks.into());
         variables.insert("backend".into(), conditions.backend.to_string().into());
@@ -88,6 +97,7 @@ impl Run {
         let is_of_the_run =
             |(key, _): &(String, Value)| key.contains('.') && !changes_wall_time_only(key);
         variables.extend(config.into_iter().filter(is_of_the_run));
+        variables.extend(recording.map(|hash| (RECORDING.into(), hash.into())));
         variables.insert(SEED.into(), settings.seed.into());
         variables.insert("file".into(), stored.path.to_string_lossy().into());
         let knows_inputs = !conditions.origin.inputs.is_empty();
@@ -97,6 +107,7 @@ impl Run {
             settings,
             variables,
             knows_inputs,
+            has_recorded_polls: replay.is_some_and(|kept| kept.polls > 0),
             figures: Vec::new(),
             failure: None,
         };
@@ -133,7 +144,7 @@ impl Run {
 
     /// Another run like it would take another time.
     pub fn is_noisy(&self) -> bool {
-        self.settings.host.compute == Compute::Measured
+        self.settings.host.compute == Compute::Measured && self.value(RECORDING).is_null()
     }
 
     pub fn has_default(&self, key: &str) -> bool {

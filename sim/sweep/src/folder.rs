@@ -78,7 +78,7 @@ impl<'a> SweepFolder<'a> {
     pub fn claim(&self, point: &Point) -> Result<Option<File>, Failure> {
         let [path, report] = ["log", "json"].map(|ending| self.path(point, ending));
         let claim = || {
-            let log = File::options().append(true).create(true).open(&path)?;
+            let log = File::options().read(true).append(true).create(true).open(&path)?;
             // Some network file systems have no locks, and then two may do the same work.
             log.lock().ok();
             if report.exists() { Ok(None) } else { log.set_len(0).map(|()| Some(log)) }

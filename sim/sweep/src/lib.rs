@@ -3,14 +3,13 @@
 #![forbid(unsafe_code)]
 
 mod folder;
-mod log;
 mod options;
 mod plan;
 
 pub use options::{Shard, SweepOptions};
 
 use folder::SweepFolder;
-use matchwire_job::{ChildRun, Subject};
+use matchwire_job::{ChildRun, Subject, end_of_log};
 use matchwire_report::figures::duration;
 use matchwire_report::{Failed, Origin, Stored};
 use matchwire_settings::Backend;
@@ -22,6 +21,10 @@ use std::num::NonZeroUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::time::Instant;
+
+/// Of a failed point. A page shows so much without a cut.
+const KEPT_LOG_BYTES: u64 = 990;
+const QUOTED_LINES: usize = 3;
 
 struct Sweep<'a> {
     options: &'a SweepOptions,
@@ -108,6 +111,13 @@ fn ending(name: &std::path::Path) -> Option<&str> {
     name.to_str().filter(|name| !name.contains('/') && !is_taken(name))
 }
 
+/// The last few lines of a log, to follow the `reason` on a terminal. They do not repeat it.
+fn quoted(log_end: &str, reason: &str) -> String {
+    let lines = Vec::from_iter(log_end.lines().filter(|line| !line.ends_with(reason)));
+    let last = &lines[lines.len().saturating_sub(QUOTED_LINES)..];
+    last.iter().map(|line| format!("\n  | {}", line.replace(char::is_control, " "))).collect()
+}
+
 impl Sweep<'_> {
     fn say(&self, text: &str) {
         if !self.options.cluster.quiet {
@@ -132,7 +142,7 @@ impl Sweep<'_> {
                 // Which of its arguments are output is known only of a run that ends well.
                 let origin = Origin { inputs: Default::default(), ..self.folder.origin.clone() };
                 let conditions = self.plan.conditions(point, &origin);
-                let log_end = log::end(&self.folder.path(point, "log")).map_err(cannot)?;
+                let log_end = end_of_log(&log, KEPT_LOG_BYTES).map_err(cannot)?;
                 failed = Some(Failed::new(conditions, point.ranks, &failure, log_end));
             } else {
                 self.check_unchanged(point)?;
@@ -152,8 +162,8 @@ impl Sweep<'_> {
             )),
             Some(Failed { status, reason, log_end, .. }) => {
                 self.failed.fetch_add(1, Relaxed);
-                let quoted = log::quoted(&log_end, &reason);
-                output::note(&format!("{head} failed with status {status}: {reason}{quoted}"));
+                let end = quoted(&log_end, &reason);
+                output::note(&format!("{head} failed with status {status}: {reason}{end}"));
             }
         }
         Ok(())

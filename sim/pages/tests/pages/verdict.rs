@@ -2,7 +2,7 @@
 
 use crate::{cells, page_of, with};
 use matchwire_report::{COMPARISON_FORMAT, Choice, Comparison, Stored};
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::fs;
 
 fn run(matching: &str, compute: &str, seed: usize, seconds: f64) -> Value {
@@ -34,8 +34,26 @@ fn single_runs_of_measured_computing_give_no_figure() {
 #[test]
 fn single_runs_that_repeat_exactly_give_one() {
     let page = page_of(&[run("hash", "none", 1, 0.9), run("host-hash", "none", 1, 1.0)]);
-    let sentence = "Matchwire saves 10.00% of the time of host-hash (cost model) (one seed";
+    let sentence = "Matchwire saves 10.00% of the time of host-hash (cost model) (one run";
     assert!(verdict(&page).contains(sentence) && verdict(&page).contains("communication alone"));
+}
+
+#[test]
+fn replays_are_compared_only_with_those_of_the_same_recording() {
+    let replay = |(matching, recording, seconds): (&str, &str, f64)| {
+        let mut report = run(matching, "measured", 1, seconds);
+        report["inputs"]["program"] = recording.into();
+        report["replay"] = json!({ "wildcards": 0, "polls": 5, "choices": 0, "cancels": 0 });
+        report
+    };
+    let replays =
+        [("hash", "a", 0.9), ("host-hash", "a", 1.0), ("host-hash", "b", 2.0), ("hash", "b", 1.8)];
+    let page =
+        |chosen: &[usize]| page_of(&Vec::from_iter(chosen.iter().map(|&n| replay(replays[n]))));
+    assert!(verdict(&page(&[0, 1])).contains("<b>10.00%</b>"));
+    assert!(verdict(&page(&[0, 1])).contains("polls keep their recorded outcomes"));
+    assert!(verdict(&page(&[0, 2])).contains("<b>Cannot tell</b>"));
+    assert!(verdict(&page(&[0, 1, 2, 3])).contains("(95% interval 10.0% to 10.0%)"));
 }
 
 #[test]
