@@ -276,6 +276,9 @@ pub struct ClusterArguments {
 pub struct SettingArguments {
     #[command(flatten)]
     pub preset: PresetArgument,
+    /// Start from the settings of a real machine: csd3
+    #[arg(long, value_name = "NAME")]
+    pub machine: Option<String>,
     /// Read settings from this file; `matchwire config` prints one
     #[arg(long, value_name = "FILE.toml")]
     pub config: Option<PathBuf>,
@@ -317,9 +320,9 @@ impl From<ClusterArguments> for ClusterOptions {
 }
 
 impl From<SettingArguments> for SettingSources {
-    fn from(SettingArguments { preset, config, mut set, ppn }: SettingArguments) -> Self {
+    fn from(SettingArguments { preset, machine, config, mut set, ppn }: SettingArguments) -> Self {
         set.extend(ppn.map(|count| format!("host.ranks_per_node={count}")));
-        Self { preset: preset.into(), file: config, assignments: set, ..Self::default() }
+        Self { preset: preset.into(), machine, file: config, assignments: set, ..Self::default() }
     }
 }
 

@@ -9,7 +9,8 @@ const RANKS: [usize; 2] = [16, 64];
 const BLOCKS: [usize; 2] = [1 << 10, 16 << 10];
 
 pub fn alltoall(cluster: &mut Cluster) -> Result<Vec<Value>, Failure> {
-    let link_gbit_s = cluster.settings.preset.link_mbit_s() as f64 / 1e3;
+    let link_gbit_s =
+        cluster.settings.hardware().map_err(Failure::usage)?.link_mbit_s() as f64 / 1e3;
     let mut rows = Vec::new();
     for ranks in RANKS {
         let (points, _) = measure_on(cluster, ranks, "alltoall", BLOCKS.map(|b| b.to_string()))?;

@@ -2,6 +2,7 @@
 
 mod alltoall;
 mod barrier;
+mod calibration;
 mod collectives;
 mod endpoints;
 mod matching;
@@ -67,6 +68,8 @@ pub enum Benchmark {
     SendPaths,
     /// Polling against interrupts, by the grain of the receiver's work
     Notification,
+    /// The OSU benchmarks' patterns beside figures published for CSD3; give --machine csd3
+    Calibration,
     /// The simulator's own speed and memory on both backends, each beside its baseline
     Simulator,
 }
@@ -95,6 +98,7 @@ pub fn run(benchmark: Benchmark, options: &ClusterOptions, json: bool) -> Result
     let rows = match benchmark {
         Benchmark::Simulator => simulator::simulator(options, &cluster)?,
         Benchmark::Barrier => barrier::barrier(&mut cluster)?,
+        Benchmark::Calibration => calibration::calibration(&mut cluster)?,
         Benchmark::Latency => pingpong::latency(&mut cluster)?,
         Benchmark::Bandwidth => pingpong::bandwidth(&mut cluster)?,
         Benchmark::Matching => matching::matching(&mut cluster)?,
@@ -139,6 +143,9 @@ pub fn run(benchmark: Benchmark, options: &ClusterOptions, json: bool) -> Result
             Benchmark::Simulator => "Times are wall-clock, of one run each on this machine:".into(),
             Benchmark::Barrier => {
                 format!("Figures are simulated, or projected from those: {backend} backend,")
+            }
+            Benchmark::Calibration => {
+                format!("StackHPC published theirs, and ours are simulated: {backend} backend,")
             }
             _ => format!("All figures are simulated: {backend} backend,"),
         };

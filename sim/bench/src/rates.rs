@@ -12,7 +12,7 @@ type Rows = Result<Vec<Value>, Failure>;
 const SENDERS: usize = 15;
 const MESSAGES_PER_SENDER: usize = 200;
 /// The messages that each pair has in flight, as in the OSU benchmarks.
-const WINDOW: usize = 64;
+pub const WINDOW: usize = 64;
 const ROUNDS: usize = 8;
 /// What a pair sends of one size, unless a single round is more.
 const STREAM_BYTES: usize = 2 << 20;
@@ -48,8 +48,7 @@ pub fn pair_rate(cluster: &mut Cluster) -> Rows {
 
 pub fn streams(cluster: &mut Cluster) -> Rows {
     let sizes = Vec::from_iter((0..=18).map(|power| 1_usize << power));
-    let points =
-        sizes.iter().flat_map(|&bytes| [bytes, (STREAM_BYTES / WINDOW / bytes).clamp(1, ROUNDS)]);
+    let points = sizes.iter().flat_map(|&bytes| [bytes, rounds_of(bytes)]);
     let times = times(cluster, 2, "in_flight", [WINDOW].into_iter().chain(points))?;
     let row = |(bytes, ns)| {
         json!({
@@ -59,6 +58,10 @@ pub fn streams(cluster: &mut Cluster) -> Rows {
         })
     };
     Ok(sizes.into_iter().zip(times).map(row).collect())
+}
+
+pub fn rounds_of(bytes: usize) -> usize {
+    (STREAM_BYTES / WINDOW / bytes).clamp(1, ROUNDS)
 }
 
 fn per_second(messages: usize, nanoseconds: f64) -> u64 {

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MOST_BYTES = 1 << 20, WIDEST_WINDOW = 1024, PAGE = 4096 };
+enum { MOST_BYTES = 4 << 20, WIDEST_WINDOW = 1024, PAGE = 4096 };
 enum { DATA_TAG, ANSWER_TAG };
 
 static _Alignas(PAGE) unsigned char buffer[MOST_BYTES];

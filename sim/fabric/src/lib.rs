@@ -7,7 +7,7 @@ mod time;
 
 pub use link::{Faults, Harm, Hazard, LinkUse, Transfer, wire_time};
 pub use partition::{Crossing, Partition, Transport};
-pub use pcie::{PcieLane, ToCard, ToHost};
+pub use pcie::{PcieLane, PcieRate, ToCard, ToHost};
 pub use time::{Time, earlier};
 
 use matchwire_spec::{End, MatchTrace, Preset, Topology};
@@ -15,6 +15,7 @@ use matchwire_spec::{End, MatchTrace, Preset, Topology};
 /// The cluster to build.
 #[derive(Clone, Copy, Debug)]
 pub struct Shape {
+    /// With the clock and the link's rate that are to be simulated, whatever it was built for.
     pub preset: Preset,
     pub topology: Topology,
     pub faults: Faults,
@@ -22,6 +23,7 @@ pub struct Shape {
     pub wire: Time,
     /// One way between card and host.
     pub pcie: Time,
+    pub pcie_rate: PcieRate,
     /// Evaluate a device only while it has work. Changes no result.
     pub skip_idle: bool,
     /// Changes no result.
@@ -31,7 +33,7 @@ pub struct Shape {
 }
 
 impl Shape {
-    /// Nodes on one switch, with perfect wires.
+    /// Nodes on one switch, with perfect wires and PCIe 3.0 x16.
     pub fn flat(preset: Preset, nodes: usize, wire: Time, pcie: Time) -> Self {
         let (topology, faults) = (Topology::flat(nodes), Faults::default());
         Self {
@@ -40,6 +42,7 @@ impl Shape {
             faults,
             wire,
             pcie,
+            pcie_rate: PcieRate::new(3, 16),
             skip_idle: true,
             threads: 1,
             partition: Partition::WHOLE,

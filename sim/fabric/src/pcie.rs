@@ -1,12 +1,9 @@
 //! The link between a card and its host. Overheads are those of Neugebauer et al.,
 //! "Understanding PCIe performance for end host networking".
 
-use crate::Time;
+use crate::{Shape, Time};
 use matchwire_spec::{LINE_BYTES, READ_BURST_BYTES, WRITE_BURST_BYTES};
 
-/// What PCIe 3.0 with 16 lanes leaves for packets, after its line code, acknowledgements, flow
-/// control and clock compensation.
-const MBIT_S: u64 = 113_700;
 const REQUEST_OVERHEAD_BYTES: usize = 24;
 const COMPLETION_OVERHEAD_BYTES: usize = 20;
 /// The mean size of the pieces in which a host answers a long read.
@@ -89,22 +86,59 @@ impl ToHost {
     }
 }
 
+/// What a link leaves for packets each way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PcieRate {
+    pub mbit_s: u64,
+}
+
+impl PcieRate {
+    /// The sixth and later send flits, whose overheads are not these.
+    pub const LAST_GENERATION: u8 = 5;
+    pub const LANES: [u8; 5] = [1, 2, 4, 8, 16];
+
+    /// Deducts the line code, acknowledgements, flow control and clock compensation.
+    pub fn new(generation: u8, lanes: u8) -> Self {
+        // Symbol times between acknowledgements, and between updates of flow control, that the
+        // standard recommends for 256-byte payloads: by width, and what later generations add.
+        const INTERVALS: [f64; 5] = [416.0, 217.0, 118.0, 107.0, 72.0];
+        let (lane_mbit_s, longer) = match generation {
+            1 => (2000.0, 0.0),
+            2 => (4000.0, 51.0),
+            _ => (f64::from(1000 << generation) * 128.0 / 130.0, 96.0),
+        };
+        let overhead = 2.0 * 8.0 / (INTERVALS[lanes.ilog2() as usize] + longer) + 4.0 / 1538.0;
+        Self { mbit_s: (lane_mbit_s * f64::from(lanes) * (1.0 - overhead)).round() as u64 }
+    }
+
+    #[inline]
+    pub fn time(self, wire_bytes: usize) -> Time {
+        Time::to_send(wire_bytes, self.mbit_s)
+    }
+
+    /// No packet takes less to put on the link.
+    pub fn shortest_packet(self) -> Time {
+        self.time(COMPLETION_OVERHEAD_BYTES)
+    }
+}
+
 /// One direction of the link: packets go one after another, then take a fixed time to cross.
 #[derive(Clone, Copy, Debug)]
 pub struct PcieLane {
+    pub rate: PcieRate,
     latency: Time,
     free_at: Time,
 }
 
 impl PcieLane {
-    pub fn new(latency: Time) -> Self {
-        Self { latency, free_at: Time::ZERO }
+    pub fn new(shape: &Shape) -> Self {
+        Self { rate: shape.pcie_rate, latency: shape.pcie, free_at: Time::ZERO }
     }
 
     /// Queues a packet at `now`, and says when it arrives.
     #[inline]
     pub fn send(&mut self, now: Time, wire_bytes: usize) -> Time {
-        self.free_at = self.free_at.max(now) + Self::time(wire_bytes);
+        self.free_at = self.free_at.max(now) + self.rate.time(wire_bytes);
         self.free_at + self.latency
     }
 
@@ -119,19 +153,15 @@ impl PcieLane {
             }
             _ => write.wire_bytes(),
         };
-        self.free_at += Self::time(write.wire_bytes() - last);
+        self.free_at += self.rate.time(write.wire_bytes() - last);
         self.send(now, last)
     }
 
     /// As `send`, for small packets that slip in between the others.
     #[inline]
     pub fn interject(&mut self, now: Time, wire_bytes: usize) -> Time {
-        self.free_at += Self::time(wire_bytes);
-        now + Self::time(REQUEST_OVERHEAD_BYTES) + self.latency
-    }
-
-    pub fn time(wire_bytes: usize) -> Time {
-        Time::to_send(wire_bytes, MBIT_S)
+        self.free_at += self.rate.time(wire_bytes);
+        now + self.rate.time(REQUEST_OVERHEAD_BYTES) + self.latency
     }
 
     /// The mean size on the link of the completions that bring so many bytes.
@@ -143,5 +173,18 @@ impl PcieLane {
     /// When the last queued packet will have left.
     pub fn free_at(&self) -> Time {
         self.free_at
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// As pcie-bench's model gives them.
+    #[test]
+    fn rates_follow_the_generation_and_the_width() {
+        let rate = |(generation, lanes)| PcieRate::new(generation, lanes).mbit_s;
+        let rates = [(1, 1), (2, 4), (3, 8), (3, 16), (5, 16)].map(rate);
+        assert_eq!(rates, [1918, 14_444, 57_885, 113_700, 454_800]);
     }
 }

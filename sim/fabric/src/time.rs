@@ -18,7 +18,11 @@ impl Time {
 
     /// One clock cycle of a preset.
     pub const fn cycle(preset: Preset) -> Self {
-        Self(1_000_000_u64.div_ceil(preset.clock_mhz()))
+        Self::period(preset.clock_mhz())
+    }
+
+    pub const fn period(mhz: u64) -> Self {
+        Self(1_000_000_u64.div_ceil(mhz))
     }
 
     /// How long `bytes` take at `mbit_s`.

@@ -20,7 +20,7 @@ pub fn report(
     outcome: &Outcome,
     wall: Duration,
 ) -> Report {
-    let cycle = Time::cycle(settings.preset);
+    let cycle = settings.nic.cycle();
     let links = Vec::from_iter(outcome.links.iter().map(|one| link(one, outcome.end, cycle)));
     let placement = outcome.placement;
     let ranks = Vec::from_iter(placement.ranks().zip(&outcome.ranks).map(|(number, outcome)| {

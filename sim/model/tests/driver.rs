@@ -15,7 +15,8 @@ use rand::{Rng, SeedableRng};
 
 const EAGER_LIMIT: usize = 2500;
 const BUFFER_BYTES: usize = 3000;
-const COSTS: BusCosts = BusCosts { store_ns: 140.0, line_ns: 40.0, dma_read_ns: 580.0 };
+const COSTS: BusCosts =
+    BusCosts { store_ns: 140.0, line_ns: 40.0, dma_read_ns: 580.0, staging_ns: 0.0 };
 const ANYTHING: Wanted = Wanted { context: 0, source: None, tag: None };
 
 fn small(node: usize) -> Setup {

@@ -284,6 +284,11 @@ impl Runs {
             "build" => has_namesakes,
             "matchwire" => count(&["matchwire"]) > 1,
             "file" => false,
+            // Unless they are set, these only repeat the preset's.
+            "nic.clock_mhz" | "network.link_gbit_s" => {
+                differs(key)
+                    && all.iter().any(|run| run.settings.hardware() != Ok(run.settings.preset))
+            }
             // Where each name is of one preset, the name says it all.
             _ if key.starts_with(SIZE_PREFIX) => has_namesake_presets && differs(key),
             _ => differs(key),

@@ -35,11 +35,11 @@ impl Inboxes for SimulatedInboxes {
         let (processor, host) = (self.0, &self.0.setup.host);
         let (from, bytes) = (from.0, to.bytes as u32);
         processor.post(Step::ReadNeighbour { neighbour, from, to: to.address.0, bytes });
-        processor.spend(host.between_cores() + host.copy_time(to.bytes));
+        processor.spend(host.between_cores() + host.fetch_time(to.bytes));
         processor.ask(Step::CatchUp);
     }
 
     fn copy_ns(&self, bytes: usize) -> f64 {
-        bytes as f64 / self.0.setup.host.copy_gbyte_s
+        bytes as f64 / self.0.setup.host.fetch_gbyte_s()
     }
 }

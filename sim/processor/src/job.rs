@@ -64,6 +64,7 @@ pub fn job(&Setup { rank, placement, application, nic, mpi, host, network, .. }:
             store_ns: host.store.nanoseconds(),
             line_ns: host.line.nanoseconds(),
             dma_read_ns: host.dma_read().nanoseconds(),
+            staging_ns: if mpi.eager_copy { 1.0 / host.copy_gbyte_s } else { 0.0 },
         },
     }
 }

@@ -3,6 +3,7 @@
 use crate::Core;
 use matchwire_baselines::Lists;
 use matchwire_driver::{Meter, Work};
+use matchwire_fabric::Time;
 use matchwire_mailbox::Step;
 use matchwire_spec::Role;
 use std::sync::atomic::Ordering::Relaxed;
@@ -31,6 +32,11 @@ impl Meter for SimulatedMeter {
             Work::Post => return self.posts = self.posts.wrapping_add(1),
             Work::Lookup => setup.host.lookup,
             Work::Copy(bytes) => setup.host.copy_time(bytes),
+            Work::Fetch(bytes) => setup.host.fetch_time(bytes),
+            Work::Expose(bytes) if setup.mpi.eager_copy => setup.host.copy_time(bytes),
+            Work::Register if setup.host.registration > Time::ZERO => setup.host.registration,
+            Work::Note if setup.host.neighbour > Time::ZERO => setup.host.neighbour,
+            Work::Expose(_) | Work::Register | Work::Note => return,
             Work::Search(mut trace) => {
                 self.processor.post(Step::Search { trace, posts: self.posts });
                 trace.any_tag |=

@@ -3,7 +3,7 @@
 use crate::card::{Card, CardQueue};
 use crate::figures::{duration, grouped, weighted_mean};
 use crate::report::{KeptOutcomes, Link, Queue, Rank, Report};
-use matchwire_settings::{Backend, Compute, Matching};
+use matchwire_settings::{Backend, Compute, Limit, Matching};
 
 pub fn summary(report: &Report) -> String {
     let Report { ranks, cards, conditions, .. } = report;
@@ -94,6 +94,7 @@ pub fn summary(report: &Report) -> String {
             ),
         ),
         ("links", links(&report.links)),
+        ("bandwidth limit", limits(&settings.limits())),
     ];
     if let Some(KeptOutcomes { wildcards, polls, choices, cancels }) = report.replay {
         let [wildcards, polls, choices, cancels] =
@@ -149,6 +150,13 @@ pub fn summary(report: &Report) -> String {
         title
     };
     rows.iter().fold(title, |text, (name, row)| format!("{text}\n  {name:<18}{row}"))
+}
+
+fn limits(limits: &[Limit]) -> String {
+    let figure = |limit: &Limit| format!("{:.*}", usize::from(limit.gbit_s < 20.0), limit.gbit_s);
+    let others = limits[1..].iter().map(|limit| format!("{} {}", limit.part, figure(limit)));
+    let (first, others) = (&limits[0], Vec::from_iter(others).join(", "));
+    format!("{}, at {} Gb/s; then {others}", first.part, figure(first))
 }
 
 fn links(links: &[Link]) -> String {

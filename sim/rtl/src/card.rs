@@ -28,9 +28,9 @@ impl HostSide {
         Self {
             node,
             cycle_time: Time::cycle(shape.preset),
-            accesses: ProcessorAccesses::new(model, beat_bytes),
+            accesses: ProcessorAccesses::new(model, shape.preset),
             requests: MemoryRequests::new(model, beat_bytes),
-            upstream: PcieLane::new(shape.pcie),
+            upstream: PcieLane::new(shape),
             trace_valid: model.pin("trace_valid"),
             trace: model.pin("trace_data"),
             outputs: Vec::new(),

@@ -1,6 +1,6 @@
 //! The tops that `build.rs` has Verilated, and their text.
 
-use matchwire_spec::Preset;
+use matchwire_spec::{Description, Preset};
 use matchwire_verilated::Design;
 use std::sync::LazyLock;
 
@@ -34,8 +34,12 @@ pub fn presets() -> &'static [Preset] {
     &ALL
 }
 
+/// No logic depends on the clock or the link's rate, so those may be any.
 fn built(preset: Preset) -> &'static Built {
-    let place = presets().iter().position(|&built| built == preset);
+    let wanted @ &Description { clock_mhz, link, .. } = preset.description();
+    let is_it =
+        |one: &Preset| Description { clock_mhz, link, ..one.description().clone() } == *wanted;
+    let place = presets().iter().position(is_it);
     &BUILT[place.unwrap_or_else(|| panic!("the preset {preset:?} is not built in"))]
 }
 

@@ -1,9 +1,9 @@
 //! The processor's loads and stores, as bursts on the card's AXI subordinate port.
 
 use crate::device::{Cycle, Jitter};
-use crate::pins;
+use crate::{pins, presets};
 use matchwire_fabric::ToHost;
-use matchwire_spec::LINE_BYTES;
+use matchwire_spec::{CONTEXT_BYTES, LINE_BYTES, Preset, Register};
 use matchwire_verilated::Model;
 use std::collections::VecDeque;
 
@@ -50,6 +50,8 @@ enum Access {
 pub struct ProcessorAccesses {
     pins: Pins,
     beat_bytes: usize,
+    /// The register `Rates` is a constant of the build. Other rates are read in its place.
+    other_rates: Option<u64>,
     queue: VecDeque<(Cycle, Access)>,
     address_taken: bool,
     /// A beat is on offer, and so may not be withdrawn.
@@ -57,9 +59,15 @@ pub struct ProcessorAccesses {
 }
 
 impl ProcessorAccesses {
-    pub fn new(model: &Model, beat_bytes: usize) -> Self {
-        let pins = Pins::find(model, "s_axi");
-        Self { pins, beat_bytes, queue: VecDeque::new(), address_taken: false, offering: false }
+    pub fn new(model: &Model, preset: Preset) -> Self {
+        Self {
+            pins: Pins::find(model, "s_axi"),
+            beat_bytes: preset.beat_bytes(),
+            other_rates: (!presets().contains(&preset)).then(|| preset.rates().encode()[0]),
+            queue: VecDeque::new(),
+            address_taken: false,
+            offering: false,
+        }
     }
 
     pub fn store(&mut self, due: Cycle, offset: u32, data: [u8; LINE_BYTES], strobes: u64) {
@@ -127,9 +135,9 @@ impl ProcessorAccesses {
                 let answered = takes_answer && model.bit(pins.rvalid);
                 if answered {
                     let words = model.bytes(pins.rdata).as_chunks().0;
-                    send(ToHost::Loaded(u64::from_le_bytes(
-                        words[*offset as usize % beat_bytes / 8],
-                    )));
+                    let word = u64::from_le_bytes(words[*offset as usize % beat_bytes / 8]);
+                    let is_rates = *offset % CONTEXT_BYTES == Register::Rates.offset();
+                    send(ToHost::Loaded(self.other_rates.filter(|_| is_rates).unwrap_or(word)));
                 }
                 answered
             }

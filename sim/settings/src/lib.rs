@@ -10,12 +10,14 @@ mod declare;
 
 mod choices;
 mod cores;
+mod limits;
 mod sections;
 mod settings;
 #[cfg(feature = "text")]
 mod text;
 
 pub use choices::{Alltoall, Backend, BaselineKind, Collectives, Compute, Matching, SendPath};
+pub use limits::Limit;
 pub use sections::{CostModels, Host, Mpi, Network, Nic, Simulator};
 pub use settings::Settings;
 #[cfg(feature = "text")]

@@ -4,9 +4,11 @@
 
 use crate::choices::{Alltoall, Collectives, Compute, Matching, SendPath};
 #[cfg(feature = "text")]
-use crate::text::domain::{COST, Field, Flag, RanksPerCard, Real, Threads, Whole, one_of};
-use matchwire_fabric::Time;
-use matchwire_spec::{Engine, MAX_SEQUENCE_NUMBERS, Preset, SWITCH_PORTS};
+use crate::text::domain::{
+    COST, Field, Flag, Lanes, LinkRate, RanksPerCard, Real, Threads, Whole, one_of,
+};
+use matchwire_fabric::{PcieRate, Time};
+use matchwire_spec::{Engine, Link, MAX_SEQUENCE_NUMBERS, Preset, SWITCH_PORTS};
 use std::num::NonZeroUsize;
 
 section! {
@@ -19,6 +21,8 @@ section! {
             in Whole(1..=MAX_SEQUENCE_NUMBERS.into()), "numbers";
         /// How messages meet receives. Only hash is hardware; the others are cost models.
         "nic.matching" => matching: Matching = Matching::Hash, in one_of(Matching::all());
+        /// The clock of the cards and the switches.
+        "nic.clock_mhz" => clock_mhz: u32 = preset.clock_mhz() as u32, in Whole(10..=2000), "MHz";
     }
 }
 
@@ -26,6 +30,8 @@ section! {
     pub struct Mpi(preset) {
         /// A message above it is long, and goes by rendezvous.
         "mpi.eager_limit" => eager_limit: u32 = 16_384, in Whole(0..=1 << 20), "bytes";
+        /// Whether the sender copies an eager payload before DMA, as into registered memory.
+        "mpi.eager_copy" => eager_copy: bool = false, in Flag;
         /// The most memory that a rank uses for unexpected payloads, whatever the ranks.
         "mpi.unexpected_bytes" => unexpected_bytes: u64 = 64 << 20, in Whole(0..=1 << 36), "bytes";
         /// Whether collectives use the switches and cards, or point-to-point messages only.
@@ -59,15 +65,26 @@ section! {
         "host.line_ns" => line: Time = Time::from_ns(40), in COST, "ns";
         /// PCIe's latency in each direction.
         "host.pcie_ns" => pcie: Time = Time::from_ns(250), in COST, "ns";
+        /// With host.pcie_lanes, it sets PCIe's rate.
+        "host.pcie_generation" => pcie_generation: u8 = 3,
+            in Whole(1..=PcieRate::LAST_GENERATION.into());
+        /// The width of the card's PCIe link.
+        "host.pcie_lanes" => pcie_lanes: u8 = 16, in Lanes, "lanes";
         /// Memory's latency for a DMA read.
         "host.memory_ns" => memory: Time = Time::from_ns(80), in COST, "ns";
         /// Time for a cache line to move between two cores of a node (assumed).
         "host.cache_line_ns" => cache_line: Time = Time::from_ns(100), in COST, "ns";
+        /// Processor time to take a neighbour's message from shared memory, besides its copy.
+        "host.neighbour_ns" => neighbour: Time = Time::ZERO, in COST, "ns";
+        /// How much slower a copy is if it reads what a neighbour's core has written.
+        "host.neighbour_slowdown" => neighbour_slowdown: f64 = 1.0, in Real(0.001..=1000.0), "times";
         /// Size of the cache of DMA address translations (assumed).
         "host.translation_entries" => translation_entries: u32 = 512,
             in Whole(1..=1 << 20), "pages";
         /// Added to a DMA that misses that cache (assumed).
         "host.translation_miss_ns" => translation_miss: Time = Time::from_ns(200), in COST, "ns";
+        /// Processor time to register a long message's buffer, at each end. Our card needs none.
+        "host.registration_ns" => registration: Time = Time::ZERO, in COST, "ns";
         /// Processor time for one access to a hash table (assumed).
         "host.lookup_ns" => lookup: Time = Time::from_ns(25), in COST, "ns";
         /// Rate at which the processor packs data or copies an unexpected payload (assumed).
@@ -97,6 +114,8 @@ section! {
 
 section! {
     pub struct Network(_preset) {
+        /// Every link's rate each way. A parallel link takes a beat in every cycle.
+        "network.link_gbit_s" => link: Link = _preset.link(), in LinkRate, "Gb/s";
         /// Latency of a cable and its serialisers.
         "network.wire_ns" => wire: Time = Time::from_ns(50), in COST, "ns";
         /// How many of each switch's ports are used.
@@ -135,10 +154,20 @@ fn collectives_limit(preset: Preset) -> Option<&'static str> {
     (!preset.has(Engine::Collectives)).then_some("the preset has no collectives engine")
 }
 
+impl Nic {
+    pub fn cycle(&self) -> Time {
+        Time::period(self.clock_mhz.into())
+    }
+}
+
 impl Host {
     /// The least time from a store to anything that the card does to memory because of it.
     pub fn round_trip(&self) -> Time {
         self.pcie * 2
+    }
+
+    pub fn pcie_rate(&self) -> PcieRate {
+        PcieRate::new(self.pcie_generation, self.pcie_lanes)
     }
 
     /// From the card's read request to the first data.
@@ -153,6 +182,15 @@ impl Host {
 
     pub fn copy_time(&self, bytes: usize) -> Time {
         time_at(self.copy_gbyte_s, bytes)
+    }
+
+    /// The rate of a copy from a neighbour.
+    pub fn fetch_gbyte_s(&self) -> f64 {
+        self.copy_gbyte_s / self.neighbour_slowdown
+    }
+
+    pub fn fetch_time(&self, bytes: usize) -> Time {
+        time_at(self.fetch_gbyte_s(), bytes)
     }
 
     pub fn reduce_time(&self, bytes: usize) -> Time {

@@ -3,7 +3,7 @@
 use crate::choices::Backend;
 use crate::sections::{CostModels, Host, Mpi, Network, Nic, Simulator};
 use matchwire_fabric::{Faults, Partition, Shape};
-use matchwire_spec::{Preset, Topology, Unbuildable};
+use matchwire_spec::{Description, Preset, Topology, Unbuildable};
 
 /// All that decides a run, but for its programs and its backend.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -69,15 +69,29 @@ impl Settings {
         })
     }
 
+    /// The preset, at the clock and the link's rate that are set.
+    pub fn hardware(&self) -> Result<Preset, String> {
+        let (built, clock_mhz) = (self.preset.description(), self.nic.clock_mhz as usize);
+        let wanted = Description { clock_mhz, link: self.network.link, ..built.clone() };
+        if wanted == *built {
+            return Ok(self.preset);
+        }
+        // Each is within its range, so only the rule that joins the two can be broken.
+        Preset::new(wanted).map_err(|broken| {
+            format!("network.link_gbit_s {}; raise it, or lower nic.clock_mhz", broken.rule)
+        })
+    }
+
     /// What a backend must build for so many ranks.
     pub fn shape(&self, ranks: usize, partition: Partition) -> Result<Shape, String> {
         let Network { wire, drop_rate, corrupt_rate, .. } = self.network;
         Ok(Shape {
-            preset: self.preset,
+            preset: self.hardware()?,
             topology: self.topology(ranks)?,
             faults: Faults { drop_rate, corrupt_rate, seed: self.seed, until: None },
             wire,
             pcie: self.host.pcie,
+            pcie_rate: self.host.pcie_rate(),
             skip_idle: self.sim.skip_idle,
             threads: self.sim.thread_count(),
             partition,

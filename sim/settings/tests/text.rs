@@ -21,7 +21,13 @@ fn text_becomes_typed_fields() {
 
 #[test]
 fn what_is_printed_or_stored_reads_back_the_same() {
-    let given = ["host.line_ns=0.125", "network.drop_rate=1e-7", "sim.threads=3"];
+    let given = [
+        "host.line_ns=0.125",
+        "network.drop_rate=1e-7",
+        "sim.threads=3",
+        "network.link_gbit_s=parallel",
+        "host.pcie_lanes=x8",
+    ];
     let settings = with(&given).load().unwrap();
     assert_eq!(Settings::from_config(settings.preset, &settings.to_config()), settings);
     let file = tempfile::NamedTempFile::new().unwrap();
@@ -39,12 +45,33 @@ fn the_user_wins_over_a_commands_default() {
 }
 
 #[test]
+fn a_machine_wins_over_the_defaults_and_a_file_and_then_set_win_over_it() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, "host.call_ns = 1\nnetwork.wire_ns = 2\n").unwrap();
+    let (machine, file) = (Some("CSD3".into()), Some(file.path().into()));
+    let settings = SettingSources { machine, file, ..with(&["network.wire_ns=3"]) }.load().unwrap();
+    assert_eq!(settings.nic.matching, Matching::Baseline(BaselineKind::HostHash));
+    assert_eq!([settings.host.call, settings.network.wire], [1, 3].map(Time::from_ns));
+    let unknown = SettingSources { machine: Some("csd4".into()), ..with(&[]) };
+    assert!(unknown.load().unwrap_err().to_string().contains("give csd3"));
+}
+
+#[test]
+fn a_link_that_is_too_slow_for_its_clock_is_refused() {
+    let settings = with(&["nic.clock_mhz=2000", "network.link_gbit_s=1"]).load().unwrap();
+    assert!(settings.hardware().unwrap_err().starts_with("network.link_gbit_s must be at least 8"));
+}
+
+#[test]
 fn a_refusal_says_what_the_setting_takes() {
     for (assignment, phrase) in [
         ("host.translation_entries=0", "a whole number from 1 to 1048576"),
         ("host.call_ns=nan", "a number from 0 to 1000000"),
         ("mpi.alltoall=some", "one of auto, post-all"),
         ("sim.threads=0", "a whole number from 1 to 1024"),
+        ("host.pcie_lanes=3", "one of 1, 2, 4, 8, 16"),
+        ("host.pcie_generation=6", "from 1 to 5"),
+        ("network.link_gbit_s=0", "from 1 to 1600, or parallel"),
         ("eager_limit=1", "did you mean `mpi.eager_limit`"),
     ] {
         let refusal = with(&[assignment]).load().unwrap_err().to_string();

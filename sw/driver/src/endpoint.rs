@@ -335,6 +335,8 @@ impl<B: Bus> Endpoint<B> {
         cookie: Cookie,
     ) -> Result<(), Error> {
         let command = self.descriptor(opcode, to, payload, cookie)?;
+        let is_long = opcode == Opcode::Rts;
+        self.meter.record(if is_long { Work::Register } else { Work::Expose(payload.bytes) });
         self.record_send(to, payload.bytes);
         self.send_record(to.peer, command)
     }

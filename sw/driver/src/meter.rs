@@ -21,6 +21,15 @@ pub enum Work {
     Lookup,
     /// So many bytes of an unexpected payload, or of a schedule.
     Copy(usize),
+    /// So many bytes that a neighbour's core has written, copied out of the inbox.
+    Fetch(usize),
+    /// A neighbour's message, or another note of its, has been taken from there.
+    Note,
+    /// An eager payload of so many bytes is about to be read by DMA. A card that reached only
+    /// registered memory would need a copy of it.
+    Expose(usize),
+    /// The same for the buffer at either end of a rendezvous, which would need registering.
+    Register,
     /// A search that it made in the card's stead.
     Search(MatchTrace),
     /// From here on they take no time of their own. A parked search that it has settled.

@@ -33,6 +33,8 @@ pub struct BusCosts {
     pub line_ns: f64,
     /// From the card's read request to the first data: PCIe both ways, and memory.
     pub dma_read_ns: f64,
+    /// For each byte, if a payload must be copied to where DMA can read it.
+    pub staging_ns: f64,
 }
 
 /// Estimates, for each path, the time until a payload's last byte is on the link.
@@ -118,7 +120,8 @@ impl PathChooser {
     fn dma_ns(&self, bytes: usize) -> f64 {
         let first_read = bytes.min(READ_BURST_BYTES).div_ceil(self.beat_bytes);
         let read_ns = self.costs.dma_read_ns + self.cycles_ns(first_read);
-        self.command_ns(self.for_record(), 0) + read_ns + self.link_ns(bytes)
+        let staging_ns = bytes as f64 * self.costs.staging_ns;
+        staging_ns + self.command_ns(self.for_record(), 0) + read_ns + self.link_ns(bytes)
     }
 }
 
@@ -127,7 +130,7 @@ mod tests {
     use super::*;
 
     fn chooser(store_ns: f64, line_ns: f64) -> PathChooser {
-        let costs = BusCosts { store_ns, line_ns, dma_read_ns: 580.0 };
+        let costs = BusCosts { store_ns, line_ns, dma_read_ns: 580.0, staging_ns: 0.0 };
         let rates = Rates { clock_mhz: 250, link_mbit_s: 100_000 };
         PathChooser { beat_bytes: 64, rates, costs, forced: None }
     }

@@ -82,7 +82,7 @@ impl Launcher {
         (size > 0).then(|| Membership {
             rank,
             placement: Placement::new(size, per_node),
-            costs: BusCosts { store_ns, line_ns, dma_read_ns },
+            costs: BusCosts { store_ns, line_ns, dma_read_ns, staging_ns: 0.0 },
             send_path: paths.into_iter().find(|&path| path as u8 == forced_path),
         })
     }

@@ -67,7 +67,12 @@ impl<L: Read + Write> SerialBus<'_, L> {
         /// Of a request and its reply, besides their words.
         const OVERHEAD_BYTES: usize = 19;
         let store_ns = |bytes| (OVERHEAD_BYTES + bytes) as f64 * 10e9 / f64::from(BAUD);
-        BusCosts { store_ns: store_ns(8), line_ns: store_ns(LINE_BYTES), dma_read_ns: 100.0 }
+        BusCosts {
+            store_ns: store_ns(8),
+            line_ns: store_ns(LINE_BYTES),
+            dma_read_ns: 100.0,
+            staging_ns: 0.0,
+        }
     }
 
     /// Sets memory to one byte, from a multiple of 8 to the end of a word.

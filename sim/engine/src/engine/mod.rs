@@ -33,7 +33,7 @@ use std::fs::File;
 use std::rc::Rc;
 use std::time::Instant;
 
-/// No packet takes less to put on the link, so time moves even if PCIe has no latency.
+/// Counted for putting a packet on the link, so that time moves even if PCIe has no latency.
 const SHORTEST_PACKET: Time = Time::from_ns(1);
 /// A fabric that evaluates every cycle gets no more at once, so that signals are still heard.
 const LONGEST_BUSY_WINDOW: Time = Time::from_ns(10_000);
@@ -47,7 +47,8 @@ pub fn simulate(
     on_progress: &mut dyn FnMut(&Progress),
 ) -> Result<Outcome, Failure> {
     let file = job.trace.map(File::try_clone).transpose().map_err(cannot("open the trace"))?;
-    let tracer = file.map(|file| Rc::new(Tracer::new(file, job.placement).into()));
+    let tracer =
+        file.map(|file| Rc::new(Tracer::new(file, job.placement, job.shape.pcie_rate).into()));
     let (wakeup, mut labels) = (WakeupDescriptors::new()?, Labels::default());
     // The ranks come first, since each fork would copy the page tables of a large fabric.
     let started = ranks::start(job, &wakeup, &mut labels, &tracer)
@@ -130,7 +131,7 @@ impl Engine<'_, '_> {
 
     fn run_until_rest(&mut self) -> Result<Status, Failure> {
         let up = self.job.shape.pcie;
-        let down = up + SHORTEST_PACKET;
+        let down = up + SHORTEST_PACKET.min(self.job.shape.pcie_rate.shortest_packet());
         let is_shared = self.job.placement.ranks_per_node() > 1;
         let across = is_shared.then(|| self.job.settings.host.between_cores());
         loop {

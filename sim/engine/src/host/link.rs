@@ -28,7 +28,7 @@ impl Link {
         Self {
             beat_bytes: shape.preset.beat_bytes(),
             memory_latency: settings.memory,
-            down: PcieLane::new(shape.pcie),
+            down: PcieLane::new(shape),
             translations: TranslationCache::new(entries, settings.translation_miss),
             ordered_until: Time::ZERO,
             loads: VecDeque::new(),
@@ -57,7 +57,7 @@ impl Link {
             rest.saturating_sub(first).min(first)
         } * 3
             / 4;
-        self.down.send(now, whole) - PcieLane::time(whole - first) + PcieLane::time(mixed)
+        self.down.send(now, whole) - self.down.rate.time(whole - first) + self.down.rate.time(mixed)
     }
 
     /// The context that a transaction from the card is for.
@@ -108,7 +108,7 @@ impl Link {
                 let end = address + data.len() as u64;
                 let translated = pages(address, data.len()).fold(at, |ready, start| {
                     let later = ((end - start) as usize).saturating_sub(WRITE_BURST_BYTES);
-                    let (lead, rest) = (PcieLane::time(later), PcieLane::time(later / 8));
+                    let (lead, rest) = (self.down.rate.time(later), self.down.rate.time(later / 8));
                     ready.max(self.translations.translate(at.max(lead) - lead, start) + rest)
                 });
                 self.queue(translated, write(address, data), host);

@@ -2,7 +2,7 @@
 
 mod perfetto;
 
-use matchwire_fabric::{PcieLane, Time, ToHost};
+use matchwire_fabric::{PcieRate, Time, ToHost};
 use matchwire_mailbox::Sent;
 use matchwire_runtime::{Placement, Rank};
 use matchwire_spec::{MatchTrace, Queue, Role};
@@ -56,6 +56,7 @@ struct Bursts {
 pub struct Tracer {
     file: BufWriter<File>,
     written: io::Result<()>,
+    pcie: PcieRate,
     last_flow: u64,
     travelling: Flows,
     unexpected: Flows,
@@ -65,11 +66,12 @@ pub struct Tracer {
 }
 
 impl Tracer {
-    pub fn new(file: File, placement: Placement) -> Self {
+    pub fn new(file: File, placement: Placement, pcie: PcieRate) -> Self {
         let ranks = placement.rank_count();
         let mut tracer = Self {
             file: BufWriter::with_capacity(1 << 16, file),
             written: Ok(()),
+            pcie,
             last_flow: 0,
             travelling: Flows::default(),
             unexpected: Flows::default(),
@@ -173,7 +175,7 @@ impl Tracer {
         let slot = &mut self.bursts[rank.index()][direction];
         let over = slot.take_if(|open| open.end + DMA_GAP < at);
         let open = slot.get_or_insert(Bursts { start: at, end: at, bytes: 0 });
-        open.end = open.end.max(at) + PcieLane::time(bytes);
+        open.end = open.end.max(at) + self.pcie.time(bytes);
         open.bytes += bytes as u64;
         self.emit_bursts(rank, direction, over);
     }

@@ -1,8 +1,8 @@
 //! The values that a setting takes, and how they are written.
 
 use crate::cores::{MOST_THREADS, threads_or_cores};
-use matchwire_fabric::Time;
-use matchwire_spec::Preset;
+use matchwire_fabric::{PcieRate, Time};
+use matchwire_spec::{Link, Preset};
 use serde_json::Value;
 use std::borrow::Borrow;
 use std::fmt::Display;
@@ -118,6 +118,47 @@ impl Domain<Time> for Nanoseconds {
 
     fn describe(&self) -> String {
         self.0.describe()
+    }
+}
+
+/// A link's rate as a preset's file has it.
+pub struct LinkRate;
+
+const GBIT_S: Real = Real(1.0..=1600.0);
+const PARALLEL: &str = "parallel";
+
+impl Domain<Link> for LinkRate {
+    fn parse(&self, text: &str) -> Option<Link> {
+        let serial = |gbit_s: f64| Link::Serial { mbit_s: (gbit_s * 1e3).round() as usize };
+        GBIT_S.parse(text).map(serial).or((text == PARALLEL).then_some(Link::Parallel))
+    }
+
+    fn to_json(&self, value: Link) -> Value {
+        match value {
+            Link::Parallel => PARALLEL.into(),
+            Link::Serial { mbit_s } => GBIT_S.to_json(mbit_s as f64 / 1e3),
+        }
+    }
+
+    fn describe(&self) -> String {
+        format!("{}, or {PARALLEL}", GBIT_S.describe())
+    }
+}
+
+/// The width of a PCIe link, which may be written as in `x8`.
+pub struct Lanes;
+
+impl Domain<u8> for Lanes {
+    fn parse(&self, text: &str) -> Option<u8> {
+        one_of::<u8>(PcieRate::LANES).parse(text.strip_prefix('x').unwrap_or(text))
+    }
+
+    fn to_json(&self, value: u8) -> Value {
+        value.into()
+    }
+
+    fn describe(&self) -> String {
+        one_of::<u8>(PcieRate::LANES).describe()
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod by_key;
 pub(crate) mod domain;
+mod machine;
 mod preset;
 mod sources;
 

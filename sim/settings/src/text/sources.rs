@@ -1,4 +1,4 @@
-//! The settings in force: the defaults, then a file, then `--set`.
+//! The settings in force: the defaults, then a machine, then a file, then `--set`.
 
 use super::preset::PresetChoice;
 use crate::choices::Compute;
@@ -16,6 +16,8 @@ pub struct SettingSources {
     pub exact_by_default: bool,
     /// Those of a recording, as `KEY=VALUE`. All else wins over them.
     pub recorded: Vec<String>,
+    /// The name of a real one.
+    pub machine: Option<String>,
     pub file: Option<PathBuf>,
     /// Each is `KEY=VALUE`.
     pub assignments: Vec<String>,
@@ -92,6 +94,9 @@ impl SettingSources {
                     "in the recording, {why}. Give --set {key}=VALUE."
                 )));
             }
+        }
+        if let Some(name) = &self.machine {
+            settings.describe_machine(name)?;
         }
         if let Some(path) = &self.file {
             let in_file = |why| Failure::usage(format!("{}: {why}", path.display()));

@@ -3,7 +3,9 @@
 use super::{Endpoint, words};
 use crate::completion::Half;
 use crate::overflow_buffers::PayloadId;
-use crate::{Address, Buffered, Bus, Completion, Cookie, Error, Message, Outcome, Receipt, Span};
+use crate::{
+    Address, Buffered, Bus, Completion, Cookie, Error, Message, Outcome, Receipt, Span, Work,
+};
 use matchwire_spec::{COUNTER_COOKIES, Entry, NetAddress, Opcode, RdmaReadCommand};
 
 impl<B: Bus> Endpoint<B> {
@@ -78,6 +80,7 @@ impl<B: Bus> Endpoint<B> {
             if cookie.0 < COUNTER_COOKIES {
                 self.rendezvous.half(cookie.0, Some(Receipt::of(&entry)));
             }
+            self.meter.record(Work::Register);
             self.defer_rdma_read(&entry, buffer, cookie);
         }
         Ok(())

@@ -194,6 +194,9 @@ impl<B: Bus> Endpoint<B> {
     }
 
     fn post_on_card(&mut self, receive: Entry, is_first_in_line: bool) -> Result<(), Error> {
+        if receive.length > self.grant.setup.eager_limit {
+            self.meter.record(Work::Register);
+        }
         self.meter.record(Work::Post);
         self.unanswered.push(&receive, is_first_in_line);
         self.ask_card(receive)

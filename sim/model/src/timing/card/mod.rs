@@ -76,7 +76,7 @@ impl TimedCard {
             card: Card::new(shape.preset),
             baseline: None,
             link: Link::new(&shape, End::Card(node)).expect("every card has a link"),
-            upstream: PcieLane::new(shape.pcie),
+            upstream: PcieLane::new(&shape),
             arrived: Default::default(),
             ready_since: Default::default(),
             counts: VecDeque::new(),
@@ -365,7 +365,8 @@ impl TimedCard {
     fn intake(&self, packet: &Packet) -> Time {
         let first_read = packet.payload.len().min(READ_BURST_BYTES);
         let intake = self.cycles(first_read.div_ceil(self.shape.preset.beat_bytes()) as u64);
-        intake.max(PcieLane::time(first_read)) - PcieLane::time(first_read)
+        let crossing = self.shape.pcie_rate.time(first_read);
+        intake.max(crossing) - crossing
     }
 
     /// Sends the card's DMA writes. `ready` says when the first so many bytes of them are at hand.

@@ -102,9 +102,10 @@ impl<B: Bus> Endpoint<B> {
         while let Some((head, tail)) = rest.split_first_chunk::<NOTE_BYTES>() {
             let note = Note::decode(head).ok_or(Error::BadCompletion)?;
             let come = tail.len().min(note.payload_bytes());
-            self.meter.record(Work::Copy(come - std::mem::take(&mut copied)));
+            self.meter.record(Work::Fetch(come - std::mem::take(&mut copied)));
             let Some((payload, after)) = tail.split_at_checked(note.payload_bytes()) else { break };
             rest = after;
+            self.meter.record(Work::Note);
             match note {
                 Note::Message(entry) => self.arrive(entry, payload)?,
                 Note::Copied(cookie) => self.finish_part(cookie),
