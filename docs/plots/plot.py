@@ -88,8 +88,53 @@ def barrier(figure: Figure, rows: Rows) -> None:
         axes.legend(loc="upper left")
 
 
+def breakdown(figure: Figure, rows: Rows) -> None:
+    parts = ["call", "store", "PCIe", "card", "wire", "switch", "match", "completion"]
+    colours = [*COLOURS[1:], "#56b4e9", "#f0e442", "#cc79a7", "#999999"]
+    axes = figure.subplots()
+    sizes, starts = [f"{row['bytes']:,}" for row in rows], [0.0] * len(rows)
+    for part, colour in zip(parts, colours, strict=True):
+        times = [row[f"{part.lower()}_ns"] for row in rows]
+        bars = axes.barh(sizes, times, left=starts, color=colour, edgecolor="white", label=part)
+        axes.bar_label(bars, [f"{ns:,.0f}" if ns >= 80 else "" for ns in times], label_type="center")
+        starts = [start + ns for start, ns in zip(starts, times, strict=True)]
+    axes.bar_label(bars, [f"{row['sum_ns']:,.0f}" for row in rows], padding=4, weight="bold")
+    axes.set(xlabel="one way (ns, simulated)", ylabel="bytes")
+    axes.invert_yaxis()
+    figure.legend(loc="outside upper center", ncols=len(parts), frameon=False)
+
+
+def calibration(figure: Figure, rows: Rows) -> None:
+    names = dict.fromkeys(row["benchmark"] for row in rows)
+    figure.set_figheight(5)
+    grid = figure.subplots(2, len(names), sharex="col", height_ratios=[2, 1])
+    for name, values, errors in zip(names, *grid, strict=True):
+        points = [row for row in rows if row["benchmark"] == name]
+        across = "ranks" if name == "osu_mbw_mr" else "bytes"
+        # By ranks there is a line for each size.
+        sizes = dict.fromkeys(row["bytes"] if across == "ranks" else None for row in points)
+        for size in sizes:
+            own = [row for row in points if size in [None, row["bytes"]] and row[across]]
+            places = [row[across] for row in own]
+            values.plot(places, [row["published"] for row in own], "o", color=COLOURS[0], ms=3)
+            values.plot(places, [row["simulated"] for row in own], color=COLOURS[3])
+            errors.plot(places, [row["error_percent"] for row in own], ".-", color=COLOURS[3])
+            if size:
+                end = (places[-1], own[-1]["simulated"])
+                values.annotate(f"{size:,} B", end, (0, 4), textcoords="offset points", ha="right")
+        values.set(xscale="log", yscale="log", title=name, ylabel=points[0]["unit"])
+        errors.set(xlabel=across, ylim=(-65, 65), ylabel="error (%)")
+        errors.axhline(0, color=COLOURS[0], linewidth=0.5)
+        values.grid(alpha=0.3)
+        errors.grid(alpha=0.3)
+    labels = ["CSD3 (published by StackHPC)", "--machine csd3 (simulated)"]
+    figure.legend(values.lines[:2], labels, loc="outside upper center", ncols=2, frameon=False)
+
+
 PLOTS: dict[str, Callable[[Figure, Rows], None]] = {
     "barrier": barrier,
+    "breakdown": breakdown,
+    "calibration": calibration,
     "collectives": collectives,
     "queue-depth": queue_depth,
 }

@@ -74,6 +74,24 @@ def messages(events: list[Event]) -> list[list[Event]]:
     return list(flows.values())
 
 
+def journeys(events: list[Event]) -> list[list[str]]:
+    """The names of each message's parts. The first has the arguments, and the rest abut."""
+    found: list[list[str]] = []
+    latest: dict[int, list[str]] = {}
+    ended: dict[int, int] = {}
+    for event in (event for event in events if event.track == "messages"):
+        track = event.raw.track_uuid
+        if event.raw.type == TrackEvent.TYPE_SLICE_END:
+            ended[track] = event.nanoseconds
+        elif event.arguments:
+            latest[track] = [event.name]
+            found.append(latest[track])
+        else:
+            assert ended[track] == event.nanoseconds
+            latest[track].append(event.name)
+    return found
+
+
 @pytest.mark.parametrize(
     ("backend", "setting"),
     [("rtl", "seed=1"), ("rtl", "nic.match_entries=2"), ("model", "nic.matching=host-list")],
@@ -112,6 +130,24 @@ def test_a_trace_has_all_that_the_report_counts(backend: str, setting: str, tmp_
     for send, arrival, *_ in arrows:
         sent[send.rank][arrival.rank] += arrival.arguments["bytes"]
     assert sent == report["profile"]["traffic"]["bytes"]
+
+    ways = journeys(found)
+    assert len(ways) == sum(arrow[0].rank != arrow[1].rank for arrow in arrows)
+    for way in ways:
+        assert [part for part in way if part in ["wire", "switch"]][:3] == [
+            "wire",
+            "switch",
+            "wire",
+        ]
+        assert "match" in way or "host-list" in setting
+
+
+def test_a_trace_has_each_part_of_a_short_message_in_turn(tmp_path: Path) -> None:
+    program, trace = tmp_path / "pingpong", tmp_path / "run.pftrace"
+    matchwire("cc", "-o", program, REPOSITORY / "sim" / "embedded" / "programs" / "pingpong.c")
+    matchwire("run", "-q", "-n", "2", "--set", "host.compute=none", "--trace", trace, program, "8")
+    way = "call store PCIe card wire switch wire card match completion PCIe completion"
+    assert journeys(events(trace))[10] == way.split()
 
 
 def test_the_stored_sample_still_reads() -> None:

@@ -1,6 +1,8 @@
 //! The simulator, through whole programs: its clocks, networks, partitions and figures.
 
+mod breakdown;
 mod collectives;
+mod machines;
 mod network;
 mod nodes;
 mod partitions;

@@ -11,11 +11,12 @@ pub fn rows(benchmark: &'static str, backend: &'static str) -> Vec<Value> {
     type Runs = BTreeMap<[&'static str; 2], Arc<OnceLock<Vec<Value>>>>;
     static RUNS: Mutex<Runs> = Mutex::new(Runs::new());
     let run = RUNS.lock().unwrap().entry([benchmark, backend]).or_default().clone();
-    run.get_or_init(|| bench(benchmark, backend)).clone()
+    run.get_or_init(|| bench(benchmark, backend, &[])).clone()
 }
 
-fn bench(benchmark: &str, backend: &str) -> Vec<Value> {
-    let run = finish(matchwire().args(["bench", benchmark, "--json", "--backend", backend]));
+pub fn bench(benchmark: &str, backend: &str, options: &[&str]) -> Vec<Value> {
+    let arguments = ["bench", benchmark, "--json", "--backend", backend];
+    let run = finish(matchwire().args(arguments).args(options));
     let document: Value = serde_json::from_str(&run.succeeded().stdout).unwrap();
     assert_eq!((&document["format"], &document["benchmark"]), (&1.into(), &benchmark.into()));
     document["rows"].as_array().unwrap().clone()

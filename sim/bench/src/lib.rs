@@ -2,6 +2,7 @@
 
 mod alltoall;
 mod barrier;
+mod breakdown;
 mod calibration;
 mod collectives;
 mod endpoints;
@@ -68,6 +69,10 @@ pub enum Benchmark {
     SendPaths,
     /// Polling against interrupts, by the grain of the receiver's work
     Notification,
+    /// A message's time by part: call, store, PCIe, card, wire, switch, match and completion
+    Breakdown,
+    /// The time of a DMA read on PCIe 3.0 x8, beside figures published by pcie-bench
+    DmaReads,
     /// The OSU benchmarks' patterns beside figures published for CSD3; give --machine csd3
     Calibration,
     /// The simulator's own speed and memory on both backends, each beside its baseline
@@ -98,6 +103,8 @@ pub fn run(benchmark: Benchmark, options: &ClusterOptions, json: bool) -> Result
     let rows = match benchmark {
         Benchmark::Simulator => simulator::simulator(options, &cluster)?,
         Benchmark::Barrier => barrier::barrier(&mut cluster)?,
+        Benchmark::Breakdown => breakdown::breakdown(&mut cluster)?,
+        Benchmark::DmaReads => breakdown::dma_reads(&mut cluster)?,
         Benchmark::Calibration => calibration::calibration(&mut cluster)?,
         Benchmark::Latency => pingpong::latency(&mut cluster)?,
         Benchmark::Bandwidth => pingpong::bandwidth(&mut cluster)?,
@@ -144,8 +151,8 @@ pub fn run(benchmark: Benchmark, options: &ClusterOptions, json: bool) -> Result
             Benchmark::Barrier => {
                 format!("Figures are simulated, or projected from those: {backend} backend,")
             }
-            Benchmark::Calibration => {
-                format!("StackHPC published theirs, and ours are simulated: {backend} backend,")
+            Benchmark::Calibration | Benchmark::DmaReads => {
+                format!("Theirs are published, and ours simulated: {backend} backend,")
             }
             _ => format!("All figures are simulated: {backend} backend,"),
         };

@@ -4,7 +4,8 @@ use clap::ValueEnum;
 use matchwire_engine::{Application, Outcome};
 use matchwire_job::{Cluster, Task};
 use matchwire_system::Failure;
-use std::io::{Read, Seek};
+use std::fs::File;
+use std::io::{self, Read, Seek};
 use std::path::Path;
 
 /// The name and the help of a value on the command line.
@@ -29,8 +30,28 @@ pub fn measure_on<const N: usize>(
     program: impl AsRef<Path>,
     arguments: impl IntoIterator<Item = String>,
 ) -> Result<(Vec<[f64; N]>, Outcome), Failure> {
-    let lost = |error| Failure::internal(format!("cannot capture a benchmark's output: {error}"));
-    let mut capture = tempfile::tempfile_in(cluster.embedded.folder()).map_err(lost)?;
+    measure_with(cluster, ranks, program, arguments, None)
+}
+
+/// The same with a trace, which gives the outcome its journeys.
+pub fn follow<const N: usize>(
+    cluster: &mut Cluster,
+    ranks: usize,
+    program: &str,
+    arguments: impl IntoIterator<Item = String>,
+) -> Result<(Vec<[f64; N]>, Outcome), Failure> {
+    let trace = scratch_file(cluster)?;
+    measure_with(cluster, ranks, program, arguments, Some(&trace))
+}
+
+fn measure_with<const N: usize>(
+    cluster: &mut Cluster,
+    ranks: usize,
+    program: impl AsRef<Path>,
+    arguments: impl IntoIterator<Item = String>,
+    trace: Option<&File>,
+) -> Result<(Vec<[f64; N]>, Outcome), Failure> {
+    let mut capture = scratch_file(cluster)?;
     let application = Application {
         ranks,
         program: cluster.embedded.folder().join(&program),
@@ -41,6 +62,7 @@ pub fn measure_on<const N: usize>(
         applications: vec![application],
         stdout: Some(capture.try_clone().map_err(lost)?),
         log_matches: true,
+        trace,
         ..Task::default()
     })?;
     let mut text = String::new();
@@ -51,6 +73,14 @@ pub fn measure_on<const N: usize>(
         point.ok_or_else(|| Failure::internal(format!("a benchmark printed `{line}`")))
     };
     Ok((text.lines().map(parse).collect::<Result<_, _>>()?, outcome))
+}
+
+fn scratch_file(cluster: &Cluster) -> Result<File, Failure> {
+    tempfile::tempfile_in(cluster.embedded.folder()).map_err(lost)
+}
+
+fn lost(error: io::Error) -> Failure {
+    Failure::internal(format!("cannot capture a benchmark's output: {error}"))
 }
 
 pub fn rounded(figure: f64, decimals: i32) -> f64 {

@@ -17,6 +17,7 @@ pub use matchwire_runtime::Placement;
 pub use observer::{Counters, Histogram, Load, Profile, Searches};
 pub use partitions::Partitions;
 pub use process::{Application, InProcess, InProcessRanks, Launch};
+pub use tracer::{Journey, Part};
 
 use matchwire_fabric::{LinkUse, Shape, Time};
 use matchwire_runtime::{NodeId, Rank};
@@ -32,7 +33,7 @@ pub struct Job<'a> {
     pub placement: Placement,
     /// What the settings make of the placement's nodes.
     pub shape: Shape,
-    /// Fill `Outcome::matches`.
+    /// Fill `Outcome::matches`, and with a `trace` its `journeys` too.
     pub log_matches: bool,
     /// Where to stream a trace for Perfetto.
     pub trace: Option<&'a std::fs::File>,
@@ -65,6 +66,8 @@ pub struct Outcome {
     pub links: Vec<Link>,
     /// When each match was answered, and how many cycles it took.
     pub matches: Vec<(Time, u16)>,
+    /// The messages between nodes that came to their end.
+    pub journeys: Vec<Journey>,
 }
 
 /// One direction of a link, with the names of its ends.

@@ -187,7 +187,10 @@ impl RankProcess {
                     self.host.store_combining(at, offset, value);
                 }
             }
-            Step::Fence => self.host.fence(self.now),
+            Step::Fence => {
+                self.host.fence(self.now);
+                self.observer.trace(|to, rank| to.follower.fence(rank, self.now));
+            }
             _ if self.state == State::Stopped => {}
             _ if self.now >= END_OF_TIME => {
                 let message = format!("rank {} reached the limit of 100 simulated days", self.rank);

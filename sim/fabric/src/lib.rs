@@ -5,7 +5,7 @@ mod partition;
 mod pcie;
 mod time;
 
-pub use link::{Faults, Harm, Hazard, LinkUse, Transfer, wire_time};
+pub use link::{Faults, Harm, Hazard, Hop, LinkUse, Transfer, wire_time};
 pub use partition::{Crossing, Partition, Transport};
 pub use pcie::{PcieLane, PcieRate, ToCard, ToHost};
 pub use time::{Time, earlier};
@@ -87,4 +87,12 @@ pub trait Fabric {
 
     /// Takes what another partition has sent. Those of one link must keep their order.
     fn accept_crossing(&mut self, crossing: Crossing);
+
+    /// Keeps each packet's hops from now on, if it can. Changes no result.
+    fn log_hops(&mut self) {}
+
+    /// Those since the last call. None comes later than the outputs that its packet's end causes.
+    fn take_hops(&mut self) -> Vec<Hop> {
+        Vec::new()
+    }
 }

@@ -1,7 +1,7 @@
 //! What a wire carries, how long that takes, and what may happen to it.
 
 use crate::Time;
-use matchwire_spec::describe::{from_bytes, to_bytes};
+use matchwire_spec::describe::{Words, from_bytes, to_bytes};
 use matchwire_spec::{End, Link, MARK_BITS, Preset, Sideband, TRAILER_BITS};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
@@ -67,6 +67,18 @@ pub fn wire_time(preset: Preset, transfers: usize, beats: usize, frames: usize) 
             on_wire.max(Time::cycle(preset) * beats as u64)
         }
     }
+}
+
+/// A packet's way across one link.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Hop {
+    pub to: End,
+    pub header: Words,
+    /// When its first bit enters the wire.
+    pub left: Time,
+    /// When the far end has its first beat, and its last.
+    pub head: Time,
+    pub tail: Time,
 }
 
 /// How bad the wires are. Each rate is per packet or empty frame, and per link crossed.

@@ -3,10 +3,13 @@
 use crate::card::HostSide;
 use crate::designs::tops;
 use crate::device::{Cycle, Device, Jitter};
+use crate::tap::Tap;
 use crate::wire::{self, LinkEnd, Wire};
 use crate::worker_pool::WorkerPool;
 use crate::{LinkPins, Switch};
-use matchwire_fabric::{Crossing, Fabric, LinkUse, Output, Shape, Time, ToCard, Transfer, earlier};
+use matchwire_fabric::{
+    Crossing, Fabric, Hop, LinkUse, Output, Shape, Time, ToCard, Transfer, earlier,
+};
 use matchwire_spec::{End, SWITCH_PORTS};
 use matchwire_verilated::{Design, Model, Wave};
 use rayon::prelude::*;
@@ -30,6 +33,7 @@ pub struct RtlFabric {
     /// By device and link, the place of the far end, unless that is in another partition.
     peers: Vec<Vec<Option<(usize, usize)>>>,
     crossings: Vec<Crossing>,
+    hops: Vec<Hop>,
     dead: Option<(Cycle, End)>,
     /// The cards that have outputs, some more than once.
     speakers: Vec<usize>,
@@ -116,6 +120,7 @@ impl RtlFabric {
             places,
             peers,
             crossings: Vec::new(),
+            hops: Vec::new(),
             alarms: vec![None; count],
             pool: WorkerPool::new(devices, threads, shape.skip_idle)?,
             dead: None,
@@ -166,6 +171,9 @@ impl RtlFabric {
         for (near, far) in device.links.iter_mut().zip(&self.peers[number]) {
             if let Some(at) = near.died {
                 self.dead = earlier(self.dead, Some((at, near.end)));
+            }
+            if let Some(tap) = &mut near.tap {
+                self.hops.append(&mut tap.hops);
             }
             match *far {
                 _ if near.outgoing.is_empty() => {}
@@ -253,6 +261,18 @@ impl Fabric for RtlFabric {
 
     fn lookahead(&self) -> Time {
         Time::cycle(self.shape.preset) * wire::lookahead(&self.shape)
+    }
+
+    fn log_hops(&mut self) {
+        for mut device in self.pool.devices() {
+            for link in &mut device.links {
+                link.tap = self.shape.topology.peer(link.end).map(|to| Box::new(Tap::new(to)));
+            }
+        }
+    }
+
+    fn take_hops(&mut self) -> Vec<Hop> {
+        std::mem::take(&mut self.hops)
     }
 
     fn take_crossings(&mut self) -> Vec<Crossing> {

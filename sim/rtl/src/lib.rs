@@ -8,6 +8,7 @@ mod link;
 mod manager;
 mod subordinate;
 mod switch;
+mod tap;
 mod wire;
 mod worker_pool;
 

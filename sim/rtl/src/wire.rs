@@ -2,6 +2,7 @@
 
 use crate::LinkPins;
 use crate::device::{Cycle, Jitter};
+use crate::tap::Tap;
 use matchwire_fabric::{Harm, Hazard, LinkUse, Shape, Time, Transfer};
 use matchwire_spec::{End, Preset, VirtualChannel};
 use matchwire_verilated::Model;
@@ -22,6 +23,7 @@ pub struct LinkEnd {
     pub usage: LinkUse,
     /// Since when the link counts as dead.
     pub died: Option<Cycle>,
+    pub tap: Option<Box<Tap>>,
     pins: LinkPins,
     preset: Preset,
     period: Time,
@@ -48,6 +50,7 @@ impl LinkEnd {
             incoming: Wire::new(),
             usage: LinkUse::default(),
             died: None,
+            tap: None,
             pins,
             preset: shape.preset,
             period: Time::cycle(shape.preset),
@@ -86,12 +89,16 @@ impl LinkEnd {
     fn send(&mut self, model: &Model, now: Time) {
         let Some(transfer) = self.pins.transfer(model) else { return };
         let duration = transfer.duration(self.preset);
-        self.free_at = self.free_at.max(now) + duration;
+        let left = self.free_at.max(now);
+        self.free_at = left + duration;
         self.usage.busy += duration;
         if !transfer.sideband.empty {
             self.usage.bytes += self.preset.beat_bytes() as u64;
         }
         let arrival = self.free_at.max(now + self.period) + self.wire_time;
+        if let Some(tap) = self.tap.as_mut().filter(|_| !transfer.sideband.empty) {
+            tap.see(&transfer, self.preset.beat_bytes(), left, arrival);
+        }
         if let Some(survivor) = self.expose(transfer, now) {
             self.outgoing.push_back((arrival.0.div_ceil(self.period.0), survivor));
         }

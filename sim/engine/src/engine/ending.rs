@@ -84,6 +84,12 @@ impl Engine<'_, '_> {
             cards: cards.into_iter().flatten().collect(),
             links: topology.ends().filter_map(link).collect(),
             matches: std::mem::take(&mut self.matches),
+            journeys: self
+                .tracer
+                .iter()
+                .flat_map(|to| to.borrow_mut().journeys.take())
+                .flatten()
+                .collect(),
         })
     }
 

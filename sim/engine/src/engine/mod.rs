@@ -47,13 +47,15 @@ pub fn simulate(
     on_progress: &mut dyn FnMut(&Progress),
 ) -> Result<Outcome, Failure> {
     let file = job.trace.map(File::try_clone).transpose().map_err(cannot("open the trace"))?;
-    let tracer =
-        file.map(|file| Rc::new(Tracer::new(file, job.placement, job.shape.pcie_rate).into()));
+    let tracer = file.map(|file| Rc::new(Tracer::new(file, job).into()));
     let (wakeup, mut labels) = (WakeupDescriptors::new()?, Labels::default());
     // The ranks come first, since each fork would copy the page tables of a large fabric.
     let started = ranks::start(job, &wakeup, &mut labels, &tracer)
         .and_then(|ranks| Ok((ranks, build_fabric()?)));
     let (ranks, mut fabric) = started.inspect_err(|_| kill_descendants(&[]))?;
+    if tracer.is_some() {
+        fabric.log_hops();
+    }
     let mut engine = Engine {
         tracer,
         job,
@@ -215,6 +217,11 @@ impl Engine<'_, '_> {
         }
         self.fabric.run_until(limit, &mut self.outputs);
         self.fabric_time = limit;
+        if let Some(tracer) = &self.tracer {
+            let mut hops = self.fabric.take_hops();
+            hops.sort_by_key(|hop| hop.left);
+            hops.into_iter().for_each(|hop| tracer.borrow_mut().follower.hop(hop));
+        }
         let mut outputs = std::mem::take(&mut self.outputs);
         outputs.drain(..).try_for_each(|output| self.take_output(output))?;
         self.outputs = outputs;

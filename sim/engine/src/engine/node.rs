@@ -94,18 +94,20 @@ impl Node {
         }
         for (now, context, outgoing) in all.drain(..) {
             let [own, first] = [self.places.start + context.index(), self.places.start];
+            let mut deliver = |at, transaction| {
+                let observer = &ranks[own].observer;
+                observer.trace(|to, rank| to.follower.going_down(rank, now, at, &transaction));
+                self.last_delivery = self.last_delivery.max(at);
+                fabric.deliver(self.id.index(), at, transaction);
+            };
             match outgoing {
                 Outgoing::ToCard(transaction) => {
                     let at = self.link.send(now, context, &transaction);
-                    self.deliver(fabric, at, transaction);
+                    deliver(at, transaction);
                 }
                 Outgoing::LongAnswer { tag, address, data, rival_bytes } => {
                     let at = self.link.send_long(now, address, data.len(), rival_bytes);
-                    self.deliver(
-                        fabric,
-                        at,
-                        ToCard::Completion { tag, data, last: true, failed: false },
-                    );
+                    deliver(at, ToCard::Completion { tag, data, last: true, failed: false });
                 }
                 Outgoing::WriteNeighbour(neighbour, write) => {
                     ranks.change(first + neighbour.index(), |process| {
@@ -119,11 +121,6 @@ impl Node {
             }
         }
         self.outgoing = all;
-    }
-
-    fn deliver(&mut self, fabric: &mut dyn Fabric, at: Time, transaction: ToCard) {
-        self.last_delivery = self.last_delivery.max(at);
-        fabric.deliver(self.id.index(), at, transaction);
     }
 }
 

@@ -10,8 +10,8 @@ pub use counters::{CardCounters, Counters};
 pub use load::{CardLoad, Load};
 pub use profile::{Histogram, Profile};
 
-use crate::tracer::Tracer;
-use matchwire_baselines::Lists;
+use crate::tracer::{Search, Tracer};
+use matchwire_baselines::{Lists, Walk};
 use matchwire_fabric::Time;
 use matchwire_mailbox::Sent;
 use matchwire_mailbox::Setup;
@@ -88,6 +88,15 @@ impl Observer {
         }
     }
 
+    /// A card tells of a search as it ends, and a driver as it starts.
+    fn timed(&self, at: Time, trace: &MatchTrace, walk: Walk) -> Search {
+        let modelled = self.setup.baseline().map(|baseline| baseline.price(walk));
+        let time = modelled.unwrap_or(self.cycle * trace.cycles.into());
+        let on_host = self.setup.nic.matching.is_on_host();
+        let span = if on_host { at..at + time } else { at - time.min(at)..at };
+        Search { span, on_host, hit: trace.hit }
+    }
+
     /// `None` if the trace contradicts the earlier ones.
     fn record(&mut self, at: Time, trace: &MatchTrace) -> Option<()> {
         // The driver has told of that receive when it happened.
@@ -100,6 +109,9 @@ impl Observer {
         self.trace(|tracer, rank| {
             tracer.search(rank, at, trace, walk.inspected as u64);
             tracer.set_lengths(rank, at, lengths);
+            if trace.role == Role::Message {
+                tracer.follower.search(rank, trace, self.timed(at, trace, walk));
+            }
         });
         // An RTS's payload stays with its sender.
         let payload = if trace.rts { 0 } else { u64::from(trace.length) };

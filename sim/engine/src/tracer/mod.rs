@@ -1,10 +1,16 @@
 //! Streams a run to a file that Perfetto opens. It remembers only the messages not yet received.
 
+mod follower;
+mod journey;
 mod perfetto;
 
+pub use journey::{Journey, Part, Search};
+
+use crate::Job;
+use follower::Follower;
 use matchwire_fabric::{PcieRate, Time, ToHost};
 use matchwire_mailbox::Sent;
-use matchwire_runtime::{Placement, Rank};
+use matchwire_runtime::Rank;
 use matchwire_spec::{MatchTrace, Queue, Role};
 use matchwire_system::Failure;
 use perfetto::{Argument, BEGIN, COUNTER, END, Event, INSTANT, Packet, Process, Trace, Track};
@@ -63,10 +69,16 @@ pub struct Tracer {
     /// By rank: its queues' lengths, and its open slices of reads and of writes.
     lengths: Vec<[u64; 2]>,
     bursts: Vec<[Option<Bursts>; 2]>,
+    pub follower: Follower,
+    /// By rank, until when each of its tracks of messages is taken.
+    lanes: Vec<Vec<Time>>,
+    /// Those that have been written, if they are to be kept.
+    pub journeys: Option<Vec<Journey>>,
 }
 
 impl Tracer {
-    pub fn new(file: File, placement: Placement, pcie: PcieRate) -> Self {
+    pub fn new(file: File, job: &Job) -> Self {
+        let (placement, pcie) = (job.placement, job.shape.pcie_rate);
         let ranks = placement.rank_count();
         let mut tracer = Self {
             file: BufWriter::with_capacity(1 << 16, file),
@@ -77,6 +89,9 @@ impl Tracer {
             unexpected: Flows::default(),
             lengths: vec![[0; 2]; ranks.into()],
             bursts: vec![[None; 2]; ranks.into()],
+            follower: Follower::new(placement, job.shape),
+            lanes: vec![Vec::new(); ranks.into()],
+            journeys: job.log_matches.then(Vec::new),
         };
         for (rank, place) in
             (0..ranks).map(Rank).flat_map(|rank| (0..TRACKS.len()).map(move |n| (rank, n)))
@@ -107,14 +122,18 @@ impl Tracer {
 
     pub fn enter(&mut self, rank: Rank, at: Time, call: &str) {
         self.emit(rank, MPI, at, event(BEGIN, call, &[]));
+        self.follower.enter(rank, at);
     }
 
     pub fn leave(&mut self, rank: Rank, at: Time) {
         self.emit(rank, MPI, at, event(END, "", &[]));
+        self.follower.leave(rank, at);
+        self.emit_journeys();
     }
 
     pub fn send(&mut self, rank: Rank, to: Rank, at: Time, sent: Sent) {
         let Sent { context, source, tag, length, .. } = sent;
+        self.follower.send(rank, to, at, sent);
         self.last_flow += 1;
         self.travelling.push((to, context, source, tag), self.last_flow);
         let arguments = [("to", to.0.into()), ("tag", tag.into()), ("bytes", length.into())];
@@ -167,6 +186,7 @@ impl Tracer {
 
     /// A transaction that reaches the host `at`. Its slice lasts as long as its data takes on PCIe.
     pub fn dma(&mut self, rank: Rank, at: Time, transaction: &ToHost) {
+        self.follower.going_up(rank, at, transaction);
         let (direction, bytes) = match transaction {
             ToHost::Read { bytes, .. } | ToHost::LongRead { bytes, .. } => (0, *bytes),
             ToHost::Write { data, .. } | ToHost::LongWrite { data, .. } => (1, data.len()),
@@ -191,11 +211,49 @@ impl Tracer {
             self.emit_bursts(rank, 0, reads);
             self.emit_bursts(rank, 1, writes);
         }
+        self.follower.finish_all();
+        self.emit_journeys();
         if self.written.is_ok() {
             self.written = self.file.flush();
         }
         // So that nobody keeps it. A pipe cannot be emptied.
         self.check().inspect_err(|_| drop(self.file.get_ref().set_len(0)))
+    }
+
+    fn emit_journeys(&mut self) {
+        for journey in std::mem::take(&mut self.follower.finished) {
+            let (parts, Sent { tag, length, .. }) = (journey.parts(), journey.message);
+            let Some(((_, first), (_, last))) = parts.first().zip(parts.last()) else { continue };
+            let lane = self.free_lane(journey.from, first.start, last.end);
+            let arguments =
+                [("to", journey.to.0.into()), ("tag", tag.into()), ("bytes", length.into())];
+            let mut arguments = &arguments[..];
+            for (part, span) in parts {
+                let begin = event(BEGIN, part.name(), std::mem::take(&mut arguments));
+                self.emit_on(lane, span.start, begin);
+                self.emit_on(lane, span.end, event(END, "", &[]));
+            }
+            if let Some(kept) = &mut self.journeys {
+                kept.push(journey);
+            }
+        }
+    }
+
+    /// Slices of one track may not overlap, so messages in flight together take a track each.
+    fn free_lane(&mut self, rank: Rank, start: Time, end: Time) -> u64 {
+        let lanes = &mut self.lanes[rank.index()];
+        let lane = lanes.iter().position(|&taken| taken <= start).unwrap_or(lanes.len());
+        // Above the numbers of all other tracks.
+        let id = (1 + lane as u64) << 20 | u64::from(rank.0);
+        if let Some(taken) = lanes.get_mut(lane) {
+            *taken = end;
+        } else {
+            lanes.push(end);
+            let (name, parent) = (Some("messages".into()), Some(track_id(rank, 0)));
+            let track = Some(Track { id, name, parent, ..Track::default() });
+            self.write(Packet { track, ..Packet::default() });
+        }
+        id
     }
 
     fn emit_bursts(&mut self, rank: Rank, direction: usize, bursts: Option<Bursts>) {
@@ -206,7 +264,11 @@ impl Tracer {
     }
 
     fn emit(&mut self, rank: Rank, place: usize, at: Time, event: Event) {
-        let event = Some(Event { track: track_id(rank, place), ..event });
+        self.emit_on(track_id(rank, place), at, event);
+    }
+
+    fn emit_on(&mut self, track: u64, at: Time, event: Event) {
+        let event = Some(Event { track, ..event });
         self.write(Packet { nanoseconds: Some(at.0 / 1000), event, ..Packet::default() });
     }
 

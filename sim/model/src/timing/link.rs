@@ -2,7 +2,7 @@
 
 use super::delays;
 use crate::Packet;
-use matchwire_fabric::{Hazard, LinkUse, Shape, Time, wire_time};
+use matchwire_fabric::{Hazard, Hop, LinkUse, Shape, Time, wire_time};
 use matchwire_spec::{
     DOWN_CYCLES, End, FRAME_BEATS, LINK_CREDITS, POLL_CYCLES, Preset, RECORD_BYTES, VirtualChannel,
 };
@@ -29,6 +29,26 @@ impl Flight {
     pub fn after(self, part: usize, whole: usize) -> Time {
         self.head + Time((self.tail - self.head).0 * part as u64 / whole as u64)
     }
+}
+
+/// How much longer than its first beat a packet's first frame takes to come.
+fn check_time(preset: Preset, packet: &Packet, sparse: bool) -> Time {
+    let payload_beats = packet.payload.len().div_ceil(preset.beat_bytes());
+    let most = match preset.beat_bytes() {
+        _ if !sparse => FRAME_BEATS,
+        RECORD_BYTES.. => 2,
+        _ => NARROW_FRAME_BEATS.min(2 + payload_beats),
+    };
+    let held = packet.beats(preset.beat_bytes()).min(most) - 1;
+    wire_time(preset, held, held, 0)
+}
+
+/// The hop that led to this `arrival`.
+pub fn hop(&Shape { preset, wire, .. }: &Shape, to: End, packet: &Packet, arrival: Flight) -> Hop {
+    let checked = check_time(preset, packet, arrival.sparse);
+    let (first_bit, tail) = (arrival.head - checked, arrival.tail - checked);
+    let head = tail.min(first_bit + wire_time(preset, 1, 1, 0));
+    Hop { to, header: packet.header, left: first_bit - wire, head, tail }
 }
 
 pub struct Link {
@@ -120,14 +140,7 @@ impl Link {
 
     /// When the far end has a packet that was `sent` so. It holds each frame until it has checked it.
     pub fn arrival(&self, packet: &Packet, sent: Flight) -> Flight {
-        let payload_beats = packet.payload.len().div_ceil(self.preset.beat_bytes());
-        let most = match self.preset.beat_bytes() {
-            _ if !sent.sparse => FRAME_BEATS,
-            RECORD_BYTES.. => 2,
-            _ => NARROW_FRAME_BEATS.min(2 + payload_beats),
-        };
-        let held = packet.beats(self.preset.beat_bytes()).min(most) - 1;
-        sent.delayed(self.wire + wire_time(self.preset, held, held, 0))
+        sent.delayed(self.wire + check_time(self.preset, packet, sent.sparse))
     }
 
     /// Each beat bears its share of a full frame's trailer.

@@ -10,7 +10,7 @@ use agenda::{Agenda, Happening};
 use card::{Surroundings, TimedCard};
 use link::Link;
 use matchwire_baselines::Baseline;
-use matchwire_fabric::{Crossing, Fabric, LinkUse, Output, Shape, Time, ToCard};
+use matchwire_fabric::{Crossing, Fabric, Hop, LinkUse, Output, Shape, Time, ToCard};
 use matchwire_spec::End;
 use switch::TimedSwitch;
 
@@ -20,6 +20,7 @@ pub struct ModelFabric {
     switches: Vec<TimedSwitch>,
     agenda: Agenda,
     shape: Shape,
+    hops: Option<Vec<Hop>>,
 }
 
 impl ModelFabric {
@@ -29,6 +30,7 @@ impl ModelFabric {
             switches: (0..shape.topology.switches()).map(|n| TimedSwitch::new(n, shape)).collect(),
             agenda: Agenda::new(&shape),
             shape,
+            hops: None,
         }
     }
 
@@ -56,6 +58,9 @@ impl Fabric for ModelFabric {
 
     fn run_until(&mut self, limit: Time, outputs: &mut Vec<Output>) {
         while let Some((now, end, happening)) = self.agenda.take_before(limit) {
+            if let (Some(hops), Happening::Arrival(packet, flight)) = (&mut self.hops, &happening) {
+                hops.push(link::hop(&self.shape, end, packet, *flight));
+            }
             let agenda = &mut self.agenda;
             match end {
                 End::Card(node) => {
@@ -87,5 +92,13 @@ impl Fabric for ModelFabric {
 
     fn accept_crossing(&mut self, crossing: Crossing) {
         self.agenda.add_crossing(crossing);
+    }
+
+    fn log_hops(&mut self) {
+        self.hops.get_or_insert_default();
+    }
+
+    fn take_hops(&mut self) -> Vec<Hop> {
+        self.hops.as_mut().map(std::mem::take).unwrap_or_default()
     }
 }
