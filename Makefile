@@ -117,11 +117,13 @@ docs:
 	cargo run --release --locked --quiet -p matchwire-mpi --example coverage >docs/functions.md.new
 	mv docs/functions.md.new docs/functions.md
 
-PLOTS := barrier collectives queue-depth
+PLOTS := barrier breakdown collectives queue-depth
 
 plots: build $(PYTHON_TOOLS)
 	for name in $(PLOTS); do target/release/matchwire bench $$name --json >target/$$name.json && \
 		$(VENV)/bin/python docs/plots/plot.py docs/plots/$$name.svg <target/$$name.json || exit; done
+	target/release/matchwire bench calibration --machine csd3 --backend model --json >target/calibration.json
+	$(VENV)/bin/python docs/plots/plot.py docs/plots/calibration.svg <target/calibration.json
 	$(VENV)/bin/python docs/plots/study.py docs/study/paper.csv docs/study
 
 # Any Yosys will do for the cells' models and for areas. If none was on the PATH, `synth` has installed one.

@@ -110,6 +110,7 @@ def calibration(figure: Figure, rows: Rows) -> None:
     grid = figure.subplots(2, len(names), sharex="col", height_ratios=[2, 1])
     for name, values, errors in zip(names, *grid, strict=True):
         points = [row for row in rows if row["benchmark"] == name]
+        unit = points[0]["unit"].replace("us", "µs")
         across = "ranks" if name == "osu_mbw_mr" else "bytes"
         # By ranks there is a line for each size.
         sizes = dict.fromkeys(row["bytes"] if across == "ranks" else None for row in points)
@@ -122,8 +123,12 @@ def calibration(figure: Figure, rows: Rows) -> None:
             if size:
                 end = (places[-1], own[-1]["simulated"])
                 values.annotate(f"{size:,} B", end, (0, 4), textcoords="offset points", ha="right")
-        values.set(xscale="log", yscale="log", title=name, ylabel=points[0]["unit"])
+        values.set(xscale="log", yscale="log", title=name, ylabel=unit)
         errors.set(xlabel=across, ylim=(-65, 65), ylabel="error (%)")
+        if across == "ranks":
+            errors.set_xticks(places, map(str, places))
+            errors.set_xticks([], minor=True)
+            values.margins(y=0.1)
         errors.axhline(0, color=COLOURS[0], linewidth=0.5)
         values.grid(alpha=0.3)
         errors.grid(alpha=0.3)

@@ -134,12 +134,9 @@ def test_a_trace_has_all_that_the_report_counts(backend: str, setting: str, tmp_
     ways = journeys(found)
     assert len(ways) == sum(arrow[0].rank != arrow[1].rank for arrow in arrows)
     for way in ways:
-        assert [part for part in way if part in ["wire", "switch"]][:3] == [
-            "wire",
-            "switch",
-            "wire",
-        ]
-        assert "match" in way or "host-list" in setting
+        assert "card wire switch wire" in " ".join(way)
+        # Only a search that the matcher makes alone is sure to have time of its own.
+        assert "match" in way or setting != "seed=1"
 
 
 def test_a_trace_has_each_part_of_a_short_message_in_turn(tmp_path: Path) -> None:
