@@ -96,7 +96,9 @@ def breakdown(figure: Figure, rows: Rows) -> None:
     for part, colour in zip(parts, colours, strict=True):
         times = [row[f"{part.lower()}_ns"] for row in rows]
         bars = axes.barh(sizes, times, left=starts, color=colour, edgecolor="white", label=part)
-        axes.bar_label(bars, [f"{ns:,.0f}" if ns >= 80 else "" for ns in times], label_type="center")
+        axes.bar_label(
+            bars, [f"{ns:,.0f}" if ns >= 80 else "" for ns in times], label_type="center"
+        )
         starts = [start + ns for start, ns in zip(starts, times, strict=True)]
     axes.bar_label(bars, [f"{row['sum_ns']:,.0f}" for row in rows], padding=4, weight="bold")
     axes.set(xlabel="one way (ns, simulated)", ylabel="bytes")
