@@ -29,7 +29,7 @@ build:
 	cargo build --release --locked
 
 test-tools: $(PYTHON_TOOLS)
-	@$(NEED) $(TO_BUILD) iverilog yosys NPmpich2 mpicc.mpich gfortran cmake gdb valgrind chromium
+	@$(NEED) $(TO_BUILD) iverilog yosys sta osu018 NPmpich2 mpicc.mpich gfortran cmake gdb valgrind chromium
 
 # All is built first. The tests in Python then take what those in Rust leave of the cores.
 test: test-tools design

@@ -77,6 +77,10 @@ for tool; do
 ctypes.CDLL(s.get_config_var("LIBDIR") + "/" + s.get_config_var("INSTSONAME"))' 2>/dev/null ||
             packages="$packages libpython3-dev"
         continue ;;
+    osu018) # A library of standard cells.
+        [ -d /usr/share/qflow/tech/osu018 ] || packages="$packages qflow-tech-osu018"
+        continue ;;
+    sta) package=opensta ;;
     cc | c++) package=build-essential ;;
     ip) package=iproute2 ;;
     NPmpich2) package=netpipe-mpich2 ;;

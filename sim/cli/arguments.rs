@@ -78,6 +78,8 @@ pub enum Command {
     },
     /// Make a bitstream of two cards and a switch for an ECP5 board
     Synth(SynthArguments),
+    /// Map the card and the switch to a library of standard cells, for their clock and area
+    Area(crate::area::AreaArguments),
     /// Check a board that has the bitstream, or a simulation of one
     Selftest(SelftestArguments),
 }

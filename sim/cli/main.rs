@@ -1,5 +1,6 @@
 //! The `matchwire` command.
 
+mod area;
 mod arguments;
 mod launcher;
 mod preset;
@@ -64,6 +65,7 @@ fn carry_out(command: Command) -> Result<(), Failure> {
         },
         Command::BenchRank(program) => matchwire_bench::play(program),
         Command::Synth(arguments) => synth::synth(arguments),
+        Command::Area(arguments) => area::area(arguments),
         Command::Selftest(arguments) => selftest::selftest(arguments),
         Command::Verilog(arguments) => verilog::verilog(arguments),
         Command::Preset { name } => preset::preset(name),

@@ -1,5 +1,6 @@
-//! The commands that hand the hardware to other tools: its Verilog, its bitstream and its waves.
+//! The commands that hand the hardware to other tools: its Verilog, bitstream, area and waves.
 
+mod area;
 #[path = "../support/mod.rs"]
 mod support;
 mod synth;

@@ -96,7 +96,7 @@ fn a_design_that_does_not_close_says_why_and_sets_the_last_bitstream_aside() {
     }
 }
 
-fn listing(folder: &Path) -> Vec<String> {
+pub fn listing(folder: &Path) -> Vec<String> {
     let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name());
     let mut names = Vec::from_iter(entries.map(|name| name.into_string().unwrap()));
     names.sort();
@@ -125,7 +125,7 @@ fn no_output_overwrites_the_boards_file() {
     }
 }
 
-fn await_until(is_done: impl Fn() -> bool) {
+pub fn await_until(is_done: impl Fn() -> bool) {
     let mut tries = 0..3000;
     while !is_done() {
         tries.next().expect("it happens within half a minute");

@@ -1,11 +1,15 @@
 //! The FPGA flow: from the board design's Verilog, and a board's file, to a bitstream.
+//! `area` is the flow for standard cells, and shares its `tools` and `work_folder`.
 
+mod area;
 mod board;
 mod figures;
 mod part;
 mod tools;
 mod work_folder;
 mod wrapper;
+
+pub use area::{AreaRequest, measure_area};
 
 use board::Board;
 use figures::Figures;
@@ -14,8 +18,10 @@ use matchwire_system::{Failure, Supervisor};
 use std::path::Path;
 use std::process::Command;
 use tools::{Runner, Tools};
-use work_folder::{RESULTS, WorkFolder};
+use work_folder::WorkFolder;
 use wrapper::Pll;
+
+const RESULTS: [&str; 3] = ["netlist.v", "matchwire.bit", "synthesis.json"];
 
 /// The exit status for a design that is too large or too slow.
 const DOES_NOT_CLOSE: u8 = 1;
@@ -76,7 +82,7 @@ pub fn synthesise(request: &Request) -> Result<(), Failure> {
         .folder
         .ok_or_else(|| Failure::usage("name a folder for the bitstream with -o DIR"))?;
     let supervisor = Supervisor::start(None)?;
-    let work = WorkFolder::start(folder, Board::file(request.board).as_deref())?;
+    let work = WorkFolder::start(folder, &RESULTS, Board::file(request.board).as_slice())?;
     let flow = Flow { work, runner: Runner(&supervisor) };
     let outcome = flow.run(&board, &pll, request);
     outcome.inspect_err(|_| flow.work.abandon(supervisor.check().is_err()))

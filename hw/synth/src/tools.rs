@@ -1,7 +1,7 @@
-//! Finds or installs Yosys, nextpnr and ecppack, and runs them.
+//! Finds the outside tools, installs those for the FPGA if need be, and runs them.
 
 use matchwire_system::{Failure, Supervisor, kill_descendants};
-use matchwire_system::{cache, output};
+use matchwire_system::{cache, output, status};
 use nix::sys::prctl::set_pdeathsig;
 use nix::sys::signal::Signal;
 use nix::unistd::{AccessFlags, access};
@@ -27,7 +27,7 @@ pub struct Tools {
 impl Tools {
     /// All three come from one source, since a distribution's Yosys may be far older than nextpnr.
     pub fn find_or_install(runner: &Runner, log: &Path) -> Result<Self, Failure> {
-        let path: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
+        let path = search_path();
         if let Some(tools) = Self::find(&path, "").or_else(|| Self::find(&path, "yowasp-")) {
             return Ok(tools);
         }
@@ -39,15 +39,28 @@ impl Tools {
     }
 
     fn find(folders: &[PathBuf], prefix: &str) -> Option<Self> {
-        let [yosys, nextpnr, ecppack] = NAMES.map(|name| {
-            let mut files = folders.iter().map(|folder| folder.join(format!("{prefix}{name}")));
-            std::path::absolute(
-                files.find(|file| file.is_file() && access(file, AccessFlags::X_OK).is_ok())?,
-            )
-            .ok()
-        });
+        let [yosys, nextpnr, ecppack] =
+            NAMES.map(|name| locate(folders, &format!("{prefix}{name}")));
         Some(Self { yosys: yosys?, nextpnr: nextpnr?, ecppack: ecppack? })
     }
+}
+
+/// The `command` of a `tool` that the user must have installed, as from Debian's `package`.
+pub fn require(command: &str, tool: &str, package: &str) -> Result<PathBuf, Failure> {
+    locate(&search_path(), command).ok_or_else(|| {
+        let cure = format!("Install {tool}; Debian's package is {package}.");
+        Failure::new(status::NOT_FOUND, format!("{command} is not on the PATH. {cure}"))
+    })
+}
+
+fn search_path() -> Vec<PathBuf> {
+    env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect()
+}
+
+fn locate(folders: &[PathBuf], name: &str) -> Option<PathBuf> {
+    let mut files = folders.iter().map(|folder| folder.join(name));
+    let file = files.find(|file| file.is_file() && access(file, AccessFlags::X_OK).is_ok())?;
+    std::path::absolute(file).ok()
 }
 
 fn install(runner: &Runner, home: &Path, log: &Path) -> Result<(), Failure> {

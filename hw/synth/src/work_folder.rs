@@ -10,29 +10,50 @@ const WORK: &str = "matchwire-work";
 /// Where the last results that a run has displaced are kept.
 const EARLIER: &str = "matchwire-earlier";
 const LOCK: &str = "lock";
-pub const RESULTS: [&str; 3] = ["netlist.v", "matchwire.bit", "synthesis.json"];
+const SCRATCH: &str = "scratch";
 
 pub struct WorkFolder {
     folder: PathBuf,
+    results: &'static [&'static str],
     _lock: File,
+}
+
+/// A folder for a tool's temporary files, which goes when this is dropped.
+pub struct Scratch(PathBuf);
+
+impl Scratch {
+    /// Within the work folder.
+    pub fn name(&self) -> &'static str {
+        SCRATCH
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        let _ = fs::remove_dir_all(&self.0);
+    }
 }
 
 impl WorkFolder {
     /// Moves an earlier run's results aside, so that none is taken for this one's.
-    pub fn start(output: &Path, input: Option<&Path>) -> Result<Self, Failure> {
+    pub fn start(
+        output: &Path,
+        results: &'static [&'static str],
+        inputs: &[PathBuf],
+    ) -> Result<Self, Failure> {
         let refuse = |cause: String| {
             Failure::usage(format!("cannot write -o {}: {cause}", output.display()))
         };
-        let own = RESULTS.into_iter().chain([WORK, EARLIER]).map(|name| output.join(name));
-        if let Some(input) = input.and_then(|input| input.canonicalize().ok())
-            && own.filter_map(|path| path.canonicalize().ok()).any(|path| input.starts_with(path))
-        {
+        let own = results.iter().chain(&[WORK, EARLIER]);
+        let own = Vec::from_iter(own.filter_map(|name| output.join(name).canonicalize().ok()));
+        let mut inputs = inputs.iter().filter_map(|input| input.canonicalize().ok());
+        if let Some(input) = inputs.find(|input| own.iter().any(|path| input.starts_with(path))) {
             return Err(refuse(format!(
                 "that would overwrite {}; use another folder",
                 input.display()
             )));
         }
-        if let Some(name) = RESULTS.into_iter().find(|name| output.join(name).is_dir()) {
+        if let Some(name) = results.iter().find(|name| output.join(name).is_dir()) {
             return Err(refuse(format!("its {name} is a folder; use another")));
         }
         let folder = output.join(WORK);
@@ -41,10 +62,10 @@ impl WorkFolder {
             .map_err(|error| refuse(error.to_string()))?;
         lock.try_lock().map_err(|_| {
             let output = output.display();
-            Failure::usage(format!("another synth is at work in {output}; use another folder"))
+            Failure::usage(format!("another synthesis is at work in {output}; use another folder"))
         })?;
-        let work = Self { folder, _lock: lock };
-        set_aside(output)
+        let work = Self { folder, results, _lock: lock };
+        set_aside(output, results)
             .and_then(|()| work.remove(|_| true))
             .map_err(|error| refuse(error.to_string()))?;
         Ok(work)
@@ -61,6 +82,21 @@ impl WorkFolder {
     pub fn write(&self, name: &str, text: &str) -> Result<(), Failure> {
         let file = self.file(name);
         fs::write(&file, text).map_err(|error| cannot_write(&file, &error))
+    }
+
+    pub fn rename(&self, name: &str, new_name: &str) -> Result<(), Failure> {
+        let file = self.file(new_name);
+        fs::rename(self.file(name), &file).map_err(|error| cannot_write(&file, &error))
+    }
+
+    /// Unlike the files beside it, it is still there in the next run.
+    pub fn make_folder(&self, name: &str) -> Result<(), Failure> {
+        let folder = self.file(name);
+        fs::create_dir_all(&folder).map_err(|error| cannot_write(&folder, &error))
+    }
+
+    pub fn scratch(&self) -> Result<Scratch, Failure> {
+        self.make_folder(SCRATCH).map(|()| Scratch(self.file(SCRATCH)))
     }
 
     pub fn publish(&self, names: &[&str]) -> Result<(), Failure> {
@@ -83,7 +119,8 @@ impl WorkFolder {
     /// may be half written, and only their logs stay.
     pub fn abandon(&self, stopped: bool) {
         // The failure itself is what the user must hear of.
-        let _ = self.remove(|name| RESULTS.contains(&name) || (stopped && !name.ends_with(".log")));
+        let _ = self
+            .remove(|name| self.results.contains(&name) || (stopped && !name.ends_with(".log")));
     }
 
     fn remove(&self, is_unwanted: impl Fn(&str) -> bool) -> io::Result<()> {
@@ -96,13 +133,13 @@ impl WorkFolder {
     }
 }
 
-fn set_aside(output: &Path) -> io::Result<()> {
+fn set_aside(output: &Path, results: &[&str]) -> io::Result<()> {
     let earlier = output.join(EARLIER);
-    if RESULTS.iter().all(|name| output.join(name).symlink_metadata().is_err()) {
+    if results.iter().all(|name| output.join(name).symlink_metadata().is_err()) {
         return Ok(());
     }
     fs::create_dir_all(&earlier)?;
-    for name in RESULTS {
+    for name in results {
         // Results of two runs must not mix there either.
         let moved = fs::rename(output.join(name), earlier.join(name));
         match moved.or_else(|error| {
