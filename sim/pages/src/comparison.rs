@@ -3,7 +3,7 @@
 use crate::axis::Axis;
 use crate::chart::{Chart, Point, Series};
 use crate::figures::{FIGURES, Figure, ON_HOST, TIME, UNEXPECTED_SHARE, Unit};
-use crate::html::{self, paragraph};
+use crate::html::paragraph;
 use crate::legend::{MOST_SERIES, Style, legend};
 use crate::runs::{Run, Runs, grouped, order};
 use matchwire_settings::unit_of;
@@ -145,13 +145,14 @@ pub fn replay_by_replay(choices: &[(String, Vec<f64>)]) -> String {
     };
     let series = |(name, seconds): &(String, Vec<f64>)| {
         let changes = seconds.iter().zip(base).map(|(own, base)| 100.0 * (own / base - 1.0));
-        Series::new(name, (1_u32..).map(f64::from).zip(changes))
+        Series::counted(name, changes)
     };
     let series = Vec::from_iter(others.iter().take(MOST_SERIES).map(series));
     let changes = series.iter().flat_map(|series| &series.points).map(|point| point.y);
     let y = Axis::linear("% of simulated time", changes);
-    let x = Axis::swept("replay", &Vec::from_iter((1..=base.len()).map(|number| number as f64)));
-    let note = format!("Against {first}, with the same recording and seed.");
+    let x = Axis::named("replay", (1..=base.len()).map(|number| number.to_string()).collect(), 10);
+    let subject = if let [only] = &series[..] { &only.name } else { "Each choice" };
+    let note = format!("{subject} against {first}, with the same recording and seed.");
     let chart = Chart { style: Style::MarkedLines, x, y, series };
-    html::side_by_side([chart.figure("replays", "Change in time, replay by replay", &note)])
+    chart.figure("replays", "Change in time, replay by replay", &note)
 }

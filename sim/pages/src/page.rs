@@ -91,11 +91,13 @@ pub fn of_comparison(comparison: &Comparison, runs: &Runs) -> String {
     let seconds = |(name, replays): &(String, Vec<&Run>)| {
         (name.clone(), replays.iter().map(|run| run.seconds()).collect())
     };
+    let paired = replay_by_replay(&Vec::from_iter(choices.iter().map(seconds)));
     let evidence = [
         findings::table("changes", &Vec::from_iter(rows().map(finding))),
-        replay_by_replay(&Vec::from_iter(choices.iter().map(seconds))),
         charts.preface(),
-        side_by_side(charts.figures(&Vec::from_iter(runs.finished()), "")),
+        side_by_side(
+            [paired].into_iter().chain(charts.figures(&Vec::from_iter(runs.finished()), "")),
+        ),
     ];
     let replays = count(choices[0].1.len(), "replays");
     let subject = format!("{}, {replays} of each choice", count(first.ranks, "ranks"));

@@ -117,3 +117,25 @@ fn a_choice_against_itself_stays_two_choices() {
     let page = compared([("hash", [1.0, 2.0, 4.0]); 2]);
     assert!(verdict(&page).contains("Matchwire (choice 2) cannot be told apart from Matchwire:"));
 }
+
+#[test]
+fn the_area_follows_the_matchers_ram_from_the_card_that_was_synthesised() {
+    let published: Value =
+        serde_json::from_str(include_str!("../../../../docs/area/asap7.json")).unwrap();
+    let [whole, logic] =
+        ["area_mm2", "logic_mm2"].map(|key| published["nic"][key].as_f64().unwrap());
+    let area = |need: &Value| {
+        let page =
+            page_of(&[with(|report| report["ranks"][0]["posted"]["max_length"] = need.clone())]);
+        assert!(verdict(&page).contains("An estimate for ASAP7"));
+        let (before, _) = verdict(&page).split_once(" mm²</b>").unwrap();
+        before.rsplit_once('>').unwrap().1.parse::<f64>().unwrap()
+    };
+    let [small, same, large] = [&json!(26), &published["match_entries"], &json!(30_000)].map(area);
+    assert!((same / whole - 1.0).abs() < 0.05, "{same} is not {whole} to two figures");
+    assert!(logic < small && small < same && same < large);
+
+    let narrow = json!({ "name": "own", "data_path_bits": 256 });
+    let page = page_of(&[with(|report| report["hardware"] = narrow)]);
+    assert!(verdict(&page).contains("<b>Not estimated</b>"));
+}
