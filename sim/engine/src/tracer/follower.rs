@@ -126,8 +126,10 @@ impl Follower {
                     data[..].try_into().ok().map(from_bytes).and_then(CompletionEntry::decode);
                 let Some(entry) = entry.filter(tells_of_arrival) else { return };
                 let key = (rank, entry.source, entry.tag);
+                let from = self.placement.rank_at(NetAddress(entry.origin));
                 let lacks_it = |one: &Journey| {
-                    one.completion.is_none()
+                    one.from == from
+                        && one.completion.is_none()
                         && one.tail.is_some()
                         && one.message.length == entry.length
                 };
@@ -148,7 +150,12 @@ impl Follower {
         let key =
             (self.placement.rank_at(NetAddress(header.destination)), header.source, header.tag);
         let is_rts = header.kind == PacketKind::Rts;
-        let is_new = |journey: &Journey| journey.hops.iter().all(|earlier| earlier.to != hop.to);
+        // In another communicator, another rank may have the same source.
+        let from = self.placement.rank_at(NetAddress(header.origin));
+        let is_on_its_way = |journey: &Journey| journey.from == from && journey.tail.is_none();
+        let is_new = |journey: &Journey| {
+            is_on_its_way(journey) && journey.hops.iter().all(|earlier| earlier.to != hop.to)
+        };
         if (is_rts || header.position == 0)
             && let Some((_, journey)) = self.oldest(key, is_new)
         {
@@ -156,7 +163,7 @@ impl Follower {
         }
         if (is_rts || header.last)
             && matches!(hop.to, End::Card(_))
-            && let Some((_, journey)) = self.oldest(key, |journey| journey.tail.is_none())
+            && let Some((_, journey)) = self.oldest(key, is_on_its_way)
         {
             journey.tail = Some(hop.tail);
         }
