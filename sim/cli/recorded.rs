@@ -24,8 +24,8 @@ pub fn replay(arguments: ReplayArguments) -> Result<(ClusterOptions, Request), F
     let ranks = ranks.or(Some(recording.header.ranks.into()));
     let outputs = options.outputs();
     let request = Request {
-        command: vec![file.into()],
-        sections: vec![Section { ranks, ..Section::default() }],
+        command: vec![file.clone().into()],
+        sections: vec![Section { ranks, command: vec![file.into()], ..Section::default() }],
         outputs,
         ..Request::default()
     };

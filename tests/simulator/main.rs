@@ -9,6 +9,7 @@ mod partitions;
 mod rates;
 mod rendezvous;
 mod repeatability;
+mod replay;
 #[path = "../support/mod.rs"]
 mod support;
 mod targets;

@@ -112,6 +112,10 @@ impl Run {
         self.options(["--set", assignment])
     }
 
+    pub fn recorded_in(self, file: &Path) -> Self {
+        self.options(["--record".as_ref(), file.as_os_str()])
+    }
+
     /// Has the system's `mpiexec` start it with `--partitioned`. It must come before any `env`.
     pub fn in_partitions(self, partitions: usize) -> Self {
         let mut command = mpiexec(partitions);
@@ -190,4 +194,14 @@ impl Finished {
         }
         self
     }
+}
+
+/// `matchwire replay` with these options. It requires success, and returns the report.
+#[track_caller]
+pub fn replay(recording: &Path, options: &[&str]) -> Value {
+    let file = NamedTempFile::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let mut command = matchwire();
+    command.args(["replay", "--report"]).arg(file.path()).args(options).arg(recording);
+    finish(&mut command).succeeded();
+    serde_json::from_slice(&std::fs::read(file.path()).unwrap()).unwrap()
 }

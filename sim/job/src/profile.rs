@@ -22,8 +22,12 @@ pub fn profile(Outcome { ranks, end, .. }: &Outcome) -> Profile {
             search_lengths: summed(ranks, |rank| &rank.profile.search_lengths[queue]),
         }
     };
-    let [exact, any_source, any_tag, any_source_and_tag] =
-        [0, 1, 2, 3].map(|kind| ranks.iter().map(|rank| rank.profile.receives[kind]).sum());
+    let [exact, any_source, any_tag, any_source_and_tag] = [0, 1, 2, 3].map(|kind| {
+        let count = |rank: &RankOutcome| {
+            rank.profile.receives[kind].saturating_add_signed(rank.software.narrowed[kind])
+        };
+        ranks.iter().map(count).sum()
+    });
     Profile {
         calls: call_totals(ranks),
         step_seconds: ranks[0].profile.lengths[0].until(end).0.seconds(),

@@ -3,6 +3,7 @@
 use crate::outputs::OutputPaths;
 use crate::program;
 use matchwire_engine::Application;
+use matchwire_recording::Recording;
 use matchwire_report::paths_in_argument;
 use matchwire_system::Failure;
 use std::ffi::OsString;
@@ -47,9 +48,15 @@ impl Request {
                 folder.join(".").metadata().and_then(|_| folder.canonicalize()).map_err(refusal)
             };
             let folder = section.folder.as_ref().map(enter).transpose()?;
+            let program = match Path::new(&section.command[0]) {
+                recording if self.command.len() == 1 && Recording::is_one(recording) => {
+                    recording.into()
+                }
+                _ => program::find_for(folder.as_deref(), &section.command[0])?,
+            };
             Ok(Application {
                 ranks: section.ranks.unwrap_or(1),
-                program: program::find_for(folder.as_deref(), &section.command[0])?,
+                program,
                 arguments: section.command[1..].into(),
                 environment: [&*self.environment, &section.environment].concat(),
                 folder,

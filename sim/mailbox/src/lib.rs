@@ -56,7 +56,8 @@ pub struct SoftwareCounters {
     pub reductions_in_network: u64,
     pub reductions_on_cards: u64,
     pub reductions_on_host: u64,
-    /// By `matchwire_runtime::Kept`.
+    /// These two are as in `matchwire_runtime::Totals`.
     pub kept: [u64; 4],
+    pub narrowed: [i64; 4],
     pub usage: Usage,
 }

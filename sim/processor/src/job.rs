@@ -33,6 +33,7 @@ impl Core {
             reductions_on_cards: totals.reductions_on_cards,
             reductions_on_host: totals.reductions_on_host,
             kept: totals.kept,
+            narrowed: totals.narrowed,
             usage,
         });
         self.ask(Step::Leave);

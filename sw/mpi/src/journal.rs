@@ -108,7 +108,16 @@ impl Library {
         if matches!(self.journal, Journal::Off) || envelope.collective {
             return Mark::None;
         }
-        self.number_and_steer(envelope, is_receive)
+        let given = envelope.wildcards();
+        let mark = self.number_and_steer(envelope, is_receive);
+        self.note_narrowing(given, envelope.wildcards());
+        mark
+    }
+
+    /// So that the report has the program's own wildcards.
+    pub fn note_narrowing(&mut self, given: usize, posted: usize) {
+        self.totals.narrowed[given] += 1;
+        self.totals.narrowed[posted] -= 1;
     }
 
     fn number_and_steer(&mut self, envelope: &mut Envelope, is_receive: bool) -> Mark {

@@ -39,6 +39,9 @@ impl Library {
         }
         let claim = |mpi: &mut Self, wanted| mpi.endpoint.claim(wanted);
         let message = self.look_as_recorded(&envelope, timeout, claim, |found| found.receipt())?;
+        if self.journal.is_replaying() {
+            self.note_narrowing(envelope.wildcards(), 0);
+        }
         let status = Status::of_message(message.receipt(), usize::MAX);
         let request = Request { message: Some(message), ..Request::new(self.call, envelope) };
         Some((status, Some(self.requests.insert(request))))

@@ -53,7 +53,12 @@ impl Envelope {
     }
 
     pub fn is_wild(&self) -> bool {
-        self.peer == Peer::Any || self.tag.is_none()
+        self.wildcards() != 0
+    }
+
+    /// One for any source, and two for any tag.
+    pub fn wildcards(&self) -> usize {
+        usize::from(self.peer == Peer::Any) + 2 * usize::from(self.tag.is_none())
     }
 
     /// What a receive with this envelope accepts. `None` for `MPI_PROC_NULL`.
