@@ -22,12 +22,15 @@ pub fn profile(Outcome { ranks, end, .. }: &Outcome) -> Profile {
             search_lengths: summed(ranks, |rank| &rank.profile.search_lengths[queue]),
         }
     };
-    let [exact, any_source, any_tag, any_source_and_tag] = [0, 1, 2, 3].map(|kind| {
-        let count = |rank: &RankOutcome| {
-            rank.profile.receives[kind].saturating_add_signed(rank.software.narrowed[kind])
-        };
-        ranks.iter().map(count).sum()
-    });
+    let counted =
+        [0, 1, 2, 3].map(|kind| ranks.iter().map(|rank| rank.profile.receives[kind]).sum());
+    // A replay's matchers see narrower receives than the program's.
+    let narrowed =
+        [0, 1, 2].map(|kind| ranks.iter().map(|rank| rank.software.narrowed[kind]).sum());
+    let [_, wild @ ..] = counted;
+    let wild: [u64; 3] = if narrowed == [0; 3] { wild } else { narrowed };
+    let exact = counted.iter().sum::<u64>().saturating_sub(wild.iter().sum());
+    let [any_source, any_tag, any_source_and_tag] = wild;
     Profile {
         calls: call_totals(ranks),
         step_seconds: ranks[0].profile.lengths[0].until(end).0.seconds(),

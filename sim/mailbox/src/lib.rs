@@ -58,6 +58,6 @@ pub struct SoftwareCounters {
     pub reductions_on_host: u64,
     /// These two are as in `matchwire_runtime::Totals`.
     pub kept: [u64; 4],
-    pub narrowed: [i64; 4],
+    pub narrowed: [u64; 3],
     pub usage: Usage,
 }

@@ -38,9 +38,9 @@ impl Meter for SimulatedMeter {
             Work::Note if setup.host.neighbour > Time::ZERO => setup.host.neighbour,
             Work::Expose(_) | Work::Register | Work::Note => return,
             Work::Search(mut trace) => {
-                self.processor.post(Step::Search { trace, posts: self.posts });
                 trace.any_tag |=
                     trace.role != Role::Message && self.processor.prices_as_wildcards.load(Relaxed);
+                self.processor.post(Step::Search { trace, posts: self.posts });
                 let baseline = setup.baseline().filter(|_| setup.nic.matching.is_on_host());
                 let priced =
                     baseline.and_then(|baseline| Some(baseline.price(self.lists.record(&trace)?)));

@@ -108,16 +108,15 @@ impl Library {
         if matches!(self.journal, Journal::Off) || envelope.collective {
             return Mark::None;
         }
-        let given = envelope.wildcards();
-        let mark = self.number_and_steer(envelope, is_receive);
-        self.note_narrowing(given, envelope.wildcards());
-        mark
+        self.count_narrowing(envelope);
+        self.number_and_steer(envelope, is_receive)
     }
 
     /// So that the report has the program's own wildcards.
-    pub fn note_narrowing(&mut self, given: usize, posted: usize) {
-        self.totals.narrowed[given] += 1;
-        self.totals.narrowed[posted] -= 1;
+    pub fn count_narrowing(&mut self, given: &Envelope) {
+        if given.is_wild() && self.journal.is_replaying() {
+            self.totals.narrowed[given.wildcards() - 1] += 1;
+        }
     }
 
     fn number_and_steer(&mut self, envelope: &mut Envelope, is_receive: bool) -> Mark {

@@ -39,9 +39,7 @@ impl Library {
         }
         let claim = |mpi: &mut Self, wanted| mpi.endpoint.claim(wanted);
         let message = self.look_as_recorded(&envelope, timeout, claim, |found| found.receipt())?;
-        if self.journal.is_replaying() {
-            self.note_narrowing(envelope.wildcards(), 0);
-        }
+        self.count_narrowing(&envelope);
         let status = Status::of_message(message.receipt(), usize::MAX);
         let request = Request { message: Some(message), ..Request::new(self.call, envelope) };
         Some((status, Some(self.requests.insert(request))))

@@ -29,9 +29,8 @@ pub struct Totals {
     pub reductions_on_host: u64,
     /// By `Kept`. Only a replay has any.
     pub kept: [u64; 4],
-    /// The program's receives less those that a replay has posted for them: the exact ones, and
-    /// those with any source, any tag, or both.
-    pub narrowed: [i64; 4],
+    /// The receives that a replay has narrowed, by whether they had any source, any tag, or both.
+    pub narrowed: [u64; 3],
 }
 
 /// What depended on timing in a recorded run, and keeps its outcome in a replay.

@@ -196,8 +196,9 @@ fn allocated(
     let shape = region(0, size, disp_unit)?;
     baseptr.require()?;
     let is_needed = shape.bytes > 0 && !mpi.journal.is_replaying();
-    let base = if is_needed { allocate(size, Class::Size)? } else { 0 };
-    let base = mpi.journal.decide(base as i64) as usize;
+    let base = if is_needed { allocate(size, Class::Size).ok() } else { Some(0) };
+    let base = usize::try_from(mpi.journal.decide(base.map_or(-1, |base| base as i64)));
+    let base = base.map_err(|_| size.refuse(Class::NoMem, "is more than is free"))?;
     baseptr.set(base).map(|()| Region { base, ..shape })
 }
 

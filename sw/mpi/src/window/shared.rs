@@ -54,7 +54,8 @@ impl Library {
         let key = made.iter().flatten().map(|memory| memory.key() as i64);
         let key = self.share(comm, &Vec::from_iter(key))?[0].first().map(|&key| key as u64);
         let mapped = made.or_else(|| key.map(|key| self.platform.share_memory(bytes, Some(key))));
-        let mut all_have_it = [u8::from(matches!(mapped, Some(Ok(_))))];
+        // A replay needs no memory, and so could not fail as the recorded run did.
+        let mut all_have_it = [self.journal.decide(matches!(mapped, Some(Ok(_))).into()) as u8];
         self.agree(comm, &mut all_have_it)?;
         let why = match mapped {
             Some(Ok(mut memory)) if all_have_it == [1] => {
