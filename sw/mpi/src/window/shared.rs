@@ -6,6 +6,7 @@ use crate::error::{Class, Result};
 use crate::library::Library;
 use matchwire_runtime::SharedMemory;
 use matchwire_spec::PAGE_BYTES;
+use std::io;
 
 /// This rank's view of all the parts.
 pub struct Shared {
@@ -49,13 +50,21 @@ impl Library {
         Ok(Shared { memory, offsets })
     }
 
+    /// A replay needs no memory, but must fail where the recorded run did.
+    fn map(&mut self, bytes: usize, key: Option<u64>) -> io::Result<Box<dyn SharedMemory>> {
+        let mapped = self.platform.share_memory(bytes, key);
+        match self.journal.decide(mapped.is_ok().into()) {
+            0 => mapped.and(Err(io::ErrorKind::OutOfMemory.into())),
+            _ => mapped,
+        }
+    }
+
     fn map_together(&mut self, comm: &Comm, bytes: usize) -> Result<Box<dyn SharedMemory>> {
-        let made = (comm.place == 0).then(|| self.platform.share_memory(bytes, None));
+        let made = (comm.place == 0).then(|| self.map(bytes, None));
         let key = made.iter().flatten().map(|memory| memory.key() as i64);
         let key = self.share(comm, &Vec::from_iter(key))?[0].first().map(|&key| key as u64);
-        let mapped = made.or_else(|| key.map(|key| self.platform.share_memory(bytes, Some(key))));
-        // A replay needs no memory, and so could not fail as the recorded run did.
-        let mut all_have_it = [self.journal.decide(matches!(mapped, Some(Ok(_))).into()) as u8];
+        let mapped = made.or_else(|| key.map(|key| self.map(bytes, Some(key))));
+        let mut all_have_it = [u8::from(matches!(mapped, Some(Ok(_))))];
         self.agree(comm, &mut all_have_it)?;
         let why = match mapped {
             Some(Ok(mut memory)) if all_have_it == [1] => {
