@@ -74,7 +74,7 @@ impl<const DATA_BITS: usize, const DATA_BYTES: usize> Logic for Engines<DATA_BIT
             EnginePort::<DATA_BITS, DATA_BYTES>::link(&mut self.port, &mut self.slots[e].port);
         }
 
-        // Commands, by opcode.
+        // Commands, by opcode. The shell counts on `ready` only with `valid`.
         self.command.next = self.port.commands.data.val().into();
         self.opcode.next = self.command.val().opcode.into();
         self.port.commands.ready.next = false;
@@ -82,7 +82,8 @@ impl<const DATA_BITS: usize, const DATA_BYTES: usize> Logic for Engines<DATA_BIT
             self.slots[e].port.commands.valid.next = false;
             if self.opcodes[e].val().get_bit(self.opcode.val().index()) {
                 self.slots[e].port.commands.valid.next = self.port.commands.valid.val();
-                self.port.commands.ready.next = self.slots[e].port.commands.ready.val();
+                self.port.commands.ready.next =
+                    self.port.commands.valid.val() && self.slots[e].port.commands.ready.val();
             }
         }
 

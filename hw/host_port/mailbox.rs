@@ -1,6 +1,7 @@
 use crate::cells::{ContextRegister, Source, bundle};
 use crate::records::{Context, Entry, Handover, HandoverKind, Raw, Role};
 use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
 
 bundle! {
     /// What one context has stored so far.
@@ -35,6 +36,10 @@ pub struct Mailbox<const CONTEXT_BITS: usize> {
     /// Whose those two are.
     pub owner: Signal<Out, Context>,
     gathered: ContextRegister<Gathered, CONTEXT_BITS>,
+    /// What `gathered` was last given. A context stays its owner while its record is whole, so such
+    /// a record is always here, and the matcher need not wait for a RAM.
+    latest: DFF<Gathered>,
+    is_whole: Signal<Local, Bit>,
     stored: Signal<Local, Bits<4>>,
     record: Signal<Local, Raw>,
     entry: Signal<Local, Entry>,
@@ -46,15 +51,17 @@ pub struct Mailbox<const CONTEXT_BITS: usize> {
 impl<const CONTEXT_BITS: usize> Logic for Mailbox<CONTEXT_BITS> {
     #[hdl_gen]
     fn update(&mut self) {
+        dff_setup!(self, clock, latest);
         clock!(self, clock, gathered);
         self.gathered.reset.next = self.reset.val();
         self.gathered.d.next = self.gathered.q.val();
         self.owner.next = self.gathered.owner.val();
         self.stored.next = self.gathered.q.val().stored;
-        self.record.next = bit_cast::<256, 64>(self.gathered.q.val().first)
-            | (bit_cast::<256, 64>(self.gathered.q.val().second) << 64)
-            | (bit_cast::<256, 64>(self.gathered.q.val().third) << 128)
-            | (bit_cast::<256, 64>(self.gathered.q.val().fourth) << 192);
+        self.is_whole.next = self.latest.q.val().stored == 15;
+        self.record.next = bit_cast::<256, 64>(self.latest.q.val().first)
+            | (bit_cast::<256, 64>(self.latest.q.val().second) << 64)
+            | (bit_cast::<256, 64>(self.latest.q.val().third) << 128)
+            | (bit_cast::<256, 64>(self.latest.q.val().fourth) << 192);
         self.entry.next = self.record.val().into();
         self.handover.next = self.record.val().into();
         self.is_named.next = (self.entry.val().role == Role::Message)
@@ -63,19 +70,18 @@ impl<const CONTEXT_BITS: usize> Logic for Mailbox<CONTEXT_BITS> {
             || (self.entry.val().role == Role::Claim)
             || (self.entry.val().role == Role::Cancel)
             || (self.entry.val().role == Role::Retire);
-        self.is_foreign.next = self.gathered.q.val().forbidden
+        self.is_foreign.next = self.latest.q.val().forbidden
             && self.entry.val().rts
             && ((self.handover.val().kind == HandoverKind::Restore)
                 || (self.handover.val().kind == HandoverKind::Lend));
-        self.refused.next =
-            self.stored.val().all() && (self.is_foreign.val() || !self.is_named.val());
-        self.records.valid.next = self.stored.val().all() && !self.refused.val();
+        self.refused.next = self.is_whole.val() && (self.is_foreign.val() || !self.is_named.val());
+        self.records.valid.next = self.is_whole.val() && !self.refused.val();
         self.records.data.next = self.record.val();
 
         self.waiting.next = self.storing.val()
-            && (self.stored.val().all() || (self.storer.val() != self.gathered.owner.val()));
+            && (self.is_whole.val() || (self.storer.val() != self.gathered.owner.val()));
         self.gathered.wanted.next = self.gathered.owner.val();
-        if self.stored.val().all() {
+        if self.is_whole.val() {
             if self.records.ready.val() || self.refused.val() {
                 self.gathered.d.next.stored = 0.into();
             }
@@ -94,6 +100,10 @@ impl<const CONTEXT_BITS: usize> Logic for Mailbox<CONTEXT_BITS> {
             } else {
                 self.gathered.d.next.fourth = self.word.val();
             }
+        }
+        self.latest.d.next = self.gathered.d.val();
+        if self.reset.val() {
+            self.latest.d.next = 0.into();
         }
     }
 }

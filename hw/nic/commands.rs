@@ -28,6 +28,7 @@ pub struct Commands<const DATA_BITS: usize> {
     pub origin: Signal<In, Bits<16>>,
     pub rights: Signal<In, Rights>,
     pub payloads: BeatSink<DATA_BITS>,
+    /// It must be `ready` only while it is `valid`.
     pub for_engines: Source<Raw>,
     pub transfers: Source<Transfer>,
     pub inline_payloads: BeatSource<DATA_BITS>,
@@ -209,7 +210,7 @@ impl<const DATA_BITS: usize> Logic for Commands<DATA_BITS> {
 
         self.for_engines.valid.next = false;
         self.for_engines.data.next = self.records.data.val();
-        self.records.ready.next = false;
+        self.records.ready.next = self.for_engines.ready.val();
         match self.stage.q.val() {
             Stage::Decode => {
                 if self.records.valid.val() {
@@ -238,7 +239,6 @@ impl<const DATA_BITS: usize> Logic for Commands<DATA_BITS> {
                         self.remaining.d.next = 0.into();
                     } else if self.send.val().words == 4 {
                         self.for_engines.valid.next = true;
-                        self.records.ready.next = self.for_engines.ready.val();
                         self.stage.d.next = Stage::Decode;
                     } else {
                         self.stage.d.next = Stage::Reject;

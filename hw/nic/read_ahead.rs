@@ -35,7 +35,7 @@ enum Stage {
 }
 
 /// Has the sender of replies read the start of a payload while its RTS and the RDMA read cross the
-/// network. Its packets are of the kind `Operand` until they have a destination.
+/// network. Its packets are of the kind `Operand` until they have the rest of a header.
 #[derive(LogicBlock, SmartDefault)]
 pub struct ReadAhead<const DATA_BITS: usize> {
     pub clock: Signal<In, Clock>,
@@ -76,6 +76,7 @@ pub struct ReadAhead<const DATA_BITS: usize> {
     head: Signal<Local, PacketHead>,
     addressed: Signal<Local, MessageHeader>,
     raw: Signal<Local, Raw>,
+    starts_ahead: Signal<Local, Bit>,
     is_ahead: Signal<Local, Bit>,
     #[default(constant(reads_ahead(DATA_BITS / 8).into()))]
     built: Constant<Bits<1>>,
@@ -102,6 +103,7 @@ impl<const DATA_BITS: usize> Logic for ReadAhead<DATA_BITS> {
         self.guess.next = 0.into();
         self.guess.next.kind = PacketKind::Operand;
         self.guess.next.origin = self.payload.q.val().origin;
+        self.guess.next.destination = self.payload.q.val().reader;
         self.transfers.valid.next = self.replies.valid.val();
         self.transfers.data.next = self.replies.data.val();
         self.replies.ready.next = self.transfers.ready.val();
@@ -128,11 +130,13 @@ impl<const DATA_BITS: usize> Logic for ReadAhead<DATA_BITS> {
         // Behind it.
         self.data.next = self.flits.data.val().data;
         self.head.next = bit_cast::<256, DATA_BITS>(self.data.val()).into();
-        self.is_ahead.next = self.was_ahead.q.val();
-        if !self.mid_packet.q.val() {
-            self.is_ahead.next = self.head.val().kind == PacketKind::Operand;
-        }
+        self.starts_ahead.next =
+            !self.mid_packet.q.val() && (self.head.val().kind == PacketKind::Operand);
+        self.is_ahead.next =
+            self.starts_ahead.val() || (self.mid_packet.q.val() && self.was_ahead.q.val());
         self.addressed.next = self.first_header.q.val();
+        // A hit has the same. This one needs no multiplexer, and `onward.ready` depends on it.
+        self.addressed.next.destination = self.head.val().destination;
         self.addressed.next.last = false;
         self.addressed.next.bytes = self.head.val().bytes;
         self.addressed.next.position =
@@ -147,9 +151,9 @@ impl<const DATA_BITS: usize> Logic for ReadAhead<DATA_BITS> {
             self.flits.ready.next = (self.stage.q.val() == Stage::Settle)
                 && (self.onward.ready.val() || !self.is_hit.q.val());
             self.working.next = (self.stage.q.val() == Stage::Settle) && !self.is_hit.q.val();
-            if !self.mid_packet.q.val() {
-                self.onward.data.next.data = bit_cast::<DATA_BITS, 256>(self.raw.val());
-            }
+        }
+        if self.built.val().any() && self.starts_ahead.val() {
+            self.onward.data.next.data = bit_cast::<DATA_BITS, 256>(self.raw.val());
         }
         if self.flits.valid.val() && self.flits.ready.val() {
             self.mid_packet.d.next = !self.flits.data.val().last;
