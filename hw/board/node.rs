@@ -7,7 +7,7 @@ use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
 /// A beat of the board is one word.
-pub type Card = Nic<64, 8, 1, 9, 2, 1, 3>;
+pub type Card = Nic<64, 8, 1, 9, 2, 1, 3, 2, 8, 32>;
 
 /// A card and its memory, with the bridge in the place of a processor.
 #[derive(LogicBlock, Default)]

@@ -6,25 +6,28 @@ use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use smart_default::SmartDefault;
 
-/// A row of the reorder buffer. Its 256 rows, the least that block RAM offers, are shared out
-/// among the tags.
-type Row = Bits<8>;
-
 bundle! {
     /// A burst that has been asked for.
-    struct OutstandingRead {
-        final_row: Row,
+    struct OutstandingRead<const ROW_BITS: usize> {
+        final_row: Bits<ROW_BITS>,
         ends_span: bool,
     }
 }
 
 /// Reads spans of host memory with 2^`READ_TAG_BITS` bursts in flight, and gives their beats in
-/// order. The bursts must add up to 256 beats, so 2^`READ_TAG_BITS` is `DATA_BITS / 16`.
+/// order. The bursts must add up to the 2^`ROW_BITS` beats of the reorder buffer.
 ///
 /// The beats are aligned as in memory. A burst is asked for only when its rows of the reorder
 /// buffer are free, so read data is always taken.
 #[derive(LogicBlock, SmartDefault)]
-pub struct Reader<const DATA_BITS: usize, const READ_TAG_BITS: usize> {
+pub struct Reader<
+    const DATA_BITS: usize,
+    const READ_TAG_BITS: usize,
+    // 256 rows are the least that block RAM offers.
+    const ROW_BITS: usize = 8,
+    // At least one for each tag.
+    const FLAGS: usize = 32,
+> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub span: Sink<Span>,
@@ -35,42 +38,42 @@ pub struct Reader<const DATA_BITS: usize, const READ_TAG_BITS: usize> {
     pub reply: Signal<In, ReadData<DATA_BITS>>,
 
     cutter: Bursts<DATA_BITS, READ_BURST_BYTES>,
-    outstanding: Fifo<OutstandingRead, READ_TAG_BITS>,
+    outstanding: Fifo<OutstandingRead<ROW_BITS>, READ_TAG_BITS>,
     next_tag: DFF<Bits<READ_TAG_BITS>>,
 
-    buffer: RAM<Bits<DATA_BITS>, 8>,
+    buffer: RAM<Bits<DATA_BITS>, ROW_BITS>,
     /// For each tag that has `begun`, the row for its next beat.
-    progress: RAM<Row, READ_TAG_BITS>,
-    begun: DFF<Bits<32>>,
-    whole: DFF<Bits<32>>,
+    progress: RAM<Bits<ROW_BITS>, READ_TAG_BITS>,
+    begun: DFF<Bits<FLAGS>>,
+    whole: DFF<Bits<FLAGS>>,
     landing: DFF<Bit>,
     landed: DFF<ReadData<DATA_BITS>>,
     /// This beat follows one of its own burst, too closely for `progress` to know.
     follows: DFF<Bit>,
-    following_row: DFF<Row>,
+    following_row: DFF<Bits<ROW_BITS>>,
 
-    shown_row: DFF<Row>,
+    shown_row: DFF<Bits<ROW_BITS>>,
     showing: DFF<Bit>,
 
     reply_id: Signal<Local, Bits<8>>,
     landed_id: Signal<Local, Bits<8>>,
     landed_tag: Signal<Local, Bits<READ_TAG_BITS>>,
-    landing_row: Signal<Local, Row>,
-    next_row: Signal<Local, Row>,
-    shown_tag: Signal<Local, Row>,
-    next_shown_tag: Signal<Local, Row>,
-    remaining_whole: Signal<Local, Bits<32>>,
+    landing_row: Signal<Local, Bits<ROW_BITS>>,
+    next_row: Signal<Local, Bits<ROW_BITS>>,
+    shown_tag: Signal<Local, Bits<ROW_BITS>>,
+    next_shown_tag: Signal<Local, Bits<ROW_BITS>>,
+    remaining_whole: Signal<Local, Bits<FLAGS>>,
     continues: Signal<Local, Bit>,
     ends_burst: Signal<Local, Bit>,
     /// Each tag owns 2^this rows.
     #[default(constant(clog2(READ_BURST_BYTES * 8 / DATA_BITS)))]
     row_bits: Constant<Bits<3>>,
     #[default(constant(READ_BURST_BYTES * 8 / DATA_BITS - 1))]
-    within_tag: Constant<Bits<8>>,
+    within_tag: Constant<Bits<ROW_BITS>>,
 }
 
-impl<const DATA_BITS: usize, const READ_TAG_BITS: usize> Logic
-    for Reader<DATA_BITS, READ_TAG_BITS>
+impl<const DATA_BITS: usize, const READ_TAG_BITS: usize, const ROW_BITS: usize, const FLAGS: usize>
+    Logic for Reader<DATA_BITS, READ_TAG_BITS, ROW_BITS, FLAGS>
 {
     #[hdl_gen]
     fn update(&mut self) {
@@ -91,8 +94,8 @@ impl<const DATA_BITS: usize, const READ_TAG_BITS: usize> Logic
         self.outstanding.push.valid.next = self.cutter.piece.valid.val() && self.burst.ready.val();
         self.outstanding.push.data.next.ends_span = self.cutter.piece.data.val().last;
         self.outstanding.push.data.next.final_row =
-            (bit_cast::<8, READ_TAG_BITS>(self.next_tag.q.val()) << self.row_bits.val())
-                | self.cutter.piece.data.val().more_beats;
+            (bit_cast::<ROW_BITS, READ_TAG_BITS>(self.next_tag.q.val()) << self.row_bits.val())
+                | bit_cast::<ROW_BITS, 8>(self.cutter.piece.data.val().more_beats);
         if self.cutter.piece.valid.val()
             && self.burst.ready.val()
             && self.outstanding.push.ready.val()
@@ -110,7 +113,7 @@ impl<const DATA_BITS: usize, const READ_TAG_BITS: usize> Logic
         }
         self.follows.d.next = self.landing.q.val() && (self.reply_id.val() == self.landed_id.val());
         self.landing_row.next =
-            bit_cast::<8, READ_TAG_BITS>(self.landed_tag.val()) << self.row_bits.val();
+            bit_cast::<ROW_BITS, READ_TAG_BITS>(self.landed_tag.val()) << self.row_bits.val();
         if self.follows.q.val() {
             self.landing_row.next = self.following_row.q.val();
         } else if self.begun.q.val().get_bit(self.landed_tag.val().index()) {

@@ -6,9 +6,10 @@ use crate::host_port::Store;
 use crate::records::{Raw, VirtualChannel};
 use crate::sender::Sender;
 use rust_hdl_core::prelude::*;
+use smart_default::SmartDefault;
 
 /// The user endpoints, and the sender of their requests.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 pub struct Endpoints<
     // The width of a beat.
     const DATA_BITS: usize,
@@ -34,6 +35,8 @@ pub struct Endpoints<
     const ENDPOINT_REGISTER_BITS: usize,
     // log2 of the contexts times the most nodes.
     const CONNECTION_BITS: usize,
+    // log2 of the DMA reads of the sender of replies, whose IDs the requests keep clear of.
+    const REPLY_TAG_BITS: usize,
 > {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -52,7 +55,8 @@ pub struct Endpoints<
         ENDPOINT_REGISTER_BITS,
         CONNECTION_BITS,
     >,
-    request_sender: Sender<DATA_BITS, READ_TAG_BITS, { read_id::ENDPOINT_REQUESTS }>,
+    #[default(Sender::new(read_id::senders(REPLY_TAG_BITS).endpoint_requests))]
+    request_sender: Sender<DATA_BITS, READ_TAG_BITS>,
     reads: Merge<Burst, 2>,
 }
 
@@ -67,7 +71,8 @@ engine!(
     ENDPOINT_RING_BITS,
     ENDPOINT_SLOT_BITS,
     ENDPOINT_REGISTER_BITS,
-    CONNECTION_BITS
+    CONNECTION_BITS,
+    REPLY_TAG_BITS
 );
 
 impl<
@@ -83,6 +88,7 @@ impl<
     const ENDPOINT_SLOT_BITS: usize,
     const ENDPOINT_REGISTER_BITS: usize,
     const CONNECTION_BITS: usize,
+    const REPLY_TAG_BITS: usize,
 > Logic
     for Endpoints<
         DATA_BITS,
@@ -97,6 +103,7 @@ impl<
         ENDPOINT_SLOT_BITS,
         ENDPOINT_REGISTER_BITS,
         CONNECTION_BITS,
+        REPLY_TAG_BITS,
     >
 {
     #[hdl_gen]

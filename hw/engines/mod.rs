@@ -27,14 +27,28 @@ const ENGINES: usize = matchwire_spec::Engine::ALL.len();
 /// A bit for each of the card's counters.
 pub type Counters = Bits<8>;
 
-/// The AXI IDs of DMA reads. A sender has 64 and the operands 32, from the one given.
+/// The AXI IDs of DMA reads. The operands have 32, from the one given.
 pub mod read_id {
-    pub const COMMANDS: usize = 0;
+    use std::ops::Range;
+
     pub const SCHEDULE_PAGE: usize = 64;
     pub const ATOMIC: usize = 65;
     pub const OPERANDS: usize = 96;
-    pub const REPLIES: usize = 128;
-    pub const ENDPOINT_REQUESTS: usize = 192;
+
+    /// A sender has 64. Where that of replies needs 128, the other two share a block.
+    pub struct Senders {
+        pub commands: Range<usize>,
+        pub replies: Range<usize>,
+        pub endpoint_requests: Range<usize>,
+    }
+
+    pub fn senders(reply_tag_bits: usize) -> Senders {
+        if 1 << reply_tag_bits <= 64 {
+            Senders { commands: 0..64, replies: 128..192, endpoint_requests: 192..256 }
+        } else {
+            Senders { commands: 0..32, replies: 128..256, endpoint_requests: 32..64 }
+        }
+    }
 }
 
 /// Where the payload of a `Delivery` waits: behind the header of one of three virtual channels, or

@@ -33,6 +33,12 @@ pub struct Nic<
     const CONTEXT_BITS: usize,
     // log2 of the replies that all contexts can have waiting.
     const REPLY_ROW_BITS: usize,
+    // log2 of the DMA reads that the sender of replies keeps in flight.
+    const REPLY_TAG_BITS: usize,
+    // log2 of their beats.
+    const REPLY_BEAT_BITS: usize,
+    // The number of those reads, or 32 if that is more.
+    const REPLY_FLAGS: usize,
 > {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -52,7 +58,15 @@ pub struct Nic<
     /// For each of those, which is in the order of `VirtualChannel` too.
     #[default(each())]
     loopbacks: [Loopback<DATA_BITS>; 3],
-    transmit: Transmit<DATA_BITS, READ_TAG_BITS, CONTEXT_BITS, REPLY_ROW_BITS>,
+    transmit: Transmit<
+        DATA_BITS,
+        READ_TAG_BITS,
+        CONTEXT_BITS,
+        REPLY_ROW_BITS,
+        REPLY_TAG_BITS,
+        REPLY_BEAT_BITS,
+        REPLY_FLAGS,
+    >,
     receive: Receive<DATA_BITS, DATA_BYTES, CONTEXT_BITS>,
     engines: Engines<DATA_BITS, DATA_BYTES>,
     alu: Combiner<DATA_BITS>,
@@ -72,6 +86,9 @@ impl<
     const READ_TAG_BITS: usize,
     const CONTEXT_BITS: usize,
     const REPLY_ROW_BITS: usize,
+    const REPLY_TAG_BITS: usize,
+    const REPLY_BEAT_BITS: usize,
+    const REPLY_FLAGS: usize,
 >
     Nic<
         DATA_BITS,
@@ -81,6 +98,9 @@ impl<
         READ_TAG_BITS,
         CONTEXT_BITS,
         REPLY_ROW_BITS,
+        REPLY_TAG_BITS,
+        REPLY_BEAT_BITS,
+        REPLY_FLAGS,
     >
 {
     /// `slot` builds each engine that the preset has.
@@ -105,6 +125,9 @@ impl<
     const READ_TAG_BITS: usize,
     const CONTEXT_BITS: usize,
     const REPLY_ROW_BITS: usize,
+    const REPLY_TAG_BITS: usize,
+    const REPLY_BEAT_BITS: usize,
+    const REPLY_FLAGS: usize,
 > Logic
     for Nic<
         DATA_BITS,
@@ -114,6 +137,9 @@ impl<
         READ_TAG_BITS,
         CONTEXT_BITS,
         REPLY_ROW_BITS,
+        REPLY_TAG_BITS,
+        REPLY_BEAT_BITS,
+        REPLY_FLAGS,
     >
 {
     #[hdl_gen]

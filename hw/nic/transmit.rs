@@ -19,6 +19,9 @@ pub struct Transmit<
     const READ_TAG_BITS: usize,
     const CONTEXT_BITS: usize,
     const REPLY_ROW_BITS: usize,
+    const REPLY_TAG_BITS: usize,
+    const REPLY_BEAT_BITS: usize,
+    const REPLY_FLAGS: usize,
 > {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -44,10 +47,10 @@ pub struct Transmit<
 
     commands: Commands<DATA_BITS>,
     inline_payloads: Fifo<Beat<DATA_BITS>, { clog2(SPARE_INLINE_BEATS) }>,
-    command_sender: Sender<DATA_BITS, READ_TAG_BITS, { read_id::COMMANDS }>,
+    command_sender: Sender<DATA_BITS, READ_TAG_BITS>,
     turns: ReplyTurns<CONTEXT_BITS, REPLY_ROW_BITS>,
     ahead: ReadAhead<DATA_BITS>,
-    responder: Sender<DATA_BITS, READ_TAG_BITS, { read_id::REPLIES }>,
+    responder: Sender<DATA_BITS, REPLY_TAG_BITS, REPLY_BEAT_BITS, REPLY_FLAGS>,
     bursts: Merge<Burst, 3>,
     cookies: Merge<Sent, 2>,
     /// So that no sender waits while an arriving payload is written.
@@ -59,10 +62,28 @@ impl<
     const READ_TAG_BITS: usize,
     const CONTEXT_BITS: usize,
     const REPLY_ROW_BITS: usize,
-> Transmit<DATA_BITS, READ_TAG_BITS, CONTEXT_BITS, REPLY_ROW_BITS>
+    const REPLY_TAG_BITS: usize,
+    const REPLY_BEAT_BITS: usize,
+    const REPLY_FLAGS: usize,
+>
+    Transmit<
+        DATA_BITS,
+        READ_TAG_BITS,
+        CONTEXT_BITS,
+        REPLY_ROW_BITS,
+        REPLY_TAG_BITS,
+        REPLY_BEAT_BITS,
+        REPLY_FLAGS,
+    >
 {
     pub fn new(preset: Preset) -> Self {
-        Self { commands: Commands::new(preset), ..Self::default() }
+        let ids = read_id::senders(REPLY_TAG_BITS);
+        Self {
+            commands: Commands::new(preset),
+            command_sender: Sender::new(ids.commands),
+            responder: Sender::new(ids.replies),
+            ..Self::default()
+        }
     }
 }
 
@@ -71,7 +92,19 @@ impl<
     const READ_TAG_BITS: usize,
     const CONTEXT_BITS: usize,
     const REPLY_ROW_BITS: usize,
-> Logic for Transmit<DATA_BITS, READ_TAG_BITS, CONTEXT_BITS, REPLY_ROW_BITS>
+    const REPLY_TAG_BITS: usize,
+    const REPLY_BEAT_BITS: usize,
+    const REPLY_FLAGS: usize,
+> Logic
+    for Transmit<
+        DATA_BITS,
+        READ_TAG_BITS,
+        CONTEXT_BITS,
+        REPLY_ROW_BITS,
+        REPLY_TAG_BITS,
+        REPLY_BEAT_BITS,
+        REPLY_FLAGS,
+    >
 {
     #[hdl_gen]
     fn update(&mut self) {

@@ -61,7 +61,7 @@ pub fn from_table(given: Table) -> Result<Preset, String> {
         sizes.endpoint_lines = sizes.most_endpoint_lines();
     }
     if !given.contains_key("reads_in_flight") {
-        sizes.reads_in_flight = sizes.most_reads_in_flight();
+        sizes.reads_in_flight = sizes.usual_reads_in_flight();
     }
     Preset::new(sizes).map_err(|broken| broken.to_string())
 }
@@ -175,6 +175,16 @@ mod tests {
     }
 
     #[test]
+    fn reads_beyond_the_usual_go_to_the_sender_of_replies() {
+        for (reads, reply_tags) in [(1, 32), (98, 32), (99, 64), (130, 64), (131, 128), (194, 128)]
+        {
+            let file = format!("name = 'deep'\nreads_in_flight = {reads}");
+            let preset = parse(file.as_bytes()).unwrap();
+            assert_eq!((preset.read_tags(), preset.reply_tags()), (32, reply_tags), "{reads}");
+        }
+    }
+
+    #[test]
     fn a_link_must_keep_up_with_the_cards_patience() {
         let error = parse(b"name = 'slow'\nclock_mhz = 2000\nlink_gbit_s = 1").unwrap_err();
         assert!(error.starts_with("link_gbit_s must be at least 8 "), "{error}");
@@ -194,6 +204,7 @@ mod tests {
             ("tree_credits", "128", "2 trees share 128 places"),
             ("counters", "8", "a card of 64 bits holds the pages of 4 schedules"),
             ("endpoint_lines", "64", "a card of 64 bits holds 16 lines"),
+            ("reads_in_flight", "27", "from 1 to 26, not 27"),
             ("link_gbit_s", "0", "from 1 to 1600"),
             ("link_gbit_s", "nan", "from 1 to 1600"),
             ("engines", "[]", "at least one"),

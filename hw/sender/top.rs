@@ -7,11 +7,18 @@ use crate::link::Flit;
 use crate::records::Context;
 use rust_hdl_core::prelude::*;
 use smart_default::SmartDefault;
+use std::ops::Range;
 
 /// Sends transfers in order, with up to 2^`READ_TAG_BITS` DMA reads ahead of the link.
-/// The IDs of its reads start at `FIRST_READ_ID`, and it ignores the data of other reads.
+/// Its reads have IDs of their own, and it ignores the data of other reads.
 #[derive(LogicBlock, SmartDefault)]
-pub struct Sender<const DATA_BITS: usize, const READ_TAG_BITS: usize, const FIRST_READ_ID: usize> {
+pub struct Sender<
+    const DATA_BITS: usize,
+    const READ_TAG_BITS: usize,
+    // These two are the reader's.
+    const ROW_BITS: usize = 8,
+    const FLAGS: usize = 32,
+> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub region: Signal<In, Region>,
@@ -28,16 +35,33 @@ pub struct Sender<const DATA_BITS: usize, const READ_TAG_BITS: usize, const FIRS
     pub working: Signal<Out, Bit>,
     segmenter: Segmenter,
     plans: Fifo<Plan, READ_TAG_BITS>,
-    reader: Reader<DATA_BITS, READ_TAG_BITS>,
+    reader: Reader<DATA_BITS, READ_TAG_BITS, ROW_BITS, FLAGS>,
     read_beats: Slice<Beat<DATA_BITS>>,
     packetiser: Packetiser<DATA_BITS>,
     reply_id: Signal<Local, Bits<8>>,
-    #[default(constant(FIRST_READ_ID))]
+    #[default(constant(0))]
     first_id: Constant<Bits<8>>,
+    /// The bits that all its IDs have in common.
+    #[default(constant(0))]
+    id_mask: Constant<Bits<8>>,
 }
 
-impl<const DATA_BITS: usize, const READ_TAG_BITS: usize, const FIRST_READ_ID: usize> Logic
-    for Sender<DATA_BITS, READ_TAG_BITS, FIRST_READ_ID>
+impl<const DATA_BITS: usize, const READ_TAG_BITS: usize, const ROW_BITS: usize, const FLAGS: usize>
+    Sender<DATA_BITS, READ_TAG_BITS, ROW_BITS, FLAGS>
+{
+    /// `ids` is an aligned block, with at least one for each tag.
+    pub fn new(ids: Range<usize>) -> Self {
+        assert!(ids.len() >= 1 << READ_TAG_BITS && ids.start.is_multiple_of(ids.len()));
+        Self {
+            first_id: constant(ids.start),
+            id_mask: constant(256 - ids.len()),
+            ..Self::default()
+        }
+    }
+}
+
+impl<const DATA_BITS: usize, const READ_TAG_BITS: usize, const ROW_BITS: usize, const FLAGS: usize>
+    Logic for Sender<DATA_BITS, READ_TAG_BITS, ROW_BITS, FLAGS>
 {
     #[hdl_gen]
     fn update(&mut self) {
@@ -59,7 +83,7 @@ impl<const DATA_BITS: usize, const READ_TAG_BITS: usize, const FIRST_READ_ID: us
         self.burst.data.next.id = self.reader.burst.data.val().id | self.first_id.val();
         self.reply_id.next = self.reply.val().id;
         self.reader.reply_valid.next = self.reply_valid.val()
-            && (self.reply_id.val().get_bits::<2>(6) == self.first_id.val().get_bits::<2>(6));
+            && ((self.reply_id.val() & self.id_mask.val()) == self.first_id.val());
         self.reader.reply.next = self.reply.val();
 
         Source::<Plan>::join(&mut self.plans.pop, &mut self.packetiser.plans);

@@ -5,7 +5,7 @@
 use matchwire_presets::{board, is_preset, read, to_toml};
 use matchwire_spec::{
     ACCUMULATORS, COMMAND_RING_BYTES, ENDPOINTS, LINE_BYTES, MAX_PAYLOAD_BYTES, MAX_ROUNDS, Preset,
-    SLOT_REGISTERS,
+    READ_BURST_BYTES, SLOT_REGISTERS,
 };
 use std::path::{Path, PathBuf};
 use std::{env, fs, process};
@@ -14,7 +14,7 @@ const BUILT_IN: &str = "../presets";
 const EXAMPLES: &str = "../../examples/presets";
 
 /// Every parameter that `sized!` uses. Rust cannot yet work one out from another within a type.
-fn parameters(preset: Preset) -> [(&'static str, usize); 27] {
+fn parameters(preset: Preset) -> [(&'static str, usize); 30] {
     let (sizes, bytes) = (preset.description(), preset.beat_bytes());
     let endpoints = preset.contexts() * ENDPOINTS;
     let vector_beats = ACCUMULATORS * MAX_PAYLOAD_BYTES / bytes;
@@ -27,6 +27,9 @@ fn parameters(preset: Preset) -> [(&'static str, usize); 27] {
         ("CONTEXT_BITS", log2(preset.contexts()) + 1),
         ("REPLY_ROW_BITS", log2(preset.contexts() * preset.waiting_replies())),
         ("READ_TAG_BITS", log2(preset.read_tags())),
+        ("REPLY_TAG_BITS", log2(preset.reply_tags())),
+        ("REPLY_BEAT_BITS", log2(preset.reply_tags() * READ_BURST_BYTES / bytes)),
+        ("REPLY_FLAGS", preset.reply_tags().max(32)),
         ("NODE_BITS", log2(sizes.nodes)),
         ("SLOT_BITS", log2(sizes.match_entries)),
         ("ENTRY_BITS", log2(sizes.match_entries) + 1),

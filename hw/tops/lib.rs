@@ -26,13 +26,16 @@ macro_rules! sized {
             READ_TAG_BITS,
             CONTEXT_BITS,
             REPLY_ROW_BITS,
+            REPLY_TAG_BITS,
+            REPLY_BEAT_BITS,
+            REPLY_FLAGS,
         >;
         pub type Switch<const BUILT: usize = PORTS, const ONE_MORE: usize = CROSSBAR_PORTS> =
             hw::switch::Switch<DATA_BITS, BUILT, ONE_MORE, TREES, TREE_CREDITS, TREE_ROW_BITS>;
         pub type HostPort =
             hw::host_port::HostPort<DATA_BITS, DATA_BYTES, DATA_WORDS, RING_ROW_BITS, CONTEXT_BITS>;
         pub type Matcher = hw::matching::Matcher<SLOT_BITS, ENTRY_BITS, POINTER_BITS, CONTEXT_BITS>;
-        pub type Reader = hw::dma::Reader<DATA_BITS, READ_TAG_BITS>;
+        pub type Reader = hw::dma::Reader<DATA_BITS, REPLY_TAG_BITS, REPLY_BEAT_BITS, REPLY_FLAGS>;
         pub type Writer = hw::dma::Writer<DATA_BITS, DATA_BYTES>;
 
         type Messages = hw::messages::Messages<
@@ -66,6 +69,7 @@ macro_rules! sized {
             ENDPOINT_SLOT_BITS,
             ENDPOINT_REGISTER_BITS,
             CONNECTION_BITS,
+            REPLY_TAG_BITS,
         >;
         type Accumulators = hw::accumulators::Accumulators<
             DATA_BITS,

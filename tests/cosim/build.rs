@@ -5,7 +5,7 @@ mod poison;
 mod raw;
 
 use matchwire_hw::matching::Matcher;
-use matchwire_hw::{cells, link, reduce, verilog};
+use matchwire_hw::{cells, dma, link, reduce, verilog};
 use matchwire_tops::{board_verilog, preset_datacenter as datacenter, preset_ecp5 as ecp5};
 use matchwire_verilate::{Design, keep};
 use rust_hdl_core::prelude::*;
@@ -66,6 +66,8 @@ fn main() {
         design::<ecp5::Matcher>("ecp5_matcher"),
         design::<datacenter::Reader>("datacenter_reader"),
         design::<ecp5::Reader>("ecp5_reader"),
+        design::<dma::Reader<512, 7, 10, 128>>("deep_reader"),
+        design::<dma::Reader<64, 4, 10, 32>>("narrow_deep_reader"),
         design::<datacenter::Writer>("datacenter_writer"),
         design::<ecp5::Writer>("ecp5_writer"),
         design::<Matcher<2, 3, 4, 1>>("tiny_matcher"),

@@ -53,6 +53,22 @@ fn sixteen_pairs_send_100_million_messages_a_second_through_a_card_of_400_gbit_s
 }
 
 #[test]
+fn a_preset_that_is_sized_for_400_gbit_s_fills_the_link() {
+    let files = ["examples/presets/large/400g.toml", "examples/settings/400g.toml"];
+    let [preset, settings] = files.map(in_repository);
+    let options = ["--preset", preset.to_str().unwrap(), "--config", settings.to_str().unwrap()];
+    let rows = bench("bandwidth", "model", &options);
+    assert!((370.0..400.0).contains(&figure(of_size(&rows, 4 << 20), "gbit_s")), "{rows:?}");
+
+    let rows = bench("pair-rate", "model", &options);
+    let row = with_matching(&rows, "hash").find(|row| row["pairs"] == 16).unwrap();
+    assert!(figure(row, "messages_per_s") >= 100e6, "{rows:?}");
+
+    let run = Run::new("model", 2, compile("pingpong")).options(options).args(["8"]);
+    run.finish().ended(0, &["bandwidth limit   the link, at 400 Gb/s"]);
+}
+
+#[test]
 fn csd3_is_described_within_the_errors_that_the_manual_promises() {
     let rows = bench("calibration", "model", &["--machine", "csd3"]);
     for (benchmark, points, mean_percent, worst_percent) in [

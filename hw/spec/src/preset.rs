@@ -13,8 +13,10 @@ pub const MAX_NODES: usize = 1024;
 pub const MIN_MATCH_ENTRIES: usize = 4;
 /// The most entries that any preset has in each queue. Completions count them in 16 bits.
 pub const MAX_MATCH_ENTRIES: usize = 32768;
-/// Beats in each sender's reorder buffer, and in the RAM for the pages of schedules.
+/// Beats in a sender's usual reorder buffer, and in the RAM for the pages of schedules.
 const RAM_BEATS: usize = 256;
+/// The most for the sender of replies. With 512 bits its reads then take half of the AXI IDs.
+const MOST_REPLY_BEATS: usize = 1024;
 /// On a slower link, a frame and its acknowledgement could take `DOWN_CYCLES`.
 const MOST_CYCLES_PER_BEAT: usize = 128;
 
@@ -101,9 +103,18 @@ impl Description {
         (self.data_path_bits / (8 * ENDPOINTS * LINE_BYTES / (2 * RAM_BEATS))).min(64)
     }
 
-    /// As many as the card can use: those of three senders, a schedule's page and an atomic's element.
-    pub fn most_reads_in_flight(&self) -> usize {
-        3 * (self.data_path_bits / (8 * READ_BURST_BYTES / RAM_BEATS)) + 2
+    /// Those of three senders of the usual size, a schedule's page and an atomic's element.
+    pub const fn usual_reads_in_flight(&self) -> usize {
+        3 * self.reads_in(RAM_BEATS) + 2
+    }
+
+    /// The same with the largest sender of replies.
+    fn most_reads_in_flight(&self) -> usize {
+        self.usual_reads_in_flight() + self.reads_in(MOST_REPLY_BEATS - RAM_BEATS)
+    }
+
+    const fn reads_in(&self, beats: usize) -> usize {
+        self.data_path_bits / (8 * READ_BURST_BYTES / RAM_BEATS) * (beats / RAM_BEATS)
     }
 
     fn check(&self) -> Result<(), BrokenRule> {
@@ -222,9 +233,16 @@ impl Preset {
         2 * self.read_tags()
     }
 
-    /// DMA reads for which each of the card's senders has room.
+    /// DMA reads for which a sender has room, unless it is that of replies.
     pub const fn read_tags(self) -> usize {
-        RAM_BEATS * self.beat_bytes() / READ_BURST_BYTES
+        self.0.reads_in(RAM_BEATS)
+    }
+
+    /// The same for the sender of replies. It carries the long messages, so it gets all reads in
+    /// flight beyond the usual.
+    pub const fn reply_tags(self) -> usize {
+        let more = self.reads_in_flight().saturating_sub(self.0.usual_reads_in_flight());
+        (self.read_tags() + more).next_power_of_two()
     }
 
     /// Aggregation trees that can pass through one switch or card.

@@ -107,6 +107,20 @@ impl Sender {
         }
     }
 
+    /// The sender of replies, which may have more tags than the rest.
+    pub fn of_replies(preset: Preset) -> Self {
+        let usual = Self::new(preset, 1);
+        if preset.reply_tags() == preset.read_tags() {
+            return usual;
+        }
+        Self { tags: 128..128 + preset.reply_tags(), ..usual }
+    }
+
+    /// The reader of the accumulators' operands. It makes way for a larger sender of replies.
+    pub fn of_operands(preset: Preset) -> Self {
+        Self::new(preset, if preset.reply_tags() == preset.read_tags() { 6 } else { 1 })
+    }
+
     /// The reads of one transfer overlap those of the next. Inline payloads hold up all behind
     /// them, once they fill the `spare_beats` on their way from the command ring.
     pub fn has_room(&self, spare_beats: usize) -> bool {

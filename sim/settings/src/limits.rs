@@ -22,7 +22,7 @@ impl Settings {
         };
         let pcie = host.pcie_rate();
         // A read keeps its room from its request until its data has left the card.
-        let in_flight = preset.read_tags().min(preset.reads_in_flight()) * READ_BURST_BYTES;
+        let in_flight = preset.reply_tags().min(preset.reads_in_flight()) * READ_BURST_BYTES;
         let beats = (READ_BURST_BYTES / preset.beat_bytes()) as u64;
         let held = host.dma_read() + pcie.time(READ_BURST_BYTES) + nic.cycle() * beats;
         let limits = [

@@ -1,6 +1,8 @@
 //! The DMA reader and writer against plain copies.
 
-use matchwire_cosim::designs::{DATACENTER_READER, DATACENTER_WRITER, ECP5_READER, ECP5_WRITER};
+use matchwire_cosim::designs::{
+    DATACENTER_READER, DATACENTER_WRITER, DEEP_READER, ECP5_READER, ECP5_WRITER, NARROW_DEEP_READER,
+};
 use matchwire_cosim::{Design, Drain, Feed, Fields, Model, Random, Stalls, for_seeds, run_cycles};
 use matchwire_hw::dma::{Burst, Span};
 use matchwire_spec::{MAX_PAYLOAD_BYTES, PAGE_BYTES, Preset, READ_BURST_BYTES, WRITE_BURST_BYTES};
@@ -15,10 +17,16 @@ const BASE: usize = (1 << 47) - 2 * PAGE_BYTES;
 const OWNER: u64 = 45;
 const MEMORY_BYTES: usize = 4 * PAGE_BYTES;
 
-fn readers() -> [(Preset, &'static Design); 2] {
+fn readers() -> [(Preset, &'static Design); 4] {
+    let deep = |bits: usize, reads: usize| {
+        let file = format!("name = 'deep'\ndata_path_bits = {bits}\nreads_in_flight = {reads}");
+        matchwire_presets::parse(file.as_bytes()).unwrap()
+    };
     [
         (matchwire_presets::datacenter(), &DATACENTER_READER),
         (matchwire_presets::ecp5(), &ECP5_READER),
+        (deep(512, 194), &DEEP_READER),
+        (deep(64, 26), &NARROW_DEEP_READER),
     ]
 }
 
@@ -27,6 +35,11 @@ fn writers() -> [(Preset, &'static Design); 2] {
         (matchwire_presets::datacenter(), &DATACENTER_WRITER),
         (matchwire_presets::ecp5(), &ECP5_WRITER),
     ]
+}
+
+/// How many times the usual size its reader is.
+fn depth(preset: Preset) -> usize {
+    preset.reply_tags() / preset.read_tags()
 }
 
 /// Every start within two beats of a page's end, with every length up to two beats.
@@ -101,7 +114,9 @@ fn read(
         feed.drive(&mut model);
         bursts.drive(&mut model);
         beats.drive(&mut model);
-        let replying = !reply_stalls.now() && !in_flight.is_empty() && now % 2000 > 500;
+        // The pause is long enough for every tag to be taken.
+        let pauses = now / depth(preset) as u64 % 2000 <= 500;
+        let replying = !reply_stalls.now() && !in_flight.is_empty() && !pauses;
         model.set(reply_valid, replying);
         if replying {
             if answering >= in_flight.len() || random.random_ratio(1, 3) {
@@ -187,8 +202,8 @@ fn write(preset: Preset, design: &'static Design, spans: &[Range<usize>], random
 fn reads_come_back_in_order_however_their_replies_mix() {
     for_seeds(4, |random| {
         for (preset, design) in readers() {
-            let spans = random_spans(random);
-            assert_eq!(read(preset, design, &spans, random), preset.read_tags());
+            let spans = Vec::from_iter((0..depth(preset)).flat_map(|_| random_spans(random)));
+            assert_eq!(read(preset, design, &spans, random), preset.reply_tags());
         }
     });
 }

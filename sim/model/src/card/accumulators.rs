@@ -71,7 +71,7 @@ impl Turn {
 impl Accumulators {
     pub fn new(preset: Preset) -> Self {
         Self {
-            reader: Sender::new(preset, 6),
+            reader: Sender::of_operands(preset),
             jobs: VecDeque::new(),
             partials: VecDeque::new(),
             due: VecDeque::new(),

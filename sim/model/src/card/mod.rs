@@ -129,7 +129,7 @@ impl Card {
             reads: Reads::default(),
             writes: HostWrites::default(),
             commanded: Sender::new(preset, 0),
-            responder: Sender::new(preset, 1),
+            responder: Sender::of_replies(preset),
             replies: Replies::default(),
             guess: None,
             requested: Sender::new(preset, 3),

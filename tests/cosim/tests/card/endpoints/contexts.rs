@@ -81,7 +81,8 @@ fn the_card_keeps_to_its_limit_of_reads_in_flight() {
                 SendCommand { address: 0x2000, ..message(Opcode::Send, 8192) },
             );
         }
-        let expected = bench.preset.reads_in_flight().min(3 * bench.preset.read_tags());
+        let replies = bench.preset.reply_tags().min(LONG / READ_BURST_BYTES);
+        let expected = bench.preset.reads_in_flight().min(2 * bench.preset.read_tags() + replies);
         for cluster in bench.twins.clusters() {
             cluster.holds_reads = true;
             cluster.settle();
