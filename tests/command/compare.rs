@@ -65,5 +65,17 @@ fn mistakes_are_named_before_anything_runs() {
 #[test]
 fn a_program_that_fails_is_quoted() {
     let options = ["compare", "-n", "2", "--set", "seed=1,2"];
-    finish(matchwire().args(options).arg(compile("stencil"))).ended(3, &["failed: argc == 2"]);
+    finish(matchwire().args(options).arg(compile("stencil")))
+        .ended(3, &["the run that records seed=1", "failed: argc == 2"]);
+}
+
+#[test]
+fn a_program_that_polls_a_window_is_run_and_not_replayed() {
+    let mut command = matchwire();
+    command.args(["compare", "-n", "2", "--backend", "model", "--json"]);
+    command.args(["--set", "host.compute=none", "--set", "network.wire_ns=50,500"]);
+    let finished = finish(command.arg(compile("awaiting")).arg("window"));
+    let stdout = finished.ended(0, &["since the program polls a window"]).stdout;
+    let document: Value = serde_json::from_str(&stdout).unwrap();
+    assert!((0.0..5.0).contains(&interval(&document["rows"][1])[1]), "{stdout}");
 }

@@ -55,7 +55,8 @@ fn options_that_do_not_fit_the_recording_are_refused() {
 
     let run = Run::new("model", 2, compile("shared_nodes")).args(["2", "windows"]);
     run.set("host.ranks_per_node=2").recorded_in(&copy).passes();
-    try_replay(&copy, &["-ppn", "1"]).ended(1, &["MPI_Win_allocate_shared", "record again"]);
+    try_replay(&copy, &["-ppn", "1"])
+        .ended(1, &["MPI_Win_allocate_shared", "run the program itself"]);
 }
 
 #[test]

@@ -25,6 +25,12 @@ fn calls(report: &Value) -> Vec<(String, u64)> {
     calls
 }
 
+fn without_polls(report: &Value) -> Vec<(String, u64)> {
+    let is_poll =
+        |name: &str| ["Test", "test", "probe", "status"].iter().any(|part| name.contains(part));
+    calls(report).into_iter().filter(|(name, _)| !is_poll(name)).collect()
+}
+
 #[test]
 fn every_chapter_of_mpi_replays_in_its_own_time_and_under_other_settings() {
     let folder = scratch();
@@ -56,7 +62,8 @@ fn every_chapter_of_mpi_replays_in_its_own_time_and_under_other_settings() {
         assert!(calls(&run) == calls(&replayed) || program == "caching", "{program}");
         assert_eq!(run["profile"]["receives"], replayed["profile"]["receives"], "{program}");
         for setting in ["nic.matching=host-hash", "nic.match_entries=2", "network.wire_ns=900"] {
-            assert_eq!(calls(&replayed), calls(&replay(&file, &["--set", setting])), "{program}");
+            let other = replay(&file, &["--set", setting]);
+            assert_eq!(without_polls(&replayed), without_polls(&other), "{program}");
         }
     }
 }
@@ -144,5 +151,43 @@ fn wildcards_keep_their_load_on_every_matcher() {
         let [own, other] =
             [own, other].map(|rank| rank["matcher"]["mean_cycles"].as_f64().unwrap());
         assert!((other / own - 1.0).abs() < 0.1, "{matching}: {own}, {other}");
+    }
+}
+
+#[test]
+fn a_wait_in_a_loop_of_polls_shortens_and_grows_as_in_a_run() {
+    let folder = scratch();
+    let file = folder.path().join("recording");
+    let wires = ["network.wire_ns=50", "network.wire_ns=2000"];
+    for way in ["test", "testall", "testsome", "iprobe"] {
+        let run = |wire| Run::new("model", 2, compile("awaiting")).args([way]).set(wire);
+        for [recorded, other] in [wires, [wires[1], wires[0]]] {
+            assert_alike(&run(recorded).recorded_in(&file).report(), &replay(&file, &[]));
+            // A loop that is cut short still makes its last, fruitful call.
+            let error = cycles(&replay(&file, &["--set", other])) / cycles(&run(other).report());
+            assert!((0.95..1.05).contains(&error), "{way}, {other}: {error}");
+        }
+    }
+}
+
+#[test]
+fn an_operations_time_follows_the_wait_for_its_operands() {
+    let folder = scratch();
+    let file = folder.path().join("recording");
+    let run = Run::with_defaults("model", 2, compile("awaiting")).args(["operation"]);
+    assert_alike(&run.recorded_in(&file).report(), &replay(&file, &[]));
+}
+
+#[test]
+fn no_replay_waits_for_what_only_the_recorded_timing_brought() {
+    let folder = scratch();
+    let file = folder.path().join("recording");
+    for way in ["cancelled", "lock"] {
+        let run = Run::new("model", 2, compile("awaiting")).args([way]);
+        run.set("host.copy_gbyte_s=0.1").recorded_in(&file).passes();
+        for speed in ["host.copy_gbyte_s=0.1", "host.copy_gbyte_s=100"] {
+            let replayed = replay(&file, &["--set", speed, "--timeout", "60"]);
+            assert_eq!(replayed["replay"]["cancels"], u64::from(way == "cancelled"));
+        }
     }
 }

@@ -62,13 +62,19 @@ impl Choices {
         Settings { seed, ..settings }
     }
 
-    /// The choices take turns, so that what timing decides favours none.
-    pub fn for_recording(&self, repeat: usize) -> Settings {
-        let mut settings = self.for_replay(repeat % self.all.len(), repeat);
+    /// The choices take turns, so that what timing decides is not all of one's making.
+    pub fn for_recording(&self, repeat: usize) -> (usize, Settings) {
+        let choice = repeat % self.all.len();
+        let mut settings = self.for_replay(choice, repeat);
         let computes = |choice: &Candidate| choice.settings.host.time_per_cpu_time() > 0.0;
         if settings.host.time_per_cpu_time() == 0.0 && self.all.iter().any(computes) {
             (settings.host.compute, settings.host.compute_scale) = (Compute::Measured, 1.0);
         }
-        settings
+        (choice, settings)
     }
+}
+
+pub fn name_of(varied: &Config) -> String {
+    let settings = varied.iter().map(|(key, value)| format!("{key}={}", text_of(value)));
+    Vec::from_iter(settings).join(" with ")
 }

@@ -1,7 +1,7 @@
 //! The recordings and the replays, each in a process of its own.
 
 use crate::CompareOptions;
-use crate::choices::Choices;
+use crate::choices::{Choices, name_of};
 use matchwire_job::{ChildRun, Subject, end_of_log, path_for_child};
 use matchwire_report::{Report, Stored};
 use matchwire_settings::{Backend, Settings};
@@ -32,28 +32,68 @@ impl Runs<'_> {
             self.say("a cost model has no RTL, so all the choices use the model backend");
         }
         let mut reports = Vec::from_iter(self.choices.all.iter().map(|_| Vec::new()));
+        let mut own_command = None;
         // One recording at a time, so that no replay disturbs the measured computing.
         for repeat in 0..repeats {
             let step = format!("[{}/{repeats}]", repeat + 1);
-            let recorded = match self.subject {
-                Subject::Recording(recording) => {
-                    File::open(recording.path()).map_err(cannot("open the recording"))?
-                }
-                Subject::Program { command, .. } => {
-                    self.say(&format!("{step} recording"));
-                    self.run(
-                        Backend::Model,
-                        &self.choices.for_recording(repeat),
-                        "--record",
-                        command,
-                    )?
-                }
-            };
-            self.say(&format!("{step} replaying under {} choices", reports.len()));
-            let replays = self.replays(&recorded, repeat)?;
-            reports.iter_mut().zip(replays).for_each(|(own, report)| own.push(report));
+            let mut runs = Vec::new();
+            if own_command.is_none() {
+                self.say(&format!("{step} recording and replaying"));
+                runs = self.replays(&self.recording(repeat)?, repeat)?;
+            }
+            if let Subject::Program { command, .. } = self.subject
+                && repeat == 0
+                && runs.iter().any(polls_a_window)
+            {
+                own_command = Some(command);
+            }
+            if let Some(command) = own_command {
+                self.say(&format!("{step} running each choice, since the program polls a window"));
+                let run = |choice| self.report("run", choice, repeat, None, command);
+                runs = (0..reports.len()).map(run).collect::<Result<_, _>>()?;
+            }
+            reports.iter_mut().zip(runs).for_each(|(own, report)| own.push(report));
+        }
+        if reports.iter().flatten().any(polls_a_window) {
+            output::note(
+                "warning: the program polls a window, and a replay keeps the number of those reads, \
+                 so these figures may be far off. Give compare the program itself.",
+            );
         }
         Ok(reports)
+    }
+
+    fn recording(&self, repeat: usize) -> Result<File, Failure> {
+        match self.subject {
+            Subject::Recording(recording) => {
+                File::open(recording.path()).map_err(cannot("open the recording"))
+            }
+            Subject::Program { command, .. } => {
+                let (choice, settings) = self.choices.for_recording(repeat);
+                let what = format!("the run that records {}", self.name(choice));
+                self.run(&what, Backend::Model, &settings, "--record", command)
+            }
+        }
+    }
+
+    fn report(
+        &self,
+        kind: &str,
+        choice: usize,
+        repeat: usize,
+        threads: Option<NonZeroUsize>,
+        command: &[OsString],
+    ) -> Result<Report, Failure> {
+        let mut settings = self.choices.for_replay(choice, repeat);
+        settings.sim.threads = settings.sim.threads.or(threads);
+        let what = format!("the {kind} of {}", self.name(choice));
+        let file = self.run(&what, self.choices.backend, &settings, "--report", command)?;
+        let stored = Stored::read(&path_for_child(&file).map_err(cannot("read a report"))?)?;
+        stored.outcome.map_err(|_| Failure::internal(format!("{what} has left no report")))
+    }
+
+    fn name(&self, choice: usize) -> String {
+        name_of(&self.choices.all[choice].varied)
     }
 
     fn replays(&self, recorded: &File, repeat: usize) -> Result<Vec<Report>, Failure> {
@@ -61,14 +101,9 @@ impl Runs<'_> {
         let (count, next) = (self.choices.all.len(), AtomicUsize::new(0));
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let jobs = self.options.jobs.map_or(cores, usize::from).min(count);
-        let replay = |choice| {
-            let mut settings = self.choices.for_replay(choice, repeat);
-            settings.sim.threads =
-                settings.sim.threads.or(NonZeroUsize::new((cores / jobs).max(1)));
-            let file = self.run(self.choices.backend, &settings, "--report", &command)?;
-            let report = Stored::read(&path_for_child(&file).map_err(cannot("read a report"))?)?;
-            Ok((choice, report.outcome.ok().expect("the replay has ended well")))
-        };
+        let threads = NonZeroUsize::new((cores / jobs).max(1));
+        let replay =
+            |choice| Ok((choice, self.report("replay", choice, repeat, threads, &command)?));
         let work = || {
             let choices = std::iter::from_fn(|| Some(next.fetch_add(1, Relaxed)));
             let done = choices.take_while(|&choice| choice < count).map(replay);
@@ -88,6 +123,7 @@ impl Runs<'_> {
     /// this process ends.
     fn run(
         &self,
+        what: &str,
         backend: Backend,
         settings: &Settings,
         option: &str,
@@ -103,7 +139,7 @@ impl Runs<'_> {
                 None => Ok(File::open(&name)?),
                 Some(failure) => {
                     let account = format!(
-                        "a run has failed. Its output ends:\n{}",
+                        "{what} has failed. Its output ends:\n{}",
                         end_of_log(&log, QUOTED_BYTES)?
                     );
                     Err(Failure::new(failure.status(), account))
@@ -118,4 +154,9 @@ impl Runs<'_> {
             output::note(text);
         }
     }
+}
+
+/// How often such a program reads depends on timing, and a replay cannot tell how.
+fn polls_a_window(report: &Report) -> bool {
+    report.replay.is_some_and(|kept| kept.rereads > 0)
 }

@@ -62,6 +62,7 @@ pub fn kept_outcomes(Outcome { ranks, .. }: &Outcome) -> KeptOutcomes {
         polls: sum(Kept::Poll),
         choices: sum(Kept::Choice),
         cancels: sum(Kept::Cancel),
+        rereads: sum(Kept::Reread),
     }
 }
 

@@ -57,7 +57,7 @@ pub struct SoftwareCounters {
     pub reductions_on_cards: u64,
     pub reductions_on_host: u64,
     /// These two are as in `matchwire_runtime::Totals`.
-    pub kept: [u64; 4],
+    pub kept: [u64; 5],
     pub narrowed: [u64; 3],
     pub usage: Usage,
 }

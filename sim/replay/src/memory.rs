@@ -7,9 +7,10 @@ use matchwire_system::Failure;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-/// Programs have nothing here, so a recorded address cannot pass for one of the region's.
-const PREFERRED_START: usize = 1 << 44;
-const MOST_BYTES: usize = 1 << 45;
+/// Programs have nothing from here to 20 TiB, where their mappings start if the stack has no limit.
+/// So a recorded address cannot pass for one of the region's.
+const PREFERRED_START: usize = 1 << 40;
+const MOST_BYTES: usize = 1 << 44;
 const LARGEST_SHARE: usize = 1 << 36;
 /// No kernel's pages are larger.
 const PAGE_BYTES: usize = 64 << 10;
@@ -68,7 +69,8 @@ impl Region {
     pub fn share(&self, rank: usize) -> Share {
         let start = self.shares.start + rank * self.share_bytes;
         let mailbox = start + self.share_bytes - FILE_BYTES.next_multiple_of(PAGE_BYTES);
-        let (middle, stack) = (start + self.share_bytes / 2, mailbox - STACK_BYTES);
+        let stack = mailbox - STACK_BYTES;
+        let middle = start.midpoint(stack).next_multiple_of(PAGE_BYTES);
         // SAFETY: nothing uses that page. Without its guard the stack is only less well watched.
         unsafe { libc::mprotect(stack as _, PAGE_BYTES, libc::PROT_NONE) };
         Share { heap: start..middle, pages: middle..stack, stack: stack..mailbox, mailbox }

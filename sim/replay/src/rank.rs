@@ -64,7 +64,7 @@ pub fn start(region: &Region, setup: Setup, reader: RankReader) -> (InProcess, M
     let play = move |yielder: &Yielder<(), ()>, ()| {
         rank.yielder.set(yielder);
         // SAFETY: the recording's checksums hold, and the region has been reserved.
-        unsafe { matchwire_mpi::replay(reader, &|pause| pass(&rank.core, pause)) };
+        unsafe { matchwire_mpi::replay(reader) };
     };
     // A rank that has not finished is left as it is: its card may still hold its addresses.
     let mut coroutine = ManuallyDrop::new(Coroutine::with_stack(OwnStack(stack), play));
@@ -73,14 +73,6 @@ pub fn start(region: &Region, setup: Setup, reader: RankReader) -> (InProcess, M
         heap.serve(|| coroutine.resume(())).as_yield().is_some()
     };
     (InProcess { resume: Box::new(resume), memory: region.shares.clone() }, engines_end)
-}
-
-fn pass(core: &Core, Pause { computing_ns, idle_ps }: Pause) {
-    if idle_ps > 0 {
-        core.interrupt_polls();
-    }
-    core.spend(core.scaled(computing_ns) + Time(idle_ps));
-    core.drop_stale_batch();
 }
 
 /// As in a rank's process, measured computing includes the library's work in a local call.
@@ -147,6 +139,15 @@ impl Platform for Replayed {
 
     fn profilers_function(&self, _: &str) -> Option<usize> {
         None
+    }
+
+    fn replay(&self, Pause { computing_ns, idle_ps }: Pause) {
+        let core = &running().core;
+        if idle_ps > 0 {
+            core.interrupt_polls();
+        }
+        core.spend(core.scaled(computing_ns) + Time(idle_ps));
+        core.drop_stale_batch();
     }
 
     fn price_as_wildcards(&self, is_so: bool) {

@@ -54,6 +54,9 @@ impl Choice {
     pub fn verdict(&self, name: &str, first: &str) -> String {
         let Self { change_percent: change, low_percent: low, high_percent: high, .. } = *self;
         let digits = self.digits();
+        if low.abs().max(high.abs()) < 5e-5 {
+            return format!("{name} cannot be told apart from {first}: their times are the same.");
+        }
         if !self.differs() {
             return format!(
                 "{name} cannot be told apart from {first}: the change in time is between \

@@ -37,9 +37,11 @@ pub struct KeptOutcomes {
     pub wildcards: u64,
     /// Tests, and probes that do not wait.
     pub polls: u64,
-    /// Calls of `MPI_Waitany` and `MPI_Waitsome`.
+    /// Calls of `MPI_Waitany` and `MPI_Waitsome`, and turns at a lock that was held.
     pub choices: u64,
     pub cancels: u64,
+    /// One-sided reads of the place that the rank read last, as in a loop that waits for a value.
+    pub rereads: u64,
 }
 
 /// What was run, and what was in force.

@@ -96,15 +96,11 @@ pub fn summary(report: &Report) -> String {
         ("links", links(&report.links)),
         ("bandwidth limit", limits(&settings.limits())),
     ];
-    if let Some(KeptOutcomes { wildcards, polls, choices, cancels }) = report.replay {
-        let [wildcards, polls, choices, cancels] =
-            [wildcards, polls, choices, cancels].map(grouped);
-        rows.push((
-            "as recorded",
-            format!(
-                "{wildcards} wildcards, {polls} polls, {choices} waits for any, {cancels} cancels"
-            ),
-        ));
+    if let Some(KeptOutcomes { wildcards, polls, choices, cancels, rereads }) = report.replay {
+        let counts = [wildcards, polls, choices, cancels, rereads].map(grouped);
+        let kinds = ["wildcards", "polls", "choices", "cancels", "rereads of a window"];
+        let parts = counts.iter().zip(kinds).map(|(count, kind)| format!("{count} {kind}"));
+        rows.push(("as recorded", Vec::from_iter(parts).join(", ")));
     }
     if ranks.iter().any(|rank| rank.spill.posted + rank.spill.unexpected > 0) {
         let spilled = format!(

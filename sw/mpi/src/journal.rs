@@ -3,9 +3,10 @@
 use crate::error::{STATUS_OWN_FAILURE, abort};
 use crate::library::Library;
 use crate::request::{Envelope, Peer, Status};
-use matchwire_recording::{Match, RankReader, RankWriter};
+use matchwire_recording::{Call, Match, Pause, RankReader, RankWriter};
 use matchwire_runtime::Kept;
 use matchwire_spec::MAX_TAG;
+use std::collections::BTreeMap;
 use std::io;
 
 /// No collective has these tags, so what is to be cancelled meets nothing.
@@ -22,9 +23,11 @@ pub struct Recorder {
     pub writer: RankWriter,
     /// By their numbers.
     pub names: Vec<&'static str>,
-    /// Of the calls that are under way.
-    pub decisions: Vec<i64>,
+    /// What is known of the call that is under way.
+    pub call: Call,
     messages: u64,
+    /// By source and tag, the probes that have found a message which is yet to be received.
+    probed: BTreeMap<(usize, u32), Vec<u64>>,
 }
 
 pub struct Player {
@@ -32,7 +35,20 @@ pub struct Player {
     /// Of the call that is under way, as is the next.
     pub decisions: std::vec::IntoIter<i64>,
     pub may_fail: bool,
+    /// A poll that failed in the recording would have succeeded, and only polls have followed.
+    pub poll_is_late: bool,
+    /// By the last call that had any such work.
+    pub work_ns_per_byte: f64,
     messages: u64,
+    /// The rank and the address of the last one-sided read.
+    last_read: Option<(usize, usize)>,
+}
+
+impl Recorder {
+    pub fn finish(&mut self) -> io::Result<()> {
+        self.probed.values().flatten().try_for_each(|&probe| self.writer.add_cancel(probe))?;
+        self.writer.finish()
+    }
 }
 
 /// What a send or a receive of the program's has to do with the journal.
@@ -45,13 +61,24 @@ pub enum Mark {
 
 impl Journal {
     pub fn recording(writer: RankWriter) -> Self {
-        let (names, decisions, messages) = Default::default();
-        Self::Recording(Box::new(Recorder { writer, names, decisions, messages }))
+        let (names, call, messages, probed) = Default::default();
+        Self::Recording(Box::new(Recorder { writer, names, call, messages, probed }))
     }
 
     pub fn replaying(reader: RankReader) -> Self {
-        let (decisions, may_fail, messages) = Default::default();
-        Self::Replaying(Box::new(Player { reader, decisions, may_fail, messages }))
+        Self::Replaying(Box::new(Player {
+            reader,
+            decisions: Default::default(),
+            may_fail: false,
+            poll_is_late: false,
+            work_ns_per_byte: 0.0,
+            messages: 0,
+            last_read: None,
+        }))
+    }
+
+    pub fn is_recording(&self) -> bool {
+        matches!(self, Self::Recording(_))
     }
 
     pub fn is_replaying(&self) -> bool {
@@ -62,7 +89,7 @@ impl Journal {
     #[inline]
     pub fn note(&mut self, value: i64) {
         if let Self::Recording(recorder) = self {
-            recorder.decisions.push(value);
+            recorder.call.decisions.push(value);
         }
     }
 
@@ -86,11 +113,45 @@ impl Journal {
         values.map(|value| self.decide(value as i64) as usize).collect()
     }
 
+    /// A poll tells the program of nothing. In a replay, what it looked for may yet have come.
+    #[inline]
+    pub fn note_fruitless(&mut self, has_come: bool) {
+        match self {
+            Self::Off => {}
+            Self::Recording(recorder) => recorder.call.is_fruitless = true,
+            Self::Replaying(player) => player.poll_is_late |= has_come,
+        }
+    }
+
+    /// For a probe that has found a message. Says whether a replay can count on that to come.
+    pub fn note_probed(&mut self, source: usize, tag: u32) -> bool {
+        match self {
+            Self::Off => true,
+            Self::Recording(recorder) => {
+                recorder.messages += 1;
+                recorder.probed.entry((source, tag)).or_default().push(recorder.messages);
+                true
+            }
+            Self::Replaying(player) => {
+                player.messages += 1;
+                !player.reader.was_cancelled(player.messages)
+            }
+        }
+    }
+
+    pub fn note_received(&mut self, status: Status) {
+        if let (Self::Recording(recorder), Peer::Rank(source), Some(tag)) =
+            (self, status.source, status.tag)
+        {
+            recorder.probed.remove(&(source, tag));
+        }
+    }
+
     #[inline]
     pub fn note_end(&mut self, mark: Mark, status: Status) {
-        let (Self::Recording(recorder), Mark::Recorded { number, is_wild }) = (self, mark) else {
-            return;
-        };
+        let Mark::Recorded { number, is_wild } = mark else { return };
+        self.note_received(status);
+        let Self::Recording(recorder) = self else { return };
         or_stop_recording(match (status.source, status.tag) {
             _ if status.cancelled => recorder.writer.add_cancel(number),
             (Peer::Rank(source), Some(tag)) if is_wild => {
@@ -158,6 +219,40 @@ impl Library {
         let found = search(self);
         self.platform.price_as_wildcards(false);
         found
+    }
+
+    /// Runs work on so many bytes that counts as computing. A replay passes its time at this point
+    /// of the call, since other ranks may be waiting for the result.
+    pub fn timed<T>(&mut self, bytes: usize, work: impl FnOnce(&mut Self) -> T) -> T {
+        if !self.is_communicating || matches!(self.journal, Journal::Off) {
+            return work(self);
+        }
+        let (platform, mut pauses) = (self.platform, [Pause::default(); 2]);
+        platform.record(&mut |earlier| pauses[0] = earlier);
+        let result = work(self);
+        platform.record(&mut |own| pauses[1] = own);
+        match &mut self.journal {
+            Journal::Off => {}
+            Journal::Recording(recorder) => {
+                recorder.call.before += pauses[0];
+                recorder.call.work_ns += pauses[1].computing_ns;
+                recorder.call.work_bytes += bytes as u64;
+            }
+            Journal::Replaying(player) => {
+                let computing_ns = (player.work_ns_per_byte * bytes as f64).round() as u64;
+                platform.replay(Pause { computing_ns, idle_ps: 0 });
+            }
+        }
+        result
+    }
+
+    /// A one-sided call reads at this address of that rank.
+    pub fn note_remote_read(&mut self, rank: usize, address: usize) {
+        if let Journal::Replaying(player) = &mut self.journal
+            && player.last_read.replace((rank, address)) == Some((rank, address))
+        {
+            self.keep(Kept::Reread);
+        }
     }
 
     /// Counts an outcome that a replay has not left to timing.

@@ -41,6 +41,7 @@ impl Library {
         let message = self.look_as_recorded(&envelope, timeout, claim, |found| found.receipt())?;
         self.count_narrowing(&envelope);
         let status = Status::of_message(message.receipt(), usize::MAX);
+        self.journal.note_received(status);
         let request = Request { message: Some(message), ..Request::new(self.call, envelope) };
         Some((status, Some(self.requests.insert(request))))
     }
@@ -84,9 +85,13 @@ impl Library {
     ) -> Option<T> {
         let Some((source, tag)) = self.journal.recall().zip(self.journal.recall()) else {
             let found = self.look(envelope, timeout, attempt);
-            let key =
+            let key: Option<[i64; 2]> =
                 found.as_ref().map(receipt).map(|found| [found.source.into(), found.tag.into()]);
             key.unwrap_or([NOT_FOUND, 0]).into_iter().for_each(|part| self.journal.note(part));
+            match key {
+                Some([source, tag]) => _ = self.journal.note_probed(source as usize, tag as u32),
+                None => self.journal.note_fruitless(false),
+            }
             return found;
         };
         if envelope.is_wild() {
@@ -95,8 +100,9 @@ impl Library {
         if timeout == Patience::Returns {
             self.keep(Kept::Poll);
         }
-        if source == NOT_FOUND {
-            self.look(envelope, Patience::Returns, Self::try_probe);
+        if source == NOT_FOUND || !self.journal.note_probed(source as usize, tag as u32) {
+            let found = self.look(envelope, Patience::Returns, Self::try_probe);
+            self.journal.note_fruitless(found.is_some());
             return None;
         }
         let (peer, tag) = (Peer::Rank(source as usize), Some(tag as u32));

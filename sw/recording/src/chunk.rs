@@ -12,7 +12,8 @@ const COMPRESSION_LEVEL: u8 = 2;
 pub enum Stream {
     Events,
     Matches,
-    /// The numbers of the sends and receives that were cancelled.
+    /// The numbers of the sends and receives that were cancelled, and of the probes whose message
+    /// was never received, since its sender may have cancelled it.
     Cancels,
     Header,
     End,

@@ -33,6 +33,11 @@ pub struct Call {
     /// Those that the call left in its arguments.
     pub handles: Vec<i32>,
     pub has_failed: bool,
+    /// A poll that found nothing. If it tested requests, its decisions are those that were pending.
+    pub is_fruitless: bool,
+    /// The computing that it did in the middle, as a user's operation does, and on how many bytes.
+    pub work_ns: u64,
+    pub work_bytes: u64,
 }
 
 /// The program's own time since the call before.
@@ -66,8 +71,15 @@ pub enum Argument {
 /// The message that a receive with a wildcard got.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Match {
-    /// The receive's place among its rank's sends and receives.
+    /// The receive's place among its rank's sends, receives and probes.
     pub number: u64,
     pub source: u16,
     pub tag: u32,
+}
+
+impl std::ops::AddAssign for Pause {
+    fn add_assign(&mut self, more: Self) {
+        self.computing_ns += more.computing_ns;
+        self.idle_ps += more.idle_ps;
+    }
 }

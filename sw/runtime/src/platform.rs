@@ -28,7 +28,7 @@ pub struct Totals {
     pub reductions_on_cards: u64,
     pub reductions_on_host: u64,
     /// By `Kept`. Only a replay has any.
-    pub kept: [u64; 4],
+    pub kept: [u64; 5],
     /// The receives that a replay has narrowed, by whether they had any source, any tag, or both.
     pub narrowed: [u64; 3],
 }
@@ -40,9 +40,11 @@ pub enum Kept {
     Wildcard,
     /// A test, or a probe that does not wait.
     Poll,
-    /// `MPI_Waitany` or `MPI_Waitsome`.
+    /// `MPI_Waitany`, `MPI_Waitsome`, or the turn at a lock that was held.
     Choice,
     Cancel,
+    /// A one-sided read of the place that the rank read last, as in a loop that waits for a value.
+    Reread,
 }
 
 /// Memory that several ranks of one node map, until it is dropped.
@@ -100,6 +102,9 @@ pub trait Platform: Sync {
     fn record(&self, write: &mut dyn FnMut(Pause)) {
         write(Pause::default());
     }
+
+    /// Passes the time that a recording has.
+    fn replay(&self, _pause: Pause) {}
 
     /// A replay has narrowed the searches that follow, or has stopped doing so.
     fn price_as_wildcards(&self, _is_so: bool) {}

@@ -24,7 +24,8 @@ functions! {
     ) {
         let complete = active(mpi, request.pointee()?)?.is_none_or(|cookie| mpi.test(cookie));
         flag.set(complete.into())?;
-        if complete { status.report(List::new(request, 1).retire(mpi, 0)?) } else { Ok(()) }
+        let list = List::new(request, 1);
+        if complete { status.report(list.retire(mpi, 0)?) } else { list.note_fruitless(mpi) }
     }
 
     communicating fn MPI_Waitall(
@@ -42,7 +43,7 @@ functions! {
         let list = List::new(array_of_requests, count.count()?);
         while let Some(cookie) = list.any_pending(mpi)? {
             if !mpi.test(cookie) {
-                return flag.set(0);
+                return flag.set(0).and(list.note_fruitless(mpi));
             }
         }
         flag.set(1)?;
@@ -64,7 +65,7 @@ functions! {
     ) {
         let list = List::new(array_of_requests, count.count()?);
         if list.is_unchanged(mpi)? {
-            return flag.set(0).and(index.set(UNDEFINED));
+            return flag.set(0).and(index.set(UNDEFINED)).and(list.note_fruitless(mpi));
         }
         let mut first = list.first_complete(mpi)?;
         let is_busy = first.is_none() && list.catch_up(mpi)?;
@@ -73,7 +74,10 @@ functions! {
         }
         let found = first.is_some() || !is_busy;
         flag.set(found.into())?;
-        if found { retire_one(mpi, list, first, index, status) } else { index.set(UNDEFINED) }
+        match found {
+            true => retire_one(mpi, list, first, index, status),
+            false => index.set(UNDEFINED).and(list.note_fruitless(mpi)),
+        }
     }
 
     communicating fn MPI_Waitsome(
@@ -91,7 +95,7 @@ functions! {
     ) {
         let list = List::new(array_of_requests, incount.count()?);
         if list.is_unchanged(mpi)? {
-            return outcount.set(0);
+            return outcount.set(0).and(list.note_fruitless(mpi));
         }
         retire_some(mpi, list, outcount, array_of_indices, array_of_statuses)
     }
@@ -102,8 +106,9 @@ functions! {
         let cookie = active(mpi, request)?;
         let complete = cookie.is_none_or(|cookie| mpi.test(cookie));
         flag.set(complete.into())?;
-        if complete {
-            mpi.journal.note(request.value.into());
+        mpi.journal.note(request.value.into());
+        if !complete {
+            mpi.journal.note_fruitless(false);
         }
         match cookie {
             _ if !complete => Ok(()),
@@ -183,7 +188,11 @@ fn retire_some(
 ) -> Result {
     let is_busy = list.catch_up(mpi)?;
     let Some(first) = list.first_complete(mpi)? else {
-        return count.set(if is_busy { 0 } else { UNDEFINED });
+        return if is_busy {
+            count.set(0).and(list.note_fruitless(mpi))
+        } else {
+            count.set(UNDEFINED)
+        };
     };
     let mut places = vec![first];
     while let Some(next) = list.next_complete(mpi, places[places.len() - 1] + 1)? {

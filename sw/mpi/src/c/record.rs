@@ -10,7 +10,7 @@ use super::symbols::UNWEIGHTED;
 use crate::error::Result;
 use crate::journal::{Journal, or_stop_recording};
 use crate::library::Library;
-use matchwire_recording::{Argument, Call, Event};
+use matchwire_recording::{Argument, Event};
 use std::cell::RefCell;
 use std::ffi::c_int;
 use std::sync::atomic::AtomicBool;
@@ -175,15 +175,16 @@ impl Library {
         }
         IS_RECORDING.store(true, Relaxed);
         let (name, platform) = (self.call, self.platform);
-        let Journal::Recording(recorder) = &self.journal else { return body(self) };
-        let outer_decisions = recorder.decisions.len();
+        let Journal::Recording(recorder) = &mut self.journal else { return body(self) };
+        let mut outer_call = std::mem::take(&mut recorder.call);
         let _outer = Outer(USES.replace((!COMPLETING.contains(&name)).then(Vec::new)));
         let outcome = body(self);
         let uses = USES.take();
         let Journal::Recording(recorder) = &mut self.journal else { return outcome };
         platform.record(&mut |before| {
-            let mut call = Call { before, has_failed: outcome.is_err(), ..Call::default() };
-            call.decisions = recorder.decisions.split_off(outer_decisions);
+            let mut call = std::mem::replace(&mut recorder.call, std::mem::take(&mut outer_call));
+            call.before += before;
+            call.has_failed = outcome.is_err();
             if let Some(uses) = &uses {
                 let arguments = arguments.iter().map(|one| one.record(uses, &mut call.handles));
                 call.arguments = arguments.collect();
@@ -196,7 +197,7 @@ impl Library {
             }
             or_stop_recording(recorder.writer.add_event(&Event::Call(call)));
             if is_finalized() {
-                or_stop_recording(recorder.writer.finish());
+                or_stop_recording(recorder.finish());
             }
         });
         outcome

@@ -14,11 +14,14 @@ use crate::error::{Result, STATUS_MPI_ERROR, abort};
 use crate::journal::{Journal, Player, or_stop_replay};
 use crate::library::Library;
 use crate::payloads;
-use matchwire_recording::{Argument, Call, Event, Pause, RankReader};
+use matchwire_recording::{Argument, Call, Event, RankReader};
 use matchwire_runtime::Kept;
 use std::collections::BTreeMap;
 use std::ffi::c_int;
 use std::ptr::NonNull;
+
+/// More computing than this between two polls is work that the program does in any case.
+const LONGEST_SPIN_NS: u64 = 2000;
 
 /// Calls a function with recorded arguments. `None` if they are not of its kinds.
 pub type Replayer = fn(&mut Arguments) -> Option<c_int>;
@@ -34,14 +37,14 @@ enum Function {
 ///
 /// # Safety
 /// The recording must be of this library's writing, and `payloads::leave_out` must have been called.
-pub unsafe fn replay(reader: RankReader, pass: &dyn Fn(Pause)) {
+pub unsafe fn replay(reader: RankReader) {
     // It stays, since the card may still write to its memory.
-    let mut library = NonNull::from(Box::leak(Box::new(Library::start("MPI_Init"))));
-    // SAFETY: each use of the library ends before the next call borrows it.
-    unsafe { library.as_mut() }.journal = Journal::replaying(reader);
+    let library = Box::leak(Box::new(Library::start("MPI_Init")));
+    library.journal = Journal::replaying(reader);
+    let (platform, mut library) = (library.platform, NonNull::from(library));
     let (mut functions, mut arguments) = (Vec::new(), Arguments::default());
     loop {
-        // SAFETY: as above.
+        // SAFETY: each use of the library ends before the next call borrows it.
         let Journal::Replaying(player) = &mut unsafe { library.as_mut() }.journal else { return };
         let call = match or_stop_replay(player.reader.next_event()) {
             None => return,
@@ -51,12 +54,16 @@ pub unsafe fn replay(reader: RankReader, pass: &dyn Fn(Pause)) {
                 continue;
             }
         };
-        pass(call.before);
         let function = functions.get(usize::from(call.function)).copied();
+        // The program would have left its loop by now.
+        if call.is_fruitless && player.poll_is_late && call.before.computing_ns < LONGEST_SPIN_NS {
+            continue;
+        }
+        platform.replay(call.before);
         let _lent = Access::Lent(library).assume();
         let made = function.and_then(|function| arguments.prepare(function, call, player)());
         or_stop_replay(
-            made.ok_or_else(|| "a call has the wrong arguments; record it again".into()),
+            made.ok_or_else(|| "a recorded call does not fit this library; record it again".into()),
         );
     }
 }
@@ -73,12 +80,15 @@ fn find(name: &str) -> std::result::Result<Function, String> {
 
 /// Runs a body. No error goes to a handler: the recording has whatever the program did about it.
 pub fn check(mpi: &mut Library, body: &mut dyn FnMut(&mut Library) -> Result) -> Result {
-    let may_fail = matches!(&mpi.journal, Journal::Replaying(player) if player.may_fail);
+    let Journal::Replaying(player) = &mut mpi.journal else { return body(mpi) };
+    let may_fail = player.may_fail;
+    // A poll that is still late says so again.
+    player.poll_is_late &= !mpi.is_communicating;
     match body(mpi) {
         // A question about an attribute may fail, since no callback has copied that.
         Err(error) if !may_fail && mpi.is_communicating => {
             let account = error.account(mpi.call);
-            let cure = "It did not fail in the recording; record again under these settings";
+            let cure = "It did not fail when it was recorded, so run the program itself under these settings";
             abort(STATUS_MPI_ERROR, &format!("{account}. {cure}"))
         }
         _ => Ok(()),
@@ -86,18 +96,24 @@ pub fn check(mpi: &mut Library, body: &mut dyn FnMut(&mut Library) -> Result) ->
 }
 
 /// Waits for the requests that the recorded call found complete, and for no others.
-fn complete(mpi: &mut Library, mut handles: Vec<c_int>) -> Result {
+fn complete(mpi: &mut Library, mut handles: Vec<c_int>, is_fruitless: bool) -> Result {
     let name = mpi.call;
     let array = Arg { name: "requests", value: Pointer::to(handles.as_mut_ptr().cast()) };
     let cookies = array.each(handles.len(), |handle| active(mpi, handle))?;
-    mpi.wait_all(&Vec::from_iter(cookies.into_iter().flatten()));
-    let is_poll = !name.starts_with("MPI_Wait");
+    let cookies = Vec::from_iter(cookies.into_iter().flatten());
     match name {
+        "MPI_Wait" | "MPI_Waitall" => {}
         "MPI_Waitany" | "MPI_Waitsome" => mpi.keep(Kept::Choice),
-        _ if is_poll => mpi.keep(Kept::Poll),
-        _ => {}
+        _ => mpi.keep(Kept::Poll),
     }
-    if is_poll && handles.is_empty() || name.ends_with("some") {
+    if is_fruitless {
+        mpi.take_completions();
+        let has_come = cookies.iter().any(|&cookie| !mpi.requests.is_pending(cookie));
+        mpi.journal.note_fruitless(has_come);
+        return Ok(());
+    }
+    mpi.wait_all(&cookies);
+    if name.ends_with("some") && !cookies.is_empty() {
         mpi.take_completions();
     }
     if name != "MPI_Request_get_status" {
@@ -124,18 +140,31 @@ impl Arguments {
     fn prepare(
         &mut self,
         function: Function,
-        Call { arguments, mut decisions, handles, has_failed, .. }: Call,
+        Call {
+            arguments,
+            mut decisions,
+            handles,
+            has_failed,
+            is_fruitless,
+            work_ns,
+            work_bytes,
+            ..
+        }: Call,
         player: &mut Player,
     ) -> impl FnOnce() -> Option<c_int> + use<'_> {
         player.may_fail = has_failed;
+        if work_bytes > 0 {
+            player.work_ns_per_byte = work_ns as f64 / work_bytes as f64;
+        }
         if matches!(function, Function::Whole(..)) {
             player.decisions = std::mem::take(&mut decisions).into_iter();
         }
         move || match function {
             Function::Completing(name) => {
                 let own = |&handle: &i64| self.own_handle(handle as c_int);
-                let mut body =
-                    |mpi: &mut Library| complete(mpi, decisions.iter().map(own).collect());
+                let mut body = |mpi: &mut Library| {
+                    complete(mpi, decisions.iter().map(own).collect(), is_fruitless)
+                };
                 Some(entry::communicating(name, &mut |mpi| check(mpi, &mut body)))
             }
             Function::Whole(replayer, form) => {

@@ -148,6 +148,21 @@ impl List {
         Ok(None)
     }
 
+    /// For a test that has found nothing: a recording keeps what it was waiting for.
+    #[inline]
+    pub fn note_fruitless(self, mpi: &mut Library) -> Result {
+        if !mpi.journal.is_recording() {
+            return Ok(());
+        }
+        mpi.journal.note_fruitless(false);
+        for place in self.places_from_cursor(mpi).take(SHORT_LIST) {
+            if self.at(mpi, place)?.is_some_and(|cookie| mpi.requests.is_pending(cookie)) {
+                mpi.journal.note(self.array.get_at(place)?.into());
+            }
+        }
+        Ok(())
+    }
+
     pub fn retire(self, mpi: &mut Library, place: usize) -> Result<Ended> {
         let Some(cookie) = self.at(mpi, place)? else { return Ok(Status::EMPTY.into()) };
         let handle = self.array.get_at(place)?;

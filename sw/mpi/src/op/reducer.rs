@@ -111,8 +111,9 @@ impl Library {
 
     fn apply(&mut self, op: &UserOp, left: &Elements, right: &Elements) {
         let (count, datatype) = (right.count().min(left.count()), right.datatype().object.handle);
-        let (left, right) = (left.address(), right.address());
+        let (bytes, left, right) = (right.bytes(), left.address(), right.address());
         // SAFETY: that is what `Elements` stands for.
-        self.call_operation(|| unsafe { op.call(left, right, count, datatype) });
+        let call = || unsafe { op.call(left, right, count, datatype) };
+        self.timed(bytes, |mpi| mpi.call_operation(call));
     }
 }

@@ -103,6 +103,9 @@ impl Library {
         let Some(basic) = target.datatype.basic.filter(|_| target.bytes() > 0) else {
             return (Vec::new(), over(self));
         };
+        if wants_old {
+            self.note_read_of(target);
+        }
         let has_rivals = !window.epochs.borrow().holds_exclusively(target.rank);
         if matches!(basic.size(), 4 | 8) && !matches!(basic.kind, Kind::Complex(_) | Kind::Pair(..))
         {
@@ -118,7 +121,9 @@ impl Library {
             self.acquire(window, target.rank, GUARD, true);
         }
         let old = self.fetch(window, target);
-        let mut new = self.compute(|| change.applied_to(basic, &old)).unwrap_or_default();
+        let mut new = self
+            .timed(old.len(), |mpi| mpi.compute(|| change.applied_to(basic, &old)))
+            .unwrap_or_default();
         let mut runs = differences(basic.packed(), &old, &new, 0);
         if runs.len() > MOST_SKIPS {
             runs = differences(basic.packed(), &old, &new, BYTES_WORTH_A_COMMAND);

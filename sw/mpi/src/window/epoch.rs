@@ -132,7 +132,11 @@ impl Library {
         let is_over = waits || {
             self.keep(Kept::Poll);
             let is_complete = self.test(exposure);
-            self.journal.decide(is_complete.into()) != 0
+            let was_complete = self.journal.decide(is_complete.into()) != 0;
+            if !was_complete {
+                self.journal.note_fruitless(is_complete);
+            }
+            was_complete
         };
         if is_over {
             self.wait(exposure);

@@ -9,6 +9,7 @@ use crate::error::or_abort;
 use crate::library::Library;
 use crate::request::{Envelope, Request};
 use matchwire_driver::{Cookie, Update};
+use matchwire_runtime::Kept;
 use matchwire_spec::{Atomic, Element};
 use std::time::Duration;
 
@@ -41,8 +42,15 @@ impl Library {
         let taking =
             self.start_atomic(window, rank, window.word_at(rank, lock.taken), one(exclusive));
         let mut returned = self.read_word(window, rank, lock.returned);
-        let before = self.old_value(taking);
+        let mut before = self.old_value(taking);
         let awaited = if exclusive { u64::MAX } else { u32::MAX.into() };
+        // What the program does under its lock may depend on who has held it, so a replay keeps that.
+        if matches!(lock.taken, Word::LockTaken) {
+            before = self.journal.decide(before as i64) as u64;
+            if (returned ^ before) & awaited != 0 {
+                self.keep(Kept::Choice);
+            }
+        }
         // A try takes at least a trip across PCIe at each end.
         let trip = Duration::from_nanos(2 * self.job.costs.dma_read_ns as u64 + 1);
         let mut waited = Duration::ZERO;

@@ -128,7 +128,14 @@ impl Library {
     }
 
     pub fn get(&mut self, window: &Window, origin: &Elements, target: &Target) -> Cookie {
+        self.note_read_of(target);
         self.transfer_elements(window, Direction::Get, origin, target, Elements::incoming)
+    }
+
+    pub(super) fn note_read_of(&mut self, target: &Target) {
+        if let Some(first) = target.pieces.first() {
+            self.note_remote_read(target.rank, first.start);
+        }
     }
 
     /// Returns once all that this rank has started there is over.
