@@ -43,7 +43,8 @@ fn replays_are_compared_only_with_those_of_the_same_recording() {
     let replay = |(matching, recording, seconds): (&str, &str, f64)| {
         let mut report = run(matching, "measured", 1, seconds);
         report["inputs"]["program"] = recording.into();
-        report["replay"] = json!({ "wildcards": 0, "polls": 5, "choices": 0, "cancels": 0 });
+        report["replay"] =
+            json!({ "wildcards": 0, "polls": 5, "choices": 0, "cancels": 0, "rereads": 0 });
         report
     };
     let replays =
