@@ -121,10 +121,10 @@ fn document(
             "Where computing takes no time, a saving is a share of communication alone.".into(),
         );
     }
-    if has_findings && finished.iter().any(|run| run.has_recorded_polls) {
+    if has_findings && finished.iter().any(|run| run.polls_a_window) {
         notes.push(
-            "A replay's polls keep their recorded outcomes, so a wait in a loop of polls never \
-             shortens."
+            "The program polls a window, and a replay keeps the number of those reads, so these \
+             figures may be far off."
                 .into(),
         );
     }

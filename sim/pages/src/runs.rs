@@ -44,8 +44,8 @@ pub struct Run {
     variables: Map<String, Value>,
     /// Its report says which files it ran.
     knows_inputs: bool,
-    /// It is a replay, in which polls kept their outcomes.
-    pub has_recorded_polls: bool,
+    /// It is a replay, in which one-sided reads kept their number.
+    pub polls_a_window: bool,
     /// As in `FIGURES`.
     figures: Vec<Option<f64>>,
     pub failure: Option<Ending>,
@@ -107,7 +107,7 @@ impl Run {
             settings,
             variables,
             knows_inputs,
-            has_recorded_polls: replay.is_some_and(|kept| kept.polls > 0),
+            polls_a_window: replay.is_some_and(|kept| kept.rereads > 0),
             figures: Vec::new(),
             failure: None,
         };

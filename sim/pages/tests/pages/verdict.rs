@@ -44,7 +44,7 @@ fn replays_are_compared_only_with_those_of_the_same_recording() {
         let mut report = run(matching, "measured", 1, seconds);
         report["inputs"]["program"] = recording.into();
         report["replay"] =
-            json!({ "wildcards": 0, "polls": 5, "choices": 0, "cancels": 0, "rereads": 0 });
+            json!({ "wildcards": 0, "polls": 5, "choices": 0, "cancels": 0, "rereads": 3 });
         report
     };
     let replays =
@@ -52,7 +52,7 @@ fn replays_are_compared_only_with_those_of_the_same_recording() {
     let page =
         |chosen: &[usize]| page_of(&Vec::from_iter(chosen.iter().map(|&n| replay(replays[n]))));
     assert!(verdict(&page(&[0, 1])).contains("<b>10.00%</b>"));
-    assert!(verdict(&page(&[0, 1])).contains("polls keep their recorded outcomes"));
+    assert!(verdict(&page(&[0, 1])).contains("polls a window"));
     assert!(verdict(&page(&[0, 2])).contains("<b>Cannot tell</b>"));
     assert!(verdict(&page(&[0, 1, 2, 3])).contains("(95% interval 10.0% to 10.0%)"));
 }
