@@ -2,7 +2,7 @@
 
 use crate::CompareOptions;
 use crate::choices::{Choices, name_of};
-use matchwire_job::{ChildRun, Subject, end_of_log, path_for_child};
+use matchwire_job::{ChildRun, Subject, end_of_log, path_for_child, share_cores};
 use matchwire_report::{Report, Stored};
 use matchwire_settings::{Backend, Settings};
 use matchwire_system::{Failure, cannot, output};
@@ -99,9 +99,7 @@ impl Runs<'_> {
     fn replays(&self, recorded: &File, repeat: usize) -> Result<Vec<Report>, Failure> {
         let command = [path_for_child(recorded).map_err(cannot("name a recording"))?.into()];
         let (count, next) = (self.choices.all.len(), AtomicUsize::new(0));
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let jobs = self.options.jobs.map_or(cores, usize::from).min(count);
-        let threads = NonZeroUsize::new((cores / jobs).max(1));
+        let (jobs, threads) = share_cores(self.options.jobs, count);
         let replay =
             |choice| Ok((choice, self.report("replay", choice, repeat, threads, &command)?));
         let work = || {

@@ -7,6 +7,7 @@ use nix::sys::prctl;
 use nix::sys::signal::Signal;
 use std::fs::{self, File};
 use std::io;
+use std::num::NonZeroUsize;
 use std::os::fd::AsRawFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt, parent_id};
 use std::path::{Path, PathBuf};
@@ -65,6 +66,13 @@ impl ChildRun {
 pub fn tell_parent(reason_file: &Path, failure: &Failure) {
     // It goes to stderr too, and a parent that has gone needs no reason.
     let _ = fs::write(reason_file, failure.to_string());
+}
+
+/// How many of `count` runs go at once, if `jobs` were asked for, and the threads that each gets.
+pub fn share_cores(jobs: Option<NonZeroUsize>, count: usize) -> (usize, Option<NonZeroUsize>) {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let jobs = jobs.map_or(cores, usize::from).min(count).max(1);
+    (jobs, NonZeroUsize::new((cores / jobs).max(1)))
 }
 
 /// A name by which a child can open one of our files, even one that has no other.

@@ -15,7 +15,7 @@ mod rtl;
 mod run;
 mod wave;
 
-pub use child_run::{ChildRun, path_for_child, tell_parent};
+pub use child_run::{ChildRun, path_for_child, share_cores, tell_parent};
 pub use cluster::{Cluster, ClusterOptions, Task};
 pub use demo::demo;
 pub use log::end_of_log;

@@ -4,7 +4,7 @@ use crate::cluster::{Cluster, ClusterOptions};
 use crate::program;
 use matchwire_recording::{Header, Recording, write_end, write_header};
 use matchwire_report::{InputSnapshot, Origin};
-use matchwire_settings::{Backend, Compute, Settings, changes_wall_time_only, text_of};
+use matchwire_settings::{Backend, Settings, changes_wall_time_only, text_of};
 use matchwire_system::output::Destination;
 use matchwire_system::{Failure, cannot};
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
@@ -111,7 +111,7 @@ pub fn ranks_of(recording: &Recording, asked: Option<usize>) -> Result<usize, Fa
 pub fn check_computing(recording: &Recording, settings: &Settings) -> Result<(), Failure> {
     let lacks_it =
         |setting: &String| ["host.compute=none", "host.compute_scale=0.0"].contains(&&**setting);
-    let is_wanted = settings.host.compute == Compute::Measured && settings.host.compute_scale > 0.0;
+    let is_wanted = settings.host.time_per_cpu_time() > 0.0;
     match recording.header.settings.iter().find(|setting| is_wanted && lacks_it(setting)) {
         None => Ok(()),
         Some(setting) => Err(Failure::usage(format!(

@@ -91,7 +91,8 @@ pub fn run_and_report(
         recording::keep(&record, draft)?;
     }
     let origin = before.map(InputSnapshot::after_run);
-    let origin = origin.or_else(|| replayed.map(recording::origin_of)).unwrap_or_default();
+    let of_recording = || replayed.filter(|_| report_file.is_some()).map(recording::origin_of);
+    let origin = origin.or_else(of_recording).unwrap_or_default();
     let conditions = Conditions::new(origin, cluster.backend, &cluster.settings);
     let mut report = report(conditions, &cluster.settings, &outcome, wall);
     report.replay = replayed.map(|_| kept_outcomes(&outcome));

@@ -9,7 +9,7 @@ mod plan;
 pub use options::{Shard, SweepOptions};
 
 use folder::SweepFolder;
-use matchwire_job::{ChildRun, Subject, end_of_log};
+use matchwire_job::{ChildRun, Subject, end_of_log, share_cores};
 use matchwire_report::figures::duration;
 use matchwire_report::{Failed, Origin, Stored};
 use matchwire_settings::Backend;
@@ -65,10 +65,8 @@ pub fn sweep(options: &SweepOptions) -> Result<(), Failure> {
     let folder = SweepFolder::open(&options.folder, &plan, subject.origin())?;
 
     let (done, missing): (Vec<_>, Vec<_>) = plan.shard(*shard).partition(|point| folder.has(point));
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let jobs = options.jobs.map_or(cores, usize::from).min(missing.len()).max(1);
+    let (jobs, threads_per_job) = share_cores(options.jobs, missing.len());
     let (started, ended, failed, must_stop) = Default::default();
-    let threads_per_job = NonZeroUsize::new((cores / jobs).max(1));
     let plan = &plan;
     let sweep = Sweep {
         options,
