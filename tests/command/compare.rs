@@ -60,6 +60,10 @@ fn mistakes_are_named_before_anything_runs() {
     compare(&["--set", "nic.matching=hash,lists"]).ended(2, &["lists"]);
     let without_ranks = ["compare", "--set", "seed=1,2"];
     finish(matchwire().args(without_ranks).arg(compile("stencil"))).ended(2, &["-n 4"]);
+    let folder = scratch();
+    let foreign = folder.path().join("notes.mwr");
+    std::fs::write(&foreign, "These are notes, under the name of a recording.").unwrap();
+    finish(matchwire().args(without_ranks).arg(foreign)).ended(2, &["is not a recording"]);
 }
 
 #[test]

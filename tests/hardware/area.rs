@@ -113,14 +113,26 @@ fn a_bad_library_or_option_is_refused_before_anything_is_written() {
         (&whole.as_bytes()[..whole.len() / 2], "ends too soon"),
         (b"\x1f\x8b\x08 and no more", "gzip is damaged"),
         (linear.as_bytes(), "not table_lookup"),
+        (whole.repeat(2).as_bytes(), "more follows the library"),
+        (whole.replace("timing()", "other()").as_bytes(), "no table of delays"),
+        (whole.replace("\"0.06367,", "\"nan,").as_bytes(), "nan is not a number"),
+        (whole.replace("\"0.06367,", "\"").as_bytes(), "differ in length"),
+        (whole.replace("area : 16;", "area : 8 * 2;").as_bytes(), "8 * 2 is not a number"),
+        (whole.replace(" capacitance :", " other :").as_bytes(), "has no capacitance"),
+        (whole.replace("nom_process : 1", "include_file(more)").as_bytes(), "include_file"),
     ] {
         fs::write(folder.path().join("bad.lib"), bytes).unwrap();
         finish(&mut area(folder.path(), ARBITER, &["bad.lib"])).ended(2, &["bad.lib", cause]);
     }
+    let hotter = whole.replace("nom_temperature : 25", "nom_temperature : 125");
+    fs::write(folder.path().join("bad.lib"), hotter).unwrap();
     for (arguments, cause) in [
         (&["absent.lib"][..], "absent.lib: No such file"),
         (&[OSU018, OSU018], "defined twice"),
+        (&[OSU018, "bad.lib"], "temperature"),
         (&[OSU018, "--dont-use", "DFF*"], "no flip-flop"),
+        (&[OSU018, "--dont-use", "*AND*, OR*, NOR*, HA*"], "no AND, OR, NAND or NOR"),
+        (&[OSU018, "--dont-use", "NADN*"], "NADN* matches no cell"),
         (&[OSU018, "--ram-mbit-per-mm2", "0"], "give a number"),
         (&[OSU018, "--ram-delay-ns", "nan"], "give a number"),
     ] {

@@ -1,4 +1,4 @@
-/* Usage: awaiting test|testall|testsome|iprobe|operation|cancelled|lock|window
+/* Usage: awaiting test|testall|testsome|iprobe|operation|cancelled|lock|window|halo|overlap
  * On two ranks: ways in which one waits for the other, that a replay must not get wrong. */
 
 #include "check.h"
@@ -25,6 +25,20 @@ static void ping_pong(const char *way) {
         }
         if (request != MPI_REQUEST_NULL) MPI_Wait(&request, &status);
     }
+}
+
+/* Computes in slices between polls, and does as many however soon the messages come. */
+static void overlap(void) {
+    MPI_Request requests[2];
+    MPI_Status statuses[2];
+    int have_come = 0;
+    for (int tag = 0; tag < 2; tag++) MPI_Irecv(bytes + tag, 1, MPI_BYTE, !rank, tag, WORLD, &requests[tag]);
+    for (int tag = 0; tag < 2; tag++) MPI_Send(packed, 1, MPI_BYTE, !rank, tag, WORLD);
+    for (int slice = 0; slice < 5000; slice++) {
+        for (volatile int left = 500; left > 0; left--) {}
+        if (!have_come) MPI_Testall(2, requests, &have_come, statuses);
+    }
+    MPI_Waitall(2, requests, statuses);
 }
 
 static void slow_operation(void *in, void *inout, int *count, MPI_Datatype *type) {
@@ -66,26 +80,38 @@ static void lock(MPI_Win win) {
 }
 
 static void window(MPI_Win win) {
-    int flag = 0, one = 1;
+    int flag = 0, other, one = 1;
     MPI_Win_lock_all(0, win);
     if (rank == 0) usleep(1000);
     do {
         MPI_Fetch_and_op(&one, &flag, MPI_INT, 0, 0, rank == 0 ? MPI_REPLACE : MPI_NO_OP, win);
+        MPI_Get(&other, 1, MPI_INT, 0, 1, 1, MPI_INT, win);
         MPI_Win_flush(0, win);
     } while (rank == 1 && !flag);
     MPI_Win_unlock_all(win);
+}
+
+static void halo(MPI_Win win) {
+    MPI_Win_fence(0, win);
+    for (int step = 0, value; step < 5; step++) {
+        MPI_Get(&value, 1, MPI_INT, !rank, 0, 1, MPI_INT, win);
+        MPI_Win_fence(0, win);
+    }
 }
 
 int main(int argc, char **argv) {
     start();
     CHECK(argc == 2 && size == 2);
     const char *way = argv[1];
-    if (!strcmp(way, "lock") || !strcmp(way, "window")) {
-        static int word;
+    void (*use)(MPI_Win) = !strcmp(way, "lock") ? lock : !strcmp(way, "window") ? window : NULL;
+    if (use || !strcmp(way, "halo")) {
+        static int words[2];
         MPI_Win win;
-        MPI_Win_create(&word, sizeof word, sizeof word, MPI_INFO_NULL, WORLD, &win);
-        (strcmp(way, "lock") ? window : lock)(win);
+        MPI_Win_create(words, sizeof words, sizeof *words, MPI_INFO_NULL, WORLD, &win);
+        (use ? use : halo)(win);
         MPI_Win_free(&win);
+    } else if (!strcmp(way, "overlap")) {
+        overlap();
     } else if (!strcmp(way, "operation")) {
         operation();
     } else if (!strcmp(way, "cancelled")) {

@@ -174,6 +174,30 @@ fn a_wait_in_a_loop_of_polls_shortens_and_grows_as_in_a_run() {
 }
 
 #[test]
+fn computing_between_polls_stays_when_the_polls_go() {
+    let folder = scratch();
+    let file = folder.path().join("recording");
+    let run = Run::with_defaults("model", 2, compile("awaiting")).args(["overlap"]);
+    run.set("network.wire_ns=1000000").recorded_in(&file).passes();
+    let computing = |report: Value| {
+        let time = &report["ranks"][0]["time"];
+        time["end_seconds"].as_f64().unwrap() - time["mpi_seconds"].as_f64().unwrap()
+    };
+    let sooner = computing(replay(&file, &["--set", "network.wire_ns=50"]));
+    assert!((sooner / computing(replay(&file, &[])) - 1.0).abs() < 0.01, "{sooner}");
+}
+
+#[test]
+fn reads_of_a_window_are_polls_unless_the_ranks_synchronise_between_them() {
+    let folder = scratch();
+    let file = folder.path().join("recording");
+    for (way, polls) in [("window", true), ("halo", false)] {
+        Run::new("model", 2, compile("awaiting")).args([way]).recorded_in(&file).passes();
+        assert_eq!(replay(&file, &[])["replay"]["rereads"] != 0, polls, "{way}");
+    }
+}
+
+#[test]
 fn an_operations_time_follows_the_wait_for_its_operands() {
     let folder = scratch();
     let file = folder.path().join("recording");

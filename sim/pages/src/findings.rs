@@ -51,6 +51,14 @@ impl Change {
         }
     }
 
+    /// Beyond any noise.
+    pub fn is_saving(&self) -> bool {
+        match self {
+            Self::Repeated(choice) => choice.high_percent < 0.0,
+            _ => self.percent().is_some_and(|percent| percent < 0.0),
+        }
+    }
+
     pub fn percent(&self) -> Option<f64> {
         match self {
             Self::Repeated(choice) => Some(choice.change_percent),
@@ -63,7 +71,7 @@ impl Change {
 impl Finding {
     /// Of a row of `matchwire compare`, against its first. Each has one of its runs.
     pub fn of_row(choice: &Choice, own: &Run, first: &Run, keys: &[&str]) -> Self {
-        Self::new(own, first, keys, &[], Change::Repeated(with_ends(choice, |percent| percent)))
+        Self::new(own, first, keys, &[], Change::Repeated(choice.clone()))
     }
 
     fn new(own: &Run, other: &Run, keys: &[&str], shared: &[&str], change: Change) -> Self {
@@ -76,14 +84,6 @@ impl Finding {
             is_of_offload: own.has_our_card() && !other.has_our_card(),
             change,
         }
-    }
-
-    /// The same of our card, for one that sets a baseline against that card.
-    pub fn turned_round(self) -> Self {
-        let Change::Repeated(choice) = &self.change else { return self };
-        let choice = with_ends(choice, |percent| 1e4 / (100.0 + percent.max(-99.0)) - 100.0);
-        let (name, against, change) = (self.against, self.name, Change::Repeated(choice));
-        Self { name, against, is_of_offload: true, change, ..self }
     }
 
     pub fn sentence(&self) -> String {
@@ -118,16 +118,20 @@ impl Finding {
     }
 }
 
-/// A copy, whose change and its ends have gone through a function that rises or falls.
-fn with_ends(choice: &Choice, function: impl Fn(f64) -> f64) -> Choice {
-    let [a, b] = [choice.low_percent, choice.high_percent].map(&function);
-    Choice {
-        settings: choice.settings.clone(),
-        change_percent: function(choice.change_percent),
-        low_percent: a.min(b),
-        high_percent: a.max(b),
-        ..*choice
-    }
+/// Of a comparison's choices, which differ in these keys: our card against each baseline that is
+/// alike in all else.
+pub fn of_offload(choices: &[(String, Vec<&Run>)], keys: &[&str]) -> Vec<Finding> {
+    let shared = Vec::from_iter(keys.iter().copied().filter(|&key| key != MATCHING));
+    let with_card = |has| {
+        choices.iter().map(|(_, runs)| runs).filter(move |runs| runs[0].has_our_card() == has)
+    };
+    let pairs = with_card(true).flat_map(|own| with_card(false).map(move |other| (own, other)));
+    pairs
+        .filter(|(own, other)| shared.iter().all(|key| own[0].value(key) == other[0].value(key)))
+        .map(|(own, other)| {
+            Finding::new(own[0], other[0], &[MATCHING], &shared, Change::between(own, other))
+        })
+        .collect()
 }
 
 /// Of one program's runs. Our card is set against each baseline; failing those, each value of a

@@ -3,7 +3,7 @@
 use crate::comparison::{Charts, replay_by_replay};
 use crate::findings::{self, Change, Finding};
 use crate::html::{self, escaped, paragraph, section, side_by_side};
-use crate::runs::{CHOICE, PROGRAM, Run, Runs, grouped};
+use crate::runs::{CHOICE, PROGRAM, RECORDING, Run, Runs, grouped};
 use crate::sizing::{self, Advice};
 use crate::words::{amount, count};
 use crate::{failures, single, table, verdict};
@@ -84,8 +84,11 @@ pub fn of_comparison(comparison: &Comparison, runs: &Runs) -> String {
     let rows = || comparison.rows.iter().zip(&choices).skip(1).map(|(row, (_, own))| (row, own[0]));
     let finding = |(row, own)| Finding::of_row(row, own, first, &[CHOICE]);
     // The question is what our card saves, whichever was named first.
-    let is_turned = first.has_our_card() && rows().all(|(_, own)| !own.has_our_card());
-    let leading = rows().map(finding).map(|one| if is_turned { one.turned_round() } else { one });
+    let keys = Vec::from_iter(comparison.rows[0].settings.keys().map(String::as_str));
+    let mut leading = findings::of_offload(&choices, &keys);
+    if leading.is_empty() {
+        leading.extend(rows().map(finding));
+    }
 
     let charts = Charts::new(runs, CHOICE, &[]);
     let seconds = |(name, replays): &(String, Vec<&Run>)| {
@@ -99,10 +102,11 @@ pub fn of_comparison(comparison: &Comparison, runs: &Runs) -> String {
             [paired].into_iter().chain(charts.figures(&Vec::from_iter(runs.finished()), "")),
         ),
     ];
-    let replays = count(choices[0].1.len(), "replays");
-    let subject = format!("{}, {replays} of each choice", count(first.ranks, "ranks"));
+    let kind = if first.value(RECORDING).is_null() { "runs" } else { "replays" };
+    let repeats = count(choices[0].1.len(), kind);
+    let subject = format!("{}, {repeats} of each choice", count(first.ranks, "ranks"));
     let evidence = section("The choices side by side", &evidence.concat());
-    document(runs, &subject, &[("", &Vec::from_iter(leading))], Vec::new(), &evidence)
+    document(runs, &subject, &[("", &leading)], Vec::new(), &evidence)
 }
 
 fn document(

@@ -22,6 +22,12 @@ pub fn section(programs: &[(&str, &[Finding])], runs: &[&Run], notes: &[String])
     if programs.len() > 1 {
         sentences.clear();
     }
+    let all = programs.iter().flat_map(|(_, findings)| *findings);
+    let offloads = Vec::from_iter(all.filter(|finding| finding.is_of_offload));
+    let is_vain = |one: &&Finding| one.change.percent().is_some() && !one.change.is_saving();
+    if !offloads.is_empty() && offloads.iter().all(is_vain) {
+        sentences.insert(0, "These runs give no reason to build the card.".into());
+    }
     answers += &card(Advice::new(runs));
     let words = String::from_iter(sentences.iter().chain(notes).map(|text| paragraph(text)));
     format!("<section id=\"verdict\">\n<dl>\n{answers}</dl>\n{words}</section>\n")

@@ -13,7 +13,7 @@ pub struct Comparison {
     pub rows: Vec<Choice>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Choice {
     /// Those in which the choices differ.
     pub settings: Config,

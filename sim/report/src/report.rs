@@ -40,7 +40,7 @@ pub struct KeptOutcomes {
     /// Calls of `MPI_Waitany` and `MPI_Waitsome`, and turns at a lock that was held.
     pub choices: u64,
     pub cancels: u64,
-    /// One-sided reads of the place that the rank read last, as in a loop that waits for a value.
+    /// One-sided reads of a place that the rank has read since it last synchronised, as in polling.
     pub rereads: u64,
 }
 

@@ -6,12 +6,14 @@ use crate::request::{Envelope, Peer, Status};
 use matchwire_recording::{Call, Match, Pause, RankReader, RankWriter};
 use matchwire_runtime::Kept;
 use matchwire_spec::MAX_TAG;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
 /// No collective has these tags, so what is to be cancelled meets nothing.
 const TAG_OF_CANCELLED_SEND: u32 = MAX_TAG;
 const TAG_OF_CANCELLED_RECEIVE: u32 = MAX_TAG - 1;
+/// A loop that waits for a value reads fewer places than this.
+const MOST_PLACES_READ: usize = 4096;
 
 pub enum Journal {
     Off,
@@ -40,8 +42,8 @@ pub struct Player {
     /// By the last call that had any such work.
     pub work_ns_per_byte: f64,
     messages: u64,
-    /// The rank and the address of the last one-sided read.
-    last_read: Option<(usize, usize)>,
+    /// The ranks and addresses of one-sided reads since this rank last synchronised with others.
+    places_read: BTreeSet<(usize, usize)>,
 }
 
 impl Recorder {
@@ -73,7 +75,7 @@ impl Journal {
             poll_is_late: false,
             work_ns_per_byte: 0.0,
             messages: 0,
-            last_read: None,
+            places_read: BTreeSet::new(),
         }))
     }
 
@@ -120,6 +122,14 @@ impl Journal {
             Self::Off => {}
             Self::Recording(recorder) => recorder.call.is_fruitless = true,
             Self::Replaying(player) => player.poll_is_late |= has_come,
+        }
+    }
+
+    /// Others may have been meant to change a window by now, so a read of it is no poll.
+    #[inline]
+    pub fn note_synchronisation(&mut self) {
+        if let Self::Replaying(player) = self {
+            player.places_read.clear();
         }
     }
 
@@ -191,6 +201,9 @@ impl Library {
             Journal::Replaying(player) => player,
         };
         player.messages += 1;
+        if is_receive {
+            player.places_read.clear();
+        }
         self.totals.kept[Kept::Wildcard as usize] += u64::from(is_wild);
         if !player.reader.was_cancelled(player.messages) {
             if !is_wild {
@@ -248,9 +261,12 @@ impl Library {
 
     /// A one-sided call reads at this address of that rank.
     pub fn note_remote_read(&mut self, rank: usize, address: usize) {
-        if let Journal::Replaying(player) = &mut self.journal
-            && player.last_read.replace((rank, address)) == Some((rank, address))
-        {
+        let Journal::Replaying(player) = &mut self.journal else { return };
+        let places_read = &mut player.places_read;
+        if places_read.len() == MOST_PLACES_READ {
+            places_read.clear();
+        }
+        if !places_read.insert((rank, address)) {
             self.keep(Kept::Reread);
         }
     }

@@ -76,11 +76,12 @@ pub struct Recording {
 }
 
 impl Recording {
-    /// Whether the file starts as one.
+    /// Whether the file starts as one, or is named as one.
     pub fn is_one(path: &Path) -> bool {
         let mut start = [0; SIGNATURE.len()];
         let mut read = || File::open(path)?.read_exact(&mut start);
-        path.is_file() && read().is_ok() && start == SIGNATURE
+        path.extension().is_some_and(|extension| extension == "mwr")
+            || (path.is_file() && read().is_ok() && start == SIGNATURE)
     }
 
     pub fn open(path: &Path) -> Result<Self, String> {

@@ -43,7 +43,7 @@ pub enum Kept {
     /// `MPI_Waitany`, `MPI_Waitsome`, or the turn at a lock that was held.
     Choice,
     Cancel,
-    /// A one-sided read of the place that the rank read last, as in a loop that waits for a value.
+    /// A one-sided read of a place that the rank has read since it last synchronised, as in polling.
     Reread,
 }
 

@@ -175,10 +175,11 @@ impl Display for Figures<'_> {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         for (name, top) in &self.tops {
             let (preset, mhz, mm2) = (self.preset, top.fmax_mhz.floor(), top.size.area_mm2);
-            writeln!(
-                out,
-                "{name} ({preset}): {mhz} MHz, {mm2:.4} mm², synthesised, before layout"
-            )?;
+            let area = match mm2 {
+                ..0.01 => format!("{:.0} µm²", 1e6 * mm2),
+                _ => format!("{mm2:.4} mm²"),
+            };
+            writeln!(out, "{name} ({preset}): {mhz} MHz, {area}, synthesised, before layout")?;
             writeln!(out, "{top}")?;
         }
         writeln!(out, "Assumptions")?;

@@ -25,6 +25,10 @@ impl Group {
             return Err("it does not start with `library (…) {`".into());
         }
         let group = parser.arguments().and_then(|name| parser.group("library", name, 0));
+        let group = group.and_then(|group| match (parser.take(';'), parser.peek()) {
+            (_, None) => Ok(group),
+            _ => Err("more follows the library; give each a file of its own".into()),
+        });
         group.map_err(|cause| {
             let line = text[..text.len() - parser.rest.len()].matches('\n').count() + 1;
             format!("line {line}: {cause}")

@@ -8,7 +8,7 @@ use super::liberty::Group;
 use flate2::read::MultiGzDecoder;
 use matchwire_system::Failure;
 use serde::Serialize;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -29,14 +29,28 @@ const UNUSABLE: [&str; 7] =
 const PIN_ATTRIBUTES: [&str; 3] = ["direction", "function", "clock"];
 const PIN_LOADS: [&str; 3] = ["capacitance", "rise_capacitance", "fall_capacitance"];
 const ARC_ATTRIBUTES: [&str; 4] = ["related_pin", "timing_sense", "timing_type", "when"];
+/// Where delays and slews are measured, if a file does not say.
+const THRESHOLDS: [(&str, f64); 9] = [
+    ("input_threshold_pct_fall", 50.0),
+    ("input_threshold_pct_rise", 50.0),
+    ("output_threshold_pct_fall", 50.0),
+    ("output_threshold_pct_rise", 50.0),
+    ("slew_derate_from_library", 1.0),
+    ("slew_lower_threshold_pct_fall", 20.0),
+    ("slew_lower_threshold_pct_rise", 20.0),
+    ("slew_upper_threshold_pct_fall", 80.0),
+    ("slew_upper_threshold_pct_rise", 80.0),
+];
 
 #[derive(Default)]
 pub struct Library {
     pub sources: Vec<Source>,
-    /// Where delays and slews are measured, as the first file has it.
+    /// As all files have them.
     thresholds: String,
     templates: Vec<Group>,
     cells: Vec<Group>,
+    /// Of all cells, even those that cannot be used.
+    names: HashSet<String>,
 }
 
 /// What a file says of itself, from which a reader can tell the corner.
@@ -50,19 +64,23 @@ pub struct Source {
 impl Library {
     /// Each cell's inputs get `wire_ff` more load.
     pub fn read(files: &[PathBuf], dont_use: &[String], wire_ff: f64) -> Result<Self, Failure> {
-        let barred = Vec::from_iter(dont_use.iter().map(|pattern| WildMatch::new(pattern)));
         let mut library = Self::default();
         for file in files {
-            parse(file).and_then(|group| library.add(group, &barred, wire_ff)).map_err(
-                |cause| Failure::usage(format!("cannot use --liberty {}: {cause}", file.display())),
-            )?;
+            parse(file).and_then(|group| library.add(group, wire_ff)).map_err(|cause| {
+                Failure::usage(format!("cannot use --liberty {}: {cause}", file.display()))
+            })?;
         }
-        let has_gate = library.cells.iter().any(|c| !is_flip_flop(c) && inputs(c).count() > 1);
+        let barred = Vec::from_iter(dont_use.iter().map(|pattern| WildMatch::new(pattern.trim())));
+        let is_idle = |pattern: &&WildMatch| !library.names.iter().any(|one| pattern.matches(one));
+        if let Some(pattern) = barred.iter().find(is_idle) {
+            return Err(Failure::usage(format!("--dont-use {pattern} matches no cell's name")));
+        }
+        library.cells.retain(|cell| !barred.iter().any(|pattern| pattern.matches(cell.title())));
         let needs = [
             ("flip-flop", library.smallest(is_flip_flop).is_some()),
             ("buffer", library.smallest(is_buffer).is_some()),
             ("inverter", library.smallest(is_inverter).is_some()),
-            ("gate of two inputs", has_gate),
+            ("AND, OR, NAND or NOR of two inputs", library.smallest(is_plain_gate).is_some()),
         ];
         match needs.iter().find(|(_, present)| !present) {
             Some((kind, _)) => Err(Failure::usage(format!(
@@ -72,29 +90,35 @@ impl Library {
         }
     }
 
-    fn add(&mut self, file: Group, barred: &[WildMatch], wire_ff: f64) -> Result<(), String> {
+    fn add(&mut self, file: Group, wire_ff: f64) -> Result<(), String> {
         if file.get("delay_model") != Some("table_lookup") {
             return Err("its delay_model is not table_lookup".into());
         }
-        let mut converter = Converter::new(&file, self.sources.len(), wire_ff)?;
-        if self.sources.is_empty() {
-            let measures = |name: &str| name.contains("threshold_pct") || name.starts_with("slew_");
-            let lines = file.simple.iter().filter(|(name, _)| measures(name));
-            self.thresholds = lines.map(|(name, value)| format!("{name} : {value};\n")).collect();
+        if file.complex.iter().any(|(name, _)| name == "include_file") {
+            return Err("it has an include_file; put that file's text in its place".into());
         }
-        self.sources.push(Source {
-            name: file.title().into(),
-            volts: file.number("nom_voltage"),
-            celsius: file.number("nom_temperature"),
-        });
+        let mut converter = Converter::new(&file, self.sources.len(), wire_ff)?;
+        let line = |(name, usual)| format!("{name} : {};\n", file.number(name).unwrap_or(usual));
+        let thresholds = THRESHOLDS.map(line).concat();
+        let (volts, celsius) = (file.number("nom_voltage"), file.number("nom_temperature"));
+        if let Some(first) = self.sources.first()
+            && (first.volts, first.celsius, &self.thresholds) != (volts, celsius, &thresholds)
+        {
+            let differences = "its voltage, temperature or thresholds are not those of";
+            return Err(format!("{differences} {}; give the files of one corner", first.name));
+        }
+        self.thresholds = thresholds;
+        self.sources.push(Source { name: file.title().into(), volts, celsius });
         for mut group in file.groups {
             let name = group.title().to_owned();
             if group.name == "lu_table_template" {
                 self.templates.extend(converter.template(group)?);
-            } else if is_usable(&group) && !barred.iter().any(|pattern| pattern.matches(&name)) {
-                if self.cells.iter().any(|cell| cell.title() == name) {
-                    return Err(format!("{name} is defined twice; give the files of one corner"));
-                }
+            } else if !self.names.insert(name.clone()) {
+                return Err(format!("{name} is defined twice; give the files of one corner"));
+            } else if let Some(area) = group.get("area").filter(|_| group.number("area").is_none())
+            {
+                return Err(format!("in {name}, the area {area} is not a number"));
+            } else if is_usable(&group) {
                 converter.cell(&mut group).map_err(|cause| format!("in {name}, {cause}"))?;
                 self.cells.push(group);
             }
@@ -174,16 +198,27 @@ fn is_usable(cell: &Group) -> bool {
         && marks.iter().all(|mark| cell.get(mark) != Some("true"))
         && cell.groups.iter().all(|group| !UNUSABLE.contains(&&*group.name))
         && cell.all("pin").all(|pin| pin.get("three_state").is_none())
-        && cell.all("pin").any(|pin| pin.get("function").is_some())
+        && function(cell).is_some()
 }
 
 fn is_flip_flop(cell: &Group) -> bool {
     cell.all("ff").next().is_some()
 }
 
+fn function(cell: &Group) -> Option<&str> {
+    cell.all("pin").find_map(|pin| pin.get("function"))
+}
+
+/// It names each of two inputs once, and is no exclusive or.
+fn is_plain_gate(cell: &Group) -> bool {
+    let Some(function) = function(cell).filter(|text| !text.contains('^')) else { return false };
+    let names = function.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    inputs(cell).count() == 2 && names.filter(|name| !name.is_empty()).count() == 2
+}
+
 /// For a gate of one input, whether it inverts.
 fn inverts(cell: &Group) -> Option<bool> {
-    let function = cell.all("pin").find_map(|pin| pin.get("function"))?;
+    let function = function(cell)?;
     (inputs(cell).count() == 1).then(|| function.contains(['!', '\'']))
 }
 
@@ -200,6 +235,8 @@ struct Converter {
     ps: f64,
     ff: f64,
     wire_ff: f64,
+    /// Of an input that gives none.
+    usual_load: Option<f64>,
     /// Files give one name to different templates.
     prefix: String,
     /// The factor for each index of each template.
@@ -213,7 +250,8 @@ impl Converter {
         let load = load.ok_or("it has no capacitive_load_unit")?.1.concat();
         let (ps, ff) =
             (unit(&time.to_lowercase(), "ps", "ns")?, unit(&load.to_lowercase(), "ff", "pf")?);
-        Ok(Self { ps, ff, wire_ff, prefix: format!("file{number}_"), axes: HashMap::new() })
+        let (usual_load, prefix) = (file.number("default_input_pin_cap"), format!("file{number}_"));
+        Ok(Self { ps, ff, wire_ff, usual_load, prefix, axes: HashMap::new() })
     }
 
     /// None for one that no delay uses, such as a waveform's.
@@ -235,7 +273,12 @@ impl Converter {
         cell.complex.clear();
         cell.groups.retain(|group| group.get("direction") != Some("internal"));
         for pin in cell.groups.iter_mut().filter(|group| group.name == "pin") {
-            let wire = if pin.get("direction") == Some("input") { self.wire_ff } else { 0.0 };
+            let is_input = pin.get("direction") == Some("input");
+            if is_input && pin.number("capacitance").is_none() {
+                let load = self.usual_load.ok_or(format!("{} has no capacitance", pin.title()))?;
+                pin.simple.insert(0, ("capacitance".into(), load.to_string()));
+            }
+            let wire = if is_input { self.wire_ff } else { 0.0 };
             let loads = PIN_LOADS.map(|name| Some((name, pin.number(name)? * self.ff + wire)));
             pin.simple.retain(|(name, _)| PIN_ATTRIBUTES.contains(&&**name));
             pin.simple.extend(loads.iter().flatten().map(|&(name, ff)| (name.into(), short(ff))));
@@ -245,6 +288,10 @@ impl Converter {
                 arc.simple.retain(|(name, _)| ARC_ATTRIBUTES.contains(&&**name));
                 arc.groups.iter_mut().try_for_each(|table| self.table(table))?;
             }
+        }
+        let mut tables = cell.all("pin").flat_map(|pin| &pin.groups).flat_map(|arc| &arc.groups);
+        if inputs(cell).next().is_some() && !tables.any(|table| table.name.starts_with("cell_")) {
+            return Err("there is no table of delays".into());
         }
         Ok(())
     }
@@ -259,8 +306,11 @@ impl Converter {
         for (name, rows) in &mut table.complex {
             let axis = (1..).zip(axes).find(|(axis, _)| *name == format!("index_{axis}"));
             let factor = axis.map_or(self.ps, |(_, factor)| *factor);
-            for row in rows {
+            for row in rows.iter_mut() {
                 *row = scaled(row, factor)?;
+            }
+            if rows.iter().any(|row| row.matches(',').count() != rows[0].matches(',').count()) {
+                return Err(format!("the rows of a {} differ in length", table.name));
             }
         }
         Ok(())
@@ -279,8 +329,8 @@ fn unit(text: &str, small: &str, large: &str) -> Result<f64, String> {
 fn scaled(row: &str, factor: f64) -> Result<String, String> {
     let items = row.split([',', ' ', '\t']).filter(|item| !item.is_empty());
     let numbers = items.map(|item| match item.parse::<f64>() {
-        Ok(number) => Ok(short(number * factor)),
-        Err(_) => Err(format!("{item} is not a number")),
+        Ok(number) if number.is_finite() => Ok(short(number * factor)),
+        _ => Err(format!("{item} is not a number")),
     });
     Ok(numbers.collect::<Result<Vec<_>, _>>()?.join(", "))
 }
@@ -308,7 +358,7 @@ mod tests {
                          {delay}") }} }} }} }} }}"#
         );
         let mut library = Library::default();
-        library.add(Group::library(&text, |_| true).unwrap(), &[], 1.0).unwrap();
+        library.add(Group::library(&text, |_| true).unwrap(), 1.0).unwrap();
         library.text()
     }
 

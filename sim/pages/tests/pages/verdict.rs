@@ -1,7 +1,7 @@
 //! What a page leads with.
 
 use crate::{cells, page_of, with};
-use matchwire_report::{COMPARISON_FORMAT, Choice, Comparison, Stored};
+use matchwire_report::{COMPARISON_FORMAT, Choice, Comparison, Report, Stored};
 use serde_json::{Value, json};
 use std::fs;
 
@@ -87,19 +87,19 @@ fn runs_of_unlike_rank_counts_are_not_compared() {
     assert!(verdict(&page_of(&[run("hash", "none", 1, 1.0), larger])).contains("Not compared"));
 }
 
-fn compared(choices: [(&str, [f64; 3]); 2]) -> String {
+fn read(stored: Value) -> Report {
     let file = tempfile::NamedTempFile::new().unwrap();
-    let report = |stored: Value| {
-        fs::write(&file, stored.to_string()).unwrap();
-        Stored::read(file.path()).unwrap().outcome.ok().unwrap()
-    };
+    fs::write(&file, stored.to_string()).unwrap();
+    Stored::read(file.path()).unwrap().outcome.ok().unwrap()
+}
+
+fn compared(choices: [(&str, [f64; 3]); 2]) -> String {
     let row = |(matching, seconds): (&str, [f64; 3])| {
         let settings = [("nic.matching".into(), matching.into())].into_iter().collect();
         Choice::new(settings, &seconds, &choices[0].1).unwrap()
     };
     let comparison = Comparison { format: COMPARISON_FORMAT, rows: choices.map(row).into() };
-    let replays =
-        |(matching, seconds)| repeats(matching, seconds).into_iter().map(report).collect();
+    let replays = |(matching, seconds)| repeats(matching, seconds).into_iter().map(read).collect();
     matchwire_pages::verdict_page(&comparison, choices.map(replays).into()).unwrap()
 }
 
@@ -111,6 +111,34 @@ fn a_comparison_says_what_our_card_saves_whichever_came_first() {
         assert!(verdict(&page).contains("<b>20.0%</b> With 2 ranks, Matchwire saves 20.0%"));
         assert!(cells(&page).contains(row), "the table has the comparison's own rows");
     }
+}
+
+#[test]
+fn our_card_is_set_against_the_baseline_that_is_alike_in_all_else() {
+    let choices =
+        [("host-hash", 1, 1.0), ("host-hash", 2, 2.0), ("hash", 1, 0.9), ("hash", 2, 1.9)];
+    let row = |(matching, scale, seconds): (&str, u8, f64)| {
+        let settings = json!({ "nic.matching": matching, "host.compute_scale": scale });
+        Choice::new(serde_json::from_value(settings).unwrap(), &[seconds; 3], &[1.0; 3]).unwrap()
+    };
+    let replays = |(matching, scale, seconds): (&str, u8, f64)| {
+        let scaled = |mut report: Value| {
+            report["config"]["host.compute_scale"] = f64::from(scale).into();
+            read(report)
+        };
+        repeats(matching, [seconds; 3]).into_iter().map(scaled).collect()
+    };
+    let comparison = Comparison { format: COMPARISON_FORMAT, rows: choices.map(row).into() };
+    let page = matchwire_pages::verdict_page(&comparison, choices.map(replays).into()).unwrap();
+    let verdict = verdict(&page);
+    assert!(verdict.contains("saved</dt><dd><b>5.0%</b>") && verdict.contains("saves 10.0%"));
+    assert!(!verdict.contains("adds") && !verdict.contains("no reason to build"), "{verdict}");
+}
+
+#[test]
+fn a_card_that_saves_nothing_is_not_advised() {
+    let page = compared([("host-hash", [1.0, 2.0, 4.0]), ("hash", [1.1, 2.2, 4.4])]);
+    assert!(verdict(&page).contains("no reason to build the card"));
 }
 
 #[test]

@@ -14,14 +14,11 @@ use crate::error::{Result, STATUS_MPI_ERROR, abort};
 use crate::journal::{Journal, Player, or_stop_replay};
 use crate::library::Library;
 use crate::payloads;
-use matchwire_recording::{Argument, Call, Event, RankReader};
+use matchwire_recording::{Argument, Call, Event, Pause, RankReader};
 use matchwire_runtime::Kept;
 use std::collections::BTreeMap;
 use std::ffi::c_int;
 use std::ptr::NonNull;
-
-/// More computing than this between two polls is work that the program does in any case.
-const LONGEST_SPIN_NS: u64 = 2000;
 
 /// Calls a function with recorded arguments. `None` if they are not of its kinds.
 pub type Replayer = fn(&mut Arguments) -> Option<c_int>;
@@ -55,8 +52,9 @@ pub unsafe fn replay(reader: RankReader) {
             }
         };
         let function = functions.get(usize::from(call.function)).copied();
-        // The program would have left its loop by now.
-        if call.is_fruitless && player.poll_is_late && call.before.computing_ns < LONGEST_SPIN_NS {
+        // The program would have stopped polling by now, but may have had that work to do anyway.
+        if call.is_fruitless && player.poll_is_late {
+            platform.replay(Pause { idle_ps: 0, ..call.before });
             continue;
         }
         platform.replay(call.before);
@@ -108,7 +106,8 @@ fn complete(mpi: &mut Library, mut handles: Vec<c_int>, is_fruitless: bool) -> R
     }
     if is_fruitless {
         mpi.take_completions();
-        let has_come = cookies.iter().any(|&cookie| !mpi.requests.is_pending(cookie));
+        let ended = cookies.iter().filter(|&&cookie| !mpi.requests.is_pending(cookie)).count();
+        let has_come = ended > 0 && (ended == cookies.len() || name != "MPI_Testall");
         mpi.journal.note_fruitless(has_come);
         return Ok(());
     }

@@ -60,6 +60,7 @@ impl Library {
         nonblocking: bool,
         plan: impl FnOnce(&mut Collective),
     ) -> Cookie {
+        self.journal.note_synchronisation();
         let (job, card) = (self.job, self.endpoint.capabilities());
         let (rank, size) = (comm.place, comm.members.len());
         // SAFETY: the plan can keep none of its buffers, and `advance` drops the run only when

@@ -106,6 +106,7 @@ impl Library {
 
     pub fn start_access(&mut self, window: &Window, targets: Vec<usize>, checked: bool) -> Result {
         window.epochs.borrow().require_no_access()?;
+        self.journal.note_synchronisation();
         if checked {
             let posts = self.expect_notices(window, &targets, POSTED);
             self.wait(posts);
