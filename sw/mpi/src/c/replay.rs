@@ -20,6 +20,11 @@ use std::collections::BTreeMap;
 use std::ffi::c_int;
 use std::ptr::NonNull;
 
+/// A loop that only polls takes less than this between its calls, but for a lone slow turn.
+const USUAL_SPIN_NS: u64 = 100;
+/// No such turn takes this long.
+const LONGEST_SPIN_NS: u64 = 2000;
+
 /// Calls a function with recorded arguments. `None` if they are not of its kinds.
 pub type Replayer = fn(&mut Arguments) -> Option<c_int>;
 
@@ -40,6 +45,7 @@ pub unsafe fn replay(reader: RankReader) {
     library.journal = Journal::replaying(reader);
     let (platform, mut library) = (library.platform, NonNull::from(library));
     let (mut functions, mut arguments) = (Vec::new(), Arguments::default());
+    let mut last_ns = 0;
     loop {
         // SAFETY: each use of the library ends before the next call borrows it.
         let Journal::Replaying(player) = &mut unsafe { library.as_mut() }.journal else { return };
@@ -52,9 +58,14 @@ pub unsafe fn replay(reader: RankReader) {
             }
         };
         let function = functions.get(usize::from(call.function)).copied();
-        // The program would have stopped polling by now, but may have had that work to do anyway.
+        let computing_ns = call.before.computing_ns;
+        let is_steady =
+            computing_ns.min(std::mem::replace(&mut last_ns, computing_ns)) >= USUAL_SPIN_NS;
+        // The program would have stopped polling by now, but may have had work to do anyway.
         if call.is_fruitless && player.poll_is_late {
-            platform.replay(Pause { idle_ps: 0, ..call.before });
+            if is_steady || computing_ns >= LONGEST_SPIN_NS {
+                platform.replay(Pause { computing_ns, idle_ps: 0 });
+            }
             continue;
         }
         platform.replay(call.before);
