@@ -54,7 +54,7 @@ def curves(axes: Axes, runs: Runs, column: str) -> None:
         means = [mean(float(row[column]) for row in rows) for rows in runs[name].values()]
         axes.plot(list(runs[name]), means, color=colour, marker=marker, markersize=4, label=name)
     axes.set(xlabel="ranks", ylabel="entries (simulated)", ylim=0)
-    axes.set_xticks([4, 16, 32, 64, 128])
+    axes.set_xticks([4, 16, 64, 128])
     axes.grid(alpha=0.3)
     axes.legend(ncols=2)
 
