@@ -6,7 +6,14 @@ use std::hash::{DefaultHasher, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const HEADERS: [&str; 2] = ["sw/mpi/include/mpi.h", "sw/endpoint/include/matchwire.h"];
+const HEADERS: [&str; 6] = [
+    "sw/mpi/include/mpi.h",
+    "sw/endpoint/include/matchwire.h",
+    "sw/endpoint/include/matchwire_active.h",
+    "sw/endpoint/include/matchwire_ip.h",
+    "sw/endpoint/include/matchwire_split_c.h",
+    "sw/endpoint/include/matchwire_unet.h",
+];
 
 fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));

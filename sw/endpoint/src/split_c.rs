@@ -22,6 +22,7 @@ const KEY: u32 = 0x53_504c;
 /// A global pointer: an offset in some node's segment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
+#[repr(C)]
 pub struct Global {
     pub node: u16,
     pub offset: usize,

@@ -1,7 +1,7 @@
 //! The four primitives, and their tickets.
 
 use super::{NULL, constant, on};
-use crate::{Data, Endpoint, Error, Peer, Place, Refusal, Ticket};
+use crate::{Data, Endpoint, Error, Peer, Place, Refusal, Segment, Ticket};
 use matchwire_driver::Update;
 use matchwire_spec::{Addressing, Atomic, Element};
 use std::ffi::c_int;
@@ -40,20 +40,32 @@ pub fn give<T>(ticket: Result<Ticket<T>, Error>, out: TicketOut) -> Result<(), E
 
 /// The part of the segment that a pointer names, if it is one.
 pub fn in_segment<T>(endpoint: &Endpoint, start: *const T, bytes: usize) -> Option<Range<usize>> {
-    let offset = (start as usize).checked_sub(endpoint.segment().start as usize)?;
-    Some(offset..offset.checked_add(bytes)?)
-        .filter(|part| !start.is_null() && endpoint.segment().holds(part))
+    part_of(endpoint.segment(), start, bytes)
+}
+
+fn part_of<T>(segment: Segment, start: *const T, bytes: usize) -> Option<Range<usize>> {
+    let offset = (start as usize).checked_sub(segment.start as usize)?;
+    Some(offset..offset.checked_add(bytes)?).filter(|part| !start.is_null() && segment.holds(part))
+}
+
+/// Where a read is to put its bytes.
+pub fn landing(segment: Segment, into: *mut u8, bytes: usize) -> Result<Range<usize>, Error> {
+    part_of(segment, into, bytes).ok_or(Error::Misuse("`into` must lie in the endpoint's segment"))
 }
 
 /// # Safety
 /// `start` is null, or has so many bytes for the life of the result.
-unsafe fn data<'a>(endpoint: &Endpoint, start: *const u8, bytes: usize) -> Result<Data<'a>, Error> {
-    match in_segment(endpoint, start, bytes) {
+pub unsafe fn data<'a>(
+    segment: Segment,
+    start: *const u8,
+    bytes: usize,
+) -> Result<Data<'a>, Error> {
+    match part_of(segment, start, bytes) {
         Some(part) => Ok(Data::Segment(part)),
         None if bytes == 0 => Ok(Data::Bytes(&[])),
         None if start.is_null() => Err(NULL),
         // It starts in the segment and runs past its end, or is longer than any memory.
-        None if in_segment(endpoint, start, 1).is_some() || bytes > crate::place::LAST_OFFSET => {
+        None if part_of(segment, start, 1).is_some() || bytes > crate::place::LAST_OFFSET => {
             Err(Error::Refused(Refusal::OutOfBounds))
         }
         // SAFETY: as the caller promises.
@@ -71,7 +83,7 @@ unsafe extern "C" fn matchwire_write(
 ) -> c_int {
     on(endpoint, |endpoint| {
         // SAFETY: the caller passes its data.
-        let data = unsafe { data(endpoint, start, bytes) }?;
+        let data = unsafe { data(endpoint.segment(), start, bytes) }?;
         give(endpoint.write(place(to)?, data), ticket)
     })
 }
@@ -85,8 +97,7 @@ extern "C" fn matchwire_read(
     ticket: TicketOut,
 ) -> c_int {
     on(endpoint, |endpoint| {
-        let into = in_segment(endpoint, into, bytes)
-            .ok_or(Error::Misuse("`into` must lie in the endpoint's segment"))?;
+        let into = landing(endpoint.segment(), into, bytes)?;
         give(endpoint.read(place(from)?, into), ticket)
     })
 }
@@ -122,7 +133,7 @@ unsafe extern "C" fn matchwire_enqueue(
 ) -> c_int {
     on(endpoint, |endpoint| {
         // SAFETY: the caller passes its data.
-        let data = unsafe { data(endpoint, start, bytes) }?;
+        let data = unsafe { data(endpoint.segment(), start, bytes) }?;
         give(endpoint.enqueue(to, queue, value, data), ticket)
     })
 }

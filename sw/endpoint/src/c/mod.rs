@@ -1,7 +1,13 @@
 //! The functions of `matchwire.h`. Each pointer is null or valid, as that says.
 
 mod accesses;
+mod active;
 mod arrivals;
+mod interfaces;
+#[cfg(feature = "ip")]
+mod ip;
+mod split_c;
+mod unet;
 
 use crate::{Counts, Delivery, Endpoint, Error, Node, Peer, Rights};
 use accesses::{TicketOut, give};

@@ -1,7 +1,7 @@
 //! The link as `smoltcp` wants it.
 
-use super::FIRST_ADDRESS;
 use super::link::{Link, MOST_PACKET_BYTES, Packet};
+use super::node_at;
 use super::proxy::{Proxy, Segment};
 use crate::Error;
 use smoltcp::phy::{self, ChecksumCapabilities, DeviceCapabilities, Medium};
@@ -82,8 +82,7 @@ impl Outgoing<'_> {
     fn send(&mut self, bytes: Vec<u8>) -> Result<(), Error> {
         const NOWHERE: Error =
             Error::Undeliverable("no one node has its address; see `ip::address`");
-        let to = Ipv4Packet::new_unchecked(&bytes).dst_addr();
-        let node = u16::try_from(to.to_bits().wrapping_sub(FIRST_ADDRESS)).ok();
+        let node = node_at(Ipv4Packet::new_unchecked(&bytes).dst_addr());
         let node = node.filter(|&node| node < self.link.endpoint().node().size()).ok_or(NOWHERE)?;
         let packet = match Segment::parse(&bytes).map(|segment| self.proxy.send(segment)) {
             Some(Some(segment)) => {

@@ -43,6 +43,11 @@ pub fn address(node: u16) -> Ipv4Addr {
     Ipv4Addr::from_bits(FIRST_ADDRESS + u32::from(node))
 }
 
+/// The node that would have this address, in a job that is large enough.
+pub(crate) fn node_at(address: Ipv4Addr) -> Option<u16> {
+    address.to_bits().wrapping_sub(FIRST_ADDRESS).try_into().ok()
+}
+
 /// A node's IPv4 stack. It copies each packet once, each way.
 ///
 /// Its sockets move only in [`poll`](Self::poll) and [`poll_until`](Self::poll_until). What those

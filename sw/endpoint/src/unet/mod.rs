@@ -48,6 +48,7 @@ const CHANNELS: u8 = 1;
 /// A U-Net endpoint of some node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
+#[repr(C)]
 pub struct Address {
     pub node: u16,
     pub endpoint: u8,
@@ -65,7 +66,7 @@ impl Address {
 
 /// An open channel, which is known by its far end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Channel(Address);
+pub struct Channel(pub(crate) Address);
 
 /// Where a message's bytes are.
 #[derive(Clone, Debug, PartialEq, Eq)]
