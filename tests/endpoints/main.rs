@@ -6,6 +6,7 @@ mod active_messages;
 mod endings;
 mod examples;
 mod from_c;
+mod interfaces_from_c;
 mod ip;
 mod messages;
 mod notification;
