@@ -28,6 +28,7 @@ pub struct Node {
     wvalid: DFF<Bit>,
     arvalid: DFF<Bit>,
     answered: DFF<Answer>,
+    cycles: DFF<Bits<32>>,
     offset: Signal<Local, Bits<22>>,
 }
 
@@ -40,13 +41,15 @@ impl Node {
 impl Logic for Node {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, held, awvalid, wvalid, arvalid, answered);
+        dff_setup!(self, clock, held, awvalid, wvalid, arvalid, answered, cycles);
         clock!(self, clock, card, host_memory);
         self.card.reset.next = self.reset.val();
         self.host_memory.reset.next = self.reset.val();
         LinkOut::<64>::link(&mut self.tx, &mut self.card.m_axis);
         LinkIn::<64>::link(&mut self.rx, &mut self.card.s_axis);
         AxiMemory::<64, 8>::join(&mut self.host_memory.axi, &mut self.card.m_axi);
+        self.cycles.d.next = self.cycles.q.val() + 1;
+        self.card.cycle_count.next = self.cycles.q.val();
         self.held.d.next = self.access.val();
         self.host_memory.access.next = self.held.q.val();
         self.host_memory.start.next = self.start.val() && self.held.q.val().memory;
@@ -90,6 +93,7 @@ impl Logic for Node {
         }
 
         if self.reset.val() {
+            self.cycles.d.next = 0.into();
             self.awvalid.d.next = false;
             self.wvalid.d.next = false;
             self.arvalid.d.next = false;

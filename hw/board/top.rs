@@ -32,9 +32,10 @@ pub struct Board<const TREES: usize, const TREE_CREDITS: usize, const TREE_ROW_B
 impl<const TREES: usize, const TREE_CREDITS: usize, const TREE_ROW_BITS: usize>
     Board<TREES, TREE_CREDITS, TREE_ROW_BITS>
 {
-    pub fn new(preset: Preset, card: fn() -> Card) -> Self {
+    /// `card` builds that of a node.
+    pub fn new(preset: Preset, card: impl Fn(usize) -> Card) -> Self {
         assert_eq!(preset.clock_mhz(), CLOCK_MHZ, "the UART and the PLL are built for this clock");
-        Self { nodes: std::array::from_fn(|_| Node::new(card())), ..Self::default() }
+        Self { nodes: std::array::from_fn(|node| Node::new(card(node))), ..Self::default() }
     }
 }
 

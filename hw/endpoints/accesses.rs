@@ -5,7 +5,7 @@ use super::tables::Tables;
 use super::{EndpointOperation, Input, Outgoing};
 use crate::cells::{Beat, BeatSink, BeatSource, RoundRobin, Sink, Source, constant, context_mask};
 use crate::dma::{Burst, ReadData, Span};
-use crate::engines::Calculation;
+use crate::engines::{Calculation, Diversion, DivertedBeat, HandlerRoom};
 use crate::host_port::{Privileged, Store};
 use crate::link::Serialiser;
 use crate::records::*;
@@ -44,6 +44,11 @@ pub struct Accesses<
     pub own_requests: Source<Outgoing>,
     pub inline_payloads: BeatSource<DATA_BITS>,
     pub own_replies: Source<Outgoing>,
+
+    /// To the handlers.
+    pub handler_room: Signal<In, HandlerRoom>,
+    pub diversion: Signal<Out, Diversion>,
+    pub diversion_beat: Signal<Out, DivertedBeat<DATA_BITS>>,
 
     /// To host memory. While it is `fencing`, others must start no write.
     pub span: Source<Span>,
@@ -93,6 +98,8 @@ pub struct Accesses<
     answer: Signal<Local, Access>,
     value: Signal<Local, Bits<64>>,
     data: Signal<Local, Bits<DATA_BITS>>,
+    diverts_request: Signal<Local, Bit>,
+    diverts_reply: Signal<Local, Bit>,
     may_order: Signal<Local, Bit>,
     may_request: Signal<Local, Bit>,
     eligible: Signal<Local, Bits<3>>,
@@ -164,7 +171,8 @@ impl<
         if self.sequencer.busy.val() {
             self.round_robin.requests.next = self.eligible.val() | self.round_robin.chosen.val();
         }
-        self.round_robin.serving.next = self.sequencer.accesses.ready.val();
+        self.round_robin.serving.next =
+            self.sequencer.accesses.ready.val() || self.sequencer.puts_off.val();
         self.from.next = Input::Order;
         self.access.next = self.rings.orders.data.val().access.into();
         if self.round_robin.chosen.val().get_bit(1) {
@@ -268,6 +276,24 @@ impl<
         self.sequencer.takes_result.next = self.atomic_unit.takes_result.val();
         self.sequencer.result.next = self.result.val();
 
+        // The handlers.
+        self.sequencer.handler_room.next = self.handler_room.val();
+        self.diversion.next = self.sequencer.diversion.val();
+        self.diverts_request.next =
+            self.sequencer.diverting.val() && (self.from.val() == Input::Request);
+        self.diverts_reply.next = self.sequencer.diverting.val() && !self.diverts_request.val();
+        self.diversion_beat.next = 0.into();
+        self.sequencer.diverted.next = false;
+        if self.diverts_request.val() && self.request_payloads.valid.val() {
+            self.diversion_beat.next.valid = true;
+            self.diversion_beat.next.beat = self.request_payloads.data.val();
+            self.sequencer.diverted.next = self.request_payloads.data.val().last;
+        } else if self.diverts_reply.val() && self.reply_payloads.valid.val() {
+            self.diversion_beat.next.valid = true;
+            self.diversion_beat.next.beat = self.reply_payloads.data.val();
+            self.sequencer.diverted.next = self.reply_payloads.data.val().last;
+        }
+
         // Host memory.
         self.fencing.next = self.sequencer.fencing.val();
         self.sequencer.all_written.next = self.all_written.val();
@@ -291,8 +317,9 @@ impl<
         self.serialiser.beats.ready.next =
             self.beats.ready.val() && (self.feeder.q.val() == Input::Order);
         self.request_payloads.ready.next = self.atomic_unit.comparands.ready.val()
+            || self.diverts_request.val()
             || (self.beats.ready.val() && (self.feeder.q.val() == Input::Request));
-        self.reply_payloads.ready.next =
-            self.beats.ready.val() && (self.feeder.q.val() == Input::Reply);
+        self.reply_payloads.ready.next = self.diverts_reply.val()
+            || (self.beats.ready.val() && (self.feeder.q.val() == Input::Reply));
     }
 }

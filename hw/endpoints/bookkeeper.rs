@@ -11,6 +11,8 @@ pub struct Bookkeeper {
     pub access: Signal<In, Access>,
     pub is_command: Signal<In, Bit>,
     pub is_request: Signal<In, Bit>,
+    /// Its cookie is of the kind that handlers use.
+    pub is_handlers: Signal<In, Bit>,
     pub checked: Signal<In, Checked>,
     pub rows: Signal<In, Rows>,
     pub steps: Signal<In, Steps>,
@@ -62,7 +64,14 @@ impl Logic for Bookkeeper {
         self.changes.next.releases = self.fresh.val()
             && self.checked.val().holds_entry
             && (self.checked.val().notifies || !self.done.val());
-        self.changes.next.refusal = self.fresh.val() && self.is_request.val();
+        // A handler's packet may come in the middle of its host's chain.
+        self.changes.next.refusal = self.fresh.val()
+            && self.is_request.val()
+            && !(self.is_handlers.val()
+                && self.access.val().last
+                && (self.access.val().packet == 0)
+                && !self.access.val().continues
+                && !self.access.val().more);
         self.changes.next.status = self.fresh.val();
 
         self.faulty.next = self.answers.val()

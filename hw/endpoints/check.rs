@@ -2,8 +2,9 @@ use super::form::FormCheck;
 use super::tables::{Queue, Rows, Slot};
 use super::{Checked, Input};
 use crate::cells::constant;
+use crate::engines::HandlerRoom;
 use crate::records::*;
-use matchwire_spec::SHORT_MESSAGE_BYTES;
+use matchwire_spec::{HANDLER_ACCESS, SHORT_MESSAGE_BYTES};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use smart_default::SmartDefault;
@@ -21,10 +22,13 @@ pub struct AccessCheck<const ENDPOINT_SLOTS: usize, const ENDPOINT_LINES: usize>
     pub authentic: Signal<In, Bit>,
     pub source: Signal<In, Address>,
     pub rows: Signal<In, Rows>,
+    pub handler_room: Signal<In, HandlerRoom>,
 
     pub checked: Signal<Out, Checked>,
     /// Its verb crosses the network.
     pub is_remote: Signal<Out, Bit>,
+    /// Its cookie is of the kind that handlers use.
+    pub is_handlers: Signal<Out, Bit>,
 
     form: FormCheck<ENDPOINT_SLOTS, ENDPOINT_LINES>,
     // From the first cycle: where the access starts and stops, before any register or buffer.
@@ -56,6 +60,8 @@ pub struct AccessCheck<const ENDPOINT_SLOTS: usize, const ENDPOINT_LINES: usize>
     /// It is a free buffer too many, or a message that finds none.
     spare_buffer: DFF<Bit>,
     no_buffer: DFF<Bit>,
+    handled: DFF<Bit>,
+    attachment: DFF<Bits<4>>,
 
     verb: Signal<Local, Verb>,
     value: Signal<Local, Bits<64>>,
@@ -64,6 +70,7 @@ pub struct AccessCheck<const ENDPOINT_SLOTS: usize, const ENDPOINT_LINES: usize>
     is_order: Signal<Local, Bit>,
     is_request: Signal<Local, Bit>,
     sets_extent: Signal<Local, Bit>,
+    for_handler: Signal<Local, Bit>,
     offset: Signal<Local, Address>,
     extent: Signal<Local, Address>,
     shift: Signal<Local, Address>,
@@ -77,6 +84,8 @@ pub struct AccessCheck<const ENDPOINT_SLOTS: usize, const ENDPOINT_LINES: usize>
     place: Signal<Local, Address>,
     #[default(constant(SHORT_MESSAGE_BYTES))]
     most_short: Constant<PacketBytes>,
+    #[default(constant(HANDLER_ACCESS as usize))]
+    handler_access: Constant<Bits<16>>,
 }
 
 impl<const ENDPOINT_SLOTS: usize, const ENDPOINT_LINES: usize> Logic
@@ -87,7 +96,12 @@ impl<const ENDPOINT_SLOTS: usize, const ENDPOINT_LINES: usize> Logic
         dff_setup!(self, clock, first, limit, covered, in_slot, relative, buffered, bounded);
         dff_setup!(self, clock, notifying, base, begins, stop, size, early_refusal, sum);
         dff_setup!(self, clock, next_entry, room, next_phase, alignment, spare_buffer, no_buffer);
-        dff_setup!(self, clock, needs_room, continuing, holding);
+        dff_setup!(self, clock, needs_room, continuing, holding, handled, attachment);
+        self.checked.next.is_handled = self.handled.q.val() && self.handler_room.val().is_built;
+        self.checked.next.attachment = self.attachment.q.val();
+        self.is_handlers.next = self.handler_room.val().is_built
+            && ((self.access.val().cookie & self.handler_access.val()) != 0);
+        self.form.has_handlers.next = self.handler_room.val().is_built;
         self.checked.next.start = self.begins.q.val();
         self.checked.next.notifies = self.notifying.q.val();
         self.checked.next.reserves =
@@ -230,6 +244,32 @@ impl<const ENDPOINT_SLOTS: usize, const ENDPOINT_LINES: usize> Logic
             {
                 self.early_refusal.d.next = Refusal::WrongKey;
             }
+
+            // Whether it is for a handler, and so needs no memory.
+            self.attachment.d.next = self.queue.val().attachment;
+            if self.is_order.val() {
+                self.for_handler.next = self.verb.val() == Verb::Process;
+                self.attachment.d.next = self.access.val().queue;
+            } else if !self.is_request.val() {
+                self.for_handler.next = self.queue.val().handled && self.is_handlers.val();
+                self.attachment.d.next = bit_cast::<4, 16>(self.access.val().cookie);
+            } else if self.verb.val() == Verb::Enqueue {
+                self.for_handler.next = self.queue.val().handled
+                    && self.form.queue_is_built.val()
+                    && (self.access.val().queue != 0);
+            } else {
+                self.for_handler.next = self.slot.val().handled && (self.verb.val() == Verb::Write);
+                self.attachment.d.next = self.slot.val().attachment;
+            }
+            self.handled.d.next = self.for_handler.val();
+            if self.for_handler.val() && self.handler_room.val().is_built {
+                self.bounded.d.next = self.in_slot.q.val();
+                self.buffered.d.next = false;
+                self.no_buffer.d.next = false;
+                self.notifying.d.next = false;
+                self.needs_room.d.next = false;
+                self.holding.d.next = false;
+            }
         }
 
         self.place.next = self.base.q.val() + self.begins.q.val();
@@ -243,7 +283,12 @@ impl<const ENDPOINT_SLOTS: usize, const ENDPOINT_LINES: usize> Logic
             self.checked.next.refusal = Refusal::OutOfBounds;
         } else if (self.place.val().get_bits::<6>(0) & self.alignment.q.val()).any() {
             self.checked.next.refusal = Refusal::Misaligned;
-        } else if (self.needs_room.q.val() && !self.room.q.val()) || self.spare_buffer.q.val() {
+        } else if (self.needs_room.q.val() && !self.room.q.val())
+            || self.spare_buffer.q.val()
+            || (self.handled.q.val()
+                && self.handler_room.val().is_blocked
+                && !self.handler_room.val().has_room)
+        {
             self.checked.next.refusal = Refusal::QueueFull;
         } else if self.no_buffer.q.val() {
             self.checked.next.refusal = Refusal::NoBuffer;

@@ -169,6 +169,11 @@ impl<
         self.port.replies.data.next.checked = true;
         self.accesses.own_replies.ready.next = self.port.replies.ready.val();
 
+        // The handlers.
+        self.accesses.handler_room.next = self.port.handler_room.val();
+        self.port.diversion.next = self.accesses.diversion.val();
+        self.port.diversion_beat.next = self.accesses.diversion_beat.val();
+
         // Host memory, and the ALU.
         Source::<Burst>::join(&mut self.request_sender.burst, &mut self.reads.push[0]);
         Source::<Burst>::join(&mut self.accesses.burst, &mut self.reads.push[1]);

@@ -10,6 +10,7 @@ use smart_default::SmartDefault;
 pub struct FormCheck<const ENDPOINT_SLOTS: usize, const ENDPOINT_LINES: usize> {
     pub access: Signal<In, Access>,
     pub from: Signal<In, Input>,
+    pub has_handlers: Signal<In, Bit>,
     /// As the access check has them after its first cycle.
     pub bounded: Signal<In, Bit>,
     pub relative: Signal<In, Bit>,
@@ -76,6 +77,7 @@ impl<const ENDPOINT_SLOTS: usize, const ENDPOINT_LINES: usize> Logic
                 Verb::SetQueue => self.malformed.next = !self.queue_is_built.val(),
                 Verb::Taken => self.malformed.next = !self.queue_is_built.val(),
                 Verb::Free => self.malformed.next = !self.value.val().get_bits::<37>(11).any(),
+                Verb::Process => self.malformed.next = !self.has_handlers.val(),
                 _ => self.malformed.next = self.bounded.val() && (self.bytes.val() != 8),
             }
         } else if !self.is_request.val() {

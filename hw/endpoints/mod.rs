@@ -6,6 +6,7 @@ mod bookkeeper;
 mod check;
 mod coalescer;
 mod command_port;
+mod diverter;
 mod engine;
 mod form;
 mod free_buffers;
@@ -80,6 +81,9 @@ bundle! {
         entry: Address,
         has_room: bool,
         phase: bool,
+        /// If it is allowed, it goes to this attachment and not to memory.
+        is_handled: bool,
+        attachment: Bits<4>,
     }
 
     /// An access to send, whose payload has been checked.

@@ -7,6 +7,8 @@ use rust_hdl_core::prelude::*;
 bundle! {
     /// What is still to do for an access, in this order.
     pub struct Steps {
+        /// Give it to the handlers, with any payload.
+        divert: bool,
         /// Wait until earlier writes are in memory, since a read could pass them.
         fence: bool,
         update: bool,
@@ -147,6 +149,20 @@ impl Logic for Planner {
                     self.steps.next.word = true;
                     self.plan.next.prepared = true;
                 }
+            }
+        }
+
+        if self.allowed.val()
+            && self.checked.val().is_handled
+            && (self.operation.val() == EndpointOperation::Command)
+        {
+            self.steps.next.divert = true;
+            self.steps.next.payload = false;
+            self.steps.next.word = false;
+            self.plan.next.prepared = false;
+            if self.from.val() == Input::Reply {
+                self.plan.next.answers = false;
+                self.steps.next.completion = false;
             }
         }
     }

@@ -1,10 +1,12 @@
 use super::bookkeeper::Bookkeeper;
 use super::check::AccessCheck;
+use super::diverter::Diverter;
 use super::planner::{Planner, Steps};
 use super::tables::{Changes, Rows};
 use super::{EndpointOperation, Input, InterruptCause, Order};
 use crate::cells::{Sink, Source, constant};
 use crate::dma::Span;
+use crate::engines::{Diversion, HandlerRoom};
 use crate::records::*;
 use matchwire_spec::{RECORD_BYTES, SLOT_REGISTERS};
 use rust_hdl_core::prelude::*;
@@ -22,7 +24,7 @@ enum Stage {
 }
 
 /// Does one access at a time, from start to end. It waits for memory, and for nothing else: what
-/// finds no room is refused.
+/// finds no room is refused, or if it is for a handler, put off until its next turn.
 #[derive(LogicBlock, SmartDefault)]
 pub struct AccessSequencer<const ENDPOINT_SLOTS: usize, const ENDPOINT_LINES: usize> {
     pub clock: Signal<In, Clock>,
@@ -60,6 +62,13 @@ pub struct AccessSequencer<const ENDPOINT_SLOTS: usize, const ENDPOINT_LINES: us
     pub fencing: Signal<Out, Bit>,
     pub all_written: Signal<In, Bit>,
 
+    /// The handlers. It is `diverting` a payload until its last beat is `diverted`.
+    pub handler_room: Signal<In, HandlerRoom>,
+    pub puts_off: Signal<Out, Bit>,
+    pub diversion: Signal<Out, Diversion>,
+    pub diverting: Signal<Out, Bit>,
+    pub diverted: Signal<In, Bit>,
+
     /// The sender has been ready since the access began.
     pub sending: Signal<Out, Bit>,
     pub refusal: Signal<Out, Refusal>,
@@ -70,6 +79,7 @@ pub struct AccessSequencer<const ENDPOINT_SLOTS: usize, const ENDPOINT_LINES: us
     check: AccessCheck<ENDPOINT_SLOTS, ENDPOINT_LINES>,
     planner: Planner,
     books: Bookkeeper,
+    diverter: Diverter,
     stage: DFF<Stage>,
     steps: DFF<Steps>,
     verdict: DFF<Refusal>,
@@ -139,6 +149,7 @@ impl<const ENDPOINT_SLOTS: usize, const ENDPOINT_LINES: usize> Logic
         self.check.authentic.next = self.order.val().authentic;
         self.check.source.next = self.order.val().source;
         self.check.rows.next = self.rows.val();
+        self.check.handler_room.next = self.handler_room.val();
 
         self.planner.access.next = self.access.val();
         self.planner.from.next = self.from.val();
@@ -162,6 +173,7 @@ impl<const ENDPOINT_SLOTS: usize, const ENDPOINT_LINES: usize> Logic
         self.books.access.next = self.access.val();
         self.books.is_command.next = self.is_command.val();
         self.books.is_request.next = self.is_request.val();
+        self.books.is_handlers.next = self.check.is_handlers.val();
         self.books.checked.next = self.check.checked.val();
         self.books.rows.next = self.rows.val();
         self.books.steps.next = self.steps.q.val();
@@ -176,6 +188,24 @@ impl<const ENDPOINT_SLOTS: usize, const ENDPOINT_LINES: usize> Logic
         self.records.data.next = self.books.completion.val().to_bits();
         self.cause.next = self.books.cause.val();
 
+        // The handlers.
+        self.puts_off.next = (self.stage.q.val() == Stage::Decide)
+            && self.planner.steps.val().divert
+            && !self.handler_room.val().has_room;
+        self.diverter.access.next = self.access.val();
+        self.diverter.from.next = self.from.val();
+        self.diverter.start.next = self.check.checked.val().start;
+        self.diversion.next = 0.into();
+        if self.fresh.q.val() && self.steps.q.val().divert {
+            self.diversion.next.valid = true;
+            self.diversion.next.job = self.diverter.job.val();
+            self.diversion.next.owner = self.owner.val();
+            self.diversion.next.attachment = self.check.checked.val().attachment;
+        }
+        self.diverting.next = self.steps.q.val().divert
+            && (self.from.val() != Input::Order)
+            && (self.access.val().bytes != 0);
+
         // The step that is next.
         self.fencing.next = self.steps.q.val().fence;
         self.updating.next =
@@ -185,6 +215,7 @@ impl<const ENDPOINT_SLOTS: usize, const ENDPOINT_LINES: usize> Logic
             || self.steps.q.val().status
             || self.steps.q.val().interrupt;
         self.storing.next = !self.steps.q.val().fence
+            && !self.steps.q.val().divert
             && !self.steps.q.val().update
             && (self.steps.q.val().payload || self.gives_record.val());
         self.span.valid.next = self.storing.val() && self.prepared.q.val() && !self.placed.q.val();
@@ -193,6 +224,7 @@ impl<const ENDPOINT_SLOTS: usize, const ENDPOINT_LINES: usize> Logic
         self.writes_payload.next = self.steps.q.val().payload;
         self.records.valid.next = self.placed.q.val();
         self.sending.next = self.steps.q.val().send
+            && !self.steps.q.val().divert
             && !self.steps.q.val().fence
             && !self.steps.q.val().update
             && !self.steps.q.val().payload
@@ -200,6 +232,7 @@ impl<const ENDPOINT_SLOTS: usize, const ENDPOINT_LINES: usize> Logic
         self.accesses.ready.next = (self.stage.q.val() == Stage::Work)
             && !self.steps.q.val().send
             && !self.steps.q.val().clear
+            && !self.steps.q.val().divert
             && !self.steps.q.val().payload
             && !self.gives_record.val();
         self.books.completed.next = self.placed.q.val()
@@ -207,7 +240,7 @@ impl<const ENDPOINT_SLOTS: usize, const ENDPOINT_LINES: usize> Logic
             && self.steps.q.val().completion
             && !self.steps.q.val().word;
 
-        self.fresh.d.next = self.stage.q.val() == Stage::Decide;
+        self.fresh.d.next = (self.stage.q.val() == Stage::Decide) && !self.puts_off.val();
         match self.stage.q.val() {
             Stage::Measure => {
                 if self.accesses.valid.val() {
@@ -227,9 +260,15 @@ impl<const ENDPOINT_SLOTS: usize, const ENDPOINT_LINES: usize> Logic
                 self.start.d.next = self.check.checked.val().address;
                 self.word.d.next = self.value.val();
                 self.cleared.d.next = 0.into();
+                if self.puts_off.val() {
+                    self.stage.d.next = Stage::Measure;
+                    self.steps.d.next = 0.into();
+                }
             }
             Stage::Work => {
-                if self.steps.q.val().fence {
+                if self.steps.q.val().divert {
+                    self.steps.d.next.divert = self.diverting.val() && !self.diverted.val();
+                } else if self.steps.q.val().fence {
                     if self.all_written.val() {
                         self.steps.d.next.fence = false;
                         self.dirty.d.next = false;

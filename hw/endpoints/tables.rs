@@ -16,6 +16,8 @@ bundle! {
         key: Bits<24>,
         readable: bool,
         writable: bool,
+        handled: bool,
+        attachment: Bits<4>,
     }
 
     pub struct Queue {
@@ -23,6 +25,8 @@ bundle! {
         base: Bits<42>,
         entries: Bits<16>,
         interrupts: bool,
+        handled: bool,
+        attachment: Bits<4>,
     }
 
     /// All that the tables know about an access.
@@ -303,6 +307,8 @@ impl<
         self.slots.write_data.next.key = self.access.val().key;
         self.slots.write_data.next.readable = self.extent.val().readable;
         self.slots.write_data.next.writable = self.extent.val().writable;
+        self.slots.write_data.next.handled = self.extent.val().handled;
+        self.slots.write_data.next.attachment = self.extent.val().attachment;
         self.slots.read_clock.next = self.clock.val();
         self.slots.read_address.next = self.slot_row.val();
         self.rows.next.slot = self.slots.read_data.val();
@@ -320,6 +326,8 @@ impl<
         self.queues.write_data.next.base = self.address.val().get_bits::<42>(6);
         self.queues.write_data.next.entries = self.size.val().get_bits::<16>(6);
         self.queues.write_data.next.interrupts = self.extent.val().interrupts;
+        self.queues.write_data.next.handled = self.extent.val().handled;
+        self.queues.write_data.next.attachment = self.extent.val().attachment;
         self.queues.read_clock.next = self.clock.val();
         self.queues.read_address.next = self.queue_row.val();
         self.rows.next.queue = self.queues.read_data.val();

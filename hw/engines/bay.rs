@@ -6,7 +6,7 @@ use crate::host_port::{FaultReport, Store};
 use crate::link::Flit;
 use crate::records::{CommandHead, Fault, Raw};
 use crate::sender::Sent;
-use matchwire_spec::{Engine, Opcode, VirtualChannel};
+use matchwire_spec::{Engine, Opcode, Preset, VirtualChannel};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use smart_default::SmartDefault;
@@ -17,6 +17,7 @@ const _: () = assert!(
         && Engine::Collectives as u8 == 1
         && Engine::Endpoints as u8 == 2
         && Engine::Accumulators as u8 == 4
+        && Engine::Handlers as u8 == 5
 );
 
 /// Makes all engines look like one: it steers what comes to its owner, and merges what leaves.
@@ -30,7 +31,7 @@ pub struct Engines<const DATA_BITS: usize, const DATA_BYTES: usize> {
     #[default(each())]
     slots: [Slot<DATA_BITS, DATA_BYTES>; ENGINES],
     /// In the order of `VirtualChannel`.
-    #[default(std::array::from_fn(|channel| Demultiplexer::new(VirtualChannel::ALL[channel])))]
+    #[default(each())]
     arriving: [Demultiplexer<DATA_BITS>; 4],
     requests: PacketMerge<DATA_BITS, ENGINES>,
     deliveries: Merge<Delivery, ENGINES>,
@@ -52,8 +53,17 @@ fn opcodes_of(engine: usize) -> Constant<Bits<16>> {
 }
 
 impl<const DATA_BITS: usize, const DATA_BYTES: usize> Engines<DATA_BITS, DATA_BYTES> {
-    pub fn new(slot: impl Fn(Engine) -> Slot<DATA_BITS, DATA_BYTES>) -> Self {
-        Self { slots: std::array::from_fn(|engine| slot(Engine::ALL[engine])), ..Self::default() }
+    /// `slot` builds each engine that the preset has.
+    pub fn new(preset: Preset, slot: impl Fn(Engine) -> Slot<DATA_BITS, DATA_BYTES>) -> Self {
+        let built = |engine| if preset.has(engine) { slot(engine) } else { Slot::default() };
+        let has_handlers = preset.has(Engine::Handlers);
+        Self {
+            slots: std::array::from_fn(|engine| built(Engine::ALL[engine])),
+            arriving: std::array::from_fn(|channel| {
+                Demultiplexer::new(VirtualChannel::ALL[channel], has_handlers)
+            }),
+            ..Self::default()
+        }
     }
 }
 
@@ -124,9 +134,14 @@ impl<const DATA_BITS: usize, const DATA_BYTES: usize> Logic for Engines<DATA_BIT
             Source::<Burst>::join(&mut self.slots[e].port.reads, &mut self.reads.push[e]);
             Source::<Span>::join(&mut self.slots[e].port.writes, &mut self.writes.push[e]);
         }
-        // The endpoints' fence would never see the end of a stream of outcomes.
-        self.writes.push[4].valid.next =
-            self.slots[4].port.writes.valid.val() && !self.slots[2].port.fencing.val();
+        // One engine's fence would never see the end of another's stream of writes.
+        self.writes.push[2].valid.next =
+            self.slots[2].port.writes.valid.val() && !self.slots[5].port.fencing.val();
+        self.writes.push[4].valid.next = self.slots[4].port.writes.valid.val()
+            && !self.slots[2].port.fencing.val()
+            && !self.slots[5].port.fencing.val();
+        self.writes.push[5].valid.next =
+            self.slots[5].port.writes.valid.val() && !self.slots[2].port.fencing.val();
         Source::<Beat<DATA_BITS>>::link(&mut self.port.requests, &mut self.requests.pop);
         Source::<Delivery>::link(&mut self.port.deliveries, &mut self.deliveries.pop);
         Source::<Burst>::link(&mut self.port.reads, &mut self.reads.pop);
@@ -181,6 +196,12 @@ impl<const DATA_BITS: usize, const DATA_BYTES: usize> Logic for Engines<DATA_BIT
             &mut self.port.calculations,
             &mut self.slots[2].port.calculations,
         );
+        self.port.diversion.next = self.slots[2].port.diversion.val();
+        self.port.diversion_beat.next = self.slots[2].port.diversion_beat.val();
+        self.port.room.next = self.slots[5].port.room.val();
+        Source::<Beat<DATA_BITS>>::link(&mut self.port.supplies, &mut self.slots[5].port.supplies);
+        self.port.job_valid.next = self.slots[5].port.job_valid.val();
+        self.port.job.next = self.slots[5].port.job.val();
 
         if self.reset.val() {
             self.writer.d.next = 0.into();

@@ -2,6 +2,7 @@
 //! the rules of their one interface.
 
 mod bay;
+mod combiner;
 mod demultiplexer;
 mod null;
 mod ping;
@@ -9,15 +10,17 @@ mod port;
 mod slot;
 
 pub use bay::Engines;
+pub use combiner::Combiner;
 pub use null::NullEngine;
 pub use ping::Ping;
 pub use port::{EnginePort, PacketSink, PacketSource};
 pub(crate) use slot::engine;
 pub use slot::{EngineBlock, Slot};
 
-use crate::cells::bundle;
+use crate::cells::{Beat, bundle};
 use crate::records::{
-    Address, CompletionKind, Context, Cookie, Element, Length, Operation, PacketBytes, Role,
+    Address, CompletionKind, Context, Cookie, Element, HandlerJob, Length, Operation, PacketBytes,
+    Role,
 };
 use rust_hdl_core::prelude::*;
 
@@ -27,15 +30,17 @@ const ENGINES: usize = matchwire_spec::Engine::ALL.len();
 /// A bit for each of the card's counters.
 pub type Counters = Bits<8>;
 
-/// The AXI IDs of DMA reads. The operands have 32, from the one given.
+/// The AXI IDs of DMA reads. The operands and the handlers have 32, from the one given.
 pub mod read_id {
     use std::ops::Range;
 
     pub const SCHEDULE_PAGE: usize = 64;
     pub const ATOMIC: usize = 65;
     pub const OPERANDS: usize = 96;
+    pub const HANDLERS: usize = 160;
 
-    /// A sender has 64. Where that of replies needs 128, the other two share a block.
+    /// Where the sender of replies needs more than 32, there are no handlers. Where it needs 128,
+    /// the other two share a block.
     pub struct Senders {
         pub commands: Range<usize>,
         pub replies: Range<usize>,
@@ -44,7 +49,8 @@ pub mod read_id {
 
     pub fn senders(reply_tag_bits: usize) -> Senders {
         if 1 << reply_tag_bits <= 64 {
-            Senders { commands: 0..64, replies: 128..192, endpoint_requests: 192..256 }
+            let replies = 128..128 + (1 << reply_tag_bits).max(32);
+            Senders { commands: 0..64, replies, endpoint_requests: 192..256 }
         } else {
             Senders { commands: 0..32, replies: 128..256, endpoint_requests: 32..64 }
         }
@@ -103,6 +109,28 @@ bundle! {
         is_second: bool,
         operation: Operation,
         element: Element,
+    }
+
+    /// An access that the endpoints have allowed, and that is for a handler.
+    pub struct Diversion {
+        valid: bool,
+        job: HandlerJob,
+        owner: Context,
+        attachment: Bits<4>,
+    }
+
+    /// Its payload follows in these.
+    pub struct DivertedBeat<const DATA_BITS: usize> {
+        valid: bool,
+        beat: Beat<DATA_BITS>,
+    }
+
+    /// Whether the handlers can take a `Diversion`.
+    pub struct HandlerRoom {
+        is_built: bool,
+        has_room: bool,
+        /// They may never have room, since their own requests cannot leave.
+        is_blocked: bool,
     }
 
     /// One word of work for the card's ALU.

@@ -58,5 +58,12 @@ impl<const DATA_BITS: usize, const DATA_BYTES: usize> Logic for NullEngine<DATA_
         self.port.holdings.next = 0.into();
         self.port.trace_valid.next = false;
         self.port.trace.next = 0.into();
+        self.port.diversion.next = 0.into();
+        self.port.diversion_beat.next = 0.into();
+        self.port.room.next = 0.into();
+        self.port.supplies.valid.next = false;
+        self.port.supplies.data.next = 0.into();
+        self.port.job_valid.next = false;
+        self.port.job.next = 0.into();
     }
 }

@@ -1,12 +1,14 @@
 //! The one interface between an engine and the shell around it.
 
-use super::{Calculation, Counted, Delivery, VectorOperation};
+use super::{
+    Calculation, Counted, Delivery, Diversion, DivertedBeat, HandlerRoom, VectorOperation,
+};
 use crate::cells::{BeatSink, BeatSource, Sink, Source};
 use crate::dma::{Burst, ReadData, Region, Span};
-use crate::host_port::{FaultReport, OwnSettings, Privileged, Settings, Store};
+use crate::host_port::{FaultReport, OwnSettings, Privileged, Settings, Store, WordStore};
 use crate::link::Flit;
 use crate::matching::Holdings;
-use crate::records::{Context, MatchTrace, Raw};
+use crate::records::{Context, JobTrace, MatchTrace, Raw};
 use crate::sender::{Sent, Transfer};
 use rust_hdl_core::prelude::*;
 
@@ -103,4 +105,21 @@ pub struct EnginePort<const DATA_BITS: usize, const DATA_BYTES: usize> {
     pub calculations: Source<Calculation>,
     pub calculated: Signal<In, Bit>,
     pub result: Signal<In, Bits<64>>,
+    /// Accesses for the handlers. Nothing can stop them, so each needs `handler_room` first.
+    pub diversion: Signal<Out, Diversion>,
+    pub diversion_beat: Signal<Out, DivertedBeat<DATA_BITS>>,
+    pub handler_room: Signal<In, HandlerRoom>,
+
+    // The handlers engine's.
+    /// The other ends of the last three.
+    pub diverted: Signal<In, Diversion>,
+    pub diverted_beat: Signal<In, DivertedBeat<DATA_BITS>>,
+    pub room: Signal<Out, HandlerRoom>,
+    /// Each word that is stored to the handlers' pages.
+    pub handler_store: Signal<In, WordStore>,
+    pub cycle_count: Signal<In, Bits<32>>,
+    /// Whole packets, for the `Data` channel.
+    pub supplies: BeatSource<DATA_BITS>,
+    pub job_valid: Signal<Out, Bit>,
+    pub job: Signal<Out, JobTrace>,
 }

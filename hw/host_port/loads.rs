@@ -48,6 +48,8 @@ pub struct Loads<const CONTEXT_BITS: usize> {
     capabilities: Constant<Bits<64>>,
     #[default(constant(0))]
     rates: Constant<Bits<64>>,
+    #[default(constant(0))]
+    handler_cores: Constant<Bits<64>>,
 }
 
 impl<const CONTEXT_BITS: usize> Loads<CONTEXT_BITS> {
@@ -58,6 +60,7 @@ impl<const CONTEXT_BITS: usize> Loads<CONTEXT_BITS> {
             built_contexts: constant(preset.contexts()),
             capabilities: constant(preset.capabilities().encode()[0] as usize),
             rates: constant(preset.rates().encode()[0] as usize),
+            handler_cores: constant(preset.handler_cores()),
             ..Self::default()
         }
     }
@@ -92,6 +95,7 @@ impl<const CONTEXT_BITS: usize> Logic for Loads<CONTEXT_BITS> {
             Register::BuiltEntries => self.answer.d.next = self.built_entries.val(),
             Register::Capabilities => self.answer.d.next = self.capabilities.val(),
             Register::Rates => self.answer.d.next = self.rates.val(),
+            Register::HandlerCores => self.answer.d.next = self.handler_cores.val(),
             Register::Node => self.answer.d.next = bit_cast::<64, 16>(self.settings.val().node),
             Register::MatchEntries => {
                 self.answer.d.next = bit_cast::<64, 16>(self.settings.val().match_entries)

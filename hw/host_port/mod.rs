@@ -40,6 +40,7 @@ bundle! {
         reserve_bytes: Length,
         shared: bool,
         inline_receives: bool,
+        handler_shares: Bits<3>,
     }
 
     /// What one context's own registers and doorbells hold. Whichever was stored to last is shown,
@@ -124,6 +125,14 @@ bundle! {
         register: Register,
         value: Address,
         index: Bits<16>,
+        owner: Context,
+    }
+
+    /// One word of a write to the card.
+    pub struct WordStore {
+        valid: bool,
+        offset: Bits<16>,
+        value: Bits<64>,
         owner: Context,
     }
 

@@ -5,7 +5,7 @@ use super::registers::Registers;
 use super::subordinate::Subordinate;
 use super::{
     AxiSubordinate, CardStatus, Counts, FaultReport, OwnSettings, Privileged, Rights, Settings,
-    Store,
+    Store, WordStore,
 };
 use crate::cells::{
     Beat, BeatSink, BeatSource, ContextTable, PacketMerge, Slice, Source, bundle, constant,
@@ -54,6 +54,7 @@ pub struct HostPort<
     /// For the user endpoints: stores to their command rings, and to the registers.
     pub endpoint_stores: Source<Store<DATA_BITS, DATA_BYTES>>,
     pub privileged: Signal<Out, Privileged>,
+    pub handler_store: Signal<Out, WordStore>,
     pub counts: Signal<In, Counts>,
     pub holdings: Signal<In, Holdings>,
     pub fault: Signal<In, FaultReport>,
@@ -176,6 +177,7 @@ impl<
         self.settings.next = self.registers.settings.val();
         self.own_settings.next = self.registers.own_settings.val();
         self.privileged.next = self.registers.privileged.val();
+        self.handler_store.next = self.registers.handler_store.val();
         Source::<Raw>::link(&mut self.handovers, &mut self.registers.handovers);
         self.handover_owner.next = self.registers.handover_owner.val();
 

@@ -1,6 +1,6 @@
 use super::mailbox::Mailbox;
 use super::own_registers::OwnRegisters;
-use super::{OwnSettings, Privileged, QueueSettings, Settings, Store};
+use super::{OwnSettings, Privileged, QueueSettings, Settings, Store, WordStore};
 use crate::cells::{Sink, Source, constant, context_mask};
 use crate::records::{Context, Contexts, Raw, Register};
 use matchwire_spec::{
@@ -19,6 +19,7 @@ pub struct Registers<const DATA_BITS: usize, const DATA_BYTES: usize, const CONT
     pub settings: Signal<Out, Settings>,
     pub own_settings: Signal<Out, OwnSettings>,
     pub privileged: Signal<Out, Privileged>,
+    pub handler_store: Signal<Out, WordStore>,
     pub handovers: Source<Raw>,
     pub handover_refused: Signal<Out, Bit>,
     pub handover_owner: Signal<Out, Context>,
@@ -56,6 +57,11 @@ pub struct Registers<const DATA_BITS: usize, const DATA_BYTES: usize, const CONT
     byte_mask: Constant<Bits<16>>,
     #[default(constant(context_mask(CONTEXT_BITS)))]
     built: Constant<Context>,
+    #[default(constant(CONTEXT_BITS - 1))]
+    most_shares: Constant<Bits<3>>,
+    /// A bit for each value of `HandlerShares` that is allowed.
+    #[default(constant((1 << CONTEXT_BITS) - 1))]
+    share_counts: Constant<Bits<8>>,
     #[default(constant(0))]
     built_entries: Constant<Bits<64>>,
 }
@@ -80,6 +86,9 @@ impl<const DATA_BITS: usize, const DATA_BYTES: usize, const CONTEXT_BITS: usize>
         self.settings.next = self.held.q.val();
         // So that synthesis drops all that sharing needs from a card with one context.
         self.settings.next.shared = self.held.q.val().shared && self.built.val().any();
+        if !self.built.val().any() {
+            self.settings.next.handler_shares = 0.into();
+        }
         self.own_settings.next = self.own.shown.val();
         self.queue.next = self.own.queue_settings.val();
         self.queue_owner.next = self.own.owner.val();
@@ -127,6 +136,10 @@ impl<const DATA_BITS: usize, const DATA_BYTES: usize, const CONTEXT_BITS: usize>
         self.privileged.next.value = self.value.q.val().get_bits::<48>(0);
         self.privileged.next.index = self.value.q.val().get_bits::<16>(48);
         self.privileged.next.owner = self.own.owner.val();
+        self.handler_store.next.valid = self.storing.q.val() && self.offset.q.val().get_bit(15);
+        self.handler_store.next.offset = self.offset.q.val();
+        self.handler_store.next.value = self.value.q.val();
+        self.handler_store.next.owner = self.own.owner.val();
         if self.to_register.val() {
             match self.stored.val() {
                 Register::Node => {
@@ -149,6 +162,13 @@ impl<const DATA_BITS: usize, const DATA_BYTES: usize, const CONTEXT_BITS: usize>
                 Register::Shared => self.held.d.next.shared = self.value.q.val().get_bit(0),
                 Register::InlineReceives => {
                     self.held.d.next.inline_receives = self.value.q.val().get_bit(0)
+                }
+                Register::HandlerShares => {
+                    self.held.d.next.handler_shares = self.most_shares.val();
+                    if self.share_counts.val().get_bit(self.value.q.val().get_bits::<3>(0).index())
+                    {
+                        self.held.d.next.handler_shares = self.value.q.val().get_bits::<3>(0);
+                    }
                 }
                 Register::ShortLimit => {
                     self.held.d.next.short_limit = self.value.q.val().get_bits::<32>(0)
@@ -179,6 +199,7 @@ impl<const DATA_BITS: usize, const DATA_BYTES: usize, const CONTEXT_BITS: usize>
             self.held.d.next = 0.into();
             self.held.d.next.match_entries = bit_cast::<16, 64>(self.built_entries.val());
             self.held.d.next.sequence_numbers = self.most_numbers.val();
+            self.held.d.next.handler_shares = self.most_shares.val();
             self.word.d.next = 0.into();
             self.storing.d.next = false;
         }

@@ -1,15 +1,14 @@
-use super::combiner::Combiner;
 use super::counters::Counters;
 use super::idle::IdleDetector;
 use super::loopback::Loopback;
 use super::receive::Receive;
 use super::transmit::Transmit;
-use crate::cells::{Beat, Source, constant, each};
+use crate::cells::{Beat, PacketMerge, Source, constant, each};
 use crate::dma::{AxiManager, Burst, MemoryPort, Region, Span, WriteData};
-use crate::engines::{Calculation, Delivery, Engines, PacketSource, Slot};
+use crate::engines::{Calculation, Combiner, Delivery, Engines, PacketSource, Slot};
 use crate::host_port::{AxiSubordinate, FaultReport, HostPort, Store};
 use crate::link::{Flit, LinkIn, LinkOut, Port};
-use crate::records::{Fault, MatchTrace, Raw};
+use crate::records::{Fault, JobTrace, MatchTrace, Raw};
 use crate::sender::{Sent, Transfer};
 use matchwire_spec::{Engine, Preset, VirtualChannel};
 use rust_hdl_core::prelude::*;
@@ -48,6 +47,10 @@ pub struct Nic<
     pub s_axis: LinkIn<DATA_BITS>,
     pub trace_valid: Signal<Out, Bit>,
     pub trace_data: Signal<Out, MatchTrace>,
+    /// Handlers tell the time by this, since the clock may stop.
+    pub cycle_count: Signal<In, Bits<32>>,
+    pub job_valid: Signal<Out, Bit>,
+    pub job_data: Signal<Out, JobTrace>,
     /// Nothing will change until an input does, so the clock may stop.
     pub idle: Signal<Out, Bit>,
 
@@ -67,6 +70,8 @@ pub struct Nic<
         REPLY_BEAT_BITS,
         REPLY_FLAGS,
     >,
+    /// Replies and the handlers' `Data`.
+    answers: PacketMerge<DATA_BITS, 2>,
     receive: Receive<DATA_BITS, DATA_BYTES, CONTEXT_BITS>,
     engines: Engines<DATA_BITS, DATA_BYTES>,
     alu: Combiner<DATA_BITS>,
@@ -76,6 +81,8 @@ pub struct Nic<
     region: Signal<Local, Region>,
     #[default(constant(VirtualChannel::Request as usize))]
     request_channel: Constant<Bits<2>>,
+    #[default(constant(VirtualChannel::Data as usize))]
+    data_channel: Constant<Bits<2>>,
 }
 
 impl<
@@ -105,13 +112,11 @@ impl<
 {
     /// `slot` builds each engine that the preset has.
     pub fn new(preset: Preset, slot: impl Fn(Engine) -> Slot<DATA_BITS, DATA_BYTES>) -> Self {
-        let engines =
-            Engines::new(|engine| if preset.has(engine) { slot(engine) } else { Slot::default() });
         Self {
             host: HostPort::new(preset),
             memory: MemoryPort::new(preset),
             transmit: Transmit::new(preset),
-            engines,
+            engines: Engines::new(preset, slot),
             ..Self::default()
         }
     }
@@ -203,11 +208,21 @@ impl<
         );
         self.port.source_channels[1].next = self.request_channel.val();
         Source::<Transfer>::join(&mut self.engines.port.replies, &mut self.transmit.replies);
-        self.loopbacks[2].sent.valid.next = self.transmit.replied.valid.val();
-        self.loopbacks[2].sent.data.next.data = self.transmit.replied.data.val().data;
-        self.loopbacks[2].sent.data.next.last = self.transmit.replied.data.val().last;
-        self.port.source_channels[2].next = self.transmit.replied.data.val().channel;
-        self.transmit.replied.ready.next = self.loopbacks[2].sent.ready.val();
+        self.port.source_channels[2].next = self.data_channel.val();
+        clock!(self, clock, answers);
+        self.answers.reset.next = self.reset.val();
+        self.answers.push[0].valid.next = self.transmit.replied.valid.val();
+        self.answers.push[0].data.next.data = self.transmit.replied.data.val().data;
+        self.answers.push[0].data.next.last = self.transmit.replied.data.val().last;
+        Source::<Beat<DATA_BITS>>::join(&mut self.engines.port.supplies, &mut self.answers.push[1]);
+        Source::<Beat<DATA_BITS>>::join(&mut self.answers.pop, &mut self.loopbacks[2].sent);
+        self.transmit.replied.ready.next = self.answers.push[0].ready.val();
+        // So that synthesis drops the merge from a card without handlers.
+        if !self.engines.port.room.val().is_built {
+            self.loopbacks[2].sent.valid.next = self.answers.push[0].valid.val();
+            self.loopbacks[2].sent.data.next = self.answers.push[0].data.val();
+            self.transmit.replied.ready.next = self.loopbacks[2].sent.ready.val();
+        }
 
         // From the link, or from this card itself.
         self.port.label.next = 0.into();
@@ -284,7 +299,16 @@ impl<
         self.engines.port.calculated.next = self.alu.calculated.val();
         self.engines.port.result.next = self.alu.result.val();
 
+        // The handlers.
+        self.engines.port.handler_store.next = self.host.handler_store.val();
+        self.engines.port.cycle_count.next = self.cycle_count.val();
+        self.engines.port.diverted.next = self.engines.port.diversion.val();
+        self.engines.port.diverted_beat.next = self.engines.port.diversion_beat.val();
+        self.engines.port.handler_room.next = self.engines.port.room.val();
+
         // What the card shows of itself.
+        self.job_valid.next = self.engines.port.job_valid.val();
+        self.job_data.next = self.engines.port.job.val();
         self.trace_valid.next = self.engines.port.trace_valid.val();
         self.trace_data.next = self.engines.port.trace.val();
         self.counters.short_limit.next = self.host.settings.val().short_limit;

@@ -1,7 +1,6 @@
 //! The card: a shell around its engines. `README.md` in this folder explains it.
 
 mod card;
-mod combiner;
 mod commands;
 mod completion_counter;
 mod counters;

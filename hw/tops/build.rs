@@ -4,8 +4,9 @@
 
 use matchwire_presets::{board, is_preset, read, to_toml};
 use matchwire_spec::{
-    ACCUMULATORS, COMMAND_RING_BYTES, ENDPOINTS, LINE_BYTES, MAX_PAYLOAD_BYTES, MAX_ROUNDS, Preset,
-    READ_BURST_BYTES, SLOT_REGISTERS,
+    ACCUMULATORS, ATTACHMENTS, COMMAND_RING_BYTES, ENDPOINTS, LINE_BYTES, LOCAL_BYTES,
+    MAX_PAYLOAD_BYTES, MAX_ROUNDS, Preset, READ_BURST_BYTES, SLOT_REGISTERS, handler_code_bytes,
+    handler_state_bytes,
 };
 use std::path::{Path, PathBuf};
 use std::{env, fs, process};
@@ -14,10 +15,11 @@ const BUILT_IN: &str = "../presets";
 const EXAMPLES: &str = "../../examples/presets";
 
 /// Every parameter that `sized!` uses. Rust cannot yet work one out from another within a type.
-fn parameters(preset: Preset) -> [(&'static str, usize); 30] {
+fn parameters(preset: Preset) -> [(&'static str, usize); 36] {
     let (sizes, bytes) = (preset.description(), preset.beat_bytes());
     let endpoints = preset.contexts() * ENDPOINTS;
     let vector_beats = ACCUMULATORS * MAX_PAYLOAD_BYTES / bytes;
+    let cores = preset.handler_cores().max(1);
     let log2 = |size: usize| size.ilog2() as usize;
     [
         ("DATA_BITS", 8 * bytes),
@@ -48,6 +50,12 @@ fn parameters(preset: Preset) -> [(&'static str, usize); 30] {
         ("ENDPOINT_REGISTER_BITS", log2(endpoints * sizes.endpoint_slots * SLOT_REGISTERS)),
         ("CONNECTION_BITS", log2(preset.contexts() * sizes.nodes)),
         ("ENDPOINT_LINES", sizes.endpoint_lines),
+        ("CORES", cores),
+        ("LANES", bytes / 4),
+        ("LOCAL_ROW_BITS", log2(LOCAL_BYTES / bytes)),
+        ("CODE_ROW_BITS", log2(handler_code_bytes(cores) / 8)),
+        ("STATE_ROW_BITS", log2(handler_state_bytes(cores) / 8)),
+        ("ATTACHMENT_BITS", log2(preset.contexts() * ATTACHMENTS)),
         ("PORTS", matchwire_spec::SWITCH_PORTS),
         ("CROSSBAR_PORTS", matchwire_spec::SWITCH_PORTS + 1),
     ]

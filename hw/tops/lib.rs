@@ -3,7 +3,7 @@
 
 use matchwire_export::Design;
 use matchwire_hw::board::Board;
-use matchwire_spec::Preset;
+use matchwire_spec::{Description, Engine, Preset};
 
 /// A preset, and the Verilog of its `matchwire_nic` and `matchwire_switch`.
 #[derive(Clone, Copy)]
@@ -78,6 +78,18 @@ macro_rules! sized {
             VECTOR_ROW_BITS,
             SLOT_ROW_BITS,
         >;
+        type Handlers = hw::handlers::Handlers<
+            DATA_BITS,
+            DATA_BYTES,
+            READ_TAG_BITS,
+            CORES,
+            LANES,
+            LOCAL_ROW_BITS,
+            CODE_ROW_BITS,
+            STATE_ROW_BITS,
+            CONTEXT_BITS,
+            ATTACHMENT_BITS,
+        >;
         type Ping = hw::engines::Ping<DATA_BITS, DATA_BYTES>;
 
         pub fn preset() -> Preset {
@@ -86,13 +98,20 @@ macro_rules! sized {
 
         #[inline]
         pub fn nic() -> Nic {
+            nic_of(preset())
+        }
+
+        /// The card of a preset that differs from this one in its engines alone.
+        #[inline]
+        pub fn nic_of(preset: Preset) -> Nic {
             use hw::engines::Slot;
-            Nic::new(preset(), |engine| match engine {
+            Nic::new(preset, |engine| match engine {
                 Engine::Messages => Slot::with::<Messages>(),
                 Engine::Collectives => Slot::with::<Collectives>(),
                 Engine::Endpoints => Slot::with::<Endpoints>(),
                 Engine::Ping => Slot::with::<Ping>(),
                 Engine::Accumulators => Slot::with::<Accumulators>(),
+                Engine::Handlers => Slot::with::<Handlers>(),
             })
         }
 
@@ -109,9 +128,13 @@ macro_rules! sized {
 
 include!(concat!(env!("OUT_DIR"), "/presets.rs"));
 
-/// The Verilog of `matchwire_board`.
+/// The Verilog of `matchwire_board`. There is room for handlers on node 0 alone.
 pub fn board_verilog() -> Design {
-    use preset_board::{TREE_CREDITS, TREE_ROW_BITS, TREES, nic, preset};
-    let board = || Board::<TREES, TREE_CREDITS, TREE_ROW_BITS>::new(preset(), nic);
+    use preset_board::{TREE_CREDITS, TREE_ROW_BITS, TREES, nic_of, preset};
+    let mut plain = Description { handler_cores: 0, ..preset().description().clone() };
+    plain.engines.retain(|&engine| engine != Engine::Handlers);
+    let plain = Preset::new(plain).expect("handlers can be left out");
+    let card = |node| nic_of(if node == 0 { preset() } else { plain });
+    let board = || Board::<TREES, TREE_CREDITS, TREE_ROW_BITS>::new(preset(), card);
     matchwire_hw::verilog("matchwire_board", board)
 }

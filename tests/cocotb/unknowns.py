@@ -20,6 +20,7 @@ QUALIFIED = {
     "m_axi_arvalid": "m_axi_arid m_axi_araddr m_axi_arlen m_axi_arsize m_axi_arburst m_axi_aruser",
     "m_axis_tvalid": "m_axis_tid m_axis_tlast m_axis_tuser",
     "trace_valid": "trace_data",
+    "job_valid": "job_data",
 }
 PLAIN = (
     "s_axi_awready s_axi_wready s_axi_arready m_axi_bready m_axi_rready "

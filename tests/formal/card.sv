@@ -27,7 +27,7 @@ module card (
     wire [`W-1:0] s_axi_rdata, m_axi_wdata, m_axis_tdata;
     wire [`W/8-1:0] m_axi_wstrb;
     first_reset start (.*);
-    matchwire_nic nic (.trace_valid(), .trace_data(), .idle(), .*);
+    matchwire_nic nic (.trace_valid(), .trace_data(), .cycle_count(32'd0), .job_valid(), .job_data(), .idle(), .*);
 
     // The host answers only bursts that the card has made, and lets few wait, or ABC would count
     // through all that the card allows.

@@ -91,6 +91,9 @@ macro_rules! completion_codes {
                 OverflowTooSmall,
                 /// A `Shared` card found no room in the completion queue or the overflow buffers.
                 Overrun,
+                /// A handler that has no ring of events has failed, or its ring lies outside the
+                /// region.
+                Handler,
             }
         }
     };

@@ -58,6 +58,9 @@ macro_rules! endpoint_codes {
                 Free,
                 /// `value` is the endpoint's `Moderation`.
                 Moderate,
+                /// Runs attachment `queue` for each packet's worth of `length` bytes from `offset`,
+                /// on their way out to `destination`. `Malformed` if the card has no handlers.
+                Process,
             }
             /// Where in its slot an access starts. A register advances by the low 32 bits of
             /// `value`, modulo 2^32, with the last packet.
@@ -250,6 +253,12 @@ macro_rules! endpoint_records {
                 writable: bool[1],
                 /// A queue's completion entries raise interrupts.
                 interrupts: bool[1],
+                /// If the card has handlers, each packet of a `Write` into the slot or an `Enqueue`
+                /// for the queue becomes a job, once it is allowed. For queue 0, so does each of a
+                /// `Reply` whose cookie has `HANDLER_ACCESS`. It waits while the handlers are busy.
+                handled: bool[1],
+                /// For those jobs. A reply's cookie names its own.
+                attachment: u8[4],
             }
             /// When an endpoint's completion entries raise an interrupt. A fault of its own raises
             /// one at once, and an access that it refuses raises none.

@@ -17,6 +17,8 @@ plain_codes! {
         Ping,
         /// Reductions among cards, where no switch aggregates.
         Accumulators,
+        /// Cores that run users' programs for packets.
+        Handlers,
     }
 }
 

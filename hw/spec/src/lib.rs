@@ -15,6 +15,7 @@ mod contexts;
 pub mod describe;
 mod endpoints;
 mod engines;
+mod handlers;
 mod link;
 mod matching;
 mod node;
@@ -32,6 +33,7 @@ pub use completions::*;
 pub use contexts::*;
 pub use endpoints::*;
 pub use engines::*;
+pub use handlers::*;
 pub use link::*;
 pub use matching::*;
 pub use node::NodeId;
@@ -51,7 +53,7 @@ pub const ADDRESS_BITS: usize = 48;
 /// The largest tag.
 pub const MAX_TAG: u32 = (1 << 28) - 1;
 /// The largest cookie that the card only echoes. A cookie is the driver's name for a request.
-pub const MAX_COOKIE: u32 = COUNTER_COOKIES - 1;
+pub const MAX_COOKIE: u32 = HANDLER_COOKIES - 1;
 /// The longest message or vector, in bytes.
 pub const MAX_MESSAGE_BYTES: usize = u32::MAX as usize;
 /// No DMA burst crosses a multiple of this.

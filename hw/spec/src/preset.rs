@@ -1,8 +1,8 @@
 //! One size of card and switch, and the rules that a size must keep. `hw/presets` has the files.
 
 use crate::{
-    Capabilities, ENDPOINTS, Engine, LINE_BYTES, MAX_CONTEXTS, MAX_PAYLOAD_BYTES, MAX_TREES,
-    READ_BURST_BYTES, Rates, SCHEDULE_PAGE_BYTES, SEQUENCE_BITS,
+    Capabilities, ENDPOINTS, Engine, LINE_BYTES, MAX_CONTEXTS, MAX_HANDLER_CORES,
+    MAX_PAYLOAD_BYTES, MAX_TREES, READ_BURST_BYTES, Rates, SCHEDULE_PAGE_BYTES, SEQUENCE_BITS,
 };
 use std::fmt;
 use std::ops::RangeInclusive;
@@ -131,7 +131,12 @@ impl Description {
         power_of_two("match_entries", self.match_entries, entries, "")?;
         power_of_two("nodes", self.nodes, 2..=MAX_NODES, "")?;
         power_of_two("ranks_per_card", self.ranks_per_card, 1..=MAX_CONTEXTS, "")?;
-        within("handler_cores", self.handler_cores, 0..=0, ": no engine has cores")?;
+        let has_handlers = self.engines.contains(&Engine::Handlers);
+        if has_handlers {
+            power_of_two("handler_cores", self.handler_cores, 1..=MAX_HANDLER_CORES, "")?;
+        } else {
+            within("handler_cores", self.handler_cores, 0..=0, ": engines lacks \"handlers\"")?;
+        }
         power_of_two("trees", self.trees, 2..=MAX_TREES, "")?;
         let why = format!(": {} trees share 128 places", self.trees);
         power_of_two("tree_credits", self.tree_credits, 2..=128 / self.trees, &why)?;
@@ -147,6 +152,10 @@ impl Description {
         let most = self.most_reads_in_flight();
         let why = format!(": a card of {bits} bits has room for the data of {most}");
         within("reads_in_flight", self.reads_in_flight, 1..=most, &why)?;
+        if has_handlers {
+            let why = ": the handlers' reads take the IDs that more would need";
+            within("reads_in_flight", self.reads_in_flight, 1..=self.usual_reads_in_flight(), why)?;
+        }
 
         within("clock_mhz", self.clock_mhz, 10..=2000, "")?;
         let Link::Serial { mbit_s } = self.link else { return Ok(()) };
@@ -210,6 +219,11 @@ impl Preset {
     /// Contexts of the card, and so the most ranks on a node.
     pub const fn contexts(self) -> usize {
         self.0.ranks_per_card
+    }
+
+    /// The cores that run handlers.
+    pub const fn handler_cores(self) -> usize {
+        self.0.handler_cores
     }
 
     /// The matcher's RAM for each entry that is built, rounded up.

@@ -135,6 +135,12 @@ macro_rules! register_codes {
                 /// `Received`, and the host copies it to the buffer. That does not hold for a
                 /// receive with a counter's cookie.
                 InlineReceives,
+                /// Read only. The cores that run handlers.
+                HandlerCores,
+                /// Write only; 3 bits. The first 2^this contexts have equal shares of the handlers'
+                /// code and state, and the rest have none. After reset it covers `BuiltContexts`,
+                /// and never more. Change it only while nothing is attached.
+                HandlerShares,
             }
             /// A context's doorbells, 8 bytes apart. They act at once, even while commands wait.
             Doorbell: 9 {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// These and the engines are blocks. A block that is repeated is mapped once; one that is large
 /// enough to ask about gets a row of its own. All else is flattened into the block that holds it.
-const BLOCKS: [&str; 12] = [
+const BLOCKS: [&str; 13] = [
     "host_port",
     "memory_port",
     "port",
@@ -12,6 +12,7 @@ const BLOCKS: [&str; 12] = [
     "receive",
     "matcher",
     "combiner",
+    "handler_core",
     "counters",
     "routes",
     "crossbar",

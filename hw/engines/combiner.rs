@@ -1,5 +1,5 @@
+use super::{Calculation, VectorOperation};
 use crate::cells::{Beat, BeatSink, BeatSource, Fifo, Sink};
-use crate::engines::{Calculation, VectorOperation};
 use crate::link::Credits;
 use crate::reduce::{Alu, Task};
 use rust_hdl_core::prelude::*;
@@ -9,7 +9,7 @@ use rust_hdl_widgets::prelude::*;
 /// takes 12 cycles.
 const RESULT_BEATS: usize = 16;
 
-/// The card's ALU. It keeps one packet's payload, and combines the next with it.
+/// An ALU that can stall. It keeps one packet's payload, and combines the next with it.
 #[derive(LogicBlock, Default)]
 pub struct Combiner<const DATA_BITS: usize> {
     pub clock: Signal<In, Clock>,

@@ -1,0 +1,50 @@
+use crate::cells::{Beat, BeatSink, BeatSource, Fifo, Sink, Source, constant};
+use crate::link::Credits;
+use matchwire_spec::{BLOCKED_CYCLES, OUTBOX_PACKETS};
+use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
+use smart_default::SmartDefault;
+
+/// The handlers' packets for one virtual channel, so that a full channel holds up no other work.
+#[derive(LogicBlock, SmartDefault)]
+pub struct Outbox<const DATA_BITS: usize, const ROW_BITS: usize> {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    /// For the longest packet, which is pushed once its room is `reserved`.
+    pub has_room: Signal<Out, Bit>,
+    pub reserved: Signal<In, Bit>,
+    pub push: BeatSink<DATA_BITS>,
+    pub pop: BeatSource<DATA_BITS>,
+    pub is_empty: Signal<Out, Bit>,
+    /// Nothing has been taken for `BLOCKED_CYCLES`.
+    pub is_blocked: Signal<Out, Bit>,
+    beats: Fifo<Beat<DATA_BITS>, ROW_BITS>,
+    room: Credits<OUTBOX_PACKETS>,
+    waited: DFF<Bits<15>>,
+    #[default(constant(BLOCKED_CYCLES))]
+    most_cycles: Constant<Bits<15>>,
+}
+
+impl<const DATA_BITS: usize, const ROW_BITS: usize> Logic for Outbox<DATA_BITS, ROW_BITS> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, waited);
+        clock!(self, clock, beats, room);
+        self.beats.reset.next = self.reset.val();
+        self.room.reset.next = self.reset.val();
+        Sink::<Beat<DATA_BITS>>::link(&mut self.push, &mut self.beats.push);
+        Source::<Beat<DATA_BITS>>::link(&mut self.pop, &mut self.beats.pop);
+        self.is_empty.next = self.beats.empty.val();
+        self.has_room.next = self.room.available.val();
+        self.room.spend.next = self.reserved.val();
+        self.room.refund.next =
+            self.beats.pop.valid.val() && self.pop.ready.val() && self.beats.pop.data.val().last;
+
+        self.is_blocked.next = self.waited.q.val() == self.most_cycles.val();
+        if self.reset.val() || !self.beats.pop.valid.val() || self.pop.ready.val() {
+            self.waited.d.next = 0.into();
+        } else if !self.is_blocked.val() {
+            self.waited.d.next = self.waited.q.val() + 1;
+        }
+    }
+}

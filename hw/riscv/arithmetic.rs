@@ -1,0 +1,87 @@
+use super::Word;
+use super::decoder::Decoded;
+use rust_hdl_core::prelude::*;
+
+/// RV32I's sums, logic, shifts and comparisons, within the cycle.
+#[derive(LogicBlock, Default)]
+pub struct Arithmetic {
+    pub decoded: Signal<In, Decoded>,
+    pub pc: Signal<In, Word>,
+    /// What its two registers hold.
+    pub first: Signal<In, Word>,
+    pub second: Signal<In, Word>,
+    /// For a load, store, branch or jump, its address.
+    pub result: Signal<Out, Word>,
+    pub is_taken: Signal<Out, Bit>,
+    left: Signal<Local, Word>,
+    right: Signal<Local, Word>,
+    compared: Signal<Local, Word>,
+    funct3: Signal<Local, Bits<3>>,
+    is_signed: Signal<Local, Bit>,
+    is_less: Signal<Local, Bit>,
+    extended: Signal<Local, Bits<64>>,
+}
+
+impl Logic for Arithmetic {
+    #[hdl_gen]
+    fn update(&mut self) {
+        self.funct3.next = self.decoded.val().funct3;
+        self.left.next = self.first.val();
+        if self.decoded.val().uses_pc {
+            self.left.next = self.pc.val();
+        }
+        self.right.next = self.second.val();
+        if self.decoded.val().uses_immediate {
+            self.right.next = self.decoded.val().immediate;
+        }
+
+        self.compared.next = self.right.val();
+        self.is_signed.next = !self.funct3.val().get_bit(0);
+        if self.decoded.val().branches {
+            self.compared.next = self.second.val();
+            self.is_signed.next = !self.funct3.val().get_bit(1);
+        }
+        self.is_less.next = (self.first.val() < self.compared.val())
+            ^ (self.is_signed.val()
+                && (self.first.val().get_bit(31) ^ self.compared.val().get_bit(31)));
+        self.is_taken.next = self.decoded.val().jumps;
+        if self.decoded.val().branches {
+            self.is_taken.next =
+                (self.first.val() == self.second.val()) ^ self.funct3.val().get_bit(0);
+            if self.funct3.val().get_bit(2) {
+                self.is_taken.next = self.is_less.val() ^ self.funct3.val().get_bit(0);
+            }
+        }
+
+        self.extended.next = 0.into();
+        if self.decoded.val().alternate && self.first.val().get_bit(31) {
+            self.extended.next = !self.extended.val();
+        }
+        self.extended.next = (self.extended.val() << 32) | bit_cast::<64, 32>(self.first.val());
+        self.extended.next = self.extended.val() >> self.right.val().get_bits::<5>(0);
+
+        self.result.next = self.left.val() + self.right.val();
+        if self.decoded.val().computes {
+            if self.funct3.val() == 0 {
+                if self.decoded.val().alternate {
+                    self.result.next = self.first.val() - self.second.val();
+                }
+            } else if self.funct3.val() == 1 {
+                self.result.next = self.first.val() << self.right.val().get_bits::<5>(0);
+            } else if self.funct3.val() < 4 {
+                self.result.next = 0.into();
+                if self.is_less.val() {
+                    self.result.next = 1.into();
+                }
+            } else if self.funct3.val() == 4 {
+                self.result.next = self.first.val() ^ self.right.val();
+            } else if self.funct3.val() == 5 {
+                self.result.next = self.extended.val().get_bits::<32>(0);
+            } else if self.funct3.val() == 6 {
+                self.result.next = self.first.val() | self.right.val();
+            } else {
+                self.result.next = self.first.val() & self.right.val();
+            }
+        }
+    }
+}
