@@ -5,10 +5,11 @@ mod progress;
 
 use crate::processor::Processor;
 use crate::streams;
+use matchwire_driver::handlers::HandlerMemory;
 use matchwire_driver::user::Lease;
 use matchwire_driver::{Address, Bus, Span};
 use matchwire_processor::SimulatedBus;
-use matchwire_runtime::abi::{Charge, JobInfo, Placing, Services};
+use matchwire_runtime::abi::{Charge, Handling, JobInfo, Placing, Services};
 use matchwire_runtime::{NodeId, Platform};
 use std::ffi::{c_int, c_void};
 use std::ptr::null_mut;
@@ -53,6 +54,9 @@ static SERVICES: Services = Services {
 
 #[unsafe(export_name = "matchwire_placing_1")]
 static PLACING: Placing = Placing { attach };
+
+#[unsafe(export_name = "matchwire_handling_1")]
+static HANDLING: Handling = Handling { extend_users_handlers };
 
 fn processor() -> &'static Processor {
     Processor::in_job().unwrap_or_else(|| {
@@ -139,6 +143,10 @@ extern "C" fn connect(own: u8, first: NodeId, nodes: u16, far: u8, open: bool) {
     on_registry(|registry, bus| {
         registry.connect(bus, own, first..NodeId(first.0 + nodes), far, open)
     });
+}
+
+extern "C" fn extend_users_handlers(memory: HandlerMemory, end: usize) -> usize {
+    on_bus(|bus| bus.extend_users_handlers(memory, end))
 }
 
 extern "C" fn load(offset: u32) -> u64 {

@@ -1,7 +1,8 @@
 //! All that the driver knows of the machine.
 
+use crate::handlers::HandlerMemory;
 use crate::user::{Registry, Watch};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 /// A host address, as the card's DMA uses it.
@@ -77,6 +78,12 @@ pub trait Bus {
     fn registry(&mut self) -> Arc<Mutex<Registry>> {
         Arc::default()
     }
+
+    /// Notes that the user endpoints' handlers reach up to `end`, and gives where MPI's start.
+    fn extend_users_handlers(&mut self, memory: HandlerMemory, end: usize) -> usize {
+        let registry = self.registry();
+        registry.lock().unwrap_or_else(PoisonError::into_inner).rooms.extend_users(memory, end)
+    }
 }
 
 impl<B: Bus + ?Sized> Bus for Box<B> {
@@ -118,5 +125,8 @@ impl<B: Bus + ?Sized> Bus for Box<B> {
     }
     fn registry(&mut self) -> Arc<Mutex<Registry>> {
         (**self).registry()
+    }
+    fn extend_users_handlers(&mut self, memory: HandlerMemory, end: usize) -> usize {
+        (**self).extend_users_handlers(memory, end)
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::Wanted;
 use crate::overflow_buffers::PayloadId;
-use matchwire_spec::{Entry, INLINE_RECEIVE_BYTES, NetAddress};
+use matchwire_spec::{Entry, INLINE_RECEIVE_BYTES, NetAddress, attachment_of};
 use matchwire_table::Map;
 use std::collections::VecDeque;
 
@@ -25,6 +25,8 @@ pub enum Outcome {
     Old(u64),
     /// The message is in the receive's buffer, as far as it fits.
     Received(Receipt),
+    /// The receive's handler has had the message in the buffer's stead.
+    Handled(Receipt),
     /// The message came in its completion, and the buffer is untouched. Copy as much as fits.
     Inline(Receipt, [u8; INLINE_RECEIVE_BYTES]),
     /// The message came before its receive. Pass it to [`collect`](crate::Endpoint::collect).
@@ -67,6 +69,10 @@ pub struct Message {
 }
 
 impl Message {
+    pub fn is_rts(&self) -> bool {
+        self.entry.rts
+    }
+
     pub fn receipt(&self) -> Receipt {
         Receipt::of(&self.entry)
     }
@@ -131,7 +137,9 @@ impl Rendezvous {
             self.halves.insert(cookie, receipt);
             return None;
         };
-        Some(Completion { cookie: Cookie(cookie), outcome: Outcome::Received(first.or(receipt)?) })
+        let outcome =
+            if attachment_of(cookie).is_some() { Outcome::Handled } else { Outcome::Received };
+        Some(Completion { cookie: Cookie(cookie), outcome: outcome(first.or(receipt)?) })
     }
 }
 

@@ -1,6 +1,7 @@
 //! A process's way to the card: commands in, completions out.
 
 mod accumulators;
+mod attachments;
 mod collectives;
 mod completions;
 mod delivery;
@@ -35,13 +36,14 @@ use crate::{
     Address, Bus, BusCosts, Completion, Cookie, Destination, Error, Grant, Meter, Payload,
     SendPath, Sent, Span, Wanted, Work,
 };
+use attachments::Attachments;
 use flow::Awaited;
 use handover::Epoch;
 use host_queues::HostQueues;
 use matchwire_spec::describe::Words;
 use matchwire_spec::{
     CompletionEntry, Entry, LINE_BYTES, MAX_PAYLOAD_BYTES, NetAddress, Opcode, RECORD_BYTES,
-    Register, SendCommand,
+    Register, SendCommand, attachment_of,
 };
 use matchwire_table::{Map, Set};
 use neighbours::Neighbours;
@@ -71,6 +73,9 @@ pub struct Usage {
     pub parked: u64,
     /// Receives that found their message in host memory, and waited for no answer from the card.
     pub receives_from_host: u64,
+    /// Messages whose payload passed through a handler on the card.
+    pub sends_handled: u64,
+    pub receives_handled: u64,
 }
 
 /// What a `Credit` packet's `source` says. A switch's answer has the number of a register there.
@@ -142,6 +147,7 @@ pub struct Endpoint<B> {
     receives_from_host: u64,
     sends_without_credit: u64,
     sends_held: u64,
+    attachments: Attachments,
     remote: Option<RemoteMemory>,
     neighbours: Option<Box<Neighbours>>,
     /// The command being stored, kept for its capacity.
@@ -202,6 +208,7 @@ impl<B: Bus> Endpoint<B> {
             searches_parked: 0,
             sends_held: 0,
             sends_without_credit: 0,
+            attachments: Attachments::default(),
             remote: None,
             neighbours: None,
             command: Vec::new(),
@@ -298,6 +305,8 @@ impl<B: Bus> Endpoint<B> {
             questions: self.questions,
             parked: self.searches_parked,
             receives_from_host: self.receives_from_host,
+            sends_handled: self.attachments.sends,
+            receives_handled: self.attachments.receives,
             sends_held: self.sends_held,
             buffer_bytes: self.overflow_buffers.peak_bytes as u64 + shared_bytes,
             sends_without_credit: self.sends_without_credit,
@@ -350,7 +359,9 @@ impl<B: Bus> Endpoint<B> {
     ) -> Result<Words, Error> {
         let (address, length) = self.checked(payload)?;
         // With other sends pending, the card's next RDMA read is as likely to be one of theirs.
-        let reads_ahead = opcode == Opcode::Rts && self.awaited.has_no_request();
+        let reads_ahead = opcode == Opcode::Rts
+            && self.awaited.has_no_request()
+            && attachment_of(cookie.0).is_none();
         Ok(SendCommand { address, length, reads_ahead, ..send_command(opcode, to, cookie) }
             .encode())
     }

@@ -1,5 +1,6 @@
 //! What can go wrong.
 
+use crate::handlers::HandlerMemory;
 use crate::{Address, Span};
 use matchwire_spec::{Engine, Fault, IDENTITY, MAX_MESSAGE_BYTES, Refusal};
 use std::fmt;
@@ -29,6 +30,8 @@ pub enum Error {
     Refused(Refusal),
     /// So many are pending that no completion queue could hold what they may give.
     TooManyRequests(u32),
+    /// A handler's code or state would end past its context's share.
+    HandlerTooLarge { memory: HandlerMemory, needed: usize, share: usize },
     /// The card gave a completion that the contract does not allow.
     BadCompletion,
 }
@@ -95,6 +98,12 @@ impl fmt::Display for Error {
                 "{pending} pending sends and transfers are more than a rank on a shared card can \
                  have; wait for some first"
             ),
+            Self::HandlerTooLarge { memory, needed, share } => write!(
+                f,
+                "the handlers' {} would take {needed} bytes, and this rank has {share}; make it \
+                 smaller, or put fewer ranks on a node",
+                if memory == HandlerMemory::Code { "code" } else { "state" }
+            ),
             Self::BadCompletion => {
                 write!(f, "the card wrote a completion that its contract does not allow")
             }
@@ -120,6 +129,10 @@ fn explanation(fault: Fault) -> &'static str {
         }
         Fault::Overrun => {
             "the card has dropped what a peer sent without credit; give every rank the same settings"
+        }
+        Fault::Handler => {
+            "a packet handler has failed, and had no ring of events to say where; check the buffer, \
+             count and datatype of each strided message"
         }
         Fault::None => "the card reported a fault without a cause",
     }

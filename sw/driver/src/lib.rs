@@ -12,6 +12,7 @@ mod completion_queue;
 mod credits;
 mod endpoint;
 mod error;
+pub mod handlers;
 mod inboxes;
 mod meter;
 mod overflow_buffers;

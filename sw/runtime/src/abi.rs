@@ -4,6 +4,7 @@
 
 use crate::placement::Rank;
 use matchwire_driver::Address;
+use matchwire_driver::handlers::HandlerMemory;
 use matchwire_driver::user::{Lease, Watch};
 use matchwire_spec::{ENDPOINTS, NodeId};
 
@@ -57,6 +58,12 @@ pub struct Services {
 pub struct Placing {
     /// In place of `Services::attach`, which ends a job whose ranks do.
     pub attach: extern "C" fn(ranks_per_node: &mut u16) -> JobInfo,
+}
+
+/// For a library that loads packet handlers, beside any of MPI's. The function is that of `Bus`.
+#[repr(C)]
+pub struct Handling {
+    pub extend_users_handlers: extern "C" fn(memory: HandlerMemory, end: usize) -> usize,
 }
 
 /// Where the endpoint library's time starts and ends, how memory goes back, and how it and MPI keep

@@ -1,8 +1,9 @@
 //! The endpoint library's side of [`abi`](crate::abi): safe calls, and a bus to the card.
 
-use crate::abi::{Charge, JobInfo, Placing, Progress, Serve, Services, Watches};
+use crate::abi::{Charge, Handling, JobInfo, Placing, Progress, Serve, Services, Watches};
 use crate::placement::{Placement, Rank};
 use crate::regions::Regions;
+use matchwire_driver::handlers::HandlerMemory;
 use matchwire_driver::user::{Lease, Watch};
 use matchwire_driver::{Address, Bus, BusCosts, SendPath, Span};
 use matchwire_spec::NodeId;
@@ -21,6 +22,8 @@ pub struct Launcher {
     progress: &'static Progress,
     /// A launcher without it gives each rank a node.
     placing: Option<&'static Placing>,
+    /// The MPI of one without it loads no handlers.
+    handling: Option<&'static Handling>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,14 +61,19 @@ impl Launcher {
     pub fn find() -> Result<Self, NoLauncher> {
         // SAFETY: the names end in a null byte, and what bear them are tables that are never freed.
         unsafe {
-            let [services, progress, placing] =
-                [c"matchwire_services_1", c"matchwire_progress_1", c"matchwire_placing_1"]
-                    .map(|name| libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()));
+            let [services, progress, placing, handling] = [
+                c"matchwire_services_1",
+                c"matchwire_progress_1",
+                c"matchwire_placing_1",
+                c"matchwire_handling_1",
+            ]
+            .map(|name| libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()));
             let (services, progress) = (services.cast::<Services>(), progress.cast::<Progress>());
             Ok(Self {
                 services: services.as_ref().ok_or(NoLauncher::NotARank)?,
                 progress: progress.as_ref().ok_or(NoLauncher::TooOld)?,
                 placing: placing.cast::<Placing>().as_ref(),
+                handling: handling.cast::<Handling>().as_ref(),
             })
         }
     }
@@ -208,6 +216,10 @@ impl Bus for Launcher {
     fn store_combining(&mut self, offset: u32, words: &[u64]) {
         // SAFETY: the words outlive the call.
         unsafe { (self.services.store_combining)(offset, words.as_ptr(), words.len()) }
+    }
+
+    fn extend_users_handlers(&mut self, memory: HandlerMemory, end: usize) -> usize {
+        self.handling.map_or(usize::MAX, |handling| (handling.extend_users_handlers)(memory, end))
     }
 
     fn fence(&mut self) {

@@ -18,14 +18,14 @@ impl<B: Bus> Endpoint<B> {
         if self.has_deferred() {
             self.issue_deferred()?;
         }
-        Ok(self.completions.pop_front())
+        Ok(self.hand_out())
     }
 
     /// The next completion, however long it takes.
     pub fn wait(&mut self) -> Result<Completion, Error> {
         loop {
             self.issue_before_waiting()?;
-            match self.completions.pop_front() {
+            match self.hand_out() {
                 Some(completion) => return Ok(completion),
                 None => self.await_completion()?,
             }
@@ -37,7 +37,7 @@ impl<B: Bus> Endpoint<B> {
         loop {
             self.issue_before_waiting()?;
             if !self.completions.is_empty() || timeout.is_zero() {
-                return Ok(self.completions.pop_front());
+                return Ok(self.hand_out());
             }
             *timeout = self.await_any(None, Some(*timeout))?.unwrap_or_default();
         }
@@ -48,6 +48,11 @@ impl<B: Bus> Endpoint<B> {
         [Some(self.completion_queue.watch()), self.remote_watch(), self.neighbour_watch()]
             .into_iter()
             .flatten()
+    }
+
+    #[inline]
+    fn hand_out(&mut self) -> Option<Completion> {
+        self.completions.pop_front().map(|completion| self.attachments.translate(completion))
     }
 
     /// With nothing else to do, it is time to tell the card what has been received.

@@ -74,6 +74,8 @@ impl<B: Bus> Endpoint<B> {
         if let Some(id) = id {
             self.complete_with_payload(id, &entry, cookie);
         } else if self.goes_by_memory(NetAddress(entry.origin), entry.context) {
+            // The processor copies part of it, so none of it may go to a handler.
+            let cookie = self.attachments.detach(cookie);
             self.read_from_neighbour(entry, buffer, cookie);
         } else {
             // The card counts the end of a schedule's receive, and tells the driver nothing.

@@ -77,9 +77,10 @@ impl<B: Bus> Endpoint<B> {
 
     /// Withdraws a receive. It completes as cancelled, unless it has met its message already.
     pub fn cancel(&mut self, wanted: Wanted, cookie: Cookie) -> Result<(), Error> {
-        let search = Entry { cookie: cookie.0, ..wanted.search(Role::Cancel) };
         // A message that has come wins, as it would on the card.
         while !self.queues.posted.is_empty() && self.poll_completion()? {}
+        let cookie = self.attachments.on_card(cookie);
+        let search = Entry { cookie: cookie.0, ..wanted.search(Role::Cancel) };
         let HostQueues { posted, also_on_card, .. } = &mut self.queues;
         let age = posted.find(&search).filter(|_| !also_on_card.contains_key(&cookie.0));
         let found = age.and_then(|age| posted.remove(age));

@@ -56,7 +56,8 @@ impl<B: Bus> Endpoint<B> {
             UserEndpoint::new(lease, self.grant.sizes, self.paths.costs, self.paths.forced);
         endpoint.set_queue(bus, 0, answers.0, ANSWERS, false);
         self.remote = Some(RemoteMemory { endpoint, pending: Map::default(), last_cookie: 0 });
-        let value = Extent { size, readable: true, writable: true, interrupts: false }.encode()[0];
+        let value =
+            Extent { size, readable: true, writable: true, ..Extent::default() }.encode()[0];
         let slot = Access { verb: Verb::SetSlot, value, ..Access::default() };
         self.access(slot, AccessPayload::Inline(&[]), None)?;
         while self.remote_watch().is_some() {

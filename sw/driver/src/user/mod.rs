@@ -119,7 +119,9 @@ impl UserEndpoint {
         interrupts: bool,
     ) {
         let size = u64::from(entries) * QUEUE_ENTRY_BYTES as u64;
-        let value = Extent { size, interrupts, ..Extent::default() }.encode()[0];
+        // The replies to its handlers' accesses are for them.
+        let handled = queue == 0 && self.lease.number != Registry::FOR_MPI;
+        let value = Extent { size, interrupts, handled, ..Extent::default() }.encode()[0];
         let access = Access { verb: Verb::SetQueue, queue, offset, value, ..Access::default() };
         self.issue(bus, access, AccessPayload::Inline(&[]));
         self.queues[usize::from(queue)] = Some(Queue::new(self.lease.segment + offset, entries));

@@ -1,5 +1,6 @@
 //! The privileged side of user endpoints, which an operating system would keep.
 
+use crate::handlers::Rooms;
 use crate::{Address, Bus, Error, Span};
 use matchwire_spec::{ADDRESS_BITS, ENDPOINTS, Indexed, NodeId, Register, connection_bit};
 use std::ops::Range;
@@ -17,7 +18,7 @@ pub struct Lease {
     pub interrupt: u64,
 }
 
-/// Which endpoints and connections of one context are open.
+/// Which endpoints and connections of one context are open, and where its handlers lie.
 #[derive(Default)]
 pub struct Registry {
     /// The status words, and after them the interrupt words.
@@ -26,6 +27,7 @@ pub struct Registry {
     last_token: u16,
     /// By node, as the card has them.
     connections: Vec<u16>,
+    pub(crate) rooms: Rooms,
 }
 
 impl Registry {
