@@ -2,6 +2,7 @@
 
 mod basics;
 mod collectives;
+mod handlers;
 mod matching;
 mod shared_nodes;
 mod standard;

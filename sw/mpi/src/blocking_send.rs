@@ -62,7 +62,8 @@ impl Library {
             self.send_copy(elements, envelope, others);
         } else {
             self.burst = 0;
-            let cookie = self.start_send(elements.outgoing(), envelope, Mode::Standard);
+            let memory = self.outgoing(elements, &envelope);
+            let cookie = self.start_send(memory, envelope, Mode::Standard);
             self.wait(cookie);
         }
         self.blocking_sends.row = Some((key, before + 1));

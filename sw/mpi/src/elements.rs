@@ -120,7 +120,9 @@ impl Elements {
 
     /// For the card to write.
     pub fn incoming(&self) -> Staged {
-        self.contiguous().map_or_else(|| self.by_way_of(vec![0; self.bytes()]), Staged::from)
+        let by_copy =
+            || Staged { elements: Some(self.clone()), ..self.by_way_of(vec![0; self.bytes()]) };
+        self.contiguous().map_or_else(by_copy, Staged::from)
     }
 
     /// For the card to read and write.
@@ -152,6 +154,8 @@ pub struct Staged {
     copy: Vec<u8>,
     /// Takes the copy to where it belongs, once it has been received.
     home: Option<Delivery>,
+    /// What the card may gather or scatter in place of any copy.
+    elements: Option<Elements>,
 }
 
 type Delivery = Box<dyn FnOnce(&[u8])>;
@@ -159,6 +163,15 @@ type Delivery = Box<dyn FnOnce(&[u8])>;
 impl Staged {
     pub fn bound_for(copy: Vec<u8>, home: impl FnOnce(&[u8]) + 'static) -> Self {
         Self { home: Some(Box::new(home)), ..copy.into() }
+    }
+
+    /// For a send. It has no bytes.
+    pub fn unpacked(elements: Elements) -> Self {
+        Self { elements: Some(elements), ..Buffer::empty().into() }
+    }
+
+    pub fn elements(&self) -> Option<&Elements> {
+        self.elements.as_ref()
     }
 
     pub fn buffer(&self) -> Buffer<'_> {
@@ -179,14 +192,15 @@ impl Staged {
 
 impl From<Buffer<'static>> for Staged {
     fn from(buffer: Buffer<'static>) -> Self {
-        Self { buffer, copy: Vec::new(), home: None }
+        Self { buffer, copy: Vec::new(), home: None, elements: None }
     }
 }
 
 impl From<Vec<u8>> for Staged {
     fn from(mut copy: Vec<u8>) -> Self {
         // SAFETY: the bytes stay where they are for as long as `copy` is kept.
-        Self { buffer: unsafe { Buffer::of_bytes(&mut copy).unbound() }, copy, home: None }
+        let buffer = unsafe { Buffer::of_bytes(&mut copy).unbound() };
+        Self { buffer, copy, home: None, elements: None }
     }
 }
 

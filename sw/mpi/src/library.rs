@@ -12,6 +12,7 @@ use crate::journal::Journal;
 use crate::message::Attached;
 use crate::object::Object;
 use crate::op::UserOp;
+use crate::packet_handler::PacketHandlers;
 use crate::request::{Envelope, Persistent, Request, Requests, Role, Status};
 use crate::request_index::RequestIndexes;
 use crate::window::Window;
@@ -48,12 +49,15 @@ pub struct Library {
     pub blocking_sends: BlockingSends,
     /// The buffer for buffered sends.
     pub attached: Option<Attached>,
+    /// The card has the built-in handler's code.
+    pub has_loaded_strided: bool,
 
     pub comms: Communicators,
     pub types: Types,
     pub groups: Handles<Group>,
     pub handlers: Handles<UserHandler>,
     pub keyvals: Handles<Keyval>,
+    pub packet_handlers: PacketHandlers,
     pub persistent: Handles<Persistent>,
     pub user_ops: Handles<UserOp>,
     pub windows: Handles<Window>,
@@ -91,10 +95,12 @@ impl Library {
             burst: 0,
             blocking_sends: BlockingSends::default(),
             attached: None,
+            has_loaded_strided: false,
             types: Types::new(),
             groups: Handles::starting_at(0x8800_0000),
             handlers: Handles::starting_at(0x9400_0000),
             keyvals: Handles::starting_at(0xa400_0000),
+            packet_handlers: PacketHandlers::default(),
             persistent: Handles::starting_at(0xec00_0000),
             user_ops: Handles::starting_at(0x9800_0000),
             windows: Handles::starting_at(0xa000_0000),

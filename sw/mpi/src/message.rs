@@ -3,8 +3,10 @@
 use crate::elements::{Elements, Staged};
 use crate::error::{Class, Result, or_abort};
 use crate::library::Library;
+use crate::packet_handler::Handling;
 use crate::request::{Envelope, Peer, Request, Role, Status};
-use matchwire_driver::{Cookie, SendPath};
+use crate::strided::Layout;
+use matchwire_driver::{Address, Cookie, Destination, SendPath, Senders, Span};
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,12 +44,21 @@ impl Attached {
 }
 
 impl Library {
-    pub fn start_send(&mut self, memory: Staged, mut envelope: Envelope, mode: Mode) -> Cookie {
+    pub fn start_send(&mut self, mut memory: Staged, mut envelope: Envelope, mode: Mode) -> Cookie {
         if envelope.peer == Peer::Nobody {
             return self.complete_at_once(envelope, Status::EMPTY);
         }
         let mark = self.steer(&mut envelope, false);
         let to = envelope.destination(self.job.placement).expect("a send has no wildcard");
+        if let Some(elements) = memory.elements() {
+            if let Some(layout) = self.layout_for_card(elements) {
+                let request =
+                    Request { role: Role::Send, mark, ..Request::new(self.call, envelope) };
+                return self.start_gathered(request, to, layout, elements.bytes());
+            }
+            // A receive of the same call has taken the last attachment.
+            memory = elements.outgoing();
+        }
         let bytes = memory.bytes().len();
         let (role, memory) = (Role::Send, Some(memory));
         let request = Request { role, memory, mark, ..Request::new(self.call, envelope) };
@@ -74,7 +85,31 @@ impl Library {
         cookie
     }
 
-    pub fn start_receive(&mut self, memory: Staged, mut envelope: Envelope) -> Cookie {
+    fn start_gathered(
+        &mut self,
+        request: Request,
+        to: Destination,
+        layout: Layout,
+        bytes: usize,
+    ) -> Cookie {
+        let cookie = self.begin(request, 0);
+        let on_card = self.attach_strided(cookie, layout, Address(0));
+        or_abort(self.endpoint.send_rts(to, Span { address: layout.address(), bytes }, on_card));
+        self.burst += 1;
+        self.totals.dma_sends += 1;
+        cookie
+    }
+
+    pub fn start_receive(&mut self, memory: Staged, envelope: Envelope) -> Cookie {
+        self.start_receive_with(memory, envelope, None)
+    }
+
+    pub fn start_receive_with(
+        &mut self,
+        memory: Staged,
+        mut envelope: Envelope,
+        handling: Option<Box<Handling>>,
+    ) -> Cookie {
         if envelope.peer == Peer::Nobody {
             return self.complete_at_once(envelope, Status::FROM_NOBODY);
         }
@@ -82,10 +117,16 @@ impl Library {
         let (senders, is_wild) = (envelope.senders(self.job.placement), envelope.is_wild());
         let mark = self.steer(&mut envelope, true);
         let wanted = envelope.wanted().expect("it has a peer");
-        let mut request = Request { mark, ..Request::new(self.call, envelope) };
+        let mut request = Request { mark, handling, ..Request::new(self.call, envelope) };
         let span = request.receive_into(memory);
         let cookie = self.begin(request, 0);
-        self.priced(is_wild, |mpi| or_abort(mpi.endpoint.post_for(senders, wanted, span, cookie)));
+        let on_card = match self.requests[cookie].handling {
+            _ if senders == Senders::ThisNode => cookie,
+            None => self.scatter_if_strided(cookie),
+            Some(_) if self.has_spare_attachment() => self.attach_packet_handler(cookie),
+            Some(_) => cookie,
+        };
+        self.priced(is_wild, |mpi| or_abort(mpi.endpoint.post_for(senders, wanted, span, on_card)));
         cookie
     }
 

@@ -52,7 +52,8 @@ impl Library {
         request.call = self.call;
         let span = request.receive_into(memory);
         let message = request.message.take().expect("the handle of a message");
-        or_abort(self.endpoint.receive(message, span, cookie));
+        let on_card = if message.is_rts() { self.scatter_if_strided(cookie) } else { cookie };
+        or_abort(self.endpoint.receive(message, span, on_card));
     }
 
     pub fn cancel(&mut self, cookie: Cookie) {

@@ -5,6 +5,7 @@ use crate::elements::Staged;
 use crate::error::or_abort;
 use crate::journal::Mark;
 use crate::library::Library;
+use crate::packet_handler::Part;
 use crate::request::{Request, Status};
 use matchwire_driver::user::Watch;
 use matchwire_driver::{Completion, Cookie, Outcome};
@@ -89,7 +90,7 @@ impl Library {
     pub fn retire(&mut self, cookie: Cookie) -> Status {
         let request = self.remove_ended(cookie);
         let status = request.status.expect("a complete request");
-        if status.dropped > 0 {
+        if status.dropped > 0 || status.fault.is_some() {
             self.blamed = Some(request.envelope.comm.object.clone());
         }
         status
@@ -136,6 +137,7 @@ impl Library {
             return;
         }
         let request = &mut self.requests[cookie];
+        let part = request.handling.as_ref().and_then(|_| Part::of(&outcome));
         let mut buffer = request.memory.as_ref().map_or(Buffer::empty(), Staged::buffer);
         let status = match outcome {
             Outcome::Done => Status::EMPTY,
@@ -150,6 +152,12 @@ impl Library {
             Outcome::Kept => unreachable!("it completes nothing"),
             Outcome::Cancelled => Status { cancelled: true, ..Status::EMPTY },
             Outcome::Received(receipt) => Status::of_message(receipt, buffer.bytes()),
+            Outcome::Handled(receipt) => {
+                let status = Status::of_message(receipt, buffer.bytes());
+                // Nothing of the copy is to be unpacked.
+                request.memory = None;
+                status
+            }
             Outcome::Inline(receipt, payload) => {
                 let bytes = buffer.bytes().min(receipt.length as usize);
                 buffer.memory_mut()[..bytes].copy_from_slice(&payload[..bytes]);
@@ -164,6 +172,10 @@ impl Library {
             None => request.status = Some(status),
             Some(_) => request.parts -= 1,
         }
+        if let Some(part) = part {
+            self.tend_packet_handler(cookie, part);
+        }
+        self.feed_packet_handlers();
         self.settle(cookie);
     }
 

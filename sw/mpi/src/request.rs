@@ -7,11 +7,12 @@ use crate::error::{Class, Result, STATUS_OWN_FAILURE, abort};
 use crate::generalized::Generalized;
 use crate::journal::Mark;
 use crate::library::Library;
+use crate::packet_handler::{Handling, account_of};
 use matchwire_driver::{
     Cookie, Destination, Message, Receipt, SCHEDULE_CONTEXTS, Senders, Span, Wanted,
 };
 use matchwire_runtime::Placement;
-use matchwire_spec::{Element, MAX_COOKIE, Operation};
+use matchwire_spec::{Element, HandlerFault, MAX_COOKIE, Operation};
 use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::fmt;
@@ -117,11 +118,13 @@ pub struct Status {
     /// Bytes for which the buffer had no room.
     pub dropped: usize,
     pub cancelled: bool,
+    /// The first failure of the receive's packet handler.
+    pub fault: Option<HandlerFault>,
 }
 
 impl Status {
     pub const EMPTY: Self =
-        Self { source: Peer::Any, tag: None, bytes: 0, dropped: 0, cancelled: false };
+        Self { source: Peer::Any, tag: None, bytes: 0, dropped: 0, cancelled: false, fault: None };
     pub const FROM_NOBODY: Self = Self { source: Peer::Nobody, ..Self::EMPTY };
 
     pub fn of_message(receipt: Receipt, room: usize) -> Self {
@@ -132,11 +135,14 @@ impl Status {
             tag,
             bytes: length.min(room),
             dropped: length.saturating_sub(room),
-            cancelled: false,
+            ..Self::EMPTY
         }
     }
 
     pub fn outcome(&self) -> Result {
+        if let Some(fault) = self.fault {
+            return Err(Class::Other.error(account_of(fault)));
+        }
         match self.source {
             Peer::Rank(source) if self.dropped > 0 => Err(Class::Truncate.error(format!(
                 "a message of {} bytes from rank {source} was truncated to the buffer's {}; \
@@ -163,6 +169,8 @@ pub struct Request {
     pub role: Role,
     /// What the card reads or writes.
     pub memory: Option<Staged>,
+    /// The program's packet handler, for a receive that has one.
+    pub handling: Option<Box<Handling>>,
     /// How a reduction in the network combines, its bytes and its root.
     pub reduces: Option<((Operation, Element), usize, Option<usize>)>,
     /// It is part of its communicator's oldest collective, and the program has no handle to it.
@@ -195,6 +203,7 @@ impl Request {
             envelope,
             role: Role::Other,
             memory: None,
+            handling: None,
             reduces: None,
             is_step: false,
             refused: false,

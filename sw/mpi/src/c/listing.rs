@@ -12,7 +12,7 @@ pub struct Call {
     pub replayer: Option<replay::Replayer>,
 }
 
-const CHAPTERS: [(&str, &[&[Call]]); 12] = [
+const CHAPTERS: [(&str, &[&[Call]]); 13] = [
     ("Point-to-point", &[sends::CALLS, receives::CALLS, probe::CALLS, completion::CALLS]),
     ("Datatypes", &[constructors::CALLS, datatypes::CALLS]),
     ("Collectives", &[collectives::CALLS, operations::CALLS]),
@@ -25,6 +25,7 @@ const CHAPTERS: [(&str, &[&[Call]]); 12] = [
     ("Dynamic processes and sessions", &[]),
     ("Files", &[]),
     ("MPICH's extensions", &[]),
+    ("Packet handlers", &[packet_handlers::CALLS]),
 ];
 
 const INTRODUCTION: &str = "\

@@ -132,6 +132,7 @@ mod groups;
 mod info;
 mod one_sided;
 mod operations;
+mod packet_handlers;
 mod probe;
 mod receives;
 mod sends;

@@ -50,7 +50,7 @@ functions! {
         comm: c_int, status: Pointer<CStatus>,
     ) {
         let envelopes = envelopes(mpi, [dest, sendtag, source, recvtag, comm])?;
-        let from = mpi.message(sendbuf, sendcount, sendtype)?.outgoing();
+        let from = mpi.outgoing(&mpi.message(sendbuf, sendcount, sendtype)?, &envelopes[0]);
         let into = mpi.message(recvbuf, recvcount, recvtype)?.incoming();
         exchange(mpi, [from, into], envelopes, status)
     }
@@ -61,7 +61,7 @@ functions! {
         comm: c_int, request: Pointer<c_int>,
     ) {
         let envelopes = envelopes(mpi, [dest, sendtag, source, recvtag, comm])?;
-        let from = mpi.message(sendbuf, sendcount, sendtype)?.outgoing();
+        let from = mpi.outgoing(&mpi.message(sendbuf, sendcount, sendtype)?, &envelopes[0]);
         let into = mpi.message(recvbuf, recvcount, recvtype)?.incoming();
         mpi.hand_out(request, |mpi| Ok(start_exchange(mpi, [from, into], envelopes)))
     }

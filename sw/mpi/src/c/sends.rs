@@ -26,7 +26,8 @@ impl SendMode {
             Self::Synchronous => Mode::Synchronous,
             Self::Buffered => return mpi.send_buffered(elements, envelope),
         };
-        Ok(mpi.start_send(elements.outgoing(), envelope, mode))
+        let memory = mpi.outgoing(elements, &envelope);
+        Ok(mpi.start_send(memory, envelope, mode))
     }
 }
 

@@ -5,6 +5,7 @@ mod basic;
 mod derived;
 mod external;
 pub mod handle;
+mod strides;
 mod table;
 
 pub use arrays::{Distribution, Slices};
