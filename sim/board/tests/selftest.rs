@@ -21,9 +21,10 @@ fn endpoint(mut bus: SimulatedBus) -> Endpoint<SimulatedBus> {
 fn the_selftest_passes_twice_on_one_board() {
     let mut board = SimulatedBoard::default();
     for _ in 0..2 {
-        let mut lines = 0;
-        assert_eq!(matchwire_selftest::run(&mut board, |_| lines += 1), Ok(()));
-        assert_eq!(lines, 6);
+        let mut lines = Vec::new();
+        assert_eq!(matchwire_selftest::run(&mut board, |line| lines.push(line.to_owned())), Ok(()));
+        assert_eq!(lines.len(), 7);
+        assert!(lines[6].contains("a program scaled a message each way on node 0"), "{lines:?}");
         println!("{} cycles", board.cycles());
     }
 }

@@ -10,7 +10,7 @@ use std::io::{Read, Write};
 type Nodes<'a, L> = [Node<'a, L>; 2];
 type Check<L> = fn(&mut Nodes<L>) -> Result<String, Cause>;
 
-pub fn all<L: Read + Write>() -> [(&'static str, Check<L>); 6] {
+pub fn all<L: Read + Write>() -> [(&'static str, Check<L>); 7] {
     [
         ("ping-pong", ping_pong),
         ("wildcard matching", wildcards),
@@ -18,6 +18,7 @@ pub fn all<L: Read + Write>() -> [(&'static str, Check<L>); 6] {
         ("eager DMA", |nodes| dma(nodes, 0, EAGER_LIMIT as usize / 2 + 11, (3, 6))),
         ("rendezvous DMA", |nodes| dma(nodes, 1, READ_BURST_BYTES + 19, (5, 2))),
         ("allreduce", allreduce),
+        ("handlers", crate::handlers::check),
     ]
 }
 

@@ -7,6 +7,7 @@
 
 mod checks;
 mod failure;
+mod handlers;
 mod node;
 
 pub use failure::{Cause, Failure};

@@ -6,8 +6,8 @@ use matchwire_driver::{
     Wanted, set_up,
 };
 use matchwire_serial::SerialBus;
-use matchwire_spec::NodeId;
 use matchwire_spec::bridge::MEMORY_BYTES;
+use matchwire_spec::{NetAddress, NodeId};
 use std::io::{Read, Write};
 
 pub const EAGER_LIMIT: u32 = 128;
@@ -76,18 +76,23 @@ impl<'a, L: Read + Write> Node<'a, L> {
     /// Sends to the other node, and checks which way the driver chose.
     pub fn send(
         &mut self,
-        (source, tag): Envelope,
+        envelope: Envelope,
         payload: Payload,
         cookie: u32,
         path: SendPath,
     ) -> Result<(), Cause> {
-        let to = Destination {
-            peer: matchwire_spec::NetAddress(1 - self.number),
-            context: CONTEXT,
-            source,
-            tag,
-        };
+        let to = self.destination(envelope);
         expect("the send path", self.endpoint.send(to, payload, Cookie(cookie))?, path)
+    }
+
+    /// Sends by rendezvous, however short the message is.
+    pub fn send_rts(
+        &mut self,
+        envelope: Envelope,
+        payload: Span,
+        cookie: u32,
+    ) -> Result<(), Cause> {
+        Ok(self.endpoint.send_rts(self.destination(envelope), payload, Cookie(cookie))?)
     }
 
     /// Sends a few bytes inside the command.
@@ -110,6 +115,10 @@ impl<'a, L: Read + Write> Node<'a, L> {
         let what = format!("the request that completed on node {}", self.number);
         expect(&what, completion.cookie.0, cookie)?;
         Ok(completion.outcome)
+    }
+
+    fn destination(&self, (source, tag): Envelope) -> Destination {
+        Destination { peer: NetAddress(1 - self.number), context: CONTEXT, source, tag }
     }
 
     fn allocate(&mut self, bytes: usize) -> Result<Span, Error> {
