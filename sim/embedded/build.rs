@@ -1,4 +1,4 @@
-//! Builds the embedded files: the MPI library, its headers and our MPI programs.
+//! Builds the embedded files: the MPI library, its headers, and our programs and handlers.
 
 use std::env;
 use std::fs;
@@ -6,8 +6,11 @@ use std::hash::{DefaultHasher, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const HEADERS: [&str; 6] = [
+const HEADERS: [&str; 9] = [
+    "sw/handler/include/matchwire_handler.h",
+    "sw/handler/include/matchwire_handler.ld",
     "sw/mpi/include/mpi.h",
+    "sw/mpi/include/matchwire_mpi.h",
     "sw/endpoint/include/matchwire.h",
     "sw/endpoint/include/matchwire_active.h",
     "sw/endpoint/include/matchwire_ip.h",
@@ -15,17 +18,21 @@ const HEADERS: [&str; 6] = [
     "sw/endpoint/include/matchwire_unet.h",
 ];
 
+/// Those of `examples/handlers` that `matchwire bench` runs.
+const WORKLOADS: [&str; 5] =
+    ["key_value", "storage_target", "strided", "training_input", "virtual_switch"];
+
 fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let library = build_library();
     let mut files = vec![("libmpi.so.12".into(), library.clone())];
-    for header in HEADERS.map(watched) {
-        files.push((header.file_name().expect("it is a file").display().to_string(), header));
+    for file in HEADERS.map(watched).into_iter().chain(listed("sim/embedded/handlers", "elf")) {
+        files.push((file.file_name().expect("it is a file").display().to_string(), file));
     }
-    let benchmarks = fs::read_dir(watched("sim/embedded/programs")).expect("it is a folder");
-    let mut sources = Vec::from_iter(benchmarks.flatten().map(|entry| entry.path()));
-    sources.retain(|source| source.extension() == Some("c".as_ref()));
-    sources.sort();
+    let mut sources = listed("sim/embedded/programs", "c");
+    let workloads = watched("examples/handlers");
+    watched("examples/c/example.h");
+    sources.extend(WORKLOADS.map(|name| workloads.join(format!("{name}.c"))));
     for source in sources.into_iter().chain([watched("examples/demo.c")]) {
         let name = source.file_stem().expect("it is a file").display().to_string();
         files.push((name.clone(), build_program(&source, &library, out.join(name))));
@@ -42,6 +49,15 @@ fn watched(path: impl AsRef<Path>) -> PathBuf {
     let path = in_repository(path);
     println!("cargo::rerun-if-changed={}", path.display());
     path
+}
+
+/// The files of one kind in a folder, which it watches.
+fn listed(folder: &str, extension: &str) -> Vec<PathBuf> {
+    let entries = fs::read_dir(watched(folder)).expect("it is a folder");
+    let mut files = Vec::from_iter(entries.flatten().map(|entry| entry.path()));
+    files.retain(|file| file.extension() == Some(extension.as_ref()));
+    files.sort();
+    files
 }
 
 /// Watches the files that cargo lists beside a library as its sources, in Make's syntax.
@@ -74,6 +90,8 @@ fn build_program(source: &Path, library: &Path, program: PathBuf) -> PathBuf {
     let mut compiler = cc::Build::new().opt_level(2).debug(false).get_compiler().to_command();
     run(compiler
         .args(["-Wall", "-Wextra", "-Werror", "-I"])
+        .arg(in_repository("sw/endpoint/include"))
+        .arg("-I")
         .args([&in_repository("sw/mpi/include"), source])
         .arg("-o")
         .args([&program, library]));

@@ -6,6 +6,7 @@ mod breakdown;
 mod calibration;
 mod collectives;
 mod endpoints;
+mod handlers;
 mod matching;
 mod measure;
 mod offload;
@@ -69,6 +70,8 @@ pub enum Benchmark {
     SendPaths,
     /// Polling against interrupts, by the grain of the receiver's work
     Notification,
+    /// Five workloads, each done by handlers on the card and by the host; give --preset dpu
+    Handlers,
     /// A message's time by part: call, store, PCIe, card, wire, switch, match and completion
     Breakdown,
     /// The time of a DMA read on PCIe 3.0 x8, beside figures published by pcie-bench
@@ -85,6 +88,7 @@ impl Benchmark {
         match self {
             Self::Collectives | Self::Barrier => Some(Engine::Collectives),
             Self::Interfaces | Self::SendPaths | Self::Notification => Some(Engine::Endpoints),
+            Self::Handlers => Some(Engine::Handlers),
             _ => None,
         }
     }
@@ -125,6 +129,7 @@ pub fn run(benchmark: Benchmark, options: &ClusterOptions, json: bool) -> Result
         Benchmark::Interfaces => endpoints::interfaces(&mut cluster)?,
         Benchmark::SendPaths => endpoints::send_paths(&mut cluster)?,
         Benchmark::Notification => endpoints::notification(&mut cluster)?,
+        Benchmark::Handlers => handlers::handlers(options, &mut cluster)?,
     };
     // Those that vary it say so in their rows.
     cluster.settings.host.ranks_per_node = per_node;

@@ -51,6 +51,23 @@ fn measure_with<const N: usize>(
     arguments: impl IntoIterator<Item = String>,
     trace: Option<&File>,
 ) -> Result<(Vec<[f64; N]>, Outcome), Failure> {
+    let (text, outcome) = text_of_run(cluster, ranks, program, arguments, trace)?;
+    let parse = |line: &str| {
+        let numbers: Option<Vec<f64>> = line.split(' ').map(|word| word.parse().ok()).collect();
+        let point = numbers.and_then(|numbers| numbers.try_into().ok());
+        point.ok_or_else(|| Failure::internal(format!("a benchmark printed `{line}`")))
+    };
+    Ok((text.lines().map(parse).collect::<Result<_, _>>()?, outcome))
+}
+
+/// What a program prints, whatever its form.
+pub fn text_of_run(
+    cluster: &mut Cluster,
+    ranks: usize,
+    program: impl AsRef<Path>,
+    arguments: impl IntoIterator<Item = String>,
+    trace: Option<&File>,
+) -> Result<(String, Outcome), Failure> {
     let mut capture = scratch_file(cluster)?;
     let application = Application {
         ranks,
@@ -67,12 +84,7 @@ fn measure_with<const N: usize>(
     })?;
     let mut text = String::new();
     capture.rewind().and_then(|()| capture.read_to_string(&mut text)).map_err(lost)?;
-    let parse = |line: &str| {
-        let numbers: Option<Vec<f64>> = line.split(' ').map(|word| word.parse().ok()).collect();
-        let point = numbers.and_then(|numbers| numbers.try_into().ok());
-        point.ok_or_else(|| Failure::internal(format!("a benchmark printed `{line}`")))
-    };
-    Ok((text.lines().map(parse).collect::<Result<_, _>>()?, outcome))
+    Ok((text, outcome))
 }
 
 fn scratch_file(cluster: &Cluster) -> Result<File, Failure> {
