@@ -150,3 +150,20 @@ def test_a_trace_has_each_part_of_a_short_message_in_turn(tmp_path: Path) -> Non
 def test_the_stored_sample_still_reads() -> None:
     arrows = messages(events(REPOSITORY / "tests" / "samples" / "trace-1.pftrace"))
     assert [arrow[0].arguments["tag"] for arrow in arrows] == [4, 1, 7, 8, 9, 3, 2]
+
+
+@pytest.mark.parametrize("backend", ["rtl", "model"])
+def test_each_job_of_a_handler_is_a_slice_on_its_core(backend: str, tmp_path: Path) -> None:
+    files = ["--report", tmp_path / "run.json", "--trace", tmp_path / "run.pftrace"]
+    program = compiled("strides", tmp_path)
+    matchwire("run", "-q", "-n", "2", "--backend", backend, "--preset", "dpu", *files, program)
+    found = events(tmp_path / "run.pftrace")
+    for rank, counted in enumerate(read(tmp_path / "run.json")["ranks"]):
+        own = [event for event in found if event.rank == rank and event.arguments]
+        jobs = [event.arguments for event in own if event.track.startswith("handler core")]
+        assert counted["handlers"] == {
+            "jobs": len(jobs),
+            "failed": 0,
+            "instructions": sum(job["instructions"] for job in jobs),
+            "cycles": sum(job["cycles"] for job in jobs),
+        }

@@ -14,7 +14,7 @@ pub use engine::simulate;
 pub use limits::check_limits;
 pub use matchwire_mailbox::{Call, SoftwareCounters};
 pub use matchwire_runtime::Placement;
-pub use observer::{Counters, Histogram, Load, Profile, Searches};
+pub use observer::{Counters, HandlerJobs, Histogram, Load, Profile, Searches};
 pub use partitions::Partitions;
 pub use process::{Application, InProcess, InProcessRanks, Launch};
 pub use tracer::{Journey, Part};
@@ -95,6 +95,7 @@ pub struct RankOutcome {
     pub unexpected: Searches,
     /// The most eager payload that waited in the unexpected queue at once.
     pub unexpected_peak_bytes: u64,
+    pub handlers: HandlerJobs,
     pub software: SoftwareCounters,
     /// When it finished `MPI_Finalize`.
     pub end: Time,

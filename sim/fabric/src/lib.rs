@@ -10,7 +10,7 @@ pub use partition::{Crossing, Partition, Transport};
 pub use pcie::{PcieLane, PcieRate, ToCard, ToHost};
 pub use time::{Time, earlier};
 
-use matchwire_spec::{End, MatchTrace, Preset, Topology};
+use matchwire_spec::{End, JobTrace, MatchTrace, Preset, Topology};
 
 /// The cluster to build.
 #[derive(Clone, Copy, Debug)]
@@ -57,6 +57,8 @@ pub enum Output {
     Pcie { node: usize, at: Time, transaction: ToHost },
     /// `at` is when the matcher answered.
     Match { node: usize, at: Time, trace: MatchTrace },
+    /// `at` is when a handler's job gave up its core.
+    Job { node: usize, at: Time, trace: JobTrace },
 }
 
 /// Cards, links and switches. At time zero all are out of reset and idle.

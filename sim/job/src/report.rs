@@ -1,12 +1,12 @@
 //! Makes the report of a run from what the engine counted.
 
 use crate::profile::profile;
-use matchwire_engine::{Call, CardOutcome, Outcome, RankOutcome, Searches};
+use matchwire_engine::{Call, CardOutcome, HandlerJobs, Outcome, RankOutcome, Searches};
 use matchwire_fabric::{LinkUse, Time};
 use matchwire_report::figures::mean;
 use matchwire_report::{
-    Card, CardQueue, Conditions, FORMAT, KeptOutcomes, Link, Matcher, Memory, Messages, Queue,
-    Rank, RankTime, Reductions, Report, Sends, Spill,
+    Card, CardQueue, Conditions, FORMAT, Handlers, KeptOutcomes, Link, Matcher, Memory, Messages,
+    Queue, Rank, RankTime, Reductions, Report, Sends, Spill,
 };
 use matchwire_runtime::Kept;
 use matchwire_settings::{Matching, Settings};
@@ -92,6 +92,7 @@ fn rank(outcome: &RankOutcome, node: NodeId, link: &Link, settings: &Settings) -
         max_bytes,
     };
     let held = Some(*unexpected_peak_bytes);
+    let HandlerJobs { jobs, failed, instructions, cycles } = outcome.handlers;
     Rank {
         node: node.0,
         posted: queue(posted, counters.posted_peak, counters.messages(), None),
@@ -136,6 +137,7 @@ fn rank(outcome: &RankOutcome, node: NodeId, link: &Link, settings: &Settings) -
             mpi_seconds: spent(|call| call.time).seconds(),
             waiting_seconds: spent(|call| call.waiting).seconds(),
         },
+        handlers: (jobs > 0).then_some(Handlers { jobs, failed, instructions, cycles }),
     }
 }
 

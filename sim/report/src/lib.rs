@@ -21,8 +21,8 @@ pub use hardware::{Hardware, differences, hardware_of};
 pub use interval::Interval;
 pub use origin::{InputSnapshot, Origin, paths_in_argument};
 pub use report::{
-    Conditions, FORMAT, KeptOutcomes, Link, LinkKind, Matcher, Memory, Messages, Queue, Rank,
-    RankTime, Reductions, Report, Sends, Spill, to_json,
+    Conditions, FORMAT, Handlers, KeptOutcomes, Link, LinkKind, Matcher, Memory, Messages, Queue,
+    Rank, RankTime, Reductions, Report, Sends, Spill, to_json,
 };
 pub use stored::{FAILED_EXTENSION, Failed, Stored, has_extension};
 pub use summary::summary;

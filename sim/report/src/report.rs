@@ -90,6 +90,19 @@ pub struct Rank {
     pub hurried_seconds: f64,
     pub credit_stall_cycles: u64,
     pub time: RankTime,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub handlers: Option<Handlers>,
+}
+
+/// The jobs of a rank's packet handlers, each of which is one run for one packet.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Handlers {
+    pub jobs: u64,
+    /// Those that were ended by a fault, or not run since their handler was stopped.
+    pub failed: u64,
+    pub instructions: u64,
+    /// For which they had their cores.
+    pub cycles: u64,
 }
 
 #[derive(Default, Serialize, Deserialize)]

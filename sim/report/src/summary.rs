@@ -2,7 +2,7 @@
 
 use crate::card::{Card, CardQueue};
 use crate::figures::{duration, grouped, weighted_mean};
-use crate::report::{KeptOutcomes, Link, Queue, Rank, Report};
+use crate::report::{Handlers, KeptOutcomes, Link, Queue, Rank, Report};
 use matchwire_settings::{Backend, Compute, Limit, Matching};
 
 pub fn summary(report: &Report) -> String {
@@ -128,6 +128,18 @@ pub fn summary(report: &Report) -> String {
         let count = sum(|rank| rank.sends_without_credit);
         let text = format!("{count} short messages went by rendezvous; see mpi.unexpected_bytes");
         rows.push(("flow control", text));
+    }
+    let handlers = Vec::from_iter(ranks.iter().filter_map(|rank| rank.handlers.as_ref()));
+    if !handlers.is_empty() {
+        let sum = |count: fn(&Handlers) -> u64| grouped(handlers.iter().copied().map(count).sum());
+        let text = format!(
+            "{} jobs, of which {} failed; {} instructions in {} cycles of the cards' cores",
+            sum(|own| own.jobs),
+            sum(|own| own.failed),
+            sum(|own| own.instructions),
+            sum(|own| own.cycles)
+        );
+        rows.push(("handlers", text));
     }
     let plural = if ranks.len() == 1 { "" } else { "s" };
     let nodes = match cards.len() {

@@ -1,15 +1,21 @@
-//! The host's side of a card: what a PCIe core would do, and the tap on the trace port.
+//! The host's side of a card: what a PCIe core would do, and the tap on the trace ports.
 
 use crate::device::{Cycle, Jitter};
 use crate::manager::MemoryRequests;
 use crate::subordinate::ProcessorAccesses;
 use matchwire_fabric::{Output, PcieLane, Shape, Time, ToCard, ToHost, earlier};
-use matchwire_spec::describe::from_bytes;
-use matchwire_spec::{MatchTrace, RECORD_BYTES};
+use matchwire_spec::describe::{Words, from_bytes};
+use matchwire_spec::{Engine, JobTrace, MatchTrace, RECORD_BYTES};
 use matchwire_verilated::{Model, Pin};
 
 /// The core takes write data while its queue for the link is shorter than this: about three packets.
 const UPSTREAM_QUEUE: Time = Time::from_ns(54);
+
+struct HandlerPins {
+    cycle_count: Pin,
+    job_valid: Pin,
+    job: Pin,
+}
 
 pub struct HostSide {
     node: usize,
@@ -19,6 +25,7 @@ pub struct HostSide {
     upstream: PcieLane,
     trace_valid: Pin,
     trace: Pin,
+    handlers: Option<HandlerPins>,
     pub outputs: Vec<Output>,
 }
 
@@ -33,6 +40,11 @@ impl HostSide {
             upstream: PcieLane::new(shape),
             trace_valid: model.pin("trace_valid"),
             trace: model.pin("trace_data"),
+            handlers: shape.preset.has(Engine::Handlers).then(|| HandlerPins {
+                cycle_count: model.pin("cycle_count"),
+                job_valid: model.pin("job_valid"),
+                job: model.pin("job_data"),
+            }),
             outputs: Vec::new(),
         }
     }
@@ -65,11 +77,22 @@ impl HostSide {
         self.requests.drive(model, cycle, jitter, has_room, &mut send);
 
         if model.bit(self.trace_valid) {
-            let mut record = [0; RECORD_BYTES];
-            let bytes = model.bytes(self.trace);
-            record[..bytes.len()].copy_from_slice(bytes);
-            let trace = MatchTrace::decode(from_bytes(&record)).expect("a trace has no codes");
+            let trace =
+                MatchTrace::decode(record(model, self.trace)).expect("a trace has no codes");
             self.outputs.push(Output::Match { node, at: now, trace });
         }
+        if let Some(HandlerPins { cycle_count, job_valid, job }) = self.handlers {
+            model.set(cycle_count, cycle as u32);
+            if model.bit(job_valid) {
+                let trace = JobTrace::decode(record(model, job)).expect("its ending has a name");
+                self.outputs.push(Output::Job { node, at: now, trace });
+            }
+        }
     }
+}
+
+fn record(model: &Model, pin: Pin) -> Words {
+    let (mut record, bytes) = ([0; RECORD_BYTES], model.bytes(pin));
+    record[..bytes.len()].copy_from_slice(bytes);
+    from_bytes(&record)
 }

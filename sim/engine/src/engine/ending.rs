@@ -59,6 +59,7 @@ impl Engine<'_, '_> {
             posted: process.observer.searches[Queue::Posted as usize],
             unexpected: process.observer.searches[Queue::Unexpected as usize],
             unexpected_peak_bytes: process.observer.peak_bytes,
+            handlers: process.observer.jobs,
             software: process.mailbox.counters(),
             end: process.mailbox.clock(),
             calls: process.mailbox.calls().iter().map_while(CallCell::read).collect(),

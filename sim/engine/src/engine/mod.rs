@@ -246,7 +246,9 @@ impl Engine<'_, '_> {
     }
 
     fn take_output(&mut self, output: Output) -> Result<(), Failure> {
-        let (Output::Pcie { node: card, .. } | Output::Match { node: card, .. }) = output;
+        let (Output::Pcie { node: card, .. }
+        | Output::Match { node: card, .. }
+        | Output::Job { node: card, .. }) = output;
         let first = self.job.placement.node_of(self.ranks[0].rank);
         let node = &mut self.nodes[card - first.index()];
         let taken = match output {
@@ -260,6 +262,7 @@ impl Engine<'_, '_> {
                 self.matches.extend(self.job.log_matches.then_some((at, trace.cycles)));
                 node.observe(&mut self.ranks, at, &trace)
             }
+            Output::Job { at, trace, .. } => node.observe_job(&mut self.ranks, at, &trace),
         };
         taken.map_err(|what| Failure::internal(format!("card {card} gave {what}")))
     }

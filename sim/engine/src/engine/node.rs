@@ -5,7 +5,7 @@ use crate::Job;
 use crate::host::{Link, Outgoing};
 use crate::observer::CardLoad;
 use matchwire_fabric::{Fabric, Time, ToCard, ToHost};
-use matchwire_spec::{ContextId, MatchTrace, NodeId};
+use matchwire_spec::{ContextId, JobTrace, MatchTrace, NodeId};
 use std::ops::Range;
 
 /// A copy between two ranks goes in pieces of this size.
@@ -83,6 +83,18 @@ impl Node {
             self.load.set(context, process.observer.load());
             Ok(())
         })
+    }
+
+    /// Takes a handler's job that has ended `at`.
+    pub fn observe_job(
+        &self,
+        ranks: &mut RankTable,
+        at: Time,
+        trace: &JobTrace,
+    ) -> Result<(), String> {
+        let place = self.place_of(ContextId(trace.owner))?;
+        ranks.change(place, |process| process.observer.record_job(at, trace));
+        Ok(())
     }
 
     /// Ends a lookahead window. Its ranks were played in any order, so this puts what they did in

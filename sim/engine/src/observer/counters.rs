@@ -3,7 +3,7 @@
 
 use crate::Job;
 use matchwire_fabric::{Fabric, Output, Time, ToCard, ToHost};
-use matchwire_spec::{MatchTrace, NodeId, Register, Role};
+use matchwire_spec::{Ending, JobTrace, MatchTrace, NodeId, Register, Role};
 use matchwire_system::Failure;
 use serde::{Deserialize, Serialize};
 
@@ -40,6 +40,24 @@ impl Counters {
         } += 1;
         self.posted_peak = self.posted_peak.max(lengths[0]);
         self.unexpected_peak = self.unexpected_peak.max(lengths[1]);
+    }
+}
+
+/// What the card's cores have done for one rank.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct HandlerJobs {
+    pub jobs: u64,
+    pub failed: u64,
+    pub instructions: u64,
+    pub cycles: u64,
+}
+
+impl HandlerJobs {
+    pub(super) fn count(&mut self, trace: &JobTrace) {
+        self.jobs += 1;
+        self.failed += u64::from(trace.ending != Ending::Returned);
+        self.instructions += u64::from(trace.instructions);
+        self.cycles += u64::from(trace.cycles);
     }
 }
 

@@ -6,7 +6,7 @@ mod load;
 mod merge;
 mod profile;
 
-pub use counters::{CardCounters, Counters};
+pub use counters::{CardCounters, Counters, HandlerJobs};
 pub use load::{CardLoad, Load};
 pub use profile::{Histogram, Profile};
 
@@ -16,7 +16,7 @@ use matchwire_fabric::Time;
 use matchwire_mailbox::Sent;
 use matchwire_mailbox::Setup;
 use matchwire_runtime::Rank;
-use matchwire_spec::{MatchTrace, Queue, Role};
+use matchwire_spec::{JobTrace, MatchTrace, Queue, Role};
 use merge::Merge;
 use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
@@ -43,6 +43,7 @@ pub struct Observer {
     pub searches: [Searches; 2],
     /// What the card's counters would say, had it seen the driver's searches too, and at once.
     pub counters: Counters,
+    pub jobs: HandlerJobs,
     merge: Merge,
     held_bytes: u64,
     pub peak_bytes: u64,
@@ -60,6 +61,7 @@ impl Observer {
             lists,
             searches,
             counters,
+            jobs: HandlerJobs::default(),
             merge: Merge::default(),
             held_bytes: 0,
             peak_bytes: 0,
@@ -79,6 +81,12 @@ impl Observer {
         let to = self.setup.placement.rank_at(sent.peer);
         self.profile.count_send(to, sent.length);
         self.trace(|tracer, rank| tracer.send(rank, to, at, sent));
+    }
+
+    pub fn record_job(&mut self, end: Time, trace: &JobTrace) {
+        self.jobs.count(trace);
+        let start = end - end.min(self.cycle * trace.cycles.into());
+        self.trace(|tracer, rank| tracer.job(rank, start..end, trace));
     }
 
     pub fn load(&self) -> Load {

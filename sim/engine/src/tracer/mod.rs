@@ -11,7 +11,7 @@ use follower::Follower;
 use matchwire_fabric::{PcieRate, Time, ToHost};
 use matchwire_mailbox::Sent;
 use matchwire_runtime::Rank;
-use matchwire_spec::{MatchTrace, Queue, Role};
+use matchwire_spec::{Ending, JobTrace, MatchTrace, Queue, Role};
 use matchwire_system::Failure;
 use perfetto::{Argument, BEGIN, COUNTER, END, Event, INSTANT, Packet, Process, Trace, Track};
 use prost::Message;
@@ -19,6 +19,7 @@ use std::collections::hash_map::Entry;
 use std::collections::{HashMap, VecDeque};
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
+use std::ops::Range;
 
 const FORMAT: u64 = 1;
 /// Bursts with less time between them are one slice.
@@ -72,6 +73,8 @@ pub struct Tracer {
     pub follower: Follower,
     /// By rank, until when each of its tracks of messages is taken.
     lanes: Vec<Vec<Time>>,
+    /// By rank, a bit for each of the card's cores that has a track.
+    cores: Vec<u16>,
     /// Those that have been written, if they are to be kept.
     pub journeys: Option<Vec<Journey>>,
 }
@@ -91,6 +94,7 @@ impl Tracer {
             bursts: vec![[None; 2]; ranks.into()],
             follower: Follower::new(placement, job.shape),
             lanes: vec![Vec::new(); ranks.into()],
+            cores: vec![0; ranks.into()],
             journeys: job.log_matches.then(Vec::new),
         };
         for (rank, place) in
@@ -198,6 +202,26 @@ impl Tracer {
         open.end = open.end.max(at) + self.pcie.time(bytes);
         open.bytes += bytes as u64;
         self.emit_bursts(rank, direction, over);
+    }
+
+    /// A slice on the track of the job's core.
+    pub fn job(&mut self, rank: Rank, span: Range<Time>, trace: &JobTrace) {
+        let JobTrace { core, attachment, instructions, cycles, ending, .. } = *trace;
+        // Above the tracks of messages.
+        let id = (1 + u64::from(core)) << 56 | u64::from(rank.0);
+        if self.cores[rank.index()] >> core & 1 == 0 {
+            self.cores[rank.index()] |= 1 << core;
+            let (name, parent) = (Some(format!("handler core {core:02}")), Some(track_id(rank, 0)));
+            let track = Some(Track { id, name, parent, ..Track::default() });
+            self.write(Packet { track, ..Packet::default() });
+        }
+        let name = match ending {
+            Ending::Returned => format!("handler {attachment}"),
+            failure => format!("handler {attachment}: {failure:?}"),
+        };
+        let arguments = [("instructions", instructions.into()), ("cycles", cycles.into())];
+        self.emit_on(id, span.start, event(BEGIN, &name, &arguments));
+        self.emit_on(id, span.end, event(END, "", &[]));
     }
 
     /// Fails once the file could not be written.
