@@ -1,4 +1,4 @@
-//! The reference model of card and switch, written from the contract alone.
+//! The reference model of card and switch, written from the contract.
 //!
 //! [`ListMatcher`], [`Matcher`], [`CommandRing`], [`Card`], [`Port`] and [`Switch`] say what the
 //! hardware does, and know nothing of time; co-simulation uses them as oracles. [`ModelFabric`]
@@ -9,6 +9,7 @@ mod card;
 mod command_ring;
 mod contexts;
 mod endpoints;
+mod handlers;
 mod lists;
 mod matcher;
 mod packet;

@@ -121,6 +121,12 @@ impl Sender {
         Self::new(preset, if preset.reply_tags() == preset.read_tags() { 6 } else { 1 })
     }
 
+    /// The reader for the packet handlers.
+    pub fn of_handlers(preset: Preset) -> Self {
+        let tags = if preset.handler_cores() > 0 { preset.handler_tags() } else { 0 };
+        Self { tags: 128..128 + tags, ..Self::new(preset, 0) }
+    }
+
     /// The reads of one transfer overlap those of the next. Inline payloads hold up all behind
     /// them, once they fill the `spare_beats` on their way from the command ring.
     pub fn has_room(&self, spare_beats: usize) -> bool {

@@ -71,6 +71,7 @@ impl Card {
         let is_idle = waiting.is_empty() && unreported.is_empty() && untold.is_empty();
         let own = if is_idle { None } else { self.next_own_write() };
         own.or_else(|| self.endpoints.writes.pop_front())
+            .or_else(|| self.handlers.as_mut()?.writes.pop_front())
     }
 
     /// A completion waits for room in its queue, and so does all work behind it.

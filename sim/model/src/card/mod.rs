@@ -4,6 +4,7 @@ mod accumulators;
 mod collectives;
 mod commands;
 mod completion_queue;
+mod handlers;
 mod host_writes;
 mod matching;
 mod overflow_buffers;
@@ -21,6 +22,7 @@ pub(crate) use host_writes::write;
 
 use crate::contexts::{ByContext, ContextSet, built};
 use crate::endpoints::Sequencer;
+use crate::handlers::Handlers;
 use crate::packet::routed_to;
 use crate::sender::Sender;
 use crate::{CommandRing, Matcher, Packet};
@@ -105,6 +107,10 @@ pub struct Card {
     awaited: Vec<VecDeque<CollectiveHeader>>,
     schedules: Schedules,
     accumulators: Accumulators,
+    pub(crate) handlers: Option<Box<Handlers>>,
+    handlers_reader: Sender,
+    /// By channel.
+    handlers_sent_last: [bool; VirtualChannel::ALL.len()],
 }
 
 impl Card {
@@ -140,6 +146,9 @@ impl Card {
             awaited: vec![VecDeque::new(); preset.trees()],
             schedules: Schedules::new(preset),
             accumulators: Accumulators::new(preset),
+            handlers: None,
+            handlers_reader: Sender::of_handlers(preset),
+            handlers_sent_last: Default::default(),
         }
     }
 
@@ -203,6 +212,7 @@ impl Card {
             .then(|| self.endpoints.run_command())
             .flatten();
         let Some(outgoing) = outgoing else { return false };
+        self.take_diverted();
         if let Some((header, payload)) = outgoing {
             self.requested.start(header, payload, None);
         }
@@ -229,6 +239,10 @@ impl Card {
 
     /// Whether [`next_packet`](Self::next_packet) has something for this channel.
     pub fn has_packet(&self, channel: VirtualChannel) -> bool {
+        self.senders_have_packet(channel) || self.handlers_packet(channel).is_some()
+    }
+
+    fn senders_have_packet(&self, channel: VirtualChannel) -> bool {
         match channel {
             VirtualChannel::Request => {
                 !self.bare_requests.is_empty() || self.requested.ready().is_some()
@@ -243,6 +257,9 @@ impl Card {
     pub fn loops_back(&self, channel: VirtualChannel) -> bool {
         let header = match channel {
             _ if !self.shared => None,
+            _ if self.handlers_packet(channel).is_some() => {
+                self.handlers_packet(channel).map(|packet| packet.header)
+            }
             VirtualChannel::Match => self.commanded.header(),
             VirtualChannel::Request => {
                 self.bare_requests.front().map(|bare| bare.header).or(self.requested.header())
@@ -256,6 +273,7 @@ impl Card {
     /// Whether the payload of a channel's next packet came by DMA.
     pub(crate) fn sends_from_memory(&self, channel: VirtualChannel) -> bool {
         match channel {
+            _ if self.handlers_packet(channel).is_some() => false,
             VirtualChannel::Request => {
                 self.bare_requests.is_empty() && self.requested.sends_from_memory()
             }
@@ -268,7 +286,10 @@ impl Card {
 
     /// The next packet for a channel.
     pub fn next_packet(&mut self, channel: VirtualChannel) -> Option<Packet> {
+        let is_handlers = self.handlers_packet(channel).is_some();
+        self.handlers_sent_last[channel as usize] = is_handlers;
         let (packet, sent) = match channel {
+            _ if is_handlers => return self.open_handlers().take_packet(channel),
             _ if !self.has_packet(channel) => return None,
             VirtualChannel::Request if self.bare_requests.is_empty() => {
                 self.requested.take_packet()?

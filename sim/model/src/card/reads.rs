@@ -7,7 +7,7 @@ use crate::sender::Sender;
 use matchwire_fabric::ToHost;
 use matchwire_spec::Fault;
 
-const SENDERS: usize = 4;
+const SENDERS: usize = 5;
 
 #[derive(Default)]
 pub struct Reads {
@@ -68,6 +68,7 @@ impl Card {
             &mut self.responder,
             &mut self.requested,
             &mut self.accumulators.reader,
+            &mut self.handlers_reader,
         ]
     }
 }

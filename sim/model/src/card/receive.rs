@@ -29,8 +29,12 @@ impl Card {
     pub fn make_room(&mut self, packet: &Packet) -> bool {
         let head = packet.head();
         let owner = self.open(NetAddress(head.destination).context());
+        if let Some((source, _)) = self.attachment_for(packet) {
+            return self.open_handlers().has_room(source);
+        }
         match head {
             PacketHead { kind, .. } if !self.preset.has(kind.engine()) => true, // To drop it.
+            _ if self.puts_off(owner, packet) => false,
             PacketHead { kind: PacketKind::Reply, .. } => !self.endpoints.is_busy(),
             PacketHead { kind: PacketKind::Request, .. } => {
                 self.may_reply(owner, self.may_start_reply() || self.responder.has_room_to_answer())
@@ -66,6 +70,9 @@ impl Card {
     pub fn receive(&mut self, packet: Packet) {
         let (head, header) = (packet.head(), packet.header);
         let owner = self.open(NetAddress(head.destination).context());
+        if let Some((source, number)) = self.attachment_for(&packet) {
+            return self.take_for_handler((owner, number), source, packet);
+        }
         let message = || MessageHeader::decode(header).unwrap_or_default();
         let outcome = match head.kind {
             kind if !self.preset.has(kind.engine()) => Ok(()),
@@ -97,6 +104,7 @@ impl Card {
                 if let Some((header, payload)) = self.endpoints.take_request(owner, &packet) {
                     self.reply(owner, (header, payload, None));
                 }
+                self.take_diverted();
                 Ok(())
             }
             PacketKind::Partial => {
@@ -114,6 +122,7 @@ impl Card {
             }
             PacketKind::Reply => {
                 self.endpoints.take_reply(owner, &packet);
+                self.take_diverted();
                 Ok(())
             }
         };

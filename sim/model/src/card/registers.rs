@@ -3,7 +3,7 @@
 use super::Card;
 use crate::contexts::ContextSet;
 use matchwire_spec::{
-    ADDRESS_BITS, ContextId, DOORBELL_PAGE, Doorbell, Fault, IDENTITY, LINE_BYTES,
+    ADDRESS_BITS, ATTACHMENT_PAGE, ContextId, DOORBELL_PAGE, Doorbell, Fault, IDENTITY, LINE_BYTES,
     MAX_SEQUENCE_NUMBERS, NetAddress, Queue, REGISTER_PAGE, Register,
 };
 
@@ -57,6 +57,7 @@ impl Card {
             Register::ReserveBytes => self.overflow_sizes.reserve.into(),
             Register::CardPostedPeak => self.matcher.peaks[0] as u64,
             Register::CardUnexpectedPeak => self.matcher.peaks[1] as u64,
+            Register::HandlerCores => self.preset.handler_cores() as u64,
             _write_only => 0,
         }
     }
@@ -83,6 +84,8 @@ impl Card {
                 self.endpoints.set(owner, register, word);
             } else if let Some(doorbell) = lookup(Doorbell::ALL, DOORBELL_PAGE, offset) {
                 self.ring(owner, doorbell, word);
+            } else if offset >= ATTACHMENT_PAGE && self.has_handlers() {
+                self.open_handlers().pages.store(owner, offset, word);
             }
         }
     }
@@ -131,6 +134,10 @@ impl Card {
             Register::ReserveBytes => self.overflow_sizes.reserve = value as u32,
             Register::Strangers => own.strangers = ContextSet(word),
             Register::ForeignCounters => own.foreign_counters = value as u8,
+            Register::HandlerShares if self.has_handlers() => {
+                let most = self.preset.contexts().ilog2();
+                self.open_handlers().pages.shares = most.min(value as u32 % 8);
+            }
             _read_only => {}
         }
     }

@@ -3,6 +3,7 @@
 use super::state::{Area, Queue, Slot};
 use super::{Endpoints, Outgoing, decode, require};
 use crate::contexts::context_at;
+use crate::handlers::Room;
 use crate::sender::Payload;
 use matchwire_spec::describe::Words;
 use matchwire_spec::*;
@@ -15,9 +16,11 @@ fn words(first_word: u64) -> Option<usize> {
 impl Endpoints {
     /// False if `run_command` is sure to do nothing.
     pub fn has_command(&self) -> bool {
-        self.endpoints
-            .iter()
-            .any(|own| own.command_ring.has_begun() || own.broken && !own.told_of_break)
+        self.endpoints.iter().any(|own| {
+            own.command_ring.has_begun()
+                || own.put_off.is_some()
+                || own.broken && !own.told_of_break
+        })
     }
 
     /// Runs a command of the next endpoint that has one, and gives what that sends.
@@ -30,7 +33,12 @@ impl Endpoints {
 
     fn run_command_of(&mut self, own: u8) -> Option<Option<Outgoing>> {
         let quarter = self.preset.endpoint_lines() as u16 / 4;
+        let is_busy = self.handler_room == Room::Busy;
         let endpoint = self.endpoint(own.into());
+        if endpoint.put_off.is_some() {
+            let record = endpoint.put_off.take_if(|_| !is_busy)?;
+            return Some(self.obey(own, record, Vec::new()));
+        }
         let head = endpoint.command_ring.head();
         let whole = endpoint.command_ring.take_sized(words);
         if whole == Some(None) {
@@ -53,6 +61,10 @@ impl Endpoints {
 
     fn obey(&mut self, own: u8, record: Words, inline: Vec<u8>) -> Option<Outgoing> {
         let (command, is_sound) = decode(record);
+        if command.verb == Verb::Process && self.handler_room == Room::Busy {
+            self.endpoint(own.into()).put_off = Some(record);
+            return None;
+        }
         let mirrored = Access {
             endpoint: own,
             sender: command.endpoint,
@@ -65,6 +77,9 @@ impl Endpoints {
                 .and(require(is_sound, Refusal::Malformed))
                 .and_then(|()| match command.verb.is_remote() {
                     true => self.request(own, command, &mirrored, inline).map(Some),
+                    false if command.verb == Verb::Process => {
+                        self.divert_command(&mirrored).map(|()| None)
+                    }
                     false => self.set_table(own, command).map(|()| None),
                 });
         match outcome {
@@ -106,8 +121,9 @@ impl Endpoints {
 
     fn set_table(&mut self, own: u8, command: Access) -> Result<(), Refusal> {
         let Access { slot, queue, key, offset, value, .. } = command;
-        let Extent { size, readable, writable, interrupts } =
+        let Extent { size, readable, writable, interrupts, handled, attachment } =
             Extent::decode([value, 0, 0, 0]).unwrap_or_default();
+        let attachment = (handled && self.handler_room != Room::NotBuilt).then_some(attachment);
         let most_buffers = self.preset.slots();
         let endpoint = self.endpoint(own.into());
         let slot = endpoint.slots.get_mut(usize::from(slot)).ok_or(Refusal::Malformed);
@@ -116,15 +132,21 @@ impl Endpoints {
         match command.verb {
             Verb::SetSlot => {
                 let slot = slot?;
-                *slot =
-                    Slot { area: Area { start: start?, size }, key, readable, writable, ..*slot };
+                *slot = Slot {
+                    area: Area { start: start?, size },
+                    key,
+                    readable,
+                    writable,
+                    attachment,
+                    ..*slot
+                };
             }
             Verb::SetRegister => slot?.registers[usize::from(command.register)] = value as u32,
             Verb::SetQueue => {
                 let (queue, start) = (queue?, start?);
                 require(start.is_multiple_of(QUEUE_ENTRY_BYTES as u64), Refusal::Misaligned)?;
                 let entries = (size / QUEUE_ENTRY_BYTES as u64) as u16;
-                *queue = Queue { start, entries, interrupts, ..Queue::default() };
+                *queue = Queue { start, entries, interrupts, attachment, ..Queue::default() };
             }
             Verb::Taken => queue?.taken = value as u16,
             Verb::Free => {

@@ -1,6 +1,7 @@
 //! The user endpoints of one context.
 
 mod commands;
+mod diversion;
 mod packets;
 mod sequencer;
 mod state;
@@ -9,6 +10,7 @@ pub use sequencer::Sequencer;
 
 use crate::card::write;
 use crate::contexts::ContextSet;
+use crate::handlers::{Arrival, Room};
 use crate::sender::Payload;
 use matchwire_fabric::ToHost;
 use matchwire_spec::describe::{Words, to_bytes};
@@ -42,6 +44,8 @@ struct Endpoints {
     /// The atomic that waits for memory.
     update: Option<Update>,
     writes: Vec<ToHost>,
+    handler_room: Room,
+    diverted: Option<Arrival>,
 }
 
 impl Endpoints {
@@ -58,6 +62,8 @@ impl Endpoints {
             turn: 0,
             update: None,
             writes: Vec::new(),
+            handler_room: Room::NotBuilt,
+            diverted: None,
         }
     }
 

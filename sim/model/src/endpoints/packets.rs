@@ -37,15 +37,15 @@ fn is_framed(access: &Access) -> bool {
 }
 
 /// Bytes of the access in the packets before this one.
-fn skipped(access: &Access) -> u64 {
+pub fn skipped(access: &Access) -> u64 {
     u64::from(access.packet) * MAX_PAYLOAD_BYTES as u64
 }
 
-fn continues_chain(access: &Access) -> bool {
+pub fn continues_chain(access: &Access) -> bool {
     access.continues || access.packet > 0
 }
 
-fn ends_chain(access: &Access) -> bool {
+pub fn ends_chain(access: &Access) -> bool {
     access.last && !access.more
 }
 
@@ -81,7 +81,8 @@ impl Endpoints {
     /// Gives the reply, if one is due now.
     pub fn take_request(&mut self, packet: &Packet, refusals: &mut Refusals) -> Option<Outgoing> {
         let (access, is_sound) = decode(packet.header);
-        let granted = match self.grant_in_chain(access, is_sound, refusals) {
+        let handler = self.attachment_for(&access, PacketKind::Request);
+        let granted = match self.grant_in_chain(access, is_sound, handler.is_some(), refusals) {
             Ok(granted) => granted,
             Err(refusal) => {
                 self.rebuff(&access);
@@ -89,13 +90,16 @@ impl Endpoints {
             }
         };
         let mut payload = Payload::NONE;
-        match access.verb {
-            Verb::Atomic => {
+        match (access.verb, handler) {
+            (_, Some(number)) => {
+                self.divert_request(number, &access, granted.offset, &packet.payload)
+            }
+            (Verb::Atomic, _) => {
                 self.update =
                     Some(Update { granted, comparand: packet.payload.clone(), asked: false });
                 return None;
             }
-            Verb::Read => {
+            (Verb::Read, _) => {
                 payload = Payload::Memory { address: granted.address, length: access.length }
             }
             _ if access.bytes == 0 => {
@@ -113,19 +117,24 @@ impl Endpoints {
         &mut self,
         access: Access,
         is_sound: bool,
+        is_handled: bool,
         refusals: &mut Refusals,
     ) -> Result<Granted, Refusal> {
         let (sender, continues) = ((access.origin, access.sender), continues_chain(&access));
         if let Some(&refusal) = refusals.get(&sender).filter(|_| continues) {
             return Err(refusal);
         }
-        let outcome = self.grant(access, is_sound);
+        let outcome = self.grant(access, is_sound, is_handled);
         match outcome {
+            // A handler's packet may come in the middle of its host's chain.
+            _ if self.is_handlers(&access) && !continues && ends_chain(&access) => None,
             Ok(_) => refusals.remove(&sender),
             Err(refusal) => refusals.insert(sender, refusal),
         };
         let queues = &mut self.endpoint(access.endpoint.into()).queues;
-        if let Some(queue) = queues.get_mut(usize::from(access.queue)).filter(|_| access.notify) {
+        if let Some(queue) =
+            queues.get_mut(usize::from(access.queue)).filter(|_| access.notify && !is_handled)
+        {
             let goes_on = outcome.is_ok() && !ends_chain(&access);
             queue.reserved = (queue.reserved + u16::from(goes_on)).saturating_sub(continues.into());
         }
@@ -133,15 +142,29 @@ impl Endpoints {
     }
 
     /// Checks a request. If it passes, it has taken its buffer or advanced its register.
-    fn grant(&mut self, access: Access, is_sound: bool) -> Result<Granted, Refusal> {
+    fn grant(
+        &mut self,
+        access: Access,
+        is_sound: bool,
+        is_handled: bool,
+    ) -> Result<Granted, Refusal> {
         require(is_sound && is_framed(&access) && suits_its_verb(&access), Refusal::Malformed)?;
         require(self.is_connected(&access), Refusal::ClosedChannel)?;
+        let handlers = if is_handled { self.check_handlers() } else { Ok(()) };
         let endpoint = self.endpoint(access.endpoint.into());
         let queue = endpoint.queues.get(usize::from(access.queue)).filter(|_| access.queue > 0);
         let queue = queue.filter(|queue| queue.has_room(continues_chain(&access)));
         let entry = queue.map(|queue| queue.next_entry()).ok_or(Refusal::QueueFull);
 
-        if access.verb == Verb::Enqueue {
+        if access.verb == Verb::Enqueue && is_handled {
+            return handlers.map(|()| Granted {
+                access,
+                address: 0,
+                offset: 0,
+                register: 0,
+                notifies: false,
+            });
+        } else if access.verb == Verb::Enqueue {
             let (mut address, mut offset) = (entry?, 0);
             if usize::from(access.bytes) > SHORT_MESSAGE_BYTES {
                 offset = endpoint.free_buffers.pop_front().ok_or(Refusal::NoBuffer)?;
@@ -163,8 +186,10 @@ impl Endpoints {
         let is_aligned =
             access.verb != Verb::Atomic || address.is_multiple_of(access.length.into());
         require(is_aligned, Refusal::Misaligned)?;
-        require(!access.notify || entry.is_ok(), Refusal::QueueFull)?;
-        let mut notifies = access.notify && ends_chain(&access);
+        handlers?;
+        let needs_entry = access.notify && !is_handled;
+        require(!needs_entry || entry.is_ok(), Refusal::QueueFull)?;
+        let mut notifies = needs_entry && ends_chain(&access);
         if access.last && matches!(access.addressing, Addressing::Deposit | Addressing::Tally) {
             *register = register.wrapping_add(access.value as u32);
             notifies &= access.addressing == Addressing::Deposit || *register == 0;
@@ -240,7 +265,9 @@ impl Endpoints {
         let refusal =
             refusal.filter(|_| is_sound && is_framed(&access) && self.is_connected(&access));
         let Some(mut refusal) = refusal.copied() else { return self.rebuff(&access) };
-        if access.bytes > 0 {
+        if let Some(number) = self.attachment_for(&access, PacketKind::Reply) {
+            return self.divert_reply(number, &access, &packet.payload);
+        } else if access.bytes > 0 {
             let segment = self.endpoint(access.endpoint.into()).segment;
             match segment.reach(access.offset, access.length.into()) {
                 Ok(address) => self.write(address + skipped(&access), &packet.payload),

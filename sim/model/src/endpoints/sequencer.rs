@@ -1,10 +1,11 @@
 //! The one engine at which the user endpoints of all contexts take turns.
 
-use super::{Endpoints, Outgoing, Refusals};
+use super::{Endpoints, Outgoing, Refusals, decode};
 use crate::Packet;
 use crate::contexts::{ByContext, ContextSet};
+use crate::handlers::{Arrival, Room};
 use matchwire_fabric::ToHost;
-use matchwire_spec::{ContextId, LINE_BYTES, NetAddress, NodeId, Preset, Register};
+use matchwire_spec::{ContextId, Engine, LINE_BYTES, NetAddress, NodeId, Preset, Register};
 use std::collections::VecDeque;
 
 pub struct Sequencer {
@@ -20,6 +21,9 @@ pub struct Sequencer {
     updating: Option<ContextId>,
     refusals: Refusals,
     pub writes: VecDeque<ToHost>,
+    pub handler_room: Room,
+    /// The last access, if it is for a handler.
+    pub diverted: Option<Arrival>,
 }
 
 impl Sequencer {
@@ -36,6 +40,8 @@ impl Sequencer {
             updating,
             refusals,
             writes,
+            handler_room: if preset.has(Engine::Handlers) { Room::Free } else { Room::NotBuilt },
+            diverted: None,
         }
     }
 
@@ -69,6 +75,13 @@ impl Sequencer {
     /// Whether it can take no packet now.
     pub fn is_busy(&self) -> bool {
         self.updating.is_some()
+    }
+
+    /// Whether a request or reply is for the handlers, should it be allowed.
+    pub fn diverts(&self, owner: ContextId, packet: &Packet) -> bool {
+        let is_handled =
+            |own: &Endpoints| own.attachment_for(&decode(packet.header).0, packet.kind()).is_some();
+        self.contexts.get(owner).is_some_and(is_handled)
     }
 
     /// Gives the reply, if one is due now.
@@ -110,7 +123,11 @@ impl Sequencer {
     fn serve<T>(&mut self, owner: ContextId, work: impl FnOnce(&mut Endpoints) -> T) -> T {
         let own = self.contexts.open_with(owner, || Endpoints::new(self.preset));
         own.address = NetAddress::new(self.node, owner);
+        own.handler_room = self.handler_room;
         let outcome = work(own);
+        if own.diverted.is_some() {
+            self.diverted = own.diverted.take();
+        }
         self.writes.extend(own.writes.drain(..));
         self.commanding.set(owner, own.has_command());
         self.unannounced.set(owner, own.patience().next().is_some());

@@ -25,6 +25,8 @@ pub struct Slot {
     pub key: u32,
     pub readable: bool,
     pub writable: bool,
+    /// That of its handler, if it has one.
+    pub attachment: Option<u8>,
     pub registers: [u32; SLOT_REGISTERS],
 }
 
@@ -33,6 +35,7 @@ pub struct Queue {
     pub start: u64,
     pub entries: u16,
     pub interrupts: bool,
+    pub attachment: Option<u8>,
     pub written: u16,
     pub taken: u16,
     /// Entries that are kept for chains under way.
@@ -60,6 +63,8 @@ pub struct Endpoint {
     pub token: u16,
     pub segment: Area,
     pub command_ring: CommandRing,
+    /// A `Process` that has found the handlers busy. Later commands wait behind it.
+    pub put_off: Option<describe::Words>,
     pub broken: bool,
     pub told_of_break: bool,
     pub slots: Vec<Slot>,
@@ -78,6 +83,7 @@ impl Endpoint {
             token,
             segment,
             command_ring: CommandRing::default(),
+            put_off: None,
             broken: false,
             told_of_break: false,
             slots: vec![Slot::default(); preset.slots()],

@@ -73,3 +73,12 @@ pub const PASS: u64 = 2;
 pub const ALU: u64 = 8;
 /// From the end of a job to its outcome being ready to write.
 pub const OUTCOME: u64 = 3;
+/// From the receiver looking at a packet until the handlers' scheduler can; and for a user endpoint's.
+pub const TO_HANDLERS: u64 = 1;
+pub const DIVERT: u64 = 4;
+/// From one packet's end to the next packet's start, if the user endpoints divert them.
+pub const DIVERT_INTERVAL: u64 = 3;
+/// By which `TRANSMIT` is less for a handler's packet, which passes no sender.
+pub const PAST_SENDER: u64 = 4;
+/// How far the mover may be ahead of PCIe with its writes.
+pub const WRITES_AHEAD: u64 = 32;

@@ -15,6 +15,7 @@ impl TimedCard {
         if !self.card.run_access() {
             return false;
         }
+        self.time_job(world.now, world.now, delays::DIVERT);
         let record_beats = RECORD_BYTES.div_ceil(self.shape.preset.beat_bytes()) as u64;
         self.accesses_free_at = world.now + self.cycles(record_beats + delays::ACCESS_INTERVAL);
         self.receiver_free_at =

@@ -2,6 +2,7 @@
 
 mod accumulators;
 mod endpoints;
+mod handlers;
 mod loopback;
 mod matching;
 
@@ -59,6 +60,8 @@ pub struct TimedCard {
     completed_at: Time,
     /// When the user endpoints' writes will have left.
     fenced_at: Time,
+    /// When all its writes will have reached the host.
+    written_at: Time,
     loop_free_at: Time,
     /// The user endpoints whose completion entries wait for an interrupt, and until when.
     interrupts_at: Vec<((ContextId, u8), Time)>,
@@ -94,6 +97,7 @@ impl TimedCard {
             writer_free_at: Time::ZERO,
             completed_at: Time::ZERO,
             fenced_at: Time::ZERO,
+            written_at: Time::ZERO,
             loop_free_at: Time::ZERO,
             interrupts_at: Vec::new(),
             parks_at: None,
@@ -169,7 +173,8 @@ impl TimedCard {
         while let Some((_, count)) = self.counts.pop_front_if(|(at, _)| *at <= world.now) {
             self.card.count(count);
         }
-        while self.run_command(world)
+        while self.run_handlers(world)
+            | self.run_command(world)
             | self.run_access(world)
             | self.receive(world)
             | self.accumulate(world)
@@ -177,6 +182,7 @@ impl TimedCard {
             | self.read(world)
             | self.park(world)
         {}
+        self.await_handlers(world);
         self.interrupt(world);
         let now = world.now;
         self.collect_writes(world, |_| now);
@@ -272,8 +278,13 @@ impl TimedCard {
         if matches!(kind, PacketKind::Request | PacketKind::Reply) {
             start += self.cycles(delays::ACCESS_CHECK);
             interval += self.occupy_engine(start, flight, beats, had_data);
+            if self.time_job(world.now, flight.tail, delays::DIVERT) {
+                interval += delays::DIVERT_INTERVAL;
+            }
         } else if kind == PacketKind::Partial {
             self.await_partial(flight, beats);
+        } else {
+            self.time_job(world.now, flight.tail, delays::TO_HANDLERS);
         }
         self.collect_writes(world, |written| {
             // A result is not over until all of it has passed, even if it is discarded.
@@ -319,13 +330,17 @@ impl TimedCard {
                 self.link.starve(channel, world.now);
                 continue;
             }
+            let is_handlers = self.card.handlers_packet(channel).is_some();
+            let pipeline =
+                pipeline - self.cycles(if is_handlers { delays::PAST_SENDER } else { 0 });
             let mut free_at = self.link.free_at(channel).max(pipeline) - pipeline;
             if channel == VirtualChannel::Request {
                 free_at = free_at.max(self.answered_at);
             }
             let from_memory = self.card.sends_from_memory(channel);
-            let holds_up_accesses =
-                channel == VirtualChannel::Request && self.card.inline_holds_up_accesses();
+            let holds_up_accesses = channel == VirtualChannel::Request
+                && !is_handlers
+                && self.card.inline_holds_up_accesses();
             let holds_up_commands = self.card.inline_holds_up_commands();
             if !self.wait_until(free_at, world)
                 && let Some(packet) = self.card.next_packet(channel)
@@ -335,10 +350,10 @@ impl TimedCard {
                 let head = (start + pipeline).max(world.now + self.cycles(1));
                 let head = head.max(self.senders_free_at[channel as usize]);
                 let is_dense = matches!(packet.kind(), PacketKind::Request | PacketKind::Partial);
-                let sparse = !from_memory && !is_dense;
+                let sparse = !from_memory && !is_dense && !is_handlers;
                 let supplied = Flight { head, tail: world.now + pipeline, sparse };
                 let sent_at = self.link.send(&packet, supplied);
-                if packet.payload.len() == MAX_PAYLOAD_BYTES {
+                if packet.payload.len() == MAX_PAYLOAD_BYTES && !is_handlers {
                     let beats = packet.beats(self.shape.preset.beat_bytes()) as u64;
                     self.senders_free_at[channel as usize] =
                         sent_at.head + self.cycles(beats + delays::SENDER_GAP);
@@ -387,6 +402,7 @@ impl TimedCard {
             }
             let leaves = self.writer_free_at + self.cycles(delays::WRITE);
             let at = self.upstream.finish(leaves, &write);
+            self.written_at = at;
             self.send_up(at, write, world);
         }
         if is_fenced {
