@@ -5,7 +5,7 @@ mod poison;
 mod raw;
 
 use matchwire_hw::matching::Matcher;
-use matchwire_hw::{cells, dma, link, reduce, verilog};
+use matchwire_hw::{cells, dma, link, reduce, riscv, verilog};
 use matchwire_tops::{board_verilog, preset_datacenter as datacenter, preset_ecp5 as ecp5};
 use matchwire_verilate::{Design, keep};
 use rust_hdl_core::prelude::*;
@@ -76,6 +76,7 @@ fn main() {
         design::<cells::Slice<cells::Beat<64>>>("slice"),
         design::<link::Port<512, 4>>("port_datacenter"),
         design::<link::Port<64, 4>>("port_ecp5"),
+        design::<riscv::Hart>("hart"),
         design::<reduce::Alu<512>>("alu_datacenter"),
         design::<reduce::Alu<64>>("alu_ecp5"),
     ];

@@ -4,6 +4,7 @@
 //! [`Model::tick`].
 
 mod fields;
+pub mod instructions;
 pub mod operands;
 mod seeds;
 mod stalls;
@@ -33,13 +34,15 @@ pub fn run_cycles(limit: u64, mut cycle: impl FnMut(u64) -> bool) -> u64 {
 }
 
 /// Each preset of the `rtl` backend that has all the engines that MPI uses. Those of
-/// `examples/presets` are among them, and so is that of `make test PRESET=FILE.toml`.
+/// `examples/presets` are among them, and so is that of `make test PRESET=FILE.toml`. But `dpu`
+/// is not, since without its handlers it is `datacenter`.
 pub fn whole_cards() -> impl Iterator<Item = Preset> {
     use matchwire_spec::Engine::{Collectives, Endpoints, Messages};
     let is_whole =
         |preset: &Preset| [Messages, Collectives, Endpoints].iter().all(|&part| preset.has(part));
     let is_wanted = |preset: &Preset| !cfg!(feature = "mutants") || mutants(*preset).is_some();
-    matchwire_rtl::presets().iter().copied().filter(is_whole).filter(is_wanted)
+    let presets = matchwire_rtl::presets().iter().copied().filter(|preset| preset.name() != "dpu");
+    presets.filter(is_whole).filter(is_wanted)
 }
 
 /// The card and the switch with bugs in them, if those are to stand in for this preset's.

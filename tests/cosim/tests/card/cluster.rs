@@ -95,6 +95,7 @@ impl Cluster {
     fn hand_to_host(&mut self, output: Output) {
         let (node, context) = match output {
             Output::Match { node, trace, .. } => (node, ContextId(trace.owner)),
+            Output::Job { node, trace, .. } => (node, ContextId(trace.owner)),
             Output::Pcie { node, ref transaction, .. } => match *transaction {
                 ToHost::Loaded(_) => (node, self.loading[node].pop_front().expect("a load")),
                 ToHost::Write { address, .. }
@@ -109,6 +110,7 @@ impl Cluster {
         match output {
             Output::Pcie { transaction, .. } => host.serve(transaction, &mut self.random),
             Output::Match { trace, .. } => host.traces.push(trace),
+            Output::Job { .. } => {}
         }
     }
 

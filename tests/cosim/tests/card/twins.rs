@@ -137,7 +137,9 @@ impl Twins {
         assert_alike(&rtl.2, &model.2, &place);
         let [written, expected] = [&self.rtl, &self.model]
             .map(|cluster| &cluster.hosts[host].memory[BUFFERS as usize..MEMORY_BYTES as usize]);
-        assert!(written == expected, "memory of {place}");
+        let differs = |&at: &usize| written[at] != expected[at];
+        let first = || BUFFERS as usize + (0..written.len()).find(differs).unwrap_or(0);
+        assert!(written == expected, "memory of {place}, from {:#x}", first());
         rtl.0
     }
 }

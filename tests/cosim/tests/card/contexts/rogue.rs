@@ -206,8 +206,13 @@ impl Rogue {
 fn open_endpoint(host: &mut Host, accesses: &[Access]) {
     const TOKEN: u16 = 1;
     host.store(Register::Token.offset(), TOKEN.into());
-    let extent =
-        Extent { size: REFUSED - BUFFERS, readable: true, writable: true, interrupts: false };
+    let extent = Extent {
+        size: REFUSED - BUFFERS,
+        readable: true,
+        writable: true,
+        interrupts: false,
+        ..Extent::default()
+    };
     let slot = Access { verb: Verb::SetSlot, value: extent.encode()[0], ..Access::default() };
     for (offset, &access) in
         (endpoint_page(0)..).step_by(LINE_BYTES).zip([slot].iter().chain(accesses))

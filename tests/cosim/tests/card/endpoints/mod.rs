@@ -2,6 +2,7 @@
 
 mod chains;
 mod contexts;
+mod handlers;
 pub mod host;
 mod interfaces;
 mod protection;
@@ -36,7 +37,7 @@ fn queue_offset(queue: u8) -> u64 {
 }
 
 fn extent(size: u64) -> Extent {
-    Extent { size, readable: true, writable: true, interrupts: false }
+    Extent { size, readable: true, writable: true, ..Extent::default() }
 }
 
 /// An access to slot 0 there, which asks to be answered.
