@@ -20,7 +20,8 @@ static void generate(matchwire_packet *packet)
     }
 }
 
-/* Keeps a frame and then its port, and tells of the three frames that the arguments name. */
+/* Keeps a frame and then its port, and tells when the three frames that the arguments name came.
+ * The host would hear of them too unevenly to time them itself. */
 static void capture(matchwire_packet *packet)
 {
     uint32_t number = (uint32_t)packet->value;
@@ -29,7 +30,7 @@ static void capture(matchwire_packet *packet)
     matchwire_write(number * CAPTURE_BYTES, packet->payload, FRAME_BYTES + 4);
     if (number == marked[0] || number == marked[1] || number == marked[2]) {
         matchwire_await_elders();
-        matchwire_complete(&number, sizeof number);
+        matchwire_complete((uint32_t[]){number, packet->time}, 8);
     }
 }
 

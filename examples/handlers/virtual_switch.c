@@ -14,7 +14,7 @@ enum { SOURCE, SWITCH, SINK };
 /* A tick is a cycle of the `dpu` card. The pause lets the meter's bucket drain. */
 enum { TICK_NS = 4, BURST = 4, INTERVAL = 125000, PAUSE_NS = 2 * BURST * INTERVAL * TICK_NS };
 /* The frames: odd ones, one of each flow for the cache, timed rounds, and the odd ones again. */
-enum { ODD = 64, ROUNDS = 2 };
+enum { ODD = 64, ROUNDS = 2, DRAIN_NS = 300000 };
 static uint32_t flows, first_timed, after_timed, frames, rule_count;
 
 static inline uint32_t shared_swap(uint32_t *word, uint32_t value)
@@ -129,12 +129,15 @@ static double switch_on_host(uint8_t *ring)
     return busy / frames;
 }
 
-static double await_frame(uint32_t number)
+/* Gives the tick at which it came. */
+static uint32_t await_frame(uint32_t number)
 {
     matchwire_completion completion;
     TRY(matchwire_wait_handler(handler, &completion));
-    EXPECT(!memcmp(completion.data, &number, sizeof number));
-    return now_ns();
+    uint32_t told[2];
+    memcpy(told, completion.data, sizeof told);
+    EXPECT(told[0] == number);
+    return told[1];
 }
 
 static void show_frame(const char *name, uint32_t port, const void *frame)
@@ -204,12 +207,15 @@ int main(int argc, char **argv)
 
     double busy = 0, elapsed = 0;
     if (rank == SOURCE) {
-        send_frames(0, after_timed);
+        send_frames(0, first_timed);
+        /* Frames that still waited on the way would hold up the first timed one. */
+        nanosleep(&(struct timespec){0, DRAIN_NS}, NULL);
+        send_frames(first_timed, after_timed);
         nanosleep(&(struct timespec){0, PAUSE_NS}, NULL);
         send_frames(after_timed, frames);
     } else if (rank == SINK) {
-        double start = await_frame(first_timed);
-        elapsed = await_frame(after_timed - 1) - start;
+        uint32_t start = await_frame(first_timed);
+        elapsed = (double)(await_frame(after_timed - 1) - start) * TICK_NS;
         await_frame(frames - 1);
     } else if (!on_card) {
         busy = switch_on_host(segment);
