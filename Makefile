@@ -29,7 +29,8 @@ build:
 	cargo build --release --locked
 
 test-tools: $(PYTHON_TOOLS)
-	@$(NEED) $(TO_BUILD) iverilog yosys sta osu018 NPmpich2 mpicc.mpich gfortran cmake gdb valgrind chromium
+	@$(NEED) $(TO_BUILD) iverilog yosys sta osu018 NPmpich2 mpicc.mpich gfortran cmake gdb valgrind chromium \
+		riscv64-unknown-elf-gcc
 
 # All is built first. The tests in Python then take what those in Rust leave of the cores.
 test: test-tools design
@@ -99,7 +100,8 @@ lint: $(PYTHON_TOOLS)
 	cd tests && ../$(VENV)/bin/mypy support/*.py cocotb/*.py formal/*.py mutations/*.py ../docs/plots/*.py
 	shellcheck .ci/run tests/namespaces.sh tests/formal/abc.sh hw/synth/area.sh $(NEED)
 	cppcheck --quiet --error-exitcode=1 --enable=warning,portability --inline-suppr \
-		-Isw/mpi/include -Isw/endpoint/include examples sim/embedded/programs tests/programs tests/languages sw/fortran/parts
+		-Isw/mpi/include -Isw/endpoint/include -Isw/handler/include sw/mpi/handlers sw/selftest/handlers \
+		examples sim/embedded/programs tests/programs tests/languages sw/fortran/parts
 	$(VENV)/bin/fortitude check --line-length 100 tests/languages/*.f90
 
 dist:
@@ -116,6 +118,34 @@ docs:
 	mv docs/registers.md.new docs/registers.md
 	cargo run --release --locked --quiet -p matchwire-mpi --example coverage >docs/functions.md.new
 	mv docs/functions.md.new docs/functions.md
+
+# The built-in handlers' code is committed, so only a change to their source needs a cross-compiler.
+# They have no stack and no data, and start at address 0.
+HANDLERS := sw/mpi/handlers/strided sw/selftest/handlers/scale
+# The workloads' are as `matchwire handler-cc` makes them, but without names of files or lines.
+WORKLOAD_HANDLERS := key_value storage_target traffic training_input virtual_switch
+HANDLERS_TO := .
+
+.PHONY: handlers
+handlers:
+	@$(NEED) riscv64-unknown-elf-gcc
+	for name in $(HANDLERS); do mkdir -p $(HANDLERS_TO)/$$(dirname $$name) && \
+		riscv64-unknown-elf-gcc -march=rv32im -mabi=ilp32 -O2 -Wall -Wextra -Werror -Wstack-usage=0 \
+			-nostdlib -Wl,-Ttext=0 -o $(HANDLERS_TO)/$$name.elf $$name.c && \
+		riscv64-unknown-elf-objcopy -O binary $(HANDLERS_TO)/$$name.elf $(HANDLERS_TO)/$$name.bin && \
+		chmod -x $(HANDLERS_TO)/$$name.bin && rm $(HANDLERS_TO)/$$name.elf || exit; done
+	mkdir -p $(HANDLERS_TO)/sim/embedded/handlers
+	for name in $(WORKLOAD_HANDLERS); do elf=$(HANDLERS_TO)/sim/embedded/handlers/$$name.elf && \
+		riscv64-unknown-elf-gcc -march=rv32im -mabi=ilp32 -O2 -Wall -Wextra -Werror -ffreestanding \
+			-fno-strict-aliasing -ffunction-sections -fdata-sections -nostdlib -Isw/handler/include \
+			-T sw/handler/include/matchwire_handler.ld -Wl,--gc-sections,--strip-debug,--nmagic \
+			-o $$elf examples/handlers/$$name.handler.c -lgcc && chmod -x $$elf || exit; done
+
+# The virtual switch's frames and counts, against those of Open vSwitch.
+.PHONY: open-vswitch
+open-vswitch: build
+	@$(NEED) python3 ovs-vswitchd riscv64-unknown-elf-gcc
+	python3 tests/open_vswitch.py target/release/matchwire
 
 PLOTS := barrier breakdown collectives queue-depth
 

@@ -80,6 +80,8 @@ ctypes.CDLL(s.get_config_var("LIBDIR") + "/" + s.get_config_var("INSTSONAME"))' 
     osu018) # A library of standard cells.
         [ -d /usr/share/qflow/tech/osu018 ] || packages="$packages qflow-tech-osu018"
         continue ;;
+    riscv64-unknown-elf-gcc) package=gcc-riscv64-unknown-elf ;;
+    ovs-vswitchd) package=openvswitch-switch ;;
     sta) package=opensta ;;
     cc | c++) package=build-essential ;;
     ip) package=iproute2 ;;

@@ -1,5 +1,5 @@
 use super::request::{Checked, Place};
-use super::{Access, Answer, Byte, ROW_BITS, Row, Word};
+use super::{Access, Answer, Byte, CARD_ROW_BITS, CardRow, Word};
 use crate::cells::{BeatSource, Sink, constant, each};
 use crate::records::{Action, BridgeRequest, Verdict};
 use matchwire_spec::bridge::{NODES, VERSION};
@@ -42,7 +42,7 @@ pub struct Executor {
     step: DFF<Step>,
     verdict: DFF<Verdict>,
     words_left: DFF<Byte>,
-    row: DFF<Row>,
+    row: DFF<CardRow>,
     /// Counts bytes gathered or sent.
     bytes: DFF<Place>,
     word: DFF<Word>,
@@ -105,7 +105,7 @@ impl Logic for Executor {
             Step::Idle => {
                 self.verdict.d.next = self.frame.data.val().verdict;
                 self.words_left.d.next = self.request.val().words;
-                self.row.d.next = self.offset.val().get_bits::<ROW_BITS>(3);
+                self.row.d.next = self.offset.val().get_bits::<CARD_ROW_BITS>(3);
                 self.bytes.d.next = 0.into();
                 if self.frame.valid.val() {
                     self.step.d.next = Step::SendVersion;

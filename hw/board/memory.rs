@@ -1,5 +1,5 @@
 use super::axi::AxiMemory;
-use super::{Access, Answer, Byte, ROW_BITS, Row, Word};
+use super::{Access, Answer, Byte, CARD_ROW_BITS, ROW_BITS, Row, Word};
 use crate::cells::{bundle, constant, each};
 use matchwire_spec::bridge::MEMORY_BYTES;
 use rust_hdl_core::prelude::*;
@@ -92,7 +92,7 @@ impl Logic for Memory {
                 (self.loaded.val() >> 8) | (bit_cast::<64, 8>(self.lane.val()) << 56);
         }
 
-        self.row.d.next = self.access.val().row;
+        self.row.d.next = bit_cast::<ROW_BITS, CARD_ROW_BITS>(self.access.val().row);
         self.data.d.next = self.access.val().data;
         self.strobes.d.next = 0.into();
         match self.turn.q.val() {

@@ -21,15 +21,18 @@ use rust_hdl_core::prelude::*;
 type Byte = Bits<8>;
 type Word = Bits<64>;
 
-/// Bits in the number of a word, in a memory or a card.
+/// Bits in the number of a word, in a memory.
 const ROW_BITS: usize = (matchwire_spec::bridge::MEMORY_BYTES / 8).ilog2() as usize;
 type Row = Bits<ROW_BITS>;
+/// The same in a card's first context, which is larger.
+const CARD_ROW_BITS: usize = (matchwire_spec::CONTEXT_BYTES / 8).ilog2() as usize;
+type CardRow = Bits<CARD_ROW_BITS>;
 
 bundle! {
     /// A load or store by the bridge. It holds still until it is answered.
     pub struct Access {
         data: Word,
-        row: Row,
+        row: CardRow,
         store: bool,
         /// To the node's memory, rather than its card.
         memory: bool,

@@ -1,6 +1,6 @@
 use super::axi::AxiMemory;
 use super::memory::Memory;
-use super::{Access, Answer, ROW_BITS};
+use super::{Access, Answer, CARD_ROW_BITS};
 use crate::link::{LinkIn, LinkOut};
 use crate::nic::Nic;
 use rust_hdl_core::prelude::*;
@@ -55,7 +55,7 @@ impl Logic for Node {
         self.host_memory.start.next = self.start.val() && self.held.q.val().memory;
 
         // An access to the card is a burst of one beat.
-        self.offset.next = bit_cast::<22, ROW_BITS>(self.held.q.val().row) << 3;
+        self.offset.next = bit_cast::<22, CARD_ROW_BITS>(self.held.q.val().row) << 3;
         self.card.s_axi.awvalid.next = self.awvalid.q.val();
         self.card.s_axi.awid.next = 0.into();
         self.card.s_axi.awaddr.next = self.offset.val();

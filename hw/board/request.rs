@@ -2,6 +2,7 @@ use super::Byte;
 use super::crc::Crc;
 use crate::cells::{Source, bundle, constant};
 use crate::records::{Action, BridgeRequest, Verdict};
+use matchwire_spec::CONTEXT_BYTES;
 use matchwire_spec::bridge::{
     CRC_BYTES, ESCAPE, ESCAPE_MASK, FLAG, MEMORY_BYTES, NODES, REQUEST_BYTES, VERSION,
 };
@@ -73,6 +74,8 @@ pub struct RequestReader {
     nodes: Constant<Bits<5>>,
     #[default(constant(MEMORY_BYTES))]
     memory_bytes: Constant<Bits<17>>,
+    #[default(constant(CONTEXT_BYTES as usize))]
+    card_bytes: Constant<Bits<17>>,
 }
 
 impl Logic for RequestReader {
@@ -131,7 +134,8 @@ impl Logic for RequestReader {
             + bit_cast::<17, 11>(self.request_bytes.val());
         self.intact.d.next = !self.crc.value.val().any() && !self.escaped.q.val();
         self.in_range.d.next = (self.request.val().node < self.nodes.val())
-            && (self.end_offset.q.val() <= self.memory_bytes.val())
+            && (self.end_offset.q.val() <= self.card_bytes.val())
+            && (!self.request.val().memory || (self.end_offset.q.val() <= self.memory_bytes.val()))
             && ((self.end_offset.q.val() & 7) == 0);
         if !self.intact.q.val() {
             self.verdict.d.next = Verdict::Damaged;

@@ -290,6 +290,7 @@ impl<
             self.sequencer.diverted.next = self.request_payloads.data.val().last;
         } else if self.diverts_reply.val() && self.reply_payloads.valid.val() {
             self.diversion_beat.next.valid = true;
+            self.diversion_beat.next.is_reply = true;
             self.diversion_beat.next.beat = self.reply_payloads.data.val();
             self.sequencer.diverted.next = self.reply_payloads.data.val().last;
         }

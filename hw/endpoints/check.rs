@@ -286,6 +286,7 @@ impl<const ENDPOINT_SLOTS: usize, const ENDPOINT_LINES: usize> Logic
         } else if (self.needs_room.q.val() && !self.room.q.val())
             || self.spare_buffer.q.val()
             || (self.handled.q.val()
+                && (self.from.val() != Input::Reply)
                 && self.handler_room.val().is_blocked
                 && !self.handler_room.val().has_room)
         {

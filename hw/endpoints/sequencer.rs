@@ -103,6 +103,7 @@ pub struct AccessSequencer<const ENDPOINT_SLOTS: usize, const ENDPOINT_LINES: us
     verb: Signal<Local, Verb>,
     is_request: Signal<Local, Bit>,
     operation: Signal<Local, EndpointOperation>,
+    is_reply: Signal<Local, Bit>,
     is_command: Signal<Local, Bit>,
     storing: Signal<Local, Bit>,
     gives_record: Signal<Local, Bit>,
@@ -189,15 +190,18 @@ impl<const ENDPOINT_SLOTS: usize, const ENDPOINT_LINES: usize> Logic
         self.cause.next = self.books.cause.val();
 
         // The handlers.
+        self.is_reply.next = self.from.val() == Input::Reply;
         self.puts_off.next = (self.stage.q.val() == Stage::Decide)
             && self.planner.steps.val().divert
-            && !self.handler_room.val().has_room;
+            && ((self.is_reply.val() && !self.handler_room.val().has_reply_room)
+                || (!self.is_reply.val() && !self.handler_room.val().has_room));
         self.diverter.access.next = self.access.val();
         self.diverter.from.next = self.from.val();
         self.diverter.start.next = self.check.checked.val().start;
         self.diversion.next = 0.into();
         if self.fresh.q.val() && self.steps.q.val().divert {
             self.diversion.next.valid = true;
+            self.diversion.next.is_reply = self.is_reply.val();
             self.diversion.next.job = self.diverter.job.val();
             self.diversion.next.owner = self.owner.val();
             self.diversion.next.attachment = self.check.checked.val().attachment;

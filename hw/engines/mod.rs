@@ -30,14 +30,14 @@ const ENGINES: usize = matchwire_spec::Engine::ALL.len();
 /// A bit for each of the card's counters.
 pub type Counters = Bits<8>;
 
-/// The AXI IDs of DMA reads. The operands and the handlers have 32, from the one given.
+/// The AXI IDs of DMA reads. The operands have 32 and the handlers 64, from the one given.
 pub mod read_id {
     use std::ops::Range;
 
     pub const SCHEDULE_PAGE: usize = 64;
     pub const ATOMIC: usize = 65;
     pub const OPERANDS: usize = 96;
-    pub const HANDLERS: usize = 160;
+    pub const HANDLERS: usize = 192;
 
     /// Where the sender of replies needs more than 32, there are no handlers. Where it needs 128,
     /// the other two share a block.
@@ -48,9 +48,10 @@ pub mod read_id {
     }
 
     pub fn senders(reply_tag_bits: usize) -> Senders {
-        if 1 << reply_tag_bits <= 64 {
-            let replies = 128..128 + (1 << reply_tag_bits).max(32);
-            Senders { commands: 0..64, replies, endpoint_requests: 192..256 }
+        if 1 << reply_tag_bits <= 32 {
+            Senders { commands: 0..64, replies: 128..160, endpoint_requests: 160..192 }
+        } else if 1 << reply_tag_bits <= 64 {
+            Senders { commands: 0..64, replies: 128..192, endpoint_requests: 192..256 }
         } else {
             Senders { commands: 0..32, replies: 128..256, endpoint_requests: 32..64 }
         }
@@ -114,6 +115,7 @@ bundle! {
     /// An access that the endpoints have allowed, and that is for a handler.
     pub struct Diversion {
         valid: bool,
+        is_reply: bool,
         job: HandlerJob,
         owner: Context,
         attachment: Bits<4>,
@@ -122,6 +124,7 @@ bundle! {
     /// Its payload follows in these.
     pub struct DivertedBeat<const DATA_BITS: usize> {
         valid: bool,
+        is_reply: bool,
         beat: Beat<DATA_BITS>,
     }
 
@@ -129,6 +132,7 @@ bundle! {
     pub struct HandlerRoom {
         is_built: bool,
         has_room: bool,
+        has_reply_room: bool,
         /// They may never have room, since their own requests cannot leave.
         is_blocked: bool,
     }

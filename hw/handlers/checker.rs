@@ -33,6 +33,8 @@ pub struct Checker<const CONTEXT_BITS: usize, const ATTACHMENT_BITS: usize> {
     pub own_settings: Signal<In, OwnSettings>,
     pub store: Signal<In, AttachmentStore>,
 
+    /// The outbox of requests has room.
+    pub may_request: Signal<In, Bit>,
     pub listening: Signal<Out, Bit>,
     pub caller: Signal<In, CoreSet>,
     pub call: Signal<In, Call>,
@@ -138,6 +140,8 @@ impl<const CONTEXT_BITS: usize, const ATTACHMENT_BITS: usize> Logic
             self.ending.next = Ending::BadOrder;
         } else if self.in_memory.val() && (self.is_outside.q.val() || self.check.outside.val()) {
             self.ending.next = Ending::OutsideRegion;
+        } else if (self.movement.q.val() == Movement::Request) && !self.may_request.val() {
+            self.ending.next = Ending::Blocked;
         }
         self.is_lost.next = self.is_tell.val() && (self.is_full.q.val() || !self.has_ring.q.val());
         self.deciding.next = (self.stage.q.val() == Stage::Decide)

@@ -14,6 +14,7 @@ use crate::dma::{Burst, Span};
 use crate::engines::{Combiner, Delivery, EnginePort, NullEngine, engine};
 use crate::records::Raw;
 use rust_hdl_core::prelude::*;
+use rust_hdl_widgets::prelude::*;
 
 /// Runs a user's program for each packet of its attachments.
 #[derive(LogicBlock, Default)]
@@ -23,7 +24,7 @@ pub struct Handlers<
     // The same in bytes.
     const DATA_BYTES: usize,
     // log2 of the DMA reads that it keeps in flight.
-    const READ_TAG_BITS: usize,
+    const HANDLER_TAG_BITS: usize,
     // Its cores.
     const CORES: usize,
     // The 32-bit words in a beat.
@@ -51,15 +52,16 @@ pub struct Handlers<
     checking: Checker<CONTEXT_BITS, ATTACHMENT_BITS>,
     row_reader: RowReader<DATA_BITS>,
     mover: Mover<DATA_BITS>,
-    lander: Lander<DATA_BITS, READ_TAG_BITS>,
+    lander: Lander<DATA_BITS, HANDLER_TAG_BITS>,
     alu: Combiner<DATA_BITS>,
     requests: Outbox<DATA_BITS, LOCAL_ROW_BITS>,
     supplies: Outbox<DATA_BITS, LOCAL_ROW_BITS>,
+    gives_up: DFF<Bit>,
 }
 
 engine!(
     Handlers,
-    READ_TAG_BITS,
+    HANDLER_TAG_BITS,
     CORES,
     LANES,
     LOCAL_ROW_BITS,
@@ -72,7 +74,7 @@ engine!(
 impl<
     const DATA_BITS: usize,
     const DATA_BYTES: usize,
-    const READ_TAG_BITS: usize,
+    const HANDLER_TAG_BITS: usize,
     const CORES: usize,
     const LANES: usize,
     const LOCAL_ROW_BITS: usize,
@@ -84,7 +86,7 @@ impl<
     for Handlers<
         DATA_BITS,
         DATA_BYTES,
-        READ_TAG_BITS,
+        HANDLER_TAG_BITS,
         CORES,
         LANES,
         LOCAL_ROW_BITS,
@@ -96,6 +98,7 @@ impl<
 {
     #[hdl_gen]
     fn update(&mut self) {
+        dff_setup!(self, clock, gives_up);
         clock!(self, clock, unused, pages, programs, intake, scheduler, cores, checking);
         clock!(self, clock, row_reader, mover, lander, alu, requests, supplies);
         self.unused.reset.next = self.reset.val();
@@ -141,6 +144,7 @@ impl<
         self.intake.diverted_beat.next = self.port.diverted_beat.val();
         self.port.room.next.is_built = true;
         self.port.room.next.has_room = self.intake.has_room.val();
+        self.port.room.next.has_reply_room = self.intake.has_reply_room.val();
         self.port.room.next.is_blocked = self.requests.is_blocked.val();
         self.intake.has_spare_core.next = self.cores.has_spare.val();
         Source::<Arrival>::join(&mut self.intake.arrivals, &mut self.scheduler.arrivals);
@@ -166,7 +170,12 @@ impl<
         self.checking.region.next = self.port.region.val();
         self.checking.own_settings.next = self.port.own_settings.val();
         self.cores.listening.next = self.checking.listening.val();
-        self.cores.may_request.next = self.requests.has_room.val();
+        // The `Data` channel must move, so at the last a job that cannot send is let fail.
+        self.gives_up.d.next = self.requests.is_blocked.val()
+            && self.intake.has_data.val()
+            && !self.cores.free.val().any();
+        self.cores.may_request.next = self.requests.has_room.val() || self.gives_up.q.val();
+        self.checking.may_request.next = self.requests.has_room.val();
         self.cores.may_supply.next = self.supplies.has_room.val();
         self.checking.caller.next = self.cores.caller.val();
         self.checking.call.next = self.cores.call.val();

@@ -22,7 +22,7 @@ bundle! {
 /// Fills the cores' memories with what they have read from the host or had combined, in order.
 /// The scheduler's fills go first.
 #[derive(LogicBlock, SmartDefault)]
-pub struct Lander<const DATA_BITS: usize, const READ_TAG_BITS: usize> {
+pub struct Lander<const DATA_BITS: usize, const HANDLER_TAG_BITS: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub landings: Sink<Landing>,
@@ -36,7 +36,7 @@ pub struct Lander<const DATA_BITS: usize, const READ_TAG_BITS: usize> {
 
     spans: Fifo<Span, { clog2(WAITING_LANDINGS) }>,
     awaited: Fifo<Awaited, { clog2(WAITING_LANDINGS) }>,
-    reader: Reader<DATA_BITS, READ_TAG_BITS>,
+    reader: Reader<DATA_BITS, HANDLER_TAG_BITS, 9, 64>,
     slice: Slice<Beat<DATA_BITS>>,
     aligner: Aligner<DATA_BITS>,
     from_alu: DFF<Bit>,
@@ -67,8 +67,8 @@ pub struct Lander<const DATA_BITS: usize, const READ_TAG_BITS: usize> {
     all_ones: Constant<Bits<DATA_BITS>>,
 }
 
-impl<const DATA_BITS: usize, const READ_TAG_BITS: usize> Logic
-    for Lander<DATA_BITS, READ_TAG_BITS>
+impl<const DATA_BITS: usize, const HANDLER_TAG_BITS: usize> Logic
+    for Lander<DATA_BITS, HANDLER_TAG_BITS>
 {
     #[hdl_gen]
     fn update(&mut self) {
@@ -101,7 +101,7 @@ impl<const DATA_BITS: usize, const READ_TAG_BITS: usize> Logic
         self.burst.data.next.id = self.reader.burst.data.val().id | self.first_id.val();
         self.reply_id.next = self.reply.val().id;
         self.reader.reply_valid.next = self.reply_valid.val()
-            && (self.reply_id.val().get_bits::<3>(5) == self.first_id.val().get_bits::<3>(5));
+            && (self.reply_id.val().get_bits::<2>(6) == self.first_id.val().get_bits::<2>(6));
         self.reader.reply.next = self.reply.val();
         Source::<Beat<DATA_BITS>>::join(&mut self.reader.beats, &mut self.slice.push);
 

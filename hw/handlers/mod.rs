@@ -4,6 +4,7 @@ mod access_table;
 mod address_map;
 mod checker;
 mod cores;
+mod diverted;
 mod engine;
 mod form;
 mod handler_core;

@@ -15,7 +15,7 @@ const BUILT_IN: &str = "../presets";
 const EXAMPLES: &str = "../../examples/presets";
 
 /// Every parameter that `sized!` uses. Rust cannot yet work one out from another within a type.
-fn parameters(preset: Preset) -> [(&'static str, usize); 36] {
+fn parameters(preset: Preset) -> [(&'static str, usize); 37] {
     let (sizes, bytes) = (preset.description(), preset.beat_bytes());
     let endpoints = preset.contexts() * ENDPOINTS;
     let vector_beats = ACCUMULATORS * MAX_PAYLOAD_BYTES / bytes;
@@ -50,6 +50,7 @@ fn parameters(preset: Preset) -> [(&'static str, usize); 36] {
         ("ENDPOINT_REGISTER_BITS", log2(endpoints * sizes.endpoint_slots * SLOT_REGISTERS)),
         ("CONNECTION_BITS", log2(preset.contexts() * sizes.nodes)),
         ("ENDPOINT_LINES", sizes.endpoint_lines),
+        ("HANDLER_TAG_BITS", log2(preset.handler_tags())),
         ("CORES", cores),
         ("LANES", bytes / 4),
         ("LOCAL_ROW_BITS", log2(LOCAL_BYTES / bytes)),

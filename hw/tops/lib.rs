@@ -81,7 +81,7 @@ macro_rules! sized {
         type Handlers = hw::handlers::Handlers<
             DATA_BITS,
             DATA_BYTES,
-            READ_TAG_BITS,
+            HANDLER_TAG_BITS,
             CORES,
             LANES,
             LOCAL_ROW_BITS,

@@ -60,6 +60,9 @@ pub enum Command {
     /// The same for Fortran, like mpifort
     #[command(disable_help_flag = true)]
     Fc(CompilerArguments),
+    /// Compile and link a packet handler, to run on the card
+    #[command(disable_help_flag = true)]
+    HandlerCc(CompilerArguments),
     /// Print a folder whose bin/ has mpicc, mpicxx, mpifort and mpiexec, for CMake's MPI_HOME
     Home,
     /// Run a built-in benchmark, or list them

@@ -58,6 +58,7 @@ fn carry_out(command: Command) -> Result<(), Failure> {
         Command::Cc(given) => matchwire_compilers::wrap(Language::C, given.arguments),
         Command::Cxx(given) => matchwire_compilers::wrap(Language::Cxx, given.arguments),
         Command::Fc(given) => matchwire_compilers::wrap(Language::Fortran, given.arguments),
+        Command::HandlerCc(given) => matchwire_compilers::wrap_for_handler(given.arguments),
         Command::Home => matchwire_compilers::home(&OTHER_NAMES.map(|(name, _)| name)),
         Command::Bench(BenchArguments { name, json, cluster }) => match name {
             Some(benchmark) => matchwire_bench::run(benchmark, &cluster.into(), json),

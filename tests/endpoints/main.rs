@@ -6,6 +6,8 @@ mod active_messages;
 mod endings;
 mod examples;
 mod from_c;
+mod handler_workloads;
+mod handlers;
 mod interfaces_from_c;
 mod ip;
 mod messages;

@@ -18,6 +18,7 @@ TESTS = {
     "nic": ("card", ["contexts::fences::", "contexts_take_turns"]),
     "endpoints": ("card", ["endpoints::"]),
     "accumulators": ("card", ["accumulators::"]),
+    "handlers": ("card", ["endpoints::handlers::"]),
     "nic/read_ahead": ("card", ["read_ahead::"]),
 }
 

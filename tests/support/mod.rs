@@ -49,8 +49,14 @@ pub fn compile(name: &str) -> PathBuf {
     static BUILT: LazyLock<Mutex<HashMap<String, PathBuf>>> = LazyLock::new(Mutex::default);
     let mut built = BUILT.lock().unwrap_or_else(PoisonError::into_inner);
     let build = || {
-        let sources = ["tests/programs", "examples", "examples/c", "sim/embedded/programs"]
-            .map(|dir| in_repository(&format!("{dir}/{name}.c")));
+        let sources = [
+            "tests/programs",
+            "examples",
+            "examples/c",
+            "examples/handlers",
+            "sim/embedded/programs",
+        ]
+        .map(|dir| in_repository(&format!("{dir}/{name}.c")));
         let source = sources.iter().find(|source| source.exists()).expect("the source exists");
         let folder = scratch();
         let draft = folder.path().join(name);

@@ -22,8 +22,8 @@ pub const CLOCK_MHZ: u64 = 60;
 pub const BAUD: u32 = 3_000_000;
 /// Cards on the board. Each has a memory of its own.
 pub const NODES: usize = 2;
-/// Size of each memory, which its card finds at address 0. Also the most of a card's own address
-/// space that a request can reach.
+/// Size of each memory, which its card finds at address 0. Of a card's own address space, a request
+/// can reach the first context's.
 pub const MEMORY_BYTES: usize = 16 << 10;
 
 pub const FLAG: u8 = 0x7e;
@@ -62,7 +62,7 @@ macro_rules! bridge_codes {
                 Damaged,
                 /// The request is of another version than the reply.
                 WrongVersion,
-                /// No such node, or the words are misaligned or pass `MEMORY_BYTES`.
+                /// No such node, or the words are misaligned or pass the memory or the first context.
                 OutOfRange,
                 /// The card did not answer an access within 4,096 cycles, or refused it. The words
                 /// before that one were done. Only `Reset` is of use now.

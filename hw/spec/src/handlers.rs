@@ -42,7 +42,7 @@ pub const HANDLER_COOKIES: u32 = COUNTER_COOKIES - ATTACHMENTS as u32;
 /// is a whole chain by itself does not disturb a chain of its sender's that is under way.
 pub const HANDLER_ACCESS: u16 = 1 << 14;
 
-/// Accesses that can wait for a core, and RDMA reads.
+/// Accesses that can wait for a core, as can as many replies; and RDMA reads.
 pub const DIVERTED_PACKETS: usize = 4;
 pub const WAITING_READS: usize = 16;
 /// Orders that can wait once they are allowed, and reads and vectors that can be on their way in.
@@ -59,8 +59,9 @@ pub const EVENT_RING_SLOTS: usize = 1024;
 pub const SLOTS_FOR_TELLING: usize = 896;
 /// So is a `Faulted` if so many are, which leaves the rest to `Finished`.
 pub const SLOTS_FOR_FAULTS: usize = 960;
-/// Once the link has taken no request of a handler's for so many cycles, an access that finds the
-/// handlers busy is refused as `QueueFull`. Two cards' handlers might otherwise wait for each other for ever.
+/// Once the link has taken no request of a handler's for so many cycles, a request or `Process` that
+/// finds the handlers busy is refused as `QueueFull`. And while a reply or `Data` finds no core,
+/// orders to send are `Blocked`. Handlers might otherwise wait for each other for ever.
 pub const BLOCKED_CYCLES: usize = 16384;
 
 /// The code that each core of such a card holds, for all contexts.
@@ -109,8 +110,8 @@ macro_rules! handler_codes {
                 /// From `local` to the region at `offset`.
                 Write,
                 /// The vector at `local` becomes its combination with the one at the local address
-                /// `offset`. Both are multiples of 4, and `bytes` of the element's size. The handler
-                /// goes on meanwhile.
+                /// `offset`. Both are multiples of 4, and `bytes` of the element's size. The vectors are
+                /// the same or do not overlap. The handler goes on meanwhile.
                 Combine,
                 /// Gives an event, whose `data` is the order's from its fifth byte on.
                 Tell,
@@ -178,6 +179,8 @@ macro_rules! handler_codes {
                 OutsideRegion,
                 /// It was not run, since its attachment is stopped. That gives no `Faulted`.
                 Skipped,
+                /// It could not send for `BLOCKED_CYCLES`, and its core was needed.
+                Blocked,
             }
             /// What a `HandlerEvent` tells. The first four are for a `Tell` to choose from.
             HandlerEventKind: 8 {
@@ -243,7 +246,8 @@ macro_rules! handler_records {
                 is_state: bool[1],
             }
             /// What a job finds at the start of its core's memory. The rest of that memory, and its
-            /// registers, hold nothing of another context's. It starts at address 0.
+            /// registers, hold nothing that another context has had since reset. It starts at
+            /// address 0.
             HandlerJob {
                 /// The size of this packet's payload.
                 bytes: u16[16],

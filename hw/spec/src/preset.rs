@@ -259,6 +259,12 @@ impl Preset {
         (self.read_tags() + more).next_power_of_two()
     }
 
+    /// The same for the handlers. A strided block seldom lies within one burst, so they get twice
+    /// the usual.
+    pub const fn handler_tags(self) -> usize {
+        2 * self.read_tags()
+    }
+
     /// Aggregation trees that can pass through one switch or card.
     pub const fn trees(self) -> usize {
         self.0.trees

@@ -1,8 +1,10 @@
-//! `matchwire cc`, `c++` and `fc`: the system's compilers, with our headers and library.
+//! `matchwire cc`, `c++`, `fc` and `handler-cc`: the system's compilers, with our headers and library.
 
 mod fortran;
+mod handler;
 mod language;
 
+pub use handler::wrap_for_handler;
 pub use language::Language;
 
 use matchwire_embedded::EmbeddedFiles;
@@ -29,8 +31,7 @@ pub fn wrap(language: Language, mut arguments: Vec<OsString>) -> Result<(), Fail
     let links = arguments != ["-v"]
         && !arguments.iter().any(|given| STOPS_BEFORE_LINKING.iter().any(|stop| given == stop));
 
-    let [_, usual, variable] = language.facts();
-    let mut words = vec![std::env::var_os(variable).unwrap_or_else(|| usual.into())];
+    let mut words = vec![language.compiler()];
     let mut libraries = Vec::new();
     if language == Language::Fortran {
         let bindings = fortran::bindings(&words[0], &embedded)?;
@@ -44,6 +45,10 @@ pub fn wrap(language: Language, mut arguments: Vec<OsString>) -> Result<(), Fail
     if links {
         words.append(&mut libraries);
     }
+    run(language, &words, only_show)
+}
+
+fn run(language: Language, words: &[OsString], only_show: bool) -> Result<(), Failure> {
     if only_show {
         let quoted: Vec<_> = words.iter().map(|word| quote(&word.to_string_lossy())).collect();
         return output::print(&(quoted.join(" ") + "\n"));

@@ -131,6 +131,38 @@ typedef struct {
 } matchwire_counts;
 int matchwire_count(matchwire_endpoint *endpoint, matchwire_counts *counts);
 
+/* Programs on the card, from `matchwire handler-cc`. The handler guide explains these calls. */
+typedef struct matchwire_handler matchwire_handler;
+typedef struct {
+    uint16_t node;
+    size_t bytes;
+    unsigned char data[24];
+} matchwire_completion;
+
+/* Its region is so many bytes of the segment. It may have eight arguments. */
+int matchwire_load(matchwire_endpoint *endpoint, const char *file, size_t offset, size_t bytes,
+                   const uint32_t *arguments, size_t count, matchwire_handler **handler);
+/* Detaches it and waits for its jobs. Its endpoint stays open until then. */
+int matchwire_unload(matchwire_handler *handler);
+int matchwire_attach_queue(matchwire_endpoint *endpoint, matchwire_handler *handler, uint8_t queue);
+int matchwire_attach_slot(matchwire_endpoint *endpoint, matchwire_handler *handler, uint8_t slot,
+                          size_t bytes, uint32_t key);
+/* Runs it on the way out, for each 2,048 of these bytes. */
+int matchwire_process(matchwire_handler *handler, matchwire_peer to, size_t offset, size_t bytes,
+                      uint64_t value);
+/* The number by which handlers know a node. */
+int matchwire_network_address(matchwire_endpoint *endpoint, uint16_t node, uint32_t *address);
+/* These three fail once for a job that has failed. A flush waits for every job so far. */
+int matchwire_flush_handler(matchwire_handler *handler);
+int matchwire_wait_handler(matchwire_handler *handler, matchwire_completion *completion);
+int matchwire_poll_handler(matchwire_handler *handler, matchwire_completion *completion,
+                           int *has_come);
+/* Part of a global variable. Set whole words of 8 bytes, or up to the variable's end. */
+int matchwire_set_variable(matchwire_handler *handler, const char *name, size_t offset,
+                           const void *from, size_t bytes);
+int matchwire_get_variable(matchwire_handler *handler, const char *name, size_t offset, void *into,
+                           size_t bytes);
+
 #ifdef __cplusplus
 }
 #endif

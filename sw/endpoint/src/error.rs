@@ -1,6 +1,7 @@
 //! What can go wrong.
 
-use crate::Refusal;
+use crate::{HandlerFault, Refusal};
+use matchwire_handler::NotAHandler;
 use std::fmt;
 use std::io::Write;
 
@@ -31,6 +32,18 @@ pub enum Error {
     BadNotice,
     /// An IP packet could not be sent, for this reason.
     Undeliverable(&'static str),
+    /// A job of a handler's has failed.
+    Handler(HandlerFault),
+    /// A peer's card has refused an access that a handler made.
+    HandlerRefused(Refusal),
+    /// So many of a handler's completions or pieces of text have found no room.
+    EventsLost(u16),
+}
+
+impl From<NotAHandler> for Error {
+    fn from(NotAHandler(cure): NotAHandler) -> Self {
+        Self::Misuse(cure)
+    }
 }
 
 /// Tells of a loss that no call can. It is one write, since all ranks share the stream.
@@ -62,6 +75,9 @@ impl fmt::Display for Error {
             Self::Misuse(cure) => f.write_str(cure),
             Self::Refused(refusal) => write!(f, "the access was refused ({refusal:?}): {}", cure(refusal)),
             Self::Undeliverable(cause) => write!(f, "a packet was not sent, since {cause}"),
+            Self::Handler(fault) => f.write_str(&matchwire_handler::explain(fault)),
+            Self::HandlerRefused(refusal) => write!(f, "a handler's access was refused ({refusal:?}): {}", cure(refusal)),
+            Self::EventsLost(count) => write!(f, "{count} of a handler's completions or pieces of text found no room; wait or poll more often, or have it tell less"),
             Self::BadNotice => f.write_str("a queue holds what no card wrote; expose no slot over it"),
         }
     }

@@ -47,9 +47,10 @@ mod segment;
 pub mod split_c;
 pub mod unet;
 
-pub use endpoint::{Arrival, Counts, Delivery, Endpoint, Rights, Ticket};
+pub use endpoint::{Arrival, Completion, Counts, Delivery, Endpoint, Handler, Rights, Ticket};
 pub use error::Error;
-pub use matchwire_spec::{NoticeKind, Refusal};
+pub use matchwire_handler::Program;
+pub use matchwire_spec::{Ending, HandlerFault, NoticeKind, Refusal};
 pub use node::{Node, run};
 pub use place::{Data, Operand, Peer, Place, Update};
 pub use segment::Segment;

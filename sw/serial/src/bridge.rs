@@ -1,6 +1,7 @@
 //! Requests and their replies.
 
 use crate::{Error, frame};
+use matchwire_spec::CONTEXT_BYTES;
 use matchwire_spec::bridge::{
     Action, BridgeRequest, FLAG, MAX_WORDS, MEMORY_BYTES, NODES, REQUEST_BYTES, VERSION, Verdict,
 };
@@ -133,7 +134,8 @@ fn requests(
     words: usize,
 ) -> Result<impl Iterator<Item = BridgeRequest>, Error> {
     let end = offset.saturating_add((words as u64).saturating_mul(8));
-    if usize::from(node) >= NODES || end > MEMORY_BYTES as u64 || !offset.is_multiple_of(8) {
+    let limit = if memory { MEMORY_BYTES as u64 } else { CONTEXT_BYTES.into() };
+    if usize::from(node) >= NODES || end > limit || !offset.is_multiple_of(8) {
         return Err(Error::OutOfRange);
     }
     Ok((0..words).step_by(MAX_WORDS).map(move |done| BridgeRequest {

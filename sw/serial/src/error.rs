@@ -62,7 +62,8 @@ impl fmt::Display for Error {
             }
             Self::OutOfRange => write!(
                 f,
-                "the board has no such node or address; use whole words below {MEMORY_BYTES:#x}"
+                "the board has no such node or address; use whole words, in a memory below \
+                 {MEMORY_BYTES:#x}"
             ),
             Self::Unanswered(node) => {
                 write!(f, "card {node} does not answer on its register port; {RELOAD}")

@@ -3,6 +3,7 @@
 mod accesses;
 mod active;
 mod arrivals;
+mod handlers;
 mod interfaces;
 #[cfg(feature = "ip")]
 mod ip;

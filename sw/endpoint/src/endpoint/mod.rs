@@ -3,6 +3,7 @@
 mod accesses;
 mod answers;
 mod arrivals;
+mod handlers;
 mod port;
 mod waits;
 
@@ -10,6 +11,7 @@ pub(crate) use accesses::{InChain, parts};
 pub(crate) use answers::Pending;
 pub use answers::Ticket;
 pub use arrivals::Arrival;
+pub use handlers::{Completion, Handler};
 
 use crate::error::at_most;
 use crate::place::LAST_OFFSET;
@@ -232,9 +234,11 @@ impl Endpoint {
         let readable = matches!(rights, Rights::Read | Rights::ReadWrite);
         let writable = matches!(rights, Rights::Write | Rights::ReadWrite);
         let value =
-            Extent { size: bytes as u64, readable, writable, interrupts: false }.encode()[0];
+            Extent { size: bytes as u64, readable, writable, ..Extent::default() }.encode()[0];
         let access = Place::new(self.peer(0), slot, key, 0).access(0)?;
-        self.set_table(Access { verb: Verb::SetSlot, offset, value, ..access })
+        self.set_table(Access { verb: Verb::SetSlot, offset, value, ..access })?;
+        self.port.attached.borrow_mut().slots[usize::from(slot)] = None;
+        Ok(())
     }
 
     /// Lets every node reach the whole segment as slot 0, and waits until they all have.
@@ -273,7 +277,8 @@ impl Endpoint {
     ) -> Result<(), Error> {
         at_most("a queue", queue.into(), self.slots() - 1)?;
         at_most("a queue's capacity", capacity, MOST_ENTRIES / 4 * 3)?;
-        if self.port.watch(queue).is_some() {
+        let is_attached = self.port.attached.borrow().queues[usize::from(queue)].is_some();
+        if is_attached || self.port.watch(queue).is_some() {
             return Err(Error::Misuse("that queue is open already; use another, from 1 on"));
         }
         // The card hears of what is taken a quarter at a time.
@@ -326,9 +331,8 @@ impl Endpoint {
     }
 
     fn set_table(&mut self, command: Access) -> Result<(), Error> {
-        let (_inside, ticket) = self.begin();
-        self.port.issue(&ticket, command, AccessPayload::Inline(&[]))?;
-        self.wait(ticket)
+        let _inside = self.launcher.call();
+        self.port.run(command)
     }
 
     /// The card's offset for a part of the segment. Whether it is a part is for the card to judge.

@@ -1,6 +1,7 @@
 //! An open endpoint of the card's: commands in, answers out, and its closing.
 
 use super::answers::{ANSWERS, Answers, Pending};
+use super::handlers::Attached;
 use super::{Counts, Ticket};
 use crate::error::{at_most, warn};
 use crate::progress;
@@ -22,6 +23,7 @@ pub(super) struct Port {
     pub counts: RefCell<Counts>,
     /// By number, the ranks whose endpoint of that number it is connected to. None if it never was.
     far_ends: RefCell<[Option<Vec<bool>>; ENDPOINTS]>,
+    pub attached: RefCell<Attached>,
     pub memory: Memory,
 }
 
@@ -43,6 +45,7 @@ impl Port {
             answers: Answers::new(node.size()).into(),
             counts: RefCell::default(),
             far_ends: Default::default(),
+            attached: RefCell::default(),
             memory,
         }
     }
@@ -93,6 +96,14 @@ impl Port {
         let access = Access { destination, cookie, confirm: true, ..access };
         self.card.borrow_mut().issue(&mut launcher, access, payload);
         Ok(())
+    }
+
+    /// Issues a command that goes no further than the card, and waits for its answer.
+    pub fn run(&self, command: Access) -> Result<(), Error> {
+        let ticket = self.answers.borrow().ticket::<()>();
+        self.issue(&ticket, command, AccessPayload::Inline(&[]))?;
+        self.outlast(&ticket.pending())?;
+        ticket.outcome().map(drop)
     }
 
     fn obstacle(&self, payload: AccessPayload) -> Option<Watch> {

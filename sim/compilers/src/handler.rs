@@ -1,0 +1,42 @@
+//! `matchwire handler-cc`: a cross-compiler, with the header and the layout of a handler.
+
+use crate::{Language, STOPS_BEFORE_LINKING, run};
+use matchwire_embedded::EmbeddedFiles;
+use matchwire_system::Failure;
+use std::ffi::OsString;
+
+/// A user's own come after these, and so overrule them. Handlers cast packets as they please.
+const FLAGS: [&str; 12] = [
+    "-march=rv32im",
+    "-mabi=ilp32",
+    "-O2",
+    "-g",
+    "-Wall",
+    "-Werror=stack-usage=1984",
+    "-ffreestanding",
+    "-fno-strict-aliasing",
+    "-ffunction-sections",
+    "-fdata-sections",
+    "-nostdlib",
+    "-I",
+];
+
+pub fn wrap_for_handler(mut arguments: Vec<OsString>) -> Result<(), Failure> {
+    if arguments.is_empty() {
+        let cure = "name something to compile: matchwire handler-cc -o count.elf count.c";
+        return Err(Failure::usage(cure));
+    }
+    let only_show = arguments.extract_if(.., |argument| argument == "-show").count() > 0;
+    let links =
+        !arguments.iter().any(|given| STOPS_BEFORE_LINKING.iter().any(|stop| given == stop));
+    let embedded = EmbeddedFiles::unpack()?;
+    let mut words = vec![Language::Handler.compiler()];
+    words.extend(FLAGS.map(OsString::from));
+    words.push(embedded.folder().into());
+    words.append(&mut arguments);
+    if links {
+        let layout = embedded.folder().join("matchwire_handler.ld");
+        words.extend(["-T".into(), layout.into(), "-Wl,--gc-sections".into(), "-lgcc".into()]);
+    }
+    run(Language::Handler, &words, only_show)
+}
