@@ -128,13 +128,22 @@ macro_rules! sized {
 
 include!(concat!(env!("OUT_DIR"), "/presets.rs"));
 
-/// The Verilog of `matchwire_board`. There is room for handlers on node 0 alone.
+/// The Verilog of `matchwire_board`.
 pub fn board_verilog() -> Design {
+    board_with(preset_board::preset())
+}
+
+/// The same with one core for handlers on node 0.
+pub fn handler_board_verilog() -> Design {
+    let mut first =
+        Description { handler_cores: 1, ..preset_board::preset().description().clone() };
+    first.engines.push(Engine::Handlers);
+    board_with(Preset::new(first).expect("one core needs no other size to change"))
+}
+
+fn board_with(first: Preset) -> Design {
     use preset_board::{TREE_CREDITS, TREE_ROW_BITS, TREES, nic_of, preset};
-    let mut plain = Description { handler_cores: 0, ..preset().description().clone() };
-    plain.engines.retain(|&engine| engine != Engine::Handlers);
-    let plain = Preset::new(plain).expect("handlers can be left out");
-    let card = |node| nic_of(if node == 0 { preset() } else { plain });
+    let card = |node| nic_of(if node == 0 { first } else { preset() });
     let board = || Board::<TREES, TREE_CREDITS, TREE_ROW_BITS>::new(preset(), card);
     matchwire_hw::verilog("matchwire_board", board)
 }

@@ -1,7 +1,7 @@
 //! Writes the board design's Verilog, and Verilates it.
 
 use matchwire_hw::board::Bridge;
-use matchwire_tops::board_verilog;
+use matchwire_tops::{board_verilog, handler_board_verilog};
 use matchwire_verilate::Design;
 use std::path::PathBuf;
 use std::{env, fs};
@@ -12,5 +12,9 @@ fn main() {
     fs::write(out.join("matchwire_board.v"), &verilog).expect("OUT_DIR is writable");
     // A bridge without nodes is how a test gets a card that never answers.
     let bridge = matchwire_hw::verilog("lone_bridge", Bridge::default).text();
-    matchwire_verilate::build([Design::new("board", verilog), Design::new("lone_bridge", bridge)]);
+    matchwire_verilate::build([
+        Design::new("board", verilog),
+        Design::new("handler_board", handler_board_verilog().text()),
+        Design::new("lone_bridge", bridge),
+    ]);
 }

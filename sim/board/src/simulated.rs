@@ -25,6 +25,11 @@ impl Default for SimulatedBoard {
 }
 
 impl SimulatedBoard {
+    /// The board design with one core for handlers on node 0.
+    pub fn with_handler_core() -> Self {
+        Self::of(&designs::HANDLER_BOARD)
+    }
+
     /// Powers on any design that has the ports of `matchwire_board`, such as its netlist.
     pub fn of(design: &'static Design) -> Self {
         let mut board = Self::wired_to(design);
@@ -45,7 +50,7 @@ impl SimulatedBoard {
         self.uart.baud = baud.into();
     }
 
-    /// Sets `reset` or `locked`, and gives the board time to completion entry.
+    /// Sets `reset` or `locked`, and gives the board time to notice.
     pub fn hold(&mut self, input: &str, high: bool) {
         self.model.set(self.model.pin(input), high);
         (0..START_CYCLES).for_each(|_| self.tick());

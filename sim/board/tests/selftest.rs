@@ -24,9 +24,16 @@ fn the_selftest_passes_twice_on_one_board() {
         let mut lines = Vec::new();
         assert_eq!(matchwire_selftest::run(&mut board, |line| lines.push(line.to_owned())), Ok(()));
         assert_eq!(lines.len(), 7);
-        assert!(lines[6].contains("a program scaled a message each way on node 0"), "{lines:?}");
+        assert!(lines[6].contains("neither card has cores"), "{lines:?}");
         println!("{} cycles", board.cycles());
     }
+}
+
+#[test]
+fn the_selftest_loads_and_runs_a_handler_where_there_is_a_core() {
+    let (board, mut last) = (SimulatedBoard::with_handler_core(), String::new());
+    assert_eq!(matchwire_selftest::run(board, |line| last = line.into()), Ok(()));
+    assert!(last.contains("a program scaled a message each way on node 0"), "{last}");
 }
 
 #[test]

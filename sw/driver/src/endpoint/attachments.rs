@@ -38,7 +38,7 @@ impl Attachments {
     }
 
     /// The same, for a send that is about to be withdrawn.
-    pub fn to_withdraw(&mut self, request: Cookie) -> Cookie {
+    pub fn cookie_to_withdraw(&mut self, request: Cookie) -> Cookie {
         if let Some(holder) = self.number_of(request).and_then(|n| self.holders[n].as_mut()) {
             holder.is_being_withdrawn = true;
         }

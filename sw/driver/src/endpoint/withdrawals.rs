@@ -14,7 +14,7 @@ impl<B: Bus> Endpoint<B> {
             self.withdraw_from_neighbour(peer, cookie);
             return Ok(());
         }
-        let cookie = self.attachments.to_withdraw(cookie);
+        let cookie = self.attachments.cookie_to_withdraw(cookie);
         self.awaited.expect();
         self.send_record(peer, notice(peer, Notice::Withdraw, cookie, 0))
     }
