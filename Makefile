@@ -99,7 +99,7 @@ lint: $(PYTHON_TOOLS)
 	cd tests && ../$(VENV)/bin/ruff check --config pyproject.toml . ../docs/plots
 	cd tests && ../$(VENV)/bin/mypy support/*.py cocotb/*.py formal/*.py mutations/*.py ../docs/plots/*.py
 	shellcheck .ci/run tests/namespaces.sh tests/formal/abc.sh hw/synth/area.sh $(NEED)
-	cppcheck --quiet --error-exitcode=1 --enable=warning,portability --inline-suppr \
+	cppcheck -j 2 --quiet --error-exitcode=1 --enable=warning,portability --inline-suppr \
 		-Isw/mpi/include -Isw/endpoint/include -Isw/handler/include sw/mpi/handlers sw/selftest/handlers \
 		examples sim/embedded/programs tests/programs tests/languages sw/fortran/parts
 	$(VENV)/bin/fortitude check --line-length 100 tests/languages/*.f90

@@ -35,7 +35,7 @@ static void overlap(void) {
     for (int tag = 0; tag < 2; tag++) MPI_Irecv(bytes + tag, 1, MPI_BYTE, !rank, tag, WORLD, &requests[tag]);
     for (int tag = 0; tag < 2; tag++) MPI_Send(packed, 1, MPI_BYTE, !rank, tag, WORLD);
     for (int slice = 0; slice < 5000; slice++) {
-        for (volatile int left = 500; left > 0; left--) {}
+        for (volatile int left = 3000; left > 0; left--) {}
         if (!have_come) MPI_Testall(2, requests, &have_come, statuses);
     }
     MPI_Waitall(2, requests, statuses);
