@@ -1,6 +1,6 @@
 //! `matchwire handler-cc`: a cross-compiler, with the header and the layout of a handler.
 
-use crate::{Language, STOPS_BEFORE_LINKING, run};
+use crate::{Language, run, stops_before_linking, take_show};
 use matchwire_embedded::EmbeddedFiles;
 use matchwire_system::Failure;
 use std::ffi::OsString;
@@ -26,9 +26,8 @@ pub fn wrap_for_handler(mut arguments: Vec<OsString>) -> Result<(), Failure> {
         let cure = "name something to compile: matchwire handler-cc -o count.elf count.c";
         return Err(Failure::usage(cure));
     }
-    let only_show = arguments.extract_if(.., |argument| argument == "-show").count() > 0;
-    let links =
-        !arguments.iter().any(|given| STOPS_BEFORE_LINKING.iter().any(|stop| given == stop));
+    let only_show = take_show(&mut arguments);
+    let links = !stops_before_linking(&arguments);
     let embedded = EmbeddedFiles::unpack()?;
     let mut words = vec![Language::Handler.compiler()];
     words.extend(FLAGS.map(OsString::from));

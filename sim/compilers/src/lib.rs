@@ -22,14 +22,13 @@ pub fn wrap(language: Language, mut arguments: Vec<OsString>) -> Result<(), Fail
     if arguments.is_empty() {
         return Err(Failure::usage("name something to compile: matchwire cc -o app app.c"));
     }
-    let only_show = arguments.extract_if(.., |argument| argument == "-show").count() > 0;
+    let only_show = take_show(&mut arguments);
     let embedded = EmbeddedFiles::unpack()?;
     // A program that is started alone finds us by it.
     link_to_command(embedded.folder(), &[COMMAND_LINK])?;
     let after =
         |prefix: &str, folder: &Path| [prefix.as_ref(), folder.as_os_str()].join("".as_ref());
-    let links = arguments != ["-v"]
-        && !arguments.iter().any(|given| STOPS_BEFORE_LINKING.iter().any(|stop| given == stop));
+    let links = arguments != ["-v"] && !stops_before_linking(&arguments);
 
     let mut words = vec![language.compiler()];
     let mut libraries = Vec::new();
@@ -46,6 +45,15 @@ pub fn wrap(language: Language, mut arguments: Vec<OsString>) -> Result<(), Fail
         words.append(&mut libraries);
     }
     run(language, &words, only_show)
+}
+
+/// Takes out `-show`, which is ours, and says whether it was there.
+fn take_show(arguments: &mut Vec<OsString>) -> bool {
+    arguments.extract_if(.., |argument| argument == "-show").count() > 0
+}
+
+fn stops_before_linking(arguments: &[OsString]) -> bool {
+    arguments.iter().any(|given| STOPS_BEFORE_LINKING.iter().any(|stop| given == stop))
 }
 
 fn run(language: Language, words: &[OsString], only_show: bool) -> Result<(), Failure> {

@@ -73,9 +73,6 @@ pub struct Usage {
     pub parked: u64,
     /// Receives that found their message in host memory, and waited for no answer from the card.
     pub receives_from_host: u64,
-    /// Messages whose payload passed through a handler on the card.
-    pub sends_handled: u64,
-    pub receives_handled: u64,
 }
 
 /// What a `Credit` packet's `source` says. A switch's answer has the number of a register there.
@@ -305,8 +302,6 @@ impl<B: Bus> Endpoint<B> {
             questions: self.questions,
             parked: self.searches_parked,
             receives_from_host: self.receives_from_host,
-            sends_handled: self.attachments.sends,
-            receives_handled: self.attachments.receives,
             sends_held: self.sends_held,
             buffer_bytes: self.overflow_buffers.peak_bytes as u64 + shared_bytes,
             sends_without_credit: self.sends_without_credit,

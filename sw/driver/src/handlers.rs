@@ -8,7 +8,8 @@ pub(crate) use rooms::Rooms;
 use crate::{Bus, Error, Sizes};
 use matchwire_spec::{
     ATTACHMENT_BYTES, ATTACHMENTS, Attachment, EVENTS_TAKEN, Engine, LOAD_PAGE, LOAD_TARGET,
-    LoadTarget, RECORD_BYTES, Register, attachment_offset, handler_code_bytes, handler_state_bytes,
+    LoadTarget, RECORD_BYTES, Register, STATE_GRAIN_BYTES, attachment_offset, handler_code_bytes,
+    handler_state_bytes,
 };
 use std::ops::Range;
 
@@ -117,6 +118,18 @@ impl Handlers {
     /// Tells the card how many of an attachment's events have been `taken` in all.
     pub fn report_events(&self, bus: &mut dyn Bus, number: u8, taken: u16) {
         bus.store(EVENTS_TAKEN + 8 * u32::from(number), taken.into());
+    }
+}
+
+/// For a user's program that lies at these bytes of code and state. It gets the whole budget.
+pub fn attachment_at(code: Range<usize>, state: Range<usize>) -> Attachment {
+    Attachment {
+        budget: u16::MAX,
+        code_start: (code.start / 4) as u16,
+        code_words: code.len().div_ceil(4) as u16,
+        state_start: (state.start / STATE_GRAIN_BYTES) as u16,
+        state_grains: (state.len() / STATE_GRAIN_BYTES) as u16,
+        ..Attachment::default()
     }
 }
 

@@ -7,12 +7,10 @@ use crate::error::{Class, Result, or_abort};
 use crate::handles::Handles;
 use crate::library::Library;
 use crate::request::{Envelope, Request, Status};
-use matchwire_driver::handlers::{ARGUMENT_BYTES, HandlerMemory, Room};
+use matchwire_driver::handlers::{ARGUMENT_BYTES, HandlerMemory, Room, attachment_at};
 use matchwire_driver::{Cookie, Error, Outcome, Span};
 use matchwire_handler::Program;
-use matchwire_spec::{
-    Attachment, Ending, HandlerEvent, HandlerEventKind, HandlerFault, STATE_GRAIN_BYTES,
-};
+use matchwire_spec::{Attachment, Ending, HandlerEvent, HandlerEventKind, HandlerFault};
 use std::collections::{BTreeMap, VecDeque};
 use std::io::Write;
 use std::rc::Rc;
@@ -96,17 +94,11 @@ impl Library {
         let request = &self.requests[receive];
         let Handling { handler, region, arguments } =
             request.handling.as_deref().expect("the receive has a handler");
-        let (code, state) = (handler.code.bytes(), handler.state.bytes());
         let attachment = Attachment {
             region: region.address.0,
             region_bytes: region.bytes as u32,
-            budget: u16::MAX,
-            code_start: (code.start / 4) as u16,
-            code_words: (code.len() / 4) as u16,
-            state_start: (state.start / STATE_GRAIN_BYTES) as u16,
-            state_grains: (state.len() / STATE_GRAIN_BYTES) as u16,
             base: request.buffer().span().address.0 as u32,
-            ..Attachment::default()
+            ..attachment_at(handler.code.bytes(), handler.state.bytes())
         };
         or_abort(self.endpoint.attach_with_events(receive, attachment, arguments))
     }

@@ -17,9 +17,6 @@ pub(super) struct Attachments {
     rings: [Option<Address>; ATTACHMENTS],
     /// That of the last completion to be handed out, if it was `Handled` and had one.
     last_ring: Option<Address>,
-    /// The sends and the receives whose payload a handler has moved.
-    pub sends: u64,
-    pub receives: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -60,9 +57,7 @@ impl Attachments {
         let Completion { outcome, .. } = completion;
         holder.has_ended |= outcome != Outcome::Kept;
         holder.is_being_withdrawn &= !matches!(outcome, Outcome::Kept | Outcome::Cancelled);
-        self.sends += u64::from(outcome == Outcome::Done);
         if matches!(outcome, Outcome::Handled(_)) {
-            self.receives += 1;
             self.last_ring = holder.ring;
         }
         let cookie = holder.request;

@@ -10,8 +10,9 @@ mod ip;
 mod split_c;
 mod unet;
 
-use crate::{Counts, Delivery, Endpoint, Error, Node, Peer, Rights};
+use crate::{Counts, Endpoint, Error, Node, Peer, Rights};
 use accesses::{TicketOut, give};
+use interfaces::{delivery, show};
 use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::ffi::{CString, c_char, c_int, c_void};
@@ -98,9 +99,7 @@ extern "C" fn matchwire_open(
             unsafe { node.launcher.allow_any_address() };
         }
         let opened = Endpoint::open(&node, number, size)?;
-        if let Some(segment) = segment {
-            *segment = opened.segment().start as *mut c_void;
-        }
+        show(opened.segment(), segment);
         *endpoint = Box::into_raw(opened.into());
         Ok(())
     })
@@ -154,8 +153,7 @@ extern "C" fn matchwire_open_queue(
     capacity: usize,
     interrupting: c_int,
 ) -> c_int {
-    let delivery = if interrupting == 0 { Delivery::Polled } else { Delivery::Interrupting };
-    on(endpoint, |endpoint| endpoint.open_queue(queue, capacity, delivery))
+    on(endpoint, |endpoint| endpoint.open_queue(queue, capacity, delivery(interrupting)))
 }
 
 #[unsafe(no_mangle)]

@@ -11,9 +11,9 @@ use crate::error::{at_most, warn};
 use crate::progress::{self, Task};
 use crate::{Error, Node, Peer, Place, Program, Refusal};
 use events::Events;
-use matchwire_driver::handlers::{ARGUMENT_BYTES, HandlerMemory, Handlers};
+use matchwire_driver::handlers::{ARGUMENT_BYTES, HandlerMemory, Handlers, attachment_at};
 use matchwire_driver::user::{AccessPayload, Watch};
-use matchwire_spec::{Access, Attachment, Extent, MAX_ACCESS_BYTES, STATE_GRAIN_BYTES, Verb};
+use matchwire_spec::{Access, Attachment, Extent, MAX_ACCESS_BYTES, Verb};
 use room::Room;
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
@@ -94,17 +94,13 @@ impl Endpoint {
         let events = Events::new(self.node, share, room.attachment)?;
         share.load(bus, HandlerMemory::Code, room.code.start, &program.code).expect("it has room");
         share.load(bus, HandlerMemory::State, room.state.start, &program.state).expect("the same");
+        let code = room.code.start..room.code.start + program.code.len();
         let attachment = Attachment {
             region: start,
             region_bytes,
-            budget: u16::MAX,
-            code_start: (room.code.start / 4) as u16,
-            code_words: program.code.len().div_ceil(4) as u16,
             endpoint: self.number,
             events: events.ring.start >> 6,
-            state_start: (room.state.start / STATE_GRAIN_BYTES) as u16,
-            state_grains: (room.state.len() / STATE_GRAIN_BYTES) as u16,
-            ..Attachment::default()
+            ..attachment_at(code, room.state.clone())
         };
         share.attach(bus, room.attachment, attachment, &argument_bytes);
         taken.push(room.clone());
@@ -129,12 +125,11 @@ impl Endpoint {
         if self.port.watch(queue).is_some() {
             return Err(Error::Misuse("that queue is open already; use another, from 1 on"));
         }
-        let command = Access { verb: Verb::SetQueue, queue, ..Access::default() };
         let value = self.extent_for(handler, 0)?;
         // The card answers no such command, but it does the next.
         self.port.card.borrow_mut().issue(
             &mut self.launcher,
-            Access { value, ..command },
+            Access { verb: Verb::SetQueue, queue, value, ..Access::default() },
             AccessPayload::Inline(&[]),
         );
         self.port.attached.borrow_mut().queues[usize::from(queue)] =
@@ -152,9 +147,8 @@ impl Endpoint {
         key: u32,
     ) -> Result<(), Error> {
         let place = Place::new(self.peer(0), slot, key, 0).access(0)?;
-        let command = Access { verb: Verb::SetSlot, ..place };
         let (offset, value) = (self.in_segment(&(0..bytes))?, self.extent_for(handler, bytes)?);
-        self.set_table(Access { offset, value, ..command })?;
+        self.set_table(Access { verb: Verb::SetSlot, offset, value, ..place })?;
         self.port.attached.borrow_mut().slots[usize::from(slot)] = Some(handler.0.room.attachment);
         Ok(())
     }
