@@ -61,12 +61,22 @@ fn the_committed_handlers_match_their_sources() {
     }
 }
 
-#[test]
-fn the_workloads_meet_their_targets_with_no_cross_compiler() {
-    let arguments = ["bench", "handlers", "--preset", "dpu", "--backend", "rtl", "--json"];
+fn rows_without_cross_compiler(backend: &str) -> Vec<Value> {
+    let arguments = ["bench", "handlers", "--preset", "dpu", "--backend", backend, "--json"];
     let bench = finish(matchwire().args(arguments).env("MATCHWIRE_HANDLER_CC", "absent"));
     let document: Value = serde_json::from_str(&bench.succeeded().stdout).unwrap();
-    let rows = document["rows"].as_array().unwrap();
+    document["rows"].as_array().unwrap().clone()
+}
+
+#[test]
+fn the_workloads_meet_their_targets_and_the_model_is_within_5_percent() {
+    let [model, rows] = ["model", "rtl"].map(rows_without_cross_compiler);
+    for (model, rtl) in model.iter().zip(&rows) {
+        for name in ["gbit_s", "round_trip_ns", "get_ns", "reads_per_s"] {
+            let [found, exact] = [model, rtl].map(|row| row[name].as_f64().unwrap_or(0.0));
+            assert!((found - exact).abs() <= 0.05 * exact, "{name}:\n{model}\n{rtl}");
+        }
+    }
     let of = |workload: &str, place: &str, figure: &str| {
         let row = rows.iter().find(|row| row["workload"] == workload && row["where"] == place);
         row.unwrap()[figure].as_f64().unwrap()

@@ -153,6 +153,8 @@ impl Handlers {
                 self.lander.expect(Landing { core, to, data: None, ready_at: now });
             }
             Movement::Combine { result, to } => {
+                // The aligner takes a cycle to begin on each of the two vectors.
+                self.mover.free_at += 1;
                 let ready_at = now + rows / 2 + delays::ALU;
                 self.lander.expect(Landing { core, to, data: Some(result), ready_at });
             }

@@ -18,8 +18,9 @@ impl TimedCard {
         self.time_job(world.now, world.now, delays::DIVERT);
         let record_beats = RECORD_BYTES.div_ceil(self.shape.preset.beat_bytes()) as u64;
         self.accesses_free_at = world.now + self.cycles(record_beats + delays::ACCESS_INTERVAL);
+        // It holds up the next header, but not a payload that is passing to the writer.
         self.receiver_free_at =
-            self.receiver_free_at.max(world.now) + self.cycles(delays::ENDPOINT_COMMAND);
+            self.receiver_free_at.max(world.now + self.cycles(delays::ENDPOINT_COMMAND));
         // The command ring's lines are reported free once an inline payload has left them.
         let freed = world.now + self.link.time_for(self.card.inline_access_beats() - inline_before);
         self.collect_writes(world, |_| freed);
