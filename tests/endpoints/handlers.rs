@@ -367,4 +367,5 @@ fn the_compiler_names_what_is_missing() {
     command.args(["handler-cc", "-o"]).args([&out, &source]);
     finish(&mut command).ended(1, &["MATCHWIRE_HANDLERS"]);
     finish(command.env("MATCHWIRE_HANDLER_CC", "absent")).ended(127, &["gcc-riscv64-unknown-elf"]);
+    finish(command.arg("-flto=auto")).ended(2, &["-flto=auto would fold away"]);
 }

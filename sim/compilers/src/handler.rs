@@ -3,7 +3,7 @@
 use crate::{Language, run, stops_before_linking, take_show};
 use matchwire_embedded::EmbeddedFiles;
 use matchwire_system::Failure;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 
 /// A user's own come after these, and so overrule them. Handlers cast packets as they please.
 const FLAGS: [&str; 12] = [
@@ -21,10 +21,21 @@ const FLAGS: [&str; 12] = [
     "-I",
 ];
 
+fn hides_variables(flag: &OsStr) -> bool {
+    let name = flag.to_str().and_then(|flag| flag.split('=').next());
+    matches!(name, Some("-flto" | "-fwhole-program"))
+}
+
 pub fn wrap_for_handler(mut arguments: Vec<OsString>) -> Result<(), Failure> {
     if arguments.is_empty() {
         let cure = "name something to compile: matchwire handler-cc -o count.elf count.c";
         return Err(Failure::usage(cure));
+    }
+    if let Some(flag) = arguments.iter().find(|flag| hides_variables(flag)) {
+        return Err(Failure::usage(format!(
+            "{} would fold away the variables that a handler's owner sets and gets; leave it out",
+            flag.display()
+        )));
     }
     let only_show = take_show(&mut arguments);
     let links = !stops_before_linking(&arguments);
