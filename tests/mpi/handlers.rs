@@ -25,9 +25,9 @@ fn jobs(report: &Value) -> Vec<u64> {
     ranks.iter().map(|rank| rank["handlers"]["jobs"].as_u64().unwrap_or(0)).collect()
 }
 
-fn compile_handler(folder: &Path) -> PathBuf {
-    let (source, file) =
-        (in_repository("tests/programs/handled.handler.c"), folder.join("sum.elf"));
+fn compile_handler(folder: &Path, name: &str) -> PathBuf {
+    let source = in_repository(&format!("tests/programs/{name}.handler.c"));
+    let file = folder.join(format!("{name}.elf"));
     finish(matchwire().args(["handler-cc", "-Werror", "-o"]).args([&file, &source])).succeeded();
     file
 }
@@ -76,7 +76,7 @@ fn the_cards_move_a_strided_mebibyte_at_80_gbit_s_while_the_hosts_compute() {
 #[test]
 fn a_programs_handler_gets_every_kind_of_message_and_its_failures_are_errors() {
     let folder = scratch();
-    let handler = compile_handler(folder.path());
+    let handler = compile_handler(folder.path(), "handled");
     for backend in BACKENDS {
         for (ranks, options) in VARIATIONS.into_iter().chain([(3, ["-ppn", "1"])]) {
             let run = on_dpu(backend, ranks, "handled").options(options).args([&handler]);
@@ -90,9 +90,19 @@ fn a_programs_handler_gets_every_kind_of_message_and_its_failures_are_errors() {
 }
 
 #[test]
+fn mpi_and_an_endpoint_share_the_cards_room_and_run_handlers_at_once() {
+    let folder = scratch();
+    let handler = compile_handler(folder.path(), "both_handlers");
+    for backend in BACKENDS {
+        on_dpu(backend, 2, "both_handlers").args([&handler]).passes();
+    }
+}
+
+#[test]
 fn a_replay_gives_the_handlers_the_same_jobs() {
     let folder = scratch();
-    let (handler, file) = (compile_handler(folder.path()), folder.path().join("run.mwr"));
+    let (handler, file) =
+        (compile_handler(folder.path(), "handled"), folder.path().join("run.mwr"));
     for run in [on_dpu("model", 2, "strides"), on_dpu("model", 2, "handled").args([&handler])] {
         let recorded = run.recorded_in(&file).report();
         assert!(jobs(&recorded)[1] > 0);

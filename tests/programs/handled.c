@@ -75,7 +75,7 @@ static void failure(unsigned task, int count, const char *cause) {
     int code = MPI_Wait(&request, MPI_STATUS_IGNORE);
     MPI_Error_string(code, text, &length);
     CHECK(class_of(code) == MPI_ERR_OTHER);
-    CHECK(strstr(text, "handler failed at 0x") && strstr(text, cause));
+    CHECK(strstr(text, "instruction at 0x") && strstr(text, cause));
     expect(words, count, 0, 0);
 }
 
@@ -130,9 +130,9 @@ int main(int argc, char **argv) {
         transfer(0, counts[i], last, 0);
         transfer(last - 1, counts[i], last - 1, 1);
     }
-    failure(OVERRUN, WORDS, "outside the receive's buffer");
-    failure(WILD, 10, "0x44 is misaligned or outside");
-    failure(LOOP, WORDS, "65535 instructions");
+    failure(OVERRUN, WORDS, "outside the handler's region");
+    failure(WILD, 10, "0x44, which is misaligned or not its memory");
+    failure(LOOP, WORDS, "more than a job may execute");
     if (rank == last) mistakes(argv[1]);
     many();
     print_after_free();

@@ -56,7 +56,7 @@ static SERVICES: Services = Services {
 static PLACING: Placing = Placing { attach };
 
 #[unsafe(export_name = "matchwire_handling_1")]
-static HANDLING: Handling = Handling { extend_users_handlers };
+static HANDLING: Handling = Handling { claim_room, free_room };
 
 fn processor() -> &'static Processor {
     Processor::in_job().unwrap_or_else(|| {
@@ -145,8 +145,19 @@ extern "C" fn connect(own: u8, first: NodeId, nodes: u16, far: u8, open: bool) {
     });
 }
 
-extern "C" fn extend_users_handlers(memory: HandlerMemory, end: usize) -> usize {
-    on_bus(|bus| bus.extend_users_handlers(memory, end))
+extern "C" fn claim_room(
+    memory: HandlerMemory,
+    share: usize,
+    bytes: usize,
+    place: &mut [usize; 2],
+) -> bool {
+    let claimed = on_bus(|bus| bus.claim_room(memory, share, bytes));
+    *place = claimed.as_ref().map_or_else(|&most| [0, most], |room| [room.start, room.end]);
+    claimed.is_ok()
+}
+
+extern "C" fn free_room(memory: HandlerMemory, start: usize, end: usize) {
+    on_bus(|bus| bus.free_room(memory, start..end));
 }
 
 extern "C" fn load(offset: u32) -> u64 {

@@ -2,6 +2,7 @@
 
 use crate::handlers::HandlerMemory;
 use crate::user::{Registry, Watch};
+use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -79,10 +80,21 @@ pub trait Bus {
         Arc::default()
     }
 
-    /// Notes that the user endpoints' handlers reach up to `end`, and gives where MPI's start.
-    fn extend_users_handlers(&mut self, memory: HandlerMemory, end: usize) -> usize {
+    /// A place in a `share` for so many bytes of a user endpoint's handler, where no other handler
+    /// has any. Fails with the size of the largest gap.
+    fn claim_room(
+        &mut self,
+        memory: HandlerMemory,
+        share: usize,
+        bytes: usize,
+    ) -> Result<Range<usize>, usize> {
         let registry = self.registry();
-        registry.lock().unwrap_or_else(PoisonError::into_inner).rooms.extend_users(memory, end)
+        registry.lock().unwrap_or_else(PoisonError::into_inner).rooms.lend(memory, share, bytes)
+    }
+
+    fn free_room(&mut self, memory: HandlerMemory, place: Range<usize>) {
+        let registry = self.registry();
+        registry.lock().unwrap_or_else(PoisonError::into_inner).rooms.take_back(memory, place);
     }
 }
 
@@ -126,7 +138,16 @@ impl<B: Bus + ?Sized> Bus for Box<B> {
     fn registry(&mut self) -> Arc<Mutex<Registry>> {
         (**self).registry()
     }
-    fn extend_users_handlers(&mut self, memory: HandlerMemory, end: usize) -> usize {
-        (**self).extend_users_handlers(memory, end)
+    fn claim_room(
+        &mut self,
+        memory: HandlerMemory,
+        share: usize,
+        bytes: usize,
+    ) -> Result<Range<usize>, usize> {
+        (**self).claim_room(memory, share, bytes)
+    }
+
+    fn free_room(&mut self, memory: HandlerMemory, place: Range<usize>) {
+        (**self).free_room(memory, place)
     }
 }

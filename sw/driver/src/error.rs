@@ -31,7 +31,7 @@ pub enum Error {
     /// So many are pending that no completion queue could hold what they may give.
     TooManyRequests(u32),
     /// A handler's code or state would end past its context's share.
-    HandlerTooLarge { memory: HandlerMemory, needed: usize, share: usize },
+    HandlerTooLarge { memory: HandlerMemory, needed: usize, room: usize },
     /// The card gave a completion that the contract does not allow.
     BadCompletion,
 }
@@ -98,10 +98,10 @@ impl fmt::Display for Error {
                 "{pending} pending sends and transfers are more than a rank on a shared card can \
                  have; wait for some first"
             ),
-            Self::HandlerTooLarge { memory, needed, share } => write!(
+            Self::HandlerTooLarge { memory, needed, room } => write!(
                 f,
-                "the handlers' {} would take {needed} bytes, and this rank has {share}; make it \
-                 smaller, or put fewer ranks on a node",
+                "the handler's {} takes {needed} bytes, and this rank has room for {room}; make it \
+                 smaller, unload another, or put fewer ranks on a node",
                 if memory == HandlerMemory::Code { "code" } else { "state" }
             ),
             Self::BadCompletion => {

@@ -39,21 +39,12 @@ pub struct Handlers {
     /// These include `BUILT_IN_CODE_BYTES`.
     pub code_bytes: usize,
     pub state_bytes: usize,
-    is_for_users: bool,
 }
 
 impl Handlers {
-    /// For the user endpoints' library, which gets what MPI's handlers leave at this moment.
-    pub fn open(bus: &mut dyn Bus, sizes: Sizes, contexts: u8) -> Result<Self, Error> {
-        let whole = Self::open_whole(bus, sizes, contexts)?;
-        let mut left = |memory| whole.share(memory).min(bus.extend_users_handlers(memory, 0));
-        let (code_bytes, state_bytes) = (left(HandlerMemory::Code), left(HandlerMemory::State));
-        Ok(Self { code_bytes, state_bytes, is_for_users: true, ..whole })
-    }
-
     /// Shares out code and state among the `contexts` that the card has in use. Any of them may do
     /// so, at any time and more than once, as long as all give the same number.
-    pub(crate) fn open_whole(bus: &mut dyn Bus, sizes: Sizes, contexts: u8) -> Result<Self, Error> {
+    pub fn open(bus: &mut dyn Bus, sizes: Sizes, contexts: u8) -> Result<Self, Error> {
         sizes.require(Engine::Handlers)?;
         let shares = usize::from(contexts).next_power_of_two();
         bus.store(Register::HandlerShares.offset(), shares.ilog2().into());
@@ -62,7 +53,6 @@ impl Handlers {
             cores,
             code_bytes: handler_code_bytes(cores) / shares,
             state_bytes: handler_state_bytes(cores) / shares,
-            is_for_users: false,
         })
     }
 
@@ -84,10 +74,7 @@ impl Handlers {
         let share = self.share(memory);
         let needed = offset.saturating_add(bytes.len());
         if needed > share {
-            return Err(Error::HandlerTooLarge { memory, needed, share });
-        }
-        if self.is_for_users {
-            bus.extend_users_handlers(memory, needed);
+            return Err(Error::HandlerTooLarge { memory, needed, room: share });
         }
         let (mut at, mut rest) = (offset, bytes);
         while !rest.is_empty() {

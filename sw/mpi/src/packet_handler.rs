@@ -10,7 +10,7 @@ use crate::request::{Envelope, Request, Status};
 use matchwire_driver::handlers::{ARGUMENT_BYTES, HandlerMemory, Room, attachment_at};
 use matchwire_driver::{Cookie, Error, Outcome, Span};
 use matchwire_handler::Program;
-use matchwire_spec::{Attachment, Ending, HandlerEvent, HandlerEventKind, HandlerFault};
+use matchwire_spec::{Attachment, HandlerEvent, HandlerEventKind, HandlerFault};
 use std::collections::{BTreeMap, VecDeque};
 use std::io::Write;
 use std::rc::Rc;
@@ -167,18 +167,4 @@ fn print<'a>(pieces: impl Iterator<Item = &'a HandlerEvent>) {
         // A closed output is no fault of the receive's.
         _ = output.write_all(&text).and_then(|()| output.flush());
     }
-}
-
-pub fn account_of(HandlerFault { pc, address, ending }: HandlerFault) -> String {
-    let what = match ending {
-        Ending::BadJump => "it jumped outside its code".into(),
-        Ending::BadInstruction => "that is no instruction of RV32IM".into(),
-        Ending::BadAccess => format!("{address:#x} is misaligned or outside its memory"),
-        Ending::Endless => format!("it ran {} instructions for one packet", u16::MAX),
-        Ending::BadOrder => "it gave the card a malformed order".into(),
-        Ending::OutsideRegion => "it read or wrote outside the receive's buffer".into(),
-        Ending::Blocked => "it could not send for too long, and its core was needed".into(),
-        Ending::Returned | Ending::Skipped => "the card gave no cause".into(),
-    };
-    format!("the receive's handler failed at {pc:#x}: {what}; addr2line finds that in its source")
 }

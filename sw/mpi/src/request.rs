@@ -7,7 +7,7 @@ use crate::error::{Class, Result, STATUS_OWN_FAILURE, abort};
 use crate::generalized::Generalized;
 use crate::journal::Mark;
 use crate::library::Library;
-use crate::packet_handler::{Handling, account_of};
+use crate::packet_handler::Handling;
 use matchwire_driver::{
     Cookie, Destination, Message, Receipt, SCHEDULE_CONTEXTS, Senders, Span, Wanted,
 };
@@ -141,7 +141,7 @@ impl Status {
 
     pub fn outcome(&self) -> Result {
         if let Some(fault) = self.fault {
-            return Err(Class::Other.error(account_of(fault)));
+            return Err(Class::Other.error(matchwire_handler::explain(fault)));
         }
         match self.source {
             Peer::Rank(source) if self.dropped > 0 => Err(Class::Truncate.error(format!(

@@ -60,10 +60,13 @@ pub struct Placing {
     pub attach: extern "C" fn(ranks_per_node: &mut u16) -> JobInfo,
 }
 
-/// For a library that loads packet handlers, beside any of MPI's. The function is that of `Bus`.
+/// For a library that loads packet handlers, beside any of MPI's. The functions are those of `Bus`.
 #[repr(C)]
 pub struct Handling {
-    pub extend_users_handlers: extern "C" fn(memory: HandlerMemory, end: usize) -> usize,
+    /// Gives the start and end of the place. If it fails, they lie as far apart as the largest gap's.
+    pub claim_room:
+        extern "C" fn(memory: HandlerMemory, share: usize, bytes: usize, &mut [usize; 2]) -> bool,
+    pub free_room: extern "C" fn(memory: HandlerMemory, start: usize, end: usize),
 }
 
 /// Where the endpoint library's time starts and ends, how memory goes back, and how it and MPI keep

@@ -22,7 +22,7 @@ pub struct Launcher {
     progress: &'static Progress,
     /// A launcher without it gives each rank a node.
     placing: Option<&'static Placing>,
-    /// The MPI of one without it loads no handlers.
+    /// One without it has no room for handlers.
     handling: Option<&'static Handling>,
 }
 
@@ -218,8 +218,21 @@ impl Bus for Launcher {
         unsafe { (self.services.store_combining)(offset, words.as_ptr(), words.len()) }
     }
 
-    fn extend_users_handlers(&mut self, memory: HandlerMemory, end: usize) -> usize {
-        self.handling.map_or(usize::MAX, |handling| (handling.extend_users_handlers)(memory, end))
+    fn claim_room(
+        &mut self,
+        memory: HandlerMemory,
+        share: usize,
+        bytes: usize,
+    ) -> Result<Range<usize>, usize> {
+        let (handling, mut place) = (self.handling.ok_or(0_usize)?, [0; 2]);
+        let is_claimed = (handling.claim_room)(memory, share, bytes, &mut place);
+        if is_claimed { Ok(place[0]..place[1]) } else { Err(place[1] - place[0]) }
+    }
+
+    fn free_room(&mut self, memory: HandlerMemory, place: Range<usize>) {
+        if let Some(handling) = self.handling {
+            (handling.free_room)(memory, place.start, place.end);
+        }
     }
 
     fn fence(&mut self) {

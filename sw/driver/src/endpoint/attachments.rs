@@ -80,8 +80,7 @@ impl<B: Bus> Endpoint<B> {
         if let Some(handlers) = self.attachments.handlers {
             return Ok(handlers);
         }
-        let handlers =
-            Handlers::open_whole(&mut self.bus, self.grant.sizes, self.grant.setup.contexts)?;
+        let handlers = Handlers::open(&mut self.bus, self.grant.sizes, self.grant.setup.contexts)?;
         Ok(*self.attachments.handlers.insert(handlers))
     }
 
@@ -99,7 +98,8 @@ impl<B: Bus> Endpoint<B> {
     pub fn place_handler(&mut self, memory: HandlerMemory, bytes: &[u8]) -> Result<Room, Error> {
         let (share, registry) = (self.handlers()?.share(memory), self.bus.registry());
         let mut registry = registry.lock().unwrap_or_else(PoisonError::into_inner);
-        let room = registry.rooms.claim(memory, share, bytes.len())?;
+        let too_large = |room| Error::HandlerTooLarge { memory, needed: bytes.len(), room };
+        let room = registry.rooms.claim(memory, share, bytes.len()).map_err(too_large)?;
         drop(registry);
         self.load_handler(memory, room.bytes().start, bytes).map(|()| room)
     }

@@ -1,13 +1,11 @@
-//! Who has which of a context's code and state. The user endpoints' library fills each from the
-//! bottom, by its own accounts, and MPI from the top.
+//! Who has which of a context's code and state. MPI and the user endpoints' library both ask here.
 
 use super::{BUILT_IN_CODE_BYTES, HandlerMemory};
-use crate::Error;
 use matchwire_spec::STATE_GRAIN_BYTES;
 use std::ops::Range;
 use std::sync::{Arc, Weak};
 
-/// Some of MPI's code or state, which is free again once this is dropped.
+/// Some code or state, which is free again once this is dropped.
 #[derive(Debug)]
 pub struct Room(Arc<Range<usize>>);
 
@@ -17,53 +15,62 @@ impl Room {
     }
 }
 
-/// Each pair is by `HandlerMemory`.
 #[derive(Default)]
 pub struct Rooms {
-    /// The highest first.
-    of_mpi: [Vec<Weak<Range<usize>>>; 2],
-    users_end: [usize; 2],
+    /// By `HandlerMemory`.
+    taken: [Vec<Weak<Range<usize>>>; 2],
+    /// Those of the user endpoints' library, which can hold nothing of ours across its C interface.
+    lent: Vec<(HandlerMemory, Room)>,
 }
 
 impl Rooms {
-    /// As [`Bus::extend_users_handlers`](crate::Bus::extend_users_handlers).
-    pub fn extend_users(&mut self, memory: HandlerMemory, end: usize) -> usize {
-        let known = &mut self.users_end[memory as usize];
-        *known = end.max(*known);
-        self.live(memory).last().map_or(usize::MAX, |lowest| lowest.start)
-    }
-
-    /// The highest place in a `share` for so many bytes, in whole stores of code or grains of state.
+    /// The lowest place in a `share` for so many bytes, in whole stores of code or grains of state.
+    /// Fails with the size of the largest gap.
     pub(crate) fn claim(
         &mut self,
         memory: HandlerMemory,
         share: usize,
         bytes: usize,
-    ) -> Result<Room, Error> {
-        let (kept, grain) = match memory {
+    ) -> Result<Room, usize> {
+        let (mut start, grain) = match memory {
             HandlerMemory::Code => (BUILT_IN_CODE_BYTES, size_of::<u64>()),
             HandlerMemory::State => (0, STATE_GRAIN_BYTES),
         };
         if bytes == 0 {
             return Ok(Room(Arc::new(0..0)));
         }
-        let (bytes, mut live) = (bytes.next_multiple_of(grain), self.live(memory));
-        let (mut end, mut place) = (share, 0);
-        while let Some(next) = live.get(place).filter(|next| next.end + bytes > end) {
-            (end, place) = (next.start, place + 1);
+        let taken = &mut self.taken[memory as usize];
+        taken.retain(|room| room.strong_count() > 0);
+        let mut live = Vec::from_iter(taken.iter().filter_map(Weak::upgrade));
+        live.sort_by_key(|room| room.start);
+        let (bytes, mut most) = (bytes.next_multiple_of(grain), 0);
+        for next in live.into_iter().chain([Arc::new(share..share)]) {
+            most = most.max(next.start.saturating_sub(start));
+            if most >= bytes {
+                let room = Arc::new(start..start + bytes);
+                taken.push(Arc::downgrade(&room));
+                return Ok(Room(room));
+            }
+            start = next.end;
         }
-        let needed = self.users_end[memory as usize].max(kept) + bytes + (share - end);
-        if needed > share {
-            return Err(Error::HandlerTooLarge { memory, needed, share });
-        }
-        let room = Arc::new(end - bytes..end);
-        live.insert(place, room.clone());
-        self.of_mpi[memory as usize] = live.iter().map(Arc::downgrade).collect();
-        Ok(Room(room))
+        Err(most)
     }
 
-    fn live(&self, memory: HandlerMemory) -> Vec<Arc<Range<usize>>> {
-        self.of_mpi[memory as usize].iter().filter_map(Weak::upgrade).collect()
+    /// As [`Bus::claim_room`](crate::Bus::claim_room).
+    pub(crate) fn lend(
+        &mut self,
+        memory: HandlerMemory,
+        share: usize,
+        bytes: usize,
+    ) -> Result<Range<usize>, usize> {
+        let room = self.claim(memory, share, bytes)?;
+        let place = room.bytes();
+        self.lent.push((memory, room));
+        Ok(place)
+    }
+
+    pub(crate) fn take_back(&mut self, memory: HandlerMemory, place: Range<usize>) {
+        self.lent.retain(|(of, room)| *of != memory || room.bytes() != place);
     }
 }
 
@@ -72,16 +79,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn mpi_takes_the_highest_gap_and_keeps_clear_of_the_users() {
+    fn each_takes_the_lowest_gap_and_either_can_have_what_the_other_frees() {
         let (mut rooms, memory) = (Rooms::default(), HandlerMemory::Code);
-        assert_eq!(rooms.extend_users(memory, 520), usize::MAX);
-        let [first, second] = [20, 40].map(|bytes| rooms.claim(memory, 608, bytes).unwrap());
-        assert_eq!([first.bytes(), second.bytes()], [584..608, 544..584]);
-        assert_eq!(rooms.extend_users(memory, 0), 544);
-        drop(first);
-        let refusal = Error::HandlerTooLarge { memory, needed: 616, share: 608 };
-        assert_eq!(rooms.claim(memory, 608, 25).unwrap_err(), refusal);
-        let both = [24, 24].map(|bytes| rooms.claim(memory, 608, bytes).unwrap());
-        assert_eq!(both.each_ref().map(Room::bytes), [584..608, 520..544]);
+        assert_eq!(rooms.lend(memory, 608, 40), Ok(512..552));
+        let second = rooms.claim(memory, 608, 20).unwrap();
+        assert_eq!(second.bytes(), 552..576);
+        assert_eq!(rooms.lend(memory, 608, 33), Err(32));
+        rooms.take_back(memory, 512..552);
+        assert_eq!(rooms.claim(memory, 608, 41).unwrap_err(), 40);
+        assert_eq!(rooms.claim(memory, 608, 33).unwrap().bytes(), 512..552);
+        drop(second);
+        assert_eq!(rooms.lend(memory, 608, 96), Ok(512..608));
     }
 }

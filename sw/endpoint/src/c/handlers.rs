@@ -1,16 +1,12 @@
 //! Handlers.
 
-use super::{NULL, code, on};
+use super::interfaces::{HandleOut, attached, with};
+use super::{NULL, code, kept, on};
 use crate::{Completion, Endpoint, Error, Handler, Peer, Program};
-use std::ffi::{CStr, c_char, c_int};
+use std::ffi::{CStr, OsStr, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 use std::slice;
-
-type HandlerOut<'a> = Option<&'a mut *mut Handler>;
-
-fn with(handler: Option<&Handler>, call: impl FnOnce(&Handler) -> Result<(), Error>) -> c_int {
-    code(|| call(handler.ok_or(NULL)?))
-}
 
 /// # Safety
 /// `start` is null, or has so many items for the life of the result.
@@ -30,6 +26,15 @@ unsafe fn text<'a>(start: *const c_char) -> Result<&'a CStr, Error> {
     (!start.is_null()).then(|| unsafe { CStr::from_ptr(start) }).ok_or(NULL)
 }
 
+fn read_program(path: &Path) -> Result<Program, Error> {
+    let refuse = |why: String| {
+        Error::Misuse(kept(format!("{}: {why}", path.display())).to_str().unwrap_or_default())
+    };
+    let file = std::fs::read(path)
+        .map_err(|error| refuse(format!("{error}; build it with `matchwire handler-cc`")))?;
+    Program::from_elf(&file).map_err(|error| refuse(error.to_string()))
+}
+
 #[unsafe(no_mangle)]
 unsafe extern "C" fn matchwire_load(
     endpoint: Option<&mut Endpoint>,
@@ -38,16 +43,14 @@ unsafe extern "C" fn matchwire_load(
     bytes: usize,
     arguments: *const u32,
     count: usize,
-    handler: HandlerOut,
+    handler: HandleOut<Handler>,
 ) -> c_int {
     on(endpoint, |endpoint| {
         // SAFETY: the caller passes a name and its arguments.
         let (file, arguments) = unsafe { (text(file)?, items(arguments, count)?) };
-        let file = std::fs::read(std::ffi::OsStr::from_bytes(file.to_bytes())).map_err(|_| {
-            Error::Misuse("the handler's file cannot be read; build it with `matchwire handler-cc`")
-        })?;
+        let program = read_program(Path::new(OsStr::from_bytes(file.to_bytes())))?;
         let (handler, region) = (handler.ok_or(NULL)?, offset..offset.saturating_add(bytes));
-        let loaded = endpoint.load(&Program::from_elf(&file)?, region, arguments)?;
+        let loaded = attached().and_then(|_| endpoint.load(&program, region, arguments))?;
         *handler = Box::into_raw(loaded.into());
         Ok(())
     })

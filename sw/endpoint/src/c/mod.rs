@@ -15,7 +15,7 @@ use accesses::{TicketOut, give};
 use interfaces::{delivery, show};
 use std::cell::Cell;
 use std::collections::BTreeSet;
-use std::ffi::{CString, c_char, c_int, c_void};
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
@@ -51,15 +51,19 @@ fn node() -> Result<Node, Error> {
     NODE.get().ok_or(Error::Misuse("call matchwire_attach first, on this thread"))
 }
 
+/// Each text is kept once, and for good, since the program may keep its address.
+fn kept(text: String) -> &'static CStr {
+    static TEXTS: Mutex<BTreeSet<&CStr>> = Mutex::new(BTreeSet::new());
+    let text = CString::new(text).unwrap_or_default();
+    let mut texts = TEXTS.lock().unwrap_or_else(PoisonError::into_inner);
+    let text = texts.get(&*text).copied().unwrap_or_else(|| Box::leak(text.into()));
+    texts.insert(text);
+    text
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn matchwire_error() -> *const c_char {
-    // Each text is kept once, and for good, since the program may keep its address.
-    static TEXTS: Mutex<BTreeSet<CString>> = Mutex::new(BTreeSet::new());
-    let text = LAST_ERROR.get().and_then(|error| CString::new(error.to_string()).ok());
-    let (text, mut texts) =
-        (text.unwrap_or_default(), TEXTS.lock().unwrap_or_else(PoisonError::into_inner));
-    texts.insert(text.clone());
-    texts.get(&text).map_or(c"".as_ptr(), |kept| kept.as_ptr())
+    kept(LAST_ERROR.get().map(|error| error.to_string()).unwrap_or_default()).as_ptr()
 }
 
 #[unsafe(no_mangle)]

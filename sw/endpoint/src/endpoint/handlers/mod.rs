@@ -90,8 +90,9 @@ impl Endpoint {
         let share = Handlers::open(bus, sizes, contexts).map_err(|_| NO_ENGINE)?;
 
         let mut taken = room::taken();
-        let room = room::find(&taken, share, program.code.len(), program.state.len())?;
-        let events = Events::new(self.node, share, room.attachment)?;
+        let room = Room::claim(bus, &mut taken, share, program)?;
+        let events = Events::new(self.node, share, room.attachment)
+            .inspect_err(|_| room.free(bus, &mut taken))?;
         share.load(bus, HandlerMemory::Code, room.code.start, &program.code).expect("it has room");
         share.load(bus, HandlerMemory::State, room.state.start, &program.state).expect("the same");
         let code = room.code.start..room.code.start + program.code.len();
@@ -103,7 +104,6 @@ impl Endpoint {
             ..attachment_at(code, room.state.clone())
         };
         share.attach(bus, room.attachment, attachment, &argument_bytes);
-        taken.push(room.clone());
         let loaded = Rc::new(Loaded {
             node: self.node,
             port: self.port.clone(),
@@ -361,7 +361,7 @@ impl Loaded {
         if self.drain().is_ok() {
             let (number, nothing) = (self.room.attachment, Attachment::default());
             self.share.attach(&mut launcher, number, nothing, &[0; ARGUMENT_BYTES]);
-            room::taken().retain(|room| room.attachment != number);
+            self.room.free(&mut launcher, &mut room::taken());
         } else {
             // Its jobs may go on.
             self.events.borrow().ring.keep();
