@@ -2,15 +2,17 @@ use super::{Calculation, VectorOperation};
 use crate::cells::{Beat, BeatSink, BeatSource, Fifo, Sink};
 use crate::link::Credits;
 use crate::reduce::{Alu, Task};
+use matchwire_spec::{Engine, Preset};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
+use smart_default::SmartDefault;
 
 /// The ALU cannot stall, so a beat enters it only with a place among the results. The way round
 /// takes 12 cycles.
 const RESULT_BEATS: usize = 16;
 
 /// An ALU that can stall. It keeps one packet's payload, and combines the next with it.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 pub struct Combiner<const DATA_BITS: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -35,6 +37,22 @@ pub struct Combiner<const DATA_BITS: usize> {
     asked: DFF<Bit>,
     combining: Signal<Local, Bit>,
     work: Signal<Local, Task>,
+    /// If no engine calculates, nothing reads the ALU, and so synthesis leaves it out.
+    #[default(Constant::new(true))]
+    is_used: Constant<Bit>,
+    outcome: Signal<Local, Bits<DATA_BITS>>,
+    is_done: Signal<Local, Bit>,
+    is_last: Signal<Local, Bit>,
+    is_busy: Signal<Local, Bit>,
+}
+
+impl<const DATA_BITS: usize> Combiner<DATA_BITS> {
+    pub fn new(preset: Preset) -> Self {
+        let users =
+            [Engine::Collectives, Engine::Endpoints, Engine::Accumulators, Engine::Handlers];
+        let is_used = Constant::new(users.into_iter().any(|engine| preset.has(engine)));
+        Self { is_used, ..Self::default() }
+    }
 }
 
 impl<const DATA_BITS: usize> Logic for Combiner<DATA_BITS> {
@@ -47,6 +65,16 @@ impl<const DATA_BITS: usize> Logic for Combiner<DATA_BITS> {
         self.alu.reset.next = self.reset.val();
         self.room.reset.next = self.reset.val();
         self.waiting.reset.next = self.reset.val();
+        self.outcome.next = 0.into();
+        self.is_done.next = false;
+        self.is_last.next = false;
+        self.is_busy.next = false;
+        if self.is_used.val() {
+            self.outcome.next = self.alu.result.val();
+            self.is_done.next = self.alu.result_task.val().valid;
+            self.is_last.next = self.alu.result_task.val().last;
+            self.is_busy.next = self.alu.busy.val();
+        }
 
         // The queue holds the longest payload, and is empty whenever a first one starts.
         self.first.push.valid.next = self.payloads.valid.val() && !self.vector.val().is_second;
@@ -65,13 +93,13 @@ impl<const DATA_BITS: usize> Logic for Combiner<DATA_BITS> {
         self.entering.d.next = self.asked.q.val()
             && !self.mid_payload.q.val()
             && !self.lent.q.val()
-            && !self.alu.busy.val();
+            && !self.is_busy.val();
         self.calculations.ready.next = self.entering.q.val();
-        self.calculated.next = self.lent.q.val() && self.alu.result_task.val().valid;
-        self.result.next = self.alu.result.val().get_bits::<64>(0);
+        self.calculated.next = self.lent.q.val() && self.is_done.val();
+        self.result.next = self.outcome.val().get_bits::<64>(0);
         if self.entering.q.val() {
             self.lent.d.next = true;
-        } else if self.alu.result_task.val().valid {
+        } else if self.is_done.val() {
             self.lent.d.next = false;
         }
 
@@ -90,14 +118,14 @@ impl<const DATA_BITS: usize> Logic for Combiner<DATA_BITS> {
         self.alu.left_task.next = self.work.val();
         self.alu.right_task.next = self.work.val();
 
-        self.waiting.push.valid.next = self.alu.result_task.val().valid && !self.lent.q.val();
-        self.waiting.push.data.next.data = self.alu.result.val();
-        self.waiting.push.data.next.last = self.alu.result_task.val().last;
+        self.waiting.push.valid.next = self.is_done.val() && !self.lent.q.val();
+        self.waiting.push.data.next.data = self.outcome.val();
+        self.waiting.push.data.next.last = self.is_last.val();
         BeatSource::<DATA_BITS>::link(&mut self.results, &mut self.waiting.pop);
         self.room.spend.next = self.combining.val();
         self.room.refund.next = self.waiting.pop.valid.val() && self.results.ready.val();
         self.working.next =
-            self.first.push.valid.val() || self.alu.busy.val() || self.room.refund.val();
+            self.first.push.valid.val() || self.is_busy.val() || self.room.refund.val();
         if self.reset.val() {
             self.mid_payload.d.next = false;
             self.entering.d.next = false;

@@ -77,7 +77,7 @@ pub struct HandlerCore<
     has_header: DFF<Bit>,
     has_passed: DFF<Bit>,
     cycles: DFF<Bits<30>>,
-    fetched_high: DFF<Bit>,
+    fetched_word: DFF<Bits<13>>,
     #[default(each())]
     order_words: [DFF<Word>; 8],
     operand: DFF<Word>,
@@ -123,7 +123,7 @@ impl<
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, stage, job, limits, skipped, elders, has_header, has_passed);
-        dff_setup!(self, clock, cycles, fetched_high, operand, lost, transfers, ordering);
+        dff_setup!(self, clock, cycles, fetched_word, operand, lost, transfers, ordering);
         dff_setup!(self, clock, has_called, asking, has_asked, asked, load_was_local, word);
         clock!(self, clock, hart, memory);
         self.hart.reset.next = self.reset.val();
@@ -151,11 +151,14 @@ impl<
         self.code.write_data.next = self.code_store.val().data;
         self.code_word.next =
             self.limits.q.val().code_start + self.hart.fetch_address.val().get_bits::<13>(2);
+        if self.hart.again.val() {
+            self.code_word.next = self.fetched_word.q.val();
+        }
         self.code.read_clock.next = self.clock.val();
         self.code.read_address.next = self.code_word.val().get_bits::<CODE_ROW_BITS>(1);
-        self.fetched_high.d.next = self.code_word.val().get_bit(0);
+        self.fetched_word.d.next = self.code_word.val();
         self.hart.instruction.next = self.code.read_data.val().get_bits::<32>(0);
-        if self.fetched_high.q.val() {
+        if self.fetched_word.q.val().get_bit(0) {
             self.hart.instruction.next = self.code.read_data.val().get_bits::<32>(32);
         }
         self.hart.fetch_refused.next = self.hart.fetched_address.val().get_bit(1)

@@ -20,6 +20,8 @@ pub struct Outbox<const DATA_BITS: usize, const ROW_BITS: usize> {
     pub is_blocked: Signal<Out, Bit>,
     beats: Fifo<Beat<DATA_BITS>, ROW_BITS>,
     room: Credits<OUTBOX_PACKETS>,
+    /// A packet left in the last cycle. That is known too late to count within it.
+    has_left: DFF<Bit>,
     waited: DFF<Bits<15>>,
     #[default(constant(BLOCKED_CYCLES))]
     most_cycles: Constant<Bits<15>>,
@@ -28,17 +30,20 @@ pub struct Outbox<const DATA_BITS: usize, const ROW_BITS: usize> {
 impl<const DATA_BITS: usize, const ROW_BITS: usize> Logic for Outbox<DATA_BITS, ROW_BITS> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, waited);
+        dff_setup!(self, clock, has_left, waited);
         clock!(self, clock, beats, room);
         self.beats.reset.next = self.reset.val();
         self.room.reset.next = self.reset.val();
         Sink::<Beat<DATA_BITS>>::link(&mut self.push, &mut self.beats.push);
         Source::<Beat<DATA_BITS>>::link(&mut self.pop, &mut self.beats.pop);
         self.is_empty.next = self.beats.empty.val();
-        self.has_room.next = self.room.available.val();
+        self.has_room.next = self.room.available.val() || self.has_left.q.val();
         self.room.spend.next = self.reserved.val();
-        self.room.refund.next =
-            self.beats.pop.valid.val() && self.pop.ready.val() && self.beats.pop.data.val().last;
+        self.room.refund.next = self.has_left.q.val();
+        self.has_left.d.next = self.beats.pop.valid.val()
+            && self.pop.ready.val()
+            && self.beats.pop.data.val().last
+            && !self.reset.val();
 
         self.is_blocked.next = self.waited.q.val() == self.most_cycles.val();
         if self.reset.val() || !self.beats.pop.valid.val() || self.pop.ready.val() {

@@ -117,6 +117,7 @@ impl<
             memory: MemoryPort::new(preset),
             transmit: Transmit::new(preset),
             engines: Engines::new(preset, slot),
+            alu: Combiner::new(preset),
             ..Self::default()
         }
     }

@@ -53,8 +53,10 @@ pub struct Hart {
     pub stop: Signal<Out, Stop>,
     pub instructions: Signal<Out, Bits<16>>,
 
+    /// What to fetch, unless it is the same `again`, which is known later in the cycle.
     pub fetch_address: Signal<Out, Word>,
-    /// The last cycle's `fetch_address`, its instruction, and whether that is no code.
+    pub again: Signal<Out, Bit>,
+    /// What the last cycle fetched, its instruction, and whether that is no code.
     pub fetched_address: Signal<Out, Word>,
     pub instruction: Signal<In, Word>,
     pub fetch_refused: Signal<In, Bit>,
@@ -304,16 +306,18 @@ impl Logic for Hart {
         }
 
         // Fetch.
+        self.again.next = false;
         if !self.decoding.q.val() {
             self.fetch_address.next = 0.into();
         } else if self.redirects.val() {
             self.fetch_address.next = self.address.val().replace_bit(0, false);
-        } else if self.execute_waits.val() {
-            self.fetch_address.next = self.decode_pc.q.val();
         } else {
             self.fetch_address.next = self.decode_pc.q.val() + 4;
+            self.again.next = self.execute_waits.val();
         }
-        self.decode_pc.d.next = self.fetch_address.val();
+        if !self.again.val() {
+            self.decode_pc.d.next = self.fetch_address.val();
+        }
         if self.redirects.val() || self.stopping.val() || self.reset.val() {
             self.executing.d.next = false;
             self.accessing.d.next = false;

@@ -130,20 +130,22 @@ include!(concat!(env!("OUT_DIR"), "/presets.rs"));
 
 /// The Verilog of `matchwire_board`.
 pub fn board_verilog() -> Design {
-    board_with(preset_board::preset())
+    board_of([preset_board::preset(); 2])
 }
 
-/// The same with one core for handlers on node 0.
+/// The same with one core for handlers on node 0. Collectives make room for it.
 pub fn handler_board_verilog() -> Design {
-    let mut first =
-        Description { handler_cores: 1, ..preset_board::preset().description().clone() };
-    first.engines.push(Engine::Handlers);
-    board_with(Preset::new(first).expect("one core needs no other size to change"))
+    let card = |engines: &[Engine], handler_cores| {
+        let board = preset_board::preset().description().clone();
+        Preset::new(Description { engines: engines.into(), handler_cores, ..board })
+            .expect("one core needs no other size to change")
+    };
+    board_of([card(&[Engine::Messages, Engine::Handlers], 1), card(&[Engine::Messages], 0)])
 }
 
-fn board_with(first: Preset) -> Design {
+fn board_of(cards: [Preset; 2]) -> Design {
     use preset_board::{TREE_CREDITS, TREE_ROW_BITS, TREES, nic_of, preset};
-    let card = |node| nic_of(if node == 0 { first } else { preset() });
+    let card = |node: usize| nic_of(cards[node]);
     let board = || Board::<TREES, TREE_CREDITS, TREE_ROW_BITS>::new(preset(), card);
     matchwire_hw::verilog("matchwire_board", board)
 }

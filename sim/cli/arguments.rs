@@ -4,7 +4,7 @@ use crate::launcher::{self, Launcher, rank_count};
 use crate::rtl::Verilated;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
-use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap::{ArgGroup, Args, CommandFactory, Parser, Subcommand};
 use matchwire_bench::{Benchmark, RankProgram};
 use matchwire_job::{ClusterOptions, OutputPaths};
 use matchwire_settings::{Backend, PresetChoice, SettingSources};
@@ -225,17 +225,23 @@ pub struct SynthArguments {
     /// Stop after Yosys, leaving DIR/netlist.v
     #[arg(long)]
     pub netlist_only: bool,
+    /// Give the first card a core for handlers, in the place of collectives
+    #[arg(long)]
+    pub handler_core: bool,
 }
 
 #[derive(Args)]
-#[group(required = true, multiple = false)]
+#[command(group(ArgGroup::new("line").required(true)))]
 pub struct SelftestArguments {
     /// The board's serial port, such as /dev/ttyUSB0
-    #[arg(long, value_name = "DEVICE")]
+    #[arg(long, value_name = "DEVICE", group = "line")]
     pub port: Option<PathBuf>,
     /// Use the Verilated board design, through its UART's pins
-    #[arg(long)]
+    #[arg(long, group = "line")]
     pub simulate: bool,
+    /// Simulate the design of `synth --handler-core`
+    #[arg(long, conflicts_with = "port")]
+    pub handler_core: bool,
 }
 
 #[derive(Args)]

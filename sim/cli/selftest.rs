@@ -13,7 +13,10 @@ const FAILED: u8 = 1;
 
 pub fn selftest(arguments: SelftestArguments) -> Result<(), Failure> {
     let Some(device) = arguments.port else {
-        let mut board = SimulatedBoard::default();
+        let mut board = match arguments.handler_core {
+            true => SimulatedBoard::with_handler_core(),
+            false => SimulatedBoard::default(),
+        };
         check(&mut board)?;
         return output::print(&format!("passed, in {} simulated cycles\n", board.cycles()));
     };

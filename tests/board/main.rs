@@ -102,6 +102,12 @@ fn it_passes_in_simulation() {
 }
 
 #[test]
+fn it_loads_and_runs_a_handler_where_there_is_a_core() {
+    let run = finish(matchwire().args(["selftest", "--simulate", "--handler-core"])).succeeded();
+    assert!(run.stdout.contains("a program scaled a message each way on node 0"), "{}", run.stdout);
+}
+
+#[test]
 fn it_passes_through_a_terminal_after_a_run_that_was_cut_short() {
     let mut board = SimulatedBoard::default();
     let mut frames = 0;

@@ -63,6 +63,16 @@ fn a_design_that_closes_gives_its_bitstream_and_figures() {
 }
 
 #[test]
+fn only_the_design_with_a_core_has_a_hart() {
+    for (options, has_hart) in [(&[][..], false), (&["--handler-core"], true)] {
+        let folder = scratch();
+        finish(command(folder.path(), "ulx3s", &closing_at(61.0)).args(options)).succeeded();
+        let design = read(folder.path().join("out/matchwire-work/board.v"));
+        assert_eq!(design.contains("module matchwire_board_hart"), has_hart);
+    }
+}
+
+#[test]
 fn a_new_board_is_one_file() {
     let folder = scratch();
     fs::create_dir(folder.path().join("constraints")).unwrap();

@@ -3,8 +3,8 @@
 use crate::expression::Number;
 use crate::instance::Instance;
 
-/// A RAM with fewer rows is better made of logic.
-const BLOCK_RAM_ROWS: usize = 32;
+/// A RAM with fewer rows is better made of logic, which answers sooner. A hart's registers need that.
+const BLOCK_RAM_ROWS: usize = 64;
 
 pub enum Primitive {
     FlipFlop { at_power_up: Number },

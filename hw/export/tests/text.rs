@@ -182,10 +182,10 @@ fn like_instances_share_a_module_whose_sizes_come_from_their_parent() {
 }
 
 #[test]
-fn a_ram_of_32_rows_is_a_block_ram_and_a_smaller_one_is_not() {
-    let (large, small) = (exported::<RAM<Bits<8>, 5>>(), exported::<RAM<Bits<8>, 4>>());
-    assert_has(&large.text(), "(* ram_style = \"block\", no_rw_check *) reg [7:0] mem [31:0];");
-    assert_has(&small.text(), "(* no_rw_check *) reg [7:0] mem [15:0];");
+fn a_ram_of_64_rows_is_a_block_ram_and_a_smaller_one_is_not() {
+    let (large, small) = (exported::<RAM<Bits<8>, 6>>(), exported::<RAM<Bits<8>, 5>>());
+    assert_has(&large.text(), "(* ram_style = \"block\", no_rw_check *) reg [7:0] mem [63:0];");
+    assert_has(&small.text(), "(* no_rw_check *) reg [7:0] mem [31:0];");
 }
 
 #[derive(LogicBlock, Default)]

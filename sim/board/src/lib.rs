@@ -11,4 +11,7 @@ mod designs {
 pub use simulated::SimulatedBoard;
 
 /// The Verilog of `matchwire_board`.
-pub const VERILOG: &str = include_str!(concat!(env!("OUT_DIR"), "/matchwire_board.v"));
+pub const VERILOG: &str = include_str!(concat!(env!("OUT_DIR"), "/plain.v"));
+
+/// The same with one core for handlers on node 0, in the place of collectives.
+pub const VERILOG_WITH_CORE: &str = include_str!(concat!(env!("OUT_DIR"), "/with_core.v"));

@@ -30,13 +30,6 @@ fn the_selftest_passes_twice_on_one_board() {
 }
 
 #[test]
-fn the_selftest_loads_and_runs_a_handler_where_there_is_a_core() {
-    let (board, mut last) = (SimulatedBoard::with_handler_core(), String::new());
-    assert_eq!(matchwire_selftest::run(board, |line| last = line.into()), Ok(()));
-    assert!(last.contains("a program scaled a message each way on node 0"), "{last}");
-}
-
-#[test]
 fn the_memory_refuses_the_card_outside_it_and_does_not_wrap() {
     const INSIDE: u64 = 0x1000;
     let outside = [MEMORY_BYTES as u64 + INSIDE, 1 << 47 | INSIDE];

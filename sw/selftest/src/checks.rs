@@ -4,7 +4,7 @@ use crate::failure::{Cause, expect};
 use crate::node::{Buffer, EAGER_LIMIT, Envelope, Node};
 use matchwire_driver::{Cookie, Outcome, Receipt, Reduction, SendPath};
 use matchwire_spec::bridge::NODES;
-use matchwire_spec::{Element, NodeId, READ_BURST_BYTES, TreeEntry};
+use matchwire_spec::{Element, Engine, NodeId, READ_BURST_BYTES, TreeEntry};
 use std::io::{Read, Write};
 
 type Nodes<'a, L> = [Node<'a, L>; 2];
@@ -93,6 +93,9 @@ fn dma<L: Read + Write>(
 }
 
 fn allreduce<L: Read + Write>(nodes: &mut Nodes<L>) -> Result<String, Cause> {
+    if !nodes.iter().all(|node| node.endpoint.capabilities().has(Engine::Collectives)) {
+        return Ok("this design leaves collectives out".into());
+    }
     // A carry, a cancellation, a rounding, a change of sign and a lost operand.
     let vectors = [[1.5, 1e9 + 0.25, 0.1, 3.0, 1e300], [2.75, -1e9, 0.2, -7.5, 1.0_f64]];
     let bytes = |vector: [f64; 5]| vector.map(f64::to_le_bytes).concat();

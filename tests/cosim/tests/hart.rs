@@ -84,8 +84,8 @@ fn run_hart(
     let [start, running, fetch, instruction, fetch_refused, retired] =
         ["start", "running", "fetch_address", "instruction", "fetch_refused", "retired"]
             .map(|name| hart.pin(name));
-    let [valid, ready, access, refusal, loaded] =
-        ["access_valid", "access_ready", "access_data", "refusal", "loaded"]
+    let [valid, ready, access, refusal, loaded, again] =
+        ["access_valid", "access_ready", "access_data", "refusal", "loaded", "again"]
             .map(|name| hart.pin(name));
     let (mut steps, mut stalls) = (Vec::new(), Stalls::random(random));
     let (mut fetched, mut read) = (0_u64, None);
@@ -120,7 +120,9 @@ fn run_hart(
         if has_retired == 1 {
             steps.push((pc, (register != 0).then_some((register as usize, value))));
         }
-        fetched = hart.get(fetch);
+        if !hart.bit(again) {
+            fetched = hart.get(fetch);
+        }
         let has_stopped = cycle > 0 && !hart.bit(running);
         hart.tick();
         has_stopped
