@@ -18,7 +18,7 @@ VENV := target/venv
 PYTHON_TOOLS := $(VENV)/installed
 PYTEST = cd tests && PYTHONDONTWRITEBYTECODE=1 nice ../$(VENV)/bin/pytest --basetemp=../target/pytest-$@
 
-.PHONY: test-tools rust-tests design pages cocotb proofs all-proofs odd-sizes raw-card mutations namespaces
+.PHONY: test-tools rust-tests slow-tests design pages cocotb proofs all-proofs odd-sizes raw-card mutations namespaces
 .PHONY: demo build test lint dist docs plots area selftest-netlist
 
 demo: build
@@ -40,6 +40,10 @@ test: test-tools design
 # Make closes its job server's pipes, of which each documentation test would warn.
 rust-tests:
 	MAKEFLAGS= cargo test --release --locked --workspace
+
+# Those that take about a minute each.
+slow-tests: test-tools
+	cargo test --release --locked --workspace --tests -- --ignored
 
 # It makes network namespaces, and so needs root.
 namespaces: build

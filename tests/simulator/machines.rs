@@ -69,6 +69,7 @@ fn a_preset_that_is_sized_for_400_gbit_s_fills_the_link() {
 }
 
 #[test]
+#[ignore = "make slow-tests"]
 fn csd3_is_described_within_the_errors_that_the_manual_promises() {
     let rows = bench("calibration", "model", &["--machine", "csd3"]);
     for (benchmark, points, mean_percent, worst_percent) in [

@@ -68,6 +68,7 @@ pub fn with_matching<'a>(rows: &'a [Value], matching: &'a str) -> impl Iterator<
 
 /// The benchmark's own program, since all its depths and baselines would take minutes.
 #[test]
+#[ignore = "make slow-tests"]
 fn sixteen_times_the_entries_cost_little_and_nothing_once_drained() {
     for queue in ["posted", "unexpected"] {
         let run = Run::new("rtl", 2, compile("queue_depth")).args([queue, "0", "65536"]).finish();
@@ -316,6 +317,7 @@ fn the_models_times_and_rates_are_within_5_percent_of_the_rtls() {
 }
 
 #[test]
+#[ignore = "make slow-tests"]
 fn each_way_that_the_simulators_benchmark_runs_the_rtl_gives_the_same_cycles() {
     let rows = rows("simulator", "rtl");
     for workload in ["stream", "small-messages", "alltoall"] {
@@ -333,6 +335,7 @@ fn the_simulators_benchmark_refuses_a_small_network_before_it_times_anything() {
 }
 
 #[test]
+#[ignore = "make slow-tests"]
 fn a_barrier_on_1024_ranks_grows_with_the_levels_and_the_projection_says_what_it_is() {
     let rows = rows("barrier", "model");
     let [.., largest, projected] = &rows[..] else { panic!("{rows:?}") };

@@ -59,6 +59,7 @@ proofs! {
 
 /// It reads a signal that it has linked, which takes `raw.rs`.
 #[test]
+#[ignore = "make slow-tests"]
 fn match_queues() {
     let build = matching::Queues::<1, 2, 3, 2>::default;
     let exported = verilog("exported", build).text();
