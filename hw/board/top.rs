@@ -3,8 +3,8 @@ use super::node::{Card, Node};
 use super::reset::ResetSynchroniser;
 use crate::cells::each;
 use crate::switch::Switch;
-use matchwire_spec::Preset;
 use matchwire_spec::bridge::{CLOCK_MHZ, NODES};
+use matchwire_spec::{Engine, Preset};
 use rust_hdl_core::prelude::*;
 use smart_default::SmartDefault;
 
@@ -32,10 +32,14 @@ pub struct Board<const TREES: usize, const TREE_CREDITS: usize, const TREE_ROW_B
 impl<const TREES: usize, const TREE_CREDITS: usize, const TREE_ROW_BITS: usize>
     Board<TREES, TREE_CREDITS, TREE_ROW_BITS>
 {
-    /// `card` builds that of a node.
-    pub fn new(preset: Preset, card: impl Fn(usize) -> Card) -> Self {
-        assert_eq!(preset.clock_mhz(), CLOCK_MHZ, "the UART and the PLL are built for this clock");
-        Self { nodes: std::array::from_fn(|node| Node::new(card(node))), ..Self::default() }
+    /// With a preset for each node, whose card `card` builds.
+    pub fn new(presets: [Preset; NODES], card: impl Fn(Preset) -> Card) -> Self {
+        let is_in_step = presets.iter().all(|preset| preset.clock_mhz() == CLOCK_MHZ);
+        assert!(is_in_step, "the UART and the PLL are built for one clock");
+        let mut board = Self { nodes: presets.map(card).map(Node::new), ..Self::default() };
+        board.switch.has_trees =
+            Constant::new(presets.iter().any(|preset| preset.has(Engine::Collectives)));
+        board
     }
 }
 

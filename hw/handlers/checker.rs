@@ -4,7 +4,7 @@ use super::records::RecordMaker;
 use super::{AttachmentId, AttachmentStore, Call, CoreSet, Excerpt, Job, Move, Movement};
 use super::{Purpose, Verdict};
 use crate::cells::{ContextTable, Source, constant, context_mask};
-use crate::dma::{Region, RegionCheck, Span};
+use crate::dma::{Region, Span};
 use crate::host_port::{FaultReport, OwnSettings, Rights};
 use crate::records::*;
 use crate::riscv::Stop;
@@ -18,7 +18,7 @@ enum Stage {
     Idle,
     /// Works out what the call would do, and where.
     Measure,
-    /// For host memory only, whose address the region check needs a cycle early.
+    /// Holds an access to host memory against the card's region.
     Compare,
     Decide,
 }
@@ -52,7 +52,6 @@ pub struct Checker<const CONTEXT_BITS: usize, const ATTACHMENT_BITS: usize> {
     strangers: ContextTable<Contexts, CONTEXT_BITS>,
     form: OrderForm,
     maker: RecordMaker,
-    check: RegionCheck,
     stage: DFF<Stage>,
     cores: DFF<CoreSet>,
     held: DFF<Call>,
@@ -76,6 +75,7 @@ pub struct Checker<const CONTEXT_BITS: usize, const ATTACHMENT_BITS: usize> {
     peer_context: Signal<Local, Context>,
     offset: Signal<Local, Address>,
     reach: Signal<Local, Bits<33>>,
+    last_byte: Signal<Local, Bits<49>>,
     in_use: Signal<Local, Bits<16>>,
     slot: Signal<Local, Bits<16>>,
     in_memory: Signal<Local, Bit>,
@@ -102,7 +102,7 @@ impl<const CONTEXT_BITS: usize, const ATTACHMENT_BITS: usize> Logic
     fn update(&mut self) {
         dff_setup!(self, clock, stage, cores, held, movement, span, has_rows, is_bad, is_outside);
         dff_setup!(self, clock, has_ring, is_full, answer, failed);
-        clock!(self, clock, access_table, strangers, check);
+        clock!(self, clock, access_table, strangers);
         self.listening.next = self.stage.q.val() == Stage::Idle;
         self.job.next = self.held.q.val().job;
         self.order.next = self.held.q.val().order;
@@ -127,9 +127,6 @@ impl<const CONTEXT_BITS: usize, const ATTACHMENT_BITS: usize> Logic
         self.maker.node.next = self.node.val();
         self.maker.endpoint.next = self.access_table.rights.val().endpoint;
         self.maker.counts.next = self.access_table.counts.val();
-        self.check.region.next = self.region.val();
-        self.check.address.next = self.span.q.val().address;
-        self.check.length.next = bit_cast::<32, 12>(self.span.q.val().bytes);
 
         self.is_tell.next = self.movement.q.val() == Movement::Tell;
         self.in_memory.next = (self.movement.q.val() == Movement::Read)
@@ -138,7 +135,7 @@ impl<const CONTEXT_BITS: usize, const ATTACHMENT_BITS: usize> Logic
         self.ending.next = Ending::Returned;
         if self.is_bad.q.val() {
             self.ending.next = Ending::BadOrder;
-        } else if self.in_memory.val() && (self.is_outside.q.val() || self.check.outside.val()) {
+        } else if self.in_memory.val() && self.is_outside.q.val() {
             self.ending.next = Ending::OutsideRegion;
         } else if (self.movement.q.val() == Movement::Request) && !self.may_request.val() {
             self.ending.next = Ending::Blocked;
@@ -251,7 +248,15 @@ impl<const CONTEXT_BITS: usize, const ATTACHMENT_BITS: usize> Logic
                     self.stage.d.next = Stage::Decide;
                 }
             }
-            Stage::Compare => self.stage.d.next = Stage::Decide,
+            Stage::Compare => {
+                self.last_byte.next = bit_cast::<49, 48>(self.span.q.val().address)
+                    + bit_cast::<49, 12>(self.span.q.val().bytes)
+                    - 1;
+                self.is_outside.d.next = self.is_outside.q.val()
+                    || (self.span.q.val().address < self.region.val().first)
+                    || (self.last_byte.val() > bit_cast::<49, 48>(self.region.val().last));
+                self.stage.d.next = Stage::Decide;
+            }
             Stage::Decide => {
                 if self.deciding.val() {
                     self.stage.d.next = Stage::Idle;

@@ -19,12 +19,17 @@ pub struct SharedState<const ROW_BITS: usize> {
     pub old_word: Signal<Out, Word>,
 
     rows: ForwardingRam<Bits<64>, ROW_BITS>,
-    stored: DFF<RowStore>,
     serving: DFF<CoreSet>,
-    served: DFF<StateAccess>,
+    /// A row becomes `(row & kept) + addend`, half by half. The RAM leaves no time for more.
+    writes: DFF<Bit>,
+    row: DFF<Bits<ROW_BITS>>,
+    kept: DFF<Bits<64>>,
+    addend: DFF<Bits<64>>,
+    is_high: DFF<Bit>,
     asked_word: Signal<Local, Bits<16>>,
-    served_word: Signal<Local, Bits<16>>,
-    changed: Signal<Local, Word>,
+    place: Signal<Local, Bits<6>>,
+    data: Signal<Local, Word>,
+    rest: Signal<Local, Bits<64>>,
     low: Signal<Local, Word>,
     high: Signal<Local, Word>,
 }
@@ -32,39 +37,41 @@ pub struct SharedState<const ROW_BITS: usize> {
 impl<const ROW_BITS: usize> Logic for SharedState<ROW_BITS> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, stored, serving, served);
+        dff_setup!(self, clock, serving, writes, row, kept, addend, is_high);
         clock!(self, clock, rows);
         self.asked_word.next = self.access.val().word;
         self.rows.read_address.next = self.asked_word.val().get_bits::<ROW_BITS>(1);
-        self.stored.d.next = self.store.val();
         self.serving.d.next = self.asker.val();
-        self.served.d.next = self.access.val();
+        self.writes.d.next =
+            self.store.val().valid || (self.asker.val().any() && !self.reset.val());
+        self.is_high.d.next = self.asked_word.val().get_bit(0);
+        self.place.next = bit_cast::<6, 1>(self.asked_word.val().get_bits::<1>(0)) << 5;
+        self.data.next = self.access.val().data & self.access.val().mask;
+        if self.access.val().adds {
+            self.data.next = self.access.val().data;
+        }
+        self.row.d.next = self.asked_word.val().get_bits::<ROW_BITS>(1);
+        self.kept.d.next = !(bit_cast::<64, 32>(self.access.val().mask) << self.place.val());
+        self.addend.d.next = bit_cast::<64, 32>(self.data.val()) << self.place.val();
+        if self.store.val().valid {
+            self.row.d.next = bit_cast::<ROW_BITS, 15>(self.store.val().row);
+            self.kept.d.next = 0.into();
+            self.addend.d.next = self.store.val().data;
+        }
 
-        self.served_word.next = self.served.q.val().word;
-        self.low.next = self.rows.read_data.val().get_bits::<32>(0);
-        self.high.next = self.rows.read_data.val().get_bits::<32>(32);
         self.answered.next = self.serving.q.val();
-        self.old_word.next = self.low.val();
-        if self.served_word.val().get_bit(0) {
-            self.old_word.next = self.high.val();
+        self.old_word.next = self.rows.read_data.val().get_bits::<32>(0);
+        if self.is_high.q.val() {
+            self.old_word.next = self.rows.read_data.val().get_bits::<32>(32);
         }
-        self.changed.next = (self.old_word.val() & !self.served.q.val().mask)
-            | (self.served.q.val().data & self.served.q.val().mask);
-        if self.served.q.val().adds {
-            self.changed.next = self.old_word.val() + self.served.q.val().data;
-        }
-        self.rows.write_enable.next = self.serving.q.val().any() || self.stored.q.val().valid;
-        self.rows.write_address.next = self.served_word.val().get_bits::<ROW_BITS>(1);
-        if self.stored.q.val().valid {
-            self.rows.write_address.next = bit_cast::<ROW_BITS, 15>(self.stored.q.val().row);
-            self.rows.write_data.next = self.stored.q.val().data;
-        } else if self.served_word.val().get_bit(0) {
-            self.rows.write_data.next =
-                (bit_cast::<64, 32>(self.changed.val()) << 32) | bit_cast::<64, 32>(self.low.val());
-        } else {
-            self.rows.write_data.next = (bit_cast::<64, 32>(self.high.val()) << 32)
-                | bit_cast::<64, 32>(self.changed.val());
-        }
+        self.rest.next = self.rows.read_data.val() & self.kept.q.val();
+        self.low.next = self.rest.val().get_bits::<32>(0) + self.addend.q.val().get_bits::<32>(0);
+        self.high.next =
+            self.rest.val().get_bits::<32>(32) + self.addend.q.val().get_bits::<32>(32);
+        self.rows.write_enable.next = self.writes.q.val();
+        self.rows.write_address.next = self.row.q.val();
+        self.rows.write_data.next =
+            (bit_cast::<64, 32>(self.high.val()) << 32) | bit_cast::<64, 32>(self.low.val());
         if self.reset.val() {
             self.serving.d.next = 0.into();
         }

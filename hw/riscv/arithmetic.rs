@@ -10,7 +10,9 @@ pub struct Arithmetic {
     /// What its two registers hold.
     pub first: Signal<In, Word>,
     pub second: Signal<In, Word>,
-    /// For a load, store, branch or jump, its address.
+    /// Of a load, store, branch or jump.
+    pub address: Signal<Out, Word>,
+    /// What it writes to its register; for a load its address, and for a product its first operand.
     pub result: Signal<Out, Word>,
     pub is_taken: Signal<Out, Bit>,
     left: Signal<Local, Word>,
@@ -18,6 +20,8 @@ pub struct Arithmetic {
     compared: Signal<Local, Word>,
     funct3: Signal<Local, Bits<3>>,
     is_signed: Signal<Local, Bit>,
+    is_plain: Signal<Local, Bit>,
+    shifted: Signal<Local, Word>,
     is_less: Signal<Local, Bit>,
     extended: Signal<Local, Bits<64>>,
 }
@@ -60,28 +64,35 @@ impl Logic for Arithmetic {
         self.extended.next = (self.extended.val() << 32) | bit_cast::<64, 32>(self.first.val());
         self.extended.next = self.extended.val() >> self.right.val().get_bits::<5>(0);
 
-        self.result.next = self.left.val() + self.right.val();
-        if self.decoded.val().computes {
-            if self.funct3.val() == 0 {
-                if self.decoded.val().alternate {
-                    self.result.next = self.first.val() - self.second.val();
-                }
-            } else if self.funct3.val() == 1 {
-                self.result.next = self.first.val() << self.right.val().get_bits::<5>(0);
-            } else if self.funct3.val() < 4 {
-                self.result.next = 0.into();
-                if self.is_less.val() {
-                    self.result.next = 1.into();
-                }
-            } else if self.funct3.val() == 4 {
-                self.result.next = self.first.val() ^ self.right.val();
-            } else if self.funct3.val() == 5 {
-                self.result.next = self.extended.val().get_bits::<32>(0);
-            } else if self.funct3.val() == 6 {
-                self.result.next = self.first.val() | self.right.val();
-            } else {
-                self.result.next = self.first.val() & self.right.val();
+        // What is known last is chosen last.
+        self.address.next = self.left.val() + self.right.val();
+        self.is_plain.next = self.decoded.val().computes && !self.decoded.val().multiplies;
+        self.result.next = self.pc.val() + 4;
+        if self.decoded.val().multiplies {
+            self.result.next = self.first.val();
+        } else if self.is_plain.val() && (self.funct3.val() == 4) {
+            self.result.next = self.first.val() ^ self.right.val();
+        } else if self.is_plain.val() && (self.funct3.val() == 6) {
+            self.result.next = self.first.val() | self.right.val();
+        } else if self.is_plain.val() && (self.funct3.val() == 7) {
+            self.result.next = self.first.val() & self.right.val();
+        } else if self.is_plain.val() && self.decoded.val().alternate {
+            self.result.next = self.first.val() - self.second.val();
+        } else if !self.decoded.val().jumps {
+            self.result.next = self.address.val();
+        }
+        if self.is_plain.val() && (self.funct3.val().get_bits::<2>(1) == 1) {
+            self.result.next = 0.into();
+            if self.is_less.val() {
+                self.result.next = 1.into();
             }
+        }
+        self.shifted.next = self.first.val() << self.right.val().get_bits::<5>(0);
+        if self.funct3.val().get_bit(2) {
+            self.shifted.next = self.extended.val().get_bits::<32>(0);
+        }
+        if self.is_plain.val() && (self.funct3.val().get_bits::<2>(0) == 1) {
+            self.result.next = self.shifted.val();
         }
     }
 }

@@ -1,5 +1,6 @@
 use super::arithmetic::Arithmetic;
 use super::decoder::{Decoded, Decoder};
+use super::loader::Loader;
 use super::multiplier::Multiplier;
 use super::{MemoryAccess, Retired, Stop, Word};
 use crate::cells::{ForwardingRam, Source, bundle};
@@ -21,7 +22,6 @@ bundle! {
         is_taken: bool,
         /// For a load, store, branch or jump.
         address: Word,
-        /// What it writes to its register; or the first operand of a product.
         result: Word,
         second: Word,
     }
@@ -70,12 +70,17 @@ pub struct Hart {
 
     decoder: Decoder,
     arithmetic: Arithmetic,
+    loader: Loader,
     multiplier: Multiplier,
     /// A copy of the registers for each operand, and those that have been written since the start.
     firsts: ForwardingRam<Word, 5>,
     seconds: ForwardingRam<Word, 5>,
     written: DFF<Bits<32>>,
+    /// Whether the operands of the instruction in execute are among those.
+    has_first: DFF<Bit>,
+    has_second: DFF<Bit>,
     count: DFF<Bits<16>>,
+    is_spent: DFF<Bit>,
     /// Whether each stage from decode on has an instruction, and what it has.
     decoding: DFF<Bit>,
     decode_pc: DFF<Word>,
@@ -94,7 +99,9 @@ pub struct Hart {
     stored: Signal<Local, Word>,
     strobes: Signal<Local, Bits<4>>,
     is_misaligned: Signal<Local, Bit>,
-    is_spent: Signal<Local, Bit>,
+    next_count: Signal<Local, Bits<16>>,
+    /// `written`, with the register of this cycle's write-back.
+    known: Signal<Local, Bits<32>>,
     may_act: Signal<Local, Bit>,
     stopping: Signal<Local, Bit>,
     memory_waits: Signal<Local, Bit>,
@@ -109,10 +116,7 @@ pub struct Hart {
     first: Signal<Local, Word>,
     second: Signal<Local, Word>,
     execute_waits: Signal<Local, Bit>,
-    load_funct3: Signal<Local, Bits<3>>,
     load_address: Signal<Local, Word>,
-    shifted: Signal<Local, Word>,
-    signs: Signal<Local, Word>,
     value: Signal<Local, Word>,
 }
 
@@ -124,6 +128,7 @@ impl Logic for Hart {
         clock!(self, clock, multiplier, firsts, seconds);
         self.running.next = self.decoding.q.val();
         self.stop.next = self.stopped.q.val();
+        dff_setup!(self, clock, has_first, has_second, is_spent);
         self.instructions.next = self.count.q.val();
 
         // Write-back.
@@ -131,26 +136,13 @@ impl Logic for Hart {
         if self.writing.q.val() {
             self.in_write_back.next = self.accessed.q.val().destination;
         }
-        self.load_funct3.next = self.accessed.q.val().funct3;
+        self.value.next = self.accessed.q.val().result;
+        self.loader.funct3.next = self.accessed.q.val().funct3;
         self.load_address.next = self.accessed.q.val().result;
-        self.shifted.next =
-            self.loaded.val() >> (bit_cast::<5, 2>(self.load_address.val().get_bits::<2>(0)) << 3);
-        self.signs.next = 0.into();
-        if ((self.load_funct3.val() == 0) && self.shifted.val().get_bit(7))
-            || ((self.load_funct3.val() == 1) && self.shifted.val().get_bit(15))
-        {
-            self.signs.next = !self.signs.val();
-        }
-        if !self.accessed.q.val().loads {
-            self.value.next = self.accessed.q.val().result;
-        } else if self.load_funct3.val().get_bit(1) {
-            self.value.next = self.loaded.val();
-        } else if self.load_funct3.val().get_bit(0) {
-            self.value.next =
-                (self.signs.val() << 16) | bit_cast::<32, 16>(self.shifted.val().get_bits::<16>(0));
-        } else {
-            self.value.next =
-                (self.signs.val() << 8) | bit_cast::<32, 8>(self.shifted.val().get_bits::<8>(0));
+        self.loader.place.next = self.load_address.val().get_bits::<2>(0);
+        self.loader.word.next = self.loaded.val();
+        if self.accessed.q.val().loads {
+            self.value.next = self.loader.value.val();
         }
         self.firsts.write_enable.next = self.in_write_back.val().any();
         self.firsts.write_address.next = self.in_write_back.val();
@@ -158,10 +150,12 @@ impl Logic for Hart {
         self.seconds.write_enable.next = self.in_write_back.val().any();
         self.seconds.write_address.next = self.in_write_back.val();
         self.seconds.write_data.next = self.value.val();
+        self.known.next = self.written.q.val();
         if self.in_write_back.val().any() {
-            self.written.d.next =
+            self.known.next =
                 self.written.q.val().replace_bit(self.in_write_back.val().index(), true);
         }
+        self.written.d.next = self.known.val();
         self.retired.next.valid = self.writing.q.val();
         self.retired.next.pc = self.accessed.q.val().pc;
         self.retired.next.register = self.in_write_back.val();
@@ -183,9 +177,8 @@ impl Logic for Hart {
         }
         self.is_misaligned.next = self.is_misaligned.val()
             && (self.executed.q.val().loads || self.executed.q.val().stores);
-        self.is_spent.next = self.count.q.val() == self.budget.val();
         self.may_act.next = self.accessing.q.val()
-            && !self.is_spent.val()
+            && !self.is_spent.q.val()
             && !self.executed.q.val().stops
             && !self.is_misaligned.val();
         self.access.valid.next =
@@ -204,10 +197,12 @@ impl Logic for Hart {
         self.memory_waits.next = (self.access.valid.val() && !self.access.ready.val())
             || (self.multiplier.wanted.val() && !self.multiplier.done.val());
         self.redirects.next = self.accessing.q.val() && self.executed.q.val().is_taken;
+        self.next_count.next = self.count.q.val() + 1;
         self.writing.d.next =
             self.accessing.q.val() && !self.memory_waits.val() && !self.stopping.val();
         if self.writing.d.val() {
-            self.count.d.next = self.count.q.val() + 1;
+            self.count.d.next = self.next_count.val();
+            self.is_spent.d.next = self.next_count.val() == self.budget.val();
             self.accessed.d.next.pc = self.executed.q.val().pc;
             self.accessed.d.next.destination = self.executed.q.val().destination;
             self.accessed.d.next.funct3 = self.funct3.val();
@@ -239,7 +234,7 @@ impl Logic for Hart {
             self.first.next = self.executed.q.val().result;
         } else if self.first_number.val() == self.in_write_back.val() {
             self.first.next = self.accessed.q.val().result;
-        } else if self.written.q.val().get_bit(self.first_number.val().index()) {
+        } else if self.has_first.q.val() {
             self.first.next = self.firsts.read_data.val();
         }
         self.second_number.next = self.decoded.q.val().second;
@@ -250,7 +245,7 @@ impl Logic for Hart {
             self.second.next = self.executed.q.val().result;
         } else if self.second_number.val() == self.in_write_back.val() {
             self.second.next = self.accessed.q.val().result;
-        } else if self.written.q.val().get_bit(self.second_number.val().index()) {
+        } else if self.has_second.q.val() {
             self.second.next = self.seconds.read_data.val();
         }
         self.execute_waits.next = self.executing.q.val()
@@ -276,14 +271,9 @@ impl Logic for Hart {
             self.executed.d.next.stores = self.decoded.q.val().stores;
             self.executed.d.next.multiplies = self.decoded.q.val().multiplies;
             self.executed.d.next.is_taken = self.arithmetic.is_taken.val();
-            self.executed.d.next.address = self.arithmetic.result.val();
+            self.executed.d.next.address = self.arithmetic.address.val();
             self.executed.d.next.result = self.arithmetic.result.val();
             self.executed.d.next.second = self.second.val();
-            if self.decoded.q.val().jumps {
-                self.executed.d.next.result = self.execute_pc.q.val() + 4;
-            } else if self.decoded.q.val().multiplies {
-                self.executed.d.next.result = self.first.val();
-            }
         }
 
         // Decode. An instruction that waits reads its registers again.
@@ -291,9 +281,13 @@ impl Logic for Hart {
         self.fetched_address.next = self.decode_pc.q.val();
         self.firsts.read_address.next = self.instruction.val().get_bits::<5>(15);
         self.seconds.read_address.next = self.instruction.val().get_bits::<5>(20);
+        self.has_first.d.next = self.known.val().get_bit(self.firsts.read_address.val().index());
+        self.has_second.d.next = self.known.val().get_bit(self.seconds.read_address.val().index());
         if self.execute_waits.val() {
             self.firsts.read_address.next = self.first_number.val();
             self.seconds.read_address.next = self.second_number.val();
+            self.has_first.d.next = self.known.val().get_bit(self.first_number.val().index());
+            self.has_second.d.next = self.known.val().get_bit(self.second_number.val().index());
         } else if self.decoding.q.val() {
             self.executing.d.next = true;
             self.execute_pc.d.next = self.decode_pc.q.val();
@@ -327,7 +321,7 @@ impl Logic for Hart {
             self.decoding.d.next = false;
             self.stopped.d.next.pc = self.executed.q.val().pc;
             self.stopped.d.next.address = 0.into();
-            if self.is_spent.val() {
+            if self.is_spent.q.val() {
                 self.stopped.d.next.ending = Ending::Endless;
             } else if self.executed.q.val().stops {
                 self.stopped.d.next.ending = self.executed.q.val().ending;
@@ -343,6 +337,7 @@ impl Logic for Hart {
             self.decoding.d.next = true;
             self.written.d.next = 0.into();
             self.count.d.next = 0.into();
+            self.is_spent.d.next = !self.budget.val().any();
         }
         if self.reset.val() {
             self.decoding.d.next = false;

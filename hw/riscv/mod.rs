@@ -3,6 +3,7 @@
 mod arithmetic;
 mod decoder;
 mod hart;
+mod loader;
 mod multiplier;
 
 pub use hart::Hart;

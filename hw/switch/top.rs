@@ -54,6 +54,9 @@ pub struct Switch<
     tree_register: Constant<Bits<16>>,
     #[default(constant(HIDDEN_CYCLES))]
     hidden_cycles: Constant<Bits<3>>,
+    /// If not, nothing reads the aggregator, and so synthesis leaves it out.
+    #[default(Constant::new(true))]
+    pub has_trees: Constant<Bit>,
 }
 
 impl<
@@ -107,6 +110,11 @@ impl<
                     &mut self.aggregator.outputs[p],
                     &mut self.ports[p].sources[c],
                 );
+                if !self.has_trees.val() {
+                    self.ports[p].channels[c].ready.next = true;
+                    self.ports[p].sources[c].valid.next = false;
+                    self.ports[p].sources[c].data.next = 0.into();
+                }
             }
             for c in 0..CHANNELS {
                 self.ports[p].source_channels[c].next = c.to_bits();
@@ -119,7 +127,7 @@ impl<
         self.manager.loaded.next = 0.into();
         if self.manager.store.val().register == self.tree_register.val() {
             self.aggregator.storing.next = self.manager.store.val().valid;
-            if self.aggregator.granted.val() {
+            if self.has_trees.val() && self.aggregator.granted.val() {
                 self.manager.loaded.next = 1.into();
             }
         }
@@ -143,7 +151,8 @@ impl<
             }
         }
 
-        self.moving.next = self.aggregator.busy.val() || self.manager.busy.val();
+        self.moving.next =
+            (self.has_trees.val() && self.aggregator.busy.val()) || self.manager.busy.val();
         self.idle.next = !self.until_idle.q.val().any() && !self.manager.busy.val();
         for p in 0..PORTS {
             self.moving.next = self.moving.val() || self.ports[p].moving.val();

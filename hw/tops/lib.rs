@@ -144,8 +144,7 @@ pub fn handler_board_verilog() -> Design {
 }
 
 fn board_of(cards: [Preset; 2]) -> Design {
-    use preset_board::{TREE_CREDITS, TREE_ROW_BITS, TREES, nic_of, preset};
-    let card = |node: usize| nic_of(cards[node]);
-    let board = || Board::<TREES, TREE_CREDITS, TREE_ROW_BITS>::new(preset(), card);
+    use preset_board::{TREE_CREDITS, TREE_ROW_BITS, TREES, nic_of};
+    let board = || Board::<TREES, TREE_CREDITS, TREE_ROW_BITS>::new(cards, nic_of);
     matchwire_hw::verilog("matchwire_board", board)
 }

@@ -27,12 +27,13 @@ const RESULTS: [&str; 3] = ["netlist.v", "matchwire.bit", "synthesis.json"];
 const DOES_NOT_CLOSE: u8 = 1;
 
 /// The mapper lets every path grow as long as the longest, so cards, switch and ALUs are mapped
-/// apart. It maps to 4-input LUTs alone, since wider ones take a tenth more of the chip.
+/// apart, and so is what follows a hart's block RAMs.
+/// It maps to 4-input LUTs alone, since wider ones take a tenth more of the chip.
 /// The design then stays a module of its own until its netlist has been written for simulation.
 const YOSYS_SCRIPT: &str = "\
 read_verilog board.v top.v
 setattr -mod -set keep_hierarchy 1 matchwire_board
-setattr -set keep_hierarchy 1 */card */switch *_combiner/alu */alus_0
+setattr -set keep_hierarchy 1 */card */switch *_combiner/alu */alus_0 *_hart/decoder *_hart/loader
 synth_ecp5 -top matchwire_fpga -run :map_luts
 abc -lut 4
 synth_ecp5 -top matchwire_fpga -run map_cells:
