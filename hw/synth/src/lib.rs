@@ -27,9 +27,9 @@ const RESULTS: [&str; 3] = ["netlist.v", "matchwire.bit", "synthesis.json"];
 const DOES_NOT_CLOSE: u8 = 1;
 
 /// The mapper lets every path grow as long as the longest, so cards, switch and ALUs are mapped
-/// apart, and so is what follows a hart's block RAMs.
-/// It maps to 4-input LUTs alone, since wider ones take a tenth more of the chip.
-/// The design then stays a module of its own until its netlist has been written for simulation.
+/// apart, and so is what follows a hart's block RAMs. It maps to 4-input LUTs alone, since wider
+/// ones take a tenth more of the chip. The design then stays a module of its own until its netlist
+/// has been written for simulation. What nothing reads is dropped once all is flat.
 const YOSYS_SCRIPT: &str = "\
 read_verilog board.v top.v
 setattr -mod -set keep_hierarchy 1 matchwire_board
@@ -45,6 +45,7 @@ select -clear
 setattr -mod -unset keep_hierarchy matchwire_board
 flatten
 hierarchy -top matchwire_fpga
+opt_clean
 write_json netlist.json
 ";
 
