@@ -48,8 +48,7 @@ pub struct Combiner<const DATA_BITS: usize> {
 
 impl<const DATA_BITS: usize> Combiner<DATA_BITS> {
     pub fn new(preset: Preset) -> Self {
-        let users =
-            [Engine::Collectives, Engine::Endpoints, Engine::Accumulators, Engine::Handlers];
+        let users = [Engine::Collectives, Engine::Endpoints, Engine::Accumulators];
         let is_used = Constant::new(users.into_iter().any(|engine| preset.has(engine)));
         Self { is_used, ..Self::default() }
     }

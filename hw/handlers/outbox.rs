@@ -1,5 +1,4 @@
 use crate::cells::{Beat, BeatSink, BeatSource, Fifo, Sink, Source, constant};
-use crate::link::Credits;
 use matchwire_spec::{BLOCKED_CYCLES, OUTBOX_PACKETS};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
@@ -19,31 +18,33 @@ pub struct Outbox<const DATA_BITS: usize, const ROW_BITS: usize> {
     /// Nothing has been taken for `BLOCKED_CYCLES`.
     pub is_blocked: Signal<Out, Bit>,
     beats: Fifo<Beat<DATA_BITS>, ROW_BITS>,
-    room: Credits<OUTBOX_PACKETS>,
-    /// A packet left in the last cycle. That is known too late to count within it.
-    has_left: DFF<Bit>,
+    /// A low bit for each packet's room that is taken. `reserved` comes too late for an adder.
+    taken: DFF<Bits<OUTBOX_PACKETS>>,
     waited: DFF<Bits<15>>,
     #[default(constant(BLOCKED_CYCLES))]
     most_cycles: Constant<Bits<15>>,
+    leaving: Signal<Local, Bit>,
 }
 
 impl<const DATA_BITS: usize, const ROW_BITS: usize> Logic for Outbox<DATA_BITS, ROW_BITS> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, has_left, waited);
-        clock!(self, clock, beats, room);
+        dff_setup!(self, clock, taken, waited);
+        clock!(self, clock, beats);
         self.beats.reset.next = self.reset.val();
-        self.room.reset.next = self.reset.val();
         Sink::<Beat<DATA_BITS>>::link(&mut self.push, &mut self.beats.push);
         Source::<Beat<DATA_BITS>>::link(&mut self.pop, &mut self.beats.pop);
         self.is_empty.next = self.beats.empty.val();
-        self.has_room.next = self.room.available.val() || self.has_left.q.val();
-        self.room.spend.next = self.reserved.val();
-        self.room.refund.next = self.has_left.q.val();
-        self.has_left.d.next = self.beats.pop.valid.val()
-            && self.pop.ready.val()
-            && self.beats.pop.data.val().last
-            && !self.reset.val();
+        self.has_room.next = !self.taken.q.val().all();
+        self.leaving.next =
+            self.beats.pop.valid.val() && self.pop.ready.val() && self.beats.pop.data.val().last;
+        if self.reset.val() {
+            self.taken.d.next = 0.into();
+        } else if self.reserved.val() && !self.leaving.val() {
+            self.taken.d.next = (self.taken.q.val() << 1) | 1;
+        } else if self.leaving.val() && !self.reserved.val() {
+            self.taken.d.next = self.taken.q.val() >> 1;
+        }
 
         self.is_blocked.next = self.waited.q.val() == self.most_cycles.val();
         if self.reset.val() || !self.beats.pop.valid.val() || self.pop.ready.val() {

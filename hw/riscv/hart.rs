@@ -2,8 +2,9 @@ use super::arithmetic::Arithmetic;
 use super::decoder::{Decoded, Decoder};
 use super::loader::Loader;
 use super::multiplier::Multiplier;
+use super::operand::Operand;
 use super::{MemoryAccess, Retired, Stop, Word};
-use crate::cells::{ForwardingRam, Source, bundle};
+use crate::cells::{Source, bundle};
 use crate::records::Ending;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
@@ -72,13 +73,10 @@ pub struct Hart {
     arithmetic: Arithmetic,
     loader: Loader,
     multiplier: Multiplier,
-    /// A copy of the registers for each operand, and those that have been written since the start.
-    firsts: ForwardingRam<Word, 5>,
-    seconds: ForwardingRam<Word, 5>,
+    first: Operand,
+    second: Operand,
+    /// The registers that have been written since the start.
     written: DFF<Bits<32>>,
-    /// Whether the operands of the instruction in execute are among those.
-    has_first: DFF<Bit>,
-    has_second: DFF<Bit>,
     count: DFF<Bits<16>>,
     is_spent: DFF<Bit>,
     /// Whether each stage from decode on has an instruction, and what it has.
@@ -99,22 +97,16 @@ pub struct Hart {
     stored: Signal<Local, Word>,
     strobes: Signal<Local, Bits<4>>,
     is_misaligned: Signal<Local, Bit>,
+    /// With the instructions in memory and write-back.
     next_count: Signal<Local, Bits<16>>,
-    /// `written`, with the register of this cycle's write-back.
-    known: Signal<Local, Bits<32>>,
     may_act: Signal<Local, Bit>,
     stopping: Signal<Local, Bit>,
     memory_waits: Signal<Local, Bit>,
     redirects: Signal<Local, Bit>,
-    /// The registers that the last two stages will write, and those whose values are yet to come.
+    /// The registers that the last three stages will write.
+    in_execute: Signal<Local, Bits<5>>,
     in_memory: Signal<Local, Bits<5>>,
     in_write_back: Signal<Local, Bits<5>>,
-    late: Signal<Local, Bits<5>>,
-    loading: Signal<Local, Bits<5>>,
-    first_number: Signal<Local, Bits<5>>,
-    second_number: Signal<Local, Bits<5>>,
-    first: Signal<Local, Word>,
-    second: Signal<Local, Word>,
     execute_waits: Signal<Local, Bit>,
     load_address: Signal<Local, Word>,
     value: Signal<Local, Word>,
@@ -124,11 +116,10 @@ impl Logic for Hart {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, written, count, decoding, decode_pc, executing, execute_pc);
-        dff_setup!(self, clock, decoded, accessing, executed, writing, accessed, stopped);
-        clock!(self, clock, multiplier, firsts, seconds);
+        dff_setup!(self, clock, decoded, accessing, executed, writing, accessed, stopped, is_spent);
+        clock!(self, clock, multiplier, first, second);
         self.running.next = self.decoding.q.val();
         self.stop.next = self.stopped.q.val();
-        dff_setup!(self, clock, has_first, has_second, is_spent);
         self.instructions.next = self.count.q.val();
 
         // Write-back.
@@ -144,18 +135,13 @@ impl Logic for Hart {
         if self.accessed.q.val().loads {
             self.value.next = self.loader.value.val();
         }
-        self.firsts.write_enable.next = self.in_write_back.val().any();
-        self.firsts.write_address.next = self.in_write_back.val();
-        self.firsts.write_data.next = self.value.val();
-        self.seconds.write_enable.next = self.in_write_back.val().any();
-        self.seconds.write_address.next = self.in_write_back.val();
-        self.seconds.write_data.next = self.value.val();
-        self.known.next = self.written.q.val();
         if self.in_write_back.val().any() {
-            self.known.next =
+            self.written.d.next =
                 self.written.q.val().replace_bit(self.in_write_back.val().index(), true);
         }
-        self.written.d.next = self.known.val();
+        if self.writing.q.val() {
+            self.count.d.next = self.count.q.val() + 1;
+        }
         self.retired.next.valid = self.writing.q.val();
         self.retired.next.pc = self.accessed.q.val().pc;
         self.retired.next.register = self.in_write_back.val();
@@ -197,12 +183,13 @@ impl Logic for Hart {
         self.memory_waits.next = (self.access.valid.val() && !self.access.ready.val())
             || (self.multiplier.wanted.val() && !self.multiplier.done.val());
         self.redirects.next = self.accessing.q.val() && self.executed.q.val().is_taken;
-        self.next_count.next = self.count.q.val() + 1;
         self.writing.d.next =
             self.accessing.q.val() && !self.memory_waits.val() && !self.stopping.val();
+        self.next_count.next = self.count.d.val() + 1;
         if self.writing.d.val() {
-            self.count.d.next = self.next_count.val();
             self.is_spent.d.next = self.next_count.val() == self.budget.val();
+        }
+        if self.accessing.q.val() {
             self.accessed.d.next.pc = self.executed.q.val().pc;
             self.accessed.d.next.destination = self.executed.q.val().destination;
             self.accessed.d.next.funct3 = self.funct3.val();
@@ -218,48 +205,20 @@ impl Logic for Hart {
         if self.accessing.q.val() {
             self.in_memory.next = self.executed.q.val().destination;
         }
-        self.late.next = 0.into();
-        if self.executed.q.val().loads || self.executed.q.val().multiplies {
-            self.late.next = self.in_memory.val();
-        }
-        self.loading.next = 0.into();
-        if self.accessed.q.val().loads {
-            self.loading.next = self.in_write_back.val();
-        }
-        self.first_number.next = self.decoded.q.val().first;
-        self.first.next = 0.into();
-        if !self.first_number.val().any() {
-            self.first.next = 0.into();
-        } else if self.first_number.val() == self.in_memory.val() {
-            self.first.next = self.executed.q.val().result;
-        } else if self.first_number.val() == self.in_write_back.val() {
-            self.first.next = self.accessed.q.val().result;
-        } else if self.has_first.q.val() {
-            self.first.next = self.firsts.read_data.val();
-        }
-        self.second_number.next = self.decoded.q.val().second;
-        self.second.next = 0.into();
-        if !self.second_number.val().any() {
-            self.second.next = 0.into();
-        } else if self.second_number.val() == self.in_memory.val() {
-            self.second.next = self.executed.q.val().result;
-        } else if self.second_number.val() == self.in_write_back.val() {
-            self.second.next = self.accessed.q.val().result;
-        } else if self.has_second.q.val() {
-            self.second.next = self.seconds.read_data.val();
+        self.in_execute.next = 0.into();
+        if self.executing.q.val() {
+            self.in_execute.next = self.decoded.q.val().destination;
         }
         self.execute_waits.next = self.executing.q.val()
             && (self.memory_waits.val()
-                || (self.first_number.val().any()
-                    && ((self.first_number.val() == self.late.val())
-                        || (self.first_number.val() == self.loading.val())))
-                || (self.second_number.val().any()
-                    && ((self.second_number.val() == self.late.val())
-                        || (self.second_number.val() == self.loading.val()))));
+                || ((self.first.in_memory.val() || self.second.in_memory.val())
+                    && (self.executed.q.val().loads || self.executed.q.val().multiplies))
+                || ((self.first.in_write_back.val() || self.second.in_write_back.val())
+                    && self.accessed.q.val().loads));
         self.arithmetic.decoded.next = self.decoded.q.val();
         self.arithmetic.pc.next = self.execute_pc.q.val();
-        self.arithmetic.first.next = self.first.val();
-        self.arithmetic.second.next = self.second.val();
+        self.arithmetic.first.next = self.first.value.val();
+        self.arithmetic.second.next = self.second.value.val();
         if !self.memory_waits.val() {
             self.accessing.d.next = self.executing.q.val() && !self.execute_waits.val();
             self.executed.d.next.stops = self.decoded.q.val().stops;
@@ -273,22 +232,37 @@ impl Logic for Hart {
             self.executed.d.next.is_taken = self.arithmetic.is_taken.val();
             self.executed.d.next.address = self.arithmetic.address.val();
             self.executed.d.next.result = self.arithmetic.result.val();
-            self.executed.d.next.second = self.second.val();
+            self.executed.d.next.second = self.second.value.val();
         }
 
-        // Decode. An instruction that waits reads its registers again.
+        // Decode.
         self.decoder.instruction.next = self.instruction.val();
         self.fetched_address.next = self.decode_pc.q.val();
-        self.firsts.read_address.next = self.instruction.val().get_bits::<5>(15);
-        self.seconds.read_address.next = self.instruction.val().get_bits::<5>(20);
-        self.has_first.d.next = self.known.val().get_bit(self.firsts.read_address.val().index());
-        self.has_second.d.next = self.known.val().get_bit(self.seconds.read_address.val().index());
-        if self.execute_waits.val() {
-            self.firsts.read_address.next = self.first_number.val();
-            self.seconds.read_address.next = self.second_number.val();
-            self.has_first.d.next = self.known.val().get_bit(self.first_number.val().index());
-            self.has_second.d.next = self.known.val().get_bit(self.second_number.val().index());
-        } else if self.decoding.q.val() {
+        self.first.named.next = self.instruction.val().get_bits::<5>(15);
+        self.first.is_read.next =
+            (self.decoder.decoded.val().first != 0) && !self.fetch_refused.val();
+        self.first.number.next = self.decoded.q.val().first;
+        self.first.execute_waits.next = self.execute_waits.val();
+        self.first.memory_waits.next = self.memory_waits.val();
+        self.first.execute_writes.next = self.in_execute.val();
+        self.first.memory_writes.next = self.in_memory.val();
+        self.first.memory_result.next = self.executed.q.val().result;
+        self.first.write_back_result.next = self.accessed.q.val().result;
+        self.first.write_back.next = self.retired.val();
+        self.first.known.next = self.written.q.val();
+        self.second.named.next = self.instruction.val().get_bits::<5>(20);
+        self.second.is_read.next =
+            (self.decoder.decoded.val().second != 0) && !self.fetch_refused.val();
+        self.second.number.next = self.decoded.q.val().second;
+        self.second.execute_waits.next = self.execute_waits.val();
+        self.second.memory_waits.next = self.memory_waits.val();
+        self.second.execute_writes.next = self.in_execute.val();
+        self.second.memory_writes.next = self.in_memory.val();
+        self.second.memory_result.next = self.executed.q.val().result;
+        self.second.write_back_result.next = self.accessed.q.val().result;
+        self.second.write_back.next = self.retired.val();
+        self.second.known.next = self.written.q.val();
+        if self.decoding.q.val() && !self.execute_waits.val() {
             self.executing.d.next = true;
             self.execute_pc.d.next = self.decode_pc.q.val();
             self.decoded.d.next = self.decoder.decoded.val();

@@ -5,6 +5,7 @@ mod decoder;
 mod hart;
 mod loader;
 mod multiplier;
+mod operand;
 
 pub use hart::Hart;
 
