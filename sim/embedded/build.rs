@@ -1,5 +1,6 @@
 //! Builds the embedded files: the MPI library, its headers, and our programs and handlers.
 
+use matchwire_abi::{OPEN_MPI_FORTRAN_LIBRARY, OPEN_MPI_LIBRARY, STANDARD_LIBRARY, stand_ins};
 use std::env;
 use std::fs;
 use std::hash::{DefaultHasher, Hasher};
@@ -26,6 +27,7 @@ fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let library = build_library();
     let mut files = vec![("libmpi.so.12".into(), library.clone())];
+    files.extend(build_stand_ins(&library, &out));
     for file in HEADERS.map(watched).into_iter().chain(listed("sim/embedded/handlers", "elf")) {
         files.push((file.file_name().expect("it is a file").display().to_string(), file));
     }
@@ -86,15 +88,37 @@ fn build_library() -> PathBuf {
     library
 }
 
+/// The libraries that programs of other ABIs ask for. Each passes for that one, and needs ours.
+fn build_stand_ins(library: &Path, out: &Path) -> [(String, PathBuf); 3] {
+    let libraries = [
+        (STANDARD_LIBRARY, vec![("empty.c", String::new())]),
+        (OPEN_MPI_LIBRARY, vec![("objects.c", stand_ins::open_mpi_source())]),
+        (OPEN_MPI_FORTRAN_LIBRARY, matchwire_fortran::open_mpi_sources()),
+    ];
+    libraries.map(|(name, sources)| {
+        for (file, text) in &sources {
+            fs::write(out.join(file), text).expect("OUT_DIR is writable");
+        }
+        // Unoptimised, they take a tenth of the time to compile, and only pass arguments on.
+        run(compiler(0)
+            .args(["-shared", "-s", "-Wl,--no-as-needed", &format!("-Wl,-soname,{name}"), "-o"])
+            .args([&out.join(name), &out.join(sources[0].0), library]));
+        (name.into(), out.join(name))
+    })
+}
+
+fn compiler(optimisation: u32) -> Command {
+    let mut compiler =
+        cc::Build::new().opt_level(optimisation).debug(false).get_compiler().to_command();
+    compiler.args(["-Wall", "-Wextra", "-Werror"]);
+    for folder in ["sw/endpoint/include", "sw/mpi/include"] {
+        compiler.arg("-I").arg(in_repository(folder));
+    }
+    compiler
+}
+
 fn build_program(source: &Path, library: &Path, program: PathBuf) -> PathBuf {
-    let mut compiler = cc::Build::new().opt_level(2).debug(false).get_compiler().to_command();
-    run(compiler
-        .args(["-Wall", "-Wextra", "-Werror", "-I"])
-        .arg(in_repository("sw/endpoint/include"))
-        .arg("-I")
-        .args([&in_repository("sw/mpi/include"), source])
-        .arg("-o")
-        .args([&program, library]));
+    run(compiler(2).arg(source).arg("-o").args([&program, library]));
     program
 }
 

@@ -1,5 +1,6 @@
 //! Finds the user's program, and tells at once if it cannot use our MPI library.
 
+use matchwire_abi::{is_mpi_library, supported_library};
 use matchwire_system::{Failure, status};
 use nix::unistd::{AccessFlags, access};
 use object::elf::{DT_NEEDED, FileHeader64, PT_INTERP};
@@ -9,8 +10,8 @@ use std::ffi::OsStr;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-const OURS: [&str; 2] = ["libmpi.so.12", "libmpich.so.12"];
-const REBUILD: &str = "Build it again with `matchwire cc`, or with MPICH's mpicc.";
+const REBUILD: &str =
+    "Build it again with `matchwire cc`, or with the mpicc of MPICH, or of Open MPI 4.1 or 5.";
 
 /// For a program that is to start in `folder`: looks from there first, and gives a full path.
 pub fn find_for(folder: Option<&Path>, name: &OsStr) -> Result<PathBuf, Failure> {
@@ -67,14 +68,9 @@ fn obstacle(program: &Path) -> Option<String> {
     let needed = entries.iter().filter(|entry| entry.tag32(endian) == Some(DT_NEEDED));
     let mut needed =
         needed.filter_map(|entry| str::from_utf8(names.get(entry.val32(endian)?).ok()?).ok());
-    let is_mpi = |name: &&str| name.starts_with("libmpi.so") || name.starts_with("libmpich.so");
-    match needed.find(is_mpi) {
-        Some(library) if OURS.contains(&library) => None,
-        Some(library) => {
-            let open_mpi = ["libmpi.so.20", "libmpi.so.40", "libmpi.so.80"].contains(&library);
-            let maker = if open_mpi { "Open MPI" } else { "another MPI" };
-            Some(format!("it was built for {maker} ({library}), not for MPICH's ABI. {REBUILD}"))
-        }
+    match needed.find(|name| is_mpi_library(name)) {
+        Some(library) if supported_library(library).is_some() => None,
+        Some(library) => Some(format!("it needs {library}, whose ABI matchwire lacks. {REBUILD}")),
         None => {
             let elf = object::File::parse(file).ok()?;
             let has_own_mpi = elf.symbol_by_name("PMPI_Init").is_some_and(|s| s.is_definition());

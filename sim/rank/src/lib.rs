@@ -8,6 +8,7 @@ mod clocks;
 mod endpoints;
 mod loaded;
 mod noise;
+mod open_mpi_fortran;
 mod pauses;
 mod pieces;
 mod processor;
@@ -38,6 +39,7 @@ use std::time::Duration;
 static ON_LOAD: extern "C" fn() = {
     extern "C" fn install() {
         alone::become_job();
+        open_mpi_fortran::ensure_ours();
         threads::adopt_first();
         matchwire_runtime::install(&Simulated);
     }
@@ -49,9 +51,7 @@ struct Simulated;
 impl Platform for Simulated {
     fn join(&self) -> Result<(Job, Card), String> {
         // The command checks the file that it is given, but cannot see what a script starts.
-        if loaded::has_foreign_mpi() {
-            return Err("this program was built for Open MPI; build it with `matchwire cc`".into());
-        }
+        loaded::check_mpi_libraries()?;
         clocks::set_origins();
         let processor = Processor::start()?;
         extern "C" fn child_is_no_rank() {
@@ -111,6 +111,14 @@ impl Platform for Simulated {
 
     fn profilers_function(&self, name: &str) -> Option<usize> {
         loaded::profilers_function(name)
+    }
+
+    fn mpi_library(&self) -> Option<&'static str> {
+        loaded::mpi_library()
+    }
+
+    fn symbol(&self, library: &str, name: &str) -> Option<usize> {
+        loaded::symbol(library, name)
     }
 
     fn recording(&self) -> Option<std::fs::File> {

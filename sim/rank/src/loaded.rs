@@ -1,18 +1,20 @@
 //! The other shared libraries in this process.
 //!
 //! A `dlsym` that fails leaves a message on the heap, with this library's path in it. The program's
-//! buffers would then move with that path, and their DMA's timing too. So nothing here uses one.
+//! buffers would then move with that path, and their DMA's timing too. So only a program of Open MPI's
+//! ABI, whose objects must be found, makes one.
 
 use libc::{c_int, c_void, dl_phdr_info};
-use object::{Object, ObjectSymbol};
+use matchwire_abi::{MPICH_LIBRARIES, OPEN_MPI_FORTRAN_LIBRARY, is_mpi_library, supported_library};
+use object::{Object, ObjectSection, ObjectSymbol};
 use std::collections::BTreeMap;
-use std::ffi::{CStr, OsStr};
+use std::ffi::{CStr, CString, OsStr};
 use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-const OWN_NAME: &str = "libmpi.so.12";
+const OWN_NAME: &str = MPICH_LIBRARIES[0];
 
 /// Takes a library's file, and what the loader has added to its addresses.
 type Visitor<'a> = &'a mut dyn FnMut(&Path, usize);
@@ -32,14 +34,68 @@ fn for_each_library(mut visit: Visitor) {
     unsafe { libc::dl_iterate_phdr(Some(each), (&raw mut visit).cast()) };
 }
 
-/// Whether there is an MPI library with another ABI than ours.
-pub fn has_foreign_mpi() -> bool {
-    let mut found = false;
+/// The first library whose file has such a name.
+pub fn find(is_wanted: impl Fn(&str) -> bool) -> Option<PathBuf> {
+    let mut found = None;
     for_each_library(&mut |file, _| {
-        let name = file.file_name().unwrap_or_default().to_string_lossy();
-        found |= name.starts_with("libmpi.so.") && !name.starts_with(OWN_NAME);
+        if found.is_none() && file.file_name().and_then(OsStr::to_str).is_some_and(&is_wanted) {
+            found = Some(file.into());
+        }
     });
     found
+}
+
+/// Our own library for Open MPI's Fortran, and whichever the program has loaded.
+pub fn open_mpi_fortran() -> Option<(PathBuf, Option<PathBuf>)> {
+    let ours = find(|name| name == OWN_NAME)?.with_file_name(OPEN_MPI_FORTRAN_LIBRARY);
+    Some((ours, find(|name| name.starts_with(OPEN_MPI_FORTRAN_LIBRARY))))
+}
+
+pub fn check_mpi_libraries() -> Result<(), String> {
+    if let Some(file) = find(|name| is_mpi_library(name) && supported_library(name).is_none()) {
+        let cure = "build it with `matchwire cc`, MPICH, or Open MPI 4.1 or 5";
+        return Err(format!("this program needs {}, whose ABI we lack; {cure}", file.display()));
+    }
+    match open_mpi_fortran() {
+        Some((ours, Some(loaded))) if loaded != ours => Err(format!(
+            "this program has loaded {}, which works only with Open MPI itself; set LD_PRELOAD={}",
+            loaded.display(),
+            ours.display()
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// That of another ABI than ours, unless the program itself names ours and so would call it.
+pub fn mpi_library() -> Option<&'static str> {
+    let other = |name: &str| supported_library(name).filter(|name| !MPICH_LIBRARIES.contains(name));
+    let name = other(find(|name| other(name).is_some())?.file_name()?.to_str()?);
+    name.filter(|_| names_ours(Path::new("/proc/self/exe")) != Some(true))
+}
+
+fn names_ours(program: &Path) -> Option<bool> {
+    let bytes = mapped(program)?;
+    let program = object::read::elf::ElfFile64::<object::NativeEndian>::parse(&*bytes).ok()?;
+    let names = program.section_by_name(".dynstr")?.data().ok()?.split(|&byte| byte == 0);
+    Some(names.into_iter().any(|name| MPICH_LIBRARIES.iter().any(|ours| ours.as_bytes() == name)))
+}
+
+/// A program has its own copy of each object that it names. A library that Python has loaded is
+/// outside the program's scope.
+pub fn symbol(library: &str, name: &str) -> Option<usize> {
+    let (library, name) = (CString::new(library).ok()?, CString::new(name).ok()?);
+    // SAFETY: both names end in null bytes, and no library is loaded that was not before.
+    let address = unsafe {
+        let library = libc::dlopen(library.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
+        let addresses = [libc::RTLD_DEFAULT, library].into_iter();
+        addresses.map(|scope| libc::dlsym(scope, name.as_ptr())).find(|found| !found.is_null())
+    };
+    address.map(<*mut c_void>::expose_provenance)
+}
+
+fn mapped(file: &Path) -> Option<memmap2::Mmap> {
+    // SAFETY: the loader has the same file mapped, so nobody may change it anyway.
+    unsafe { memmap2::Mmap::map(&File::open(file).ok()?) }.ok()
 }
 
 /// The address of a linked profiler's function of this name. Being preloaded, this library comes
@@ -64,8 +120,7 @@ fn add_if_profiler(
     base: usize,
     functions: &mut BTreeMap<String, usize>,
 ) -> Option<()> {
-    // SAFETY: the loader has the same file mapped, so nobody may change it anyway.
-    let bytes = unsafe { memmap2::Mmap::map(&File::open(file).ok()?) }.ok()?;
+    let bytes = mapped(file)?;
     let library = object::File::parse(&*bytes).ok()?;
     let named = |start: &'static [u8]| {
         library

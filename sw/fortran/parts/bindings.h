@@ -1,34 +1,17 @@
-/* The functions that GNU Fortran calls, under the names that FORTRAN and C make. Those that are not
- * written out here are generated into calls.h. */
+/* The functions that Fortran calls. Those that are not written out here are generated into calls.h.
+ *
+ * The file that includes this says what they are called:
+ *   FUNCTION(result, name, ...)  starts a function, with its parameters
+ *   BINDING(name, ...)           starts a subroutine
+ *   DETACH(name, ...)            defines a call that gives back a buffer
+ *   C(name), CLOCK(name)         are the library's function, and one that returns seconds
+ *   special(address)             turns the variables for MPI_IN_PLACE and the like into C's values */
 
-#include <mpi.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define UNUSED __attribute__((unused))
-#define JOIN(a, b) a##b
-#define SUFFIXED(name, suffix) JOIN(name, suffix)
-#define QUOTE(name) #name
-#define ALIAS(name) __attribute__((weak, alias(QUOTE(name))))
-/* Weak, so that a profiler may replace it. */
-#define FUNCTION(result, name, suffix) __attribute__((weak)) result SUFFIXED(FORTRAN(name), suffix)
-#define BINDING(name, ...)                                                                    \
-    void SUFFIXED(FORTRAN(name), _f08_)(__VA_ARGS__) ALIAS(SUFFIXED(FORTRAN(name), _));       \
-    FUNCTION(void, name, _)(__VA_ARGS__)
-
-/* The variables whose addresses stand for MPI_IN_PLACE and the like. */
-__attribute__((common, aligned(16))) int matchwire_special_[5], matchwire_statuses_[10];
-extern __attribute__((weak)) MPI_Status matchwire_f08_status, matchwire_f08_statuses;
-
-static void *special(void *address) {
-    if (address == &matchwire_special_[0]) return MPI_BOTTOM;
-    if (address == &matchwire_special_[1]) return MPI_IN_PLACE;
-    if (address == &matchwire_special_[2]) return MPI_UNWEIGHTED;
-    if (address == &matchwire_special_[3]) return MPI_WEIGHTS_EMPTY;
-    int is_status = address == &matchwire_statuses_[0] || address == &matchwire_statuses_[5] ||
-                    address == &matchwire_f08_status || address == &matchwire_f08_statuses;
-    return address && is_status ? MPI_STATUS_IGNORE : address;
-}
+#define FILE_AT(handle) ((MPI_File)(long)*(const int *)(handle))
 
 static void report(int *ierror, int code) {
     if (ierror) *ierror = code;
@@ -61,21 +44,48 @@ BINDING(mpi_init_thread, const int *required, int *provided, int *ierror) {
     report(ierror, C(MPI_Init_thread)(NULL, NULL, *required, provided));
 }
 
-BINDING(mpi_pcontrol, const int *level) { C(MPI_Pcontrol)(*level); }
-
-FUNCTION(double, mpi_wtime, _)(void) { return C(MPI_Wtime)(); }
-FUNCTION(double, mpi_wtick, _)(void) { return C(MPI_Wtick)(); }
-FUNCTION(MPI_Aint, mpi_aint_add, _)(const MPI_Aint *a, const MPI_Aint *b) { return *a + *b; }
-FUNCTION(MPI_Aint, mpi_aint_diff, _)(const MPI_Aint *a, const MPI_Aint *b) { return *a - *b; }
-
-/* Only mpi_f08 is given the address. */
-FUNCTION(void, mpi_buffer_detach, _f08_)(void *buffer_addr, int *size, int *ierror) {
-    report(ierror, C(MPI_Buffer_detach)(buffer_addr, size));
+BINDING(mpi_info_create_env, int *info, int *ierror) {
+    report(ierror, C(MPI_Info_create_env)(0, NULL, info));
 }
 
-FUNCTION(void, mpi_buffer_detach, _)(UNUSED void *buffer_addr, int *size, int *ierror) {
-    void *address;
-    report(ierror, C(MPI_Buffer_detach)(&address, size));
+BINDING(mpi_pcontrol, const int *level) { C(MPI_Pcontrol)(*level); }
+
+FUNCTION(double, mpi_wtime, void) { return CLOCK(MPI_Wtime)(); }
+FUNCTION(double, mpi_wtick, void) { return CLOCK(MPI_Wtick)(); }
+FUNCTION(MPI_Aint, mpi_aint_add, const MPI_Aint *a, const MPI_Aint *b) { return *a + *b; }
+FUNCTION(MPI_Aint, mpi_aint_diff, const MPI_Aint *a, const MPI_Aint *b) { return *a - *b; }
+
+#define NO_OBJECT
+#define OBJECT_PARAMETER const int *object,
+#define OBJECT_ARGUMENT *object,
+DETACH(mpi_buffer_detach, MPI_Buffer_detach, int, NO_OBJECT, NO_OBJECT)
+DETACH(mpi_buffer_detach_c, MPI_Buffer_detach_c, MPI_Count, NO_OBJECT, NO_OBJECT)
+DETACH(mpi_comm_detach_buffer, MPI_Comm_detach_buffer, int, OBJECT_PARAMETER, OBJECT_ARGUMENT)
+DETACH(mpi_comm_detach_buffer_c, MPI_Comm_detach_buffer_c, MPI_Count, OBJECT_PARAMETER,
+       OBJECT_ARGUMENT)
+DETACH(mpi_session_detach_buffer, MPI_Session_detach_buffer, int, OBJECT_PARAMETER, OBJECT_ARGUMENT)
+DETACH(mpi_session_detach_buffer_c, MPI_Session_detach_buffer_c, MPI_Count, OBJECT_PARAMETER,
+       OBJECT_ARGUMENT)
+
+/* C's lengths of these texts count the null. A length of 0 asks for the length alone. */
+#define SIZED_TEXT(name, length, call)                                                        \
+    TEXT_OUT(name);                                                                           \
+    int room = *length <= 0 ? *length : (*length < name##_length ? *length : name##_length) + 1; \
+    int code = call;                                                                          \
+    pad(name, name##_length, name##_text);                                                    \
+    report(ierror, code)
+
+BINDING(mpi_info_get_string, const int *info, const char *key, int *buflen, char *value, int *flag,
+        int *ierror, int key_length, int value_length) {
+    TEXT_IN(key);
+    SIZED_TEXT(value, buflen, C(MPI_Info_get_string)(*info, key_text, &room, value_text, flag));
+    if (code == MPI_SUCCESS && *flag) *buflen = room - 1;
+}
+
+BINDING(mpi_session_get_nth_pset, const int *session, const int *info, const int *n, int *length,
+        char *name, int *ierror, int name_length) {
+    SIZED_TEXT(name, length, C(MPI_Session_get_nth_pset)(*session, *info, *n, &room, name_text));
+    if (code == MPI_SUCCESS) *length = room - 1;
 }
 
 /* Fortran counts from 1. MPI_UNDEFINED stays. */
@@ -88,11 +98,15 @@ BINDING(mpi_waitany, const int *count, int *requests, int *index, void *status, 
     count_from_one(index, 1);
 }
 
-BINDING(mpi_testany, const int *count, int *requests, int *index, int *flag, void *status,
-        int *ierror) {
-    report(ierror, C(MPI_Testany)(*count, requests, index, flag, special(status)));
-    count_from_one(index, 1);
-}
+#define ANY(name, function)                                                                   \
+    BINDING(name, const int *count, int *requests, int *index, int *flag, void *status,       \
+            int *ierror) {                                                                    \
+        report(ierror, C(function)(*count, requests, index, flag, special(status)));          \
+        count_from_one(index, 1);                                                             \
+    }
+
+ANY(mpi_testany, MPI_Testany)
+ANY(mpi_request_get_status_any, MPI_Request_get_status_any)
 
 #define SOME(name, function)                                                                  \
     BINDING(name, const int *count, int *requests, int *done, int *indices, void *statuses,   \
@@ -104,6 +118,7 @@ BINDING(mpi_testany, const int *count, int *requests, int *index, int *flag, voi
 
 SOME(mpi_waitsome, MPI_Waitsome)
 SOME(mpi_testsome, MPI_Testsome)
+SOME(mpi_request_get_status_some, MPI_Request_get_status_some)
 
 /* MPI 1 has plain integers for addresses. They wrap, so the difference of two is still right. */
 #define NARROWED(name, function, Input, input)                                                \
@@ -139,8 +154,10 @@ WIDENED(mpi_type_struct, MPI_Type_struct, old)
 enum { ADDRESS_FORM = 1, INTEGER_FORM = 3 };
 typedef void Copy(int *, int *, MPI_Aint *, MPI_Aint *, MPI_Aint *, int *, int *);
 typedef void Delete(int *, int *, MPI_Aint *, MPI_Aint *, int *);
+typedef int Setter(int, int, MPI_Aint, int);
+typedef int Getter(int, int, MPI_Aint *, int *, int);
 void MPII_Keyval_set_proxy(int keyval, void *copy, void *delete);
-void MPII_Grequest_set_lang_f77(MPI_Request request);
+int MPII_Grequest_set_lang_f77(MPI_Request request), PMPII_Grequest_set_lang_f77(MPI_Request);
 
 static int copy_proxy(Copy *function, int object, int keyval, MPI_Aint state, int form,
                       MPI_Aint value, MPI_Aint *copy, int *flag) {
@@ -158,19 +175,19 @@ static int delete_proxy(Delete *function, int object, int keyval, UNUSED int for
 }
 
 #define ATTRIBUTES(create, set, get, Family, Value, form)                                      \
-    int MPII_##Family##_set_attr(int, int, MPI_Aint, int);                                     \
-    int MPII_##Family##_get_attr(int, int, MPI_Aint *, int *, int);                            \
+    Setter MPII_##Family##_set_attr, PMPII_##Family##_set_attr;                                \
+    Getter MPII_##Family##_get_attr, PMPII_##Family##_get_attr;                                \
     BINDING(create, void *copy, void *delete, int *keyval, const Value *state, int *ierror) {  \
         int code = C(MPI_##Family##_create_keyval)(copy, delete, keyval, (void *)(long)*state); \
         if (code == MPI_SUCCESS) MPII_Keyval_set_proxy(*keyval, copy_proxy, delete_proxy);     \
         report(ierror, code);                                                                  \
     }                                                                                          \
     BINDING(set, const int *object, const int *keyval, const Value *value, int *ierror) {      \
-        report(ierror, MPII_##Family##_set_attr(*object, *keyval, *value, form));              \
+        report(ierror, C(MPII_##Family##_set_attr)(*object, *keyval, *value, form));           \
     }                                                                                          \
     BINDING(get, const int *object, const int *keyval, Value *value, int *flag, int *ierror) { \
         MPI_Aint found = *value;                                                               \
-        report(ierror, MPII_##Family##_get_attr(*object, *keyval, &found, flag, form));        \
+        report(ierror, C(MPII_##Family##_get_attr)(*object, *keyval, &found, flag, form));     \
         *value = found;                                                                        \
     }
 
@@ -182,6 +199,46 @@ ATTRIBUTES(mpi_win_create_keyval, mpi_win_set_attr, mpi_win_get_attr, Win, long,
 BINDING(mpi_grequest_start, void *query, void *release, void *cancel, void *state, int *request,
         int *ierror) {
     int code = C(MPI_Grequest_start)(query, release, cancel, state, request);
-    if (code == MPI_SUCCESS) MPII_Grequest_set_lang_f77(*request);
+    if (code == MPI_SUCCESS) C(MPII_Grequest_set_lang_f77)(*request);
     report(ierror, code);
+}
+
+/* A data representation's functions. It lasts as long as the process. */
+typedef void Conversion(void *, int *, int *, void *, MPI_Offset *, MPI_Aint *, int *);
+typedef struct {
+    Conversion *read, *write;
+    void (*extent)(int *, MPI_Aint *, MPI_Aint *, int *);
+    MPI_Aint state;
+} Datarep;
+
+#define CONVERSION(way)                                                                       \
+    static int way##_proxy(void *user, int type, int count, void *file, MPI_Offset position,  \
+                           void *state) {                                                     \
+        Datarep *datarep = state;                                                             \
+        int ierror = MPI_SUCCESS;                                                             \
+        datarep->way(user, &type, &count, file, &position, &datarep->state, &ierror);         \
+        return ierror;                                                                        \
+    }
+
+CONVERSION(read)
+CONVERSION(write)
+
+static int extent_proxy(int type, MPI_Aint *extent, void *state) {
+    Datarep *datarep = state;
+    int ierror = MPI_SUCCESS;
+    datarep->extent(&type, extent, &datarep->state, &ierror);
+    return ierror;
+}
+
+void mpi_conversion_fn_null_(void);
+
+BINDING(mpi_register_datarep, const char *name, void *read, void *write, void *extent,
+        const MPI_Aint *state, int *ierror, int name_length) {
+    TEXT_IN(name);
+    Datarep *datarep = malloc(sizeof *datarep);
+    if (!datarep) abort();
+    *datarep = (Datarep){read, write, extent, *state};
+    int reads = read != mpi_conversion_fn_null_, writes = write != mpi_conversion_fn_null_;
+    report(ierror, C(MPI_Register_datarep)(name_text, reads ? read_proxy : NULL,
+                                           writes ? write_proxy : NULL, extent_proxy, datarep));
 }

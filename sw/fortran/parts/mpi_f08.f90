@@ -26,6 +26,18 @@ module mpi_f08
       integer :: error_code
     end subroutine
 
+    subroutine MPI_File_errhandler_function(file, error_code)
+      import
+      type(MPI_File) :: file
+      integer :: error_code
+    end subroutine
+
+    subroutine MPI_Session_errhandler_function(session, error_code)
+      import
+      type(MPI_Session) :: session
+      integer :: error_code
+    end subroutine
+
     subroutine MPI_Win_errhandler_function(win, error_code)
       import
       type(MPI_Win) :: win

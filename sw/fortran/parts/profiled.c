@@ -2,4 +2,4 @@
 
 #define FORTRAN(name) p##name
 #define C(name) P##name
-#include "bindings.h"
+#include "own_names.h"

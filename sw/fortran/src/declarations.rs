@@ -1,6 +1,7 @@
 //! What Fortran programs see: constants, types and interfaces.
 
-use crate::header::{Call, Constant, HANDLES, Kind, Parameter};
+use crate::calls::{Call, HANDLES, Kind, Parameter};
+use matchwire_abi::header::Constant;
 
 /// How handles and statuses look: in `mpi`, or in `mpi_f08`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,7 +36,7 @@ pub fn handles_and_constants(constants: &[Constant]) -> String {
              private :: same_{handle}, other_{handle}\n"
         )
     });
-    let declare = |Constant { name, handle, value }: &Constant| match handle {
+    let declare = |Constant { name, cast, value }: &Constant| match cast {
         Some(handle) => format!("type({handle}), parameter :: {name} = {handle}({value})\n"),
         None => format!("integer, parameter :: {name} = {value}\n"),
     };
@@ -57,10 +58,12 @@ pub fn comparisons() -> String {
 
 pub fn interfaces(calls: &[Call], style: Style) -> String {
     let both = |call| ["", "P"].map(|prefix| interface(call, prefix, style));
-    calls.iter().flat_map(both).collect()
+    let is_of_style = |call: &&Call| style == Style::Types || call.usual_name().is_none();
+    calls.iter().filter(is_of_style).flat_map(both).collect()
 }
 
-fn interface(Call { name, parameters }: &Call, prefix: &str, style: Style) -> String {
+fn interface(call: &Call, prefix: &str, style: Style) -> String {
+    let Call { name, parameters, .. } = call;
     let mut names: Vec<_> = parameters.iter().map(|parameter| parameter.name).collect();
     let mut body: String =
         parameters.iter().map(|parameter| declaration(parameter, style)).collect();
@@ -74,7 +77,7 @@ fn interface(Call { name, parameters }: &Call, prefix: &str, style: Style) -> St
     }
     let (generic, suffix) = match style {
         Style::Integers => (String::new(), ""),
-        Style::Types => (format!("{prefix}{name}"), "_f08"),
+        Style::Types => (format!("{prefix}{}", call.usual_name().unwrap_or(name)), "_f08"),
     };
     format!(
         "interface {generic}\nsubroutine {prefix}{name}{suffix}({})\nimport\n{body}end subroutine\nend interface\n",
@@ -91,7 +94,8 @@ fn declaration(&Parameter { name, c_type, kind, shape, .. }: &Parameter, style: 
         (Kind::Procedure, _) => format!("external :: {name}\n"),
         (Kind::Logical, _) => format!("logical :: {name}{shape}\n"),
         (Kind::Long, _) => format!("integer(MPI_ADDRESS_KIND) :: {name}{shape}\n"),
-        (Kind::Status | Kind::Handle, Style::Types) => format!("type({c_type}) :: {name}{shape}\n"),
+        (Kind::Status, Style::Types) => format!("type(MPI_Status) :: {name}{shape}\n"),
+        (Kind::Handle, Style::Types) => format!("type({c_type}) :: {name}{shape}\n"),
         (Kind::Status, Style::Integers) => format!("integer :: {name}(*)\n"),
         (Kind::Handle | Kind::Integer, _) => format!("integer :: {name}{shape}\n"),
     }

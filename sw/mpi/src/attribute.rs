@@ -1,6 +1,7 @@
 //! Values that the program caches on objects, and the functions that copy and delete them.
 
 use crate::error::{Error, Result};
+use crate::face::Face;
 use crate::library::Library;
 use crate::object::{Family, Object};
 use std::cell::Cell;
@@ -9,13 +10,13 @@ use std::rc::Rc;
 
 /// `MPI_Comm_copy_attr_function` and its like. Pointers are only handed on, and so are numbers.
 pub type CopyFunction =
-    unsafe extern "C-unwind" fn(c_int, c_int, usize, usize, *mut usize, *mut c_int) -> c_int;
-pub type DeleteFunction = unsafe extern "C-unwind" fn(c_int, c_int, usize, usize) -> c_int;
+    unsafe extern "C-unwind" fn(usize, c_int, usize, usize, *mut usize, *mut c_int) -> c_int;
+pub type DeleteFunction = unsafe extern "C-unwind" fn(usize, c_int, usize, usize) -> c_int;
 
 /// How the libraries for Fortran and C++ call the functions of their languages.
 pub type CopyProxy = unsafe extern "C-unwind" fn(
     CopyFunction,
-    c_int,
+    usize,
     c_int,
     usize,
     Form,
@@ -24,7 +25,7 @@ pub type CopyProxy = unsafe extern "C-unwind" fn(
     *mut c_int,
 ) -> c_int;
 pub type DeleteProxy =
-    unsafe extern "C-unwind" fn(DeleteFunction, c_int, c_int, Form, usize, usize) -> c_int;
+    unsafe extern "C-unwind" fn(DeleteFunction, usize, c_int, Form, usize, usize) -> c_int;
 
 /// Whether a value is C's pointer or one of Fortran's integers, by MPICH's numbers.
 pub type Form = c_int;
@@ -37,6 +38,7 @@ pub struct Keyval {
     pub delete: Option<DeleteFunction>,
     pub extra_state: usize,
     pub proxies: Cell<Option<(CopyProxy, DeleteProxy)>>,
+    pub face: &'static Face,
 }
 
 #[derive(Clone)]
@@ -48,11 +50,16 @@ pub struct Attribute {
 }
 
 impl Attribute {
+    /// As the key's functions are to be given it.
+    fn their_handle(&self, object: c_int) -> usize {
+        self.key.face.argument(self.key.family.kind(), object)
+    }
+
     fn copy(&self, object: c_int) -> Result<Option<Self>> {
         let Keyval { handle: key, copy: Some(copy), extra_state: state, .. } = *self.key else {
             return Ok(None);
         };
-        let (old, mut new, mut flag) = (*self.value, 0, 0);
+        let (object, old, mut new, mut flag) = (self.their_handle(object), *self.value, 0, 0);
         // SAFETY: the program gave the functions for this, and each takes these arguments.
         let code = unsafe {
             match self.key.proxies.get() {
@@ -62,7 +69,7 @@ impl Attribute {
                 None => copy(object, key, state, old, &mut new, &mut flag),
             }
         };
-        Error::check(code, "the function that copies an attribute")?;
+        Error::check(self.key.face.error_code(code), "the function that copies an attribute")?;
         Ok((flag != 0).then(|| Self { value: Rc::new(new), ..self.clone() }))
     }
 
@@ -70,6 +77,7 @@ impl Attribute {
         let Keyval { handle: key, delete: Some(delete), extra_state: state, .. } = *self.key else {
             return Ok(());
         };
+        let object = self.their_handle(object);
         // SAFETY: the program gave the functions for this, and each takes these arguments.
         let code = unsafe {
             match self.key.proxies.get() {
@@ -77,7 +85,7 @@ impl Attribute {
                 None => delete(object, key, *self.value, state),
             }
         };
-        Error::check(code, "the function that deletes an attribute")
+        Error::check(self.key.face.error_code(code), "the function that deletes an attribute")
     }
 }
 

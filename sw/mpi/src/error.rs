@@ -83,6 +83,7 @@ classes! {
     ToolsNoWrite = 71, "MPI_T_ERR_PVAR_NO_WRITE", "the variable is read-only";
     ToolsName = 73, "MPI_T_ERR_INVALID_NAME", "no such name";
     ToolsInvalid = 74, "MPI_T_ERR_INVALID", "invalid use of the tool interface";
+    Abi = 81, "MPI_ERR_ABI", "the ABI cannot be changed";
 }
 
 #[derive(Clone, Debug)]

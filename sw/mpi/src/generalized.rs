@@ -1,6 +1,7 @@
 //! Requests whose work the program does itself.
 
 use crate::error::{Error, Result};
+use crate::face::{Abi, Face, Kind, Pointee, StatusWords, TheirStatus};
 use std::ffi::c_int;
 
 /// C's functions return their error code, and Fortran's store it through a last argument.
@@ -13,6 +14,7 @@ pub struct Generalized {
     pub cancel: Function,
     pub extra_state: usize,
     pub is_fortran: bool,
+    pub face: &'static Face,
 }
 
 /// Calls a function in either language's way, with the state and one more argument or none.
@@ -30,16 +32,28 @@ macro_rules! call {
                 code = std::mem::transmute::<Function, C>(function)(state, $($in_c)?);
             }
         }
-        Error::check(code, concat!("the request's ", stringify!($function), " function"))
+        Error::check($request.face.error_code(code), concat!("the request's ", stringify!($function), " function"))
     }};
     (@usize $argument:expr) => { usize };
 }
 
 impl Generalized {
     /// Has the program fill in an `MPI_Status`.
-    pub fn query<Status>(self, status: &mut Status) -> Result {
-        let address = std::ptr::from_mut(status).expose_provenance();
-        call!(self.query(address, address))
+    pub fn query(self, status: &mut StatusWords) -> Result {
+        let ask = |address: usize| call!(self.query(address, address));
+        if self.face.abi == Abi::Mpich {
+            return ask(status.as_mut_ptr().expose_provenance());
+        }
+        let (pointee, mut room) =
+            (Pointee { face: self.face, kind: Kind::Status }, TheirStatus::default());
+        let (theirs, mut ours) = (room.as_mut_ptr().cast::<u8>(), status.map(c_int::to_le_bytes));
+        // SAFETY: there is room for any ABI's status.
+        unsafe { pointee.store(theirs, ours.as_flattened()) };
+        let outcome = ask(theirs.expose_provenance());
+        // SAFETY: the same.
+        unsafe { pointee.load(theirs, ours.as_flattened_mut()) };
+        *status = ours.map(c_int::from_le_bytes);
+        outcome
     }
 
     pub fn free(self) -> Result {

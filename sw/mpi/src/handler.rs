@@ -2,18 +2,24 @@
 
 use crate::callback::ExtraState;
 use crate::error::{Error, STATUS_MPI_ERROR, abort};
+use crate::face::{self, Face, Kind};
 use crate::library::Library;
 use crate::object::Family;
 use std::cell::Cell;
 use std::ffi::c_int;
 use std::rc::Rc;
+use std::sync::OnceLock;
 
-/// `MPI_Comm_errhandler_function`, or the same for a window.
-pub type HandlerFunction = unsafe extern "C-unwind" fn(*mut c_int, *mut c_int, ...);
+/// `MPI_Comm_errhandler_function`, or the same for another object. On a little-endian machine a
+/// wide handle serves for an `int` too.
+pub type HandlerFunction = unsafe extern "C-unwind" fn(*mut usize, *mut c_int, ...);
 /// How MPICH 4's C++ library calls such a function.
-pub type HandlerProxy = unsafe extern "C-unwind" fn(c_int, *mut c_int, *mut c_int, HandlerFunction);
+pub type HandlerProxy = unsafe extern "C-unwind" fn(c_int, *mut usize, *mut c_int, HandlerFunction);
 /// `MPIX_Comm_errhandler_function_x`, which MPICH 5's libraries give.
 pub type ExtendedHandler = unsafe extern "C-unwind" fn(c_int, c_int, usize);
+
+/// The function by which Open MPI's C++ library throws.
+pub static THROWER: OnceLock<HandlerFunction> = OnceLock::new();
 
 #[derive(Clone)]
 pub enum Handler {
@@ -21,7 +27,7 @@ pub enum Handler {
     /// The same as `Fatal`, but for its handle.
     Abort,
     Return,
-    /// The same as `Return`: the C++ library does the throwing.
+    /// The C++ library does the throwing. MPICH's does so once the call has returned.
     Throw,
     User(Rc<UserHandler>),
 }
@@ -30,6 +36,7 @@ pub struct UserHandler {
     pub handle: c_int,
     pub family: Family,
     pub function: HandlerCall,
+    pub face: &'static Face,
 }
 
 pub enum HandlerCall {
@@ -43,7 +50,7 @@ pub enum HandlerCall {
 pub enum Reaction {
     Abort,
     Return,
-    Plain(HandlerFunction, Option<HandlerProxy>, Family, c_int),
+    Plain(HandlerFunction, Option<HandlerProxy>, Family, c_int, &'static Face),
     Extended(ExtendedHandler, usize, c_int),
 }
 
@@ -54,16 +61,20 @@ impl Reaction {
         if let Self::Abort = self {
             abort(STATUS_MPI_ERROR, &error.account(call));
         }
-        let mut code = error.code;
+        let code = error.code;
         drop(error);
         // SAFETY: the program gave the function for this, and each takes these arguments.
         unsafe {
             match self {
                 Self::Abort | Self::Return => {}
-                Self::Plain(function, None, _, mut object) => function(&mut object, &mut code),
-                Self::Plain(function, Some(proxy), family, mut object) => {
+                Self::Plain(function, proxy, family, object, face) => {
+                    let mut object = face.argument(family.kind(), object);
+                    let mut code = face.argument(Kind::Error, code) as c_int;
                     let kind = if family == Family::Win { CXX_WIN } else { CXX_COMM };
-                    proxy(kind, &mut object, &mut code, function);
+                    match proxy {
+                        Some(proxy) => proxy(kind, &mut object, &mut code, function),
+                        None => function(&mut object, &mut code),
+                    }
                 }
                 Self::Extended(function, state, object) => function(object, code, state),
             }
@@ -77,10 +88,13 @@ impl Library {
         let object = self.blamed.as_ref().unwrap_or(&self.comms.world.object);
         match &*object.handler.borrow() {
             Handler::Fatal | Handler::Abort => Reaction::Abort,
-            Handler::Return | Handler::Throw => Reaction::Return,
+            Handler::Return => Reaction::Return,
+            Handler::Throw => THROWER.get().map_or(Reaction::Return, |&function| {
+                Reaction::Plain(function, None, object.family, object.handle, face::of_c())
+            }),
             Handler::User(user) => match &user.function {
                 HandlerCall::Plain(function, proxy) => {
-                    Reaction::Plain(*function, proxy.get(), user.family, object.handle)
+                    Reaction::Plain(*function, proxy.get(), user.family, object.handle, user.face)
                 }
                 HandlerCall::Extended(function, state) => {
                     Reaction::Extended(*function, state.pointer, object.handle)

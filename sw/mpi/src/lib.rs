@@ -13,6 +13,7 @@ mod communicator;
 mod datatype;
 mod elements;
 mod error;
+mod face;
 mod generalized;
 mod handler;
 mod handles;

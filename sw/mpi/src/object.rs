@@ -1,6 +1,7 @@
 //! What communicators, datatypes and windows have in common.
 
 use crate::attribute::Attribute;
+use crate::face::Kind;
 use crate::handler::Handler;
 use std::cell::RefCell;
 use std::ffi::c_int;
@@ -11,6 +12,16 @@ pub enum Family {
     Comm,
     Type,
     Win,
+}
+
+impl Family {
+    pub fn kind(self) -> Kind {
+        match self {
+            Self::Comm => Kind::Comm,
+            Self::Type => Kind::Datatype,
+            Self::Win => Kind::Win,
+        }
+    }
 }
 
 /// Keys with their values, in the order in which they were first set.

@@ -93,6 +93,16 @@ pub trait Platform: Sync {
     /// The address of a profiler's function that should have got the call of this name, and has not.
     fn profilers_function(&self, name: &str) -> Option<usize>;
 
+    /// The name of the MPI library that the program was built for, if that is known.
+    fn mpi_library(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// The address at which the program sees a symbol of a library that it has loaded.
+    fn symbol(&self, _library: &str, _name: &str) -> Option<usize> {
+        None
+    }
+
     /// The file to append this rank's calls to, if the run is recorded. It is asked for once.
     fn recording(&self) -> Option<File> {
         None

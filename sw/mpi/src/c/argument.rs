@@ -247,7 +247,7 @@ impl Library {
     ) -> Result {
         request.require()?;
         request.set(request_handle(start(self)?))?;
-        self.request_indexes.note_change(request.address());
+        self.request_indexes.note_change(request.indexed_address());
         Ok(())
     }
 

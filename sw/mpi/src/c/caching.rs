@@ -10,6 +10,7 @@ use crate::attribute::{
     CopyFunction, CopyProxy, DeleteFunction, DeleteProxy, Form, Keyval, POINTER,
 };
 use crate::error::{Class, Result};
+use crate::face::{self, Kind};
 use crate::library::Library;
 use crate::object::{Family, Object};
 use matchwire_spec::MAX_TAG;
@@ -34,6 +35,7 @@ macro_rules! with_families {
                         delete: delete_fn.value,
                         extra_state: extra_state.value,
                         proxies: None.into(),
+                        face: face::current(),
                     }))
                 }
 
@@ -68,7 +70,8 @@ macro_rules! with_families {
 
                 local fn $get_name(mpi, $name_of: c_int, name: Pointer<u8>, resultlen: Pointer<c_int>) {
                     let object = mpi.object(Family::$named, $name_of)?;
-                    resultlen.set(name.set_text(&*object.name.borrow(), MAX_OBJECT_NAME)?)
+                    let room = face::current().limit("MPI_MAX_OBJECT_NAME");
+                    resultlen.set(name.set_text(&*object.name.borrow(), room)?)
                 }
             )*
             $($rest)*
@@ -161,11 +164,12 @@ fn predefined(mpi: &Library, object: &Object, keyval: c_int, form: Form) -> Opti
     const UNIFIED: c_int = 2;
     static FLAVORS: [c_int; 5] = [0, 1, 2, 3, 4];
     let window = mpi.windows.get(object.handle);
+    let constant = |kind, ours| given(face::current().constant(kind, ours), form);
     // Fortran's keys are one above C's, which are odd.
     Some(match (object.family, keyval.wrapping_sub(1) | 1, window.as_deref()) {
         (Family::Comm, 0x6440_0001, _) => given(&(MAX_TAG as c_int), form), // MPI_TAG_UB
-        (Family::Comm, 0x6440_0003, _) => given(&PROC_NULL, form),          // MPI_HOST
-        (Family::Comm, 0x6440_0005, _) => given(&ANY_SOURCE, form),         // MPI_IO
+        (Family::Comm, 0x6440_0003, _) => constant(Kind::Rank, &PROC_NULL), // MPI_HOST
+        (Family::Comm, 0x6440_0005, _) => constant(Kind::Rank, &ANY_SOURCE), // MPI_IO
         (Family::Comm, 0x6440_0007, _) => given(&1, form),                  // MPI_WTIME_IS_GLOBAL
         (Family::Comm, 0x6440_0009, _) => None,                             // MPI_UNIVERSE_SIZE
         (Family::Comm, 0x6440_000b, _) => Some(last_used_code(form == POINTER)),
@@ -173,8 +177,8 @@ fn predefined(mpi: &Library, object: &Object, keyval: c_int, form: Form) -> Opti
         (_, 0x6600_0001, Some(window)) => Some(window.own_region().base),
         (_, 0x6600_0003, Some(window)) => given(&window.own_region().bytes, form),
         (_, 0x6600_0005, Some(window)) => given(&window.own_region().unit, form),
-        (_, 0x6600_0007, Some(window)) => given(&FLAVORS[window.flavor as usize], form),
-        (_, 0x6600_0009, Some(_)) => given(&UNIFIED, form), // MPI_WIN_MODEL
+        (_, 0x6600_0007, Some(window)) => constant(Kind::Flavor, &FLAVORS[window.flavor as usize]),
+        (_, 0x6600_0009, Some(_)) => constant(Kind::MemoryModel, &UNIFIED), // MPI_WIN_MODEL
         _ => return None,
     })
 }
@@ -182,25 +186,21 @@ fn predefined(mpi: &Library, object: &Object, keyval: c_int, form: Form) -> Opti
 /// How the Fortran libraries set and get attributes, which are integers there.
 macro_rules! for_fortran {
     ($($family:ident: $set:ident $get:ident;)*) => {$(
-        #[unsafe(no_mangle)]
-        extern "C-unwind" fn $set(object: c_int, keyval: c_int, value: usize, form: Form) -> c_int {
-            let handles = [Arg { name: "handle", value: object }, Arg { name: "keyval", value: keyval }];
-            let call = concat!("MPI_", stringify!($family), "_set_attr");
-            entry::local(call, &mut |mpi| set(mpi, Family::$family, handles, value, form))
+        export! {
+            fn $set(object: c_int, keyval: c_int, value: usize, form: Form) -> c_int {
+                let handles = [Arg { name: "handle", value: object }, Arg { name: "keyval", value: keyval }];
+                let call = concat!("MPI_", stringify!($family), "_set_attr");
+                entry::local(call, &mut |mpi| set(mpi, Family::$family, handles, value, form))
+            }
         }
 
-        #[unsafe(no_mangle)]
-        extern "C-unwind" fn $get(
-            object: c_int,
-            keyval: c_int,
-            value: Pointer<usize>,
-            flag: Pointer<c_int>,
-            form: Form,
-        ) -> c_int {
-            let handles = [Arg { name: "handle", value: object }, Arg { name: "keyval", value: keyval }];
-            let (value, flag) = (Arg { name: "attribute_val", value }, Arg { name: "flag", value: flag });
-            let call = concat!("MPI_", stringify!($family), "_get_attr");
-            entry::local(call, &mut |mpi| get(mpi, Family::$family, handles, value, flag, form))
+        export! {
+            fn $get(object: c_int, keyval: c_int, value: Pointer<usize>, flag: Pointer<c_int>, form: Form) -> c_int {
+                let handles = [Arg { name: "handle", value: object }, Arg { name: "keyval", value: keyval }];
+                let (value, flag) = (Arg { name: "attribute_val", value }, Arg { name: "flag", value: flag });
+                let call = concat!("MPI_", stringify!($family), "_get_attr");
+                entry::local(call, &mut |mpi| get(mpi, Family::$family, handles, value, flag, form))
+            }
         }
     )*};
 }
@@ -217,18 +217,4 @@ extern "C" fn MPII_Keyval_set_proxy(keyval: c_int, copy: CopyProxy, delete: Dele
         mpi.keyvals.get(keyval).inspect(|key| key.proxies.set(Some((copy, delete))));
         Ok(())
     });
-}
-
-/// `MPI_COMM_DUP_FN` and its like.
-#[unsafe(no_mangle)]
-extern "C" fn MPIR_Dup_fn(
-    _object: c_int,
-    _keyval: c_int,
-    _extra_state: usize,
-    value: usize,
-    copy: &mut usize,
-    flag: &mut c_int,
-) -> c_int {
-    (*copy, *flag) = (value, 1);
-    SUCCESS
 }

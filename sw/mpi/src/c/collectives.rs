@@ -227,7 +227,7 @@ collectives! {
         sendtypes: Pointer<c_int>, recvbuf: Choice, recvcounts: Counts, rdispls: Pointer<i64>,
         recvtypes: Pointer<c_int>,
     ) {
-        let [sdispls, rdispls] = [sdispls, rdispls].map(|displs| displs.with(displs.value.into()));
+        let [sdispls, rdispls] = [sdispls, rdispls].map(|displs| displs.with(Counts::Large(displs.value)));
         let outgoing = Blocks::Typed(sendbuf, sendcounts, sdispls, sendtypes);
         with_neighbours(mpi, comm, outgoing, Blocks::Typed(recvbuf, recvcounts, rdispls, recvtypes))
     }

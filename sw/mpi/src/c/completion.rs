@@ -163,7 +163,7 @@ fn start(mpi: &mut Library, array: Arg<Pointer<c_int>>, place: usize) -> Result 
         return Err(handle.refuse_handle(Class::Request, "is active; wait for it first"));
     }
     persistent.active.set(Some((persistent.start)(mpi)?));
-    mpi.request_indexes.note_change(request_index::end(array.address(), place));
+    mpi.request_indexes.note_change(request_index::end(array.indexed_address(), place));
     Ok(())
 }
 

@@ -55,12 +55,8 @@ pub const THREAD_SINGLE: c_int = 0;
 pub const THREAD_SERIALIZED: c_int = 2;
 pub const THREAD_MULTIPLE: c_int = 3;
 
-pub const LAST_ERROR_CLASS: c_int = 78;
+pub const LAST_ERROR_CLASS: c_int = 81;
 pub const LAST_ERROR_CODE: c_int = 0x3fff_ffff;
 
 pub const MAX_ERROR_STRING: usize = 512;
-pub const MAX_INFO_KEY: usize = 255;
-pub const MAX_INFO_VAL: usize = 1024;
-pub const MAX_LIBRARY_VERSION_STRING: usize = 8192;
-pub const MAX_OBJECT_NAME: usize = 128;
 pub const MAX_PROCESSOR_NAME: usize = 128;

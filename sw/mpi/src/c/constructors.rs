@@ -6,6 +6,7 @@ use super::parameter::{Count, Form};
 use super::pointer::{Counts, Pointer};
 use crate::datatype::{Block, Contents, Datatype, Distribution, Slices, Type, handle};
 use crate::error::{Class, Result};
+use crate::face::Kind;
 use crate::library::Library;
 use std::ffi::c_int;
 
@@ -204,8 +205,8 @@ with_old_names! {
         let mut stride = new.positive(size)?;
         let (rank, ndims) = (new.integer(rank).below(stride, Class::Rank)?, new.positive(ndims)?);
         let lengths = new.counts(array_of_gsizes, ndims)?;
-        let ways = array_of_distribs.each(ndims, |way| Ok(new.integer(way)))?;
-        let blocks = array_of_dargs.each(ndims, |block| Ok(new.integer(block)))?;
+        let ways = array_of_distribs.each(ndims, |way| Ok(new.constant(Kind::Distribution, way)))?;
+        let blocks = array_of_dargs.each(ndims, |block| Ok(new.constant(Kind::BlockSize, block)))?;
         let grid = array_of_psizes.each(ndims, |processes| new.positive(processes))?;
         if grid.iter().copied().fold(1, usize::saturating_mul) != stride {
             return Err(size.refuse(Class::Arg, "is not the product of array_of_psizes"));
@@ -296,6 +297,12 @@ impl<'a> TypeBuilder<'a> {
         integer
     }
 
+    /// One that may be a constant of the caller's ABI.
+    fn constant(&mut self, kind: Kind, integer: Arg<c_int>) -> Arg<c_int> {
+        self.recipe.constants.push((self.recipe.integers.len(), kind));
+        self.integer(integer)
+    }
+
     fn positive(&mut self, integer: Arg<c_int>) -> Result<usize> {
         let value = Some(self.integer(integer).size()?).filter(|&value| value > 0);
         value.ok_or_else(|| integer.refuse(Class::Arg, "is not positive"))
@@ -355,7 +362,7 @@ impl<'a> TypeBuilder<'a> {
         oldtype: Arg<c_int>,
         newtype: Arg<Pointer<c_int>>,
     ) -> Result {
-        match self.integer(order).value {
+        match self.constant(Kind::Order, order).value {
             ORDER_C => dimensions.reverse(),
             ORDER_FORTRAN => {}
             _ => return Err(order.refuse(Class::Arg, "is not MPI_ORDER_C or MPI_ORDER_FORTRAN")),

@@ -7,6 +7,7 @@ use super::pointer::{Choice, Counts, Pointer};
 use crate::buffer::Buffer;
 use crate::datatype::{Basic, Contents, Kind, PREDEFINED, handle};
 use crate::error::{Class, Result};
+use crate::face;
 use crate::library::Library;
 use std::ffi::c_int;
 use std::ops::Range;
@@ -188,7 +189,7 @@ functions! {
         require_external32(datarep)?;
         let elements = mpi.elements(inbuf, incount, datatype)?;
         let external = elements.datatype().export(elements.count(), &elements.pack());
-        advance(outbuf, outsize.size()?, position.with(position.value.into()), external.len())?.fill(&external);
+        advance(outbuf, outsize.size()?, position.with(Counts::Large(position.value)), external.len())?.fill(&external);
         Ok(())
     }
 
@@ -199,7 +200,7 @@ functions! {
         require_external32(datarep)?;
         let elements = mpi.elements(outbuf, outcount, datatype)?;
         let bytes = elements.count() * elements.datatype().external_size();
-        let external = advance(inbuf, insize.size()?, position.with(position.value.into()), bytes)?;
+        let external = advance(inbuf, insize.size()?, position.with(Counts::Large(position.value)), bytes)?;
         elements.unpack(&elements.datatype().import(elements.count(), external.memory()));
         Ok(())
     }
@@ -233,12 +234,15 @@ fn contents(
     most: usize,
     datatypes: Arg<Pointer<c_int>>,
 ) -> Result<Contents> {
-    let recipe = recipe(mpi, form, datatype)?;
+    let mut recipe = recipe(mpi, form, datatype)?;
     if recipe.combiner == COMBINER_NAMED {
         return Err(datatype.refuse_handle(Class::Type, "is predefined, and so has no contents"));
     }
     let used = recipe.datatypes.iter().take(most);
     datatypes.set_all(used.map(|used| mpi.types.derived.share(used.object.handle)))?;
+    for &(index, kind) in &recipe.constants {
+        recipe.integers[index] = face::current().argument(kind, recipe.integers[index]) as c_int;
+    }
     Ok(recipe)
 }
 

@@ -173,9 +173,3 @@ fn guarded<T>(call: &str, body: impl FnOnce() -> T) -> T {
 pub fn fail(call: &str, error: &Error) -> ! {
     abort(STATUS_MPI_ERROR, &error.account(call))
 }
-
-/// The address of a profiler's function that should have got the call of this name, and has not.
-#[inline(never)]
-pub fn profilers_function(name: &str) -> Option<usize> {
-    matchwire_runtime::installed()?.profilers_function(name)
-}

@@ -11,8 +11,6 @@ use std::ffi::c_int;
 use std::sync::OnceLock;
 use std::thread::{self, ThreadId};
 
-const VERSION: (c_int, c_int) = (3, 1);
-
 /// The level of thread support that was granted, and the thread that asked.
 static THREADING: OnceLock<(c_int, ThreadId)> = OnceLock::new();
 
@@ -61,22 +59,6 @@ functions! {
     anytime fn MPI_Abort(_, _comm: c_int, errorcode: c_int) {
         let code = errorcode.value;
         abort(code, format_in(&mut [0; 64], format_args!("called MPI_Abort with code {code}")))
-    }
-
-    anytime fn MPI_Get_version(_, version: Pointer<c_int>, subversion: Pointer<c_int>) {
-        version.set(VERSION.0)?;
-        subversion.set(VERSION.1)
-    }
-
-    // This says that the ABI is not the standard one of MPI 5. mpi4py asks.
-    anytime fn MPI_Abi_get_version(_, abi_major: Pointer<c_int>, abi_minor: Pointer<c_int>) {
-        abi_major.set(-1)?;
-        abi_minor.set(-1)
-    }
-
-    anytime fn MPI_Get_library_version(_, version: Pointer<u8>, resultlen: Pointer<c_int>) {
-        let text = concat!("matchwire ", env!("CARGO_PKG_VERSION"), ", with MPICH's ABI");
-        resultlen.set(version.set_text(text, MAX_LIBRARY_VERSION_STRING)?)
     }
 
     query fn MPI_Get_processor_name(mpi, name: Pointer<u8>, resultlen: Pointer<c_int>) {

@@ -7,6 +7,7 @@ use super::pointer::Pointer;
 use crate::buffer::Buffer;
 use crate::callback::{Destructor, ExtraState};
 use crate::error::{Class, Error, Result, format_in};
+use crate::face;
 use crate::handler::{
     ExtendedHandler, Handler, HandlerCall, HandlerFunction, HandlerProxy, UserHandler,
 };
@@ -129,7 +130,8 @@ with_families! {
         _, errorcode: c_int, string: Pointer<u8>, resultlen: Pointer<c_int>,
     ) {
         class_of(errorcode)?;
-        resultlen.set(string.set_text(text_of(errorcode.value, &mut [0; _]), MAX_ERROR_STRING)?)
+        let room = face::current().limit("MPI_MAX_ERROR_STRING");
+        resultlen.set(string.set_text(text_of(errorcode.value, &mut [0; _]), room)?)
     }
 
     anytime fn MPI_Add_error_class(_, errorclass: Pointer<c_int>) {
@@ -152,8 +154,8 @@ with_families! {
     anytime fn MPIX_Delete_error_string(_, errorcode: c_int) { set_text(errorcode, Vec::new()) }
 }
 
-fn create(mpi: &mut Library, family: Family, function: HandlerCall) -> c_int {
-    mpi.handlers.insert(|handle| UserHandler { handle, family, function })
+pub fn create(mpi: &mut Library, family: Family, function: HandlerCall) -> c_int {
+    mpi.handlers.insert(|handle| UserHandler { handle, family, function, face: face::current() })
 }
 
 fn extended(

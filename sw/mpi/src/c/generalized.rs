@@ -4,6 +4,7 @@ use super::argument::{Arg, cookie_of};
 use super::entry;
 use super::pointer::{Choice, Pointer};
 use crate::error::{Class, Result};
+use crate::face;
 use crate::generalized::{Function, Generalized};
 use crate::library::Library;
 use crate::request::{Envelope, Request, Status};
@@ -20,6 +21,7 @@ functions! {
             cancel: cancel_fn.function()?,
             extra_state: extra_state.address(),
             is_fortran: false,
+            face: face::current(),
         });
         let started = Request::new(mpi.call, Envelope::of_comm(&mpi.comms.own));
         mpi.hand_out(request, |mpi| Ok(mpi.requests.insert(Request { generalized, ..started })))
@@ -41,10 +43,11 @@ fn pending(mpi: &mut Library, handle: Arg<c_int>) -> Result<&mut Generalized> {
     handle.found(request.flatten(), Class::Request, "a pending generalized request")
 }
 
-/// For the Fortran libraries.
-#[unsafe(no_mangle)]
-extern "C" fn MPII_Grequest_set_lang_f77(value: c_int) {
-    entry::local("MPI_Grequest_start", &mut |mpi| {
-        pending(mpi, Arg { name: "request", value }).map(|request| request.is_fortran = true)
-    });
+// For the Fortran libraries.
+export! {
+    fn MPII_Grequest_set_lang_f77(value: c_int) -> c_int {
+        entry::local("MPI_Grequest_start", &mut |mpi| {
+            pending(mpi, Arg { name: "request", value }).map(|request| request.is_fortran = true)
+        })
+    }
 }

@@ -5,10 +5,21 @@ use super::constants::*;
 use super::entry::with_library;
 use super::pointer::{Choice, Pointer};
 use crate::error::{Class, Result};
+use crate::face;
 use crate::object::{Hints, set_hint};
 use std::ffi::c_int;
 use std::os::unix::ffi::OsStringExt;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+
+fn most_value_bytes() -> usize {
+    face::current().limit("MPI_MAX_INFO_VAL")
+}
+
+/// Other ABIs than MPICH's count the null.
+fn most_key_bytes() -> usize {
+    let face = face::current();
+    face.limit("MPI_MAX_INFO_KEY") - usize::from(face.abi != face::Abi::Mpich)
+}
 
 fn infos() -> MutexGuard<'static, Vec<Option<Hints>>> {
     static INFOS: Mutex<Vec<Option<Hints>>> = Mutex::new(Vec::new());
@@ -34,7 +45,7 @@ fn command_line() -> Hints {
     let mut words = std::env::args_os().map(OsStringExt::into_vec);
     let mut hints = vec![("command".into(), words.next().unwrap_or_default())];
     hints.push(("argv".into(), words.collect::<Vec<_>>().join(&b' ')));
-    hints.retain(|(_, value)| (1..=MAX_INFO_VAL).contains(&value.len()));
+    hints.retain(|(_, value)| (1..=most_value_bytes()).contains(&value.len()));
     hints
 }
 
@@ -78,8 +89,9 @@ impl Arg<c_int> {
 
 impl Arg<Pointer<u8>> {
     fn key(self) -> Result<Vec<u8>> {
-        let key = Some(self.text()?).filter(|key| (1..=MAX_INFO_KEY).contains(&key.len()));
-        key.ok_or_else(|| Class::InfoKey.error(format!("key must have 1 to {MAX_INFO_KEY} bytes")))
+        let most = most_key_bytes();
+        let key = Some(self.text()?).filter(|key| (1..=most).contains(&key.len()));
+        key.ok_or_else(|| Class::InfoKey.error(format!("key must have 1 to {most} bytes")))
     }
 }
 
@@ -103,8 +115,9 @@ functions! {
 
     anytime fn MPI_Info_set(_, info: c_int, key: Pointer<u8>, value: Pointer<u8>) {
         let (key, value) = (key.key()?, value.text()?);
-        if value.len() > MAX_INFO_VAL {
-            return Err(Class::InfoValue.error(format!("value has over {MAX_INFO_VAL} bytes")));
+        let most = most_value_bytes();
+        if value.len() > most {
+            return Err(Class::InfoValue.error(format!("value has over {most} bytes")));
         }
         info.change(|hints| set_hint(hints.get_or_insert_default(), &key, &value))
     }
@@ -144,6 +157,6 @@ functions! {
 
     anytime fn MPI_Info_get_nthkey(_, info: c_int, n: c_int, key: Pointer<u8>) {
         let nth = |hints: &Hints| Ok(hints[n.below(hints.len(), Class::Arg)?].0.clone());
-        key.set_text(info.read(nth)??, MAX_INFO_KEY + 1).map(drop)
+        key.set_text(info.read(nth)??, most_key_bytes() + 1).map(drop)
     }
 }

@@ -12,19 +12,20 @@ pub struct Call {
     pub replayer: Option<replay::Replayer>,
 }
 
-const CHAPTERS: [(&str, &[&[Call]]); 13] = [
+const CHAPTERS: &[(&str, &[&[Call]])] = &[
     ("Point-to-point", &[sends::CALLS, receives::CALLS, probe::CALLS, completion::CALLS]),
     ("Datatypes", &[constructors::CALLS, datatypes::CALLS]),
     ("Collectives", &[collectives::CALLS, operations::CALLS]),
     ("Groups, communicators and caching", &[groups::CALLS, communicators::CALLS, caching::CALLS]),
     ("Topologies", &[topologies::CALLS]),
-    ("Environment", &[environment::CALLS, errors::CALLS, info::CALLS, values::CALLS]),
+    ("Environment", &[environment::CALLS, abi::CALLS, errors::CALLS, info::CALLS, values::CALLS]),
     ("One-sided", &[one_sided::CALLS, windows::CALLS]),
     ("Statuses and generalized requests", &[status::CALLS, generalized::CALLS]),
     ("Tools", &[tools::CALLS]),
     ("Dynamic processes and sessions", &[]),
     ("Files", &[]),
     ("MPICH's extensions", &[]),
+    ("Open MPI's extensions", &[]),
     ("Packet handlers", &[packet_handlers::CALLS]),
 ];
 
@@ -42,13 +43,13 @@ Each has a `PMPI_` name too. `MPI_` is left out, and a star marks a `_c` form fo
 ";
 
 pub fn calls() -> impl Iterator<Item = &'static Call> {
-    CHAPTERS.into_iter().flat_map(|(_, lists)| lists).copied().flatten()
+    CHAPTERS.iter().flat_map(|&(_, lists)| lists).copied().flatten()
 }
 
 /// `docs/functions.md`.
 pub fn coverage() -> String {
     let mut page = String::from(INTRODUCTION);
-    for (title, lists) in CHAPTERS {
+    for &(title, lists) in CHAPTERS {
         let present = |offloaded: bool| {
             let calls = lists.iter().copied().flatten();
             let calls = calls.filter(|call| call.is_offloaded == offloaded);

@@ -52,8 +52,8 @@ macro_rules! function {
     };
     (@form $form:ident $name:tt ($($arg:ident: $type:ty),*)) => {
         export! {
-            fn $name($($arg: <$type as $crate::c::parameter::Parameter>::$form),*) -> std::ffi::c_int {
-                shared(name!($name), $crate::c::parameter::Form::$form, $($arg.into()),*)
+            $form fn $name($($arg: $type),*) -> std::ffi::c_int {
+                shared(name!($name), $crate::c::parameter::Form::$form, $($arg),*)
             }
         }
     };
@@ -85,22 +85,29 @@ macro_rules! name {
     };
 }
 
-/// Exports one function under both names, neither of which calls the other: a profiler that takes
-/// over one must not see the calls to the other. An error handler may throw through either.
+/// Exports one function under each of its names, of which none calls another.
 macro_rules! export {
-    (fn $name:tt($($arg:ident: $type:ty),*) -> $result:ty $body:block) => {
+    (fn $($rest:tt)*) => { export! { Usual fn $($rest)* } };
+    ($form:ident fn $name:tt($($arg:ident: $type:ty),*) -> $result:ty $body:block) => {
         const _: () = {
+            use $crate::c::export::{Caller, Exported};
+            static FUNCTION: Exported = Exported::new(name!($name), |_arguments| {
+                $(let $arg: $type = _arguments.take($crate::c::parameter::Form::$form);)*
+                let result: $result = $body;
+                result as isize
+            });
             #[unsafe(export_name = name!($name))]
-            extern "C-unwind" fn plain($($arg: $type),*) -> $result {
-                type Profilers = extern "C-unwind" fn($($type),*) -> $result;
-                match $crate::c::entry::profilers_function(name!($name)) {
-                    // SAFETY: a profiler's function has the signature of the one that it stands for.
-                    Some(address) => unsafe { std::mem::transmute::<usize, Profilers>(address)($($arg),*) },
-                    None => $body,
-                }
+            extern "C-unwind" fn plain($($arg: usize),*) -> isize {
+                FUNCTION.call(Caller::Plain, &[$($arg),*])
             }
             #[unsafe(export_name = concat!("P", name!($name)))]
-            extern "C-unwind" fn profiled($($arg: $type),*) -> $result $body
+            extern "C-unwind" fn profiled($($arg: usize),*) -> isize {
+                FUNCTION.call(Caller::Profiled, &[$($arg),*])
+            }
+            #[unsafe(export_name = concat!("matchwire_fortran_", name!($name)))]
+            extern "C-unwind" fn fortran($($arg: usize),*) -> isize {
+                FUNCTION.call(Caller::OpenMpiFortran, &[$($arg),*])
+            }
         };
     };
 }
@@ -110,6 +117,7 @@ mod argument;
 mod blocks;
 mod constants;
 mod entry;
+mod export;
 mod listing;
 mod parameter;
 mod pointer;
@@ -119,6 +127,7 @@ mod requests;
 mod symbols;
 
 // The chapters.
+mod abi;
 mod caching;
 mod collectives;
 mod communicators;
@@ -131,6 +140,7 @@ mod generalized;
 mod groups;
 mod info;
 mod one_sided;
+mod open_mpi_cxx;
 mod operations;
 mod packet_handlers;
 mod probe;

@@ -13,7 +13,7 @@ use std::ffi::c_int;
 functions! {
     local fn MPI_Op_create[_c](mpi, user_fn: Option<UserFunction>, commute: c_int, op: Pointer<c_int>) {
         let function = Convention::Plain(user_fn.function()?, None.into());
-        op.set(mpi.user_ops.insert(|_| UserOp { function, commutes: commute.is_true() }))
+        op.set(mpi.user_ops.insert(|_| UserOp::new(function, commute.is_true())))
     }
 
     local fn MPIX_Op_create_x(
@@ -22,7 +22,7 @@ functions! {
     ) {
         let state = ExtraState { pointer: extra_state.value, destructor: destructor_fn.value };
         let function = Convention::Extended(user_fn.function()?, state);
-        op.set(mpi.user_ops.insert(|_| UserOp { function, commutes: commute.is_true() }))
+        op.set(mpi.user_ops.insert(|_| UserOp::new(function, commute.is_true())))
     }
 
     local fn MPI_Op_free(mpi, op: Pointer<c_int>) {

@@ -1,6 +1,7 @@
 //! The two forms of a parameter: in a function of MPI 3, and in its `_c` twin for large counts.
 
 use super::pointer::{Choice, Counts, Pointer};
+use crate::face::Pointee;
 use std::ffi::c_int;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -13,29 +14,37 @@ pub enum Form {
 /// An `int`, or an `MPI_Count`.
 pub type Count = i64;
 
-/// What a function's body takes, and what each form passes for it.
-pub trait Parameter: Sized {
-    type Usual: Into<Self>;
-    type Large: Into<Self>;
+/// What a function's body takes.
+pub trait Parameter {
+    /// Whatever lies above a narrower type is ignored.
+    fn from_word(word: usize, form: Form, pointee: Option<Pointee>) -> Self;
 }
 
-impl Parameter for Count {
-    type Usual = c_int;
-    type Large = Self;
-}
-
-impl Parameter for Counts {
-    type Usual = Pointer<c_int>;
-    type Large = Pointer<i64>;
-}
-
-macro_rules! alike_in_both {
-    ($($type:ty $(where $generic:ident)?),*) => {$(
+macro_rules! parameters {
+    ($($type:ty $(where $generic:ident)? = |$word:pat_param, $form:pat_param, $pointee:pat_param| $value:expr;)*) => {$(
         impl$(<$generic>)? Parameter for $type {
-            type Usual = Self;
-            type Large = Self;
+            #[inline]
+            fn from_word($word: usize, $form: Form, $pointee: Option<Pointee>) -> Self {
+                $value
+            }
         }
     )*};
 }
 
-alike_in_both!(c_int, isize, usize, Choice, Pointer<T> where T, Option<T> where T);
+parameters! {
+    c_int = |word, _, _| word as Self;
+    isize = |word, _, _| word as Self;
+    usize = |word, _, _| word;
+    Count = |word, form, _| if form == Form::Usual { (word as c_int).into() } else { word as Self };
+    Choice = |word, _, _| Self::from_caller(word);
+    Pointer<T> where T = |word, _, pointee| Self::from_caller(word, pointee);
+    Counts = |word, form, _| match form {
+        Form::Usual => Self::Usual(Pointer::from_caller(word, None)),
+        Form::Large => Self::Large(Pointer::from_caller(word, None)),
+    };
+    Option<Function> where Function = |word, _, _| {
+        const { assert!(size_of::<Self>() == size_of::<usize>()) };
+        // SAFETY: every optional parameter is a C function, or null.
+        unsafe { std::mem::transmute_copy(&word) }
+    };
+}

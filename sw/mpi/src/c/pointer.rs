@@ -11,40 +11,70 @@ use crate::buffer::Buffer;
 use crate::datatype::Type;
 use crate::elements::Elements;
 use crate::error::{Class, Result};
+use crate::face::Pointee;
+use std::borrow::Cow;
 use std::ffi::{CStr, c_int, c_void};
+use std::ops::Range;
 
 /// One `T` or an array of them, which an output parameter lets the library change.
 #[derive(Clone, Copy)]
-#[repr(transparent)]
-pub struct Pointer<T>(*mut T);
+pub struct Pointer<T> {
+    start: *mut T,
+    /// How the items are translated, for a caller of another ABI.
+    pointee: Option<Pointee>,
+}
 
 impl<T> Pointer<T> {
+    pub(super) fn from_caller(address: usize, pointee: Option<Pointee>) -> Self {
+        Self { start: std::ptr::with_exposed_provenance_mut(address), pointee }
+    }
+
     /// For a replay, which gives it as much memory as the recorded call used.
     pub(super) fn to(memory: *mut u8) -> Self {
-        Self(memory.cast())
+        Self { start: memory.cast(), pointee: None }
     }
 }
 
 impl<T: Copy> Arg<Pointer<T>> {
-    /// Some of those that the call has read or written.
-    pub(super) fn first_bytes<'a>(self, count: usize) -> &'a [u8] {
-        // SAFETY: see the module's comment.
-        unsafe { std::slice::from_raw_parts(self.value.0.cast(), count) }
+    /// Some of those that the call has read or written, as MPICH's ABI has them.
+    pub(super) fn bytes_within<'a>(self, range: Range<usize>) -> Cow<'a, [u8]> {
+        let start = self.value.start.cast::<u8>();
+        let Some(pointee) = self.value.pointee else {
+            // SAFETY: see the module's comment.
+            return unsafe { std::slice::from_raw_parts(start.add(range.start), range.len()) }
+                .into();
+        };
+        let mut bytes = vec![0; range.len()];
+        for (index, item) in (range.start / size_of::<T>()..).zip(bytes.chunks_mut(size_of::<T>()))
+        {
+            // SAFETY: see the module's comment.
+            unsafe { pointee.load(start.add(index * pointee.bytes()), item) };
+        }
+        bytes.into()
     }
 
     pub fn address(self) -> usize {
-        self.value.0.addr()
+        self.value.start.addr()
     }
 
     pub fn get(self) -> Result<T> {
         self.get_at(0)
     }
 
+    #[inline]
     pub fn get_at(self, index: usize) -> Result<T> {
         let start = self.checked(1)?;
-        note_read(self.address(), || self.first_bytes((index + 1) * size_of::<T>()));
-        // SAFETY: see the module's comment.
-        Ok(unsafe { start.add(index).read_unaligned() })
+        note_read(self.address(), (index + 1) * size_of::<T>(), |range| self.bytes_within(range));
+        // SAFETY: see the module's comment. What a face translates is made of integers.
+        Ok(unsafe {
+            let Some(pointee) = self.value.pointee else {
+                return Ok(start.add(index).read_unaligned());
+            };
+            let mut item: T = std::mem::zeroed();
+            let bytes = std::slice::from_raw_parts_mut((&raw mut item).cast(), size_of::<T>());
+            pointee.load(start.byte_add(index * pointee.bytes()).cast(), bytes);
+            item
+        })
     }
 
     /// The value, under this parameter's name.
@@ -58,7 +88,7 @@ impl<T: Copy> Arg<Pointer<T>> {
 
     /// For an output that the caller may decline with a null pointer.
     pub fn offer(self, value: T) -> Result {
-        if self.value.0.is_null() { Ok(()) } else { self.set(value) }
+        if self.value.start.is_null() { Ok(()) } else { self.set(value) }
     }
 
     pub fn array(self, count: usize) -> Result<Vec<T>> {
@@ -75,8 +105,23 @@ impl<T: Copy> Arg<Pointer<T>> {
     }
 
     pub fn set_at(self, index: usize, value: T) -> Result {
-        // SAFETY: see the module's comment.
-        unsafe { self.checked(1)?.add(index).write_unaligned(value) };
+        self.set_start(index, value, size_of::<T>())
+    }
+
+    /// Writes only the first so many bytes of an item.
+    #[inline]
+    pub(super) fn set_start(self, index: usize, value: T, bytes: usize) -> Result {
+        let (start, from) = (self.checked(1)?, (&raw const value).cast::<u8>());
+        // SAFETY: see the module's comment. What a face translates is made of integers.
+        unsafe {
+            match self.value.pointee {
+                None => start.add(index).cast::<u8>().copy_from_nonoverlapping(from, bytes),
+                Some(pointee) => pointee.store(
+                    start.byte_add(index * pointee.bytes()).cast(),
+                    std::slice::from_raw_parts(from, bytes),
+                ),
+            }
+        }
         note_write(self.address(), (index + 1) * size_of::<T>());
         Ok(())
     }
@@ -87,10 +132,24 @@ impl<T: Copy> Arg<Pointer<T>> {
     }
 
     fn checked(self, count: usize) -> Result<*mut T> {
-        if self.value.0.is_null() && count > 0 {
+        if self.value.start.is_null() && count > 0 {
             return Err(Class::Arg.error(format!("{} is a null pointer", self.name)));
         }
-        Ok(self.value.0)
+        Ok(self.value.start)
+    }
+}
+
+impl Arg<Pointer<c_int>> {
+    /// An `MPI_File` is as wide as a pointer in MPICH's ABI too.
+    pub fn set_file(self, handle: c_int) -> Result {
+        self.set(handle)?;
+        if self.value.pointee.is_none() { self.set_at(1, handle >> 31) } else { Ok(()) }
+    }
+
+    /// The address by which an index knows an array of requests, as if its handles were ours.
+    pub fn indexed_address(self) -> usize {
+        self.address()
+            / self.value.pointee.map_or(1, |pointee| pointee.bytes() / size_of::<c_int>())
     }
 }
 
@@ -98,7 +157,7 @@ impl Arg<Pointer<u8>> {
     pub fn text(self) -> Result<Vec<u8>> {
         // SAFETY: see the module's comment.
         let text = unsafe { CStr::from_ptr(self.checked(1)?.cast()) };
-        note_read(self.address(), || text.to_bytes_with_nul());
+        note_read(self.address(), text.count_bytes() + 1, |range| self.bytes_within(range));
         Ok(text.to_bytes().into())
     }
 
@@ -112,7 +171,7 @@ impl Arg<Pointer<u8>> {
 
     /// The same where `length` gives the room, and is told what the whole would need.
     pub fn set_sized_text(self, text: impl AsRef<[u8]>, length: Arg<Pointer<c_int>>) -> Result {
-        if !self.value.0.is_null() {
+        if !self.value.start.is_null() {
             self.set_text(&text, length.pointee()?.size()?)?;
         }
         length.set(text.as_ref().len() as c_int + 1)
@@ -120,16 +179,6 @@ impl Arg<Pointer<u8>> {
 }
 
 impl Arg<Pointer<CStatus>> {
-    /// Changes a status of the array, unless it is `MPI_STATUS_IGNORE`.
-    pub fn update(self, index: usize, change: impl FnOnce(&mut CStatus)) -> Result {
-        if !self.is_ignored() {
-            // SAFETY: see the module's comment.
-            change(unsafe { &mut *self.checked(1)?.add(index) });
-            note_write(self.address(), (index + 1) * size_of::<CStatus>());
-        }
-        Ok(())
-    }
-
     pub fn is_ignored(self) -> bool {
         self.address() == STATUS_IGNORE
     }
@@ -140,18 +189,6 @@ impl Arg<Pointer<CStatus>> {
 pub enum Counts {
     Usual(Pointer<c_int>),
     Large(Pointer<i64>),
-}
-
-impl From<Pointer<c_int>> for Counts {
-    fn from(pointer: Pointer<c_int>) -> Self {
-        Self::Usual(pointer)
-    }
-}
-
-impl From<Pointer<i64>> for Counts {
-    fn from(pointer: Pointer<i64>) -> Self {
-        Self::Large(pointer)
-    }
 }
 
 impl Arg<Counts> {
@@ -180,10 +217,13 @@ impl Arg<Counts> {
 
 /// What the standard calls a choice argument: the start of a buffer of any type.
 #[derive(Clone, Copy)]
-#[repr(transparent)]
 pub struct Choice(*mut u8);
 
 impl Choice {
+    pub(super) fn from_caller(address: usize) -> Self {
+        Self(std::ptr::with_exposed_provenance_mut(address))
+    }
+
     /// For a replay, in which `payloads` stands in for the memory.
     pub(super) fn at(address: usize) -> Self {
         Self(std::ptr::without_provenance_mut(address))

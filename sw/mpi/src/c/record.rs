@@ -6,13 +6,15 @@ use super::constants::STATUS_IGNORE;
 use super::entry::is_finalized;
 use super::pointer::{Choice, Counts, Pointer};
 use super::replay;
-use super::symbols::UNWEIGHTED;
 use crate::error::Result;
+use crate::face::sentinels::UNWEIGHTED;
 use crate::journal::{Journal, or_stop_recording};
 use crate::library::Library;
 use matchwire_recording::{Argument, Event};
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::ffi::c_int;
+use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -54,12 +56,12 @@ pub fn handles_in(bytes: &[u8]) -> impl Iterator<Item = c_int> {
     bytes.as_chunks().0.iter().map(|&int| c_int::from_ne_bytes(int)).filter(|&int| is_handle(int))
 }
 
-/// The call reads the bytes from this address on. It asks for them only if it is being recorded.
+/// The call reads so many bytes from this address on. Those that are new to it are asked for, if it
+/// is being recorded.
 #[inline]
-pub fn note_read<'a>(address: usize, bytes: impl FnOnce() -> &'a [u8]) {
+pub fn note_read<'a>(address: usize, count: usize, bytes: impl Fn(Range<usize>) -> Cow<'a, [u8]>) {
     if IS_RECORDING.load(Relaxed) {
-        let bytes = bytes();
-        on_use(address, &|own| own.read.extend(bytes.get(own.read.len()..).unwrap_or_default()));
+        on_use(address, &|own| own.read.extend(&*bytes(own.read.len().min(count)..count)));
     }
 }
 
@@ -130,7 +132,7 @@ impl<T: Copy> Recorded for Arg<Pointer<T>> {
             (_, Some(Use { read, written, .. })) => {
                 let bytes = read.len().max(*written);
                 if size_of::<T>() == size_of::<c_int>() {
-                    handles.extend(handles_in(self.first_bytes(bytes)));
+                    handles.extend(handles_in(&self.bytes_within(0..bytes)));
                 }
                 Argument::Memory { read: read.clone(), bytes: bytes as u64 }
             }

@@ -41,7 +41,7 @@ pub fn ending(mpi: &mut Library, cookie: Cookie) -> Ended {
         mpi.blamed = Some(request.envelope.comm.object.clone());
     }
     if let Some(generalized) = request.generalized {
-        ended.outcome = mpi.call_back(|| generalized.query(&mut ended.status));
+        ended.outcome = mpi.call_back(|| generalized.query(ended.status.words()));
     }
     ended
 }
@@ -126,7 +126,11 @@ impl List {
     /// A call's first look for a complete request.
     pub fn first_complete(self, mpi: &mut Library) -> Result<Option<usize>> {
         if self.is_long()
-            && mpi.request_indexes.is_due(self.array.address(), self.count, mpi.platform.elapsed())
+            && mpi.request_indexes.is_due(
+                self.array.indexed_address(),
+                self.count,
+                mpi.platform.elapsed(),
+            )
         {
             self.read_whole(mpi)?;
         }
@@ -179,7 +183,7 @@ impl List {
     }
 
     pub fn retire_all(self, mpi: &mut Library, statuses: Arg<Pointer<CStatus>>) -> Result {
-        mpi.request_indexes.forget(self.array.address());
+        mpi.request_indexes.forget(self.array.indexed_address());
         self.retire_many(mpi, 0..self.count, statuses)
     }
 
@@ -213,7 +217,7 @@ impl List {
         let Some(cookie) = self.at(mpi, place)? else { return Ok(false) };
         let request = &mut mpi.requests[cookie];
         if self.is_long() {
-            request.handle_at = Some(request_index::end(self.array.address(), place));
+            request.handle_at = Some(request_index::end(self.array.indexed_address(), place));
         }
         Ok(!request.is_pending())
     }
@@ -235,7 +239,7 @@ impl List {
 
     #[inline]
     fn request_index(self, mpi: &mut Library) -> Option<&mut RequestIndex> {
-        self.is_long().then(|| mpi.request_indexes.of(self.array.address(), self.count))
+        self.is_long().then(|| mpi.request_indexes.of(self.array.indexed_address(), self.count))
     }
 
     fn is_long(self) -> bool {

@@ -5,6 +5,7 @@ use super::constants::{ANY_SOURCE, ANY_TAG, PROC_NULL, SUCCESS, UNDEFINED};
 use super::parameter::Count;
 use super::pointer::{Counts, Pointer};
 use crate::error::{Class, Result};
+use crate::face::StatusWords;
 use crate::library::Library;
 use crate::request::{Peer, Status};
 use std::ffi::c_int;
@@ -22,6 +23,11 @@ pub struct CStatus {
 }
 
 impl CStatus {
+    pub fn words(&mut self) -> &mut StatusWords {
+        // SAFETY: it is five integers, with no padding.
+        unsafe { &mut *std::ptr::from_mut(self).cast() }
+    }
+
     fn bytes(&self) -> usize {
         (self.count_hi_and_cancelled as usize >> 1) << 32 | self.count_lo as usize
     }
@@ -68,10 +74,13 @@ impl Arg<Pointer<CStatus>> {
 
     /// The standard leaves `MPI_ERROR` alone, unless a call on several requests has `failed`.
     pub fn store(self, index: usize, Ended { status, outcome }: &Ended, failed: bool) -> Result {
-        self.update(index, |stored| {
-            let code = outcome.as_ref().map_or_else(|error| error.code, |()| SUCCESS);
-            *stored = CStatus { error: if failed { code } else { stored.error }, ..*status };
-        })
+        if self.is_ignored() {
+            return Ok(());
+        }
+        let error = outcome.as_ref().map_or_else(|error| error.code, |()| SUCCESS);
+        let bytes =
+            if failed { size_of::<CStatus>() } else { std::mem::offset_of!(CStatus, error) };
+        self.set_start(index, CStatus { error, ..*status }, bytes)
     }
 
     /// Ends a call that completes one request.
@@ -82,8 +91,9 @@ impl Arg<Pointer<CStatus>> {
     }
 
     fn change(self, change: impl FnOnce(&mut CStatus)) -> Result {
-        self.given()?;
-        self.update(0, change)
+        let mut status = self.given()?;
+        change(&mut status);
+        self.set(status)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The variables of MPICH's ABI. Programs and its Fortran library bind to them when they load.
 
+use crate::face::sentinels::{ALL_HANDLES, UNWEIGHTED, WEIGHTS_EMPTY};
 use std::ffi::{c_char, c_int, c_void};
 use std::sync::atomic::{AtomicI32, AtomicPtr};
 
@@ -17,10 +18,6 @@ markers! {
     MPIR_F08_MPI_IN_PLACE: 1;
     MPIR_F08_MPI_BOTTOM: 1;
 }
-
-pub static UNWEIGHTED: AtomicI32 = AtomicI32::new(0);
-static WEIGHTS_EMPTY: AtomicI32 = AtomicI32::new(0);
-pub static ALL_HANDLES: AtomicI32 = AtomicI32::new(0);
 
 // Atomic, so that they lie in writable memory: the Fortran library sets some of them.
 macro_rules! pointers {

@@ -3,9 +3,9 @@
 use super::argument::Arg;
 use super::constants::{PROC_NULL, UNDEFINED};
 use super::pointer::Pointer;
-use super::symbols::UNWEIGHTED;
 use crate::communicator::{Comm, Communicator};
 use crate::error::{Class, Error, Result};
+use crate::face::sentinels::UNWEIGHTED;
 use crate::library::Library;
 use crate::topology::{Axis, Edge, Grid, Topology, balanced_factors};
 use std::ffi::c_int;

@@ -20,7 +20,7 @@ fn refusal() -> Error {
 
 /// Raises the error on `MPI_COMM_WORLD`.
 #[inline(never)]
-fn refuse(call: &'static str) -> c_int {
+pub fn refuse(call: &'static str) -> c_int {
     static REQUESTS: AtomicU64 = AtomicU64::new(0);
     static REFUSALS: AtomicU64 = AtomicU64::new(0);
     if !entry::is_initialized() || entry::is_finalized() {
@@ -95,8 +95,7 @@ unsupported! {
     MPI_Precv_init MPI_Psend_init;
 
     "Environment", refuse:
-    MPI_Abi_get_fortran_booleans MPI_Abi_get_fortran_info MPI_Abi_get_info
-    MPI_Abi_set_fortran_booleans MPI_Abi_set_fortran_info MPI_Get_hw_resource_info;
+    MPI_Get_hw_resource_info;
 
     "Tools", refuse:
     MPI_T_category_get_events MPI_T_category_get_num_events MPI_T_event_callback_get_info
@@ -169,6 +168,8 @@ unsupported! {
     MPIX_Stream_comm_create_multiplex MPIX_Stream_create MPIX_Stream_free MPIX_Stream_progress
     MPIX_Threadcomm_finish MPIX_Threadcomm_free MPIX_Threadcomm_init MPIX_Threadcomm_start
     MPIX_Type_iov MPIX_Type_iov_len;
+    "Open MPI's extensions", refuse:
+    MPI_Session_set_info MPIX_Comm_ack_failed MPIX_Comm_iagree MPIX_Comm_is_revoked;
     "MPICH's extensions", (comm => COMM_NULL: c_int):
     MPIX_Comm_shrink;
     "MPICH's extensions", (class state => REQUEST_NULL: c_int):

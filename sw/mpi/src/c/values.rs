@@ -1,41 +1,64 @@
 //! The functions that return a value, and no error code.
 
+use super::export::profilers_function;
 use super::listing::Call;
+use crate::face::{self, Kind};
 use std::ffi::c_int;
+use std::sync::LazyLock;
 
 const TICK_SECONDS: f64 = 1e-9;
 
-/// The functions, after the kinds of handle, which are the same number in every language.
+/// The functions, after the kinds of handle with their names in functions.
 macro_rules! values {
-    ($($kind:ident)*; $($rest:tt)*) => {
+    ($($name:ident: $kind:ident)*; $($rest:tt)*) => {
         values! {
             $(
-                fn (concat!("MPI_", stringify!($kind), "_c2f"))(handle: c_int) -> c_int { handle }
-                fn (concat!("MPI_", stringify!($kind), "_f2c"))(handle: c_int) -> c_int { handle }
-                fn (concat!("MPI_", stringify!($kind), "_toint"))(handle: c_int) -> c_int { handle }
-                fn (concat!("MPI_", stringify!($kind), "_fromint"))(handle: c_int) -> c_int { handle }
+                fn (concat!("MPI_", stringify!($name), "_c2f"))(handle: c_int) -> c_int { to_integer(Kind::$kind, handle) }
+                fn (concat!("MPI_", stringify!($name), "_f2c"))(handle: c_int) -> c_int { from_integer(Kind::$kind, handle) }
+                fn (concat!("MPI_", stringify!($name), "_toint"))(handle: c_int) -> c_int { to_integer(Kind::$kind, handle) }
+                fn (concat!("MPI_", stringify!($name), "_fromint"))(handle: c_int) -> c_int { from_integer(Kind::$kind, handle) }
             )*
             $($rest)*
         }
     };
-    ($(fn $name:tt $parameters:tt -> $result:ty $body:block)*) => {
-        pub const CALLS: &[Call] =
-            &[$(Call { name: name!($name), is_offloaded: false, has_large_form: false, replayer: None }),*];
+    ($(fn $name:tt $parameters:tt -> $result:ty $body:block)* $(seconds $clock:ident $seconds:block)*) => {
+        pub const CALLS: &[Call] = &[$(listed(name!($name)),)* $(listed(name!($clock))),*];
         $(export! { fn $name $parameters -> $result $body })*
+        // These are the same in every ABI, and their result is no word.
+        $(const _: () = {
+            #[unsafe(export_name = name!($clock))]
+            extern "C" fn plain() -> f64 {
+                static PROFILERS: LazyLock<Option<usize>> = LazyLock::new(|| profilers_function(name!($clock)));
+                match *PROFILERS {
+                    // SAFETY: a profiler's function has the signature of the one that it stands for.
+                    Some(address) => unsafe { std::mem::transmute::<usize, extern "C" fn() -> f64>(address)() },
+                    None => $seconds,
+                }
+            }
+            #[unsafe(export_name = concat!("P", name!($clock)))]
+            extern "C" fn profiled() -> f64 $seconds
+        };)*
     };
 }
 
-values! {
-    Comm Errhandler Group Info Message Op Request Session Type Win;
+const fn listed(name: &'static str) -> Call {
+    Call { name, is_offloaded: false, has_large_form: false, replayer: None }
+}
 
-    // No file can be opened, so the null handle is the only one.
-    fn MPI_File_c2f(_file: usize) -> c_int { 0 }
-    fn MPI_File_f2c(_file: c_int) -> usize { 0 }
-    fn MPI_File_toint(_file: usize) -> c_int { 0 }
-    fn MPI_File_fromint(_file: c_int) -> usize { 0 }
+fn to_integer(kind: Kind, handle: c_int) -> c_int {
+    face::current().for_integers().outward(kind, handle.into()) as c_int
+}
+
+fn from_integer(kind: Kind, integer: c_int) -> c_int {
+    face::current().for_integers().inward(kind, integer.into()) as c_int
+}
+
+values! {
+    Comm: Comm Errhandler: Errhandler File: File Group: Group Info: Info Message: Message Op: Op
+    Request: Request Session: Session Type: Datatype Win: Win;
 
     fn MPI_Aint_add(base: isize, disp: isize) -> isize { base.wrapping_add(disp) }
     fn MPI_Aint_diff(addr1: isize, addr2: isize) -> isize { addr1.wrapping_sub(addr2) }
-    fn MPI_Wtime() -> f64 { matchwire_runtime::installed().map_or(0.0, |platform| platform.now()) }
-    fn MPI_Wtick() -> f64 { TICK_SECONDS }
+    seconds MPI_Wtime { matchwire_runtime::installed().map_or(0.0, |platform| platform.now()) }
+    seconds MPI_Wtick { TICK_SECONDS }
 }

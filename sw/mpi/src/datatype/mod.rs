@@ -56,6 +56,8 @@ pub struct Datatype {
 pub struct Contents {
     pub combiner: c_int,
     pub integers: Vec<c_int>,
+    /// The places of those integers that differ between ABIs.
+    pub constants: Vec<(usize, matchwire_abi::Kind)>,
     pub addresses: Vec<isize>,
     pub large_counts: Vec<i64>,
     pub datatypes: Vec<Type>,
