@@ -2,6 +2,7 @@
 
 mod basics;
 mod collectives;
+mod files;
 mod handlers;
 mod matching;
 mod shared_nodes;

@@ -2,7 +2,7 @@
 
 use matchwire_baselines::Baseline;
 use matchwire_runtime::{Placement, Rank};
-use matchwire_settings::{CostModels, Host, Mpi, Network, Nic, Settings};
+use matchwire_settings::{CostModels, Host, Mpi, Network, Nic, Settings, Storage};
 
 /// A rank's place in the job, and the settings as they are. It lacks the preset, since a driver
 /// learns the card's sizes from the card.
@@ -21,6 +21,7 @@ pub struct Setup {
     pub host: Host,
     pub baseline: CostModels,
     pub network: Network,
+    pub storage: Storage,
 }
 
 impl Setup {
@@ -31,7 +32,7 @@ impl Setup {
         application: u16,
         is_traced: bool,
     ) -> Self {
-        let Settings { nic, mpi, host, baseline, network, .. } = *settings;
+        let Settings { nic, mpi, host, baseline, network, storage, .. } = *settings;
         Self {
             rank,
             placement,
@@ -43,6 +44,7 @@ impl Setup {
             host,
             baseline,
             network,
+            storage,
         }
     }
 

@@ -6,7 +6,7 @@ use crate::inboxes::SimulatedInboxes;
 use crate::meter::SimulatedMeter;
 use matchwire_driver::{BusCosts, SendPath, Usage};
 use matchwire_mailbox::{Setup, SoftwareCounters, Step};
-use matchwire_runtime::{Card, Job, Totals};
+use matchwire_runtime::{Card, Job, StorageCosts, Totals};
 use matchwire_settings as settings;
 use matchwire_spec::Topology;
 
@@ -40,7 +40,8 @@ impl Core {
     }
 }
 
-pub fn job(&Setup { rank, placement, application, nic, mpi, host, network, .. }: &Setup) -> Job {
+pub fn job(setup: &Setup) -> Job {
+    let Setup { rank, placement, application, nic, mpi, host, network, storage, .. } = *setup;
     let (radix, oversubscription) = (network.radix.into(), network.oversubscription.into());
     Job {
         rank,
@@ -66,6 +67,10 @@ pub fn job(&Setup { rank, placement, application, nic, mpi, host, network, .. }:
             line_ns: host.line.nanoseconds(),
             dma_read_ns: host.dma_read().nanoseconds(),
             staging_ns: if mpi.eager_copy { 1.0 / host.copy_gbyte_s } else { 0.0 },
+        },
+        storage: StorageCosts {
+            latency_ns: 1e3 * storage.latency_us,
+            byte_ns: 1.0 / storage.gbyte_s,
         },
     }
 }

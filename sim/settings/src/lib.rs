@@ -18,7 +18,7 @@ mod text;
 
 pub use choices::{Alltoall, Backend, BaselineKind, Collectives, Compute, Matching, SendPath};
 pub use limits::Limit;
-pub use sections::{CostModels, Host, Mpi, Network, Nic, Simulator};
+pub use sections::{CostModels, Host, Mpi, Network, Nic, Simulator, Storage};
 pub use settings::Settings;
 #[cfg(feature = "text")]
 pub use text::{

@@ -135,6 +135,16 @@ section! {
 }
 
 section! {
+    /// What holds the files of MPI-IO. Each rank has a path of its own to it.
+    pub struct Storage(_preset) {
+        /// Time for storage to answer one request (assumed).
+        "storage.latency_us" => latency_us: f64 = 100.0, in Real(0.0..=1e6), "us";
+        /// Rate at which one rank reads or writes a file (assumed).
+        "storage.gbyte_s" => gbyte_s: f64 = 2.0, in Real(0.001..=1e6), "GB/s";
+    }
+}
+
+section! {
     /// These change no result.
     pub struct Simulator(_preset) {
         /// False evaluates every cycle. Changes wall time only.

@@ -1,7 +1,7 @@
 //! All the settings together, and the cluster that they describe.
 
 use crate::choices::Backend;
-use crate::sections::{CostModels, Host, Mpi, Network, Nic, Simulator};
+use crate::sections::{CostModels, Host, Mpi, Network, Nic, Simulator, Storage};
 use matchwire_fabric::{Faults, Partition, Shape};
 use matchwire_spec::{Description, Preset, Topology, Unbuildable};
 
@@ -16,6 +16,7 @@ pub struct Settings {
     pub host: Host,
     pub baseline: CostModels,
     pub network: Network,
+    pub storage: Storage,
     pub sim: Simulator,
 }
 
@@ -29,6 +30,7 @@ impl Settings {
             host: Host::defaults(preset),
             baseline: CostModels::defaults(preset),
             network: Network::defaults(preset),
+            storage: Storage::defaults(preset),
             sim: Simulator::defaults(preset),
         }
     }

@@ -15,8 +15,8 @@ use std::sync::OnceLock;
 pub type HandlerFunction = unsafe extern "C-unwind" fn(*mut usize, *mut c_int, ...);
 /// How MPICH 4's C++ library calls such a function.
 pub type HandlerProxy = unsafe extern "C-unwind" fn(c_int, *mut usize, *mut c_int, HandlerFunction);
-/// `MPIX_Comm_errhandler_function_x`, which MPICH 5's libraries give.
-pub type ExtendedHandler = unsafe extern "C-unwind" fn(c_int, c_int, usize);
+/// `MPIX_Comm_errhandler_function_x`, which MPICH 5's libraries give. A file's handle is wide.
+pub type ExtendedHandler = unsafe extern "C-unwind" fn(isize, c_int, usize);
 
 /// The function by which Open MPI's C++ library throws.
 pub static THROWER: OnceLock<HandlerFunction> = OnceLock::new();
@@ -57,6 +57,7 @@ pub enum Reaction {
 impl Reaction {
     pub fn raise(self, call: &str, error: Error) {
         const CXX_COMM: c_int = 0;
+        const CXX_FILE: c_int = 1;
         const CXX_WIN: c_int = 2;
         if let Self::Abort = self {
             abort(STATUS_MPI_ERROR, &error.account(call));
@@ -70,13 +71,17 @@ impl Reaction {
                 Self::Plain(function, proxy, family, object, face) => {
                     let mut object = face.argument(family.kind(), object);
                     let mut code = face.argument(Kind::Error, code) as c_int;
-                    let kind = if family == Family::Win { CXX_WIN } else { CXX_COMM };
+                    let kind = match family {
+                        Family::File => CXX_FILE,
+                        Family::Win => CXX_WIN,
+                        _ => CXX_COMM,
+                    };
                     match proxy {
                         Some(proxy) => proxy(kind, &mut object, &mut code, function),
                         None => function(&mut object, &mut code),
                     }
                 }
-                Self::Extended(function, state, object) => function(object, code, state),
+                Self::Extended(function, state, object) => function(object as isize, code, state),
             }
         }
     }

@@ -6,6 +6,7 @@ use crate::collective::Runs;
 use crate::communicator::{Communicators, Group};
 use crate::datatype::Types;
 use crate::error::{Result, STATUS_OWN_FAILURE, abort, or_abort};
+use crate::file::Files;
 use crate::handler::UserHandler;
 use crate::handles::Handles;
 use crate::journal::Journal;
@@ -15,6 +16,7 @@ use crate::op::UserOp;
 use crate::packet_handler::PacketHandlers;
 use crate::request::{Envelope, Persistent, Request, Requests, Role, Status};
 use crate::request_index::RequestIndexes;
+use crate::timer::Timers;
 use crate::window::Window;
 use matchwire_driver::{Bus, Cookie, Endpoint};
 use matchwire_recording::RankWriter;
@@ -37,6 +39,7 @@ pub struct Library {
     pub endpoint: Endpoint<Box<dyn Bus + Send>>,
     pub requests: Requests,
     pub runs: Runs,
+    pub timers: Timers,
     pub request_indexes: RequestIndexes,
     pub totals: Totals,
     pub journal: Journal,
@@ -61,6 +64,7 @@ pub struct Library {
     pub persistent: Handles<Persistent>,
     pub user_ops: Handles<UserOp>,
     pub windows: Handles<Window>,
+    pub files: Files,
 
     /// The MPI function that is running.
     pub call: &'static str,
@@ -89,6 +93,7 @@ impl Library {
                 .recording()
                 .map_or(Journal::Off, |file| Journal::recording(RankWriter::new(file, job.rank.0))),
             runs: Runs::default(),
+            timers: Timers::new(),
             request_indexes: RequestIndexes::default(),
             application: job.application.into(),
             polls_since_reason: Cell::new(0),
@@ -104,6 +109,7 @@ impl Library {
             persistent: Handles::starting_at(0xec00_0000),
             user_ops: Handles::starting_at(0x9800_0000),
             windows: Handles::starting_at(0xa000_0000),
+            files: Files::new(),
             call,
             blamed: None,
             in_user_op: false,

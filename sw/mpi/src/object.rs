@@ -1,4 +1,4 @@
-//! What communicators, datatypes and windows have in common.
+//! What communicators, datatypes, windows and files have in common.
 
 use crate::attribute::Attribute;
 use crate::face::Kind;
@@ -12,6 +12,7 @@ pub enum Family {
     Comm,
     Type,
     Win,
+    File,
 }
 
 impl Family {
@@ -20,6 +21,7 @@ impl Family {
             Self::Comm => Kind::Comm,
             Self::Type => Kind::Datatype,
             Self::Win => Kind::Win,
+            Self::File => Kind::File,
         }
     }
 }
@@ -77,7 +79,7 @@ impl Object {
                 ("mpi_assert_exact_length", "false"),
                 ("mpi_assert_allow_overtaking", "false"),
             ],
-            Family::Type => &[],
+            Family::Type | Family::File => &[],
             Family::Win => &[
                 ("no_locks", "false"),
                 ("accumulate_ordering", "rar,raw,war,waw"),

@@ -140,7 +140,7 @@ impl Library {
             if timeout == Patience::Returns {
                 return None;
             }
-            or_abort(self.endpoint.await_arrival(wanted));
+            or_abort(self.endpoint.await_arrival(wanted, self.time_to_timer()));
         }
     }
 }

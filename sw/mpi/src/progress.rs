@@ -67,7 +67,7 @@ impl Library {
     pub fn poll_for(&mut self, awaited: Cookie) -> bool {
         let Some(completion) = or_abort(self.endpoint.poll()) else {
             self.now_and_then(|| self.announce([awaited]));
-            return false;
+            return self.expire_timers();
         };
         self.complete(completion);
         true
@@ -84,6 +84,7 @@ impl Library {
         while let Some(completion) = or_abort(self.endpoint.poll()) {
             self.complete(completion);
         }
+        self.expire_timers();
     }
 
     /// Removes a complete request. If it failed, its communicator handles the call's error.
@@ -113,15 +114,22 @@ impl Library {
     }
 
     pub fn await_completion(&mut self) {
+        if let Some(mut timeout) = self.time_to_timer() {
+            return self.await_completion_within(&mut timeout);
+        }
         let completion = or_abort(self.endpoint.wait());
         self.complete(completion);
     }
 
     /// Takes the time that it has waited off `timeout`.
     pub fn await_completion_within(&mut self, timeout: &mut Duration) {
-        if let Some(completion) = or_abort(self.endpoint.wait_within(timeout)) {
+        let mut span = self.time_to_timer().map_or(*timeout, |due| due.min(*timeout));
+        *timeout -= span;
+        if let Some(completion) = or_abort(self.endpoint.wait_within(&mut span)) {
             self.complete(completion);
         }
+        *timeout += span;
+        self.expire_timers();
     }
 
     fn complete(&mut self, Completion { cookie, outcome }: Completion) {
@@ -189,6 +197,10 @@ impl Library {
         }
         if request.is_step {
             return self.finish_step(cookie);
+        }
+        if let Some(next) = request.next.take() {
+            self.requests.remove(cookie);
+            return next(self);
         }
         if let Some(address) = request.handle_at {
             self.request_indexes.note_change(address);

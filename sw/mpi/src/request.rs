@@ -3,10 +3,11 @@
 use crate::buffer::Buffer;
 use crate::communicator::Comm;
 use crate::elements::Staged;
-use crate::error::{Class, Result, STATUS_OWN_FAILURE, abort};
+use crate::error::{Class, Error, Result, STATUS_OWN_FAILURE, abort};
 use crate::generalized::Generalized;
 use crate::journal::Mark;
 use crate::library::Library;
+use crate::object::Object;
 use crate::packet_handler::Handling;
 use matchwire_driver::{
     Cookie, Destination, Message, Receipt, SCHEDULE_CONTEXTS, Senders, Span, Wanted,
@@ -17,6 +18,7 @@ use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::{Index, IndexMut};
+use std::rc::Rc;
 
 /// The other end of a message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -194,7 +196,13 @@ pub struct Request {
     /// A short send that went by rendezvous, because its sender's credits were spent.
     pub lacked_credit: bool,
     pub mark: Mark,
+    /// Why an access to a file has failed, and the file.
+    pub failure: Option<Box<(Error, Rc<Object>)>>,
+    /// The library's next work, which takes this request's place once it is complete.
+    pub next: Option<Continuation>,
 }
+
+pub type Continuation = Box<dyn FnOnce(&mut Library)>;
 
 impl Request {
     pub fn new(call: &'static str, envelope: Envelope) -> Self {
@@ -217,6 +225,8 @@ impl Request {
             generalized: None,
             lacked_credit: false,
             mark: Mark::None,
+            failure: None,
+            next: None,
         }
     }
 

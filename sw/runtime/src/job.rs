@@ -27,6 +27,14 @@ pub struct Job {
     /// `None` takes the quickest for each size.
     pub send_path: Option<SendPath>,
     pub costs: BusCosts,
+    pub storage: StorageCosts,
+}
+
+/// What a rank's access to a file takes.
+#[derive(Clone, Copy, Debug)]
+pub struct StorageCosts {
+    pub latency_ns: f64,
+    pub byte_ns: f64,
 }
 
 impl Job {

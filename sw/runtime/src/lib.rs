@@ -14,7 +14,7 @@ mod placement;
 mod platform;
 mod regions;
 
-pub use job::Job;
+pub use job::{Job, StorageCosts};
 pub use launcher::{Inside, Launcher, Membership, MpiWatches, NoLauncher};
 pub use matchwire_spec::{ContextId, NetAddress, NodeId};
 pub use placement::{Placement, Rank};

@@ -12,7 +12,7 @@ pub type Config = Map<String, Value>;
 
 impl Settings {
     fn fields(&mut self) -> Vec<Field<'_>> {
-        let Self { preset, seed, nic, mpi, host, baseline, network, sim } = self;
+        let Self { preset, seed, nic, mpi, host, baseline, network, storage, sim } = self;
         let seed = Field {
             key: "seed",
             meaning: "Decides every random choice.",
@@ -26,6 +26,7 @@ impl Settings {
             host.fields(*preset),
             baseline.fields(*preset),
             network.fields(*preset),
+            storage.fields(*preset),
             sim.fields(*preset),
         ];
         sections.into_iter().flatten().collect()

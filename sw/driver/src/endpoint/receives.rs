@@ -5,6 +5,7 @@ use super::{Endpoint, words};
 use crate::{Bus, Completion, Cookie, Error, Message, Outcome, Receipt, Span, Wanted, Work};
 use matchwire_spec::{Entry, Opcode, PostCommand, Role};
 use matchwire_table::Age;
+use std::time::Duration;
 
 /// The most failed probes to remember.
 const MOST_ABSENT: usize = 4096;
@@ -108,13 +109,21 @@ impl<B: Bus> Endpoint<B> {
         self.absent.contains(&wanted)
     }
 
-    /// After a probe or claim has failed, waits until it is worth another, or for a completion.
-    pub fn await_arrival(&mut self, wanted: Wanted) -> Result<(), Error> {
-        while self.lacks(wanted) && self.completions.is_empty() {
+    /// After a probe or claim has failed, waits until it is worth another, for a completion, or
+    /// until `timeout` has run out.
+    pub fn await_arrival(
+        &mut self,
+        wanted: Wanted,
+        mut timeout: Option<Duration>,
+    ) -> Result<(), Error> {
+        while self.lacks(wanted) && self.completions.is_empty() && timeout != Some(Duration::ZERO) {
             self.defer_retires();
             self.issue_deferred()?;
             if self.lacks(wanted) && self.completions.is_empty() {
-                self.await_completion()?;
+                match timeout {
+                    None => self.await_completion()?,
+                    Some(_) => timeout = Some(self.await_any(None, timeout)?.unwrap_or_default()),
+                }
             }
         }
         Ok(())

@@ -118,6 +118,7 @@ impl Library {
             Family::Comm => self.comm(handle)?.object.clone(),
             Family::Type => self.datatype(handle)?.object.clone(),
             Family::Win => self.window(handle)?.object.clone(),
+            Family::File => self.file_or_null(handle)?,
         })
     }
 }

@@ -4,31 +4,11 @@ use super::argument::Arg;
 use super::constants::UNDEFINED;
 use super::parameter::{Count, Form};
 use super::pointer::{Counts, Pointer};
-use crate::datatype::{Block, Contents, Datatype, Distribution, Slices, Type, handle};
+use crate::datatype::{Block, Combiner, Contents, Datatype, Distribution, Slices, Type, handle};
 use crate::error::{Class, Result};
 use crate::face::Kind;
 use crate::library::Library;
 use std::ffi::c_int;
-
-/// `MPI_COMBINER_DUP` and so on.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Combiner {
-    Dup = 2,
-    Contiguous = 3,
-    Vector = 4,
-    Hvector = 6,
-    Indexed = 7,
-    Hindexed = 9,
-    IndexedBlock = 10,
-    Struct = 12,
-    Subarray = 13,
-    Darray = 14,
-    F90Real = 15,
-    F90Complex = 16,
-    F90Integer = 17,
-    Resized = 18,
-    HindexedBlock = 19,
-}
 
 const ORDER_C: c_int = 56;
 const ORDER_FORTRAN: c_int = 57;

@@ -92,6 +92,7 @@ with_families! {
     Comm, comm: MPI_Comm_create_errhandler MPI_Comm_set_errhandler MPI_Comm_get_errhandler;
     Comm, comm: MPI_Errhandler_create MPI_Errhandler_set MPI_Errhandler_get;
     Win, win: MPI_Win_create_errhandler MPI_Win_set_errhandler MPI_Win_get_errhandler;
+    File, file: MPI_File_create_errhandler MPI_File_set_errhandler MPI_File_get_errhandler;
     +
 
     local fn MPIX_Comm_create_errhandler_x(
@@ -106,6 +107,17 @@ with_families! {
         extra_state: usize, errhandler: Pointer<c_int>,
     ) {
         errhandler.set(create(mpi, Family::Win, extended(errhandler_fn, destructor_fn, extra_state)?))
+    }
+
+    local fn MPIX_File_create_errhandler_x(
+        mpi, errhandler_fn: Option<ExtendedHandler>, destructor_fn: Option<Destructor>,
+        extra_state: usize, errhandler: Pointer<c_int>,
+    ) {
+        errhandler.set(create(mpi, Family::File, extended(errhandler_fn, destructor_fn, extra_state)?))
+    }
+
+    anytime fn MPI_File_call_errhandler(call, fh: c_int, errorcode: c_int) {
+        raise(call, Family::File, fh, errorcode)
     }
 
     anytime fn MPI_Comm_call_errhandler(call, comm: c_int, errorcode: c_int) {

@@ -23,7 +23,7 @@ const CHAPTERS: &[(&str, &[&[Call]])] = &[
     ("Statuses and generalized requests", &[status::CALLS, generalized::CALLS]),
     ("Tools", &[tools::CALLS]),
     ("Dynamic processes and sessions", &[]),
-    ("Files", &[]),
+    ("Files", &[files::CALLS, file_access::CALLS]),
     ("MPICH's extensions", &[]),
     ("Open MPI's extensions", &[]),
     ("Packet handlers", &[packet_handlers::CALLS]),

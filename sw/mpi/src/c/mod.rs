@@ -136,6 +136,8 @@ mod constructors;
 mod datatypes;
 mod environment;
 mod errors;
+mod file_access;
+mod files;
 mod generalized;
 mod groups;
 mod info;

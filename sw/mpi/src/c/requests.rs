@@ -40,6 +40,9 @@ pub fn ending(mpi: &mut Library, cookie: Cookie) -> Ended {
     if ended.outcome.is_err() {
         mpi.blamed = Some(request.envelope.comm.object.clone());
     }
+    if let Some((error, object)) = request.failure.as_deref().cloned() {
+        (ended.outcome, mpi.blamed) = (Err(error), Some(object));
+    }
     if let Some(generalized) = request.generalized {
         ended.outcome = mpi.call_back(|| generalized.query(ended.status.words()));
     }

@@ -12,7 +12,6 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// A rank that is refused so often, and communicates nothing meanwhile, polls or retries for ever.
 const MOST_REFUSALS: u64 = 1000;
-const FILE_NULL: usize = 0;
 
 fn refusal() -> Error {
     Class::Unsupported.error("this call is not supported; docs/functions.md lists those that are")
@@ -123,35 +122,6 @@ unsupported! {
     "Dynamic processes and sessions", (session => REQUEST_NULL: c_int):
     MPI_Session_iflush_buffer;
 
-    "Files", refuse:
-    MPI_File_call_errhandler MPI_File_close MPI_File_create_errhandler MPI_File_delete
-    MPI_File_get_amode MPI_File_get_atomicity MPI_File_get_byte_offset MPI_File_get_errhandler
-    MPI_File_get_group MPI_File_get_info MPI_File_get_position MPI_File_get_position_shared
-    MPI_File_get_size MPI_File_get_type_extent MPI_File_get_type_extent_c MPI_File_get_view
-    MPI_File_preallocate MPI_File_read MPI_File_read_all MPI_File_read_all_begin
-    MPI_File_read_all_begin_c MPI_File_read_all_c MPI_File_read_all_end MPI_File_read_at
-    MPI_File_read_at_all MPI_File_read_at_all_begin MPI_File_read_at_all_begin_c
-    MPI_File_read_at_all_c MPI_File_read_at_all_end MPI_File_read_at_c MPI_File_read_c
-    MPI_File_read_ordered MPI_File_read_ordered_begin MPI_File_read_ordered_begin_c
-    MPI_File_read_ordered_c MPI_File_read_ordered_end MPI_File_read_shared MPI_File_read_shared_c
-    MPI_File_seek MPI_File_seek_shared MPI_File_set_atomicity MPI_File_set_errhandler
-    MPI_File_set_info MPI_File_set_size MPI_File_set_view MPI_File_sync MPI_File_write
-    MPI_File_write_all MPI_File_write_all_begin MPI_File_write_all_begin_c MPI_File_write_all_c
-    MPI_File_write_all_end MPI_File_write_at MPI_File_write_at_all MPI_File_write_at_all_begin
-    MPI_File_write_at_all_begin_c MPI_File_write_at_all_c MPI_File_write_at_all_end
-    MPI_File_write_at_c MPI_File_write_c MPI_File_write_ordered MPI_File_write_ordered_begin
-    MPI_File_write_ordered_begin_c MPI_File_write_ordered_c MPI_File_write_ordered_end
-    MPI_File_write_shared MPI_File_write_shared_c MPI_Register_datarep MPI_Register_datarep_c;
-    "Files", (fh buf count datatype => REQUEST_NULL: c_int):
-    MPI_File_iread MPI_File_iread_all MPI_File_iread_all_c MPI_File_iread_c MPI_File_iread_shared
-    MPI_File_iread_shared_c MPI_File_iwrite MPI_File_iwrite_all MPI_File_iwrite_all_c
-    MPI_File_iwrite_c MPI_File_iwrite_shared MPI_File_iwrite_shared_c;
-    "Files", (fh offset buf count datatype => REQUEST_NULL: c_int):
-    MPI_File_iread_at MPI_File_iread_at_all MPI_File_iread_at_all_c MPI_File_iread_at_c
-    MPI_File_iwrite_at MPI_File_iwrite_at_all MPI_File_iwrite_at_all_c MPI_File_iwrite_at_c;
-    "Files", (comm filename amode info => FILE_NULL: usize):
-    MPI_File_open;
-
     "MPICH's extensions", refuse_fatally:
     MPIX_Allreduce_enqueue MPIX_Allreduce_enqueue_c MPIX_Async_get_state MPIX_Irecv_enqueue
     MPIX_Irecv_enqueue_c MPIX_Isend_enqueue MPIX_Isend_enqueue_c MPIX_Query_cuda_support
@@ -162,7 +132,7 @@ unsupported! {
     "MPICH's extensions", refuse:
     MPIX_Async_spawn MPIX_Async_start MPIX_Comm_agree MPIX_Comm_failure_ack
     MPIX_Comm_failure_get_acked MPIX_Comm_get_failed MPIX_Comm_get_stream MPIX_Comm_revoke
-    MPIX_Comm_test_threadcomm MPIX_File_create_errhandler_x MPIX_GPU_query_support
+    MPIX_Comm_test_threadcomm MPIX_GPU_query_support
     MPIX_Grequest_class_create MPIX_Info_set_hex MPIX_Session_create_errhandler_x
     MPIX_Start_progress_thread MPIX_Stop_progress_thread MPIX_Stream_comm_create
     MPIX_Stream_comm_create_multiplex MPIX_Stream_create MPIX_Stream_free MPIX_Stream_progress

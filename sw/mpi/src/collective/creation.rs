@@ -192,10 +192,20 @@ impl Library {
         then: impl FnOnce(&[u8]) + 'static,
     ) -> Cookie {
         let reducer = Reducer { op: AnyOp::Predefined(Op::BitAnd), datatype: self.types.byte() };
-        let memory = Staged::bound_for(bytes, then);
+        self.start_pooling(comm, reducer, Staged::bound_for(bytes, then), nonblocking)
+    }
+
+    /// An allreduce in place of the library's own, which the report does not count.
+    pub fn start_pooling(
+        &mut self,
+        comm: &Comm,
+        reducer: Reducer,
+        memory: Staged,
+        nonblocking: bool,
+    ) -> Cookie {
         self.start_collective(comm, nonblocking, |all| {
+            let bytes = all.schedule.stage(memory).with_width(reducer.datatype.size);
             all.schedule.reducer = Some(reducer);
-            let bytes = all.schedule.stage(memory);
             all.reduce_among_all(bytes, bytes, None);
         })
     }

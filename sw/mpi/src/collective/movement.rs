@@ -4,8 +4,9 @@
 
 use super::Collective;
 use crate::buffer::Buffer;
-use crate::elements::Elements;
+use crate::elements::{Elements, Staged};
 use crate::topology::Neighbours;
+use matchwire_spec::MAX_MESSAGE_BYTES;
 
 /// Messages that a rank has pending at once: enough to hide latency, few enough to keep queues
 /// short.
@@ -92,6 +93,26 @@ impl<'s> Collective<'_, 's> {
         };
         let incoming: Vec<_> = incoming.iter().map(|block| self.write(block)).collect();
         self.exchange(&outgoing, &incoming, self.comm.is_inter() || self.job.alltoall_posts_all);
+    }
+
+    /// An all-to-all of the library's own. Each side has its blocks end to end, with these lengths.
+    pub fn exchange_bytes(&mut self, sides: [(Staged, &[usize]); 2]) {
+        let [outgoing, incoming] = sides.map(|(memory, lengths)| {
+            let (whole, mut end) = (self.schedule.stage(memory), 0);
+            Vec::from_iter(lengths.iter().map(|length| {
+                end += length;
+                whole.part(end - length..end)
+            }))
+        });
+        let longest = outgoing.iter().chain(&incoming).map(Buffer::bytes).max().unwrap_or(0);
+        for start in (0..longest).step_by(MAX_MESSAGE_BYTES) {
+            let message = |block: &Block<'s>| {
+                block.part(start.min(block.bytes())..block.bytes().min(start + MAX_MESSAGE_BYTES))
+            };
+            let [outgoing, incoming] =
+                [&outgoing, &incoming].map(|blocks| Vec::from_iter(blocks.iter().map(message)));
+            self.exchange(&outgoing, &incoming, false);
+        }
     }
 
     /// A neighbourhood collective. With one `outgoing` block, every neighbour is sent that.

@@ -134,7 +134,7 @@ pub static PREDEFINED: &[Basic] = {
         named("MPI_INT8_T", 0x4c00_0137, Integer(I8)),
         named("MPI_INT16_T", 0x4c00_0238, Integer(I16)),
         named("MPI_INT32_T", 0x4c00_0439, Integer(I32)),
-        named("MPI_INT64_T", 0x4c00_083a, Integer(I64)),
+        named("MPI_INT64_T", handle::INT64, Integer(I64)),
         named("MPI_UINT8_T", 0x4c00_013b, Integer(U8)),
         named("MPI_UINT16_T", 0x4c00_023c, Integer(U16)),
         named("MPI_UINT32_T", 0x4c00_043d, Integer(U32)),

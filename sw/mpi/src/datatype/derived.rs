@@ -25,7 +25,7 @@ type Placed<'a> = (&'a Datatype, i128, i128);
 
 impl Datatype {
     /// Has no data and no bounds.
-    fn empty() -> Self {
+    pub(super) fn empty() -> Self {
         Self {
             object: Object::new(Family::Type, 0, ""),
             size: 0,

@@ -3,6 +3,7 @@
 use std::ffi::c_int;
 
 pub const BYTE: c_int = 0x4c00_010d;
+pub const INT64: c_int = 0x4c00_083a;
 pub const LONG: c_int = 0x4c00_0807;
 pub const UNSIGNED_LONG: c_int = 0x4c00_0808;
 pub const WCHAR: c_int = 0x4c00_040e;

@@ -5,12 +5,15 @@ mod basic;
 mod derived;
 mod external;
 pub mod handle;
+mod index;
+mod stored;
 mod strides;
 mod table;
 
 pub use arrays::{Distribution, Slices};
 pub use basic::{Basic, Kind, PREDEFINED, Scalar};
 pub use derived::Block;
+pub use index::{Index, divided};
 pub use table::Types;
 
 use crate::object::Object;
@@ -49,6 +52,26 @@ pub struct Datatype {
     blocks: Vec<Block>,
     rounds: usize,
     stride: isize,
+}
+
+/// `MPI_COMBINER_DUP` and so on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Combiner {
+    Dup = 2,
+    Contiguous = 3,
+    Vector = 4,
+    Hvector = 6,
+    Indexed = 7,
+    Hindexed = 9,
+    IndexedBlock = 10,
+    Struct = 12,
+    Subarray = 13,
+    Darray = 14,
+    F90Real = 15,
+    F90Complex = 16,
+    F90Integer = 17,
+    Resized = 18,
+    HindexedBlock = 19,
 }
 
 /// The arguments that a datatype was made from, as `MPI_Type_get_contents` gives them.

@@ -37,6 +37,25 @@ fn one(exclusive: bool) -> Update {
 }
 
 impl Library {
+    /// Runs `work` under the first rank's guard, for a window that has no accumulates.
+    pub fn under_guard<T>(
+        &mut self,
+        window: &Window,
+        exclusive: bool,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        self.acquire(window, 0, GUARD, exclusive);
+        let result = work(self);
+        self.release(window, 0, GUARD, exclusive);
+        result
+    }
+
+    /// Returns what the first rank's counter held.
+    pub fn add_to_counter(&mut self, window: &Window, amount: u64) -> u64 {
+        let adding = self.start_atomic(window, 0, window.word_at(0, Word::Counter), add(amount));
+        self.old_value(adding)
+    }
+
     /// A writer waits for all who came before it, and a reader for the writers among them.
     pub(super) fn acquire(&mut self, window: &Window, rank: usize, lock: Lock, exclusive: bool) {
         let taking =

@@ -4,7 +4,6 @@
 mod accumulate;
 mod epoch;
 mod lock;
-mod regroup;
 mod shared;
 mod transfer;
 
@@ -56,6 +55,8 @@ enum Word {
     /// The same for the lock of guarded accumulates.
     GuardTaken,
     GuardReturned,
+    /// A file's shared pointer, on the first rank.
+    Counter,
     /// This rank must guard its accumulates.
     MustGuard,
     /// The unguarded accumulates that this rank has begun, less those that it has waited for.

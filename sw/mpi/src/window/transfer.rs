@@ -1,12 +1,12 @@
 //! Puts and gets. A datatype's long pieces become a command each: the card's gather and scatter.
 
-use super::regroup::Regrouped;
 use super::{Flavor, Window};
 use crate::buffer::Buffer;
 use crate::datatype::Type;
 use crate::elements::{Elements, Staged, note_copy};
 use crate::error::{Class, Result, or_abort};
 use crate::library::Library;
+use crate::regroup::{Regrouped, cut_to, join};
 use crate::request::{Envelope, Request, Status};
 use matchwire_driver::Cookie;
 use std::ops::Range;
@@ -28,12 +28,8 @@ impl Target {
     }
 
     /// Leaves out whatever a message of this length would not reach.
-    pub fn cut_to(&mut self, mut bytes: usize) {
-        self.pieces.retain_mut(|piece| {
-            piece.end = piece.end.min(piece.start + bytes);
-            bytes -= piece.len();
-            piece.start < piece.end
-        });
+    pub fn cut_to(&mut self, bytes: usize) {
+        cut_to(&mut self.pieces, bytes);
     }
 
     /// Where these parts of a message lie. They are in order, and do not overlap.
@@ -57,7 +53,7 @@ impl Target {
     fn regroup(&self, direction: Direction, memory: Staged) -> (Option<Self>, Staged) {
         let bytes = self.bytes();
         let are_short = bytes < self.pieces.len() * BYTES_WORTH_A_COMMAND;
-        let Some(mut all) = are_short.then(|| Regrouped::new(&self.pieces)).flatten() else {
+        let Some(mut all) = are_short.then(|| Regrouped::if_fewer(&self.pieces)).flatten() else {
             return (None, memory);
         };
         let pieces = std::mem::take(&mut all.runs);
@@ -106,13 +102,6 @@ impl Window {
             join(&mut pieces, region.base.wrapping_add_signed(offset + at), bytes);
         });
         Ok(Target { rank, datatype, pieces })
-    }
-}
-
-fn join(pieces: &mut Vec<Range<usize>>, start: usize, bytes: usize) {
-    match pieces.last_mut() {
-        Some(last) if last.end == start => last.end += bytes,
-        _ => pieces.push(start..start + bytes),
     }
 }
 

@@ -1,9 +1,26 @@
-//! Many short pieces of a target's memory as a few runs, since each run costs the card a command.
+//! Many short pieces of a window or a file as a few runs, since each run costs a command or a request.
 
 use std::ops::Range;
 
+/// Adds a piece, which lengthens the last if it starts at that one's end.
+pub fn join(pieces: &mut Vec<Range<usize>>, start: usize, bytes: usize) {
+    match pieces.last_mut() {
+        Some(last) if last.end == start => last.end += bytes,
+        _ => pieces.push(start..start + bytes),
+    }
+}
+
+/// Leaves out whatever a message of this length would not reach.
+pub fn cut_to(pieces: &mut Vec<Range<usize>>, mut bytes: usize) {
+    pieces.retain_mut(|piece| {
+        piece.end = piece.end.min(piece.start + bytes);
+        bytes -= piece.len();
+        piece.start < piece.end
+    });
+}
+
 /// The runs that cover some pieces, which an *image* holds end to end.
-pub(super) struct Regrouped {
+pub struct Regrouped {
     pub runs: Vec<Range<usize>>,
     /// Where each piece lies in the image, in the order of a message.
     places: Vec<Range<usize>>,
@@ -11,11 +28,14 @@ pub(super) struct Regrouped {
 }
 
 impl Regrouped {
-    /// Pieces that touch become one run. `None` unless that halves the commands.
-    pub fn new(pieces: &[Range<usize>]) -> Option<Self> {
-        if pieces.len() < 2 {
-            return None;
-        }
+    /// `None` unless there are half as many runs as pieces.
+    pub fn if_fewer(pieces: &[Range<usize>]) -> Option<Self> {
+        let all = (pieces.len() > 1).then(|| Self::new(pieces));
+        all.filter(|all| 2 * all.runs.len() <= pieces.len())
+    }
+
+    /// Pieces that touch become one run.
+    pub fn new(pieces: &[Range<usize>]) -> Self {
         let mut order: Vec<_> = (0..pieces.len()).collect();
         order.sort_by_key(|&index| pieces[index].start);
         let (mut runs, mut places) = (Vec::<Range<usize>>::new(), vec![0..0; pieces.len()]);
@@ -34,7 +54,7 @@ impl Regrouped {
             places[index] = start..start + piece.len();
         }
         let image_bytes = runs.iter().map(Range::len).sum();
-        (2 * runs.len() <= pieces.len()).then_some(Self { runs, places, image_bytes })
+        Self { runs, places, image_bytes }
     }
 
     pub fn image_of(&self, mut message: &[u8]) -> Vec<u8> {
@@ -48,7 +68,9 @@ impl Regrouped {
     }
 
     pub fn message_in(&self, image: &[u8]) -> Vec<u8> {
-        self.places.iter().flat_map(|place| &image[place.clone()]).copied().collect()
+        let mut message = Vec::with_capacity(image.len());
+        self.places.iter().for_each(|place| message.extend_from_slice(&image[place.clone()]));
+        message
     }
 }
 
@@ -58,16 +80,16 @@ mod tests {
 
     #[test]
     fn pieces_that_touch_in_any_order_are_one_run() {
-        let all = Regrouped::new(&[12..14, 30..31, 10..12, 31..33]).unwrap();
+        let all = Regrouped::if_fewer(&[12..14, 30..31, 10..12, 31..33]).unwrap();
         assert_eq!(all.runs, [10..14, 30..33]);
         assert_eq!(all.image_of(b"cdeabfg"), b"abcdefg");
     }
 
     #[test]
     fn no_gap_is_taken_in() {
-        assert!(Regrouped::new(&[4..5, 0..2, 0..1, 6..7]).is_none());
+        assert!(Regrouped::if_fewer(&[4..5, 0..2, 0..1, 6..7]).is_none());
         assert_eq!(
-            Regrouped::new(&[4..5, 0..2, 0..1, 5..6]).unwrap().message_in(b"abcd"),
+            Regrouped::if_fewer(&[4..5, 0..2, 0..1, 5..6]).unwrap().message_in(b"abcd"),
             b"cabad"
         );
     }
