@@ -16,6 +16,7 @@ endif
 
 VENV := target/venv
 PYTHON_TOOLS := $(VENV)/installed
+MPI_5_HEADERS := target/mpich/include/mpi_abi.h
 PYTEST = cd tests && PYTHONDONTWRITEBYTECODE=1 nice ../$(VENV)/bin/pytest --basetemp=../target/pytest-$@
 
 .PHONY: test-tools rust-tests slow-tests design pages cocotb proofs all-proofs odd-sizes raw-card mutations namespaces
@@ -28,9 +29,9 @@ build:
 	@$(NEED) $(TO_BUILD)
 	cargo build --release --locked
 
-test-tools: $(PYTHON_TOOLS)
+test-tools: $(PYTHON_TOOLS) $(MPI_5_HEADERS)
 	@$(NEED) $(TO_BUILD) iverilog yosys sta osu018 NPmpich2 mpicc.mpich gfortran cmake gdb valgrind chromium \
-		riscv64-unknown-elf-gcc
+		riscv64-unknown-elf-gcc mpicc.openmpi
 
 # All is built first. The tests in Python then take what those in Rust leave of the cores.
 test: test-tools design
@@ -95,6 +96,10 @@ $(PYTHON_TOOLS): tests/requirements.txt
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
 	touch $@
 
+# Apart from the other packages, or mpi4py would take that MPICH for its library.
+$(MPI_5_HEADERS): | $(PYTHON_TOOLS)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --upgrade --target target/mpich mpich==5.0.2
+
 lint: $(PYTHON_TOOLS)
 	@$(NEED) $(TO_BUILD) cargo-fmt cargo-clippy shellcheck cppcheck
 	cargo fmt --all --check
@@ -105,7 +110,7 @@ lint: $(PYTHON_TOOLS)
 	shellcheck .ci/run tests/namespaces.sh tests/formal/abc.sh hw/synth/area.sh $(NEED)
 	cppcheck -j 2 --quiet --error-exitcode=1 --enable=warning,portability --inline-suppr \
 		-Isw/mpi/include -Isw/endpoint/include -Isw/handler/include sw/mpi/handlers sw/selftest/handlers \
-		examples sim/embedded/programs tests/programs tests/languages sw/fortran/parts
+		examples sim/embedded/programs tests/programs tests/languages sw/fortran/parts sw/abi/open_mpi.c
 	$(VENV)/bin/fortitude check --line-length 100 tests/languages/*.f90
 
 dist:

@@ -87,6 +87,7 @@ ctypes.CDLL(s.get_config_var("LIBDIR") + "/" + s.get_config_var("INSTSONAME"))' 
     ip) package=iproute2 ;;
     NPmpich2) package=netpipe-mpich2 ;;
     mpicc.mpich) package="mpich libmpich-dev" ;;
+    mpicc.openmpi) package="openmpi-bin libopenmpi-dev" ;;
     *) package=$tool ;;
     esac
     have "$tool" || packages="$packages $package"

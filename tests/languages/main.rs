@@ -3,6 +3,8 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod abis;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use support::{BACKENDS, Run, compile, finish, in_repository, matchwire, scratch};

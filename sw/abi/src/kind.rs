@@ -32,7 +32,7 @@ kinds! {
     Assertion AccessMode
     // Values of 64 bits
     Displacement Buffer Status Weights VariableHandle CopyFunction
-    /// Lengths of texts, and versions. No parameter takes these, and they are looked up by name.
+    /// Lengths of texts. No parameter takes these, and they are looked up by name.
     Limit
 }
 

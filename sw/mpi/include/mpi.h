@@ -354,7 +354,7 @@ extern MPI_F08_status *MPI_F08_STATUSES_IGNORE;
 #define MPI_SEEK_SET 600
 #define MPI_SEEK_CUR 602
 #define MPI_SEEK_END 604
-#define MPI_DISPLACEMENT_CURRENT (-54278278)
+#define MPI_DISPLACEMENT_CURRENT ((MPI_Offset)-54278278)
 
 /* A handle is the same number in Fortran. */
 #define MPI_Comm_c2f(handle) ((MPI_Fint)(handle))

@@ -28,15 +28,16 @@ fn fortran_is_known() -> Result {
 
 functions! {
     anytime fn MPI_Get_version(_, version: Pointer<c_int>, subversion: Pointer<c_int>) {
-        version.set(face::current().limit("MPI_VERSION") as c_int)?;
-        subversion.set(face::current().limit("MPI_SUBVERSION") as c_int)
+        let (major, minor) = if face::current().abi == Abi::Standard { (5, 0) } else { (4, 1) };
+        version.set(major).and(subversion.set(minor))
     }
 
     anytime fn MPI_Get_library_version(_, version: Pointer<u8>, resultlen: Pointer<c_int>) {
         let text = match face::current().abi {
             Abi::Mpich => library_with!("MPICH's ABI"),
             Abi::Standard => library_with!("the standard ABI"),
-            Abi::OpenMpi | Abi::OpenMpiFortran => library_with!("Open MPI's ABI"),
+            // PETSc looks for the version that it was built with.
+            Abi::OpenMpi | Abi::OpenMpiFortran => library_with!("the ABI of Open MPI v4.1 and v5.0"),
         };
         resultlen.set(version.set_text(text, text.len() + 1)?)
     }

@@ -263,7 +263,8 @@ impl<T> Replayed for Pointer<T> {
                     *int = all.own_handle(c_int::from_ne_bytes(*int)).to_ne_bytes();
                 }
                 // A question may have a longer answer than it had, such as an attribute or a name.
-                read.resize((bytes as usize + SPARE_BYTES).next_multiple_of(8), 0);
+                let spare = if size_of::<T>() == 1 { SPARE_TEXT_BYTES } else { SPARE_BYTES };
+                read.resize((bytes as usize + spare).next_multiple_of(8), 0);
                 let words = read.as_chunks().0.iter().map(|&word| u64::from_ne_bytes(word));
                 let memory = (words.collect(), if is_of_ints { bytes as usize } else { 0 });
                 all.memories.push_mut(memory).0.as_mut_ptr().cast()
@@ -275,6 +276,8 @@ impl<T> Replayed for Pointer<T> {
 
 /// A status, or any one integer.
 const SPARE_BYTES: usize = 24;
+/// The longest name. The recorded program's ABI may have cut it shorter.
+const SPARE_TEXT_BYTES: usize = 256;
 
 impl Replayed for Counts {
     fn replayed(argument: Argument, all: &mut Arguments) -> Option<Self> {
