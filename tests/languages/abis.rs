@@ -29,7 +29,8 @@ fn standard(folder: &TempDir) -> Command {
     let (header, library) = (in_repository("target/mpich/include/mpi_abi.h"), "./libmpi_abi.so.1");
     std::fs::copy(header, folder.path().join("mpi.h")).unwrap();
     let functions = header::functions().into_iter().chain(header::extensions());
-    let names = functions.map(|function| format!("void {}(void) {{}}\n", function.name));
+    let names = functions
+        .map(|function| format!("void {0}(void) {{}}\nvoid P{0}(void) {{}}\n", function.name));
     std::fs::write(folder.path().join("names.c"), names.collect::<String>()).unwrap();
     if !folder.path().join(library).exists() {
         let flags = ["-shared", "-Wl,-soname,libmpi_abi.so.1", "names.c", "-o", library];
