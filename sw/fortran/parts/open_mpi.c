@@ -42,6 +42,7 @@ static void *special(void *address) {
 #include "procedures.h"
 
 ALIAS(ompi_f_sync_reg_f, mpi_f_sync_reg_);
+ALIAS(pmpi_f_sync_reg_, mpi_f_sync_reg_);
 
 /* For C that is handed a status from Fortran. */
 __attribute__((constructor)) static void publish_statuses(void) {
@@ -71,7 +72,8 @@ WITH_POINTER(mpi_win_shared_query)
 #define REFUSED(name, function, ...)                                                          \
     int function(void);                                                                       \
     void ompix_##name##_f(__VA_ARGS__, int *ierror) { report(ierror, C(function)()); }        \
-    ALIAS(mpix_##name##_, ompix_##name##_f);
+    ALIAS(mpix_##name##_, ompix_##name##_f);                                                  \
+    ALIAS(pmpix_##name##_, ompix_##name##_f);
 #define ONE UNUSED void *a
 #define TWO ONE, UNUSED void *b
 #define THREE TWO, UNUSED void *c
