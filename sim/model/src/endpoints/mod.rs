@@ -210,7 +210,13 @@ fn require(holds: bool, refusal: Refusal) -> Result<(), Refusal> {
 /// rules that every access has.
 fn decode(mut words: Words) -> (Access, bool) {
     words[0] &= !0xf; // Its kind is known, or ignored.
-    let mut has_names = true;
+    let known = Access::decode(words);
+    let access = known.unwrap_or_else(|| without_unnamed_codes(words));
+    (access, known.is_some() && access.length as usize <= MAX_ACCESS_BYTES)
+}
+
+#[cold]
+fn without_unnamed_codes(mut words: Words) -> Access {
     let mut low = 0;
     for field in Access::TABLE.fields {
         let (word, mask) = (low / 64, u64::MAX >> (64 - field.bits) << (low % 64));
@@ -219,11 +225,9 @@ fn decode(mut words: Words) -> (Access, bool) {
             alone[word] = words[word] & mask;
             if Access::decode(alone).is_none() {
                 words[word] &= !mask;
-                has_names = false;
             }
         }
         low += field.bits;
     }
-    let access = Access::decode(words).expect("every other code has a name");
-    (access, has_names && access.length as usize <= MAX_ACCESS_BYTES)
+    Access::decode(words).expect("every other code has a name")
 }

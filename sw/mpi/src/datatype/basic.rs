@@ -96,14 +96,14 @@ impl Basic {
         if self.padded { second.end.next_multiple_of(first.len()) } else { second.end }
     }
 
-    /// Whether two elements have the same bits, but for those that the x87 does not use.
-    pub fn are_same(&self, a: &[u8], b: &[u8]) -> bool {
+    /// Tells whether two elements have the same bits, but for those that the x87 does not use.
+    pub fn comparison(&self) -> impl Fn(&[u8], &[u8]) -> bool + use<> {
         use {Kind::*, Scalar::F80};
         let most =
             if matches!(self.kind, Float(F80) | Complex(F80) | Pair(F80, _)) { 10 } else { 16 };
-        self.fields()
-            .into_iter()
-            .all(|field| a[field.clone()].iter().zip(&b[field]).take(most).all(|(a, b)| a == b))
+        let [first, second] =
+            self.fields().map(|field| field.start..field.end.min(field.start + most));
+        move |a, b| first.clone().chain(second.clone()).all(|byte| a[byte] == b[byte])
     }
 
     /// The same elements as they lie in a message.

@@ -38,10 +38,16 @@ struct Vectors<'a> {
 }
 
 impl Vectors<'_> {
+    #[inline(always)]
     fn each(self, combine: impl Fn(&mut [u8], &[u8])) {
         let pairs =
             self.into.chunks_exact_mut(self.extent).zip(self.other.chunks_exact(self.extent));
         pairs.for_each(|(a, b)| combine(a, b));
+    }
+
+    /// With a constant extent, so that the loop is vectorised.
+    fn numbers<T: Number>(self, combine: impl Fn(T, T) -> T) {
+        Self { extent: T::BYTES, ..self }.each(|a, b| combine(T::load(a), T::load(b)).store(a));
     }
 
     fn bytewise(self, combine: impl Fn(u8, u8) -> u8) {
@@ -68,16 +74,11 @@ impl Vectors<'_> {
 }
 
 fn real<T: Number>(op: Op, vectors: Vectors) {
-    vectors.each(|into, other| {
-        let (a, b) = (T::load(into), T::load(other));
-        let result = match op {
-            Op::Sum => a.plus(b),
-            Op::Product => a.times(b),
-            _ if winner(op, a, b) == Ordering::Greater => b,
-            _ => a,
-        };
-        result.store(into);
-    });
+    match op {
+        Op::Sum => vectors.numbers(T::plus),
+        Op::Product => vectors.numbers(T::times),
+        _ => vectors.numbers(|a: T, b| if winner(op, a, b) == Ordering::Greater { b } else { a }),
+    }
 }
 
 fn complex<T: Number>(op: Op, vectors: Vectors) {

@@ -5,6 +5,8 @@ use rustc_apfloat::ieee::{Quad, X87DoubleExtended};
 use std::cmp::Ordering;
 
 pub trait Number: Copy {
+    const BYTES: usize = size_of::<Self>();
+
     fn load(bytes: &[u8]) -> Self;
     /// Any NaN is stored as the canonical quiet one.
     fn store(self, bytes: &mut [u8]);
@@ -87,6 +89,8 @@ pub type F80 = Wide<X87DoubleExtended>;
 pub type F128 = Wide<Quad>;
 
 impl<F: Float> Number for Wide<F> {
+    const BYTES: usize = 16;
+
     fn load(bytes: &[u8]) -> Self {
         Self(F::from_bits(u128::from_le_bytes(array(bytes)) & (u128::MAX >> (128 - F::BITS))))
     }

@@ -24,6 +24,8 @@ use std::sync::atomic::Ordering::SeqCst;
 const MOST_ATOMICS: usize = 8;
 /// A guarded accumulate spends at most this many extra commands on passing over a few elements.
 const MOST_SKIPS: usize = 64;
+/// So many are compared as a whole first.
+const ELEMENTS_AT_ONCE: usize = 256;
 
 /// What becomes of the target's elements. Operands lie as in a message.
 pub enum Change {
@@ -78,12 +80,16 @@ impl Change {
 /// The runs of elements that differ. One takes in up to `bridged` bytes of others between them.
 fn differences(basic: Basic, old: &[u8], new: &[u8], bridged: usize) -> Vec<Range<usize>> {
     let (mut runs, width) = (Vec::<Range<usize>>::new(), basic.size());
-    for (index, (old, new)) in old.chunks_exact(width).zip(new.chunks_exact(width)).enumerate() {
-        let start = index * width;
-        match runs.last_mut() {
-            _ if basic.are_same(old, new) => {}
-            Some(run) if start - run.end <= bridged => run.end = start + width,
-            _ => runs.push(start..start + width),
+    let (are_same, stretch) = (basic.comparison(), ELEMENTS_AT_ONCE * width);
+    let stretches = old.chunks(stretch).zip(new.chunks(stretch)).zip((0..).step_by(stretch));
+    for ((old, new), first) in stretches.filter(|((old, new), _)| old != new) {
+        let elements = old.chunks_exact(width).zip(new.chunks_exact(width));
+        for ((old, new), start) in elements.zip((first..).step_by(width)) {
+            match runs.last_mut() {
+                _ if are_same(old, new) => {}
+                Some(run) if start - run.end <= bridged => run.end = start + width,
+                _ => runs.push(start..start + width),
+            }
         }
     }
     runs
