@@ -37,7 +37,7 @@ fn a_truncated_damaged_foreign_or_newer_file_is_refused_by_name() {
         .step_by(29)
         .for_each(|place| refused(&changed(place, !whole[place]), "copy it again"));
     refused(&[&whole[..], b"\n"].concat(), "is damaged");
-    refused(&changed(20, 2), "format 2");
+    refused(&changed(20, 3), "format 3");
     refused(b"", "is not a recording");
     refused(b"{\"format\": 1}", "is not a recording");
     try_replay(folder.path(), &[]).ended(2, &["is not an ordinary file"]);

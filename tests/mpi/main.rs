@@ -9,3 +9,4 @@ mod shared_nodes;
 mod standard;
 #[path = "../support/mod.rs"]
 mod support;
+mod threads;

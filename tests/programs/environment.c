@@ -96,7 +96,7 @@ int main(void) {
     MPI_Comm_size(WORLD, &size);
     MPI_Query_thread(&level);
     MPI_Is_thread_main(&is_main);
-    CHECK(level == provided && is_main && (!OUR_POLICY || provided == MPI_THREAD_SERIALIZED));
+    CHECK(level == provided && is_main && provided == MPI_THREAD_MULTIPLE);
     check_phase(1, 0);
     queries();
     memory();

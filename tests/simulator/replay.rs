@@ -35,7 +35,7 @@ fn without_polls(report: &Value) -> Vec<(String, u64)> {
 fn every_chapter_of_mpi_replays_in_its_own_time_and_under_other_settings() {
     let folder = scratch();
     let file = folder.path().join("recording");
-    let programs: [(&str, usize, u8, &[&str]); 16] = [
+    let programs: [(&str, usize, u8, &[&str]); 17] = [
         ("messages", 2, 1, &[]),
         ("modes", 2, 1, &[]),
         ("requests", 2, 1, &[]),
@@ -52,6 +52,7 @@ fn every_chapter_of_mpi_replays_in_its_own_time_and_under_other_settings() {
         ("racing_senders", 8, 5, &["2", "100"]),
         ("shared_nodes", 6, 3, &["3", "names", "collectives", "windows"]),
         ("cancelled_buffer", 3, 2, &[]),
+        ("threads", 3, 1, &[]),
     ];
     for (program, ranks, per_node, arguments) in programs {
         let run = Run::new("model", ranks, compile(program)).set("mpi.eager_limit=4500");

@@ -30,9 +30,9 @@ impl CallCell {
         self.name.iter().zip(name.bytes()).for_each(|(cell, byte)| cell.store(byte, Relaxed));
     }
 
-    /// Counts a call, with its picoseconds. A poll may take back those of earlier ones.
-    pub fn add(&self, time: i64, waiting: i64) {
-        for (total, more) in self.totals.iter().zip([1, time, waiting]) {
+    /// Counts calls, with their picoseconds. A poll may take back those of earlier ones.
+    pub fn add(&self, calls: i64, time: i64, waiting: i64) {
+        for (total, more) in self.totals.iter().zip([calls, time, waiting]) {
             total.store(total.load(Relaxed).saturating_add_signed(more), Relaxed);
         }
     }

@@ -68,6 +68,11 @@ impl Core {
         Time((nanoseconds as f64 * 1e3 * self.setup.host.time_per_cpu_time()) as u64)
     }
 
+    /// The nanoseconds of this machine that come to so much of the rank's time.
+    pub fn unscaled(&self, time: Time) -> i64 {
+        (time.0 as f64 / 1e3 / self.setup.host.time_per_cpu_time()) as i64
+    }
+
     pub fn elapsed(&self) -> Duration {
         Duration::from_nanos(self.mailbox.clock().0 / 1000)
     }

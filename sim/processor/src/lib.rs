@@ -12,4 +12,5 @@ mod polls;
 
 pub use crate::core::{Core, Home};
 pub use bus::{SimulatedBus, progress_hooks};
+pub use calls::SuspendedCall;
 pub use job::job;

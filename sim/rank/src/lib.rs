@@ -6,6 +6,7 @@ mod real;
 mod alone;
 mod clocks;
 mod endpoints;
+mod leeway;
 mod loaded;
 mod noise;
 mod open_mpi_fortran;
@@ -21,6 +22,7 @@ mod thread_start;
 mod threads;
 mod ticks;
 mod timeouts;
+mod turns;
 
 // Its C functions are exported from here.
 use matchwire_endpoint as _;
@@ -29,7 +31,7 @@ use matchwire_driver::Usage;
 use matchwire_fabric::Time;
 use matchwire_mailbox::RECORDING_DESCRIPTOR;
 use matchwire_recording::Pause;
-use matchwire_runtime::{Card, Job, Platform, SharedMemory, Totals};
+use matchwire_runtime::{Card, Job, Platform, SharedMemory, Threads, Totals};
 use matchwire_settings as settings;
 use processor::Processor;
 use std::time::Duration;
@@ -62,6 +64,10 @@ impl Platform for Simulated {
         streams::keep_lines_whole(processor.setup.placement.rank_count() > 1);
         ticks::start();
         Ok(processor.core.join())
+    }
+
+    fn threads(&self) -> &'static dyn Threads {
+        &turns::Turns
     }
 
     fn enter_call(&self, name: &'static str) {

@@ -7,7 +7,7 @@
 use crate::clocks::Dial;
 use crate::processor::Processor;
 use crate::real::{self, MICROSECOND, MILLISECOND, SECOND};
-use crate::threads;
+use crate::{threads, turns};
 use matchwire_fabric::Time;
 use matchwire_mailbox::END_OF_TIME;
 use std::cell::Cell;
@@ -32,6 +32,12 @@ thread_local! {
     static LAST: Cell<(u64, i64)> = const { Cell::new((0, 0)) };
     /// The other threads' CPU time, when this one last looked.
     static OTHERS_CPU: Cell<i64> = const { Cell::new(0) };
+    static SLEPT: Cell<Time> = const { Cell::new(Time::ZERO) };
+}
+
+/// The length of all this thread's pauses that have run to their ends.
+pub fn slept() -> Time {
+    SLEPT.get()
 }
 
 pub type Mask<'a> = Option<&'a libc::sigset_t>;
@@ -126,6 +132,9 @@ impl Pause {
         let outer = thread.deadline.swap(self.end.0.max(1), Relaxed);
         let ended = thread.excusing(|| self.pass(attempt));
         thread.deadline.store(outer, Relaxed);
+        if self.left() == 0 {
+            SLEPT.set(SLEPT.get() + Time(self.end.0.saturating_sub(self.start.0)));
+        }
         LAST.set((self.processor.calls(), self.due));
         ended
     }
@@ -209,9 +218,12 @@ fn others_rest_until() -> Option<Time> {
     if threads::is_alone() {
         return Some(END_OF_TIME);
     }
+    // That one moves the clock, since it must stop at whatever comes for it.
+    if turns::any_waits() {
+        return None;
+    }
     let (mut until, mut cpu, mut is_busy) = (END_OF_TIME, 0, threads::any_starting());
-    let is_own = |thread| threads::own().is_some_and(|own| ptr::eq(own, thread));
-    for thread in threads::all().filter(|&thread| !is_own(thread) && !thread.has_ended()) {
+    for thread in threads::all().filter(|thread| !thread.is_own() && !thread.has_ended()) {
         match thread.deadline.load(Relaxed) {
             0 => {
                 cpu += thread.cpu_ns();

@@ -10,13 +10,13 @@ use matchwire_fabric::Time;
 use matchwire_mailbox::{
     DESCRIPTORS, Mailbox, RANK_VARIABLE, Reply, Setup, Step, WakeupEvent, claim_rank,
 };
-use matchwire_processor::{Core, Home};
+use matchwire_processor::{Core, Home, SuspendedCall};
 use std::cell::{Cell, UnsafeCell};
 use std::fs::File;
 use std::os::fd::{FromRawFd, RawFd};
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, compiler_fence};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, compiler_fence};
 
 const CLOCK_READ: Time = Time::from_ns(10);
 /// So many reads of a clock that nothing else moves are a loop that waits for it.
@@ -49,6 +49,8 @@ pub struct Processor {
     calls: AtomicU64,
     /// The thread that made the last of those calls.
     caller: AtomicPtr<Thread>,
+    /// The threads that wait to hold it.
+    wanted: AtomicU32,
     stopwatch: Option<UnsafeCell<Stopwatch>>,
 }
 
@@ -76,6 +78,7 @@ impl Processor {
             in_job: false.into(),
             calls: 0.into(),
             caller: AtomicPtr::default(),
+            wanted: 0.into(),
             stopwatch: (setup.host.time_per_cpu_time() > 0.0).then(|| Stopwatch::new().into()),
         });
         processor.calibrate();
@@ -147,8 +150,14 @@ impl Processor {
                 return hold;
             }
             let wait = || real::sleep(20 * real::MICROSECOND);
+            self.wanted.fetch_add(1, SeqCst);
             threads::own().map_or_else(wait, |thread| thread.excusing(wait));
+            self.wanted.fetch_sub(1, SeqCst);
         }
+    }
+
+    pub fn is_wanted(&self) -> bool {
+        self.wanted.load(SeqCst) > 0
     }
 
     /// For clocks, pauses and signal handlers, which may come in the middle of a call. `None` if
@@ -203,6 +212,27 @@ impl Processor {
         work();
     }
 
+    /// The same, and other threads may make calls meanwhile.
+    pub fn without_call(&self, work: &mut dyn FnMut()) {
+        struct Back<'a>(&'a Processor, SuspendedCall);
+        impl Drop for Back<'_> {
+            fn drop(&mut self) {
+                self.0.caller.store(own_thread(), Relaxed);
+                self.0.resume_call(&self.1);
+            }
+        }
+        let _back = self.is_held().then(|| {
+            self.pauses.end_overlap(self);
+            Back(self, self.suspend_call())
+        });
+        self.without_hold(work);
+    }
+
+    /// For a holder that needs to know how far the other threads have computed.
+    pub fn update_leads(&self) {
+        self.on_stopwatch(|stopwatch| stopwatch.update_leads(self.unscaled(self.mailbox.clock())));
+    }
+
     /// Brings the clock up to date with the computing so far, unless a call is under way.
     pub fn take_reading(&self) {
         drop(self.try_hold());
@@ -229,11 +259,6 @@ impl Processor {
     pub fn spend_outside(&self, computing_ns: u64, time: Time) {
         self.spend(time);
         self.pauses.note(self, computing_ns, time);
-    }
-
-    /// The nanoseconds of this machine that come to so much of the rank's time.
-    fn unscaled(&self, time: Time) -> i64 {
-        (time.0 as f64 / 1e3 / self.setup.host.time_per_cpu_time()) as i64
     }
 
     /// The rank's time, for any thread. It runs on while the holder waits for its card.

@@ -1,6 +1,7 @@
 //! The C library's own functions, which this library hides from the program, and real time.
 
-use libc::{c_int, clockid_t, timespec};
+use libc::{c_int, c_long, clockid_t, timespec};
+use std::sync::atomic::AtomicU32;
 
 pub const SECOND: i64 = 1_000_000_000;
 pub const MILLISECOND: i64 = 1_000_000;
@@ -46,6 +47,27 @@ pub fn wall_ns() -> i64 {
 pub fn sleep(nanoseconds: i64) -> bool {
     let (span, left) = (&from_ns(nanoseconds), std::ptr::null_mut());
     real!(nanosleep(span: *const timespec, left: *mut timespec) -> c_int) == 0
+}
+
+/// Sleeps while the word is `seen`, until a `wake` has one of these bits or the nanoseconds are up.
+pub fn await_wake(word: &AtomicU32, seen: u32, bits: u32, nanoseconds: Option<i64>) {
+    let end = nanoseconds.map(|span| from_ns(wall_ns() + span));
+    futex(word, libc::FUTEX_WAIT_BITSET, seen, end.as_ref(), bits);
+}
+
+pub fn wake(word: &AtomicU32, most: i32, bits: u32) {
+    futex(word, libc::FUTEX_WAKE_BITSET, most as u32, None, bits);
+}
+
+fn futex(word: &AtomicU32, operation: c_int, value: u32, end: Option<&timespec>, bits: u32) {
+    let (number, operation, none) = (libc::SYS_futex, operation | libc::FUTEX_PRIVATE_FLAG, 0);
+    let (value, bits) = (value as usize, bits as usize);
+    keeping_errno(|| {
+        real!(syscall(
+            number: c_long, word: &AtomicU32, operation: c_int, value: usize,
+            end: Option<&timespec>, none: usize, bits: usize
+        ) -> c_long)
+    });
 }
 
 pub fn to_ns(time: timespec) -> i64 {

@@ -76,6 +76,9 @@ extern "C" fn sched_yield() -> c_int {
         processor.before_poll();
         return 0;
     }
-    threads::own().iter().for_each(|thread| thread.has_yielded.store(true, Relaxed));
+    if let Some(thread) = threads::own() {
+        thread.has_yielded.store(true, Relaxed);
+        thread.yielded_at.store(thread.cpu_ns(), Relaxed);
+    }
     real!(sched_yield() -> c_int)
 }

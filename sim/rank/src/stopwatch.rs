@@ -59,6 +59,11 @@ impl Stopwatch {
         self.mark = now;
     }
 
+    /// Brings the leads up to date, in the middle of a call.
+    pub fn update_leads(&mut self, clock: i64) {
+        self.read_threads(real::wall_ns(), 0, clock);
+    }
+
     /// Gives the length of the stretch that has ended at `now` by the wall clock.
     pub fn stop(&mut self, now: i64, clock: impl FnOnce() -> i64) -> i64 {
         let (span, user) = ((now - self.mark).max(0), threads::own());

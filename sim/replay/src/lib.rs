@@ -6,6 +6,7 @@
 mod heaps;
 mod memory;
 mod rank;
+mod threads;
 
 pub use heaps::WithRankHeaps;
 

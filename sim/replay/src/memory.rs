@@ -14,7 +14,7 @@ const MOST_BYTES: usize = 1 << 44;
 const LARGEST_SHARE: usize = 1 << 36;
 /// No kernel's pages are larger.
 const PAGE_BYTES: usize = 64 << 10;
-const STACK_BYTES: usize = 1 << 20;
+pub const STACK_BYTES: usize = 1 << 20;
 
 static REGION: OnceLock<Region> = OnceLock::new();
 
@@ -26,7 +26,7 @@ pub struct Region {
 /// One rank's.
 pub struct Share {
     pub heap: Range<usize>,
-    /// For the driver, once its arena is full.
+    /// For the driver, once its arena is full, and for the stacks of threads.
     pub pages: Range<usize>,
     /// It starts with a guard page.
     pub stack: Range<usize>,
@@ -71,8 +71,13 @@ impl Region {
         let mailbox = start + self.share_bytes - FILE_BYTES.next_multiple_of(PAGE_BYTES);
         let stack = mailbox - STACK_BYTES;
         let middle = start.midpoint(stack).next_multiple_of(PAGE_BYTES);
-        // SAFETY: nothing uses that page. Without its guard the stack is only less well watched.
-        unsafe { libc::mprotect(stack as _, PAGE_BYTES, libc::PROT_NONE) };
+        guard(stack);
         Share { heap: start..middle, pages: middle..stack, stack: stack..mailbox, mailbox }
     }
+}
+
+/// Makes the first page of a new stack its guard.
+pub fn guard(stack: usize) {
+    // SAFETY: nothing uses that page. Without its guard the stack is only less well watched.
+    unsafe { libc::mprotect(stack as _, PAGE_BYTES, libc::PROT_NONE) };
 }

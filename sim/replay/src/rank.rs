@@ -2,6 +2,7 @@
 
 use crate::heaps::Heap;
 use crate::memory::{Region, Share};
+use crate::threads::RankThreads;
 use corosensei::stack::{Stack, StackPointer};
 use corosensei::{Coroutine, Yielder};
 use matchwire_driver::Usage;
@@ -10,7 +11,7 @@ use matchwire_fabric::Time;
 use matchwire_mailbox::{Mailbox, Reply, Setup};
 use matchwire_processor::{Core, Home};
 use matchwire_recording::{Pause, RankReader};
-use matchwire_runtime::{Card, Job, Platform, SharedMemory, Totals};
+use matchwire_runtime::{Card, Job, Platform, SharedMemory, Threads, Totals};
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
 use std::ops::Range;
@@ -19,8 +20,9 @@ use std::time::Duration;
 /// A shared window is a payload like any other, so it needs only an address outside the region.
 const SHARED_WINDOWS: u64 = 0x6f00_0000_0000;
 
-struct Rank {
-    core: Core,
+pub struct Rank {
+    pub core: Core,
+    pub threads: RankThreads,
     yielder: Cell<*const Yielder<(), ()>>,
     free_pages: Cell<(usize, usize)>,
 }
@@ -29,7 +31,7 @@ thread_local! {
     static RUNNING: Cell<Option<&'static Rank>> = const { Cell::new(None) };
 }
 
-fn running() -> &'static Rank {
+pub fn running() -> &'static Rank {
     RUNNING.get().expect("only a rank runs the library")
 }
 
@@ -38,7 +40,7 @@ fn suspend() {
     unsafe { &*running().yielder.get() }.suspend(());
 }
 
-struct OwnStack(Range<usize>);
+pub struct OwnStack(pub Range<usize>);
 
 // SAFETY: it is aligned to pages, starts with a guard page, and is never unmapped.
 unsafe impl Stack for OwnStack {
@@ -58,6 +60,7 @@ pub fn start(region: &Region, setup: Setup, reader: RankReader) -> (InProcess, M
         unsafe { (Heap::new(heap), [(); 2].map(|()| Mailbox::at(mailbox as *mut u8))) };
     let rank: &Rank = Box::leak(Box::new(Rank {
         core: Core::new(own_end, setup, &Replayed),
+        threads: RankThreads::default(),
         yielder: Cell::default(),
         free_pages: (pages.start, pages.end).into(),
     }));
@@ -105,6 +108,10 @@ impl Home for Replayed {
 impl Platform for Replayed {
     fn join(&self) -> Result<(Job, Card), String> {
         Ok(running().core.join())
+    }
+
+    fn threads(&self) -> &'static dyn Threads {
+        &Self
     }
 
     fn enter_call(&self, name: &'static str) {

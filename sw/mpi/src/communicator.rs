@@ -8,9 +8,11 @@ use crate::object::{Family, Object};
 use crate::topology::Topology;
 use matchwire_driver::{Cookie, Senders};
 use matchwire_runtime::{Placement, Rank};
+use matchwire_spec::MAX_TAG;
 use std::cell::{OnceCell, RefCell};
 use std::ffi::c_int;
 use std::fmt;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::ops::Range;
 use std::rc::{Rc, Weak};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -26,9 +28,23 @@ pub type Comm = Rc<Communicator>;
 /// Some of the job's ranks, in order.
 pub type Group = Vec<Rank>;
 
+/// A tag that stands for one making of a communicator.
+#[derive(Clone, Copy)]
+pub struct Occasion(pub u32);
+
+impl Occasion {
+    pub fn named(name: impl Hash) -> Self {
+        // Other collectives have the tag 0, and a replay keeps the two highest.
+        let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(name);
+        Self(1 + (hash % u64::from(MAX_TAG - 2)) as u32)
+    }
+}
+
 pub struct Communicator {
     pub object: Rc<Object>,
     pub id: usize,
+    /// That of its collectives' messages. Only those that are `ad_hoc` need one to be told apart.
+    pub tag: u32,
     /// By place: the ranks, or one group's and then the other's.
     pub members: Group,
     /// The id that each member has for it.
@@ -56,6 +72,7 @@ impl Communicator {
         Self {
             object: Object::new(Family::Comm, handle_of(id), name),
             id,
+            tag: 0,
             ids: vec![id as u16; members.len()].into(),
             members,
             place,
@@ -69,11 +86,23 @@ impl Communicator {
     }
 
     /// For blocking collectives among ranks that have no communicator yet. They use the context of
-    /// `MPI_COMM_SELF`, in which nothing else ever comes from another rank.
-    pub fn ad_hoc(&self, members: Group) -> Comm {
+    /// `MPI_COMM_SELF`, in which nothing else ever comes from another rank. Threads that make several
+    /// at once give each another `occasion`.
+    pub fn ad_hoc(&self, members: Group, Occasion(tag): Occasion) -> Comm {
         let place =
             members.iter().position(|&member| member == self.world_rank()).expect("a member");
-        Rc::new(Self { object: self.object.clone(), ..Self::new(SELF_ID, members, place, None) })
+        let object = self.object.clone();
+        Rc::new(Self { object, tag, ..Self::new(SELF_ID, members, place, None) })
+    }
+
+    /// The same on every member, for a call on this communicator with this tag.
+    pub fn occasion(&self, tag: u32) -> Occasion {
+        Occasion::named((self.members[0].0, self.ids.borrow()[0], tag))
+    }
+
+    /// Its collectives run one at a time, under this key.
+    pub fn queue(&self) -> (usize, u32) {
+        (self.id, self.tag)
     }
 
     pub fn nodes(&self, placement: Placement) -> &Nodes {
@@ -168,6 +197,10 @@ pub struct Communicators {
     pub own: Comm,
     /// Freed ones whose trees may not be free yet, each with the request that will say so.
     pub retiring: Vec<(Comm, Cookie)>,
+    /// The ids that threads have promised to others, for communicators that are in the making.
+    pub promised: Vec<usize>,
+    /// One of those may get trees and an accumulator, which it has not chosen yet.
+    pub is_claiming: bool,
     /// Those that have not been freed.
     named: Vec<Option<Comm>>,
     alive: Vec<Weak<Communicator>>,
@@ -179,7 +212,8 @@ impl Communicators {
             Rc::new(Communicator::new(WORLD_ID, placement.ranks().collect(), rank.index(), None));
         let own = Rc::new(Communicator::new(SELF_ID, vec![rank], 0, None));
         let (named, alive) = (vec![None; IDS], (0..IDS).map(|_| Weak::new()).collect());
-        let mut all = Self { world, own, retiring: Vec::new(), named, alive };
+        let (retiring, promised, is_claiming) = Default::default();
+        let mut all = Self { world, own, retiring, promised, is_claiming, named, alive };
         all.insert(all.world.clone());
         all.insert(all.own.clone());
         all
@@ -211,6 +245,6 @@ impl Communicators {
     }
 
     pub fn free_id(&self) -> Option<usize> {
-        self.alive.iter().position(|comm| comm.strong_count() == 0)
+        (0..IDS).find(|id| self.alive[*id].strong_count() == 0 && !self.promised.contains(id))
     }
 }

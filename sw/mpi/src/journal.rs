@@ -3,8 +3,8 @@
 use crate::error::{STATUS_OWN_FAILURE, abort};
 use crate::library::Library;
 use crate::request::{Envelope, Peer, Status};
-use matchwire_recording::{Call, Match, Pause, RankReader, RankWriter};
-use matchwire_runtime::Kept;
+use matchwire_recording::{Event, Match, Pause, RankReader, RankWriter, ThreadCall};
+use matchwire_runtime::{Kept, Stamp, ThreadNumber};
 use matchwire_spec::MAX_TAG;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
@@ -25,18 +25,20 @@ pub struct Recorder {
     pub writer: RankWriter,
     /// By their numbers.
     pub names: Vec<&'static str>,
-    /// What is known of the call that is under way.
-    pub call: Call,
+    pub notes: CallNotes,
     messages: u64,
+    /// The calls that have let others run.
+    overlaps: u64,
+    /// Where calls may overlap: at the last event, and at each thread's last return.
+    last_event: Option<Stamp>,
+    returns: BTreeMap<ThreadNumber, Stamp>,
     /// By source and tag, the probes that have found a message which is yet to be received.
     probed: BTreeMap<(usize, u32), Vec<u64>>,
 }
 
 pub struct Player {
     pub reader: RankReader,
-    /// Of the call that is under way, as is the next.
-    pub decisions: std::vec::IntoIter<i64>,
-    pub may_fail: bool,
+    pub notes: CallNotes,
     /// A poll that failed in the recording would have succeeded, and only polls have followed.
     pub poll_is_late: bool,
     /// By the last call that had any such work.
@@ -46,10 +48,84 @@ pub struct Player {
     places_read: BTreeSet<(usize, usize)>,
 }
 
+/// What is known of the call that is under way.
+#[derive(Default)]
+pub struct CallNotes {
+    /// What a recording is to have, and its number there once the call has let others run.
+    pub noted: ThreadCall,
+    overlap: Option<u64>,
+    /// What a replay has yet to use.
+    pub decisions: std::vec::IntoIter<i64>,
+    pub messages: std::vec::IntoIter<u64>,
+    pub may_fail: bool,
+}
+
 impl Recorder {
+    fn number_message(&mut self) -> u64 {
+        self.messages += 1;
+        self.notes.noted.messages.push(self.messages);
+        self.messages
+    }
+
+    /// Gives a call among threads the time before it. `pause` is what a lone thread's would get.
+    fn time_call(&mut self, thread: ThreadNumber, now: Stamp, pause: Pause) {
+        let noted = &mut self.notes.noted;
+        noted.thread = thread;
+        noted.call.before += pause;
+        if let Some(last) = self.last_event.replace(now) {
+            let (gap, work) =
+                (now.began_ps.saturating_sub(last.clock_ps), now.working_ps - last.working_ps);
+            let computing = now.computing_ns - last.computing_ns;
+            noted.call.before = Pause {
+                computing_ns: computing.saturating_sub(noted.call.work_ns),
+                idle_ps: gap.saturating_sub(work),
+            };
+        }
+        if let Some(last) = self.returns.get(&thread) {
+            let computing = now.computing_ns - last.computing_ns;
+            noted.away = Pause {
+                computing_ns: computing.saturating_sub(noted.call.work_ns),
+                idle_ps: now.slept_ps - last.slept_ps,
+            };
+        }
+    }
+
+    /// Writes the call that has returned. It has a thread and a stamp if calls may overlap.
+    pub fn write_call(
+        &mut self,
+        pause: Pause,
+        among_threads: Option<(ThreadNumber, Stamp)>,
+    ) -> io::Result<()> {
+        let Some((thread, now)) = among_threads else {
+            let mut call = std::mem::take(&mut self.notes.noted.call);
+            call.before += pause;
+            return self.writer.add_event(&Event::Call(call));
+        };
+        let event = match self.notes.overlap {
+            Some(number) => {
+                self.writer.add_overlapping(number, &self.notes.noted)?;
+                Event::Return(number)
+            }
+            None => {
+                self.time_call(thread, now, pause);
+                Event::Threaded(std::mem::take(&mut self.notes.noted))
+            }
+        };
+        self.last_event = Some(now);
+        self.returns.insert(thread, now);
+        self.writer.add_event(&event)
+    }
+
     pub fn finish(&mut self) -> io::Result<()> {
         self.probed.values().flatten().try_for_each(|&probe| self.writer.add_cancel(probe))?;
         self.writer.finish()
+    }
+}
+
+impl Player {
+    fn number_message(&mut self) -> u64 {
+        self.messages += 1;
+        self.notes.messages.next().unwrap_or(self.messages)
     }
 }
 
@@ -63,15 +139,16 @@ pub enum Mark {
 
 impl Journal {
     pub fn recording(writer: RankWriter) -> Self {
-        let (names, call, messages, probed) = Default::default();
-        Self::Recording(Box::new(Recorder { writer, names, call, messages, probed }))
+        let (names, notes, messages, overlaps, last_event, returns, probed) = Default::default();
+        let recorder =
+            Recorder { writer, names, notes, messages, overlaps, last_event, returns, probed };
+        Self::Recording(Box::new(recorder))
     }
 
     pub fn replaying(reader: RankReader) -> Self {
         Self::Replaying(Box::new(Player {
             reader,
-            decisions: Default::default(),
-            may_fail: false,
+            notes: CallNotes::default(),
             poll_is_late: false,
             work_ns_per_byte: 0.0,
             messages: 0,
@@ -87,11 +164,20 @@ impl Journal {
         matches!(self, Self::Replaying(_))
     }
 
+    /// Gives those of the call that was under way.
+    pub fn swap_notes(&mut self, notes: CallNotes) -> CallNotes {
+        match self {
+            Self::Off => notes,
+            Self::Recording(recorder) => std::mem::replace(&mut recorder.notes, notes),
+            Self::Replaying(player) => std::mem::replace(&mut player.notes, notes),
+        }
+    }
+
     /// For a replay to `recall` at the same point of the call.
     #[inline]
     pub fn note(&mut self, value: i64) {
         if let Self::Recording(recorder) = self {
-            recorder.call.decisions.push(value);
+            recorder.notes.noted.call.decisions.push(value);
         }
     }
 
@@ -99,7 +185,7 @@ impl Journal {
     #[inline]
     pub fn recall(&mut self) -> Option<i64> {
         let Self::Replaying(player) = self else { return None };
-        player.decisions.next()
+        player.notes.decisions.next()
     }
 
     /// The value, or in a replay the one that was recorded.
@@ -120,7 +206,7 @@ impl Journal {
     pub fn note_fruitless(&mut self, has_come: bool) {
         match self {
             Self::Off => {}
-            Self::Recording(recorder) => recorder.call.is_fruitless = true,
+            Self::Recording(recorder) => recorder.notes.noted.call.is_fruitless = true,
             Self::Replaying(player) => player.poll_is_late |= has_come,
         }
     }
@@ -138,13 +224,13 @@ impl Journal {
         match self {
             Self::Off => true,
             Self::Recording(recorder) => {
-                recorder.messages += 1;
-                recorder.probed.entry((source, tag)).or_default().push(recorder.messages);
+                let number = recorder.number_message();
+                recorder.probed.entry((source, tag)).or_default().push(number);
                 true
             }
             Self::Replaying(player) => {
-                player.messages += 1;
-                !player.reader.was_cancelled(player.messages)
+                let number = player.number_message();
+                !player.reader.was_cancelled(number)
             }
         }
     }
@@ -195,21 +281,20 @@ impl Library {
         let player = match &mut self.journal {
             Journal::Off => return Mark::None,
             Journal::Recording(recorder) => {
-                recorder.messages += 1;
-                return Mark::Recorded { number: recorder.messages, is_wild };
+                return Mark::Recorded { number: recorder.number_message(), is_wild };
             }
             Journal::Replaying(player) => player,
         };
-        player.messages += 1;
+        let number = player.number_message();
         if is_receive {
             player.places_read.clear();
         }
         self.totals.kept[Kept::Wildcard as usize] += u64::from(is_wild);
-        if !player.reader.was_cancelled(player.messages) {
+        if !player.reader.was_cancelled(number) {
             if !is_wild {
                 return Mark::None;
             }
-            if let Some(found) = or_stop_replay(player.reader.match_of(player.messages)) {
+            if let Some(found) = or_stop_replay(player.reader.match_of(number)) {
                 (envelope.peer, envelope.tag) = (Peer::Rank(found.source.into()), Some(found.tag));
                 return Mark::None;
             }
@@ -247,9 +332,12 @@ impl Library {
         match &mut self.journal {
             Journal::Off => {}
             Journal::Recording(recorder) => {
-                recorder.call.before += pauses[0];
-                recorder.call.work_ns += pauses[1].computing_ns;
-                recorder.call.work_bytes += bytes as u64;
+                let CallNotes { noted: ThreadCall { call, .. }, overlap, .. } = &mut recorder.notes;
+                if overlap.is_none() {
+                    call.before += pauses[0];
+                }
+                call.work_ns += pauses[1].computing_ns;
+                call.work_bytes += bytes as u64;
             }
             Journal::Replaying(player) => {
                 let computing_ns = (player.work_ns_per_byte * bytes as f64).round() as u64;
@@ -257,6 +345,20 @@ impl Library {
             }
         }
         result
+    }
+
+    /// The running call is about to wait while other threads may call, so its start is an event.
+    pub fn note_overlap(&mut self) {
+        let (platform, threads) = (self.platform, self.threads);
+        let Journal::Recording(recorder) = &mut self.journal else { return };
+        if recorder.notes.overlap.is_none() {
+            platform.record(&mut |pause| {
+                recorder.overlaps += 1;
+                recorder.notes.overlap = Some(recorder.overlaps);
+                recorder.time_call(threads.own(), threads.stamp(), pause);
+                or_stop_recording(recorder.writer.add_event(&Event::Begin(recorder.overlaps)));
+            });
+        }
     }
 
     /// A one-sided call reads at this address of that rank.

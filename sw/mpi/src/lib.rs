@@ -34,6 +34,7 @@ mod strided;
 mod timer;
 mod topology;
 mod wait_reason;
+mod waiters;
 mod window;
 
 pub use c::{coverage, replay};

@@ -17,12 +17,14 @@ use crate::packet_handler::PacketHandlers;
 use crate::request::{Envelope, Persistent, Request, Requests, Role, Status};
 use crate::request_index::RequestIndexes;
 use crate::timer::Timers;
+use crate::waiters::Waiters;
 use crate::window::Window;
 use matchwire_driver::{Bus, Cookie, Endpoint};
 use matchwire_recording::RankWriter;
-use matchwire_runtime::{Job, Joined, NodeId, Platform, Totals};
+use matchwire_runtime::{Job, Joined, NodeId, Platform, Threads, Totals};
 use std::cell::Cell;
 use std::ffi::c_int;
+use std::marker::PhantomPinned;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
 
@@ -35,6 +37,10 @@ pub fn published_node() -> NodeId {
 
 pub struct Library {
     pub platform: &'static dyn Platform,
+    pub threads: &'static dyn Threads,
+    /// The program has asked for `MPI_THREAD_MULTIPLE`.
+    pub allows_threads: bool,
+    pub waiters: Waiters,
     pub job: Job,
     pub endpoint: Endpoint<Box<dyn Bus + Send>>,
     pub requests: Requests,
@@ -70,10 +76,13 @@ pub struct Library {
     pub call: &'static str,
     /// Whose handler deals with that call's errors, if not `MPI_COMM_WORLD`'s.
     pub blamed: Option<Rc<Object>>,
-    /// A collective is half way through a step, so nothing may communicate.
-    pub in_user_op: bool,
+    /// The program's operations that are running. A collective is half way through a step
+    /// meanwhile, so nothing may communicate.
+    pub operations: usize,
     /// The running call is between the platform's `enter_call` and `leave_call`.
     pub is_communicating: bool,
+    /// A thread keeps its reference while it stands by, so the compiler must not take it for unique.
+    _is_shared: PhantomPinned,
 }
 
 impl Library {
@@ -84,6 +93,9 @@ impl Library {
         NODE.store(job.node().0, Relaxed);
         let mut library = Self {
             platform,
+            threads: platform.threads(),
+            allows_threads: false,
+            waiters: Waiters::default(),
             job,
             endpoint,
             requests: Requests::default(),
@@ -112,8 +124,9 @@ impl Library {
             files: Files::new(),
             call,
             blamed: None,
-            in_user_op: false,
+            operations: 0,
             is_communicating: true,
+            _is_shared: PhantomPinned,
         };
         library.claim_first_trees();
         // No packet may reach a card before it is set up.

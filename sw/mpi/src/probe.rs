@@ -5,6 +5,7 @@ use crate::error::or_abort;
 use crate::journal::Mark;
 use crate::library::Library;
 use crate::request::{Envelope, Peer, Request, Role, Status};
+use crate::waiters::Awaited;
 use matchwire_driver::{Cookie, Error, Receipt, Wanted};
 use matchwire_runtime::Kept;
 
@@ -106,6 +107,8 @@ impl Library {
             self.journal.note_fruitless(found.is_some());
             return None;
         }
+        // Until then the message might be one that another thread's call has taken.
+        self.await_recorded_return();
         let (peer, tag) = (Peer::Rank(source as usize), Some(tag as u32));
         let narrowed = Envelope { peer, tag, ..envelope.clone() };
         self.priced(envelope.is_wild(), |mpi| mpi.look(&narrowed, Patience::Waits, attempt))
@@ -140,7 +143,10 @@ impl Library {
             if timeout == Patience::Returns {
                 return None;
             }
-            or_abort(self.endpoint.await_arrival(wanted, self.time_to_timer()));
+            match self.waiters.may_overlap {
+                true => self.await_among_threads(Awaited::Arrival(wanted)),
+                false => or_abort(self.endpoint.await_arrival(wanted, self.time_to_timer())),
+            }
         }
     }
 }

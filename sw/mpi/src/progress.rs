@@ -7,6 +7,7 @@ use crate::journal::Mark;
 use crate::library::Library;
 use crate::packet_handler::Part;
 use crate::request::{Request, Status};
+use crate::waiters::Awaited;
 use matchwire_driver::user::Watch;
 use matchwire_driver::{Completion, Cookie, Outcome};
 use std::time::Duration;
@@ -31,6 +32,10 @@ impl Library {
         for (index, &cookie) in cookies.iter().enumerate() {
             if self.requests.is_pending(cookie) {
                 self.announce(cookies[index..].iter().copied());
+                if self.waiters.may_overlap {
+                    self.await_among_threads(Awaited::Request(cookie));
+                    continue;
+                }
             }
             while self.requests.is_pending(cookie) {
                 self.await_completion();
@@ -114,6 +119,9 @@ impl Library {
     }
 
     pub fn await_completion(&mut self) {
+        if self.waiters.may_overlap {
+            return self.await_among_threads(Awaited::Change(None));
+        }
         if let Some(mut timeout) = self.time_to_timer() {
             return self.await_completion_within(&mut timeout);
         }
@@ -123,6 +131,12 @@ impl Library {
 
     /// Takes the time that it has waited off `timeout`.
     pub fn await_completion_within(&mut self, timeout: &mut Duration) {
+        if self.waiters.may_overlap {
+            let alarm = self.platform.elapsed() + *timeout;
+            self.await_among_threads(Awaited::Change(Some(alarm)));
+            *timeout = alarm.saturating_sub(self.platform.elapsed());
+            return;
+        }
         let mut span = self.time_to_timer().map_or(*timeout, |due| due.min(*timeout));
         *timeout -= span;
         if let Some(completion) = or_abort(self.endpoint.wait_within(&mut span)) {
@@ -130,6 +144,13 @@ impl Library {
         }
         *timeout += span;
         self.expire_timers();
+    }
+
+    /// Does all that a wait does before it sleeps. Says whether that has led to a completion.
+    pub fn take_due_completion(&mut self) -> bool {
+        let mut no_time = Duration::ZERO;
+        let completion = or_abort(self.endpoint.wait_within(&mut no_time));
+        completion.map(|completion| self.complete(completion)).is_some() || self.expire_timers()
     }
 
     fn complete(&mut self, Completion { cookie, outcome }: Completion) {
@@ -202,6 +223,7 @@ impl Library {
             self.requests.remove(cookie);
             return next(self);
         }
+        self.waiters.note_completion(cookie);
         if let Some(address) = request.handle_at {
             self.request_indexes.note_change(address);
         }

@@ -12,7 +12,14 @@ const POLLS_PER_REASON: u32 = 4096;
 impl Library {
     pub fn set_wait_reason(&self, reason: fmt::Arguments) {
         self.polls_since_reason.set(0);
-        self.platform.waiting_for(reason);
+        if self.waiters.may_overlap {
+            let mut own = self.waiters.reason.borrow_mut();
+            own.clear();
+            fmt::write(&mut *own, reason).expect("a string");
+            self.platform.waiting_for(format_args!("{own}"));
+        } else {
+            self.platform.waiting_for(reason);
+        }
     }
 
     /// Gives the reason of a call that polls, if it is the first of a loop or the last is old.

@@ -17,10 +17,18 @@ pub enum Stream {
     Cancels,
     Header,
     End,
+    /// The calls whose two ends are events, each with its number, in the order of their returns.
+    Overlapping,
 }
 
 /// Those that each rank has.
-pub const RANK_STREAMS: usize = Stream::Cancels as usize + 1;
+pub const RANK_STREAMS: [Stream; 4] =
+    [Stream::Events, Stream::Matches, Stream::Cancels, Stream::Overlapping];
+
+/// The place of a stream among those.
+pub fn place_of(stream: u16) -> Option<usize> {
+    RANK_STREAMS.iter().position(|&known| known as u16 == stream)
+}
 
 pub struct Head {
     pub rank: u16,

@@ -20,6 +20,22 @@ pub enum Event {
     /// The next function to get a number.
     Name(String),
     Call(Call),
+    /// Once several threads may call at once, a call during which no other began or returned.
+    Threaded(ThreadCall),
+    /// The two ends of one that has let others run. It is in a stream of its own, under this number.
+    Begin(u64),
+    Return(u64),
+}
+
+/// Its call's `before` is the time since the event before, whichever thread's that was.
+#[derive(Default, Serialize, Deserialize)]
+pub struct ThreadCall {
+    pub call: Call,
+    pub thread: u32,
+    /// The rank's computing, and this thread's sleeps, since this thread last returned.
+    pub away: Pause,
+    /// The numbers of its sends, receives and probes.
+    pub messages: Vec<u64>,
 }
 
 /// It is written when it returns, so the calls of its callbacks come before it.

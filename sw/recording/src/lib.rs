@@ -2,7 +2,8 @@
 //!
 //! After its signature and format, a file is a row of compressed chunks. The first has the
 //! [`Header`] and the last marks the end. Ranks append the others as they fill, so nothing grows in
-//! memory. Items are in `postcard`'s encoding, so any change to one makes a new format.
+//! memory. Items are in `postcard`'s encoding, so any change to one makes a new format. The second
+//! has only added the calls of threads.
 
 #![forbid(unsafe_code)]
 
@@ -11,9 +12,9 @@ mod items;
 mod read;
 mod write;
 
-pub use items::{Argument, Call, Event, Header, Match, Pause};
+pub use items::{Argument, Call, Event, Header, Match, Pause, ThreadCall};
 pub use read::{RankReader, Recording};
 pub use write::{RankWriter, write_end, write_header};
 
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 const SIGNATURE: &[u8] = b"matchwire recording\n";

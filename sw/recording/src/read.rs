@@ -1,7 +1,7 @@
 //! Reading a recording. Each error is a sentence with its cause and its cure.
 
 use crate::chunk::{self, HEAD_BYTES, Head, RANK_STREAMS, Stream};
-use crate::{Event, FORMAT, Header, Match, SIGNATURE};
+use crate::{Event, FORMAT, Header, Match, SIGNATURE, ThreadCall};
 use serde::de::DeserializeOwned;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
@@ -42,7 +42,7 @@ impl Source {
         }
         let field = SIGNATURE.len() as u64..(SIGNATURE.len() + size_of_val(&FORMAT)) as u64;
         match u32::from_le_bytes(self.read(field.clone())?.try_into().expect("it has that size")) {
-            FORMAT => Ok(field.end),
+            1..=FORMAT => Ok(field.end),
             0 => Err(self.flaw(DAMAGED)),
             newer => Err(self.flaw(&format!(
                 "is a recording of format {newer}, but this matchwire reads only up to {FORMAT}; \
@@ -72,7 +72,7 @@ pub struct Recording {
     pub header: Header,
     source: Arc<Source>,
     /// By rank and stream.
-    chunks: Vec<[Vec<Range<u64>>; RANK_STREAMS]>,
+    chunks: Vec<[Vec<Range<u64>>; RANK_STREAMS.len()]>,
 }
 
 impl Recording {
@@ -98,14 +98,14 @@ impl Recording {
         let header: Header = header.ok_or_else(|| source.flaw(DAMAGED))?;
         start += head.bytes;
 
-        let mut chunks = vec![<[Vec<_>; RANK_STREAMS]>::default(); header.ranks.into()];
+        let mut chunks = vec![<[Vec<_>; RANK_STREAMS.len()]>::default(); header.ranks.into()];
         loop {
             let (Head { rank, stream, bytes }, _) = source.chunk_at(start, length)?;
             if stream == Stream::End as u16 && start + bytes == length {
                 return Ok(Self { header, source: source.into(), chunks });
             }
             let own = chunks.get_mut(usize::from(rank));
-            let own = own.and_then(|streams| streams.get_mut(usize::from(stream)));
+            let own = own.and_then(|streams| streams.get_mut(chunk::place_of(stream)?));
             own.ok_or_else(|| source.flaw(DAMAGED))?.push(start..start + bytes);
             start += bytes;
         }
@@ -116,13 +116,15 @@ impl Recording {
     }
 
     pub fn reader(&self, rank: u16) -> Result<RankReader, String> {
-        let [events, matches, mut cancels] = self.chunks[usize::from(rank)].clone().map(|chunks| {
-            let (source, chunks) = (self.source.clone(), chunks.into_iter());
-            Items { source, chunks, items: Vec::new(), taken: 0 }
-        });
+        let [events, matches, mut cancels, overlapping] =
+            self.chunks[usize::from(rank)].clone().map(|chunks| {
+                let (source, chunks) = (self.source.clone(), chunks.into_iter());
+                Items { source, chunks, items: Vec::new(), taken: 0 }
+            });
         let cancelled = std::iter::from_fn(|| cancels.next::<u64>().transpose());
         let cancelled = cancelled.collect::<Result<_, _>>()?;
-        Ok(RankReader { events, matches, early_matches: BTreeMap::new(), cancelled })
+        let (matches, overlapping) = (Numbered::new(matches), Numbered::new(overlapping));
+        Ok(RankReader { events, matches, overlapping, cancelled })
     }
 }
 
@@ -149,11 +151,32 @@ impl Items {
     }
 }
 
+/// A stream whose items are asked for by number, in another order than they were written in.
+struct Numbered<T> {
+    items: Items,
+    /// Those that came before one that has been asked for.
+    early: BTreeMap<u64, T>,
+}
+
+impl<T: DeserializeOwned> Numbered<T> {
+    fn new(items: Items) -> Self {
+        Self { items, early: BTreeMap::new() }
+    }
+
+    fn take(&mut self, number: u64, number_of: fn(&T) -> u64) -> Result<Option<T>, String> {
+        while !self.early.contains_key(&number)
+            && let Some(item) = self.items.next()?
+        {
+            self.early.insert(number_of(&item), item);
+        }
+        Ok(self.early.remove(&number))
+    }
+}
+
 pub struct RankReader {
     events: Items,
-    matches: Items,
-    /// Those of later receives, which ended before one that has been asked for.
-    early_matches: BTreeMap<u64, Match>,
+    matches: Numbered<Match>,
+    overlapping: Numbered<(u64, ThreadCall)>,
     cancelled: BTreeSet<u64>,
 }
 
@@ -168,11 +191,11 @@ impl RankReader {
 
     /// For a receive with a wildcard. `None` if it never got a message.
     pub fn match_of(&mut self, number: u64) -> Result<Option<Match>, String> {
-        while !self.early_matches.contains_key(&number)
-            && let Some(found) = self.matches.next::<Match>()?
-        {
-            self.early_matches.insert(found.number, found);
-        }
-        Ok(self.early_matches.remove(&number))
+        self.matches.take(number, |found| found.number)
+    }
+
+    /// The call that an `Event::Begin` stands for. `None` if it never returned.
+    pub fn overlapping(&mut self, number: u64) -> Result<Option<ThreadCall>, String> {
+        Ok(self.overlapping.take(number, |found| found.0)?.map(|(_, call)| call))
     }
 }

@@ -1,7 +1,7 @@
 //! Writing a recording. The file must be open for appending, since all ranks write to it.
 
 use crate::chunk::{self, RANK_STREAMS, Stream};
-use crate::{Event, FORMAT, Header, Match, SIGNATURE};
+use crate::{Event, FORMAT, Header, Match, SIGNATURE, ThreadCall};
 use serde::Serialize;
 use std::fs::File;
 use std::io::{self, Write};
@@ -23,7 +23,7 @@ pub fn write_end(mut file: &File) -> io::Result<()> {
 pub struct RankWriter {
     file: File,
     rank: u16,
-    unwritten: [Vec<u8>; RANK_STREAMS],
+    unwritten: [Vec<u8>; RANK_STREAMS.len()],
 }
 
 impl RankWriter {
@@ -43,23 +43,29 @@ impl RankWriter {
         self.add(Stream::Cancels, &number)
     }
 
+    pub fn add_overlapping(&mut self, number: u64, call: &ThreadCall) -> io::Result<()> {
+        self.add(Stream::Overlapping, &(number, call))
+    }
+
     pub fn finish(&mut self) -> io::Result<()> {
-        [Stream::Events, Stream::Matches, Stream::Cancels]
-            .into_iter()
-            .try_for_each(|stream| self.flush_from(1, stream))
+        RANK_STREAMS.into_iter().try_for_each(|stream| self.flush_from(1, stream))
     }
 
     fn add(&mut self, stream: Stream, item: &impl Serialize) -> io::Result<()> {
-        postcard::to_io(item, &mut self.unwritten[stream as usize]).map_err(io::Error::other)?;
+        postcard::to_io(item, &mut self.unwritten[place(stream)]).map_err(io::Error::other)?;
         self.flush_from(CHUNK_BYTES, stream)
     }
 
     fn flush_from(&mut self, least: usize, stream: Stream) -> io::Result<()> {
-        let items = &mut self.unwritten[stream as usize];
+        let items = &mut self.unwritten[place(stream)];
         if items.len() >= least {
             self.file.write_all(&chunk::encode(self.rank, stream, items))?;
             items.clear();
         }
         Ok(())
     }
+}
+
+fn place(stream: Stream) -> usize {
+    chunk::place_of(stream as u16).expect("it is one of a rank's")
 }

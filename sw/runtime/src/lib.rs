@@ -13,6 +13,7 @@ mod launcher;
 mod placement;
 mod platform;
 mod regions;
+mod threads;
 
 pub use job::{Job, StorageCosts};
 pub use launcher::{Inside, Launcher, Membership, MpiWatches, NoLauncher};
@@ -20,3 +21,4 @@ pub use matchwire_spec::{ContextId, NetAddress, NodeId};
 pub use placement::{Placement, Rank};
 pub use platform::{Card, Joined, Kept, Platform, SharedMemory, Totals, install, installed, join};
 pub use regions::Regions;
+pub use threads::{Leeway, Resume, Stamp, ThreadNumber, Threads};

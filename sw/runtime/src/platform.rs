@@ -1,6 +1,7 @@
 //! Whatever has started the job, and joining the job through it.
 
 use crate::job::Job;
+use crate::threads::Threads;
 use matchwire_driver::{Bus, Endpoint, Inboxes, Meter, Setup, Usage, set_up};
 use matchwire_recording::Pause;
 use std::fs::File;
@@ -63,6 +64,8 @@ pub trait SharedMemory {
 pub trait Platform: Sync {
     /// Joins the job, in `MPI_Init`.
     fn join(&self) -> Result<(Job, Card), String>;
+
+    fn threads(&self) -> &'static dyn Threads;
 
     /// An MPI call that communicates has begun.
     fn enter_call(&self, name: &'static str);

@@ -43,6 +43,12 @@ impl<B: Bus> Endpoint<B> {
         }
     }
 
+    /// Waits until the card or a neighbour has anything to tell, be it no completion of a request.
+    /// Nothing must be left that [`wait_within`](Self::wait_within) would hand out or issue.
+    pub fn await_news(&mut self, timeout: Option<Duration>) -> Result<(), Error> {
+        self.await_any(None, timeout).map(drop)
+    }
+
     /// What changes when there is more to poll for.
     pub fn watches(&self) -> impl Iterator<Item = Watch> + use<B> {
         [Some(self.completion_queue.watch()), self.remote_watch(), self.neighbour_watch()]

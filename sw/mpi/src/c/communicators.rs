@@ -5,7 +5,7 @@ use super::constants::*;
 use super::errors::handler;
 use super::groups::compare;
 use super::pointer::Pointer;
-use crate::communicator::{Comm, SELF_ID, WORLD_ID, published_rank_and_size};
+use crate::communicator::{Comm, Occasion, SELF_ID, WORLD_ID, published_rank_and_size};
 use crate::error::{Class, Result};
 use crate::library::Library;
 use crate::object::Hints;
@@ -114,10 +114,10 @@ functions! {
         mpi, comm: c_int, group: c_int, tag: c_int, newcomm: Pointer<c_int>,
     ) {
         let comm = mpi.intracomm(comm)?;
-        tag.tag()?;
+        let occasion = comm.occasion(tag.tag()?);
         let is_member = mpi.ranks_of(group, &comm)?.contains(&comm.rank());
         let members = mpi.group(group)?.to_vec();
-        newcomm.make(|| is_member.then(|| mpi.twin(&comm.ad_hoc(members))).transpose())
+        newcomm.make(|| is_member.then(|| mpi.twin(&comm.ad_hoc(members, occasion))).transpose())
     }
 
     communicating fn MPI_Intercomm_create(
@@ -129,29 +129,28 @@ functions! {
         let mut other = None;
         if leader == local.rank() {
             let peers = mpi.comm(peer_comm)?;
-            tag.tag()?;
+            let occasion = peers.occasion(tag.tag()?);
             let member = peers.remote_group()[remote_leader.rank(&peers, Class::Rank)?];
             if local.members.contains(&member) {
                 return Err(remote_leader.refuse(Class::Rank, "is in the local group"));
             }
-            other = Some(member);
+            other = Some((member, occasion));
         }
         newintercomm.make(|| mpi.bridge(&local, leader, other))
     }
 
-    // One thread makes one communicator at a time, so no tag is needed to tell them apart.
     communicating fn MPI_Comm_create_from_group(
-        mpi, group: c_int, _stringtag: Pointer<u8>, info: c_int, errhandler: c_int,
+        mpi, group: c_int, stringtag: Pointer<u8>, info: c_int, errhandler: c_int,
         newcomm: Pointer<c_int>,
     ) {
-        from_group(mpi, [group, info, errhandler], newcomm, |mpi, members| mpi.twin(members).map(Some))
+        from_group(mpi, [group, info, errhandler], stringtag, newcomm, |mpi, members| mpi.twin(members).map(Some))
     }
 
     communicating fn MPI_Intercomm_create_from_groups(
         mpi, local_group: c_int, local_leader: c_int, remote_group: c_int, remote_leader: c_int,
-        _stringtag: Pointer<u8>, info: c_int, errhandler: c_int, newintercomm: Pointer<c_int>,
+        stringtag: Pointer<u8>, info: c_int, errhandler: c_int, newintercomm: Pointer<c_int>,
     ) {
-        from_group(mpi, [local_group, info, errhandler], newintercomm, |mpi, local| {
+        from_group(mpi, [local_group, info, errhandler], stringtag, newintercomm, |mpi, local| {
             let leader = local_leader.rank(local, Class::Rank)?;
             let mut other = None;
             if leader == local.rank() {
@@ -160,7 +159,7 @@ functions! {
                 if local.members.contains(&member) {
                     return Err(remote_leader.refuse(Class::Rank, "is in the local group"));
                 }
-                other = Some(member);
+                other = Some((member, Occasion::named(stringtag.text()?)));
             }
             mpi.bridge(local, leader, other)
         })
@@ -209,6 +208,7 @@ impl Arg<Pointer<c_int>> {
 fn from_group(
     mpi: &mut Library,
     [group, info, errhandler]: [Arg<c_int>; 3],
+    stringtag: Arg<Pointer<u8>>,
     newcomm: Arg<Pointer<c_int>>,
     make: impl FnOnce(&mut Library, &Comm) -> Result<Option<Comm>>,
 ) -> Result {
@@ -218,7 +218,7 @@ fn from_group(
         if !members.contains(&mpi.job.rank) {
             return Ok(None);
         }
-        let members = mpi.comms.world.ad_hoc(members);
+        let members = mpi.comms.world.ad_hoc(members, Occasion::named(stringtag.text()?));
         Ok(make(mpi, &members)?.inspect(|comm| {
             comm.object.handler.replace(handler);
             comm.object.take_hints(&hints);

@@ -52,7 +52,6 @@ pub const SIMILAR: c_int = 2;
 pub const UNEQUAL: c_int = 3;
 
 pub const THREAD_SINGLE: c_int = 0;
-pub const THREAD_SERIALIZED: c_int = 2;
 pub const THREAD_MULTIPLE: c_int = 3;
 
 pub const LAST_ERROR_CLASS: c_int = 81;

@@ -2,22 +2,72 @@
 
 use super::constants::SUCCESS;
 use super::errors::remember;
-use crate::callback::Access;
+use crate::callback::{Access, is_in_operation};
 use crate::error::{Class, Error, Result, STATUS_MPI_ERROR, STATUS_OWN_FAILURE, abort};
 use crate::library::Library;
-use matchwire_runtime::Platform;
+use matchwire_runtime::{Platform, Threads};
+use std::cell::UnsafeCell;
 use std::ffi::c_int;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, OnceLock, PoisonError};
 
-struct Whole(Library);
+struct Whole(UnsafeCell<Library>, &'static dyn Threads);
 
-// SAFETY: every `Rc` and pointer of the library's is within it, so they all change threads together.
+// SAFETY: every `Rc` and pointer of the library's is within it, and only the thread that has the
+// turn uses any.
 unsafe impl Send for Whole {}
+// SAFETY: as above.
+unsafe impl Sync for Whole {}
 
 /// Kept after `MPI_Finalize`, since the card may still write to its ring.
-static LIBRARY: OnceLock<Mutex<Whole>> = OnceLock::new();
+static LIBRARY: OnceLock<Whole> = OnceLock::new();
+/// The program has not asked for `MPI_THREAD_MULTIPLE`, and one of its calls has the turn.
+static IS_EXCLUSIVE: AtomicBool = AtomicBool::new(false);
 static FINALIZED: AtomicBool = AtomicBool::new(false);
+
+/// Who wants the library.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum User {
+    /// A call that the program's level of thread support governs.
+    Call,
+    /// What is safe at any level.
+    Other,
+}
+
+/// While it lives, this thread may use the library.
+struct Turn(&'static Whole);
+
+impl Turn {
+    #[inline]
+    fn take(whole: &'static Whole, user: User) -> Result<Self> {
+        if !whole.1.try_take_turn() {
+            if user == User::Call && IS_EXCLUSIVE.load(Ordering::Relaxed) {
+                return Err(Class::Other.error(
+                    "called while another thread is in an MPI call; ask MPI_Init_thread for \
+                     MPI_THREAD_MULTIPLE, or have the threads take turns",
+                ));
+            }
+            whole.1.take_turn();
+        }
+        let mut turn = Self(whole);
+        IS_EXCLUSIVE.store(user == User::Call && !turn.library().allows_threads, Ordering::Relaxed);
+        Ok(turn)
+    }
+
+    fn library(&mut self) -> &mut Library {
+        // SAFETY: any other thread that has a reference stands by, and leaves it alone.
+        unsafe { &mut *self.0.0.get() }
+    }
+}
+
+impl Drop for Turn {
+    #[inline]
+    fn drop(&mut self) {
+        IS_EXCLUSIVE.store(false, Ordering::Relaxed);
+        let successor = self.library().next_to_resume();
+        self.0.1.pass_turn(successor);
+    }
+}
 
 type Body<'a, T> = &'a mut dyn FnMut(T) -> Result;
 type LibraryBody<'a> = &'a mut dyn FnMut(&mut Library) -> Result;
@@ -30,12 +80,16 @@ pub fn is_finalized() -> bool {
     FINALIZED.load(Ordering::Acquire)
 }
 
-pub fn initialize(call: &'static str) -> Result {
+pub fn initialize(call: &'static str, allows_threads: bool) -> Result {
     if is_initialized() {
         return Err(Class::Other.error("MPI is initialized once only; ask MPI_Initialized first"));
     }
-    LIBRARY.get_or_init(|| Mutex::new(Whole(Library::start(call))));
-    Ok(())
+    LIBRARY.get_or_init(|| {
+        let library = Library::start(call);
+        let threads = library.threads;
+        Whole(library.into(), threads)
+    });
+    with_library(|library| library.allows_threads |= allows_threads)
 }
 
 pub fn finalize(library: &mut Library) -> Result {
@@ -51,7 +105,7 @@ pub fn anytime(call: &'static str, body: Body<&'static str>) -> c_int {
         Ok(()) => SUCCESS,
         Err(error) if is_initialized() && !is_finalized() => {
             let mut error = Some(error);
-            local(call, &mut |_| error.take().map_or(Ok(()), Err))
+            handled(call, User::Other, |_| error.take().map_or(Ok(()), Err))
         }
         Err(error) => fail(call, &error),
     }
@@ -63,7 +117,7 @@ pub fn query(call: &'static str, body: &mut dyn FnMut(Option<&mut Library>) -> R
     if !is_finalized() && guarded(call, || body(None)).is_ok() {
         return SUCCESS;
     }
-    local(call, &mut |library| body(Some(library)))
+    handled(call, User::Other, |library| body(Some(library)))
 }
 
 /// For the tool interface, whose errors go to no handler.
@@ -73,7 +127,7 @@ pub fn tool(call: &'static str, body: Body<&'static str>) -> c_int {
 
 /// For a call that involves no other rank and takes no time.
 pub fn local(call: &'static str, body: LibraryBody) -> c_int {
-    handled(call, body)
+    handled(call, User::Call, body)
 }
 
 pub fn communicating(call: &'static str, body: LibraryBody) -> c_int {
@@ -84,16 +138,20 @@ pub fn communicating(call: &'static str, body: LibraryBody) -> c_int {
             self.0.leave_call();
         }
     }
-    handled(call, |library| {
-        if library.in_user_op {
-            return Err(
-                Class::Other.error("called inside a user-defined operation; call it beforehand")
-            );
+    handled(call, User::Call, |library| {
+        if library.operations > 0 {
+            if is_in_operation() {
+                let why = "called inside a user-defined operation; call it beforehand";
+                return Err(Class::Other.error(why));
+            }
+            library.await_operations();
         }
         library.is_communicating = true;
         library.platform.enter_call(call);
         let _entered = Entered(library.platform);
-        body(library)
+        let outcome = body(library);
+        library.serve_waiters();
+        outcome
     })
 }
 
@@ -101,12 +159,13 @@ pub fn communicating(call: &'static str, body: LibraryBody) -> c_int {
 pub use communicating as offloaded;
 
 #[inline]
-fn handled(call: &'static str, body: impl FnOnce(&mut Library) -> Result) -> c_int {
+fn handled(call: &'static str, user: User, body: impl FnOnce(&mut Library) -> Result) -> c_int {
     let run = |library: &mut Library| {
         (library.call, library.blamed, library.is_communicating) = (call, None, false);
+        library.notice_threads();
         body(library).map_err(|error| (library.reaction(), error))
     };
-    match guarded(call, || with_library(run)) {
+    match guarded(call, || with_turn(user, run)) {
         Ok(Ok(())) => SUCCESS,
         Ok(Err((reaction, error))) => {
             let code = remember(call, &error);
@@ -117,9 +176,13 @@ fn handled(call: &'static str, body: impl FnOnce(&mut Library) -> Result) -> c_i
     }
 }
 
-#[inline]
 pub fn with_library<T>(body: impl FnOnce(&mut Library) -> T) -> Result<T> {
-    let (former, mut locked) = (Access::Inside.assume(), None);
+    with_turn(User::Other, body)
+}
+
+#[inline]
+fn with_turn<T>(user: User, body: impl FnOnce(&mut Library) -> T) -> Result<T> {
+    let (former, mut turn) = (Access::Inside.assume(), None);
     let library = match (former.0, LIBRARY.get()) {
         // SAFETY: the lender holds the only other reference, and leaves it alone until the
         // callback returns. The thread is `Inside` meanwhile, so this is not used twice at once.
@@ -132,9 +195,7 @@ pub fn with_library<T>(body: impl FnOnce(&mut Library) -> T) -> Result<T> {
         }
         (_, None) => return Err(Class::Other.error("called before MPI_Init")),
         _ if is_finalized() => return Err(Class::Other.error("called after MPI_Finalize")),
-        (_, Some(library)) => {
-            &mut locked.insert(library.lock().unwrap_or_else(PoisonError::into_inner)).0
-        }
+        (_, Some(whole)) => turn.insert(Turn::take(whole, user)?).library(),
     };
     Ok(body(library))
 }
@@ -144,7 +205,8 @@ impl Library {
     pub fn if_unused<T>(call: &'static str, body: impl FnOnce(&mut Self) -> T) -> Option<T> {
         let former = Access::Inside.assume();
         let is_free = matches!(former.0, Access::Outside) && !is_finalized();
-        let library = &mut LIBRARY.get().filter(|_| is_free)?.try_lock().ok()?.0;
+        let mut turn = Turn(LIBRARY.get().filter(|whole| is_free && whole.1.try_take_turn())?);
+        let library = Some(turn.library()).filter(|library| library.operations == 0)?;
         (library.call, library.blamed, library.is_communicating) = (call, None, true);
         Some(guarded(call, || body(library)))
     }

@@ -17,7 +17,7 @@ static THREADING: OnceLock<(c_int, ThreadId)> = OnceLock::new();
 fn initialize(call: &'static str, level: c_int) -> Result {
     THREADING.get_or_init(|| (level, thread::current().id()));
     symbols::bind_sentinels();
-    entry::initialize(call)
+    entry::initialize(call, level == THREAD_MULTIPLE)
 }
 
 functions! {
@@ -31,9 +31,8 @@ functions! {
         if !(THREAD_SINGLE..=THREAD_MULTIPLE).contains(&required.value) {
             return Err(required.refuse(Class::Arg, "is not a level of thread support"));
         }
-        let level = required.value.min(THREAD_SERIALIZED);
-        provided.set(level)?;
-        initialize(call, level)
+        provided.set(required.value)?;
+        initialize(call, required.value)
     }
 
     anytime fn MPI_Query_thread(_, provided: Pointer<c_int>) {

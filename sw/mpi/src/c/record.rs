@@ -8,12 +8,13 @@ use super::pointer::{Choice, Counts, Pointer};
 use super::replay;
 use crate::error::Result;
 use crate::face::sentinels::UNWEIGHTED;
-use crate::journal::{Journal, or_stop_recording};
+use crate::journal::{CallNotes, Journal, or_stop_recording};
 use crate::library::Library;
 use matchwire_recording::{Argument, Event};
 use std::borrow::Cow;
 use std::cell::RefCell;
 use std::ffi::c_int;
+use std::mem::ManuallyDrop;
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -36,8 +37,10 @@ pub const COMPLETING: [&str; 9] = [
 static IS_RECORDING: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
-    /// Of the innermost call that is being recorded, if it keeps its arguments.
-    static USES: RefCell<Option<Vec<Use>>> = const { RefCell::new(None) };
+    /// Of the innermost call that is being recorded, if it keeps its arguments. It has no
+    /// destructor, since a process's last calls may come after those have run.
+    static USES: ManuallyDrop<RefCell<Option<Vec<Use>>>> =
+        const { ManuallyDrop::new(RefCell::new(None)) };
 }
 
 /// What a call has done through one pointer.
@@ -74,8 +77,8 @@ pub fn note_write(address: usize, bytes: usize) {
 
 #[cold]
 fn on_use(address: usize, change: &dyn Fn(&mut Use)) {
-    // A signal handler or a thread that is ending may ask questions, which are not recorded.
-    _ = USES.try_with(|uses| {
+    // A signal handler may ask questions, which are not recorded.
+    USES.with(|uses| {
         let Ok(mut uses) = uses.try_borrow_mut() else { return };
         let Some(uses) = &mut *uses else { return };
         match uses.iter_mut().find(|own| own.address == address) {
@@ -83,6 +86,10 @@ fn on_use(address: usize, change: &dyn Fn(&mut Use)) {
             None => change(uses.push_mut(Use { address, read: Vec::new(), written: 0 })),
         }
     });
+}
+
+fn swap_uses(new: Option<Vec<Use>>) -> Option<Vec<Use>> {
+    USES.with(|uses| uses.replace(new))
 }
 
 /// An argument of a call that has just run.
@@ -172,36 +179,40 @@ impl Library {
         struct Outer(Option<Vec<Use>>);
         impl Drop for Outer {
             fn drop(&mut self) {
-                USES.set(self.0.take());
+                swap_uses(self.0.take());
             }
         }
         IS_RECORDING.store(true, Relaxed);
-        let (name, platform) = (self.call, self.platform);
+        let (name, platform, threads) = (self.call, self.platform, self.threads);
+        let outer_notes = self.journal.swap_notes(CallNotes::default());
         let Journal::Recording(recorder) = &mut self.journal else { return body(self) };
-        let mut outer_call = std::mem::take(&mut recorder.call);
-        let _outer = Outer(USES.replace((!COMPLETING.contains(&name)).then(Vec::new)));
+        // A replay must know the function as soon as the call begins.
+        let known = recorder.names.iter().position(|&known| known == name);
+        recorder.notes.noted.call.function = known.unwrap_or(recorder.names.len()) as u16;
+        if known.is_none() {
+            recorder.names.push(name);
+            or_stop_recording(recorder.writer.add_event(&Event::Name(name.into())));
+        }
+        let _outer = Outer(swap_uses((!COMPLETING.contains(&name)).then(Vec::new)));
         let outcome = body(self);
-        let uses = USES.take();
+        let uses = swap_uses(None);
+        self.serve_waiters();
+        let may_overlap = self.waiters.may_overlap;
         let Journal::Recording(recorder) = &mut self.journal else { return outcome };
         platform.record(&mut |before| {
-            let mut call = std::mem::replace(&mut recorder.call, std::mem::take(&mut outer_call));
-            call.before += before;
+            let call = &mut recorder.notes.noted.call;
             call.has_failed = outcome.is_err();
             if let Some(uses) = &uses {
                 let arguments = arguments.iter().map(|one| one.record(uses, &mut call.handles));
                 call.arguments = arguments.collect();
             }
-            let known = recorder.names.iter().position(|&known| known == name);
-            call.function = known.unwrap_or(recorder.names.len()) as u16;
-            if known.is_none() {
-                recorder.names.push(name);
-                or_stop_recording(recorder.writer.add_event(&Event::Name(name.into())));
-            }
-            or_stop_recording(recorder.writer.add_event(&Event::Call(call)));
+            let among_threads = may_overlap.then(|| (threads.own(), threads.stamp()));
+            or_stop_recording(recorder.write_call(before, among_threads));
             if is_finalized() {
                 or_stop_recording(recorder.finish());
             }
         });
+        self.journal.swap_notes(outer_notes);
         outcome
     }
 }

@@ -1,5 +1,7 @@
 //! Making a rank's recorded calls again, through the same functions.
 
+mod threads;
+
 use super::argument::Arg;
 use super::constants::{INFO_NULL, STATUS_IGNORE};
 use super::info::{free_info, info_handle};
@@ -11,14 +13,17 @@ use super::{entry, listing};
 use crate::callback::Access;
 use crate::error::{Result, STATUS_MPI_ERROR, abort};
 use crate::face::sentinels::UNWEIGHTED;
-use crate::journal::{Journal, Player, or_stop_replay};
+use crate::journal::{Journal, or_stop_replay};
 use crate::library::Library;
 use crate::payloads;
-use matchwire_recording::{Argument, Call, Event, Pause, RankReader};
+use matchwire_recording::{Argument, Event, Pause, RankReader, ThreadCall};
 use matchwire_runtime::Kept;
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ffi::c_int;
 use std::ptr::NonNull;
+use std::rc::Rc;
+use threads::Dispatcher;
 
 /// A loop that only polls takes less than this between its calls, but for a lone slow turn.
 const USUAL_SPIN_NS: u64 = 100;
@@ -45,36 +50,60 @@ pub unsafe fn replay(reader: RankReader) {
     library.journal = Journal::replaying(reader);
     let (platform, mut library) = (library.platform, NonNull::from(library));
     let (mut functions, mut arguments) = (Vec::new(), Arguments::default());
+    let mut dispatcher = Dispatcher::new(library, arguments.handles.clone());
     let mut last_ns = 0;
     loop {
         // SAFETY: each use of the library ends before the next call borrows it.
         let Journal::Replaying(player) = &mut unsafe { library.as_mut() }.journal else { return };
-        let call = match or_stop_replay(player.reader.next_event()) {
+        let event = or_stop_replay(player.reader.next_event());
+        let is_threaded = !matches!(event, Some(Event::Call(_)));
+        let (noted, overlap) = match event {
             None => return,
-            Some(Event::Call(call)) => call,
             Some(Event::Name(name)) => {
                 functions.push(or_stop_replay(find(&name)));
                 continue;
             }
+            Some(Event::Return(number)) => {
+                dispatcher.await_return(number);
+                continue;
+            }
+            Some(Event::Call(call)) => (ThreadCall { call, ..ThreadCall::default() }, None),
+            Some(Event::Threaded(noted)) => (noted, None),
+            Some(Event::Begin(number)) => match or_stop_replay(player.reader.overlapping(number)) {
+                Some(noted) => (noted, Some(number)),
+                // A callback has thrown, or the thread was still waiting at the end.
+                None => continue,
+            },
         };
-        let function = functions.get(usize::from(call.function)).copied();
+        let call = &noted.call;
+        let function = or_misfit(functions.get(usize::from(call.function)).copied());
         let computing_ns = call.before.computing_ns;
         let is_steady =
             computing_ns.min(std::mem::replace(&mut last_ns, computing_ns)) >= USUAL_SPIN_NS;
         // The program would have stopped polling by now, but may have had work to do anyway.
-        if call.is_fruitless && player.poll_is_late {
-            if is_steady || computing_ns >= LONGEST_SPIN_NS {
-                platform.replay(Pause { computing_ns, idle_ps: 0 });
+        if call.is_fruitless && player.poll_is_late && overlap.is_none() {
+            let pause = Pause { computing_ns, idle_ps: 0 };
+            match is_threaded {
+                _ if !is_steady && computing_ns < LONGEST_SPIN_NS => {}
+                true => dispatcher.pause(pause),
+                false => platform.replay(pause),
             }
             continue;
         }
-        platform.replay(call.before);
-        let _lent = Access::Lent(library).assume();
-        let made = function.and_then(|function| arguments.prepare(function, call, player)());
-        or_stop_replay(
-            made.ok_or_else(|| "a recorded call does not fit this library; record it again".into()),
-        );
+        if is_threaded {
+            dispatcher.begin(function, noted, overlap);
+        } else {
+            platform.replay(call.before);
+            arguments.make(library, function, noted);
+            arguments.handles.borrow_mut().extend(arguments.made.drain(..));
+        }
     }
+}
+
+fn or_misfit<T>(made: Option<T>) -> T {
+    or_stop_replay(
+        made.ok_or_else(|| "a recorded call does not fit this library; record it again".into()),
+    )
 }
 
 fn find(name: &str) -> std::result::Result<Function, String> {
@@ -90,7 +119,7 @@ fn find(name: &str) -> std::result::Result<Function, String> {
 /// Runs a body. No error goes to a handler: the recording has whatever the program did about it.
 pub fn check(mpi: &mut Library, body: &mut dyn FnMut(&mut Library) -> Result) -> Result {
     let Journal::Replaying(player) = &mut mpi.journal else { return body(mpi) };
-    let may_fail = player.may_fail;
+    let may_fail = player.notes.may_fail;
     // A poll that is still late says so again.
     player.poll_is_late &= !mpi.is_communicating;
     match body(mpi) {
@@ -123,6 +152,8 @@ fn complete(mpi: &mut Library, mut handles: Vec<c_int>, is_fruitless: bool) -> R
         return Ok(());
     }
     mpi.wait_all(&cookies);
+    // Other threads may have used the handles until then.
+    mpi.await_recorded_return();
     if name.ends_with("some") && !cookies.is_empty() {
         mpi.take_completions();
     }
@@ -141,53 +172,45 @@ pub struct Arguments {
     /// What its pointers point to, and how many bytes of each may hold handles.
     memories: Vec<(Vec<u64>, usize)>,
     infos: Vec<c_int>,
-    /// For each handle of the recorded run, that of this one. Timing decides which are free.
-    handles: BTreeMap<c_int, c_int>,
+    handles: OwnHandles,
+    /// What those are to learn once the call has returned.
+    made: Vec<(c_int, c_int)>,
 }
 
+/// For each handle of the recorded run, that of this one. Timing decides which are free.
+type OwnHandles = Rc<RefCell<BTreeMap<c_int, c_int>>>;
+
 impl Arguments {
-    /// The result makes the call, and no longer borrows the player.
-    fn prepare(
-        &mut self,
-        function: Function,
-        Call {
-            arguments,
-            mut decisions,
-            handles,
-            has_failed,
-            is_fruitless,
-            work_ns,
-            work_bytes,
-            ..
-        }: Call,
-        player: &mut Player,
-    ) -> impl FnOnce() -> Option<c_int> + use<'_> {
-        player.may_fail = has_failed;
-        if work_bytes > 0 {
-            player.work_ns_per_byte = work_ns as f64 / work_bytes as f64;
+    /// Nothing else may use the library until the call has returned, or stands by.
+    fn make(&mut self, mut library: NonNull<Library>, function: Function, noted: ThreadCall) {
+        let ThreadCall { mut call, messages, .. } = noted;
+        // SAFETY: this use ends before the call borrows it.
+        let Journal::Replaying(player) = &mut unsafe { library.as_mut() }.journal else { return };
+        let (messages, may_fail) = (messages.into_iter(), call.has_failed);
+        (player.notes.messages, player.notes.may_fail) = (messages, may_fail);
+        if call.work_bytes > 0 {
+            player.work_ns_per_byte = call.work_ns as f64 / call.work_bytes as f64;
         }
-        if matches!(function, Function::Whole(..)) {
-            player.decisions = std::mem::take(&mut decisions).into_iter();
-        }
-        move || match function {
+        let _lent = Access::Lent(library).assume();
+        match function {
             Function::Completing(name) => {
                 let own = |&handle: &i64| self.own_handle(handle as c_int);
                 let mut body = |mpi: &mut Library| {
-                    complete(mpi, decisions.iter().map(own).collect(), is_fruitless)
+                    complete(mpi, call.decisions.iter().map(own).collect(), call.is_fruitless)
                 };
-                Some(entry::communicating(name, &mut |mpi| check(mpi, &mut body)))
+                entry::communicating(name, &mut |mpi| check(mpi, &mut body));
             }
             Function::Whole(replayer, form) => {
-                (self.form, self.recorded) = (form, arguments.into_iter());
-                let code = replayer(self)?;
+                player.notes.decisions = std::mem::take(&mut call.decisions).into_iter();
+                (self.form, self.recorded) = (form, call.arguments.into_iter());
+                or_misfit(replayer(self));
                 self.infos.drain(..).for_each(free_info);
-                let mut handles = handles.into_iter();
+                let mut handles = call.handles.into_iter();
                 for (words, bytes) in self.memories.drain(..).filter(|(_, bytes)| *bytes > 0) {
                     let left = Vec::from_iter(words.into_iter().flat_map(u64::to_ne_bytes));
                     let pairs = handles_in(&left[..bytes]).zip(&mut handles);
-                    self.handles.extend(pairs.map(|(own, recorded)| (recorded, own)));
+                    self.made.extend(pairs.map(|(own, recorded)| (recorded, own)));
                 }
-                Some(code)
             }
         }
     }
@@ -198,7 +221,10 @@ impl Arguments {
     }
 
     fn own_handle(&self, value: c_int) -> c_int {
-        is_handle(value).then(|| self.handles.get(&value).copied()).flatten().unwrap_or(value)
+        is_handle(value)
+            .then(|| self.handles.borrow().get(&value).copied())
+            .flatten()
+            .unwrap_or(value)
     }
 }
 

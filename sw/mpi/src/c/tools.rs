@@ -1,7 +1,7 @@
 //! The tool interface. Its performance variables are the queues' statistics; it has no others.
 
 use super::argument::Arg;
-use super::constants::THREAD_SERIALIZED;
+use super::constants::{THREAD_MULTIPLE, THREAD_SINGLE};
 use super::entry::with_library;
 use super::pointer::{Choice, Pointer};
 use crate::error::{Class, Result, or_abort};
@@ -115,7 +115,7 @@ fn no_such_handle() -> Result {
 functions! {
     tool fn MPI_T_init_thread(_, required: c_int, provided: Pointer<c_int>) {
         state().users += 1;
-        provided.set(required.value.min(THREAD_SERIALIZED))
+        provided.set(required.value.clamp(THREAD_SINGLE, THREAD_MULTIPLE))
     }
 
     tool fn MPI_T_finalize(_) {

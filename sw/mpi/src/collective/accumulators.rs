@@ -42,7 +42,12 @@ impl<'s> Collective<'_, 's> {
 
 impl Library {
     /// Gives a new communicator the lowest accumulator that every leader has free, if it needs one.
-    pub(super) fn claim_accumulator(&mut self, comm: &Comm, trees: &mut Trees) -> Result {
+    pub(super) fn claim_accumulator(
+        &mut self,
+        comm: &Comm,
+        trees: &mut Trees,
+        may_claim: bool,
+    ) -> Result {
         if !self.needs_accumulator(trees) {
             return Ok(());
         }
@@ -50,7 +55,8 @@ impl Library {
         let placement = self.job.placement;
         let led = self.comms.alive().filter(|other| other.nodes(placement).leads.is_some());
         let held = led.filter_map(|other| other.trees.get()?.accumulator);
-        let own = held.fold(self.endpoint.counters(), |free, held| free & !(1 << held));
+        let all = if may_claim { self.endpoint.counters() } else { 0 };
+        let own = held.fold(all, |free, held| free & !(1 << held));
         let mut free = [if comm.nodes(placement).leads.is_some() { own } else { !0 }];
         self.agree(comm, &mut free)?;
         if free != [0] {

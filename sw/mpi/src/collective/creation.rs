@@ -1,7 +1,7 @@
 //! Making communicators, whose members must learn one another's ids and agree on their trees.
 
 use super::trees::{TreeSet, Trees};
-use crate::communicator::{Comm, Communicator, Group, IDS};
+use crate::communicator::{Comm, Communicator, Group, IDS, Occasion};
 use crate::elements::Staged;
 use crate::error::{Class, Error, Result};
 use crate::library::Library;
@@ -72,28 +72,32 @@ impl Library {
         self.divide(parent, 0, high.into(), None)
     }
 
-    /// Joins this group with another. Only the leader knows the world rank of the other's leader.
+    /// Joins this group with another. Only the leader knows the world rank of the other's leader,
+    /// and the occasion.
     pub fn bridge(
         &mut self,
         local: &Comm,
         leader: usize,
-        other_leader: Option<Rank>,
+        other_leader: Option<(Rank, Occasion)>,
     ) -> Result<Option<Comm>> {
         let mut news = Vec::new();
-        if let Some(other) = other_leader {
-            let leaders =
-                local.ad_hoc(vec![local.world_rank().min(other), local.world_rank().max(other)]);
-            let own: Vec<_> = local.members.iter().map(|rank| rank.0.into()).collect();
+        if let Some((other, occasion)) = other_leader {
+            let leaders = vec![local.world_rank().min(other), local.world_rank().max(other)];
+            let leaders = local.ad_hoc(leaders, occasion);
+            // The high half of each word tells the other members of the occasion.
+            let word = |rank: &Rank| i64::from(occasion.0) << 32 | i64::from(rank.0);
+            let own: Vec<_> = local.members.iter().map(word).collect();
             news = self.share(&leaders, &own)?.swap_remove(1 - leaders.place);
         }
-        let remote: Group =
-            self.share(local, &news)?[leader].iter().map(|&rank| Rank(rank as u16)).collect();
+        let news = self.share(local, &news)?.swap_remove(leader);
+        let occasion = Occasion(news.first().map_or(0, |word| (word >> 32) as u32));
+        let remote: Group = news.iter().map(|&word| Rank(word as u16)).collect();
         if remote.iter().any(|member| local.members.contains(member)) {
             return Err(Class::Comm.error("the two groups of an intercommunicator overlap"));
         }
         let mut groups = [local.members.clone(), remote];
         groups.sort();
-        self.divide(&local.ad_hoc(groups.concat()), 0, 0, Some(groups[0].len()))
+        self.divide(&local.ad_hoc(groups.concat(), occasion), 0, 0, Some(groups[0].len()))
     }
 
     /// Every member's words, by place.
@@ -119,10 +123,27 @@ impl Library {
         key: i32,
         boundary: Option<usize>,
     ) -> Result<Option<Comm>> {
-        let mut votes = self.ballot(parent, colour, key)?;
+        // Two threads would choose the same trees and accumulator, so the later goes without.
+        let may_claim = !std::mem::replace(&mut self.comms.is_claiming, true);
+        let made = self.divide_and_claim(parent, colour, key, boundary, may_claim);
+        self.comms.is_claiming &= !may_claim;
+        made
+    }
+
+    fn divide_and_claim(
+        &mut self,
+        parent: &Comm,
+        colour: i32,
+        key: i32,
+        boundary: Option<usize>,
+        may_claim: bool,
+    ) -> Result<Option<Comm>> {
+        let mut votes = self.ballot(parent, colour, key, may_claim)?;
         if votes.iter().any(|vote| vote.retiring != 0) {
-            self.await_retirements(parent, &votes);
-            votes = self.ballot(parent, colour, key)?;
+            if may_claim {
+                self.await_retirements(parent, &votes);
+            }
+            votes = self.ballot(parent, colour, key, may_claim)?;
         }
         let mut places: Vec<_> = (0..votes.len()).filter(|&at| votes[at].colour >= 0).collect();
         let highest_id = places.iter().map(|&at| usize::from(votes[at].id)).max().unwrap_or(0);
@@ -155,7 +176,7 @@ impl Library {
                 comm.ids.replace(group.iter().map(|&at| votes[at].id).collect());
                 let comm = self.adopt(parent, comm);
                 if !self.job.host_collectives && boundary.is_none() {
-                    self.claim_trees(&comm, choice, taken)?;
+                    self.claim_trees(&comm, choice, taken, may_claim)?;
                 }
                 return Ok(Some(comm));
             }
@@ -210,14 +231,22 @@ impl Library {
         })
     }
 
-    fn ballot(&mut self, parent: &Comm, colour: i32, key: i32) -> Result<Vec<Vote>> {
+    fn ballot(
+        &mut self,
+        parent: &Comm,
+        colour: i32,
+        key: i32,
+        may_claim: bool,
+    ) -> Result<Vec<Vote>> {
         let id = self.comms.free_id().unwrap_or(IDS) as u16;
-        let held = trees_of(self.comms.named());
+        let held = if may_claim { trees_of(self.comms.named()) } else { !0 };
         let retiring = trees_of(self.comms.retiring.iter().map(|(comm, _)| comm));
         let mut votes: Vec<VoteBytes> = vec![[[!0; 4]; 3]; parent.members.len()];
         votes[parent.place] = Vote { colour, key, held, retiring, id }.encode();
-        self.agree(parent, votes.as_flattened_mut().as_flattened_mut())?;
-        Ok(votes.iter().map(Vote::decode).collect())
+        self.comms.promised.push(id.into());
+        let agreed = self.agree(parent, votes.as_flattened_mut().as_flattened_mut());
+        self.comms.promised.retain(|&other| other != usize::from(id));
+        agreed.map(|()| votes.iter().map(Vote::decode).collect())
     }
 
     /// Lets the trees go of each communicator that all its members are now known to have freed.

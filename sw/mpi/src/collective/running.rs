@@ -18,7 +18,7 @@ use std::collections::{BTreeMap, VecDeque};
 #[derive(Default)]
 pub struct Runs {
     /// Each communicator runs one at a time, in the order of the calls.
-    by_comm: BTreeMap<usize, VecDeque<Run>>,
+    by_comm: BTreeMap<(usize, u32), VecDeque<Run>>,
     /// Bit n is set while a schedule has the card's counter n.
     busy_counters: u8,
 }
@@ -83,7 +83,7 @@ impl Library {
         let reduces = schedule.summary.map(|(bytes, root)| (schedule.in_alu, bytes, root));
         let request = Request::new(self.call, Envelope::of_comm(comm));
         let request = self.requests.insert(Request { reduces, ..request });
-        self.runs.by_comm.entry(comm.id).or_default().push_back(Run {
+        self.runs.by_comm.entry(comm.queue()).or_default().push_back(Run {
             comm: comm.clone(),
             schedule,
             request,
@@ -94,24 +94,24 @@ impl Library {
             completed: 0,
             status: Status::EMPTY,
         });
-        self.advance(comm.id);
+        self.advance(comm.queue());
         request
     }
 
     /// Takes a complete request that stands for steps of a communicator's oldest collective.
     pub fn finish_step(&mut self, cookie: Cookie) {
         let Request { envelope, status, .. } = self.requests.remove(cookie);
-        let runs = self.runs.by_comm.get_mut(&envelope.comm.id);
+        let runs = self.runs.by_comm.get_mut(&envelope.comm.queue());
         let run = runs.and_then(VecDeque::front_mut).expect("a step of a live collective");
         match run.on_card {
             Some(_) => run.completed = run.schedule.steps.len(),
             None => run.count(status.unwrap_or(Status::EMPTY)),
         }
-        self.advance(envelope.comm.id);
+        self.advance(envelope.comm.queue());
     }
 
     /// Starts whatever can be started of one communicator's collectives.
-    fn advance(&mut self, comm: usize) {
+    fn advance(&mut self, comm: (usize, u32)) {
         let mut runs = self.runs.by_comm.remove(&comm).unwrap_or_default();
         while let Some(run) = runs.front_mut() {
             if run.on_card.is_none() && !self.start_on_card(run, 0) {
@@ -274,7 +274,7 @@ impl Run {
 
     /// A card cannot report a truncation, so there lengths that differ must not match at all.
     fn tag(&self, buffer: Buffer) -> u32 {
-        if self.schedule.offloaded { buffer.bytes() as u32 & MAX_TAG } else { 0 }
+        if self.schedule.offloaded { buffer.bytes() as u32 & MAX_TAG } else { self.comm.tag }
     }
 
     fn envelope(&self, peer: usize, buffer: Buffer) -> Envelope {

@@ -121,7 +121,13 @@ impl Library {
 
     /// Gives a new communicator the lowest trees, outside `taken`, that all its switches grant.
     /// Its members agree on each try, so if the trees run out they fall back together.
-    pub(super) fn claim_trees(&mut self, comm: &Comm, choice: usize, mut taken: TreeSet) -> Result {
+    pub(super) fn claim_trees(
+        &mut self,
+        comm: &Comm,
+        choice: usize,
+        mut taken: TreeSet,
+        may_claim: bool,
+    ) -> Result {
         let layout = self.layout(&comm.members, choice);
         let mut trees = loop {
             let Some(ids) = self.lowest_trees(layout.trees, taken) else {
@@ -139,7 +145,7 @@ impl Library {
             self.store_entries(comm, &returns.collect::<Vec<_>>());
             taken |= 1 << lowest;
         };
-        self.claim_accumulator(comm, &mut trees)?;
+        self.claim_accumulator(comm, &mut trees, may_claim)?;
         comm.trees.get_or_init(|| trees);
         Ok(())
     }

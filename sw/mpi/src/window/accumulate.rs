@@ -3,7 +3,7 @@
 //! A few elements that the card's ALU knows take an atomic operation each. Anything else is
 //! *guarded*: the origin takes a lock at the target, gets, combines and puts. The two ways would
 //! not exclude each other, so the first rank that guards a type of the ALU's makes every rank of
-//! the window guard from then on. Under an exclusive lock there is nobody to exclude.
+//! the window guard from then on. Under an exclusive lock a lone thread has nobody to exclude.
 //!
 //! Neither way writes unless something changes, so the memory may be read-only, and its owner may
 //! store there.
@@ -112,7 +112,7 @@ impl Library {
         if wants_old {
             self.note_read_of(target);
         }
-        let has_rivals = !window.epochs.borrow().holds_exclusively(target.rank);
+        let has_rivals = self.has_rivals(window, target);
         if matches!(basic.size(), 4 | 8) && !matches!(basic.kind, Kind::Complex(_) | Kind::Pair(..))
         {
             if let Some(begun) = self.try_atomics(window, target, &change, &basic, wants_old) {
@@ -152,6 +152,11 @@ impl Library {
         (old, request)
     }
 
+    /// Whether another rank or thread may accumulate there meanwhile.
+    fn has_rivals(&self, window: &Window, target: &Target) -> bool {
+        self.waiters.may_overlap || !window.epochs.borrow().holds_exclusively(target.rank)
+    }
+
     /// As `accumulate`, unless this is work for the guard.
     fn try_atomics(
         &mut self,
@@ -161,7 +166,7 @@ impl Library {
         basic: &Basic,
         wants_old: bool,
     ) -> Option<(Vec<u8>, Cookie)> {
-        let has_rivals = !window.epochs.borrow().holds_exclusively(target.rank);
+        let has_rivals = self.has_rivals(window, target);
         let width = basic.size();
         // The card reads or writes an aligned element at once, so a get of such is atomic too.
         let only_reads = matches!(change, Change::Nothing);
@@ -206,7 +211,7 @@ impl Library {
 
     /// Returns once no rank has an atomic operation on its way, or will start one.
     fn make_all_guard(&mut self, window: &Window) {
-        if window.all_guard.replace(true) {
+        if window.all_guard.get() {
             return;
         }
         let ranks = 0..window.comm.size();
@@ -217,5 +222,6 @@ impl Library {
         let mut total =
             |word| ranks.clone().map(|rank| self.read_word(window, rank, word)).sum::<u64>();
         while total(Word::Landed) != total(Word::Begun) {}
+        window.all_guard.set(true);
     }
 }

@@ -153,6 +153,7 @@ impl Library {
         require(!epochs.locks.contains_key(&rank), "this rank holds that lock already")?;
         epochs.locks.insert(rank, Held { exclusive, taken: checked });
         epochs.fenced = false;
+        drop(epochs);
         if checked {
             self.acquire(window, rank, EPOCH_LOCK, exclusive);
         }

@@ -130,21 +130,26 @@ impl Library {
     /// Returns once all that this rank has started there is over.
     pub fn flush(&mut self, window: &Window, rank: usize) {
         let traffic = window.traffic.borrow_mut().remove(&rank);
-        match traffic {
-            Some(traffic) => drop(self.wait(traffic)),
-            // The caller may be in a loop, waiting for its own memory to change.
-            None => self.take_completions(),
+        // The caller may be in a loop, waiting for its own memory to change.
+        let Some(traffic) = traffic else { return self.take_completions() };
+        let is_shared = self.waiters.may_overlap && self.requests.is_pending(traffic);
+        if is_shared {
+            // Another thread's flush must wait for it too.
+            self.track(window, rank, traffic);
+        }
+        self.wait(traffic);
+        let later = window.traffic.borrow().get(&rank).copied();
+        if later.is_some_and(|later| is_shared && !self.requests.is_pending(later)) {
+            self.flush(window, rank);
         }
     }
 
     pub fn flush_all(&mut self, window: &Window) {
-        let traffic = window.traffic.take();
-        if traffic.is_empty() {
+        let ranks = Vec::from_iter(window.traffic.borrow().keys().copied());
+        if ranks.is_empty() {
             self.take_completions();
         }
-        for traffic in traffic.into_values() {
-            self.wait(traffic);
-        }
+        ranks.into_iter().for_each(|rank| self.flush(window, rank));
     }
 
     /// The origin's side is packed if the pieces at either end are short.
