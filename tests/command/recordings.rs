@@ -22,6 +22,14 @@ fn a_recording_of_the_first_format_opens() {
     assert_eq!(replay(&sample(), &["--preset", "ecp5", "--backend", "rtl"])["preset"], "ecp5");
 }
 
+/// Of `threads messages probes`, on two ranks with computing free.
+#[test]
+fn a_recording_of_the_second_format_opens() {
+    let report = replay(&in_repository("tests/samples/recording-2.mwr"), &[]);
+    assert_eq!(report["command"], serde_json::json!(["./threads", "messages", "probes"]));
+    assert_eq!(report["replay"]["wildcards"], 24);
+}
+
 #[test]
 fn a_truncated_damaged_foreign_or_newer_file_is_refused_by_name() {
     let (folder, whole) = (scratch(), fs::read(sample()).unwrap());

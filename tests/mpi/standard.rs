@@ -24,6 +24,26 @@ fn buffered_persistent_and_generalized_requests() {
 }
 
 #[test]
+fn partitioned_messages() {
+    passes_everywhere("partitioned", 2);
+    Run::new("model", 3, compile("partitioned")).set("host.ranks_per_node=2").passes();
+}
+
+#[test]
+fn sessions_with_and_without_mpi_init() {
+    Run::new("model", 3, compile("sessions")).passes();
+    Run::new("model", 2, compile("sessions")).args(["world"]).passes();
+}
+
+#[test]
+fn buffers_statuses_hardware_and_types_of_mpi_4_1() {
+    for (ranks, per_node) in [(3, "1"), (4, "2"), (2, "2")] {
+        let run = Run::new("model", ranks, compile("mpi_4_1")).set(EAGER_LIMIT).args([per_node]);
+        run.set(&format!("host.ranks_per_node={per_node}")).passes();
+    }
+}
+
+#[test]
 fn derived_datatypes() {
     passes_everywhere("derived_types", 3);
 }
@@ -90,7 +110,8 @@ fn handlers_and_watchdogs_never_wait_for_the_library() {
 #[test]
 fn polling_a_missing_call_ends_the_job() {
     let run = Run::new("model", 2, compile("interruptions")).args(["missing"]);
-    run.finish().ended(1, &["MPI_Psend_init: this call is not", "MPI_Parrived: this call is not"]);
+    run.finish()
+        .ended(1, &["MPI_Comm_connect: this call is not", "MPI_Lookup_name: this call is not"]);
 }
 
 #[test]

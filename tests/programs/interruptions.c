@@ -7,9 +7,6 @@
 #include <signal.h>
 #include <sys/mman.h>
 
-int MPI_Psend_init(void *, int, MPI_Count, MPI_Datatype, int, int, MPI_Comm, MPI_Info, MPI_Request *);
-int MPI_Parrived(MPI_Request, int, int *);
-
 static MPI_Comm reversed;
 
 static void asks(int is_main) {
@@ -63,12 +60,12 @@ static void jump_out_of_handler(void) {
 }
 
 static void poll_missing_call(void) {
-    MPI_Request request = 12345;
-    int flag = 0;
+    char port[MPI_MAX_PORT_NAME] = "";
+    MPI_Comm other = WORLD;
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
-    MPI_Psend_init(&flag, 1, 1, MPI_INT, 1, 0, WORLD, MPI_INFO_NULL, &request);
-    CHECK(request == MPI_REQUEST_NULL);
-    while (!flag) MPI_Parrived(request, 0, &flag);
+    MPI_Comm_connect(port, MPI_INFO_NULL, 0, MPI_COMM_SELF, &other);
+    CHECK(other == MPI_COMM_NULL);
+    while (MPI_Lookup_name("server", MPI_INFO_NULL, port)) continue;
 }
 
 int main(int argc, char **argv) {

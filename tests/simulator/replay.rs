@@ -26,8 +26,9 @@ fn calls(report: &Value) -> Vec<(String, u64)> {
 }
 
 fn without_polls(report: &Value) -> Vec<(String, u64)> {
-    let is_poll =
-        |name: &str| ["Test", "test", "probe", "status"].iter().any(|part| name.contains(part));
+    let is_poll = |name: &str| {
+        ["Test", "test", "probe", "status", "arrived"].iter().any(|part| name.contains(part))
+    };
     calls(report).into_iter().filter(|(name, _)| !is_poll(name)).collect()
 }
 
@@ -35,7 +36,7 @@ fn without_polls(report: &Value) -> Vec<(String, u64)> {
 fn every_chapter_of_mpi_replays_in_its_own_time_and_under_other_settings() {
     let folder = scratch();
     let file = folder.path().join("recording");
-    let programs: [(&str, usize, u8, &[&str]); 17] = [
+    let programs: [(&str, usize, u8, &[&str]); 21] = [
         ("messages", 2, 1, &[]),
         ("modes", 2, 1, &[]),
         ("requests", 2, 1, &[]),
@@ -52,7 +53,11 @@ fn every_chapter_of_mpi_replays_in_its_own_time_and_under_other_settings() {
         ("racing_senders", 8, 5, &["2", "100"]),
         ("shared_nodes", 6, 3, &["3", "names", "collectives", "windows"]),
         ("cancelled_buffer", 3, 2, &[]),
-        ("threads", 3, 1, &[]),
+        ("partitioned", 3, 1, &[]),
+        ("sessions", 3, 1, &[]),
+        ("sessions", 2, 1, &["world"]),
+        ("mpi_4_1", 4, 2, &["2"]),
+        ("threads", 3, 1, &["messages", "probes", "collectives", "windows", "endings", "delays"]),
     ];
     for (program, ranks, per_node, arguments) in programs {
         let run = Run::new("model", ranks, compile(program)).set("mpi.eager_limit=4500");
@@ -68,6 +73,19 @@ fn every_chapter_of_mpi_replays_in_its_own_time_and_under_other_settings() {
         for setting in ["nic.matching=host-hash", "nic.match_entries=2", "network.wire_ns=900"] {
             let other = replay(&file, &["--set", setting]);
             assert_eq!(without_polls(&replayed), without_polls(&other), "{program}");
+        }
+    }
+}
+
+/// Which of two threads' communicators gets a tree, and so its traffic, is left to timing.
+#[test]
+fn threads_that_make_communicators_and_call_back_replay_to_their_end() {
+    let folder = scratch();
+    let file = folder.path().join("recording");
+    for compute in ["host.compute=none", "host.compute=measured"] {
+        let run = Run::new("model", 3, compile("threads")).set(compute).recorded_in(&file).report();
+        for setting in ["seed=1", "host.ranks_per_node=2", "mpi.eager_limit=0"] {
+            assert_eq!(without_polls(&run), without_polls(&replay(&file, &["--set", setting])));
         }
     }
 }

@@ -39,11 +39,22 @@ use std::time::Duration;
 #[used]
 #[unsafe(link_section = ".init_array")]
 static ON_LOAD: extern "C" fn() = {
+    // SAFETY: glibc defines it so.
+    unsafe extern "C" {
+        safe fn on_exit(function: extern "C" fn(i32, usize), argument: usize) -> i32;
+    }
+    extern "C" fn leave(status: i32, _: usize) {
+        if Processor::in_job().is_some() {
+            matchwire_mpi::leave_at_exit(status);
+        }
+    }
     extern "C" fn install() {
         alone::become_job();
         open_mpi_fortran::ensure_ours();
         threads::adopt_first();
         matchwire_runtime::install(&Simulated);
+        // It is the first to be given, so it runs after all of the program's own.
+        on_exit(leave, 0);
     }
     install
 };

@@ -27,6 +27,10 @@ thread_local! {
 pub struct Former(pub Access);
 
 impl Access {
+    pub fn is_lent() -> bool {
+        matches!(ACCESS.get(), Self::Lent(_))
+    }
+
     pub fn assume(self) -> Former {
         Former(ACCESS.replace(self))
     }

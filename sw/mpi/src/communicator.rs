@@ -13,7 +13,7 @@ use std::cell::{OnceCell, RefCell};
 use std::ffi::c_int;
 use std::fmt;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
-use std::ops::Range;
+use std::ops::{Deref, Range};
 use std::rc::{Rc, Weak};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -27,6 +27,21 @@ pub type Comm = Rc<Communicator>;
 
 /// Some of the job's ranks, in order.
 pub type Group = Vec<Rank>;
+
+/// One that the program has a handle to.
+#[derive(Default)]
+pub struct NamedGroup {
+    pub members: Group,
+    /// The one that it is derived from, if not from `MPI_Init`.
+    pub session: Option<Rc<Object>>,
+}
+
+impl Deref for NamedGroup {
+    type Target = Group;
+    fn deref(&self) -> &Group {
+        &self.members
+    }
+}
 
 /// A tag that stands for one making of a communicator.
 #[derive(Clone, Copy)]
@@ -56,6 +71,8 @@ pub struct Communicator {
     /// Without them its collectives are the hosts' work.
     pub trees: OnceCell<Trees>,
     pub topology: OnceCell<Topology>,
+    /// The one that it is derived from, if not from `MPI_Init`.
+    pub session: OnceCell<Rc<Object>>,
     nodes: OnceCell<Nodes>,
     senders: OnceCell<Senders>,
 }
@@ -80,6 +97,7 @@ impl Communicator {
             remote,
             trees: OnceCell::new(),
             topology: OnceCell::new(),
+            session: OnceCell::new(),
             nodes: OnceCell::new(),
             senders: OnceCell::new(),
         }
@@ -91,8 +109,15 @@ impl Communicator {
     pub fn ad_hoc(&self, members: Group, Occasion(tag): Occasion) -> Comm {
         let place =
             members.iter().position(|&member| member == self.world_rank()).expect("a member");
-        let object = self.object.clone();
-        Rc::new(Self { object, tag, ..Self::new(SELF_ID, members, place, None) })
+        let (object, session) = (self.object.clone(), self.session.clone());
+        Rc::new(Self { object, session, tag, ..Self::new(SELF_ID, members, place, None) })
+    }
+
+    /// The same with other contexts, in which no receive of the program's can take a message.
+    pub fn for_partitions(&self) -> Comm {
+        let ids = Vec::from_iter(self.ids.borrow().iter().map(|id| id + IDS as u16)).into();
+        let twin = Self::new(self.id, self.members.clone(), self.place, self.boundary());
+        Rc::new(Self { object: self.object.clone(), ids, ..twin })
     }
 
     /// The same on every member, for a call on this communicator with this tag.

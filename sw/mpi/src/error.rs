@@ -12,7 +12,7 @@ pub const STATUS_BAD_POINTER: i32 = 128 + 11;
 
 macro_rules! classes {
     ($($class:ident = $code:literal, $name:literal, $meaning:literal;)*) => {
-        /// The error classes that this library raises. An error's code is its class.
+        /// The error classes that have names. An error's code is its class.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Class {
             $($class = $code,)*
@@ -54,9 +54,12 @@ classes! {
     Topology = 10, "MPI_ERR_TOPOLOGY", "invalid topology";
     Dims = 11, "MPI_ERR_DIMS", "invalid dimensions";
     Arg = 12, "MPI_ERR_ARG", "invalid argument";
+    Unknown = 13, "MPI_ERR_UNKNOWN", "unknown error";
     Truncate = 14, "MPI_ERR_TRUNCATE", "message truncated";
     Other = 15, "MPI_ERR_OTHER", "other error";
+    Intern = 16, "MPI_ERR_INTERN", "internal error";
     InStatus = 17, "MPI_ERR_IN_STATUS", "see the error in each status";
+    Pending = 18, "MPI_ERR_PENDING", "the request is still pending";
     Request = 19, "MPI_ERR_REQUEST", "invalid request";
     Access = 20, "MPI_ERR_ACCESS", "permission denied";
     Amode = 21, "MPI_ERR_AMODE", "invalid access mode";
@@ -71,22 +74,29 @@ classes! {
     InfoValue = 30, "MPI_ERR_INFO_VALUE", "invalid info value";
     InfoNoKey = 31, "MPI_ERR_INFO_NOKEY", "no such info key";
     Io = 32, "MPI_ERR_IO", "input or output failed";
+    Name = 33, "MPI_ERR_NAME", "no such service name";
     NoMem = 34, "MPI_ERR_NO_MEM", "out of memory";
     NotSame = 35, "MPI_ERR_NOT_SAME", "an argument differs between ranks";
     NoSpace = 36, "MPI_ERR_NO_SPACE", "no space left";
     NoSuchFile = 37, "MPI_ERR_NO_SUCH_FILE", "no such file";
+    Port = 38, "MPI_ERR_PORT", "invalid port";
     Quota = 39, "MPI_ERR_QUOTA", "quota exceeded";
     ReadOnly = 40, "MPI_ERR_READ_ONLY", "the file is read-only";
+    Service = 41, "MPI_ERR_SERVICE", "invalid service name";
+    Spawn = 42, "MPI_ERR_SPAWN", "the processes could not be spawned";
     Datarep = 43, "MPI_ERR_UNSUPPORTED_DATAREP", "unknown data representation";
     Unsupported = 44, "MPI_ERR_UNSUPPORTED_OPERATION", "the call is not supported";
     Win = 45, "MPI_ERR_WIN", "invalid window";
+    Base = 46, "MPI_ERR_BASE", "invalid base address";
     LockType = 47, "MPI_ERR_LOCKTYPE", "invalid type of lock";
     Keyval = 48, "MPI_ERR_KEYVAL", "invalid attribute key";
+    RmaConflict = 49, "MPI_ERR_RMA_CONFLICT", "conflicting accesses to a window";
     RmaSync = 50, "MPI_ERR_RMA_SYNC", "wrong synchronisation of one-sided calls";
     Size = 51, "MPI_ERR_SIZE", "invalid size";
     Disp = 52, "MPI_ERR_DISP", "invalid displacement";
     Assert = 53, "MPI_ERR_ASSERT", "invalid assertion";
     RmaRange = 55, "MPI_ERR_RMA_RANGE", "access outside the window";
+    RmaAttach = 56, "MPI_ERR_RMA_ATTACH", "the memory cannot be attached";
     RmaShared = 57, "MPI_ERR_RMA_SHARED", "the memory cannot be shared";
     RmaFlavor = 58, "MPI_ERR_RMA_FLAVOR", "wrong kind of window";
     ToolsNotInitialized = 60, "MPI_T_ERR_NOT_INITIALIZED", "the tool interface is not initialized";
@@ -97,6 +107,12 @@ classes! {
     ToolsNoWrite = 71, "MPI_T_ERR_PVAR_NO_WRITE", "the variable is read-only";
     ToolsName = 73, "MPI_T_ERR_INVALID_NAME", "no such name";
     ToolsInvalid = 74, "MPI_T_ERR_INVALID", "invalid use of the tool interface";
+    Session = 75, "MPI_ERR_SESSION", "invalid session";
+    ProcAborted = 76, "MPI_ERR_PROC_ABORTED", "another process has aborted";
+    ValueTooLarge = 77, "MPI_ERR_VALUE_TOO_LARGE", "the value is too large to store";
+    ToolsNotSupported = 78, "MPI_T_ERR_NOT_SUPPORTED", "the tool interface lacks this";
+    ToolsNotAccessible = 79, "MPI_T_ERR_NOT_ACCESSIBLE", "the variable is not accessible";
+    Errhandler = 80, "MPI_ERR_ERRHANDLER", "invalid error handler";
     Abi = 81, "MPI_ERR_ABI", "the ABI cannot be changed";
 }
 

@@ -6,6 +6,7 @@
 mod attribute;
 mod blocking_send;
 mod buffer;
+mod buffered;
 mod c;
 mod callback;
 mod collective;
@@ -24,6 +25,7 @@ mod message;
 mod object;
 mod op;
 mod packet_handler;
+mod partitioned;
 pub mod payloads;
 mod probe;
 mod progress;
@@ -37,5 +39,5 @@ mod wait_reason;
 mod waiters;
 mod window;
 
-pub use c::{coverage, replay};
+pub use c::{coverage, leave_at_exit, replay};
 pub use progress::progress_aside;

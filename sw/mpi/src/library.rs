@@ -1,19 +1,20 @@
-//! A rank's state between `MPI_Init` and `MPI_Finalize`.
+//! A rank's state while it is in the job.
 
 use crate::attribute::Keyval;
 use crate::blocking_send::BlockingSends;
+use crate::buffered::BufferSlot;
 use crate::collective::Runs;
-use crate::communicator::{Communicators, Group};
+use crate::communicator::{Communicators, NamedGroup};
 use crate::datatype::Types;
 use crate::error::{Result, STATUS_OWN_FAILURE, abort, or_abort};
 use crate::file::Files;
 use crate::handler::UserHandler;
 use crate::handles::Handles;
 use crate::journal::Journal;
-use crate::message::Attached;
 use crate::object::Object;
 use crate::op::UserOp;
 use crate::packet_handler::PacketHandlers;
+use crate::partitioned::ChunkTags;
 use crate::request::{Envelope, Persistent, Request, Requests, Role, Status};
 use crate::request_index::RequestIndexes;
 use crate::timer::Timers;
@@ -56,18 +57,22 @@ pub struct Library {
     /// Sends that have been started since a request last ended, by which the next chooses its path.
     pub burst: usize,
     pub blocking_sends: BlockingSends,
-    /// The buffer for buffered sends.
-    pub attached: Option<Attached>,
+    /// The process's buffer for buffered sends.
+    pub buffer: Rc<BufferSlot>,
+    pub chunk_tags: Rc<ChunkTags>,
+    /// `None` until the first has been started.
+    pub open_sessions: Option<usize>,
     /// The card has the built-in handler's code.
     pub has_loaded_strided: bool,
 
     pub comms: Communicators,
     pub types: Types,
-    pub groups: Handles<Group>,
+    pub groups: Handles<NamedGroup>,
     pub handlers: Handles<UserHandler>,
     pub keyvals: Handles<Keyval>,
     pub packet_handlers: PacketHandlers,
     pub persistent: Handles<Persistent>,
+    pub sessions: Handles<Rc<Object>>,
     pub user_ops: Handles<UserOp>,
     pub windows: Handles<Window>,
     pub files: Files,
@@ -111,7 +116,9 @@ impl Library {
             polls_since_reason: Cell::new(0),
             burst: 0,
             blocking_sends: BlockingSends::default(),
-            attached: None,
+            buffer: Rc::default(),
+            chunk_tags: Rc::default(),
+            open_sessions: None,
             has_loaded_strided: false,
             types: Types::new(),
             groups: Handles::starting_at(0x8800_0000),
@@ -119,6 +126,7 @@ impl Library {
             keyvals: Handles::starting_at(0xa400_0000),
             packet_handlers: PacketHandlers::default(),
             persistent: Handles::starting_at(0xec00_0000),
+            sessions: Handles::starting_at(0xb800_0000),
             user_ops: Handles::starting_at(0x9800_0000),
             windows: Handles::starting_at(0xa000_0000),
             files: Files::new(),
@@ -135,16 +143,20 @@ impl Library {
         library
     }
 
-    pub fn finish(&mut self) -> Result {
+    /// Says whether the rank has left the job, which it does only if this is `for_good`.
+    pub fn finish(&mut self, for_good: bool) -> Result<bool> {
         for comm in [self.comms.own.clone(), self.comms.world.clone()] {
             self.delete_attributes(&comm.object)?;
         }
-        self.detach();
+        self.detach(&self.buffer.clone());
         self.drain(|request| request.abandoned && request.role == Role::Send);
         or_abort(self.endpoint.issue_retires());
         self.internal_barrier();
-        self.platform.leave(self.totals, self.endpoint.usage());
-        Ok(())
+        let leaves = self.journal.decide(for_good.into()) != 0;
+        if leaves {
+            self.platform.leave(self.totals, self.endpoint.usage());
+        }
+        Ok(leaves)
     }
 
     /// Enters a request whose command, with this much payload, is about to go to the card.

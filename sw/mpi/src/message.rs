@@ -1,46 +1,18 @@
 //! Starting sends and receives.
 
-use crate::elements::{Elements, Staged};
-use crate::error::{Class, Result, or_abort};
+use crate::elements::Staged;
+use crate::error::or_abort;
 use crate::library::Library;
 use crate::packet_handler::Handling;
 use crate::request::{Envelope, Peer, Request, Role, Status};
 use crate::strided::Layout;
 use matchwire_driver::{Address, Cookie, Destination, SendPath, Senders, Span};
-use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
     Standard,
     /// Completes only once the message has met its receive.
     Synchronous,
-}
-
-/// `MPI_BSEND_OVERHEAD`.
-const BUFFERED_OVERHEAD: usize = 96;
-
-/// The program's buffer for buffered sends. Only its size is used: the copies lie in the heap.
-#[derive(Default)]
-pub struct Attached {
-    pub address: usize,
-    pub bytes: usize,
-    /// The sends that are pending, each with the room that it takes, and the sum of that.
-    sends: BTreeMap<Cookie, usize>,
-    used: usize,
-    /// Those of them that are over in a moment, whatever their receivers do.
-    eager: BTreeSet<Cookie>,
-}
-
-impl Attached {
-    pub fn new(address: usize, bytes: usize) -> Self {
-        Self { address, bytes, ..Self::default() }
-    }
-
-    /// Any request has completed.
-    pub fn release(&mut self, cookie: Cookie) {
-        self.used -= self.sends.remove(&cookie).unwrap_or(0);
-        self.eager.remove(&cookie);
-    }
 }
 
 impl Library {
@@ -151,52 +123,5 @@ impl Library {
         let send = self.start_send(vec![0].into(), envelope, Mode::Synchronous);
         self.wait(send);
         self.wait(receive);
-    }
-
-    /// Sends a copy, and returns a request that is complete.
-    pub fn send_buffered(&mut self, elements: &Elements, envelope: Envelope) -> Result<Cookie> {
-        if envelope.destination(self.job.placement).is_some() {
-            let needed = elements.bytes() + BUFFERED_OVERHEAD;
-            if self.room()? < needed {
-                self.take_completions();
-                while let Some(&send) = self.attached.as_ref().and_then(|all| all.eager.first()) {
-                    self.wait_all(&[send]);
-                }
-            }
-            let room = self.room()?;
-            if self.journal.decide((room < needed).into()) != 0 {
-                return Err(Class::Buffer.error(format!(
-                    "the message needs {needed} bytes of the attached buffer, but {room} are free; \
-                     attach a larger one"
-                )));
-            }
-            let send = self.start_send(elements.pack().into(), envelope.clone(), Mode::Standard);
-            let request = &self.requests[send];
-            if let Some(attached) = self.attached.as_mut().filter(|_| request.is_pending()) {
-                attached.sends.insert(send, needed);
-                attached.used += needed;
-                if elements.bytes() <= self.job.eager_limit as usize && !request.lacked_credit {
-                    attached.eager.insert(send);
-                }
-            }
-            self.abandon(send);
-        }
-        Ok(self.complete_at_once(envelope, Status::EMPTY))
-    }
-
-    /// Returns once the buffered messages have left.
-    pub fn detach(&mut self) -> Option<Attached> {
-        while let Some((&send, _)) = self.attached.as_ref()?.sends.first_key_value() {
-            self.wait_all(&[send]);
-        }
-        self.attached.take()
-    }
-
-    fn room(&self) -> Result<usize> {
-        let room =
-            self.attached.as_ref().map(|attached| attached.bytes.saturating_sub(attached.used));
-        room.ok_or_else(|| {
-            Class::Buffer.error("no buffer is attached; call MPI_Buffer_attach first")
-        })
     }
 }

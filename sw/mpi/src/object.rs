@@ -1,6 +1,7 @@
 //! What communicators, datatypes, windows and files have in common.
 
 use crate::attribute::Attribute;
+use crate::buffered::BufferSlot;
 use crate::face::Kind;
 use crate::handler::Handler;
 use std::cell::RefCell;
@@ -10,6 +11,7 @@ use std::rc::Rc;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
     Comm,
+    Session,
     Type,
     Win,
     File,
@@ -19,6 +21,7 @@ impl Family {
     pub fn kind(self) -> Kind {
         match self {
             Self::Comm => Kind::Comm,
+            Self::Session => Kind::Session,
             Self::Type => Kind::Datatype,
             Self::Win => Kind::Win,
             Self::File => Kind::File,
@@ -36,6 +39,8 @@ pub struct Object {
     /// The oldest first.
     pub attributes: RefCell<Vec<Attribute>>,
     pub handler: RefCell<Handler>,
+    /// For the buffered sends of a communicator or a session.
+    pub buffer: Rc<BufferSlot>,
     /// Those that the program has set.
     hints: RefCell<Hints>,
 }
@@ -48,6 +53,7 @@ impl Object {
             name: RefCell::new(name.into()),
             attributes: RefCell::default(),
             handler: RefCell::new(Handler::Fatal),
+            buffer: Rc::default(),
             hints: RefCell::default(),
         })
     }
@@ -64,6 +70,7 @@ impl Object {
         let mut hints: Hints =
             self.defaults().iter().map(|&(key, value)| (key.into(), value.into())).collect();
         self.hints.borrow().iter().for_each(|(key, value)| set_hint(&mut hints, key, value));
+        set_hint(&mut hints, b"mpi_memory_alloc_kinds", b"mpi,system");
         hints
     }
 
@@ -79,6 +86,7 @@ impl Object {
                 ("mpi_assert_exact_length", "false"),
                 ("mpi_assert_allow_overtaking", "false"),
             ],
+            Family::Session => &[("thread_level", "MPI_THREAD_MULTIPLE")],
             Family::Type | Family::File => &[],
             Family::Win => &[
                 ("no_locks", "false"),
@@ -97,4 +105,8 @@ pub fn set_hint(hints: &mut Hints, key: &[u8], value: &[u8]) {
         Some((_, old)) => *old = value.into(),
         None => hints.push((key.into(), value.into())),
     }
+}
+
+pub fn hint<'a>(hints: &'a Hints, key: &str) -> Option<&'a [u8]> {
+    hints.iter().find(|(known, _)| known == key.as_bytes()).map(|(_, value)| &value[..])
 }

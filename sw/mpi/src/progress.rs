@@ -219,25 +219,37 @@ impl Library {
         if request.is_step {
             return self.finish_step(cookie);
         }
-        if let Some(next) = request.next.take() {
-            self.requests.remove(cookie);
-            return next(self);
-        }
         self.waiters.note_completion(cookie);
         if let Some(address) = request.handle_at {
             self.request_indexes.note_change(address);
         }
-        if let Some(attached) = &mut self.attached {
-            attached.release(cookie);
-        }
-        let whole = request.part_of.take();
+        let (whole, next) = (request.part_of.take(), request.next.take());
         if request.abandoned {
             self.requests.remove(cookie);
         }
-        if let Some(whole) = whole {
-            self.requests[whole].parts -= 1;
-            self.settle(whole);
+        if let Some(next) = next {
+            next(self);
         }
+        if let Some(whole) = whole {
+            self.end_part(whole);
+        }
+    }
+
+    pub fn end_part(&mut self, whole: Cookie) {
+        self.requests[whole].parts -= 1;
+        self.settle(whole);
+    }
+
+    /// Does this as soon as the request is complete, after whatever else is to follow it.
+    pub fn after(&mut self, cookie: Cookie, next: impl FnOnce(&mut Self) + 'static) {
+        if !self.requests.is_pending(cookie) {
+            return next(self);
+        }
+        let earlier = self.requests[cookie].next.take();
+        self.requests[cookie].next = Some(Box::new(|mpi| {
+            earlier.into_iter().for_each(|earlier| earlier(mpi));
+            next(mpi);
+        }));
     }
 
     /// Keeps `whole` pending until `part` is complete.

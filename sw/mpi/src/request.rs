@@ -9,6 +9,7 @@ use crate::journal::Mark;
 use crate::library::Library;
 use crate::object::Object;
 use crate::packet_handler::Handling;
+use crate::partitioned::Partitioned;
 use matchwire_driver::{
     Cookie, Destination, Message, Receipt, SCHEDULE_CONTEXTS, Senders, Span, Wanted,
 };
@@ -198,7 +199,7 @@ pub struct Request {
     pub mark: Mark,
     /// Why an access to a file has failed, and the file.
     pub failure: Option<Box<(Error, Rc<Object>)>>,
-    /// The library's next work, which takes this request's place once it is complete.
+    /// The library's next work, once it is complete.
     pub next: Option<Continuation>,
 }
 
@@ -254,6 +255,7 @@ pub struct Persistent {
     pub active: Cell<Option<Cookie>>,
     /// A collective has a communicator to itself, since ranks may start theirs in any order.
     pub own_comm: Option<Comm>,
+    pub partitioned: Option<Rc<Partitioned>>,
 }
 
 impl fmt::Display for Request {

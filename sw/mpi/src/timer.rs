@@ -30,8 +30,7 @@ impl Library {
         while self.time_to_timer() == Some(Duration::ZERO)
             && let Some((_, cookie)) = self.timers.pop_first()
         {
-            self.requests[cookie].parts -= 1;
-            self.settle(cookie);
+            self.end_part(cookie);
             has_expired = true;
         }
         has_expired

@@ -3,11 +3,12 @@
 use super::constants::*;
 use super::parameter::Count;
 use super::pointer::{Choice, Pointer};
-use crate::communicator::{Comm, Communicator, Group};
+use crate::communicator::{Comm, Communicator, NamedGroup};
 use crate::datatype::{Datatype, Type};
 use crate::elements::Elements;
 use crate::error::{Class, Error, Result};
 use crate::library::Library;
+use crate::object::Object;
 use crate::op::{AnyOp, Op, Reducer};
 use crate::request::{Envelope, Peer, Persistent, Start};
 use crate::window::Window;
@@ -165,13 +166,20 @@ impl Library {
         Ok(window)
     }
 
-    pub fn group(&self, handle: Arg<c_int>) -> Result<Rc<Group>> {
+    pub fn group(&self, handle: Arg<c_int>) -> Result<Rc<NamedGroup>> {
         let empty = (handle.value == GROUP_EMPTY).then(Rc::default);
         handle.found(empty.or_else(|| self.groups.get(handle.value)), Class::Group, "a group")
     }
 
-    pub fn group_handle(&mut self, group: &[Rank]) -> c_int {
-        if group.is_empty() { GROUP_EMPTY } else { self.groups.insert(|_| group.into()) }
+    pub fn group_handle(&mut self, members: &[Rank], session: Option<&Rc<Object>>) -> c_int {
+        let group = NamedGroup { members: members.into(), session: session.cloned() };
+        if members.is_empty() { GROUP_EMPTY } else { self.groups.insert(|_| group) }
+    }
+
+    /// From here on, this session's handler deals with the call's errors.
+    pub fn session(&mut self, handle: Arg<c_int>) -> Result<Rc<Object>> {
+        let session = handle.found(self.sessions.get(handle.value), Class::Session, "a session")?;
+        Ok(self.blamed.insert(Rc::clone(&session)).clone())
     }
 
     /// The rank in the communicator of each member of a group.
@@ -257,6 +265,7 @@ impl Library {
         own_comm: Option<Comm>,
         start: Start,
     ) -> Result {
-        request.set(self.persistent.insert(|_| Persistent { start, active: None.into(), own_comm }))
+        let persistent = Persistent { start, active: None.into(), own_comm, partitioned: None };
+        request.set(self.persistent.insert(|_| persistent))
     }
 }

@@ -116,6 +116,7 @@ impl Library {
     pub fn object(&mut self, family: Family, handle: Arg<c_int>) -> Result<Rc<Object>> {
         Ok(match family {
             Family::Comm => self.comm(handle)?.object.clone(),
+            Family::Session => self.session(handle)?,
             Family::Type => self.datatype(handle)?.object.clone(),
             Family::Win => self.window(handle)?.object.clone(),
             Family::File => self.file_or_null(handle)?,

@@ -2,18 +2,15 @@
 
 use super::argument::Arg;
 use super::constants::*;
-use super::errors::handler;
 use super::groups::compare;
+use super::hardware::colour_of_split;
 use super::pointer::Pointer;
 use crate::communicator::{Comm, Occasion, SELF_ID, WORLD_ID, published_rank_and_size};
 use crate::error::{Class, Result};
 use crate::library::Library;
-use crate::object::Hints;
+use crate::object::{Family, Hints};
 use std::ffi::c_int;
 use std::rc::Rc;
-
-/// `MPI_COMM_TYPE_SHARED`.
-const SHARED: c_int = 1;
 
 functions! {
     query fn MPI_Comm_rank(mpi, comm: c_int, rank: Pointer<c_int>) {
@@ -34,12 +31,12 @@ functions! {
 
     local fn MPI_Comm_group(mpi, comm: c_int, group: Pointer<c_int>) {
         let comm = mpi.comm(comm)?;
-        group.set(mpi.group_handle(comm.group()))
+        group.set(mpi.group_handle(comm.group(), comm.session.get()))
     }
 
     local fn MPI_Comm_remote_group(mpi, comm: c_int, group: Pointer<c_int>) {
         let comm = mpi.intercomm(comm)?;
-        group.set(mpi.group_handle(comm.remote_group()))
+        group.set(mpi.group_handle(comm.remote_group(), comm.session.get()))
     }
 
     local fn MPI_Comm_compare(mpi, comm1: c_int, comm2: c_int, result: Pointer<c_int>) {
@@ -82,18 +79,11 @@ functions! {
         newcomm.make(|| mpi.split(&comm, color.value, key.value))
     }
 
-    // Nothing is known of the hardware within a node.
     communicating fn MPI_Comm_split_type(
         mpi, comm: c_int, split_type: c_int, key: c_int, info: c_int, newcomm: Pointer<c_int>,
     ) {
         let comm = mpi.comm(comm)?;
-        let wants_memory = info.hints()?.contains(&("mpi_hw_resource_type".into(), "mpi_shared_memory".into()));
-        let colour = match split_type.value {
-            SHARED => mpi.job.node().0.into(),
-            2.. if wants_memory => mpi.job.node().0.into(),
-            2.. | UNDEFINED => UNDEFINED,
-            _ => return Err(split_type.refuse(Class::Arg, "is not a type of split")),
-        };
+        let colour = colour_of_split(mpi, &comm, split_type, info)?;
         // The program's later calls count on these members, however a replay places the ranks.
         let colour = mpi.journal.decide(colour.into()) as c_int;
         newcomm.make(|| mpi.split(&comm, colour, key.value))
@@ -212,14 +202,17 @@ fn from_group(
     newcomm: Arg<Pointer<c_int>>,
     make: impl FnOnce(&mut Library, &Comm) -> Result<Option<Comm>>,
 ) -> Result {
-    let (members, hints) = (mpi.group(group)?.to_vec(), info.hints()?);
-    let handler = handler(mpi, errhandler)?;
+    let handler = mpi.blame_new(Family::Comm, COMM_NULL, errhandler)?;
+    let (members, hints) = (mpi.group(group)?, info.hints()?);
     newcomm.make(|| {
         if !members.contains(&mpi.job.rank) {
             return Ok(None);
         }
-        let members = mpi.comms.world.ad_hoc(members, Occasion::named(stringtag.text()?));
-        Ok(make(mpi, &members)?.inspect(|comm| {
+        let parent = mpi.comms.world.ad_hoc(members.to_vec(), Occasion::named(stringtag.text()?));
+        if let Some(session) = &members.session {
+            parent.session.get_or_init(|| session.clone());
+        }
+        Ok(make(mpi, &parent)?.inspect(|comm| {
             comm.object.handler.replace(handler);
             comm.object.take_hints(&hints);
         }))

@@ -41,13 +41,7 @@ functions! {
         array_of_statuses: Pointer<CStatus>,
     ) {
         let list = List::new(array_of_requests, count.count()?);
-        while let Some(cookie) = list.any_pending(mpi)? {
-            if !mpi.test(cookie) {
-                return flag.set(0).and(list.note_fruitless(mpi));
-            }
-        }
-        flag.set(1)?;
-        list.retire_all(mpi, array_of_statuses)
+        test_all(mpi, list, flag, array_of_statuses)
     }
 
     communicating fn MPI_Waitany(
@@ -64,20 +58,7 @@ functions! {
         flag: Pointer<c_int>, status: Pointer<CStatus>,
     ) {
         let list = List::new(array_of_requests, count.count()?);
-        if list.is_unchanged(mpi)? {
-            return flag.set(0).and(index.set(UNDEFINED)).and(list.note_fruitless(mpi));
-        }
-        let mut first = list.first_complete(mpi)?;
-        let is_busy = first.is_none() && list.catch_up(mpi)?;
-        if first.is_none() {
-            first = list.next_complete(mpi, 0)?;
-        }
-        let found = first.is_some() || !is_busy;
-        flag.set(found.into())?;
-        match found {
-            true => retire_one(mpi, list, first, index, status),
-            false => index.set(UNDEFINED).and(list.note_fruitless(mpi)),
-        }
+        test_any(mpi, list, index, flag, status)
     }
 
     communicating fn MPI_Waitsome(
@@ -94,10 +75,7 @@ functions! {
         array_of_indices: Pointer<c_int>, array_of_statuses: Pointer<CStatus>,
     ) {
         let list = List::new(array_of_requests, incount.count()?);
-        if list.is_unchanged(mpi)? {
-            return outcount.set(0).and(list.note_fruitless(mpi));
-        }
-        retire_some(mpi, list, outcount, array_of_indices, array_of_statuses)
+        test_some(mpi, list, outcount, array_of_indices, array_of_statuses)
     }
 
     communicating fn MPI_Request_get_status(
@@ -116,6 +94,28 @@ functions! {
             // As in MPICH, this call alone sets the error of an empty status.
             None => status.store(0, &Status::EMPTY.into(), true),
         }
+    }
+
+    communicating fn MPI_Request_get_status_all(
+        mpi, count: c_int, array_of_requests: Pointer<c_int>, flag: Pointer<c_int>,
+        array_of_statuses: Pointer<CStatus>,
+    ) {
+        test_all(mpi, List::new(array_of_requests, count.count()?).kept(), flag, array_of_statuses)
+    }
+
+    communicating fn MPI_Request_get_status_any(
+        mpi, count: c_int, array_of_requests: Pointer<c_int>, index: Pointer<c_int>,
+        flag: Pointer<c_int>, status: Pointer<CStatus>,
+    ) {
+        test_any(mpi, List::new(array_of_requests, count.count()?).kept(), index, flag, status)
+    }
+
+    communicating fn MPI_Request_get_status_some(
+        mpi, incount: c_int, array_of_requests: Pointer<c_int>, outcount: Pointer<c_int>,
+        array_of_indices: Pointer<c_int>, array_of_statuses: Pointer<CStatus>,
+    ) {
+        let list = List::new(array_of_requests, incount.count()?).kept();
+        test_some(mpi, list, outcount, array_of_indices, array_of_statuses)
     }
 
     offloaded fn MPI_Start(mpi, request: Pointer<c_int>) {
@@ -165,6 +165,60 @@ fn start(mpi: &mut Library, array: Arg<Pointer<c_int>>, place: usize) -> Result 
     persistent.active.set(Some((persistent.start)(mpi)?));
     mpi.request_indexes.note_change(request_index::end(array.indexed_address(), place));
     Ok(())
+}
+
+#[inline]
+fn test_all(
+    mpi: &mut Library,
+    list: List,
+    flag: Arg<Pointer<c_int>>,
+    statuses: Arg<Pointer<CStatus>>,
+) -> Result {
+    while let Some(cookie) = list.any_pending(mpi)? {
+        if !mpi.test(cookie) {
+            return flag.set(0).and(list.note_fruitless(mpi));
+        }
+    }
+    flag.set(1)?;
+    list.retire_all(mpi, statuses)
+}
+
+#[inline]
+fn test_any(
+    mpi: &mut Library,
+    list: List,
+    index: Arg<Pointer<c_int>>,
+    flag: Arg<Pointer<c_int>>,
+    status: Arg<Pointer<CStatus>>,
+) -> Result {
+    if list.is_unchanged(mpi)? {
+        return flag.set(0).and(index.set(UNDEFINED)).and(list.note_fruitless(mpi));
+    }
+    let mut first = list.first_complete(mpi)?;
+    let is_busy = first.is_none() && list.catch_up(mpi)?;
+    if first.is_none() {
+        first = list.next_complete(mpi, 0)?;
+    }
+    let found = first.is_some() || !is_busy;
+    flag.set(found.into())?;
+    match found {
+        true => retire_one(mpi, list, first, index, status),
+        false => index.set(UNDEFINED).and(list.note_fruitless(mpi)),
+    }
+}
+
+#[inline]
+fn test_some(
+    mpi: &mut Library,
+    list: List,
+    outcount: Arg<Pointer<c_int>>,
+    indices: Arg<Pointer<c_int>>,
+    statuses: Arg<Pointer<CStatus>>,
+) -> Result {
+    if list.is_unchanged(mpi)? {
+        return outcount.set(0).and(list.note_fruitless(mpi));
+    }
+    retire_some(mpi, list, outcount, indices, statuses)
 }
 
 /// With no place, none of the requests is active.

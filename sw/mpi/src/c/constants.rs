@@ -10,6 +10,7 @@ pub const ROOT: c_int = -3;
 pub const ANY_TAG: c_int = -1;
 
 pub const IN_PLACE: usize = usize::MAX;
+pub const BUFFER_AUTOMATIC: usize = usize::MAX - 1;
 pub const STATUS_IGNORE: usize = 1;
 
 /// The bits of a handle that say what it is a handle to.
@@ -19,6 +20,7 @@ pub const GROUP_NULL: c_int = 0x0800_0000;
 pub const GROUP_EMPTY: c_int = 0x4800_0000;
 pub const DATATYPE_NULL: c_int = 0x0c00_0000;
 pub const WIN_NULL: c_int = 0x2000_0000;
+pub const SESSION_NULL: c_int = 0x3800_0000;
 pub const KEYVAL_INVALID: c_int = 0x2400_0000;
 
 pub const INFO_NULL: c_int = 0x1c00_0000;

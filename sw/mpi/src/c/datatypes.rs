@@ -16,9 +16,9 @@ const COMBINER_NAMED: c_int = 1;
 
 /// The types of `MPI_TYPECLASS_REAL`, `_INTEGER` and `_COMPLEX`, which are 1, 2 and 3.
 const SIZED_TYPES: [&[c_int]; 3] = [
-    &[handle::REAL4, handle::REAL8, handle::REAL16],
-    &[handle::INTEGER1, handle::INTEGER2, handle::INTEGER4, handle::INTEGER8],
-    &[handle::COMPLEX8, handle::COMPLEX16, handle::COMPLEX32],
+    &[handle::REAL2, handle::REAL4, handle::REAL8, handle::REAL16],
+    &[handle::INTEGER1, handle::INTEGER2, handle::INTEGER4, handle::INTEGER8, handle::INTEGER16],
+    &[handle::COMPLEX4, handle::COMPLEX8, handle::COMPLEX16, handle::COMPLEX32],
 ];
 
 functions! {

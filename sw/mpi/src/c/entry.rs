@@ -23,7 +23,10 @@ unsafe impl Sync for Whole {}
 static LIBRARY: OnceLock<Whole> = OnceLock::new();
 /// The program has not asked for `MPI_THREAD_MULTIPLE`, and one of its calls has the turn.
 static IS_EXCLUSIVE: AtomicBool = AtomicBool::new(false);
+/// Whether `MPI_Init` and `MPI_Finalize` have been called. Sessions need neither.
+static INITIALIZED: AtomicBool = AtomicBool::new(false);
 static FINALIZED: AtomicBool = AtomicBool::new(false);
+static HAS_LEFT: AtomicBool = AtomicBool::new(false);
 
 /// Who wants the library.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -73,7 +76,16 @@ type Body<'a, T> = &'a mut dyn FnMut(T) -> Result;
 type LibraryBody<'a> = &'a mut dyn FnMut(&mut Library) -> Result;
 
 pub fn is_initialized() -> bool {
-    LIBRARY.get().is_some()
+    INITIALIZED.load(Ordering::Acquire)
+}
+
+/// Whether the rank has joined the job, and not left it.
+pub fn is_running() -> bool {
+    LIBRARY.get().is_some() && !has_left()
+}
+
+pub fn has_left() -> bool {
+    HAS_LEFT.load(Ordering::Acquire)
 }
 
 pub fn is_finalized() -> bool {
@@ -84,18 +96,57 @@ pub fn initialize(call: &'static str, allows_threads: bool) -> Result {
     if is_initialized() {
         return Err(Class::Other.error("MPI is initialized once only; ask MPI_Initialized first"));
     }
+    join(call);
+    INITIALIZED.store(true, Ordering::Release);
+    with_library(|library| library.allows_threads |= allows_threads)
+}
+
+fn join(call: &'static str) {
     LIBRARY.get_or_init(|| {
+        super::symbols::bind_sentinels();
         let library = Library::start(call);
         let threads = library.threads;
         Whole(library.into(), threads)
     });
-    with_library(|library| library.allows_threads |= allows_threads)
 }
 
+/// A rank cannot join the job twice. So one that has had a session, and may start another, stays.
 pub fn finalize(library: &mut Library) -> Result {
-    library.finish()?;
+    if !is_initialized() && !library.journal.is_replaying() {
+        return Err(Class::Other.error("called before MPI_Init; use MPI_Session_finalize"));
+    }
+    if is_finalized() && !library.journal.is_replaying() {
+        return Err(Class::Other.error("called after MPI_Finalize"));
+    }
+    HAS_LEFT.store(library.finish(library.open_sessions.is_none())?, Ordering::Release);
     FINALIZED.store(true, Ordering::Release);
     Ok(())
+}
+
+/// The process exits with this status. If it has finalized all that it began, it leaves the job.
+pub fn leave_at_exit(status: c_int) {
+    // After a failure, the other ranks may never get so far.
+    let is_done = if is_initialized() { is_finalized() } else { status == 0 };
+    let has_closed = |library: &mut Library| library.open_sessions.is_none_or(|open| open == 0);
+    if is_done && is_running() && with_library(has_closed).unwrap_or(false) {
+        let mut leave = |library: &mut Library| {
+            library.finish(true).map(|has_left| HAS_LEFT.store(has_left, Ordering::Release))
+        };
+        communicating("MPI_Finalize", &mut |library| library.journaled([], &mut leave));
+    }
+}
+
+/// For a local call that may come before any other, and then joins the job.
+pub fn starting(call: &'static str, body: LibraryBody) -> c_int {
+    if !Access::is_lent() {
+        if has_left() {
+            let why = "called after MPI_Finalize has ended this rank's part in the job; start a \
+                       session before that, and more can follow at any time";
+            fail(call, &Class::Other.error(why));
+        }
+        guarded(call, || join(call));
+    }
+    local(call, body)
 }
 
 /// For a call that needs no library, and so works before `MPI_Init` and from any thread at any
@@ -103,7 +154,7 @@ pub fn finalize(library: &mut Library) -> Result {
 pub fn anytime(call: &'static str, body: Body<&'static str>) -> c_int {
     match guarded(call, || body(call)) {
         Ok(()) => SUCCESS,
-        Err(error) if is_initialized() && !is_finalized() => {
+        Err(error) if is_running() => {
             let mut error = Some(error);
             handled(call, User::Other, |_| error.take().map_or(Ok(()), Err))
         }
@@ -114,7 +165,7 @@ pub fn anytime(call: &'static str, body: Body<&'static str>) -> c_int {
 /// For a question that handlers and watchdogs ask while another call is running. The body is tried
 /// without the library, and again with it only if it fails.
 pub fn query(call: &'static str, body: &mut dyn FnMut(Option<&mut Library>) -> Result) -> c_int {
-    if !is_finalized() && guarded(call, || body(None)).is_ok() {
+    if !has_left() && guarded(call, || body(None)).is_ok() {
         return SUCCESS;
     }
     handled(call, User::Other, |library| body(Some(library)))
@@ -194,7 +245,7 @@ fn with_turn<T>(user: User, body: impl FnOnce(&mut Library) -> T) -> Result<T> {
             ));
         }
         (_, None) => return Err(Class::Other.error("called before MPI_Init")),
-        _ if is_finalized() => return Err(Class::Other.error("called after MPI_Finalize")),
+        _ if has_left() => return Err(Class::Other.error("called after MPI_Finalize")),
         (_, Some(whole)) => turn.insert(Turn::take(whole, user)?).library(),
     };
     Ok(body(library))
@@ -204,7 +255,7 @@ impl Library {
     /// Runs `body` outside any MPI call, unless one is under way on this thread or another.
     pub fn if_unused<T>(call: &'static str, body: impl FnOnce(&mut Self) -> T) -> Option<T> {
         let former = Access::Inside.assume();
-        let is_free = matches!(former.0, Access::Outside) && !is_finalized();
+        let is_free = matches!(former.0, Access::Outside) && !has_left();
         let mut turn = Turn(LIBRARY.get().filter(|whole| is_free && whole.1.try_take_turn())?);
         let library = Some(turn.library()).filter(|library| library.operations == 0)?;
         (library.call, library.blamed, library.is_communicating) = (call, None, true);

@@ -3,8 +3,8 @@
 use super::argument::Arg;
 use super::communicators::rank_and_size;
 use super::constants::*;
+use super::entry;
 use super::pointer::{Choice, Pointer, allocate, free};
-use super::{entry, symbols};
 use crate::communicator::{WORLD_ID, handle_of};
 use crate::error::{Class, Result, abort, format_in};
 use std::ffi::c_int;
@@ -16,7 +16,6 @@ static THREADING: OnceLock<(c_int, ThreadId)> = OnceLock::new();
 
 fn initialize(call: &'static str, level: c_int) -> Result {
     THREADING.get_or_init(|| (level, thread::current().id()));
-    symbols::bind_sentinels();
     entry::initialize(call, level == THREAD_MULTIPLE)
 }
 

@@ -12,7 +12,7 @@ use crate::handler::{
     ExtendedHandler, Handler, HandlerCall, HandlerFunction, HandlerProxy, UserHandler,
 };
 use crate::library::Library;
-use crate::object::Family;
+use crate::object::{Family, Object};
 use std::collections::BTreeMap;
 use std::ffi::c_int;
 use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
@@ -54,22 +54,17 @@ pub fn remember(call: &str, error: &Error) -> c_int {
 
 /// Each family's functions, under the names that follow it, and then all others.
 macro_rules! with_families {
-    ($($family:ident, $object:ident: $create:ident $set:ident $get:ident;)* + $($rest:tt)*) => {
+    ($($family:ident, $object:ident: $entry:ident $create:ident $set:ident $get:ident;)* + $($rest:tt)*) => {
         functions! {
             $(
-                local fn $create(mpi, errhandler_fn: Option<HandlerFunction>, errhandler: Pointer<c_int>) {
+                $entry fn $create(mpi, errhandler_fn: Option<HandlerFunction>, errhandler: Pointer<c_int>) {
                     let function = HandlerCall::Plain(errhandler_fn.function()?, None.into());
                     errhandler.set(create(mpi, Family::$family, function))
                 }
 
                 local fn $set(mpi, $object: c_int, errhandler: c_int) {
                     let object = mpi.object(Family::$family, $object)?;
-                    match handler(mpi, errhandler)? {
-                        Handler::User(user) if user.family != Family::$family => {
-                            Err(errhandler.refuse_handle(Class::Arg, "is for another kind of object"))
-                        }
-                        handler => Ok(drop(object.handler.replace(handler))),
-                    }
+                    handler_for(mpi, Family::$family, errhandler).map(|new| drop(object.handler.replace(new)))
                 }
 
                 local fn $get(mpi, $object: c_int, errhandler: Pointer<c_int>) {
@@ -89,10 +84,12 @@ macro_rules! with_families {
 }
 
 with_families! {
-    Comm, comm: MPI_Comm_create_errhandler MPI_Comm_set_errhandler MPI_Comm_get_errhandler;
-    Comm, comm: MPI_Errhandler_create MPI_Errhandler_set MPI_Errhandler_get;
-    Win, win: MPI_Win_create_errhandler MPI_Win_set_errhandler MPI_Win_get_errhandler;
-    File, file: MPI_File_create_errhandler MPI_File_set_errhandler MPI_File_get_errhandler;
+    Comm, comm: local MPI_Comm_create_errhandler MPI_Comm_set_errhandler MPI_Comm_get_errhandler;
+    Comm, comm: local MPI_Errhandler_create MPI_Errhandler_set MPI_Errhandler_get;
+    Win, win: local MPI_Win_create_errhandler MPI_Win_set_errhandler MPI_Win_get_errhandler;
+    File, file: local MPI_File_create_errhandler MPI_File_set_errhandler MPI_File_get_errhandler;
+    Session, session: starting MPI_Session_create_errhandler MPI_Session_set_errhandler
+        MPI_Session_get_errhandler;
     +
 
     local fn MPIX_Comm_create_errhandler_x(
@@ -118,6 +115,17 @@ with_families! {
 
     anytime fn MPI_File_call_errhandler(call, fh: c_int, errorcode: c_int) {
         raise(call, Family::File, fh, errorcode)
+    }
+
+    starting fn MPIX_Session_create_errhandler_x(
+        mpi, errhandler_fn: Option<ExtendedHandler>, destructor_fn: Option<Destructor>,
+        extra_state: usize, errhandler: Pointer<c_int>,
+    ) {
+        errhandler.set(create(mpi, Family::Session, extended(errhandler_fn, destructor_fn, extra_state)?))
+    }
+
+    anytime fn MPI_Session_call_errhandler(call, session: c_int, errorcode: c_int) {
+        raise(call, Family::Session, session, errorcode)
     }
 
     anytime fn MPI_Comm_call_errhandler(call, comm: c_int, errorcode: c_int) {
@@ -188,6 +196,30 @@ pub fn handler(mpi: &Library, handle: Arg<c_int>) -> Result<Handler> {
         other => mpi.handlers.get(other).map(Handler::User),
     };
     handle.found(handler, Class::Arg, "an error handler")
+}
+
+fn handler_for(mpi: &Library, family: Family, handle: Arg<c_int>) -> Result<Handler> {
+    match handler(mpi, handle)? {
+        Handler::User(user) if user.family != family => {
+            Err(handle.refuse_handle(Class::Arg, "is for another kind of object"))
+        }
+        handler => Ok(handler),
+    }
+}
+
+impl Library {
+    /// For a call that is given the handler of what it makes. That deals with its errors too, as if
+    /// they were on the `null` handle.
+    pub fn blame_new(
+        &mut self,
+        family: Family,
+        null: c_int,
+        handle: Arg<c_int>,
+    ) -> Result<Handler> {
+        let handler = handler_for(self, family, handle)?;
+        self.blamed.insert(Object::new(family, null, "")).handler.replace(handler.clone());
+        Ok(handler)
+    }
 }
 
 /// For MPICH 4's C++ library.

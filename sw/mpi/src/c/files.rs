@@ -65,7 +65,7 @@ functions! {
 
     local fn MPI_File_get_group(mpi, fh: c_int, group: Pointer<c_int>) {
         let file = mpi.file(fh)?;
-        group.set(mpi.group_handle(file.comm.group()))
+        group.set(mpi.group_handle(file.comm.group(), file.comm.session.get()))
     }
 
     local fn MPI_File_get_amode(mpi, fh: c_int, amode: Pointer<c_int>) {

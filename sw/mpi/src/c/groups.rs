@@ -5,6 +5,7 @@ use super::constants::*;
 use super::pointer::Pointer;
 use crate::communicator::Group;
 use crate::error::{Class, Result};
+use crate::library::Library;
 use matchwire_runtime::Rank;
 use std::collections::BTreeSet;
 use std::ffi::c_int;
@@ -34,38 +35,38 @@ functions! {
 
     local fn MPI_Group_union(mpi, group1: c_int, group2: c_int, newgroup: Pointer<c_int>) {
         let (first, second) = (mpi.group(group1)?, mpi.group(group2)?);
-        newgroup.set(mpi.group_handle(&[first.to_vec(), without(&second, &first)].concat()))
+        let session = first.session.as_ref().or(second.session.as_ref());
+        newgroup.set(mpi.group_handle(&[first.to_vec(), without(&second, &first)].concat(), session))
     }
 
     local fn MPI_Group_intersection(mpi, group1: c_int, group2: c_int, newgroup: Pointer<c_int>) {
-        let (first, second) = (mpi.group(group1)?, mpi.group(group2)?);
-        newgroup.set(mpi.group_handle(&without(&first, &without(&first, &second))))
+        let second = mpi.group(group2);
+        subset(mpi, group1, newgroup, |first| Ok(without(first, &without(first, &second?))))
     }
 
     local fn MPI_Group_difference(mpi, group1: c_int, group2: c_int, newgroup: Pointer<c_int>) {
-        newgroup.set(mpi.group_handle(&without(&mpi.group(group1)?, &mpi.group(group2)?)))
+        let second = mpi.group(group2);
+        subset(mpi, group1, newgroup, |first| Ok(without(first, &second?)))
     }
 
     local fn MPI_Group_incl(mpi, group: c_int, n: c_int, ranks: Pointer<c_int>, newgroup: Pointer<c_int>) {
-        newgroup.set(mpi.group_handle(&chosen(&mpi.group(group)?, ranks.each(n.size()?, Ok)?)?))
+        subset(mpi, group, newgroup, |group| chosen(group, ranks.each(n.size()?, Ok)?))
     }
 
     local fn MPI_Group_excl(mpi, group: c_int, n: c_int, ranks: Pointer<c_int>, newgroup: Pointer<c_int>) {
-        let group = mpi.group(group)?;
-        newgroup.set(mpi.group_handle(&without(&group, &chosen(&group, ranks.each(n.size()?, Ok)?)?)))
+        subset(mpi, group, newgroup, |group| Ok(without(group, &chosen(group, ranks.each(n.size()?, Ok)?)?)))
     }
 
     local fn MPI_Group_range_incl(
         mpi, group: c_int, n: c_int, ranges: Pointer<[c_int; 3]>, newgroup: Pointer<c_int>,
     ) {
-        newgroup.set(mpi.group_handle(&in_ranges(&mpi.group(group)?, n, ranges)?))
+        subset(mpi, group, newgroup, |group| in_ranges(group, n, ranges))
     }
 
     local fn MPI_Group_range_excl(
         mpi, group: c_int, n: c_int, ranges: Pointer<[c_int; 3]>, newgroup: Pointer<c_int>,
     ) {
-        let group = mpi.group(group)?;
-        newgroup.set(mpi.group_handle(&without(&group, &in_ranges(&group, n, ranges)?)))
+        subset(mpi, group, newgroup, |group| Ok(without(group, &in_ranges(group, n, ranges)?)))
     }
 
     local fn MPI_Group_free(mpi, group: Pointer<c_int>) {
@@ -73,6 +74,16 @@ functions! {
         mpi.groups.release(group.get()?);
         group.set(GROUP_NULL)
     }
+}
+
+fn subset(
+    mpi: &mut Library,
+    group: Arg<c_int>,
+    newgroup: Arg<Pointer<c_int>>,
+    choose: impl FnOnce(&[Rank]) -> Result<Group>,
+) -> Result {
+    let group = mpi.group(group)?;
+    newgroup.set(mpi.group_handle(&choose(&group)?, group.session.as_ref()))
 }
 
 pub fn compare(first: &[Rank], second: &[Rank]) -> c_int {

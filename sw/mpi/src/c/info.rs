@@ -65,6 +65,13 @@ impl Arg<c_int> {
         }
     }
 
+    /// For a call that answers in the object, unless that is a predefined one.
+    pub fn offer_hint(self, key: &str, value: &str) {
+        _ = self.change(|hints| {
+            set_hint(hints.get_or_insert_default(), key.as_bytes(), value.as_bytes())
+        });
+    }
+
     fn read<T>(self, read: impl FnOnce(&Hints) -> T) -> Result<T> {
         if self.value == INFO_ENV {
             return Ok(read(&environment()));

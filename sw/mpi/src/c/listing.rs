@@ -13,16 +13,31 @@ pub struct Call {
 }
 
 const CHAPTERS: &[(&str, &[&[Call]])] = &[
-    ("Point-to-point", &[sends::CALLS, receives::CALLS, probe::CALLS, completion::CALLS]),
+    (
+        "Point-to-point",
+        &[sends::CALLS, buffers::CALLS, receives::CALLS, probe::CALLS, completion::CALLS],
+    ),
+    ("Partitioned messages", &[partitioned::CALLS]),
     ("Datatypes", &[constructors::CALLS, datatypes::CALLS]),
     ("Collectives", &[collectives::CALLS, operations::CALLS]),
     ("Groups, communicators and caching", &[groups::CALLS, communicators::CALLS, caching::CALLS]),
     ("Topologies", &[topologies::CALLS]),
-    ("Environment", &[environment::CALLS, abi::CALLS, errors::CALLS, info::CALLS, values::CALLS]),
+    (
+        "Environment",
+        &[
+            environment::CALLS,
+            hardware::CALLS,
+            abi::CALLS,
+            errors::CALLS,
+            info::CALLS,
+            values::CALLS,
+        ],
+    ),
     ("One-sided", &[one_sided::CALLS, windows::CALLS]),
     ("Statuses and generalized requests", &[status::CALLS, generalized::CALLS]),
     ("Tools", &[tools::CALLS]),
-    ("Dynamic processes and sessions", &[]),
+    ("Sessions", &[sessions::CALLS]),
+    ("Dynamic processes", &[]),
     ("Files", &[files::CALLS, file_access::CALLS]),
     ("MPICH's extensions", &[]),
     ("Open MPI's extensions", &[]),

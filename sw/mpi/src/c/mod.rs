@@ -128,6 +128,7 @@ mod symbols;
 
 // The chapters.
 mod abi;
+mod buffers;
 mod caching;
 mod collectives;
 mod communicators;
@@ -140,14 +141,17 @@ mod file_access;
 mod files;
 mod generalized;
 mod groups;
+mod hardware;
 mod info;
 mod one_sided;
 mod open_mpi_cxx;
 mod operations;
 mod packet_handlers;
+mod partitioned;
 mod probe;
 mod receives;
 mod sends;
+mod sessions;
 mod status;
 mod tools;
 mod topologies;
@@ -155,5 +159,6 @@ mod unsupported;
 mod values;
 mod windows;
 
+pub use entry::leave_at_exit;
 pub use listing::coverage;
 pub use replay::replay;

@@ -3,7 +3,7 @@
 
 use super::argument::Arg;
 use super::constants::STATUS_IGNORE;
-use super::entry::is_finalized;
+use super::entry::has_left;
 use super::pointer::{Choice, Counts, Pointer};
 use super::replay;
 use crate::error::Result;
@@ -21,7 +21,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 /// These keep only the requests that they have found complete, so that a loop over a long array
 /// stays cheap.
-pub const COMPLETING: [&str; 9] = [
+pub const COMPLETING: [&str; 12] = [
     "MPI_Wait",
     "MPI_Waitall",
     "MPI_Waitany",
@@ -31,6 +31,9 @@ pub const COMPLETING: [&str; 9] = [
     "MPI_Testany",
     "MPI_Testsome",
     "MPI_Request_get_status",
+    "MPI_Request_get_status_all",
+    "MPI_Request_get_status_any",
+    "MPI_Request_get_status_some",
 ];
 
 /// Spares other runs a look at `USES`.
@@ -208,7 +211,7 @@ impl Library {
             }
             let among_threads = may_overlap.then(|| (threads.own(), threads.stamp()));
             or_stop_recording(recorder.write_call(before, among_threads));
-            if is_finalized() {
+            if has_left() {
                 or_stop_recording(recorder.finish());
             }
         });

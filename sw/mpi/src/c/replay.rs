@@ -147,7 +147,7 @@ fn complete(mpi: &mut Library, mut handles: Vec<c_int>, is_fruitless: bool) -> R
     if is_fruitless {
         mpi.take_completions();
         let ended = cookies.iter().filter(|&&cookie| !mpi.requests.is_pending(cookie)).count();
-        let has_come = ended > 0 && (ended == cookies.len() || name != "MPI_Testall");
+        let has_come = ended > 0 && (ended == cookies.len() || !name.ends_with("all"));
         mpi.journal.note_fruitless(has_come);
         return Ok(());
     }
@@ -157,7 +157,7 @@ fn complete(mpi: &mut Library, mut handles: Vec<c_int>, is_fruitless: bool) -> R
     if name.ends_with("some") && !cookies.is_empty() {
         mpi.take_completions();
     }
-    if name != "MPI_Request_get_status" {
+    if !name.starts_with("MPI_Request_get_status") {
         let list = List::new(array, handles.len());
         (0..handles.len()).try_for_each(|place| list.retire(mpi, place).map(drop))?;
     }

@@ -54,11 +54,17 @@ pub fn ending(mpi: &mut Library, cookie: Cookie) -> Ended {
 pub struct List {
     array: Arg<Pointer<c_int>>,
     count: usize,
+    /// The call only looks, and the requests stay as they are.
+    is_kept: bool,
 }
 
 impl List {
     pub fn new(array: Arg<Pointer<c_int>>, count: usize) -> Self {
-        Self { array, count }
+        Self { array, count, is_kept: false }
+    }
+
+    pub fn kept(self) -> Self {
+        Self { is_kept: true, ..self }
     }
 
     pub fn any_pending(self, mpi: &mut Library) -> Result<Option<Cookie>> {
@@ -174,6 +180,9 @@ impl List {
         let Some(cookie) = self.at(mpi, place)? else { return Ok(Status::EMPTY.into()) };
         let handle = self.array.get_at(place)?;
         mpi.journal.note(handle.into());
+        if self.is_kept {
+            return Ok(ending(mpi, cookie));
+        }
         match mpi.persistent.get(handle) {
             Some(persistent) => persistent.active.set(None),
             None => self.array.set_at(place, REQUEST_NULL)?,

@@ -2,11 +2,11 @@
 
 use super::argument::outgoing;
 use super::parameter::Count;
-use super::pointer::{Choice, Counts, Pointer};
+use super::pointer::{Choice, Pointer};
 use crate::elements::Elements;
-use crate::error::{Class, Result};
+use crate::error::Result;
 use crate::library::Library;
-use crate::message::{Attached, Mode};
+use crate::message::Mode;
 use crate::request::Envelope;
 use matchwire_driver::Cookie;
 use std::ffi::c_int;
@@ -31,9 +31,9 @@ impl SendMode {
     }
 }
 
-/// The blocking, nonblocking and persistent send of each mode, then all other functions.
-macro_rules! with_sends {
-    ($($blocking:ident, $immediate:ident: $mode:ident;)* + $($rest:tt)*) => {
+/// The blocking, nonblocking and persistent send of each mode.
+macro_rules! sends {
+    ($($blocking:ident, $immediate:ident: $mode:ident;)*) => {
         functions! {
             $(
                 offloaded fn $blocking[_c](
@@ -74,31 +74,13 @@ macro_rules! with_sends {
                     mpi.hand_out_persistent(request, None, Box::new(start))
                 }
             )*
-            $($rest)*
         }
     };
 }
 
-with_sends! {
+sends! {
     MPI_Send, MPI_Isend: Standard;
     MPI_Rsend, MPI_Irsend: Standard;
     MPI_Ssend, MPI_Issend: Synchronous;
     MPI_Bsend, MPI_Ibsend: Buffered;
-    +
-
-    local fn MPI_Buffer_attach[_c](mpi, buffer: Choice, size: Count) {
-        if mpi.attached.is_some() {
-            return Err(Class::Buffer.error("a buffer is attached already; detach it first"));
-        }
-        let bytes = buffer.bytes(size.size()?)?;
-        mpi.attached = Some(Attached::new(bytes.address(), bytes.count()));
-        Ok(())
-    }
-
-    communicating fn MPI_Buffer_detach[_c](mpi, buffer_addr: Pointer<usize>, size: Counts) {
-        buffer_addr.require()?;
-        let attached = mpi.detach().unwrap_or(Attached::new(0, 0));
-        buffer_addr.set(attached.address)?;
-        size.set(attached.bytes)
-    }
 }

@@ -109,7 +109,9 @@ fn describe(text: &str, into: Arg<Pointer<u8>>, length: Arg<Pointer<c_int>>) -> 
 }
 
 fn no_such_handle() -> Result {
-    tools().and(Err(Class::ToolsHandle.error("there are no control variables or enumerations")))
+    tools().and(Err(
+        Class::ToolsHandle.error("there are no control variables, enumerations or events")
+    ))
 }
 
 functions! {
@@ -232,6 +234,10 @@ functions! {
         indices.set_all(0..len.value.min(VARIABLES.len() as c_int))
     }
 
+    tool fn MPI_T_category_get_num_events(_, cat_index: c_int, num_events: Pointer<c_int>) {
+        index(cat_index, 1).and_then(|_| num_events.set(0))
+    }
+
     // With nothing to list or describe, these need none of their later arguments.
     tool fn MPI_T_category_get_cvars(_, cat_index: c_int) { index(cat_index, 1).map(drop) }
     tool fn MPI_T_category_get_categories(_, cat_index: c_int) { index(cat_index, 1).map(drop) }
@@ -244,4 +250,23 @@ functions! {
     tool fn MPI_T_cvar_write(_) { no_such_handle() }
     tool fn MPI_T_enum_get_info(_) { no_such_handle() }
     tool fn MPI_T_enum_get_item(_) { no_such_handle() }
+    tool fn MPI_T_category_get_events(_, cat_index: c_int) { index(cat_index, 1).map(drop) }
+    tool fn MPI_T_event_get_num(_, num_events: Pointer<c_int>) { count(num_events, 0) }
+    tool fn MPI_T_event_get_index(_, name: Pointer<u8>, index: Pointer<c_int>) { find(name, &[], index) }
+    tool fn MPI_T_event_get_info(_, event_index: c_int) { index(event_index, 0).map(drop) }
+    tool fn MPI_T_event_handle_alloc(_, event_index: c_int) { index(event_index, 0).map(drop) }
+    tool fn MPI_T_event_callback_get_info(_) { no_such_handle() }
+    tool fn MPI_T_event_callback_set_info(_) { no_such_handle() }
+    tool fn MPI_T_event_copy(_) { no_such_handle() }
+    tool fn MPI_T_event_get_source(_) { no_such_handle() }
+    tool fn MPI_T_event_get_timestamp(_) { no_such_handle() }
+    tool fn MPI_T_event_handle_free(_) { no_such_handle() }
+    tool fn MPI_T_event_handle_get_info(_) { no_such_handle() }
+    tool fn MPI_T_event_handle_set_info(_) { no_such_handle() }
+    tool fn MPI_T_event_read(_) { no_such_handle() }
+    tool fn MPI_T_event_register_callback(_) { no_such_handle() }
+    tool fn MPI_T_event_set_dropped_handler(_) { no_such_handle() }
+    tool fn MPI_T_source_get_num(_, num_sources: Pointer<c_int>) { count(num_sources, 0) }
+    tool fn MPI_T_source_get_info(_, source_index: c_int) { index(source_index, 0).map(drop) }
+    tool fn MPI_T_source_get_timestamp(_, source_index: c_int) { index(source_index, 0).map(drop) }
 }

@@ -22,7 +22,7 @@ fn refusal() -> Error {
 pub fn refuse(call: &'static str) -> c_int {
     static REQUESTS: AtomicU64 = AtomicU64::new(0);
     static REFUSALS: AtomicU64 = AtomicU64::new(0);
-    if !entry::is_initialized() || entry::is_finalized() {
+    if !entry::is_running() {
         return refuse_fatally(call);
     }
     entry::local(call, &mut |mpi| {
@@ -81,51 +81,21 @@ macro_rules! internal {
 }
 
 unsupported! {
-    "Point-to-point", refuse:
-    MPI_Buffer_flush MPI_Comm_attach_buffer MPI_Comm_attach_buffer_c MPI_Comm_detach_buffer
-    MPI_Comm_detach_buffer_c MPI_Comm_flush_buffer MPI_Parrived MPI_Pready MPI_Pready_list
-    MPI_Pready_range MPI_Request_get_status_all MPI_Request_get_status_any
-    MPI_Request_get_status_some;
-    "Point-to-point", (=> REQUEST_NULL: c_int):
-    MPI_Buffer_iflush;
-    "Point-to-point", (comm => REQUEST_NULL: c_int):
-    MPI_Comm_iflush_buffer;
-    "Point-to-point", (buf partitions count datatype peer tag comm info => REQUEST_NULL: c_int):
-    MPI_Precv_init MPI_Psend_init;
-
-    "Environment", refuse:
-    MPI_Get_hw_resource_info;
-
-    "Tools", refuse:
-    MPI_T_category_get_events MPI_T_category_get_num_events MPI_T_event_callback_get_info
-    MPI_T_event_callback_set_info MPI_T_event_copy MPI_T_event_get_index MPI_T_event_get_info
-    MPI_T_event_get_num MPI_T_event_get_source MPI_T_event_get_timestamp MPI_T_event_handle_alloc
-    MPI_T_event_handle_free MPI_T_event_handle_get_info MPI_T_event_handle_set_info
-    MPI_T_event_read MPI_T_event_register_callback MPI_T_event_set_dropped_handler
-    MPI_T_source_get_info MPI_T_source_get_num MPI_T_source_get_timestamp;
-
-    "Dynamic processes and sessions", refuse:
-    MPI_Close_port MPI_Group_from_session_pset MPI_Lookup_name MPI_Open_port MPI_Publish_name
-    MPI_Session_attach_buffer MPI_Session_attach_buffer_c MPI_Session_call_errhandler
-    MPI_Session_create_errhandler MPI_Session_detach_buffer MPI_Session_detach_buffer_c
-    MPI_Session_finalize MPI_Session_flush_buffer MPI_Session_get_errhandler MPI_Session_get_info
-    MPI_Session_get_nth_pset MPI_Session_get_num_psets MPI_Session_get_pset_info MPI_Session_init
-    MPI_Session_set_errhandler MPI_Unpublish_name;
-    "Dynamic processes and sessions", (port_name info root comm => COMM_NULL: c_int):
+    "Dynamic processes", refuse:
+    MPI_Close_port MPI_Lookup_name MPI_Open_port MPI_Publish_name MPI_Unpublish_name;
+    "Dynamic processes", (port_name info root comm => COMM_NULL: c_int):
     MPI_Comm_accept MPI_Comm_connect;
-    "Dynamic processes and sessions", (fd => COMM_NULL: c_int):
+    "Dynamic processes", (fd => COMM_NULL: c_int):
     MPI_Comm_join;
-    "Dynamic processes and sessions", (command argv maxprocs info root comm => COMM_NULL: c_int):
+    "Dynamic processes", (command argv maxprocs info root comm => COMM_NULL: c_int):
     MPI_Comm_spawn;
-    "Dynamic processes and sessions", (count commands argv maxprocs infos root comm => COMM_NULL: c_int):
+    "Dynamic processes", (count commands argv maxprocs infos root comm => COMM_NULL: c_int):
     MPI_Comm_spawn_multiple;
-    "Dynamic processes and sessions", (session => REQUEST_NULL: c_int):
-    MPI_Session_iflush_buffer;
 
     "MPICH's extensions", refuse_fatally:
     MPIX_Allreduce_enqueue MPIX_Allreduce_enqueue_c MPIX_Async_get_state MPIX_Irecv_enqueue
-    MPIX_Irecv_enqueue_c MPIX_Isend_enqueue MPIX_Isend_enqueue_c MPIX_Query_cuda_support
-    MPIX_Query_hip_support MPIX_Query_ze_support MPIX_Recv_enqueue MPIX_Recv_enqueue_c
+    MPIX_Irecv_enqueue_c MPIX_Isend_enqueue MPIX_Isend_enqueue_c
+    MPIX_Recv_enqueue MPIX_Recv_enqueue_c
     MPIX_Request_is_complete MPIX_Send_enqueue MPIX_Send_enqueue_c MPIX_Stream_irecv
     MPIX_Stream_irecv_c MPIX_Stream_isend MPIX_Stream_isend_c MPIX_Stream_recv MPIX_Stream_recv_c
     MPIX_Stream_send MPIX_Stream_send_c MPIX_Wait_enqueue MPIX_Waitall_enqueue;
@@ -133,7 +103,7 @@ unsupported! {
     MPIX_Async_spawn MPIX_Async_start MPIX_Comm_agree MPIX_Comm_failure_ack
     MPIX_Comm_failure_get_acked MPIX_Comm_get_failed MPIX_Comm_get_stream MPIX_Comm_revoke
     MPIX_Comm_test_threadcomm MPIX_GPU_query_support
-    MPIX_Grequest_class_create MPIX_Info_set_hex MPIX_Session_create_errhandler_x
+    MPIX_Grequest_class_create MPIX_Info_set_hex
     MPIX_Start_progress_thread MPIX_Stop_progress_thread MPIX_Stream_comm_create
     MPIX_Stream_comm_create_multiplex MPIX_Stream_create MPIX_Stream_free MPIX_Stream_progress
     MPIX_Threadcomm_finish MPIX_Threadcomm_free MPIX_Threadcomm_init MPIX_Threadcomm_start

@@ -59,6 +59,11 @@ values! {
 
     fn MPI_Aint_add(base: isize, disp: isize) -> isize { base.wrapping_add(disp) }
     fn MPI_Aint_diff(addr1: isize, addr2: isize) -> isize { addr1.wrapping_sub(addr2) }
+    // The cards reach no accelerator's memory.
+    fn MPIX_Query_cuda_support() -> c_int { 0 }
+    fn MPIX_Query_hip_support() -> c_int { 0 }
+    fn MPIX_Query_rocm_support() -> c_int { 0 }
+    fn MPIX_Query_ze_support() -> c_int { 0 }
     seconds MPI_Wtime { matchwire_runtime::installed().map_or(0.0, |platform| platform.now()) }
     seconds MPI_Wtick { TICK_SECONDS }
 }

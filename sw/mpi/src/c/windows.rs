@@ -85,7 +85,7 @@ functions! {
 
     local fn MPI_Win_get_group(mpi, win: c_int, group: Pointer<c_int>) {
         let window = mpi.window(win)?;
-        group.set(mpi.group_handle(window.comm.group()))
+        group.set(mpi.group_handle(window.comm.group(), window.comm.session.get()))
     }
 
     communicating fn MPI_Win_free(mpi, win: Pointer<c_int>) {

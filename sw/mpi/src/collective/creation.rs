@@ -188,7 +188,8 @@ impl Library {
         Ok(None)
     }
 
-    fn adopt(&mut self, parent: &Comm, comm: Communicator) -> Comm {
+    fn adopt(&mut self, parent: &Comm, mut comm: Communicator) -> Comm {
+        comm.session = parent.session.clone();
         comm.object.handler.replace(parent.object.handler.borrow().clone());
         self.comms.insert(Rc::new(comm))
     }

@@ -11,10 +11,14 @@ pub enum Scalar {
     I16,
     I32,
     I64,
+    I128,
     U8,
     U16,
     U32,
     U64,
+    F16,
+    /// The upper half of an `F32`.
+    BF16,
     F32,
     F64,
     /// The x87's extended precision, padded to 16 bytes.
@@ -28,10 +32,10 @@ impl Scalar {
     pub fn bytes(self) -> usize {
         match self {
             Self::I8 | Self::U8 => 1,
-            Self::I16 | Self::U16 => 2,
+            Self::I16 | Self::U16 | Self::F16 | Self::BF16 => 2,
             Self::I32 | Self::U32 | Self::F32 => 4,
             Self::I64 | Self::U64 | Self::F64 => 8,
-            Self::F80 | Self::F128 => 16,
+            Self::I128 | Self::F80 | Self::F128 => 16,
         }
     }
 }
@@ -54,7 +58,7 @@ impl Kind {
     pub(super) fn number(scalar: Scalar) -> Self {
         use Scalar::*;
         match scalar {
-            F32 | F64 | F80 | F128 => Self::Float(scalar),
+            F16 | BF16 | F32 | F64 | F80 | F128 => Self::Float(scalar),
             _ => Self::Integer(scalar),
         }
     }
@@ -186,5 +190,11 @@ pub static PREDEFINED: &[Basic] = {
         named("MPI_2INTEGER", 0x4c00_0820, Pair(I32, I32)),
         named("MPI_2REAL", 0x4c00_0821, Pair(F32, F32)),
         named("MPI_2DOUBLE_PRECISION", 0x4c00_1023, Pair(F64, F64)),
+        named("MPI_LOGICAL16", 0x4c00_104b, Logical(I128)),
+        named("MPI_INTEGER16", handle::INTEGER16, Integer(I128)),
+        named("MPI_REAL2", handle::REAL2, Float(F16)),
+        named("MPI_COMPLEX4", handle::COMPLEX4, Complex(F16)),
+        named("MPIX_C_FLOAT16", 0x4c00_0246, Float(F16)),
+        named("MPIX_BFLOAT16", 0x4c00_024c, Float(BF16)),
     ]
 };

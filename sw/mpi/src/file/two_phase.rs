@@ -107,6 +107,7 @@ impl Library {
 
     fn once_complete(&mut self, request: Cookie, next: impl FnOnce(&mut Self) + 'static) {
         self.requests[request].next = Some(Box::new(next));
+        self.requests[request].abandoned = true;
         self.settle(request);
     }
 }

@@ -57,6 +57,8 @@ impl Vectors<'_> {
     fn logical(self, kind: Kind, combine: impl Fn(bool, bool) -> bool) {
         // The bits that make a value true, which leaves out a float's sign, and those of 1.
         let (significant, one): (u128, u128) = match kind {
+            Kind::Float(Scalar::F16) => (0x7fff, 0x3c00),
+            Kind::Float(Scalar::BF16) => (0x7fff, 0x3f80),
             Kind::Float(Scalar::F32) => (!0 >> 97, 1f32.to_bits().into()),
             Kind::Float(Scalar::F64) => (!0 >> 65, 1f64.to_bits().into()),
             Kind::Float(Scalar::F80) => (!0 >> 49, 0x7fff << 63),

@@ -1,7 +1,7 @@
 //! Arithmetic on each kind of scalar, by the same rules as the switch's.
 
 use rustc_apfloat::Float;
-use rustc_apfloat::ieee::{Quad, X87DoubleExtended};
+use rustc_apfloat::ieee::{BFloat, Half, Quad, X87DoubleExtended};
 use std::cmp::Ordering;
 
 pub trait Number: Copy {
@@ -50,7 +50,7 @@ macro_rules! integers {
         }
     )*};
 }
-integers!(i8, i16, i32, i64, u8, u16, u32, u64);
+integers!(i8, i16, i32, i64, i128, u8, u16, u32, u64);
 
 macro_rules! native_floats {
     ($($float:ty: $quiet_nan:literal),*) => {$(
@@ -82,21 +82,25 @@ macro_rules! native_floats {
 }
 native_floats!(f32: 0x7fc0_0000, f64: 0x7ff8_0000_0000_0000);
 
-/// A format of 16 bytes that Rust has no type for.
+/// A format that Rust has no type for.
 #[derive(Clone, Copy)]
-pub struct Wide<F>(F);
-pub type F80 = Wide<X87DoubleExtended>;
-pub type F128 = Wide<Quad>;
+pub struct Soft<F>(F);
+pub type F16 = Soft<Half>;
+pub type BF16 = Soft<BFloat>;
+pub type F80 = Soft<X87DoubleExtended>;
+pub type F128 = Soft<Quad>;
 
-impl<F: Float> Number for Wide<F> {
-    const BYTES: usize = 16;
+impl<F: Float> Number for Soft<F> {
+    const BYTES: usize = (F::BITS / 8).next_power_of_two();
 
     fn load(bytes: &[u8]) -> Self {
-        Self(F::from_bits(u128::from_le_bytes(array(bytes)) & (u128::MAX >> (128 - F::BITS))))
+        let mut bits = [0; 16];
+        bits[..F::BITS / 8].copy_from_slice(&bytes[..F::BITS / 8]);
+        Self(F::from_bits(u128::from_le_bytes(bits)))
     }
     fn store(self, bytes: &mut [u8]) {
         let value = if self.is_nan() { F::NAN } else { self.0 };
-        bytes.copy_from_slice(&value.to_bits().to_le_bytes());
+        bytes.copy_from_slice(&value.to_bits().to_le_bytes()[..bytes.len()]);
     }
     fn plus(self, other: Self) -> Self {
         Self((self.0 + other.0).value)
@@ -120,16 +124,19 @@ impl<F: Float> Number for Wide<F> {
 macro_rules! for_scalar {
     ($scalar:expr, $function:ident $arguments:tt) => {{
         use $crate::datatype::Scalar;
-        use $crate::op::number::{F80, F128};
+        use $crate::op::number::{BF16, F16, F80, F128};
         match $scalar {
             Scalar::I8 => $function::<i8> $arguments,
             Scalar::I16 => $function::<i16> $arguments,
             Scalar::I32 => $function::<i32> $arguments,
             Scalar::I64 => $function::<i64> $arguments,
+            Scalar::I128 => $function::<i128> $arguments,
             Scalar::U8 => $function::<u8> $arguments,
             Scalar::U16 => $function::<u16> $arguments,
             Scalar::U32 => $function::<u32> $arguments,
             Scalar::U64 => $function::<u64> $arguments,
+            Scalar::F16 => $function::<F16> $arguments,
+            Scalar::BF16 => $function::<BF16> $arguments,
             Scalar::F32 => $function::<f32> $arguments,
             Scalar::F64 => $function::<f64> $arguments,
             Scalar::F80 => $function::<F80> $arguments,
