@@ -1,6 +1,6 @@
 //! Programs that were built for Open MPI, or for the standard ABI.
 
-use crate::support::{Run, finish, in_repository, replay, scratch};
+use crate::support::{Run, finish, in_repository, matchwire, replay, scratch};
 use crate::{CXX, FORTRAN, build};
 use matchwire_abi::header;
 use std::path::PathBuf;
@@ -8,11 +8,12 @@ use std::process::Command;
 use tempfile::TempDir;
 
 /// Of `tests/programs`, each with its ranks.
-const PROGRAMS: [(&str, usize); 7] = [
+const PROGRAMS: &[(&str, usize)] = &[
     ("faces", 2),
     ("caching", 2),
     ("derived_types", 3),
     ("endings", 2),
+    ("files", 3),
     ("groups", 4),
     ("modes", 2),
     ("windows", 3),
@@ -48,10 +49,10 @@ fn built(compiler: fn(&TempDir) -> Command, folder: &TempDir, name: &str) -> Pat
 
 fn c_programs_pass(compiler: fn(&TempDir) -> Command) {
     let folder = scratch();
-    for (name, ranks) in PROGRAMS {
+    for &(name, ranks) in PROGRAMS {
         let backend = if name == "faces" { "rtl" } else { "model" };
         let run = Run::new(backend, ranks, built(compiler, &folder, name));
-        run.options(["-wdir".as_ref(), folder.path().as_os_str()]).passes();
+        run.args((name == "files").then_some(folder.path())).passes();
     }
 }
 
@@ -121,4 +122,24 @@ fn python_may_load_open_mpis_library_later() {
     run.env("MPI4PY_MPIABI", "openmpi")
         .args([in_repository("tests/languages/objects.py")])
         .passes();
+}
+
+#[test]
+fn fortran_with_files_and_threads_through_each_wrapper() {
+    let (folder, source) = (scratch(), ["tests/languages/files_and_threads.f90"]);
+    let [mut mpich, mut open_mpi] = ["mpifort.mpich", "mpifort.openmpi"].map(Command::new);
+    for compiler in [matchwire().arg("fc"), &mut mpich, &mut open_mpi] {
+        let run = Run::new("model", 3, build(&folder, compiler.arg("-fopenmp"), &source));
+        run.options(["-wdir".as_ref(), folder.path().as_os_str()]).passes();
+    }
+}
+
+/// Debian's h5py is serial without it.
+#[test]
+fn a_rank_is_told_its_place_on_its_node() {
+    let script = "echo $MATCHWIRE_RANK $MPI_LOCALRANKID $MPI_LOCALNRANKS";
+    let run = Run::new("model", 3, "sh").options(["-ppn", "2"]).args(["-c", script]).finish();
+    let mut lines = Vec::from_iter(run.stdout.lines());
+    lines.sort_unstable();
+    assert_eq!(lines, ["0 0 2", "1 1 2", "2 0 1"]);
 }

@@ -61,23 +61,26 @@ extern "C" fn ompi_cxx_new_intercept_state(
     Box::into_raw(Box::new([a, b, c, d]))
 }
 
-macro_rules! keyvals {
-    ($($name:ident $create:ident;)*) => {$(
+/// Each takes the arguments of a function of the standard, and then some that need not go on.
+macro_rules! passed_on {
+    ($($name:ident = $function:ident($($word:ident),*);)*) => {$(
         #[unsafe(no_mangle)]
-        extern "C-unwind" fn $name(copy: usize, delete: usize, keyval: usize, state: usize) -> c_int {
+        extern "C-unwind" fn $name($($word: usize),*) -> c_int {
             unsafe extern "C-unwind" {
-                fn $create(copy: usize, delete: usize, keyval: usize, state: usize) -> c_int;
+                fn $function($($word: usize),*) -> c_int;
             }
-            // SAFETY: the library passes the arguments of the standard's function.
-            unsafe { $create(copy, delete, keyval, state) }
+            // SAFETY: those are its arguments.
+            unsafe { $function($($word),*) }
         }
     )*};
 }
 
-keyvals! {
-    ompi_cxx_attr_create_keyval_comm PMPI_Comm_create_keyval;
-    ompi_cxx_attr_create_keyval_type PMPI_Type_create_keyval;
-    ompi_cxx_attr_create_keyval_win PMPI_Win_create_keyval;
+passed_on! {
+    ompi_cxx_attr_create_keyval_comm = PMPI_Comm_create_keyval(copy, delete, keyval, state);
+    ompi_cxx_attr_create_keyval_type = PMPI_Type_create_keyval(copy, delete, keyval, state);
+    ompi_cxx_attr_create_keyval_win = PMPI_Win_create_keyval(copy, delete, keyval, state);
+    ompi_cxx_errhandler_invoke_comm = PMPI_Comm_call_errhandler(comm, code);
+    ompi_cxx_errhandler_invoke_file = PMPI_File_call_errhandler(file, code);
 }
 
 macro_rules! handlers {
@@ -94,6 +97,7 @@ macro_rules! handlers {
 
 handlers! {
     Comm: ompi_cxx_errhandler_create_comm "ompi_mpi_cxx_comm_errhandler_invoke";
+    File: ompi_cxx_errhandler_create_file "ompi_mpi_cxx_file_errhandler_invoke";
     Win: ompi_cxx_errhandler_create_win "ompi_mpi_cxx_win_errhandler_invoke";
 }
 

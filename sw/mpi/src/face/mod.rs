@@ -90,10 +90,6 @@ impl Face {
         call()
     }
 
-    pub fn is_fortran(&self) -> bool {
-        self.abi == Abi::OpenMpiFortran
-    }
-
     /// Whether its values of this kind have 64 bits.
     pub fn is_wide(&self, kind: Kind) -> bool {
         kind.is_wide() || (kind.is_handle() && matches!(self.abi, Abi::Standard | Abi::OpenMpi))

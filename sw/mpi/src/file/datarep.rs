@@ -11,9 +11,8 @@ use std::ffi::c_int;
 use std::rc::Rc;
 
 /// `MPI_Datarep_conversion_function` and `MPI_Datarep_extent_function`, whose parameters are words.
-/// Fortran's take each by its address, and store their error code through one more.
 pub type DatarepFunction =
-    unsafe extern "C-unwind" fn(usize, usize, usize, usize, usize, usize, *mut c_int) -> c_int;
+    unsafe extern "C-unwind" fn(usize, usize, usize, usize, usize, usize) -> c_int;
 
 #[derive(Clone)]
 pub enum Datarep {
@@ -155,8 +154,8 @@ impl Datarep {
         }
         let (datatype, mut extent) = (user.face.argument(Kind::Datatype, handle), 0_i64);
         let into = (&raw mut extent).expose_provenance();
-        let words = [(datatype, true), (into, false), (user.extra_state, false)];
-        let is_known = user.call(mpi, user.extent, &words);
+        let words = [datatype, into, user.extra_state, 0, 0, 0];
+        let is_known = succeeds(mpi, user.extent, words);
         let size = usize::try_from(mpi.journal.decide(if is_known { extent } else { 0 }));
         let size = size.ok().filter(|&size| size > 0).ok_or_else(|| user.failure("extent"))?;
         user.sizes.borrow_mut().insert(handle, size);
@@ -179,35 +178,20 @@ impl UserDatarep {
         }
         let datatype = self.face.argument(Kind::Datatype, elements.datatype().object.handle);
         let (memory, stored) = (elements.address(), room.buffer().address());
-        let words = [
-            (memory, false),
-            (datatype, true),
-            (items, true),
-            (stored, false),
-            (0, true),
-            (self.extra_state, false),
-        ];
-        let has_converted = items == 0 || self.call(mpi, function, &words);
+        let words = [memory, datatype, items, stored, 0, self.extra_state];
+        let has_converted = items == 0 || succeeds(mpi, function, words);
         has_converted.then_some(()).ok_or_else(|| self.failure("conversion"))
-    }
-
-    /// Each word says whether C takes it by value. Says whether the function has succeeded.
-    fn call(&self, mpi: &mut Library, function: DatarepFunction, words: &[(usize, bool)]) -> bool {
-        let (is_fortran, mut code) = (self.face.is_fortran(), 0);
-        let code_at = &raw mut code;
-        let [a, b, c, d, e, f] = std::array::from_fn(|index| match words.get(index) {
-            Some((word, true)) if is_fortran => std::ptr::from_ref(word).expose_provenance(),
-            Some(&(word, _)) => word,
-            None => code_at.expose_provenance(),
-        });
-        let mut returned = 0;
-        // SAFETY: the program gave the function for these arguments, and C's callers remove any more.
-        mpi.call_operation(|| returned = unsafe { function(a, b, c, d, e, f, code_at) });
-        0 == if is_fortran { code } else { returned }
     }
 
     fn failure(&self, function: &str) -> Error {
         let name = self.name.escape_ascii();
         Class::Conversion.error(format!("the {function} function of the datarep `{name}` failed"))
     }
+}
+
+fn succeeds(mpi: &mut Library, function: DatarepFunction, [a, b, c, d, e, f]: [usize; 6]) -> bool {
+    let mut code = 0;
+    // SAFETY: the program gave the function for these arguments, and C's callers remove any more.
+    mpi.call_operation(|| code = unsafe { function(a, b, c, d, e, f) });
+    code == 0
 }
