@@ -35,7 +35,6 @@ ATTRIBUTE_FUNCTIONS(OMPI_C_MPI_WIN)
 
 /* Types of Open MPI's own, which any call refuses. */
 OBJECT(ompi_mpi_ldblcplex, 512)
-OBJECT(ompi_mpi_short_float, 512)
 OBJECT(ompi_mpi_c_short_float_complex, 512)
 OBJECT(ompi_mpi_cxx_sfltcplex, 512)
 

@@ -16,6 +16,7 @@ const PROGRAMS: &[(&str, usize)] = &[
     ("files", 3),
     ("groups", 4),
     ("modes", 2),
+    ("threads", 2),
     ("windows", 3),
 ];
 

@@ -4,8 +4,9 @@ use crate::{Kind, header};
 
 const TABLE: &str = include_str!("../constants.txt");
 
-/// Of MPICH's ABI, but not in `mpi.h`, since only its C++ library uses it.
-const ERRORS_THROW: (&str, i32) = ("MPIR_ERRORS_THROW_EXCEPTIONS", 0x5400_0002);
+/// Of MPICH's ABI, but not of the standard, and so not in our `mpi.h`.
+const EXTENSIONS: [(&str, i32); 2] =
+    [("MPIR_ERRORS_THROW_EXCEPTIONS", 0x5400_0002), ("MPIX_C_FLOAT16", 0x4c00_0246)];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Value {
@@ -28,7 +29,7 @@ pub struct Row {
 
 pub fn rows() -> Vec<Row> {
     let ours = header::constants();
-    let ours = || ours.iter().map(|constant| (constant.name, constant.value)).chain([ERRORS_THROW]);
+    let ours = || ours.iter().map(|constant| (constant.name, constant.value)).chain(EXTENSIONS);
     let (mut kind, mut rows) = (None, Vec::new());
     for line in TABLE.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
         match line.split_whitespace().collect::<Vec<_>>()[..] {
