@@ -43,7 +43,7 @@ static void buffers(void) {
 
 static void statuses(void) {
     MPI_Request requests[3] = {MPI_REQUEST_NULL};
-    MPI_Status found[3];
+    MPI_Status found[3] = {{.MPI_ERROR = MPI_ERR_OTHER}};
     int flag = 0, index, count, indices[3];
     for (int i = 1; i < 3; i++) MPI_Irecv(NULL, 0, MPI_INT, previous, i, WORLD, requests + i);
     MPI_Send(NULL, 0, MPI_INT, next, 2, WORLD);
@@ -56,8 +56,16 @@ static void statuses(void) {
     MPI_Send(NULL, 0, MPI_INT, next, 1, WORLD);
     while (!flag) MPI_Request_get_status_all(3, requests, &flag, found);
     CHECK(found[0].MPI_TAG == MPI_ANY_TAG && found[1].MPI_TAG == 1 && found[2].MPI_TAG == 2);
+    CHECK(found[0].MPI_ERROR == MPI_SUCCESS);
     CHECK(requests[1] != MPI_REQUEST_NULL && requests[2] != MPI_REQUEST_NULL);
     MPI_Waitall(3, requests, MPI_STATUSES_IGNORE);
+
+    MPI_Issend(NULL, 0, MPI_INT, 0, 0, MPI_COMM_SELF, requests);
+    MPI_Cancel(requests);
+    MPI_Request_get_status(*requests, &flag, found);
+    MPI_Test_cancelled(found, &count);
+    CHECK(flag && count);
+    MPI_Request_free(requests);
 }
 
 /* Or 0, if the rank is in none. */
@@ -99,6 +107,28 @@ static void types(void) {
     CHECK(wide == (__int128)~0ul * size && truth == 1);
 }
 
+static void names_and_errors(void) {
+    char name[MPI_MAX_OBJECT_NAME];
+    int length, class, code;
+    MPI_Datatype pair;
+    MPI_Comm_get_name(MPI_COMM_NULL, name, &length), CHECK(!strcmp(name, "MPI_COMM_NULL"));
+    MPI_Type_get_name(MPI_DATATYPE_NULL, name, &length), CHECK(!strcmp(name, "MPI_DATATYPE_NULL"));
+    MPI_Win_get_name(MPI_WIN_NULL, name, &length), CHECK(!strcmp(name, "MPI_WIN_NULL"));
+    MPI_Type_get_value_index(MPI_FLOAT, MPI_FLOAT, &pair), CHECK(pair == MPI_DATATYPE_NULL);
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    MPI_Add_error_class(&class), MPI_Add_error_code(class, &code), MPI_Add_error_string(code, "x");
+    CHECK(MPI_Remove_error_class(class) && MPI_Remove_error_code(code) && MPI_Remove_error_class(code));
+    CHECK(!MPI_Remove_error_string(code) && !MPI_Remove_error_code(code) && !MPI_Remove_error_class(class));
+
+    /* With no elements, any operation applies. */
+    MPI_Win window;
+    MPI_Win_create(name, 1, 1, MPI_INFO_NULL, WORLD, &window);
+    MPI_Win_fence(0, window);
+    MPI_Accumulate(name, 0, MPI_BYTE, next, 0, 0, MPI_BYTE, MPI_SUM, window);
+    MPI_Win_fence(0, window);
+    MPI_Win_free(&window);
+}
+
 static void tools(void) {
     int events, sources;
     MPI_T_init_thread(MPI_THREAD_SINGLE, &events);
@@ -112,6 +142,6 @@ int main(int argc, char **argv) {
     start();
     CHECK(argc == 2);
     next = (rank + 1) % size, previous = (rank + size - 1) % size;
-    buffers(), statuses(), hardware(atoi(argv[1])), types(), tools();
+    buffers(), statuses(), hardware(atoi(argv[1])), types(), names_and_errors(), tools();
     return finish();
 }

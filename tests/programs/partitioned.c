@@ -21,6 +21,12 @@ static void exchange(int total, int send_parts, int receive_parts, int send_stri
     MPI_Type_free(types + 2);
     for (int round = 0; round < 2; round++) {
         MPI_Startall(2, requests);
+        if (round == 1) {
+            int flag;
+            MPI_Parrived(requests[1], 0, &flag);
+            CHECK(!flag);
+            MPI_Barrier(WORLD);
+        }
         for (int part = send_parts - 1, each = total / send_parts; part >= 0; part--) {
             for (int i = part * each; i < (part + 1) * each; i++)
                 out[i * send_stride] = value(rank, round, i);

@@ -83,8 +83,8 @@ struct Round {
     /// Of a send: by partition whether it is ready, and by chunk how many are not.
     is_ready: Vec<bool>,
     unready: Vec<usize>,
-    /// Of a receive: by partition, the bytes to come.
-    missing: Vec<usize>,
+    /// Of a receive: by partition, the bytes to come. One that has none arrives with the whole.
+    missing: Vec<Option<usize>>,
     /// Where the chunks gather if the elements have gaps.
     image: Vec<u8>,
 }
@@ -125,8 +125,9 @@ impl Partitioned {
         let (round, width) = (&mut *self.round.borrow_mut(), self.partition_bytes());
         for partition in covering(&bytes, width) {
             let own = partition * width..(partition + 1) * width;
-            round.missing[partition] -= own.end.min(bytes.end) - own.start.max(bytes.start);
-            if round.missing[partition] == 0 && !round.image.is_empty() {
+            let Some(missing) = &mut round.missing[partition] else { continue };
+            *missing -= own.end.min(bytes.end) - own.start.max(bytes.start);
+            if *missing == 0 && !round.image.is_empty() {
                 let message = &round.image[own.start..own.end.min(round.image.len())];
                 self.part(partition..partition + 1).unpack(message);
             }
@@ -245,7 +246,7 @@ impl Library {
         own.round.replace(Round {
             whole: Some(whole),
             missing: (0..own.partitions)
-                .map(|at| bytes.saturating_sub(at * width).min(width))
+                .map(|at| Some(bytes.saturating_sub(at * width).min(width)).filter(|&own| own > 0))
                 .collect(),
             image: if buffer.is_some() { Vec::new() } else { vec![0; bytes] },
             ..Round::default()
@@ -272,15 +273,19 @@ impl Library {
 
     /// For a receive that is active. A replay waits if the recorded call found it there.
     pub fn has_arrived(&mut self, own: &Partitioned, partition: usize) -> bool {
-        let is_there = || own.round.borrow().missing.get(partition) == Some(&0);
         let whole = own.round.borrow().whole;
+        let is_there = |mpi: &Self| {
+            own.round.borrow().missing.get(partition) == Some(&Some(0))
+                || whole.is_none_or(|whole| !mpi.requests.is_pending(whole))
+        };
         self.keep(Kept::Poll);
-        while !is_there() && whole.is_some_and(|whole| self.poll_for(whole)) {}
-        let was_there = self.journal.decide(is_there().into()) != 0;
+        while !is_there(self) && whole.is_some_and(|whole| self.poll_for(whole)) {}
+        let has_come = is_there(self);
+        let was_there = self.journal.decide(has_come.into()) != 0;
         if !was_there {
-            self.journal.note_fruitless(is_there());
+            self.journal.note_fruitless(has_come);
         }
-        while was_there && !is_there() {
+        while was_there && !is_there(self) {
             self.announce(whole);
             self.await_completion();
         }

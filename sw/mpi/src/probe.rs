@@ -73,6 +73,18 @@ impl Library {
         }
     }
 
+    /// Programs expect a send to themselves to be cancelled at once, and no other rank has a say in it.
+    pub fn cancel_and_await_self(&mut self, cookie: Cookie) {
+        self.cancel(cookie);
+        // One that a matched probe has taken would wait for this very thread to receive it.
+        if self.requests.is_reserved(cookie)
+            && self.requests[cookie].envelope.is_to_self()
+            && self.requests.all_that(|request| request.message.is_some()).is_empty()
+        {
+            self.wait_all(&[cookie]);
+        }
+    }
+
     fn try_probe(&mut self, wanted: Wanted) -> Result<Option<Receipt>, Error> {
         self.endpoint.probe(wanted)
     }

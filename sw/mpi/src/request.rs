@@ -333,6 +333,10 @@ impl Requests {
         self.reserved.insert(cookie)
     }
 
+    pub fn is_reserved(&self, cookie: Cookie) -> bool {
+        self.reserved.contains(&cookie)
+    }
+
     pub fn unreserve(&mut self, cookie: Cookie) {
         if self.reserved.remove(&cookie) && self.get(cookie).is_none() {
             self.vacant.push(cookie);

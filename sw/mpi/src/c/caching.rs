@@ -69,9 +69,8 @@ macro_rules! with_families {
                 }
 
                 local fn $get_name(mpi, $name_of: c_int, name: Pointer<u8>, resultlen: Pointer<c_int>) {
-                    let object = mpi.object(Family::$named, $name_of)?;
                     let room = face::current().limit("MPI_MAX_OBJECT_NAME");
-                    resultlen.set(name.set_text(&*object.name.borrow(), room)?)
+                    resultlen.set(name.set_text(name_of(mpi, Family::$named, $name_of)?, room)?)
                 }
             )*
             $($rest)*
@@ -122,6 +121,16 @@ impl Library {
             Family::File => self.file_or_null(handle)?,
         })
     }
+}
+
+/// Since MPI 4.1 the null handles have names too.
+fn name_of(mpi: &mut Library, family: Family, handle: Arg<c_int>) -> Result<Vec<u8>> {
+    Ok(match (family, handle.value) {
+        (Family::Comm, COMM_NULL) => "MPI_COMM_NULL".into(),
+        (Family::Type, DATATYPE_NULL) => "MPI_DATATYPE_NULL".into(),
+        (Family::Win, WIN_NULL) => "MPI_WIN_NULL".into(),
+        _ => mpi.object(family, handle)?.name.borrow().clone(),
+    })
 }
 
 fn key(mpi: &Library, family: Family, keyval: Arg<c_int>) -> Result<Rc<Keyval>> {

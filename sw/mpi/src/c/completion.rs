@@ -4,10 +4,9 @@ use super::argument::Arg;
 use super::constants::{REQUEST_NULL, UNDEFINED};
 use super::pointer::Pointer;
 use super::requests::{List, active, ending};
-use super::status::CStatus;
+use super::status::{CStatus, Ended};
 use crate::error::{Class, Result};
 use crate::library::Library;
-use crate::request::Status;
 use crate::request_index;
 use matchwire_runtime::Kept;
 use std::ffi::c_int;
@@ -91,8 +90,7 @@ functions! {
         match cookie {
             _ if !complete => Ok(()),
             Some(cookie) => status.report(ending(mpi, cookie)),
-            // As in MPICH, this call alone sets the error of an empty status.
-            None => status.store(0, &Status::EMPTY.into(), true),
+            None => status.report(Ended::empty(true)),
         }
     }
 
@@ -134,7 +132,7 @@ functions! {
         mpi.keep(Kept::Cancel);
         match mpi.requests[cookie].generalized {
             Some(generalized) => return mpi.call_back(|| generalized.cancel(is_complete)),
-            None => mpi.cancel(cookie),
+            None => mpi.cancel_and_await_self(cookie),
         }
         Ok(())
     }
@@ -230,7 +228,7 @@ fn retire_one(
     status: Arg<Pointer<CStatus>>,
 ) -> Result {
     index.set(place.map_or(UNDEFINED, |place| place as c_int))?;
-    status.report(place.map_or(Ok(Status::EMPTY.into()), |place| list.retire(mpi, place))?)
+    status.report(place.map_or(Ok(list.empty()), |place| list.retire(mpi, place))?)
 }
 
 fn retire_some(

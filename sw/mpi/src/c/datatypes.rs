@@ -97,11 +97,13 @@ functions! {
     }
 
     local fn MPI_Type_get_value_index(mpi, value_type: c_int, index_type: c_int, pair_type: Pointer<c_int>) {
-        let scalar = |handle| match mpi.datatype(handle)?.predefined().map(|basic| basic.kind) {
-            Some(Kind::Integer(scalar) | Kind::Float(scalar)) => Ok(Some(scalar)),
-            _ => Ok(None),
+        let kind_of = |handle| Ok(mpi.datatype(handle)?.predefined().map(|basic| basic.kind));
+        let kind = match (kind_of(value_type)?, kind_of(index_type)?) {
+            (Some(Kind::Integer(value) | Kind::Float(value)), Some(Kind::Integer(index))) => {
+                Some(Kind::Pair(value, index))
+            }
+            _ => None,
         };
-        let kind = scalar(value_type)?.zip(scalar(index_type)?).map(|(value, index)| Kind::Pair(value, index));
         let pair = PREDEFINED.iter().find(|basic| Some(basic.kind) == kind);
         pair_type.set(pair.map_or(DATATYPE_NULL, |basic| basic.handle))
     }

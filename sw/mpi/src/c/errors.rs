@@ -166,8 +166,8 @@ with_families! {
         set_text(errorcode, string.text()?)
     }
 
-    anytime fn MPI_Remove_error_class(_, errorclass: c_int) { remove(errorclass) }
-    anytime fn MPI_Remove_error_code(_, errorcode: c_int) { remove(errorcode) }
+    anytime fn MPI_Remove_error_class(_, errorclass: c_int) { remove_bare(errorclass, true) }
+    anytime fn MPI_Remove_error_code(_, errorcode: c_int) { remove_bare(errorcode, false) }
     anytime fn MPI_Remove_error_string(_, errorcode: c_int) { set_text(errorcode, Vec::new()) }
     anytime fn MPIX_Delete_error_class(_, errorclass: c_int) { remove(errorclass) }
     anytime fn MPIX_Delete_error_code(_, errorcode: c_int) { remove(errorcode) }
@@ -288,6 +288,25 @@ fn added<T>(code: Arg<c_int>, found: Option<T>) -> Result<T> {
 
 fn set_text(code: Arg<c_int>, text: Vec<u8>) -> Result {
     added(code, codes().get_mut(&code.value)).map(|code| code.text = text)
+}
+
+/// The standard has the program first remove the string, and the codes of a class.
+fn remove_bare(code: Arg<c_int>, is_class: bool) -> Result {
+    let codes = codes();
+    let own = added(code, codes.get(&code.value))?;
+    let has_codes =
+        codes.iter().any(|(&other, known)| known.class == code.value && other != code.value);
+    let why = match own.class == code.value {
+        true if !is_class => "is a class; call MPI_Remove_error_class",
+        false if is_class => "is no class; call MPI_Remove_error_code",
+        _ if has_codes => "still has codes; remove them first",
+        _ if !own.text.is_empty() => "still has a string; call MPI_Remove_error_string first",
+        _ => {
+            drop(codes);
+            return remove(code);
+        }
+    };
+    Err(code.refuse(Class::Arg, why))
 }
 
 fn remove(code: Arg<c_int>) -> Result {

@@ -176,7 +176,12 @@ fn accumulate(
             return Err(datatype.refuse_handle(Class::Type, "has other elements than the target's"));
         }
         target.cut_to(operands.len());
-        match (op.value != REPLACE).then(|| mpi.op(op, &target.datatype)).transpose()? {
+        match (op.value != REPLACE)
+            .then(
+                || if target.bytes() == 0 { mpi.any_op(op) } else { mpi.op(op, &target.datatype) },
+            )
+            .transpose()?
+        {
             None => Change::Replace(operands),
             Some(AnyOp::Predefined(op)) => Change::Combine(op, operands),
             Some(AnyOp::User(_)) => return Err(op.refuse_handle(Class::Op, "is not predefined")),

@@ -7,7 +7,6 @@ use super::status::{CStatus, Ended};
 use crate::error::{Class, Result};
 use crate::handler::Reaction;
 use crate::library::Library;
-use crate::request::Status;
 use crate::request_index::{self, RequestIndex};
 use matchwire_driver::Cookie;
 use std::ffi::c_int;
@@ -177,7 +176,7 @@ impl List {
     }
 
     pub fn retire(self, mpi: &mut Library, place: usize) -> Result<Ended> {
-        let Some(cookie) = self.at(mpi, place)? else { return Ok(Status::EMPTY.into()) };
+        let Some(cookie) = self.at(mpi, place)? else { return Ok(self.empty()) };
         let handle = self.array.get_at(place)?;
         mpi.journal.note(handle.into());
         if self.is_kept {
@@ -192,6 +191,10 @@ impl List {
             ended.outcome = mpi.call_back(|| generalized.free()).and(ended.outcome);
         }
         Ok(ended)
+    }
+
+    pub fn empty(self) -> Ended {
+        Ended::empty(self.is_kept)
     }
 
     pub fn retire_all(self, mpi: &mut Library, statuses: Arg<Pointer<CStatus>>) -> Result {

@@ -46,6 +46,8 @@ impl CStatus {
 pub struct Ended {
     pub status: CStatus,
     pub outcome: Result,
+    /// `MPI_ERROR` is to be set in any case.
+    pub sets_error: bool,
 }
 
 impl From<Status> for Ended {
@@ -59,7 +61,14 @@ impl From<Status> for Ended {
         let mut status =
             CStatus { count_lo: 0, count_hi_and_cancelled: 0, source, tag, error: SUCCESS };
         status.set(ended.bytes, ended.cancelled);
-        Self { status, outcome: ended.outcome() }
+        Self { status, outcome: ended.outcome(), sets_error: false }
+    }
+}
+
+impl Ended {
+    /// Of no active request. As in MPICH, only the calls that leave requests as they are set its error.
+    pub fn empty(sets_error: bool) -> Self {
+        Self { sets_error, ..Status::EMPTY.into() }
     }
 }
 
@@ -73,13 +82,21 @@ impl Arg<Pointer<CStatus>> {
     }
 
     /// The standard leaves `MPI_ERROR` alone, unless a call on several requests has `failed`.
-    pub fn store(self, index: usize, Ended { status, outcome }: &Ended, failed: bool) -> Result {
+    pub fn store(
+        self,
+        index: usize,
+        Ended { status, outcome, sets_error }: &Ended,
+        failed: bool,
+    ) -> Result {
         if self.is_ignored() {
             return Ok(());
         }
         let error = outcome.as_ref().map_or_else(|error| error.code, |()| SUCCESS);
-        let bytes =
-            if failed { size_of::<CStatus>() } else { std::mem::offset_of!(CStatus, error) };
+        let bytes = if failed || *sets_error {
+            size_of::<CStatus>()
+        } else {
+            std::mem::offset_of!(CStatus, error)
+        };
         self.set_start(index, CStatus { error, ..*status }, bytes)
     }
 
