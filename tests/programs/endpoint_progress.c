@@ -48,6 +48,23 @@ static void mpi_goes_on(void) {
     OK(matchwire_close(endpoint));
 }
 
+/* Node 0 aggregates a write while it waits on its endpoint for word that the write is over. */
+static void files_go_on(void) {
+    MPI_File file;
+    MPI_Request request;
+    matchwire_place flag = {.peer = other, .key = KEY};
+    uint64_t one = 1;
+    open_endpoint(8);
+    OK(matchwire_expose(endpoint, 0, 0, 8, KEY, MATCHWIRE_WRITABLE));
+    OK(MPI_File_open(WORLD, "/dev/null", MPI_MODE_WRONLY, MPI_INFO_NULL, &file));
+    OK(MPI_File_iwrite_at_all(file, 4 * rank, &rank, 1, MPI_INT, &request));
+    if (rank == 0) OK(matchwire_await_change(endpoint, word, 0));
+    OK(MPI_Wait(&request, MPI_STATUS_IGNORE));
+    if (rank == 1) OK(matchwire_write(endpoint, &flag, &one, 8, NULL));
+    OK(MPI_File_close(&file));
+    OK(matchwire_close(endpoint));
+}
+
 static long resident_pages(void) {
     long all, resident = 0;
     FILE *file = fopen("/proc/self/statm", "r");
@@ -141,6 +158,7 @@ int main(int argc, char **argv) {
         lose_a_message(argv[1]);
     } else {
         mpi_goes_on();
+        files_go_on();
         memory_goes_back();
         closing_waits_for_the_card();
         idle_atomics_need_no_right_to_write();

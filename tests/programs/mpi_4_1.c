@@ -93,6 +93,9 @@ static void hardware(int on_node) {
     CHECK(size_of_split(MPI_COMM_TYPE_RESOURCE_GUIDED, resource, core) == 1);
     CHECK(size_of_split(MPI_COMM_TYPE_RESOURCE_GUIDED, "mpi_pset_name", "mpi://WORLD") == size);
     CHECK(size_of_split(MPI_COMM_TYPE_HW_UNGUIDED, "a", "b") == (on_node < size ? on_node : 1));
+    enum { NEIGHBORHOOD_OF_MPICH_4_0 = 4 };
+    CHECK(size_of_split(NEIGHBORHOOD_OF_MPICH_4_0, "nbhd_common_dirname", ".") == size);
+    CHECK(size_of_split(NEIGHBORHOOD_OF_MPICH_4_0, "nbhd_common_dirname", rank ? "." : "/") == 0);
 }
 
 static void types(void) {

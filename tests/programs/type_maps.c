@@ -37,6 +37,8 @@ static void markers_stick(void) {
     MPI_Type_create_resized(MPI_INT, 0, -4, &backwards);
     has_bounds(beside(backwards, 64, MPI_DOUBLE), 0, -4);
     has_bounds(beside(MPI_DOUBLE, 8, MPI_CHAR), 0, 16);
+    has_bounds(beside(MPI_INT, 10, MPI_LB), 10, -6);
+    has_bounds(beside(MPI_INT, -10, MPI_UB), 0, -10);
 }
 
 typedef struct {

@@ -13,10 +13,11 @@ use matchwire_driver::{Completion, Cookie, Outcome};
 use std::time::Duration;
 
 /// For another library's wait, whose time the platform is counting as it does a call's: does what
-/// needs no waiting, and gives the words that change when there is more.
+/// needs no other rank, and gives the words that change when there is more.
 pub fn progress_aside() -> impl Iterator<Item = Watch> {
     let watches = Library::if_unused("MPI's progress", |library| {
         library.take_completions();
+        library.await_shared_timers();
         library.endpoint.watches()
     });
     watches.into_iter().flatten()

@@ -23,6 +23,17 @@ impl Library {
         self.timers.first().map(|&(time, _)| time.saturating_sub(self.platform.elapsed()))
     }
 
+    /// Sees out those after which the library has more to do, for a caller that can wait only for
+    /// words to change. Other ranks may need that work.
+    pub fn await_shared_timers(&mut self) {
+        while let Some(&(time, _)) =
+            self.timers.iter().find(|&&(_, cookie)| self.requests[cookie].next.is_some())
+        {
+            self.pause(time.saturating_sub(self.platform.elapsed()));
+            self.expire_timers();
+        }
+    }
+
     /// Ends those that are due, and says whether there were any.
     #[inline]
     pub fn expire_timers(&mut self) -> bool {

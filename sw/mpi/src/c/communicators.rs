@@ -3,7 +3,7 @@
 use super::argument::Arg;
 use super::constants::*;
 use super::groups::compare;
-use super::hardware::colour_of_split;
+use super::hardware::{colour_of_split, unless_folders_differ};
 use super::pointer::Pointer;
 use crate::communicator::{Comm, Occasion, SELF_ID, WORLD_ID, published_rank_and_size};
 use crate::error::{Class, Result};
@@ -86,7 +86,10 @@ functions! {
         let colour = colour_of_split(mpi, &comm, split_type, info)?;
         // The program's later calls count on these members, however a replay places the ranks.
         let colour = mpi.journal.decide(colour.into()) as c_int;
-        newcomm.make(|| mpi.split(&comm, colour, key.value))
+        newcomm.make(|| {
+            let part = mpi.split(&comm, colour, key.value)?;
+            unless_folders_differ(mpi, part, split_type, info)
+        })
     }
 
     communicating fn MPI_Comm_create(mpi, comm: c_int, group: c_int, newcomm: Pointer<c_int>) {

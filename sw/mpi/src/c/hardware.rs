@@ -8,7 +8,7 @@ use super::sessions::process_set;
 use crate::communicator::Comm;
 use crate::error::{Class, Result};
 use crate::library::Library;
-use crate::object::hint;
+use crate::object::{Hints, hint};
 use std::ffi::c_int;
 
 /// The values of `MPI_COMM_TYPE_`.
@@ -53,10 +53,33 @@ pub fn colour_of_split(
             info.offer_hint(RESOURCE_KEY, kind);
             of_resource(kind.as_bytes())
         }
+        _ if folder(split_type, &hints).is_some() => Some(0),
         RESOURCE_GUIDED => guided().or_else(by_set),
         // The rest are other libraries' own.
         HW_UNGUIDED.. | UNDEFINED => None,
         _ => return Err(split_type.refuse(Class::Arg, "is not a type of split")),
     };
     Ok(colour.unwrap_or(UNDEFINED))
+}
+
+/// What `MPIX_COMM_TYPE_NEIGHBORHOOD` asks about. Its value differs between MPICH's versions.
+fn folder(split_type: Arg<c_int>, hints: &Hints) -> Option<&[u8]> {
+    hint(hints, "nbhd_common_dirname").filter(|_| split_type.value >= RESOURCE_GUIDED)
+}
+
+/// All ranks see the same files, so they share a folder unless they have named different ones.
+pub fn unless_folders_differ(
+    mpi: &mut Library,
+    part: Option<Comm>,
+    split_type: Arg<c_int>,
+    info: Arg<c_int>,
+) -> Result<Option<Comm>> {
+    let hints = info.hints()?;
+    let (Some(comm), Some(name)) = (&part, folder(split_type, &hints)) else { return Ok(part) };
+    let names = mpi.share(comm, &Vec::from_iter(name.iter().map(|&byte| byte.into())))?;
+    if names.iter().all(|name| *name == names[0]) {
+        return Ok(part);
+    }
+    mpi.free_comm(comm);
+    Ok(None)
 }

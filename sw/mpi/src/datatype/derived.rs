@@ -102,8 +102,12 @@ impl Datatype {
         });
         let placed: Vec<Placed> = placed.collect();
         let marked = [0, 1].map(|end| blocks.iter().any(|block| block.of.marked[end]));
-        let bounds =
-            hull(&placed, |of, end| (of.marked[end] == marked[end]).then_some(&of.bounds))?;
+        // As in MPICH, a lone `MPI_LB` or `MPI_UB` has no say in the other bound.
+        let is_marker_of =
+            |of: &Self, end: usize| of.size == 0 && of.marked[end] && !of.marked[1 - end];
+        let bounds = hull(&placed, |of, end| {
+            (of.marked[end] == marked[end] && !is_marker_of(of, 1 - end)).then_some(&of.bounds)
+        })?;
         let true_bounds = hull(&placed, |of, _| (of.size > 0).then_some(&of.true_bounds))?;
 
         blocks.retain(|block| block.of.size > 0);
