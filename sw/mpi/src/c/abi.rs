@@ -18,6 +18,9 @@ const OPTIONAL_TYPES: &str = "logical1 logical2 logical4 logical8 logical16 inte
     integer4 integer8 integer16 real2 real4 real8 real16 complex4 complex8 complex16 complex32 \
     double_complex";
 
+/// Its `mpi.h` does not name these.
+const NOT_IN_OPEN_MPI: [&str; 4] = ["logical16", "integer16", "real2", "complex4"];
+
 fn sizes<const COUNT: usize>(sizes: [(&str, usize); COUNT]) -> Hints {
     sizes.map(|(name, bytes)| (format!("mpi_{name}_size").into(), bytes.to_string().into())).into()
 }
@@ -28,7 +31,12 @@ fn fortran_is_known() -> Result {
 
 functions! {
     anytime fn MPI_Get_version(_, version: Pointer<c_int>, subversion: Pointer<c_int>) {
-        let (major, minor) = if face::current().abi == Abi::Standard { (5, 0) } else { (4, 1) };
+        let (major, minor) = match face::current().abi {
+            Abi::Mpich => (4, 1),
+            Abi::Standard => (5, 0),
+            // It has no values for the constants of MPI 4.1.
+            Abi::OpenMpi | Abi::OpenMpiFortran => (4, 0),
+        };
         version.set(major).and(subversion.set(minor))
     }
 
@@ -53,7 +61,11 @@ functions! {
 
     anytime fn MPI_Abi_get_fortran_info(_, info: Pointer<c_int>) {
         let mut hints = sizes([("logical", 4), ("integer", 4), ("real", 4), ("double_precision", 8)]);
-        let supported = |name| (format!("mpi_{name}_supported").into(), "true".into());
+        let is_open_mpi = matches!(face::current().abi, Abi::OpenMpi | Abi::OpenMpiFortran);
+        let supported = |name| {
+            let is_supported = !(is_open_mpi && NOT_IN_OPEN_MPI.contains(&name));
+            (format!("mpi_{name}_supported").into(), is_supported.to_string().into())
+        };
         hints.extend(OPTIONAL_TYPES.split_whitespace().map(supported));
         info.set(info_handle(hints))
     }
