@@ -5,7 +5,7 @@ use super::constants::DATATYPE_NULL;
 use super::parameter::{Count, Form};
 use super::pointer::{Choice, Counts, Pointer};
 use crate::buffer::Buffer;
-use crate::datatype::{Basic, Contents, Kind, PREDEFINED, handle};
+use crate::datatype::{Basic, Contents, Kind, PREDEFINED, handle, size_in_handle};
 use crate::error::{Class, Result};
 use crate::face;
 use crate::library::Library;
@@ -40,8 +40,12 @@ functions! {
         datatype.set(DATATYPE_NULL)
     }
 
-    local fn MPI_Type_size[_c](mpi, datatype: c_int, size: Counts) {
-        size.set(mpi.datatype(datatype)?.size)
+    // Some programs ask for every element, so a basic type's answer needs no library.
+    query fn MPI_Type_size[_c](mpi, datatype: c_int, size: Counts) {
+        size.set(match mpi {
+            Some(mpi) => mpi.datatype(datatype)?.size,
+            None => size_in_handle(datatype.value).ok_or_else(|| Class::Type.error(""))?,
+        })
     }
 
     local fn MPI_Type_size_x(mpi, datatype: c_int, size: Pointer<usize>) {

@@ -37,6 +37,8 @@ pub type Replayer = fn(&mut Arguments) -> Option<c_int>;
 enum Function {
     Whole(Replayer, Form),
     Completing(&'static str),
+    /// It changes nothing, and only earlier versions recorded it.
+    Question,
 }
 
 /// Plays one rank from `MPI_Init` to `MPI_Finalize`. Several may take turns on one thread, if the
@@ -110,9 +112,12 @@ fn find(name: &str) -> std::result::Result<Function, String> {
     if let Some(name) = COMPLETING.into_iter().find(|&known| known == name) {
         return Ok(Function::Completing(name));
     }
-    let named = |name: &str| listing::calls().find(|call| call.name == name)?.replayer;
-    let large = || Some(Function::Whole(named(name.strip_suffix("_c")?)?, Form::Large));
-    let function = named(name).map(|usual| Function::Whole(usual, Form::Usual)).or_else(large);
+    let named = |name: &str, form| {
+        let replayer = listing::calls().find(|call| call.name == name)?.replayer;
+        Some(replayer.map_or(Function::Question, |replayer| Function::Whole(replayer, form)))
+    };
+    let function =
+        named(name, Form::Usual).or_else(|| named(name.strip_suffix("_c")?, Form::Large));
     function.ok_or_else(|| format!("the recording calls {name}, which needs a newer matchwire"))
 }
 
@@ -193,6 +198,7 @@ impl Arguments {
         }
         let _lent = Access::Lent(library).assume();
         match function {
+            Function::Question => {}
             Function::Completing(name) => {
                 let own = |&handle: &i64| self.own_handle(handle as c_int);
                 let mut body = |mpi: &mut Library| {

@@ -120,6 +120,24 @@ pub(super) const fn named(name: &'static str, handle: c_int, kind: Kind) -> Basi
     Basic { name, handle, kind, padded: true }
 }
 
+/// The handle of a predefined type, but for the pairs that may have padding, has the size in its
+/// second byte and a number in its first.
+#[inline]
+pub fn size_in_handle(handle: c_int) -> Option<usize> {
+    static SIZES: [u8; 256] = {
+        let (mut sizes, mut rest) = ([0; _], PREDEFINED);
+        while let [basic, others @ ..] = rest {
+            if let [number, size, 0, 0x4c] = basic.handle.to_le_bytes() {
+                sizes[number as usize] = size;
+            }
+            rest = others;
+        }
+        sizes
+    };
+    let [number, size @ 1..=u8::MAX, 0, 0x4c] = handle.to_le_bytes() else { return None };
+    (SIZES[usize::from(number)] == size).then_some(size.into())
+}
+
 pub static PREDEFINED: &[Basic] = {
     use Kind::*;
     use Scalar::*;
@@ -198,3 +216,17 @@ pub static PREDEFINED: &[Basic] = {
         named("MPIX_BFLOAT16", 0x4c00_024c, Float(BF16)),
     ]
 };
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_handle_tells_no_wrong_size() {
+        for basic in PREDEFINED {
+            let size = size_in_handle(basic.handle);
+            assert_eq!(size, (basic.handle > 0).then(|| basic.size()), "{}", basic.name);
+        }
+        assert_eq!(size_in_handle(handle::BYTE + 0x100), None);
+    }
+}

@@ -11,7 +11,7 @@ mod strides;
 mod table;
 
 pub use arrays::{Distribution, Slices};
-pub use basic::{Basic, Kind, PREDEFINED, Scalar};
+pub use basic::{Basic, Kind, PREDEFINED, Scalar, size_in_handle};
 pub use derived::Block;
 pub use index::{Index, divided};
 pub use table::Types;
