@@ -315,6 +315,7 @@ static void failures(void) {
     FAILS(BAD_FILE, MPI_File_open(WORLD, ".", MPI_MODE_RDONLY, none, &file));
     FAILS(AMODE, MPI_File_open(WORLD, "missing", MPI_MODE_CREATE, none, &file));
     if (size > 1) FAILS(NOT_SAME, MPI_File_open(WORLD, "missing", rank ? NEW : MPI_MODE_RDWR, none, &file));
+    FAILS(ARG, MPI_File_open(WORLD, rank ? "/dev/null" : NULL, NEW, none, &file));
     CHECK(file == MPI_FILE_NULL);
 
     MPI_File_create_errhandler(handler, &own);
@@ -336,6 +337,11 @@ static void failures(void) {
     FAILS(ARG, MPI_File_write_at(file, INT64_MAX, &rank, 1, MPI_INT, IGNORE));
     FAILS(ARG, MPI_File_seek(file, -1, MPI_SEEK_SET));
     FAILS(IO, MPI_File_write_all_end(file, &rank, IGNORE));
+    OK(MPI_File_write_all_begin(file, &rank, 0, MPI_INT));
+    if (rank > 0) OK(MPI_File_write_all_end(file, &rank, IGNORE));
+    FAILS(IO, MPI_File_write_all(file, &rank, 0, MPI_INT, IGNORE));
+    FAILS(IO, MPI_File_sync(file));
+    if (rank == 0) OK(MPI_File_write_all_end(file, &rank, IGNORE));
     FAILS(UNSUPPORTED_DATAREP, MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "other", none));
     OK(MPI_File_close(&file));
 

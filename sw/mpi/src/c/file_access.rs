@@ -118,10 +118,8 @@ accesses! {
 /// A rank whose arguments are bad still takes part in a collective access, which then fails on all.
 fn start(mpi: &mut Library, file: &Rc<File>, asked: Asked) -> Result<Cookie> {
     let Asked { direction, party, start, data: (buf, count, datatype) } = asked;
-    if party == Party::All {
-        file.require_no_split()?;
-    }
-    let access = mpi.elements(buf, count, datatype);
+    let in_turn = if party == Party::All { file.require_no_split() } else { Ok(()) };
+    let access = in_turn.and_then(|()| mpi.elements(buf, count, datatype));
     let access = access.and_then(|elements| mpi.stage_access(file, direction, elements));
     let access = match start {
         Ok(Start::SharedPointer) if party == Party::All => mpi.place_in_order(file, access),

@@ -27,8 +27,11 @@ functions! {
         let comm = mpi.intracomm(comm);
         mpi.blame_no_file();
         fh.set_file(FILE_NULL)?;
-        let stored = Stored::named(filename.text()?);
-        fh.set_file(mpi.open_file(&comm?, stored, checked_mode(amode), &info.hints()?)?)
+        // A rank whose arguments are bad still votes, so that the call fails on all.
+        let (name, hints) = (filename.text(), info.hints());
+        let amode = name.clone().and(hints.clone()).and(checked_mode(amode));
+        let stored = Stored::named(name.unwrap_or_default());
+        fh.set_file(mpi.open_file(&comm?, stored, amode, &hints.unwrap_or_default())?)
     }
 
     communicating fn MPI_File_close(mpi, fh: Pointer<c_int>) {
@@ -59,7 +62,6 @@ functions! {
 
     communicating fn MPI_File_sync(mpi, fh: c_int) {
         let file = mpi.file(fh)?;
-        file.require_no_split()?;
         mpi.sync_file(&file)
     }
 

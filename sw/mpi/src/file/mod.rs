@@ -197,7 +197,7 @@ impl Library {
             true => self.command(&file.comm, &file.stored, Command::Flush),
             false => Ok(0),
         };
-        self.all_succeed(&file.comm, flushed).map(drop)
+        self.all_succeed(&file.comm, file.require_no_split().and(flushed)).map(drop)
     }
 
     /// One rank gives the command, once all have finished what came before.
