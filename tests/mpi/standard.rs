@@ -76,6 +76,7 @@ fn windows() {
 #[test]
 fn what_programs_expect_of_mpich() {
     passes_everywhere("habits", 2);
+    Run::new("model", 2, compile("habits")).env("ANY_SEND_PATH", "1").passes();
 }
 
 #[test]

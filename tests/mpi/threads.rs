@@ -37,3 +37,8 @@ fn a_program_that_has_not_asked_is_told_so() {
     let phrases = ["MPI_Recv: called while another thread", "MPI_THREAD_MULTIPLE"];
     run(2, &["unasked"]).finish().ended(1, &phrases);
 }
+
+#[test]
+fn a_thread_that_is_left_waiting_does_not_hold_up_the_end() {
+    ["left", "cancelled"].into_iter().for_each(|case| run(2, &[case]).passes());
+}

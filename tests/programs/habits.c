@@ -60,6 +60,26 @@ static void a_synchronous_send_to_oneself_completes_its_receive(void) {
     }
 }
 
+static void messages_to_oneself_need_no_wait(void) {
+    MPI_Request sends[12], receive;
+    MPI_Message message;
+    char sent[200] = "", got[200];
+    int done;
+    for (int i = 0; i < 12; i++) MPI_Isend(sent, 200, MPI_CHAR, rank, 0, WORLD, &sends[i]);
+    MPI_Testall(12, sends, &done, MPI_STATUSES_IGNORE);
+    for (int i = 0; i < 12; i++) MPI_Recv(got, 200, MPI_CHAR, rank, 0, WORLD, MPI_STATUS_IGNORE);
+    MPI_Waitall(12, sends, MPI_STATUSES_IGNORE);
+    if (getenv("ANY_SEND_PATH")) CHECK(done);
+
+    MPI_Issend(sent, 200, MPI_CHAR, rank, 0, WORLD, sends);
+    MPI_Mprobe(rank, 0, WORLD, &message, MPI_STATUS_IGNORE);
+    MPI_Imrecv(got, 200, MPI_CHAR, &message, &receive);
+    MPI_Test(&receive, &done, MPI_STATUS_IGNORE);
+    CHECK(done || !OUR_POLICY);
+    MPI_Wait(&receive, MPI_STATUS_IGNORE);
+    MPI_Wait(sends, MPI_STATUS_IGNORE);
+}
+
 static void communicators_come_from_groups_alone(void) {
     MPI_Group all, own, other;
     MPI_Comm both, across;
@@ -90,5 +110,6 @@ int main(void) {
     only_rank_0_gets_a_grid_of_no_dimensions();
     a_synchronous_send_to_oneself_completes_its_receive();
     communicators_come_from_groups_alone();
+    messages_to_oneself_need_no_wait();
     return finish();
 }

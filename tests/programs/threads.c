@@ -258,6 +258,19 @@ static int is_named(const char *name) {
 
 static int runs(const char *name) { return count == 1 || is_named(name); }
 
+static void *listens(void *unused) {
+    MPI_Recv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, 99, WORLD, MPI_STATUS_IGNORE);
+    return unused;
+}
+
+/* The standard allows neither, but programs end a listening thread in both ways. */
+static void leaves_a_listener(int cancels) {
+    pthread_t listener;
+    pthread_create(&listener, NULL, listens, NULL);
+    usleep(20000);
+    if (cancels) pthread_cancel(listener), pthread_join(listener, NULL);
+}
+
 int main(int argc, char **argv) {
     count = argc, names = argv;
     int provided, required = is_named("unasked") ? MPI_THREAD_SERIALIZED : MPI_THREAD_MULTIPLE;
@@ -283,6 +296,7 @@ int main(int argc, char **argv) {
         in_threads(2, callbacks);
     }
     if (runs("delays")) after(sleeps), after(computes), after(reads);
+    if (is_named("left") || is_named("cancelled")) leaves_a_listener(is_named("cancelled"));
     if (is_named("spinning")) in_threads(3, spinning);
 
     /* These are in simulated time, with computing free unless the name says otherwise. */

@@ -148,6 +148,7 @@ impl Library {
         for comm in [self.comms.own.clone(), self.comms.world.clone()] {
             self.delete_attributes(&comm.object)?;
         }
+        self.waiters.forget_all();
         self.detach(&self.buffer.clone());
         self.drain(|request| request.abandoned && request.role == Role::Send);
         or_abort(self.endpoint.issue_retires());

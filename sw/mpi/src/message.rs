@@ -32,6 +32,8 @@ impl Library {
             memory = elements.outgoing();
         }
         let bytes = memory.bytes().len();
+        // Programs count on a short send to their own rank being complete at once.
+        let others = if envelope.is_to_self() && !envelope.collective { 0 } else { self.burst };
         let (role, memory) = (Role::Send, Some(memory));
         let request = Request { role, memory, mark, ..Request::new(self.call, envelope) };
         let cookie = self.begin(request, bytes);
@@ -39,7 +41,7 @@ impl Library {
         let source = self.requests[cookie].buffer();
         let refused_before = self.endpoint.usage().sends_without_credit;
         let path = or_abort(match mode {
-            Mode::Standard => self.endpoint.send_behind(self.burst, to, source.payload(), cookie),
+            Mode::Standard => self.endpoint.send_behind(others, to, source.payload(), cookie),
             Mode::Synchronous => {
                 self.endpoint.send_rts(to, source.span(), cookie).map(|()| SendPath::Dma)
             }

@@ -53,8 +53,14 @@ impl Library {
         request.call = self.call;
         let span = request.receive_into(memory);
         let message = request.message.take().expect("the handle of a message");
+        let peer = Status::of_message(message.receipt(), usize::MAX).source;
+        let is_own = Envelope { peer, ..request.envelope.clone() }.is_to_self();
         let on_card = if message.is_rts() { self.scatter_if_strided(cookie) } else { cookie };
         or_abort(self.endpoint.receive(message, span, on_card));
+        // Other libraries copy such a message within the call, and programs count on that.
+        if is_own {
+            self.wait_all(&[cookie]);
+        }
     }
 
     pub fn cancel(&mut self, cookie: Cookie) {

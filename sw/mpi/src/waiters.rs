@@ -56,6 +56,11 @@ impl Waiters {
         }
     }
 
+    /// In `MPI_Finalize`. A thread that has been cancelled, or left waiting, gets no further turn.
+    pub fn forget_all(&mut self) {
+        self.all.clear();
+    }
+
     pub fn newest(&self) -> Option<ThreadNumber> {
         self.all.last().map(|waiter| waiter.thread)
     }
