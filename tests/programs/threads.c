@@ -132,6 +132,53 @@ static void windows(void) {
     MPI_Win_free(&window);
 }
 
+static char path[256];
+static MPI_File common;
+
+/* Each thread has a handle of its own for a collective write, and shares one with the others. */
+static void writes(int thread) {
+    MPI_File own;
+    int value = THREADS * rank + thread, mode = MPI_MODE_WRONLY;
+    usleep(20 * ((thread + rank) % THREADS));
+    MPI_File_open(comms[thread], path, mode, MPI_INFO_NULL, &own);
+    MPI_File_write_at_all(own, (THREADS * size + value) * sizeof value, &value, 1, MPI_INT, MPI_STATUS_IGNORE);
+    MPI_File_write_shared(common, &value, 1, MPI_INT, MPI_STATUS_IGNORE);
+    MPI_File_close(&own);
+}
+
+static void files(void) {
+    int total = THREADS * size, values[2 * total], seen = 0;
+    int mode = MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE;
+    snprintf(path, sizeof path, "%s/matchwire-threads-%d", P_tmpdir, getpid());
+    MPI_Bcast(path, sizeof path, MPI_CHAR, 0, WORLD);
+    CHECK(!MPI_File_open(WORLD, path, mode, MPI_INFO_NULL, &common));
+    in_threads(THREADS, writes);
+    MPI_File_sync(common), MPI_Barrier(WORLD), MPI_File_sync(common);
+    MPI_File_read_at(common, 0, values, 2 * total, MPI_INT, MPI_STATUS_IGNORE);
+    for (int i = 0; i < total; i++) seen |= 1 << values[i], CHECK(values[total + i] == i);
+    CHECK(seen == (1 << total) - 1);
+    MPI_File_close(&common);
+}
+
+static int outgoing[THREADS], incoming[THREADS];
+static MPI_Request ends[2];
+
+static void own_partition(int thread) {
+    outgoing[thread] = rank + thread;
+    MPI_Pready(thread, ends[0]);
+    for (int flag = 0; !flag;) MPI_Parrived(ends[1], thread, &flag);
+    CHECK(incoming[thread] == previous + thread);
+}
+
+static void partitions(void) {
+    MPI_Psend_init(outgoing, THREADS, 1, MPI_INT, next, 0, WORLD, MPI_INFO_NULL, ends);
+    MPI_Precv_init(incoming, THREADS, 1, MPI_INT, previous, 0, WORLD, MPI_INFO_NULL, ends + 1);
+    MPI_Startall(2, ends);
+    in_threads(THREADS, own_partition);
+    MPI_Waitall(2, ends, (MPI_Status[2]){0});
+    MPI_Request_free(ends), MPI_Request_free(ends + 1);
+}
+
 static int query(void *state, MPI_Status *status) { return (void)state, (void)status, 0; }
 static int forget(void *state) { return (void)state, 0; }
 static int cancel(void *state, int complete) { return (void)state, (void)complete, 0; }
@@ -286,6 +333,8 @@ int main(int argc, char **argv) {
     if (runs("collectives")) in_threads(THREADS, collectives);
     if (runs("creation")) in_threads(THREADS, creation);
     if (runs("windows")) windows();
+    if (runs("files")) files();
+    if (runs("partitions")) partitions();
     if (runs("endings")) {
         MPI_Grequest_start(query, forget, cancel, NULL, requests);
         MPI_Irecv(NULL, 0, MPI_INT, previous, 9, WORLD, requests + 1);
