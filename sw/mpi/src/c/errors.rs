@@ -54,13 +54,21 @@ pub fn remember(call: &str, error: &Error) -> c_int {
 
 /// Each family's functions, under the names that follow it, and then all others.
 macro_rules! with_families {
-    ($($family:ident, $object:ident: $entry:ident $create:ident $set:ident $get:ident;)* + $($rest:tt)*) => {
+    ($($family:ident, $object:ident: $entry:ident $create:ident $set:ident $get:ident $($extended:ident)?;)* + $($rest:tt)*) => {
         functions! {
             $(
                 $entry fn $create(mpi, errhandler_fn: Option<HandlerFunction>, errhandler: Pointer<c_int>) {
                     let function = HandlerCall::Plain(errhandler_fn.function()?, None.into());
                     errhandler.set(create(mpi, Family::$family, function))
                 }
+
+                $($entry fn $extended(
+                    mpi, errhandler_fn: Option<ExtendedHandler>, destructor_fn: Option<Destructor>,
+                    extra_state: usize, errhandler: Pointer<c_int>,
+                ) {
+                    let function = extended(errhandler_fn, destructor_fn, extra_state)?;
+                    errhandler.set(create(mpi, Family::$family, function))
+                })?
 
                 local fn $set(mpi, $object: c_int, errhandler: c_int) {
                     let object = mpi.object(Family::$family, $object)?;
@@ -84,44 +92,19 @@ macro_rules! with_families {
 }
 
 with_families! {
-    Comm, comm: local MPI_Comm_create_errhandler MPI_Comm_set_errhandler MPI_Comm_get_errhandler;
+    Comm, comm: local MPI_Comm_create_errhandler MPI_Comm_set_errhandler MPI_Comm_get_errhandler
+        MPIX_Comm_create_errhandler_x;
     Comm, comm: local MPI_Errhandler_create MPI_Errhandler_set MPI_Errhandler_get;
-    Win, win: local MPI_Win_create_errhandler MPI_Win_set_errhandler MPI_Win_get_errhandler;
-    File, file: local MPI_File_create_errhandler MPI_File_set_errhandler MPI_File_get_errhandler;
+    Win, win: local MPI_Win_create_errhandler MPI_Win_set_errhandler MPI_Win_get_errhandler
+        MPIX_Win_create_errhandler_x;
+    File, file: local MPI_File_create_errhandler MPI_File_set_errhandler MPI_File_get_errhandler
+        MPIX_File_create_errhandler_x;
     Session, session: starting MPI_Session_create_errhandler MPI_Session_set_errhandler
-        MPI_Session_get_errhandler;
+        MPI_Session_get_errhandler MPIX_Session_create_errhandler_x;
     +
-
-    local fn MPIX_Comm_create_errhandler_x(
-        mpi, errhandler_fn: Option<ExtendedHandler>, destructor_fn: Option<Destructor>,
-        extra_state: usize, errhandler: Pointer<c_int>,
-    ) {
-        errhandler.set(create(mpi, Family::Comm, extended(errhandler_fn, destructor_fn, extra_state)?))
-    }
-
-    local fn MPIX_Win_create_errhandler_x(
-        mpi, errhandler_fn: Option<ExtendedHandler>, destructor_fn: Option<Destructor>,
-        extra_state: usize, errhandler: Pointer<c_int>,
-    ) {
-        errhandler.set(create(mpi, Family::Win, extended(errhandler_fn, destructor_fn, extra_state)?))
-    }
-
-    local fn MPIX_File_create_errhandler_x(
-        mpi, errhandler_fn: Option<ExtendedHandler>, destructor_fn: Option<Destructor>,
-        extra_state: usize, errhandler: Pointer<c_int>,
-    ) {
-        errhandler.set(create(mpi, Family::File, extended(errhandler_fn, destructor_fn, extra_state)?))
-    }
 
     anytime fn MPI_File_call_errhandler(call, fh: c_int, errorcode: c_int) {
         raise(call, Family::File, fh, errorcode)
-    }
-
-    starting fn MPIX_Session_create_errhandler_x(
-        mpi, errhandler_fn: Option<ExtendedHandler>, destructor_fn: Option<Destructor>,
-        extra_state: usize, errhandler: Pointer<c_int>,
-    ) {
-        errhandler.set(create(mpi, Family::Session, extended(errhandler_fn, destructor_fn, extra_state)?))
     }
 
     anytime fn MPI_Session_call_errhandler(call, session: c_int, errorcode: c_int) {
