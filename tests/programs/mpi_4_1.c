@@ -129,6 +129,11 @@ static void names_and_errors(void) {
     MPI_Win_fence(0, window);
     MPI_Accumulate(name, 0, MPI_BYTE, next, 0, 0, MPI_BYTE, MPI_SUM, window);
     MPI_Win_fence(0, window);
+    /* MPI_PROC_NULL stands for the first rank that has any memory, which no other can reach. */
+    MPI_Aint bytes;
+    void *base;
+    MPI_Win_shared_query(window, MPI_PROC_NULL, &bytes, &length, &base);
+    CHECK(bytes == (rank == 0));
     MPI_Win_free(&window);
 }
 

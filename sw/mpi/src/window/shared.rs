@@ -25,13 +25,13 @@ impl Shared {
 impl Window {
     /// What this rank can load and store of another's part. `None` is the first that is not empty.
     pub fn mapped_region(&self, rank: Option<usize>) -> Region {
-        let Some(shared) = &self.shared else {
-            let is_own = rank.is_none_or(|rank| rank == self.comm.place);
-            return if is_own { *self.own_region() } else { Region::EMPTY };
-        };
         let first = || self.regions.iter().position(|region| region.bytes > 0);
         let rank = rank.or_else(first).unwrap_or(0);
-        Region { base: shared.base_of(rank), ..self.regions[rank] }
+        match &self.shared {
+            Some(shared) => Region { base: shared.base_of(rank), ..self.regions[rank] },
+            None if rank == self.comm.place => *self.own_region(),
+            None => Region::EMPTY,
+        }
     }
 }
 
