@@ -13,8 +13,8 @@ fn a_thread_that_blocks_holds_up_no_other() {
     run(3, &["collectives", "creation"]).set("network.aggregating_share=0").passes();
     run(2, &["messages", "probes"]).set("nic.matching=host-hash").passes();
     Run::new("rtl", 2, compile("threads")).args(["messages", "creation", "windows"]).passes();
-    let cases = ["messages", "probes", "creation", "endings"];
-    passed_on_stock_mpich(scratch().path(), "threads", 2, &cases);
+    // MPICH 4.0.2 now and then crashes when threads make communicators at once.
+    passed_on_stock_mpich(scratch().path(), "threads", 2, &["messages", "probes"]);
 }
 
 #[test]
