@@ -1,5 +1,6 @@
 ! Two threads of each rank wait for each other's messages, and the ranks share a file.
 program files_and_threads
+  ! allow(use-all)
   use mpi_f08
   use omp_lib, only: omp_get_thread_num
   implicit none (type, external)

@@ -44,7 +44,7 @@ static void buffers(void) {
 static void statuses(void) {
     MPI_Request requests[3] = {MPI_REQUEST_NULL};
     MPI_Status found[3] = {{.MPI_ERROR = MPI_ERR_OTHER}};
-    int flag = 0, index, count, indices[3];
+    int flag = 0, index = -1, count, indices[3];
     for (int i = 1; i < 3; i++) MPI_Irecv(NULL, 0, MPI_INT, previous, i, WORLD, requests + i);
     MPI_Send(NULL, 0, MPI_INT, next, 2, WORLD);
     while (!flag) MPI_Request_get_status_any(3, requests, &index, &flag, found);
