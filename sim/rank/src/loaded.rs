@@ -45,10 +45,13 @@ pub fn find(is_wanted: impl Fn(&str) -> bool) -> Option<PathBuf> {
     found
 }
 
-/// Our own library for Open MPI's Fortran, and whichever the program has loaded.
-pub fn open_mpi_fortran() -> Option<(PathBuf, Option<PathBuf>)> {
-    let ours = find(|name| name == OWN_NAME)?.with_file_name(OPEN_MPI_FORTRAN_LIBRARY);
-    Some((ours, find(|name| name.starts_with(OPEN_MPI_FORTRAN_LIBRARY))))
+pub fn open_mpi_fortran() -> Option<PathBuf> {
+    find(|name| name.starts_with(OPEN_MPI_FORTRAN_LIBRARY))
+}
+
+/// Its path would move the heap, so this is only for a program that may need it.
+pub fn our_open_mpi_fortran() -> Option<PathBuf> {
+    Some(find(|name| name == OWN_NAME)?.with_file_name(OPEN_MPI_FORTRAN_LIBRARY))
 }
 
 pub fn check_mpi_libraries() -> Result<(), String> {
@@ -56,8 +59,8 @@ pub fn check_mpi_libraries() -> Result<(), String> {
         let cure = "build it with `matchwire cc`, MPICH, or Open MPI 4.1 or 5";
         return Err(format!("this program needs {}, whose ABI we lack; {cure}", file.display()));
     }
-    match open_mpi_fortran() {
-        Some((ours, Some(loaded))) if loaded != ours => Err(format!(
+    match open_mpi_fortran().and_then(|loaded| Some((our_open_mpi_fortran()?, loaded))) {
+        Some((ours, loaded)) if loaded != ours => Err(format!(
             "this program has loaded {}, which works only with Open MPI itself; set LD_PRELOAD={}",
             loaded.display(),
             ours.display()
