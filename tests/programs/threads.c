@@ -160,6 +160,8 @@ static void files(void) {
     MPI_File_close(&common);
 }
 
+/* Open MPI 4 has no partitions. */
+#if MPI_VERSION >= 4
 static int outgoing[THREADS], incoming[THREADS];
 static MPI_Request ends[2];
 
@@ -178,6 +180,7 @@ static void partitions(void) {
     MPI_Waitall(2, ends, (MPI_Status[2]){0});
     MPI_Request_free(ends), MPI_Request_free(ends + 1);
 }
+#endif
 
 static int query(void *state, MPI_Status *status) { return (void)state, (void)status, 0; }
 static int forget(void *state) { return (void)state, 0; }
@@ -334,7 +337,9 @@ int main(int argc, char **argv) {
     if (runs("creation")) in_threads(THREADS, creation);
     if (runs("windows")) windows();
     if (runs("files")) files();
+#if MPI_VERSION >= 4
     if (runs("partitions")) partitions();
+#endif
     if (runs("endings")) {
         MPI_Grequest_start(query, forget, cancel, NULL, requests);
         MPI_Irecv(NULL, 0, MPI_INT, previous, 9, WORLD, requests + 1);
