@@ -108,6 +108,8 @@ fn a_program_that_cannot_run_is_told_why() {
         finish(Command::new("cc").current_dir(&folder).args(arguments.split(' '))).succeeded()
     };
     cc("-static -o static main.c");
+    cc("-shared -Wl,-soname,libmpi.so -o libmpi.so main.c");
+    cc("-o unversioned main.c -Wl,--no-as-needed -L. -lmpi");
     cc("-shared -Wl,-soname,libmpi.so.20 -o libmpi.so main.c");
     cc("-o foreign main.c -L. -Wl,--no-as-needed -lmpi");
     for (name, status, why) in [
@@ -115,6 +117,7 @@ fn a_program_that_cannot_run_is_told_why() {
         ("main.c", 126, "not executable"),
         (".", 126, "it is a folder"),
         ("static", 126, "linked statically"),
+        ("unversioned", 126, "needs libmpi.so, whose ABI matchwire lacks"),
         ("foreign", 126, "needs libmpi.so.20, whose ABI matchwire lacks"),
     ] {
         Run::new("model", 2, file(name)).finish().ended(status, &[why]);

@@ -68,7 +68,8 @@ fn obstacle(program: &Path) -> Option<String> {
     let needed = entries.iter().filter(|entry| entry.tag32(endian) == Some(DT_NEEDED));
     let mut needed =
         needed.filter_map(|entry| str::from_utf8(names.get(entry.val32(endian)?).ok()?).ok());
-    match needed.find(|name| is_mpi_library(name)) {
+    // A name without a version is an MPI library too, of an unknown ABI.
+    match needed.find(|name| is_mpi_library(&format!("{name}."))) {
         Some(library) if supported_library(library).is_some() => None,
         Some(library) => Some(format!("it needs {library}, whose ABI matchwire lacks. {REBUILD}")),
         None => {
