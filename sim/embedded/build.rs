@@ -99,7 +99,7 @@ fn build_stand_ins(library: &Path, out: &Path) -> [(String, PathBuf); 3] {
         for (file, text) in &sources {
             fs::write(out.join(file), text).expect("OUT_DIR is writable");
         }
-        // Unoptimised, they take a tenth of the time to compile, and only pass arguments on.
+        // They only pass arguments on, and so are not worth the time that optimising takes.
         run(compiler(0)
             .args(["-shared", "-s", "-Wl,--no-as-needed", &format!("-Wl,-soname,{name}"), "-o"])
             .args([&out.join(name), &out.join(sources[0].0), library]));

@@ -3,19 +3,15 @@
 use matchwire_abi::header::{self, Constant};
 use matchwire_abi::stand_ins::is_persistent_collective;
 
-pub const HANDLES: [&str; 11] = [
-    "MPI_Comm",
-    "MPI_Datatype",
-    "MPI_Errhandler",
-    "MPI_File",
-    "MPI_Group",
-    "MPI_Info",
-    "MPI_Message",
-    "MPI_Op",
-    "MPI_Request",
-    "MPI_Session",
-    "MPI_Win",
-];
+/// The types of handle, such as `MPI_Comm`.
+pub fn handle_types() -> impl Iterator<Item = String> {
+    let kinds = matchwire_abi::Kind::ALL.iter().filter(|kind| kind.is_handle());
+    kinds.map(|kind| format!("MPI_{kind:?}"))
+}
+
+fn is_handle(c_type: &str) -> bool {
+    matchwire_abi::Kind::of_handle(c_type).is_some()
+}
 
 /// The parameters that are `int` in C and `LOGICAL` in Fortran.
 const LOGICALS: [&str; 7] =
@@ -35,7 +31,7 @@ const NARROW: [&str; 7] = [
 /// Leaves out addresses, and what is for C alone.
 pub fn constants() -> Vec<Constant> {
     let is_fortran = |Constant { name, cast, .. }: &Constant| {
-        cast.is_none_or(|cast| HANDLES.contains(&cast))
+        cast.is_none_or(is_handle)
             && !["MPI_T_", "MPI_F_"].iter().any(|start| name.starts_with(start))
     };
     header::constants().into_iter().filter(is_fortran).collect()
@@ -118,7 +114,7 @@ fn parameter(in_c: header::Parameter) -> Parameter {
         "MPI_Status" | "MPI_F08_status" => Kind::Status,
         "MPI_Aint" | "MPI_Count" | "MPI_Offset" => Kind::Long,
         _ if c_type.contains("_function") => Kind::Procedure,
-        _ if HANDLES.contains(&c_type) => Kind::Handle,
+        _ if is_handle(c_type) => Kind::Handle,
         _ if LOGICALS.contains(&name) => Kind::Logical,
         _ => Kind::Integer,
     };

@@ -1,6 +1,6 @@
 //! What Fortran programs see: constants, types and interfaces.
 
-use crate::calls::{Call, HANDLES, Kind, Parameter};
+use crate::calls::{Call, Kind, Parameter, handle_types};
 use matchwire_abi::header::Constant;
 
 /// How handles and statuses look: in `mpi`, or in `mpi_f08`.
@@ -28,7 +28,7 @@ pub fn include_file(constants: &[Constant]) -> String {
 }
 
 pub fn handles_and_constants(constants: &[Constant]) -> String {
-    let types = HANDLES.map(|handle| {
+    let types = handle_types().map(|handle| {
         format!(
             "type, bind(C) :: {handle}\n  integer(c_int) :: MPI_VAL\nend type\n\
              interface operator(==)\n  module procedure same_{handle}\nend interface\n\
@@ -40,11 +40,11 @@ pub fn handles_and_constants(constants: &[Constant]) -> String {
         Some(handle) => format!("type({handle}), parameter :: {name} = {handle}({value})\n"),
         None => format!("integer, parameter :: {name} = {value}\n"),
     };
-    types.into_iter().chain(constants.iter().map(declare)).collect()
+    types.chain(constants.iter().map(declare)).collect()
 }
 
 pub fn comparisons() -> String {
-    let both = |handle| {
+    let both = |handle: String| {
         [("same", "=="), ("other", "/=")].map(|(name, operator)| {
             format!(
                 "elemental logical function {name}_{handle}(a, b)\n  \
@@ -53,7 +53,7 @@ pub fn comparisons() -> String {
             )
         })
     };
-    HANDLES.map(both).concat().concat()
+    handle_types().flat_map(both).collect()
 }
 
 pub fn interfaces(calls: &[Call], style: Style) -> String {

@@ -179,10 +179,10 @@ impl Application {
         }
         environment.insert(RANK_VARIABLE.into(), rank.to_string().into());
         // As MPICH's launcher sets them. Debian's h5py takes them as the sign of a parallel job.
-        let mut neighbours = placement.ranks_on(placement.node_of(rank));
-        environment.insert("MPI_LOCALNRANKS".into(), neighbours.len().to_string().into());
-        let place = neighbours.position(|other| other == rank).unwrap_or(0);
-        environment.insert("MPI_LOCALRANKID".into(), place.to_string().into());
+        let neighbours = placement.ranks_on(placement.node_of(rank)).len();
+        environment.insert("MPI_LOCALNRANKS".into(), neighbours.to_string().into());
+        environment
+            .insert("MPI_LOCALRANKID".into(), placement.context_of(rank).0.to_string().into());
         environment.insert(PADDING_VARIABLE.into(), OsString::new());
         let padding = PAGE_BYTES - self.stack_taken(&environment) % PAGE_BYTES;
         environment.insert(PADDING_VARIABLE.into(), ".".repeat(padding).into());

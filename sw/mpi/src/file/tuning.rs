@@ -1,7 +1,7 @@
 //! The hints that a file takes. Any other, and a value that makes no sense, is passed over.
 
 use super::File;
-use crate::object::Hints;
+use crate::object::{self, Hints};
 use std::num::NonZeroU32;
 use std::str::FromStr;
 
@@ -21,8 +21,7 @@ impl Tuning {
 }
 
 fn hint<T: FromStr>(hints: &Hints, key: &str) -> Option<T> {
-    let (_, value) = hints.iter().find(|(known, _)| known == key.as_bytes())?;
-    str::from_utf8(value).ok()?.trim().parse().ok()
+    str::from_utf8(object::hint(hints, key)?).ok()?.trim().parse().ok()
 }
 
 /// Of a file that is made, before the umask.
