@@ -2,6 +2,7 @@
 
 mod breakdown;
 mod collectives;
+mod congestion;
 mod machines;
 mod network;
 mod nodes;

@@ -13,10 +13,7 @@ pub fn alltoall(cluster: &mut Cluster) -> Result<Vec<Value>, Failure> {
         cluster.settings.hardware().map_err(Failure::usage)?.link_mbit_s() as f64 / 1e3;
     let mut rows = Vec::new();
     for ranks in RANKS {
-        let (points, _) = measure_on(cluster, ranks, "alltoall", BLOCKS.map(|b| b.to_string()))?;
-        for (bytes, [ns]) in BLOCKS.into_iter().zip(points) {
-            // A rank's block for itself crosses no link.
-            let gbit_s = (8 * (ranks - 1) * bytes) as f64 / ns;
+        for (bytes, ns, gbit_s) in time_blocks(cluster, ranks, &BLOCKS)? {
             rows.push(json!({
                 "ranks": ranks,
                 "block_bytes": bytes,
@@ -27,4 +24,16 @@ pub fn alltoall(cluster: &mut Cluster) -> Result<Vec<Value>, Failure> {
         }
     }
     Ok(rows)
+}
+
+/// For each size of block: that, the slowest rank's nanoseconds, and the Gb/s that each rank sends.
+pub fn time_blocks(
+    cluster: &mut Cluster,
+    ranks: usize,
+    blocks: &[usize],
+) -> Result<Vec<(usize, f64, f64)>, Failure> {
+    let (points, _) = measure_on(cluster, ranks, "alltoall", blocks.iter().map(usize::to_string))?;
+    // A rank's block for itself crosses no link.
+    let point = |(&bytes, [ns]): (_, [f64; 1])| (bytes, ns, (8 * (ranks - 1) * bytes) as f64 / ns);
+    Ok(blocks.iter().zip(points).map(point).collect())
 }

@@ -5,6 +5,7 @@ mod barrier;
 mod breakdown;
 mod calibration;
 mod collectives;
+mod congestion;
 mod endpoints;
 mod handlers;
 mod matching;
@@ -64,6 +65,8 @@ pub enum Benchmark {
     Barrier,
     /// Bandwidth of an all-to-all, on one switch and on a tree of 64 ranks
     Alltoall,
+    /// Flows that share links: permutations, a pair beside an incast, a shift and all-to-alls
+    Congestion,
     /// Latency and streaming bandwidth of each interface on user endpoints, and of MPI
     Interfaces,
     /// A remote write's time by size, for the automatic send path and each forced one
@@ -126,6 +129,7 @@ pub fn run(benchmark: Benchmark, options: &ClusterOptions, json: bool) -> Result
         Benchmark::Bystanders => sharing::bystanders(&mut cluster)?,
         Benchmark::Collectives => collectives::collectives(&mut cluster)?,
         Benchmark::Alltoall => alltoall::alltoall(&mut cluster)?,
+        Benchmark::Congestion => congestion::congestion(&mut cluster)?,
         Benchmark::Interfaces => endpoints::interfaces(&mut cluster)?,
         Benchmark::SendPaths => endpoints::send_paths(&mut cluster)?,
         Benchmark::Notification => endpoints::notification(&mut cluster)?,

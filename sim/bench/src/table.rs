@@ -3,10 +3,13 @@
 use matchwire_report::figures::grouped;
 use matchwire_settings::text_of;
 use serde_json::Value;
+use std::collections::HashSet;
 
 pub fn lay_out(rows: &[Value]) -> String {
     let mut lines = vec![String::new(); rows.len() + 1];
-    for name in rows.first().and_then(Value::as_object).into_iter().flat_map(|row| row.keys()) {
+    let mut seen = HashSet::new();
+    let names = rows.iter().filter_map(Value::as_object).flat_map(|row| row.keys());
+    for name in names.filter(|&name| seen.insert(name)) {
         let cells = rows.iter().map(|row| cell(name, &row[name]));
         let column: Vec<String> = std::iter::once(name.clone()).chain(cells).collect();
         let width = column.iter().map(String::len).max().unwrap_or(0) + 2;
