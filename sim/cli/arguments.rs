@@ -5,7 +5,7 @@ use crate::rtl::Verilated;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
 use clap::{ArgGroup, Args, CommandFactory, Parser, Subcommand};
-use matchwire_bench::{Benchmark, RankProgram};
+use matchwire_bench::{Benchmark, RankProgram, TrafficOptions};
 use matchwire_job::{ClusterOptions, OutputPaths};
 use matchwire_settings::{Backend, PresetChoice, SettingSources};
 use matchwire_sweep::Shard;
@@ -209,6 +209,8 @@ pub struct BenchArguments {
     pub json: bool,
     #[command(flatten)]
     pub cluster: ClusterArguments,
+    #[command(flatten)]
+    pub traffic: TrafficOptions,
 }
 
 #[derive(Args)]

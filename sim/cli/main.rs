@@ -60,8 +60,8 @@ fn carry_out(command: Command) -> Result<(), Failure> {
         Command::Fc(given) => matchwire_compilers::wrap(Language::Fortran, given.arguments),
         Command::HandlerCc(given) => matchwire_compilers::wrap_for_handler(given.arguments),
         Command::Home => matchwire_compilers::home(&OTHER_NAMES.map(|(name, _)| name)),
-        Command::Bench(BenchArguments { name, json, cluster }) => match name {
-            Some(benchmark) => matchwire_bench::run(benchmark, &cluster.into(), json),
+        Command::Bench(BenchArguments { name, json, cluster, traffic }) => match name {
+            Some(benchmark) => matchwire_bench::run(benchmark, &cluster.into(), &traffic, json),
             None => output::print(&matchwire_bench::list()),
         },
         Command::BenchRank(program) => matchwire_bench::play(program),

@@ -73,8 +73,8 @@ fn any_report_is_read_or_refused_in_bounded_memory() {
     let words = |bytes| with("\"command\": [", format!("\"a\", \"{}\",", "&".repeat(bytes)));
     let settings = (0..300).map(|n| format!("\"a.{n}\": 0,")).collect();
     for (text, copies, status, phrase) in [
-        (extra("0,", 30_000_000), 1, 2, "over 1000000 values"),
-        (extra("{\"\":0},", 490_000), 1, 0, ""),
+        (extra("0,", 30_000_000), 1, 2, "over 1050000 values"),
+        (extra("{\"\":0},", 515_000), 1, 0, ""),
         (words(17 << 20), 1, 2, "16 MiB of strings"),
         (words(12 << 20), 1, 0, ""),
         (words(1 << 20), 100, 2, "give fewer files"),

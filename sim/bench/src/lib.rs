@@ -16,8 +16,10 @@ mod rates;
 mod sharing;
 mod simulator;
 mod table;
+mod traffic;
 
 pub use endpoints::{RankProgram, play};
+pub use traffic::TrafficOptions;
 
 use clap::ValueEnum;
 use matchwire_job::{Cluster, ClusterOptions};
@@ -67,6 +69,8 @@ pub enum Benchmark {
     Alltoall,
     /// Flows that share links: permutations, a pair beside an incast, a shift and all-to-alls
     Congestion,
+    /// Latency against offered load, for uniform, permutation, shift or incast traffic
+    Traffic,
     /// Latency and streaming bandwidth of each interface on user endpoints, and of MPI
     Interfaces,
     /// A remote write's time by size, for the automatic send path and each forced one
@@ -98,7 +102,19 @@ impl Benchmark {
 }
 
 /// Runs it, and prints its table or its JSON.
-pub fn run(benchmark: Benchmark, options: &ClusterOptions, json: bool) -> Result<(), Failure> {
+pub fn run(
+    benchmark: Benchmark,
+    options: &ClusterOptions,
+    traffic: &TrafficOptions,
+    json: bool,
+) -> Result<(), Failure> {
+    let is_traffic = matches!(benchmark, Benchmark::Traffic);
+    if !is_traffic && *traffic != TrafficOptions::default() {
+        return Err(Failure::usage(
+            "only `bench traffic` takes --pattern, -n, --bytes, --loads, --messages and --distance; \
+             leave them out, since this benchmark chooses its own",
+        ));
+    }
     let mut cluster = Cluster::exact(options)?;
     if let Some(engine) = benchmark.engine().filter(|&one| !cluster.settings.preset.has(one)) {
         return Err(Failure::usage(format!(
@@ -130,6 +146,7 @@ pub fn run(benchmark: Benchmark, options: &ClusterOptions, json: bool) -> Result
         Benchmark::Collectives => collectives::collectives(&mut cluster)?,
         Benchmark::Alltoall => alltoall::alltoall(&mut cluster)?,
         Benchmark::Congestion => congestion::congestion(&mut cluster)?,
+        Benchmark::Traffic => traffic::traffic(&mut cluster, traffic)?,
         Benchmark::Interfaces => endpoints::interfaces(&mut cluster)?,
         Benchmark::SendPaths => endpoints::send_paths(&mut cluster)?,
         Benchmark::Notification => endpoints::notification(&mut cluster)?,
@@ -152,7 +169,8 @@ pub fn run(benchmark: Benchmark, options: &ClusterOptions, json: bool) -> Result
         });
         format!("{document:#}\n")
     } else {
-        let table = table::lay_out(&rows);
+        let mut table = table::lay_out(&rows);
+        table.extend(is_traffic.then(|| format!("\n{}", traffic::saturation(&rows))));
         let label = format!(", matching by {}", cluster.settings.nic.matching.label());
         let label = if cluster.settings.nic.matching != Matching::Hash { &label } else { "" };
         let kind = match benchmark {

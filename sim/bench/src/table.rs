@@ -21,7 +21,7 @@ pub fn lay_out(rows: &[Value]) -> String {
 }
 
 fn cell(name: &str, value: &Value) -> String {
-    let decimals = if name.starts_with("ratio") { 3 } else { 1 };
+    let decimals = if name.starts_with("ratio") || name.ends_with("load") { 3 } else { 1 };
     match (value.as_u64(), value.as_f64()) {
         (Some(count), _) => grouped(count),
         (None, Some(figure)) => format!("{figure:.decimals$}"),

@@ -9,12 +9,18 @@ static void sleep_until(double time)
         nanosleep(&(struct timespec){left / 1000000000, left % 1000000000}, NULL);
 }
 
-/* Gives that instant. */
-static double start_together(void)
+#define USUAL_LEAD 100e-6
+
+/* Gives that instant, which is so many seconds after the last rank has called. */
+static double start_after(double lead)
 {
-    double start = MPI_Wtime();
+    double start = MPI_Wtime() + lead;
     MPI_Allreduce(MPI_IN_PLACE, &start, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
-    start += 100e-6;
     sleep_until(start);
     return start;
+}
+
+static double start_together(void)
+{
+    return start_after(USUAL_LEAD);
 }

@@ -14,7 +14,9 @@ pub use engine::simulate;
 pub use limits::check_limits;
 pub use matchwire_mailbox::{Call, SoftwareCounters};
 pub use matchwire_runtime::Placement;
-pub use observer::{Counters, HandlerJobs, Histogram, Load, Profile, Searches};
+pub use observer::{
+    Counters, Delivery, HandlerJobs, Histogram, Latencies, Load, Profile, Searches,
+};
 pub use partitions::Partitions;
 pub use process::{Application, InProcess, InProcessRanks, Launch};
 pub use tracer::{Journey, Part};
@@ -33,7 +35,7 @@ pub struct Job<'a> {
     pub placement: Placement,
     /// What the settings make of the placement's nodes.
     pub shape: Shape,
-    /// Fill `Outcome::matches`, and with a `trace` its `journeys` too.
+    /// Fill `Outcome::matches` and `deliveries`, and with a `trace` its `journeys` too.
     pub log_matches: bool,
     /// Where to stream a trace for Perfetto.
     pub trace: Option<&'a std::fs::File>,
@@ -64,6 +66,10 @@ pub struct Outcome {
     pub cards: Vec<CardOutcome>,
     /// By sending end: the cards' first, in order.
     pub links: Vec<Link>,
+    /// The length of each step of a link's `busy_by_step`.
+    pub link_step: Time,
+    /// The messages between nodes, by receiving node.
+    pub deliveries: Vec<Delivery>,
     /// When each match was answered, and how many cycles it took.
     pub matches: Vec<(Time, u16)>,
     /// The messages between nodes that came to their end.
@@ -75,6 +81,7 @@ pub struct Link {
     pub from: String,
     pub to: String,
     pub usage: LinkUse,
+    pub busy_by_step: Vec<Time>,
 }
 
 /// What the ranks of one card came to together.
@@ -101,6 +108,8 @@ pub struct RankOutcome {
     pub end: Time,
     pub calls: Vec<Call>,
     pub profile: Profile,
+    /// Of the eager messages and the rendezvous that came from other nodes.
+    pub latencies: [Latencies; 2],
 }
 
 /// How far a run has come.

@@ -5,7 +5,7 @@ mod partition;
 mod pcie;
 mod time;
 
-pub use link::{Faults, Harm, Hazard, Hop, LinkUse, Transfer, wire_time};
+pub use link::{Faults, Harm, Hazard, HeldCredit, Hop, LinkUse, Transfer, wire_time};
 pub use partition::{Crossing, Partition, Transport};
 pub use pcie::{PcieLane, PcieRate, ToCard, ToHost};
 pub use time::{Time, earlier};

@@ -147,6 +147,27 @@ pub struct LinkUse {
     pub replays: u64,
     pub dropped: u64,
     pub corrupted: u64,
+    pub held: HeldCredit,
+}
+
+/// The beats, of all channels, for which a sending end has spent credit and not had it back.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct HeldCredit {
+    pub beats: u64,
+    /// Their integral over time, up to the last change.
+    pub beat_ps: u128,
+    since: Time,
+}
+
+impl HeldCredit {
+    /// A change that is dated before the last one takes effect with that.
+    #[inline]
+    pub fn set(&mut self, at: Time, beats: u64) {
+        let at = at.max(self.since);
+        self.beat_ps += u128::from(self.beats) * u128::from((at - self.since).0);
+        (self.since, self.beats) = (at, beats);
+    }
 }
 
 impl LinkUse {

@@ -4,6 +4,7 @@ mod child_run;
 mod cluster;
 mod demo;
 mod log;
+mod network_profile;
 mod outputs;
 mod profile;
 mod program;

@@ -1,11 +1,13 @@
 //! Sums the ranks' profiles into that of a report.
 
+use crate::network_profile::{latencies, link_load};
 use matchwire_engine::{Call, Histogram, Outcome, RankOutcome};
+use matchwire_report::Link;
 use matchwire_report::figures::mean;
 use matchwire_report::profile::{CallTotals, Profile, QueueProfile, Receives, Row, Traffic};
 use std::collections::BTreeMap;
 
-pub fn profile(Outcome { ranks, end, .. }: &Outcome) -> Profile {
+pub fn profile(outcome @ Outcome { ranks, end, .. }: &Outcome, links: &[Link]) -> Profile {
     // Only the first partition has them.
     if ranks.is_empty() {
         return Profile::default();
@@ -31,6 +33,7 @@ pub fn profile(Outcome { ranks, end, .. }: &Outcome) -> Profile {
     let wild: [u64; 3] = if narrowed == [0; 3] { wild } else { narrowed };
     let exact = counted.iter().sum::<u64>().saturating_sub(wild.iter().sum());
     let [any_source, any_tag, any_source_and_tag] = wild;
+    let [eager_latencies, rendezvous_latencies] = latencies(ranks);
     Profile {
         calls: call_totals(ranks),
         step_seconds: ranks[0].profile.lengths[0].until(end).0.seconds(),
@@ -39,6 +42,9 @@ pub fn profile(Outcome { ranks, end, .. }: &Outcome) -> Profile {
         message_sizes: summed(ranks, |rank| &rank.profile.sizes),
         receives: Receives { exact, any_source, any_tag, any_source_and_tag },
         traffic: traffic(ranks),
+        link_load: Some(link_load(outcome, links)),
+        eager_latencies,
+        rendezvous_latencies,
     }
 }
 

@@ -21,7 +21,7 @@ pub fn report(
     wall: Duration,
 ) -> Report {
     let cycle = settings.nic.cycle();
-    let links = Vec::from_iter(outcome.links.iter().map(|one| link(one, outcome.end, cycle)));
+    let links = Vec::from_iter(outcome.links.iter().map(|one| link(one, outcome.end, settings)));
     let placement = outcome.placement;
     let ranks = Vec::from_iter(placement.ranks().zip(&outcome.ranks).map(|(number, outcome)| {
         let node = placement.node_of(number);
@@ -49,8 +49,8 @@ pub fn report(
         simulator_bytes: own_usage.map(|usage| usage.max_rss() as u64 * 1024),
         cards: cards.collect(),
         ranks,
+        profile: profile(outcome, &links),
         links,
-        profile: profile(outcome),
         replay: None,
     }
 }
@@ -141,14 +141,16 @@ fn rank(outcome: &RankOutcome, node: NodeId, link: &Link, settings: &Settings) -
     }
 }
 
-fn link(link: &matchwire_engine::Link, end: Time, cycle: Time) -> Link {
-    let LinkUse { bytes, busy, stalled, replays, dropped, corrupted } = link.usage;
+fn link(link: &matchwire_engine::Link, end: Time, settings: &Settings) -> Link {
+    let LinkUse { bytes, busy, stalled, replays, dropped, corrupted, held } = link.usage;
+    let held_beats = held.beat_ps as f64 / end.0.max(1) as f64;
     Link {
         from: link.from.clone(),
         to: link.to.clone(),
         bytes,
         utilisation: mean(busy.0, end.0),
-        stall_cycles: stalled.0 / cycle.0,
+        stall_cycles: stalled.0 / settings.nic.cycle().0,
+        mean_buffered_bytes: Some((held_beats * settings.preset.beat_bytes() as f64).round()),
         replays,
         dropped,
         corrupted,

@@ -57,6 +57,21 @@ impl Axis {
         Self::new(title, range, Scale::Logarithmic, ticks.collect(), short)
     }
 
+    /// Just around these two positive values, with ticks between the powers of ten if there is room.
+    pub fn fine_logarithmic(title: &str, [least, most]: [f64; 2]) -> Self {
+        let range = least / 1.25..most * 1.25;
+        let multiples: &[f64] = match range.end / range.start {
+            ..5.0 => &[1.0, 1.2, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0, 6.0, 8.0],
+            ..1000.0 => &[1.0, 2.0, 5.0],
+            _ => &[1.0],
+        };
+        let powers =
+            (range.start.log10().floor() as i32..=range.end.log10() as i32).map(|n| 10_f64.powi(n));
+        let ticks = powers.flat_map(|power| multiples.iter().map(move |times| times * power));
+        let ticks = ticks.filter(|tick| range.contains(tick)).collect();
+        Self::new(title, range, Scale::Logarithmic, ticks, short)
+    }
+
     /// For what was swept, with ticks at its rising values. If they crowd one another, and equal
     /// steps would cure that, it is not to scale.
     pub fn swept(title: &str, values: &[f64]) -> Self {

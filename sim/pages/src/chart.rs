@@ -59,6 +59,12 @@ impl Series {
         Self::new(name, (0_u32..).map(f64::from).zip(values))
     }
 
+    /// With a tread of this length for each value.
+    pub fn stairs(name: &str, step: f64, values: impl IntoIterator<Item = f64>) -> Self {
+        let tread = |(n, value): (u32, f64)| [n, n + 1].map(|n| (f64::from(n) * step, value));
+        Self::new(name, (0..).zip(values).flat_map(tread))
+    }
+
     fn at(&self, x: f64) -> Option<&Point> {
         self.points.get(self.points.partition_point(|point| point.x < x)).filter(|p| p.x == x)
     }
@@ -69,6 +75,9 @@ impl Series {
         treads.map(|ends| &ends[0]).max_by(|a, b| a.y.total_cmp(&b.y))
     }
 }
+
+/// An upright line at this `x`, with these words above it.
+pub type Mark = (f64, String);
 
 pub struct Chart {
     pub style: Style,
@@ -84,18 +93,22 @@ impl Chart {
     }
 
     pub fn figure(&self, id: &str, title: &str, note: &str) -> String {
+        self.marked_figure(id, title, note, None)
+    }
+
+    pub fn marked_figure(&self, id: &str, title: &str, note: &str, mark: Option<Mark>) -> String {
         let legend = legend(self.style, self.series.iter().map(|series| &series.name));
-        html::figure(id, title, &(legend + &self.picture(id, title)), note)
+        html::figure(id, title, &(legend + &self.picture(id, title, mark)), note)
     }
 
     /// For one of several that share a legend.
     pub fn figure_without_legend(&self, id: &str, title: &str, note: &str) -> String {
-        html::figure(id, title, &self.picture(id, title), note)
+        html::figure(id, title, &self.picture(id, title, None), note)
     }
 
-    fn picture(&self, id: &str, title: &str) -> String {
+    fn picture(&self, id: &str, title: &str, mark: Option<Mark>) -> String {
         let size = (WIDTH, self.height());
-        let (svg, places) = picture(size, title, |canvas| self.draw(canvas));
+        let (svg, places) = picture(size, title, |canvas| self.draw(canvas, mark));
         svg + &overlay(id, title, size, &places)
     }
 
@@ -111,17 +124,20 @@ impl Chart {
         FOOT + (row * (self.x.names().len() as u32 + 1)).max(least)
     }
 
-    fn draw(&self, canvas: &Canvas) -> Drawn<Vec<Place>> {
+    fn draw(&self, canvas: &Canvas, mark: Option<Mark>) -> Drawn<Vec<Place>> {
         let labels = self.labels_of_bars();
         let label_room = widest(labels.iter().map(|(.., label)| label)) + 8;
         let stands_up = !self.style.is_turned() && label_room > self.column_width();
         let plot = if self.style.is_turned() {
             self.framed_rows(canvas, label_room)?
         } else {
-            let room = Room { top: if stands_up { label_room } else { 0 }, ..Room::default() };
+            let top = if stands_up { label_room } else { 0 };
+            let top = if mark.is_some() { top + LINE_HEIGHT + 12 } else { top };
+            let room = Room { top, ..Room::default() };
             framed(canvas, self.x.clone(), self.y.clone(), room)?
         };
         if self.style.has_lines() { self.draw_lines(&plot) } else { self.draw_bars(&plot) }?;
+        mark.map(|mark| draw_mark(canvas, &plot, mark)).transpose()?;
 
         let font = TextStyle::from(FONT);
         let beside = font.pos(Pos::new(HPos::Left, VPos::Center));
@@ -282,6 +298,14 @@ impl Chart {
         };
         [html::shortened(&heading)].into_iter().chain(self.series.iter().filter_map(line)).collect()
     }
+}
+
+fn draw_mark(canvas: &Canvas, plot: &Plot, (x, words): Mark) -> Drawn {
+    let (x, (_, down)) = (plot.backend_coord(&(x, 0.0)).0, plot.plotting_area().get_pixel_range());
+    canvas.draw(&PathElement::new([(x, down.start), (x, down.end)], colour(3).stroke_width(3)))?;
+    let half = lettering::width(&words) as i32 / 2;
+    let font = TextStyle::from(FONT).pos(Pos::new(HPos::Center, VPos::Bottom));
+    Ok(canvas.draw_text(&words, &font, (x.min(WIDTH as i32 - half).max(half), down.start - 10))?)
 }
 
 fn totals(x: &Axis, series: &[Series]) -> Vec<f64> {

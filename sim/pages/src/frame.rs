@@ -15,7 +15,7 @@ pub const FOOT: u32 = 100;
 const EDGE: u32 = 10;
 /// `style.css` knows these two.
 pub const INK: RGBColor = RGBColor(0x1b, 0x1f, 0x24);
-const RULE: RGBColor = RGBColor(0xdd, 0xe1, 0xe6);
+pub const RULE: RGBColor = RGBColor(0xdd, 0xe1, 0xe6);
 
 pub type Drawn<T = ()> = Result<T, Box<dyn Error>>;
 pub type Canvas<'a> = DrawingArea<SVGBackend<'a>, Shift>;

@@ -60,23 +60,24 @@ pub fn marker(series: usize) -> Polygon<(i32, i32)> {
 
 /// Nothing for a single series.
 pub fn legend<'a>(style: Style, names: impl ExactSizeIterator<Item = &'a String>) -> String {
-    let entry = |(index, name): (usize, &String)| {
+    match names.len() {
+        0 | 1 => String::new(),
+        _ => legend_of(style, names.enumerate().map(|(index, name)| (name.clone(), colour(index)))),
+    }
+}
+
+pub fn legend_of(style: Style, entries: impl Iterator<Item = (String, RGBColor)>) -> String {
+    let entry = |(index, (name, colour)): (usize, (String, RGBColor))| {
         let (sample, ()) = picture((56, 28), "", |canvas| {
             let half = if style.has_lines() { 3 } else { 14 };
             let corners = [(0, 14 - half), (56, 14 + half)];
-            canvas.draw(&Rectangle::new(corners, colour(index).filled()))?;
+            canvas.draw(&Rectangle::new(corners, colour.filled()))?;
             if style == Style::MarkedLines {
                 canvas.draw(&(EmptyElement::at((28, 14)) + marker(index)))?;
             }
             Ok(())
         });
-        format!("<li>{}{}</li>", sample.trim_end(), escaped(name))
+        format!("<li>{}{}</li>", sample.trim_end(), escaped(&name))
     };
-    match names.len() {
-        0 | 1 => String::new(),
-        _ => format!(
-            "<ul class=\"legend\">{}</ul>\n",
-            String::from_iter(names.enumerate().map(entry))
-        ),
-    }
+    format!("<ul class=\"legend\">{}</ul>\n", String::from_iter(entries.enumerate().map(entry)))
 }

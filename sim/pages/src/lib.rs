@@ -15,6 +15,7 @@ mod heat_map;
 mod html;
 mod legend;
 mod lettering;
+mod network;
 mod page;
 mod readout;
 mod runs;

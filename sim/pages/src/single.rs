@@ -3,14 +3,14 @@
 use crate::axis::Axis;
 use crate::chart::{Chart, Series};
 use crate::figures::{ON_HOST, sum};
-use crate::heat_map;
 use crate::html::{escaped, paragraph, section, side_by_side, table};
 use crate::legend::Style;
 use crate::words::{TimeUnit, amount, count};
+use crate::{heat_map, network};
 use matchwire_report::figures::grouped;
 use matchwire_report::profile::{CallTotals, Profile, QueueProfile, Receives};
 use matchwire_report::summary;
-use matchwire_report::{Card, Link, LinkKind, RankTime, Report};
+use matchwire_report::{Card, RankTime, Report};
 use std::cmp::Reverse;
 
 const MOST_CALLS: usize = 8;
@@ -26,16 +26,13 @@ pub fn sections(report: &Report) -> String {
     pictures.extend(queues().map(|(name, queue)| lengths(name, queue, report)));
     pictures.push(wildcards(&profile.receives));
     pictures.extend(queues().map(|(name, queue)| search_lengths(name, queue)));
-    pictures.extend([
-        sizes(profile),
-        heat_map::figure(&profile.traffic, report.ranks.len()),
-        links(&report.links),
-    ]);
+    pictures.extend([sizes(profile), heat_map::figure(&profile.traffic, report.ranks.len())]);
     let lines: Vec<_> = summary(report).lines().take(MOST_LINES).map(escaped).collect();
     let words = format!("<pre>{}</pre>\n", lines.join("\n"));
     let cards = if report.shares_cards() { cards(&report.cards) } else { String::new() };
     section("What it asked of the cards", &side_by_side(pictures))
         + &cards
+        + &network::sections(report)
         + &section("In words", &words)
 }
 
@@ -141,17 +138,12 @@ fn time_chart(
 fn lengths(name: &str, queue: &QueueProfile, report: &Report) -> String {
     let unit = TimeUnit::suiting(report.simulated_seconds);
     let step = report.profile.step_seconds * unit.per_second;
-    let stairs = |name: &str, lengths: Vec<f64>| {
-        let treads = (0_u32..)
-            .zip(lengths)
-            .flat_map(|(n, length)| [n, n + 1].map(|n| (f64::from(n) * step, length)));
-        Series::new(name, treads)
-    };
     let longest =
-        stairs("longest of any rank", queue.max_lengths.0.iter().map(|&n| n as f64).collect());
+        Series::stairs("longest of any rank", step, queue.max_lengths.0.iter().map(|&n| n as f64));
     let x = Axis::linear(&unit.label(), longest.points.iter().map(|point| point.x));
     let y = Axis::linear("entries", longest.points.iter().map(|point| point.y));
-    let series = vec![longest, stairs("mean over the ranks", queue.mean_lengths.0.clone())];
+    let series =
+        vec![longest, Series::stairs("mean over the ranks", step, queue.mean_lengths.0.clone())];
     let note = format!("Each rank's peak in each step of {}.", amount(step, unit.name));
     Chart { style: Style::Stairs, x, y, series }.figure(
         &format!("{name}-lengths"),
@@ -232,32 +224,4 @@ fn wildcards(&Receives { exact, any_source, any_tag, any_source_and_tag }: &Rece
         "Wildcards",
         "With the receives inside collectives, which are exact.",
     )
-}
-
-fn links(links: &[Link]) -> String {
-    let kinds = [
-        ("card to switch", LinkKind::CardToSwitch),
-        ("switch to card", LinkKind::SwitchToCard),
-        ("switch to switch", LinkKind::SwitchToSwitch),
-    ];
-    let series = kinds.into_iter().map(|(name, kind)| {
-        let own = links.iter().filter(|link| link.kind() == kind);
-        let mut busy: Vec<_> = own.map(|link| 100.0 * link.utilisation).collect();
-        busy.sort_by(|a, b| b.total_cmp(a));
-        let share = |n: usize| 100.0 * n as f64 / busy.len() as f64;
-        let treads =
-            busy.iter().enumerate().flat_map(|(n, &busy)| [(share(n), busy), (share(n + 1), busy)]);
-        Series::new(name, treads)
-    });
-    let series: Vec<_> = series.filter(|series| !series.points.is_empty()).collect();
-    let busiest = links.iter().rev().max_by(|a, b| a.utilisation.total_cmp(&b.utilisation));
-    let Some(Link { from, to, utilisation, .. }) = busiest else { return String::new() };
-    let x = Axis::linear("% of such links, busiest first", [100.0]);
-    let chart = Chart {
-        style: Style::Stairs,
-        x,
-        y: Axis::linear("% of the run", [100.0 * utilisation]),
-        series,
-    };
-    chart.figure("links", "Link utilisation", &format!("The busiest is from {from} to {to}."))
 }

@@ -64,6 +64,9 @@ pub struct Link {
     pub bytes: u64,
     pub utilisation: f64,
     pub stall_cycles: u64,
+    /// The first releases did not write it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mean_buffered_bytes: Option<f64>,
     pub replays: u64,
     pub dropped: u64,
     pub corrupted: u64,
@@ -185,11 +188,20 @@ pub fn to_json(stored: &impl Serialize) -> String {
 }
 
 /// What a link joins.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum LinkKind {
     CardToSwitch,
     SwitchToCard,
     SwitchToSwitch,
+}
+
+impl LinkKind {
+    pub const ALL: [Self; 3] = [Self::CardToSwitch, Self::SwitchToCard, Self::SwitchToSwitch];
+
+    pub fn name(self) -> &'static str {
+        ["card to switch", "switch to card", "switch to switch"][self as usize]
+    }
 }
 
 impl Link {

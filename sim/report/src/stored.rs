@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 const MOST_MEBIBYTES: u64 = 64;
 /// Parsing takes up to 250 bytes for a value, and copies strings several times. A run of
 /// `MOST_RANKS` writes fewer than these.
-const MOST_VALUES: usize = 1_000_000;
+const MOST_VALUES: usize = 1_050_000;
 const MOST_RANKS: &str = "16,000";
 const MOST_STRING_MEBIBYTES: usize = 16;
 pub const FAILED_EXTENSION: &str = "failed";

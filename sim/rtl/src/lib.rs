@@ -1,6 +1,7 @@
 //! The `rtl` backend: the Verilated cards and switches, joined by wires and clocked cycle by cycle.
 
 mod card;
+mod credit_watch;
 mod designs;
 mod device;
 mod fabric;

@@ -1,6 +1,7 @@
 //! A link's serialiser and wire, on the pins of one end.
 
 use crate::LinkPins;
+use crate::credit_watch::CreditWatch;
 use crate::device::{Cycle, Jitter};
 use crate::tap::Tap;
 use matchwire_fabric::{Harm, Hazard, LinkUse, Shape, Time, Transfer};
@@ -31,6 +32,7 @@ pub struct LinkEnd {
     /// When the serialiser will have sent the last transfer that it took.
     free_at: Time,
     hazard: Hazard,
+    credit: CreditWatch,
     /// By channel, the harm that awaits the present packet. `None` between packets.
     fates: [Option<Option<Harm>>; VirtualChannel::ALL.len()],
     last_driven: Cycle,
@@ -57,6 +59,7 @@ impl LinkEnd {
             wire_time: shape.wire,
             free_at: Time::ZERO,
             hazard: Hazard::new(shape.faults, end),
+            credit: CreditWatch::default(),
             fates: Default::default(),
             last_driven: 0,
             last_up: 0,
@@ -81,6 +84,9 @@ impl LinkEnd {
         }
         let due = self.incoming.front().filter(|(arrival, _)| *arrival <= cycle);
         self.pins.set_transfer(model, due.map(|(_, transfer)| transfer));
+        if let Some(beats) = due.and_then(|(_, transfer)| self.credit.received(transfer)) {
+            self.usage.held.set(now, beats);
+        }
         if due.is_some() {
             self.incoming.pop_front();
         }
@@ -94,6 +100,9 @@ impl LinkEnd {
         self.usage.busy += duration;
         if !transfer.sideband.empty {
             self.usage.bytes += self.preset.beat_bytes() as u64;
+        }
+        if let Some(beats) = self.credit.sent(&transfer) {
+            self.usage.held.set(now, beats);
         }
         let arrival = self.free_at.max(now + self.period) + self.wire_time;
         if let Some(tap) = self.tap.as_mut().filter(|_| !transfer.sideband.empty) {

@@ -4,7 +4,7 @@ use super::Engine;
 use crate::observer::CardCounters;
 use crate::rank::{RankProcess, State};
 use crate::{CardOutcome, Link, Outcome, RankOutcome};
-use matchwire_fabric::{LinkUse, Shape};
+use matchwire_fabric::{LinkUse, Shape, Time};
 use matchwire_mailbox::CallCell;
 use matchwire_spec::{End, Queue};
 use matchwire_system::{Failure, status};
@@ -64,8 +64,11 @@ impl Engine<'_, '_> {
             end: process.mailbox.clock(),
             calls: process.mailbox.calls().iter().map_while(CallCell::read).collect(),
             profile: process.observer.profile.clone(),
+            latencies: process.observer.stopwatch.latencies.clone(),
         });
-        let usages = self.fabric.links().into_iter().map(|(_, usage)| usage);
+        let usages = self.fabric.links().into_iter().enumerate();
+        let usages =
+            usages.map(|(link, (_, used))| (used, self.link_history.busy(link, used.busy)));
         let mut own: (Vec<_>, Vec<_>, Vec<_>) =
             (ranks.collect(), cards.collect(), usages.collect());
         let for_first =
@@ -84,6 +87,13 @@ impl Engine<'_, '_> {
             ranks,
             cards: cards.into_iter().flatten().collect(),
             links: topology.ends().filter_map(link).collect(),
+            link_step: self.link_history.step,
+            deliveries: self
+                .nodes
+                .iter_mut()
+                .filter_map(|n| n.deliveries.take())
+                .flatten()
+                .collect(),
             matches: std::mem::take(&mut self.matches),
             journeys: self
                 .tracer
@@ -94,9 +104,9 @@ impl Engine<'_, '_> {
         })
     }
 
-    pub(super) fn link(&self, from: End, usage: LinkUse) -> Link {
+    pub(super) fn link(&self, from: End, (usage, busy_by_step): (LinkUse, Vec<Time>)) -> Link {
         let topology = self.job.shape.topology;
         let to = topology.peer(from).expect("a link has two ends");
-        Link { from: topology.name(from), to: topology.name(to), usage }
+        Link { from: topology.name(from), to: topology.name(to), usage, busy_by_step }
     }
 }

@@ -10,17 +10,21 @@
 //! the fabric's, they exchange their links' traffic once per wire delay.
 
 mod ending;
+mod link_history;
 mod node;
 mod rank_table;
 mod ranks;
 mod status;
 
+use crate::observer::Departure;
 use crate::process::{Labels, WakeupDescriptors};
 use crate::rank::LookaheadWindow;
 use crate::tracer::Tracer;
 use crate::{Job, Link, Outcome, Partitions, Progress};
-use matchwire_fabric::{Fabric, LinkUse, Output, Shape, Time, earlier};
-use matchwire_spec::DOWN_CYCLES;
+use link_history::LinkHistory;
+use matchwire_fabric::{Fabric, Output, Shape, Time, earlier};
+use matchwire_runtime::Rank;
+use matchwire_spec::{DOWN_CYCLES, End};
 use matchwire_system::status::STUCK;
 use matchwire_system::{Failure, Supervisor, cannot, kill_descendants};
 use node::Node;
@@ -69,6 +73,8 @@ pub fn simulate(
         nodes: Node::all(job),
         senders: Vec::new(),
         outputs: Vec::new(),
+        departures: Vec::new(),
+        link_history: LinkHistory::new(),
         fabric_time: Time::ZERO,
         transactions: 0,
         matches: Vec::new(),
@@ -103,6 +109,9 @@ struct Engine<'a, 'p> {
     senders: Vec<usize>,
     /// Empty between windows, and kept for its capacity.
     outputs: Vec<Output>,
+    /// What the ranks have sent in this window. None of it can arrive before the next.
+    departures: Vec<Departure>,
+    link_history: LinkHistory,
     tracer: Option<Rc<RefCell<Tracer>>>,
     /// The fabric has done all that happens before this.
     fabric_time: Time,
@@ -174,12 +183,30 @@ impl Engine<'_, '_> {
             any_joined: self.ranks.any_joined,
         };
         if self.job.shape.partition.count == 1 {
+            self.start_stopwatches();
             return Ok(own);
         }
-        let all = self.exchange(|_| own.clone())?;
+        let (Shape { topology, partition, .. }, placement) = (self.job.shape, self.job.placement);
+        let mut by_partition = vec![Vec::new(); partition.count];
+        for message in self.departures.drain(..) {
+            let card = End::Card(placement.node_of(Rank(message.to)).index());
+            by_partition[partition.owner(&topology, card)].push(message);
+        }
+        let all = self.exchange(|to| (own.clone(), std::mem::take(&mut by_partition[to])))?;
+        let (all, departures): (Vec<_>, Vec<_>) = all.into_iter().unzip();
+        self.departures = departures.concat();
+        self.start_stopwatches();
         let whole = all.into_iter().fold(own, Status::merged);
         self.ranks.any_joined = whole.any_joined;
         Ok(whole)
+    }
+
+    /// The departures must all be for this partition's ranks.
+    fn start_stopwatches(&mut self) {
+        for message in self.departures.drain(..) {
+            let place = usize::from(message.to) - self.ranks[0].rank.index();
+            self.ranks.change(place, |process| process.observer.stopwatch.start(message));
+        }
     }
 
     /// One round with the other partitions. One of those may be held up for good, so signals, time
@@ -198,7 +225,7 @@ impl Engine<'_, '_> {
     /// A dead link, as a failure that comes after those of the ranks at the same time.
     fn dead_link(&self) -> Option<RankFailure> {
         let (topology, (at, end)) = (self.job.shape.topology, self.fabric.dead_link()?);
-        let Link { from, to, .. } = self.link(end, LinkUse::default());
+        let Link { from, to, .. } = self.link(end, Default::default());
         let message = format!(
             "the link from {from} to {to} is dead: nothing has got across and been acknowledged \
              for {DOWN_CYCLES} cycles. Lower network.drop_rate or network.corrupt_rate."
@@ -212,10 +239,11 @@ impl Engine<'_, '_> {
     fn run_fabric(&mut self, mut next: Option<Time>, limit: Time) -> Result<(), Failure> {
         while let Some(start) = next.filter(|&at| at < limit && self.job.shape.partition.count > 1)
         {
-            self.fabric.run_until(limit.min(start + self.fabric.lookahead()), &mut self.outputs);
+            let end = limit.min(start + self.fabric.lookahead());
+            self.link_history.run_until(self.fabric, end, &mut self.outputs);
             next = self.exchange_crossings()?;
         }
-        self.fabric.run_until(limit, &mut self.outputs);
+        self.link_history.run_until(self.fabric, limit, &mut self.outputs);
         self.fabric_time = limit;
         if let Some(tracer) = &self.tracer {
             let mut hops = self.fabric.take_hops();
@@ -286,6 +314,7 @@ impl Engine<'_, '_> {
         while let Some(number) = self.ranks.next_due(from, window.horizon) {
             self.ranks.change(number, |process| {
                 process.advance(window);
+                self.departures.append(&mut process.observer.departures);
                 let (node, host) = (&mut self.nodes[number / per_node], &mut process.host);
                 if node.outgoing.is_empty() && !host.outgoing.is_empty() {
                     self.senders.push(number / per_node);

@@ -3,7 +3,7 @@
 use super::rank_table::RankTable;
 use crate::Job;
 use crate::host::{Link, Outgoing};
-use crate::observer::CardLoad;
+use crate::observer::{CardLoad, Delivery};
 use matchwire_fabric::{Fabric, Time, ToCard, ToHost};
 use matchwire_spec::{ContextId, JobTrace, MatchTrace, NodeId};
 use std::ops::Range;
@@ -21,6 +21,8 @@ pub struct Node {
     /// What its ranks have done in this lookahead window.
     pub outgoing: Vec<(Time, ContextId, Outgoing)>,
     pub last_delivery: Time,
+    /// The messages that have come to its ranks, if the job logs them.
+    pub deliveries: Option<Vec<Delivery>>,
 }
 
 impl Node {
@@ -38,6 +40,7 @@ impl Node {
                 load: CardLoad::new(contexts),
                 outgoing: Vec::new(),
                 last_delivery: Time::ZERO,
+                deliveries: job.log_matches.then(Vec::new),
             }
         };
         job.own_nodes().map(node).collect()
@@ -65,6 +68,8 @@ impl Node {
         let context = self.link.route(&what)?;
         ranks.change(self.place_of(context)?, |process| {
             process.observer.trace(|to, rank| to.dma(rank, at, &what));
+            let delivery = process.observer.stopwatch.see_write(at, &what);
+            self.deliveries.iter_mut().for_each(|all| all.extend(delivery));
             self.link.accept(at, what, written.unwrap_or_default(), &mut process.host)
         })
     }

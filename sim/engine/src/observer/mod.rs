@@ -2,15 +2,18 @@
 //! list would have cost.
 
 mod counters;
+mod latency;
 mod load;
 mod merge;
 mod profile;
 
 pub use counters::{CardCounters, Counters, HandlerJobs};
+pub use latency::{Delivery, Departure, Latencies, completion_in};
 pub use load::{CardLoad, Load};
 pub use profile::{Histogram, Profile};
 
 use crate::tracer::{Search, Tracer};
+use latency::Stopwatch;
 use matchwire_baselines::{Lists, Walk};
 use matchwire_fabric::Time;
 use matchwire_mailbox::Sent;
@@ -48,6 +51,9 @@ pub struct Observer {
     held_bytes: u64,
     pub peak_bytes: u64,
     pub profile: Profile,
+    /// What it has sent to other nodes, until the engine tells their stopwatches.
+    pub departures: Vec<Departure>,
+    pub stopwatch: Stopwatch,
     tracer: Option<Rc<RefCell<Tracer>>>,
 }
 
@@ -66,6 +72,8 @@ impl Observer {
             held_bytes: 0,
             peak_bytes: 0,
             profile,
+            departures: Vec::new(),
+            stopwatch: Stopwatch::default(),
             tracer,
         }
     }
@@ -78,7 +86,11 @@ impl Observer {
     }
 
     pub fn record_send(&mut self, at: Time, sent: Sent) {
-        let to = self.setup.placement.rank_at(sent.peer);
+        let Setup { placement, rank, .. } = self.setup;
+        let to = placement.rank_at(sent.peer);
+        if placement.node_of(to) != placement.node_of(rank) {
+            self.departures.extend(Departure::new(at, placement.address_of(rank).0, to.0, sent));
+        }
         self.profile.count_send(to, sent.length);
         self.trace(|tracer, rank| tracer.send(rank, to, at, sent));
     }
@@ -112,6 +124,7 @@ impl Observer {
             return trace.hit.then_some(());
         }
         let walk = self.lists.record(trace)?;
+        self.stopwatch.see_search(at, trace);
         let lengths = self.load().lengths;
         self.profile.set_lengths(at, lengths);
         self.trace(|tracer, rank| {

@@ -3,10 +3,10 @@
 //! Up to the link a rank's messages are told apart by their order, and from there by their keys.
 
 use super::journey::{Journey, Search};
+use crate::observer::completion_in;
 use matchwire_fabric::{Hop, Shape, Time, ToCard, ToHost};
 use matchwire_mailbox::Sent;
 use matchwire_runtime::{Placement, Rank};
-use matchwire_spec::describe::from_bytes;
 use matchwire_spec::{
     CompletionEntry, CompletionKind, End, MatchTrace, MessageHeader, NetAddress, PacketKind,
 };
@@ -121,10 +121,10 @@ impl Follower {
                     waiting.for_data.push_back(id);
                 }
             }
-            ToHost::Write { data, .. } | ToHost::LongWrite { data, .. } => {
-                let entry =
-                    data[..].try_into().ok().map(from_bytes).and_then(CompletionEntry::decode);
-                let Some(entry) = entry.filter(tells_of_arrival) else { return };
+            ToHost::Write { .. } | ToHost::LongWrite { .. } => {
+                let Some(entry) = completion_in(transaction).filter(tells_of_arrival) else {
+                    return;
+                };
                 let key = (rank, entry.source, entry.tag);
                 let from = self.placement.rank_at(NetAddress(entry.origin));
                 let lacks_it = |one: &Journey| {

@@ -105,6 +105,7 @@ impl Link {
     pub fn refund(&mut self, channel: VirtualChannel, beats: usize, now: Time) -> bool {
         let was_awaited = self.starved & 1 << channel as u8 != 0;
         self.credits[channel as usize] += beats as isize;
+        self.usage.held.set(now, self.usage.held.beats.saturating_sub(beats as u64));
         if self.starved != 0 && self.has_credit(channel) {
             self.usage.stalled += now - std::mem::replace(&mut self.starved_since, now);
             self.starved &= !(1 << channel as u8);
@@ -135,6 +136,7 @@ impl Link {
         let tail = self.free_at.min(head + duration * CHANNELS as u64).max(supplied.tail);
         self.channel_free_at[channel] = tail;
         self.credits[channel] -= beats as isize;
+        self.usage.held.set(head, self.usage.held.beats + beats as u64);
         Flight { head, tail, sparse: supplied.sparse && head == supplied.head }
     }
 
