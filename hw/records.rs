@@ -36,21 +36,32 @@ impl FromBits<1> for bool {
     }
 }
 
+/// Rust-HDL numbers an enum's values from 0, so a code that is skipped gets a name too.
+fn describe_codes(name: &str, bits: usize, values: &[(&str, usize)]) -> TypeDescriptor {
+    let mut names = Vec::new();
+    for &(value, code) in values {
+        names.resize(code, "Unused");
+        names.push(value);
+    }
+    matchwire_export::padded_enum(name, bits, &names)
+}
+
 macro_rules! hdl_codes {
     ($($(#[doc = $doc:literal])* $name:ident: $bits:literal {
-        $($(#[doc = $value_doc:literal])* $value:ident,)*
+        $($(#[doc = $value_doc:literal])* $value:ident $(= $code:literal)?,)*
     })*) => {$(
         $(#[doc = $doc])*
         #[derive(Clone, Copy, Debug, PartialEq)]
         pub enum $name {
-            $($(#[doc = $value_doc])* $value,)*
+            $($(#[doc = $value_doc])* $value $(= $code)?,)*
         }
 
         // Not derived, since `LogicState` would take the fewest bits rather than the contract's.
         impl Synth for $name {
             const BITS: usize = $bits;
             fn descriptor() -> TypeDescriptor {
-                matchwire_export::padded_enum(stringify!($name), $bits, &[$(stringify!($value)),*])
+                let values = [$((stringify!($value), Self::$value as usize)),*];
+                describe_codes(stringify!($name), $bits, &values)
             }
             fn vcd(self) -> VCDValue {
                 VCDValue::String(format!("{self:?}"))
@@ -69,7 +80,7 @@ macro_rules! hdl_codes {
         impl FromBits<$bits> for $name {
             fn from_bits(bits: Bits<$bits>) -> Self {
                 let values = [$(Self::$value),*];
-                *values.get(bits.index()).unwrap_or(&values[0])
+                values.into_iter().find(|&value| value as usize == bits.index()).unwrap_or(values[0])
             }
         }
 
@@ -92,17 +103,23 @@ macro_rules! hdl_type {
     (u16, $bits:literal) => { Bits<$bits> };
     (u32, $bits:literal) => { Bits<$bits> };
     (u64, $bits:literal) => { Bits<$bits> };
+    // Most records have room for only the lower bits of its code.
+    (Element, $bits:literal) => { Bits<$bits> };
     ($other:ident, $bits:literal) => { $other };
 }
 
 macro_rules! hdl_records {
     ($($(#[doc = $doc:literal])* $name:ident {
-        $($(#[doc = $field_doc:literal])* $field:ident: $type:ident[$bits:literal],)*
+        $($(#[doc = $field_doc:literal])* $field:ident: $type:ident[$bits:literal]
+            $(+ { $(#[doc = $top_doc:literal])* $top:ident: $whole:ident[$place:literal] })?,)*
     })*) => {$(
         $(#[doc = $doc])*
         #[derive(Clone, Copy, Debug, Default, PartialEq, LogicStruct)]
         pub struct $name {
-            $($(#[doc = $field_doc])* pub $field: hdl_type!($type, $bits),)*
+            $(
+                $(#[doc = $field_doc])* pub $field: hdl_type!($type, $bits),
+                $($(#[doc = $top_doc])* pub $top: bool,)?
+            )*
         }
 
         impl From<Raw> for $name {
@@ -112,7 +129,10 @@ macro_rules! hdl_records {
                     $($field: {
                         end += $bits;
                         FromBits::from_bits(raw.get_bits::<$bits>(end - $bits))
-                    },)*
+                    }, $($top: {
+                        end += 1;
+                        raw.get_bit(end - 1)
+                    },)?)*
                 }
             }
         }

@@ -9,6 +9,7 @@ use crate::cells::{Beat, Fifo, Sink, Source};
 use crate::dma::{Burst, Span};
 use crate::engines::{Delivery, EnginePort, NullEngine, PacketSink, engine};
 use crate::records::{Fault, PartialHeader, Raw};
+use matchwire_spec::Preset;
 use rust_hdl_core::prelude::*;
 
 /// Reduces short vectors among cards without crossing PCIe, and combines long ones as they arrive.
@@ -40,6 +41,19 @@ pub struct Accumulators<
 }
 
 engine!(Accumulators, READ_TAG_BITS, VECTOR_ROW_BITS, SLOT_ROW_BITS);
+
+impl<
+    const DATA_BITS: usize,
+    const DATA_BYTES: usize,
+    const READ_TAG_BITS: usize,
+    const VECTOR_ROW_BITS: usize,
+    const SLOT_ROW_BITS: usize,
+> Accumulators<DATA_BITS, DATA_BYTES, READ_TAG_BITS, VECTOR_ROW_BITS, SLOT_ROW_BITS>
+{
+    pub fn new(preset: Preset) -> Self {
+        Self { intake: Intake::new(preset), passes: Passes::new(preset), ..Self::default() }
+    }
+}
 
 impl<
     const DATA_BITS: usize,

@@ -4,7 +4,7 @@ use crate::dma::{Region, RegionCheck};
 use crate::engines::PacketSink;
 use crate::host_port::FaultReport;
 use crate::records::*;
-use matchwire_spec::{COUNTER_COOKIES, MAX_PAYLOAD_BYTES};
+use matchwire_spec::{COUNTER_COOKIES, MAX_PAYLOAD_BYTES, Preset};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use smart_default::SmartDefault;
@@ -57,6 +57,7 @@ pub struct Intake<const DATA_BITS: usize> {
     is_dropped: DFF<Bit>,
 
     command: Signal<Local, AccumulateCommand>,
+    element_code: Signal<Local, Bits<4>>,
     added: Signal<Local, Round>,
     header: Signal<Local, DataHeader>,
     cookie: Signal<Local, Cookie>,
@@ -67,6 +68,14 @@ pub struct Intake<const DATA_BITS: usize> {
     most_payload: Constant<PacketBytes>,
     #[default(constant(COUNTER_COOKIES as usize))]
     counter_cookies: Constant<Cookie>,
+    #[default(Constant::new(false))]
+    has_small_elements: Constant<Bit>,
+}
+
+impl<const DATA_BITS: usize> Intake<DATA_BITS> {
+    pub fn new(preset: Preset) -> Self {
+        Self { has_small_elements: Constant::new(preset.has_small_elements()), ..Self::default() }
+    }
 }
 
 impl<const DATA_BITS: usize> Logic for Intake<DATA_BITS> {
@@ -140,7 +149,10 @@ impl<const DATA_BITS: usize> Logic for Intake<DATA_BITS> {
                     self.job.d.next.owner = self.commander.val();
                     self.job.d.next.accumulator = self.command.val().accumulator;
                     self.job.d.next.operation = self.command.val().operation;
-                    self.job.d.next.element = self.command.val().element;
+                    self.element_code.next = bit_cast::<4, 3>(self.command.val().element);
+                    self.element_code.next =
+                        self.element_code.val().replace_bit(3, self.command.val().small);
+                    self.job.d.next.element = self.element_code.val().into();
                     self.job.d.next.bytes = self.command.val().length;
                     self.job.d.next.reads =
                         (self.command.val().length != 0) && !self.command.val().immediate;
@@ -163,6 +175,9 @@ impl<const DATA_BITS: usize> Logic for Intake<DATA_BITS> {
                         Accumulation::AddRound => self.job.d.next.purpose = Purpose::AddRound,
                         Accumulation::Prepare => self.job.d.next.purpose = Purpose::Announce,
                         _ => self.is_malformed.d.next = true,
+                    }
+                    if self.command.val().small && !self.has_small_elements.val() {
+                        self.is_malformed.d.next = true;
                     }
                     self.stage.d.next = Stage::Measure;
                 } else if self.packets.header.valid.val() {

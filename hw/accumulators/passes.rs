@@ -2,7 +2,7 @@ use super::{Job, Pass};
 use crate::cells::{Beat, BeatSink, constant};
 use crate::records::PacketBytes;
 use crate::reduce::{Alu, Task};
-use matchwire_spec::MAX_PAYLOAD_BYTES;
+use matchwire_spec::{MAX_PAYLOAD_BYTES, Preset};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use smart_default::SmartDefault;
@@ -56,6 +56,14 @@ pub struct Passes<const DATA_BITS: usize, const VECTOR_ROW_BITS: usize, const SL
     beat_bits: Constant<Bits<4>>,
     #[default(Constant::new(Bits::mask()))]
     all_ones: Constant<Bits<DATA_BITS>>,
+}
+
+impl<const DATA_BITS: usize, const VECTOR_ROW_BITS: usize, const SLOT_ROW_BITS: usize>
+    Passes<DATA_BITS, VECTOR_ROW_BITS, SLOT_ROW_BITS>
+{
+    pub fn new(preset: Preset) -> Self {
+        Self { alu: Alu::new(preset), ..Self::default() }
+    }
 }
 
 impl<const DATA_BITS: usize, const VECTOR_ROW_BITS: usize, const SLOT_ROW_BITS: usize> Logic

@@ -142,7 +142,7 @@ impl Logic for RoundSequencer {
         self.leaving.data.next.accumulator = self.number.val();
         self.leaving.data.next.round = self.rounds.read_data.val().peer_round;
         self.leaving.data.next.operation = self.job.q.val().operation;
-        self.leaving.data.next.element = self.job.q.val().element;
+        self.leaving.data.next.element = self.job.q.val().element.into();
         self.leaving.data.next.destination = self.rounds.read_data.val().peer;
         self.leaving.data.next.origin =
             (bit_cast::<16, 6>(self.job.q.val().owner) << 10) | self.node.val();
@@ -168,7 +168,7 @@ impl Logic for RoundSequencer {
                     self.job.d.next.round = self.header.val().round;
                     self.job.d.next.bytes = self.header.val().bytes;
                     self.job.d.next.operation = self.header.val().operation;
-                    self.job.d.next.element = self.header.val().element;
+                    self.job.d.next.element = self.header.val().element.into();
                     self.following.d.next = Stage::Land;
                     self.stage.d.next = Stage::Look;
                 } else if self.due.pop.valid.val()

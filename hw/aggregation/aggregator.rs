@@ -5,7 +5,7 @@ use super::multicast::Multicast;
 use super::table::Table;
 use crate::cells::{Beat, BeatSink, BeatSource, Fifo, PacketMerge, each};
 use crate::link::Credits;
-use matchwire_spec::MAX_TREES;
+use matchwire_spec::{MAX_TREES, Preset};
 use rust_hdl_core::prelude::*;
 use smart_default::SmartDefault;
 
@@ -49,6 +49,23 @@ pub struct Aggregator<
     own: Multicast<DATA_BITS, PORTS>,
     relayed: Multicast<DATA_BITS, PORTS>,
     ready: Signal<Local, Bits<PORTS>>,
+}
+
+impl<
+    const DATA_BITS: usize,
+    const PORTS: usize,
+    const TREES: usize,
+    const TREE_CREDITS: usize,
+    const TREE_ROW_BITS: usize,
+> Aggregator<DATA_BITS, PORTS, TREES, TREE_CREDITS, TREE_ROW_BITS>
+{
+    pub fn new(preset: Preset) -> Self {
+        let mut aggregator = Self { alus: Alus::new(preset), ..Self::default() };
+        for intake in &mut aggregator.intakes {
+            intake.has_small_elements = Constant::new(preset.has_small_elements());
+        }
+        aggregator
+    }
 }
 
 impl<

@@ -1,5 +1,6 @@
 use crate::cells::each;
 use crate::reduce::{Alu, Task};
+use matchwire_spec::Preset;
 use rust_hdl_core::prelude::*;
 use smart_default::SmartDefault;
 
@@ -30,6 +31,10 @@ impl<const DATA_BITS: usize, const PORTS: usize> Alus<DATA_BITS, PORTS> {
         );
         PORTS / 2 - 1
     };
+
+    pub fn new(preset: Preset) -> Self {
+        Self { alus: (1..PORTS).map(|_| Alu::new(preset)).collect(), ..Self::default() }
+    }
 }
 
 impl<const DATA_BITS: usize, const PORTS: usize> Logic for Alus<DATA_BITS, PORTS> {

@@ -71,6 +71,7 @@ pub struct Gather<const DATA_BITS: usize, const PORTS: usize> {
     all: Signal<Local, Terms>,
     giving: Signal<Local, Bits<PORTS>>,
     outcome: Signal<Local, CollectiveHeader>,
+    element_code: Signal<Local, Bits<4>>,
     final_byte: Signal<Local, Bits<12>>,
     ends_header: Signal<Local, Bit>,
     ends_packet: Signal<Local, Bit>,
@@ -122,7 +123,7 @@ impl<const DATA_BITS: usize, const PORTS: usize> Logic for Gather<DATA_BITS, POR
         }
 
         self.outcome.next = bit_cast::<256, 32>(self.some_terms.q.val()).into();
-        self.outcome.next.tree = bit_cast::<7, 3>(self.chosen.q.val());
+        self.outcome.next.tree = bit_cast::<6, 3>(self.chosen.q.val());
         self.outcome.next.kind = PacketKind::Contribution;
         if self.is_root.q.val() {
             self.outcome.next.kind = PacketKind::Result;
@@ -185,7 +186,10 @@ impl<const DATA_BITS: usize, const PORTS: usize> Logic for Gather<DATA_BITS, POR
         } else if self.issues.val() {
             self.issued.d.next.valid = true;
             self.issued.d.next.operation = self.outcome.val().operation;
-            self.issued.d.next.element = self.outcome.val().element;
+            self.element_code.next = bit_cast::<4, 3>(self.outcome.val().element);
+            self.element_code.next =
+                self.element_code.val().replace_bit(3, self.outcome.val().small);
+            self.issued.d.next.element = self.element_code.val().into();
             self.issued.d.next.last = self.ends_packet.val();
             self.issued_header.d.next = self.stage.q.val() == Stage::Header;
             self.header_word.d.next = 0.into();

@@ -60,6 +60,9 @@ pub struct Intake<
     row_bits: Constant<Bits<4>>,
     #[default(constant(8 * MAX_PAYLOAD_BYTES / DATA_BITS - 1))]
     row_mask: Constant<Row>,
+    /// If not, no card sends any, and so synthesis need not keep the bit.
+    #[default(Constant::new(false))]
+    pub has_small_elements: Constant<Bit>,
 }
 
 impl<
@@ -90,8 +93,10 @@ impl<
                     self.agreed.next.bytes = self.header.val().bytes;
                     self.agreed.next.operation = self.header.val().operation;
                     self.agreed.next.element = self.header.val().element;
+                    self.agreed.next.small =
+                        self.header.val().small && self.has_small_elements.val();
                     self.terms.d.next = bit_cast::<32, 256>(self.agreed.val().to_bits());
-                    self.arriving_tree.d.next = bit_cast::<3, 7>(self.header.val().tree);
+                    self.arriving_tree.d.next = bit_cast::<3, 6>(self.header.val().tree);
                     self.header_beats_left.d.next = self.header_beats.val();
                     self.arriving_row.d.next = 0.into();
                     self.stage.d.next = Stage::Keep;

@@ -82,7 +82,7 @@ impl<const DATA_BITS: usize> Logic for AtomicUnit<DATA_BITS> {
         }
         self.calculations.data.next.left = self.element.q.val();
         self.calculations.data.next.operation = self.operation.val();
-        self.calculations.data.next.element = self.access.val().element;
+        self.calculations.data.next.element = bit_cast::<4, 3>(self.access.val().element).into();
         self.calculations.valid.next = (self.stage.q.val() == Stage::Calculate)
             && (self.comparands.valid.val() || !self.compares.val());
         self.comparands.ready.next =

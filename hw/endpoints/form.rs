@@ -42,7 +42,7 @@ pub struct FormCheck<const ENDPOINT_SLOTS: usize, const ENDPOINT_LINES: usize> {
     verbs: Constant<Bits<4>>,
     #[default(constant(spec::Verb::SetSlot as usize))]
     remote_verbs: Constant<Bits<4>>,
-    #[default(constant(spec::Element::ALL.len()))]
+    #[default(constant(spec::Element::WORDS.len()))]
     elements: Constant<Bits<3>>,
     #[default(constant(spec::Element::I64 as usize))]
     narrow_elements: Constant<Bits<3>>,
@@ -67,7 +67,7 @@ impl<const ENDPOINT_SLOTS: usize, const ENDPOINT_LINES: usize> Logic
         self.slot_is_built.next = bit_cast::<6, 5>(self.access.val().slot) < self.built.val();
         self.queue_is_built.next = bit_cast::<6, 4>(self.access.val().queue) < self.built.val();
 
-        self.element_code.next = self.access.val().element.into();
+        self.element_code.next = self.access.val().element;
         self.whole.next = self.access.val().last && (self.access.val().packet == 0);
         self.malformed.next = false;
         if self.is_order.val() {

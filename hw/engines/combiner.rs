@@ -50,7 +50,7 @@ impl<const DATA_BITS: usize> Combiner<DATA_BITS> {
     pub fn new(preset: Preset) -> Self {
         let users = [Engine::Collectives, Engine::Endpoints, Engine::Accumulators];
         let is_used = Constant::new(users.into_iter().any(|engine| preset.has(engine)));
-        Self { is_used, ..Self::default() }
+        Self { is_used, alu: Alu::new(preset), ..Self::default() }
     }
 }
 

@@ -40,14 +40,12 @@ pub struct Slot<const DATA_BITS: usize, const DATA_BYTES: usize> {
 
 impl<const DATA_BITS: usize, const DATA_BYTES: usize> Slot<DATA_BITS, DATA_BYTES> {
     pub fn with<E: EngineBlock<DATA_BITS, DATA_BYTES> + Default + 'static>() -> Self {
+        Self::holding(E::default())
+    }
+
+    pub fn holding<E: EngineBlock<DATA_BITS, DATA_BYTES> + 'static>(engine: E) -> Self {
         let (clock, reset, port) = Default::default();
-        Self {
-            clock,
-            reset,
-            port,
-            engine: Box::new(E::default()),
-            type_name: std::any::type_name::<E>(),
-        }
+        Self { clock, reset, port, engine: Box::new(engine), type_name: std::any::type_name::<E>() }
     }
 }
 

@@ -29,7 +29,7 @@ pub struct OrderForm {
     most_told: Constant<PacketBytes>,
     #[default(constant(MAX_ACCESS_BYTES))]
     most_length: Constant<Length>,
-    #[default(constant(spec::Element::ALL.len()))]
+    #[default(constant(spec::Element::WORDS.len()))]
     elements: Constant<Bits<3>>,
     #[default(constant(spec::Element::I64 as usize))]
     narrow_elements: Constant<Bits<3>>,
@@ -46,7 +46,7 @@ impl Logic for OrderForm {
         self.second.next = self.order.val().offset;
         self.second_stop.next = bit_cast::<14, 13>(self.second.val().get_bits::<13>(0))
             + bit_cast::<14, 12>(self.ordered.val());
-        self.element_code.next = self.order.val().element.into();
+        self.element_code.next = self.order.val().element;
 
         self.bytes.next = self.ordered.val();
         self.movement.next = Movement::Request;

@@ -154,7 +154,7 @@ impl<const DATA_BITS: usize> Logic for Mover<DATA_BITS> {
         }
         self.operation.next.is_second = self.is_second.q.val();
         self.operation.next.operation = self.order.val().operation;
-        self.operation.next.element = self.order.val().element;
+        self.operation.next.element = bit_cast::<4, 3>(self.order.val().element).into();
         self.outgoing.push.valid.next = self.gives_record.val() || self.aligner.pop.valid.val();
         self.outgoing.push.data.next.beat = self.beat.val();
         self.outgoing.push.data.next.movement = self.current.val().movement;

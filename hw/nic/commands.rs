@@ -68,7 +68,9 @@ pub struct Commands<const DATA_BITS: usize> {
     #[default(constant(MAX_COMMAND_WORDS))]
     most_words: Constant<Bits<12>>,
     #[default(constant(0))]
-    trees: Constant<Bits<7>>,
+    trees: Constant<Bits<6>>,
+    #[default(Constant::new(false))]
+    has_small_elements: Constant<Bit>,
     /// A bit for each opcode whose engine is built.
     #[default(constant(0))]
     built: Constant<Bits<16>>,
@@ -88,6 +90,7 @@ impl<const DATA_BITS: usize> Commands<DATA_BITS> {
         let built = constant(spec::Opcode::mask(|opcode| preset.has(opcode.engine())));
         Self {
             trees: constant(preset.trees()),
+            has_small_elements: Constant::new(preset.has_small_elements()),
             built,
             contexts: constant(preset.contexts() - 1),
             ..Self::default()
@@ -143,6 +146,7 @@ impl<const DATA_BITS: usize> Logic for Commands<DATA_BITS> {
             self.collective.next.tree = self.reduce.val().tree;
             self.collective.next.operation = self.reduce.val().operation;
             self.collective.next.element = self.reduce.val().element;
+            self.collective.next.small = self.reduce.val().small;
             self.collective.next.discards = self.reduce.val().discards;
             self.collective.next.origin = self.origin.val();
             self.collective.next.position = self.reduce.val().result;
@@ -184,7 +188,10 @@ impl<const DATA_BITS: usize> Logic for Commands<DATA_BITS> {
             self.well_formed.next =
                 (self.send.val().words == self.most_words.val()) && !self.reducing.q.val();
         }
-        if self.reducing.q.val() && (self.reduce.val().tree >= self.trees.val()) {
+        if self.reducing.q.val()
+            && ((self.reduce.val().tree >= self.trees.val())
+                || (self.reduce.val().small && !self.has_small_elements.val()))
+        {
             self.well_formed.next = false;
         }
         // The receiver follows one message of each node at a time, and contexts take turns.

@@ -66,6 +66,7 @@ pub struct Reducer<
     opening: Signal<Local, CollectiveHeader>,
     sent: Signal<Local, CollectiveHeader>,
     result: Signal<Local, CollectiveHeader>,
+    element_code: Signal<Local, Bits<4>>,
     origin: Signal<Local, Bits<16>>,
     watched: Signal<Local, Bit>,
     is_clear: Signal<Local, Bit>,
@@ -94,7 +95,7 @@ impl<
         // On the way out.
         self.data.next = self.flits.data.val().data;
         self.opening.next = bit_cast::<256, 32>(self.data.val().get_bits::<32>(0)).into();
-        self.tree.next = bit_cast::<3, 7>(self.opening.val().tree);
+        self.tree.next = bit_cast::<3, 6>(self.opening.val().tree);
         self.watched.next = self.flits.data.val().channel == self.collective.val();
         // A packet is admitted only once the one before has left the tap and the deframer, so that
         // `credits` is up to date.
@@ -130,7 +131,7 @@ impl<
         BeatSource::<DATA_BITS>::join(&mut self.tap.pop, &mut self.deframer.packets);
 
         self.sent.next = self.deframer.header.data.val().into();
-        self.credits.pushed.next = bit_cast::<3, 7>(self.sent.val().tree);
+        self.credits.pushed.next = bit_cast::<3, 6>(self.sent.val().tree);
         self.credits.push.next = self.deframer.header.valid.val() && !self.is_operand.q.val();
         self.awaited.write_clock.next = self.clock.val();
         self.awaited.write_enable.next = self.credits.push.val();
@@ -146,11 +147,13 @@ impl<
         self.deframer.payload.ready.next = self.operands.ready.val() || !self.is_operand.q.val();
         self.vector_operation.next.is_second = !self.is_first_operand.q.val();
         self.vector_operation.next.operation = self.sent.val().operation;
-        self.vector_operation.next.element = self.sent.val().element;
+        self.element_code.next = bit_cast::<4, 3>(self.sent.val().element);
+        self.element_code.next = self.element_code.val().replace_bit(3, self.sent.val().small);
+        self.vector_operation.next.element = self.element_code.val().into();
 
         // On the way back.
         self.result.next = self.results.data.val().into();
-        self.credits.popped.next = bit_cast::<3, 7>(self.result.val().tree);
+        self.credits.popped.next = bit_cast::<3, 6>(self.result.val().tree);
         self.is_awaited.next =
             self.credits.occupied.val().get_bit(self.credits.popped.val().index());
         self.credits.pop.next = (self.stage.q.val() == Stage::Recall) && self.is_awaited.val();

@@ -60,6 +60,9 @@ pub fn from_table(given: Table) -> Result<Preset, String> {
     if !given.contains_key("endpoint_lines") {
         sizes.endpoint_lines = sizes.most_endpoint_lines();
     }
+    if !given.contains_key("small_elements") {
+        sizes.small_elements = sizes.data_path_bits > 64;
+    }
     if !given.contains_key("reads_in_flight") {
         sizes.reads_in_flight = sizes.usual_reads_in_flight();
     }
@@ -71,6 +74,7 @@ fn describe(keys: &Table) -> Result<Description, String> {
     let mut sizes = Description {
         name: name.ok_or("it needs a name, as in: name = \"mine\"")?.into(),
         engines: engines(&keys["engines"])?,
+        small_elements: flag(keys, "small_elements")?,
         link: link(&keys["link_gbit_s"])?,
         ..Description::default()
     };
@@ -79,6 +83,12 @@ fn describe(keys: &Table) -> Result<Description, String> {
         *size = whole(&keys[key]).ok_or_else(wrong)?;
     }
     Ok(sizes)
+}
+
+fn flag(keys: &Table, key: &str) -> Result<bool, String> {
+    let value = &keys[key];
+    let flag = value.as_bool().or_else(|| value.as_str()?.trim().parse().ok());
+    flag.ok_or_else(|| format!("{key} must be true or false, not {}", shown(value)))
 }
 
 fn number(value: &Value) -> Option<f64> {
@@ -136,6 +146,7 @@ pub fn to_toml(preset: Preset) -> String {
     let mut text = format!("format = {FORMAT}\nname = {:?}\n", sizes.name);
     text += &format!("engines = {}\n", names(&sizes.engines));
     text.extend(numbers(&mut sizes).map(|(key, size)| format!("{key} = {size}\n")));
+    text += &format!("small_elements = {}\n", sizes.small_elements);
     text + &match sizes.link {
         Link::Parallel => format!("link_gbit_s = {PARALLEL:?}\n"),
         Link::Serial { mbit_s } => format!("link_gbit_s = {}\n", mbit_s as f64 / 1e3),
@@ -158,7 +169,8 @@ mod tests {
     fn the_first_format_opens_whole() {
         let sample = include_str!("../../tests/samples/preset-1.toml");
         let opened = to_toml(parse(sample.as_bytes()).unwrap());
-        assert_eq!(opened.replace("reads_in_flight = 50\n", ""), sample);
+        let later = ["reads_in_flight = 50\n", "small_elements = true\n"];
+        assert_eq!(later.iter().fold(opened, |text, key| text.replace(key, "")), sample);
     }
 
     #[test]
@@ -172,6 +184,7 @@ mod tests {
     fn a_narrow_card_gets_the_most_that_it_can_hold() {
         let narrow = parse(b"name = 'Narrow'\ndata_path_bits = 64").unwrap();
         assert_eq!((narrow.name(), narrow.counters(), narrow.endpoint_lines()), ("narrow", 4, 16));
+        assert!(!narrow.has_small_elements());
     }
 
     #[test]
@@ -205,6 +218,7 @@ mod tests {
             ("counters", "8", "a card of 64 bits holds the pages of 4 schedules"),
             ("endpoint_lines", "64", "a card of 64 bits holds 16 lines"),
             ("reads_in_flight", "27", "from 1 to 26, not 27"),
+            ("small_elements", "1", "true or false, not 1"),
             ("link_gbit_s", "0", "from 1 to 1600"),
             ("link_gbit_s", "nan", "from 1 to 1600"),
             ("engines", "[]", "at least one"),

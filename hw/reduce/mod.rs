@@ -7,6 +7,8 @@ mod float_adder;
 mod format;
 mod lane;
 mod plan;
+mod small_adder;
+mod small_lane;
 mod word_adder;
 
 pub use alu::{ALU_LATENCY, Alu};

@@ -30,6 +30,12 @@ pub struct Plan {
     pub highest: bool,
     /// Each value has an index after it.
     pub pairs: bool,
+    /// Elements have 8 bits, or 16 if they are floats.
+    pub small: bool,
+    /// Those floats are bfloat16.
+    pub bfloat: bool,
+    /// `SmallLane` works out the result, and `Lane` only carries it.
+    pub in_small_lane: bool,
 }
 
 #[derive(LogicBlock, SmartDefault)]
@@ -40,7 +46,14 @@ pub struct Planner {
     pub either: Signal<Out, Task>,
     pub plan: Signal<Out, Plan>,
     operation: Signal<Local, Operation>,
+    element_code: Signal<Local, Bits<4>>,
     element: Signal<Local, Element>,
+    is_small: Signal<Local, Bit>,
+    is_float: Signal<Local, Bit>,
+    has_index: Signal<Local, Bit>,
+    is_picked: Signal<Local, Bit>,
+    #[default(Constant::new(false))]
+    pub has_small_elements: Constant<Bit>,
     #[default(Constant::new(Plan::default()))]
     nothing: Constant<Plan>,
 }
@@ -53,7 +66,20 @@ impl Logic for Planner {
             self.either.next = self.left.val();
         }
         self.operation.next = self.left.val().operation;
-        self.element.next = self.left.val().element;
+        // Without small elements nothing reads their bit, and so synthesis leaves it out.
+        self.element_code.next = self.left.val().element.into();
+        self.is_small.next = self.has_small_elements.val() && self.element_code.val().get_bit(3);
+        self.element_code.next = self.element_code.val().replace_bit(3, self.is_small.val());
+        self.element.next = self.element_code.val().into();
+        self.is_float.next = (self.element.val() == Element::F16)
+            || (self.element.val() == Element::BF16)
+            || (self.element.val() == Element::F32)
+            || (self.element.val() == Element::F64);
+        self.has_index.next = (self.operation.val() == Operation::MinLoc)
+            || (self.operation.val() == Operation::MaxLoc);
+        self.is_picked.next = (self.operation.val() == Operation::Min)
+            || (self.operation.val() == Operation::Max)
+            || self.has_index.val();
 
         self.plan.next = self.nothing.val();
         self.plan.next.has_left = self.left.val().valid;
@@ -63,18 +89,23 @@ impl Logic for Planner {
             self.plan.next.wide = (self.element.val() == Element::I64)
                 || (self.element.val() == Element::U64)
                 || (self.element.val() == Element::F64);
-            self.plan.next.has_sign =
-                (self.element.val() != Element::U32) && (self.element.val() != Element::U64);
-            self.plan.next.float =
-                (self.element.val() == Element::F32) || (self.element.val() == Element::F64);
+            self.plan.next.has_sign = (self.element.val() != Element::U8)
+                && (self.element.val() != Element::U32)
+                && (self.element.val() != Element::U64);
+            self.plan.next.float = self.is_float.val();
             self.plan.next.highest = (self.operation.val() == Operation::Max)
                 || (self.operation.val() == Operation::MaxLoc);
-            self.plan.next.pairs = (self.operation.val() == Operation::MinLoc)
-                || (self.operation.val() == Operation::MaxLoc);
-            self.plan.next.picks = (self.operation.val() == Operation::Min)
-                || (self.operation.val() == Operation::Max)
-                || (self.operation.val() == Operation::MinLoc)
-                || (self.operation.val() == Operation::MaxLoc);
+            self.plan.next.pairs = self.has_index.val() && !self.is_small.val();
+            self.plan.next.picks = self.is_picked.val() && !self.is_small.val();
+            self.plan.next.small = self.is_small.val();
+            self.plan.next.bfloat = self.element.val() == Element::BF16;
+            if self.is_small.val()
+                && (self.is_picked.val()
+                    || ((self.operation.val() == Operation::Sum) && !self.is_float.val()))
+            {
+                self.plan.next.in_small_lane = true;
+                self.plan.next.has_right = false;
+            }
         }
     }
 }

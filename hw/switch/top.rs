@@ -5,7 +5,7 @@ use super::routes::Routes;
 use crate::aggregation::Aggregator;
 use crate::cells::{BeatSource, constant, each};
 use crate::link::{CHANNELS, LinkIn, LinkOut, Port};
-use matchwire_spec::SwitchRegister;
+use matchwire_spec::{Preset, SwitchRegister};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 use smart_default::SmartDefault;
@@ -57,6 +57,20 @@ pub struct Switch<
     /// If not, nothing reads the aggregator, and so synthesis leaves it out.
     #[default(Constant::new(true))]
     pub has_trees: Constant<Bit>,
+}
+
+impl<
+    const DATA_BITS: usize,
+    const PORTS: usize,
+    const CROSSBAR_PORTS: usize,
+    const TREES: usize,
+    const TREE_CREDITS: usize,
+    const TREE_ROW_BITS: usize,
+> Switch<DATA_BITS, PORTS, CROSSBAR_PORTS, TREES, TREE_CREDITS, TREE_ROW_BITS>
+{
+    pub fn new(preset: Preset) -> Self {
+        Self { aggregator: Aggregator::new(preset), ..Self::default() }
+    }
 }
 
 impl<

@@ -110,7 +110,7 @@ macro_rules! sized {
                 Engine::Collectives => Slot::with::<Collectives>(),
                 Engine::Endpoints => Slot::with::<Endpoints>(),
                 Engine::Ping => Slot::with::<Ping>(),
-                Engine::Accumulators => Slot::with::<Accumulators>(),
+                Engine::Accumulators => Slot::holding(Accumulators::new(preset)),
                 Engine::Handlers => Slot::with::<Handlers>(),
             })
         }
@@ -120,7 +120,7 @@ macro_rules! sized {
             $crate::Tops {
                 preset: preset(),
                 nic: || hw::verilog("matchwire_nic", nic),
-                switch: || hw::verilog("matchwire_switch", <Switch>::default),
+                switch: || hw::verilog("matchwire_switch", || <Switch>::new(preset())),
             }
         }
     };

@@ -77,7 +77,7 @@ fn main() {
         design::<link::Port<512, 4>>("port_datacenter"),
         design::<link::Port<64, 4>>("port_ecp5"),
         design::<riscv::Hart>("hart"),
-        design::<reduce::Alu<512>>("alu_datacenter"),
+        built("alu_datacenter", || reduce::Alu::<512>::new(datacenter::preset())),
         design::<reduce::Alu<64>>("alu_ecp5"),
     ];
     matchwire_verilate::build(blocks.into_iter().chain(other_forms()));

@@ -75,7 +75,10 @@ macro_rules! accumulator_records {
                 /// For `AddRound`: the one that comes takes its place instead.
                 replaces: bool[1],
                 /// Zero.
-                reserved: u8[3],
+                reserved: u8[2] + {
+                    /// Bit 3 of `element`.
+                    small: element[3]
+                },
                 /// Address of the vector.
                 vector: u64[64],
                 /// Address for the result. It may equal `vector`.
@@ -101,9 +104,9 @@ macro_rules! accumulator_records {
                 /// From the command.
                 operation: Operation[3],
                 /// From the command.
-                element: Element[3],
+                element: Element[4],
                 /// Zero.
-                reserved: u8[2],
+                reserved: u8[1],
                 /// As in `PacketHead`.
                 destination: u16[16],
                 /// As in `PacketHead`.

@@ -29,7 +29,10 @@ macro_rules! collective_records {
                 /// As in `CommandHead`.
                 words: u16[12],
                 /// Below the number of trees that are built; zero for `Combine`.
-                tree: u8[7],
+                tree: u8[6] + {
+                    /// Bit 3 of `element`.
+                    small: element[3]
+                },
                 /// How to combine.
                 operation: Operation[3],
                 /// What the vector holds.
@@ -96,7 +99,10 @@ macro_rules! collective_records {
                 /// Size of this part of the vector. If all below abstain, no payload follows.
                 bytes: u16[12],
                 /// From the command.
-                tree: u8[7],
+                tree: u8[6] + {
+                    /// Bit 3 of `element`.
+                    small: element[3]
+                },
                 /// From the command.
                 operation: Operation[3],
                 /// From the command.

@@ -72,8 +72,8 @@ macro_rules! command_codes {
             }
             /// How two vectors combine.
             Operation: 3 {
-                /// Integers wrap. Floats round to nearest even, and a NaN result is the canonical
-                /// quiet NaN.
+                /// Integers wrap. The exact sum of two floats is rounded to their own format, to
+                /// nearest even and with subnormals. A NaN result is the canonical quiet NaN.
                 Sum,
                 /// For floats, `minimum` of IEEE 754-2019: -0 is below +0, and any NaN gives the
                 /// canonical quiet NaN.
@@ -83,6 +83,7 @@ macro_rules! command_codes {
                 /// `Min` of pairs: a value, then a signed 32-bit index, and after a 64-bit value
                 /// four bytes of padding that come out as zeros. The index is that of the winning
                 /// value, or the smaller one in a tie. A NaN beats any number and ties with a NaN.
+                /// Small elements have no index, so for them this is `Min`.
                 MinLoc,
                 /// `Max` of pairs, as for `MinLoc`.
                 MaxLoc,
@@ -93,8 +94,10 @@ macro_rules! command_codes {
                 /// Bitwise, whatever the type.
                 Xor,
             }
-            /// The type of a vector's elements.
-            Element: 3 {
+            /// The type of a vector's elements. Those from 8 on are *small*. They need
+            /// `Capabilities.small_elements`, or the command is `BadCommand`. Atomics and handlers
+            /// have 3 bits for an element, and so cannot name them.
+            Element: 4 {
                 /// Signed, 32 bits.
                 I32,
                 /// Unsigned, 32 bits.
@@ -107,6 +110,14 @@ macro_rules! command_codes {
                 U64,
                 /// IEEE 754 binary64.
                 F64,
+                /// Signed, 8 bits.
+                I8 = 8,
+                /// Unsigned, 8 bits.
+                U8,
+                /// IEEE 754 binary16.
+                F16,
+                /// bfloat16: the upper half of a binary32.
+                BF16,
             }
         }
     };

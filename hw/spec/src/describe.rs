@@ -5,13 +5,15 @@ use crate::RECORD_BYTES;
 /// A record as it lies in memory or on a link: little-endian, first field in the lowest bits.
 pub type Words = [u64; RECORD_BYTES / 8];
 
-/// A set of named values, numbered from 0.
+/// A set of named values, numbered from 0 unless they say otherwise.
 pub struct CodeTable {
     pub name: &'static str,
     pub doc: &'static str,
     pub bits: usize,
     /// Name and meaning of each value.
     pub values: &'static [(&'static str, &'static str)],
+    /// The number of each.
+    pub codes: &'static [u64],
 }
 
 /// The fields of a record, lowest first.
@@ -105,12 +107,12 @@ pub fn from_bytes(bytes: &[u8; RECORD_BYTES]) -> Words {
 
 macro_rules! plain_codes {
     ($($(#[doc = $doc:literal])* $name:ident: $bits:literal {
-        $($(#[doc = $value_doc:literal])* $value:ident,)*
+        $($(#[doc = $value_doc:literal])* $value:ident $(= $code:literal)?,)*
     })*) => {$(
         $(#[doc = $doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum $name {
-            $($(#[doc = $value_doc])* $value,)*
+            $($(#[doc = $value_doc])* $value $(= $code)?,)*
         }
 
         impl $name {
@@ -120,6 +122,7 @@ macro_rules! plain_codes {
                 doc: concat!($($doc, "\n"),*),
                 bits: $bits,
                 values: &[$((stringify!($value), concat!($($value_doc),*))),*],
+                codes: &[$(Self::$value as u64),*],
             };
         }
 
@@ -134,16 +137,22 @@ macro_rules! plain_codes {
                 self as u64
             }
             fn from_bits(bits: u64) -> Option<Self> {
-                Self::ALL.get(usize::try_from(bits).ok()?).copied()
+                match bits {
+                    $(_ if bits == Self::$value as u64 => Some(Self::$value),)*
+                    _ => None,
+                }
             }
         }
     )*};
 }
 pub(crate) use plain_codes;
 
+/// A field may be followed by `+ { name: other[n] }`: one bit, which holds bit n of a field that
+/// has outgrown its place. Software sees that field whole.
 macro_rules! plain_records {
     ($($(#[doc = $doc:literal])* $name:ident {
-        $($(#[doc = $field_doc:literal])* $field:ident: $type:ident[$bits:literal],)*
+        $($(#[doc = $field_doc:literal])* $field:ident: $type:ident[$bits:literal]
+            $(+ { $(#[doc = $top_doc:literal])* $top:ident: $whole:ident[$place:literal] })?,)*
     })*) => {$(
         $(#[doc = $doc])*
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -151,7 +160,8 @@ macro_rules! plain_records {
             $($(#[doc = $field_doc])* pub $field: $type,)*
         }
 
-        const _: usize = 8 * $crate::RECORD_BYTES $(- $bits)*; // Fails to compile if too long.
+        // Fails to compile if too long.
+        const _: usize = 8 * $crate::RECORD_BYTES $(- $bits $(- [$place].len())?)*;
 
         impl $name {
             pub const TABLE: $crate::describe::RecordTable = $crate::describe::RecordTable {
@@ -161,22 +171,28 @@ macro_rules! plain_records {
                     name: stringify!($field),
                     doc: concat!($($field_doc),*),
                     bits: $bits,
-                }),*],
+                }, $($crate::describe::Field {
+                    name: stringify!($top),
+                    doc: concat!($($top_doc),*),
+                    bits: 1,
+                },)?)*],
             };
 
             /// Every value must fit its field.
             pub fn encode(&self) -> $crate::describe::Words {
                 let mut cursor = $crate::describe::Cursor::default();
-                $(cursor.put($crate::describe::Value::to_bits(self.$field), $bits);)*
+                $(let $field = $crate::describe::Value::to_bits(self.$field);)*
+                $($(let ($top, $whole) = ($whole >> $place, $whole & !(1 << $place));)?)*
+                $(cursor.put($field, $bits); $(cursor.put($top, 1);)?)*
                 cursor.words
             }
 
             /// `None` if a field holds a code that has no name.
             pub fn decode(words: $crate::describe::Words) -> Option<Self> {
                 let mut cursor = $crate::describe::Cursor { words, offset: 0 };
-                Some(Self {
-                    $($field: $crate::describe::Value::from_bits(cursor.take($bits))?,)*
-                })
+                $(let $field = cursor.take($bits); $(let $top = cursor.take(1);)?)*
+                $($(let $whole = $whole | $top << $place;)?)*
+                Some(Self { $($field: $crate::describe::Value::from_bits($field)?,)* })
             }
         }
     )*};

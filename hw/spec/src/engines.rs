@@ -26,7 +26,9 @@ plain_records! {
     /// What the register `Capabilities` reads. The sizes of an engine that is left out are zero.
     Capabilities {
         /// Bit n is set if the card has `Engine` n.
-        engines: u8[8],
+        engines: u8[7],
+        /// The ALUs of the card and of its switches take the small kinds of `Element`.
+        small_elements: bool[1],
         /// The most nodes in a cluster.
         nodes: u16[16],
         /// Aggregation trees that can pass through the card.

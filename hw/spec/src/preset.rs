@@ -1,7 +1,7 @@
 //! One size of card and switch, and the rules that a size must keep. `hw/presets` has the files.
 
 use crate::{
-    Capabilities, ENDPOINTS, Engine, LINE_BYTES, MAX_CONTEXTS, MAX_HANDLER_CORES,
+    Capabilities, ENDPOINTS, Element, Engine, LINE_BYTES, MAX_CONTEXTS, MAX_HANDLER_CORES,
     MAX_PAYLOAD_BYTES, MAX_TREES, READ_BURST_BYTES, Rates, SCHEDULE_PAGE_BYTES, SEQUENCE_BITS,
 };
 use std::fmt;
@@ -32,6 +32,7 @@ pub struct Description {
     pub handler_cores: usize,
     pub trees: usize,
     pub tree_credits: usize,
+    pub small_elements: bool,
     pub counters: usize,
     pub endpoint_slots: usize,
     pub endpoint_lines: usize,
@@ -280,6 +281,16 @@ impl Preset {
         self.trees() * self.tree_credits() * MAX_PAYLOAD_BYTES / self.beat_bytes()
     }
 
+    /// Whether the ALUs take elements of 8 and 16 bits.
+    pub const fn has_small_elements(self) -> bool {
+        self.0.small_elements
+    }
+
+    /// Whether they take this one.
+    pub const fn reduces(self, element: Element) -> bool {
+        self.has_small_elements() || !element.is_small()
+    }
+
     /// Counters of the card, and so the schedules that it can have at once.
     pub const fn counters(self) -> usize {
         self.0.counters
@@ -323,6 +334,7 @@ impl Preset {
         let built = |engine, size: usize| if self.has(engine) { size as u8 } else { 0 };
         Capabilities {
             engines: self.0.engines.iter().map(|engine| engine.bit()).sum(),
+            small_elements: self.has_small_elements(),
             nodes: self.0.nodes as u16,
             trees: built(Engine::Collectives, self.0.trees),
             tree_credits: built(Engine::Collectives, self.0.tree_credits),

@@ -222,7 +222,7 @@ pub fn manual() -> String {
         page += &format!("\n## {title}\n");
         for table in *codes {
             page += &section(table.name, table.doc, "value");
-            for (value, (name, doc)) in table.values.iter().enumerate() {
+            for ((name, doc), value) in table.values.iter().zip(table.codes) {
                 page += &format!("| {value} | `{name}` |{doc} |\n");
             }
         }
@@ -261,7 +261,7 @@ pub fn c_header() -> String {
     }
     for (_, codes, records) in CHAPTERS {
         for table in *codes {
-            for ((name, _), value) in table.values.iter().zip(0..) {
+            for ((name, _), &value) in table.values.iter().zip(table.codes) {
                 define(&[table.name, name], value);
             }
         }

@@ -17,7 +17,13 @@ fn nic_name(preset: Preset) -> String {
 
 /// Presets that differ only in their cards share a switch.
 fn switch_name(preset: Preset) -> String {
-    format!("switch_{}_{}_{}", 8 * preset.beat_bytes(), preset.trees(), preset.tree_credits())
+    let small = if preset.has_small_elements() { "_small" } else { "" };
+    format!(
+        "switch_{}_{}_{}{small}",
+        8 * preset.beat_bytes(),
+        preset.trees(),
+        preset.tree_credits()
+    )
 }
 
 /// Keeps its modules for `matchwire verilog`, and gives its whole text.

@@ -5,8 +5,7 @@ use crate::{Kind, header};
 const TABLE: &str = include_str!("../constants.txt");
 
 /// Of MPICH's ABI, but not of the standard, and so not in our `mpi.h`.
-const EXTENSIONS: [(&str, i32); 2] =
-    [("MPIR_ERRORS_THROW_EXCEPTIONS", 0x5400_0002), ("MPIX_C_FLOAT16", 0x4c00_0246)];
+const EXTENSIONS: [(&str, i32); 1] = [("MPIR_ERRORS_THROW_EXCEPTIONS", 0x5400_0002)];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Value {

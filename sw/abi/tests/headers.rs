@@ -76,7 +76,7 @@ fn facts() -> Vec<String> {
             ["#define", "MPI_VERSION" | "MPI_SUBVERSION", _] => {}
             // An address within the library.
             ["#define", _, "MPIR_Dup_fn"] => {}
-            ["#define", name, _, ..] if name.starts_with("MPI_") && !name.contains('(') => {
+            ["#define", name, _, ..] if name.starts_with("MPI") && !name.contains('(') => {
                 facts.extend([name.to_owned(), format!("sizeof({name})")]);
             }
             ["typedef", "int" | "long", name] if !name.contains('(') => {

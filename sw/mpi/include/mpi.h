@@ -158,6 +158,9 @@ extern MPI_F08_status *MPI_F08_STATUSES_IGNORE;
 #define MPI_C_COMPLEX MPI_C_FLOAT_COMPLEX
 #define MPI_LB ((MPI_Datatype)0x4c000010)
 #define MPI_UB ((MPI_Datatype)0x4c000011)
+/* MPICH's extensions: IEEE 754 binary16, and bfloat16. */
+#define MPIX_C_FLOAT16 ((MPI_Datatype)0x4c000246)
+#define MPIX_BFLOAT16 ((MPI_Datatype)0x4c00024c)
 
 /* Operations */
 #define MPI_OP_NULL ((MPI_Op)0x18000000)

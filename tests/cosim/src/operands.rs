@@ -1,13 +1,24 @@
 //! Operands that find the corners of an ALU, which uniform random bits hardly ever do.
 
 use crate::Random;
-use matchwire_spec::Element;
+use matchwire_spec::{Element, Preset};
 use rand::Rng;
 use rand::seq::IndexedRandom;
 
 /// Bits in all, and bits of fraction if the element is read as a float.
 fn format(element: Element) -> (u32, u32) {
-    if element.bytes() == 4 { (32, 23) } else { (64, 52) }
+    match element.bytes() {
+        1 => (8, 2),
+        2 => (16, if element == Element::F16 { 10 } else { 7 }),
+        4 => (32, 23),
+        _ => (64, 52),
+    }
+}
+
+/// Any that the preset's ALUs take.
+pub fn any_element(random: &mut Random, preset: Preset) -> Element {
+    let built = if preset.has_small_elements() { Element::ALL } else { Element::WORDS };
+    *built.choose(random).expect("not empty")
 }
 
 /// Each sign with each of the exponents and fractions at which something changes: zeros,

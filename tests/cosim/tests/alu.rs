@@ -1,13 +1,16 @@
-//! The ALU against the processor's own arithmetic.
+//! The ALU against the processor's own arithmetic, and for floats of 16 bits against LLVM's.
 
 use matchwire_cosim::designs::{ALU_DATACENTER, ALU_ECP5};
 use matchwire_cosim::operands::{corners, vector_near};
 use matchwire_cosim::{Model, Random, Stalls, for_seeds, run_cycles};
 use matchwire_hw::reduce::ALU_LATENCY;
+use matchwire_presets::{datacenter, ecp5};
 use matchwire_spec::arithmetic::combine;
 use matchwire_spec::{Element, Operation};
 use rand::Rng;
 use rand::seq::IndexedRandom;
+use rustc_apfloat::Float;
+use rustc_apfloat::ieee::{BFloat, Half};
 use std::collections::VecDeque;
 
 /// The wider preset's beat.
@@ -28,21 +31,47 @@ impl Job {
     }
 
     fn expected(&self) -> Vec<u8> {
-        let mut present = self.operands.iter().flatten();
-        let mut result = present.next().expect("a job has an operand").clone();
-        present.for_each(|right| combine(self.operation, self.element, &mut result, right));
+        let [Some(left), Some(right)] = &self.operands else {
+            return self.operands.iter().flatten().next().expect("a job has an operand").clone();
+        };
+        let mut result = left.clone();
+        combine(self.operation, self.element, &mut result, right);
+        let outside = match self.element {
+            Element::F16 => by_llvm::<Half>(self.operation, left, right),
+            Element::BF16 => by_llvm::<BFloat>(self.operation, left, right),
+            _ => None,
+        };
+        assert!(
+            outside.is_none_or(|outside| outside == result),
+            "the contract's arithmetic is off"
+        );
         result
     }
 
     /// The bits of a valid `Task`.
-    fn task(&self, last: bool) -> u8 {
-        1 | u8::from(last) << 1 | (self.operation as u8) << 2 | (self.element as u8) << 5
+    fn task(&self, last: bool) -> u64 {
+        1 | u64::from(last) << 1 | (self.operation as u64) << 2 | (self.element as u64) << 5
     }
+}
+
+/// `None` for a bitwise operation.
+fn by_llvm<F: Float>(operation: Operation, left: &[u8], right: &[u8]) -> Option<Vec<u8>> {
+    let combine: fn(F, F) -> F = match operation {
+        Operation::Sum => |a, b| (a + b).value,
+        Operation::Min | Operation::MinLoc => F::minimum,
+        Operation::Max | Operation::MaxLoc => F::maximum,
+        _ => return None,
+    };
+    let load = |bytes: &[u8; 2]| F::from_bits(u16::from_le_bytes(*bytes).into());
+    let store =
+        |float: F| (if float.is_nan() { F::NAN } else { float }.to_bits() as u16).to_le_bytes();
+    let pairs = left.as_chunks().0.iter().zip(right.as_chunks().0);
+    Some(pairs.flat_map(|(a, b)| store(combine(load(a), load(b)))).collect())
 }
 
 /// Runs the jobs back to back in both presets. Each result must come after just `ALU_LATENCY`.
 fn check(jobs: &[Job], random: &mut Random, mut gaps: Stalls) {
-    for design in [&ALU_DATACENTER, &ALU_ECP5] {
+    for (design, preset) in [(&ALU_DATACENTER, datacenter()), (&ALU_ECP5, ecp5())] {
         let mut alu = Model::new(design, "alu");
         let inputs = [("left_task", "left"), ("right_task", "right")];
         let inputs = inputs.map(|(task, data)| (alu.pin(task), alu.pin(data)));
@@ -50,7 +79,7 @@ fn check(jobs: &[Job], random: &mut Random, mut gaps: Stalls) {
         let width = alu.bits(result) / 8;
 
         let mut waiting = VecDeque::new();
-        for job in jobs {
+        for job in jobs.iter().filter(|job| preset.reduces(job.element)) {
             let expected = job.expected();
             for (n, beat) in expected.chunks(width).enumerate() {
                 let task = job.task((n + 1) * width >= expected.len());
@@ -65,7 +94,7 @@ fn check(jobs: &[Job], random: &mut Random, mut gaps: Stalls) {
                     Some((*task, &job.operands[side].as_ref()?[range.clone()]))
                 });
                 let noise: [u8; MOST_BEAT_BYTES] = random.random();
-                let (task, data) = operand.unwrap_or((noise[0] & !1, &noise));
+                let (task, data) = operand.unwrap_or((random.random_range(0..256) << 1, &noise));
                 alu.set(task_pin, task);
                 alu.set_bytes(data_pin, data);
             }
@@ -75,7 +104,7 @@ fn check(jobs: &[Job], random: &mut Random, mut gaps: Stalls) {
             match inside.pop_front_if(|(due, _)| *due == now) {
                 None => assert_eq!(alu.get(result_task) & 1, 0, "a result out of turn"),
                 Some((_, (job, task, range, expected))) => {
-                    assert_eq!(alu.get(result_task), u64::from(task));
+                    assert_eq!(alu.get(result_task), task);
                     let got = &alu.bytes(result)[..expected.len()];
                     assert!(
                         got == expected,
@@ -122,6 +151,29 @@ fn float_sums_round_as_the_processor_does() {
             [Element::F32, Element::F64].map(|e| Job::random(random, Operation::Sum, e, 1 << 19));
         check(&jobs, random, Stalls::never());
     });
+}
+
+#[test]
+fn sums_of_16_bit_floats_round_as_llvm_does() {
+    for_seeds(2, |random| {
+        let jobs = [Element::F16, Element::BF16].map(|element| {
+            let every =
+                Vec::from_iter((0..=u16::MAX).cycle().take(1 << 18).flat_map(u16::to_le_bytes));
+            let near = vector_near(random, element, &every, every.len());
+            Job { operation: Operation::Sum, element, operands: [Some(every), Some(near)] }
+        });
+        check(&jobs, random, Stalls::never());
+    });
+}
+
+#[test]
+fn every_pair_of_bytes_is_exact() {
+    let operands =
+        [0, 1].map(|byte| Some(Vec::from_iter((0..=u16::MAX).map(|n| n.to_le_bytes()[byte]))));
+    let job = |operation, element| Job { operation, element, operands: operands.clone() };
+    let operations = [Operation::Sum, Operation::Min, Operation::Max];
+    let jobs = operations.map(|operation| [Element::I8, Element::U8].map(|e| job(operation, e)));
+    for_seeds(1, |random| check(jobs.as_flattened(), random, Stalls::never()));
 }
 
 fn any_job(random: &mut Random) -> Job {

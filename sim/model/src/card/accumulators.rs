@@ -104,7 +104,8 @@ impl Card {
             Accumulation::AddRound | Accumulation::Prepare => 0,
         };
         let is_foreign = self.contexts[owner].foreign_counters >> command.accumulator & 1 == 1;
-        if is_foreign || usize::from(command.length) > most_bytes {
+        let is_built = self.preset.reduces(command.element);
+        if is_foreign || !is_built || usize::from(command.length) > most_bytes {
             return Err(Fault::BadCommand);
         }
         if command.action == Accumulation::Prepare {

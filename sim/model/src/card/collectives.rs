@@ -31,7 +31,7 @@ impl Card {
         let command = ReduceCommand::decode(record).ok_or(Fault::BadCommand)?;
         let ReduceCommand { tree, operation, element, discards, .. } = command;
         let ReduceCommand { opcode, result, length, address, cookie, .. } = command;
-        if usize::from(tree) >= self.preset.trees() {
+        if usize::from(tree) >= self.preset.trees() || !self.preset.reduces(element) {
             return Err(Fault::BadCommand);
         }
         if opcode != Opcode::Combine {

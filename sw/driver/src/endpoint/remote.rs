@@ -22,6 +22,7 @@ pub struct Remote {
 #[derive(Clone, Copy, Debug)]
 pub struct Update {
     pub atomic: Atomic,
+    /// One of `Element::WORDS`.
     pub element: Element,
     pub operand: u64,
     /// For `CompareSwap`.

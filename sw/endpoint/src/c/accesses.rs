@@ -113,7 +113,8 @@ extern "C" fn matchwire_atomic(
     ticket: TicketOut,
 ) -> c_int {
     on(endpoint, |endpoint| {
-        let (atomic, element) = (constant(Atomic::ALL, atomic)?, constant(Element::ALL, element)?);
+        let (atomic, element) =
+            (constant(Atomic::ALL, atomic)?, constant(Element::WORDS, element)?);
         give(
             endpoint.atomic_bits::<u64>(place(at)?, Update { atomic, element, operand, expected }),
             ticket,

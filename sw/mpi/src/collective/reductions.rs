@@ -115,7 +115,7 @@ impl<'s> Collective<'_, 's> {
         result: Vector<'s>,
         root: Option<usize>,
     ) -> Place {
-        let how = self.schedule.reducer().in_alu(vector);
+        let how = self.schedule.reducer().in_alu(vector, self.card);
         let trees = how.and_then(|_| self.offload(Some(vector)));
         self.reduce_by_nodes(vector, result, root, |all, vector, result, root| match trees {
             Some(trees) => all.reduce_in_network(trees, vector, result, root),

@@ -60,8 +60,14 @@ impl Op {
         }
     }
 
-    /// How the ALU would combine `count` elements, if it can.
-    pub fn in_alu(self, datatype: &Basic, count: usize) -> Option<(Operation, Element)> {
+    /// How the ALU would combine `count` elements, if it can. One that `has_small` elements takes
+    /// those of 8 and 16 bits too.
+    pub fn in_alu(
+        self,
+        datatype: &Basic,
+        count: usize,
+        has_small: bool,
+    ) -> Option<(Operation, Element)> {
         let operation = match self {
             Self::Max => Operation::Max,
             Self::Min => Operation::Min,
@@ -77,11 +83,16 @@ impl Op {
         let scalar = match datatype.kind {
             // Bits know no width, so narrow types will do if they fill whole words.
             _ if bitwise && (count * datatype.extent()).is_multiple_of(4) => Scalar::U32,
+            _ if bitwise => Scalar::U8,
             Kind::Integer(scalar) | Kind::Float(scalar) | Kind::Complex(scalar) => scalar,
             Kind::Pair(value, Scalar::I32) => value,
             _ => return None,
         };
         let element = match scalar {
+            Scalar::I8 => Element::I8,
+            Scalar::U8 => Element::U8,
+            Scalar::F16 => Element::F16,
+            Scalar::BF16 => Element::BF16,
             Scalar::I32 => Element::I32,
             Scalar::U32 => Element::U32,
             Scalar::F32 => Element::F32,
@@ -90,7 +101,7 @@ impl Op {
             Scalar::F64 => Element::F64,
             _ => return None,
         };
-        Some((operation, element))
+        (has_small || !element.is_small()).then_some((operation, element))
     }
 }
 
@@ -113,6 +124,15 @@ mod tests {
         !0,
     ];
 
+    /// `None` if only the host can combine them.
+    fn agree(op: Op, datatype: &Basic, left: &[u8], right: &[u8]) -> Option<bool> {
+        let (operation, element) = op.in_alu(datatype, 1, true)?;
+        let (mut host, mut switch) = (left.to_vec(), left.to_vec());
+        op.combine(datatype, &mut host, right);
+        combine(operation, element, &mut switch, right);
+        Some(host == switch)
+    }
+
     #[test]
     fn the_host_gives_the_bits_that_the_switch_would() {
         let vector = |stride: usize| -> Vec<u8> {
@@ -123,14 +143,31 @@ mod tests {
         let mut compared = 0;
         for datatype in crate::datatype::PREDEFINED {
             for (op, name) in Op::ALL.into_iter().filter(|(op, _)| op.applies_to(datatype)) {
-                let Some((operation, element)) = op.in_alu(datatype, 1) else { continue };
-                let (mut host, mut switch) = (left.clone(), left.clone());
-                op.combine(datatype, &mut host, &right);
-                combine(operation, element, &mut switch, &right);
-                assert!(host == switch, "{name} on {}", datatype.name);
+                let Some(agree) = agree(op, datatype, &left, &right) else { continue };
+                assert!(agree, "{name} on {}", datatype.name);
                 compared += 1;
             }
         }
         assert!(compared > 100);
+    }
+
+    /// The host's arithmetic for these is `rustc_apfloat`, a port of LLVM's.
+    #[test]
+    fn they_agree_on_every_float_of_16_bits() {
+        let every = |change: fn(u16) -> u16| {
+            Vec::from_iter((0..=u16::MAX).flat_map(|bits| change(bits).to_le_bytes()))
+        };
+        let near: [fn(u16) -> u16; 4] =
+            [|x| x, |x| x.wrapping_add(0x8001), |x| x ^ 0x481, |x| x ^ 0x2c00];
+        let far: [fn(u16) -> u16; 3] = [|_| 1, |x| x.wrapping_mul(40_503), |x| x >> 3];
+        let left = every(|bits| bits);
+        for name in ["MPIX_C_FLOAT16", "MPIX_BFLOAT16"] {
+            let datatype = crate::datatype::PREDEFINED.iter().find(|it| it.name == name).unwrap();
+            for right in near.into_iter().chain(far).map(every) {
+                for op in [Op::Sum, Op::Min, Op::Max] {
+                    assert!(agree(op, datatype, &left, &right).unwrap(), "{op:?} on {name}");
+                }
+            }
+        }
     }
 }

@@ -5,7 +5,7 @@ use crate::buffer::Buffer;
 use crate::datatype::{Basic, Datatype, Type};
 use crate::elements::{Elements, Usage};
 use crate::library::Library;
-use matchwire_spec::{Element, Operation};
+use matchwire_spec::{Capabilities, Element, Operation};
 use std::rc::Rc;
 
 #[derive(Clone)]
@@ -36,9 +36,9 @@ impl Reducer {
         matches!(self.op, AnyOp::Predefined(_))
     }
 
-    pub fn in_alu(&self, vector: Buffer) -> Option<(Operation, Element)> {
+    pub fn in_alu(&self, vector: Buffer, card: Capabilities) -> Option<(Operation, Element)> {
         let AnyOp::Predefined(op) = self.op else { return None };
-        op.in_alu(&self.datatype.predefined()?, vector.count())
+        op.in_alu(&self.datatype.predefined()?, vector.count(), card.small_elements)
     }
 
     fn element(&self) -> Option<Basic> {

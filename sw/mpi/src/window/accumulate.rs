@@ -48,7 +48,8 @@ impl Change {
             Self::Replace(new) => (Atomic::Swap, bits, word(new), 0),
             Self::Swap { new, expected } => (Atomic::CompareSwap, bits, word(new), word(expected)),
             Self::Combine(op, operands) => {
-                let (atomic, element) = match op.in_alu(basic, 1)? {
+                // An atomic cannot name a small element.
+                let (atomic, element) = match op.in_alu(basic, 1, false)? {
                     (Operation::Sum, element) => (Atomic::Sum, element),
                     (Operation::Min, element) => (Atomic::Min, element),
                     (Operation::Max, element) => (Atomic::Max, element),

@@ -72,7 +72,7 @@ fn accumulators_reduce_exactly_whoever_comes_first() {
             let (mut commands, mut expected) = (Vec::new(), Vec::new());
             for accumulator in used {
                 let ReduceCommand { operation, element, length, .. } =
-                    any_arithmetic(random, Opcode::Reduce);
+                    any_arithmetic(random, twins.preset, Opcode::Reduce);
                 let length = length.min(MAX_PAYLOAD_BYTES as u32);
                 let addresses = [0, 1, 2].map(|node| twins.buffer(node, length + 8));
                 let read = |node: usize| twins.memory(node, addresses[node], length as usize);
@@ -152,7 +152,7 @@ fn addends_are_combined_as_they_arrive() {
     on_cards(2, 3, |twins, random| {
         for counter in 0..2 {
             let ReduceCommand { operation, element, length, .. } =
-                any_arithmetic(random, Opcode::Combine);
+                any_arithmetic(random, twins.preset, Opcode::Combine);
             let length = length + 20_480 * u32::from(counter);
             let counted = COUNTER_COOKIES + u32::from(counter);
             let given = [0, 1].map(|node| twins.buffer(node, length));

@@ -3,7 +3,8 @@
 use crate::host::{BUFFERS, MEMORY_BYTES};
 use crate::twins::{Twins, shape};
 use crate::{HOSTS, expect_fault, random_length, words};
-use matchwire_cosim::{Random, for_seeds};
+use matchwire_cosim::operands::any_element;
+use matchwire_cosim::{Random, for_seeds, whole_cards};
 use matchwire_spec::describe::{Words, to_bytes};
 use matchwire_spec::*;
 use rand::Rng;
@@ -31,9 +32,9 @@ pub fn plant_trees(twins: &mut Twins) {
     (0..).zip(TREES).for_each(|(tree, children)| plant(twins, tree, children));
 }
 
-pub fn any_arithmetic(random: &mut Random, opcode: Opcode) -> ReduceCommand {
+pub fn any_arithmetic(random: &mut Random, preset: Preset, opcode: Opcode) -> ReduceCommand {
     let operation = *Operation::ALL.choose(random).unwrap();
-    let element = *Element::ALL.choose(random).unwrap();
+    let element = any_element(random, preset);
     let bitwise = matches!(operation, Operation::And | Operation::Or | Operation::Xor);
     let unit = if bitwise { 1 } else { operation.item_bytes(element) };
     let length = random_length(random).next_multiple_of(unit as u32);
@@ -58,7 +59,10 @@ pub fn add(address: u64, result: u64, length: u32) -> ReduceCommand {
 pub fn reductions(twins: &mut Twins, random: &mut Random) {
     for _ in 0..3 {
         let tree = random.random_range(0..TREES.len());
-        let common = ReduceCommand { tree: tree as u8, ..any_arithmetic(random, Opcode::Reduce) };
+        let common = ReduceCommand {
+            tree: tree as u8,
+            ..any_arithmetic(random, twins.preset, Opcode::Reduce)
+        };
         let length = common.length;
         for node in (0..HOSTS).filter(|node| TREES[tree] >> node & 1 == 1) {
             let address = twins.buffer(node, length);
@@ -77,7 +81,7 @@ pub fn reductions(twins: &mut Twins, random: &mut Random) {
         }
     }
     for node in 0..HOSTS {
-        let common = any_arithmetic(random, Opcode::Combine);
+        let common = any_arithmetic(random, twins.preset, Opcode::Combine);
         let [address, result] = [(); 2].map(|()| twins.buffer(node, common.length));
         let command = ReduceCommand { address, result, cookie: twins.cookie(), ..common };
         twins.command(node, command.encode(), &[]);
@@ -206,6 +210,27 @@ fn a_start_needs_a_free_counter_and_a_reduction_a_tree_that_is_built() {
     expect_fault(0, Fault::BadCommand, |twins| {
         let command = ReduceCommand { opcode: Opcode::Reduce, tree: 8, ..add(0, 0, 0) };
         twins.command(0, command.encode(), &[]);
+    });
+}
+
+#[test]
+fn small_elements_are_refused_just_where_they_are_left_out() {
+    let combine = ReduceCommand { element: Element::BF16, ..add(BUFFERS, BUFFERS, 2) };
+    let (opcode, words, element) = (Opcode::Accumulate, words(0), Element::U8);
+    let accumulate = AccumulateCommand { opcode, words, element, ..Default::default() };
+    for_seeds(1, |random| {
+        for preset in whole_cards() {
+            let mut twins = Twins::new(shape(preset, 2), random);
+            for (record, engine) in [
+                (combine.encode(), Engine::Collectives),
+                (accumulate.encode(), Engine::Accumulators),
+            ] {
+                twins.command(0, record, &[]);
+                let is_built = preset.has_small_elements() && preset.has(engine);
+                let is_refused = twins.compare()[0][0].fault == Fault::BadCommand;
+                assert_eq!(is_refused, !is_built, "{preset:?}, {engine:?}");
+            }
+        }
     });
 }
 

@@ -136,16 +136,20 @@ fn complete_trees_take_turns_whatever_their_size() {
 
 #[test]
 fn children_that_disagree_never_combine_and_hold_up_no_other_tree() {
-    let usual = sum(0, 16);
+    let usual = CollectiveHeader { element: Element::F32, ..sum(0, 16) };
     let odd_ones = [
         Some(CollectiveHeader { last: true, ..usual }),
         Some(CollectiveHeader { bytes: 8, ..usual }),
         Some(CollectiveHeader { operation: Operation::Max, ..usual }),
         Some(CollectiveHeader { element: Element::I64, ..usual }),
+        // Its code differs only in the top bit.
+        Some(CollectiveHeader { element: Element::F16, ..usual }),
         None, // Both abstain.
     ];
     for_presets(1, |preset, random| {
-        for odd in odd_ones {
+        for odd in
+            odd_ones.into_iter().filter(|odd| odd.is_none_or(|it| preset.reduces(it.element)))
+        {
             let mut bench = Bench::stalling(preset, random);
             plant(&mut bench, root(0, 0b011));
             plant(&mut bench, root(1, 0b110));

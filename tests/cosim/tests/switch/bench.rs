@@ -52,6 +52,7 @@ impl End {
 
 pub struct Bench {
     pub now: u64,
+    pub preset: Preset,
     /// By port.
     pub arrivals: [Vec<Arrival>; SWITCH_PORTS],
     /// Stop the clock while the switch is idle and nothing comes in.
@@ -90,6 +91,7 @@ impl Bench {
         });
         Self {
             now: 0,
+            preset,
             arrivals: Default::default(),
             skip_idle: false,
             switch: matchwire_cosim::mutants(preset)

@@ -2,7 +2,7 @@
 
 use crate::bench::Bench;
 use matchwire_cosim::Random;
-use matchwire_cosim::operands::vector_near;
+use matchwire_cosim::operands::{any_element, vector_near};
 use matchwire_model::Packet;
 use matchwire_spec::{
     CollectiveHeader, Element, MAX_PAYLOAD_BYTES, Operation, PacketHead, PacketKind, Preset,
@@ -85,7 +85,7 @@ pub fn sum(tree: u8, bytes: usize) -> CollectiveHeader {
 pub fn send_any_collective(bench: &mut Bench, random: &mut Random, trees: &[TreeEntry]) {
     let TreeEntry { children, parent, is_root, tree } = *trees.choose(random).unwrap();
     let operation = *Operation::ALL.choose(random).unwrap();
-    let element = *Element::ALL.choose(random).unwrap();
+    let element = any_element(random, bench.preset);
     let bytes = any_length(random).next_multiple_of(operation.item_bytes(element));
     let header = CollectiveHeader { operation, element, last: random.random(), ..sum(tree, bytes) };
     let one = 1 << ports(children).choose(random).unwrap();

@@ -203,7 +203,7 @@ fn random_bytes(random: &mut Random, count: usize) -> Vec<u8> {
 fn plausible(far: End, verb: Verb, most_inline: usize, random: &mut Random) -> (Access, Vec<u8>) {
     let most = *[8, 40, 300, MAX_PAYLOAD_BYTES, 5000].choose(random).unwrap();
     let most = if verb == Verb::Enqueue { most.min(MAX_PAYLOAD_BYTES) } else { most };
-    let element = *Element::ALL.choose(random).unwrap();
+    let element = *Element::WORDS.choose(random).unwrap();
     let length = if verb == Verb::Atomic { element.bytes() } else { random.random_range(0..=most) };
     let offset = match random.random_range(0..8) {
         0 => SLOT_BYTES + random.random_range(0..2) - length as u64,

@@ -22,7 +22,7 @@ fn reads_writes_and_vectors_of_any_size_and_place_end_as_on_the_model() {
             for _ in 0..12 {
                 let action = *[Read, Write, Combine].choose(random).unwrap();
                 let operation = *Operation::ALL.choose(random).unwrap();
-                let element = *Element::ALL.choose(random).unwrap();
+                let element = *Element::WORDS.choose(random).unwrap();
                 let most = *[8, 70, 2048].choose(random).unwrap();
                 let mut bytes = random.random_range(0..=most);
                 bytes -= bytes
