@@ -172,5 +172,6 @@ matchwire_spec::completion_records!(hdl_records);
 matchwire_spec::handler_records!(hdl_records);
 matchwire_spec::link_records!(hdl_records);
 matchwire_spec::matching_records!(hdl_records);
+matchwire_spec::pacing_records!(hdl_records);
 matchwire_spec::packet_records!(hdl_records);
 matchwire_spec::switch_records!(hdl_records);

@@ -10,7 +10,7 @@ use rust_hdl_core::prelude::*;
 use smart_default::SmartDefault;
 
 /// The ALUs cannot stall, so a beat enters them only with a place among the outcomes. Full rate
-/// needs a place for each cycle of the way round, which is 36 with 16 ports.
+/// needs a place for each cycle of the way round, which is 36 with 16 ports and 52 with 64.
 const OUTCOME_BEATS: usize = 64;
 
 /// What the `Collective` channel has in place of a crossbar. Each port keeps 2^`TREE_ROW_BITS`
@@ -31,7 +31,7 @@ pub struct Aggregator<
     pub outputs: [BeatSource<DATA_BITS>; PORTS],
     /// A store of a `TreeEntry`, and from the next cycle on whether it took effect.
     pub storing: Signal<In, Bit>,
-    pub stored: Signal<In, Bits<32>>,
+    pub stored: Signal<In, Bits<80>>,
     pub granted: Signal<Out, Bit>,
     /// It is at work that does not show at the ports.
     pub busy: Signal<Out, Bit>,

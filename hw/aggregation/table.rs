@@ -11,7 +11,7 @@ pub struct Table<const TREES: usize, const PORTS: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub storing: Signal<In, Bit>,
-    pub stored: Signal<In, Bits<32>>,
+    pub stored: Signal<In, Bits<80>>,
     /// The last store took effect.
     pub granted: Signal<Out, Bit>,
     /// Sets of ports, by tree. A free entry has no children, and a root no parent.
@@ -26,6 +26,8 @@ pub struct Table<const TREES: usize, const PORTS: usize> {
     took_effect: DFF<Bit>,
     entry: Signal<Local, TreeEntry>,
     tree: Signal<Local, Bits<7>>,
+    all_children: Signal<Local, Bits<64>>,
+    parent: Signal<Local, Bits<6>>,
     new_children: Signal<Local, Bits<PORTS>>,
     new_parent: Signal<Local, Bits<PORTS>>,
     #[default(constant(1))]
@@ -36,10 +38,14 @@ impl<const TREES: usize, const PORTS: usize> Logic for Table<TREES, PORTS> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, took_effect);
-        self.entry.next = bit_cast::<256, 32>(self.stored.val()).into();
+        self.entry.next = bit_cast::<256, 80>(self.stored.val()).into();
         self.tree.next = self.entry.val().tree;
-        self.new_children.next = bit_cast::<PORTS, 16>(self.entry.val().children);
-        self.new_parent.next = self.port_zero.val() << self.entry.val().parent;
+        self.all_children.next = (bit_cast::<64, 48>(self.entry.val().more_children) << 16)
+            | bit_cast::<64, 16>(self.entry.val().children);
+        self.new_children.next = bit_cast::<PORTS, 64>(self.all_children.val());
+        self.parent.next = (bit_cast::<6, 2>(self.entry.val().more_parent) << 4)
+            | bit_cast::<6, 4>(self.entry.val().parent);
+        self.new_parent.next = self.port_zero.val() << self.parent.val();
         if self.entry.val().is_root {
             self.new_parent.next = 0.into();
         }

@@ -26,7 +26,7 @@ pub struct Board<const TREES: usize, const TREE_CREDITS: usize, const TREE_ROW_B
     local_resets: [ResetSynchroniser; NODES + 1],
     #[default(each())]
     nodes: [Node; NODES],
-    switch: Switch<64, NODES, { NODES + 1 }, TREES, TREE_CREDITS, TREE_ROW_BITS>,
+    switch: Switch<64, NODES, { NODES + 1 }, TREES, TREE_CREDITS, TREE_ROW_BITS, 3, 4, 7>,
 }
 
 impl<const TREES: usize, const TREE_CREDITS: usize, const TREE_ROW_BITS: usize>
@@ -82,6 +82,7 @@ impl<const TREES: usize, const TREE_CREDITS: usize, const TREE_ROW_BITS: usize> 
             self.switch.s_axis[n].tlast.next = self.nodes[n].tx.tlast.val();
             self.switch.s_axis[n].tid.next = self.nodes[n].tx.tid.val();
             self.switch.s_axis[n].tuser.next = self.nodes[n].tx.tuser.val();
+            self.switch.s_extension[n].next = 0.into();
             self.switch.m_axis[n].tready.next = true;
             self.nodes[n].rx.tvalid.next = self.switch.m_axis[n].tvalid.val();
             self.nodes[n].rx.tdata.next = self.switch.m_axis[n].tdata.val();

@@ -22,7 +22,7 @@ pub use port::HostPort;
 use crate::cells::bundle;
 use crate::engines::Counters;
 use crate::matching::{Holdings, Number};
-use crate::records::{Address, Context, Contexts, Fault, Length, Register};
+use crate::records::{Address, Context, Contexts, Fault, Length, Pacing, Register};
 use rust_hdl_core::prelude::*;
 
 bundle! {
@@ -41,6 +41,7 @@ bundle! {
         shared: bool,
         inline_receives: bool,
         handler_shares: Bits<3>,
+        pacing: Pacing,
     }
 
     /// What one context's own registers and doorbells hold. Whichever was stored to last is shown,

@@ -170,6 +170,9 @@ impl<const DATA_BITS: usize, const DATA_BYTES: usize, const CONTEXT_BITS: usize>
                         self.held.d.next.handler_shares = self.value.q.val().get_bits::<3>(0);
                     }
                 }
+                Register::Pacing => {
+                    self.held.d.next.pacing = bit_cast::<256, 64>(self.value.q.val()).into()
+                }
                 Register::ShortLimit => {
                     self.held.d.next.short_limit = self.value.q.val().get_bits::<32>(0)
                 }

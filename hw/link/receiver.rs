@@ -1,7 +1,7 @@
 use super::frame_check::FrameCheck;
-use super::{Count, Flit, LinkIn};
+use super::{Count, LinkBeat, LinkIn, Lots};
 use crate::cells::bundle;
-use crate::records::Sideband;
+use crate::records::{Extension, Sideband};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
 
@@ -24,26 +24,31 @@ pub struct Receiver<const DATA_BITS: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub link: LinkIn<DATA_BITS>,
+    pub extension: Signal<In, Extension>,
     /// `flit` came in the last cycle. It may be damaged, or out of sequence.
     pub arriving: Signal<Out, Bit>,
-    pub flit: Signal<Out, Flit<DATA_BITS>>,
+    pub flit: Signal<Out, LinkBeat<DATA_BITS>>,
     /// A frame ends.
     pub decide: Signal<Out, Bit>,
     pub keep: Signal<Out, Bit>,
     /// The last trailer that came intact.
     pub far: Signal<Out, Sideband>,
+    /// Its credits, with those of its extension.
+    pub credits: Signal<Out, Lots>,
     pub reception: Signal<Out, Reception>,
     pub busy: Signal<Out, Bit>,
     crc: FrameCheck<DATA_BITS>,
     valid: DFF<Bit>,
-    beat: DFF<Flit<DATA_BITS>>,
+    beat: DFF<LinkBeat<DATA_BITS>>,
     sideband: DFF<Sideband>,
+    more_credits: DFF<Bits<30>>,
     heard: DFF<Sideband>,
+    more_heard: DFF<Bits<30>>,
     accepted: DFF<Count>,
     /// The number that `beat` should have.
     expected: DFF<Count>,
     retry: DFF<Bit>,
-    incoming: Signal<Local, Flit<DATA_BITS>>,
+    incoming: Signal<Local, LinkBeat<DATA_BITS>>,
     intact: Signal<Local, Bit>,
     current: Signal<Local, Bit>,
     counted: Signal<Local, Count>,
@@ -53,18 +58,22 @@ impl<const DATA_BITS: usize> Logic for Receiver<DATA_BITS> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, valid, beat, sideband, heard, accepted, expected, retry);
+        dff_setup!(self, clock, more_credits, more_heard);
         clock!(self, clock, crc);
         self.incoming.next.data = self.link.tdata.val();
         self.incoming.next.last = self.link.tlast.val();
-        self.incoming.next.channel = self.link.tid.val();
+        self.incoming.next.buffer = (bit_cast::<4, 2>(self.extension.val().buffer) << 2)
+            | bit_cast::<4, 2>(self.link.tid.val());
         self.crc.valid.next = self.link.tvalid.val();
         self.crc.first.next = self.sideband.q.val().closing;
         self.crc.flit.next = self.incoming.val();
         self.crc.sideband.next = self.link.tuser.val();
+        self.crc.more_credits.next = self.extension.val().credits;
         self.valid.d.next = self.link.tvalid.val();
         if self.link.tvalid.val() {
             self.beat.d.next = self.incoming.val();
             self.sideband.d.next = self.link.tuser.val();
+            self.more_credits.d.next = self.extension.val().credits;
         }
 
         self.busy.next = self.valid.q.val();
@@ -91,9 +100,12 @@ impl<const DATA_BITS: usize> Logic for Receiver<DATA_BITS> {
         }
         if self.intact.val() {
             self.heard.d.next = self.sideband.q.val();
+            self.more_heard.d.next = self.more_credits.q.val();
         }
 
         self.far.next = self.heard.q.val();
+        self.credits.next = (bit_cast::<50, 30>(self.more_heard.q.val()) << 20)
+            | bit_cast::<50, 20>(self.heard.q.val().credits);
         self.reception.next.accepted = self.accepted.q.val();
         self.reception.next.retry = self.retry.q.val();
         self.reception.next.prompted = self.intact.val()
@@ -108,6 +120,8 @@ impl<const DATA_BITS: usize> Logic for Receiver<DATA_BITS> {
             self.valid.d.next = false;
             self.sideband.d.next.closing = true;
             self.heard.d.next = 0.into();
+            self.more_credits.d.next = 0.into();
+            self.more_heard.d.next = 0.into();
             self.accepted.d.next = 0.into();
             self.expected.d.next = 0.into();
             self.retry.d.next = false;

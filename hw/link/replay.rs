@@ -1,4 +1,4 @@
-use super::{Count, Flit};
+use super::{Count, LinkBeat};
 use crate::cells::Sink;
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
@@ -8,10 +8,10 @@ use rust_hdl_widgets::prelude::*;
 pub struct Replay<const DATA_BITS: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
-    pub push: Sink<Flit<DATA_BITS>>,
+    pub push: Sink<LinkBeat<DATA_BITS>>,
     /// There is a beat to send: `flit`, whose number is `number`.
     pub valid: Signal<Out, Bit>,
-    pub flit: Signal<Out, Flit<DATA_BITS>>,
+    pub flit: Signal<Out, LinkBeat<DATA_BITS>>,
     pub number: Signal<Out, Count>,
     /// Another can follow it at once.
     pub more: Signal<Out, Bit>,
@@ -20,7 +20,7 @@ pub struct Replay<const DATA_BITS: usize> {
     /// Go back to the first beat that is not acknowledged.
     pub rewind: Signal<In, Bit>,
     pub empty: Signal<Out, Bit>,
-    rows: RAM<Flit<DATA_BITS>, 7>,
+    rows: RAM<LinkBeat<DATA_BITS>, 7>,
     head: DFF<Count>,
     tail: DFF<Count>,
     /// The row now in the read register is the head's, and was written before it was read.

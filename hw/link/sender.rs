@@ -1,9 +1,9 @@
 use super::frame_check::FrameCheck;
 use super::receiver::Reception;
 use super::replay::Replay;
-use super::{Flit, LinkOut, Lots};
+use super::{LinkBeat, LinkOut, Lots};
 use crate::cells::{Sink, constant};
-use crate::records::Sideband;
+use crate::records::{Extension, Sideband};
 use matchwire_spec::{DOWN_CYCLES, FRAME_BEATS, POLL_CYCLES};
 use rust_hdl_core::prelude::*;
 use rust_hdl_widgets::prelude::*;
@@ -17,8 +17,9 @@ const DOWN_BITS: usize = clog2(DOWN_CYCLES);
 pub struct FrameSender<const DATA_BITS: usize> {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
-    pub flits: Sink<Flit<DATA_BITS>>,
+    pub flits: Sink<LinkBeat<DATA_BITS>>,
     pub link: LinkOut<DATA_BITS>,
+    pub extension: Signal<Out, Extension>,
     pub far: Signal<In, Sideband>,
     pub reception: Signal<In, Reception>,
     /// What has left this end's buffers.
@@ -30,13 +31,15 @@ pub struct FrameSender<const DATA_BITS: usize> {
 
     // The next transfer. Block RAM is too slow for the CRC to follow it within the cycle.
     staged: DFF<Bit>,
-    staged_beat: DFF<Flit<DATA_BITS>>,
+    staged_beat: DFF<LinkBeat<DATA_BITS>>,
     staged_sideband: DFF<Sideband>,
+    staged_credits: DFF<Bits<30>>,
 
     // What is on the pins.
     valid: DFF<Bit>,
-    beat: DFF<Flit<DATA_BITS>>,
+    beat: DFF<LinkBeat<DATA_BITS>>,
     sideband: DFF<Sideband>,
+    more_credits: DFF<Bits<30>>,
     starved: DFF<Bit>,
     rewound: DFF<Bit>,
     down: DFF<Bit>,
@@ -59,9 +62,10 @@ pub struct FrameSender<const DATA_BITS: usize> {
     going_back: Signal<Local, Bit>,
     sending: Signal<Local, Bit>,
     closing: Signal<Local, Bit>,
-    next_beat: Signal<Local, Flit<DATA_BITS>>,
+    next_beat: Signal<Local, LinkBeat<DATA_BITS>>,
     next_sideband: Signal<Local, Sideband>,
     shown: Signal<Local, Sideband>,
+    buffer: Signal<Local, Bits<4>>,
     #[default(constant(FRAME_BEATS - 1))]
     most_room: Constant<Bits<4>>,
 }
@@ -69,12 +73,12 @@ pub struct FrameSender<const DATA_BITS: usize> {
 impl<const DATA_BITS: usize> Logic for FrameSender<DATA_BITS> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, staged, staged_beat, staged_sideband);
-        dff_setup!(self, clock, valid, beat, sideband, starved, rewound, down);
+        dff_setup!(self, clock, staged, staged_beat, staged_sideband, staged_credits);
+        dff_setup!(self, clock, valid, beat, sideband, more_credits, starved, rewound, down);
         dff_setup!(self, clock, room, epoch, ask, last_freed, unasked, due, poll, waited);
         clock!(self, clock, replay, crc);
         self.replay.reset.next = self.reset.val();
-        Sink::<Flit<DATA_BITS>>::link(&mut self.flits, &mut self.replay.push);
+        Sink::<LinkBeat<DATA_BITS>>::link(&mut self.flits, &mut self.replay.push);
         self.replay.acknowledged.next = self.far.val().acknowledged;
 
         self.advancing.next =
@@ -83,10 +87,12 @@ impl<const DATA_BITS: usize> Logic for FrameSender<DATA_BITS> {
         self.crc.first.next = self.sideband.q.val().closing;
         self.crc.flit.next = self.staged_beat.q.val();
         self.crc.sideband.next = self.staged_sideband.q.val();
+        self.crc.more_credits.next = self.staged_credits.q.val();
         self.valid.d.next = self.advancing.val() || (self.valid.q.val() && !self.link.tready.val());
         if self.advancing.val() {
             self.beat.d.next = self.staged_beat.q.val();
             self.sideband.d.next = self.staged_sideband.q.val();
+            self.more_credits.d.next = self.staged_credits.q.val();
             self.staged.d.next = false;
         }
 
@@ -107,14 +113,14 @@ impl<const DATA_BITS: usize> Logic for FrameSender<DATA_BITS> {
         self.next_sideband.next = 0.into();
         if !self.replay.valid.val() {
             self.next_beat.next.last = false;
-            self.next_beat.next.channel = 0.into();
+            self.next_beat.next.buffer = 0.into();
             self.next_sideband.next.empty = true;
         }
         if self.closing.val() {
             self.next_sideband.next.closing = true;
             self.next_sideband.next.sequence = self.replay.number.val();
             self.next_sideband.next.acknowledged = self.reception.val().accepted;
-            self.next_sideband.next.credits = self.freed.val();
+            self.next_sideband.next.credits = self.freed.val().get_bits::<20>(0);
             self.next_sideband.next.epoch = self.epoch.q.val();
             self.next_sideband.next.retry = self.reception.val().retry;
             self.next_sideband.next.ask = self.ask.q.val();
@@ -125,7 +131,9 @@ impl<const DATA_BITS: usize> Logic for FrameSender<DATA_BITS> {
             self.staged.d.next = true;
             self.staged_beat.d.next = self.next_beat.val();
             self.staged_sideband.d.next = self.next_sideband.val();
+            self.staged_credits.d.next = 0.into();
             if self.closing.val() {
+                self.staged_credits.d.next = self.freed.val().get_bits::<30>(20);
                 self.due.d.next = false;
                 self.poll.d.next = false;
             }
@@ -176,7 +184,10 @@ impl<const DATA_BITS: usize> Logic for FrameSender<DATA_BITS> {
         self.link.tvalid.next = self.valid.q.val();
         self.link.tdata.next = self.beat.q.val().data;
         self.link.tlast.next = self.beat.q.val().last;
-        self.link.tid.next = self.beat.q.val().channel;
+        self.buffer.next = self.beat.q.val().buffer;
+        self.link.tid.next = self.buffer.val().get_bits::<2>(0);
+        self.extension.next.buffer = self.buffer.val().get_bits::<2>(2);
+        self.extension.next.credits = self.more_credits.q.val();
         self.link.tuser.next = self.shown.val();
         self.link.starved.next = self.starved.q.val();
         self.link.replay.next = self.rewound.q.val();

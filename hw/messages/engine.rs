@@ -1,13 +1,16 @@
 use super::arrivals::Arrivals;
 use super::commands::SearchCommands;
 use super::match_actions::MatchActions;
+use super::pacer::Pacer;
+use super::read_answers::ReadAnswers;
 use super::read_requests::ReadRequests;
 use super::searches::Searches;
-use crate::cells::{Beat, Merge, Sink, Source, constant};
+use super::tally::{ReadNumber, Tally};
+use crate::cells::{Beat, Merge, Sink, Source};
 use crate::engines::{Delivery, EnginePort, NullEngine, PayloadSource, engine};
 use crate::matching::{Answer, Matcher};
 use crate::records::*;
-use matchwire_spec::ADDEND_COOKIES;
+use crate::sender::Transfer;
 use rust_hdl_core::prelude::*;
 use smart_default::SmartDefault;
 
@@ -30,6 +33,8 @@ pub struct Messages<
     const POINTER_BITS: usize,
     // log2 of the contexts, plus one.
     const CONTEXT_BITS: usize,
+    // 1 if it can pace its reads, and 0 if not.
+    const PACES: usize,
 > {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -41,18 +46,30 @@ pub struct Messages<
     matcher: Matcher<SLOT_BITS, ENTRY_BITS, POINTER_BITS, CONTEXT_BITS>,
     actions: MatchActions,
     read_requests: ReadRequests<DATA_BITS, READ_TAG_BITS>,
+    pacer: Pacer,
+    tally: Tally,
+    answers: ReadAnswers,
     deliveries: Merge<Delivery, 5>,
-    read: Signal<Local, RdmaReadHeader>,
-    reply_cookie: Signal<Local, Cookie>,
-    #[default(constant(ADDEND_COOKIES as usize >> 3))]
-    addend_cookies: Constant<Bits<21>>,
-    answer: Signal<Local, DataHeader>,
+    /// If not, synthesis leaves the pacer and the tally out.
+    #[default(Constant::new(PACES == 1))]
+    paces: Constant<Bit>,
+    pacing: Signal<Local, Pacing>,
+    is_paced: Signal<Local, Bit>,
     data: Signal<Local, DataHeader>,
     destination: Signal<Local, Bits<16>>,
     read_payload: Signal<Local, Delivery>,
 }
 
-engine!(Messages, READ_TAG_BITS, NODE_BITS, SLOT_BITS, ENTRY_BITS, POINTER_BITS, CONTEXT_BITS);
+engine!(
+    Messages,
+    READ_TAG_BITS,
+    NODE_BITS,
+    SLOT_BITS,
+    ENTRY_BITS,
+    POINTER_BITS,
+    CONTEXT_BITS,
+    PACES
+);
 
 impl<
     const DATA_BITS: usize,
@@ -63,6 +80,7 @@ impl<
     const ENTRY_BITS: usize,
     const POINTER_BITS: usize,
     const CONTEXT_BITS: usize,
+    const PACES: usize,
 > Logic
     for Messages<
         DATA_BITS,
@@ -73,6 +91,7 @@ impl<
         ENTRY_BITS,
         POINTER_BITS,
         CONTEXT_BITS,
+        PACES,
     >
 {
     #[hdl_gen]
@@ -151,26 +170,29 @@ impl<
         );
         Source::<Beat<DATA_BITS>>::link(&mut self.port.requests, &mut self.read_requests.packets);
 
-        // Another card's RDMA read.
-        self.read.next = self.port.request_in.header.data.val().into();
-        self.answer.next = 0.into();
-        self.answer.next.kind = PacketKind::Data;
-        self.reply_cookie.next = self.read.val().reply_cookie;
-        if self.reply_cookie.val().get_bits::<21>(3) == self.addend_cookies.val() {
-            self.answer.next.kind = PacketKind::Addend;
-        }
-        self.answer.next.destination = self.read.val().origin;
-        self.answer.next.origin = self.read.val().destination;
-        self.answer.next.position = self.read.val().reply_address;
-        self.answer.next.cookie = self.read.val().reply_cookie;
-        self.port.replies.valid.next = self.port.request_in.header.valid.val();
-        self.port.replies.data.next.header = self.answer.val().to_bits().into();
-        self.port.replies.data.next.channel = VirtualChannel::Data;
-        self.port.replies.data.next.address = self.read.val().position;
-        self.port.replies.data.next.length = self.read.val().length;
-        self.port.replies.data.next.announce = true;
-        self.port.replies.data.next.cookie = self.read.val().cookie;
-        self.port.request_in.header.ready.next = self.port.replies.ready.val();
+        // The pace of our RDMA reads.
+        clock!(self, clock, pacer, tally, answers);
+        self.pacer.reset.next = self.reset.val();
+        self.tally.reset.next = self.reset.val();
+        self.pacing.next = self.port.settings.val().pacing;
+        self.pacer.pacing.next = self.pacing.val();
+        self.pacer.region.next = self.port.region.val();
+        self.read_requests.is_pacing.next = self.paces.val() && self.pacing.val().nodes.any();
+        Source::<RdmaReadHeader>::join(&mut self.read_requests.to_pacer, &mut self.pacer.reads);
+        Source::<RdmaReadHeader>::join(
+            &mut self.pacer.requests,
+            &mut self.read_requests.from_pacer,
+        );
+        Source::<ReadNumber>::join(&mut self.tally.numbers, &mut self.pacer.numbers);
+        Source::<Length>::join(&mut self.pacer.opened, &mut self.tally.opened);
+        self.pacer.landed.next = self.tally.landed.val();
+
+        // Another card's.
+        self.answers.reset.next = self.reset.val();
+        self.answers.paces.next = self.paces.val();
+        self.answers.region.next = self.port.region.val();
+        Sink::<Raw>::link(&mut self.port.request_in.header, &mut self.answers.reads);
+        Source::<Transfer>::link(&mut self.port.replies, &mut self.answers.replies);
 
         // The data for one of ours.
         self.data.next = self.port.data_in.header.data.val().into();
@@ -184,6 +206,13 @@ impl<
         self.read_payload.next.cookie = self.data.val().cookie;
         self.destination.next = self.data.val().destination;
         self.read_payload.next.owner = self.destination.val().get_bits::<6>(10);
+        self.is_paced.next = self.paces.val() && self.data.val().paced;
+        if self.is_paced.val() {
+            self.read_payload.next.announce = false;
+            if self.data.val().refused {
+                self.read_payload.next.bytes = 0.into();
+            }
+        }
 
         Source::<Delivery>::join(&mut self.arrivals.deliveries, &mut self.deliveries.push[0]);
         Source::<Delivery>::join(&mut self.arrivals.closed_overflows, &mut self.deliveries.push[1]);
@@ -191,6 +220,14 @@ impl<
         self.deliveries.push[3].valid.next = self.port.data_in.header.valid.val();
         self.deliveries.push[3].data.next = self.read_payload.val();
         self.port.data_in.header.ready.next = self.deliveries.push[3].ready.val();
+        self.tally.announcements.ready.next = self.deliveries.push[3].ready.val();
+        if self.paces.val() && !self.tally.packets.ready.val() {
+            self.deliveries.push[3].valid.next = self.tally.announcements.valid.val();
+            self.deliveries.push[3].data.next = self.tally.announcements.data.val();
+            self.port.data_in.header.ready.next = false;
+        }
+        self.tally.packets.valid.next = self.is_paced.val() && self.deliveries.push[3].ready.val();
+        self.tally.packets.data.next = self.data.val();
         self.deliveries.push[4].valid.next = self.port.sent.valid.val();
         self.deliveries.push[4].data.next = 0.into();
         self.deliveries.push[4].data.next.announce = true;
@@ -200,13 +237,16 @@ impl<
         self.port.sent.ready.next = self.deliveries.push[4].ready.val();
         Source::<Delivery>::link(&mut self.port.deliveries, &mut self.deliveries.pop);
 
-        self.port.busy.next = self.matcher.working.val();
+        self.port.busy.next =
+            self.matcher.working.val() || (self.paces.val() && self.pacer.working.val());
         if self.matcher.refused.val() {
             self.port.fault.next.fault = Fault::BadCommand;
             self.port.fault.next.owner = self.matcher.refused_owner.val();
         } else if self.arrivals.fault.val() != Fault::None {
             self.port.fault.next.fault = self.arrivals.fault.val();
             self.port.fault.next.owner = self.arrivals.owner.val();
+        } else if self.answers.fault.val().fault != Fault::None {
+            self.port.fault.next = self.answers.fault.val();
         }
     }
 }

@@ -6,8 +6,11 @@ mod engine;
 mod match_actions;
 mod occupancy;
 mod overflow_buffers;
+mod pacer;
+mod read_answers;
 mod read_requests;
 mod searches;
+mod tally;
 
 pub use engine::Messages;
 

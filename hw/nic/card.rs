@@ -80,9 +80,9 @@ pub struct Nic<
     fault: DFF<FaultReport>,
     region: Signal<Local, Region>,
     #[default(constant(VirtualChannel::Request as usize))]
-    request_channel: Constant<Bits<2>>,
+    request_channel: Constant<Bits<4>>,
     #[default(constant(VirtualChannel::Data as usize))]
-    data_channel: Constant<Bits<2>>,
+    data_channel: Constant<Bits<4>>,
 }
 
 impl<
@@ -201,15 +201,16 @@ impl<
         self.loopbacks[0].sent.valid.next = self.engines.port.onward.valid.val();
         self.loopbacks[0].sent.data.next.data = self.engines.port.onward.data.val().data;
         self.loopbacks[0].sent.data.next.last = self.engines.port.onward.data.val().last;
-        self.port.source_channels[0].next = self.engines.port.onward.data.val().channel;
+        self.port.source_buffers[0].next =
+            bit_cast::<4, 2>(self.engines.port.onward.data.val().channel);
         self.engines.port.onward.ready.next = self.loopbacks[0].sent.ready.val();
         Source::<Beat<DATA_BITS>>::join(
             &mut self.engines.port.requests,
             &mut self.loopbacks[1].sent,
         );
-        self.port.source_channels[1].next = self.request_channel.val();
+        self.port.source_buffers[1].next = self.request_channel.val();
         Source::<Transfer>::join(&mut self.engines.port.replies, &mut self.transmit.replies);
-        self.port.source_channels[2].next = self.data_channel.val();
+        self.port.source_buffers[2].next = self.data_channel.val();
         clock!(self, clock, answers);
         self.answers.reset.next = self.reset.val();
         self.answers.push[0].valid.next = self.transmit.replied.valid.val();
@@ -227,6 +228,7 @@ impl<
 
         // From the link, or from this card itself.
         self.port.label.next = 0.into();
+        self.port.rx_extension.next = 0.into();
         for c in 0..3 {
             self.loopbacks[c].clock.next = self.clock.val();
             self.loopbacks[c].reset.next = self.reset.val();

@@ -13,5 +13,6 @@ mod read_ahead;
 mod receive;
 mod reply_turns;
 mod transmit;
+mod waiting_grants;
 
 pub use card::Nic;

@@ -1,6 +1,7 @@
 use super::commands::Commands;
 use super::read_ahead::ReadAhead;
 use super::reply_turns::ReplyTurns;
+use super::waiting_grants::WaitingGrants;
 use crate::cells::{Beat, BeatSink, Fifo, Merge, Sink, Slice, Source};
 use crate::dma::{Burst, ReadData, Region};
 use crate::engines::read_id;
@@ -48,6 +49,7 @@ pub struct Transmit<
     commands: Commands<DATA_BITS>,
     inline_payloads: Fifo<Beat<DATA_BITS>, { clog2(SPARE_INLINE_BEATS) }>,
     command_sender: Sender<DATA_BITS, READ_TAG_BITS>,
+    grants: WaitingGrants,
     turns: ReplyTurns<CONTEXT_BITS, REPLY_ROW_BITS>,
     ahead: ReadAhead<DATA_BITS>,
     responder: Sender<DATA_BITS, REPLY_TAG_BITS, REPLY_BEAT_BITS, REPLY_FLAGS>,
@@ -81,6 +83,7 @@ impl<
         Self {
             commands: Commands::new(preset),
             command_sender: Sender::new(ids.commands),
+            grants: WaitingGrants::new(preset.has_adaptive_routing()),
             responder: Sender::new(ids.replies),
             ..Self::default()
         }
@@ -138,7 +141,10 @@ impl<
         self.turns.reset.next = self.reset.val();
         self.turns.shared.next = self.shared.val();
         self.turns.region.next = self.region.val();
-        Sink::<Transfer>::link(&mut self.replies, &mut self.turns.replies);
+        clock!(self, clock, grants);
+        self.grants.reset.next = self.reset.val();
+        Sink::<Transfer>::link(&mut self.replies, &mut self.grants.replies);
+        Source::<Transfer>::join(&mut self.grants.onward, &mut self.turns.replies);
         Source::<Transfer>::join(&mut self.turns.turns, &mut self.ahead.replies);
         clock!(self, clock, ahead);
         self.ahead.reset.next = self.reset.val();
@@ -171,6 +177,7 @@ impl<
         Source::<Sent>::link(&mut self.sent, &mut self.announced.pop);
 
         self.working.next = self.command_sender.working.val()
+            || self.grants.working.val()
             || self.turns.working.val()
             || self.ahead.working.val()
             || self.responder.working.val();

@@ -18,13 +18,17 @@ pub struct Crossbar<const DATA_BITS: usize, const PORTS: usize> {
     pub outputs: [BeatSource<DATA_BITS>; PORTS],
     /// The input that the last output is lent to, as one bit.
     pub last_owner: Signal<Out, Bits<PORTS>>,
+    /// The outputs that are lent, and those that an input waits for.
+    pub lent: Signal<Out, Bits<PORTS>>,
+    pub asked: Signal<Out, Bits<PORTS>>,
+    /// The inputs that they are lent to.
+    pub connected: Signal<Out, Bits<PORTS>>,
     #[default(each())]
     inlets: [Inlet<DATA_BITS, PORTS>; PORTS],
     #[default(each())]
     outlets: [Outlet<DATA_BITS, PORTS>; PORTS],
     // Sets of inputs.
     offering: Signal<Local, Bits<PORTS>>,
-    connected: Signal<Local, Bits<PORTS>>,
     moving: Signal<Local, Bits<PORTS>>,
 }
 
@@ -34,11 +38,16 @@ impl<const DATA_BITS: usize, const PORTS: usize> Logic for Crossbar<DATA_BITS, P
         self.offering.next = 0.into();
         self.connected.next = 0.into();
         self.moving.next = 0.into();
+        self.lent.next = 0.into();
+        self.asked.next = 0.into();
         for n in 0..PORTS {
             if self.inputs[n].valid.val() {
                 self.offering.next = self.offering.val().replace_bit(n, true);
             }
             self.connected.next = self.connected.val() | self.outlets[n].owner.val();
+            if self.outlets[n].owner.val().any() {
+                self.lent.next = self.lent.val().replace_bit(n, true);
+            }
             if self.outputs[n].ready.val() {
                 self.moving.next = self.moving.val() | self.outlets[n].owner.val();
             }
@@ -52,6 +61,7 @@ impl<const DATA_BITS: usize, const PORTS: usize> Logic for Crossbar<DATA_BITS, P
                 self.inputs[i].valid.val() && !self.connected.val().get_bit(i);
             self.inputs[i].ready.next =
                 self.moving.val().get_bit(i) || self.inlets[i].discards.val();
+            self.asked.next = self.asked.val() | self.inlets[i].wanted.val();
         }
 
         for o in 0..PORTS {

@@ -9,7 +9,7 @@ bundle! {
     pub struct Store {
         valid: bool,
         register: Bits<16>,
-        value: Bits<32>,
+        value: Bits<80>,
     }
 }
 
@@ -99,7 +99,9 @@ impl<const DATA_BITS: usize, const CROSSBAR_PORTS: usize> Logic
                 {
                     self.stored.d.next.valid = true;
                     self.stored.d.next.register = self.request.val().source;
-                    self.stored.d.next.value = self.request.val().length;
+                    self.stored.d.next.value = (bit_cast::<80, 48>(self.request.val().position)
+                        << 32)
+                        | bit_cast::<80, 32>(self.request.val().length);
                     self.stage.d.next = Stage::Storing;
                 }
             }
@@ -119,7 +121,7 @@ impl<const DATA_BITS: usize, const CROSSBAR_PORTS: usize> Logic
         if self.pins.valid.val() {
             self.stored.d.next.valid = true;
             self.stored.d.next.register = self.pins.register.val();
-            self.stored.d.next.value = self.pins.value.val();
+            self.stored.d.next.value = bit_cast::<80, 32>(self.pins.value.val());
         }
         self.busy.next = self.stored.q.val().valid || (self.stage.q.val() == Stage::Loading);
 

@@ -15,11 +15,12 @@ const BUILT_IN: &str = "../presets";
 const EXAMPLES: &str = "../../examples/presets";
 
 /// Every parameter that `sized!` uses. Rust cannot yet work one out from another within a type.
-fn parameters(preset: Preset) -> [(&'static str, usize); 37] {
+fn parameters(preset: Preset) -> [(&'static str, usize); 41] {
     let (sizes, bytes) = (preset.description(), preset.beat_bytes());
     let endpoints = preset.contexts() * ENDPOINTS;
     let vector_beats = ACCUMULATORS * MAX_PAYLOAD_BYTES / bytes;
     let cores = preset.handler_cores().max(1);
+    let crossbars = preset.lanes() * matchwire_spec::ROUTED_CHANNELS;
     let log2 = |size: usize| size.ilog2() as usize;
     [
         ("DATA_BITS", 8 * bytes),
@@ -57,8 +58,12 @@ fn parameters(preset: Preset) -> [(&'static str, usize); 37] {
         ("CODE_ROW_BITS", log2(handler_code_bytes(cores) / 8)),
         ("STATE_ROW_BITS", log2(handler_state_bytes(cores) / 8)),
         ("ATTACHMENT_BITS", log2(preset.contexts() * ATTACHMENTS)),
-        ("PORTS", matchwire_spec::SWITCH_PORTS),
-        ("CROSSBAR_PORTS", matchwire_spec::SWITCH_PORTS + 1),
+        ("PORTS", preset.radix()),
+        ("CROSSBAR_PORTS", preset.radix() + 1),
+        ("CROSSBARS", crossbars),
+        ("BUFFERS", crossbars + 1),
+        ("LABEL_BITS", 7 + if preset.has_adaptive_routing() { 2 * preset.radix() } else { 0 }),
+        ("PACES", preset.has_adaptive_routing().into()),
     ]
 }
 

@@ -13,6 +13,16 @@ pub struct Tops {
     pub switch: fn() -> Design,
 }
 
+/// The large modules of which a switch has many, and which a simulator should compile only once.
+pub const REPEATED_IN_SWITCH: [&str; 6] = [
+    "matchwire_switch_alu",
+    "matchwire_switch_port",
+    "matchwire_switch_intake",
+    "matchwire_switch_ingress",
+    "matchwire_switch_crossbar",
+    "matchwire_switch_egress",
+];
+
 macro_rules! sized {
     () => {
         use matchwire_hw as hw;
@@ -31,7 +41,17 @@ macro_rules! sized {
             REPLY_FLAGS,
         >;
         pub type Switch<const BUILT: usize = PORTS, const ONE_MORE: usize = CROSSBAR_PORTS> =
-            hw::switch::Switch<DATA_BITS, BUILT, ONE_MORE, TREES, TREE_CREDITS, TREE_ROW_BITS>;
+            hw::switch::Switch<
+                DATA_BITS,
+                BUILT,
+                ONE_MORE,
+                TREES,
+                TREE_CREDITS,
+                TREE_ROW_BITS,
+                CROSSBARS,
+                BUFFERS,
+                LABEL_BITS,
+            >;
         pub type HostPort =
             hw::host_port::HostPort<DATA_BITS, DATA_BYTES, DATA_WORDS, RING_ROW_BITS, CONTEXT_BITS>;
         pub type Matcher = hw::matching::Matcher<SLOT_BITS, ENTRY_BITS, POINTER_BITS, CONTEXT_BITS>;
@@ -47,6 +67,7 @@ macro_rules! sized {
             ENTRY_BITS,
             POINTER_BITS,
             CONTEXT_BITS,
+            PACES,
         >;
         type Collectives = hw::offload::Collectives<
             DATA_BITS,

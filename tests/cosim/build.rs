@@ -22,10 +22,13 @@ fn built<B: Block>(name: &str, block: fn() -> B) -> Design {
 fn other_forms() -> Vec<Design> {
     let (card, switch) = ((ecp5::tops().nic)(), (ecp5::tops().switch)());
     keep("nic_again.v", &card.text());
-    let repeated = ["matchwire_switch_alu", "matchwire_switch_port", "matchwire_switch_intake"];
     let mut forms = vec![
         Design::skipping("poisoned_nic", &poison::poisoned(&card), &[]),
-        Design::skipping("poisoned_switch", &poison::poisoned(&switch), &repeated),
+        Design::skipping(
+            "poisoned_switch",
+            &poison::poisoned(&switch),
+            &matchwire_tops::REPEATED_IN_SWITCH,
+        ),
     ];
     if cfg!(feature = "raw") {
         let offset = "localparam Entry_length = ";
@@ -41,13 +44,29 @@ fn other_forms() -> Vec<Design> {
             Design::new("mutant_switch", mutants::with_bugs("ecp5", "matchwire_switch", switch));
         forms.push(switch.sharing("matchwire_switch_alu").sharing("matchwire_switch_port"));
         forms.push(Design::new("mutant_nic", mutants::with_bugs("ecp5", "matchwire_nic", card)));
-        let wide = (matchwire_tops::preset_midrange::tops().nic)();
+        let card = (matchwire_tops::preset_midrange::tops().nic)();
         forms.push(Design::new(
             "wide_mutant_nic",
-            mutants::with_bugs("midrange", "matchwire_nic", wide),
+            mutants::with_bugs("midrange", "matchwire_nic", card),
         ));
+        let (card, switch) = ((datacenter::tops().nic)(), (datacenter::tops().switch)());
+        forms.push(Design::new(
+            "paced_mutant_nic",
+            mutants::with_bugs("datacenter", "matchwire_nic", card),
+        ));
+        let switch = mutants::with_bugs("datacenter", "matchwire_switch", switch);
+        let switch = Design::new("adaptive_mutant_switch", switch);
+        forms.push(matchwire_tops::REPEATED_IN_SWITCH.into_iter().fold(switch, Design::sharing));
     }
     forms
+}
+
+fn wide_alu() -> Design {
+    let (name, block) = ("alu_datacenter", || reduce::Alu::<512>::new(datacenter::preset()));
+    match cfg!(feature = "mutants") {
+        true => Design::new(name, mutants::with_bugs("datacenter", name, verilog(name, block))),
+        false => built(name, block),
+    }
 }
 
 fn main() {
@@ -74,10 +93,10 @@ fn main() {
         design::<cells::Arbiter<5>>("arbiter"),
         design::<cells::Fifo<cells::Beat<64>, 2>>("fifo"),
         design::<cells::Slice<cells::Beat<64>>>("slice"),
-        design::<link::Port<512, 4>>("port_datacenter"),
+        design::<link::Port<512, 4, 10>>("port_datacenter"),
         design::<link::Port<64, 4>>("port_ecp5"),
         design::<riscv::Hart>("hart"),
-        built("alu_datacenter", || reduce::Alu::<512>::new(datacenter::preset())),
+        wide_alu(),
         design::<reduce::Alu<64>>("alu_ecp5"),
     ];
     matchwire_verilate::build(blocks.into_iter().chain(other_forms()));

@@ -48,12 +48,15 @@ module link_credits (
     input [19:0] freeing
 );
     wire reset, flits_valid, sources_0_ready, sources_1_ready, sources_2_ready;
-    wire [`W+2:0] flits_data;
+    wire [`W+4:0] flits_data;
     wire [19:0] freed;
     // As on the card, whose first source has two channels.
     wire [1:0] channels_0 = collective ? 3 : 0, channels_1 = 1, channels_2 = 2;
     first_reset start (.*);
-    matchwire_nic_transmitter transmitter (.offering(), .starved(), .*);
+    matchwire_nic_transmitter transmitter (
+        .buffers_0({2'd0, channels_0}), .buffers_1({2'd0, channels_1}), .buffers_2({2'd0, channels_2}),
+        .freed({30'd0, freed}), .offering(), .starved(), .solvent(), .roomy(), .*
+    );
 
     // A source does not withdraw its offer, or change its channel.
     holds_still #(2, 1) source_0 (clock, reset, sources_0_valid, sources_0_ready, channels_0);
@@ -64,7 +67,7 @@ module link_credits (
         wire wanting = sources_0_valid && channels_0 == channel
             || sources_1_valid && channels_1 == channel
             || sources_2_valid && channels_2 == channel;
-        wire sent = flits_valid && flits_ready && flits_data[`W+1+:2] == channel;
+        wire sent = flits_valid && flits_ready && flits_data[`W+1+:4] == channel;
         reg [7:0] count;
         reg [4:0] lots;
         wire [4:0] report = freeing[5*channel+:5], gain = report - lots;

@@ -181,3 +181,29 @@ fn unsigned_types_compare_without_sign_and_integer_sums_wrap() {
 fn a_minloc_tie_goes_to_the_smaller_index_in_padded_pairs() {
     holds_everywhere(4, "reductions", "ties");
 }
+
+#[test]
+fn small_elements_round_at_each_step_as_the_c_library_does() {
+    holds_everywhere(4, "training", "small-elements");
+    let report = run("rtl", 4, "training").args(["small-elements"]).report();
+    assert_eq!(report["ranks"][0]["reductions"]["on_host"], 0);
+}
+
+#[test]
+fn reduce_scatter_and_allgather_are_right_and_in_the_switches_send_no_message() {
+    holds_everywhere(9, "training", "blocks");
+    deep(run("model", 13, "training")).args(["blocks"]).passes();
+    run("model", 18, "training").options(["-ppn", "2"]).args(["blocks"]).passes();
+    let points = [
+        "reduce-scatter",
+        "64",
+        "reduce-scatter",
+        "65536",
+        "allgather",
+        "64",
+        "allgather",
+        "65536",
+    ];
+    let report = run("rtl", 8, "collective_times").args(points).report();
+    assert_eq!(report["ranks"][0]["posted"]["searches"], 0);
+}

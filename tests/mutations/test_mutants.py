@@ -20,6 +20,9 @@ TESTS = {
     "accumulators": ("card", ["accumulators::"]),
     "handlers": ("card", ["endpoints::handlers::"]),
     "nic/read_ahead": ("card", ["read_ahead::"]),
+    "messages/pacing": ("card", ["pacing::", "overtake_each_other"]),
+    "switch": ("switch", ["lanes::"]),
+    "reduce": ("alu", []),
 }
 
 

@@ -53,7 +53,7 @@ static int float_of(Format format, int giver, int index) {
 }
 
 static void floats_round_at_each_step(Format format, MPI_Op op, int count) {
-    uint16_t *given = malloc(2 * count), *all = guarded(2 * count), *own = guarded(count / 4 * 2);
+    uint16_t *given = calloc(count, 2), *all = guarded(2 * count), *own = guarded(count / 4 * 2);
     for (int i = 0; i < count; i++) given[i] = float_of(format, rank, i);
     MPI_Allreduce(given, all, count, format.type, op, WORLD);
     for (int i = 0; i < count; i++) {

@@ -1,6 +1,6 @@
-//! Whole programs on fat trees and on bad wires.
+//! Whole programs on fat trees and dragonflies, and on bad wires.
 
-use crate::support::{BACKENDS, Run, compile};
+use crate::support::{BACKENDS, Run, compile, scratch};
 use serde_json::Value;
 
 fn total(report: &Value, figure: &str) -> u64 {
@@ -84,17 +84,109 @@ fn a_long_wire_is_not_taken_for_a_dead_one() {
 }
 
 #[test]
-fn an_incast_fills_one_link_and_stalls_its_senders() {
+fn an_incast_fills_one_link_and_without_control_stalls_its_senders() {
     const BYTES: u64 = 256 << 10;
     for backend in BACKENDS {
-        let report = Run::new(backend, 5, compile("incast")).args([BYTES.to_string()]).report();
-        let (crowded, sender) = (link(&report, "switch.0"), link(&report, "card1"));
-        assert_eq!((&crowded["to"], &sender["to"]), (&"card0".into(), &"switch.1".into()));
-        // A header takes a beat for each 32 of payload, and a few more packets come and go.
-        let beyond_payload = crowded["bytes"].as_u64().unwrap() - 4 * BYTES * 33 / 32;
-        assert!(beyond_payload < 4096, "{crowded}");
-        assert!((0.8..1.0).contains(&crowded["utilisation"].as_f64().unwrap()), "{crowded}");
-        assert!(sender["stall_cycles"].as_u64() > report["cycles"].as_u64().map(|all| all / 2));
-        assert_eq!(sender["stall_cycles"], report["ranks"][1]["credit_stall_cycles"]);
+        let run = || Run::new(backend, 5, compile("incast")).args([BYTES.to_string()]);
+        let [paced, unpaced] =
+            [run(), run().set("network.congestion_control=false")].map(Run::report);
+        for report in [&paced, &unpaced] {
+            let (crowded, sender) = (link(report, "switch.0"), link(report, "card1"));
+            assert_eq!((&crowded["to"], &sender["to"]), (&"card0".into(), &"switch.1".into()));
+            // A header takes a beat for each 32 of payload, and a few more packets come and go.
+            let beyond_payload = crowded["bytes"].as_u64().unwrap() - 4 * BYTES * 33 / 32;
+            assert!(beyond_payload < 4096, "{crowded}");
+            assert!((0.8..1.0).contains(&crowded["utilisation"].as_f64().unwrap()), "{crowded}");
+            assert_eq!(sender["stall_cycles"], report["ranks"][1]["credit_stall_cycles"]);
+            assert_eq!(report["profile"]["rendezvous_latencies"]["messages"], 4);
+        }
+        let of_sender = |report, name: &str| link(report, "card1")[name].as_f64().unwrap();
+        let cycles = unpaced["cycles"].as_f64().unwrap();
+        assert!(of_sender(&unpaced, "stall_cycles") > cycles / 2.0);
+        assert!(of_sender(&paced, "stall_cycles") < cycles / 10.0);
+        assert!(of_sender(&unpaced, "mean_buffered_bytes") > 6000.0);
+        assert!(of_sender(&paced, "mean_buffered_bytes") < 4000.0);
+    }
+}
+
+#[test]
+fn messages_and_collectives_go_round_links_that_are_down() {
+    for (topology, down) in [
+        ("fat-tree", ["leaf0.3", "leaf1.4"]),
+        ("dragonfly", ["group0-switch0.2", "group1-switch1.5"]),
+    ] {
+        for backend in BACKENDS {
+            let run = |program| {
+                Run::new(backend, 17, compile(program))
+                    .set(&format!("network.topology={topology}"))
+                    .set("network.radix=7")
+                    .set(&format!("network.down_links={}", down.join(" ")))
+                    .set("network.placement=random")
+                    .set("mpi.eager_limit=4500")
+            };
+            run("collectives").args(["blocking"]).passes();
+            let report = on_bad_wires(run("crossing")).args(["3"]).report();
+            let links = report["links"].as_array().unwrap();
+            assert!(
+                links
+                    .iter()
+                    .all(|link| down.iter().all(|end| link["from"] != *end && link["to"] != *end))
+            );
+        }
+    }
+}
+
+#[test]
+fn nodes_are_where_the_placement_puts_them() {
+    let folder = scratch();
+    let file = folder.path().join("My Places.txt");
+    std::fs::write(&file, "\u{feff}# rack 2\r\n5, 0\r\n7 2 4\r\n").unwrap();
+    for (placement, ends) in [
+        ("packed", ["leaf0.0", "leaf0.1", "leaf1.0"]),
+        ("spread", ["leaf0.0", "leaf1.0", "leaf2.0"]),
+        ("6\n1\t3 2 0", ["leaf3.0", "leaf0.1", "leaf1.1"]),
+        (file.to_str().unwrap(), ["leaf2.1", "leaf0.0", "leaf3.1"]),
+    ] {
+        let run = Run::new("model", 5, compile("crossing")).set("network.radix=4");
+        let report = run.set(&format!("network.placement={placement}")).report();
+        assert_eq!(["card0", "card1", "card2"].map(|card| link(&report, card)["to"].clone()), ends);
+    }
+}
+
+#[test]
+fn a_network_that_cannot_be_built_is_refused() {
+    for (setting, phrase) in [
+        ("network.placement=0 1 1", "give each its own"),
+        ("network.placement=0 1", "places for 2 nodes, not 5"),
+        ("network.placement=0,8\n1,16\n2,24", "give only their places"),
+        ("network.placement=0 1 2 3 -4", "not `-4`"),
+        ("network.placement=0 1 2 3 99", "lower places"),
+        ("network.placement=no-such-file", "As a file"),
+        ("network.down_links=leaf0.0", "as in leaf0.2"),
+        ("network.down_links=leaf0.2 leaf0.3", "Mark fewer links as down"),
+        ("network.radix=17", "from 4 to 16"),
+    ] {
+        let run = Run::new("model", 5, compile("crossing")).set("network.radix=4");
+        run.set(setting).finish().ended(2, &[phrase]);
+    }
+    let small = Run::new("model", 5, compile("crossing")).options(["--preset", "ecp5"]);
+    small.set("network.topology=dragonfly").finish().ended(2, &["adaptive_routing = false"]);
+}
+
+#[test]
+fn a_preset_may_have_64_ports() {
+    let folder = scratch();
+    let file = folder.path().join("wide.toml");
+    std::fs::write(&file, "name = 'wide'\nradix = 64").unwrap();
+    for (ranks, links) in [(64, 64), (70, 70 + 3 * 32)] {
+        let run = |program| {
+            let run = Run::new("model", ranks, compile(program)).set("mpi.eager_limit=4500");
+            run.options(["--preset".as_ref(), file.as_os_str()])
+        };
+        assert_eq!(
+            run("crossing").args(["2"]).report()["links"].as_array().unwrap().len(),
+            2 * links
+        );
+        run("nonblocking").args(["same-bits"]).passes();
     }
 }

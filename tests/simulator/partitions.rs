@@ -15,6 +15,7 @@ fn threads_and_partitions_change_no_figure() {
         (4, "timing_sensitive", &[][..]),
         (11, "timing_sensitive", &tree),
         (5, "mixed_traffic", &small),
+        (6, "crossing", &["--set=network.topology=dragonfly"]),
     ] {
         for backend in BACKENDS {
             let run = || Run::new(backend, ranks, compile(program)).options(options);

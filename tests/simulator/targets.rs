@@ -198,10 +198,14 @@ fn switches_beat_the_hosts_fourfold_at_128_ranks() {
 
 #[test]
 fn a_long_allreduce_streams_like_a_transfer_and_hides_behind_computation() {
-    let points = ["transfer 4194304", "allreduce 4194304", "iallreduce 1048576"];
+    let points =
+        ["transfer 4194304", "allreduce 4194304", "iallreduce 1048576", "allreduce-bf16 4194304"];
     let [model, rtl] = ["model", "rtl"].map(|backend| {
         let times = collective_times(|program| Run::new(backend, 16, compile(program)), &points);
-        let [[transfer, _], [allreduce, _], [alone, exposed]] = times[..] else { unreachable!() };
+        let [[transfer, _], [allreduce, _], [alone, exposed], [bf16, _]] = times[..] else {
+            unreachable!()
+        };
+        assert!(8.0 * 4_194_304.0 / bf16 >= 90.0, "{backend}: {times:?}");
         assert!(transfer >= 0.95 * allreduce && exposed <= 0.05 * alone, "{backend}: {times:?}");
         allreduce
     });
@@ -236,7 +240,7 @@ fn senders_to_one_rank_fall_out_of_step_on_the_model_as_on_the_rtl() {
         let run = Run::new(backend, 16, compile("alltoall")).set("mpi.alltoall=post-all");
         run.args(["16384"]).finish().succeeded().stdout.trim().parse::<f64>().unwrap()
     });
-    assert!((model / rtl - 1.0).abs() < 0.15, "{model} ns on the model, {rtl} on the RTL");
+    assert!((model / rtl - 1.0).abs() <= 0.1, "{model} ns on the model, {rtl} on the RTL");
 }
 
 #[test]

@@ -129,9 +129,39 @@ macro_rules! collective_records {
                 is_root: bool[1],
                 /// Whose entry it is.
                 tree: u8[7],
+                /// With over 16 ports, the rest of `parent`.
+                more_parent: u8[2],
+                /// Zero.
+                reserved: u8[2],
+                /// With over 16 ports, the rest of `children`.
+                more_children: u64[48],
             }
         }
     };
 }
 
 collective_records!(plain_records);
+
+impl TreeEntry {
+    /// A root has no `parent`.
+    pub fn new(tree: u8, children: crate::Ports, parent: Option<usize>) -> Self {
+        let (is_root, parent) = (parent.is_none(), parent.unwrap_or(0) as u8);
+        Self {
+            children: children as u16,
+            parent: parent % 16,
+            is_root,
+            tree,
+            more_parent: parent / 16,
+            reserved: 0,
+            more_children: children >> 16,
+        }
+    }
+
+    pub fn all_children(&self) -> crate::Ports {
+        self.more_children << 16 | u64::from(self.children)
+    }
+
+    pub fn parent_port(&self) -> Option<usize> {
+        (!self.is_root).then(|| usize::from(self.more_parent * 16 + self.parent))
+    }
+}

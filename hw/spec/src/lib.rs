@@ -18,13 +18,14 @@ mod engines;
 mod handlers;
 mod link;
 mod matching;
+mod network;
 mod node;
+mod pacing;
 mod packets;
 mod preset;
 mod print;
 mod registers;
 mod switch;
-mod topology;
 
 pub use accumulators::*;
 pub use collectives::*;
@@ -36,7 +37,9 @@ pub use engines::*;
 pub use handlers::*;
 pub use link::*;
 pub use matching::*;
+pub use network::*;
 pub use node::NodeId;
+pub use pacing::*;
 pub use packets::*;
 pub use preset::{
     BrokenRule, Description, Link, MAX_MATCH_ENTRIES, MAX_NODES, MIN_MATCH_ENTRIES, Preset,
@@ -44,7 +47,6 @@ pub use preset::{
 pub use print::{c_header, manual};
 pub use registers::*;
 pub use switch::*;
-pub use topology::{Branch, End, Topology, Unbuildable};
 
 /// Size of every command, completion and packet header.
 pub const RECORD_BYTES: usize = 32;

@@ -1,6 +1,15 @@
 //! How the two ends of a link make it reliable.
 
+use crate::VirtualChannel;
 use crate::describe::plain_records;
+
+/// Between switches with adaptive routing, each channel but `Collective` has this many lanes, with
+/// a buffer and credits for each.
+pub const LANES: usize = 3;
+/// The channels that have lanes, and that go by the routing table.
+pub const ROUTED_CHANNELS: usize = VirtualChannel::Collective as usize;
+/// The buffers of such a link.
+pub const MAX_BUFFERS: usize = LANES * ROUTED_CHANNELS + 1;
 
 /// Beats that the receiving end of a link buffers per channel: the sender's credits after reset.
 pub const LINK_CREDITS: usize = 128;
@@ -16,6 +25,12 @@ pub const DOWN_CYCLES: usize = 16384;
 pub const MARK_BITS: usize = 5;
 /// What a closing transfer takes as well: the rest of its `Sideband`.
 pub const TRAILER_BITS: usize = 73;
+/// What an `Extension` adds to each of those two.
+pub const EXTENSION_MARK_BITS: usize = 2;
+pub const EXTENSION_TRAILER_BITS: usize = 30;
+/// An `Extension` counts in the CRC as if so many bits lay between it and the end of its transfer.
+/// That is more than a frame has, so no two bits of a frame count alike.
+pub const EXTENSION_DISTANCE: usize = 8192;
 /// The bits of a `Sideband` that come before its `check`.
 pub const CHECKED_BITS: usize = 43;
 /// (x + 1)(x^31 + x^3 + 1), with x^0 in the top bit. It catches any three wrong bits in a frame,
@@ -58,6 +73,16 @@ macro_rules! link_records {
                 /// transfer's `tlast`, `tid`, the fields above, and `tdata`.
                 check: u32[32],
             }
+            /// What a transfer has as well between switches that use lanes. Buffers are numbered by
+            /// channel: 0 to 3 for lane 0, 4 to 6 for lane 1, and 7 to 9 for lane 2. The CRC after
+            /// each transfer has that of these bits added to it, from zero and with
+            /// `EXTENSION_DISTANCE` zeros after them. So any other link need not carry it.
+            Extension {
+                /// The number of the beat's buffer is four times this, plus `tid`.
+                buffer: u8[2],
+                /// As in `Sideband`, for buffers 4 to 9.
+                credits: u32[30],
+            }
         }
     };
 }
@@ -69,4 +94,17 @@ pub fn link_crc(remainder: u32, bits: impl IntoIterator<Item = bool>) -> u32 {
     bits.into_iter().fold(remainder, |remainder, bit| {
         remainder >> 1 ^ if (remainder & 1 == 1) == bit { 0 } else { LINK_POLYNOMIAL }
     })
+}
+
+/// The number of the buffer for one lane of a channel.
+pub const fn buffer_of(channel: VirtualChannel, lane: usize) -> usize {
+    if lane == 0 { channel as usize } else { 1 + lane * ROUTED_CHANNELS + channel as usize }
+}
+
+/// The channel and the lane of a buffer.
+pub const fn lane_of(buffer: usize) -> (VirtualChannel, usize) {
+    if buffer < VirtualChannel::ALL.len() {
+        return (VirtualChannel::ALL[buffer], 0);
+    }
+    (VirtualChannel::ALL[(buffer - 1) % ROUTED_CHANNELS], (buffer - 1) / ROUTED_CHANNELS)
 }

@@ -136,7 +136,15 @@ macro_rules! packet_records {
                 /// Zero.
                 bytes: u16[12],
                 /// Zero.
-                reserved: u16[15],
+                reserved: u16[2],
+                /// For a grant: the asking card's number for the read that it is part of.
+                read: u16[10],
+                /// It is a grant, as in `Pacing`. It is answered even if its buffer leaves the region.
+                paced: bool[1],
+                /// The answer may take any path.
+                any_path: bool[1],
+                /// Another grant follows, so this one gives no `Sent` and no `last` packet.
+                more: bool[1],
                 /// As in `PacketHead`.
                 destination: u16[16],
                 /// As in `PacketHead`.
@@ -152,7 +160,7 @@ macro_rules! packet_records {
                 /// The receive's cookie.
                 reply_cookie: u32[24],
             }
-            /// Payload for a known address. The last packet gives `RdmaReadDone`.
+            /// Payload for a known address. Unless it is `paced`, the last packet gives `RdmaReadDone`.
             DataHeader {
                 /// As in `PacketHead`.
                 kind: PacketKind[4],
@@ -161,7 +169,15 @@ macro_rules! packet_records {
                 /// As in `PacketHead`.
                 bytes: u16[12],
                 /// Zero.
-                reserved: u16[15],
+                reserved: u16[2],
+                /// From the RDMA read.
+                read: u16[10],
+                /// From the RDMA read.
+                paced: bool[1],
+                /// From the RDMA read. The switches choose the path, so packets may pass each other.
+                any_path: bool[1],
+                /// The grant's buffer left the region. No payload follows, and the read never completes.
+                refused: bool[1],
                 /// As in `PacketHead`.
                 destination: u16[16],
                 /// As in `PacketHead`.

@@ -37,6 +37,8 @@ pub struct Description {
     pub endpoint_slots: usize,
     pub endpoint_lines: usize,
     pub reads_in_flight: usize,
+    pub radix: usize,
+    pub adaptive_routing: bool,
     pub clock_mhz: usize,
     pub link: Link,
 }
@@ -158,6 +160,7 @@ impl Description {
             within("reads_in_flight", self.reads_in_flight, 1..=self.usual_reads_in_flight(), why)?;
         }
 
+        power_of_two("radix", self.radix, crate::RADICES, "")?;
         within("clock_mhz", self.clock_mhz, 10..=2000, "")?;
         let Link::Serial { mbit_s } = self.link else { return Ok(()) };
         rule("link_gbit_s", (1000..=1_600_000).contains(&mbit_s), "must be from 1 to 1600".into())?;
@@ -264,6 +267,21 @@ impl Preset {
     /// the usual.
     pub const fn handler_tags(self) -> usize {
         2 * self.read_tags()
+    }
+
+    /// Ports of the switch.
+    pub const fn radix(self) -> usize {
+        self.0.radix
+    }
+
+    /// Whether the switch has lanes and chooses among paths, and the card paces its reads.
+    pub const fn has_adaptive_routing(self) -> bool {
+        self.0.adaptive_routing
+    }
+
+    /// Of each routed channel of the switch.
+    pub const fn lanes(self) -> usize {
+        if self.0.adaptive_routing { crate::LANES } else { 1 }
     }
 
     /// Aggregation trees that can pass through one switch or card.

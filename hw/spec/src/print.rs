@@ -14,7 +14,11 @@ const CONSTANTS: &[(&str, u64, &str)] = &[
         NODE_ADDRESS_BITS as u64,
         "The low bits of a network address name a node, and the rest a context of its card.",
     ),
-    ("TURN_BYTES", TURN_BYTES as u64, "What a context of a shared card answers in one turn."),
+    (
+        "TURN_BYTES",
+        TURN_BYTES as u64,
+        "What a context of a shared card answers in one turn, and a grant asks for.",
+    ),
     ("COMMAND_RING_BYTES", COMMAND_RING_BYTES as u64, "Size of the command ring."),
     ("LINE_BYTES", LINE_BYTES as u64, "Every command starts on a line."),
     ("RING_REPORT_LINES", RING_REPORT_LINES as u64, "Freed lines that give `LinesFreed`."),
@@ -30,8 +34,26 @@ const CONSTANTS: &[(&str, u64, &str)] = &[
     ("FRAME_BEATS", FRAME_BEATS as u64, "The most beats in a link's frame."),
     ("LINK_POLYNOMIAL", LINK_POLYNOMIAL as u64, "Of a frame's CRC, with x^0 in the top bit."),
     ("ROUTE_ROWS", ROUTE_ROWS as u64, "Rows of a switch's routing table."),
-    ("OWN_PORT", OWN_PORT as u64, "In a route, the switch itself: one more than its last port."),
-    ("NO_PORT", NO_PORT as u64, "In a route, discard the packet."),
+    (
+        "OWN_PORT",
+        OWN_PORT as u64,
+        "In a route, a switch of 16 ports itself. At any radix that is one more than the last port.",
+    ),
+    (
+        "NO_PORT",
+        NO_PORT as u64,
+        "In a route of that switch, discard the packet, as any number above its own does.",
+    ),
+    ("ROOMY_CREDITS", ROOMY_CREDITS as u64, "A lane with fewer credits is a poor choice."),
+    (
+        "OUTPUT_QUEUE_BEATS",
+        OUTPUT_QUEUE_BEATS as u64,
+        "Beats in the queue of each lane at an output.",
+    ),
+    ("CROWDED_PACKETS", CROWDED_PACKETS as u64, "Packets in a row that make an output crowded."),
+    ("CROWDED_BEATS", CROWDED_BEATS as u64, "Beats that make it so in that queue."),
+    ("EXTENSION_DISTANCE", EXTENSION_DISTANCE as u64, "Places an `Extension` in its frame's CRC."),
+    ("PACED_READS", PACED_READS as u64, "Paced reads that a card can have unfinished."),
     (
         "COUNTER_COOKIES",
         COUNTER_COOKIES as u64,
@@ -151,7 +173,13 @@ const CHAPTERS: &[(&str, &[CodeTable], &[RecordTable])] = &[
     (
         "Packets",
         &[VirtualChannel::TABLE, PacketKind::TABLE],
-        &[PacketHead::TABLE, MessageHeader::TABLE, RdmaReadHeader::TABLE, DataHeader::TABLE],
+        &[
+            PacketHead::TABLE,
+            MessageHeader::TABLE,
+            RdmaReadHeader::TABLE,
+            DataHeader::TABLE,
+            Pacing::TABLE,
+        ],
     ),
     (
         "Collectives",
@@ -196,8 +224,12 @@ const CHAPTERS: &[(&str, &[CodeTable], &[RecordTable])] = &[
             JobTrace::TABLE,
         ],
     ),
-    ("Links", &[], &[Sideband::TABLE]),
-    ("The switch", &[SwitchRegister::TABLE], &[RouteEntry::TABLE]),
+    ("Links", &[], &[Sideband::TABLE, Extension::TABLE]),
+    (
+        "The switch",
+        &[SwitchRegister::TABLE],
+        &[RouteEntry::TABLE, PortEntry::TABLE, PortGroup::TABLE],
+    ),
 ];
 
 /// The register manual, in Markdown.

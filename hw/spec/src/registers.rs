@@ -141,6 +141,9 @@ macro_rules! register_codes {
                 /// code and state, and the rest have none. After reset it covers `BuiltContexts`,
                 /// and never more. Change it only while nothing is attached.
                 HandlerShares,
+                /// Write only. Takes a `Pacing`. Change it only while no RDMA read is unfinished. A card
+                /// without adaptive routing ignores it.
+                Pacing,
             }
             /// A context's doorbells, 8 bytes apart. They act at once, even while commands wait.
             Doorbell: 9 {

@@ -15,9 +15,9 @@ const PROJECTED_RANKS: usize = 7861;
 
 pub fn barrier(cluster: &mut Cluster) -> Result<Vec<Value>, Failure> {
     let chosen = cluster.settings;
-    let levels = |ranks| chosen.topology(ranks).map(|topology| topology.levels());
+    let links = |ranks| chosen.topology(ranks).map(|topology| topology.longest_route());
     let mut points = Vec::new();
-    for ranks in (1..=10).map(|power| 1 << power).filter(|&ranks| levels(ranks).is_ok()) {
+    for ranks in (1..=10).map(|power| 1 << power).filter(|&ranks| links(ranks).is_ok()) {
         cluster.mention(&format!("a barrier on {ranks} ranks"));
         let mut times = [0.0; PLACES.len()];
         for (time, collectives) in times.iter_mut().zip(PLACES) {
@@ -27,7 +27,7 @@ pub fn barrier(cluster: &mut Cluster) -> Result<Vec<Value>, Failure> {
         }
         points.push((ranks, "simulated", times));
     }
-    if FULL_TREES.map(levels) == [Ok(1), Ok(2), Ok(3)] {
+    if FULL_TREES.map(links) == [Ok(2), Ok(4), Ok(6)] {
         let full: Vec<_> = points.iter().filter(|point| FULL_TREES.contains(&point.0)).collect();
         let times = [0, 1].map(|place| one_level_more([0, 1, 2].map(|tree| full[tree].2[place])));
         points.push((PROJECTED_RANKS, "projected", times));

@@ -14,12 +14,16 @@ const PLACES: [(&str, Collectives, f64); 3] = [
 ];
 const SHORT: [(&str, u64); 2] = [("barrier", 0), ("allreduce", 8)];
 /// These run on one rank count alone.
-const LONG: [(&str, u64); 6] = [
+const LONG: [(&str, u64); 10] = [
     ("allreduce", 4096),
     ("bcast", 256 << 10),
     ("reduce", 256 << 10),
     ("iallreduce", 1 << 20),
     ("allreduce", 4 << 20),
+    ("allreduce-bf16", 4 << 20),
+    ("reduce-scatter", 4 << 20),
+    ("allgather", 128),
+    ("allgather", 4 << 20),
     ("transfer", 4 << 20),
 ];
 const LONG_RANKS: usize = 16;

@@ -1,8 +1,9 @@
 /* Usage: collective_times WHAT BYTES [WHAT BYTES]...
- * WHAT is barrier, bcast, reduce, allreduce, iallreduce, or transfer: half a round trip between
- * ranks 0 and 1. For each, prints in nanoseconds the mean time of a call on the slowest rank, and
- * how much of that is still spent in MPI if the rank computes for as long. Only iallreduce can
- * hide any. Sleeping stands in for computing: it drives no progress. */
+ * WHAT is barrier, bcast, reduce, allreduce, iallreduce, allreduce-bf16, reduce-scatter, allgather,
+ * or transfer: half a round trip between ranks 0 and 1. BYTES is that of all ranks' blocks together.
+ * For each, prints in nanoseconds the mean time of a call on the slowest rank, and how much of that
+ * is still spent in MPI if the rank computes for as long. Only iallreduce can hide any. Sleeping
+ * stands in for computing: it drives no progress. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,6 +27,13 @@ static void call(const char *what, int count, long computing_ns)
         MPI_Reduce(vector, result, count, MPI_DOUBLE, MPI_SUM, 0, MPI_COMM_WORLD);
     } else if (is(what, "allreduce")) {
         MPI_Allreduce(vector, result, count, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    } else if (is(what, "allreduce-bf16")) {
+        MPI_Allreduce(vector, result, 4 * count, MPIX_BFLOAT16, MPI_SUM, MPI_COMM_WORLD);
+    } else if (is(what, "reduce-scatter")) {
+        MPI_Reduce_scatter_block(vector, result, count / size, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    } else if (is(what, "allgather")) {
+        MPI_Allgather(vector, count / size, MPI_DOUBLE, result, count / size, MPI_DOUBLE,
+                      MPI_COMM_WORLD);
     } else if (is(what, "iallreduce")) {
         struct timespec computing = {computing_ns / 1000000000, computing_ns % 1000000000};
         MPI_Request request;
@@ -80,11 +88,11 @@ int main(int argc, char **argv)
          * calls that hold every rank can be repeated: the others would overlap. */
         if (bytes < WARMED_BYTES)
             call(what, count, 0);
-        int holds_all = is(what, "barrier") || is(what, "allreduce");
+        int holds_all = is(what, "barrier") || is(what, "allreduce") || is(what, "allgather");
         int rounds = holds_all && bytes <= SHORT_BYTES ? SHORT_ROUNDS : 1;
         double alone = time_in_mpi(what, count, rounds, 0);
         double exposed = is(what, "iallreduce") ? time_in_mpi(what, count, 1, (long)alone) : alone;
-        if (strstr(what, "allreduce") || (is(what, "reduce") && rank == 0))
+        if (is(what, "allreduce") || is(what, "iallreduce") || (is(what, "reduce") && rank == 0))
             check_sums(count);
         if (rank == 0)
             printf("%.3f %.3f\n", alone, exposed);

@@ -5,19 +5,19 @@ mod partition;
 mod pcie;
 mod time;
 
-pub use link::{Faults, Harm, Hazard, HeldCredit, Hop, LinkUse, Transfer, wire_time};
+pub use link::{Faults, Framing, Harm, Hazard, HeldCredit, Hop, LinkUse, Transfer};
 pub use partition::{Crossing, Partition, Transport};
 pub use pcie::{PcieLane, PcieRate, ToCard, ToHost};
 pub use time::{Time, earlier};
 
-use matchwire_spec::{End, JobTrace, MatchTrace, Preset, Topology};
+use matchwire_spec::{End, JobTrace, MatchTrace, Network, Preset};
 
 /// The cluster to build.
 #[derive(Clone, Copy, Debug)]
 pub struct Shape {
     /// With the clock and the link's rate that are to be simulated, whatever it was built for.
     pub preset: Preset,
-    pub topology: Topology,
+    pub topology: Network,
     pub faults: Faults,
     /// One link, with its serialisers.
     pub wire: Time,
@@ -35,7 +35,7 @@ pub struct Shape {
 impl Shape {
     /// Nodes on one switch, with perfect wires and PCIe 3.0 x16.
     pub fn flat(preset: Preset, nodes: usize, wire: Time, pcie: Time) -> Self {
-        let (topology, faults) = (Topology::flat(nodes), Faults::default());
+        let (topology, faults) = (Network::flat(nodes), Faults::default());
         Self {
             preset,
             topology,
@@ -78,7 +78,7 @@ pub trait Fabric {
     /// When the first link that has stayed dead was given up, and its sending end.
     fn dead_link(&self) -> Option<(Time, End)>;
 
-    /// By sending end, in the order of `Topology::ends`, for those that this partition owns.
+    /// By sending end, in the order of `Network::ends`, for those that this partition owns.
     fn links(&self) -> Vec<(End, LinkUse)>;
 
     /// Nothing that happens at one end of a link reaches the other sooner than this. It is not zero.

@@ -1,8 +1,11 @@
 //! What a wire carries, how long that takes, and what may happen to it.
 
-use crate::Time;
+use crate::{Shape, Time};
 use matchwire_spec::describe::{Words, from_bytes, to_bytes};
-use matchwire_spec::{End, Link, MARK_BITS, Preset, Sideband, TRAILER_BITS};
+use matchwire_spec::{
+    EXTENSION_MARK_BITS, EXTENSION_TRAILER_BITS, End, Extension, Link, MARK_BITS, Preset, Sideband,
+    TRAILER_BITS,
+};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
@@ -12,40 +15,60 @@ pub struct Transfer {
     /// A narrower beat is followed by zeros.
     pub data: [u8; 64],
     pub last: bool,
+    /// The number of the far buffer. Only its low two bits are on `tid`.
     pub channel: u8,
     pub sideband: Sideband,
+    /// Those of its `Extension`.
+    pub more_credits: u32,
 }
 
 impl Transfer {
+    pub fn extension(&self) -> Extension {
+        Extension { buffer: self.channel >> 2, credits: self.more_credits }
+    }
+
     /// How long it holds the wire.
     #[inline]
-    pub fn duration(&self, preset: Preset) -> Time {
-        wire_time(preset, 1, (!self.sideband.empty).into(), self.sideband.closing.into())
+    pub fn duration(&self, framing: Framing) -> Time {
+        framing.time(1, (!self.sideband.empty).into(), self.sideband.closing.into())
     }
 
     pub fn encode(&self) -> Vec<u8> {
-        [&self.data[..], &[self.last.into(), self.channel], &to_bytes(self.sideband.encode())]
-            .concat()
+        let (marks, credits) = ([self.last.into(), self.channel], self.more_credits.to_le_bytes());
+        [&self.data[..], &marks, &credits, &to_bytes(self.sideband.encode())].concat()
     }
 
     /// Of what `encode` gave.
     pub fn decode(bytes: &[u8]) -> Option<Self> {
         let (&data, rest) = bytes.split_first_chunk()?;
-        let (&[last, channel], sideband) = rest.split_first_chunk()?;
+        let (&[last, channel], rest) = rest.split_first_chunk()?;
+        let (&credits, sideband) = rest.split_first_chunk()?;
         let sideband = Sideband::decode(from_bytes(sideband.try_into().ok()?))?;
-        Some(Self { data, last: last != 0, channel, sideband })
+        Some(Self {
+            data,
+            last: last != 0,
+            channel,
+            sideband,
+            more_credits: u32::from_le_bytes(credits),
+        })
     }
 
     /// Flips one of the bits that cross the wire.
-    pub fn corrupt(&mut self, preset: Preset, random: &mut impl Rng) {
-        let data_bits = if self.sideband.empty { 0 } else { 8 * preset.beat_bytes() };
-        let trailer_bits = if self.sideband.closing { TRAILER_BITS } else { 0 };
-        let bit = random.random_range(0..data_bits + MARK_BITS + trailer_bits);
-        match bit.checked_sub(data_bits) {
-            None => self.data[bit / 8] ^= 1 << (bit % 8),
-            Some(0) => self.last ^= true,
-            Some(mark @ (1 | 2)) => self.channel ^= mark as u8,
-            Some(later) => {
+    pub fn corrupt(&mut self, framing: Framing, random: &mut impl Rng) {
+        let (beats, frames) =
+            (usize::from(!self.sideband.empty), usize::from(self.sideband.closing));
+        let bit = random.random_range(0..framing.bits(1, beats, frames));
+        let usual_bits = Framing { has_lanes: false, ..framing }.bits(1, beats, frames);
+        match (
+            bit.checked_sub(beats * 8 * framing.preset.beat_bytes()),
+            bit.checked_sub(usual_bits),
+        ) {
+            (_, Some(mark @ ..EXTENSION_MARK_BITS)) => self.channel ^= 4 << mark,
+            (_, Some(later)) => self.more_credits ^= 1 << (later - EXTENSION_MARK_BITS),
+            (None, _) => self.data[bit / 8] ^= 1 << (bit % 8),
+            (Some(0), _) => self.last ^= true,
+            (Some(mark @ (1 | 2)), _) => self.channel ^= mark as u8,
+            (Some(later), _) => {
                 let mut words = self.sideband.encode();
                 words[(later - 3) / 64] ^= 1 << ((later - 3) % 64);
                 self.sideband = Sideband::decode(words).expect("a sideband has no codes");
@@ -54,18 +77,39 @@ impl Transfer {
     }
 }
 
-/// How long so many transfers hold a wire, if `beats` of them have data and `frames` a trailer.
-#[inline]
-pub fn wire_time(preset: Preset, transfers: usize, beats: usize, frames: usize) -> Time {
-    match preset.link() {
-        Link::Parallel => Time::cycle(preset) * transfers as u64,
-        Link::Serial { mbit_s } => {
-            let bits =
-                transfers * MARK_BITS + beats * 8 * preset.beat_bytes() + frames * TRAILER_BITS;
-            // A link may be quicker than the data path that feeds it.
-            let on_wire = Time((bits as u64 * 1_000_000).div_ceil(mbit_s as u64));
-            on_wire.max(Time::cycle(preset) * beats as u64)
+/// How one link puts its transfers on the wire.
+#[derive(Clone, Copy, Debug)]
+pub struct Framing {
+    pub preset: Preset,
+    /// Each has an `Extension`.
+    pub has_lanes: bool,
+}
+
+impl Framing {
+    pub fn of(shape: &Shape, end: End) -> Self {
+        Self { preset: shape.preset, has_lanes: shape.topology.has_lanes(end) }
+    }
+
+    /// How long so many transfers hold the wire, if `beats` of them have data and `frames` a trailer.
+    #[inline]
+    pub fn time(self, transfers: usize, beats: usize, frames: usize) -> Time {
+        let cycle = Time::cycle(self.preset);
+        match self.preset.link() {
+            Link::Parallel => cycle * transfers as u64,
+            Link::Serial { mbit_s } => {
+                let bits = self.bits(transfers, beats, frames) as u64;
+                // A link may be quicker than the data path that feeds it.
+                Time((bits * 1_000_000).div_ceil(mbit_s as u64)).max(cycle * beats as u64)
+            }
         }
+    }
+
+    #[inline]
+    fn bits(self, transfers: usize, beats: usize, frames: usize) -> usize {
+        let more = transfers * EXTENSION_MARK_BITS + frames * EXTENSION_TRAILER_BITS;
+        let marks =
+            transfers * MARK_BITS + frames * TRAILER_BITS + usize::from(self.has_lanes) * more;
+        marks + beats * 8 * self.preset.beat_bytes()
     }
 }
 

@@ -1,7 +1,7 @@
 //! How a cluster is divided among the processes that simulate it.
 
 use crate::Time;
-use matchwire_spec::{End, Topology};
+use matchwire_spec::{End, Network};
 use std::ops::Range;
 
 /// One of several partitions. Each has a run of nodes, and some of the switches.
@@ -15,13 +15,13 @@ pub struct Partition {
 impl Partition {
     pub const WHOLE: Self = Self { index: 0, count: 1 };
 
-    pub fn nodes(self, topology: &Topology) -> Range<usize> {
+    pub fn nodes(self, topology: &Network) -> Range<usize> {
         let first = |index: usize| (index * topology.nodes()).div_ceil(self.count);
         first(self.index)..first(self.index + 1)
     }
 
     /// A leaf goes with its first node, so that most cards' links stay within a partition.
-    pub fn owner(self, topology: &Topology, end: End) -> usize {
+    pub fn owner(self, topology: &Network, end: End) -> usize {
         match end {
             End::Card(node) => node * self.count / topology.nodes(),
             End::Port { switch, .. } => match topology.peer(End::Port { switch, port: 0 }) {
@@ -32,7 +32,7 @@ impl Partition {
     }
 
     #[inline]
-    pub fn owns(self, topology: &Topology, end: End) -> bool {
+    pub fn owns(self, topology: &Network, end: End) -> bool {
         self.count == 1 || self.owner(topology, end) == self.index
     }
 }
@@ -78,7 +78,8 @@ mod tests {
     #[test]
     fn every_partition_has_nodes_and_owns_just_their_cards() {
         for (nodes, count) in [(2, 2), (5, 4), (37, 3), (1024, 7)] {
-            let topology = Topology::new(nodes, 16, 1).unwrap();
+            let topology =
+                Network::packed(matchwire_spec::FatTree::new(nodes, 16, 1).unwrap(), true);
             for partition in (0..count).map(|index| Partition { index, count }) {
                 let owned = (0..nodes).filter(|&node| partition.owns(&topology, End::Card(node)));
                 assert!(

@@ -16,6 +16,7 @@ pub struct Setup {
     /// Log the start and end of each MPI call.
     pub is_traced: bool,
     pub is_recorded: bool,
+    pub seed: u64,
     pub nic: Nic,
     pub mpi: Mpi,
     pub host: Host,
@@ -32,13 +33,14 @@ impl Setup {
         application: u16,
         is_traced: bool,
     ) -> Self {
-        let Settings { nic, mpi, host, baseline, network, storage, .. } = *settings;
+        let Settings { seed, nic, mpi, host, baseline, network, storage, .. } = *settings;
         Self {
             rank,
             placement,
             application,
             is_traced,
             is_recorded: false,
+            seed,
             nic,
             mpi,
             host,

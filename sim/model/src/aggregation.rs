@@ -1,35 +1,37 @@
 //! A switch's part in aggregation trees.
 
 use crate::Packet;
-use crate::switch::members;
 use matchwire_spec::arithmetic::combine;
-use matchwire_spec::{CollectiveHeader, PacketKind, Preset, SWITCH_PORTS, TreeEntry};
+use matchwire_spec::{CollectiveHeader, PacketKind, Ports, Preset, TreeEntry, ports_in};
 use std::collections::VecDeque;
 
-#[derive(Default)]
 struct Tree {
     entry: TreeEntry,
     /// By port.
-    held: [VecDeque<(CollectiveHeader, Vec<u8>)>; SWITCH_PORTS],
+    held: Vec<VecDeque<(CollectiveHeader, Vec<u8>)>>,
 }
 
 /// The trees of one switch, with room for any number of contributions.
 pub struct Aggregator {
     trees: Vec<Tree>,
     /// What it has combined and not yet sent, each with the ports that it is for.
-    outcomes: VecDeque<(u16, Packet)>,
+    outcomes: VecDeque<(Ports, Packet)>,
 }
 
 impl Aggregator {
     pub fn new(preset: Preset) -> Self {
-        let trees = (0..preset.trees()).map(|_| Tree::default()).collect();
+        let free =
+            |_| Tree { entry: TreeEntry::default(), held: vec![VecDeque::new(); preset.radix()] };
+        let trees = (0..preset.trees()).map(free).collect();
         Self { trees, outcomes: VecDeque::new() }
     }
 
     /// Says whether the store took effect.
     pub fn store(&mut self, entry: TreeEntry) -> bool {
         let tree = self.trees.get_mut(usize::from(entry.tree));
-        let Some(tree) = tree.filter(|tree| entry.children == 0 || tree.entry.children == 0) else {
+        let Some(tree) =
+            tree.filter(|tree| entry.all_children() == 0 || tree.entry.all_children() == 0)
+        else {
             return false;
         };
         tree.entry = entry;
@@ -46,24 +48,24 @@ impl Aggregator {
     }
 
     /// The ports to which a result from above goes on.
-    pub fn children(&self, result: &Packet) -> u16 {
+    pub fn children(&self, result: &Packet) -> Ports {
         let tree = CollectiveHeader::decode(result.header).unwrap_or_default().tree;
-        self.trees.get(usize::from(tree)).map_or(0, |tree| tree.entry.children)
+        self.trees.get(usize::from(tree)).map_or(0, |tree| tree.entry.all_children())
     }
 
     /// The oldest outcome and its ports, if those are all `open`.
-    pub fn depart(&mut self, open: u16) -> Option<(u16, Packet)> {
+    pub fn depart(&mut self, open: Ports) -> Option<(Ports, Packet)> {
         self.outcomes.pop_front_if(|(to, _)| *to & !open == 0)
     }
 }
 
 impl Tree {
     /// Combines the oldest contribution of each child, if all have one and they agree.
-    fn gather(&mut self) -> Option<(u16, Packet)> {
-        let TreeEntry { children, parent, is_root, tree } = self.entry;
-        let (kind, to) = match is_root {
-            true => (PacketKind::Result, children),
-            false => (PacketKind::Contribution, 1 << parent),
+    fn gather(&mut self) -> Option<(Ports, Packet)> {
+        let (children, TreeEntry { is_root, tree, .. }) = (self.entry.all_children(), self.entry);
+        let (kind, to) = match self.entry.parent_port() {
+            None => (PacketKind::Result, children),
+            Some(parent) => (PacketKind::Contribution, 1 << parent),
         };
         let outcome_of = |port: usize| {
             let &(CollectiveHeader { last, bytes, operation, element, .. }, _) =
@@ -71,17 +73,17 @@ impl Tree {
             let blank = CollectiveHeader { kind, tree, ..CollectiveHeader::default() };
             Some(CollectiveHeader { last, bytes, operation, element, ..blank })
         };
-        let header = outcome_of(members(children).next()?)?;
-        if !members(children).all(|port| outcome_of(port) == Some(header)) {
+        let header = outcome_of(ports_in(children).next()?)?;
+        if !ports_in(children).all(|port| outcome_of(port) == Some(header)) {
             return None;
         }
-        let all_abstain = members(children).all(|port| self.held[port][0].1.is_empty());
+        let all_abstain = ports_in(children).all(|port| self.held[port][0].1.is_empty());
         if is_root && all_abstain && header.bytes > 0 {
             return None;
         }
 
-        let mut payloads = vec![Vec::new(); SWITCH_PORTS];
-        for port in members(children) {
+        let mut payloads = vec![Vec::new(); self.held.len()];
+        for port in ports_in(children) {
             payloads[port] = self.held[port].pop_front()?.1;
         }
         Some((to, Packet { header: header.encode(), payload: in_pairs(header, &mut payloads) }))

@@ -3,11 +3,13 @@
 use matchwire_fabric::Transfer;
 use matchwire_spec::describe::to_bytes;
 use matchwire_spec::{
-    CHECKED_BITS, CREDIT_LOT, FRAME_BEATS, LINK_CREDITS, Preset, Sideband, VirtualChannel, link_crc,
+    CHECKED_BITS, CREDIT_LOT, EXTENSION_DISTANCE, FRAME_BEATS, LINK_CREDITS, MAX_BUFFERS, Preset,
+    Sideband, link_crc,
 };
 use std::collections::VecDeque;
 
-const CHANNELS: usize = VirtualChannel::ALL.len();
+/// Of the credits of all buffers, the bits that a `Sideband` has. An `Extension` has the rest.
+const SIDEBAND_CREDIT_BITS: u32 = 20;
 /// The most beats that may wait for an acknowledgement: half the sequence numbers.
 const WINDOW: usize = 128;
 
@@ -17,6 +19,7 @@ pub struct Beat {
     /// A narrower beat is followed by zeros.
     pub data: [u8; 64],
     pub last: bool,
+    /// The number of the far buffer.
     pub channel: u8,
 }
 
@@ -27,17 +30,20 @@ pub struct Port {
     near: Sideband,
     /// The last that came intact.
     far: Sideband,
+    /// Their credits, with those of their extensions.
+    near_credits: u64,
+    far_credits: u64,
     unacknowledged: VecDeque<Beat>,
     /// How many of those have been sent in this epoch.
     sent: usize,
-    spent: [u8; CHANNELS],
+    spent: [u8; MAX_BUFFERS],
     owes_trailer: bool,
-    /// `near.credits` when `ask` last flipped, unless they have changed since.
-    asked_about: Option<u32>,
+    /// `near_credits` when `ask` last flipped, unless they have changed since.
+    asked_about: Option<u64>,
     outgoing_frame: Vec<Transfer>,
     incoming_frame: Vec<Transfer>,
-    buffers: [VecDeque<Beat>; CHANNELS],
-    freed: [u8; CHANNELS],
+    buffers: [VecDeque<Beat>; MAX_BUFFERS],
+    freed: [u8; MAX_BUFFERS],
 }
 
 impl Port {
@@ -46,21 +52,23 @@ impl Port {
             beat_bits: 8 * preset.beat_bytes(),
             near: Sideband::default(),
             far: Sideband::default(),
+            near_credits: 0,
+            far_credits: 0,
             unacknowledged: VecDeque::new(),
             sent: 0,
-            spent: [0; CHANNELS],
+            spent: [0; MAX_BUFFERS],
             owes_trailer: false,
             asked_about: Some(0),
             outgoing_frame: Vec::new(),
             incoming_frame: Vec::new(),
             buffers: Default::default(),
-            freed: [0; CHANNELS],
+            freed: [0; MAX_BUFFERS],
         }
     }
 
     /// Panics if the far end has given back credits that were never spent.
     pub fn credits(&self, channel: u8) -> usize {
-        let freed = (self.far.credits >> (5 * channel)) as usize * CREDIT_LOT;
+        let freed = (self.far_credits >> (5 * channel)) as usize * CREDIT_LOT;
         let away = self.spent[usize::from(channel)].wrapping_sub(freed as u8);
         LINK_CREDITS.checked_sub(away.into()).expect("the far end made a credit up")
     }
@@ -90,9 +98,9 @@ impl Port {
         let beat = self.buffers[usize::from(channel)].pop_front()?;
         let freed = &mut self.freed[usize::from(channel)];
         *freed = freed.wrapping_add(1);
-        let lots = self.freed.map(|beats| u32::from(beats) / CREDIT_LOT as u32);
-        self.near.credits = lots.iter().rfold(0, |credits, lots| credits << 5 | lots);
-        if self.asked_about.take_if(|credits| *credits != self.near.credits).is_some() {
+        let lots = self.freed.map(|beats| u64::from(beats) / CREDIT_LOT as u64);
+        self.near_credits = lots.iter().rfold(0, |credits, lots| credits << 5 | lots);
+        if self.asked_about.take_if(|credits| *credits != self.near_credits).is_some() {
             self.owes_trailer = true;
         }
         Some(beat)
@@ -110,7 +118,7 @@ impl Port {
 
     pub fn next_transfer(&mut self) -> Option<Transfer> {
         if self.asked_about.is_none() && self.near.ask == self.far.echo {
-            self.asked_about = Some(self.near.credits);
+            self.asked_about = Some(self.near_credits);
             (self.near.ask, self.owes_trailer) = (!self.near.ask, true);
         }
         let goes_back = self.near.epoch != self.far.retry && self.outgoing_frame.is_empty();
@@ -126,12 +134,15 @@ impl Port {
         let Beat { data, last, channel } =
             beat.copied().unwrap_or(Beat { data: [0; 64], last: false, channel: 0 });
         self.sent += usize::from(!empty);
-        let mut transfer = Transfer { data, last, channel, sideband: Sideband::default() };
+        let mut transfer =
+            Transfer { data, last, channel, sideband: Sideband::default(), more_credits: 0 };
         // One beat alone has the best chance on a bad wire.
         if !goes_back && self.unsent() > 0 && self.outgoing_frame.len() + 1 < FRAME_BEATS {
             self.outgoing_frame.push(transfer);
         } else {
-            transfer.sideband = Sideband { empty, closing: true, sequence, ..self.near };
+            let credits = (self.near_credits % (1 << SIDEBAND_CREDIT_BITS)) as u32;
+            transfer.sideband = Sideband { empty, closing: true, sequence, credits, ..self.near };
+            transfer.more_credits = (self.near_credits >> SIDEBAND_CREDIT_BITS) as u32;
             self.outgoing_frame.push(transfer);
             transfer.sideband.check = self.crc(&self.outgoing_frame);
             self.outgoing_frame.clear();
@@ -157,6 +168,8 @@ impl Port {
         self.sent -= acknowledged;
         self.owes_trailer |= !trailer.empty || trailer.poll || trailer.ask != self.far.ask;
         (self.far, self.near.echo) = (trailer, trailer.ask);
+        self.far_credits =
+            u64::from(transfer.more_credits) << SIDEBAND_CREDIT_BITS | u64::from(trailer.credits);
 
         if trailer.epoch != self.near.retry {
             return;
@@ -183,7 +196,10 @@ impl Port {
             let sideband = to_bytes(transfer.sideband.encode());
             let data = if transfer.sideband.empty { &[0; 64] } else { &transfer.data };
             let head = bits(&marks, 3).chain(bits(&sideband, CHECKED_BITS));
+            let extension = link_crc(0, bits(&to_bytes(transfer.extension().encode()), 32));
+            let distance = if extension == 0 { 0 } else { EXTENSION_DISTANCE };
             link_crc(remainder, head.chain(bits(data, self.beat_bits)))
+                ^ link_crc(extension, std::iter::repeat_n(false, distance))
         })
     }
 }

@@ -8,7 +8,6 @@ use matchwire_driver::{BusCosts, SendPath, Usage};
 use matchwire_mailbox::{Setup, SoftwareCounters, Step};
 use matchwire_runtime::{Card, Job, StorageCosts, Totals};
 use matchwire_settings as settings;
-use matchwire_spec::Topology;
 
 impl Core {
     /// Starts the clock, and enters `MPI_Init`.
@@ -42,13 +41,15 @@ impl Core {
 
 pub fn job(setup: &Setup) -> Job {
     let Setup { rank, placement, application, nic, mpi, host, network, storage, .. } = *setup;
-    let (radix, oversubscription) = (network.radix.into(), network.oversubscription.into());
+    let topology = network
+        .build(placement.node_count().into(), setup.seed)
+        .expect("the simulator has built it");
     Job {
         rank,
         placement,
         application,
-        topology: Topology::new(placement.node_count().into(), radix, oversubscription)
-            .expect("the simulator has built it"),
+        topology,
+        pacing: network.pacing(topology, &nic, &host),
         match_entries: if nic.matching.is_on_host() { 0 } else { nic.match_entries },
         sequence_numbers: nic.sequence_numbers,
         unexpected_bytes: mpi.unexpected_bytes,

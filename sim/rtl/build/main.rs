@@ -5,7 +5,7 @@ mod monitors;
 use matchwire_export::waiver_file;
 use matchwire_presets::to_toml;
 use matchwire_spec::Preset;
-use matchwire_tops::Tops;
+use matchwire_tops::{REPEATED_IN_SWITCH, Tops};
 use matchwire_verilate::Design;
 
 /// Levels of modules that a waveform shows.
@@ -17,13 +17,10 @@ fn nic_name(preset: Preset) -> String {
 
 /// Presets that differ only in their cards share a switch.
 fn switch_name(preset: Preset) -> String {
+    let sizes = [preset.radix(), preset.lanes(), preset.trees(), preset.tree_credits()];
+    let sizes = sizes.map(|size| size.to_string()).join("_");
     let small = if preset.has_small_elements() { "_small" } else { "" };
-    format!(
-        "switch_{}_{}_{}{small}",
-        8 * preset.beat_bytes(),
-        preset.trees(),
-        preset.tree_credits()
-    )
+    format!("switch_{}_{sizes}{small}", 8 * preset.beat_bytes())
 }
 
 /// Keeps its modules for `matchwire verilog`, and gives its whole text.
@@ -46,14 +43,10 @@ fn nic(tops: &Tops) -> [Design; 2] {
 fn switch(tops: &Tops) -> [Design; 2] {
     let (name, verilog) = (switch_name(tops.preset), (tops.switch)());
     let verilog = kept(&name, &verilog);
-    let repeated = ["matchwire_switch_alu", "matchwire_switch_port", "matchwire_switch_intake"];
+    let plain = Design::new(&name, verilog.clone()).sharing("matchwire_switch_frame_check");
     [
-        Design::skipping(&format!("quick_{name}"), &verilog, &repeated),
-        Design::new(&name, verilog)
-            .sharing("matchwire_switch_alu")
-            .sharing("matchwire_switch_port")
-            .sharing("matchwire_switch_frame_check")
-            .traced(TRACE_DEPTH),
+        Design::skipping(&format!("quick_{name}"), &verilog, &REPEATED_IN_SWITCH),
+        REPEATED_IN_SWITCH.into_iter().fold(plain, Design::sharing).traced(TRACE_DEPTH),
     ]
 }
 

@@ -1,9 +1,9 @@
 //! Works out from a link's pins how much credit its sending end has spent and not had back.
 
 use matchwire_fabric::Transfer;
-use matchwire_spec::{CREDIT_LOT, LINK_CREDITS, VirtualChannel};
+use matchwire_spec::{CREDIT_LOT, LINK_CREDITS, MAX_BUFFERS, VirtualChannel};
 
-/// Of each channel's count in `Sideband::credits`.
+/// Of each buffer's count in `Sideband::credits`.
 const LOT_BITS: usize = 5;
 
 #[derive(Default)]
@@ -11,8 +11,8 @@ pub struct CreditWatch {
     /// The channels of the open frame's beats. Only its trailer tells which of them are replays.
     frame: Vec<u8>,
     next_sequence: u8,
-    spent: [usize; VirtualChannel::ALL.len()],
-    credits: u32,
+    spent: [usize; MAX_BUFFERS],
+    credits: u64,
 }
 
 impl CreditWatch {
@@ -29,9 +29,11 @@ impl CreditWatch {
     }
 
     /// A trailer repeats the whole count, so the next one makes good a corrupted one.
-    pub fn received(&mut self, Transfer { sideband, .. }: &Transfer) -> Option<u64> {
-        (sideband.closing && sideband.credits != self.credits).then(|| {
-            self.credits = sideband.credits;
+    pub fn received(&mut self, transfer: &Transfer) -> Option<u64> {
+        let of_lanes = u64::from(transfer.more_credits) << (LOT_BITS * VirtualChannel::ALL.len());
+        let credits = of_lanes | u64::from(transfer.sideband.credits);
+        (transfer.sideband.closing && credits != self.credits).then(|| {
+            self.credits = credits;
             self.held()
         })
     }

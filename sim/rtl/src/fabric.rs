@@ -10,7 +10,7 @@ use crate::{LinkPins, Switch};
 use matchwire_fabric::{
     Crossing, Fabric, Hop, LinkUse, Output, Shape, Time, ToCard, Transfer, earlier,
 };
-use matchwire_spec::{End, SWITCH_PORTS};
+use matchwire_spec::End;
 use matchwire_verilated::{Design, Model, Wave};
 use rayon::prelude::*;
 use std::collections::HashMap;
@@ -51,12 +51,13 @@ fn card(design: &'static Design, shape: &Shape, node: usize) -> Device {
 
 /// With its routes loaded, as by its own processor at power-on.
 fn switch(design: &'static Design, shape: &Shape, number: usize) -> Device {
-    let mut switch = Switch::named(design, &shape.topology.switch_name(number));
-    for (register, value) in shape.topology.routing_stores(number) {
+    let mut switch = Switch::named(design, shape.preset, &shape.topology.switch_name(number));
+    for (register, value) in shape.topology.routing_stores(number, shape.preset) {
         switch.store(register, value);
     }
     let links = switch.ports.into_iter().enumerate().filter_map(|(port, pins)| {
         let end = End::Port { switch: number, port };
+        let pins = if shape.topology.has_lanes(end) { pins } else { pins.plain() };
         shape.topology.peer(end).map(|_| LinkEnd::new(end, pins, shape))
     });
     Device::new(switch.model, links.collect(), None)
@@ -73,7 +74,7 @@ impl RtlFabric {
     /// The most threads that one of this shape starts, and its bytes of memory.
     pub fn needs(shape: &Shape) -> (usize, u64) {
         // A switch is mostly its trees' buffers, and a card its matcher's tables.
-        let buffers = SWITCH_PORTS * shape.preset.tree_beats() * shape.preset.beat_bytes();
+        let buffers = shape.preset.radix() * shape.preset.tree_beats() * shape.preset.beat_bytes();
         let tables = 2 * shape.preset.match_entries() * shape.preset.entry_bytes();
         let bytes = |end| if let End::Card(_) = end { tables } else { buffers };
         let devices = own_devices(shape);

@@ -1,7 +1,7 @@
 use matchwire_fabric::Transfer;
 use matchwire_spec::describe::{from_bytes, to_bytes};
-use matchwire_spec::{RECORD_BYTES, Sideband};
-use matchwire_verilated::Model;
+use matchwire_spec::{Extension, RECORD_BYTES, Sideband};
+use matchwire_verilated::{Model, Pin};
 
 crate::pins!(Stream { tvalid, tdata, tlast, tid, tuser });
 crate::pins!(Status { tready, starved, replay, down });
@@ -12,6 +12,8 @@ pub struct LinkPins {
     inward: Stream,
     outward: Stream,
     status: Status,
+    /// In and out, if the link has lanes.
+    extension: Option<[Pin; 2]>,
 }
 
 impl LinkPins {
@@ -21,17 +23,31 @@ impl LinkPins {
             inward: Stream::find(model, link_in),
             outward: Stream::find(model, link_out),
             status: Status::find(model, link_out),
+            extension: None,
         }
+    }
+
+    /// With the pins of these names for the `Extension` each way.
+    pub fn extended(self, model: &Model, names: [&str; 2]) -> Self {
+        Self { extension: Some(names.map(|name| model.pin(name))), ..self }
+    }
+
+    /// Those of a link that carries no `Extension`.
+    pub fn plain(self) -> Self {
+        Self { extension: None, ..self }
     }
 
     #[inline]
     pub fn set_transfer(&self, model: &mut Model, transfer: Option<&Transfer>) {
         model.set_bit(self.inward.tvalid, transfer.is_some());
         if let Some(transfer) = transfer {
-            model.set(self.inward.tid, transfer.channel);
+            model.set(self.inward.tid, transfer.channel % 4);
             model.set_bit(self.inward.tlast, transfer.last);
             model.set_bytes(self.inward.tdata, &transfer.data);
             model.set_bytes(self.inward.tuser, &to_bytes(transfer.sideband.encode()));
+            if let Some([inward, _]) = self.extension {
+                model.set(inward, transfer.extension().encode()[0]);
+            }
         }
     }
 
@@ -57,11 +73,14 @@ impl LinkPins {
         if !sideband.closing {
             sideband = Sideband { empty: sideband.empty, ..Sideband::default() };
         }
+        let extension = self.extension.map_or(0, |[_, outward]| model.get(outward));
+        let extension = Extension::decode([extension, 0, 0, 0]).expect("it has no codes");
         Some(Transfer {
             data: padded(if sideband.empty { &[] } else { model.bytes(self.outward.tdata) }),
             last: model.bit(self.outward.tlast),
-            channel: model.get(self.outward.tid) as u8,
+            channel: extension.buffer << 2 | model.get(self.outward.tid) as u8,
             sideband,
+            more_credits: extension.credits,
         })
     }
 

@@ -1,6 +1,6 @@
 use crate::LinkPins;
 use crate::designs::tops;
-use matchwire_spec::{Preset, SWITCH_PORTS};
+use matchwire_spec::Preset;
 use matchwire_verilated::{Design, Model, Pin};
 
 crate::pins!(Manage { valid, register, value });
@@ -8,7 +8,7 @@ crate::pins!(Manage { valid, register, value });
 /// The Verilated switch. Every output comes from a register, so a cycle needs only `Model::tick`.
 pub struct Switch {
     pub model: Model,
-    pub ports: [LinkPins; SWITCH_PORTS],
+    pub ports: Vec<LinkPins>,
     manage: Manage,
     idle: Pin,
 }
@@ -16,15 +16,18 @@ pub struct Switch {
 impl Switch {
     /// Just out of reset.
     pub fn new(preset: Preset) -> Self {
-        Self::named(tops(preset, false)[1], "switch")
+        Self::named(tops(preset, false)[1], preset, "switch")
     }
 
     /// `name` is its scope in a waveform.
-    pub fn named(design: &'static Design, name: &str) -> Self {
+    pub fn named(design: &'static Design, preset: Preset, name: &str) -> Self {
         let model = Model::new(design, name);
-        let ports = std::array::from_fn(|n| {
+        let pins = |n| {
+            let extension = [&*format!("s_extension_{n}"), &format!("m_extension_{n}")];
             LinkPins::find(&model, &format!("s_axis_{n}"), &format!("m_axis_{n}"))
-        });
+                .extended(&model, extension)
+        };
+        let ports = (0..preset.radix()).map(pins).collect();
         Self { ports, manage: Manage::find(&model, "manage"), idle: model.pin("idle"), model }
     }
 

@@ -2,7 +2,7 @@
 
 use matchwire_fabric::{Hop, Time, Transfer};
 use matchwire_spec::describe::from_bytes;
-use matchwire_spec::{End, RECORD_BYTES, VirtualChannel};
+use matchwire_spec::{End, MAX_BUFFERS, RECORD_BYTES};
 
 /// A packet whose last beat is still to come.
 struct Begun {
@@ -13,7 +13,7 @@ struct Begun {
 
 pub struct Tap {
     to: End,
-    begun: [Option<Begun>; VirtualChannel::ALL.len()],
+    begun: [Option<Begun>; MAX_BUFFERS],
     pub hops: Vec<Hop>,
 }
 

@@ -4,8 +4,8 @@ use crate::LinkPins;
 use crate::credit_watch::CreditWatch;
 use crate::device::{Cycle, Jitter};
 use crate::tap::Tap;
-use matchwire_fabric::{Harm, Hazard, LinkUse, Shape, Time, Transfer};
-use matchwire_spec::{End, Preset, VirtualChannel};
+use matchwire_fabric::{Framing, Harm, Hazard, LinkUse, Shape, Time, Transfer};
+use matchwire_spec::{End, MAX_BUFFERS};
 use matchwire_verilated::Model;
 use rand::Rng;
 use std::collections::VecDeque;
@@ -26,15 +26,15 @@ pub struct LinkEnd {
     pub died: Option<Cycle>,
     pub tap: Option<Box<Tap>>,
     pins: LinkPins,
-    preset: Preset,
+    framing: Framing,
     period: Time,
     wire_time: Time,
     /// When the serialiser will have sent the last transfer that it took.
     free_at: Time,
     hazard: Hazard,
     credit: CreditWatch,
-    /// By channel, the harm that awaits the present packet. `None` between packets.
-    fates: [Option<Option<Harm>>; VirtualChannel::ALL.len()],
+    /// By far buffer, the harm that awaits the present packet. `None` between packets.
+    fates: [Option<Option<Harm>>; MAX_BUFFERS],
     last_driven: Cycle,
     last_up: Cycle,
 }
@@ -54,7 +54,7 @@ impl LinkEnd {
             died: None,
             tap: None,
             pins,
-            preset: shape.preset,
+            framing: Framing::of(shape, end),
             period: Time::cycle(shape.preset),
             wire_time: shape.wire,
             free_at: Time::ZERO,
@@ -94,19 +94,19 @@ impl LinkEnd {
 
     fn send(&mut self, model: &Model, now: Time) {
         let Some(transfer) = self.pins.transfer(model) else { return };
-        let duration = transfer.duration(self.preset);
+        let duration = transfer.duration(self.framing);
         let left = self.free_at.max(now);
         self.free_at = left + duration;
         self.usage.busy += duration;
         if !transfer.sideband.empty {
-            self.usage.bytes += self.preset.beat_bytes() as u64;
+            self.usage.bytes += self.framing.preset.beat_bytes() as u64;
         }
         if let Some(beats) = self.credit.sent(&transfer) {
             self.usage.held.set(now, beats);
         }
         let arrival = self.free_at.max(now + self.period) + self.wire_time;
         if let Some(tap) = self.tap.as_mut().filter(|_| !transfer.sideband.empty) {
-            tap.see(&transfer, self.preset.beat_bytes(), left, arrival);
+            tap.see(&transfer, self.framing.preset.beat_bytes(), left, arrival);
         }
         if let Some(survivor) = self.expose(transfer, now) {
             self.outgoing.push_back((arrival.0.div_ceil(self.period.0), survivor));
@@ -144,7 +144,7 @@ impl LinkEnd {
             if harm == Harm::Drop {
                 return None;
             }
-            transfer.corrupt(self.preset, &mut self.hazard.random);
+            transfer.corrupt(self.framing, &mut self.hazard.random);
         }
         Some(transfer)
     }

@@ -41,6 +41,20 @@ choice! {
 }
 
 choice! {
+    pub enum TopologyKind {
+        FatTree = "fat-tree",
+        Dragonfly = "dragonfly",
+    }
+}
+
+choice! {
+    pub enum Routing {
+        Adaptive = "adaptive",
+        Static = "static",
+    }
+}
+
+choice! {
     pub enum SendPath {
         Auto = "auto",
         Pio = "pio",

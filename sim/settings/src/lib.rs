@@ -11,13 +11,18 @@ mod declare;
 mod choices;
 mod cores;
 mod limits;
+mod network;
 mod sections;
 mod settings;
 #[cfg(feature = "text")]
 mod text;
 
-pub use choices::{Alltoall, Backend, BaselineKind, Collectives, Compute, Matching, SendPath};
+pub use choices::{
+    Alltoall, Backend, BaselineKind, Collectives, Compute, Matching, Routing, SendPath,
+    TopologyKind,
+};
 pub use limits::Limit;
+pub use network::{DownLinks, NodePlacement};
 pub use sections::{CostModels, Host, Mpi, Network, Nic, Simulator, Storage};
 pub use settings::Settings;
 #[cfg(feature = "text")]

@@ -2,13 +2,19 @@
 //!
 //! The sections are plain data with C's layout, so that a rank gets them as they are.
 
-use crate::choices::{Alltoall, Collectives, Compute, Matching, SendPath};
+use crate::choices::{Alltoall, Collectives, Compute, Matching, Routing, SendPath, TopologyKind};
+#[cfg(feature = "text")]
+use crate::network::MOST_WINDOW_BYTES;
+use crate::network::{DownLinks, NodePlacement};
 #[cfg(feature = "text")]
 use crate::text::domain::{
-    COST, Field, Flag, Lanes, LinkRate, RanksPerCard, Real, Threads, Whole, one_of,
+    COST, Field, Flag, Lanes, LinkRate, OneOf, RanksPerCard, Real, Switchable, Threads, Whole,
+    one_of,
 };
+#[cfg(feature = "text")]
+use crate::text::network::{LinkNames, Places};
 use matchwire_fabric::{PcieRate, Time};
-use matchwire_spec::{Engine, Link, MAX_SEQUENCE_NUMBERS, Preset, SWITCH_PORTS};
+use matchwire_spec::{Engine, Link, MAX_SEQUENCE_NUMBERS, Preset, RADICES};
 use std::num::NonZeroUsize;
 
 section! {
@@ -118,13 +124,28 @@ section! {
         "network.link_gbit_s" => link: Link = _preset.link(), in LinkRate, "Gb/s";
         /// Latency of a cable and its serialisers.
         "network.wire_ns" => wire: Time = Time::from_ns(50), in COST, "ns";
-        /// How many of each switch's ports are used.
-        "network.radix" => radix: u16 = SWITCH_PORTS as u16,
-            in Whole(*matchwire_spec::Topology::RADICES.start() as i64..=SWITCH_PORTS as i64),
-            "ports";
-        /// Nodes on a leaf switch for each of its uplinks; 1 gives a full tree.
+        /// How the switches are cabled. The smallest that holds the nodes is built.
+        "network.topology" => topology: TopologyKind = TopologyKind::FatTree,
+            in adaptive_choices(_preset, TopologyKind::ALL, TopologyKind::FatTree);
+        /// How many of each switch's ports may be used, up to the preset's radix.
+        "network.radix" => radix: u16 = _preset.radix() as u16,
+            in Whole(*RADICES.start() as i64..=_preset.radix() as i64), "ports";
+        /// Nodes on a switch for each of its uplinks or global links; 1 gives a full network.
         "network.oversubscription" => oversubscription: u16 = 1,
-            in Whole(1..=SWITCH_PORTS as i64 - 1);
+            in Whole(1..=_preset.radix() as i64 - 1);
+        /// Whether long messages spread over all good paths by their load, or each takes one.
+        "network.routing" => routing: Routing =
+            if _preset.has_adaptive_routing() { Routing::Adaptive } else { Routing::Static },
+            in adaptive_choices(_preset, Routing::ALL, Routing::Static);
+        /// Whether a receiver limits how much of its long messages is in flight.
+        "network.congestion_control" => congestion_control: bool = _preset.has_adaptive_routing(),
+            in Switchable(adaptive_choices(_preset, &[true, false], false));
+        /// That limit. With 0 it follows from the link's rate and the longest round trip.
+        "network.window_bytes" => window_bytes: u32 = 0, in Whole(0..=MOST_WINDOW_BYTES.into()), "bytes";
+        /// Where in the network each node is plugged in.
+        "network.placement" => placement: NodePlacement = NodePlacement::Packed, in Places;
+        /// Links between switches that are down, and that routes avoid.
+        "network.down_links" => down_links: DownLinks = DownLinks::default(), in LinkNames;
         /// Share of the switches that can aggregate. A card stands in for each of the others.
         "network.aggregating_share" => aggregating_share: f64 = 1.0, in Real(0.0..=1.0);
         /// Chance that a link loses a beat of a packet, or an acknowledgement.
@@ -162,6 +183,15 @@ fn collectives_of(preset: Preset) -> &'static [Collectives] {
 #[cfg(feature = "text")]
 fn collectives_limit(preset: Preset) -> Option<&'static str> {
     (!preset.has(Engine::Collectives)).then_some("the preset has no collectives engine")
+}
+
+/// A preset without adaptive routing has only the `plain` one.
+#[cfg(feature = "text")]
+fn adaptive_choices<T: Copy>(preset: Preset, all: &[T], plain: T) -> OneOf<T> {
+    match preset.has_adaptive_routing() {
+        true => one_of(all),
+        false => one_of([plain]).because(Some("the preset has adaptive_routing = false")),
+    }
 }
 
 impl Nic {

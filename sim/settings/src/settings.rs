@@ -3,7 +3,7 @@
 use crate::choices::Backend;
 use crate::sections::{CostModels, Host, Mpi, Network, Nic, Simulator, Storage};
 use matchwire_fabric::{Faults, Partition, Shape};
-use matchwire_spec::{Description, Preset, Topology, Unbuildable};
+use matchwire_spec::{Description, Preset};
 
 /// All that decides a run, but for its programs and its backend.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -46,7 +46,7 @@ impl Settings {
     }
 
     /// The error says which limit so many ranks break, and what to change.
-    pub fn topology(&self, ranks: usize) -> Result<Topology, String> {
+    pub fn topology(&self, ranks: usize) -> Result<matchwire_spec::Network, String> {
         let (preset, most) = (self.preset.name(), self.preset.most_nodes());
         let nodes = self.nodes(ranks);
         if nodes > most {
@@ -58,17 +58,15 @@ impl Settings {
                 "a card of the {preset} preset knows at most {most} nodes, not {nodes}; {cure}"
             ));
         }
-        let Network { radix, oversubscription, .. } = self.network;
-        Topology::new(nodes, radix.into(), oversubscription.into()).map_err(|why| match why {
-            Unbuildable::Nodes { most } => format!(
-                "three levels of switches hold at most {most} nodes, not {nodes}, at this radix \
-                 and oversubscription. Raise network.radix."
-            ),
-            Unbuildable::Radix | Unbuildable::Oversubscription => format!(
-                "network.oversubscription must be less than network.radix ({radix}), so that a \
-                 leaf switch has an uplink"
-            ),
-        })
+        let network = self.network.build(nodes, self.seed)?;
+        let has_down_links = !self.network.down_links.text().is_empty();
+        match has_down_links.then(|| network.dead_end()).flatten() {
+            None => Ok(network),
+            Some((switch, node)) => Err(format!(
+                "network.down_links leaves {} no route to card{node} that is free of deadlock. Mark fewer links as down.",
+                network.switch_name(switch)
+            )),
+        }
     }
 
     /// The preset, at the clock and the link's rate that are set.

@@ -158,14 +158,14 @@ fn logic_whose_value_depends_on_when_it_runs_is_refused() {
 }
 
 #[test]
-fn a_shared_module_must_have_from_1_to_32_instances() {
+fn a_shared_module_must_have_from_1_to_64_instances() {
     let shared = |copies: usize| {
         let copy = |n| format!("wire [3:0] q{n}; inverter i{n} (.d(a), .q(q{n}));");
         let verilog = design(&(0..copies).map(copy).collect::<String>());
         rewrite(&verilog, &["inverter"]).err().map(|refusal| refusal.reason)
     };
     assert_eq!(
-        [0, 32, 33].map(shared),
+        [0, 64, 65].map(shared),
         [Some(Reason::NotShared), None, Some(Reason::TooManyCopies)]
     );
 }

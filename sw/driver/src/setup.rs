@@ -4,7 +4,7 @@ use crate::windows::Windows;
 use crate::{Address, Bus, Error, Sizes};
 use matchwire_spec::{
     ADDRESS_BITS, ContextId, Engine, IDENTITY, MAX_SEQUENCE_NUMBERS, NetAddress, NodeId,
-    OVERFLOW_GRAIN_BYTES, RECORD_BYTES, Register,
+    OVERFLOW_GRAIN_BYTES, Pacing, RECORD_BYTES, Register,
 };
 use std::ops::RangeInclusive;
 use std::time::Duration;
@@ -41,6 +41,8 @@ pub struct Setup {
     pub patience: Duration,
     /// As the register `InlineReceives`: a receive may complete as `Outcome::Inline`.
     pub inline_receives: bool,
+    /// As the register of that name, and the same in all contexts.
+    pub pacing: Pacing,
 }
 
 /// Room for all that the peers' credits let them send while this host is away.
@@ -84,6 +86,7 @@ impl Setup {
             guarantees: None,
             patience: Duration::from_micros(100),
             inline_receives: false,
+            pacing: Pacing::default(),
         }
     }
 
@@ -204,6 +207,7 @@ pub fn set_up(bus: &mut dyn Bus, mut setup: Setup) -> Result<Grant, Error> {
         (Register::Node, setup.node.0.into()),
         (Register::Shared, setup.is_shared().into()),
         (Register::InlineReceives, setup.inline_receives.into()),
+        (Register::Pacing, setup.pacing.encode()[0]),
         (Register::Strangers, u64::MAX.unbounded_shl(setup.contexts.into())),
         (Register::ForeignCounters, (!setup.own_counters()).into()),
         (Register::MatchEntries, setup.own_entries().into()),

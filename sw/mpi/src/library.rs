@@ -66,6 +66,8 @@ pub struct Library {
     pub has_loaded_strided: bool,
 
     pub comms: Communicators,
+    /// The cards and the links allow aggregation trees.
+    pub has_trees: bool,
     pub types: Types,
     pub groups: Handles<NamedGroup>,
     pub handlers: Handles<UserHandler>,
@@ -104,6 +106,7 @@ impl Library {
             job,
             endpoint,
             requests: Requests::default(),
+            has_trees: false,
             comms: Communicators::new(job.rank, job.placement),
             totals: Totals::default(),
             journal: platform

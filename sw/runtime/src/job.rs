@@ -2,7 +2,7 @@
 
 use crate::placement::{Placement, Rank};
 use matchwire_driver::{BusCosts, SendPath};
-use matchwire_spec::{NodeId, Topology};
+use matchwire_spec::{Network, NodeId, Pacing};
 
 /// This rank's place in the job, and the settings that the library and driver act on.
 #[derive(Clone, Copy, Debug)]
@@ -11,7 +11,8 @@ pub struct Job {
     pub placement: Placement,
     /// Which of the job's programs this rank runs: `MPI_APPNUM`.
     pub application: u16,
-    pub topology: Topology,
+    pub topology: Network,
+    pub pacing: Pacing,
     /// With 0 the driver does the matching, and the card must be given no receive.
     pub match_entries: u32,
     pub sequence_numbers: u32,

@@ -167,6 +167,7 @@ pub fn join() -> Result<Joined, String> {
         match_entries: job.match_entries,
         sequence_numbers: job.sequence_numbers,
         inline_receives: true,
+        pacing: job.pacing,
         ..Setup::sharing(job.node(), peers, job.unexpected_bytes, job.eager_limit)
     };
     let setup = setup.never_stalling(peers, Duration::from_secs_f64(job.costs.dma_read_ns / 1e9));

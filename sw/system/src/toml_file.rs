@@ -35,6 +35,11 @@ fn flatten(
             toml::Value::Integer(number) => pairs.push((key, number.to_string())),
             toml::Value::Float(number) => pairs.push((key, number.to_string())),
             toml::Value::Boolean(flag) => pairs.push((key, flag.to_string())),
+            toml::Value::Array(_) => {
+                return Err(format!(
+                    "{key} takes one value, not this array; write any list as one string, as in \"1 2 3\""
+                ));
+            }
             other => return Err(format!("{key} takes one value, not this {}", other.type_str())),
         }
     }

@@ -53,6 +53,7 @@ pub fn mutants(preset: Preset) -> Option<[&'static Design; 2]> {
             None
         }
         "ecp5" => Some([&designs::MUTANT_NIC, &designs::MUTANT_SWITCH]),
+        "datacenter" => Some([&designs::PACED_MUTANT_NIC, &designs::ADAPTIVE_MUTANT_SWITCH]),
         _ => Some([&designs::WIDE_MUTANT_NIC, matchwire_rtl::tops(preset, false)[1]]),
     }
 }

@@ -2,10 +2,13 @@
 
 use matchwire_cosim::designs::{PORT_DATACENTER, PORT_ECP5};
 use matchwire_cosim::{Drain, Feed, Model, Random, Stalls, for_seeds, run_cycles};
-use matchwire_fabric::Transfer;
+use matchwire_fabric::{Framing, Transfer};
 use matchwire_model::{Beat, Port};
 use matchwire_rtl::LinkPins;
-use matchwire_spec::{CREDIT_LOT, DOWN_CYCLES, FRAME_BEATS, LINK_CREDITS, POLL_CYCLES, Preset};
+use matchwire_spec::{
+    CREDIT_LOT, DOWN_CYCLES, FRAME_BEATS, LINK_CREDITS, POLL_CYCLES, Preset, ROUTED_CHANNELS,
+    VirtualChannel, buffer_of,
+};
 use rand::{Rng, SeedableRng};
 use std::array;
 use std::collections::VecDeque;
@@ -16,8 +19,10 @@ const CYCLE_LIMIT: u64 = 1_000_000;
 type Aim = fn(&Transfer, &mut Random) -> bool;
 const NEVER: Aim = |_, _| false;
 
-/// One channel. Each queue holds what has been given to one end and has yet to leave the other.
+/// One lane of each channel is in use. Each queue holds what has been given to one end and has yet to leave the other.
 struct Lane {
+    /// As the link numbers them.
+    buffer: u8,
     feed: Feed,
     drain: Drain,
     outward: VecDeque<Vec<u8>>,
@@ -48,12 +53,18 @@ impl Bench {
         let design =
             if preset == matchwire_presets::ecp5() { &PORT_ECP5 } else { &PORT_DATACENTER };
         let mut model = Model::new(design, "port");
+        let in_use = [0; ROUTED_CHANNELS].map(|_| random.random_range(0..preset.lanes()));
         let mut stalls = || if stalling { Stalls::random(random) } else { Stalls::never() };
         let lanes = array::from_fn(|n| {
-            model.set(model.pin(&format!("source_channels_{n}")), n as u8);
+            let lane = in_use.get(n).copied();
+            let buffer = buffer_of(VirtualChannel::ALL[n], lane.unwrap_or(0)) as u8;
+            model.set(model.pin(&format!("source_buffers_{n}")), buffer);
+            let index =
+                lane.map_or(preset.lanes() * ROUTED_CHANNELS, |lane| lane * ROUTED_CHANNELS + n);
             Lane {
+                buffer,
                 feed: Feed::new(&model, &format!("sources_{n}"), stalls()),
-                drain: Drain::new(&model, &format!("channels_{n}"), stalls()),
+                drain: Drain::new(&model, &format!("channels_{index}"), stalls()),
                 outward: VecDeque::new(),
                 inward: VecDeque::new(),
                 to_send: VecDeque::new(),
@@ -62,7 +73,8 @@ impl Bench {
         });
         Self {
             preset,
-            pins: LinkPins::find(&model, "rx", "tx"),
+            pins: LinkPins::find(&model, "rx", "tx")
+                .extended(&model, ["rx_extension", "tx_extension"]),
             model,
             far: Port::new(preset),
             lanes,
@@ -79,7 +91,7 @@ impl Bench {
     fn any_beat(&mut self, channel: usize) -> Beat {
         let mut data = [0; 64];
         self.random.fill(&mut data[..self.preset.beat_bytes()]);
-        Beat { data, last: self.random.random(), channel: channel as u8 }
+        Beat { data, last: self.random.random(), channel: self.lanes[channel].buffer }
     }
 
     fn send_out(&mut self, channel: usize, beats: usize) {
@@ -102,7 +114,8 @@ impl Bench {
         if let Some(victim) = &mut transfer
             && (self.aim)(victim, &mut self.random)
         {
-            victim.corrupt(self.preset, &mut self.random);
+            let framing = Framing { preset: self.preset, has_lanes: self.preset.lanes() > 1 };
+            victim.corrupt(framing, &mut self.random);
             transfer.take_if(|_| self.random.random());
         }
         self.wires[wire].push_back(transfer);
@@ -123,7 +136,8 @@ impl Bench {
         let answer = self.cross(1, answer);
         self.pins.set_transfer(&mut self.model, answer.as_ref());
 
-        for (lane, channel) in self.lanes.iter_mut().zip(0..) {
+        for lane in &mut self.lanes {
+            let channel = lane.buffer;
             lane.feed.drive(&mut self.model);
             lane.drain.drive(&mut self.model);
             if !lane.far_stalls.now() {
@@ -155,7 +169,9 @@ impl Bench {
                 && self.far.is_settled()
                 && !self.model.is_high(self.model.pin("busy"))
         });
-        assert!((0..4).all(|channel| self.far.credits(channel) > LINK_CREDITS - CREDIT_LOT));
+        assert!(
+            self.lanes.iter().all(|lane| self.far.credits(lane.buffer) > LINK_CREDITS - CREDIT_LOT)
+        );
     }
 
     fn beats_sent(&self) -> Vec<(u64, Transfer)> {

@@ -16,10 +16,12 @@ pub enum Pattern {
     Incast,
 }
 
+/// Gives the node for a sender's next message, or `None` if that node sends nothing.
+type Destination = Box<dyn Fn(usize, &mut SmallRng) -> Option<usize>>;
+
 /// A pattern on so many nodes.
 pub struct Flows {
-    /// Gives the node for a sender's next message, or `None` if that node sends nothing.
-    pub destination: Box<dyn Fn(usize, &mut SmallRng) -> Option<usize>>,
+    pub destination: Destination,
     /// How many senders' worth of traffic the busiest card takes. They share the load.
     pub fan_in: usize,
 }

@@ -132,9 +132,11 @@ impl Card {
                 let rts = MessageHeader { kind: PacketKind::Rts, position: address, ..header };
                 (rts, exactly(inline, 0)?, None)
             }
-            Opcode::Credit => {
-                (MessageHeader { kind: PacketKind::Credit, ..header }, exactly(inline, 0)?, None)
-            }
+            Opcode::Credit => (
+                MessageHeader { kind: PacketKind::Credit, position: address, ..header },
+                exactly(inline, 0)?,
+                None,
+            ),
             _ => (header, self.in_memory(inline, address, length)?, Some(cookie)),
         };
         self.commanded.start(header.encode(), payload, sent);

@@ -8,6 +8,7 @@ mod handlers;
 mod host_writes;
 mod matching;
 mod overflow_buffers;
+mod pacing;
 mod ping;
 mod read_ahead;
 mod reads;
@@ -37,6 +38,7 @@ use matchwire_spec::{
     MessageHeader, NetAddress, NodeId, Preset, SPARE_INLINE_BEATS, VirtualChannel, endpoint_page,
 };
 use overflow_buffers::{OverflowBuffers, OverflowSizes};
+use pacing::Pacer;
 use read_ahead::Guess;
 use reads::Reads;
 use receive::Inflow;
@@ -95,6 +97,7 @@ pub struct Card {
     responder: Sender,
     replies: Replies,
     guess: Option<Guess>,
+    pacer: Pacer,
     /// Sends the user endpoints' requests.
     requested: Sender,
     pub(crate) endpoints: Sequencer,
@@ -138,6 +141,7 @@ impl Card {
             responder: Sender::of_replies(preset),
             replies: Replies::default(),
             guess: None,
+            pacer: Pacer::default(),
             requested: Sender::new(preset, 3),
             endpoints: Sequencer::new(preset),
             bare_requests: VecDeque::new(),

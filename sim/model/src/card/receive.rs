@@ -54,6 +54,9 @@ impl Card {
                 }
                 self.shared || buffers.next_address().is_some()
             }
+            PacketHead { kind: PacketKind::RdmaRead, .. } if is_grant(packet) => {
+                self.has_place_for_grant() && !self.endpoints.is_busy()
+            }
             PacketHead { kind: PacketKind::RdmaRead | PacketKind::Ping, .. } => {
                 self.may_reply(owner, self.may_start_reply())
             }
@@ -63,7 +66,7 @@ impl Card {
 
     fn may_reply(&self, owner: ContextId, sender_has_room: bool) -> bool {
         let has_room = if self.shared { self.has_place_for_reply(owner) } else { sender_has_room };
-        has_room && !self.endpoints.is_busy()
+        has_room && self.replies.grants.is_empty() && !self.endpoints.is_busy()
     }
 
     /// Takes a packet for which [`make_room`](Self::make_room) has just said yes.
@@ -214,24 +217,56 @@ impl Card {
             reply_cookie: receive.cookie,
             ..RdmaReadHeader::default()
         };
-        self.bare_requests.push_back(Packet { header: header.encode(), payload: Vec::new() });
+        if self.pacer.pacing.covers(&header)
+            && self.check_region(receive.address, receive.length).is_ok()
+        {
+            self.pacer.admit(header);
+            self.give_grants();
+        } else {
+            self.bare_requests.push_back(Packet { header: header.encode(), payload: Vec::new() });
+        }
+    }
+
+    fn give_grants(&mut self) {
+        while let Some(grant) = self.pacer.next_grant() {
+            self.bare_requests.push_back(Packet { header: grant.encode(), payload: Vec::new() });
+        }
     }
 
     fn answer(&mut self, owner: ContextId, rdma_read: RdmaReadHeader) -> Result<(), Fault> {
-        self.check_region(rdma_read.position, rdma_read.length)?;
+        let RdmaReadHeader { read, paced, any_path, more, position: address, length, .. } =
+            rdma_read;
+        let verdict = self.check_region(address, length);
         let is_addend = addend_counter(rdma_read.reply_cookie).is_some();
         let header = DataHeader {
             kind: if is_addend { PacketKind::Addend } else { PacketKind::Data },
-            last: true,
+            last: !more,
+            read,
+            paced,
+            any_path,
+            refused: verdict.is_err(),
             destination: rdma_read.origin,
             origin: self.address(owner),
             position: rdma_read.reply_address,
             cookie: rdma_read.reply_cookie,
             ..DataHeader::default()
         };
-        let payload = Payload::Memory { address: rdma_read.position, length: rdma_read.length };
-        self.reply(owner, (header.encode(), payload, Some(rdma_read.cookie)));
-        Ok(())
+        let reply = match verdict {
+            Ok(()) => (
+                header.encode(),
+                Payload::Memory { address, length },
+                (!more).then_some(rdma_read.cookie),
+            ),
+            Err(_) if paced => (header.encode(), Payload::Absent { length }, None),
+            Err(_) => return verdict,
+        };
+        if paced {
+            self.replies.grants.push_back((owner, reply));
+            self.take_turns();
+        } else {
+            self.reply(owner, reply);
+        }
+        verdict
     }
 
     fn take_data(
@@ -245,8 +280,14 @@ impl Card {
             cookie: header.cookie,
             ..CompletionEntry::default()
         };
-        self.land(owner, header.position, payload, header.last.then_some(done))
+        let is_whole = if header.paced { self.pacer.count(header) } else { header.last };
+        self.give_grants();
+        self.land(owner, header.position, payload, is_whole.then_some(done))
     }
+}
+
+fn is_grant(read: &Packet) -> bool {
+    RdmaReadHeader::decode(read.header).is_some_and(|header| header.paced)
 }
 
 fn entry(

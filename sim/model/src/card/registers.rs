@@ -4,7 +4,7 @@ use super::Card;
 use crate::contexts::ContextSet;
 use matchwire_spec::{
     ADDRESS_BITS, ATTACHMENT_PAGE, ContextId, DOORBELL_PAGE, Doorbell, Fault, IDENTITY, LINE_BYTES,
-    MAX_SEQUENCE_NUMBERS, NetAddress, Queue, REGISTER_PAGE, Register,
+    MAX_SEQUENCE_NUMBERS, NetAddress, Pacing, Queue, REGISTER_PAGE, Register,
 };
 
 /// The entry of a page's table that lies at `offset`.
@@ -134,6 +134,9 @@ impl Card {
             Register::ReserveBytes => self.overflow_sizes.reserve = value as u32,
             Register::Strangers => own.strangers = ContextSet(word),
             Register::ForeignCounters => own.foreign_counters = value as u8,
+            Register::Pacing if self.preset.has_adaptive_routing() => {
+                self.pacer.pacing = Pacing::decode([word, 0, 0, 0]).expect("it has no codes");
+            }
             Register::HandlerShares if self.has_handlers() => {
                 let most = self.preset.contexts().ilog2();
                 self.open_handlers().pages.shares = most.min(value as u32 % 8);

@@ -1,8 +1,8 @@
 //! The schedules that a card runs by itself, and their counters.
 
 use crate::contexts::ContextSet;
-use crate::switch::members;
 use matchwire_spec::describe::{Words, from_bytes};
+use matchwire_spec::ports_in;
 use matchwire_spec::{
     ContextId, Fault, Preset, RECORD_BYTES, SCHEDULE_PAGE_BYTES, StartCommand, Trigger,
 };
@@ -127,7 +127,7 @@ impl Schedules {
 
     fn begun(&self) -> impl Iterator<Item = (usize, &Schedule)> {
         let running =
-            members(self.running.into()).filter_map(|n| Some((n, self.by_counter[n].as_ref()?)));
+            ports_in(self.running.into()).filter_map(|n| Some((n, self.by_counter[n].as_ref()?)));
         running.filter(|(_, schedule)| schedule.after == 0)
     }
 }

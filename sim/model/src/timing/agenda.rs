@@ -3,18 +3,18 @@
 use super::link::Flight;
 use crate::Packet;
 use matchwire_fabric::{Crossing, Partition, Shape, Time, ToCard};
-use matchwire_spec::{End, SWITCH_PORTS, Topology, VirtualChannel};
+use matchwire_spec::{End, MAX_PORTS, Network};
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 const SLOT_BITS: u32 = 24;
-const SEQUENCE_BITS: u32 = u64::BITS - SLOT_BITS - ((2 * SWITCH_PORTS).ilog2() + 1);
+const SEQUENCE_BITS: u32 = u64::BITS - SLOT_BITS - ((2 * MAX_PORTS).ilog2() + 1);
 
 #[derive(Serialize, Deserialize)]
 pub enum Happening {
     Arrival(Packet, Flight),
-    /// For the channel with this number.
+    /// For the buffer with this number.
     Credits(u8, usize),
     /// Something in a card that was busy has become free.
     Wake,
@@ -27,13 +27,13 @@ pub enum Happening {
 }
 
 impl Happening {
-    pub fn credits(channel: VirtualChannel, beats: usize) -> Self {
-        Self::Credits(channel as u8, beats)
+    pub fn credits(buffer: usize, beats: usize) -> Self {
+        Self::Credits(buffer as u8, beats)
     }
 }
 
 pub struct Agenda {
-    topology: Topology,
+    topology: Network,
     partition: Partition,
     /// From the top bits down: the time, the source, a sequence number and a slot. A tie at one
     /// device thus goes by source, and it does not matter when the sources were simulated.
@@ -61,7 +61,7 @@ impl Agenda {
         let source = match happening {
             Happening::FromHost(_) => 0,
             Happening::Arrival(..) | Happening::Credits(..) => 1 + port,
-            _ => 1 + SWITCH_PORTS as u64 + port,
+            _ => 1 + MAX_PORTS as u64 + port,
         };
         let slot = self.free_slots.pop().unwrap_or_else(|| {
             self.slots.push(None);

@@ -27,8 +27,10 @@ pub const CREDIT: u64 = 6;
 pub const REPLAY: u64 = 14;
 /// Through the switch, once it has the header.
 pub const SWITCH: u64 = 9;
-/// More through the switch, for a reduction.
-pub const AGGREGATE: u64 = 39;
+/// More through the switch, for a packet that has choices.
+pub const SELECT: u64 = 1;
+/// More through the switch, for a reduction, besides an `ALU` for each level of its tree of them.
+pub const AGGREGATE: u64 = 7;
 /// More through the switch, for a result from above.
 pub const RELAY: u64 = 3;
 /// From one packet's end to the next packet's start, in the switch's ALUs.
@@ -82,3 +84,8 @@ pub const DIVERT_INTERVAL: u64 = 3;
 pub const PAST_SENDER: u64 = 4;
 /// How far the mover may be ahead of PCIe with its writes.
 pub const WRITES_AHEAD: u64 = 32;
+/// Through the queue of a switch's output.
+pub const OUTPUT_QUEUE: u64 = 2;
+/// By which a switch's input is free before a busy link needs the next packet. So a sender that moves on
+/// to another busy output comes just too late for its turn there.
+pub const RUN_AHEAD: u64 = 1;

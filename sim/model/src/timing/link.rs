@@ -2,9 +2,10 @@
 
 use super::delays;
 use crate::Packet;
-use matchwire_fabric::{Hazard, Hop, LinkUse, Shape, Time, wire_time};
+use matchwire_fabric::{Framing, Hazard, Hop, LinkUse, Shape, Time};
 use matchwire_spec::{
-    DOWN_CYCLES, End, FRAME_BEATS, LINK_CREDITS, POLL_CYCLES, Preset, RECORD_BYTES, VirtualChannel,
+    DOWN_CYCLES, End, FRAME_BEATS, LINK_CREDITS, MAX_BUFFERS, POLL_CYCLES, RECORD_BYTES,
+    VirtualChannel, buffer_of,
 };
 
 pub const CHANNELS: usize = VirtualChannel::ALL.len();
@@ -18,6 +19,7 @@ pub struct Flight {
     pub tail: Time,
     /// Its beats come with gaps, which keep its frames shorter.
     pub sparse: bool,
+    pub lane: u8,
 }
 
 impl Flight {
@@ -32,7 +34,8 @@ impl Flight {
 }
 
 /// How much longer than its first beat a packet's first frame takes to come.
-fn check_time(preset: Preset, packet: &Packet, sparse: bool) -> Time {
+fn check_time(framing: Framing, packet: &Packet, sparse: bool) -> Time {
+    let preset = framing.preset;
     let payload_beats = packet.payload.len().div_ceil(preset.beat_bytes());
     let most = match preset.beat_bytes() {
         _ if !sparse => FRAME_BEATS,
@@ -40,14 +43,15 @@ fn check_time(preset: Preset, packet: &Packet, sparse: bool) -> Time {
         _ => NARROW_FRAME_BEATS.min(2 + payload_beats),
     };
     let held = packet.beats(preset.beat_bytes()).min(most) - 1;
-    wire_time(preset, held, held, 0)
+    framing.time(held, held, 0)
 }
 
 /// The hop that led to this `arrival`.
-pub fn hop(&Shape { preset, wire, .. }: &Shape, to: End, packet: &Packet, arrival: Flight) -> Hop {
-    let checked = check_time(preset, packet, arrival.sparse);
+pub fn hop(shape: &Shape, to: End, packet: &Packet, arrival: Flight) -> Hop {
+    let (framing, wire) = (Framing::of(shape, to), shape.wire);
+    let checked = check_time(framing, packet, arrival.sparse);
     let (first_bit, tail) = (arrival.head - checked, arrival.tail - checked);
-    let head = tail.min(first_bit + wire_time(preset, 1, 1, 0));
+    let head = tail.min(first_bit + framing.time(1, 1, 0));
     Hop { to, header: packet.header, left: first_bit - wire, head, tail }
 }
 
@@ -57,16 +61,16 @@ pub struct Link {
     pub usage: LinkUse,
     /// When it first gave up on something.
     pub died: Option<Time>,
-    preset: Preset,
+    framing: Framing,
     wire: Time,
     hazard: Hazard,
     /// A packet needs one credit to start, and may then overdraw: the far end cuts through, so it
     /// frees the first beats while the last are being sent.
-    credits: [isize; CHANNELS],
+    credits: [isize; MAX_BUFFERS],
     channel_free_at: [Time; CHANNELS],
     free_at: Time,
-    /// The channels that wait for credit, and since when any has.
-    starved: u8,
+    /// The far buffers for which a packet waits, and since when any has.
+    starved: u16,
     starved_since: Time,
 }
 
@@ -78,10 +82,10 @@ impl Link {
             far: shape.topology.peer(near)?,
             usage: LinkUse::default(),
             died: None,
-            preset: shape.preset,
+            framing: Framing::of(shape, near),
             wire: shape.wire,
             hazard: Hazard::new(shape.faults, near),
-            credits: [LINK_CREDITS as isize; CHANNELS],
+            credits: [LINK_CREDITS as isize; MAX_BUFFERS],
             channel_free_at: [Time::ZERO; CHANNELS],
             free_at: Time::ZERO,
             starved: 0,
@@ -89,28 +93,38 @@ impl Link {
         })
     }
 
-    pub fn has_credit(&self, channel: VirtualChannel) -> bool {
-        self.credits[channel as usize] > 0
+    /// For the far buffer with this number.
+    pub fn credits(&self, buffer: usize) -> isize {
+        self.credits[buffer]
+    }
+
+    pub fn has_credit(&self, buffer: usize) -> bool {
+        self.credits[buffer] > 0
     }
 
     /// Notes that a packet waits for credit.
-    pub fn starve(&mut self, channel: VirtualChannel, now: Time) {
+    pub fn starve(&mut self, buffer: usize, now: Time) {
         if self.starved == 0 {
             self.starved_since = now;
         }
-        self.starved |= 1 << channel as u8;
+        self.starved |= 1 << buffer;
     }
 
     /// Says whether a packet was waiting for these credits.
-    pub fn refund(&mut self, channel: VirtualChannel, beats: usize, now: Time) -> bool {
-        let was_awaited = self.starved & 1 << channel as u8 != 0;
-        self.credits[channel as usize] += beats as isize;
+    pub fn refund(&mut self, buffer: usize, beats: usize, now: Time) -> bool {
+        let was_awaited = self.starved & 1 << buffer != 0;
+        self.credits[buffer] += beats as isize;
         self.usage.held.set(now, self.usage.held.beats.saturating_sub(beats as u64));
-        if self.starved != 0 && self.has_credit(channel) {
+        if self.starved != 0 && self.has_credit(buffer) {
             self.usage.stalled += now - std::mem::replace(&mut self.starved_since, now);
-            self.starved &= !(1 << channel as u8);
+            self.starved &= !(1 << buffer);
         }
         was_awaited
+    }
+
+    /// When it will have sent all that it has been given.
+    pub fn idle_at(&self) -> Time {
+        self.free_at
     }
 
     /// When the credits that this end frees at `freed` reach the far end.
@@ -125,7 +139,7 @@ impl Link {
     /// Sends a packet no sooner than it is `supplied`, and says when it enters the wire for good.
     pub fn send(&mut self, packet: &Packet, supplied: Flight) -> Flight {
         let channel = packet.channel() as usize;
-        let beats = packet.beats(self.preset.beat_bytes());
+        let beats = packet.beats(self.framing.preset.beat_bytes());
         let mut head = supplied.head.max(self.channel_free_at[channel]);
         let recovery = self.recover(head, head <= self.free_at);
         self.free_at = self.free_at.max(head) + recovery;
@@ -135,14 +149,14 @@ impl Link {
         // Channels take turns beat by beat, so a short packet does not wait out a long one.
         let tail = self.free_at.min(head + duration * CHANNELS as u64).max(supplied.tail);
         self.channel_free_at[channel] = tail;
-        self.credits[channel] -= beats as isize;
+        self.credits[buffer_of(packet.channel(), supplied.lane.into())] -= beats as isize;
         self.usage.held.set(head, self.usage.held.beats + beats as u64);
-        Flight { head, tail, sparse: supplied.sparse && head == supplied.head }
+        Flight { head, tail, sparse: supplied.sparse && head == supplied.head, ..supplied }
     }
 
     /// When the far end has a packet that was `sent` so. It holds each frame until it has checked it.
     pub fn arrival(&self, packet: &Packet, sent: Flight) -> Flight {
-        sent.delayed(self.wire + check_time(self.preset, packet, sent.sparse))
+        sent.delayed(self.wire + check_time(self.framing, packet, sent.sparse))
     }
 
     /// Each beat bears its share of a full frame's trailer.
@@ -153,7 +167,7 @@ impl Link {
     /// Counts beats, and gives their time.
     fn carry(&mut self, beats: usize) -> Time {
         let duration = self.time_for(beats);
-        self.usage.bytes += (beats * self.preset.beat_bytes()) as u64;
+        self.usage.bytes += (beats * self.framing.preset.beat_bytes()) as u64;
         self.usage.busy += duration;
         duration
     }
@@ -194,10 +208,10 @@ impl Link {
     }
 
     fn frame_time(&self) -> Time {
-        wire_time(self.preset, FRAME_BEATS, FRAME_BEATS, 1)
+        self.framing.time(FRAME_BEATS, FRAME_BEATS, 1)
     }
 
     fn cycles(&self, count: u64) -> Time {
-        Time::cycle(self.preset) * count
+        Time::cycle(self.framing.preset) * count
     }
 }

@@ -2,9 +2,11 @@
 
 mod agenda;
 mod card;
+mod crossbar;
 mod delays;
 mod link;
 mod switch;
+mod trees;
 
 use agenda::{Agenda, Happening};
 use card::{Surroundings, TimedCard};
@@ -40,7 +42,7 @@ impl ModelFabric {
     }
 
     fn all_links(&self) -> impl Iterator<Item = &Link> {
-        let ports = self.switches.iter().flat_map(|switch| switch.outputs.iter().flatten());
+        let ports = self.switches.iter().flat_map(|switch| switch.links());
         let links = self.cards.iter().map(|card| &card.link).chain(ports);
         links.filter(|link| self.shape.partition.owns(&self.shape.topology, link.near))
     }

@@ -35,8 +35,8 @@ pub fn figure(id: &str, name: &str, latencies: &Latencies) -> Option<String> {
     let [mean, median, p99, most] = [mean_seconds, median_seconds, p99_seconds, max_seconds]
         .map(|seconds| format!("{} µs", significant(1e6 * seconds, 3)));
     let note = format!(
-        "Of {} between nodes, from the send until all of it is in the receiver's memory: mean \
-         {mean}, median {median}, 99th percentile {p99}, most {most}.",
+        "Of {} between nodes, from the send, or a rendezvous's later receive, until all of it is in \
+         the receiver's memory: mean {mean}, median {median}, 99th percentile {p99}, most {most}.",
         amount(total, "messages")
     );
     let mark = (1e6 * p99_seconds, format!("99th percentile: {p99}"));

@@ -35,7 +35,7 @@ impl Settings {
     /// Takes what the user wrote. Gives the key and the value as a report would have them.
     pub fn set(&mut self, key: &str, text: &str) -> Result<(&'static str, Value), String> {
         let key = key.trim().to_lowercase();
-        let text = text.trim().trim_matches(['"', '\'']).to_lowercase();
+        let text = text.trim().trim_matches(['"', '\'']);
         let mut fields = self.fields();
         let Some(Field { key, slot, .. }) = fields.iter_mut().find(|field| field.key == key) else {
             return Err(format!(
@@ -43,8 +43,7 @@ impl Settings {
                 nearest(&key, fields.iter().map(|field| field.key))
             ));
         };
-        slot.set(&text)
-            .ok_or_else(|| format!("{key} cannot be `{text}`: it takes {}", slot.takes()))?;
+        slot.set(text).map_err(|why| format!("{key} cannot be `{text}`: {why}"))?;
         Ok((key, slot.get()))
     }
 
@@ -56,7 +55,7 @@ impl Settings {
     pub fn from_config(preset: Preset, config: &Config) -> Self {
         let mut settings = Self::defaults(preset);
         for Field { key, mut slot, .. } in settings.fields() {
-            config.get(key).and_then(|value| slot.set(&text_of(value)));
+            config.get(key).and_then(|value| slot.set(&text_of(value)).ok());
         }
         settings
     }

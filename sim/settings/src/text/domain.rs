@@ -20,16 +20,22 @@ pub struct Field<'a> {
 /// A value and its domain, whatever their type.
 pub trait Slot {
     fn get(&self) -> Value;
-    /// `None` if the text, in lower case, is no value of the domain.
-    fn set(&mut self, text: &str) -> Option<()>;
+    /// As `Domain::read`.
+    fn set(&mut self, text: &str) -> Result<(), String>;
     fn takes(&self) -> String;
 }
 
 pub trait Domain<T> {
+    /// Takes lower case.
     fn parse(&self, text: &str) -> Option<T>;
     fn to_json(&self, value: T) -> Value;
     /// Finishes the sentence "It takes".
     fn describe(&self) -> String;
+
+    /// Takes the text as the user wrote it. The error says why it is no value of the domain.
+    fn read(&self, text: &str) -> Result<T, String> {
+        self.parse(&text.to_lowercase()).ok_or_else(|| format!("it takes {}", self.describe()))
+    }
 }
 
 impl<T: Copy, D: Domain<T>> Slot for (&mut T, D) {
@@ -37,8 +43,8 @@ impl<T: Copy, D: Domain<T>> Slot for (&mut T, D) {
         self.1.to_json(*self.0)
     }
 
-    fn set(&mut self, text: &str) -> Option<()> {
-        self.1.parse(text).map(|value| *self.0 = value)
+    fn set(&mut self, text: &str) -> Result<(), String> {
+        self.1.read(text).map(|value| *self.0 = value)
     }
 
     fn takes(&self) -> String {
@@ -207,6 +213,23 @@ impl Domain<bool> for Flag {
 
     fn describe(&self) -> String {
         "true or false".into()
+    }
+}
+
+/// A flag that a preset may fix.
+pub struct Switchable(pub OneOf<bool>);
+
+impl Domain<bool> for Switchable {
+    fn parse(&self, text: &str) -> Option<bool> {
+        self.0.parse(text)
+    }
+
+    fn to_json(&self, value: bool) -> Value {
+        value.into()
+    }
+
+    fn describe(&self) -> String {
+        self.0.describe()
     }
 }
 

@@ -3,6 +3,7 @@
 mod by_key;
 pub(crate) mod domain;
 mod machine;
+pub mod network;
 mod preset;
 mod sources;
 

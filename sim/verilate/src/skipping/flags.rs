@@ -6,6 +6,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 pub const WORD_BITS: usize = 32;
+/// A family's `stirred` has a bit for each.
+pub const MOST_COPIES: usize = 64;
 
 /// The flags of some clusters in a row. A family has one such word for each copy.
 pub struct Word {
@@ -83,8 +85,8 @@ impl<'a> Flags<'a> {
         }
         let masks =
             masks.into_iter().map(|(word, mask)| (self.words[word].name("due", copy), mask));
-        let stirred = stirred.map(|(family, copy)| (format!("stirred{family}"), 1 << copy));
+        let stir = stirred.map(|(family, copy)| format!("stirred{family}[{copy}] = 1;\n"));
         let raise = |(name, mask)| format!("{name} = {name} | 32'h{mask:x};\n");
-        masks.chain(stirred).map(raise).collect()
+        masks.map(raise).chain(stir).collect()
     }
 }

@@ -77,7 +77,7 @@ impl<'a> Design<'a> {
         }
         let (family, signals) = self.families[module.name].clone();
         let copy = self.netlist.families[family];
-        if copy == flags::WORD_BITS {
+        if copy == flags::MOST_COPIES {
             return Err(Reason::TooManyCopies.at(module.name));
         }
         self.netlist.families[family] += 1;

@@ -67,7 +67,7 @@ impl fmt::Display for Refusal {
             Reason::TooWide => {
                 "a signal of more than 512 bits must be no pin, and have no computed choice of bits"
             }
-            Reason::TooManyCopies => "a shared module may have at most 32 instances",
+            Reason::TooManyCopies => "a shared module may have at most 64 instances",
             Reason::NotShared => "a module that is to be shared must have an instance",
         };
         write!(f, "{rule}: {}", self.place)

@@ -4,8 +4,6 @@ use super::netlist::{Kind, Netlist, Place};
 use super::refusal::{Reason, Refusal};
 use std::collections::{BTreeMap, BTreeSet};
 
-const NAMES_OF_A_LOOP: usize = 8;
-
 /// The parts of a cycle, in order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
@@ -89,11 +87,10 @@ impl Graph {
         }
         let order = graph.order();
         if order.len() < netlist.processes.len() {
-            let ordered = BTreeSet::from_iter(order);
-            let stuck = netlist.processes.iter().enumerate().filter(|(n, _)| !ordered.contains(n));
-            let wires = stuck.flat_map(|(_, process)| process.writes()).take(NAMES_OF_A_LOOP);
-            let names: Vec<_> = wires.map(|(signal, _)| &*netlist.signals[signal].name).collect();
-            return Err(Reason::Loop.at(&format!("in or after it are {}", names.join(", "))));
+            let in_loop = graph.find_loop(&BTreeSet::from_iter(order));
+            let wires = in_loop.iter().filter_map(|&n| netlist.processes[n].writes().pop_last());
+            let names = Vec::from_iter(wires.map(|(signal, _)| &*netlist.signals[signal].name));
+            return Err(Reason::Loop.at(&names.join(" reads ")));
         }
         for process in order.into_iter().rev() {
             if graph.followers[process].iter().any(|&p| graph.places[p].0 == Stage::Outputs) {
@@ -101,6 +98,20 @@ impl Graph {
             }
         }
         Ok(graph)
+    }
+
+    /// Each process that could not be `ordered` waits for another such, so going back leads round.
+    fn find_loop(&self, ordered: &BTreeSet<usize>) -> Vec<usize> {
+        let stuck = || (0..self.places.len()).filter(|process| !ordered.contains(process));
+        let mut way = Vec::from_iter(stuck().take(1));
+        while let Some(before) = stuck().find(|&p| self.followers[p].contains(&way[way.len() - 1]))
+        {
+            if let Some(start) = way.iter().position(|&process| process == before) {
+                return way.split_off(start);
+            }
+            way.push(before);
+        }
+        way
     }
 
     /// Stays with one family as long as it can, since each visit is a loop over the copies. Within

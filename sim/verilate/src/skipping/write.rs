@@ -85,7 +85,7 @@ impl Writer<'_> {
         }
         for family in 0..self.netlist.families.len() {
             text += &variable(&format!("copy{family}"), self.copy_bits(family), None, "");
-            text += &format!("reg [31:0] stirred{family}, unvisited{family};\n");
+            text += &format!("reg [63:0] stirred{family}, unvisited{family};\n");
         }
         for Word { number, family, .. } in &self.flags.words {
             text += &variable(&format!("due{number}"), WORD_BITS, *family, "");
@@ -111,7 +111,7 @@ impl Writer<'_> {
     fn power_up(&self) -> String {
         let (mut text, mut cell) = (String::new(), 0);
         for (family, count) in self.netlist.families.iter().enumerate() {
-            text += &format!("stirred{family} = 32'h{:x};\n", (1_u64 << count) - 1);
+            text += &format!("stirred{family} = 64'h{:x};\n", u64::MAX >> (64 - count));
         }
         for word in &self.flags.words {
             for copy in copies(self.netlist, word.family) {

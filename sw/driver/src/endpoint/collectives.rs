@@ -96,9 +96,14 @@ impl<B: Bus> Endpoint<B> {
     ) -> Result<(), Error> {
         let source = SwitchRegister::Tree as u16;
         let to = Destination { peer: NetAddress(switch.0), context: 0, source, tag: cookie.0 };
-        let length = entry.encode()[0] as u32;
-        let command =
-            SendCommand { length, for_switch: true, ..send_command(Opcode::Credit, to, cookie) };
+        let [low, high, ..] = entry.encode();
+        let (length, address) = (low as u32, high << 32 | low >> 32);
+        let command = SendCommand {
+            length,
+            address,
+            for_switch: true,
+            ..send_command(Opcode::Credit, to, cookie)
+        };
         self.issue(command.encode())
     }
 

@@ -93,14 +93,14 @@ collectives! {
         plan(move |all| all.reduce(&reducer, vector.as_ref(), Some(&result), None))
     }
 
-    communicating, communicating fn MPI_Reduce_scatter, MPI_Ireduce_scatter[_c](
+    offloaded, offloaded fn MPI_Reduce_scatter, MPI_Ireduce_scatter[_c](
         mpi, comm, sendbuf: Choice, recvbuf: Choice, recvcounts: Counts, datatype: c_int, op: c_int,
     ) {
         let counts = recvcounts.with(recvcounts.counts(comm.size())?);
         reduce_scatter(mpi, comm, [sendbuf, recvbuf], counts, datatype, op)
     }
 
-    communicating, communicating fn MPI_Reduce_scatter_block, MPI_Ireduce_scatter_block[_c](
+    offloaded, offloaded fn MPI_Reduce_scatter_block, MPI_Ireduce_scatter_block[_c](
         mpi, comm, sendbuf: Choice, recvbuf: Choice, recvcount: Count, datatype: c_int, op: c_int,
     ) {
         let counts = recvcount.with(vec![recvcount.count()?; comm.size()]);
@@ -150,7 +150,7 @@ collectives! {
         scatter(mpi, comm, blocks, (recvbuf, recvcount, recvtype), root)
     }
 
-    communicating, offloaded fn MPI_Allgather, MPI_Iallgather[_c](
+    offloaded, offloaded fn MPI_Allgather, MPI_Iallgather[_c](
         mpi, comm, sendbuf: Choice, sendcount: Count, sendtype: c_int, recvbuf: Choice,
         recvcount: Count, recvtype: c_int,
     ) {
@@ -158,7 +158,7 @@ collectives! {
         allgather(mpi, comm, (sendbuf, sendcount, sendtype), blocks)
     }
 
-    communicating, offloaded fn MPI_Allgatherv, MPI_Iallgatherv[_c](
+    offloaded, offloaded fn MPI_Allgatherv, MPI_Iallgatherv[_c](
         mpi, comm, sendbuf: Choice, sendcount: Count, sendtype: c_int, recvbuf: Choice,
         recvcounts: Counts, displs: Counts, recvtype: c_int,
     ) {

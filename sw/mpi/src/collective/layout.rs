@@ -1,6 +1,6 @@
 //! How a communicator's members combine their vectors: in which switches, and on which cards.
 
-use matchwire_spec::{Branch, End, NodeId, SWITCH_PORTS, Topology};
+use matchwire_spec::{Branch, End, Network, NodeId, ports_in};
 
 /// Some ranks that combine their vectors. The first takes the outcome to the next stage.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,9 +42,9 @@ struct Open {
 }
 
 impl Layout {
-    /// `nodes` is by rank and has none twice, and `choice` picks among equal roots.
+    /// `nodes` is by rank and has none twice, and `choice` picks among equal roots. Some tree must join them.
     pub fn new(
-        topology: Topology,
+        topology: Network,
         nodes: impl Iterator<Item = NodeId> + Clone,
         choice: usize,
         aggregates: impl Fn(usize) -> bool,
@@ -54,10 +54,11 @@ impl Layout {
         for (rank, node) in nodes.clone().enumerate() {
             open.push((End::Card(node.index()), Open { members: vec![rank], ..Open::default() }));
         }
-        let tree = topology.spanning_tree(nodes.map(NodeId::index), choice);
+        let tree = topology
+            .spanning_tree(nodes.map(NodeId::index), choice)
+            .expect("a tree joins all nodes, and so any of them");
         for &branch in tree.iter().rev() {
-            let ports = (0..SWITCH_PORTS).filter(|port| branch.children >> port & 1 == 1);
-            let children = ports.filter_map(|port| {
+            let children = ports_in(branch.children).filter_map(|port| {
                 let child = topology.peer(End::Port { switch: branch.switch, port })?;
                 Some(open.swap_remove(open.iter().position(|(end, _)| *end == child)?).1)
             });
@@ -128,7 +129,7 @@ mod tests {
 
     /// Three levels, so that a tree can lie above a stand-in that lies above a tree.
     fn layout(nodes: &[u16], aggregating: u32) -> Layout {
-        let topology = Topology::new(16, 4, 1).unwrap();
+        let topology = Network::packed(matchwire_spec::FatTree::new(16, 4, 1).unwrap(), true);
         Layout::new(topology, nodes.iter().copied().map(NodeId), 0, |switch| {
             aggregating >> switch & 1 == 1
         })

@@ -1,6 +1,7 @@
 //! Collectives. Each is described once, as a schedule of steps, which the card or the host runs.
 
 mod accumulators;
+mod blocks;
 mod creation;
 mod layout;
 mod messages;

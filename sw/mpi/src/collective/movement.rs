@@ -83,7 +83,9 @@ impl<'s> Collective<'_, 's> {
             let stays = own.is_none() && peer == self.rank;
             incoming.push(if stays { outgoing } else { self.write(block) });
         }
-        self.exchange(&vec![outgoing; blocks.len()], &incoming, self.comm.is_inter());
+        if self.comm.is_inter() || !self.allgather_in_tree(outgoing, &incoming) {
+            self.exchange(&vec![outgoing; blocks.len()], &incoming, self.comm.is_inter());
+        }
     }
 
     pub fn alltoall(&mut self, outgoing: Option<&[Elements]>, incoming: &[Elements]) {

@@ -12,6 +12,13 @@ use matchwire_spec::{MAX_PAYLOAD_BYTES, SWITCH_PORTS};
 /// A tree's credits are spent in this many steps, so that most of them stay in use.
 const PIECES_IN_FLIGHT: usize = 4;
 
+/// So many bytes of a tree's traffic, with this member's vector and result if it has them.
+pub(super) struct Part<'s> {
+    pub bytes: usize,
+    pub vector: Option<Buffer<'s>>,
+    pub result: Option<Buffer<'s>>,
+}
+
 impl<'s> Collective<'_, 's> {
     pub(super) fn broadcast_in_network(&mut self, trees: &Trees, bytes: Buffer<'s>, root: usize) {
         let top = trees.stages.last().expect("a stage joins the nodes");
@@ -106,24 +113,32 @@ impl<'s> Collective<'_, 's> {
         }
     }
 
-    /// Streams a vector of this `shape` through a tree. No piece is given before there are
-    /// credits for it, since it would hold up the card's other commands until every member came.
-    fn aggregate(
+    /// Streams a vector of this `shape` through a tree.
+    pub(super) fn aggregate(
         &mut self,
         tree: u8,
         shape: Buffer,
         vector: Option<Buffer<'s>>,
         result: Option<Buffer<'s>>,
     ) {
-        let (credits, total) = (usize::from(self.card.tree_credits), shape.bytes());
-        let piece_packets = credits.div_ceil(PIECES_IN_FLIGHT);
+        self.aggregate_parts(tree, &[Part { bytes: shape.bytes(), vector, result }]);
+    }
+
+    /// No piece is given before there are credits for it, since it would hold up the card's other
+    /// commands until every member came.
+    pub(super) fn aggregate_parts(&mut self, tree: u8, parts: &[Part<'s>]) {
+        let credits = usize::from(self.card.tree_credits);
+        let longest = parts.iter().map(|part| part.bytes.div_ceil(MAX_PAYLOAD_BYTES)).max();
+        let piece_packets = longest.unwrap_or(0).clamp(1, credits.div_ceil(PIECES_IN_FLIGHT));
         let piece_bytes = piece_packets * MAX_PAYLOAD_BYTES;
-        for start in (0..total.max(1)).step_by(piece_bytes) {
-            let bytes = piece_bytes.min(total - start);
-            let piece = |whole: Buffer<'s>| whole.as_bytes().part(start..start + bytes);
-            let (vector, result) = (vector.map(piece), result.map(piece));
-            self.schedule.at_most_pending(credits / piece_packets - 1);
-            self.schedule.push(Step::Aggregate { tree, bytes, vector, result });
+        for &Part { bytes: total, vector, result } in parts {
+            for start in (0..total.max(1)).step_by(piece_bytes) {
+                let bytes = piece_bytes.min(total - start);
+                let piece = |whole: Buffer<'s>| whole.as_bytes().part(start..start + bytes);
+                let (vector, result) = (vector.map(piece), result.map(piece));
+                self.schedule.at_most_pending(credits / piece_packets - 1);
+                self.schedule.push(Step::Aggregate { tree, bytes, vector, result });
+            }
         }
         self.schedule.then();
     }

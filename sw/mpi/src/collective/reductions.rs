@@ -7,6 +7,7 @@ use super::schedule::Place;
 use crate::buffer::Buffer;
 use crate::elements::{Elements, Usage};
 use crate::op::Reducer;
+use matchwire_spec::MAX_PAYLOAD_BYTES;
 
 type Vector<'s> = Buffer<'s>;
 
@@ -38,25 +39,41 @@ impl<'s> Collective<'_, 's> {
         if vector.count() == 0 {
             return;
         }
-        let share = |whole: Vector<'s>, rank: usize| {
-            let start = counts[..rank].iter().sum();
-            whole.part(start..start + counts[rank])
+        let shares = |whole: Vector<'s>| {
+            let mut end = 0;
+            Vec::from_iter(counts.iter().map(|count| {
+                end += count;
+                whole.part(end - count..end)
+            }))
         };
-        let own = if self.comm.is_inter() || vector.bytes() <= SHORT_VECTOR_BYTES {
+        let how = self.schedule.reducer().in_alu(vector, self.card);
+        let tree = how.filter(|_| !self.comm.is_inter()).and_then(|_| self.lone_tree());
+        let is_short = match tree {
+            // Blocks that fill less than a packet each had better share.
+            Some(_) => vector.bytes() < self.size * MAX_PAYLOAD_BYTES,
+            None => vector.bytes() <= SHORT_VECTOR_BYTES,
+        };
+        let (place, own) = if self.comm.is_inter() || is_short {
             let total = self.schedule.scratch_like(vector);
-            match self.comm.is_inter() {
+            let place = match self.comm.is_inter() {
                 true => self.reduce_across(vector, total, None),
                 false => self.reduce_among_all(vector, total, None),
             };
-            share(total, self.comm.rank())
+            // A host that only waits copies sooner than its card would.
+            self.schedule.offloaded &= self.nonblocking || tree.is_none();
+            (place, shares(total)[self.comm.rank()])
+        } else if let Some((tree, how)) = tree.zip(how) {
+            self.schedule.in_alu = how;
+            self.reduce_scatter_in_tree(tree, &shares(vector), result);
+            (Place::Switches, result)
         } else {
-            let outgoing: Vec<_> = (0..self.size).map(|rank| share(vector, rank)).collect();
             let parts: Vec<_> =
                 (0..self.size).map(|_| self.schedule.scratch_like(result)).collect();
-            self.exchange(&outgoing, &parts, false);
+            self.exchange(&shares(vector), &parts, false);
             self.schedule.then();
-            self.schedule.combine_in_pairs(parts)
+            (Place::Hosts, self.schedule.combine_in_pairs(parts))
         };
+        self.schedule.counts_as = Some(place);
         self.schedule.then();
         self.schedule.copy(own, result);
     }

@@ -9,7 +9,7 @@ use crate::library::Library;
 use crate::request::{Envelope, Request};
 use matchwire_driver::Cookie;
 use matchwire_runtime::{NodeId, Rank};
-use matchwire_spec::{Branch, Element, Engine, Operation, SWITCH_PORTS, TreeEntry};
+use matchwire_spec::{Branch, Element, Engine, Operation, TreeEntry};
 
 /// The tree of every node's first rank, in which they meet at the start and the end of the job.
 const FIRST_TREE: u8 = 0;
@@ -41,8 +41,7 @@ impl Trees {
         stages.extend(top);
         let kept = entries.into_iter().filter(|entry| Some(entry.keeper) == leads).map(
             |Entry { branch: Branch { switch, children, parent }, tree, .. }| {
-                let (is_root, parent) = (parent.is_none(), parent.unwrap_or(0) as u8);
-                (switch, TreeEntry { children, parent, is_root, tree: ids[tree] })
+                (switch, TreeEntry::new(ids[tree], children, parent))
             },
         );
         Self { stages, kept: kept.collect(), ids, has_stand_ins, accumulator: None }
@@ -56,7 +55,10 @@ impl Trees {
 impl Library {
     /// Takes over the switches of the first tree, whatever an earlier job has left in them.
     pub fn claim_first_trees(&mut self) {
-        if !self.endpoint.capabilities().has(Engine::Collectives) {
+        let (network, nodes) = (self.job.topology, self.job.placement.node_count().into());
+        self.has_trees = self.endpoint.capabilities().has(Engine::Collectives)
+            && network.spanning_tree(0..nodes, 0).is_some();
+        if !self.has_trees {
             self.job.host_collectives = true;
             return;
         }
@@ -94,7 +96,7 @@ impl Library {
     /// The library's own barrier: within each node, among the nodes' first ranks, and within each
     /// node again. It sends no message, so no card counts it, and no call of the
     /// program gives its operation for its element, so none can be mistaken for it. Only
-    /// a card without the engine for collectives must send messages after all.
+    /// without the engine for collectives, or the links for a tree, must it send messages after all.
     pub fn internal_barrier(&mut self) {
         let (world, placement) = (self.comms.world.clone(), self.job.placement);
         let meet_node = |mpi: &mut Self| {
@@ -106,9 +108,9 @@ impl Library {
         if placement.node_count() == 1 {
             return;
         }
-        let leads = world.nodes(placement).leads.is_some();
+        let (leads, has_trees) = (world.nodes(placement).leads.is_some(), self.has_trees);
         let request = self.start_collective(&world, false, |all| {
-            if !all.card.has(Engine::Collectives) {
+            if !has_trees {
                 return all.dissemination();
             }
             all.schedule.in_alu = (Operation::Xor, Element::F64);
@@ -199,7 +201,7 @@ impl Library {
         // Those that aggregate are spread evenly over the switches' numbers.
         let among = |switches: usize| (switches as f64 * share) as usize;
         let aggregates = |switch| among(switch + 1) > among(switch);
-        let roots = if share < 1.0 { SWITCH_PORTS } else { 1 };
+        let roots = if share < 1.0 { self.job.topology.radix() } else { 1 };
         (choice..choice + roots)
             .map(|choice| {
                 Layout::new(self.job.topology, self.nodes_of(members), choice, aggregates)

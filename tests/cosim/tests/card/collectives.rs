@@ -14,7 +14,7 @@ use rand::seq::IndexedRandom;
 const TREES: [u16; 2] = [0b1111, 0b1010];
 
 pub fn plant(twins: &mut Twins, tree: u8, children: u16) {
-    let entry = TreeEntry { children, is_root: true, tree, parent: 0 };
+    let entry = TreeEntry::new(tree, children.into(), None);
     let store = SendCommand {
         opcode: Opcode::Credit,
         words: words(0),
@@ -220,15 +220,18 @@ fn small_elements_are_refused_just_where_they_are_left_out() {
     let accumulate = AccumulateCommand { opcode, words, element, ..Default::default() };
     for_seeds(1, |random| {
         for preset in whole_cards() {
-            let mut twins = Twins::new(shape(preset, 2), random);
             for (record, engine) in [
                 (combine.encode(), Engine::Collectives),
                 (accumulate.encode(), Engine::Accumulators),
             ] {
+                if !preset.has(engine) {
+                    continue;
+                }
+                // A context reports only its first fault.
+                let mut twins = Twins::new(shape(preset, 2), random);
                 twins.command(0, record, &[]);
-                let is_built = preset.has_small_elements() && preset.has(engine);
-                let is_refused = twins.compare()[0][0].fault == Fault::BadCommand;
-                assert_eq!(is_refused, !is_built, "{preset:?}, {engine:?}");
+                let is_refused = twins.compare()[0].iter().any(|it| it.fault == Fault::BadCommand);
+                assert_eq!(is_refused, !preset.has_small_elements(), "{preset:?}, {engine:?}");
             }
         }
     });

@@ -20,8 +20,8 @@ pub struct Forms {
 impl Forms {
     pub fn stalled_at_random(shape: Shape, seed: u64) -> Self {
         // No other form may run beside it, or that would show a bug which the tests miss.
-        if let Some(tops) = matchwire_cosim::mutants(shape.preset) {
-            return Self::of(shape, seed, tops, &[("stopping the clock", tops)]);
+        if matchwire_cosim::mutants(shape.preset).is_some() {
+            return Self::of_many_switches(shape, seed);
         }
         let skipping @ [_, _switch] = tops(shape.preset, true);
         let mut others = vec![("skipping", skipping)];
@@ -31,6 +31,12 @@ impl Forms {
             others.push(("the export", [&designs::RAW_NIC, _switch]));
         }
         Self::of(shape, seed, tops(shape.preset, false), &others)
+    }
+
+    /// Without the exported form, whose idle switches cost as much as busy ones.
+    pub fn of_many_switches(shape: Shape, seed: u64) -> Self {
+        let tops = matchwire_cosim::mutants(shape.preset).unwrap_or(tops(shape.preset, true));
+        Self::of(shape, seed, tops, &[("stopping the clock", tops)])
     }
 
     pub fn of(shape: Shape, seed: u64, exported: [&'static Design; 2], others: &[Form]) -> Self {

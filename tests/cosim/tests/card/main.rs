@@ -11,6 +11,7 @@ mod handovers;
 mod host;
 mod in_flight;
 mod network;
+mod pacing;
 mod read_ahead;
 mod twins;
 
@@ -62,13 +63,19 @@ fn send(twins: &mut Twins, from: usize, mut command: SendCommand) {
     }
 }
 
-fn post(twins: &mut Twins, node: usize, mut command: PostCommand) {
+fn post(twins: &mut Twins, node: usize, command: PostCommand) {
+    posted(twins, node, command);
+}
+
+/// Gives the command as it has filled it in.
+fn posted(twins: &mut Twins, node: usize, mut command: PostCommand) -> PostCommand {
     if command.address == 0 {
         command.address = twins.buffer(node, command.length);
     }
     let command =
         PostCommand { opcode: Opcode::Post, words: words(0), cookie: twins.cookie(), ..command };
     twins.command(node, command.encode(), &[]);
+    command
 }
 
 fn random_send(from: usize, to: usize, random: &mut Random) -> SendCommand {

@@ -41,14 +41,21 @@ impl Twins {
         Self::around(Box::new(rtl), shape, &contexts, random.random())
     }
 
+    /// The seed also chooses the window, of cards that can pace their reads.
     pub fn around(rtl: Box<dyn Fabric>, shape: Shape, contexts: &[ContextId], seed: u64) -> Self {
-        Self {
+        let mut twins = Self {
             rtl: Cluster::new(rtl, &shape, contexts, seed),
             model: Cluster::new(Box::new(ModelFabric::new(shape)), &shape, contexts, seed),
             next_buffer: vec![BUFFERS; shape.topology.nodes() * contexts.len()],
             next_cookie: 0,
             preset: shape.preset,
-        }
+        };
+        let (nodes, any_path) = (shape.topology.nodes(), shape.topology.is_adaptive());
+        let window = [30_000, 1, 0][seed as usize % 3];
+        let [pacing, ..] = Pacing { window, nodes: nodes as u16, any_path }.encode();
+        (0..nodes).for_each(|node| twins.set(node * contexts.len(), Register::Pacing, pacing));
+        twins.clusters().into_iter().for_each(Cluster::settle);
+        twins
     }
 
     pub fn address(&self, host: usize) -> u16 {

@@ -11,6 +11,7 @@ module bench;
     matchwire_switch under_test (
         .clock(clock), .reset(reset),
         .manage_valid(planting), .manage_register(`TREE_REGISTER), .manage_value(`TREE),
+        .s_extension_0(32'd0), .s_extension_1(32'd0),
         .s_axis_0_tvalid(valid), .s_axis_0_tid(2'd3), .m_axis_0_tready(1'b1),
         .s_axis_0_tuser(in_0[142:68]), .s_axis_0_tlast(in_0[64]), .s_axis_0_tdata(in_0[63:0]),
         .s_axis_1_tvalid(valid), .s_axis_1_tid(2'd3), .m_axis_1_tready(1'b1),

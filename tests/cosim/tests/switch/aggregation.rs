@@ -64,7 +64,7 @@ fn a_barrier_opens_a_fixed_time_after_its_last_member() {
 fn a_switch_below_the_root_streams_up_and_down_at_once() {
     for_presets(1, |preset, random| {
         let mut bench = Bench::prompt(preset, random);
-        plant(&mut bench, TreeEntry { children: 0x7fff, parent: 15, is_root: false, tree: 1 });
+        plant(&mut bench, TreeEntry::new(1, 0x7fff, Some(15)));
         let header = sum(1, MAX_PAYLOAD_BYTES);
         let result = CollectiveHeader { kind: PacketKind::Result, ..header };
         for _ in 0..9 {

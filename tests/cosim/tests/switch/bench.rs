@@ -6,8 +6,8 @@ use matchwire_model::{Beat, Packet, Port};
 use matchwire_rtl::Switch;
 use matchwire_spec::describe::{from_bytes, to_bytes};
 use matchwire_spec::{
-    CREDIT_LOT, CollectiveHeader, FRAME_BEATS, LINK_CREDITS, PacketKind, Preset, RECORD_BYTES,
-    SWITCH_PORTS, VirtualChannel,
+    CREDIT_LOT, CollectiveHeader, FRAME_BEATS, LINK_CREDITS, MAX_BUFFERS, PacketKind, Preset,
+    RECORD_BYTES, SWITCH_PORTS, VirtualChannel, buffer_of, lane_of,
 };
 use rand::{Rng, SeedableRng};
 use std::collections::{BTreeMap, VecDeque};
@@ -19,11 +19,12 @@ const CYCLE_LIMIT: u64 = 200_000;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Arrival {
     pub packet: Packet,
+    pub lane: usize,
     pub first: u64,
     pub last: u64,
 }
 
-/// One channel at the far end of a link.
+/// One lane of one channel, at the far end of a link.
 struct Lane {
     to_send: VecDeque<Beat>,
     hoarding: bool,
@@ -34,7 +35,7 @@ struct Lane {
 
 struct End {
     port: Port,
-    lanes: [Lane; 4],
+    lanes: [Lane; MAX_BUFFERS],
     send_stalls: Stalls,
     ready_stalls: Stalls,
     stalled: Option<Transfer>,
@@ -94,9 +95,11 @@ impl Bench {
             preset,
             arrivals: Default::default(),
             skip_idle: false,
-            switch: matchwire_cosim::mutants(preset)
-                .map_or_else(|| Switch::new(preset), |[_, top]| Switch::named(top, "switch")),
-            oracle: matchwire_model::Switch::new(preset, SWITCH_PORTS),
+            switch: matchwire_cosim::mutants(preset).map_or_else(
+                || Switch::new(preset),
+                |[_, top]| Switch::named(top, preset, "switch"),
+            ),
+            oracle: matchwire_model::Switch::new(preset),
             ends,
             beat_bytes: preset.beat_bytes(),
             random: Random::from_rng(random),
@@ -104,12 +107,16 @@ impl Bench {
     }
 
     pub fn send(&mut self, port: usize, packet: Packet) {
+        self.send_in_lane(port, 0, packet);
+    }
+
+    pub fn send_in_lane(&mut self, port: usize, lane: usize, packet: Packet) {
         let mut bytes = to_bytes(packet.header).to_vec();
         bytes.resize(packet.kind().payload_offset(packet.payload.len(), self.beat_bytes), 0);
         bytes.extend(&packet.payload);
         let beats = packet.beats(self.beat_bytes);
         bytes.resize_with(beats * self.beat_bytes, || self.random.random());
-        let channel = packet.channel() as u8;
+        let channel = buffer_of(packet.channel(), lane) as u8;
         for (part, n) in bytes.chunks(self.beat_bytes).zip(1..) {
             let mut beat = Beat { data: [0; 64], last: n == beats, channel };
             beat.data[..part.len()].copy_from_slice(part);
@@ -123,10 +130,10 @@ impl Bench {
         (0..SWITCH_PORTS)
             .for_each(|n| self.switch.ports[n].set_transfer(&mut self.switch.model, None));
         self.switch.store(register, value);
-        self.oracle.store(register, value);
+        self.oracle.store(register, value.into());
     }
 
-    /// Has a far end keep the credits of a channel, or give them back again.
+    /// Has a far end keep the credits of a channel's first lane, or give them back again.
     pub fn hoard(&mut self, port: usize, channel: VirtualChannel, hoarding: bool) {
         self.ends[port].lanes[channel as usize].hoarding = hoarding;
     }
@@ -140,7 +147,7 @@ impl Bench {
     }
 
     /// Settles, then checks that each port got just what the model gives, each flow in its order,
-    /// and that every whole lot of credits is back.
+    /// and that every whole lot of credits is back. A packet that has choices may take any of them.
     pub fn finish(&mut self) {
         self.settle();
         let mut expected: [Vec<Packet>; SWITCH_PORTS] = Default::default();
@@ -151,13 +158,28 @@ impl Bench {
                 }
             }
         }
+        let (mut chosen, mut to_choose) = (Vec::new(), Vec::new());
+        let has_choices = |packet: &&Packet| {
+            packet.channel() == VirtualChannel::Data && self.oracle.route(packet).choices != 0
+        };
         for (port, expected) in expected.iter().enumerate() {
             let got = self.arrivals[port].iter().map(|arrival| &arrival.packet);
+            let (spread, got): (Vec<_>, Vec<_>) = got.partition(has_choices);
+            let (to_spread, expected): (Vec<_>, Vec<_>) = expected.iter().partition(has_choices);
+            for route in spread.iter().map(|packet| self.oracle.route(packet)) {
+                assert!((route.choices | route.detours) >> port & 1 == 1, "{route:?} at {port}");
+            }
+            chosen.extend(spread);
+            to_choose.extend(to_spread);
             assert_eq!(got.len(), expected.len(), "packets at port {port}");
             for (got, expected) in by_flow(got).zip(by_flow(expected)) {
                 assert_eq!(got, expected, "at port {port}");
             }
         }
+        for packets in [&mut chosen, &mut to_choose] {
+            packets.sort_by_key(|packet| packet.header);
+        }
+        assert!(chosen == to_choose, "{} of {} that had choices", chosen.len(), to_choose.len());
         for end in &self.ends {
             for (lane, channel) in end.lanes.iter().zip(0..) {
                 assert!(lane.to_send.is_empty() && lane.partial.is_empty());
@@ -191,8 +213,8 @@ impl Bench {
             }
         }
 
-        let first = self.random.random::<u8>() % 4;
-        let beat = (first..first + 4).map(|channel| channel % 4).find_map(|channel| {
+        let (first, count) = (self.random.random_range(0..MAX_BUFFERS as u8), MAX_BUFFERS as u8);
+        let beat = (first..first + count).map(|channel| channel % count).find_map(|channel| {
             let has_room = end.port.can_send(channel) && end.port.unsent() <= FRAME_BEATS;
             end.lanes[usize::from(channel)].to_send.pop_front_if(|_| has_room)
         });
@@ -211,7 +233,7 @@ impl Bench {
         if let Some(stalled) = end.stalled.take() {
             assert_eq!(transfer, Some(stalled), "port {port} changed in a stall");
         }
-        let Some(transfer @ Transfer { channel, last, data, sideband }) = transfer else {
+        let Some(transfer @ Transfer { channel, last, data, sideband, .. }) = transfer else {
             return false;
         };
         if !ready {
@@ -230,8 +252,9 @@ impl Bench {
         lane.partial.extend(&data[..self.beat_bytes]);
         if last {
             let packet = parse(&mem::take(&mut lane.partial), self.beat_bytes);
-            assert_eq!(packet.channel() as u8, channel);
-            self.arrivals[port].push(Arrival { packet, first: lane.partial_since, last: self.now });
+            let (first, (channel, lane)) = (lane.partial_since, lane_of(channel.into()));
+            assert_eq!(packet.channel(), channel);
+            self.arrivals[port].push(Arrival { packet, lane, first, last: self.now });
         }
         true
     }

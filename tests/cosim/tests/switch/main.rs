@@ -2,6 +2,7 @@
 
 mod aggregation;
 mod bench;
+mod lanes;
 mod management;
 mod routing;
 mod traffic;

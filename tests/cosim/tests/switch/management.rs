@@ -3,8 +3,8 @@ use crate::for_presets;
 use crate::traffic::{ROUTED, send};
 use matchwire_model::Packet;
 use matchwire_spec::{
-    MessageHeader, NODE_ADDRESS_BITS, OWN_PORT, PacketKind, RouteEntry, SWITCH_PORTS,
-    SwitchRegister, Topology,
+    FatTree, MessageHeader, NODE_ADDRESS_BITS, Network, OWN_PORT, PacketKind, RouteEntry,
+    SWITCH_PORTS, SwitchRegister,
 };
 use rand::Rng;
 use rand::seq::IndexedRandom;
@@ -25,11 +25,14 @@ fn store_in_band(bench: &mut Bench, port: usize, to: usize, register: SwitchRegi
 
 #[test]
 fn packets_follow_the_routing_table() {
-    let topology = Topology::new(1024, 16, 1).unwrap();
+    let topology = Network::packed(FatTree::new(1024, 16, 1).unwrap(), false);
     for_presets(2, |preset, random| {
         let mut bench = Bench::stalling(preset, random);
         let switch = random.random_range(0..topology.switches());
-        topology.routing_stores(switch).for_each(|(register, value)| bench.store(register, value));
+        topology
+            .routing_stores(switch, preset)
+            .into_iter()
+            .for_each(|(register, value)| bench.store(register, value));
         bench.settle();
         for _ in 0..600 {
             let to = random.random_range(0..1500) + [0, 0, 0, 0x8000].choose(random).unwrap();

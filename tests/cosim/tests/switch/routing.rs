@@ -1,8 +1,15 @@
 use crate::bench::Bench;
 use crate::for_presets;
 use crate::traffic::{ROUTED, contribute, plant, root, send, sum};
-use matchwire_spec::{LINK_CREDITS, MAX_PAYLOAD_BYTES, PacketKind, SWITCH_PORTS, VirtualChannel};
+use matchwire_spec::{
+    LINK_CREDITS, MAX_PAYLOAD_BYTES, PacketKind, Preset, SWITCH_PORTS, VirtualChannel,
+};
 use rand::seq::SliceRandom;
+
+/// The cycles that a beat of `Data` spends in its output's queue.
+fn queued(preset: Preset) -> u64 {
+    if preset.has_adaptive_routing() { 2 } else { 0 }
+}
 
 #[test]
 fn a_beat_crosses_in_eight_cycles_and_idle_follows() {
@@ -14,8 +21,8 @@ fn a_beat_crosses_in_eight_cycles_and_idle_follows() {
             bench.finish();
             let arrival = &bench.arrivals[to][0];
             // A port starts on the `Match` channel, and takes a cycle to change.
-            assert_eq!(arrival.first, if kind.channel() == VirtualChannel::Match { 8 } else { 9 });
-            assert!(bench.now <= arrival.last + 6);
+            assert_eq!(arrival.first, [8, 9, 9 + queued(preset)][kind.channel() as usize]);
+            assert!(bench.now <= arrival.last + 6 + 2 * queued(preset));
         }
     });
 }
@@ -34,7 +41,8 @@ fn a_permutation_runs_at_full_rate_with_one_cycle_between_packets() {
         for arrivals in &bench.arrivals {
             let beats = arrivals[0].packet.beats(preset.beat_bytes()) as u64;
             for (n, arrival) in (0..).zip(arrivals) {
-                let first = 9 + n * (beats + 1);
+                // The cycle for which the first packet waits in a queue makes good the next one's gap.
+                let first = 9 + n * (beats + 1) + queued(preset).saturating_sub(n.min(1));
                 assert_eq!((arrival.first, arrival.last), (first, first + beats - 1));
             }
         }
@@ -69,7 +77,9 @@ fn channels_share_a_link_beat_by_beat() {
         bench.finish();
         let beats = bench.arrivals[9][1].packet.beats(preset.beat_bytes()) as u64;
         for (first, arrival) in (start + 8..).zip(&bench.arrivals[9][1..]) {
-            assert_eq!((arrival.first, arrival.last), (first, first + 3 * (beats - 1)));
+            let last = first + 3 * (beats - 1);
+            assert!(arrival.first.abs_diff(first) <= queued(preset), "{}", arrival.first);
+            assert!(arrival.last.abs_diff(last) <= queued(preset), "{}", arrival.last);
         }
     });
 }

@@ -19,7 +19,7 @@ pub fn ports(members: u16) -> impl Iterator<Item = usize> {
 }
 
 /// Mostly short, sometimes empty or full.
-fn any_length(random: &mut Random) -> usize {
+pub fn any_length(random: &mut Random) -> usize {
     match random.random_range(0..10) {
         0 | 1 => 0,
         2 => MAX_PAYLOAD_BYTES,
@@ -60,7 +60,7 @@ pub fn plant(bench: &mut Bench, entry: TreeEntry) -> TreeEntry {
 }
 
 pub fn root(tree: u8, children: u16) -> TreeEntry {
-    TreeEntry { children, is_root: true, tree, parent: 0 }
+    TreeEntry::new(tree, children.into(), None)
 }
 
 /// Every tree that is built, with any children. The odd ones have a parent among the top ports.
@@ -83,7 +83,7 @@ pub fn sum(tree: u8, bytes: usize) -> CollectiveHeader {
 
 /// One packet of any collective on one of the trees: from each child, and from any parent.
 pub fn send_any_collective(bench: &mut Bench, random: &mut Random, trees: &[TreeEntry]) {
-    let TreeEntry { children, parent, is_root, tree } = *trees.choose(random).unwrap();
+    let TreeEntry { children, parent, is_root, tree, .. } = *trees.choose(random).unwrap();
     let operation = *Operation::ALL.choose(random).unwrap();
     let element = any_element(random, bench.preset);
     let bytes = any_length(random).next_multiple_of(operation.item_bytes(element));

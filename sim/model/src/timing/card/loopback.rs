@@ -34,7 +34,7 @@ impl TimedCard {
             self.resume_accesses(tail);
         }
         self.resume_commands(&packet, from_memory, holds_up_commands, tail);
-        self.arrived[queue].push_back((packet, Flight { head, tail, sparse: false }));
+        self.arrived[queue].push_back((packet, Flight { head, tail, ..Flight::default() }));
         let read = if from_memory { tail - self.cycles(delays::LOOP) } else { world.now };
         self.collect_writes(world, |_| read);
         true

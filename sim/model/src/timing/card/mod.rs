@@ -162,8 +162,8 @@ impl TimedCard {
                 }
                 return;
             }
-            Happening::Credits(channel, beats) => {
-                if !self.link.refund(VirtualChannel::ALL[usize::from(channel)], beats, world.now) {
+            Happening::Credits(buffer, beats) => {
+                if !self.link.refund(buffer.into(), beats, world.now) {
                     return;
                 }
             }
@@ -303,7 +303,7 @@ impl TimedCard {
             self.receiver_free_at = (passed + self.cycles(interval)).max(self.line_free_at());
         }
         if queue < LOOPED {
-            let credits = Happening::credits(kind.channel(), beats);
+            let credits = Happening::credits(kind.channel() as usize, beats);
             world.agenda.add(self.link.credits_arrive(start), self.link.far, credits);
         }
         true
@@ -326,8 +326,8 @@ impl TimedCard {
                 sent |= self.loop_back(channel, ready, world);
                 continue;
             }
-            if !self.link.has_credit(channel) {
-                self.link.starve(channel, world.now);
+            if !self.link.has_credit(channel as usize) {
+                self.link.starve(channel as usize, world.now);
                 continue;
             }
             let is_handlers = self.card.handlers_packet(channel).is_some();
@@ -351,7 +351,7 @@ impl TimedCard {
                 let head = head.max(self.senders_free_at[channel as usize]);
                 let is_dense = matches!(packet.kind(), PacketKind::Request | PacketKind::Partial);
                 let sparse = !from_memory && !is_dense && !is_handlers;
-                let supplied = Flight { head, tail: world.now + pipeline, sparse };
+                let supplied = Flight { head, tail: world.now + pipeline, sparse, lane: 0 };
                 let sent_at = self.link.send(&packet, supplied);
                 if packet.payload.len() == MAX_PAYLOAD_BYTES && !is_handlers {
                     let beats = packet.beats(self.shape.preset.beat_bytes()) as u64;
