@@ -23,14 +23,17 @@ impl Forms {
         if matchwire_cosim::mutants(shape.preset).is_some() {
             return Self::of_many_switches(shape, seed);
         }
-        let skipping @ [_, _switch] = tops(shape.preset, true);
+        let skipping @ [_, switch] = tops(shape.preset, true);
         let mut others = vec![("skipping", skipping)];
         if shape.preset == matchwire_presets::ecp5() {
             others.push(("poisoning", [&designs::POISONED_NIC, &designs::POISONED_SWITCH]));
             #[cfg(feature = "raw")]
-            others.push(("the export", [&designs::RAW_NIC, _switch]));
+            others.push(("the export", [&designs::RAW_NIC, switch]));
         }
-        Self::of(shape, seed, tops(shape.preset, false), &others)
+        // Nine idle crossbars would take most of the time. The switch's own tests use the exported form.
+        let [card, plain] = tops(shape.preset, false);
+        let switch = if shape.preset.has_adaptive_routing() { switch } else { plain };
+        Self::of(shape, seed, [card, switch], &others)
     }
 
     /// Without the exported form, whose idle switches cost as much as busy ones.
