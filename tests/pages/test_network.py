@@ -16,7 +16,8 @@ def test_a_jam_shows_on_the_topology_and_in_the_latencies(
 ) -> None:
     file = tmp_path / "incast.json"
     settings = [f"network.topology={topology}", "network.congestion_control=false"]
-    options = ["-q", "-n", "20", "--backend", "model", *(f"--set={one}" for one in settings)]
+    options = ["-q", "-n", "20", "--backend", "model", "--set=host.compute=none"]
+    options += [f"--set={one}" for one in settings]
     matchwire("run", *options, "--report", file, compiled("incast", tmp_path), "262144")
     page, report = show(file), read(file)
     links = report["links"]
